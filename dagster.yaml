@@ -1,0 +1,26 @@
+# Dagster's settings for a project that has no dagster.yaml of its own.
+telemetry:
+  enabled: false
+
+run_coordinator:
+  module: dagster.core.run_coordinator
+  class: QueuedRunCoordinator
+  config:
+    dequeue_interval_seconds: 1
+
+concurrency:
+  runs:
+    max_concurrent_runs: 10
+    tag_concurrency_limits:
+      # Stage caps. The ledger sizes its slots from these, so they hold for untagged runs too.
+      - {key: stage, value: draft, limit: 2}
+      - {key: stage, value: validate, limit: 2}
+      - {key: stage, value: publish, limit: 2}
+      - {key: stage, value: sitemap, limit: 2}
+      - {key: stage, value: deploy, limit: 2}
+      # A paused backfill waits inside its runs; this leaves room for resume and deploy.
+      - {key: dagster/backfill, limit: 4}
+
+run_monitoring:
+  enabled: true
+  poll_interval_seconds: 5

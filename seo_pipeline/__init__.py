@@ -1,0 +1,1 @@
+"""Turn a table into thousands of web pages and keep them true."""

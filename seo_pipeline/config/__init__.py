@@ -1,0 +1,1 @@
+"""`site.yaml` as pydantic models, and the project folder that holds them."""

@@ -1,0 +1,42 @@
+"""How a site is queued, published and deployed."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from seo_pipeline.config.values import Duration, Settings, Share
+
+
+class DirectorySettings(Settings):
+    kind: Literal["directory"] = "directory"
+    path: str = "public"
+
+
+class ChangeGuard(Settings):
+    removed: Share | None = 0.1
+    moved: Share | None = 0.1
+    changed: Share | None = None
+
+
+class Publishing(Settings):
+    max_new_pages_per_day: int | None = Field(None, ge=0)
+    change_guard: ChangeGuard = ChangeGuard()
+
+
+class Backoff(Settings):
+    first: Duration = Field(2, gt=0)
+    max: Duration = Field(600, gt=0)
+
+
+class Lanes(Settings):
+    new: int = Field(6, ge=1)
+    refresh: int = Field(2, ge=1)
+    correction: int = Field(2, ge=1)
+
+
+class Queue(Settings):
+    lease: Duration = Field(60, gt=0)
+    max_attempts: int = Field(5, ge=1)
+    backoff: Backoff = Backoff()
+    lanes: Lanes = Lanes()
+    retention: Duration = 90 * 86400

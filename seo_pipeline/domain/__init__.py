@@ -1,0 +1,1 @@
+"""The words every layer shares: rows, pages, findings, statuses, failures. No I/O."""

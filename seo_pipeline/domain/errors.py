@@ -1,0 +1,29 @@
+"""Errors that a user's own input causes."""
+
+from pathlib import Path
+
+
+class InputError(Exception):
+    """Bad usage, configuration, template or source. Nothing has changed; commands exit 2."""
+
+    def __init__(self, cause: str, file: Path | str | None = None, line: int | None = None) -> None:
+        super().__init__(cause, file, line)
+        self.cause = cause
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        return f"{place}: {self.cause}" if place else self.cause
+
+
+class PageError(Exception):
+    """One page cannot be made from its row. The other pages go on."""
+
+    def __init__(self, field: str, cause: str) -> None:
+        super().__init__(field, cause)
+        self.field = field
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.cause}"
