@@ -1,0 +1,1 @@
+"""Rows to URLs, HTML, findings and sitemap XML. No database, no network."""
