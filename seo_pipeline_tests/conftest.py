@@ -1,0 +1,81 @@
+"""Fixtures for the whole suite: a clean environment, real services and a small project."""
+
+import os
+import shutil
+from unittest.mock import patch
+
+import pytest
+
+from seo_pipeline_tests.support.postgres import Postgres, find_binaries
+from seo_pipeline_tests.support.projects import TestProject
+from seo_pipeline_tests.support.services import require
+
+DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_user_settings():
+    """Keep every fixture, whatever its scope, away from the user's own project and database."""
+    with patch.dict(os.environ, DAGSTER_DISABLE_TELEMETRY="1"):
+        for name in list(os.environ):
+            if name.startswith("SEO_PIPELINE_") or name == "DAGSTER_HOME":
+                del os.environ[name]
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _restored_environment():
+    with patch.dict(os.environ):
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require(find_binaries(), "PostgreSQL's server programs are not installed")
+    server = Postgres()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, monkeypatch):
+    """None for SQLite, else a fresh database. Commands find it in the environment."""
+    if request.param == "sqlite":
+        monkeypatch.delenv(DATABASE_VARIABLE, raising=False)
+        yield None
+        return
+    server = request.getfixturevalue("postgres")
+    url = server.create_database()
+    monkeypatch.setenv(DATABASE_VARIABLE, url)
+    yield url
+    server.drop_database(url)
+
+
+@pytest.fixture
+def browser():
+    """One for each test: while Playwright is open, no other event loop can run in this thread."""
+    executable = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(executable, "chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=executable,
+            args=[
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-quic",
+                "--disable-sync",
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+                "--no-proxy-server",
+            ],
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = TestProject(tmp_path / "project")
+    yield project
+    project.close()
