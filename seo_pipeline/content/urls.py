@@ -1,0 +1,153 @@
+"""Paths within a site, and their forms as files, links and absolute URLs.
+
+A path is NFC and not percent-encoded, and leaves out the path of `base_url`: `/a/b/` or
+`/a/b.html`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import count
+from urllib.parse import quote, unquote, urlsplit
+
+from seo_pipeline.content.slugs import short_hash, slug
+from seo_pipeline.domain.errors import PageError
+
+MAX_SEGMENT_BYTES = 200
+# A sitemap takes URLs under 2,048 characters and S3 takes keys of 1,024 bytes. What is left over
+# is for `base_url`, a suffix that settles a collision, and `page/N/index.html`.
+MAX_ENCODED_LENGTH = 1700
+MAX_PATH_BYTES = 800
+
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
+_FORBIDDEN = re.compile(r"[\\?#\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_OURS = re.compile(r"/(?:sitemap(?:-[^/]*)?\.xml|robots\.txt|_redirects|seo-pipeline)/")
+_LIST_TAIL = re.compile(r"/page/[0-9]+/\Z")
+_NEEDS_NO_ENCODING = re.compile(r"[A-Za-z0-9/_.~-]*")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def clean_path(raw: str) -> str:
+    """The path that a rendered `url` pattern means, or a PageError that says why it has none."""
+    path = unicodedata.normalize("NFC", raw.strip())
+    if not path:
+        raise PageError("url", "the URL is empty")
+    if path.startswith("//") or _SCHEME.match(path):
+        raise _refusal(raw, "is not a path within the site; is a cell empty, or a whole URL?")
+    if not path.startswith("/"):
+        path = f"/{path}"
+    if not path.endswith(("/", ".html")):
+        path += "/"
+    if problem := _problem(path):
+        raise _refusal(raw, problem)
+    return path
+
+
+def _refusal(raw: str, problem: str) -> PageError:
+    shown = raw if len(raw) <= 120 else f"{raw[:120]}…"
+    return PageError("url", f"{shown!r} {problem}")
+
+
+def _problem(path: str) -> str | None:
+    if forbidden := _FORBIDDEN.search(path):
+        return f"holds {forbidden[0]!r}, which a path cannot; pass the cell through `| slug`"
+    for segment in path.removesuffix("/").split("/")[1:]:
+        if not segment.strip():
+            return "has an empty segment; is a cell empty?"
+        if segment in (".", ".."):
+            return f"has the segment {segment!r}, which could lead out of the site"
+        if segment[0] == ".":
+            return "has a segment that starts with a dot, which servers hide"
+        if len(segment.encode()) > MAX_SEGMENT_BYTES:
+            return f"has a segment of over {MAX_SEGMENT_BYTES} bytes; `| slug` shortens it"
+        if segment.casefold() == "index.html":
+            return "names index.html, which is the file of the folder's own page"
+    if len(path.encode()) > MAX_PATH_BYTES or len(_encode(path)) > MAX_ENCODED_LENGTH:
+        return "is too long for a sitemap"
+    folded = path.casefold()
+    if _OURS.match(folded):
+        return "is reserved for a file that seo-pipeline writes itself"
+    if _LIST_TAIL.search(folded):
+        return "ends in /page/N/, which is reserved for the later pages of a list"
+    return None
+
+
+def identity(path: str) -> str:
+    """Equal for two paths that some file system would store in one place."""
+    folded = unicodedata.normalize("NFC", path.casefold())
+    return folded[:-1] if folded.endswith(".html/") else folded
+
+
+def alternatives(path: str, key: str) -> Iterator[str]:
+    """Paths for the page `key` to try, in order and without end, when `path` is taken."""
+    if readable := slug(key):
+        first = _with_suffix(path, readable)
+        if not _problem(first):
+            yield first
+    for attempt in count():
+        yield _with_suffix(path, short_hash(f"{key}\n{attempt}"))
+
+
+def _with_suffix(path: str, suffix: str) -> str:
+    if path == "/":
+        return f"/{suffix}/"
+    ending = "/" if path.endswith("/") else ".html"
+    folder, _, name = path.removesuffix(ending).rpartition("/")
+    room = MAX_SEGMENT_BYTES - len(f"-{suffix}{ending}")
+    return f"{folder}/{name.encode()[:room].decode(errors='ignore')}-{suffix}{ending}"
+
+
+def list_path(path: str, number: int) -> str:
+    """Where page `number` of the list on `path` is."""
+    if number == 1:
+        return path
+    return f"{path.removesuffix('.html').removesuffix('/')}/page/{number}/"
+
+
+def file_name(path: str) -> str:
+    """The file that serves `path`, relative to the destination."""
+    return f"{path[1:]}index.html" if path.endswith("/") else path[1:]
+
+
+def _encode(path: str) -> str:
+    # Encoding every sign leaves nothing that means something in HTML, XML or `_redirects`.
+    return path if _NEEDS_NO_ENCODING.fullmatch(path) else quote(path)
+
+
+def _origin(url: str) -> tuple[str, str | None, int | None]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme)
+
+
+class Address:
+    """Where a site is served."""
+
+    def __init__(self, base_url: str) -> None:
+        parts = urlsplit(base_url)
+        self._origin = _origin(base_url)
+        self._host_url = f"{parts.scheme}://{parts.netloc}"
+        self._base_path = unicodedata.normalize("NFC", unquote(parts.path)).rstrip("/")
+        self._base_href = _encode(self._base_path)
+
+    def href(self, path: str) -> str:
+        return self._base_href + _encode(path)
+
+    def absolute(self, path: str) -> str:
+        return self._host_url + self.href(path)
+
+    def path_of(self, url_or_href: str) -> str | None:
+        """The inverse of `absolute` and `href`; None for anything outside this site."""
+        try:
+            parts = urlsplit(url_or_href)
+            if parts.scheme or parts.netloc:
+                url = url_or_href if parts.scheme else f"{self._origin[0]}:{url_or_href}"
+                if _origin(url) != self._origin:
+                    return None
+            elif not parts.path.startswith("/"):
+                return None
+        except ValueError:
+            return None
+        path = unicodedata.normalize("NFC", unquote(parts.path))
+        if not f"{path}/".startswith(f"{self._base_path}/"):
+            return None
+        return path.removeprefix(self._base_path) or "/"
