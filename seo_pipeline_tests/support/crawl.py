@@ -98,7 +98,7 @@ def _refuse_constant(name):
 
 class _Site:
     def __init__(self, root, base_url):
-        self.home = base_url.rstrip("/") + "/"
+        self.home = quote(base_url.rstrip("/"), safe=":/%[]") + "/"
         self.files = snapshot(root)
         self.unreadable = []
         self.pages = {}
