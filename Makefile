@@ -1,0 +1,42 @@
+# Needs only Python 3.11+ and make. Each target installs what it uses into .venv/.
+
+PYTHON ?= python3
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(8, max(2, os.cpu_count() or 2)))')
+BIN := .venv/bin
+LOCAL_UV := .tools/bin/uv
+UV := $(if $(shell uv --version 2>/dev/null),uv,$(LOCAL_UV))
+NEEDS_UV := $(filter $(LOCAL_UV),$(UV))
+# --inexact, so that installing the product alone keeps the development tools.
+SYNC := UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --frozen --inexact
+
+.PHONY: run test lint
+.NOTPARALLEL:
+
+run: .venv/.product-installed
+	$(BIN)/seo-pipeline run --project data
+	@echo
+	@echo "The site is in $(CURDIR)/data/public"
+	@echo "To view it, run this and open http://127.0.0.1:8000/"
+	@echo "  $(PYTHON) -m http.server --bind 127.0.0.1 --directory data/public 8000"
+
+test: .venv/.dev-installed
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/.product-installed: uv.lock | $(NEEDS_UV)
+	$(SYNC) --no-dev
+	@touch $@
+
+.venv/.dev-installed: uv.lock | $(NEEDS_UV)
+	$(SYNC)
+	@touch $@ .venv/.product-installed
+
+# Debian's Python makes environments without pip unless python3-venv is installed.
+$(LOCAL_UV):
+	$(PYTHON) -m venv .tools && .tools/bin/python -m pip install --quiet uv \
+		|| $(PYTHON) -m pip install --quiet --upgrade --target .tools uv
