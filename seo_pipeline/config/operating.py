@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from seo_pipeline.config.values import Duration, Settings, Share
+from seo_pipeline.config.values import Count, Duration, Settings, Share, Text
 
 
 class DirectorySettings(Settings):
     kind: Literal["directory"] = "directory"
-    path: str = "public"
+    path: Text = "public"
 
 
 class ChangeGuard(Settings):
@@ -19,7 +19,7 @@ class ChangeGuard(Settings):
 
 
 class Publishing(Settings):
-    max_new_pages_per_day: int | None = Field(None, ge=0)
+    max_new_pages_per_day: Count | None = Field(None, ge=0)
     change_guard: ChangeGuard = ChangeGuard()
 
 
@@ -29,14 +29,14 @@ class Backoff(Settings):
 
 
 class Lanes(Settings):
-    new: int = Field(6, ge=1)
-    refresh: int = Field(2, ge=1)
-    correction: int = Field(2, ge=1)
+    new: Count = Field(6, ge=1)
+    refresh: Count = Field(2, ge=1)
+    correction: Count = Field(2, ge=1)
 
 
 class Queue(Settings):
     lease: Duration = Field(60, gt=0)
-    max_attempts: int = Field(5, ge=1)
+    max_attempts: Count = Field(5, ge=1)
     backoff: Backoff = Backoff()
     lanes: Lanes = Lanes()
     retention: Duration = 90 * 86400

@@ -1,19 +1,55 @@
 """A page type: which rows make pages, and how."""
 
-from typing import Any, Literal
+from typing import Literal, Self
 
-from seo_pipeline.config.values import Columns, Settings
+from pydantic import field_validator, model_validator
+
+from seo_pipeline.config.values import (
+    Columns,
+    Expression,
+    JsonObject,
+    Name,
+    SettingError,
+    Settings,
+    Text,
+)
 from seo_pipeline.domain.rows import ColumnType
 
 
 class Source(Settings):
-    path: str
-    encoding: str | None = None
+    path: Text
+    encoding: Text | None = None
     delimiter: str | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        if encoding is not None:
+            try:
+                "a".encode(encoding)
+            except (LookupError, ValueError):
+                raise ValueError(
+                    f"{encoding!r} is not a text encoding; write one like utf-8 or windows-1252"
+                ) from None
+        return encoding
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        if delimiter in ("tab", "\\t", "\t"):
+            return "\t"
+        if delimiter is not None and not (
+            len(delimiter) == 1 and delimiter.isascii() and delimiter not in '" \r\n\0'
+        ):
+            raise ValueError(
+                f"{delimiter!r} cannot separate cells; write tab, or one ASCII character "
+                "other than a space or a double quote"
+            )
+        return delimiter
 
 
 class Parent(Settings):
-    type: str
+    type: Name
     column: Columns
 
 
@@ -27,23 +63,38 @@ class PageType(Settings):
     group_by: Columns = []
     order_by: Columns = []
     columns: dict[str, ColumnType] = {}
-    where: str | None = None
+    where: Expression | None = None
     require: Columns = []
     parent: Parent | None = None
-    refs: dict[str, Ref] = {}
-    url: str
-    title: str
-    description: str
-    template: str
-    structured_data: dict[str, Any] | None = None
-    noindex: str | None = None
-    priority: str | None = None
-    partition_by: str | None = None
-    publish_after: str | None = None
-    publish_with: str | None = None
+    refs: dict[Name, Ref] = {}
+    url: Text
+    title: Text
+    description: Text
+    template: Text
+    structured_data: JsonObject | None = None
+    noindex: Expression | None = None
+    priority: Expression | None = None
+    partition_by: Text | None = None
+    publish_after: Expression | None = None
+    publish_with: Text | None = None
     review: Literal["none"] = "none"
 
     @property
     def identity(self) -> list[str]:
         """The columns whose values name a page."""
         return self.key or self.group_by
+
+    @field_validator("source", mode="before")
+    @classmethod
+    def _path_alone(cls, source: object) -> object:
+        return {"path": source} if isinstance(source, str) else source
+
+    @model_validator(mode="after")
+    def _one_identity(self) -> Self:
+        if self.key and self.group_by:
+            raise SettingError("give either key or group_by, not both", "group_by")
+        if not self.identity:
+            raise ValueError("needs key (a page for each row) or group_by (a page for each value)")
+        if self.order_by and not self.group_by:
+            raise SettingError("orders the rows of a group, so it needs group_by", "order_by")
+        return self

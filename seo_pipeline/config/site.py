@@ -1,31 +1,139 @@
-"""The top level of `site.yaml`."""
+"""The top level of `site.yaml`, and the rules that tie its page types together."""
 
-from typing import Any
+import re
+from typing import Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AnyHttpUrl, ValidationError, field_validator, model_validator
 
 from seo_pipeline.config.operating import DirectorySettings, Publishing, Queue
-from seo_pipeline.config.pages import PageType
-from seo_pipeline.config.values import Settings
+from seo_pipeline.config.pages import PageType, Parent
+from seo_pipeline.config.values import (
+    JsonObject,
+    Name,
+    SettingError,
+    Settings,
+    Text,
+    as_switch,
+    suggest,
+)
+
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
+_HOST = re.compile(r"([a-z0-9_-]+\.)*[a-z0-9_-]+\.?|\[[0-9a-f:]+\]")
 
 
 class Home(Settings):
-    template: str | None = None
+    template: Text | None = None
 
 
 class SiteConfig(Settings):
-    name: str
+    name: Name
     base_url: str
-    """Never ends in a slash."""
-    title: str = ""
+    """ASCII, with its path already percent-encoded. Never ends in a slash."""
+    title: Text = ""
     """The name, unless given."""
     language: str = "en"
     timezone: str = "UTC"
-    layout: str | None = None
-    vars: dict[str, Any] = {}
+    layout: Text | None = None
+    vars: JsonObject = {}
     home: Home | None = Home()
     """None when `home: false`."""
     robots: bool = True
     sitemap: bool = True
-    page_types: dict[str, PageType]
+    page_types: dict[Name, PageType]
     destination: DirectorySettings = DirectorySettings()
     publishing: Publishing = Publishing()
     queue: Queue = Queue()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _title_from_name(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("title") in (None, ""):
+            return {**given, "title": given.get("name")}
+        return given
+
+    @field_validator("base_url")
+    @classmethod
+    def _normal_url(cls, text: str) -> str:
+        # These messages leave the URL out, since it may hold a password.
+        text = text.strip()
+        if not re.match(r"https?://[^/]", text, re.IGNORECASE):
+            raise ValueError("must start with https:// or http:// and a host name")
+        if "?" in text or "#" in text:
+            raise ValueError("must not have a query (?) or a fragment (#)")
+        if "@" in text.split("/")[2]:
+            raise ValueError("must not hold a user name or password")
+        if re.search(r"[\s\\]|%(?![0-9A-Fa-f]{2})", text):
+            raise ValueError("must not hold a space, a backslash or a bare %")
+        try:
+            url = AnyHttpUrl(text)
+        except ValidationError as error:
+            raise ValueError(f"is not a URL: {error.errors()[0]['ctx']['error']}") from None
+        if not _HOST.fullmatch(url.host or ""):
+            raise ValueError("does not have a valid host name")
+        if "//" in (url.path or "").rstrip("/"):
+            raise ValueError("must not have // in its path")
+        return str(url).rstrip("/")
+
+    @field_validator("language")
+    @classmethod
+    def _language_tag(cls, language: str) -> str:
+        if not _LANGUAGE.fullmatch(language):
+            raise ValueError(f"{language!r} is not a language tag; write one like en or pt-BR")
+        return language
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_timezone(cls, timezone: str) -> str:
+        try:
+            ZoneInfo(timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(
+                f"{timezone!r} is not a time zone; write one like UTC or Europe/Oslo"
+            ) from None
+        return timezone
+
+    @field_validator("home", mode="before")
+    @classmethod
+    def _home_switch(cls, home: object) -> object:
+        switch = as_switch(home)
+        if switch is not None:
+            return Home() if switch else None
+        if not isinstance(home, dict | Home | None):
+            raise ValueError("must be true, false or {template: PATH}")
+        return home
+
+    @model_validator(mode="after")
+    def _page_types_fit(self) -> Self:
+        if not self.page_types:
+            raise SettingError("needs at least one page type", "page_types")
+        for name, page_type in self.page_types.items():
+            if page_type.parent:
+                self._check_link(page_type.parent, "page_types", name, "parent")
+            for ref_name, ref in page_type.refs.items():
+                self._check_link(ref, "page_types", name, "refs", ref_name)
+        for name in self.page_types:
+            self._check_ancestors(name)
+        return self
+
+    def _check_link(self, link: Parent, *keys: str) -> None:
+        target = self.page_types.get(link.type)
+        if target is None:
+            cause = f"there is no page type {link.type!r}; {suggest(link.type, self.page_types)}"
+            raise SettingError(cause, *keys, "type")
+        if len(link.column) != len(target.identity):
+            cause = (
+                f"needs one column for each that identifies a {link.type!r} page "
+                f"({', '.join(target.identity)}), but names {len(link.column)}"
+            )
+            raise SettingError(cause, *keys, "column")
+
+    def _check_ancestors(self, name: str) -> None:
+        chain = [name]
+        # A type that is its own parent is a tree of rows, which ends the chain of types.
+        while (parent := self.page_types[chain[-1]].parent) and parent.type != chain[-1]:
+            if parent.type in chain:
+                cycle = [*chain[chain.index(parent.type) :], parent.type]
+                cause = f"the parents form a cycle: {' -> '.join(cycle)}"
+                raise SettingError(cause, "page_types", parent.type, "parent")
+            chain.append(parent.type)

@@ -1,33 +1,157 @@
 """The small value types that `site.yaml` is written in."""
 
+import difflib
+import math
 import re
-from typing import Annotated
+from collections.abc import Iterable
+from datetime import date
+from types import NoneType
+from typing import Annotated, Any, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    model_validator,
+)
+
+Key = str | int
+"""One step into a YAML document: a mapping's key or a list's index."""
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d)")
+_LONGEST_DURATION_DAYS = 36500
+_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class SettingError(ValueError):
+    """A validator's complaint about a value that lies `keys` below the one it was given."""
+
+    def __init__(self, cause: str, *keys: Key) -> None:
+        super().__init__(cause)
+        self.keys = keys
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Name the nearest of `known`, and all of them when none is close."""
+    choices = list(known)
+    if close := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f"did you mean {close[0]!r}?"
+    nearest = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0)
+    return f"the nearest is {nearest[0]!r}, of {', '.join(choices)}" if nearest else "there is none"
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        """Refuse unknown keys, and read a key with nothing after it as left out."""
+        if not isinstance(given, dict):
+            return given
+        fields = cls.model_fields
+        for key in given:
+            if key not in fields:
+                raise SettingError(f"unknown key {key!r}; {suggest(str(key), fields)}", key)
+        return {
+            key: value
+            for key, value in given.items()
+            if value is not None or NoneType in get_args(fields[key].annotation)
+        }
+
+
+def as_switch(value: object) -> bool | None:
+    """The boolean that `value` spells, if it spells one."""
+    return _SWITCHES.get(str(value).lower()) if isinstance(value, str | bool) else None
+
 
 def parse_duration(text: object) -> float:
-    """Seconds in a duration such as `30s`."""
+    """Seconds in a duration such as `30s`, to the millisecond."""
     match = _DURATION.fullmatch(str(text).strip())
     if not match:
         raise ValueError(f"{text!r} is not a duration; write one like 500ms, 30s, 5m, 2h or 90d")
-    return float(match[1]) * _SECONDS[match[2]]
+    seconds = float(match[1]) * _SECONDS[match[2]]
+    if seconds > _LONGEST_DURATION_DAYS * _SECONDS["d"]:
+        raise ValueError(f"{text!r} is longer than the limit of {_LONGEST_DURATION_DAYS}d")
+    return round(seconds, 3)
+
+
+def _as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    return text
+
+
+def _safe_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise ValueError(
+            f"{name!r} cannot be a name; use up to 64 ASCII letters, digits, _ and -, "
+            "and do not start with -"
+        )
+    return name
+
+
+def _as_expression(value: object) -> object:
+    if (switch := as_switch(value)) is not None:
+        return "true" if switch else "false"
+    return str(value) if isinstance(value, int | float) else value
 
 
 def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int | float) else value
 
 
+def _distinct(columns: list[str]) -> list[str]:
+    for index, column in enumerate(columns):
+        if column in columns[:index]:
+            raise SettingError(f"the column {column!r} is named twice", index)
+    return columns
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"must be a number, not {str(value).lower()}")
+    return value
+
+
+def _as_json(value: object, keys: tuple[Key, ...] = ()) -> object:
+    match value:
+        case dict():
+            return {str(key): _as_json(item, (*keys, str(key))) for key, item in value.items()}
+        case list() | tuple():
+            return [_as_json(item, (*keys, index)) for index, item in enumerate(value)]
+        case date():
+            return value.isoformat()
+        case int() if not -(2**63) <= value < 2**63:
+            raise SettingError("this number is beyond 64 bits; put it in quotes", *keys)
+        case float() if not math.isfinite(value):
+            raise SettingError(f"JSON cannot hold {value}; put it in quotes", *keys)
+        case None | str() | int() | float():
+            return value
+    raise SettingError(f"JSON cannot hold a value of type {type(value).__name__}", *keys)
+
+
+Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_filled)]
+Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(_safe_name)]
+"""Safe in a folder's name, a PAGE argument and (with - as _) a Dagster name."""
+Expression = Annotated[str, BeforeValidator(_as_expression), AfterValidator(_filled)]
+"""Jinja without its braces. YAML's `true` and `10` are expressions too."""
 Duration = Annotated[
     float, BeforeValidator(parse_duration), PlainSerializer(lambda seconds: f"{seconds:.3f}s")
 ]
-Columns = Annotated[list[str], BeforeValidator(_as_list)]
+Columns = Annotated[list[Text], BeforeValidator(_as_list), AfterValidator(_distinct)]
 """One column's name, or a list of them."""
-Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(lt=2**31), BeforeValidator(_not_boolean)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
+JsonObject = Annotated[dict[str, Any], BeforeValidator(lambda value: _as_json(value))]

@@ -1,0 +1,149 @@
+"""YAML as plain values that remember their lines."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from seo_pipeline.config.values import Key
+from seo_pipeline.domain.errors import InputError
+
+Lines = Mapping[tuple[Key, ...], int]
+
+_TAG = "tag:yaml.org,2002:"
+_SCALARS = {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"0|-?[1-9][0-9]{0,99}",
+    "float": r"-?(0|[1-9][0-9]*)?\.[0-9]+([eE][-+][0-9]+)?|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)",
+    "merge": r"<<",
+}
+_MAX_DEPTH = 50
+_MAX_VALUES = 200_000
+_QUOTE_PATTERNS = 'put a value that starts with {{ or holds ": " in quotes'
+
+
+class Document(NamedTuple):
+    value: Any
+    lines: Lines
+
+
+class _Loader(yaml.SafeLoader):
+    """Without YAML 1.1's guesses: `no`, `00417`, `12:30` and dates stay as typed."""
+
+    yaml_implicit_resolvers = {
+        None: [(_TAG + kind, re.compile(rf"(?:{form})\Z")) for kind, form in _SCALARS.items()]
+    }
+
+
+def line_of(lines: Lines, keys: tuple[Key, ...]) -> int | None:
+    """The line of `keys`, or of the nearest key above it that the file has."""
+    while keys and keys not in lines:
+        keys = keys[:-1]
+    return lines.get(keys)
+
+
+def parse_yaml(text: str, file: Path) -> Document:
+    try:
+        root = yaml.compose(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text, file) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError("YAML does not allow this control character", file, line) from None
+    except RecursionError:
+        raise InputError(f"values are nested over {_MAX_DEPTH} deep", file) from None
+    builder = _Builder(file)
+    return Document(builder.build(root, ()) if root else None, builder.lines)
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path) -> InputError:
+    cause = f"not valid YAML: {error.problem}"
+    mark = error.problem_mark
+    if error.context and error.context_mark:
+        cause += f" ({error.context} from line {error.context_mark.line + 1})"
+        if "quoted" in error.context or "simple key" in error.context:
+            mark = error.context_mark
+    if mark is None:
+        return InputError(cause, file)
+    source_line = "".join(text.split("\n")[mark.line : mark.line + 1])
+    if source_line.lstrip(" ").startswith("\t"):
+        cause += "; indent with spaces, not tabs"
+    elif re.search(r":\s+(\{[{%]|[^\"'{\s].*: )", source_line):
+        cause += f"; {_QUOTE_PATTERNS}"
+    return InputError(cause, file, mark.line + 1)
+
+
+class _Builder:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.lines: dict[tuple[Key, ...], int] = {}
+
+    def build(self, node: yaml.Node, keys: tuple[Key, ...]) -> Any:
+        if len(self.lines) > _MAX_VALUES:
+            raise self._error(f"the file expands to over {_MAX_VALUES:,} values", node)
+        self._check_depth(node, len(keys))
+        if isinstance(node, yaml.ScalarNode):
+            return self._scalar(node)
+        if node.tag not in (_TAG + "seq", _TAG + "map"):
+            raise self._unsupported_tag(node)
+        entries: dict[Any, tuple[yaml.Node, yaml.Node]]
+        if isinstance(node, yaml.SequenceNode):
+            entries = {index: (item, item) for index, item in enumerate(node.value)}
+        else:
+            entries = self._entries(node, len(keys))
+        values = {}
+        for key, (place, item) in entries.items():
+            self.lines[*keys, key] = place.start_mark.line + 1
+            values[key] = self.build(item, (*keys, key))
+        return list(values.values()) if isinstance(node, yaml.SequenceNode) else values
+
+    def _entries(self, node: yaml.Node, depth: int) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+        """A mapping's key and value nodes by the key as typed, with `<<` merged in."""
+        self._check_depth(node, depth)
+        if not isinstance(node, yaml.MappingNode):
+            raise self._error("<< can merge only mappings", node)
+        own: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        merged: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise self._error(f"YAML reads this as a mapping; {_QUOTE_PATTERNS}", key)
+            if key.tag == _TAG + "merge":
+                for other in value.value if isinstance(value, yaml.SequenceNode) else [value]:
+                    merged = self._entries(other, depth + 1) | merged
+            elif key.value in own:
+                first = own[key.value][0].start_mark.line + 1
+                raise self._error(f"duplicate key {key.value!r}, first given on line {first}", key)
+            else:
+                own[key.value] = (key, value)
+        return merged | own
+
+    def _scalar(self, node: yaml.ScalarNode) -> Any:
+        kind, text = node.tag.removeprefix(_TAG), node.value
+        if kind in ("str", "timestamp", "merge"):
+            if re.search("[\ud800-\udfff]", text):
+                return self._join_surrogates(node)
+            return text
+        if kind not in _SCALARS or not re.fullmatch(_SCALARS[kind], text):
+            raise self._unsupported_tag(node)
+        return _Loader("").construct_object(node)
+
+    def _join_surrogates(self, node: yaml.ScalarNode) -> str:
+        """JSON pasted into YAML spells an emoji as two escapes, which PyYAML leaves apart."""
+        try:
+            return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16")
+        except UnicodeError:
+            raise self._error("a \\u escape here is half of a character", node) from None
+
+    def _check_depth(self, node: yaml.Node, depth: int) -> None:
+        if depth > _MAX_DEPTH:
+            raise self._error(f"this holds itself, or is nested over {_MAX_DEPTH} deep", node)
+
+    def _unsupported_tag(self, node: yaml.Node) -> InputError:
+        tag = node.tag.replace(_TAG, "!!")
+        return self._error(f"the YAML tag {tag} is not supported here; quote the value", node)
+
+    def _error(self, cause: str, node: yaml.Node) -> InputError:
+        return InputError(cause, self.file, node.start_mark.line + 1)

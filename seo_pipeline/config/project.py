@@ -1,0 +1,194 @@
+"""Finding and loading a project: its sites, and the settings it takes from the environment."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from itertools import permutations
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from seo_pipeline.config.document import Lines, line_of, parse_yaml
+from seo_pipeline.config.messages import explain
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.text import read_text
+from seo_pipeline.config.values import suggest
+from seo_pipeline.domain.errors import InputError
+
+SITE_FILE = "site.yaml"
+STATE_FOLDER = ".seo-pipeline"
+PROJECT_VARIABLE = "SEO_PIPELINE_PROJECT"
+DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
+
+
+@dataclass
+class Site:
+    config: SiteConfig
+    directory: Path
+    file: Path
+    lines: Lines = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def destination_directory(self) -> Path:
+        return _absolute(self.directory / self.config.destination.path)
+
+    def line_of(self, *keys: str | int) -> int | None:
+        """The line of a setting, or of the nearest one above it that the file has."""
+        return line_of(self.lines, keys)
+
+    def error(self, cause: str, *keys: str | int) -> InputError:
+        return InputError(cause, self.file, self.line_of(*keys))
+
+
+@dataclass
+class Project:
+    directory: Path
+    sites: dict[str, Site]
+    broken: dict[Path, InputError] = field(default_factory=dict)
+    """Why each site folder that is not in `sites` failed to load."""
+
+    @property
+    def state_directory(self) -> Path:
+        return self.directory / STATE_FOLDER
+
+    def select(self, name: str | None) -> list[Site]:
+        """The site of that name, or every site that loaded."""
+        if name is None:
+            return list(self.sites.values())
+        if name in self.sites:
+            return [self.sites[name]]
+        if error := self.broken.get(self.directory / name):
+            raise error
+        cause = f"there is no site {name!r}; {suggest(name, self.sites)}"
+        unloaded = "".join(f"\nThis site did not load: {error}" for error in self.broken.values())
+        raise InputError(cause + unloaded, self.directory)
+
+
+def load_site(directory: Path) -> Site:
+    directory = _absolute(directory)
+    file = directory / SITE_FILE
+    settings, lines = parse_yaml(read_text(file), file)
+    if not isinstance(settings, dict):
+        raise InputError("the file must set name, base_url and page_types", file, 1)
+    if settings.get("home") is None:
+        settings.pop("home", None)  # only `home: false` turns it off
+    try:
+        site = Site(SiteConfig.model_validate(settings), directory, file, lines)
+    except ValidationError as failure:
+        raise explain(failure, file, lines) from None
+    _check_destination(site, directory)
+    return site
+
+
+def load_project(directory: Path | None = None) -> Project:
+    directory = _absolute(directory or Path(os.environ.get(PROJECT_VARIABLE) or "."))
+    project = Project(directory, {})
+    sites = []
+    for folder in _site_folders(directory):
+        try:
+            site = load_site(folder)
+            _check_destination(site, directory)
+            sites.append(site)
+        except InputError as error:
+            project.broken[folder] = error
+    if not sites:
+        raise next(iter(project.broken.values()))
+    for other, site in permutations(sites, 2):
+        _check_apart(site, other)
+    project.sites = {site.config.name: site for site in sites}
+    return project
+
+
+def database_url() -> str | None:
+    """The PostgreSQL URL from the environment. It holds a password, so errors never show it."""
+    given = os.environ.get(DATABASE_VARIABLE, "").strip()
+    if not given:
+        return None
+    match = re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?://(.*)", given, re.IGNORECASE)
+    if not match:
+        raise InputError(f"{DATABASE_VARIABLE} must start with postgresql://; unset it for SQLite")
+    url = f"postgresql+psycopg2://{match[1]}"
+    if not _is_well_formed(url):
+        raise InputError(
+            f"{DATABASE_VARIABLE} is not like postgresql://USER:PASSWORD@HOST:PORT/DATABASE; "
+            "percent-encode any @ in the password"
+        )
+    return url
+
+
+def _is_well_formed(url: str) -> bool:
+    # Imported here because a project on SQLite should not wait for it to load its settings.
+    from sqlalchemy import exc, make_url
+
+    try:
+        # A bare @ puts the rest of the password in the host name, which drivers print.
+        return "@" not in (make_url(url).host or "")
+    except (exc.ArgumentError, ValueError):
+        return False
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def _site_folders(directory: Path) -> list[Path]:
+    try:
+        if (directory / SITE_FILE).exists():
+            return [directory]
+        children = sorted(directory.iterdir())
+    except FileNotFoundError:
+        raise InputError("the project folder does not exist", directory) from None
+    except NotADirectoryError:
+        raise InputError(f"a project is the folder that holds {SITE_FILE}", directory) from None
+    except OSError as error:
+        raise InputError(f"the folder cannot be read: {error.strerror}", directory) from None
+    folders = [
+        child
+        for child in children
+        if not child.name.startswith(".") and os.path.lexists(child / SITE_FILE)
+    ]
+    if not folders:
+        remedy = (
+            f"rename site.yml to {SITE_FILE}"
+            if (directory / "site.yml").exists()
+            else "name a project with --project, or make one with `seo-pipeline init DIR`"
+        )
+        raise InputError(f"no {SITE_FILE} in this folder or its subfolders; {remedy}", directory)
+    return folders
+
+
+def _check_destination(site: Site, project_directory: Path) -> None:
+    """Everything in the destination goes public, so it must not take in what is private."""
+    destination = site.destination_directory
+    state = _absolute(project_directory / STATE_FOLDER)
+    if site.directory.is_relative_to(destination):
+        fault = "is or contains the site's own folder"
+    elif _overlap(destination, state):
+        fault = f"overlaps the project's state in {state}"
+    elif os.path.isfile(destination):
+        fault = "is a file"
+    else:
+        return
+    cause = f"the destination {destination} {fault}; give it a folder of its own, such as public"
+    raise site.error(cause, "destination", "path")
+
+
+def _check_apart(site: Site, other: Site) -> None:
+    name, other_name = site.config.name, other.config.name
+    if name == other_name:
+        raise site.error(f"the name {name!r} is also used by {other.file}", "name")
+    # Dagster's names spell - as _, and some file systems ignore case.
+    if name.lower().replace("-", "_") == other_name.lower().replace("-", "_"):
+        cause = f"the name {name!r} differs only by case, - or _ from {other_name!r}"
+        raise site.error(f"{cause} in {other.file}", "name")
+    destination = site.destination_directory
+    if _overlap(destination, other.destination_directory):
+        cause = f"the destination {destination} overlaps that of the site {other_name!r}"
+        raise site.error(f"{cause}, {other.destination_directory}", "destination", "path")
+    if other.directory.is_relative_to(destination):
+        cause = f"the destination {destination} is or contains the folder of the site"
+        raise site.error(f"{cause} {other_name!r}", "destination", "path")
+
+
+def _overlap(one: Path, other: Path) -> bool:
+    return one.is_relative_to(other) or other.is_relative_to(one)
