@@ -6,8 +6,7 @@ from functools import wraps
 from typing import Any
 
 from jinja2 import Undefined, pass_eval_context
-from jinja2.defaults import DEFAULT_FILTERS
-from jinja2.filters import make_attrgetter, sync_do_join
+from jinja2.filters import FILTERS, make_attrgetter, sync_do_join
 from jinja2.nodes import EvalContext
 from markupsafe import Markup
 
@@ -77,7 +76,7 @@ def _blanking(function: Filter, positions: int) -> Filter:
 
 
 def all_filters() -> dict[str, Filter]:
-    filters: dict[str, Any] = dict(DEFAULT_FILTERS)
+    filters: dict[str, Any] = dict(FILTERS)
     # The same row must always make the same page.
     del filters["random"]
     filters |= {name: _blanking(filters[name], 1) for name in _TEXT_FILTERS}
@@ -95,7 +94,7 @@ def all_filters() -> dict[str, Filter]:
 
 
 def _format(pattern: object, *values: object, **named: object) -> object:
-    jinja_format: Any = DEFAULT_FILTERS["format"]
+    jinja_format: Any = FILTERS["format"]
     return jinja_format(
         blank(pattern), *map(blank, values), **{name: blank(v) for name, v in named.items()}
     )

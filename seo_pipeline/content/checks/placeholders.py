@@ -1,0 +1,70 @@
+"""Finds placeholders that reached a page unfilled. What a cell holds is text, never one of them."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from html import unescape
+
+from seo_pipeline.domain.content import Content
+
+_PLACEHOLDER = re.compile(
+    r"\{\{[^{}<>]{0,200}\}\}|\{%[^{}<>]{0,200}%\}|\$\{[\w.]{1,80}\}"
+    r"|\{ ?(?:row|parent|refs|site|sections)\.[\w.]{1,80} ?\}\}?"
+    r"|\[(?:TODO|PLACEHOLDER|(?i:insert) )[^\[\]<>]{0,80}\]|[Ll]orem [Ii]psum"
+)
+_CODE_SAMPLE = re.compile(r"<(code|pre)\b.*?</\1\s*>", re.DOTALL | re.IGNORECASE)
+_NOT_LETTERS = re.compile(r"[^\w{$\[]|_")
+
+
+def leftover_placeholders(
+    content: Content, shown_html: str, cells: Callable[[], str]
+) -> Iterator[tuple[str, str]]:
+    """The first leftover in each field, as (field, placeholder)."""
+    fields = {
+        "title": content.title,
+        "description": content.description,
+        "body": shown_html,
+        "structured_data": "\n".join(_strings(content.structured_data)),
+    }
+    cell_texts: list[str] | None = None
+    for field, text in fields.items():
+        if "{" not in text and "[" not in text and "orem " not in text:
+            continue
+        for match in _PLACEHOLDER.finditer(_CODE_SAMPLE.sub("", text) if field == "body" else text):
+            placeholder = unescape(match[0]) if field == "body" else match[0]
+            if cell_texts is None:
+                cell_texts = _cell_texts(cells())
+            if not any(_comes_from(placeholder, cell) for cell in cell_texts):
+                yield field, placeholder
+                break
+
+
+def _comes_from(placeholder: str, cell: str) -> bool:
+    # Filters change case, spaces and signs, and a cell may open what later text closes.
+    if _skeleton(placeholder) in _skeleton(cell):
+        return True
+    brace = placeholder[:2] in ("{{", "{%")
+    return brace and cell.rfind(placeholder[:2]) > cell.rfind("}")
+
+
+def _skeleton(text: str) -> str:
+    return _NOT_LETTERS.sub("", text.casefold())
+
+
+def _cell_texts(cells: str) -> list[str]:
+    try:
+        return list(_strings(json.loads(cells)))
+    except ValueError:
+        return [cells]
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield str(key)
+            yield from _strings(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
