@@ -71,6 +71,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path) -> InputEr
     source_line = "".join(text.split("\n")[mark.line : mark.line + 1])
     if source_line.lstrip(" ").startswith("\t"):
         cause += "; indent with spaces, not tabs"
+    elif pasted := re.search(r"(?m)(^ *|:)\xa0", text):
+        line = text.count("\n", 0, pasted.end()) + 1
+        cause += f"; line {line} has a no-break space where YAML needs a plain one"
     elif re.search(r":\s+(\{[{%]|[^\"'{\s].*: )", source_line):
         cause += f"; {_QUOTE_PATTERNS}"
     return InputError(cause, file, mark.line + 1)

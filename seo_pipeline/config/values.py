@@ -38,11 +38,13 @@ class SettingError(ValueError):
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """Name the nearest of `known`, and all of them when none is close."""
-    choices = list(known)
+    choices = {choice.lower(): choice for choice in known}
+    if not choices:
+        return "there is none"
     if close := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f"did you mean {close[0]!r}?"
-    nearest = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0)
-    return f"the nearest is {nearest[0]!r}, of {', '.join(choices)}" if nearest else "there is none"
+        return f"did you mean {choices[close[0]]!r}?"
+    (nearest,) = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0)
+    return f"the nearest is {choices[nearest]!r}, of {', '.join(choices.values())}"
 
 
 class Settings(BaseModel):

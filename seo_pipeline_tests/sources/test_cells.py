@@ -1,0 +1,51 @@
+from datetime import date
+
+import orjson
+import pytest
+
+from seo_pipeline.sources.cells import MAX_JSON_DEPTH, PARSERS
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "value"),
+    [
+        ("integer", "0", 0),
+        ("integer", "-12.0", -12),
+        ("integer", "9223372036854775807", 2**63 - 1),
+        ("number", "12.0", 12),
+        ("number", "3E5", 300000),
+        ("number", "-.5", -0.5),
+        ("number", "9007199254740993.000", 9007199254740993),
+        ("number", "6e23", 6e23),
+        ("boolean", "TRUE", True),
+        ("boolean", "no", False),
+        ("date", "2024-02-29", date(2024, 2, 29)),
+        ("date", "2024/2/9 00:00:00", date(2024, 2, 9)),
+        ("json", '{"id": "12345678901234567890123"}', {"id": "12345678901234567890123"}),
+    ],
+)
+def test_good_cell(kind, text, value):
+    parsed = PARSERS[kind](text)
+    assert (parsed, type(parsed)) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        *[("integer", text) for text in ("NA", "1.5", "1.000", "1,000", "1_0", str(2**63))],
+        *[("number", text) for text in ("nan", "inf", "1e999", "1,5", "9" * 20, "9" * 5000)],
+        ("boolean", "maybe"),
+        *[("date", text) for text in ("01/02/2024", "2023-02-29", "2024-01-01 12:00")],
+        *[("json", text) for text in ("{a: 1}", "NaN", "1e999", f"[{2**64}]", '"\\ud800"')],
+        ("json", "[" * (MAX_JSON_DEPTH + 1) + "]" * (MAX_JSON_DEPTH + 1)),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_bad_cell(kind, text):
+    with pytest.raises(ValueError, match=r"^(is|holds) "):
+        PARSERS[kind](text)
+
+
+def test_the_deepest_json_can_be_stored_inside_other_json():
+    text = "[" * MAX_JSON_DEPTH + "1" + "]" * MAX_JSON_DEPTH
+    assert text in orjson.dumps({"rows": [{"cell": PARSERS["json"](text)}]}).decode()
