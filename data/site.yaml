@@ -18,7 +18,7 @@ page_types:
     order_by: [name, ident]
     columns: {elevation_ft: integer, longest_runway_ft: integer}
     url: "/{{ row.country_continent_name | slug }}/"
-    title: "Airports in {{ row.country_continent_name }}, by country"
+    title: "Airports in {{ row.country_continent_name }}"
     description: >-
       {{ rows | length | thousands }} airports with scheduled flights in
       {{ rows | map(attribute='iso_country') | unique | list | length }} countries and territories
@@ -60,11 +60,15 @@ page_types:
     require: [name, latitude_deg, longitude_deg]
     parent: {type: country, column: iso_country}
     url: "{{ parent.url }}{{ row.name | slug }}/"
-    # The code makes a title unique. The place is added when it fits in 60 characters.
+    # The code makes a title unique; an airport that changed its identifier can be listed twice, so
+    # it shows both. The place is added when it fits in 60 characters.
     title: >-
-      {%- set name = row.name if row.name | length <= 53
+      {%- set other_ident = row.ident if row.ident.isalpha() and row.ident != row.gps_code else none -%}
+      {%- set code = [row.iata_code, other_ident] | select | unique | join("/") or row.ident -%}
+      {%- set room = 57 - code | length -%}
+      {%- set name = row.name if row.name | length <= room
             else row.name.split(" / ")[0] | replace("International", "Intl") -%}
-      {%- set title = name | truncate(53, end="…", leeway=0) ~ " (" ~ (row.iata_code or row.ident) ~ ")" -%}
+      {%- set title = name | truncate(room, end="…", leeway=0) ~ " (" ~ code ~ ")" -%}
       {%- set place = row.municipality if row.municipality and row.municipality not in name
             else row.country_name -%}
       {{ title }}{% if (title ~ place) | length <= 58 %}, {{ place }}{% endif %}

@@ -5,22 +5,19 @@ import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from posixpath import normpath
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import orjson
-from jinja2 import TemplateNotFound, TemplateSyntaxError, meta
+from jinja2 import TemplateNotFound, TemplateSyntaxError
 from markupsafe import Markup, escape
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.links import rewrite_links
-from seo_pipeline.content.sandbox import (
-    environment,
-    resolve_name,
-    site_variables,
-    template_text,
-)
+from seo_pipeline.content.sandbox import environment, site_variables, template_text
 from seo_pipeline.content.stamp import MARKUP_STAMP
+from seo_pipeline.content.syntax import reachable_templates
 from seo_pipeline.content.urls import Address, list_path
 from seo_pipeline.domain.content import Content, Link
 from seo_pipeline.domain.errors import InputError, PageError
@@ -79,7 +76,7 @@ class Layout:
         self._files = files
         self._environment = environment(files, html=True)
         self._address = Address(config.base_url)
-        self._template_name = config.layout or _LAYOUT
+        self._template_name = normpath(config.layout or _LAYOUT)
         self._site = site_variables(config)
         self._labels = _labels(config)
         self._home_trail = (Link("/", self._site["title"]),) if config.home else ()
@@ -136,7 +133,10 @@ class Layout:
         """Changes with the settings and templates that the layout uses, and with no others."""
         home = self._config.home
         roots = [self._template_name, _REDIRECT, *([home.template or _LAYOUT] if home else [])]
-        texts = [self._templates_used(roots), template_text({}, _STYLESHEET)]
+        texts = [
+            sorted(reachable_templates(self._files, roots).items()),
+            template_text({}, _STYLESHEET),
+        ]
         settings = [self._site, self._labels, self._config.layout, home]
         # `vars` may hold whatever YAML can, which is more than JSON can.
         return digest(repr([settings, texts]).encode())
@@ -239,7 +239,7 @@ class Layout:
         description = self._labels["home_description"] or _summary(title, children)
         template = self._config.home and self._config.home.template
         if template:
-            body = self._environment.get_template(template).render(site=self._site)
+            body = self._environment.get_template(normpath(template)).render(site=self._site)
         else:
             lead = escape(self._labels["home_description"])
             body = f'<p class="lead">{lead}</p>' if lead else ""
@@ -247,25 +247,6 @@ class Layout:
             body = f"<h1>{escape(title)}</h1>\n{body}"
         website = {"@type": "WebSite", "name": title, "url": self._address.absolute("/")}
         return Content(title, description, body, website)
-
-    def _templates_used(self, roots: list[str]) -> list[tuple[str, str | None]]:
-        texts: dict[str, str | None] = {}
-        waiting = list(roots)
-        while waiting:
-            name = waiting.pop()
-            if name in texts:
-                continue
-            texts[name] = text = template_text(self._files, name)
-            try:
-                named = list(meta.find_referenced_templates(self._environment.parse(text or "")))
-            except TemplateSyntaxError:
-                continue
-            for other in named:
-                if other is None:  # a name that is computed may be any file's
-                    waiting += [*self._files, _LAYOUT]
-                else:
-                    waiting.append(resolve_name(self._files, other, name) or other)
-        return sorted(texts.items())
 
     def _locate(self, error: Exception) -> InputError:
         """The error, at the innermost line of a user's template that led to it."""

@@ -15,11 +15,16 @@ from urllib.parse import unquote
 from seo_pipeline.content.urls import Address
 
 _ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+"""
-# Comments, raw text and every tag with attributes are taken whole, so that what looks like a link
-# inside one of them is passed over.
+# Most tags, such as `<td class="x">`, can neither be a link nor hide one; they need no look.
+_PLAIN = r"""(?:[^<>/"']++|"[^"</]*+")*+>"""
+# Comments, raw text and the other tags are taken whole, so that what looks like a link inside one
+# of them is passed over.
 _TOKEN = re.compile(
     rf"""<(?:
-        (?P<tag>(?:(?P<raw>script|style|textarea|title)(?=[\s>])|[a-z][^\s>]*+\s){_ATTRIBUTES}>)
+        (?P<tag>
+            (?:(?P<raw>script|style|textarea|title)(?=[\s>])|[a-z][^\s>]*+\s(?!{_PLAIN}))
+            {_ATTRIBUTES}>
+        )
         (?(raw).*?(?=</(?P=raw)|\Z))
         |(?P<close>/a\s*>)
         |!--.*?-->
@@ -66,8 +71,6 @@ def rewrite_links(html: str, address: Address, moved: Mapping[str, str | None]) 
     for token in _TOKEN.finditer(html):
         tag = token["tag"]
         if tag:
-            if "/" not in tag:
-                continue
             rewritten, leads_to = _rewrite_tag(tag, address)
             if leads_to and leads_to in moved:
                 new_path = moved[leads_to]

@@ -1,0 +1,83 @@
+import re
+from itertools import product
+from xml.etree import ElementTree
+
+import pytest
+
+from seo_pipeline.content import site_files
+from seo_pipeline.content.site_files import (
+    redirects,
+    robots,
+    shard_name,
+    sitemap_index,
+    sitemap_shard,
+)
+from seo_pipeline.content.stamp import is_stamped
+from seo_pipeline.content.urls import Address
+
+ADDRESS = Address("https://site.example/atlas")
+
+
+def texts(document, tag):
+    assert is_stamped(document)
+    return [node.text for node in ElementTree.fromstring(document).iterfind(f".//{{*}}{tag}")]
+
+
+@pytest.mark.parametrize(
+    ("partition", "name"),
+    [("airport/EU", "airport-eu"), ("airport/0003", "airport-0003"), ("continent", "continent")],
+)
+def test_ordinary_shard_names_are_readable(partition, name):
+    assert shard_name(partition) == name
+
+
+def test_distinct_partitions_get_distinct_safe_names():
+    short = ["".join(letters) for n in range(5) for letters in product("aA1/-_.é ", repeat=n)]
+    partitions = [*short, "a/" + "x" * 400, "a/" + "x" * 401, "a/東京", "a/../../b"]
+    names = {shard_name(partition) for partition in partitions}
+    assert len(names) == len(partitions)
+    assert all(re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,130}", name) for name in names)
+
+
+def test_a_shard_lists_urls_and_known_dates_in_a_fixed_order():
+    entries = [("/nuts&bolts/größe/", 86400.7), ("/", 0)]
+    [(path, document)] = sitemap_shard(ADDRESS, "tools", entries)
+    assert path == "/sitemap-tools.xml"
+    assert texts(document, "loc") == [
+        "https://site.example/atlas/",
+        "https://site.example/atlas/nuts%26bolts/gr%C3%B6%C3%9Fe/",
+    ]
+    assert texts(document, "lastmod") == ["1970-01-02T00:00:00Z"]
+    assert sitemap_shard(ADDRESS, "tools", reversed(entries)) == [(path, document)]
+    assert sitemap_shard(ADDRESS, "tools", []) == []
+
+
+def test_a_shard_continues_past_50000_urls():
+    files = sitemap_shard(ADDRESS, "a", ((f"/{n}/", 0) for n in range(50_001)))
+    sizes = [(path, len(texts(document, "loc"))) for path, document in files]
+    assert sizes == [("/sitemap-a.xml", 50_000), ("/sitemap-a.2.xml", 1)]
+
+
+def test_a_shard_continues_past_the_size_limit(monkeypatch):
+    monkeypatch.setattr(site_files, "MAX_SITEMAP_BYTES", 1000)
+    documents = dict(sitemap_shard(ADDRESS, "a", ((f"/{n}/", 1) for n in range(50)))).values()
+    assert 900 < max(map(len, documents)) <= 1000
+    assert sum(len(texts(document, "loc")) for document in documents) == 50
+
+
+def test_the_index_names_each_shard_once():
+    document = sitemap_index(ADDRESS, ["/sitemap-b.xml", "/sitemap-a.xml", "/sitemap-b.xml"])
+    assert texts(document, "loc") == [f"https://site.example/atlas/sitemap-{n}.xml" for n in "ab"]
+    assert texts(document, "lastmod") == []
+
+
+def test_robots_names_the_sitemap_only_if_there_is_one():
+    assert b"\nSitemap: https://site.example/atlas/sitemap.xml\n" in robots(ADDRESS, True)
+    assert b"Sitemap" not in robots(ADDRESS, False)
+    assert is_stamped(robots(ADDRESS, True))
+
+
+def test_redirect_rules_keep_cell_text_literal():
+    document = redirects(ADDRESS, [("/a b/*/", "/:splat/")])
+    assert document.splitlines()[0] == b"/atlas/a%20b/%2A/ /atlas/%3Asplat/ 301"
+    assert is_stamped(document)
