@@ -79,3 +79,13 @@ def project(tmp_path):
     project = TestProject(tmp_path / "project")
     yield project
     project.close()
+
+
+@pytest.fixture
+def driver(project, database_url):
+    """Drives `project`'s stages in this process, once on each database."""
+    from seo_pipeline_tests.support.driving import Driver
+
+    driver = Driver(project.directory)
+    yield driver
+    driver.close()

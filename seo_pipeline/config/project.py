@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.document import Lines, line_of, parse_yaml
 from seo_pipeline.config.messages import explain
 from seo_pipeline.config.site import SiteConfig
@@ -82,6 +83,8 @@ def load_site(directory: Path) -> Site:
 
 def load_project(directory: Path | None = None) -> Project:
     directory = _absolute(directory or Path(os.environ.get(PROJECT_VARIABLE) or "."))
+    if directory == _absolute(example_directory().parent):
+        directory = _absolute(example_directory())  # else the example would get a second ledger
     project = Project(directory, {})
     sites = []
     for folder in _site_folders(directory):

@@ -1,0 +1,49 @@
+"""The command line. It parses and prints; the rules are in `operations`."""
+
+import io
+import logging
+import signal
+import sys
+
+import typer
+
+from seo_pipeline.cli import inspecting, projects, running
+from seo_pipeline.cli.output import Exit, complain
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.ledger.database import LedgerUnavailable
+
+app = typer.Typer(
+    help="Turn a table into web pages, and keep them true on a live site.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, secrets among them
+)
+for command in (
+    projects.init,
+    running.plan,
+    running.run,
+    running.confirm,
+    inspecting.status,
+    inspecting.explain,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
+    logging.getLogger("seo_pipeline").addHandler(handler)
+    # As an interrupt, SIGTERM lets a worker hand back its batch.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="seo-pipeline")
+    except InputError as error:
+        complain(error)
+        sys.exit(Exit.BAD_INPUT)
+    except (LedgerUnavailable, DestinationError) as error:
+        complain(error)
+        sys.exit(Exit.FAILURES)

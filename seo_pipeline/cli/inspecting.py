@@ -1,0 +1,85 @@
+"""Commands that report on sites and pages."""
+
+from typing import Any
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.output import complain, counted, report, say
+from seo_pipeline.operations.explain import explain as explain_page
+from seo_pipeline.operations.status import project_status
+from seo_pipeline.operations.workspace import open_workspace
+
+
+def status(
+    project: options.Project = None, site: options.Site = None, json: options.Json = False
+) -> None:
+    """Show each site's mode, counts and bottleneck, and what needs a person."""
+    with open_workspace(project, site) as workspace:
+        report(project_status(workspace), json, _show_status)
+
+
+def _show_status(document: dict[str, Any]) -> None:
+    for name, site in document["sites"].items():
+        show_site(name, site)
+    for error in document["errors"]:
+        complain(error)
+
+
+def show_site(name: str, site: dict[str, Any]) -> None:
+    if not site["planned"]:
+        say(f"{name}: not run yet", "bold")
+        return
+    say(f"{name}: {site['mode'].replace('_', ' ')}, {site['published']:,} pages published", "bold")
+    say(f"  jobs: {counted(site['jobs']) or 'none'}")
+    if site["bottleneck"]:
+        say(f"  bottleneck: {site['bottleneck']}")
+    if site["awaiting_deploy"]:
+        say(f"  awaiting a deploy: {site['awaiting_deploy']:,} pages")
+    if deploy := site["last_deploy"]:
+        say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
+    if site["half_planned"]:
+        say("  a plan is half written, and no work starts until `run` finishes it", "yellow")
+    if site["held"]:
+        show_hold(site["held"])
+    for problem in site["source_problems"]:
+        say(f"  {problem}", "red")
+    for job in site["examples"]:
+        say(f"  {job['page']} {job['reason']}", "red" if job["error_class"] else "yellow")
+
+
+def show_hold(summary: dict[str, Any]) -> None:
+    for reason in summary["held_because"]:
+        say(f"  held by the change guard: {reason}", "yellow")
+    say("  `seo-pipeline plan` lists the pages, and `seo-pipeline confirm` releases them.")
+
+
+def explain(
+    page: options.Page,
+    project: options.Project = None,
+    site: options.Site = None,
+    json: options.Json = False,
+) -> None:
+    """Show why a page is where it is, and its history from source row to deploy."""
+    with open_workspace(project, site) as workspace:
+        its_site, found = workspace.find_page(page)
+        with workspace.ledger.read(its_site.config.name) as tx:
+            report(explain_page(tx, found), json, _show_page)
+
+
+def _show_page(page: dict[str, Any]) -> None:
+    say(f"{page['site']}:{page['page']}: {page['reason']}", "bold")
+    if page["published"]:
+        say(f"  {'live' if page['live'] else 'published, awaiting a deploy,'} at {page['url']}")
+    if page["planned_url"] not in (None, page["url"]):
+        say(f"  planned for {page['planned_url']}")
+    if source := page["source"]:
+        say(f"  from {source['path']}, row {source['row']}")
+    say(f"  in partition {page['partition']}")
+    show_history(page["history"])
+
+
+def show_history(steps: list[dict[str, Any]]) -> None:
+    for step in steps:
+        facts = {"job": step["job"], "revision": step["revision"], **step["detail"]}
+        facts |= {"by": step["by"], "run": step["run_id"]}
+        said = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
+        say(f"  {step['at'][:19]}  {step['event']:<12} {said}")

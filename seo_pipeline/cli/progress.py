@@ -1,0 +1,58 @@
+"""Live progress of a run, read from the ledger's tallies."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from seo_pipeline.cli.output import counted, err
+from seo_pipeline.domain.jobs import PAGE_STAGES
+from seo_pipeline.ledger import counts
+from seo_pipeline.ledger.database import LedgerUnavailable
+from seo_pipeline.operations.status import runnable
+from seo_pipeline.stages.worker import Worker
+
+_TERMINAL_INTERVAL = 0.25
+_LOG_INTERVAL = 10
+
+
+def _yet_to_pass(worker: Worker) -> dict[str, int]:
+    """For each stage, the runnable pages at it or before it."""
+    with worker.read() as tx:
+        tally = counts.of_site(tx)
+    waiting = [runnable(tally, stage) for stage in PAGE_STAGES]
+    return {stage: sum(waiting[: place + 1]) for place, stage in enumerate(PAGE_STAGES)}
+
+
+@contextmanager
+def showing_progress(worker: Worker) -> Iterator[None]:
+    """Bars on a terminal; elsewhere, a line now and then."""
+    totals = _yet_to_pass(worker)
+    bars = Progress(
+        *("  {task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),
+        console=err,
+        transient=True,
+        disable=not (err.is_terminal and any(totals.values())),
+    )
+    tasks = {stage: bars.add_task(stage, total=total) for stage, total in totals.items()}
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(_TERMINAL_INTERVAL if err.is_terminal else _LOG_INTERVAL):
+            with suppress(LedgerUnavailable):
+                left = _yet_to_pass(worker)
+                for stage, task in tasks.items():
+                    bars.update(task, completed=max(0, totals[stage] - left[stage]))
+                if not err.is_terminal:
+                    to_go = counted({f"to {stage}": n for stage, n in left.items()})
+                    err.print(f"{worker.site_name}: {to_go or 'linking and deploying'}")
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    with bars:
+        watcher.start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()

@@ -1,0 +1,215 @@
+"""Commands that plan sites and bring them up to date."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.inspecting import show_hold, show_site
+from seo_pipeline.cli.output import Exit, complain, counted, report, say
+from seo_pipeline.cli.progress import showing_progress
+from seo_pipeline.config.project import Site
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import BROKEN, Stage
+from seo_pipeline.ledger import admission, plans
+from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.operations.planning import preview
+from seo_pipeline.operations.redo import Redo
+from seo_pipeline.operations.redo import redo as queue_again
+from seo_pipeline.operations.status import site_status
+from seo_pipeline.operations.workspace import Workspace, open_workspace
+from seo_pipeline.stages.plan import planner
+
+T = TypeVar("T")
+
+_FATES = ("added", "changed", "moved", "removed", "failed")
+
+
+def _for_each_site(
+    workspace: Workspace, asked_for_one: bool, action: Callable[[Site], T]
+) -> tuple[dict[str, T], list[str]]:
+    """One site's bad input stops no other. If it stops them all, it is raised."""
+    results = {}
+    errors = [] if asked_for_one else list(workspace.project.broken.values())
+    for site in workspace.sites:
+        try:
+            results[site.config.name] = action(site)
+        except InputError as error:
+            errors.append(error)
+    for problem in errors[0 if results else 1 :]:
+        complain(problem)
+    if not results:
+        raise errors[0]
+    return results, [str(error) for error in errors]
+
+
+def _exit(held: Iterable[object], failed: Iterable[object]) -> typer.Exit:
+    return typer.Exit(Exit.HELD if any(held) else Exit.FAILURES if any(failed) else Exit.DONE)
+
+
+def _changes(summary: dict[str, Any]) -> str:
+    return counted({fate: summary[fate] for fate in _FATES}) or "no changes"
+
+
+def plan(
+    project: options.Project = None,
+    site: options.Site = None,
+    limit: Annotated[int, typer.Option(min=0, help="Pages to list of each kind.")] = 20,
+    json: options.Json = False,
+) -> None:
+    """Show the pages that a run would add, change, move and remove. Changes nothing."""
+    with open_workspace(project, site) as workspace:
+        sites, errors = _for_each_site(
+            workspace, bool(site), lambda one: preview(workspace, one, limit)
+        )
+    report({"sites": sites, "errors": errors}, json, _show_plans)
+    raise _exit((one["held_because"] for one in sites.values()), errors)
+
+
+def _show_plans(document: dict[str, Any]) -> None:
+    for name, summary in document["sites"].items():
+        say(f"{name}: {_changes(summary)}", "bold")
+        for fate, listed in summary["pages"].items():
+            for page in listed:
+                route = " -> ".join(filter(None, (page.get("from"), page["path"])))
+                errors = "; ".join(
+                    f"{field}: {why}" for field, why in page.get("errors", {}).items()
+                )
+                say(f"  {fate:<8} {page['page']}  {route}  {errors}".rstrip())
+            if summary[fate] > len(listed):
+                say(f"  {fate:<8} and {summary[fate] - len(listed):,} more", "dim")
+        if summary["already_queued"]:
+            say(f"  {summary['already_queued']:,} pages are queued from earlier plans")
+        for problem in summary["problems"]:
+            say(f"  {problem}", "red")
+        for reason in summary["held_because"]:
+            say(f"  the change guard holds this plan for `confirm`: {reason}", "yellow")
+
+
+def confirm(
+    project: options.Project = None,
+    site: options.Site = None,
+    by: options.By = None,
+    json: options.Json = False,
+) -> None:
+    """Release the plan that the change guard is holding, and only that one."""
+    with open_workspace(project, site) as workspace:
+        sites = {}
+        for one in workspace.planned_sites():
+            worker = workspace.worker(one, by=options.person(by))
+            with worker.read() as tx:
+                held = plans.held(tx)
+            if held:
+                planned = planner.plan(worker, confirm_as=worker.by)
+                sites[one.config.name] = {"released": planned.confirmed, **asdict(planned.summary)}
+    report({"sites": sites}, json, _show_confirmed)
+    raise _exit((one["held_because"] for one in sites.values()), ())
+
+
+def _show_confirmed(document: dict[str, Any]) -> None:
+    if not document["sites"]:
+        say("No plan is held. `seo-pipeline run` makes one, and says if it is held.")
+    for name, summary in document["sites"].items():
+        if summary["released"]:
+            say(f"{name}: released {_changes(summary)}. The next run carries it out.")
+        else:
+            say(f"{name}: nothing released, as its files changed after the plan was held.")
+        if summary["held_because"]:
+            show_hold(summary)
+
+
+def run(
+    project: options.Project = None,
+    site: options.Site = None,
+    partition: Annotated[
+        list[str] | None, typer.Option(metavar="P", help="Only this partition. May be repeated.")
+    ] = None,
+    page: Annotated[
+        list[str] | None, typer.Option("--page", help="Only this page. May be repeated.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="At most N pages a site, best first.")
+    ] = None,
+    until: Annotated[Stage, typer.Option(help="Stop after this stage.")] = Stage.DEPLOY,
+    redo: Annotated[Redo | None, typer.Option(help="Do this again for unchanged pages.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Bring the sites up to date and deploy once, as Dagster runs, with no server."""
+    with open_workspace(project, site, create=True) as workspace:
+        planned, errors = _for_each_site(
+            workspace, bool(site), lambda one: planner.plan(workspace.worker(one))
+        )
+        scopes = _scopes(workspace, list(planned), partition or [], page or [])
+        sites = {}
+        for name, scope in scopes.items():
+            summary = asdict(planned[name].summary)
+            if not json:
+                say(f"{name}: planned {_changes(summary)}" + ", held" * planned[name].held)
+            outcome = _run_site(workspace, workspace.project.sites[name], scope, limit, until, redo)
+            sites[name] = {"plan": summary, **outcome}
+    report({"sites": sites, "errors": errors}, json, _show_runs)
+    failures = [
+        one["error"] or one["source_problems"] or any(one["jobs"].get(bad) for bad in BROKEN)
+        for one in sites.values()
+    ]
+    raise _exit((one["held"] for one in sites.values()), [*errors, *failures])
+
+
+def _scopes(
+    workspace: Workspace, names: list[str], partitions: list[str], pages: list[str]
+) -> dict[str, Scope]:
+    if partitions and pages:
+        raise InputError("give --partition or --page, not both")
+    if partitions:
+        found = workspace.find_partitions(partitions)
+        return {name: Scope(frozenset(found[name])) for name in names if name in found}
+    if pages:
+        named = workspace.find_pages(pages)
+        return {
+            name: Scope.of_pages(one.id for one in named[name]) for name in names if name in named
+        }
+    return dict.fromkeys(names, Scope())
+
+
+def _run_site(
+    workspace: Workspace,
+    site: Site,
+    scope: Scope,
+    limit: int | None,
+    until: Stage,
+    redo: Redo | None,
+) -> dict[str, Any]:
+    from seo_pipeline.orchestration.definitions import definitions_of
+    from seo_pipeline.orchestration.instance import open_instance
+    from seo_pipeline.orchestration.local import LocalRuns, RunBroke
+
+    worker = workspace.worker(site)
+    if redo:
+        queue_again(worker, scope, redo, limit)
+    if limit:
+        worker.tidy()
+        with worker.read() as tx:
+            scope = admission.best_pages(tx, scope, limit)
+    outcome: dict[str, Any] = {"error": None, "stopped": None}
+    with open_instance(workspace.project) as instance, showing_progress(worker):
+        runs = LocalRuns(definitions_of(workspace.project), instance, worker)
+        try:
+            runs.bring_up_to_date(scope, until)
+        except Paused as pause:
+            outcome["stopped"] = str(pause)
+        except RunBroke as error:
+            outcome["error"] = str(error)
+    with worker.read() as tx:
+        return {**site_status(tx), **outcome, "run_ids": runs.run_ids}
+
+
+def _show_runs(document: dict[str, Any]) -> None:
+    for name, site in document["sites"].items():
+        show_site(name, site)
+        if site["stopped"]:
+            say(f"  stopped: {site['stopped']}", "yellow")
+        if site["error"]:
+            complain(site["error"])

@@ -1,0 +1,11 @@
+"""What `workspace.yaml` loads: the project in SEO_PIPELINE_PROJECT, or else the example."""
+
+import os
+
+from seo_pipeline.config.bundled import example_directory
+from seo_pipeline.config.project import PROJECT_VARIABLE, load_project
+from seo_pipeline.orchestration.definitions import definitions_of
+
+defs = definitions_of(
+    load_project(None if os.environ.get(PROJECT_VARIABLE) else example_directory())
+)

@@ -1,0 +1,33 @@
+"""Why a job did not finish, and what that costs it."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class FailureClass(StrEnum):
+    TRANSIENT = "transient"
+    """Might work next time. The only class that costs an attempt and is tried again."""
+    THROTTLED = "throttled"
+    TERMINAL = "terminal"
+    NEEDS_REVIEW = "needs_review"
+    PAUSED = "paused"
+    CANCELED = "canceled"
+    INFRASTRUCTURE = "infrastructure"
+    """The ledger, the disk or the worker failed, and no page is to blame."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: FailureClass
+    errors: Mapping[str, str]
+    """Causes by field."""
+    retry_after: float | None = None
+    request_id: str | None = None
+    """What the outside service calls this request."""
+
+
+def backoff(attempt: int, first: float, cap: float) -> float:
+    """Seconds to wait after the given attempt: doubling, capped, and jittered down by a half."""
+    return min(cap, first * 2.0 ** min(attempt - 1, 60)) * random.uniform(0.5, 1)

@@ -1,0 +1,1 @@
+"""All SQL: the durable record of pages, jobs, revisions, publications and deploys."""

@@ -1,0 +1,232 @@
+"""Handing jobs to workers and taking them back: claim, settle, rescue."""
+
+import logging
+import random
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from seo_pipeline.domain.failures import Failure, FailureClass, backoff
+from seo_pipeline.domain.jobs import IN_HAND, PAYLOAD_VERSION, Job, Lane, Stage, Status, Wait
+from seo_pipeline.ledger import eligibility, leases
+from seo_pipeline.ledger.jobs import COLUMNS, move, record, select, unfinished
+from seo_pipeline.ledger.leases import Lease
+from seo_pipeline.ledger.schema import IS_ELIGIBLE, jobs
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+SHORT_RETRY = 60.0
+"""A step waits for a retry that is due within this many seconds."""
+
+# A job that was in hand when its worker died goes out in a small batch, and then alone.
+_SUSPECT_BATCH = {1: 32}
+_FRESH_START = {"attempts": 0, "crashes": 0, "error_class": None, "errors": None}
+
+
+def claim(tx: Transaction, lease: Lease, stage: Stage, scope: Scope, limit: int) -> list[Job]:
+    """Reserve the next jobs of a stage, best first within each lane."""
+    leases.verify(tx, lease)
+    if tx.site.half_planned:
+        return []
+    while batch := _share_out(tx, stage, scope, limit):
+        if suspicion := max(job.crashes for job in batch):
+            suspects = [job for job in batch if job.crashes == suspicion]
+            batch = suspects[: _SUSPECT_BATCH.get(suspicion, 1)]
+        if stage == Stage.PUBLISH:
+            if not suspicion:
+                batch = eligibility.with_group_mates(tx, batch)
+            batch = eligibility.gate(tx, batch)  # what was true when they queued may not be now
+        if batch:
+            tx.count(f"reservations:{stage}", len(batch))
+            waited = sum(tx.now - (job.ready_at or tx.now) for job in batch)
+            tx.count(f"reservation_seconds:{stage}", waited)
+            move(tx, batch, Status.RESERVED, lease=lease.token, reserved_at=tx.now)
+            return batch
+    return []
+
+
+def _share_out(tx: Transaction, stage: Stage, scope: Scope, limit: int) -> list[Job]:
+    """Fill a batch from the lanes by their shares. A short lane lends its places."""
+    if tx.postgresql:  # with stale statistics it would sort the whole backlog
+        tx.connection.exec_driver_sql("SET LOCAL enable_sort = off")
+    query = (
+        sa.select(*COLUMNS)
+        .where(IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage)
+        .where(scope.covers(tx), jobs.c.payload_version <= PAYLOAD_VERSION)
+        .order_by(jobs.c.priority.desc(), jobs.c.id)
+        .limit(limit)
+    )
+    turns: list[tuple[float, Any]] = []
+    for lane in Lane:
+        share = getattr(tx.config.queue.lanes, lane)
+        # A random phase keeps the shares even when batches are of one job.
+        phase = random.random()
+        rows = tx.rows(query.where(jobs.c.lane == lane))
+        turns += [((place + phase) / share, row) for place, row in enumerate(rows)]
+    if tx.postgresql:
+        tx.connection.exec_driver_sql("SET LOCAL enable_sort = on")
+    turns.sort(key=lambda turn: turn[0])
+    batch = [Job(*row) for _, row in turns[:limit]]
+    return sorted(batch, key=lambda job: (-job.priority, job.id))
+
+
+def still_held(tx: Transaction, lease: Lease, batch: Sequence[Job]) -> list[Job]:
+    """The fence: those of a worker's jobs that were neither superseded nor rescued."""
+    mine = tx.among(jobs.c.id, [job.id for job in batch]), jobs.c.lease == lease.token
+    held = set(tx.scalars(sa.select(jobs.c.id).where(*mine)))
+    return [job for job in batch if job.id in held]
+
+
+def start(tx: Transaction, batch: Sequence[Job]) -> None:
+    """Record that work with effects outside the ledger begins."""
+    move(tx, [job for job in batch if job.status == Status.RESERVED], Status.RUNNING)
+
+
+def advance(
+    tx: Transaction,
+    batch: Sequence[Job],
+    stage: Stage,
+    revision_ids: Sequence[int] | None = None,
+    **timestamps: float,
+) -> None:
+    """Pass jobs on to a later stage, with the revisions they have just made."""
+    each = {"revision_id": revision_ids} if revision_ids else {}
+    if stage == Stage.PUBLISH:
+        eligibility.arrive(tx, batch, each, stage=stage, **_FRESH_START, **timestamps)
+    else:
+        move(tx, batch, Status.ELIGIBLE, each, stage=stage, **_FRESH_START, **timestamps)
+
+
+def succeed(tx: Transaction, batch: Sequence[Job]) -> None:
+    move(tx, batch, Status.SUCCEEDED, error_class=None, errors=None)
+
+
+def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
+    """Settle jobs that did not finish, each as its class of failure asks."""
+    outcomes: dict[Status, list[tuple[Job, dict[str, Any]]]] = defaultdict(list)
+    for job, failure in failures:
+        status, changes = _after_failure(tx, job, failure)
+        outcomes[status].append((job, changes))
+        tx.count(f"failures:{failure.kind}")
+        record(
+            tx,
+            "retry_scheduled" if status == Status.PENDING else status,
+            [job],
+            error_class=failure.kind,
+            errors=failure.errors,
+            attempt=changes["attempts"],
+            request_id=failure.request_id,
+        )
+        log.info("job %d: %s failure in %s: %s", job.id, failure.kind, job.stage, failure.errors)
+    for status, settled in outcomes.items():
+        each = {name: [changes[name] for _, changes in settled] for name in settled[0][1]}
+        move(tx, [job for job, _ in settled], status, each)
+
+
+def _after_failure(tx: Transaction, job: Job, failure: Failure) -> tuple[Status, dict[str, Any]]:
+    rules = tx.config.queue
+    counts = failure.kind in (FailureClass.TRANSIENT, FailureClass.TERMINAL)
+    attempts = job.attempts + counts
+    changes = {
+        "attempts": attempts,
+        "error_class": failure.kind,
+        "errors": orjson.dumps(failure.errors),
+    }
+    if failure.kind == FailureClass.TERMINAL:
+        return Status.FAILED, changes
+    if failure.kind == FailureClass.NEEDS_REVIEW:
+        return Status.READY_FOR_REVIEW, changes
+    if counts and attempts >= rules.max_attempts:
+        return Status.DEAD_LETTERED, changes
+    delay = backoff(max(attempts, 1), rules.backoff.first, rules.backoff.max)
+    due = tx.now + max(delay if counts else 0, failure.retry_after or delay)
+    return Status.PENDING, {**changes, "waits_for": Wait.RETRY, "recheck_at": due}
+
+
+def hand_back(tx: Transaction, lease: Lease, why: FailureClass, cause: str) -> None:
+    """Return all that a worker has in hand. The jobs keep their places and their attempts."""
+    batch = select(tx, *unfinished(tx, IN_HAND), jobs.c.lease == lease.token)
+    record(tx, "handed_back", batch, error_class=why, cause=cause)
+    tx.count(f"failures:{why}", len(batch))
+    move(tx, batch, Status.ELIGIBLE)
+
+
+def abandoned(tx: Transaction) -> bool:
+    """Whether `rescue` has anything to do."""
+    alive = {row.token for row in leases.live(tx).values()}
+    holders = tx.scalars(sa.select(jobs.c.lease).where(*unfinished(tx, IN_HAND)).distinct())
+    return not alive.issuperset(holders)
+
+
+def rescue(tx: Transaction) -> list[Job]:
+    """Take back the jobs of workers whose leases have lapsed."""
+    alive = leases.reap(tx)
+    by_lease: dict[str | None, list[Job]] = defaultdict(list)
+    for job in select(tx, *unfinished(tx, IN_HAND)):
+        if job.lease not in alive:
+            by_lease[job.lease].append(job)
+    for token, batch in by_lease.items():
+        tx.count("expired_leases")
+        record(tx, "rescued", batch, error_class=FailureClass.INFRASTRUCTURE, lease=token)
+        log.warning("jobs %s: rescued from worker %s", _id_list(batch), token)
+        crashes = batch[0].crashes + 1
+        # Only a job that was alone can be blamed.
+        if len(batch) == 1 and crashes >= max(2, tx.config.queue.max_attempts):
+            _dead_letter_killer(tx, batch[0], crashes)
+        else:
+            move(tx, batch, Status.ELIGIBLE, {"crashes": [job.crashes + 1 for job in batch]})
+    return [job for batch in by_lease.values() for job in batch]
+
+
+def _dead_letter_killer(tx: Transaction, job: Job, crashes: int) -> None:
+    errors: Mapping[str, str] = {"worker": f"its worker died {crashes} times, lastly on it alone"}
+    blame = FailureClass.INFRASTRUCTURE
+    record(tx, Status.DEAD_LETTERED, [job], error_class=blame, errors=errors, lease=job.lease)
+    changes = {"crashes": crashes, "error_class": blame, "errors": orjson.dumps(errors)}
+    move(tx, [job], Status.DEAD_LETTERED, None, **changes)
+
+
+def _id_list(batch: Sequence[Job]) -> str:
+    return ", ".join(str(job.id) for job in batch[:5]) + (", ..." if len(batch) > 5 else "")
+
+
+def claimable(tx: Transaction, stage: Stage, scope: Scope) -> bool:
+    return tx.exists(
+        jobs,
+        *(IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage, scope.covers(tx)),
+        jobs.c.payload_version <= PAYLOAD_VERSION,
+    )
+
+
+def expected_soon(tx: Transaction, stage: Stage, scope: Scope) -> bool:
+    """Whether a job in scope is in another worker's hand, or is about to be tried again."""
+    here = jobs.c.stage == stage, scope.covers(tx)
+    in_hand = tx.exists(jobs, *unfinished(tx, IN_HAND), *here)
+    return in_hand or tx.exists(jobs, *_retrying_soon(tx), *here)
+
+
+def outstanding(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[int, int]:
+    """By partition, the jobs at these stages that a step would work on or wait for."""
+    here = jobs.c.stage.in_(stages), scope.covers(tx), jobs.c.payload_version <= PAYLOAD_VERSION
+    count = sa.select(jobs.c.partition_id, sa.func.count()).group_by(jobs.c.partition_id)
+    amounts: Counter[int] = Counter()
+    for conditions in (unfinished(tx, [Status.ELIGIBLE, *IN_HAND]), _retrying_soon(tx)):
+        amounts.update(dict(tx.rows(count.where(*conditions, *here))))
+    return amounts
+
+
+def _retrying_soon(tx: Transaction) -> tuple[Any, ...]:
+    soon = jobs.c.waits_for == Wait.RETRY, jobs.c.recheck_at <= tx.now + SHORT_RETRY
+    return *unfinished(tx, [Status.PENDING]), *soon
+
+
+def too_new(tx: Transaction) -> int:
+    """How many runnable jobs were written by a later version of this program."""
+    newer = jobs.c.payload_version > PAYLOAD_VERSION
+    query = sa.select(sa.func.count()).where(*unfinished(tx, [Status.ELIGIBLE]), newer)
+    return int(tx.scalar(query.select_from(jobs)))

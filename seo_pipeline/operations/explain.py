@@ -1,0 +1,70 @@
+"""One page: why it is where it is, and its history from source row to deploy."""
+
+from typing import Any
+
+from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger import controls, deploys, history, pages, plans, publications
+from seo_pipeline.ledger.deploys import SUCCEEDED
+from seo_pipeline.ledger.history import Event
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations.describing import brief, timestamp
+
+
+def explain(tx: Transaction, page: Page) -> dict[str, Any]:
+    address = Address(tx.config.base_url)
+    record = history.latest_record(tx, page.id)
+    live = publications.of(tx, [page.id]).get(page.id)
+    steps = _with_deploys(tx, history.of_page(tx, page.id))
+    last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
+    partition = next(one for one in pages.all_partitions(tx) if one.id == page.partition_id)
+    return {
+        "site": tx.site.name,
+        **brief(record, controls.mode(tx)),
+        "url": address.absolute(live.path) if live else None,
+        "planned_url": address.absolute(page.path) if page.path and not page.removed else None,
+        "published": live is not None,
+        "live": bool(live and last_change and last_change[0]["event"] == "deployed"),
+        "revision": live.revision_id if live else None,
+        "lastmod": timestamp(live.lastmod) if live else None,
+        "partition": partition.key,
+        "source": source_of(tx, record),
+        "history": steps,
+    }
+
+
+def source_of(tx: Transaction, record: Any) -> dict[str, Any] | None:
+    """Where a job's input was read, as the source then stood."""
+    plan, page_type = plans.by_id(tx, record.plan_id), tx.config.page_types.get(record.type)
+    if not (plan and page_type):
+        return None
+    return {
+        "path": page_type.source.path,
+        "row": record.row_number,
+        "version": plan.summary.sources.get(record.type),
+        "plan": plan.id,
+    }
+
+
+def step_of(event: Event) -> dict[str, Any]:
+    return {
+        "at": timestamp(event.at),
+        "event": event.kind,
+        "job": event.job_id,
+        "stage": event.stage,
+        "revision": event.revision_id,
+        "by": event.actor,
+        "run_id": event.run_id,
+        "detail": event.detail,
+    }
+
+
+def _with_deploys(tx: Transaction, events: list[Event]) -> list[dict[str, Any]]:
+    """A deploy is one record for many pages, so it is joined in here."""
+    carried = deploys.carrying(tx, [event.request_id for event in events if event.request_id])
+    done = {one.id: one for one in carried.values() if one.status == SUCCEEDED}
+    released = [
+        Event(one.finished_at or 0, "deployed", run_id=one.run_id, detail={"deploy": one.id})
+        for one in done.values()
+    ]
+    return [step_of(event) for event in sorted(events + released, key=lambda event: event.at)]

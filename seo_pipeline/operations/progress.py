@@ -1,0 +1,68 @@
+"""Where a site has work, for those who start runs and those who report on them."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from seo_pipeline.destinations import open_destination
+from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, Stage, Status
+from seo_pipeline.ledger import controls, counts, history, pages, plans, queue
+from seo_pipeline.ledger.counts import Tally
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations.describing import brief
+from seo_pipeline.operations.status import EXAMPLES
+from seo_pipeline.stages import deploy, sitemap
+from seo_pipeline.stages.public import was_emptied
+from seo_pipeline.stages.worker import Worker
+
+_NEEDS_ATTENTION = (*BROKEN, Status.READY_FOR_REVIEW, Status.PENDING)
+
+
+def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[str, int]:
+    """The keys of a scope's partitions that have work now or shortly, each with its amount."""
+    partitions = pages.all_partitions(tx)
+    amounts = queue.outstanding(tx, [stage for stage in stages if stage in PAGE_STAGES], scope)
+    if Stage.SITEMAP in stages and scope.partition_ids != frozenset():
+        shards = sitemap.behind(tx, scope)
+        for partition in partitions:
+            within = scope.partition_ids is None or partition.id in scope.partition_ids
+            if within and partition.shard in shards:
+                shards.remove(partition.shard)  # one-page partitions share theirs
+                amounts.setdefault(partition.id, 1)
+    return {one.key: amounts[one.id] for one in partitions if one.id in amounts}
+
+
+def needs_deploy(worker: Worker) -> bool:
+    with worker.read() as tx:
+        if deploy.is_needed(tx):
+            return True
+        destination = open_destination(tx.config, worker.site.directory)
+    return was_emptied(worker, destination)
+
+
+def partition_reports(tx: Transaction, keys: Collection[str]) -> dict[str, dict[str, Any]]:
+    """What each partition's materialization says of it."""
+    chosen = {one.id: one for one in pages.all_partitions(tx) if one.key in keys}
+    tallies = counts.by_partition(tx, chosen)
+    plan, mode = plans.by_id(tx, tx.site.plan_id), controls.mode(tx)
+    assert plan
+    reports = {}
+    for partition_id, partition in chosen.items():
+        statuses = counts.by_status(tallies.get(partition_id, Tally()))
+        report: dict[str, Any] = {
+            "pages": statuses.total(),
+            **{str(status): n for status, n in sorted(statuses.items())},
+            "plan": plan.id,
+            "source_version": plan.summary.sources.get(partition.type, ""),
+            "templates_version": tx.snapshot.digest,
+        }
+        troubled = [
+            brief(record, mode)
+            for status in _NEEDS_ATTENTION
+            if statuses[status]
+            for record in history.unfinished_records(tx, [status], EXAMPLES, [partition_id])
+        ]
+        if troubled:
+            report["needs_attention"] = {one["page"]: one["reason"] for one in troubled}
+        reports[partition.key] = report
+    return reports

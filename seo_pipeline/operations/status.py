@@ -1,0 +1,81 @@
+"""A site's state at a glance. It reads tallies, so its cost does not grow with the site."""
+
+from dataclasses import asdict
+from typing import Any
+
+from seo_pipeline.domain.jobs import BROKEN, IN_HAND, PAGE_STAGES, Status
+from seo_pipeline.ledger import controls, counts, deploys, history, plans, publications
+from seo_pipeline.ledger.controls import Mode
+from seo_pipeline.ledger.counts import Tally
+from seo_pipeline.ledger.deploys import Deploy
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations.describing import brief, timestamp
+from seo_pipeline.operations.workspace import Workspace
+
+EXAMPLES = 5
+"""How many pages a report names for each kind of trouble."""
+
+
+def project_status(workspace: Workspace) -> dict[str, Any]:
+    sites = {site.config.name: _never_run() for site in workspace.sites}
+    for site in workspace.planned_sites():
+        with workspace.ledger.read(site.config.name) as tx:
+            sites[site.config.name] = site_status(tx)
+    return {"sites": sites, "errors": [str(error) for error in workspace.project.broken.values()]}
+
+
+def _never_run() -> dict[str, Any]:
+    return {"mode": Mode.ACTIVE, "planned": False, "published": 0, "jobs": {}}
+
+
+def site_status(tx: Transaction) -> dict[str, Any]:
+    tally, mode = counts.of_site(tx), controls.mode(tx)
+    jobs = counts.by_status(tally)
+    held, plan = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
+    waiting = deploys.waiting(tx)
+    examples = [
+        brief(record, mode)
+        for status in (*sorted(BROKEN), Status.READY_FOR_REVIEW, Status.PENDING)
+        if jobs[status]
+        for record in history.unfinished_records(tx, [status], EXAMPLES)
+    ]
+    return {
+        "mode": mode,
+        "planned": True,
+        "half_planned": tx.site.half_planned,
+        "published": publications.count(tx),
+        "jobs": dict(jobs),
+        "stages": {
+            stage: {status: n for (at, status), n in tally.items() if at == stage}
+            for stage in PAGE_STAGES
+        },
+        "bottleneck": bottleneck(tally, waiting.pages),
+        "held": asdict(held.summary) if held else None,
+        "source_problems": plan.summary.problems if plan else [],
+        "examples": examples,
+        "awaiting_deploy": waiting.pages,
+        "last_deploy": next(map(describe_deploy, deploys.recent(tx, 1)), None),
+    }
+
+
+def runnable(tally: Tally, stage: str) -> int:
+    return sum(tally[stage, status] for status in (Status.ELIGIBLE, *IN_HAND))
+
+
+def bottleneck(tally: Tally, awaiting_deploy: int) -> str | None:
+    """The place where most pages wait for the pipeline or for a person."""
+    waiting: dict[str, int] = {stage: runnable(tally, stage) for stage in PAGE_STAGES}
+    waiting["review"] = counts.by_status(tally)[Status.READY_FOR_REVIEW]
+    waiting["deploy"] = awaiting_deploy
+    return max(waiting, key=waiting.__getitem__) if any(waiting.values()) else None
+
+
+def describe_deploy(deploy: Deploy) -> dict[str, Any]:
+    return {
+        "id": deploy.id,
+        "status": deploy.status,
+        "started_at": timestamp(deploy.started_at),
+        "finished_at": timestamp(deploy.finished_at),
+        "run_id": deploy.run_id,
+        **deploy.summary,
+    }

@@ -1,0 +1,173 @@
+"""A site's assets: its sources, the four partitioned stages, and the deploy."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from dagster import (
+    AssetExecutionContext,
+    AssetKey,
+    AssetObservation,
+    AssetsDefinition,
+    AssetSpec,
+    BackfillPolicy,
+    Failure,
+    MaterializeResult,
+    asset,
+)
+
+from seo_pipeline.config.project import Site
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger import history, pages
+from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.operations import progress
+from seo_pipeline.operations.redo import Redo, redo
+from seo_pipeline.operations.status import describe_deploy
+from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.resources import ProjectResource, Selection
+from seo_pipeline.stages.deploy import deploy
+from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
+from seo_pipeline.stages.worker import Worker
+
+PARTITIONS_PER_BACKFILL_RUN = 50
+
+_DESCRIPTIONS = {
+    Stage.DRAFT: "Each page's content, rendered from its row into an immutable revision.",
+    Stage.VALIDATE: "Revisions that passed the checks.",
+    Stage.PUBLISH: "Pages written to the destination and read back.",
+    Stage.SITEMAP: "Sitemap shards that name only confirmed pages.",
+    Stage.DEPLOY: "The completed site, released as one batch.",
+}
+
+
+def source_specs(site: Site) -> list[AssetSpec]:
+    name = site.config.name
+    paths = dict.fromkeys(page_type.source.path for page_type in site.config.page_types.values())
+    by_key = {re.sub(r"\W+", "_", path, flags=re.ASCII): path for path in paths}
+    return [
+        AssetSpec(
+            [name, "sources", key], description=path, group_name=names.identifier(name, "site")
+        )
+        for key, path in by_key.items()
+    ]
+
+
+def stage_assets(site: Site) -> list[AssetsDefinition]:
+    upstream = [spec.key for spec in source_specs(site)]
+    made = []
+    for stage in PARTITIONED_STAGES:
+        made.append(_partitioned_asset(site.config.name, stage, upstream))
+        upstream = [made[-1].key]
+    return [*made, _deploy_asset(site.config.name, upstream)]
+
+
+def _shared(site: str, stage: Stage, upstream: list[AssetKey]) -> dict[str, Any]:
+    return {
+        "key": names.asset_key(site, stage),
+        "deps": upstream,
+        "description": _DESCRIPTIONS[stage],
+        "group_name": names.identifier(site, "site"),
+        "op_tags": {names.STAGE_TAG: stage.value},
+        "output_required": False,  # a paused step ends without output
+    }
+
+
+def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> AssetsDefinition:
+    def step(
+        context: AssetExecutionContext, seo_project: ProjectResource, seo_selection: Selection
+    ) -> Iterator[MaterializeResult[None] | AssetObservation]:
+        keys = list(context.partition_keys)
+        started = time.monotonic()
+        try:
+            with seo_project.open(site) as workspace:
+                worker = workspace.worker(workspace.sites[0], context.run.run_id)
+                whole, scope = _scopes(workspace, worker, keys, seo_selection, context)
+                if seo_selection.redo:
+                    _redo_once(worker, scope, seo_selection.redo)
+                taken = run_stage(worker, stage, scope)
+                with worker.read() as tx:
+                    reports = progress.partition_reports(tx, set(keys))
+                    so_far = PARTITIONED_STAGES[: PARTITIONED_STAGES.index(stage) + 1]
+                    left = scope != whole and progress.busy_partitions(tx, so_far, whole)
+        except Paused as pause:
+            context.log.info(f"Ended without output: {pause}")
+            return
+        except (InputError, DestinationError) as error:
+            raise Failure(str(error), allow_retries=False) from None
+        of_step = {"taken_by_step": taken, "step_seconds": round(time.monotonic() - started, 2)}
+        if left and names.STARTED_BY_TAG in context.run.tags:
+            # `run --page` or `--limit` did a part of these partitions, so they are not green yet.
+            for key, report in reports.items():
+                yield AssetObservation(context.asset_key, partition=key, metadata=report | of_step)
+            return
+        for key, report in reports.items():
+            context.add_asset_metadata(report, partition_key=key)
+        yield MaterializeResult(metadata=of_step)
+
+    made: AssetsDefinition = asset(
+        partitions_def=names.partitions(site),
+        backfill_policy=BackfillPolicy.multi_run(PARTITIONS_PER_BACKFILL_RUN),
+        **_shared(site, stage, upstream),
+    )(step)
+    return made
+
+
+def _scopes(
+    workspace: Workspace,
+    worker: Worker,
+    keys: list[str],
+    selection: Selection,
+    context: AssetExecutionContext,
+) -> tuple[Scope, Scope]:
+    """The run's partitions, and the part of them that it was asked for."""
+    with worker.read() as tx:
+        ids = {partition.key: partition.id for partition in pages.all_partitions(tx)}
+    whole = Scope(frozenset(ids[key] for key in keys if key in ids))
+    if selection.pages:
+        named = workspace.find_pages(selection.pages)[worker.site_name]
+        inside = [page.id for page in named if page.partition_id in (whole.partition_ids or ())]
+        return whole, Scope.of_pages(inside)
+    if len(whole.partition_ids or ()) == len(ids):
+        return Scope(), Scope()
+    return whole, whole
+
+
+def _redo_once(worker: Worker, scope: Scope, what: str) -> None:
+    """Whichever of a run's steps comes first queues the work for them all."""
+    if what not in set(Redo):
+        raise InputError(f"redo must be one of {', '.join(Redo)}, not {what!r}")
+    with worker.read() as tx:
+        if history.of_site(tx, ["redo"], 1, worker.run_id):
+            return
+    queued = redo(worker, scope, Redo(what))
+    with worker.write() as tx:
+        tx.event("redo", detail={"what": what, "pages": queued})
+
+
+def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:
+    def step(
+        context: AssetExecutionContext, seo_project: ProjectResource
+    ) -> Iterator[MaterializeResult[None]]:
+        try:
+            with seo_project.open(site) as workspace:
+                result = deploy(workspace.worker(workspace.sites[0], context.run.run_id))
+        except Paused as pause:
+            context.log.info(f"Ended without output: {pause}")
+            return
+        except (InputError, DestinationError) as error:
+            raise Failure(str(error), allow_retries=False) from None
+        for problem in result.problems[:20]:
+            context.log.warning(problem)
+        if result.waits_for:
+            context.log.info(f"Ended without output: the deploy waits for {result.waits_for}")
+            return
+        metadata = describe_deploy(result.deploys[-1]) if result.deploys else {"changed": 0}
+        yield MaterializeResult(metadata={**metadata, "files_not_written": len(result.problems)})
+
+    made: AssetsDefinition = asset(**_shared(site, Stage.DEPLOY, upstream))(step)
+    return made

@@ -1,0 +1,74 @@
+"""Making a destination whole, in the order that never leaves a link pointing at nothing."""
+
+from seo_pipeline.content import site_files
+from seo_pipeline.ledger import deploys, marks, objects, pages, publications
+from seo_pipeline.ledger.deploys import Changes
+from seo_pipeline.ledger.marks import Mark
+from seo_pipeline.ledger.objects import PAGE, REDIRECT, Object, State
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages.batches import chunks
+from seo_pipeline.stages.public import FILES_PER_WRITE, File, PublicSite, look_of
+from seo_pipeline.stages.relink import relink
+from seo_pipeline.stages.sitemap import behind, write_sitemaps
+
+
+def is_incomplete(tx: Transaction) -> bool:
+    return (
+        marks.any_left(tx)
+        or objects.any_doomed(tx)
+        or objects.any_unconfirmed(tx)
+        or marks.look(tx) != look_of(tx.snapshot)
+    )
+
+
+def complete(public: PublicSite) -> None:
+    """Links, then sitemaps, then redirects from the old URLs, and removals last."""
+    relink(public)
+    with public.read() as tx:
+        shards = behind(tx, Scope())
+    write_sitemaps(public, shards)
+    _redirect(public)
+    _sweep(public)
+    with public.write() as tx:
+        marks.clear(tx, Mark.SITE_FILES)
+
+
+def _redirect(public: PublicSite) -> None:
+    """Every old URL of a page leads straight to its current one."""
+    with public.read() as tx:
+        moved = {int(name) for name in marks.names(tx, Mark.REDIRECTS)}
+        old = objects.redirects(tx)
+        now = publications.labels(tx, {one.page_id for one in old})
+    moves = sorted((one.path, now[one.page_id].path) for one in old)
+    rules = [("/_redirects", site_files.redirects(public.address, moves))] if moves else []
+    public.store_set("redirects", rules)
+    for batch in chunks([one for one in old if one.page_id in moved], FILES_PER_WRITE):
+        bodies = [public.layout.redirect(now[one.page_id].path) for one in batch]
+        pairs = zip(batch, bodies, strict=True)
+        public.store([File.of(one.path, body, one.page_id, REDIRECT) for one, body in pairs])
+    with public.write() as tx:
+        marks.clear(tx, Mark.REDIRECTS, moved)
+
+
+def _sweep(public: PublicSite) -> None:
+    with public.read() as tx:
+        doomed = objects.doomed(tx)
+        planned = pages.by_id(tx, {one.page_id for one in doomed if one.kind == PAGE})
+
+    def order(one: Object) -> tuple[bool, bool, int]:
+        """What points at pages, then children, then their parents."""
+        ancestors: set[int] = set()
+        page = planned.get(one.page_id)
+        while page and page.id not in ancestors:
+            ancestors.add(page.id)
+            page = planned.get(page.parent_id)
+        return one.kind not in ("redirects", "index"), one.kind == PAGE, -len(ancestors)
+
+    for batch in chunks([one.path for one in sorted(doomed, key=order)], FILES_PER_WRITE):
+        with public.write() as tx:
+            public.require_running(tx)
+        public.destination.remove(batch)
+        with public.write() as tx:
+            objects.update(tx, batch, state=State.GONE)
+            deploys.request(tx, Changes(removed=list(batch)))

@@ -1,0 +1,157 @@
+"""The worker loop that the page stages share: reserve a batch, work on it, settle it."""
+
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import ClassVar, TypeVar
+
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.failures import Failure, FailureClass, backoff
+from seo_pipeline.domain.jobs import Job, Stage
+from seo_pipeline.ledger import admission, controls, leases, queue
+from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.ledger.database import LedgerUnavailable
+from seo_pipeline.ledger.leases import Lease, LeaseLost
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.stages.worker import POLL, Worker
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_DESTINATION_TRIES = 3
+
+
+class Handler(ABC):
+    """What one stage does with a batch. It must settle every job that it still holds."""
+
+    stage: ClassVar[Stage]
+    batch_size = 500
+
+    def __init__(self, worker: Worker, lease: Lease) -> None:
+        self.worker = worker
+        self.lease = lease
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Whatever must be held around a series of batches."""
+        yield
+
+    def turn_is_over(self, tx: Transaction) -> bool:
+        return False
+
+    @abstractmethod
+    def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None: ...
+
+
+def failure_of(job: Job, error: Exception) -> Failure:
+    if isinstance(error, PageError):
+        return Failure(FailureClass.TERMINAL, {error.field: error.cause})
+    log.warning("job %d: unexpected error in %s", job.id, job.stage, exc_info=error)
+    return Failure(FailureClass.TRANSIENT, {job.stage.lower(): f"{type(error).__name__}: {error}"})
+
+
+def require_open(tx: Transaction, *, deploying: bool = False) -> None:
+    """Raise `Paused` unless the site may move."""
+    controls.require_running(tx, deploying=deploying)
+    if tx.site.half_planned and f"{tx.site.name}:plan" not in leases.live(tx):
+        raise Paused("its last plan was cut short; `seo-pipeline run` finishes it")
+
+
+def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
+    """Run a stage's work under its cap, starting over after faults that are no page's."""
+
+    def still_open() -> None:
+        with worker.read() as tx:
+            require_open(tx, deploying=stage == Stage.DEPLOY)
+
+    def attempt() -> T:
+        still_open()
+        with worker.slot(stage, still_open) as lease:
+            return action(lease)
+
+    tries = 0
+    while True:
+        try:
+            return worker.patiently(attempt)
+        except LeaseLost as error:
+            log.warning("%s; starting over", error)
+        except DestinationError as error:
+            tries += 1
+            if tries == _DESTINATION_TRIES:
+                raise
+            log.warning("%s; trying again", error)
+            rules = worker.site.config.queue.backoff
+            time.sleep(min(backoff(tries, rules.first, rules.max), queue.SHORT_RETRY))
+
+
+def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
+    """Do all that can be done now for a scope at one stage. Returns the jobs it took.
+
+    Raises `Paused` if the site stops first.
+    """
+    taken = 0
+
+    def drain(lease: Lease) -> None:
+        nonlocal taken
+        with worker.read() as tx:
+            widened = admission.with_prerequisites(tx, scope)
+        handler = handler_type(worker, lease)
+        while _more_to_do(worker, handler.stage, widened):
+            with handler.turn(), _handing_back(worker, lease):
+                while claimed := _claim(worker, handler, widened):
+                    taken += len(claimed[0])
+                    handler.handle(*claimed)
+                    worker.tidy(admit=False)
+
+    in_slot(worker, handler_type.stage, drain)
+    return taken
+
+
+def _more_to_do(worker: Worker, stage: Stage, scope: Scope) -> bool:
+    """Wait until a job can be claimed, or until none is leased or about to be retried."""
+    while True:
+        worker.tidy(admit=stage == Stage.PUBLISH)
+        with worker.read() as tx:
+            require_open(tx)
+            if not tx.site.half_planned:
+                if queue.claimable(tx, stage, scope):
+                    return True
+                if not queue.expected_soon(tx, stage, scope):
+                    return False
+        time.sleep(POLL)
+
+
+def _claim(worker: Worker, handler: Handler, scope: Scope) -> tuple[list[Job], Snapshot] | None:
+    with worker.write(handler.lease) as tx:
+        controls.require_running(tx)
+        if handler.turn_is_over(tx):
+            return None
+        batch = queue.claim(tx, handler.lease, handler.stage, scope, handler.batch_size)
+        return (batch, tx.snapshot) if batch else None
+
+
+@contextmanager
+def _handing_back(worker: Worker, lease: Lease) -> Iterator[None]:
+    """However the work is cut short, short of a kill, its jobs lose no place and no attempt."""
+    try:
+        yield
+    except BaseException as error:
+        why = FailureClass.PAUSED if isinstance(error, Paused) else FailureClass.INFRASTRUCTURE
+        cause = str(error) or "the worker was asked to stop"
+
+        def hand_back() -> None:
+            with worker.write(actor=lease.token) as tx:
+                queue.hand_back(tx, lease, why, cause)
+
+        # Anything else is unforeseen. Left to the rescuer, it counts as a crash, so that the
+        # page that causes it is found and set aside.
+        foreseen = (Paused, LeaseLost, LedgerUnavailable, DestinationError)
+        if isinstance(error, foreseen) or not isinstance(error, Exception | SystemExit):
+            with suppress(LedgerUnavailable):
+                worker.patiently(hand_back)
+        raise

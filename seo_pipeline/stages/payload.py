@@ -1,0 +1,45 @@
+"""A job's input: all that a page's templates may see, as the plan found it."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import orjson
+
+from seo_pipeline.config.pages import PageType
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.domain.rows import Values
+
+Context = dict[str, Any]
+
+
+def encode(
+    rows: bytes | list[bytes], parent: bytes | None, refs: Mapping[str, bytes | None]
+) -> bytes:
+    """Join parts that are JSON already. A group's `row` is its first, and is not stored twice."""
+    own = b'"row":' + rows if isinstance(rows, bytes) else b'"rows":[' + b",".join(rows) + b"]"
+    named = b",".join(orjson.dumps(name) + b":" + (ref or b"null") for name, ref in refs.items())
+    return b'{%b,"parent":%b,"refs":{%b}}' % (own, parent or b"null", named)
+
+
+def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
+    context: Context = orjson.loads(payload)
+    page_type = config.page_types[type_name]
+    restore_dates(context.get("rows") or [context["row"]], page_type)
+    if "rows" in context:
+        context["row"] = context["rows"][0]
+    others = [(context["parent"], page_type.parent)]
+    others += [(context["refs"].get(name), ref) for name, ref in page_type.refs.items()]
+    for facts, link in others:
+        if facts and link and "row" in facts:
+            restore_dates([facts["row"]], config.page_types[link.type])
+    return context
+
+
+def restore_dates(rows: list[Values], page_type: PageType) -> None:
+    """JSON holds dates as text."""
+    for column, kind in page_type.columns.items():
+        if kind == "date":
+            for row in rows:
+                if isinstance(row.get(column), str):
+                    row[column] = date.fromisoformat(row[column])

@@ -1,0 +1,215 @@
+"""The difference between what a site's files ask for and what the ledger holds."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import chain
+
+import orjson
+
+from seo_pipeline.config.pages import PageType
+from seo_pipeline.config.project import Site
+from seo_pipeline.content.templates import PageTemplates
+from seo_pipeline.destinations import destination_identity
+from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.domain.pages import Page, cell_text
+from seo_pipeline.domain.rows import Values
+from seo_pipeline.ledger import jobs, objects, pages, plans, publications, revisions
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.pages import Partition, Ref
+from seo_pipeline.ledger.plans import Summary
+from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.stages.plan import reading
+from seo_pipeline.stages.plan.ordering import in_order
+from seo_pipeline.stages.plan.reading import Wanted
+from seo_pipeline.stages.plan.resolving import Resolver
+
+_MOST_PROBLEMS = 200
+_MOST_COMPARISONS = 1_000_000
+
+
+@dataclass
+class Known:
+    """The ledger's side of the diff."""
+
+    pages: dict[str, dict[str, Page]] = field(default_factory=dict)
+    refs: dict[int, list[Ref]] = field(default_factory=dict)
+    partitions: list[Partition] = field(default_factory=list)
+    published: set[int] = field(default_factory=set)
+    new_destination: bool = False
+
+
+@dataclass
+class Diff:
+    snapshot: Snapshot
+    fingerprint: str
+    destination: str
+    known: Known
+    resolver: Resolver
+    templates: dict[str, PageTemplates]
+    changed: list[Wanted]
+    """New pages too, prerequisites first."""
+    rechecked: list[Wanted]
+    """Unchanged pages whose checks have changed."""
+    removed: list[Page]
+    summary: Summary
+
+
+def checks_hash(page_type: PageType) -> str:
+    return digest_of(page_type.model_dump(mode="json", include={"review", "checks"}))[:12]
+
+
+def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
+    config = site.config
+    tables = reading.open_tables(site, snapshot)
+    templates = {name: PageTemplates(config, name, snapshot.files) for name in config.page_types}
+    read = {
+        name: reading.read_pages(name, page_type, templates[name], tables[name])
+        for name, page_type in config.page_types.items()
+    }
+    summary = Summary({name: table.version for name, table in tables.items()})
+    del tables
+    destination = destination_identity(config)
+    known, written = _load_known(ledger, config.name, destination)
+
+    removed: list[Page] = []
+    for name, own in known.pages.items():
+        wanted_pages = read[name].pages if name in read else {}
+        gone = []
+        for key, page in own.items():
+            if key in wanted_pages:
+                wanted_pages[key].known = page
+            elif not page.removed or (known.new_destination and page.id in known.published):
+                gone.append(page)
+        spared = _spared(ledger, config.name, gone, read[name].unplaced) if name in read else ()
+        removed += [page for page in gone if page.id not in spared]
+        summary.problems += [
+            f"{page.name} has no row, but is kept, since a bad row may be its own"
+            for page in gone
+            if page.id in spared
+        ]
+    by_type = {
+        name: {key: one for key, one in own.pages.items() if not one.excluded or _is_current(one)}
+        for name, own in read.items()
+    }
+    ordered = in_order(config, templates, by_type)
+    planned = (
+        (page.path, page.id)
+        for own in known.pages.values()
+        for page in own.values()
+        if page.path and not page.removed
+    )
+    resolver = Resolver(config, templates, destination, chain(planned, written))
+    resolver.resolve(ordered)
+
+    changed = [wanted for wanted in ordered if _differs(wanted, known)]
+    for wanted in changed:
+        resolver.schedule(wanted)
+    checks = {name: checks_hash(page_type) for name, page_type in config.page_types.items()}
+    fresh = set(changed)
+    rechecked = [
+        wanted
+        for wanted in ordered
+        if wanted.known and wanted.known.checks_hash != checks[wanted.type] and wanted not in fresh
+    ]
+    summary.problems = _shortened(
+        [*chain(*(own.problems for own in read.values())), *summary.problems]
+    )
+    _count(summary, changed, removed, known.published)
+    fingerprint = reading.fingerprint(snapshot, summary.sources)
+    return Diff(
+        *(snapshot, fingerprint, destination, known, resolver, templates),
+        *(changed, rechecked, removed, summary),
+    )
+
+
+def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, list[tuple[str, int]]]:
+    """With the paths that were written for pages and are not the ones planned for them."""
+    known = Known()
+    if site not in ledger.site_names():
+        return known, []
+    with ledger.read(site) as tx:
+        planned = {}
+        for page in pages.every(tx):
+            known.pages.setdefault(page.type, {})[page.key] = page
+            planned[page.id] = None if page.removed else page.path
+        known.refs = pages.refs_of(tx, None)
+        known.partitions = pages.all_partitions(tx)
+        target = plans.target_id(tx, destination)
+        known.new_destination = target != tx.site.target_id
+        if target is None:
+            return known, []
+        known.published = publications.page_ids(tx, target)
+        owners = objects.owners(tx, target)
+        return known, [(path, page_id) for path, page_id in owners if planned.get(page_id) != path]
+
+
+def _is_current(wanted: Wanted) -> bool:
+    return wanted.known is not None and not wanted.known.removed
+
+
+def _differs(wanted: Wanted, known: Known) -> bool:
+    page = wanted.known
+    if page is None or page.removed or page.input_hash != wanted.input_hash:
+        return True
+    if not wanted.refs:
+        return False
+    # A plan that died half written may have left refs to pages that it never made.
+    stored = {ref.to_page_id for ref in known.refs.get(page.id, ())}
+    return stored != {ref.known.id if ref.known else None for ref in wanted.refs if ref}
+
+
+def fate(wanted: Wanted) -> str:
+    """Which of a summary's counts a changed page belongs to."""
+    if wanted.errors:
+        return "failed"
+    if wanted.known is None or wanted.known.removed:
+        return "added"
+    return "moved" if wanted.known.path not in (None, wanted.path) else "changed"
+
+
+def _count(
+    summary: Summary, changed: list[Wanted], removed: list[Page], published: Collection[int]
+) -> None:
+    summary.removed = len(removed)
+    at_risk = {"changed": 0, "moved": 0, "removed": sum(page.id in published for page in removed)}
+    for wanted in changed:
+        name = fate(wanted)
+        setattr(summary, name, getattr(summary, name) + 1)
+        if name in at_risk and wanted.known and wanted.known.id in published:
+            at_risk[name] += 1
+    summary.at_risk = at_risk
+
+
+def _shortened(problems: list[str]) -> list[str]:
+    more = len(problems) - _MOST_PROBLEMS
+    return problems if more <= 0 else [*problems[:_MOST_PROBLEMS], f"and {more} more"]
+
+
+def _spared(ledger: Ledger, site: str, gone: list[Page], unplaced: list[Values]) -> set[int]:
+    """The pages that a bad row may have made: those whose last row shares half of its cells."""
+    if not (gone and unplaced):
+        return set()
+    if len(gone) * len(unplaced) > _MOST_COMPARISONS:
+        return {page.id for page in gone}
+    with ledger.read(site) as tx:
+        latest = jobs.latest(tx, [page.id for page in gone])
+        payloads = revisions.payloads(tx, [job.input_id for job in latest.values()])
+    last_rows: dict[int, list[set[str]]] = {}
+    spared = set()
+    for page_id, job in latest.items():
+        if job.input_id is None:  # its last row was bad too, so there is nothing to tell it by
+            spared.add(page_id)
+        else:
+            stored = orjson.loads(payloads[job.input_id])
+            last_rows[page_id] = [_cells(row) for row in stored.get("rows") or [stored["row"]]]
+    for cells in map(_cells, unplaced):
+        likeness = {
+            page_id: max(len(cells & old) for old in rows) for page_id, rows in last_rows.items()
+        }
+        enough = max(len(cells) / 2, *likeness.values(), 1)
+        spared.update(page_id for page_id, shared in likeness.items() if shared >= enough)
+    return spared
+
+
+def _cells(row: Values) -> set[str]:
+    return {cell_text(value) for value in row.values() if value is not None}

@@ -1,0 +1,38 @@
+"""The change guard: which plans wait for a person."""
+
+from seo_pipeline.ledger import plans, publications
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages.plan.diff import Diff
+
+SMALL_CHANGE = 10
+"""This many pages may always go, however small the site."""
+
+
+def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
+    """Counts run over a day, so that a large change cannot pass in slices."""
+    published = publications.count(tx) if tx.site.snapshot else 0
+    if not published:
+        return []
+    config = diff.snapshot.config
+    if diff.known.new_destination:
+        return [
+            f"the destination is now {diff.destination}, so every page would be published there"
+        ]
+    at_risk = diff.summary.at_risk
+    if config.base_url != tx.config.base_url:
+        at_risk["moved"] = published
+    earlier = plans.unconfirmed_today(tx)
+    before_today = published + sum(plan.at_risk["removed"] for plan in earlier)
+    reasons = []
+    for fate, share in config.publishing.change_guard:
+        already = sum(plan.at_risk[fate] for plan in earlier)
+        over = share is not None and at_risk[fate] + already > max(
+            share * before_today, SMALL_CHANGE
+        )
+        if over and at_risk[fate]:
+            reasons.append(
+                f"{at_risk[fate]:,} of {published:,} published pages would be {fate}"
+                + (f", after {already:,} in the last day" if already else "")
+                + f"; the guard allows {share * 100:g}% a day"
+            )
+    return reasons

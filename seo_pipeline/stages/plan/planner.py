@@ -1,0 +1,95 @@
+"""Planning one site, for real or as a preview."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from seo_pipeline.config.project import Project, Site, load_site
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.ledger import plans
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.plans import Summary
+from seo_pipeline.stages.plan import reading
+from seo_pipeline.stages.plan.applying import apply
+from seo_pipeline.stages.plan.diff import Diff, compare
+from seo_pipeline.stages.plan.guard import reasons_to_hold
+from seo_pipeline.stages.worker import Worker
+
+
+@dataclass(frozen=True)
+class Planned:
+    summary: Summary
+    is_new: bool
+    """False when the ledger had seen this very input already."""
+    confirmed: bool = False
+
+    @property
+    def held(self) -> bool:
+        return bool(self.summary.held_because)
+
+
+def plan(worker: Worker, confirm_as: str | None = None) -> Planned:
+    """Bring the ledger up to the site's files, unless the guard holds the change.
+
+    `confirm_as` releases the held plan, if the files are still those it was made from.
+    """
+    ledger, name = worker.ledger, worker.site_name
+    ledger.register(name)
+    with worker.holding([f"{name}:plan"], worker.site.config.queue.lease) as lease:
+        # Read only now, so that the last planner to write is the last to have read.
+        site = load_site(worker.site.directory)
+        if site.config.name != name:
+            raise InputError(f"the site's name changed from {name} while it was running", site.file)
+        snapshot = reading.take_snapshot(worker.project, site)
+        fingerprint = reading.fingerprint(snapshot, reading.source_versions(site))
+        with ledger.read(name) as tx:
+            held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
+            whole = not tx.site.half_planned
+        if held and held.fingerprint == fingerprint and not confirm_as:
+            return Planned(held.summary, is_new=False)
+        if current and current.fingerprint == fingerprint and whole:
+            if held:
+                with worker.write(lease) as tx:
+                    plans.drop_held(tx)
+                    tx.event("hold_cleared", detail={"cause": "the source was restored"})
+            return Planned(_nothing_since(current.summary), is_new=False)
+
+        diff = compare(ledger, site, snapshot)
+        confirmed_by = confirm_as if held and held.fingerprint == diff.fingerprint else None
+        # The rest of a half-written plan has passed the guard once.
+        resuming = current is not None and current.fingerprint == diff.fingerprint
+        if not (confirmed_by or resuming):
+            with worker.write(lease) as tx:
+                diff.summary.held_because = reasons_to_hold(tx, diff)
+                if diff.summary.held_because:
+                    plans.hold(tx, diff.fingerprint, snapshot, diff.summary)
+                    return Planned(diff.summary, is_new=True)
+        if resuming:
+            diff.summary.at_risk = dict.fromkeys(diff.summary.at_risk, 0)
+        apply(partial(worker.write, lease), diff, confirmed_by)
+        return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
+
+
+def _nothing_since(last: Summary) -> Summary:
+    return Summary(sources=last.sources, problems=last.problems)
+
+
+def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
+    """What `plan` would do. Writes nothing."""
+    diff = compare(ledger, site, reading.take_snapshot(project, site))
+    if site.config.name in ledger.site_names():
+        with ledger.read(site.config.name) as tx:
+            diff.summary.held_because = reasons_to_hold(tx, diff)
+    return diff
+
+
+def is_planned(ledger: Ledger, project: Project, site: Site) -> tuple[bool, str]:
+    """Whether the ledger has seen the site's files as they are now, and their fingerprint."""
+    fingerprint = reading.fingerprint(
+        reading.take_snapshot(project, site), reading.source_versions(site)
+    )
+    if site.config.name not in ledger.site_names():
+        return False, fingerprint
+    with ledger.read(site.config.name) as tx:
+        last = plans.held(tx) or plans.by_id(tx, tx.site.plan_id)
+        whole = not tx.site.half_planned or plans.held(tx) is not None
+    return bool(last and whole and last.fingerprint == fingerprint), fingerprint

@@ -1,0 +1,212 @@
+"""A site's files and tables, read into the pages that they ask for."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from seo_pipeline.config.pages import PageType
+from seo_pipeline.config.project import Project, Site
+from seo_pipeline.content.layout import Layout
+from seo_pipeline.content.template_files import collect_templates
+from seo_pipeline.content.templates import PageTemplates
+from seo_pipeline.content.usage import check_names
+from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.hashing import compact_json, digest, digest_of
+from seo_pipeline.domain.pages import Page, cell_text, page_key
+from seo_pipeline.domain.rows import Row, Values
+from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.sources import Table, open_table, source_version
+
+MAX_KEY_LENGTH = 500
+
+
+@dataclass(slots=True, eq=False)
+class Wanted:
+    """A page that the source asks for. Rows are kept as JSON, a fraction of their size as dicts."""
+
+    type: str
+    key: str
+    row_number: int
+    rows: bytes | list[bytes] = b""
+    parent_key: str | None = None
+    ref_keys: tuple[str | None, ...] = ()
+    partition_value: str | None = None
+    group: str | None = None
+    errors: dict[str, str] | None = None
+    """Why no page can be made. Whatever is published stays."""
+    blocked: dict[str, str] | None = None
+    """What is missing before a page can be made."""
+    excluded: bool = False
+    """A bad row that `where` seems to leave out."""
+
+    # Filled in by ordering and resolving.
+    known: Page | None = None
+    parent: "Wanted | None" = None
+    refs: "tuple[Wanted | None, ...]" = ()
+    rank: int = -1
+    path: str | None = None
+    wanted_path: str | None = None
+    input_hash: str = ""
+    priority: int = 0
+    publish_after: float | None = None
+    id: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"{self.type}/{self.key}"
+
+    @property
+    def first_row(self) -> bytes:
+        return self.rows if isinstance(self.rows, bytes) else self.rows[0]
+
+
+@dataclass
+class TypeReading:
+    pages: dict[str, Wanted] = field(default_factory=dict)
+    unplaced: list[Values] = field(default_factory=list)
+    """Bad rows whose page cannot be told for certain."""
+    problems: list[str] = field(default_factory=list)
+
+
+def take_snapshot(project: Project, site: Site) -> Snapshot:
+    files = collect_templates(site, project.directory)
+    config = site.config.model_dump(mode="json")
+    # Not sorted: the order of page types and of structured data shows in the pages.
+    return Snapshot(digest(orjson.dumps([config, sorted(files.items())])), site.config, files)
+
+
+def source_versions(site: Site) -> dict[str, str]:
+    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
+    versions = {source: source_version(source, site.directory) for source in set(sources.values())}
+    return {name: versions[source] for name, source in sources.items()}
+
+
+def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
+    """Equal for two plans only if they read the very same input."""
+    return digest_of([snapshot.digest, versions])
+
+
+def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
+    """Each page type's table, once the templates are known to fit them."""
+    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
+    opened = {
+        source: open_table(source, site.directory) for source in dict.fromkeys(sources.values())
+    }
+    tables = {name: opened[source] for name, source in sources.items()}
+    columns = {name: table.columns for name, table in tables.items()}
+    for name in tables:
+        check_names(site, name, snapshot.files, columns)
+    Layout(site.config, snapshot.files).check()
+    return tables
+
+
+def read_pages(
+    name: str, page_type: PageType, templates: PageTemplates, table: Table
+) -> TypeReading:
+    reading = TypeReading()
+    members: dict[str, list[tuple[Any, ...]]] = {}
+    bad_members: dict[str, Wanted] = {}
+    duplicates: dict[str, list[int]] = {}
+    for row in table.rows(page_type.columns):
+        errors, included = _judge(row, page_type, templates)
+        if not (included or errors):
+            continue
+        key, unusable = _identify(row, page_type.identity)
+        place = f"{table.name}, row {row.number}"
+        if key is None or "" in row.problems:  # a ragged row's cells may have slipped
+            reading.unplaced.append(row.values)
+        if key is None:
+            if included and (page_type.key or errors):
+                reading.problems.append(f"{place}: {_sentence(errors) or unusable}")
+        elif errors:
+            located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
+            bad = Wanted(name, key, row.number, errors=located, excluded=not included)
+            if page_type.group_by:
+                bad_members[key] = bad
+                if included:
+                    reading.problems.append(f"{place}: {_sentence(errors)}; left out of {bad.name}")
+            else:
+                _add(reading.pages, bad, duplicates)
+        elif page_type.group_by:
+            order = [_sortable(row.values[column]) for column in page_type.order_by]
+            members.setdefault(key, []).append((*order, compact_json(row.values), row.number))
+        else:
+            wanted = Wanted(name, key, row.number, compact_json(row.values))
+            _add(reading.pages, _describe(wanted, row.values, page_type), duplicates)
+    for key, group in members.items():
+        group.sort()
+        wanted = Wanted(name, key, group[0][-1], [member[-2] for member in group])
+        reading.pages[key] = _describe(wanted, orjson.loads(wanted.first_row), page_type)
+    for key, bad in bad_members.items():
+        reading.pages.setdefault(key, bad)
+    for key, numbers in duplicates.items():
+        cause = f"{table.name}, rows {', '.join(map(str, numbers))}: each has the key {key!r}"
+        reading.pages[key] = Wanted(name, key, numbers[0], errors={"key": cause})
+    return reading
+
+
+def _judge(row: Row, page_type: PageType, templates: PageTemplates) -> tuple[dict[str, str], bool]:
+    """A row's faults, and whether `where` lets it in."""
+    errors = dict(row.problems)
+    try:
+        return errors, page_type.where is None or templates.included(row.values)
+    except PageError as error:
+        return errors or {error.field: error.cause}, True
+
+
+def _sentence(errors: dict[str, str]) -> str:
+    return "; ".join(f"{column}: {cause}" if column else cause for column, cause in errors.items())
+
+
+def _identify(row: Row, columns: Sequence[str]) -> tuple[str | None, str]:
+    """The row's key, or why it has none."""
+    key = _key_in(row.values, columns)
+    if key is None or any(column in row.problems for column in columns):
+        return None, f"the key ({', '.join(columns)}) is empty"
+    if len(key) > MAX_KEY_LENGTH or "\x00" in key:
+        return None, f"the key is over {MAX_KEY_LENGTH} characters or holds a NUL"
+    return key, ""
+
+
+def _key_in(values: Values, columns: Sequence[str]) -> str | None:
+    parts = [values.get(column) for column in columns]
+    return None if None in parts else page_key(parts)
+
+
+def _add(pages: dict[str, Wanted], wanted: Wanted, duplicates: dict[str, list[int]]) -> None:
+    first = pages.setdefault(wanted.key, wanted)
+    if first is wanted or wanted.excluded:
+        return
+    if first.excluded:
+        pages[wanted.key] = wanted
+    else:
+        duplicates.setdefault(wanted.key, [first.row_number]).append(wanted.row_number)
+
+
+def _describe(wanted: Wanted, values: Values, page_type: PageType) -> Wanted:
+    """Note what planning needs from the row, so that it need not be decoded again."""
+    if page_type.parent and (key := _key_in(values, page_type.parent.column)):
+        wanted.parent_key = sys.intern(key)
+    if page_type.refs:
+        wanted.ref_keys = tuple(_key_in(values, ref.column) for ref in page_type.refs.values())
+    if page_type.partition_by and (value := values.get(page_type.partition_by)) is not None:
+        wanted.partition_value = sys.intern(cell_text(value))
+    if page_type.publish_with and (value := values[page_type.publish_with]) is not None:
+        wanted.group = digest_of([page_type.publish_with, cell_text(value)])
+    if empty := [column for column in page_type.require if values[column] is None]:
+        wanted.blocked = dict.fromkeys(empty, "is required, and is empty")
+    return wanted
+
+
+def _sortable(value: Any) -> tuple[Any, ...]:
+    """Empty cells go last, and JSON cells order by their text."""
+    if value is None:
+        return (3,)
+    if isinstance(value, int | float):
+        return (0, value)
+    if isinstance(value, dict | list):
+        return (2, orjson.dumps(value))
+    return (1, cell_text(value).casefold(), cell_text(value))

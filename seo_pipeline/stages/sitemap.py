@@ -1,0 +1,60 @@
+"""Sitemap: shards that name only confirmed pages, their index, and `robots.txt`."""
+
+from collections.abc import Collection
+
+from seo_pipeline.content import site_files
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger import marks, objects, pages, publications
+from seo_pipeline.ledger.marks import Mark
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages.loop import in_slot, require_open
+from seo_pipeline.stages.public import PublicSite, public_site
+from seo_pipeline.stages.worker import Worker
+
+_SHARD = "shard:"
+_HOME_SHARD = "home.page"  # no partition's shard is named like this
+
+
+def behind(tx: Transaction, scope: Scope) -> set[str]:
+    """The shards of a scope that no longer match their pages."""
+    marked = set(marks.names(tx, Mark.SHARD))
+    if scope.partition_ids is None:
+        return marked
+    of_pages = {page.partition_id for page in pages.by_id(tx, scope.page_ids).values()}
+    return marked & set(pages.shards(tx, scope.partition_ids | of_pages).values())
+
+
+def update_sitemaps(worker: Worker, scope: Scope) -> int:
+    """The stage. Returns how many shards were behind."""
+    with worker.read() as tx:
+        require_open(tx)
+        if not behind(tx, scope):
+            return 0
+
+    def update(_slot: object) -> int:
+        with public_site(worker) as public:
+            with public.read() as tx:
+                shards = behind(tx, scope)
+            write_sitemaps(public, shards)
+            return len(shards)
+
+    return in_slot(worker, Stage.SITEMAP, update)
+
+
+def write_sitemaps(public: PublicSite, shards: Collection[str]) -> None:
+    config, address = public.config, public.address
+    for name in sorted(shards):
+        with public.read() as tx:
+            entries = list(publications.sitemap_entries(tx, name)) if config.sitemap else []
+        public.store_set(_SHARD + name, site_files.sitemap_shard(address, name, entries))
+    home = [("/", 0.0)] if config.home and config.sitemap else []
+    public.store_set(_SHARD + _HOME_SHARD, site_files.sitemap_shard(address, _HOME_SHARD, home))
+    with public.read() as tx:
+        paths = sorted(shard.path for shard in objects.held_files(tx, _SHARD))
+    index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []
+    public.store_set("index", index)
+    robots = [("/robots.txt", site_files.robots(address, bool(index)))] if config.robots else []
+    public.store_set("robots", robots)
+    with public.write() as tx:
+        marks.clear(tx, Mark.SHARD, shards)

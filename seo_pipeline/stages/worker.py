@@ -1,0 +1,112 @@
+"""One process's handle on one site: its transactions, its leases and its patience."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
+from typing import TypeVar
+
+from seo_pipeline.config.caps import stage_caps
+from seo_pipeline.config.project import Project, Site
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger import admission, eligibility, leases, queue
+from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.leases import Keeper, Lease
+from seo_pipeline.ledger.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+POLL = 0.1
+OUTAGE_LIMIT = 120.0
+"""Seconds for which a worker waits for the ledger to come back."""
+
+
+class Worker:
+    def __init__(
+        self,
+        ledger: Ledger,
+        project: Project,
+        site: Site,
+        run_id: str | None = None,
+        by: str | None = None,
+    ) -> None:
+        self.ledger = ledger
+        self.project = project
+        self.site = site
+        self.site_name = site.config.name
+        self.run_id = run_id
+        self.by = by
+        """The person on whose behalf this acts, if any."""
+        self.keeper = Keeper(ledger)
+        self._outage_began: float | None = None
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self.ledger.read(self.site_name)
+
+    @contextmanager
+    def write(self, lease: Lease | None = None, actor: str | None = None) -> Iterator[Transaction]:
+        """A write to the site, fenced by `lease` if one is given."""
+        actor = self.by or actor or (lease.token if lease else None)
+        with self.ledger.write(self.site_name, actor, self.run_id) as tx:
+            if lease:
+                leases.verify(tx, lease)
+            yield tx
+        self._outage_began = None
+
+    @contextmanager
+    def holding(
+        self, names: list[str], term: float, waiting: Callable[[], None] = lambda: None
+    ) -> Iterator[Lease]:
+        """Wait for any one of these leases, and keep it renewed."""
+        while not (lease := self.keeper.take(names, term, self.run_id)):
+            waiting()
+            time.sleep(POLL)
+        try:
+            yield lease
+        finally:
+            with suppress(LedgerUnavailable):
+                self.patiently(lambda: self.keeper.release(lease))
+
+    def slot(self, stage: Stage, waiting: Callable[[], None]) -> AbstractContextManager[Lease]:
+        """One of the stage's slots, which all runs and sites of the project share."""
+        names = [f"slot:{stage}:{number}" for number in range(self.caps[stage])]
+        return self.holding(names, self.lease_term(), waiting)
+
+    @cached_property
+    def caps(self) -> dict[str, int]:
+        return stage_caps(self.project.directory)
+
+    def lease_term(self) -> float:
+        with self.read() as tx:
+            return tx.config.queue.lease
+
+    def patiently(self, action: Callable[[], T]) -> T:
+        """Repeat an action that is safe to repeat, through a short outage of the ledger."""
+        while True:
+            try:
+                return action()
+            except LedgerUnavailable as error:
+                if self._outage_began is None:
+                    self._outage_began = time.monotonic()
+                    log.warning("%s; waiting for it", error)
+                elif time.monotonic() - self._outage_began > OUTAGE_LIMIT:
+                    raise
+                time.sleep(5 * POLL)
+
+    def tidy(self, *, admit: bool = True) -> None:
+        """Rescue abandoned jobs and free those whose wait is over. Writes only if it must."""
+        with self.read() as tx:
+            abandoned, due = queue.abandoned(tx), eligibility.any_due(tx)
+            rationed = admit and tx.config.publishing.max_new_pages_per_day is not None
+        if abandoned:
+            with self.write() as tx:
+                queue.rescue(tx)
+        if rationed:
+            with self.write() as tx:
+                admission.admit(tx)
+        while due or rationed:
+            with self.write() as tx:
+                due, rationed = eligibility.promote(tx), False
