@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from seo_pipeline.cli import inspecting, projects, running
+from seo_pipeline.cli import inspecting, jobs, projects, running
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
@@ -28,6 +28,7 @@ for command in (
     inspecting.explain,
 ):
     app.command()(command)
+app.add_typer(jobs.app, name="jobs")
 
 
 def main() -> None:

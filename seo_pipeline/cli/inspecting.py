@@ -38,6 +38,8 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
     if site["half_planned"]:
         say("  a plan is half written, and no work starts until `run` finishes it", "yellow")
+    if newer := site["jobs_of_a_newer_version"]:
+        say(f"  {newer:,} jobs are of a newer version and were left alone; upgrade", "yellow")
     if site["held"]:
         show_hold(site["held"])
     for problem in site["source_problems"]:

@@ -22,6 +22,9 @@ By = Annotated[
     str | None, typer.Option("--by", metavar="NAME", help="Who decides. Default: your login.")
 ]
 Page = Annotated[str, typer.Argument(metavar="PAGE", help="type/key, site:type/key or a URL.")]
+Pages = Annotated[
+    list[str] | None, typer.Argument(metavar="[PAGE]...", help="type/key, site:type/key or a URL.")
+]
 
 
 def person(by: str | None) -> str:

@@ -17,6 +17,7 @@ from seo_pipeline.ledger import admission, plans
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations.planning import preview
+from seo_pipeline.operations.pruning import prune_if_due
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.redo import redo as queue_again
 from seo_pipeline.operations.status import site_status
@@ -202,6 +203,7 @@ def _run_site(
             outcome["stopped"] = str(pause)
         except RunBroke as error:
             outcome["error"] = str(error)
+    prune_if_due(worker)
     with worker.read() as tx:
         return {**site_status(tx), **outcome, "run_ids": runs.run_ids}
 

@@ -1,14 +1,15 @@
 """Reading back what happened: events, and the full record of jobs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import orjson
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import Status
-from seo_pipeline.ledger.jobs import LATEST, unfinished
+from seo_pipeline.domain.failures import FailureClass
+from seo_pipeline.domain.jobs import Job, Status
+from seo_pipeline.ledger.jobs import COLUMNS, LATEST, unfinished
 from seo_pipeline.ledger.schema import events, inputs, jobs, pages
 from seo_pipeline.ledger.transaction import Transaction
 
@@ -62,18 +63,64 @@ def _records(source: Any) -> Any:
     )
 
 
+@dataclass(frozen=True)
+class JobFilter:
+    """Which of the pages' latest jobs are meant. With nothing set, all that have not succeeded."""
+
+    statuses: Collection[Status] = ()
+    error_class: FailureClass | None = None
+    page_ids: Collection[int] | None = None
+    partition_ids: Collection[int] | None = None
+
+    def conditions(self, tx: Transaction) -> list[Any]:
+        """For a query over `LATEST`."""
+        statuses = self.statuses or set(Status) - {Status.SUCCEEDED}
+        if self.page_ids is not None:
+            found = [
+                tx.among(pages.c.id, self.page_ids),
+                jobs.c.status.in_(list(self.statuses or Status)),
+            ]
+        elif Status.SUCCEEDED in statuses:
+            found = [pages.c.site_id == tx.site.id, jobs.c.status.in_(statuses)]
+        else:
+            found = list(unfinished(tx, statuses))
+        if self.error_class:
+            found.append(jobs.c.error_class == self.error_class)
+        if self.partition_ids is not None:
+            found.append(tx.among(jobs.c.partition_id, self.partition_ids))
+        return found
+
+
 def latest_record(tx: Transaction, page_id: int) -> Any:
     return tx.first(_records(LATEST).where(pages.c.id == page_id))
 
 
-def unfinished_records(
-    tx: Transaction,
-    statuses: Collection[Status],
-    limit: int | None,
-    partition_ids: Collection[int] | None = None,
-) -> list[Any]:
+def record_by_id(tx: Transaction, job_id: int) -> Any:
     query = _records(jobs.join(pages, pages.c.id == jobs.c.page_id))
-    query = query.where(*unfinished(tx, statuses))
-    if partition_ids is not None:
-        query = query.where(tx.among(jobs.c.partition_id, partition_ids))
-    return list(tx.rows(query.limit(limit)))
+    return tx.first(query.where(jobs.c.id == job_id, jobs.c.site_id == tx.site.id))
+
+
+def records(tx: Transaction, which: JobFilter, limit: int | None) -> Sequence[Any]:
+    return tx.rows(_records(LATEST).where(*which.conditions(tx)).limit(limit))
+
+
+def count(tx: Transaction, which: JobFilter) -> int:
+    return int(
+        tx.scalar(sa.select(sa.func.count()).select_from(LATEST).where(*which.conditions(tx)))
+    )
+
+
+def job_ids(tx: Transaction, which: JobFilter) -> list[int]:
+    return tx.scalars(sa.select(jobs.c.id).select_from(LATEST).where(*which.conditions(tx)))
+
+
+def still_matching(tx: Transaction, which: JobFilter, ids: Collection[int]) -> list[Job]:
+    query = sa.select(*COLUMNS).select_from(LATEST).where(*which.conditions(tx))
+    return [Job(*row) for row in tx.rows(query.where(tx.among(jobs.c.id, ids)))]
+
+
+def failure_counts(tx: Transaction, which: JobFilter) -> Sequence[Any]:
+    """Rows of error class, page type, worker and count."""
+    by = jobs.c.error_class, pages.c.type, jobs.c.worker
+    query = sa.select(*by, sa.func.count()).select_from(LATEST).group_by(*by)
+    return tx.rows(query.where(*which.conditions(tx), jobs.c.error_class.is_not(None)))

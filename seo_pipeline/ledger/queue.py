@@ -14,7 +14,7 @@ from seo_pipeline.domain.jobs import IN_HAND, PAYLOAD_VERSION, Job, Lane, Stage,
 from seo_pipeline.ledger import eligibility, leases
 from seo_pipeline.ledger.jobs import COLUMNS, move, record, select, unfinished
 from seo_pipeline.ledger.leases import Lease
-from seo_pipeline.ledger.schema import IS_ELIGIBLE, jobs
+from seo_pipeline.ledger.schema import IS_ELIGIBLE, IS_OF_LATER_VERSION, jobs
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 
@@ -45,7 +45,14 @@ def claim(tx: Transaction, lease: Lease, stage: Stage, scope: Scope, limit: int)
             tx.count(f"reservations:{stage}", len(batch))
             waited = sum(tx.now - (job.ready_at or tx.now) for job in batch)
             tx.count(f"reservation_seconds:{stage}", waited)
-            move(tx, batch, Status.RESERVED, lease=lease.token, reserved_at=tx.now)
+            move(
+                tx,
+                batch,
+                Status.RESERVED,
+                lease=lease.token,
+                worker=lease.token,
+                reserved_at=tx.now,
+            )
             return batch
     return []
 
@@ -227,6 +234,6 @@ def _retrying_soon(tx: Transaction) -> tuple[Any, ...]:
 
 def too_new(tx: Transaction) -> int:
     """How many runnable jobs were written by a later version of this program."""
-    newer = jobs.c.payload_version > PAYLOAD_VERSION
-    query = sa.select(sa.func.count()).where(*unfinished(tx, [Status.ELIGIBLE]), newer)
-    return int(tx.scalar(query.select_from(jobs)))
+    newer = IS_OF_LATER_VERSION, jobs.c.payload_version > PAYLOAD_VERSION
+    query = sa.select(sa.func.count()).select_from(jobs).where(jobs.c.site_id == tx.site.id)
+    return int(tx.scalar(query.where(*newer, jobs.c.status == Status.ELIGIBLE)))

@@ -42,6 +42,7 @@ def _index(name: str, *columns: Any, where: str | None = None, unique: bool = Fa
 IS_ELIGIBLE = sa.text("seo_jobs.status = 'eligible'")
 IS_UNFINISHED = sa.text("seo_jobs.unfinished")
 IS_ADMITTED = sa.text("seo_jobs.admitted")
+IS_OF_LATER_VERSION = sa.text("seo_jobs.payload_version > 1")
 IS_STALE = sa.text("seo_publications.stale")
 IS_DOOMED = sa.text("seo_objects.state = 'doomed'")
 IS_REDIRECT = sa.text("seo_objects.kind = 'redirect'")
@@ -156,6 +157,7 @@ jobs = _table(
     _required("attempts", sa.Integer, "0"),
     _required("crashes", sa.Integer, "0"),
     sa.Column("lease", sa.Text),
+    sa.Column("worker", sa.Text),  # the last lease, kept for the failure record
     sa.Column("publish_after", Time),
     _required("admitted", sa.Boolean, "false"),
     sa.Column("waits_for", sa.Text),
@@ -173,6 +175,7 @@ jobs = _table(
     _index("jobs_one_open", "page_id", where="unfinished", unique=True),
     _index("jobs_unfinished", "site_id", "status", "recheck_at", where="unfinished"),
     _index("jobs_blocked", "blocked_on", where="blocked_on IS NOT NULL"),
+    _index("jobs_later_version", "site_id", where="payload_version > 1"),
     _index("jobs_admitted", "site_id", where="admitted"),
     _index(
         "jobs_claim",

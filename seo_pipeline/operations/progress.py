@@ -60,7 +60,9 @@ def partition_reports(tx: Transaction, keys: Collection[str]) -> dict[str, dict[
             brief(record, mode)
             for status in _NEEDS_ATTENTION
             if statuses[status]
-            for record in history.unfinished_records(tx, [status], EXAMPLES, [partition_id])
+            for record in history.records(
+                tx, history.JobFilter([status], partition_ids=[partition_id]), EXAMPLES
+            )
         ]
         if troubled:
             report["needs_attention"] = {one["page"]: one["reason"] for one in troubled}

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from seo_pipeline.domain.jobs import BROKEN, IN_HAND, PAGE_STAGES, Status
-from seo_pipeline.ledger import controls, counts, deploys, history, plans, publications
+from seo_pipeline.ledger import controls, counts, deploys, history, plans, publications, queue
 from seo_pipeline.ledger.controls import Mode
 from seo_pipeline.ledger.counts import Tally
 from seo_pipeline.ledger.deploys import Deploy
@@ -37,7 +37,7 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         brief(record, mode)
         for status in (*sorted(BROKEN), Status.READY_FOR_REVIEW, Status.PENDING)
         if jobs[status]
-        for record in history.unfinished_records(tx, [status], EXAMPLES)
+        for record in history.records(tx, history.JobFilter([status]), EXAMPLES)
     ]
     return {
         "mode": mode,
@@ -53,6 +53,7 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         "held": asdict(held.summary) if held else None,
         "source_problems": plan.summary.problems if plan else [],
         "examples": examples,
+        "jobs_of_a_newer_version": queue.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
         "awaiting_deploy": waiting.pages,
         "last_deploy": next(map(describe_deploy, deploys.recent(tx, 1)), None),
     }

@@ -135,6 +135,7 @@ def upgrade() -> None:
         sa.Column("attempts", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("crashes", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("lease", sa.Text()),
+        sa.Column("worker", sa.Text()),
         sa.Column("publish_after", sa.Double()),
         sa.Column("admitted", sa.Boolean(), server_default=sa.text("(false)"), nullable=False),
         sa.Column("waits_for", sa.Text()),
@@ -161,6 +162,9 @@ def upgrade() -> None:
         **_where("status = 'eligible'"),
     )
     op.create_index("seo_jobs_generation", "seo_jobs", ["page_id", "generation"], unique=True)
+    op.create_index(
+        "seo_jobs_later_version", "seo_jobs", ["site_id"], **_where("payload_version > 1")
+    )
     op.create_index(
         "seo_jobs_one_open", "seo_jobs", ["page_id"], unique=True, **_where("unfinished")
     )

@@ -1,0 +1,140 @@
+import json
+
+import sqlalchemy as sa
+
+from seo_pipeline.destinations.directory import DirectoryDestination
+from seo_pipeline.destinations.protocol import Refused
+from seo_pipeline.domain.failures import FailureClass
+from seo_pipeline.domain.jobs import Stage, Status
+from seo_pipeline.ledger import history, schema
+from seo_pipeline.ledger.history import JobFilter
+from seo_pipeline.operations import queueing
+from seo_pipeline.operations.explain import explain
+from seo_pipeline.operations.pruning import prune_if_due
+
+DAY = 86400
+
+
+def refuse_town_1(monkeypatch):
+    put = DirectoryDestination.put
+
+    def refusing(self, documents):
+        bad = [document.path.endswith("/town-1/") for document in documents]
+        good = iter(put(self, [one for one, no in zip(documents, bad, strict=True) if not no]))
+        return [Refused("try later", transient=True) if no else next(good) for no in bad]
+
+    monkeypatch.setattr(DirectoryDestination, "put", refusing)
+
+
+def record(driver, name):
+    page = driver.page(name)
+    with driver.read() as tx:
+        return queueing.show_job(tx, history.latest_record(tx, page.id))
+
+
+def dead_letter_town_1(project, driver, monkeypatch):
+    project.config["queue"] = {"max_attempts": 3, "backoff": {"first": "1ms"}}
+    project.save()
+    with monkeypatch.context() as faulty:
+        refuse_town_1(faulty)
+        driver.run()
+
+
+def test_a_dead_letter_has_its_full_record_and_a_retry_resumes_it(project, driver, monkeypatch):
+    dead_letter_town_1(project, driver, monkeypatch)
+    dead = record(driver, "town/1")
+    assert (dead["status"], dead["error_class"]) == ("dead_lettered", "transient")
+    assert dead["errors"] == {"destination": "/region-1/town-1/: try later"}
+    assert [step["detail"]["attempt"] for step in dead["attempt_log"]] == [1, 2, 3]
+    assert (dead["last_good_step"], dead["retry_safe"]) == ("validate", True)
+    assert dead["source"]["row"] == 2
+    assert dead["payload_hash"] and dead["source"]["version"]
+    assert dead["lease"].startswith(dead["worker"])
+
+    assert queueing.retry(driver.worker(), JobFilter([Status.DEAD_LETTERED])).done == 1
+    driver.run()
+    assert driver.statuses() == {"succeeded": 15}
+    assert record(driver, "town/1")["follows_job"] == dead["job"]
+    assert driver.events("town/1").count("drafted") == 1
+
+
+def test_failures_are_grouped_by_cause(project, driver, monkeypatch):
+    project.rows[4]["population"] = project.rows[5]["population"] = "many"
+    dead_letter_town_1(project, driver, monkeypatch)
+    with driver.read() as tx:
+        listed = queueing.list_jobs(tx, JobFilter(), limit=2)
+        terminal = queueing.list_jobs(tx, JobFilter(error_class=FailureClass.TERMINAL), limit=9)
+    assert (listed["total"], len(listed["jobs"])) == (3, 2)
+    assert listed["failures"]["class"] == {"terminal": 2, "transient": 1}
+    assert listed["failures"]["template"] == {"templates/town.html": 3}
+    assert listed["failures"]["source"] == {"towns.csv": 3}
+    assert listed["failures"]["worker"]["planner"] == 2
+    assert {job["page"] for job in terminal["jobs"]} == {"town/5", "town/6"}
+
+
+def test_no_retry_gets_a_bad_or_incomplete_row_published(project, driver):
+    project.config["page_types"]["town"]["require"] = ["population"]
+    project.rows[0]["population"], project.rows[1]["population"] = "many", ""
+    project.save()
+    driver.run()
+    assert queueing.retry(driver.worker(), JobFilter()).done == 0
+    assert queueing.cancel(driver.worker(), JobFilter()).done == 2
+    retried = queueing.retry(driver.worker(), JobFilter())
+    assert (retried.done, sum(retried.skipped.values())) == (0, 2)
+    driver.run()
+    assert driver.statuses() == {"succeeded": 13, "canceled": 2}
+
+
+def test_a_canceled_job_stays_canceled_until_it_is_retried(project, driver):
+    driver.plan()
+    driver.stage(Stage.DRAFT)
+    one = JobFilter(page_ids=[driver.page("town/1").id])
+    assert queueing.cancel(driver.worker(), one).done == 1
+    driver.run()
+    assert not (project.public / "region-1/town-1").exists()
+    assert queueing.retry(driver.worker(), one).done == 1
+    driver.run()
+    assert (project.public / "region-1/town-1/index.html").exists()
+
+
+def test_pruning_keeps_the_trail_failures_and_what_a_rollback_needs(project, driver):
+    project.rows[1]["population"] = "many"
+    for population, days in ((1, 50), (2, 50), (3, 50), (4, 0)):
+        project.rows[0]["population"] = population
+        project.save()
+        driver.run()
+        prune_if_due(driver.worker())
+        driver.pass_time(days * DAY)
+
+    assert (
+        driver.events("town/1")
+        == ["published"] * 2 + [*("planned", "drafted", "validated", "published")] * 2
+    )
+    assert driver.events("town/2") == ["planned"]
+    page = driver.page("town/1")
+    with driver.read() as tx:
+        kept = sa.select(schema.revisions.c.content).where(schema.revisions.c.page_id == page.id)
+        bodies = [json.loads(content)["body"] for content in tx.scalars(kept)]
+        jobs = tx.rows(sa.select(schema.jobs).where(schema.jobs.c.page_id == page.id))
+        assert explain(tx, page)["live"]
+    assert sorted(body.split("home to ")[1][0] for body in bodies) == ["2", "3", "4"]
+    assert len(jobs) == 2
+    project.rows[0]["population"] = 5
+    project.save()
+    driver.run()
+    assert "home to 5" in (project.public / "region-1/town-1/index.html").read_text()
+
+
+def test_the_jobs_commands(project):
+    project.write(
+        "templates/town.html", "<h1>{{ row.name }}</h1>{{ 1 // (row.population - 1001) }}"
+    )
+    assert project.cli("run").returncode == 1
+    listed = json.loads(project.cli("jobs", "list", "--status", "failed", "--json").stdout)
+    (job,) = listed["sites"]["towns"]["jobs"]
+    assert "templates/town.html" in project.cli("jobs", "show", job["job"]).stdout
+    assert project.cli("jobs", "retry").returncode == 2
+    assert "1 jobs retried" in project.cli("jobs", "retry", "--error-class", "terminal").stdout
+    assert project.cli("jobs", "cancel", "town/1", "--by", "ada").returncode == 0
+    history = json.loads(project.cli("explain", "town/1", "--json").stdout)["history"]
+    assert (history[-1]["event"], history[-1]["by"]) == ("canceled", "ada")
