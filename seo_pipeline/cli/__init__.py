@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from seo_pipeline.cli import inspecting, jobs, projects, running
+from seo_pipeline.cli import inspecting, jobs, pausing, projects, running
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
@@ -26,6 +26,8 @@ for command in (
     running.confirm,
     inspecting.status,
     inspecting.explain,
+    pausing.pause,
+    pausing.resume,
 ):
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")

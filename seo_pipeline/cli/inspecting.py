@@ -29,6 +29,7 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"{name}: not run yet", "bold")
         return
     say(f"{name}: {site['mode'].replace('_', ' ')}, {site['published']:,} pages published", "bold")
+    _show_brakes(site["control"], site["backpressure"])
     say(f"  jobs: {counted(site['jobs']) or 'none'}")
     if site["bottleneck"]:
         say(f"  bottleneck: {site['bottleneck']}")
@@ -46,6 +47,23 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"  {problem}", "red")
     for job in site["examples"]:
         say(f"  {job['page']} {job['reason']}", "red" if job["error_class"] else "yellow")
+
+
+def _show_brakes(control: dict[str, Any] | None, backpressure: dict[str, Any]) -> None:
+    if control:
+        say(
+            f"  by {control['by']} at {control['at'][:19]}: {control['reason'] or 'resumed'}",
+            "yellow",
+        )
+        if control["canary"]:
+            say(f"  deploys are held until a canary of {control['canary']} pages passes", "yellow")
+        elif control["deploys_held"]:
+            say("  deploys are held until `seo-pipeline deploy`", "yellow")
+    if backpressure["speed"] < 1:
+        why = backpressure["strain"] or "ramping up"
+        say(f"  at {backpressure['speed']:.0%} of full speed: {why}", "yellow")
+    for stage, reason in backpressure["backed_up"].items():
+        say(f"  {stage} is slowed: {reason}", "yellow")
 
 
 def show_hold(summary: dict[str, Any]) -> None:

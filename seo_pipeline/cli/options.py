@@ -6,6 +6,9 @@ from typing import Annotated
 
 import typer
 
+from seo_pipeline.config.values import parse_duration
+from seo_pipeline.domain.errors import InputError
+
 Project = Annotated[
     Path | None,
     typer.Option(
@@ -25,6 +28,13 @@ Page = Annotated[str, typer.Argument(metavar="PAGE", help="type/key, site:type/k
 Pages = Annotated[
     list[str] | None, typer.Argument(metavar="[PAGE]...", help="type/key, site:type/key or a URL.")
 ]
+
+
+def duration(option: str, text: str) -> float:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise InputError(f"{option}: {error}") from None
 
 
 def person(by: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from seo_pipeline.config.values import Count, Duration, Settings, Share, Text
 
@@ -34,9 +34,17 @@ class Lanes(Settings):
     correction: Count = Field(2, ge=1)
 
 
+class BacklogTargets(Settings):
+    validate_: int = Field(5000, ge=1, alias="validate")
+    publish: int = Field(5000, ge=1)
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+
 class Queue(Settings):
     lease: Duration = Field(60, gt=0)
     max_attempts: Count = Field(5, ge=1)
     backoff: Backoff = Backoff()
     lanes: Lanes = Lanes()
+    backlog_targets: BacklogTargets = BacklogTargets()
     retention: Duration = 90 * 86400

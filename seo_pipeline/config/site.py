@@ -1,7 +1,7 @@
 """The top level of `site.yaml`, and the rules that tie its page types together."""
 
 import re
-from typing import Any, Self
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AnyHttpUrl, ValidationError, field_validator, model_validator
@@ -34,6 +34,7 @@ class SiteConfig(Settings):
     """The name, unless given."""
     language: str = "en"
     timezone: str = "UTC"
+    automation: Literal["auto", "manual"] = "auto"
     layout: Text | None = None
     vars: JsonObject = {}
     home: Home | None = Home()

@@ -52,6 +52,15 @@ class DirectoryDestination(Destination):
         self._root = os.path.realpath(root)
         self._staging: _Staging | None = None
 
+    def check(self) -> None:
+        nearest = self._root
+        while not os.path.lexists(nearest):
+            nearest = os.path.dirname(nearest)
+        if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):
+            raise DestinationError(f"cannot write to {self._root}: {nearest} is no writable folder")
+        if not shutil.disk_usage(nearest).free:
+            raise DestinationError(f"cannot write to {self._root}: its disk is full")
+
     def fence(self, epoch: int) -> None:
         """Check the lease again afterwards: a higher epoch that has finished leaves no trace."""
         with self._blaming_the_destination("prepare to write to"):

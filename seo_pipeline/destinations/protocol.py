@@ -53,6 +53,10 @@ class Destination(ABC):
     """Only the holder of the site's lease writes, after it has called `fence`."""
 
     @abstractmethod
+    def check(self) -> None:
+        """Raise `DestinationError`, naming what is wrong, unless writes would be accepted."""
+
+    @abstractmethod
     def fence(self, epoch: int) -> None:
         """Start writing under `epoch`, and stop writers of lower epochs from landing anything."""
 

@@ -1,50 +1,125 @@
-"""Pauses, as rows. A site's transactions read them under its lock, so none slips past one."""
+"""Pauses and resumes, as rows. A site's writes read them under its lock, so none slips past."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
+import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.ledger.schema import controls
 from seo_pipeline.ledger.transaction import Transaction
 
 WHOLE_PROJECT = ""
+BREAKER = "the failure breaker"
+"""Who a pause is by when no person made it."""
+
+_RAMP_START = 0.1
 
 
 class Mode(StrEnum):
+    """From the freest to the strictest."""
+
     ACTIVE = "active"
     RAMPING = "ramping"
     DEPLOYS_PAUSED = "deploys_paused"
     PAUSED = "paused"
 
+    @property
+    def strictness(self) -> int:
+        return list(Mode).index(self)
 
-@dataclass(frozen=True)
+
+@dataclass
 class Control:
+    """The last pause or resume of a site, or of the whole project."""
+
     scope: str
     mode: Mode
     by: str
     at: float
     reason: str
+    ramp_until: float | None = None
+    hold_deploys: bool = False
+    """Until a person deploys."""
+    canary: int = 0
+    """Deploys and other publishing wait until this many pages have gone out well."""
+    canary_pages: list[int] = field(default_factory=list)
 
 
 class Paused(Exception):
     """The work may not go on now. It keeps its place, and is no failure."""
 
 
+def stored(tx: Transaction) -> dict[str, Control]:
+    """By scope."""
+    found = {}
+    for row in tx.rows(sa.select(controls)):
+        parsed = {"mode": Mode(row.mode), "canary_pages": orjson.loads(row.canary_pages)}
+        found[row.scope] = Control(**{**row._mapping, **parsed})
+    return found
+
+
+def save(tx: Transaction, control: Control) -> None:
+    row = {**vars(control), "canary_pages": orjson.dumps(control.canary_pages)}
+    tx.upsert(controls, list(row), [tuple(row.values())])
+
+
+def lift(tx: Transaction, scope: str) -> None:
+    tx.execute(controls.delete().where(controls.c.scope == scope))
+
+
+def own(tx: Transaction) -> Control | None:
+    return stored(tx).get(tx.site.name)
+
+
+def strictest(found: dict[str, Control], site: str) -> Control | None:
+    applying = [found[scope] for scope in (site, WHOLE_PROJECT) if scope in found]
+    return max(applying, key=lambda control: control.mode.strictness, default=None)
+
+
 def current(tx: Transaction) -> Control | None:
-    """The strictest control on the site, if any."""
-    query = sa.select(controls).where(controls.c.scope.in_([WHOLE_PROJECT, tx.site.name]))
-    found = [Control(row.scope, Mode(row.mode), *row[2:]) for row in tx.rows(query)]
-    return max(found, key=lambda control: list(Mode).index(control.mode), default=None)
+    return strictest(stored(tx), tx.site.name)
+
+
+def mode_under(control: Control | None, now: float) -> Mode:
+    if control is None or control.mode != Mode.RAMPING:
+        return control.mode if control else Mode.ACTIVE
+    if control.hold_deploys:
+        return Mode.DEPLOYS_PAUSED
+    return Mode.RAMPING if control.canary or now < (control.ramp_until or 0) else Mode.ACTIVE
 
 
 def mode(tx: Transaction) -> Mode:
-    control = current(tx)
-    return control.mode if control else Mode.ACTIVE
+    return mode_under(current(tx), tx.now)
+
+
+def ramp(tx: Transaction) -> float:
+    """The share of full speed that the last resume allows by now."""
+    control = own(tx)
+    if control is None or control.ramp_until is None or tx.now >= control.ramp_until:
+        return 1.0
+    passed = max(0, tx.now - control.at) / (control.ramp_until - control.at)
+    return _RAMP_START + (1 - _RAMP_START) * passed
 
 
 def require_running(tx: Transaction, *, deploying: bool = False) -> None:
     control = current(tx)
-    stopping = (Mode.PAUSED, Mode.DEPLOYS_PAUSED) if deploying else (Mode.PAUSED,)
-    if control and control.mode in stopping:
+    if control is None:
+        return
+    if control.mode == Mode.PAUSED:
         raise Paused(f"paused by {control.by}: {control.reason}")
+    if deploying and control.mode == Mode.DEPLOYS_PAUSED:
+        raise Paused(f"deploys are paused by {control.by}: {control.reason}")
+    if deploying and control.hold_deploys:
+        raise Paused(f"deploys are held by {control.by}, until `seo-pipeline deploy`")
+    if deploying and control.canary:
+        raise Paused(f"deploys are held until a canary of {control.canary} pages has passed")
+
+
+def release_deploys(tx: Transaction) -> None:
+    """A person is deploying, which ends a resume's hold. It does not end a pause."""
+    control = own(tx)
+    if control and (control.hold_deploys or control.canary) and current(tx) == control:
+        control.hold_deploys, control.canary, control.canary_pages = False, 0, []
+        save(tx, control)
+        tx.event("deploys_released")

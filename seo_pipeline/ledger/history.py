@@ -71,6 +71,8 @@ class JobFilter:
     error_class: FailureClass | None = None
     page_ids: Collection[int] | None = None
     partition_ids: Collection[int] | None = None
+    interrupted: bool = False
+    """Only those that a worker took and did not finish."""
 
     def conditions(self, tx: Transaction) -> list[Any]:
         """For a query over `LATEST`."""
@@ -88,6 +90,9 @@ class JobFilter:
             found.append(jobs.c.error_class == self.error_class)
         if self.partition_ids is not None:
             found.append(tx.among(jobs.c.partition_id, self.partition_ids))
+        if self.interrupted:
+            passed = sa.func.coalesce(jobs.c.validated_at, jobs.c.drafted_at, 0)
+            found.append(jobs.c.reserved_at > passed)
         return found
 
 

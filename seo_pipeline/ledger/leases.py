@@ -104,6 +104,11 @@ def is_wanted(tx: Transaction, lease: Lease) -> bool:
     return tx.exists(leases, leases.c.token == lease.token, leases.c.wanted)
 
 
+def revoke(tx: Transaction, name: str) -> None:
+    """Fence a stalled holder out before its term, unless it has an outside call in flight."""
+    tx.execute(leases.delete().where(leases.c.name == name, leases.c.activity.is_(None)))
+
+
 def ask_for(tx: Transaction, name: str) -> None:
     """Ask the holder to give the lease up when its batch is done."""
     tx.execute(leases.update().where(leases.c.name == name).values(wanted=True))

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
 from seo_pipeline.domain.jobs import IN_HAND, PAYLOAD_VERSION, Job, Lane, Stage, Status, Wait
-from seo_pipeline.ledger import eligibility, leases
+from seo_pipeline.ledger import canary, eligibility, leases, pressure
 from seo_pipeline.ledger.jobs import COLUMNS, move, record, select, unfinished
 from seo_pipeline.ledger.leases import Lease
 from seo_pipeline.ledger.schema import IS_ELIGIBLE, IS_OF_LATER_VERSION, jobs
@@ -57,6 +57,10 @@ def claim(tx: Transaction, lease: Lease, stage: Stage, scope: Scope, limit: int)
     return []
 
 
+def _takeable(tx: Transaction, scope: Scope) -> tuple[Any, ...]:
+    return scope.covers(tx), jobs.c.payload_version <= PAYLOAD_VERSION, canary.allows(tx)
+
+
 def _share_out(tx: Transaction, stage: Stage, scope: Scope, limit: int) -> list[Job]:
     """Fill a batch from the lanes by their shares. A short lane lends its places."""
     if tx.postgresql:  # with stale statistics it would sort the whole backlog
@@ -64,15 +68,18 @@ def _share_out(tx: Transaction, stage: Stage, scope: Scope, limit: int) -> list[
     query = (
         sa.select(*COLUMNS)
         .where(IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage)
-        .where(scope.covers(tx), jobs.c.payload_version <= PAYLOAD_VERSION)
+        .where(*_takeable(tx, scope))
         .order_by(jobs.c.priority.desc(), jobs.c.id)
         .limit(limit)
     )
+    strained = pressure.current(tx).speed < 1
     turns: list[tuple[float, Any]] = []
     for lane in Lane:
         share = getattr(tx.config.queue.lanes, lane)
         # A random phase keeps the shares even when batches are of one job.
         phase = random.random()
+        if strained and lane == Lane.REFRESH:  # it gives way first, to the back of the batch
+            phase += limit * share
         rows = tx.rows(query.where(jobs.c.lane == lane))
         turns += [((place + phase) / share, row) for place, row in enumerate(rows)]
     if tx.postgresql:
@@ -120,6 +127,7 @@ def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
         status, changes = _after_failure(tx, job, failure)
         outcomes[status].append((job, changes))
         tx.count(f"failures:{failure.kind}")
+        tx.count(f"failed_attempts:{job.stage}", changes["attempts"] - job.attempts)
         record(
             tx,
             "retry_scheduled" if status == Status.PENDING else status,
@@ -203,11 +211,13 @@ def _id_list(batch: Sequence[Job]) -> str:
 
 
 def claimable(tx: Transaction, stage: Stage, scope: Scope) -> bool:
-    return tx.exists(
-        jobs,
-        *(IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage, scope.covers(tx)),
-        jobs.c.payload_version <= PAYLOAD_VERSION,
-    )
+    mine = IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage
+    return tx.exists(jobs, *mine, *_takeable(tx, scope))
+
+
+def behind_canary(tx: Transaction, stage: Stage, scope: Scope) -> bool:
+    mine = IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage
+    return bool(canary.flying(tx)) and tx.exists(jobs, *mine, scope.covers(tx), ~canary.allows(tx))
 
 
 def expected_soon(tx: Transaction, stage: Stage, scope: Scope) -> bool:
@@ -219,7 +229,7 @@ def expected_soon(tx: Transaction, stage: Stage, scope: Scope) -> bool:
 
 def outstanding(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[int, int]:
     """By partition, the jobs at these stages that a step would work on or wait for."""
-    here = jobs.c.stage.in_(stages), scope.covers(tx), jobs.c.payload_version <= PAYLOAD_VERSION
+    here = jobs.c.stage.in_(stages), *_takeable(tx, scope)
     count = sa.select(jobs.c.partition_id, sa.func.count()).group_by(jobs.c.partition_id)
     amounts: Counter[int] = Counter()
     for conditions in (unfinished(tx, [Status.ELIGIBLE, *IN_HAND]), _retrying_soon(tx)):

@@ -236,7 +236,13 @@ controls = _table(
     _required("by", sa.Text),
     _required("at", Time),
     _required("reason", sa.Text),
+    sa.Column("ramp_until", Time),
+    _required("hold_deploys", sa.Boolean),
+    _required("canary", sa.Integer),
+    _required("canary_pages", sa.LargeBinary),
 )
+
+pressure = _table("pressure", _key("site_id", Id), _required("state", sa.LargeBinary))
 
 targets = _table(
     "targets",

@@ -4,7 +4,16 @@ from dataclasses import asdict
 from typing import Any
 
 from seo_pipeline.domain.jobs import BROKEN, IN_HAND, PAGE_STAGES, Status
-from seo_pipeline.ledger import controls, counts, deploys, history, plans, publications, queue
+from seo_pipeline.ledger import (
+    controls,
+    counts,
+    deploys,
+    history,
+    plans,
+    pressure,
+    publications,
+    queue,
+)
 from seo_pipeline.ledger.controls import Mode
 from seo_pipeline.ledger.counts import Tally
 from seo_pipeline.ledger.deploys import Deploy
@@ -17,15 +26,43 @@ EXAMPLES = 5
 
 
 def project_status(workspace: Workspace) -> dict[str, Any]:
-    sites = {site.config.name: _never_run() for site in workspace.sites}
+    with workspace.ledger.read() as tx:
+        sites = {site.config.name: _never_run(tx, site.config.name) for site in workspace.sites}
     for site in workspace.planned_sites():
         with workspace.ledger.read(site.config.name) as tx:
             sites[site.config.name] = site_status(tx)
     return {"sites": sites, "errors": [str(error) for error in workspace.project.broken.values()]}
 
 
-def _never_run() -> dict[str, Any]:
-    return {"mode": Mode.ACTIVE, "planned": False, "published": 0, "jobs": {}}
+def _never_run(tx: Transaction, name: str) -> dict[str, Any]:
+    mode = controls.mode_under(controls.strictest(controls.stored(tx), name), tx.now)
+    return {"mode": mode, "planned": False, "published": 0, "jobs": {}}
+
+
+def _control(tx: Transaction) -> dict[str, Any] | None:
+    control = controls.current(tx)
+    if control is None or controls.mode(tx) == Mode.ACTIVE:
+        return None
+    return {
+        "by": control.by,
+        "at": timestamp(control.at),
+        "reason": control.reason,
+        "whole_project": control.scope == controls.WHOLE_PROJECT,
+        "ramp_until": timestamp(control.ramp_until),
+        "deploys_held": control.hold_deploys or bool(control.canary),
+        "canary": control.canary,
+    }
+
+
+def _backpressure(tx: Transaction) -> dict[str, Any]:
+    state = pressure.current(tx)
+    changes = history.of_site(tx, pressure.EVENTS, EXAMPLES)
+    return {
+        "speed": pressure.speed(tx),
+        "strain": state.strain,
+        "backed_up": state.backed_up,
+        "changes": [{"at": timestamp(one.at), "event": one.kind, **one.detail} for one in changes],
+    }
 
 
 def site_status(tx: Transaction) -> dict[str, Any]:
@@ -41,6 +78,8 @@ def site_status(tx: Transaction) -> dict[str, Any]:
     ]
     return {
         "mode": mode,
+        "control": _control(tx),
+        "backpressure": _backpressure(tx),
         "planned": True,
         "half_planned": tx.site.half_planned,
         "published": publications.count(tx),

@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import PageError
@@ -17,6 +17,7 @@ from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.leases import Lease, LeaseLost
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.stages import pacing
 from seo_pipeline.stages.worker import POLL, Worker
 
 log = logging.getLogger(__name__)
@@ -102,11 +103,15 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
             widened = admission.with_prerequisites(tx, scope)
         handler = handler_type(worker, lease)
         while _more_to_do(worker, handler.stage, widened):
+            owed = 0.0
             with handler.turn(), _handing_back(worker, lease):
-                while claimed := _claim(worker, handler, widened):
-                    taken += len(claimed[0])
-                    handler.handle(*claimed)
+                while not owed and (claimed := _claim(worker, handler, widened)):
+                    began = time.monotonic()
+                    taken += len(claimed.batch)
+                    handler.handle(claimed.batch, claimed.snapshot)
                     worker.tidy(admit=False)
+                    owed = pacing.rest(time.monotonic() - began, claimed.speed)
+            time.sleep(owed)  # outside the turn, so that a rest keeps nobody waiting
 
     in_slot(worker, handler_type.stage, drain)
     return taken
@@ -122,17 +127,27 @@ def _more_to_do(worker: Worker, stage: Stage, scope: Scope) -> bool:
                 if queue.claimable(tx, stage, scope):
                     return True
                 if not queue.expected_soon(tx, stage, scope):
+                    if queue.behind_canary(tx, stage, scope):
+                        raise Paused("its pages wait for the canary to pass")
                     return False
         time.sleep(POLL)
 
 
-def _claim(worker: Worker, handler: Handler, scope: Scope) -> tuple[list[Job], Snapshot] | None:
+class _Claimed(NamedTuple):
+    batch: list[Job]
+    snapshot: Snapshot
+    speed: float
+
+
+def _claim(worker: Worker, handler: Handler, scope: Scope) -> _Claimed | None:
     with worker.write(handler.lease) as tx:
         controls.require_running(tx)
         if handler.turn_is_over(tx):
             return None
-        batch = queue.claim(tx, handler.lease, handler.stage, scope, handler.batch_size)
-        return (batch, tx.snapshot) if batch else None
+        speed = pacing.step_speed(tx, handler.stage)
+        size = pacing.scaled(handler.batch_size, speed)
+        batch = queue.claim(tx, handler.lease, handler.stage, scope, size)
+        return _Claimed(batch, tx.snapshot, speed) if batch else None
 
 
 @contextmanager

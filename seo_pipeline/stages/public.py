@@ -214,6 +214,14 @@ def was_emptied(worker: Worker, destination: Destination) -> bool:
 
 @contextmanager
 def public_site(worker: Worker, *, despite_pause: bool = False) -> Iterator[PublicSite]:
+    """The site, ready to be written to."""
+    with fenced_site(worker, despite_pause=despite_pause) as public:
+        public.lay_foundation()
+        yield public
+
+
+@contextmanager
+def fenced_site(worker: Worker, *, despite_pause: bool) -> Iterator[PublicSite]:
     """Wait for the site's lease, and hold it with a fenced and reconciled destination."""
     name = lease_name(worker.site_name)
 
@@ -231,7 +239,6 @@ def public_site(worker: Worker, *, despite_pause: bool = False) -> Iterator[Publ
             destination.fence(epoch)
             public = PublicSite(worker, lease, snapshot, target_id, destination, despite_pause)
             public.recover()
-            public.lay_foundation()
             yield public
         except DestinationError:
             with worker.write(lease):  # if it was the fence that refused, this says so instead

@@ -10,10 +10,11 @@ from typing import TypeVar
 from seo_pipeline.config.caps import stage_caps
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import admission, eligibility, leases, queue
+from seo_pipeline.ledger import admission, canary, eligibility, leases, pressure, queue
 from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
 from seo_pipeline.ledger.leases import Keeper, Lease
 from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages.pacing import scaled
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ class Worker:
         with self.ledger.write(self.site_name, actor, self.run_id) as tx:
             if lease:
                 leases.verify(tx, lease)
+            tx.count("ledger_faults", self._outage_began is not None)
             yield tx
         self._outage_began = None
 
@@ -72,7 +74,9 @@ class Worker:
 
     def slot(self, stage: Stage, waiting: Callable[[], None]) -> AbstractContextManager[Lease]:
         """One of the stage's slots, which all runs and sites of the project share."""
-        names = [f"slot:{stage}:{number}" for number in range(self.caps[stage])]
+        with self.read() as tx:
+            allowed = scaled(self.caps[stage], pressure.speed(tx))
+        names = [f"slot:{stage}:{number}" for number in range(allowed)]
         return self.holding(names, self.lease_term(), waiting)
 
     @cached_property
@@ -97,10 +101,11 @@ class Worker:
                 time.sleep(5 * POLL)
 
     def tidy(self, *, admit: bool = True) -> None:
-        """Rescue abandoned jobs and free those whose wait is over. Writes only if it must."""
+        """Rescue abandoned jobs, free those whose wait is over, and adjust the site's speed."""
         with self.read() as tx:
             abandoned, due = queue.abandoned(tx), eligibility.any_due(tx)
             rationed = admit and tx.config.publishing.max_new_pages_per_day is not None
+            pressed, has_canary = pressure.is_due(tx), canary.flying(tx)
         if abandoned:
             with self.write() as tx:
                 queue.rescue(tx)
@@ -110,3 +115,7 @@ class Worker:
         while due or rationed:
             with self.write() as tx:
                 due, rationed = eligibility.promote(tx), False
+        if pressed or has_canary:
+            with self.write() as tx:
+                canary.judge(tx)
+                pressure.assess(tx)

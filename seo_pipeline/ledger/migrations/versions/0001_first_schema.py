@@ -227,7 +227,17 @@ def upgrade() -> None:
         sa.Column("by", sa.Text(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("ramp_until", sa.Double()),
+        sa.Column("hold_deploys", sa.Boolean(), nullable=False),
+        sa.Column("canary", sa.Integer(), nullable=False),
+        sa.Column("canary_pages", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("scope"),
+    )
+    op.create_table(
+        "seo_pressure",
+        sa.Column("site_id", Id, autoincrement=False, nullable=False),
+        sa.Column("state", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("site_id"),
     )
     op.create_table(
         "seo_targets",

@@ -1,0 +1,65 @@
+"""After `resume --canary N`, the site's best N pages are published before any others."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import BROKEN, IN_HAND, Stage, Status, Wait
+from seo_pipeline.ledger import admission, controls, counts, jobs
+from seo_pipeline.ledger.controls import BREAKER, Control, Mode
+from seo_pipeline.ledger.schema import jobs as job_table
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Transaction
+
+
+def flying(tx: Transaction) -> Control | None:
+    control = controls.own(tx)
+    return control if control and control.canary else None
+
+
+def allows(tx: Transaction) -> Any:
+    """The condition that a job need not wait for the canary."""
+    control = flying(tx)
+    if control is None:
+        return sa.true()
+    return (job_table.c.stage != Stage.PUBLISH) | tx.among(
+        job_table.c.page_id, control.canary_pages
+    )
+
+
+def judge(tx: Transaction) -> None:
+    """Choose the canary's pages, or end it: by lifting the hold, or by pausing the site."""
+    control = flying(tx)
+    if control is None or tx.site.half_planned:
+        return
+    chosen = list(jobs.latest(tx, control.canary_pages).values())
+    moving = [
+        job
+        for job in chosen
+        if job.status in {Status.ELIGIBLE, *IN_HAND} or job.waits_for == Wait.RETRY
+    ]
+    if broken := sum(job.status in BROKEN for job in chosen):
+        reason = f"{broken} of the canary's {len(chosen)} pages failed"
+        controls.save(tx, Control(tx.site.name, Mode.PAUSED, BREAKER, tx.now, reason))
+        tx.event("paused", detail={"by": BREAKER, "reason": reason})
+    elif moving:
+        return
+    elif passed := sum(job.status == Status.SUCCEEDED for job in chosen):
+        control.canary, control.canary_pages = 0, []
+        controls.save(tx, control)
+        tx.event("canary_passed", detail={"pages": passed})
+    else:
+        control.canary_pages = _choose(tx, control.canary)
+        controls.save(tx, control)
+
+
+def _choose(tx: Transaction, size: int) -> list[int]:
+    """More than `size` only if no page can go without a larger group."""
+    waiting = counts.by_status(counts.of_site(tx))
+    most = waiting[Status.ELIGIBLE] + waiting[Status.PENDING]
+    while waiting[Status.ELIGIBLE]:
+        best = admission.best_pages(tx, Scope(), size).page_ids
+        if best or size > most:
+            return sorted(best)
+        size *= 2
+    return []

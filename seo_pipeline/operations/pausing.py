@@ -1,0 +1,181 @@
+"""Pause and resume."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.jobs import IN_HAND, Status
+from seo_pipeline.ledger import controls, counts, history, leases, objects, pressure
+from seo_pipeline.ledger.controls import WHOLE_PROJECT, Control, Mode
+from seo_pipeline.ledger.history import JobFilter
+from seo_pipeline.operations.describing import brief
+from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages.public import fenced_site, lease_name
+from seo_pipeline.stages.worker import POLL, Worker
+
+DEFAULT_RAMP = 300.0
+DEFAULT_TIMEOUT = 60.0
+
+_ACKNOWLEDGE_WITHIN = 10.0
+"""Seconds after which a publisher that has not stopped is taken to be stalled, and is fenced."""
+_MOST_LISTED = 50
+
+
+def pause(
+    workspace: Workspace,
+    by: str,
+    reason: str,
+    *,
+    whole_project: bool,
+    only_deploy: bool = False,
+    drain: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    run_id: str | None = None,
+) -> dict[str, Any]:
+    """Commit the pause, then wait until it holds. It does for each site with nothing `in_flight`."""
+    deadline = time.monotonic() + timeout
+    mode = Mode.DEPLOYS_PAUSED if only_deploy else Mode.PAUSED
+    names = [site.config.name for site in workspace.sites]
+    with workspace.ledger.write() as tx:
+        stored = controls.stored(tx)
+        for scope in [WHOLE_PROJECT] if whole_project else names:
+            if scope not in stored or stored[scope].mode.strictness <= mode.strictness:
+                controls.save(tx, Control(scope, mode, by, tx.now, reason))
+        sites: dict[str, Any] = {name: {"mode": mode, "in_flight": []} for name in names}
+    workers = [workspace.worker(site, run_id, by) for site in workspace.planned_sites()]
+    for worker in workers:
+        with worker.write() as tx:  # once this has had the site's lock, every write sees the pause
+            tx.event("paused", detail={"by": by, "reason": reason, "mode": mode})
+            sites[worker.site_name]["mode"] = controls.mode(tx)
+    for worker in workers:
+        in_flight = _await_hooks(worker, deadline)
+        if not (in_flight or only_deploy):
+            _stop_publisher(worker)
+            in_flight = _await_drained(worker, deadline) if drain else []
+        sites[worker.site_name]["in_flight"] = in_flight
+    notes = [
+        "pages are still written to the destination, and are public at once where it is served"
+    ]
+    return {"sites": sites, "notes": notes if only_deploy else []}
+
+
+def _wait(in_flight: Callable[[], list[str]], deadline: float) -> list[str]:
+    while (found := in_flight()) and time.monotonic() < deadline:
+        time.sleep(POLL)
+    return found
+
+
+def _site_lease(worker: Worker) -> Any:
+    with worker.read() as tx:
+        return leases.live(tx).get(lease_name(worker.site_name))
+
+
+def _await_hooks(worker: Worker, deadline: float) -> list[str]:
+    """An outside call cannot be fenced, only waited for."""
+
+    def calls() -> list[str]:
+        lease = _site_lease(worker)
+        return [f"{lease.activity}, by worker {lease.token}"] if lease and lease.activity else []
+
+    return _wait(calls, deadline)
+
+
+def _stop_publisher(worker: Worker) -> None:
+    """Return once no write that was intended before the pause can still land."""
+
+    def may_be_writing() -> list[str]:
+        with worker.read() as tx:
+            return ["a write"] if objects.any_unconfirmed(tx) or objects.any_doomed(tx) else []
+
+    patience = time.monotonic() + _ACKNOWLEDGE_WITHIN
+    if _wait(lambda: may_be_writing() if _site_lease(worker) else [], patience):
+        with worker.write() as tx:
+            leases.revoke(tx, lease_name(worker.site_name))
+    if may_be_writing():
+        with fenced_site(worker, despite_pause=True):
+            pass
+
+
+def _await_drained(worker: Worker, deadline: float) -> list[str]:
+    def in_hand() -> list[str]:
+        worker.tidy()
+        with worker.read() as tx:
+            tally = counts.of_site(tx)
+        return [f"{n} jobs in {stage}" for (stage, status), n in tally.items() if status in IN_HAND]
+
+    return _wait(in_hand, deadline)
+
+
+def resume(
+    workspace: Workspace,
+    by: str,
+    reason: str = "",
+    *,
+    whole_project: bool,
+    ramp: float = DEFAULT_RAMP,
+    canary: int = 0,
+    hold_deploys: bool = False,
+    run_id: str | None = None,
+) -> dict[str, Any]:
+    """Restart each site that passes its checks. One with `problems` stays paused."""
+    planned = workspace.planned_sites()
+    reports = {
+        site.config.name: _check(workspace.worker(site, run_id, by))
+        if site in planned
+        else {"problems": [], "interrupted": []}
+        for site in workspace.sites
+    }
+    passed = {name for name, report in reports.items() if not report["problems"]}
+    others = {*workspace.project.sites, *workspace.ledger.site_names()} - passed
+    with workspace.ledger.write() as tx:
+        stored = controls.stored(tx)
+        was = {
+            name: controls.mode_under(controls.strictest(stored, name), tx.now) for name in reports
+        }
+        if everywhere := stored.get(WHOLE_PROJECT):
+            controls.lift(tx, WHOLE_PROJECT)
+            for name in others:
+                stays = name in reports or not whole_project
+                if stays and controls.strictest(stored, name) is everywhere:
+                    controls.save(tx, replace(everywhere, scope=name))
+        for name in passed:
+            # A site that was running at full speed is not slowed by a resume.
+            if was[name] != Mode.ACTIVE or canary or hold_deploys:
+                until = tx.now + ramp if was[name] in (Mode.PAUSED, Mode.RAMPING) else None
+                controls.save(
+                    tx, Control(name, Mode.RAMPING, by, tx.now, reason, until, hold_deploys, canary)
+                )
+        stored = controls.stored(tx)
+        for name, report in reports.items():
+            report.update(
+                was=was[name], mode=controls.mode_under(controls.strictest(stored, name), tx.now)
+            )
+    for site in planned:
+        if site.config.name in passed:
+            with workspace.worker(site, run_id, by).write() as tx:
+                pressure.reset(tx)
+                settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}
+                tx.event("resumed", detail={"by": by, "reason": reason, **settings})
+    return {"sites": reports}
+
+
+def _check(worker: Worker) -> dict[str, Any]:
+    """Rescue stale reservations, reconcile with the destination, and list what was cut short."""
+    problems = []
+    worker.tidy()
+    try:
+        with fenced_site(worker, despite_pause=True) as public:
+            public.destination.check()
+    except DestinationError as error:
+        problems.append(str(error))
+    with worker.read() as tx:
+        which = JobFilter([Status.ELIGIBLE], interrupted=True)
+        interrupted = [brief(one, Mode.ACTIVE) for one in history.records(tx, which, _MOST_LISTED)]
+        return {
+            "problems": problems,
+            "half_planned": tx.site.half_planned,
+            "interrupted": interrupted,
+            "interrupted_total": history.count(tx, which),
+        }
