@@ -56,7 +56,7 @@ class Settings(BaseModel):
         """Refuse unknown keys, and read a key with nothing after it as left out."""
         if not isinstance(given, dict):
             return given
-        fields = cls.model_fields
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key in given:
             if key not in fields:
                 raise SettingError(f"unknown key {key!r}; {suggest(str(key), fields)}", key)

@@ -155,7 +155,7 @@ def _systemic_fault(tally: Tally, totals: dict[str, float], opened: dict[str, fl
         settled = max(failed, _since(totals, opened, f"reservations:{stage}") - in_hand)
         left = tally[stage, Status.ELIGIBLE] + tally[stage, Status.PENDING]
         if left and failed >= max(_BREAKER_FEWEST, _BREAKER_SHARE * settled):
-            return f"{failed:.0f} of the last {settled:.0f} attempts in {stage} failed; see `jobs list`"
+            return f"{failed:.0f} of the last {settled:.0f} attempts in {stage} failed"
     return None
 
 

@@ -34,7 +34,7 @@ def pause(
     timeout: float = DEFAULT_TIMEOUT,
     run_id: str | None = None,
 ) -> dict[str, Any]:
-    """Commit the pause, then wait until it holds. It does for each site with nothing `in_flight`."""
+    """Commit the pause, then wait until it holds. It does where nothing is `in_flight`."""
     deadline = time.monotonic() + timeout
     mode = Mode.DEPLOYS_PAUSED if only_deploy else Mode.PAUSED
     names = [site.config.name for site in workspace.sites]
