@@ -58,7 +58,7 @@ def reset(tx: Transaction) -> None:
 def is_due(tx: Transaction) -> bool:
     """Whether `assess` would change anything."""
     state, tally, totals = current(tx), counts.of_site(tx), _totals(tx)
-    busy = state.speed < 1 or any(
+    busy = state.speed < 1 or _strain(totals, state.window) is not None or any(
         totals.get(name) != state.window.get(name) for name in totals.keys() - _BOOKKEEPING
     )
     return (

@@ -1,0 +1,254 @@
+import json
+import threading
+
+import pytest
+
+from seo_pipeline.destinations.directory import DirectoryDestination
+from seo_pipeline.destinations.protocol import DestinationError, Refused
+from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline.ledger import controls, history, leases, pressure
+from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.operations import pausing
+from seo_pipeline.operations.status import site_status
+from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages import pacing
+from seo_pipeline.stages.loop import Handler
+from seo_pipeline.stages.public import lease_name
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.projects import TestProject
+
+
+def workspace(driver):
+    worker = driver.worker()
+    return Workspace(worker.project, driver.ledger, [worker.site])
+
+
+def pause(driver, **options):
+    report = pausing.pause(workspace(driver), "ada", "a test", whole_project=True, **options)
+    return report["sites"]["towns"]
+
+
+def resume(driver, **options):
+    options.setdefault("ramp", 0)
+    return pausing.resume(workspace(driver), "ada", whole_project=True, **options)["sites"]["towns"]
+
+
+def status(driver):
+    with driver.read() as tx:
+        return site_status(tx)
+
+
+def grow(project, towns):
+    project.rows = TestProject(project.directory, towns=towns).rows
+    project.save()
+
+
+def test_nothing_moves_while_paused_and_no_job_suffers(project, driver):
+    driver.plan()
+    driver.stage(Stage.DRAFT)
+    assert pause(driver) == {"mode": "paused", "in_flight": []}
+    for stage in (*PAGE_STAGES, Stage.SITEMAP):
+        with pytest.raises(Paused, match="paused by ada: a test"):
+            driver.stage(stage)
+    with pytest.raises(Paused):
+        driver.deploy()
+    assert not project.public.exists()
+    assert driver.statuses() == {"eligible": 15}
+    assert status(driver)["control"]["by"] == "ada"
+
+    assert resume(driver)["mode"] == "active"
+    driver.run()
+    assert crawl.problems(project.public, project.base_url) == []
+
+
+def test_a_publisher_that_stalls_through_a_pause_lands_nothing(project, driver, monkeypatch):
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    stalled, wake, outcome = threading.Event(), threading.Event(), []
+    put = DirectoryDestination.put
+
+    def stalling(self, documents):
+        if "town-" in documents[0].path and not wake.is_set():
+            stalled.set()
+            wake.wait()
+        return put(self, documents)
+
+    def publish():
+        try:
+            driver.stage(Stage.PUBLISH)
+        except Paused as error:
+            outcome.append(error)
+
+    monkeypatch.setattr(DirectoryDestination, "put", stalling)
+    monkeypatch.setattr(pausing, "_ACKNOWLEDGE_WITHIN", 0.2)
+    publisher = threading.Thread(target=publish)
+    publisher.start()
+    assert stalled.wait(60)
+    assert pause(driver)["in_flight"] == []
+    frozen = crawl.snapshot(project.public)
+    wake.set()
+    publisher.join()
+    assert outcome
+    assert crawl.snapshot(project.public) == frozen
+    assert (driver.job("town/1").attempts, driver.job("town/1").crashes) == (0, 0)
+
+    assert resume(driver)["interrupted_total"] == 12
+    driver.run()
+    assert driver.statuses() == {"succeeded": 15}
+    assert crawl.problems(project.public, project.base_url) == []
+
+
+def test_pause_names_an_outside_call_that_it_could_not_wait_out(driver):
+    driver.run()
+    worker = driver.worker()
+    with worker.holding([lease_name("towns")], 60) as lease:
+        with worker.write(lease) as tx:
+            leases.describe(tx, lease, "hook 1")
+        (call,) = pause(driver, timeout=0.1)["in_flight"]
+    assert call.startswith("hook 1")
+    assert status(driver)["mode"] == "paused"
+
+
+def test_pausing_deploys_lets_pages_out_and_never_loosens_a_full_pause(driver):
+    driver.plan()
+    assert pause(driver, only_deploy=True)["mode"] == "deploys_paused"
+    driver.stage(*PAGE_STAGES)
+    with pytest.raises(Paused, match="deploys are paused"):
+        driver.deploy()
+    assert status(driver)["awaiting_deploy"] == 15
+    pause(driver)
+    assert pause(driver, only_deploy=True)["mode"] == "paused"
+
+
+def test_a_site_whose_destination_is_unusable_stays_paused(project, driver, monkeypatch):
+    driver.run()
+    pause(driver)
+
+    def unusable(self):
+        raise DestinationError("the disk is full")
+
+    monkeypatch.setattr(DirectoryDestination, "check", unusable)
+    report = resume(driver)
+    assert (report["mode"], report["problems"]) == ("paused", ["the disk is full"])
+
+
+def test_speed_ramps_up_after_a_resume(driver):
+    driver.plan()
+    pause(driver)
+    assert resume(driver, ramp=1000)["mode"] == "ramping"
+    speeds = []
+    for _ in range(3):
+        speeds.append(status(driver)["backpressure"]["speed"])
+        driver.pass_time(500)
+    assert speeds == pytest.approx([0.1, 0.55, 1], abs=0.05)
+    assert status(driver)["mode"] == "active"
+
+
+def test_held_deploys_wait_for_a_person(driver):
+    driver.plan()
+    pause(driver)
+    resume(driver, hold_deploys=True)
+    driver.stage(*PAGE_STAGES)
+    with pytest.raises(Paused, match="held by ada"):
+        driver.deploy()
+    with driver.worker().write() as tx:
+        controls.release_deploys(tx)
+    assert driver.deploy().deploys
+
+
+@pytest.mark.parametrize("faulty", [False, True])
+def test_the_canary_is_the_best_pages_and_decides_for_the_rest(project, driver, monkeypatch, faulty):
+    project.config["page_types"]["town"]["priority"] = "row.population"
+    project.save()
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    pause(driver)
+    resume(driver, canary=2)
+    with pytest.raises(Paused, match="canary"):
+        driver.deploy()
+    order, put = [], DirectoryDestination.put
+
+    def watching(self, documents):
+        order.extend(one.path for one in documents if one.path.startswith("/region"))
+        if faulty and "town-" in documents[0].path:
+            return [Refused("no")] * len(documents)
+        return put(self, documents)
+
+    monkeypatch.setattr(DirectoryDestination, "put", watching)
+    if faulty:
+        with pytest.raises(Paused, match="1 of the canary's 2 pages failed"):
+            driver.stage(Stage.PUBLISH)
+    else:
+        driver.stage(Stage.PUBLISH)
+        assert driver.deploy().deploys
+    assert order[:2] == ["/region-3/", "/region-3/town-12/"]
+    assert status(driver)["published"] == (1 if faulty else 15)
+
+
+def test_a_systemic_fault_pauses_the_site_until_its_files_change(project, driver, monkeypatch):
+    monkeypatch.setattr(Handler, "batch_size", 60)
+    grow(project, 300)
+    project.write("templates/town.html", "<h1>{{ row.name }}</h1>{{ 1 // 0 }}")
+    driver.plan()
+    with pytest.raises(Paused, match=r"117 of the last 120 attempts in draft failed"):
+        driver.stage(Stage.DRAFT)
+    assert driver.statuses()["failed"] == 117
+
+    project.write("templates/town.html", "<h1>{{ row.name }}</h1>")
+    driver.run()
+    assert driver.statuses() == {"succeeded": 303}
+
+
+def test_a_backlog_delays_the_stage_before_it_and_waiting_children_do_not(project, driver):
+    project.config["queue"] = {"backlog_targets": {"validate": 5, "publish": 5}}
+    project.save()
+    driver.plan()
+    driver.stage(Stage.DRAFT)
+    with driver.read() as tx:
+        assert pacing.reason_to_delay(tx, Stage.DRAFT) == "over 5 pages wait to validate"
+    driver.stage(Stage.VALIDATE)
+    assert driver.statuses() == {"eligible": 3, "pending": 12}
+    backpressure = status(driver)["backpressure"]
+    assert backpressure["backed_up"] == {}
+    assert [one["event"] for one in backpressure["changes"]] == ["backlog_over", "backlog_cleared"]
+
+
+@pytest.mark.parametrize(
+    ("counter", "amount", "cause"),
+    [
+        ("failures:transient", 20, "transient errors"),
+        ("lock_wait_seconds", 600, "ledger's lock"),
+        ("ledger_faults", 1, "no connection"),
+    ],
+)
+def test_strain_lowers_the_speed_and_it_recovers(driver, counter, amount, cause):
+    driver.plan()
+    worker = driver.worker()
+    worker.tidy()
+    with worker.write() as tx:
+        tx.count(counter, amount)
+    driver.pass_time(pressure.WINDOW)
+    worker.tidy()
+    slowed = status(driver)["backpressure"]
+    assert slowed["speed"] == 0.5
+    assert cause in slowed["strain"]
+    driver.pass_time(pressure.WINDOW)
+    worker.tidy()
+    with driver.read() as tx:
+        assert pressure.speed(tx) == 1
+        assert [one.kind for one in history.of_site(tx, pressure.EVENTS, 9)] == ["slowed", "sped_up"]
+
+
+def test_one_site_of_a_paused_project_resumes_alone(tmp_path):
+    for name in ("north", "south"):
+        site = TestProject(tmp_path / name)
+        site.config["name"] = name
+        site.save()
+    site.directory = tmp_path
+    assert site.cli("pause", "--reason", "release day").returncode == 0
+    assert site.cli("resume", "--site", "north", "--ramp", "0s").returncode == 0
+    run = site.cli("run", "--json")
+    sites = json.loads(run.stdout)["sites"]
+    assert run.returncode == 0
+    assert (sites["north"]["published"], sites["south"]["published"]) == (15, 0)
+    assert "release day" in sites["south"]["stopped"]
