@@ -37,6 +37,14 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"  awaiting a deploy: {site['awaiting_deploy']:,} pages")
     if deploy := site["last_deploy"]:
         say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
+    for model, spent in site["models"].items():
+        tokens = spent["input_tokens"] + spent["output_tokens"]
+        say(
+            f"  model {model}: {spent['calls']:,} calls, {spent['throttled']:,} throttled, "
+            f"{tokens:,} tokens, cost {spent['cost']:.4f} ({spent['spent_today']:.4f} today)"
+        )
+        if spent["stopped"]:
+            say(f"  model {model} is stopped: {spent['stopped']}", "red")
     if site["half_planned"]:
         say("  a plan is half written, and no work starts until `run` finishes it", "yellow")
     if newer := site["jobs_of_a_newer_version"]:

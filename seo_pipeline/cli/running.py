@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from datetime import timedelta
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -82,6 +83,12 @@ def _show_plans(document: dict[str, Any]) -> None:
                 say(f"  {fate:<8} {page['page']}  {route}  {errors}".rstrip())
             if summary[fate] > len(listed):
                 say(f"  {fate:<8} and {summary[fate] - len(listed):,} more", "dim")
+        for model, bill in summary["models"].items():
+            say(
+                f"  model {model}: {bill['calls']:,} calls, about {bill['input_tokens']:,} "
+                f"tokens in and at most {bill['output_tokens']:,} out, costing up to "
+                f"{bill['cost']:.4f}, in about {timedelta(seconds=bill['seconds'])}"
+            )
         if summary["already_queued"]:
             say(f"  {summary['already_queued']:,} pages are queued from earlier plans")
         for problem in summary["problems"]:

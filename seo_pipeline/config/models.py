@@ -42,7 +42,7 @@ class Model(Settings):
 
     @property
     def voice(self) -> tuple[object, ...]:
-        """The settings that shape a reply. Others can change without a section being bought again."""
+        """The settings that shape a reply. A change to any other buys nothing again."""
         return self.provider, self.model, self.temperature
 
 

@@ -4,8 +4,10 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
+from seo_pipeline.config.models import Section
 from seo_pipeline.config.values import (
     Columns,
+    Duration,
     Expression,
     JsonObject,
     Name,
@@ -77,6 +79,8 @@ class PageType(Settings):
     partition_by: Text | None = None
     publish_after: Expression | None = None
     publish_with: Text | None = None
+    sections: dict[Name, Section] = {}
+    refresh_after: Duration | None = None
     review: Literal["none"] = "none"
 
     @property

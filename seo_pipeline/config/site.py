@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AnyHttpUrl, ValidationError, field_validator, model_validator
 
+from seo_pipeline.config.models import Model
 from seo_pipeline.config.operating import DirectorySettings, Publishing, Queue
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.values import (
@@ -42,6 +43,7 @@ class SiteConfig(Settings):
     robots: bool = True
     sitemap: bool = True
     page_types: dict[Name, PageType]
+    models: dict[Name, Model] = {}
     destination: DirectorySettings = DirectorySettings()
     publishing: Publishing = Publishing()
     queue: Queue = Queue()
@@ -113,6 +115,13 @@ class SiteConfig(Settings):
                 self._check_link(page_type.parent, "page_types", name, "parent")
             for ref_name, ref in page_type.refs.items():
                 self._check_link(ref, "page_types", name, "refs", ref_name)
+            for section_name, section in page_type.sections.items():
+                if section.model not in self.models:
+                    hint = (
+                        suggest(section.model, self.models) if self.models else "add it to `models`"
+                    )
+                    keys = "page_types", name, "sections", section_name, "model"
+                    raise SettingError(f"there is no model {section.model!r}; {hint}", *keys)
         for name in self.page_types:
             self._check_ancestors(name)
         return self

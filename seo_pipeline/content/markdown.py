@@ -1,15 +1,28 @@
 """Markdown from a cell or a model, as HTML that is safe to publish."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 
 import nh3
 from markupsafe import Markup
 
+_H1 = re.compile(r"<(/?)h1>")
+_OUTSIDE_LINK = re.compile(r'<a (href="(?:https?:)?//)', re.IGNORECASE)
+_WHOLLY_FENCED = re.compile(r"```(?:markdown|md)\n(.*)\n```", re.DOTALL)
+
 
 def markdown_html(text: str) -> Markup:
     """HTML in the text stays text, and only harmless URLs become links."""
     return Markup(nh3.clean(_renderer()(text), link_rel=None))
+
+
+def section_html(text: str) -> Markup:
+    """A model's Markdown. It brings no second `<h1>`, no image, and vouches for no other site."""
+    fenced = _WHOLLY_FENCED.fullmatch(text.strip())
+    html = _H1.sub(r"<\1h2>", _renderer()(fenced[1] if fenced else text))
+    clean = nh3.clean(html, tags=nh3.ALLOWED_TAGS - {"img"}, link_rel=None)
+    return Markup(_OUTSIDE_LINK.sub(r'<a rel="nofollow" \1', clean))
 
 
 @cache

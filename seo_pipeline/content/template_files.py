@@ -58,6 +58,9 @@ def _named_templates(site: Site) -> Iterator[tuple[str, tuple[str, ...]]]:
     config = site.config
     for type_name, page_type in config.page_types.items():
         yield posixpath.normpath(page_type.template), ("page_types", type_name, "template")
+        for name, section in page_type.sections.items():
+            keys = "page_types", type_name, "sections", name, "prompt"
+            yield posixpath.normpath(section.prompt), keys
     if config.layout:
         yield posixpath.normpath(config.layout), ("layout",)
     if config.home and config.home.template:

@@ -10,8 +10,10 @@ from typing import Any, Literal, TypeVar
 from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, UndefinedError
+from markupsafe import Markup
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.markdown import section_html
 from seo_pipeline.content.reads import Read, reads_of
 from seo_pipeline.content.safe_links import without_script_urls
 from seo_pipeline.content.sandbox import environment, site_variables, template_text
@@ -36,7 +38,7 @@ LINK_FACTS = frozenset({"url", "title", "row"})
 # The other settings choose rows or schedule work, and leave a given row's page as it is.
 _SETTINGS_THAT_SHAPE_PAGES = {
     "columns", "order_by", "parent", "refs", "url", "title", "description", "template",
-    "structured_data", "noindex", "priority", "publish_after",
+    "structured_data", "noindex", "priority", "publish_after", "sections",
 }  # fmt: skip
 _PRIORITIES = range(-(2**31), 2**31)
 _NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
@@ -51,6 +53,7 @@ class PageTemplates:
         self._type = config.page_types[type_name]
         self._timezone = config.timezone
         self._site = site_variables(config)
+        self._voices = [config.models[one.model].voice for one in self._type.sections.values()]
         self._files = files
         self._compiled: dict[str, Callable[[Context], Any]] = {}
         self._uses: dict[str, frozenset[str]] = {}
@@ -77,15 +80,26 @@ class PageTemplates:
     def title(self, context: Context) -> str:
         return self._evaluate("title", self._with_site(context), _as_line)
 
-    def render(self, context: Context) -> Content:
-        context = self._with_site(context)
+    def prompt(self, section: str, context: Context) -> str:
+        prompt: str = self._evaluate(f"sections.{section}", self._with_site(context), str.strip)
+        if not prompt:
+            raise PageError(f"sections.{section}", "the prompt is empty")
+        return prompt
+
+    def render(self, context: Context, sections: Mapping[str, str] | None = None) -> Content:
+        """`sections` holds what models wrote, as Markdown."""
+        written = {name: section_html(text) for name, text in (sections or {}).items()}
+        context = {**context, "site": self._site, "sections": written}
+        # Outside the body a section is its words alone.
+        plain = {**context, "sections": _as_words(written)} if written else context
         has_data = bool(self._type.structured_data)
         return Content(
-            title=self._evaluate("title", context, _as_line),
-            description=self._evaluate("description", context, _as_line),
+            title=self._evaluate("title", plain, _as_line),
+            description=self._evaluate("description", plain, _as_line),
             body=self._evaluate("template", context, self._as_body),
-            structured_data=self._evaluate("structured_data", context, dict) if has_data else None,
-            noindex=self._type.noindex is not None and self._evaluate("noindex", context, bool),
+            structured_data=self._evaluate("structured_data", plain, dict) if has_data else None,
+            noindex=self._type.noindex is not None and self._evaluate("noindex", plain, bool),
+            sections=dict(sections) if sections else None,
         )
 
     @cached_property
@@ -96,6 +110,7 @@ class PageTemplates:
             self._type.model_dump(include=_SETTINGS_THAT_SHAPE_PAGES, exclude_defaults=True),
             sorted(self._texts.items()),
             [_value_at(self._site, path) for path in site_paths],
+            self._voices,
             self._timezone if self._type.publish_after else None,
         ]
         return digest(json.dumps(facts, default=str, skipkeys=True).encode())
@@ -123,7 +138,8 @@ class PageTemplates:
     @cached_property
     def _texts(self) -> dict[str, str]:
         names = [n for snippet in snippets(self._type) for n in included_names(snippet.tree())]
-        return reachable_templates(self._files, [self._type.template, *names])
+        prompts = [section.prompt for section in self._type.sections.values()]
+        return reachable_templates(self._files, [self._type.template, *prompts, *names])
 
     @cached_property
     def _reads(self) -> list[Read]:
@@ -153,9 +169,11 @@ class PageTemplates:
             raise PageError(field, self._place(error) + cause) from error
 
     def _compile(self, field: str) -> Callable[[Context], Any]:
-        source = getattr(self._type, field)
+        source: Any = getattr(self._type, field, None)
         run: Callable[[Context], Any]
-        if field == "template":
+        if section := self._type.sections.get(field.partition(".")[2]):
+            run = self._plain_jinja.get_template(section.prompt).render
+        elif field == "template":
             run = environment(self._files, html=True).get_template(source).render
         elif field == "structured_data":
             run = compile_structured_data(self._plain_jinja, source)
@@ -190,6 +208,10 @@ class PageTemplates:
                 ) from None
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self._timezone)).timestamp()
+
+
+def _as_words(sections: Mapping[str, Markup]) -> dict[str, str]:
+    return {name: html.striptags() for name, html in sections.items()}
 
 
 def _as_line(text: str) -> str:

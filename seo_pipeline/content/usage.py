@@ -19,6 +19,9 @@ ColumnsByType = Mapping[str, Sequence[str]]
 Shape = Mapping[str, Any]
 """Names, each with the shape inside it; anything but a dict there is not looked into."""
 
+_NEEDED_TO_PLAN = ("url", "title", "priority", "publish_after")
+"""These are evaluated before any section is written."""
+
 _ABSENT = object()
 """The shape of `parent` in a type that has none."""
 
@@ -43,14 +46,19 @@ def check_names(
                 cause = f"{keys[0]}: {page_type.source.path} has no column {column!r}; {hint}"
                 raise site.error(cause, "page_types", type_name, *keys)
     shape = _context_shape(site, type_name, columns)
+    drafting = {**shape, "sections": dict.fromkeys(page_type.sections)}
     for snippet in snippets(page_type):
         check_snippet(site, type_name, snippet)
         line = site.line_of("page_types", type_name, *snippet.keys)
         code = _Code(snippet.tree(), site.file, line, f"{snippet.keys[0]}: ")
-        is_where = snippet.keys == ("where",)
-        _check([code], {name: shape[name] for name in ("row", "site")} if is_where else shape)
-    texts = reachable_templates(files, [page_type.template])
-    _check([_Code(parse(text), site.directory / name) for name, text in texts.items()], shape)
+        if snippet.keys == ("where",):
+            _check([code], {name: shape[name] for name in ("row", "site")})
+        else:
+            _check([code], shape if snippet.keys[0] in _NEEDED_TO_PLAN else drafting)
+    prompts = [(section.prompt, shape) for section in page_type.sections.values()]
+    for root, visible in [(page_type.template, drafting), *prompts]:
+        texts = reachable_templates(files, [root])
+        _check([_Code(parse(text), site.directory / name) for name, text in texts.items()], visible)
 
 
 def _named_columns(page_type: PageType) -> Iterator[tuple[str, tuple[str | int, ...]]]:

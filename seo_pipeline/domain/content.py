@@ -16,6 +16,8 @@ class Content:
     """HTML with its `<h1>`. Internal links are paths within the site."""
     structured_data: dict[str, Any] | None = None
     noindex: bool = False
+    sections: dict[str, str] | None = None
+    """What models wrote for it, as Markdown by name, so that checks can tell it from the rest."""
 
 
 class Finding(NamedTuple):

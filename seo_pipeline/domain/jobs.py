@@ -75,6 +75,7 @@ class Wait(StrEnum):
     GROUP = "group"
     CHILDREN = "children"
     DAILY_LIMIT = "daily_limit"
+    MODEL = "model"
 
 
 @dataclass(slots=True)

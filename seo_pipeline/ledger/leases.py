@@ -94,9 +94,13 @@ def renew(tx: Transaction, lease: Lease) -> bool:
     return bool(tx.execute(extend.where(leases.c.token == lease.token)))
 
 
+def is_held(tx: Transaction, lease: Lease) -> bool:
+    return tx.exists(leases, leases.c.token == lease.token)
+
+
 def verify(tx: Transaction, lease: Lease) -> None:
     """The fence for a holder's write."""
-    if not tx.exists(leases, leases.c.token == lease.token):
+    if not is_held(tx, lease):
         raise LeaseLost(f"the lease {lease.name} ran out, and another process has taken over")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from seo_pipeline.ledger import pressure
+from seo_pipeline.ledger import budgets, pressure
 from seo_pipeline.ledger.schema import plans, sites, snapshots, targets
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
 
@@ -100,6 +100,7 @@ def begin(
 def finish(tx: Transaction) -> None:
     _update_site(tx, half_planned=False)
     pressure.lift_breaker(tx)
+    budgets.try_again(tx)
 
 
 def target_id(tx: Transaction, destination: str) -> int | None:

@@ -58,8 +58,10 @@ def reset(tx: Transaction) -> None:
 def is_due(tx: Transaction) -> bool:
     """Whether `assess` would change anything."""
     state, tally, totals = current(tx), counts.of_site(tx), _totals(tx)
-    busy = state.speed < 1 or _strain(totals, state.window) is not None or any(
-        totals.get(name) != state.window.get(name) for name in totals.keys() - _BOOKKEEPING
+    busy = (
+        state.speed < 1
+        or _strain(totals, state.window) is not None
+        or any(totals.get(name) != state.window.get(name) for name in totals.keys() - _BOOKKEEPING)
     )
     return (
         not state.window

@@ -40,11 +40,12 @@ def load(tx: Transaction, revision_ids: Collection[int | None]) -> dict[int | No
     return {revision_id: Stored(content_hash, data) for revision_id, content_hash, data in found}
 
 
-def add(tx: Transaction, drafts: Sequence[tuple[Job, Stored]], snapshot: str) -> Sequence[int]:
+def add(tx: Transaction, drafts: Sequence[tuple[Job, str, Stored]]) -> Sequence[int]:
+    """Store each job's content, with the digest of the snapshot that it was made from."""
     ids = tx.new_ids(revisions, len(drafts))
     rows = [
         (revision_id, job.page_id, job.input_id, snapshot, tx.now, *stored)
-        for revision_id, (job, stored) in zip(ids, drafts, strict=True)
+        for revision_id, (job, snapshot, stored) in zip(ids, drafts, strict=True)
     ]
     tx.insert(revisions, revisions.c.keys(), rows)
     return ids

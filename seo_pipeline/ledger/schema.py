@@ -43,6 +43,7 @@ IS_ELIGIBLE = sa.text("seo_jobs.status = 'eligible'")
 IS_UNFINISHED = sa.text("seo_jobs.unfinished")
 IS_ADMITTED = sa.text("seo_jobs.admitted")
 IS_OF_LATER_VERSION = sa.text("seo_jobs.payload_version > 1")
+WAITS_FOR_MODEL = sa.text("seo_jobs.waits_for = 'model'")
 IS_STALE = sa.text("seo_publications.stale")
 IS_DOOMED = sa.text("seo_objects.state = 'doomed'")
 IS_REDIRECT = sa.text("seo_objects.kind = 'redirect'")
@@ -176,6 +177,7 @@ jobs = _table(
     _index("jobs_unfinished", "site_id", "status", "recheck_at", where="unfinished"),
     _index("jobs_blocked", "blocked_on", where="blocked_on IS NOT NULL"),
     _index("jobs_later_version", "site_id", where="payload_version > 1"),
+    _index("jobs_model", "site_id", where="waits_for = 'model'"),
     _index("jobs_admitted", "site_id", where="admitted"),
     _index(
         "jobs_claim",
@@ -215,6 +217,21 @@ events = _table(
     _index("events_page", "page_id", where="page_id IS NOT NULL"),
     _index("events_site", "site_id", "id", where="page_id IS NULL"),
 )
+
+sections = _table(
+    "sections",
+    _key("key", sa.Text),
+    _required("text", sa.LargeBinary),
+    _required("at", Time),
+    _required("expired", sa.Boolean),
+    sa.Column("note", sa.Text),
+)
+
+page_sections = _table(
+    "page_sections", _key("page_id", Id), _key("key", sa.Text), _index("page_sections_key", "key")
+)
+
+budgets = _table("budgets", _key("name", sa.Text), _required("state", sa.LargeBinary))
 
 leases = _table(
     "leases",

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import chain
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import orjson
 import sqlalchemy as sa
@@ -69,6 +71,9 @@ class Transaction:
     @property
     def config(self) -> SiteConfig:
         return self.snapshot.config
+
+    def local_time(self) -> datetime:
+        return datetime.fromtimestamp(self.now, ZoneInfo(self.config.timezone))
 
     def rows(self, statement: sa.Executable) -> Sequence[Any]:
         return self.connection.execute(statement).all()

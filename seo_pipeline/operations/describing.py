@@ -47,6 +47,7 @@ def _waiting(record: Any, errors: str) -> str:
         Wait.RETRY: f"will try {record.stage} again at {when}, after {errors}",
         Wait.PARENT: f"waits for its parent {record.awaited} to be published",
         Wait.REF: f"waits for {record.awaited}, which it refers to, to be published",
+        Wait.MODEL: f"waits for the model {errors}",
         Wait.DATE: f"waits until {when}",
         Wait.GROUP: f"waits to be published with {record.awaited}",
         Wait.CHILDREN: f"comes down once its children have; {record.awaited} is still published",

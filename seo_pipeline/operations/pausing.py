@@ -7,7 +7,7 @@ from typing import Any
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.jobs import IN_HAND, Status
-from seo_pipeline.ledger import controls, counts, history, leases, objects, pressure
+from seo_pipeline.ledger import budgets, controls, counts, history, leases, objects, pressure
 from seo_pipeline.ledger.controls import WHOLE_PROJECT, Control, Mode
 from seo_pipeline.ledger.history import JobFilter
 from seo_pipeline.operations.describing import brief
@@ -156,6 +156,7 @@ def resume(
         if site.config.name in passed:
             with workspace.worker(site, run_id, by).write() as tx:
                 pressure.reset(tx)
+                budgets.try_again(tx)
                 settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}
                 tx.event("resumed", detail={"by": by, "reason": reason, **settings})
     return {"sites": reports}

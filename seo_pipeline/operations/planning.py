@@ -6,6 +6,7 @@ from typing import Any
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.ledger import counts
+from seo_pipeline.operations.spending import estimate
 from seo_pipeline.operations.status import runnable
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan import planner
@@ -32,4 +33,9 @@ def preview(workspace: Workspace, site: Site, most: int) -> dict[str, Any]:
         with workspace.ledger.read(site.config.name) as tx:
             tally = counts.of_site(tx)
         queued = sum(runnable(tally, stage) for stage in PAGE_STAGES)
-    return {**asdict(diff.summary), "already_queued": queued, "pages": listed}
+    return {
+        **asdict(diff.summary),
+        "already_queued": queued,
+        "models": estimate(workspace.ledger, diff),
+        "pages": listed,
+    }

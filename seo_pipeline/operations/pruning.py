@@ -1,6 +1,6 @@
 """Applying `queue.retention`, at most once a day."""
 
-from seo_pipeline.ledger import retention
+from seo_pipeline.ledger import retention, sections
 from seo_pipeline.stages.worker import Worker
 
 _LAST_PRUNED = "last_pruned"
@@ -20,4 +20,5 @@ def prune_if_due(worker: Worker) -> None:
             after_id = retention.prune_pages(tx, cutoff, after_id)
     with worker.write() as tx:
         retention.prune_site(tx, cutoff)
+        sections.prune(tx, cutoff)
         tx.count(_LAST_PRUNED, tx.now - tx.counter(_LAST_PRUNED))

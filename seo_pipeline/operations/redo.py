@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Publication
-from seo_pipeline.ledger import jobs, pages, publications
+from seo_pipeline.ledger import jobs, pages, publications, sections
 from seo_pipeline.ledger.jobs import NewJob
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.stages.batches import chunks
@@ -12,6 +12,7 @@ from seo_pipeline.stages.worker import Worker
 
 
 class Redo(StrEnum):
+    SECTIONS = "sections"
     RENDER = "render"
     VALIDATE = "validate"
     PUBLISH = "publish"
@@ -27,6 +28,8 @@ def redo(worker: Worker, scope: Scope, what: Redo, limit: int | None = None) -> 
             free = [
                 one.id for one in pages.by_id(tx, batch).values() if not (one.pinned or one.removed)
             ]
+            if what == Redo.SECTIONS:
+                sections.expire(tx, free)
             live = publications.of(tx, free)
             asked = (
                 _request(job, live.get(job.page_id), what) for job in jobs.latest(tx, free).values()
@@ -41,7 +44,7 @@ def _request(job: Job, live: Publication | None, what: Redo) -> NewJob | None:
     if job.input_id is None or job.waits_for == Wait.INPUT or job.status == Status.CANCELED:
         return None
     done = live.revision_id if live and job.status == Status.SUCCEEDED else None
-    if what == Redo.RENDER:
+    if what in (Redo.SECTIONS, Redo.RENDER):
         return jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.CORRECTION)
     if what == Redo.PUBLISH:
         # A page with a job still open is published by that job.

@@ -19,6 +19,7 @@ from seo_pipeline.ledger.counts import Tally
 from seo_pipeline.ledger.deploys import Deploy
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations.describing import brief, timestamp
+from seo_pipeline.operations.spending import model_status
 from seo_pipeline.operations.workspace import Workspace
 
 EXAMPLES = 5
@@ -91,6 +92,7 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         "bottleneck": bottleneck(tally, waiting.pages),
         "held": asdict(held.summary) if held else None,
         "source_problems": plan.summary.problems if plan else [],
+        "models": model_status(tx),
         "examples": examples,
         "jobs_of_a_newer_version": queue.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
         "awaiting_deploy": waiting.pages,

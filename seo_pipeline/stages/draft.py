@@ -1,114 +1,181 @@
-"""Draft: render a job's input into a revision."""
+"""Draft: render a job's input, and the sections it needs, into a revision.
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+Jobs whose sections are all stored are settled with their batch. The others stay in hand while
+their calls are made, and more are claimed as those go out, so the quota never waits for a batch.
+"""
 
-from seo_pipeline.content.templates import MissingName, PageTemplates
-from seo_pipeline.domain.failures import Failure
-from seo_pipeline.domain.jobs import Job, Kind, Stage, Status, Wait
-from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger import jobs, objects, pages, publications, queue, revisions
-from seo_pipeline.ledger.pages import Ref
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from seo_pipeline.content.templates import MissingName
+from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.domain.jobs import Job, Lane, Stage, Status
+from seo_pipeline.ledger import jobs, leases, pages, publications, queue, revisions, sections
+from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.ledger.database import LedgerUnavailable
+from seo_pipeline.ledger.leases import Lease
 from seo_pipeline.ledger.revisions import Stored
-from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.ledger.transaction import Snapshot
 from seo_pipeline.stages import payload
+from seo_pipeline.stages.asking import asks_of
+from seo_pipeline.stages.buying import Buyer
+from seo_pipeline.stages.calls import Bought, Call, Flawed
+from seo_pipeline.stages.drafts import AwaitsRef, Draft, settle, templates_of
 from seo_pipeline.stages.loop import Handler, failure_of
+from seo_pipeline.stages.worker import Worker
 
-
-@dataclass
-class _AwaitsRef:
-    """The templates cannot do without a ref whose page is not published yet."""
-
-    page_id: int
-
-
-_Result = Stored | Failure | _AwaitsRef
-
-
-@lru_cache(maxsize=64)
-def templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
-    return PageTemplates(snapshot.config, page_type, snapshot.files)
+_UNSENT_AHEAD = 8
+"""Calls kept ready for their turns. More would only keep jobs from other workers."""
+_FLAWED_ATTEMPTS = 2
+"""A flawed reply is paid for, so it is asked for again only once."""
+_PATIENCE_ON_STOP = 20.0
+_CHECK_EVERY = 1.0
 
 
 class Drafter(Handler):
     stage = Stage.DRAFT
 
+    def __init__(self, worker: Worker, lease: Lease) -> None:
+        super().__init__(worker, lease)
+        self._buyer = Buyer(worker, lease)
+        self._buying: list[Draft] = []
+        self._appetite = 2 * _UNSENT_AHEAD if worker.site.config.models else self.batch_size
+        self._checked_at = 0.0
+
+    def next_batch_size(self) -> int:
+        return min(self._appetite, self.batch_size)
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        try:
+            with suppress(Paused):  # the loop meets the pause again, once the calls are in
+                yield
+            self._buy_until(0)
+            if self._buying:
+                raise Paused("paused before its sections were written")
+        finally:
+            self._buying.clear()
+            with suppress(LedgerUnavailable):
+                self._buyer.close(_PATIENCE_ON_STOP)
+
     def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None:
+        # A job that may be killing its workers has to be alone in hand to take the blame.
+        alone = batch[0].crashes > 1
+        drafts = self._prepare(batch, snapshot)
+        lacking = [draft for draft in drafts if draft.lacks]
+        kept, surplus = lacking[: 4 * _UNSENT_AHEAD], lacking[4 * _UNSENT_AHEAD :]
+        self._appetite = 2 * _UNSENT_AHEAD if lacking else min(2 * self._appetite, self.batch_size)
+        self._finish([draft for draft in drafts if not draft.lacks])
+        if kept:
+            with self.worker.write(self.lease) as tx:
+                queue.start(tx, queue.still_held(tx, self.lease, [one.job for one in kept]))
+                spare = queue.still_held(tx, self.lease, [one.job for one in surplus])
+                jobs.move(tx, spare, Status.ELIGIBLE, reserved_at=None)
+        for draft in kept:
+            self._order(draft)
+        self._buy_until(0 if alone else _UNSENT_AHEAD)
+
+    def _prepare(self, batch: Sequence[Job], snapshot: Snapshot) -> list[Draft]:
         with self.worker.read() as tx:
             planned = pages.by_id(tx, [job.page_id for job in batch])
             payloads = revisions.payloads(tx, [job.input_id for job in batch])
             refs = pages.refs_of(tx, planned)
             live = publications.labels(tx, {ref.to_page_id for own in refs.values() for ref in own})
-        results: dict[int, _Result] = {}
+        drafts = []
         for job in batch:
-            absent = _absent(refs.get(job.page_id, ()), live)
+            draft = Draft(job, planned[job.page_id], snapshot, refs.get(job.page_id, []))
+            draft.absent = [
+                ref
+                for ref in draft.refs
+                if ref.shown and not ref.wait and ref.to_page_id not in live
+            ]
             try:
-                page_type = planned[job.page_id].type
-                context = payload.decode(payloads[job.input_id], snapshot.config, page_type)
-                context["refs"].update(dict.fromkeys(ref.name for ref in absent))
-                results[job.id] = Stored.of(templates_of(snapshot, page_type).render(context))
+                page_type = draft.page.type
+                draft.context = payload.decode(payloads[job.input_id], snapshot.config, page_type)
+                templates = templates_of(snapshot, page_type)
+                draft.asks = asks_of(snapshot.config, page_type, templates, draft.context)
             except Exception as error:
-                waits = isinstance(error, MissingName) and absent
-                results[job.id] = (
-                    _AwaitsRef(absent[0].to_page_id) if waits else failure_of(job, error)
-                )
-        with self.worker.write(self.lease) as tx:
-            drafts, failures = [], []
-            for job in queue.still_held(tx, self.lease, batch):
-                match results[job.id]:
-                    case Stored() as stored:
-                        drafts.append((job, stored))
-                    case Failure() as failure:
-                        failures.append((job, failure))
-                    case _AwaitsRef(page_id):
-                        jobs.record(tx, "blocked", [job], waits_for=Wait.REF)
-                        jobs.move(tx, [job], Status.PENDING, waits_for=Wait.REF, blocked_on=page_id)
-            queue.fail(tx, failures)
-            _settle_drafts(tx, drafts, planned, refs, snapshot)
+                draft.result = failure_of(job, error)
+            drafts.append(draft)
+        if keys := {ask.key for draft in drafts for ask in draft.asks}:
+            with self.worker.read() as tx:
+                stored = sections.load(tx, keys)
+            for draft in drafts:
+                draft.stored = {ask.key: stored[ask.key] for ask in draft.asks if ask.key in stored}
+                draft.texts = {
+                    key: one.text for key, one in draft.stored.items() if not one.expired
+                }
+        return drafts
+
+    def _order(self, draft: Draft) -> None:
+        job = draft.job
+        ordinary = not job.attempts and job.lane != Lane.CORRECTION
+        for ask in draft.lacks:
+            model = draft.snapshot.config.models[ask.model]
+            note = draft.stored[ask.key].note if ask.key in draft.stored else None
+            self._buyer.want(Call(ask, model, job.partition_id, ordinary, note))
+        self._buying.append(draft)
+
+    def _buy_until(self, unsent: int) -> None:
+        """Tick until at most `unsent` calls wait for their turn; with 0, until all are in."""
+        buyer = self._buyer
+        while self._buying:
+            self._take_in(self.worker.patiently(buyer.tick))
+            if buyer.paused and not buyer.in_flight:
+                return
+            if unsent and buyer.unsent <= unsent and not buyer.paused:
+                return
+
+    def _take_in(self, bought: dict[str, Bought]) -> None:
+        for draft in self._buying if bought else ():
+            for ask in draft.lacks:
+                match bought.get(ask.key):
+                    case str(text):
+                        draft.texts[ask.key] = text
+                    case Flawed(failure):
+                        draft.result = _last_chance(draft.job, failure)
+                    case None:
+                        pass
+                    case other:
+                        draft.result = other
+        done = [draft for draft in self._buying if not draft.lacks]
+        self._buying = [draft for draft in self._buying if draft.lacks]
+        self._finish(done)
+        if time.monotonic() - self._checked_at > _CHECK_EVERY:  # buy nothing for superseded jobs
+            self._checked_at = time.monotonic()
+            with self.worker.read() as tx:
+                leases.verify(tx, self.lease)
+                held = queue.still_held(tx, self.lease, [draft.job for draft in self._buying])
+            self._buying = [draft for draft in self._buying if draft.job in held]
+        self._buyer.keep_only({ask.key for draft in self._buying for ask in draft.lacks})
+
+    def _finish(self, drafts: Sequence[Draft]) -> None:
+        for draft in drafts:
+            if draft.result is None:
+                _render(draft)
+        if drafts:
+            with self.worker.write(self.lease) as tx:
+                held = {
+                    job.id for job in queue.still_held(tx, self.lease, [one.job for one in drafts])
+                }
+                settle(tx, [draft for draft in drafts if draft.job.id in held])
 
 
-def _absent(refs: Sequence[Ref], live: Collection[int]) -> list[Ref]:
-    return [ref for ref in refs if ref.shown and not ref.wait and ref.to_page_id not in live]
+def _last_chance(job: Job, failure: Failure) -> Failure:
+    spent = job.attempts + 1 >= _FLAWED_ATTEMPTS
+    return replace(failure, kind=FailureClass.TERMINAL) if spent else failure
 
 
-def _settle_drafts(
-    tx: Transaction,
-    drafts: Sequence[tuple[Job, Stored]],
-    planned: dict[int, Page],
-    refs: dict[int, list[Ref]],
-    snapshot: Snapshot,
-) -> None:
-    """New content goes on to be validated. Content that is already published makes no revision."""
-    live = publications.of(tx, [job.page_id for job, _ in drafts])
-    new, same = [], []
-    for job, stored in drafts:
-        if job.page_id in live and live[job.page_id].content_hash == stored.hash:
-            same.append(job)
-        else:
-            new.append((job, stored))
-    made = [job for job, _ in new]
-    revision_ids = revisions.add(tx, new, snapshot.digest)
-    for job, revision_id in zip(made, revision_ids, strict=True):
-        tx.event("drafted", job.page_id, job.id, Stage.DRAFT, revision_id)
-    queue.advance(tx, made, Stage.VALIDATE, revision_ids, drafted_at=tx.now)
-    if not same:
-        return
-
-    # An unconfirmed write may have put other content there, which only a publish can undo.
-    intents = objects.unconfirmed(tx, tx.site.target_id).values()
-    in_doubt = {entry.page_id for entries in intents for entry in entries}
-    shards = pages.shards(tx, {job.partition_id for job in same})
-    settled: list[Job] = []
-    displaced: list[Job] = []
-    for job in same:
-        page = planned[job.page_id]
-        ref_ids = [ref.to_page_id for ref in refs.get(page.id, ())]
-        placement = page.path, page.parent_id, shards[job.partition_id], ref_ids
-        in_place = live[page.id].placement == placement and page.id not in in_doubt
-        (settled if in_place and job.kind != Kind.REPUBLISH else displaced).append(job)
-    jobs.record(tx, "unchanged", settled)
-    queue.succeed(tx, settled)
-    jobs.record(tx, "drafted", displaced, content="as published")
-    live_revisions = [live[job.page_id].revision_id for job in displaced]
-    queue.advance(tx, displaced, Stage.PUBLISH, live_revisions, drafted_at=tx.now)
+def _render(draft: Draft) -> None:
+    draft.context["refs"].update(dict.fromkeys(ref.name for ref in draft.absent))
+    written = {ask.section: draft.texts[ask.key] for ask in draft.asks}
+    try:
+        templates = templates_of(draft.snapshot, draft.page.type)
+        draft.result = Stored.of(templates.render(draft.context, written))
+    except Exception as error:
+        waits = isinstance(error, MissingName) and draft.absent
+        draft.result = (
+            AwaitsRef(draft.absent[0].to_page_id) if waits else failure_of(draft.job, error)
+        )

@@ -28,7 +28,7 @@ _DESTINATION_TRIES = 3
 
 
 class Handler(ABC):
-    """What one stage does with a batch. It must settle every job that it still holds."""
+    """What one stage does with a batch. By the end of a turn it has settled all that it holds."""
 
     stage: ClassVar[Stage]
     batch_size = 500
@@ -41,6 +41,9 @@ class Handler(ABC):
     def turn(self) -> Iterator[None]:
         """Whatever must be held around a series of batches."""
         yield
+
+    def next_batch_size(self) -> int:
+        return self.batch_size
 
     def turn_is_over(self, tx: Transaction) -> bool:
         return False
@@ -104,7 +107,7 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
         handler = handler_type(worker, lease)
         while _more_to_do(worker, handler.stage, widened):
             owed = 0.0
-            with handler.turn(), _handing_back(worker, lease):
+            with _handing_back(worker, lease), handler.turn():
                 while not owed and (claimed := _claim(worker, handler, widened)):
                     began = time.monotonic()
                     taken += len(claimed.batch)
@@ -145,7 +148,7 @@ def _claim(worker: Worker, handler: Handler, scope: Scope) -> _Claimed | None:
         if handler.turn_is_over(tx):
             return None
         speed = pacing.step_speed(tx, handler.stage)
-        size = pacing.scaled(handler.batch_size, speed)
+        size = pacing.scaled(handler.next_batch_size(), speed)
         batch = queue.claim(tx, handler.lease, handler.stage, scope, size)
         return _Claimed(batch, tx.snapshot, speed) if batch else None
 

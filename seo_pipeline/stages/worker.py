@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import TypeVar
 from seo_pipeline.config.caps import stage_caps
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import admission, canary, eligibility, leases, pressure, queue
+from seo_pipeline.ledger import admission, budgets, canary, eligibility, leases, pressure, queue
 from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
 from seo_pipeline.ledger.leases import Keeper, Lease
 from seo_pipeline.ledger.transaction import Transaction
@@ -41,6 +42,8 @@ class Worker:
         self.run_id = run_id
         self.by = by
         """The person on whose behalf this acts, if any."""
+        self.spent: dict[int, Counter[str]] = defaultdict(Counter)
+        """Model calls, tokens and cost, by partition."""
         self.keeper = Keeper(ledger)
         self._outage_began: float | None = None
 
@@ -106,6 +109,11 @@ class Worker:
             abandoned, due = queue.abandoned(tx), eligibility.any_due(tx)
             rationed = admit and tx.config.publishing.max_new_pages_per_day is not None
             pressed, has_canary = pressure.is_due(tx), canary.flying(tx)
+            model_is_back = tx.config.models and budgets.to_wake(tx)
+        if model_is_back:
+            with self.write() as tx:
+                budgets.wake(tx)
+            due = True
         if abandoned:
             with self.write() as tx:
                 queue.rescue(tx)

@@ -157,7 +157,9 @@ def test_held_deploys_wait_for_a_person(driver):
 
 
 @pytest.mark.parametrize("faulty", [False, True])
-def test_the_canary_is_the_best_pages_and_decides_for_the_rest(project, driver, monkeypatch, faulty):
+def test_the_canary_is_the_best_pages_and_decides_for_the_rest(
+    project, driver, monkeypatch, faulty
+):
     project.config["page_types"]["town"]["priority"] = "row.population"
     project.save()
     driver.plan()
@@ -236,7 +238,10 @@ def test_strain_lowers_the_speed_and_it_recovers(driver, counter, amount, cause)
     worker.tidy()
     with driver.read() as tx:
         assert pressure.speed(tx) == 1
-        assert [one.kind for one in history.of_site(tx, pressure.EVENTS, 9)] == ["slowed", "sped_up"]
+        assert [one.kind for one in history.of_site(tx, pressure.EVENTS, 9)] == [
+            "slowed",
+            "sped_up",
+        ]
 
 
 def test_one_site_of_a_paused_project_resumes_alone(tmp_path):

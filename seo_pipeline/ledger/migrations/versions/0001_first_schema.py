@@ -165,6 +165,7 @@ def upgrade() -> None:
     op.create_index(
         "seo_jobs_later_version", "seo_jobs", ["site_id"], **_where("payload_version > 1")
     )
+    op.create_index("seo_jobs_model", "seo_jobs", ["site_id"], **_where("waits_for = 'model'"))
     op.create_index(
         "seo_jobs_one_open", "seo_jobs", ["page_id"], unique=True, **_where("unfinished")
     )
@@ -208,6 +209,28 @@ def upgrade() -> None:
     )
     op.create_index("seo_events_page", "seo_events", ["page_id"], **_where("page_id IS NOT NULL"))
     op.create_index("seo_events_site", "seo_events", ["site_id", "id"], **_where("page_id IS NULL"))
+    op.create_table(
+        "seo_sections",
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("text", sa.LargeBinary(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("expired", sa.Boolean(), nullable=False),
+        sa.Column("note", sa.Text()),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
+        "seo_page_sections",
+        sa.Column("page_id", Id, autoincrement=False, nullable=False),
+        sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("page_id", "key"),
+    )
+    op.create_index("seo_page_sections_key", "seo_page_sections", ["key"])
+    op.create_table(
+        "seo_budgets",
+        sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("state", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
     op.create_table(
         "seo_leases",
         sa.Column("name", sa.Text(), autoincrement=False, nullable=False),

@@ -1,0 +1,112 @@
+"""A draft in a worker's hand, and how it is settled in the ledger."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import orjson
+
+from seo_pipeline.content.templates import PageTemplates
+from seo_pipeline.domain.failures import Failure
+from seo_pipeline.domain.jobs import Job, Kind, Stage, Status, Wait
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger import jobs, objects, pages, publications, queue, revisions, sections
+from seo_pipeline.ledger.pages import Ref
+from seo_pipeline.ledger.revisions import Stored
+from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.stages.asking import Ask
+from seo_pipeline.stages.calls import Stopped
+from seo_pipeline.stages.payload import Context
+
+
+@dataclass
+class AwaitsRef:
+    """The templates cannot do without a ref whose page is not published yet."""
+
+    page_id: int
+
+
+@dataclass(slots=True)
+class Draft:
+    job: Job
+    page: Page
+    snapshot: Snapshot
+    refs: list[Ref]
+    absent: list[Ref] = field(default_factory=list)
+    """Refs that are `none` for now."""
+    context: Context = field(default_factory=dict)
+    asks: list[Ask] = field(default_factory=list)
+    stored: dict[str, sections.Stored] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
+    """The sections it has so far, by key."""
+    result: Stored | Failure | AwaitsRef | Stopped | None = None
+
+    @property
+    def lacks(self) -> list[Ask]:
+        return [] if self.result else [ask for ask in self.asks if ask.key not in self.texts]
+
+
+@lru_cache(maxsize=64)
+def templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
+    return PageTemplates(snapshot.config, page_type, snapshot.files)
+
+
+def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
+    """Record the results of drafts whose jobs the worker still holds."""
+    rendered, failures = [], []
+    stopped: dict[Stopped, list[Job]] = {}
+    for draft in drafts:
+        match draft.result:
+            case Stored() as stored:
+                rendered.append((draft, stored))
+            case Failure() as failure:
+                failures.append((draft.job, failure))
+            case Stopped() as stop:
+                stopped.setdefault(stop, []).append(draft.job)
+            case AwaitsRef(page_id):
+                jobs.record(tx, "blocked", [draft.job], waits_for=Wait.REF)
+                jobs.move(tx, [draft.job], Status.PENDING, waits_for=Wait.REF, blocked_on=page_id)
+    for stop, waiting in stopped.items():
+        errors = {stop.model: stop.reason}
+        jobs.record(tx, "blocked", waiting, waits_for=Wait.MODEL, errors=errors)
+        jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
+    if tx.config.models:
+        sections.link(tx, {one.page.id: [ask.key for ask in one.asks] for one in drafts})
+    queue.fail(tx, failures)
+    _settle_rendered(tx, rendered)
+
+
+def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Stored]]) -> None:
+    """New content goes on to be validated. Content that is already published makes no revision."""
+    live = publications.of(tx, [draft.page.id for draft, _ in rendered])
+    new, same = [], []
+    for draft, stored in rendered:
+        if draft.page.id in live and live[draft.page.id].content_hash == stored.hash:
+            same.append(draft)
+        else:
+            new.append((draft.job, draft.snapshot.digest, stored))
+    made = [job for job, _, _ in new]
+    revision_ids = revisions.add(tx, new)
+    for job, revision_id in zip(made, revision_ids, strict=True):
+        tx.event("drafted", job.page_id, job.id, Stage.DRAFT, revision_id)
+    queue.advance(tx, made, Stage.VALIDATE, revision_ids, drafted_at=tx.now)
+    if not same:
+        return
+
+    # An unconfirmed write may have put other content there, which only a publish can undo.
+    intents = objects.unconfirmed(tx, tx.site.target_id).values()
+    in_doubt = {entry.page_id for entries in intents for entry in entries}
+    shards = pages.shards(tx, {draft.job.partition_id for draft in same})
+    settled: list[Job] = []
+    displaced: list[Job] = []
+    for draft in same:
+        job, page = draft.job, draft.page
+        ref_ids = [ref.to_page_id for ref in draft.refs]
+        placement = page.path, page.parent_id, shards[job.partition_id], ref_ids
+        in_place = live[page.id].placement == placement and page.id not in in_doubt
+        (settled if in_place and job.kind != Kind.REPUBLISH else displaced).append(job)
+    jobs.record(tx, "unchanged", settled)
+    queue.succeed(tx, settled)
+    jobs.record(tx, "drafted", displaced, content="as published")
+    live_revisions = [live[job.page_id].revision_id for job in displaced]
+    queue.advance(tx, displaced, Stage.PUBLISH, live_revisions, drafted_at=tx.now)
