@@ -1,0 +1,63 @@
+"""Where a model is, which key may go there, and keeping that key out of what comes back."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from seo_pipeline.config.models import Model
+from seo_pipeline.llm.protocol import Unusable
+
+PLACEHOLDER_KEY = "no-key"
+
+_OWN_ADDRESS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_USUAL_VARIABLE = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
+_HIDDEN = "[key]"
+_WORD = re.compile(r"""[^\s"'`,;:()<>{}\[\]]+""")
+_MASK = re.compile(r"\*|\.\.|…|•|xxx", re.IGNORECASE)
+_TELLING_LENGTH = 8
+
+
+@dataclass(frozen=True)
+class Access:
+    address: str
+    is_providers_own: bool
+    key: str | None = field(repr=False)
+
+    def without_key(self, text: str) -> str:
+        """For a model's prose, where a short dummy key such as `none` is only a word."""
+        if self.key and len(self.key) >= _TELLING_LENGTH:
+            return text.replace(self.key, _HIDDEN)
+        return text
+
+    def without_traces_of_key(self, text: str) -> str:
+        """For errors, which may quote the key whole, cut short or masked."""
+        if not (key := self.key):
+            return text
+        return _WORD.sub(
+            lambda word: _HIDDEN if _betrays(word[0], key) else word[0], self.without_key(text)
+        )
+
+
+def access_to(model: Model) -> Access | Unusable:
+    own_address = _OWN_ADDRESS[model.provider]
+    address = (model.base_url or own_address).rstrip("/")
+    if model.provider == "anthropic":
+        address = address.removesuffix("/v1")
+    is_own = address == own_address
+    variable = model.api_key_env or (_USUAL_VARIABLE[model.provider] if is_own else None)
+    if variable is None:
+        return Access(address, is_own, None)
+    key = os.environ.get(variable, "").strip()
+    if not key:
+        return Unusable(f"the environment variable {variable} is not set")
+    if not (key.isascii() and key.isprintable()):
+        return Unusable(f"the environment variable {variable} holds characters that no key has")
+    return Access(address, is_own, key)
+
+
+def _betrays(word: str, key: str) -> bool:
+    word = word.rstrip("!?")
+    if word.rstrip(".").endswith(key[-4:]) or (key[:3] in word and _MASK.search(word)):
+        return True
+    starts = range(len(word) - _TELLING_LENGTH + 1)
+    return any(word[start : start + _TELLING_LENGTH] in key for start in starts)

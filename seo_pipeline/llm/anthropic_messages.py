@@ -1,0 +1,47 @@
+"""Anthropic's messages protocol."""
+
+from typing import Any
+
+import anthropic
+import httpx2
+
+from seo_pipeline.config.models import Model
+from seo_pipeline.llm.access import PLACEHOLDER_KEY, Access
+from seo_pipeline.llm.calling import Completion, SdkProvider, text_of, usage_of
+
+_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+class AnthropicMessages(SdkProvider):
+    connection_error = anthropic.APIConnectionError
+
+    def __init__(self, model: Model, access: Access, http: httpx2.Client) -> None:
+        super().__init__(model, access, http)
+        self._client = anthropic.Anthropic(
+            api_key=access.key or PLACEHOLDER_KEY,
+            base_url=access.address,
+            timeout=http.timeout,
+            max_retries=0,
+            open_telemetry=False,
+            http_client=http,
+        )
+
+    def send(self, body: dict[str, object], max_tokens: int) -> httpx2.Response:
+        body = body | {"max_tokens": max_tokens}
+        try:
+            return self._client.post("/v1/messages", body=body, cast_to=httpx2.Response)
+        except anthropic.APIStatusError as error:
+            return error.response
+
+    def read(self, document: Any) -> Completion:
+        text, usage = text_of(document["content"]), usage_of(document)
+        # Unlike OpenAI's count, `input_tokens` leaves out the part of the prompt that was cached.
+        inputs = [count for name in _INPUT_COUNTS if isinstance(count := usage.get(name), int)]
+        counts = sum(inputs), usage.get("output_tokens")
+        match document.get("stop_reason"):
+            case "end_turn" | "stop_sequence":
+                return Completion(text, None, *counts)
+            case "refusal":
+                return Completion("", "filtered", *counts)
+            case _:
+                return Completion(text, "truncated", *counts)

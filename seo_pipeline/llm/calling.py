@@ -1,0 +1,131 @@
+"""One call through an SDK: the part that is the same for every protocol."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import httpx2
+import orjson
+
+from seo_pipeline.config.models import Model
+from seo_pipeline.llm.access import Access
+from seo_pipeline.llm.headers import quota_of
+from seo_pipeline.llm.protocol import Answer, Failed, Reply, Unusable
+from seo_pipeline.llm.refusals import breakdown_of, describe, refusal_of, request_id_of
+
+_LONGEST_CONNECT = 10.0
+# Local servers drop an idle connection after five seconds; a call sent just then would be lost.
+_KEEPALIVE = 4.0
+_MOST_TOKENS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Completion:
+    """A protocol's reply in common terms. Servers bend the protocols, so counts are unchecked."""
+
+    text: str
+    ending: Literal["truncated", "filtered"] | None
+    input_tokens: object
+    output_tokens: object
+
+
+class SdkProvider(ABC):
+    """Subclasses use their SDK's `post`: its typed methods cost more and accept garbled replies."""
+
+    connection_error: ClassVar[type[Exception]]
+
+    def __init__(self, model: Model, access: Access, http: httpx2.Client) -> None:
+        self.model = model
+        self.access = access
+        self._http = http
+
+    @abstractmethod
+    def send(self, body: dict[str, object], max_tokens: int) -> httpx2.Response:
+        """The response, whatever its status."""
+
+    @abstractmethod
+    def read(self, document: Any) -> Completion:
+        """Raises LookupError, TypeError or AttributeError for a document of another shape."""
+
+    @classmethod
+    def open(cls, model: Model, access: Access) -> Self | Unusable:
+        size = model.limits.concurrent_requests
+        try:
+            cls._rehearse(model, access)
+            http = httpx2.Client(
+                timeout=httpx2.Timeout(model.timeout, connect=min(model.timeout, _LONGEST_CONNECT)),
+                limits=httpx2.Limits(
+                    max_connections=size,
+                    max_keepalive_connections=size,
+                    keepalive_expiry=_KEEPALIVE,
+                ),
+                follow_redirects=False,  # a redirect would take the key to another host
+            )
+        except (httpx2.InvalidURL, UnicodeError) as error:
+            return Unusable(f"base_url {access.address} is not a valid address ({error})")
+        return cls(model, access, http)
+
+    @classmethod
+    def _rehearse(cls, model: Model, access: Access) -> None:
+        """Load what the SDK leaves for its first call, or paced calls would leave in a bunch."""
+        httpx2.URL(access.address).raw_host.decode().encode("idna")
+        in_memory = httpx2.MockTransport(lambda request: httpx2.Response(200, json={}))
+        with httpx2.Client(transport=in_memory) as http:
+            cls(model, access, http).complete("", 1)
+
+    def complete(self, prompt: str, max_tokens: int) -> Answer:
+        body: dict[str, object] = {
+            "model": self.model.model,
+            "messages": [{"role": "user", "content": prompt}],
+        }
+        if self.model.temperature is not None:
+            body["temperature"] = self.model.temperature
+        try:
+            response = self.send(body, max_tokens)
+        except self.connection_error as error:
+            return breakdown_of(error.__cause__ or error, self.access)
+        except httpx2.HTTPError as error:
+            return breakdown_of(error, self.access)
+        except UnicodeEncodeError:
+            return Failed("the prompt is not valid Unicode", transient=False)
+        if not response.is_success:
+            return refusal_of(response, self.access)
+        return self._reply_of(response)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _reply_of(self, response: httpx2.Response) -> Reply | Failed:
+        request_id = request_id_of(response, self.access)
+        try:
+            completion = self.read(orjson.loads(response.content))
+        except (orjson.JSONDecodeError, LookupError, TypeError, AttributeError):
+            cause = f"the reply is garbled ({describe(response, self.access)})"
+            return Failed(cause, transient=True, request_id=request_id)
+        # PostgreSQL cannot store NUL in text.
+        text = self.access.without_key(completion.text.replace("\0", "")).strip()
+        return Reply(
+            text,
+            completion.ending or (None if text else "empty"),
+            _count(completion.input_tokens),
+            _count(completion.output_tokens),
+            request_id,
+            quota_of(response.headers),
+        )
+
+
+def text_of(content: Any) -> str:
+    """The prose in a message's content, without its reasoning or tool calls."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    return "".join(part["text"] for part in content if part["type"] == "text")
+
+
+def usage_of(document: Any) -> dict[str, object]:
+    usage = document.get("usage")
+    return usage if isinstance(usage, dict) else {}
+
+
+def _count(tokens: object) -> int | None:
+    """Servers that do not count send 0 or -1, which must not make a call look free."""
+    return tokens if type(tokens) is int and 0 < tokens < _MOST_TOKENS else None

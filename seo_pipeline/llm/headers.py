@@ -1,0 +1,84 @@
+"""What response headers say about the quota and about when to call again."""
+
+import math
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from seo_pipeline.llm.protocol import Quota
+
+# Asking again too soon costs one refused call; believing a wrong header could cost hours.
+LONGEST_RETRY_AFTER = 300.0
+# A reset is when the whole allowance is back, and the limits that are paced are for a minute.
+LONGEST_RESET = 60.0
+
+_UNITS = {"ms": 0.001, "h": 3600.0, "m": 60.0, "s": 1.0}
+_DURATION_PART = re.compile(r"(\d+(?:\.\d+)?)(ms|h|m|s)")
+_DURATION = re.compile(f"(?:{_DURATION_PART.pattern})+")
+_EARLIEST_UNIX_TIME = 1e9
+
+
+def quota_of(headers: Mapping[str, str]) -> Quota:
+    return Quota(
+        _positive(_stated(headers, "limit", "requests")),
+        _positive(_stated(headers, "limit", "tokens")),
+    )
+
+
+def retry_after_of(headers: Mapping[str, str]) -> float | None:
+    # Dates are compared with the server's clock, where it differs from ours by more than rounding.
+    now = datetime.now(UTC).timestamp()
+    sent = _timestamp(headers.get("date", ""))
+    if sent is not None and abs(now - sent) > 2:
+        now = sent
+    if milliseconds := _positive(headers.get("retry-after-ms", "")):
+        return min(milliseconds / 1000, LONGEST_RETRY_AFTER)
+    if seconds := _wait(headers.get("retry-after", ""), now):
+        return min(seconds, LONGEST_RETRY_AFTER)
+    resets = {
+        kind: wait
+        for kind in ("requests", "tokens", "input-tokens", "output-tokens")
+        if (wait := _wait(_stated(headers, "reset", kind), now))
+    }
+    if not resets:
+        return None
+    spent = [wait for kind, wait in resets.items() if _stated(headers, "remaining", kind) == "0"]
+    return min(max(spent) if spent else min(resets.values()), LONGEST_RESET)
+
+
+def _stated(headers: Mapping[str, str], fact: str, kind: str) -> str:
+    return headers.get(f"x-ratelimit-{fact}-{kind}") or headers.get(
+        f"anthropic-ratelimit-{kind}-{fact}", ""
+    )
+
+
+def _positive(text: str) -> float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if 0 < number < math.inf else None
+
+
+def _wait(text: str, now: float) -> float | None:
+    """Seconds from now, given as a number, a duration like `6m0s`, a date or a Unix time."""
+    if number := _positive(text):
+        seconds = number - now if number >= _EARLIEST_UNIX_TIME else number
+    elif _DURATION.fullmatch(text):
+        seconds = sum(float(count) * _UNITS[unit] for count, unit in _DURATION_PART.findall(text))
+    elif moment := _timestamp(text):
+        seconds = moment - now
+    else:
+        return None
+    return seconds if seconds > 0 else None
+
+
+def _timestamp(text: str) -> float | None:
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        try:
+            moment = parse(text)
+        except (ValueError, OverflowError):
+            continue
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return None
