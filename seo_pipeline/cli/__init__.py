@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from seo_pipeline.cli import inspecting, jobs, pausing, projects, running
+from seo_pipeline.cli import inspecting, jobs, pausing, projects, review, running
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
@@ -31,6 +31,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")
+app.add_typer(review.app, name="review")
 
 
 def main() -> None:

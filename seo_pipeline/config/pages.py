@@ -1,10 +1,11 @@
 """A page type: which rows make pages, and how."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import field_validator, model_validator
 
 from seo_pipeline.config.models import Section
+from seo_pipeline.config.review import ReviewPolicy, Sample
 from seo_pipeline.config.values import (
     Columns,
     Duration,
@@ -81,7 +82,7 @@ class PageType(Settings):
     publish_with: Text | None = None
     sections: dict[Name, Section] = {}
     refresh_after: Duration | None = None
-    review: Literal["none"] = "none"
+    review: ReviewPolicy = "flagged"
 
     @property
     def identity(self) -> list[str]:
@@ -92,6 +93,15 @@ class PageType(Settings):
     @classmethod
     def _path_alone(cls, source: object) -> object:
         return {"path": source} if isinstance(source, str) else source
+
+    @field_validator("review", mode="before")
+    @classmethod
+    def _review_policy(cls, policy: object) -> object:
+        if isinstance(policy, dict):
+            return Sample.model_validate(policy)
+        if not isinstance(policy, Sample) and policy not in ("flagged", "all", "none"):
+            raise ValueError("must be flagged, all, none or {sample: SHARE}")
+        return policy
 
     @model_validator(mode="after")
     def _one_identity(self) -> Self:

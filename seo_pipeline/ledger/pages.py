@@ -88,6 +88,10 @@ def save(tx: Transaction, batch: Sequence[Page]) -> None:
     )
 
 
+def pin(tx: Transaction, page_ids: Collection[int], pinned: bool = True) -> None:
+    tx.execute(pages.update().where(tx.among(pages.c.id, page_ids)).values(pinned=pinned))
+
+
 def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
     """Let queued prerequisites go as early as the pages that wait for them."""
     queued = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.priority).where(

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.ledger.schema import (
     events,
+    findings,
     inputs,
     jobs,
     pages,
@@ -18,7 +19,8 @@ from seo_pipeline.ledger.schema import (
 from seo_pipeline.ledger.transaction import Transaction
 
 TRAIL = ("published", "unpublished")
-"""Events that are kept for good."""
+DECISIONS = ("approved", "rejected", "edited")
+"""These and the trail are kept for good."""
 
 _CHUNK = 1000
 
@@ -36,7 +38,7 @@ def prune_pages(tx: Transaction, cutoff: float, after_id: int) -> int | None:
             tx.among(events.c.page_id, page_ids),
             events.c.page_id.is_not(None),
             events.c.at < cutoff,
-            events.c.kind.not_in(TRAIL),
+            events.c.kind.not_in(TRAIL + DECISIONS),
             events.c.job_id.is_(None) | events.c.job_id.not_in(troubled),
         )
     )
@@ -46,7 +48,9 @@ def prune_pages(tx: Transaction, cutoff: float, after_id: int) -> int | None:
     tx.execute(jobs.delete().where(tx.among(jobs.c.page_id, page_ids), *superseded))
     old = tx.among(revisions.c.page_id, page_ids), revisions.c.at < cutoff
     needed = _revisions_in_use(tx, page_ids, cutoff)
-    tx.execute(revisions.delete().where(*old, ~tx.among(revisions.c.id, needed)))
+    unneeded = tx.scalars(sa.select(revisions.c.id).where(*old, ~tx.among(revisions.c.id, needed)))
+    tx.execute(findings.delete().where(tx.among(findings.c.revision_id, unneeded)))
+    tx.execute(revisions.delete().where(tx.among(revisions.c.id, unneeded)))
     unused = used_before - _inputs_in_use(tx, page_ids)
     tx.execute(inputs.delete().where(tx.among(inputs.c.id, unused)))
     return int(page_ids[-1])

@@ -40,6 +40,11 @@ def load(tx: Transaction, revision_ids: Collection[int | None]) -> dict[int | No
     return {revision_id: Stored(content_hash, data) for revision_id, content_hash, data in found}
 
 
+def hashes(tx: Transaction, revision_ids: Collection[int | None]) -> dict[int | None, str]:
+    query = sa.select(revisions.c.id, revisions.c.content_hash)
+    return dict(tx.rows(query.where(tx.among(revisions.c.id, revision_ids))))
+
+
 def add(tx: Transaction, drafts: Sequence[tuple[Job, str, Stored]]) -> Sequence[int]:
     """Store each job's content, with the digest of the snapshot that it was made from."""
     ids = tx.new_ids(revisions, len(drafts))

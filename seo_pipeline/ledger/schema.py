@@ -218,6 +218,28 @@ events = _table(
     _index("events_site", "site_id", "id", where="page_id IS NULL"),
 )
 
+findings = _table(
+    "findings",
+    _key("revision_id", Id),
+    _key("place", sa.Integer),
+    _required("page_id", Id),
+    _required("check", sa.Text),
+    _required("field", sa.Text),
+    _required("severity", sa.Text),
+    _required("message", sa.Text),
+)
+
+verdicts = _table(
+    "verdicts",
+    _key("page_id", Id),
+    _required("content_hash", sa.Text),
+    _required("approved", sa.Boolean),
+    _required("by", sa.Text),
+    _required("reason", sa.Text),
+)
+
+edits = _table("edits", _key("page_id", Id), _required("state", sa.LargeBinary))
+
 sections = _table(
     "sections",
     _key("key", sa.Text),

@@ -11,14 +11,24 @@ from dataclasses import replace
 
 from seo_pipeline.content.templates import MissingName
 from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.domain.hashing import digest
 from seo_pipeline.domain.jobs import Job, Lane, Stage, Status
-from seo_pipeline.ledger import jobs, leases, pages, publications, queue, revisions, sections
+from seo_pipeline.ledger import (
+    jobs,
+    leases,
+    pages,
+    publications,
+    queue,
+    reviews,
+    revisions,
+    sections,
+)
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.leases import Lease
 from seo_pipeline.ledger.revisions import Stored
 from seo_pipeline.ledger.transaction import Snapshot
-from seo_pipeline.stages import payload
+from seo_pipeline.stages import editing, payload
 from seo_pipeline.stages.asking import asks_of
 from seo_pipeline.stages.buying import Buyer
 from seo_pipeline.stages.calls import Bought, Call, Flawed
@@ -81,7 +91,7 @@ class Drafter(Handler):
         with self.worker.read() as tx:
             planned = pages.by_id(tx, [job.page_id for job in batch])
             payloads = revisions.payloads(tx, [job.input_id for job in batch])
-            refs = pages.refs_of(tx, planned)
+            refs, edits = pages.refs_of(tx, planned), reviews.edits_of(tx, planned)
             live = publications.labels(tx, {ref.to_page_id for own in refs.values() for ref in own})
         drafts = []
         for job in batch:
@@ -96,6 +106,13 @@ class Drafter(Handler):
                 draft.context = payload.decode(payloads[job.input_id], snapshot.config, page_type)
                 templates = templates_of(snapshot, page_type)
                 draft.asks = asks_of(snapshot.config, page_type, templates, draft.context)
+                if edit := edits.get(job.page_id):
+                    blank = templates.render(draft.context, {ask.section: "" for ask in draft.asks})
+                    draft.edit = editing.carried_over(
+                        edit, digest(payloads[job.input_id]), blank, draft.asks
+                    )
+                    if snapshot.config.page_types[page_type].review == "none":
+                        draft.edit.outdated = False
             except Exception as error:
                 draft.result = failure_of(job, error)
             drafts.append(draft)
@@ -170,10 +187,14 @@ def _last_chance(job: Job, failure: Failure) -> Failure:
 
 def _render(draft: Draft) -> None:
     draft.context["refs"].update(dict.fromkeys(ref.name for ref in draft.absent))
-    written = {ask.section: draft.texts[ask.key] for ask in draft.asks}
+    by_hand = editing.edited_sections(draft.edit)
+    written = {
+        ask.section: by_hand.get(ask.section, draft.texts.get(ask.key, "")) for ask in draft.asks
+    }
     try:
         templates = templates_of(draft.snapshot, draft.page.type)
-        draft.result = Stored.of(templates.render(draft.context, written))
+        content = templates.render(draft.context, written)
+        draft.result = Stored.of(editing.applied(draft.edit, content) if draft.edit else content)
     except Exception as error:
         waits = isinstance(error, MissingName) and draft.absent
         draft.result = (

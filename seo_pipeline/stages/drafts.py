@@ -10,12 +10,23 @@ from seo_pipeline.content.templates import PageTemplates
 from seo_pipeline.domain.failures import Failure
 from seo_pipeline.domain.jobs import Job, Kind, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger import jobs, objects, pages, publications, queue, revisions, sections
+from seo_pipeline.ledger import (
+    jobs,
+    objects,
+    pages,
+    publications,
+    queue,
+    reviews,
+    revisions,
+    sections,
+)
 from seo_pipeline.ledger.pages import Ref
+from seo_pipeline.ledger.reviews import Edit
 from seo_pipeline.ledger.revisions import Stored
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
 from seo_pipeline.stages.asking import Ask
 from seo_pipeline.stages.calls import Stopped
+from seo_pipeline.stages.editing import edited_sections
 from seo_pipeline.stages.payload import Context
 
 
@@ -39,11 +50,17 @@ class Draft:
     stored: dict[str, sections.Stored] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
     """The sections it has so far, by key."""
+    edit: Edit | None = None
     result: Stored | Failure | AwaitsRef | Stopped | None = None
 
     @property
     def lacks(self) -> list[Ask]:
-        return [] if self.result else [ask for ask in self.asks if ask.key not in self.texts]
+        if self.result or not self.asks:
+            return []
+        by_hand = edited_sections(self.edit)
+        return [
+            ask for ask in self.asks if ask.key not in self.texts and ask.section not in by_hand
+        ]
 
 
 @lru_cache(maxsize=64)
@@ -72,6 +89,7 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
     if tx.config.models:
         sections.link(tx, {one.page.id: [ask.key for ask in one.asks] for one in drafts})
+    reviews.save_edits(tx, [draft.edit for draft in drafts if draft.edit])
     queue.fail(tx, failures)
     _settle_rendered(tx, rendered)
 
@@ -81,7 +99,12 @@ def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Stored]]) 
     live = publications.of(tx, [draft.page.id for draft, _ in rendered])
     new, same = [], []
     for draft, stored in rendered:
-        if draft.page.id in live and live[draft.page.id].content_hash == stored.hash:
+        needs_a_look = draft.edit and draft.edit.outdated
+        if (
+            draft.page.id in live
+            and live[draft.page.id].content_hash == stored.hash
+            and not needs_a_look
+        ):
             same.append(draft)
         else:
             new.append((draft.job, draft.snapshot.digest, stored))
@@ -92,6 +115,9 @@ def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Stored]]) 
     queue.advance(tx, made, Stage.VALIDATE, revision_ids, drafted_at=tx.now)
     if not same:
         return
+    # A rejection of other content has lapsed, with no validation to notice.
+    verdicts = reviews.verdicts_of(tx, [draft.page.id for draft in same]).values()
+    reviews.drop_verdicts(tx, [one.page_id for one in verdicts if not one.approved])
 
     # An unconfirmed write may have put other content there, which only a publish can undo.
     intents = objects.unconfirmed(tx, tx.site.target_id).values()

@@ -3,17 +3,17 @@ import threading
 
 import pytest
 import sqlalchemy as sa
-from seo_pipeline.operations.refreshing import refresh
-from seo_pipeline_tests.support.model_server import Fault, ModelServer
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import budgets, controls, schema
 from seo_pipeline.ledger.controls import Control, Mode, Paused
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations.redo import Redo, redo
+from seo_pipeline.operations.refreshing import refresh
 from seo_pipeline.operations.spending import estimate, model_status
 from seo_pipeline.stages.plan.planner import preview
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.model_server import Fault, ModelServer
 
 KEY = "sk-test-0123456789abcdef"
 DAY = 86400
@@ -143,7 +143,7 @@ def test_throttling_costs_no_attempt_and_slows_everyone(project, driver, server)
     project.config["models"]["writer"]["limits"] = {"requests_per_minute": 6000}
     project.save()
     nonsense = {"x-ratelimit-remaining-requests": "-1"}
-    server.script = lambda prompt, n: Fault(status=429, headers=nonsense) if n < 3 else None
+    server.script = lambda prompt, n: Fault(status=429, headers=nonsense) if n <= 2 else None
     driver.run()
     assert driver.statuses() == {"succeeded": 15}
     assert spent(driver)["throttled"] == len(server.calls) - 12 > 0

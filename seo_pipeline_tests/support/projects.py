@@ -53,6 +53,7 @@ class TestProject:
                     "title": "Towns in {{ row.region }}",
                     "description": "A guide to the towns of {{ row.region }}.",
                     "template": "templates/region.html",
+                    "review": "none",
                 },
                 "town": {
                     "source": "towns.csv",
@@ -63,6 +64,7 @@ class TestProject:
                     "title": "{{ row.name }}",
                     "description": "Facts about {{ row.name }} in {{ row.region }}.",
                     "template": "templates/town.html",
+                    "review": "none",
                 },
             },
         }

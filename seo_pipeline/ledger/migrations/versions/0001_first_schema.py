@@ -210,6 +210,32 @@ def upgrade() -> None:
     op.create_index("seo_events_page", "seo_events", ["page_id"], **_where("page_id IS NOT NULL"))
     op.create_index("seo_events_site", "seo_events", ["site_id", "id"], **_where("page_id IS NULL"))
     op.create_table(
+        "seo_findings",
+        sa.Column("revision_id", Id, autoincrement=False, nullable=False),
+        sa.Column("place", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("page_id", Id, nullable=False),
+        sa.Column("check", sa.Text(), nullable=False),
+        sa.Column("field", sa.Text(), nullable=False),
+        sa.Column("severity", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("revision_id", "place"),
+    )
+    op.create_table(
+        "seo_verdicts",
+        sa.Column("page_id", Id, autoincrement=False, nullable=False),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("approved", sa.Boolean(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("page_id"),
+    )
+    op.create_table(
+        "seo_edits",
+        sa.Column("page_id", Id, autoincrement=False, nullable=False),
+        sa.Column("state", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("page_id"),
+    )
+    op.create_table(
         "seo_sections",
         sa.Column("key", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("text", sa.LargeBinary(), nullable=False),

@@ -1,0 +1,242 @@
+"""The review queue: what is in it, and a person's decisions on it."""
+
+import difflib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import orjson
+
+from seo_pipeline.config.values import suggest
+from seo_pipeline.domain.content import Content, Finding
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.hashing import digest
+from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger import (
+    controls,
+    eligibility,
+    history,
+    jobs,
+    pages,
+    publications,
+    queue,
+    reviews,
+    revisions,
+    sections,
+)
+from seo_pipeline.ledger.reviews import Edit, Verdict
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations.describing import brief, timestamp
+from seo_pipeline.operations.explain import source_of
+from seo_pipeline.operations.queueing import Decided
+from seo_pipeline.stages import judging
+from seo_pipeline.stages.batches import chunks
+from seo_pipeline.stages.editing import SECTION, TEXT_FIELDS, edited_sections
+from seo_pipeline.stages.worker import Worker
+
+Targets = Mapping[int, int | None]
+"""Page ids, each with the revision that the person saw. None means whichever is current."""
+
+SUPERSEDED = "its revision has been superseded; look at the new one"
+_MOST_ROWS_SHOWN = 20
+
+
+def listing(
+    tx: Transaction, check: str | None, after: int = 0, limit: int | None = 50
+) -> list[dict[str, Any]]:
+    """Pages in review, from the job id `after` on."""
+    waiting = reviews.waiting(tx, check, after, limit)
+    findings = reviews.findings_of(tx, [one.revision_id for one in waiting])
+    return [
+        {
+            "page": f"{one.type}/{one.key}",
+            "page_id": one.page_id,
+            "job": one.id,
+            "revision": one.revision_id,
+            "path": one.path,
+            "since": timestamp(one.ready_at),
+            "findings": [finding._asdict() for finding in findings[one.revision_id]],
+        }
+        for one in waiting
+    ]
+
+
+def published_findings(
+    tx: Transaction, check: str | None, limit: int | None
+) -> list[dict[str, Any]]:
+    """What the checks report on pages that are live."""
+    by_page: dict[str, list[dict[str, Any]]] = {}
+    for page_type, key, *finding in reviews.on_published(tx, check, limit):
+        by_page.setdefault(f"{page_type}/{key}", []).append(Finding(*finding)._asdict())
+    return [{"page": name, "findings": findings} for name, findings in by_page.items()]
+
+
+def flagged_by(tx: Transaction, check: str | None) -> Targets:
+    return {one.page_id: one.revision_id for one in reviews.waiting(tx, check)}
+
+
+def show(tx: Transaction, page: Page) -> dict[str, Any]:
+    """The page's newest revision, beside its row, its findings and what is published."""
+    record = history.latest_record(tx, page.id)
+    live = publications.of(tx, [page.id]).get(page.id)
+    live_id = live.revision_id if live else None
+    revision_id = record.revision_id or live_id
+    stored = revisions.load(tx, [revision_id, live_id])
+    content, published = (stored[one].content if one else None for one in (revision_id, live_id))
+    given = orjson.loads(revisions.payloads(tx, [record.input_id]).get(record.input_id, b"{}"))
+    rows = given.get("rows") or ([given["row"]] if given else [])
+    edit = reviews.edits_of(tx, [page.id]).get(page.id)
+    return {
+        "site": tx.site.name,
+        **brief(record, controls.mode(tx)),
+        "page_id": page.id,
+        "path": page.path,
+        "revision": revision_id,
+        "live_revision": live_id,
+        "content": content
+        and {**asdict(content), "sections": {**(content.sections or {}), **edited_sections(edit)}},
+        "findings": [one._asdict() for one in reviews.findings_of(tx, [revision_id])[revision_id]],
+        "rows": rows[:_MOST_ROWS_SHOWN],
+        "row_count": len(rows),
+        "source": source_of(tx, record),
+        "edit": edit and {"by": edit.by, "fields": sorted(edit.fields), "outdated": edit.outdated},
+        "diff": _diff(published, content) if published and content else None,
+    }
+
+
+def _diff(old: Content, new: Content) -> list[str]:
+    def lines(content: Content) -> list[str]:
+        data = orjson.dumps(content.structured_data).decode()
+        head = [f"title: {content.title}", f"description: {content.description}"]
+        body = [line.strip() for line in content.body.splitlines() if line.strip()]
+        return [*head, f"structured data: {data}", f"noindex: {content.noindex}", *body]
+
+    return list(difflib.unified_diff(lines(old), lines(new), "published", "new", lineterm="", n=2))
+
+
+def approve(worker: Worker, targets: Targets, reason: str = "") -> Decided:
+    """Send revisions on to be published. One that has already passed counts as done."""
+
+    def why_not(job: Job) -> str | None:
+        passed = job.status == Status.SUCCEEDED or (
+            job.stage == Stage.PUBLISH and job.status in OPEN
+        )
+        return None if passed and job.kind != Kind.UNPUBLISH else _not_in_review(job)
+
+    def act(tx: Transaction, batch: Sequence[Job]) -> None:
+        batch = [job for job in batch if job.status == Status.READY_FOR_REVIEW]
+        _give_verdicts(tx, batch, True, reason)
+        edits = reviews.edits_of(tx, [job.page_id for job in batch]).values()
+        reviews.save_edits(tx, [replace(one, outdated=False) for one in edits if one.fields])
+        reviews.drop_edits(tx, [one.page_id for one in edits if not one.fields])
+        jobs.record(tx, "approved", batch, reason=reason)
+        queue.advance(tx, batch, Stage.PUBLISH, validated_at=tx.now)
+
+    return _decide(worker, targets, why_not, act)
+
+
+def reject(worker: Worker, targets: Targets, reason: str) -> Decided:
+    """Whatever is published stays. The page comes back when its content changes."""
+    if not reason.strip():
+        raise InputError("a rejection needs a reason")
+
+    def act(tx: Transaction, batch: Sequence[Job]) -> None:
+        if batch:
+            judging.reject(tx, batch, _give_verdicts(tx, batch, False, reason)[0])
+            eligibility.wake(tx, [job.page_id for job in batch])
+
+    return _decide(worker, targets, _not_in_review, act)
+
+
+def edit(worker: Worker, page_id: int, revision: int | None, fields: Mapping[str, str]) -> Decided:
+    """Replace `title`, `description`, `body` (HTML) or `sections.NAME` (Markdown)."""
+
+    def act(tx: Transaction, batch: Sequence[Job]) -> None:
+        for job in batch:
+            page_type = tx.config.page_types[pages.by_id(tx, [page_id])[page_id].type]
+            known = [*TEXT_FIELDS, *(SECTION + name for name in page_type.sections)]
+            for name in fields.keys() - known:
+                raise InputError(f"there is no field {name!r} to edit; {suggest(name, known)}")
+            earlier = reviews.edits_of(tx, [page_id]).get(page_id)
+            kept = dict(earlier.fields) if earlier else {}
+            if "body" not in fields and any(name.startswith(SECTION) for name in fields):
+                kept.pop("body", None)  # it would hide the section
+            facts = digest(revisions.payloads(tx, [job.input_id])[job.input_id])
+            reviews.save_edits(tx, [Edit(page_id, str(tx.actor), {**kept, **fields}, facts)])
+            _correct(tx, [job], "edited", fields=sorted(fields), of_revision=job.revision_id)
+
+    if not fields:
+        raise InputError("the edit changes nothing")
+    return _decide(worker, {page_id: revision}, _cannot_correct, act)
+
+
+def regenerate(worker: Worker, targets: Targets, note: str = "") -> Decided:
+    """Drop any edit and draft again. Models write their sections anew, with the note."""
+
+    def act(tx: Transaction, batch: Sequence[Job]) -> None:
+        page_ids = [job.page_id for job in batch]
+        reviews.drop_edits(tx, page_ids)
+        sections.expire(tx, page_ids, note=note.replace("\x00", ""))
+        _correct(tx, batch, "regenerated", note=note)
+
+    return _decide(worker, targets, _cannot_correct, act)
+
+
+def _correct(tx: Transaction, batch: Sequence[Job], event: str, **detail: Any) -> None:
+    page_ids = [job.page_id for job in batch]
+    reviews.drop_verdicts(tx, page_ids)
+    pages.pin(tx, page_ids, False)
+    requests = [jobs.follow(job, Kind.CORRECT, Stage.DRAFT, Lane.CORRECTION) for job in batch]
+    jobs.enqueue(tx, requests, event, **detail)
+
+
+def _give_verdicts(
+    tx: Transaction, batch: Sequence[Job], approved: bool, reason: str
+) -> list[Verdict]:
+    hashes = revisions.hashes(tx, [job.revision_id for job in batch])
+    said = reason.replace("\x00", "")
+    verdicts = [
+        Verdict(job.page_id, hashes[job.revision_id], approved, str(tx.actor), said)
+        for job in batch
+    ]
+    reviews.save_verdicts(tx, verdicts)
+    return verdicts
+
+
+def _not_in_review(job: Job) -> str | None:
+    if job.status == Status.READY_FOR_REVIEW:
+        return None
+    return f"it is not in review, but {job.status.replace('_', ' ')} in {job.stage}"
+
+
+def _cannot_correct(job: Job) -> str | None:
+    unusable = job.input_id is None or job.waits_for == Wait.INPUT or job.kind == Kind.UNPUBLISH
+    return "it has no usable row" if unusable else None
+
+
+def _decide(
+    worker: Worker,
+    targets: Targets,
+    why_not: Callable[[Job], str | None],
+    act: Callable[[Transaction, Sequence[Job]], None],
+) -> Decided:
+    decided = Decided()
+    for batch in chunks(list(targets), 1000):
+        with worker.write() as tx:
+            live = publications.of(tx, batch)
+            chosen = []
+            for page_id, job in jobs.latest(tx, batch).items():
+                settled = job.status == Status.SUCCEEDED and page_id in live
+                current = live[page_id].revision_id if settled else job.revision_id
+                if (
+                    reason := SUPERSEDED
+                    if targets[page_id] not in (None, current)
+                    else why_not(job)
+                ):
+                    decided.skipped[reason] += 1
+                else:
+                    chosen.append(job)
+            act(tx, chosen)
+            decided.done += len(chosen)
+    return decided

@@ -1,0 +1,63 @@
+"""Applying a person's edit to each new draft of a page, for as long as its facts stand."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from seo_pipeline.content.safe_links import without_script_urls
+from seo_pipeline.domain.content import Content
+from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.ledger.reviews import Edit
+from seo_pipeline.stages.asking import Ask
+
+TEXT_FIELDS = ("title", "description", "body")
+SECTION = "sections."
+
+
+def carried_over(edit: Edit, facts: str, unedited: Content, asks: Sequence[Ask]) -> Edit:
+    """The edit as it stands for this input. `unedited` is rendered with its sections blank.
+
+    A new template alone, or a changed cell that the page does not show, leaves it whole. Where
+    new facts change the page, it is marked for review, less the fields that they change.
+    """
+    prompts = {SECTION + ask.section: ask.key for ask in asks}
+    basis = {
+        "title": digest_of(unedited.title),
+        "description": digest_of(unedited.description),
+        "body": digest_of([unedited.body, prompts]),
+        **prompts,
+    }
+    fields, outdated = edit.fields, edit.outdated
+    if edit.basis is not None and facts != edit.facts and basis != edit.basis:
+        fields = {
+            name: text for name, text in fields.items() if basis.get(name) == edit.basis.get(name)
+        }
+        outdated = True
+    return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated)
+
+
+def edited_sections(edit: Edit | None) -> Mapping[str, str]:
+    fields = edit.fields if edit else {}
+    return {
+        name.removeprefix(SECTION): text
+        for name, text in fields.items()
+        if name.startswith(SECTION)
+    }
+
+
+def applied(edit: Edit, content: Content) -> Content:
+    title, description, body = (
+        edit.fields.get(name, getattr(content, name)) for name in TEXT_FIELDS
+    )
+    # What a person wrote is not model text, and is not checked as such.
+    by_model = {
+        name: text
+        for name, text in (content.sections or {}).items()
+        if SECTION + name not in edit.fields and "body" not in edit.fields
+    }
+    return replace(
+        content,
+        title=" ".join(title.split()),
+        description=" ".join(description.split()),
+        body=without_script_urls(body, content.body),
+        sections=by_model or None,
+    )
