@@ -11,6 +11,7 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.content.templates import PageTemplates
 from seo_pipeline.destinations import destination_identity
 from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page, cell_text
 from seo_pipeline.domain.rows import Values
 from seo_pipeline.ledger import jobs, objects, pages, plans, publications, revisions
@@ -36,6 +37,7 @@ class Known:
     partitions: list[Partition] = field(default_factory=list)
     published: set[int] = field(default_factory=set)
     new_destination: bool = False
+    half_planned: bool = False
 
 
 @dataclass
@@ -71,6 +73,8 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
     destination = destination_identity(config)
     known, written = _load_known(ledger, config.name, destination)
 
+    # A former destination still holds the pages that were removed while the site was elsewhere.
+    lingering = known.published if known.new_destination or known.half_planned else ()
     removed: list[Page] = []
     for name, own in known.pages.items():
         wanted_pages = read[name].pages if name in read else {}
@@ -78,7 +82,7 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
         for key, page in own.items():
             if key in wanted_pages:
                 wanted_pages[key].known = page
-            elif not page.removed or (known.new_destination and page.id in known.published):
+            elif not page.removed or page.id in lingering:
                 gone.append(page)
         spared = _spared(ledger, config.name, gone, read[name].unplaced) if name in read else ()
         removed += [page for page in gone if page.id not in spared]
@@ -92,11 +96,12 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
         for name, own in read.items()
     }
     ordered = in_order(config, templates, by_type)
+    unpromised = () if known.new_destination else _never_public(ledger, config.name, removed)
     planned = (
         (page.path, page.id)
         for own in known.pages.values()
         for page in own.values()
-        if page.path and not page.removed
+        if page.path and not page.removed and page.id not in unpromised
     )
     resolver = Resolver(config, templates, destination, chain(planned, written))
     resolver.resolve(ordered)
@@ -132,6 +137,7 @@ def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, lis
         for page in pages.every(tx):
             known.pages.setdefault(page.type, {})[page.key] = page
             planned[page.id] = None if page.removed else page.path
+        known.half_planned = tx.site.half_planned
         known.refs = pages.refs_of(tx, None)
         known.partitions = pages.all_partitions(tx)
         target = plans.target_id(tx, destination)
@@ -141,6 +147,18 @@ def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, lis
         known.published = publications.page_ids(tx, target)
         owners = objects.owners(tx, target)
         return known, [(path, page_id) for path, page_id in owners if planned.get(page_id) != path]
+
+
+def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
+    """Leaving pages that failed with nothing written, so that a corrected key keeps their URL."""
+    if not removed:
+        return set()
+    with ledger.read(site) as tx:
+        latest = jobs.latest(tx, [page.id for page in removed])
+        failed = {page_id for page_id, job in latest.items() if job.status == Status.FAILED}
+        if not failed:
+            return set()
+        return failed - {page_id for _, page_id in objects.owners(tx, tx.site.target_id)}
 
 
 def _is_current(wanted: Wanted) -> bool:

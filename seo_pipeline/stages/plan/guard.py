@@ -10,20 +10,21 @@ SMALL_CHANGE = 10
 
 def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
     """Counts run over a day, so that a large change cannot pass in slices."""
-    published = publications.count(tx) if tx.site.snapshot else 0
-    if not published:
+    if not tx.site.snapshot:
         return []
-    config = diff.snapshot.config
-    if diff.known.new_destination:
-        return [
+    # At the plan's destination, which may be one that the site has used before.
+    published = len(diff.known.published)
+    reasons = []
+    if diff.known.new_destination and publications.count(tx):
+        reasons.append(
             f"the destination is now {diff.destination}, so every page would be published there"
-        ]
+        )
+    config = diff.snapshot.config
     at_risk = diff.summary.at_risk
     if config.base_url != tx.config.base_url:
         at_risk["moved"] = published
     earlier = plans.unconfirmed_today(tx)
     before_today = published + sum(plan.at_risk["removed"] for plan in earlier)
-    reasons = []
     for fate, share in config.publishing.change_guard:
         already = sum(plan.at_risk[fate] for plan in earlier)
         over = share is not None and at_risk[fate] + already > max(
