@@ -37,9 +37,11 @@ def _here(tx: Transaction) -> Any:
 
 def _load(tx: Transaction, *conditions: Any, limit: int | None = None) -> dict[int, Publication]:
     query = sa.select(*(publications.c[name] for name in _FIELDS)).where(_here(tx), *conditions)
+    if limit:
+        query = query.order_by(publications.c.page_id).limit(limit)
     return {
         plain[0]: Publication(*plain, orjson.loads(refs), orjson.loads(related), lastmod)  # type: ignore[call-arg]
-        for *plain, refs, related, lastmod in tx.rows(query.limit(limit))
+        for *plain, refs, related, lastmod in tx.rows(query)
     }
 
 
@@ -47,8 +49,8 @@ def of(tx: Transaction, page_ids: Collection[int]) -> dict[int, Publication]:
     return _load(tx, tx.among(publications.c.page_id, page_ids)) if page_ids else {}
 
 
-def stale(tx: Transaction, limit: int) -> dict[int, Publication]:
-    return _load(tx, IS_STALE, limit=limit)
+def stale(tx: Transaction, limit: int, after: int = 0) -> dict[int, Publication]:
+    return _load(tx, IS_STALE, publications.c.page_id > after, limit=limit)
 
 
 def page_ids(tx: Transaction, target_id: int) -> set[int]:

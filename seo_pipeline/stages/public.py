@@ -92,6 +92,8 @@ class PublicSite:
         self.destination = destination
         self.problems: list[str] = []
         """Files that could not be written and that no job answers for."""
+        self.outdated = False
+        """Whether one of those is there in an older form, with its older links."""
         self._target_id = target_id
         self._despite_pause = despite_pause
 
@@ -144,8 +146,9 @@ class PublicSite:
         objects.resolve(tx, written.intent_id)
         return confirmation.confirm(tx, written.confirmed)
 
-    def store(self, files: Sequence[File]) -> None:
-        """Write those of these files that the destination does not hold already."""
+    def store(self, files: Sequence[File]) -> set[str]:
+        """Write those that the destination does not hold already. Returns the paths that failed."""
+        failed: set[str] = set()
         for batch in chunks(files, FILES_PER_WRITE):
             with self.write() as tx:
                 known = objects.at(tx, [file.entry.path for file in batch])
@@ -159,18 +162,26 @@ class PublicSite:
                 for entry, _ in new:
                     if failure := written.failures.get(entry.path):
                         self.report(tx, entry.page_id, "; ".join(failure.errors.values()))
+            failed.update(written.failures)
+            self.outdated |= not known.keys().isdisjoint(written.failures)
+        return failed
 
     def report(self, tx: Transaction, page_id: int, cause: str) -> None:
         tx.event("write_failed", page_id or None, detail={"cause": cause})
-        self.problems.append(cause)
+        if cause not in self.problems:
+            self.problems.append(cause)
 
-    def store_set(self, kind: str, files: Sequence[tuple[str, bytes]]) -> None:
-        """Make these the site's files of one kind. Others of the kind go at the next deploy."""
-        self.store([File.of(path, body, SITE, kind) for path, body in files])
+    def store_set(self, kind: str, files: Sequence[tuple[str, bytes]]) -> bool:
+        """Make these the site's files of one kind, and say whether all could be written.
+
+        Others of the kind go at the next deploy.
+        """
+        failed = self.store([File.of(path, body, SITE, kind) for path, body in files])
         wanted = {path for path, _ in files}
         with self.write() as tx:
             held = [one.path for one in objects.held_files(tx, kind) if one.kind == kind]
             objects.update(tx, [path for path in held if path not in wanted], state=State.DOOMED)
+        return not failed
 
     def recover(self) -> None:
         """Settle the last holder's intents by what the destination holds."""
