@@ -29,9 +29,10 @@ def complete(public: PublicSite) -> None:
         shards = behind(tx, Scope())
     write_sitemaps(public, shards)
     _redirect(public)
-    _sweep(public)
+    if not public.outdated:  # else some file may still link to what would be removed
+        _sweep(public)
     with public.write() as tx:
-        marks.clear(tx, Mark.SITE_FILES)
+        (marks.add if public.problems else marks.clear)(tx, Mark.SITE_FILES)
 
 
 def _redirect(public: PublicSite) -> None:
@@ -43,12 +44,15 @@ def _redirect(public: PublicSite) -> None:
     moves = sorted((one.path, now[one.page_id].path) for one in old)
     rules = [("/_redirects", site_files.redirects(public.address, moves))] if moves else []
     public.store_set("redirects", rules)
+    unfinished: set[int] = set()
     for batch in chunks([one for one in old if one.page_id in moved], FILES_PER_WRITE):
         bodies = [public.layout.redirect(now[one.page_id].path) for one in batch]
         pairs = zip(batch, bodies, strict=True)
-        public.store([File.of(one.path, body, one.page_id, REDIRECT) for one, body in pairs])
+        files = [File.of(one.path, body, one.page_id, REDIRECT) for one, body in pairs]
+        failed = public.store(files)
+        unfinished.update(one.page_id for one in batch if one.path in failed)
     with public.write() as tx:
-        marks.clear(tx, Mark.REDIRECTS, moved)
+        marks.clear(tx, Mark.REDIRECTS, moved - unfinished)
 
 
 def _sweep(public: PublicSite) -> None:

@@ -8,14 +8,17 @@ from collections.abc import Iterator, Sequence
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.hashing import compact_json
 from seo_pipeline.domain.pages import TOP_LEVEL
-from seo_pipeline.ledger import marks, publications, revisions
+from seo_pipeline.ledger import marks, objects, publications, revisions
 from seo_pipeline.ledger.marks import Mark
+from seo_pipeline.ledger.objects import PAGE, State
 from seo_pipeline.ledger.publications import Label
 from seo_pipeline.stages.batches import chunks
 from seo_pipeline.stages.public import FILES_PER_WRITE, PublicSite
 from seo_pipeline.stages.wrapping import Wrapped, retire_surplus_lists, wrap
 
 NEIGHBOURS_EACH_WAY = 3
+HOME = "home"
+"""The kind of the home page's files."""
 
 _FAMILIES_AT_ONCE = 50
 _ROWS_AT_ONCE = 5000
@@ -23,7 +26,8 @@ _ROWS_AT_ONCE = 5000
 
 def relink(public: PublicSite) -> None:
     _choose_neighbours(public)
-    while _rewrap_some(public):
+    after = 0
+    while after := _rewrap_some(public, after):
         pass
     _write_home(public)
 
@@ -63,29 +67,38 @@ def _choose_neighbours(public: PublicSite) -> None:
             marks.clear(tx, Mark.FAMILY, parents)
 
 
-def _rewrap_some(public: PublicSite) -> bool:
+def _rewrap_some(public: PublicSite, after: int) -> int:
+    """Returns the last page id it tried, or 0. Pages that fail stay stale, for the next deploy."""
     with public.read() as tx:
-        stale = publications.stale(tx, FILES_PER_WRITE)
+        stale = publications.stale(tx, FILES_PER_WRITE, after)
         stored = revisions.load(tx, [one.revision_id for one in stale.values()])
     if not stale:
-        return False
+        return 0
     results = wrap(public, [(one, stored[one.revision_id].content) for one in stale.values()])
     wrapped = {page_id: one for page_id, one in results.items() if isinstance(one, Wrapped)}
     files = [file for one in wrapped.values() for file in one.files]
-    public.store(files)
+    failed = public.store(files)
+    done = wrapped.keys() - {file.entry.page_id for file in files if file.entry.path in failed}
     with public.write() as tx:
-        retire_surplus_lists(tx, wrapped, files)
-        marks.set_stale(tx, stale, False)
+        retire_surplus_lists(tx, done, files)
+        marks.set_stale(tx, done, False)
         for page_id in results.keys() - wrapped.keys():
             public.report(tx, page_id, f"{stale[page_id].path}: {results[page_id]}")
-    return True
+            public.outdated = True
+    return max(stale)
 
 
 def _write_home(public: PublicSite) -> None:
     with public.read() as tx:
-        if not marks.names(tx, Mark.HOME):
+        root = objects.at(tx, ["/"]).get("/")
+        # A page made from a row may be at `/` from when the site had no home page.
+        taken = root and root.kind == PAGE and root.state == State.HELD
+        wanted = bool(public.config.home) and not taken
+        vacated = wanted and root and root.kind != HOME
+        if not (vacated or marks.names(tx, Mark.HOME)):
             return
-        top = publications.children(tx, [TOP_LEVEL])[TOP_LEVEL] if public.config.home else []
-    public.store_set("home", public.layout.home([Link(one.path, one.title) for one in top]))
-    with public.write() as tx:
-        marks.clear(tx, Mark.HOME)
+        top = publications.children(tx, [TOP_LEVEL])[TOP_LEVEL] if wanted else []
+    files = public.layout.home([Link(one.path, one.title) for one in top]) if wanted else []
+    if public.store_set(HOME, files):
+        with public.write() as tx:
+            marks.clear(tx, Mark.HOME)

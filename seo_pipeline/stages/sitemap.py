@@ -10,6 +10,7 @@ from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.loop import in_slot, require_open
 from seo_pipeline.stages.public import PublicSite, public_site
+from seo_pipeline.stages.relink import HOME
 from seo_pipeline.stages.worker import Worker
 
 _SHARD = "shard:"
@@ -43,18 +44,26 @@ def update_sitemaps(worker: Worker, scope: Scope) -> int:
 
 
 def write_sitemaps(public: PublicSite, shards: Collection[str]) -> None:
+    """What cannot be written stays marked, for the next deploy."""
     config, address = public.config, public.address
+    done = []
     for name in sorted(shards):
         with public.read() as tx:
             entries = list(publications.sitemap_entries(tx, name)) if config.sitemap else []
-        public.store_set(_SHARD + name, site_files.sitemap_shard(address, name, entries))
-    home = [("/", 0.0)] if config.home and config.sitemap else []
-    public.store_set(_SHARD + _HOME_SHARD, site_files.sitemap_shard(address, _HOME_SHARD, home))
+        if public.store_set(_SHARD + name, site_files.sitemap_shard(address, name, entries)):
+            done.append(name)
+    with public.read() as tx:
+        has_home = config.home and any(one.path == "/" for one in objects.held_files(tx, HOME))
+    home = [("/", 0.0)] if has_home and config.sitemap else []
+    home_shard = site_files.sitemap_shard(address, _HOME_SHARD, home)
+    whole = public.store_set(_SHARD + _HOME_SHARD, home_shard)
     with public.read() as tx:
         paths = sorted(shard.path for shard in objects.held_files(tx, _SHARD))
     index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []
-    public.store_set("index", index)
+    whole &= public.store_set("index", index)
     robots = [("/robots.txt", site_files.robots(address, bool(index)))] if config.robots else []
-    public.store_set("robots", robots)
+    whole &= public.store_set("robots", robots)
     with public.write() as tx:
-        marks.clear(tx, Mark.SHARD, shards)
+        marks.clear(tx, Mark.SHARD, done)
+        if not whole:
+            marks.add(tx, Mark.SITE_FILES)
