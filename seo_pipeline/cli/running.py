@@ -87,7 +87,7 @@ def _show_plans(document: dict[str, Any]) -> None:
         for problem in summary["problems"]:
             say(f"  {problem}", "red")
         for reason in summary["held_because"]:
-            say(f"  the change guard holds this plan for `confirm`: {reason}", "yellow")
+            say(f"  `run` would hold this plan for `confirm`: {reason}", "yellow")
 
 
 def confirm(
@@ -139,6 +139,8 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Bring the sites up to date and deploy once, as Dagster runs, with no server."""
+    if partition and page:
+        raise InputError("give --partition or --page, not both")
     with open_workspace(project, site, create=True) as workspace:
         planned, errors = _for_each_site(
             workspace, bool(site), lambda one: planner.plan(workspace.worker(one))
@@ -153,7 +155,10 @@ def run(
             sites[name] = {"plan": summary, **outcome}
     report({"sites": sites, "errors": errors}, json, _show_runs)
     failures = [
-        one["error"] or one["source_problems"] or any(one["jobs"].get(bad) for bad in BROKEN)
+        one["error"]
+        or one["not_written"]
+        or one["source_problems"]
+        or any(one["jobs"].get(bad) for bad in BROKEN)
         for one in sites.values()
     ]
     raise _exit((one["held"] for one in sites.values()), [*errors, *failures])
@@ -162,8 +167,6 @@ def run(
 def _scopes(
     workspace: Workspace, names: list[str], partitions: list[str], pages: list[str]
 ) -> dict[str, Scope]:
-    if partitions and pages:
-        raise InputError("give --partition or --page, not both")
     if partitions:
         found = workspace.find_partitions(partitions)
         return {name: Scope(frozenset(found[name])) for name in names if name in found}
@@ -205,12 +208,19 @@ def _run_site(
             outcome["error"] = str(error)
     prune_if_due(worker)
     with worker.read() as tx:
-        return {**site_status(tx), **outcome, "run_ids": runs.run_ids}
+        return {
+            **site_status(tx),
+            **outcome,
+            "run_ids": runs.run_ids,
+            "not_written": runs.not_written,
+        }
 
 
 def _show_runs(document: dict[str, Any]) -> None:
     for name, site in document["sites"].items():
         show_site(name, site)
+        for problem in site["not_written"]:
+            say(f"  not written: {problem}", "red")
         if site["stopped"]:
             say(f"  stopped: {site['stopped']}", "yellow")
         if site["error"]:

@@ -167,7 +167,10 @@ def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:
             context.log.info(f"Ended without output: the deploy waits for {result.waits_for}")
             return
         metadata = describe_deploy(result.deploys[-1]) if result.deploys else {"changed": 0}
-        yield MaterializeResult(metadata={**metadata, "files_not_written": len(result.problems)})
+        causes = {names.NOT_WRITTEN: result.problems[:20]} if result.problems else {}
+        yield MaterializeResult(
+            metadata={**metadata, "files_not_written": len(result.problems), **causes}
+        )
 
     made: AssetsDefinition = asset(**_shared(site, Stage.DEPLOY, upstream))(step)
     return made

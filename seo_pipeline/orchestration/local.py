@@ -31,6 +31,7 @@ class LocalRuns:
     instance: DagsterInstance
     worker: Worker
     run_ids: list[str] = field(default_factory=list)
+    not_written: list[str] = field(default_factory=list)
 
     def bring_up_to_date(self, scope: Scope, until: Stage) -> None:
         """Run until nothing in scope can move, then deploy. Raises `Paused` or `RunBroke`."""
@@ -88,6 +89,12 @@ class LocalRuns:
         self.run_ids.append(result.run_id)
         if not result.success:
             raise RunBroke(f"Dagster run {result.run_id} failed: {_cause(result)}")
+        for event in result.get_asset_materialization_events():
+            problems = event.step_materialization_data.materialization.metadata.get(
+                names.NOT_WRITTEN
+            )
+            if problems and isinstance(problems.value, list):
+                self.not_written += problems.value
 
 
 def _cause(result: ExecuteInProcessResult) -> str:
