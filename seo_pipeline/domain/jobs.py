@@ -102,3 +102,4 @@ class Job:
     """Holds one of the day's places for new pages."""
     waits_for: Wait | None = None
     blocked_on: int | None = None
+    payload_version: int = PAYLOAD_VERSION

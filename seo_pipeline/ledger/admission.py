@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import IN_HAND, QUEUED, Kind, Lane, Status, Wait
+from seo_pipeline.domain.jobs import IN_HAND, PAYLOAD_VERSION, QUEUED, Kind, Lane, Status, Wait
+from seo_pipeline.ledger import deadlocks, objects
 from seo_pipeline.ledger.eligibility import published
 from seo_pipeline.ledger.jobs import unfinished
 from seo_pipeline.ledger.schema import IS_ADMITTED, jobs, pages, publications, refs
@@ -35,17 +36,23 @@ class _Backlog:
     def __init__(self, tx: Transaction, scope: Scope) -> None:
         self.candidates: dict[int, _Candidate] = {}
         self._groups: dict[str, list[int]] = defaultdict(list)
+        deadlocked = _deadlocked(tx)
         for row in tx.rows(_backlog_query(tx, scope)):
             early = row.publish_after is not None and row.publish_after > tx.now
             moving = row.status in QUEUED | IN_HAND and row.waits_for != Wait.INPUT
+            moving = moving and row.payload_version <= PAYLOAD_VERSION
             new = row.live is None and row.kind != Kind.UNPUBLISH
-            candidate = _Candidate(
-                row.id, new, row.admitted, row.in_scope, moving and not early, row.publish_group
-            )
-            if row.parent_id and row.parent_live is None and row.kind != Kind.UNPUBLISH:
+            group = None if row.kind == Kind.VALIDATE else row.publish_group
+            can_go = moving and not early and row.page_id not in deadlocked
+            candidate = _Candidate(row.id, new, row.admitted, row.in_scope, can_go, group)
+            parent_behind = row.parent_live != row.parent_path and row.live != row.path
+            awaits_parent = row.parent_id and (row.parent_live is None or parent_behind)
+            if awaits_parent and row.kind != Kind.UNPUBLISH:
                 candidate.needs.append(row.parent_id)
-            if row.publish_group is not None:
-                self._groups[row.publish_group].append(row.page_id)
+            if row.waits_for == Wait.REF and row.recheck_at is None:
+                candidate.needs.append(row.blocked_on)  # a template may need one not awaited
+            if candidate.group is not None:
+                self._groups[candidate.group].append(row.page_id)
             self.candidates[row.page_id] = candidate
         for page_id, ref_id in tx.rows(_awaited_refs(tx)):
             if page_id in self.candidates:
@@ -79,30 +86,37 @@ class _Backlog:
             tried_groups.add(group)
             unit = list(self.closure([page_id], picked))
             cost = sum(member not in free for member in unit)
-            if cost <= places and all(self._can_go(member) for member in unit):
+            if cost <= places and all(self.can_go(member) for member in unit):
                 picked.update(unit)
                 places -= cost
         return picked
 
-    def _can_go(self, page_id: int) -> bool:
+    def can_go(self, page_id: int) -> bool:
         return page_id in self.candidates and self.candidates[page_id].can_go
 
     def in_scope(self) -> list[int]:
         return [page_id for page_id, candidate in self.candidates.items() if candidate.in_scope]
 
 
+def _deadlocked(tx: Transaction) -> set[int]:
+    return {page_id for ring in deadlocks.cycles(tx) for page_id in ring}
+
+
 def _backlog_query(tx: Transaction, scope: Scope) -> Any:
-    parents_live = publications.alias("parents_live")
+    parents, parents_live = pages.alias("parents"), publications.alias("parents_live")
     return (
         sa.select(
             *(jobs.c.id, jobs.c.page_id, jobs.c.kind, jobs.c.status, jobs.c.waits_for),
             *(jobs.c.publish_after, jobs.c.admitted, pages.c.parent_id, pages.c.publish_group),
-            publications.c.page_id.label("live"),
-            parents_live.c.page_id.label("parent_live"),
+            *(jobs.c.blocked_on, jobs.c.recheck_at, jobs.c.payload_version, pages.c.path),
+            publications.c.path.label("live"),
+            parents.c.path.label("parent_path"),
+            parents_live.c.path.label("parent_live"),
             sa.case((scope.covers(tx), True), else_=False).label("in_scope"),
         )
         .join_from(jobs, pages, pages.c.id == jobs.c.page_id)
         .outerjoin(publications, published(tx, publications, pages.c.id))
+        .outerjoin(parents, parents.c.id == pages.c.parent_id)
         .outerjoin(parents_live, published(tx, parents_live, pages.c.parent_id))
         .where(*unfinished(tx, set(Status) - {Status.CANCELED, Status.SUCCEEDED}))
         .order_by(jobs.c.priority.desc(), jobs.c.id)
@@ -149,9 +163,16 @@ def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
     mates = sa.select(pages.c.id).where(
         pages.c.site_id == tx.site.id, grouped, tx.among(pages.c.publish_group, groups)
     )
+    needed_to_draft = sa.select(jobs.c.blocked_on).where(
+        *unfinished(tx, [Status.PENDING]), scope.covers(tx), jobs.c.waits_for == Wait.REF
+    )
+    children_of_leavers = sa.select(publications.c.page_id).where(
+        publications.c.parent_id.in_(waiting.where(jobs.c.kind == Kind.UNPUBLISH)),
+        publications.c.target_id == tx.site.target_id,
+    )
     return [
         page_id
-        for query in (unsettled_parents, awaited, mates)
+        for query in (unsettled_parents, awaited, needed_to_draft, mates, children_of_leavers)
         for page_id in tx.scalars(query.distinct())
     ]
 
@@ -173,29 +194,45 @@ def places_left(tx: Transaction) -> int:
     limit = tx.config.publishing.max_new_pages_per_day
     if limit is None:
         return 0
-    admitted = sa.select(sa.func.count()).where(IS_ADMITTED, jobs.c.site_id == tx.site.id)
-    return int(limit - tx.counter(today_counter(tx)) - tx.scalar(admitted.select_from(jobs)))
+    admitted = tx.scalars(
+        sa.select(jobs.c.page_id).where(IS_ADMITTED, jobs.c.site_id == tx.site.id)
+    )
+    return int(limit - tx.counter(today_counter(tx)) - len({*admitted, *_new_in_doubt(tx)}))
+
+
+def _new_in_doubt(tx: Transaction) -> set[int]:
+    """New pages whose writes may have landed. Each takes a place, whatever became of its job."""
+    intents = objects.unconfirmed(tx, tx.site.target_id).values()
+    written = {entry.page_id for entries in intents for entry in entries if entry.publication}
+    live = sa.select(publications.c.page_id).where(
+        tx.among(publications.c.page_id, written), publications.c.target_id == tx.site.target_id
+    )
+    return written - set(tx.scalars(live))
 
 
 def admit(tx: Transaction) -> None:
     """Give today's places to the site's best new pages, whatever stage they have reached."""
     if tx.config.publishing.max_new_pages_per_day is None or tx.site.half_planned:
         return
-    _take_back_idle_places(tx)
-    if (places := places_left(tx)) <= 0:
+    _take_back_idle_places(tx, _deadlocked(tx))
+    in_doubt = _new_in_doubt(tx)
+    if (places := places_left(tx)) <= 0 and not in_doubt:
         return
     backlog = _Backlog(tx, Scope())
     candidates = backlog.candidates
     free = {page_id for page_id, one in candidates.items() if one.admitted or not one.new}
     wanted = [page_id for page_id in candidates if page_id not in free]
-    chosen = [candidates[page_id].job_id for page_id in backlog.pick(wanted, places, free) - free]
+    picked = backlog.pick(wanted, places, free | in_doubt)
+    # These have their places already. Publishing them is what settles the doubt.
+    picked.update(page_id for page_id in in_doubt if backlog.can_go(page_id))
+    chosen = [candidates[page_id].job_id for page_id in picked - free]
     if chosen:
         named = jobs.update().where(tx.among(jobs.c.id, chosen))
         tx.execute(named.values(admitted=True))
         tx.execute(named.where(jobs.c.waits_for == Wait.DAILY_LIMIT).values(recheck_at=0))
 
 
-def _take_back_idle_places(tx: Transaction) -> None:
+def _take_back_idle_places(tx: Transaction, deadlocked: set[int]) -> None:
     """A page whose prerequisite failed or went to review cannot use its place."""
     mine = IS_ADMITTED, jobs.c.site_id == tx.site.id
     admitted = tx.rows(sa.select(jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at).where(*mine))
@@ -206,8 +243,8 @@ def _take_back_idle_places(tx: Transaction) -> None:
         tx.among(jobs.c.page_id, awaited - holders),
         jobs.c.lane != Lane.NEW,
     )
-    stuck = awaited - holders - set(tx.scalars(moving))
+    stuck = (awaited - holders - set(tx.scalars(moving))) | (awaited & deadlocked)
     if stuck:
         idle = jobs.update().where(*mine, tx.among(jobs.c.blocked_on, stuck))
         tx.execute(idle.values(admitted=False))
-        _take_back_idle_places(tx)
+        _take_back_idle_places(tx, deadlocked)

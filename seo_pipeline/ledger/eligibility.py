@@ -6,9 +6,18 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import IN_HAND, QUEUED, Job, Kind, Stage, Status, Wait
+from seo_pipeline.domain.jobs import (
+    IN_HAND,
+    PAYLOAD_VERSION,
+    QUEUED,
+    Job,
+    Kind,
+    Stage,
+    Status,
+    Wait,
+)
 from seo_pipeline.ledger.jobs import COLUMNS, move, select, unfinished
-from seo_pipeline.ledger.schema import IS_UNFINISHED, jobs, pages, publications, refs
+from seo_pipeline.ledger.schema import IS_ADMITTED, IS_UNFINISHED, jobs, pages, publications, refs
 from seo_pipeline.ledger.transaction import Transaction
 
 _CHUNK = 5000
@@ -77,12 +86,37 @@ def wake_all(tx: Transaction) -> None:
         reasons.append(Wait.DAILY_LIMIT)
     waiting = *unfinished(tx, [Status.PENDING]), jobs.c.waits_for.in_(reasons)
     tx.execute(jobs.update().where(*waiting).values(recheck_at=0))
+    _give_up_places(tx)
+
+
+def _give_up_places(tx: Transaction) -> None:
+    """The day's unused places are given out afresh, as the limit or the best pages may differ.
+
+    A group that has begun to go out keeps its places.
+    """
+    admitted = select(tx, IS_ADMITTED, jobs.c.site_id == tx.site.id)
+    if not admitted:
+        return
+    members = _members(tx, [job.page_id for job in admitted], jobs.c.admitted)
+    begun = {group for group, job in members if job.status in IN_HAND}
+    begun.update(
+        tx.scalars(
+            sa.select(pages.c.publish_group)
+            .join(publications, published(tx, publications, pages.c.id))
+            .where(tx.among(pages.c.publish_group, {group for group, _ in members}))
+            .where(pages.c.publish_group.is_not(None))
+        )
+    )
+    kept = {job.id for group, job in members if group in begun}
+    idle = [job.id for job in admitted if job.status in QUEUED and job.id not in kept]
+    tx.execute(jobs.update().where(tx.among(jobs.c.id, idle)).values(admitted=False))
 
 
 def with_group_mates(tx: Transaction, batch: Sequence[Job]) -> list[Job]:
     """A batch of publish jobs, with the rest of any group it has begun."""
     eligible = jobs.c.status == Status.ELIGIBLE, jobs.c.stage == Stage.PUBLISH
-    return [*batch, *_group_mates(tx, batch, *eligible, jobs.c.crashes == 0)]
+    safe = jobs.c.crashes == 0, jobs.c.payload_version <= PAYLOAD_VERSION
+    return [*batch, *_group_mates(tx, batch, *eligible, *safe)]
 
 
 def group_half_published(tx: Transaction, page_ids: Collection[int]) -> bool:
@@ -93,7 +127,7 @@ def group_half_published(tx: Transaction, page_ids: Collection[int]) -> bool:
         [Wait.RETRY, Wait.PARENT, Wait.REF]
     )
     return any(
-        job.stage == Stage.PUBLISH and (job.blocked_on is None or job.blocked_on in page_ids)
+        job.blocked_on is None or job.blocked_on in page_ids
         for _, job in _members(tx, page_ids, on_its_way)
     )
 
@@ -143,8 +177,11 @@ def _blockers(tx: Transaction, batch: Sequence[Job], arriving: bool = False) -> 
         inside = {job.page_id for job in members}
         for job in members:
             ready = job.stage == Stage.PUBLISH and job.status in QUEUED | IN_HAND
-            held_up = any(blocker.blocked_on not in inside for blocker in own.get(job.id, ()))
-            if held_up or not (ready or (arriving and job.id in deciding)):
+            ready = ready or (arriving and job.id in deciding)
+            outside = [one for one in own.get(job.id, ()) if one.blocked_on not in inside]
+            if outside or not ready or job.payload_version > PAYLOAD_VERSION:
+                if outside and job.id in deciding:
+                    blockers[job.id] = outside[0]  # its mates wait for it, so cannot wake it
                 behind = Blocker(Wait.GROUP, job.page_id)
                 for mate in members:
                     if mate.id in deciding and mate is not job:

@@ -209,7 +209,7 @@ def _first_state(
         "unfinished": True,
         "lane": request.lane,
         "priority": request.priority,
-        "payload_version": PAYLOAD_VERSION,
+        "payload_version": inherited.payload_version if inherited else PAYLOAD_VERSION,
         "input_id": input_id,
         "revision_id": request.revision_id,
         "previous_id": before.id if before else None,

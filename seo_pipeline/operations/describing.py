@@ -5,7 +5,8 @@ from typing import Any
 
 import orjson
 
-from seo_pipeline.domain.jobs import IN_HAND, Kind, Status, Wait
+from seo_pipeline.domain.jobs import IN_HAND, PAYLOAD_VERSION, Kind, Status, Wait
+from seo_pipeline.ledger import deadlocks
 from seo_pipeline.ledger.controls import Mode
 
 
@@ -27,10 +28,13 @@ def reason(record: Any, mode: Mode) -> str:
     if status == Status.SUCCEEDED:
         return "taken down" if record.kind == Kind.UNPUBLISH else "up to date"
     if status == Status.PENDING and record.waits_for:
-        return _waiting(record, errors)
+        deadlock = errors_of(record).get(deadlocks.FIELD)
+        return f"cannot go on: {deadlock}" if deadlock else _waiting(record, errors)
     if status in IN_HAND:
         return f"in {stage}, with worker {record.lease}"
     if status in (Status.PENDING, Status.ELIGIBLE):
+        if record.payload_version > PAYLOAD_VERSION:
+            return "waits for a newer seo-pipeline, which can read its input"
         return f"paused before {stage}" if mode == Mode.PAUSED else f"queued for {stage}"
     return {
         Status.READY_FOR_REVIEW: f"waits for review: {errors}",

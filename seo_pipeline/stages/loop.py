@@ -11,7 +11,7 @@ from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
 from seo_pipeline.domain.jobs import Job, Stage
-from seo_pipeline.ledger import admission, controls, leases, queue
+from seo_pipeline.ledger import admission, controls, deadlocks, leases, queue
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.leases import Lease, LeaseLost
@@ -115,9 +115,21 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
                     worker.tidy(admit=False)
                     owed = pacing.rest(time.monotonic() - began, claimed.speed)
             time.sleep(owed)  # outside the turn, so that a rest keeps nobody waiting
+        _account_for_the_rest(worker)
 
     in_slot(worker, handler_type.stage, drain)
     return taken
+
+
+def _account_for_the_rest(worker: Worker) -> None:
+    """Say why jobs are left that no later step of this program will take."""
+    with worker.read() as tx:
+        too_new, unrecorded = queue.too_new(tx), deadlocks.unrecorded(tx)
+    if too_new:
+        log.warning("%d jobs are left alone: a newer seo-pipeline wrote them; upgrade", too_new)
+    if unrecorded:
+        with worker.write() as tx:
+            deadlocks.record(tx)
 
 
 def _more_to_do(worker: Worker, stage: Stage, scope: Scope) -> bool:
