@@ -1,6 +1,7 @@
 """Handing jobs to workers and taking them back: claim, settle, rescue."""
 
 import logging
+import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -26,6 +27,13 @@ SHORT_RETRY = 60.0
 # A job that was in hand when its worker died goes out in a small batch, and then alone.
 _SUSPECT_BATCH = {1: 32}
 _FRESH_START = {"attempts": 0, "crashes": 0, "error_class": None, "errors": None}
+_FAILURE_EVENTS = {Status.PENDING: "retry_scheduled", Status.ELIGIBLE: "handed_back"}
+_WITHOUT_RETRY = {
+    FailureClass.TERMINAL: Status.FAILED,
+    FailureClass.NEEDS_REVIEW: Status.READY_FOR_REVIEW,
+    FailureClass.PAUSED: Status.ELIGIBLE,
+    FailureClass.CANCELED: Status.CANCELED,
+}
 
 
 def claim(tx: Transaction, lease: Lease, stage: Stage, scope: Scope, limit: int) -> list[Job]:
@@ -118,6 +126,8 @@ def advance(
 
 def succeed(tx: Transaction, batch: Sequence[Job]) -> None:
     move(tx, batch, Status.SUCCEEDED, error_class=None, errors=None)
+    if eligibility.has_groups(tx):  # one that needs no publishing no longer holds its group back
+        eligibility.wake(tx, [job.page_id for job in batch])
 
 
 def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
@@ -130,7 +140,7 @@ def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
         tx.count(f"failed_attempts:{job.stage}", changes["attempts"] - job.attempts)
         record(
             tx,
-            "retry_scheduled" if status == Status.PENDING else status,
+            _FAILURE_EVENTS.get(status, status),
             [job],
             error_class=failure.kind,
             errors=failure.errors,
@@ -152,15 +162,14 @@ def _after_failure(tx: Transaction, job: Job, failure: Failure) -> tuple[Status,
         "error_class": failure.kind,
         "errors": orjson.dumps(failure.errors),
     }
-    if failure.kind == FailureClass.TERMINAL:
-        return Status.FAILED, changes
-    if failure.kind == FailureClass.NEEDS_REVIEW:
-        return Status.READY_FOR_REVIEW, changes
+    if failure.kind in _WITHOUT_RETRY:
+        return _WITHOUT_RETRY[failure.kind], changes
     if counts and attempts >= rules.max_attempts:
         return Status.DEAD_LETTERED, changes
     delay = backoff(max(attempts, 1), rules.backoff.first, rules.backoff.max)
-    due = tx.now + max(delay if counts else 0, failure.retry_after or delay)
-    return Status.PENDING, {**changes, "waits_for": Wait.RETRY, "recheck_at": due}
+    if failure.retry_after and 0 < failure.retry_after < math.inf:  # services send nonsense too
+        delay = max(delay if counts else 0, failure.retry_after)
+    return Status.PENDING, {**changes, "waits_for": Wait.RETRY, "recheck_at": tx.now + delay}
 
 
 def hand_back(tx: Transaction, lease: Lease, why: FailureClass, cause: str) -> None:
