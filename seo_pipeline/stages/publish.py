@@ -8,7 +8,16 @@ from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.failures import Failure
 from seo_pipeline.domain.jobs import Job, Kind, Stage
 from seo_pipeline.domain.pages import Publication
-from seo_pipeline.ledger import confirmation, jobs, leases, pages, publications, queue, revisions
+from seo_pipeline.ledger import (
+    confirmation,
+    eligibility,
+    jobs,
+    leases,
+    pages,
+    publications,
+    queue,
+    revisions,
+)
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
 from seo_pipeline.stages.loop import Handler, failure_of
 from seo_pipeline.stages.public import File, PublicSite, public_site
@@ -68,6 +77,10 @@ class Publisher(Handler):
 
         with public.write() as tx:
             batch = queue.still_held(tx, self.lease, batch)
+            queue.fail(tx, [(job, failures[job.id]) for job in batch if job.id in failures])
+            batch = [job for job in batch if job.id not in failures]
+            if eligibility.has_groups(tx):  # a mate may have failed or been edited since the claim
+                batch = eligibility.gate(tx, batch)
             queue.start(tx, batch)
             intent = public.intend(tx, [file for job in batch for file in files.get(job.id, ())])
         written = public.put(intent)
