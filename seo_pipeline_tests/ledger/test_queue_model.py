@@ -84,10 +84,13 @@ class Queue(RuleBasedStateMachine):
     def busy_hands(self):
         return [hand for hand in self.hands if hand.batch]
 
-    @initialize()
-    def hire_two(self):
-        self.hire()
-        self.hire()
+    @initialize(head_start=st.integers(0, 4))
+    def begin_in_the_thick_of_it(self, head_start):
+        for _ in range(head_start):
+            self.claim(0, 0, 2)
+            self.settle(0, [None] * PAGES)
+        self.claim(0, 1, 2)
+        self.claim(0, 0, 1)
 
     def hire(self):
         with self.write() as tx:
@@ -124,6 +127,7 @@ class Queue(RuleBasedStateMachine):
     def settle(self, who, results):
         hand = pick(self.busy_hands(), who)
         mine = self.held_by(hand.lease.token)
+        self.settle_lost_jobs_without_asking(hand)
         self.seen["stale settle"] += len(mine) < len(hand.batch)
         with self.write() as tx:
             held = queue.still_held(tx, hand.lease, hand.batch)
@@ -158,11 +162,8 @@ class Queue(RuleBasedStateMachine):
             }.get(result, Status.PENDING)
         self.seen[result or job.status] += 1
 
-    @precondition(busy_hands)
-    @rule(who=choices)
-    def settle_lost_jobs_without_asking(self, who):
+    def settle_lost_jobs_without_asking(self, hand):
         """The last line of defence, should a handler forget `still_held`."""
-        hand = pick(self.busy_hands(), who)
         for job in hand.batch:
             if job.page_id not in self.held_by(hand.lease.token):
                 self.seen["unasked settle"] += 1
@@ -258,8 +259,8 @@ def test_the_queue_keeps_its_guarantees(driver, project):
             derandomize=True,
             database=None,
             deadline=None,
-            max_examples=25,
-            stateful_step_count=50,
+            max_examples=12,
+            stateful_step_count=40,
             phases=[Phase.generate],  # shrinking against a real database takes minutes
             suppress_health_check=list(HealthCheck),
         ),

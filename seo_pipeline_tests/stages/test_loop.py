@@ -181,7 +181,9 @@ def test_nothing_relies_on_session_state(driver):
     driver.stage(Stage.DRAFT, Stage.VALIDATE)
     with Ledger(driver.ledger.url) as other:
         with other.write() as tx:
-            tx.insert(schema.controls, schema.controls.c.keys(), [("", "paused", "ada", 0, "why")])
+            pause = {"scope": "", "mode": "paused", "by": "ada", "at": tx.now, "reason": "a test"}
+            plain = {"hold_deploys": False, "canary": 0, "canary_pages": b"[]"}
+            tx.execute(schema.controls.insert().values(pause | plain))
         with pytest.raises(Paused):
             driver.stage(Stage.PUBLISH)
         with other.write() as tx:
