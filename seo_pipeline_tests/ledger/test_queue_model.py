@@ -84,11 +84,19 @@ class Queue(RuleBasedStateMachine):
     def busy_hands(self):
         return [hand for hand in self.hands if hand.batch]
 
-    @initialize(head_start=st.integers(0, 4))
-    def begin_in_the_thick_of_it(self, head_start):
+    @initialize(head_start=st.integers(0, 4), every_failure=st.booleans())
+    def begin_in_the_thick_of_it(self, head_start, every_failure):
+        if every_failure:  # so that each class is met whatever the seed
+            for kind in FailureClass:
+                self.claim(0, 0, PAGES)
+                self.settle(0, [kind] * PAGES)
+                self.the_ledger_agrees_with_the_model()
+                with self.write() as tx:
+                    self.start_again(tx, sorted(self.model))
         for _ in range(head_start):
             self.claim(0, 0, 2)
-            self.settle(0, [None] * PAGES)
+            if self.busy_hands():
+                self.settle(0, [None] * PAGES)
         self.claim(0, 1, 2)
         self.claim(0, 0, 1)
 
@@ -259,7 +267,7 @@ def test_the_queue_keeps_its_guarantees(driver, project):
             derandomize=True,
             database=None,
             deadline=None,
-            max_examples=12,
+            max_examples=14,
             stateful_step_count=40,
             phases=[Phase.generate],  # shrinking against a real database takes minutes
             suppress_health_check=list(HealthCheck),
