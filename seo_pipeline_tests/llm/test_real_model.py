@@ -1,0 +1,97 @@
+"""A real model behind llama.cpp, over both protocols.
+
+Opt in by naming a GGUF chat model in REAL_MODEL_FILE, with `llama-server` on PATH.
+"""
+
+import os
+import shutil
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from seo_pipeline.llm.protocol import Failed, Reply, Unusable
+from seo_pipeline_tests.support.services import free_port
+
+MODEL_FILE = Path(os.environ.get("REAL_MODEL_FILE", ""))
+KEY = "real-model-test-key"
+
+pytestmark = pytest.mark.skipif(
+    not (MODEL_FILE.is_file() and shutil.which("llama-server")),
+    reason="set REAL_MODEL_FILE to a GGUF file, and put llama-server on PATH",
+)
+
+
+@pytest.fixture(scope="module")
+def llama_url(tmp_path_factory):
+    port, log = free_port(), tmp_path_factory.mktemp("llama") / "log"
+    command = ["llama-server", "-m", MODEL_FILE, "--host", "127.0.0.1", "--port", str(port)]
+    command += ["--offline", "--no-ui", "-c", "2048", "--threads", "1", "--api-key", KEY]
+    with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:
+        try:
+            while not is_ready(port):
+                assert process.poll() is None, log.read_text()
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            process.kill()
+
+
+def is_ready(port):
+    with suppress(httpx.TransportError):
+        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
+    return False
+
+
+@pytest.fixture
+def settings(monkeypatch):
+    monkeypatch.setenv("REAL_MODEL_KEY", KEY)
+    return {"api_key_env": "REAL_MODEL_KEY", "temperature": 0}
+
+
+def test_the_provider_understands_a_real_server(llama_url, connect, settings):
+    provider = connect(llama_url, **settings)
+    whole = provider.complete("What is the capital of France? Answer in one sentence.", 200)
+    assert isinstance(whole, Reply) and whole.flaw is None and "Paris" in whole.text
+    assert whole.input_tokens > 10 and 0 < whole.output_tokens < 200
+
+    cut = provider.complete("Write a long story about a lighthouse.", 5)
+    assert (cut.flaw, cut.output_tokens) == ("truncated", 5)
+
+    beyond_context = provider.complete("word " * 5000, 5)
+    assert isinstance(beyond_context, Failed) and not beyond_context.transient
+
+    assert isinstance(connect(llama_url).complete("Hello", 5), Unusable)
+
+
+def test_three_pages_get_their_sections(llama_url, protocol, settings, project, driver):
+    capitals = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo"}
+    project.rows = [{"name": name} for name in capitals]
+    project.config["models"] = {
+        "writer": {"provider": protocol, "model": "m", "base_url": llama_url, **settings}
+    }
+    project.config["page_types"] = {
+        "country": {
+            "source": "towns.csv",
+            "key": "name",
+            "url": "/{{ row.name | slug }}/",
+            "title": "{{ row.name }}",
+            "description": "The capital of {{ row.name }}.",
+            "template": "country.html",
+            "sections": {"intro": {"model": "writer", "prompt": "intro.txt", "max_tokens": 200}},
+        }
+    }
+    project.write("intro.txt", "What is the capital of {{ row.name }}? Answer in one sentence.")
+    project.write("country.html", "<h1>{{ row.name }}</h1><section>{{ sections.intro }}</section>")
+    project.save()
+
+    driver.run()
+
+    assert driver.statuses() == {"succeeded": 3}
+    for name, capital in capitals.items():
+        page = LexborHTMLParser((project.public / name.lower() / "index.html").read_text())
+        assert capital in page.css_first("main section").text()
