@@ -48,6 +48,9 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
             news.append((entry, was, new))
             changes.pages.append((new.page_id, was.revision_id if was else None, new.revision_id))
     request_id = deploys.request(tx, changes)
+    # List pages whose hub did not follow them may belong to a version that never goes out.
+    listed = {entry.page_id for entry in entries if entry.kind == LIST}
+    marks.set_stale(tx, listed - {entry.page_id for entry, _ in published})
     if not published:
         return []
 
