@@ -5,6 +5,8 @@ None of this makes a revision or moves a `lastmod`. It wraps live revisions agai
 
 from collections.abc import Iterator, Sequence
 
+import orjson
+
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.hashing import compact_json
 from seo_pipeline.domain.pages import TOP_LEVEL
@@ -59,8 +61,18 @@ def _choose_neighbours(public: PublicSite) -> None:
         for batch in chunks(changed, _ROWS_AT_ONCE):
             with public.write() as tx:
                 publications.set_related(tx, batch)
+                # A neighbour that was wrapped while this page was away has the same list as ever.
+                marks.set_stale(tx, _newly_beside(batch, stored))
         with public.write() as tx:
             marks.clear(tx, Mark.FAMILY, parents)
+
+
+def _newly_beside(changed: Sequence[tuple[int, bytes]], stored: dict[int, bytes]) -> set[int]:
+    return {
+        other
+        for page_id, related in changed
+        for other in set(orjson.loads(related)) - set(orjson.loads(stored[page_id]))
+    }
 
 
 def _rewrap_some(public: PublicSite) -> bool:

@@ -1,0 +1,60 @@
+"""Orders of events that a storm meets too seldom, or that no replay could match, made certain."""
+
+from unittest.mock import patch
+
+import pytest
+
+from seo_pipeline.destinations import directory
+from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.projects import TestProject
+
+
+def test_a_list_page_goes_when_its_hub_never_followed_it(project, driver):
+    project.rows = TestProject(project.directory, towns=101, regions=1).rows
+    project.config["page_types"]["town"]["url"] = "/{{ row.name | slug }}/"
+    project.save()
+    driver.run()
+    before = crawl.snapshot(project.public)
+
+    hub = project.config["page_types"]["region"]
+    old_url, hub["url"] = hub["url"], "/moved/"
+    project.save()
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    store = directory._store
+
+    def stop_before_the_hub(place, staging, document):
+        if document.path == "/moved/":
+            raise KeyboardInterrupt
+        return store(place, staging, document)
+
+    with patch.object(directory, "_store", stop_before_the_hub), pytest.raises(KeyboardInterrupt):
+        driver.stage(Stage.PUBLISH)
+    assert (project.public / "moved/page/2/index.html").exists()
+
+    hub["url"] = old_url
+    project.save()
+    driver.plan()
+    driver.deploy()
+    driver.run()
+    assert crawl.snapshot(project.public) == before
+
+
+def test_a_page_that_goes_and_returns_between_deploys_gets_its_neighbours_links(project, driver):
+    def publish():
+        project.save()
+        driver.plan()
+        driver.stage(*PAGE_STAGES)
+
+    driver.run()
+    town_1 = project.rows.pop(0)
+    publish()
+    project.rows[2]["population"] = 4
+    publish()
+    town_4 = project.public / "region-1/town-4/index.html"
+    assert "/town-1/" not in town_4.read_text()
+    project.rows.insert(0, town_1)
+    publish()
+    driver.deploy()
+    assert "/town-1/" in town_4.read_text()
