@@ -31,6 +31,7 @@ def open_instance(project: Project) -> DagsterInstance:
     """Open it, making it first if need be. Its runs write to this process's own terminal."""
     settings = dagster_settings(project.directory)
     settings.setdefault("telemetry", {"enabled": False})
+    own_storage = "storage" in settings
     if url := database_url():
         os.environ[_STORAGE_VARIABLE] = url
         settings.setdefault("storage", {"postgres": {"postgres_url": {"env": _STORAGE_VARIABLE}}})
@@ -42,10 +43,20 @@ def open_instance(project: Project) -> DagsterInstance:
             aside = directory.with_suffix(".new")
             shutil.rmtree(aside, ignore_errors=True)
             aside.mkdir()
-            with _open(aside, settings):
-                pass
+            if url and not own_storage:
+                _prepare_postgresql(url, aside, settings)
+            else:
+                _open(aside, settings).dispose()
             aside.rename(directory)
         return _open(directory, settings)
+
+
+def _prepare_postgresql(url: str, directory: Path, settings: dict[str, Any]) -> None:
+    from seo_pipeline.orchestration import postgres_tables
+
+    postgres_tables.create(url)
+    with _open(directory, settings) as instance:
+        postgres_tables.mark_migrated(instance)
 
 
 def _open(directory: Path, settings: dict[str, Any]) -> DagsterInstance:
