@@ -2,6 +2,7 @@
 
 PYTHON ?= python3
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(8, max(2, os.cpu_count() or 2)))')
+SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
 BIN := .venv/bin
 LOCAL_UV := .tools/bin/uv
 UV := $(if $(shell uv --version 2>/dev/null),uv,$(LOCAL_UV))
@@ -9,7 +10,7 @@ NEEDS_UV := $(filter $(LOCAL_UV),$(UV))
 # --inexact, so that installing the product alone keeps the development tools.
 SYNC := UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --frozen --inexact
 
-.PHONY: run test lint
+.PHONY: run test chaos lint
 .NOTPARALLEL:
 
 run: .venv/.product-installed
@@ -21,6 +22,9 @@ run: .venv/.product-installed
 
 test: .venv/.dev-installed
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+chaos: .venv/.dev-installed
+	CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -s seo_pipeline_tests/chaos $(ARGS)
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check

@@ -1,0 +1,95 @@
+"""Named moments in the product's work, patched in from outside so that a fault can strike there."""
+
+import pkgutil
+from functools import wraps
+
+_PUBLIC = "stages.public:PublicSite"
+_DIRECTORY = "destinations.directory"
+
+# What is being written. A step of a write is named after its phase: "relink after rename".
+PHASES = {
+    "publish": ["stages.publish:Publisher._publish"],
+    "relink": ["stages.completion:relink"],
+    "sitemap": ["stages.completion:write_sitemaps", "stages.sitemap:write_sitemaps"],
+    "redirect": ["stages.completion:_redirect"],
+}
+
+# Each function, with the points just before and just after it.
+_WRITE_STEPS = {
+    "stages.publish:wrap": (None, "before intent"),
+    f"{_PUBLIC}.intend": (None, "inside intent"),
+    f"{_PUBLIC}.put": ("after intent", "before confirm"),
+    f"{_DIRECTORY}:_Staging.write": (None, "before rename"),
+    f"{_DIRECTORY}:_store": (None, "after rename"),
+    f"{_PUBLIC}.confirm": (None, "inside confirm"),
+}
+_OTHER_STEPS = {
+    "stages.plan.planner:compare": (None, "plan after reading"),
+    "stages.plan.applying:_Writer._queue_changed": (None, "plan half written"),
+    "stages.draft:Drafter.handle": ("draft in hand", None),
+    "stages.validate:Validator.handle": ("validate in hand", None),
+    "stages.publish:Publisher._publish": (None, "publish after confirm"),
+    f"{_DIRECTORY}:DirectoryDestination.fence": ("before fence", "after fence"),
+    "stages.completion:relink": ("before relink", "after relink"),
+    "stages.completion:write_sitemaps": ("before sitemap", "after sitemap"),
+    f"{_DIRECTORY}:DirectoryDestination.remove": ("before sweep", "after sweep"),
+    f"{_DIRECTORY}:_remove": (None, "inside sweep"),
+}
+
+POINTS = [
+    *(f"publish {step}" for steps in _WRITE_STEPS.values() for step in steps if step),
+    *(
+        f"{phase} {step}"
+        for phase in ("relink", "sitemap", "redirect")
+        for step in ("before rename", "after rename")
+    ),
+    *(step for steps in _OTHER_STEPS.values() for step in steps if step),
+]
+
+
+def around(target, replacement):
+    """Have calls of the product's `module:function` go to `replacement(original, *arguments)`."""
+    module, _, name = target.partition(":")
+    holder, _, attribute = name.rpartition(".")
+    owner = pkgutil.resolve_name(f"seo_pipeline.{module}:{holder}")
+    original = getattr(owner, attribute)
+
+    @wraps(original)
+    def patched(*arguments, **options):
+        return replacement(original, *arguments, **options)
+
+    setattr(owner, attribute, patched)
+
+
+def install(reach):
+    """Call `reach(point)` whenever this process passes one."""
+    phases = ["other"]
+
+    def entering(phase):
+        def call(original, *arguments, **options):
+            phases.append(phase)
+            try:
+                return original(*arguments, **options)
+            finally:
+                phases.pop()
+
+        return call
+
+    def passing(before, after, phased):
+        def call(original, *arguments, **options):
+            prefix = f"{phases[-1]} " if phased else ""
+            if before:
+                reach(prefix + before)
+            result = original(*arguments, **options)
+            if after:
+                reach(prefix + after)
+            return result
+
+        return call
+
+    for phase, targets in PHASES.items():
+        for target in targets:
+            around(target, entering(phase))
+    for steps in (_WRITE_STEPS, _OTHER_STEPS):
+        for target, (before, after) in steps.items():
+            around(target, passing(before, after, steps is _WRITE_STEPS))

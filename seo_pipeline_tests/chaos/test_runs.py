@@ -1,0 +1,96 @@
+"""`seo-pipeline run` itself: several at once, killed, and asked to stop."""
+
+import signal
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import IN_HAND
+from seo_pipeline.ledger import schema
+from seo_pipeline_tests.chaos import signalled
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.driving import Driver
+
+PAGES = 15
+
+# In the order that a first run meets them.
+MOMENTS = {
+    "making the ledger": "alembic.operations:Operations.create_index",
+    "planning": "seo_pipeline.ledger.jobs:enqueue",
+    "making Dagster's tables": "sqlalchemy.sql.ddl:SchemaGenerator.visit_table@runs",
+    "making Dagster's instance": "seo_pipeline.orchestration.instance:_open",
+    "drafting": "seo_pipeline.stages.payload:decode",
+    "validating": "seo_pipeline.stages.validate:structure_findings",
+    "publishing": "seo_pipeline.stages.publish:wrap",
+    "writing a file": "seo_pipeline.destinations.directory:_Staging.write",
+    "confirming": "seo_pipeline.stages.public:PublicSite.put",
+    "listing": "seo_pipeline.content.site_files:sitemap_index",
+    "relinking": "seo_pipeline.stages.relink:wrap",
+    "deploying": "seo_pipeline.ledger.deploys:begin",
+}
+KILLS_IN_SHORT_FORM = ["making the ledger", "making Dagster's tables", "confirming"]
+
+
+def run_until(project, moment, number):
+    command = [sys.executable, "-m", signalled.__name__, number.name, MOMENTS[moment]]
+    command += ["run", "--project", project.directory]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def kill_at(project, moment):
+    killed = run_until(project, moment, signal.SIGKILL)
+    assert killed.returncode == -signal.SIGKILL, (moment, killed.stderr)
+
+
+def assert_next_run_finishes(project):
+    done = project.cli("run")
+    assert done.returncode == 0, done.stderr
+    assert_each_page_went_out_once(project)
+
+
+def assert_each_page_went_out_once(project):
+    assert crawl.problems(project.public, project.base_url) == []
+    assert len(crawl.sitemap_entries(project.public, project.base_url)) == PAGES + 1
+    with closing(Driver(project.directory)) as driver, driver.read() as tx:
+        assert tx.scalars(sa.select(schema.jobs.c.status)) == ["succeeded"] * PAGES
+        assert tx.scalars(sa.select(schema.events.c.kind)).count("published") == PAGES
+        assert not tx.exists(schema.deploy_requests, schema.deploy_requests.c.deploy_id.is_(None))
+
+
+@pytest.fixture
+def long_lease(project):
+    """Longer than a test may take, so that a run which waited for one to lapse would fail."""
+    project.config["queue"] = {"lease": "1h"}
+    project.save()
+
+
+def test_several_first_runs_start_at_once(project, database_url, full_form):
+    for run in [project.start("run") for _ in range(5 if full_form else 3)]:
+        _, errors = run.communicate()
+        assert run.returncode == 0, errors
+    assert_each_page_went_out_once(project)
+
+
+@pytest.mark.usefixtures("long_lease")
+def test_each_run_takes_over_from_one_that_was_killed(project, database_url, full_form):
+    for moment in MOMENTS if full_form else KILLS_IN_SHORT_FORM:
+        kill_at(project, moment)
+    assert_next_run_finishes(project)
+
+
+@pytest.mark.usefixtures("long_lease")
+def test_sigterm_costs_nothing_and_leaves_nothing_in_hand(project, database_url, full_form):
+    for moment in ["drafting", "validating", "publishing"] if full_form else ["publishing"]:
+        stopped = run_until(project, moment, signal.SIGTERM)
+        assert stopped.returncode > 0, stopped.stderr
+        assert "Traceback" not in stopped.stderr
+        with closing(Driver(project.directory)) as driver, driver.read() as tx:
+            jobs = tx.rows(sa.select(schema.jobs))
+            assert {(job.attempts, job.crashes, job.lease) for job in jobs} == {(0, 0, None)}
+            assert not any(job.status in IN_HAND for job in jobs)
+            assert not tx.exists(schema.leases)
+            assert tx.exists(schema.events, schema.events.c.kind == "handed_back")
+    assert_next_run_finishes(project)

@@ -1,0 +1,146 @@
+"""A worker process: the product's own plan, stages and deploy in a loop, with faults patched in."""
+
+import copy
+import errno
+import logging
+import multiprocessing
+import os
+import random
+import resource
+import signal
+import time
+from contextlib import contextmanager
+
+from seo_pipeline.config.project import load_project
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.ledger import pages, plans
+from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.leases import LeaseLost
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.stages import deploy
+from seo_pipeline.stages.loop import Handler
+from seo_pipeline.stages.plan import applying, planner, reading
+from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
+from seo_pipeline.stages.worker import Worker
+from seo_pipeline_tests.chaos import points
+from seo_pipeline_tests.chaos.orders import Orders
+
+KILL, STALL = "kill -9", "SIGSTOP"
+BATCH = 30
+
+_POSTGRESQL_IS_FULL = "DO $$ BEGIN RAISE 'No space left' USING ERRCODE = 'disk_full'; END $$"
+
+
+def main(directory, folder, environment, seed):
+    os.environ.clear()
+    os.environ.update(environment)
+    os.dup2(os.open(folder / "workers.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
+    logging.basicConfig(format="%(asctime)s %(process)d %(message)s")
+    random.seed(seed)
+    Handler.batch_size = applying.CHUNK = BATCH
+    _Saboteur(Orders(folder)).install()
+
+    project = load_project(directory)
+    worker = None
+    while multiprocessing.parent_process().is_alive():
+        try:
+            worker = worker or Worker(Ledger.open(project), project, project.select(None)[0])
+            _one_run(worker)
+        except (Paused, LeaseLost, LedgerUnavailable, DestinationError) as error:
+            logging.warning("the run ended: %s", error)
+        time.sleep(0.1)
+
+
+def is_planned(worker):
+    """Quicker than the planner's own test, since only the table changes here."""
+    if not worker.ledger.site_names():
+        return False
+    with worker.read() as tx:
+        last = not tx.site.half_planned and plans.by_id(tx, tx.site.plan_id)
+    return last and last.summary.sources == reading.source_versions(worker.site)
+
+
+def _one_run(worker):
+    if not is_planned(worker):
+        planner.plan(worker)
+    with worker.read() as tx:
+        partitions = [one.id for one in pages.all_partitions(tx)]
+    # Runs over a part of the site put deploys in the middle of the backlog.
+    scope = Scope(frozenset(random.sample(partitions, min(8, len(partitions)))))
+    for stage in PARTITIONED_STAGES:
+        run_stage(worker, stage, Scope() if random.random() < 0.1 else scope)
+    with worker.read() as tx:
+        needed = deploy.is_needed(tx)
+    if needed:
+        deploy.deploy(worker)
+
+
+class _Saboteur:
+    def __init__(self, orders):
+        self._orders = orders
+        self._writes_to_fail = 0
+        self._delivered = {}
+
+    def install(self):
+        points.around("destinations.directory:_Staging.write", self._write_file)
+        points.around("destinations.directory:DirectoryDestination.put", self._put)
+        points.around("stages.worker:Worker.write", self._write_ledger)
+        for handler in ("draft:Drafter", "validate:Validator", "publish:Publisher"):
+            points.around(f"stages.{handler}.handle", self._handle)
+        points.install(self._reach)
+
+    def _strikes(self, place):
+        return self._orders.take(place) and self._orders.report(place)
+
+    def _reach(self, point):
+        if fault := self._orders.take(point):
+            report = self._orders.report(point)
+            if fault == KILL:
+                os.kill(os.getpid(), signal.SIGKILL)
+            while report.exists():
+                os.kill(os.getpid(), signal.SIGSTOP)
+
+    def _write_file(self, write, staging, names, body):
+        if self._strikes("site disk"):
+            self._writes_to_fail = random.randint(1, 4)
+        if not self._writes_to_fail:
+            return write(staging, names, body)
+        self._writes_to_fail -= 1
+        write(staging, names, body[: len(body) // 2])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def _put(self, put, destination, documents):
+        if documents and self._strikes("destination request"):
+            put(destination, documents)
+        return put(destination, documents)
+
+    def _handle(self, handle, handler, batch, snapshot):
+        """Deliver a batch again at once, and with it one from long ago."""
+        as_claimed = copy.deepcopy(batch)
+        earlier = self._delivered.setdefault(handler.stage, as_claimed)
+        handle(handler, batch, snapshot)
+        if self._strikes(f"{handler.stage} batch"):
+            for again in (as_claimed, earlier):
+                handle(handler, copy.deepcopy(again), snapshot)
+
+    @contextmanager
+    def _write_ledger(self, write, *arguments, **options):
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        full = False
+        try:
+            with write(*arguments, **options) as tx:
+                yield tx
+                if full := random.random() < 0.1 and self._orders.take("ledger disk"):
+                    if tx.postgresql:
+                        tx.connection.exec_driver_sql(_POSTGRESQL_IS_FULL)
+                    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+        except LedgerUnavailable:
+            if full:
+                self._orders.report("ledger disk")
+            raise
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert not full, "a commit succeeded on a full disk"
+        if random.random() < 0.1 and self._strikes("ledger commit"):
+            raise LedgerUnavailable("the ledger is unavailable: the reply to a commit was lost")
