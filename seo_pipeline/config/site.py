@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AnyHttpUrl, ValidationError, field_validator, model_validator
 
+from seo_pipeline.config.deploy import DeploySettings
 from seo_pipeline.config.models import Model
 from seo_pipeline.config.operating import DirectorySettings, Publishing, Queue
 from seo_pipeline.config.pages import PageType, Parent
@@ -46,6 +47,7 @@ class SiteConfig(Settings):
     models: dict[Name, Model] = {}
     destination: DirectorySettings = DirectorySettings()
     publishing: Publishing = Publishing()
+    deploy: DeploySettings = DeploySettings()
     queue: Queue = Queue()
 
     @model_validator(mode="before")

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
+from seo_pipeline.domain.failures import backoff
 from seo_pipeline.ledger.schema import deploy_requests as requests
 from seo_pipeline.ledger.schema import deploys
 from seo_pipeline.ledger.transaction import Transaction
 
-RUNNING, FAILED, SUCCEEDED = "running", "failed", "succeeded"
+RUNNING, PAUSED, FAILED, SUCCEEDED = "running", "paused", "failed", "succeeded"
 
 
 @dataclass
@@ -27,6 +28,22 @@ class Changes:
 
 
 @dataclass
+class Progress:
+    """All that another process needs to carry a deploy on."""
+
+    base_url: str
+    hooks_done: dict[str, list[str]] = field(default_factory=dict)
+    """By event, digests of the hooks that have taken it, in order."""
+    never_appeared: bool = False
+    """Its hooks ran, and the wait for its marker ran out."""
+    indexnow_through: str = ""
+    """The last path that IndexNow has taken; they go in sorted order."""
+    indexnow_refusal: str | None = None
+    failures: int = 0
+    error: str | None = None
+
+
+@dataclass
 class Deploy:
     id: str
     status: str
@@ -34,6 +51,9 @@ class Deploy:
     finished_at: float | None
     run_id: str | None
     summary: dict[str, Any]
+    progress: Progress
+    due_at: float | None
+    """When to make the outside calls that are left, if any are."""
 
 
 class Waiting(NamedTuple):
@@ -85,8 +105,14 @@ def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
 
 
 def _deploy(row: Any) -> Deploy:
-    summary = orjson.loads(row.summary)
-    return Deploy(row.id, row.status, row.started_at, row.finished_at, row.run_id, summary)
+    summary, progress = orjson.loads(row.summary), Progress(**orjson.loads(row.progress))
+    times = row.started_at, row.finished_at
+    return Deploy(row.id, row.status, *times, row.run_id, summary, progress, row.due_at)
+
+
+def _row(tx: Transaction, deploy: Deploy) -> dict[str, Any]:
+    documents = {"summary": orjson.dumps(deploy.summary), "progress": orjson.dumps(deploy.progress)}
+    return {**vars(deploy), **documents, "run_id": tx.run_id}
 
 
 def recent(tx: Transaction, limit: int | None = None) -> list[Deploy]:
@@ -100,6 +126,13 @@ def unfinished(tx: Transaction) -> Deploy | None:
     return next((last for last in recent(tx, 1) if last.status != SUCCEEDED), None)
 
 
+def unannounced(tx: Transaction) -> list[Deploy]:
+    """Live deploys that `live` hooks or IndexNow may not have heard of, oldest first."""
+    owed = deploys.c.due_at.is_not(None), deploys.c.status == SUCCEEDED
+    query = sa.select(deploys).where(deploys.c.target_id == tx.site.target_id, *owed)
+    return sorted(map(_deploy, tx.rows(query)), key=lambda deploy: deploy.started_at)
+
+
 def carrying(tx: Transaction, request_ids: Collection[int]) -> dict[int, Deploy]:
     """The deploy that took each of these requests, where one has."""
     query = sa.select(requests.c.id.label("request"), deploys).join_from(
@@ -109,18 +142,46 @@ def carrying(tx: Transaction, request_ids: Collection[int]) -> dict[int, Deploy]
     return {row.request: _deploy(row) for row in found}
 
 
-def begin(tx: Transaction) -> Deploy:
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def begin(tx: Transaction, deploy_id: str, base_url: str) -> Deploy:
     """Gather every waiting request into a new deploy."""
     changes = changes_of(tx, None)
     summary = {name: len(paths) for name, paths in vars(changes).items()}
     after_last = max([tx.now, *(last.started_at + 0.001 for last in recent(tx, 1))])
-    deploy = Deploy(secrets.token_hex(6), RUNNING, after_last, None, tx.run_id, summary)
-    row = {**vars(deploy), "summary": orjson.dumps(summary), "target_id": tx.site.target_id}
-    tx.execute(deploys.insert().values(row))
+    progress = Progress(base_url)
+    deploy = Deploy(deploy_id, RUNNING, after_last, None, tx.run_id, summary, progress, tx.now)
+    tx.execute(deploys.insert().values(**_row(tx, deploy), target_id=tx.site.target_id))
     tx.execute(requests.update().where(*_of(tx, None)).values(deploy_id=deploy.id))
     return deploy
 
 
 def save(tx: Transaction, deploy: Deploy) -> None:
-    changes = {**vars(deploy), "summary": orjson.dumps(deploy.summary), "run_id": tx.run_id}
-    tx.execute(deploys.update().where(deploys.c.id == deploy.id).values(changes))
+    tx.execute(deploys.update().where(deploys.c.id == deploy.id).values(_row(tx, deploy)))
+
+
+def succeed(tx: Transaction, deploy: Deploy) -> None:
+    """It is live, and due to be announced."""
+    deploy.status, deploy.finished_at, deploy.due_at = SUCCEEDED, tx.now, tx.now
+    deploy.progress.failures, deploy.progress.error = 0, None
+    save(tx, deploy)
+    tx.event("deployed", detail={"deploy": deploy.id, **deploy.summary})
+
+
+def fail(tx: Transaction, deploy: Deploy, cause: str, retry_after: float) -> None:
+    deploy.status, deploy.progress.error = FAILED, cause
+    back_off(tx, deploy, retry_after)
+    save(tx, deploy)
+    tx.event("deploy_failed", detail={"deploy": deploy.id, "cause": cause})
+
+
+def back_off(tx: Transaction, deploy: Deploy, retry_after: float) -> None:
+    """The wait goes on doubling from where the short retries left off."""
+    rules = tx.config.queue
+    wait = backoff(
+        rules.max_attempts + deploy.progress.failures, rules.backoff.first, rules.backoff.max
+    )
+    deploy.progress.failures += 1
+    deploy.due_at = tx.now + max(wait, retry_after)

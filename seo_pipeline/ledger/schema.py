@@ -362,5 +362,32 @@ deploys = _table(
     sa.Column("finished_at", Time),
     _required("summary", sa.LargeBinary),
     sa.Column("run_id", sa.Text),
+    _required("progress", sa.LargeBinary),
+    sa.Column("due_at", Time),  # set while any of its outside calls is still to be made
     _index("deploys_target", "target_id", "started_at"),
+    _index("deploys_due", "target_id", where="due_at IS NOT NULL"),
+)
+
+unwritten = _table(
+    "unwritten",
+    _key("target_id", Id),
+    _key("page_id", Id),
+    _key("digest", sa.Text),  # of the cause, which may be too long for a key
+    _required("cause", sa.Text),
+    _required("at", Time),
+)
+
+alerts = _table(
+    "alerts",
+    _id(),
+    _required("site_id", Id),
+    _required("event", sa.Text),
+    _required("hook", sa.Integer),
+    _required("total", sa.Integer),
+    _required("listed", sa.LargeBinary),
+    _required("due_at", Time),
+    sa.Column("key", sa.Text),
+    _required("failures", sa.Integer, "0"),
+    sa.Column("error", sa.Text),
+    _index("alerts_queue", "site_id", "event", "hook"),
 )

@@ -13,9 +13,10 @@ import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.ledger import schema
+from seo_pipeline.ledger import alerts, schema
 
 _EVENT_COLUMNS = [column.name for column in schema.events.c if column.name != "id"]
+_KIND = _EVENT_COLUMNS.index("kind")
 
 
 @dataclass(frozen=True)
@@ -207,6 +208,8 @@ class Transaction:
 
     def flush(self) -> None:
         self.insert(schema.events, _EVENT_COLUMNS, self._events)
+        alarming = (event for event in self._events if event[_KIND] in alerts.EVENTS)
+        alerts.note(self, [dict(zip(_EVENT_COLUMNS, event, strict=True)) for event in alarming])
         self._add(schema.tallies, [(*key, n) for key, n in self.tallies.items() if n])
         self._add(schema.counters, list(self._counters.items()))
         self._events.clear()

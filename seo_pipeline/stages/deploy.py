@@ -1,26 +1,89 @@
 """Deploy: complete the site, then release everything that has changed as one batch."""
 
+import time
 from dataclasses import dataclass, field
+from itertools import count
 
+from seo_pipeline.destinations import marker
+from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import controls, deploys, eligibility
+from seo_pipeline.ledger import controls, deploys, eligibility, leases, marks, unwritten
+from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.deploys import Deploy
 from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages.announcing import announce, publish_key
+from seo_pipeline.stages.calling import Caller, settings_of
 from seo_pipeline.stages.completion import complete, is_incomplete
 from seo_pipeline.stages.loop import in_slot
-from seo_pipeline.stages.public import PublicSite, public_site
+from seo_pipeline.stages.public import PublicSite, lease_name, public_site
 from seo_pipeline.stages.worker import Worker
+
+_MARKER_KIND = "release"
+_MARKER_INTERVAL = 5.0
+_PROBLEMS_NAMED = 5
 
 
 @dataclass
 class Deployed:
     deploys: list[Deploy] = field(default_factory=list)
+    """Those that were worked on, oldest first. Only the last can have failed."""
+    errors: list[str] = field(default_factory=list)
+    """Outside calls that failed."""
     problems: list[str] = field(default_factory=list)
+    """Files that could not be written."""
     waits_for: str | None = None
+
+    @property
+    def failure(self) -> str | None:
+        causes = list(dict.fromkeys(self.problems))
+        files = [f"could not write {cause}" for cause in causes[:_PROBLEMS_NAMED]]
+        if len(causes) > len(files):
+            files.append(f"and {len(causes) - len(files):,} more files")
+        return "; ".join([*self.errors, *files]) or None
 
 
 def is_needed(tx: Transaction) -> bool:
-    return bool(deploys.waiting(tx).requests or deploys.unfinished(tx) or is_incomplete(tx))
+    """Whether a deploy has anything to do."""
+    return bool(
+        deploys.waiting(tx).requests
+        or deploys.unfinished(tx)
+        or deploys.unannounced(tx)
+        or unwritten.last_tried(tx)
+        or is_incomplete(tx)
+    )
+
+
+def is_due(tx: Transaction) -> bool:
+    """Whether a deploy should start now, unasked."""
+    try:
+        controls.require_running(tx, deploying=True)
+    except Paused:
+        return False
+    return not tx.site.half_planned and _is_time(tx) and not _splits_a_group(tx)
+
+
+def _is_time(tx: Transaction) -> bool:
+    settings = tx.config.deploy
+    holder = leases.live(tx).get(lease_name(tx.site.name))
+    last = next(iter(deploys.recent(tx, 1)), None)
+    if last and holder and last.due_at and holder.run_id == last.run_id:
+        return False  # it is under way
+    if last and last.status != deploys.SUCCEEDED:
+        return (last.due_at or 0) <= tx.now
+    if (owed := deploys.unannounced(tx)) and all((one.due_at or 0) <= tx.now for one in owed):
+        return True
+    if last and tx.now < (last.finished_at or last.started_at) + settings.min_interval:
+        return False
+    waiting = deploys.waiting(tx)
+    if waiting.pages >= settings.batch_size:
+        return True
+    if waiting.since is not None and tx.now >= waiting.since + settings.max_wait:
+        return True
+    # A site is also incomplete in the middle of any publish, and before its first.
+    if waiting.pages or holder or marks.look(tx) is None:
+        return False
+    tried = unwritten.last_tried(tx)
+    return is_incomplete(tx) or bool(tried and tx.now >= tried + tx.config.queue.backoff.max)
 
 
 def deploy(worker: Worker) -> Deployed:
@@ -34,20 +97,105 @@ def deploy(worker: Worker) -> Deployed:
 
 
 def release(public: PublicSite) -> Deployed:
+    """Finish the last deploy if it was cut short, then deploy what is newer. Raises `Paused`."""
     with public.write() as tx:
-        controls.require_running(tx, deploying=True)
+        public.require_running(tx, deploying=True)
         if _splits_a_group(tx):
             return Deployed(waits_for="the rest of a `publish_with` group")
+        unwritten.mark_again(tx)
+    if not settings_of(public).confirm_live:
+        public.store_set(_MARKER_KIND, [])
     complete(public)
-    result = Deployed(problems=public.problems)
     with public.write() as tx:
-        if deploys.waiting(tx).requests:
-            started = deploys.begin(tx)
-            started.status, started.finished_at = deploys.SUCCEEDED, tx.now
-            deploys.save(tx, started)
-            tx.event("deployed", detail={"deploy": started.id, **started.summary})
-            result.deploys.append(started)
+        unwritten.keep_only(tx, public.problems)
+        resumed = deploys.unfinished(tx)
+    result = Deployed(problems=public.problems)
+    if resumed:
+        _mark(public, resumed.id)
+        _carry_out(Caller(public, resumed), result)
+    if not result.errors and (new := _begin(public)):
+        _carry_out(Caller(public, new), result)
+    result.errors += announce(public)
     return result
+
+
+def _begin(public: PublicSite) -> Deploy | None:
+    with public.read() as tx:
+        public.require_running(tx, deploying=True)
+        if not deploys.waiting(tx).requests:
+            return None
+    deploy_id = deploys.new_id()
+    _mark(public, deploy_id)  # first, so that this deploy carries it and it calls for no other
+    with public.write() as tx:
+        return deploys.begin(tx, deploy_id, public.config.base_url)
+
+
+def _mark(public: PublicSite, deploy_id: str) -> None:
+    if settings_of(public).confirm_live:
+        public.store_set(_MARKER_KIND, [(marker.PATH, marker.body(deploy_id))])
+
+
+def _carry_out(caller: Caller, result: Deployed) -> None:
+    public, deploy = caller.public, caller.deploy
+    result.deploys.append(deploy)
+    with public.write() as tx:
+        deploy.status, deploy.due_at = deploys.RUNNING, tx.now
+        deploys.save(tx, deploy)
+    try:
+        _go_live(caller)
+    except Paused:
+        with public.write() as tx:
+            deploy.status = deploys.PAUSED
+            deploys.save(tx, deploy)
+        raise
+    except CallFailed as error:
+        result.errors.append(str(error))
+        with public.write() as tx:
+            deploys.fail(tx, deploy, str(error), error.retry_after or 0)
+    else:
+        with public.write() as tx:
+            deploys.succeed(tx, deploy)
+
+
+def _go_live(caller: Caller) -> None:
+    deploy, progress = caller.deploy, caller.deploy.progress
+    # An old sitemap may name pages that have gone, and without its marker nothing is confirmed.
+    if any(cause.startswith(("/sitemap", marker.PATH)) for cause in caller.public.problems):
+        raise CallFailed(f"deploy {deploy.id} ran no hook, as the site is not complete")
+    if caller.settings.confirm_live and progress.never_appeared:
+        caller.rest(0)
+        if _why_not_live(caller) is None:
+            return
+        # The host took the call and then lost the build, so it must be asked again.
+        progress.hooks_done, progress.never_appeared = {}, False
+    publish_key(caller)
+    caller.run_hooks("deploy")
+    if caller.settings.confirm_live:
+        _await_marker(caller)
+
+
+def _why_not_live(caller: Caller) -> CallFailed | None:
+    try:
+        marker.verify(caller.public.address, caller.deploy.id)
+    except CallFailed as error:
+        return error
+    return None
+
+
+def _await_marker(caller: Caller) -> None:
+    rules = caller.public.config.queue
+    deadline = time.monotonic() + rules.backoff.max
+    wait = 0.0
+    for attempt in count(1):
+        caller.rest(wait)
+        if (why := _why_not_live(caller)) is None:
+            return
+        if attempt >= rules.max_attempts and time.monotonic() >= deadline:
+            caller.deploy.progress.never_appeared = True
+            url = caller.public.address.absolute(marker.PATH)
+            raise CallFailed(f"deploy {caller.deploy.id} did not appear at {url}: {why}")
+        asked = min(why.retry_after or 0, deadline - time.monotonic())
+        wait = max(min(caller.delay(attempt), _MARKER_INTERVAL), asked)
 
 
 def _splits_a_group(tx: Transaction) -> bool:

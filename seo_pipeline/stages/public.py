@@ -25,7 +25,7 @@ from seo_pipeline.destinations.protocol import (
 )
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.hashing import digest, digest_of
-from seo_pipeline.ledger import confirmation, controls, leases, marks, objects
+from seo_pipeline.ledger import confirmation, controls, leases, marks, objects, unwritten
 from seo_pipeline.ledger.epochs import next_epoch
 from seo_pipeline.ledger.leases import Lease
 from seo_pipeline.ledger.objects import SITE, Entry, Object, State
@@ -110,9 +110,9 @@ class PublicSite:
             tx.site.target_id = self._target_id
             yield tx
 
-    def require_running(self, tx: Transaction) -> None:
+    def require_running(self, tx: Transaction, *, deploying: bool = False) -> None:
         if not self._despite_pause:
-            controls.require_running(tx)
+            controls.require_running(tx, deploying=deploying)
 
     def intend(self, tx: Transaction, files: Sequence[File]) -> Intent:
         self.require_running(tx)
@@ -168,6 +168,7 @@ class PublicSite:
 
     def report(self, tx: Transaction, page_id: int, cause: str) -> None:
         tx.event("write_failed", page_id or None, detail={"cause": cause})
+        unwritten.record(tx, page_id, cause)
         if cause not in self.problems:
             self.problems.append(cause)
 

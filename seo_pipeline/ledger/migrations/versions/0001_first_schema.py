@@ -379,6 +379,33 @@ def upgrade() -> None:
         sa.Column("finished_at", sa.Double()),
         sa.Column("summary", sa.LargeBinary(), nullable=False),
         sa.Column("run_id", sa.Text()),
+        sa.Column("progress", sa.LargeBinary(), nullable=False),
+        sa.Column("due_at", sa.Double()),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("seo_deploys_due", "seo_deploys", ["target_id"], **_where("due_at IS NOT NULL"))
     op.create_index("seo_deploys_target", "seo_deploys", ["target_id", "started_at"])
+    op.create_table(
+        "seo_unwritten",
+        sa.Column("target_id", Id, autoincrement=False, nullable=False),
+        sa.Column("page_id", Id, autoincrement=False, nullable=False),
+        sa.Column("digest", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("target_id", "page_id", "digest"),
+    )
+    op.create_table(
+        "seo_alerts",
+        sa.Column("id", Id, nullable=False),
+        sa.Column("site_id", Id, nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("hook", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.Column("listed", sa.LargeBinary(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("key", sa.Text()),
+        sa.Column("failures", sa.Integer(), server_default=sa.text("0"), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("seo_alerts_queue", "seo_alerts", ["site_id", "event", "hook"])
