@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from seo_pipeline.cli import inspecting, jobs, pausing, projects, review, running
+from seo_pipeline.cli import deploying, inspecting, jobs, pausing, projects, review, running
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
@@ -24,6 +24,7 @@ for command in (
     running.plan,
     running.run,
     running.confirm,
+    deploying.deploy,
     inspecting.status,
     inspecting.explain,
     pausing.pause,
@@ -32,6 +33,7 @@ for command in (
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(review.app, name="review")
+app.add_typer(deploying.app, name="deploys")
 
 
 def main() -> None:

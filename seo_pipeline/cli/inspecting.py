@@ -37,6 +37,12 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"  awaiting a deploy: {site['awaiting_deploy']:,} pages")
     if deploy := site["last_deploy"]:
         say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
+        if deploy["error"]:
+            say(f"  {deploy['error']}", "red")
+    for cause in site["files_not_written"]:
+        say(f"  could not write {cause}", "red")
+    for cause in site["undelivered_alerts"]:
+        say(f"  {cause}", "yellow")
     for model, spent in site["models"].items():
         tokens = spent["input_tokens"] + spent["output_tokens"]
         say(

@@ -23,6 +23,7 @@ from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.redo import redo as queue_again
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace, open_workspace
+from seo_pipeline.stages import alerts
 from seo_pipeline.stages.plan import planner
 
 T = TypeVar("T")
@@ -162,10 +163,7 @@ def run(
             sites[name] = {"plan": summary, **outcome}
     report({"sites": sites, "errors": errors}, json, _show_runs)
     failures = [
-        one["error"]
-        or one["not_written"]
-        or one["source_problems"]
-        or any(one["jobs"].get(bad) for bad in BROKEN)
+        one["error"] or one["source_problems"] or any(one["jobs"].get(bad) for bad in BROKEN)
         for one in sites.values()
     ]
     raise _exit((one["held"] for one in sites.values()), [*errors, *failures])
@@ -213,21 +211,15 @@ def _run_site(
             outcome["stopped"] = str(pause)
         except RunBroke as error:
             outcome["error"] = str(error)
+    alerts.deliver(worker)
     prune_if_due(worker)
     with worker.read() as tx:
-        return {
-            **site_status(tx),
-            **outcome,
-            "run_ids": runs.run_ids,
-            "not_written": runs.not_written,
-        }
+        return {**site_status(tx), **outcome, "run_ids": runs.run_ids}
 
 
 def _show_runs(document: dict[str, Any]) -> None:
     for name, site in document["sites"].items():
         show_site(name, site)
-        for problem in site["not_written"]:
-            say(f"  not written: {problem}", "red")
         if site["stopped"]:
             say(f"  stopped: {site['stopped']}", "yellow")
         if site["error"]:

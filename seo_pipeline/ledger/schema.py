@@ -371,7 +371,6 @@ deploys = _table(
 unwritten = _table(
     "unwritten",
     _key("target_id", Id),
-    _key("page_id", Id),
     _key("digest", sa.Text),  # of the cause, which may be too long for a key
     _required("cause", sa.Text),
     _required("at", Time),

@@ -12,6 +12,7 @@ from seo_pipeline.ledger.controls import WHOLE_PROJECT, Control, Mode
 from seo_pipeline.ledger.history import JobFilter
 from seo_pipeline.operations.describing import brief
 from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages import alerts
 from seo_pipeline.stages.public import fenced_site, lease_name
 from seo_pipeline.stages.worker import POLL, Worker
 
@@ -55,6 +56,8 @@ def pause(
             _stop_publisher(worker)
             in_flight = _await_drained(worker, deadline) if drain else []
         sites[worker.site_name]["in_flight"] = in_flight
+    for worker in workers:
+        alerts.deliver(worker)
     notes = [
         "pages are still written to the destination, and are public at once where it is served"
     ]

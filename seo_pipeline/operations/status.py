@@ -5,6 +5,7 @@ from typing import Any
 
 from seo_pipeline.domain.jobs import BROKEN, IN_HAND, PAGE_STAGES, Status
 from seo_pipeline.ledger import (
+    alerts,
     controls,
     counts,
     deploys,
@@ -13,6 +14,7 @@ from seo_pipeline.ledger import (
     pressure,
     publications,
     queue,
+    unwritten,
 )
 from seo_pipeline.ledger.controls import Mode
 from seo_pipeline.ledger.counts import Tally
@@ -97,6 +99,8 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         "jobs_of_a_newer_version": queue.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
         "awaiting_deploy": waiting.pages,
         "last_deploy": next(map(describe_deploy, deploys.recent(tx, 1)), None),
+        "files_not_written": unwritten.causes(tx, EXAMPLES),
+        "undelivered_alerts": alerts.errors(tx),
     }
 
 
@@ -119,5 +123,7 @@ def describe_deploy(deploy: Deploy) -> dict[str, Any]:
         "started_at": timestamp(deploy.started_at),
         "finished_at": timestamp(deploy.finished_at),
         "run_id": deploy.run_id,
+        "error": deploy.progress.error,
+        "retry_at": timestamp(deploy.due_at) if deploy.progress.error else None,
         **deploy.summary,
     }

@@ -161,16 +161,14 @@ def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:
             return
         except (InputError, DestinationError) as error:
             raise Failure(str(error), allow_retries=False) from None
-        for problem in result.problems[:20]:
-            context.log.warning(problem)
+        metadata = describe_deploy(result.deploys[-1]) if result.deploys else {"changed": 0}
+        if result.failure:
+            metadata["files_not_written"] = len(set(result.problems))
+            raise Failure(result.failure, metadata, allow_retries=False)
         if result.waits_for:
             context.log.info(f"Ended without output: the deploy waits for {result.waits_for}")
             return
-        metadata = describe_deploy(result.deploys[-1]) if result.deploys else {"changed": 0}
-        causes = {names.NOT_WRITTEN: result.problems[:20]} if result.problems else {}
-        yield MaterializeResult(
-            metadata={**metadata, "files_not_written": len(result.problems), **causes}
-        )
+        yield MaterializeResult(metadata=metadata)
 
     made: AssetsDefinition = asset(**_shared(site, Stage.DEPLOY, upstream))(step)
     return made

@@ -31,7 +31,6 @@ class LocalRuns:
     instance: DagsterInstance
     worker: Worker
     run_ids: list[str] = field(default_factory=list)
-    not_written: list[str] = field(default_factory=list)
 
     def bring_up_to_date(self, scope: Scope, until: Stage) -> None:
         """Run until nothing in scope can move, then deploy. Raises `Paused` or `RunBroke`."""
@@ -44,7 +43,12 @@ class LocalRuns:
             for keys in stretches(register_partitions(self.instance, self.worker), busy, gap=gap):
                 self._run_stretch(keys, stages, scope)
             looked_for = [stage for stage in stages if stage in PAGE_STAGES]
-        if until == Stage.DEPLOY and progress.needs_deploy(self.worker):
+        if until == Stage.DEPLOY:
+            self.deploy()
+
+    def deploy(self) -> None:
+        """Run the deploy asset if it has anything to do. Raises `Paused` or `RunBroke`."""
+        if progress.needs_deploy(self.worker):
             with self.worker.read() as tx:
                 require_open(tx, deploying=True)
             self._execute(Stage.DEPLOY)
@@ -89,12 +93,6 @@ class LocalRuns:
         self.run_ids.append(result.run_id)
         if not result.success:
             raise RunBroke(f"Dagster run {result.run_id} failed: {_cause(result)}")
-        for event in result.get_asset_materialization_events():
-            problems = event.step_materialization_data.materialization.metadata.get(
-                names.NOT_WRITTEN
-            )
-            if problems and isinstance(problems.value, list):
-                self.not_written += problems.value
 
 
 def _cause(result: ExecuteInProcessResult) -> str:

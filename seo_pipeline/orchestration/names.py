@@ -9,8 +9,6 @@ SITE_TAG = "seo_pipeline/site"
 STARTED_BY_TAG = "seo_pipeline/started_by"
 RANGE_START_TAG = "dagster/asset_partition_range_start"
 RANGE_END_TAG = "dagster/asset_partition_range_end"
-NOT_WRITTEN = "not_written"
-"""The metadata of a deploy that says which files it could not write, and why."""
 
 _ASSETS = {
     Stage.DRAFT: "draft",

@@ -18,6 +18,7 @@ from seo_pipeline.stages.loop import in_slot
 from seo_pipeline.stages.public import PublicSite, lease_name, public_site
 from seo_pipeline.stages.worker import Worker
 
+_GROUP = "the rest of a `publish_with` group"
 _MARKER_KIND = "release"
 _MARKER_INTERVAL = 5.0
 _PROBLEMS_NAMED = 5
@@ -55,11 +56,16 @@ def is_needed(tx: Transaction) -> bool:
 
 def is_due(tx: Transaction) -> bool:
     """Whether a deploy should start now, unasked."""
+    return not tx.site.half_planned and _is_time(tx) and waits_for(tx) is None
+
+
+def waits_for(tx: Transaction) -> str | None:
+    """Why the site may not be deployed now, if it may not."""
     try:
         controls.require_running(tx, deploying=True)
-    except Paused:
-        return False
-    return not tx.site.half_planned and _is_time(tx) and not _splits_a_group(tx)
+    except Paused as pause:
+        return str(pause)
+    return f"the deploy waits for {_GROUP}" if _splits_a_group(tx) else None
 
 
 def _is_time(tx: Transaction) -> bool:
@@ -82,8 +88,9 @@ def _is_time(tx: Transaction) -> bool:
     # A site is also incomplete in the middle of any publish, and before its first.
     if waiting.pages or holder or marks.look(tx) is None:
         return False
-    tried = unwritten.last_tried(tx)
-    return is_incomplete(tx) or bool(tried and tx.now >= tried + tx.config.queue.backoff.max)
+    if tried := unwritten.last_tried(tx):  # it stays incomplete for as long as the cause does
+        return tx.now >= tried + tx.config.queue.backoff.max
+    return is_incomplete(tx)
 
 
 def deploy(worker: Worker) -> Deployed:
@@ -101,8 +108,7 @@ def release(public: PublicSite) -> Deployed:
     with public.write() as tx:
         public.require_running(tx, deploying=True)
         if _splits_a_group(tx):
-            return Deployed(waits_for="the rest of a `publish_with` group")
-        unwritten.mark_again(tx)
+            return Deployed(waits_for=_GROUP)
     if not settings_of(public).confirm_live:
         public.store_set(_MARKER_KIND, [])
     complete(public)

@@ -168,7 +168,7 @@ class PublicSite:
 
     def report(self, tx: Transaction, page_id: int, cause: str) -> None:
         tx.event("write_failed", page_id or None, detail={"cause": cause})
-        unwritten.record(tx, page_id, cause)
+        unwritten.record(tx, cause)
         if cause not in self.problems:
             self.problems.append(cause)
 

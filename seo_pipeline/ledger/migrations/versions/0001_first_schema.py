@@ -388,11 +388,10 @@ def upgrade() -> None:
     op.create_table(
         "seo_unwritten",
         sa.Column("target_id", Id, autoincrement=False, nullable=False),
-        sa.Column("page_id", Id, autoincrement=False, nullable=False),
         sa.Column("digest", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("cause", sa.Text(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("target_id", "page_id", "digest"),
+        sa.PrimaryKeyConstraint("target_id", "digest"),
     )
     op.create_table(
         "seo_alerts",

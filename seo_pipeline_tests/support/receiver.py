@@ -1,0 +1,55 @@
+"""A loopback HTTP server that records what is posted to it, and serves a folder."""
+
+import json
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+
+class Call(NamedTuple):
+    path: str
+    key: str | None
+    body: dict
+
+
+class Receiver:
+    """`answers[path]` lists the next answers: a status, a status and headers, or a function."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.calls = []
+        self.answers = {}
+        receiver = self
+
+        class Handler(SimpleHTTPRequestHandler):
+            def __init__(self, *args):
+                super().__init__(*args, directory=receiver.folder)
+
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                receiver.calls.append(Call(self.path, self.headers["Idempotency-Key"], body))
+                answer = (receiver.answers.get(self.path) or [200]).pop(0)
+                answer = (answer() or 200) if callable(answer) else answer
+                status, headers = answer if isinstance(answer, tuple) else (answer, {})
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(f"about {self.path}".encode())
+
+            def log_message(self, *args):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def at(self, path):
+        return [call for call in self.calls if call.path == path]
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
