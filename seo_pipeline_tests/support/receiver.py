@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -34,8 +35,9 @@ class Receiver:
                 self.send_response(status)
                 for name, value in headers.items():
                     self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(f"about {self.path}".encode())
+                with suppress(ConnectionError):  # the caller may have gone already
+                    self.end_headers()
+                    self.wfile.write(f"about {self.path}".encode())
 
             def log_message(self, *args):
                 pass
