@@ -7,7 +7,16 @@ import sys
 
 import typer
 
-from seo_pipeline.cli import deploying, inspecting, jobs, pausing, projects, review, running
+from seo_pipeline.cli import (
+    deploying,
+    inspecting,
+    jobs,
+    pausing,
+    projects,
+    review,
+    rollback,
+    running,
+)
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
@@ -29,6 +38,9 @@ for command in (
     inspecting.explain,
     pausing.pause,
     pausing.resume,
+    rollback.rollback,
+    rollback.unpublish,
+    rollback.release,
 ):
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")

@@ -105,6 +105,8 @@ def _show_page(page: dict[str, Any]) -> None:
         say(f"  {'live' if page['live'] else 'published, awaiting a deploy,'} at {page['url']}")
     if page["planned_url"] not in (None, page["url"]):
         say(f"  planned for {page['planned_url']}")
+    if page["pinned"]:
+        say("  pinned until its inputs change, or `seo-pipeline release`")
     if source := page["source"]:
         say(f"  from {source['path']}, row {source['row']}")
     say(f"  in partition {page['partition']}")

@@ -1,15 +1,8 @@
 """How a site is queued, published and deployed."""
 
-from typing import Literal
-
 from pydantic import ConfigDict, Field
 
-from seo_pipeline.config.values import Count, Duration, Settings, Share, Text
-
-
-class DirectorySettings(Settings):
-    kind: Literal["directory"] = "directory"
-    path: Text = "public"
+from seo_pipeline.config.values import Count, Duration, Settings, Share
 
 
 class ChangeGuard(Settings):

@@ -9,7 +9,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from seo_pipeline.config.bundled import example_directory
+from seo_pipeline.config.destinations import CustomSettings, DirectorySettings
 from seo_pipeline.config.document import Lines, line_of, parse_yaml
+from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.messages import explain
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.text import read_text
@@ -30,8 +32,11 @@ class Site:
     lines: Lines = field(default_factory=dict, repr=False, compare=False)
 
     @property
-    def destination_directory(self) -> Path:
-        return _absolute(self.directory / self.config.destination.path)
+    def destination_directory(self) -> Path | None:
+        settings = self.config.destination
+        if not isinstance(settings, DirectorySettings):
+            return None
+        return _absolute(self.directory / os.path.expanduser(settings.path))
 
     def line_of(self, *keys: str | int) -> int | None:
         """The line of a setting, or of the nearest one above it that the file has."""
@@ -78,6 +83,8 @@ def load_site(directory: Path) -> Site:
     except ValidationError as failure:
         raise explain(failure, file, lines) from None
     _check_destination(site, directory)
+    if isinstance(site.config.destination, CustomSettings):
+        allow_imports_from(directory)
     return site
 
 
@@ -163,6 +170,8 @@ def _site_folders(directory: Path) -> list[Path]:
 def _check_destination(site: Site, project_directory: Path) -> None:
     """Everything in the destination goes public, so it must not take in what is private."""
     destination = site.destination_directory
+    if destination is None:
+        return
     state = _absolute(project_directory / STATE_FOLDER)
     if site.directory.is_relative_to(destination):
         fault = "is or contains the site's own folder"
@@ -185,7 +194,9 @@ def _check_apart(site: Site, other: Site) -> None:
         cause = f"the name {name!r} differs only by case, - or _ from {other_name!r}"
         raise site.error(f"{cause} in {other.file}", "name")
     destination = site.destination_directory
-    if _overlap(destination, other.destination_directory):
+    if destination is None:
+        return
+    if other.destination_directory and _overlap(destination, other.destination_directory):
         cause = f"the destination {destination} overlaps that of the site {other_name!r}"
         raise site.error(f"{cause}, {other.destination_directory}", "destination", "path")
     if other.directory.is_relative_to(destination):

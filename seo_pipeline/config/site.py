@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AnyHttpUrl, ValidationError, field_validator, model_validator
 
 from seo_pipeline.config.deploy import DeploySettings
+from seo_pipeline.config.destinations import DestinationSettings, DirectorySettings
 from seo_pipeline.config.models import Model
-from seo_pipeline.config.operating import DirectorySettings, Publishing, Queue
+from seo_pipeline.config.operating import Publishing, Queue
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.values import (
     JsonObject,
@@ -45,7 +46,7 @@ class SiteConfig(Settings):
     sitemap: bool = True
     page_types: dict[Name, PageType]
     models: dict[Name, Model] = {}
-    destination: DirectorySettings = DirectorySettings()
+    destination: DestinationSettings = DirectorySettings()
     publishing: Publishing = Publishing()
     deploy: DeploySettings = DeploySettings()
     queue: Queue = Queue()

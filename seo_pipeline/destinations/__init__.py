@@ -2,21 +2,55 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
+from seo_pipeline.config.destinations import CustomSettings, DirectorySettings, S3Settings
+from seo_pipeline.config.extensions import import_named
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Destination
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.hashing import digest_of
+
+# Imported when used, since each brings a client that is slow to load or may not be installed.
+_REMOTE = {
+    "s3": "seo_pipeline.destinations.s3:S3Destination",
+    "wordpress": "seo_pipeline.destinations.wordpress:WordPressDestination",
+}
 
 
 def open_destination(config: SiteConfig, site_directory: Path) -> Destination:
     """Opening touches nothing."""
-    return DirectoryDestination(site_directory / os.path.expanduser(_folder(config)))
+    settings = config.destination
+    if isinstance(settings, DirectorySettings):
+        return DirectoryDestination(site_directory / os.path.expanduser(settings.path))
+    opened: Destination = _class_of(config)(config, site_directory)
+    return opened
+
+
+def holds_files(config: SiteConfig) -> bool:
+    if isinstance(config.destination, CustomSettings):
+        return bool(_class_of(config).holds_files)
+    return config.destination.kind != "wordpress"
+
+
+def _class_of(config: SiteConfig) -> Any:
+    kind = config.destination.kind
+    found = import_named(_REMOTE.get(kind, kind))
+    if not (isinstance(found, type) and issubclass(found, Destination)):
+        raise InputError(f"destination: {kind} is not a subclass of seo_pipeline.Destination")
+    return found
 
 
 def destination_identity(config: SiteConfig) -> str:
     """Text that names where the site goes, and stays the same when the project is moved."""
-    return f"{config.destination.kind}:{_folder(config)}"
-
-
-def _folder(config: SiteConfig) -> str:
-    return os.path.normpath(config.destination.path)
+    settings = config.destination
+    if isinstance(settings, DirectorySettings):
+        return f"directory:{os.path.normpath(settings.path)}"
+    if isinstance(settings, S3Settings):
+        endpoint = (settings.endpoint_url or "").rstrip("/")
+        return f"s3:{endpoint}/{settings.bucket}/{settings.prefix.strip('/')}"
+    if isinstance(settings, CustomSettings):
+        return f"{settings.kind}:{digest_of(settings.model_dump(mode='json'))[:12]}"
+    under = (settings.under or "").strip("/")
+    return f"wordpress:{settings.url.rstrip('/')}/{under} ({settings.post_type})"

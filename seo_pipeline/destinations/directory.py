@@ -11,7 +11,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
@@ -24,6 +24,7 @@ from seo_pipeline.destinations.protocol import (
     DestinationError,
     Document,
     Held,
+    Location,
     Outcome,
     Refused,
 )
@@ -48,11 +49,13 @@ _REFUSALS = {
 
 
 class DirectoryDestination(Destination):
+    fences = True
+
     def __init__(self, root: Path) -> None:
         self._root = os.path.realpath(root)
         self._staging: _Staging | None = None
 
-    def check(self) -> None:
+    def check(self) -> list[str]:
         nearest = self._root
         while not os.path.lexists(nearest):
             nearest = os.path.dirname(nearest)
@@ -60,8 +63,9 @@ class DirectoryDestination(Destination):
             raise DestinationError(f"cannot write to {self._root}: {nearest} is no writable folder")
         if not shutil.disk_usage(nearest).free:
             raise DestinationError(f"cannot write to {self._root}: its disk is full")
+        return []
 
-    def fence(self, epoch: int) -> None:
+    def fence(self, epoch: int, proceed: Callable[[], None] = lambda: None) -> None:
         """Check the lease again afterwards: a higher epoch that has finished leaves no trace."""
         with self._blaming_the_destination("prepare to write to"):
             if self._staging and epoch <= self._staging.epoch:
@@ -81,18 +85,28 @@ class DirectoryDestination(Destination):
             with self._open_root() as root:
                 return [_put(root, staging, document) for document in documents]
 
-    def inspect(self, paths: Sequence[str]) -> list[Held | None]:
+    def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
+        return [None if body is None else Held(digest(body)) for body in self.read(locations)]
+
+    def read(self, locations: Sequence[Location]) -> list[bytes | None]:
         with self._blaming_the_destination("read"):
             with suppress(FileNotFoundError), self._open_root() as root:
-                return [_inspect(root, path) for path in paths]
-            return [None] * len(paths)
+                return [_read(root, location.path) for location in locations]
+            return [None] * len(locations)
 
-    def remove(self, paths: Sequence[str]) -> None:
+    def listing(self) -> Iterator[Location]:
+        for folder, subfolders, names in os.walk(self._root):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+            within = folder.removeprefix(self._root)
+            for name in names:
+                yield Location(f"{within}/{'' if name == 'index.html' else name}")
+
+    def remove(self, locations: Sequence[Location]) -> None:
         with self._blaming_the_destination("remove from"):
             staging = self._fenced()
             with suppress(FileNotFoundError), self._open_root() as root:
-                for path in paths:
-                    _remove(root, staging, path)
+                for location in locations:
+                    _remove(root, staging, location.path)
 
     def close(self) -> None:
         staging, self._staging = self._staging, None
@@ -152,15 +166,14 @@ def _store(place: "_Place", staging: "_Staging", document: Document) -> Outcome:
     return Held(digest(_read_file("/".join(place.rest), place.folder)))
 
 
-def _inspect(root: int, path: str) -> Held | None:
+def _read(root: int, path: str) -> bytes | None:
     try:
         with _Place(root, path) as place:
-            held = place.read()
+            return place.read()
     except OSError as error:
         if error.errno in _REFUSALS:
             return None
         raise
-    return None if held is None else Held(digest(held))
 
 
 def _remove(root: int, staging: "_Staging", path: str) -> None:

@@ -1,12 +1,22 @@
 """What the publisher asks of any place that holds a site."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 
 class DestinationError(Exception):
     """The destination as a whole cannot be used now. No page is to blame."""
+
+
+class Location(NamedTuple):
+    path: str
+    """Within the site and not percent-encoded: `/a/b/` or `/sitemap.xml`."""
+    receipt: str | None = None
+    """What the destination called it when it was last confirmed: an ETag, a post's id."""
+    identity: str | None = None
+    """`site:type/key`, for a page that is held as a post. It stays when the page moves."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,36 +24,49 @@ class Document:
     """What one URL should serve."""
 
     path: str
-    """Within the site and not percent-encoded: `/a/b/` or `/sitemap.xml`."""
     body: bytes
     digest: str
     expected: str | None = None
-    """The digest last confirmed at this path; None if nothing of ours is there."""
+    """The digest last confirmed for it; None if nothing of ours is there."""
     overwrite: bool = False
-    """Write whatever the destination holds."""
+    """Write in spite of a conflict. A post that is not ours is never written, even so."""
+    receipt: str | None = None
+    identity: str | None = None
+
+    @property
+    def location(self) -> Location:
+        return Location(self.path, self.receipt, self.identity)
 
 
 @dataclass(frozen=True, slots=True)
 class Held:
-    """What the destination holds at a path, as just read."""
+    """What the destination holds, as just read. Altered content has some other digest."""
 
     digest: str
+    receipt: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
-    """The path holds neither what was expected nor the document. Nothing was written."""
+    """It holds neither what was expected nor the document. Nothing was written."""
 
     ours: bool
-    """Whether it bears this product's stamp."""
+    """Whether this product made it."""
+    edited: bool = False
+    """Whether a person changed it, where the destination is made for that."""
 
 
 @dataclass(frozen=True, slots=True)
 class Refused:
-    """This document cannot be stored, though others can."""
+    """This document was not confirmed, though others can be."""
 
     cause: str
     transient: bool = False
+    partial: bool = False
+    """It may have been written. The publisher finds out with `inspect`."""
+    retry_after: float | None = None
+    """Set when the destination asks for less traffic, which costs the page no attempt."""
+    request_id: str | None = None
 
 
 Outcome = Held | Conflict | Refused
@@ -52,26 +75,45 @@ Outcome = Held | Conflict | Refused
 class Destination(ABC):
     """Only the holder of the site's lease writes, after it has called `fence`."""
 
-    @abstractmethod
-    def check(self) -> None:
-        """Raise `DestinationError`, naming what is wrong, unless writes would be accepted."""
+    holds_files: ClassVar[bool] = True
+    """Else it holds posts: each body is JSON, and there is no home page, sitemap or stylesheet."""
+    fences: ClassVar[bool] = False
+    """Whether `fence` stops a write that is already on its way. If not, `pause` waits for it."""
+    batch_size = 500
+    """The most documents for one `put`."""
 
     @abstractmethod
-    def fence(self, epoch: int) -> None:
-        """Start writing under `epoch`, and stop writers of lower epochs from landing anything."""
+    def check(self) -> list[str]:
+        """Raise `DestinationError` unless writes would be accepted. Return what it cannot do."""
+
+    @abstractmethod
+    def fence(self, epoch: int, proceed: Callable[[], None] = lambda: None) -> None:
+        """Start writing under `epoch`, and stop writers of lower epochs as far as is possible.
+
+        A destination that cannot stop them calls `proceed` before each round of writes, and lets
+        whatever that raises pass.
+        """
 
     @abstractmethod
     def put(self, documents: Sequence[Document]) -> list[Outcome]:
         """Store each document whole and read it back. One that is already there is left alone."""
 
     @abstractmethod
-    def inspect(self, paths: Sequence[str]) -> list[Held | None]:
-        """Read what each path holds."""
+    def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
+        """Read what each location holds."""
 
     @abstractmethod
-    def remove(self, paths: Sequence[str]) -> None:
-        """Take these paths down, in order. One that is already gone is no error."""
+    def remove(self, locations: Sequence[Location]) -> None:
+        """Take these down, in order. One that is already gone is no error."""
+
+    @abstractmethod
+    def read(self, locations: Sequence[Location]) -> list[bytes | None]:
+        """The HTML or other bytes that each location holds, for an audit."""
+
+    @abstractmethod
+    def listing(self) -> Iterator[Location]:
+        """Everything that it holds within the site's place, ours or not, for an audit."""
 
     @abstractmethod
     def close(self) -> None:
-        """Give up this epoch."""
+        """Give up this epoch, and any connections."""

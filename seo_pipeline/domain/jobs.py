@@ -103,3 +103,5 @@ class Job:
     waits_for: Wait | None = None
     blocked_on: int | None = None
     payload_version: int = PAYLOAD_VERSION
+    overwrite: bool = False
+    """A person has approved it over a change that was made at the destination."""

@@ -14,7 +14,7 @@ from seo_pipeline.ledger.transaction import Transaction
 
 def flying(tx: Transaction) -> Control | None:
     control = controls.own(tx)
-    return control if control and control.canary else None
+    return control if control and control.canary and not tx.urgent else None
 
 
 def allows(tx: Transaction) -> Any:

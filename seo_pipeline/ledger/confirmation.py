@@ -66,6 +66,8 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     tx.count(admission.today_counter(tx), first_timers)
     moved = [(was, new) for _, was, new in news if was and was.path != new.path]
     objects.update(tx, [was.path for was, _ in moved], kind=REDIRECT)
+    if any(entry.identity for entry, _ in published):  # a post takes its id with it
+        objects.update(tx, [was.path for was, _ in moved], receipt=None)
     if moved:
         marks.add(tx, Mark.REDIRECTS, [new.page_id for _, new in moved])
     outcome: list[Change] = [(was, new) for _, was, new in news]

@@ -104,7 +104,7 @@ def ramp(tx: Transaction) -> float:
 
 def require_running(tx: Transaction, *, deploying: bool = False) -> None:
     control = current(tx)
-    if control is None:
+    if control is None or tx.urgent:
         return
     if control.mode == Mode.PAUSED:
         raise Paused(f"paused by {control.by}: {control.reason}")

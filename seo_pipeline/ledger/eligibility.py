@@ -151,7 +151,7 @@ def _members(tx: Transaction, page_ids: Collection[int], *conditions: Any) -> li
         .join_from(pages, jobs, jobs.c.page_id == pages.c.id)
         .where(tx.among(pages.c.publish_group, tx.scalars(of_pages.distinct())), grouped)
         .where(pages.c.site_id == tx.site.id, IS_UNFINISHED, jobs.c.status != Status.CANCELED)
-        .where(jobs.c.kind.not_in([Kind.UNPUBLISH, Kind.VALIDATE]), *conditions)
+        .where(jobs.c.kind.not_in([Kind.UNPUBLISH, Kind.VALIDATE]), ~pages.c.pinned, *conditions)
     )
     return [(row[0], Job(*row[1:])) for row in tx.rows(query)]
 
@@ -198,11 +198,15 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
     for parent_id, child_id in _published_children(tx, leaving):
         found[leaving[parent_id].id].append(Blocker(Wait.CHILDREN, child_id))
     coming = {job.page_id: job for job in batch if job.kind != Kind.UNPUBLISH}
-    for page_id, ref_id in _unpublished_refs(tx, coming):
-        found[coming[page_id].id].append(Blocker(Wait.REF, ref_id))
     limited = tx.config.publishing.max_new_pages_per_day is not None
-    for page_id, parent_id, path, live_path, parent_path, parent_live_path in _places(tx, coming):
+    for row in _places(tx, coming):
+        page_id, pinned, parent_id, path, live_path, parent_path, parent_live_path = row
         job = coming[page_id]
+        if pinned:  # a rollback waits only for a parent to be under
+            del coming[page_id]
+            if parent_id and live_path is None and parent_live_path is None:
+                found[job.id].append(Blocker(Wait.PARENT, parent_id))
+            continue
         # A page takes a new URL only under a parent that has taken its own.
         parent_behind = parent_live_path != parent_path and path != live_path
         if parent_id and (parent_live_path is None or parent_behind):
@@ -211,6 +215,9 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
             found[job.id].insert(0, Blocker(Wait.DATE, recheck_at=job.publish_after))
         if limited and live_path is None and not job.admitted:
             found[job.id].append(Blocker(Wait.DAILY_LIMIT))
+    for page_id, ref_id in _unpublished_refs(tx, coming):
+        own = found[coming[page_id].id]
+        own.insert(sum(one.waits_for != Wait.DAILY_LIMIT for one in own), Blocker(Wait.REF, ref_id))
     return found
 
 
@@ -226,7 +233,7 @@ _PARENTS_LIVE = publications.alias("parents_live")
 def _places(tx: Transaction, page_ids: Collection[int]) -> Sequence[Any]:
     paths = pages.c.path, publications.c.path, _PARENTS.c.path, _PARENTS_LIVE.c.path
     return tx.rows(
-        sa.select(pages.c.id, pages.c.parent_id, *paths)
+        sa.select(pages.c.id, pages.c.pinned, pages.c.parent_id, *paths)
         .select_from(pages)
         .outerjoin(publications, published(tx, publications, pages.c.id))
         .outerjoin(_PARENTS, _PARENTS.c.id == pages.c.parent_id)

@@ -49,6 +49,7 @@ class NewJob:
     priority: int
     payload: bytes | None = None
     """New input. Without it the job keeps that of the job before, unless its row is at fault."""
+    keeps_input: bool = True
     row_number: int | None = None
     revision_id: int | None = None
     publish_after: float | None = None
@@ -195,7 +196,8 @@ def _first_state(
         status, waits_for, errors = Status.PENDING, Wait.INPUT, orjson.dumps(request.blocked)
     elif request.stage == Stage.PUBLISH:
         status, recheck_at = Status.PENDING, 0.0  # until `eligibility` has looked at it
-    inherited = before if request.payload is None and status != Status.FAILED else None
+    inherits = request.payload is None and request.keeps_input and status != Status.FAILED
+    inherited = before if inherits else None
     input_id = job_id if request.payload is not None else inherited and inherited.input_id
     return {
         "id": job_id,

@@ -1,6 +1,6 @@
 """What has fallen behind the published pages and must be written again before a deploy.
 
-Only the holder of the site's lease sets or clears these, so a mark cannot be lost in between.
+Only the holder of the site's lease clears these, so a mark cannot be lost in between.
 """
 
 from collections.abc import Collection, Iterable
@@ -20,6 +20,8 @@ class Mark(StrEnum):
     SHARD = "shard"
     REDIRECTS = "redirects"
     """The named page has old URLs to point at its current one."""
+    DOUBTED = "doubted"
+    """The named path may not hold what was confirmed there."""
     SITE_FILES = "site_files"
 
 

@@ -32,6 +32,7 @@ class Object(NamedTuple):
     kind: str
     digest: str
     state: str
+    receipt: str | None
 
 
 @dataclass(slots=True)
@@ -46,6 +47,9 @@ class Entry:
     """Set when the write changes what is published, and not merely its wrapping."""
     links: list[str] = field(default_factory=list)
     job_id: int | None = None
+    receipt: str | None = None
+    identity: str | None = None
+    overwrite: bool = False
 
 
 _COLUMNS = [objects.c[name] for name in Object._fields]
@@ -98,7 +102,10 @@ def owners(tx: Transaction, target_id: int) -> Iterator[tuple[str, int]]:
 
 def save(tx: Transaction, entries: Sequence[Entry]) -> None:
     target = tx.site.target_id
-    rows = [(one.path, target, one.page_id, one.kind, one.digest, State.HELD) for one in entries]
+    rows = [
+        (one.path, target, one.page_id, one.kind, one.digest, State.HELD, one.receipt)
+        for one in entries
+    ]
     tx.upsert(objects, objects.c.keys(), rows)
 
 
@@ -106,6 +113,14 @@ def update(tx: Transaction, paths: Collection[str], **changes: Any) -> None:
     if paths:
         chosen = objects.c.target_id == tx.site.target_id, tx.among(objects.c.path, paths)
         tx.execute(objects.update().where(*chosen).values(changes))
+
+
+def doom_again(tx: Transaction, paths: Collection[str]) -> None:
+    """Those of these paths that were removed may have come back."""
+    chosen = objects.c.target_id == tx.site.target_id, tx.among(objects.c.path, paths)
+    tx.execute(
+        objects.update().where(*chosen, objects.c.state == State.GONE).values(state=State.DOOMED)
+    )
 
 
 def forget_contents(tx: Transaction) -> None:

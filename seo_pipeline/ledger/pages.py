@@ -92,6 +92,10 @@ def pin(tx: Transaction, page_ids: Collection[int], pinned: bool = True) -> None
     tx.execute(pages.update().where(tx.among(pages.c.id, page_ids)).values(pinned=pinned))
 
 
+def pinned_ids(tx: Transaction) -> list[int]:
+    return tx.scalars(sa.select(pages.c.id).where(pages.c.site_id == tx.site.id, pages.c.pinned))
+
+
 def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
     """Let queued prerequisites go as early as the pages that wait for them."""
     queued = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.priority).where(

@@ -46,7 +46,7 @@ def current(tx: Transaction) -> Pressure:
 
 def speed(tx: Transaction) -> float:
     """The share of full speed at which the site may work."""
-    return min(current(tx).speed, controls.ramp(tx))
+    return 1.0 if tx.urgent else min(current(tx).speed, controls.ramp(tx))
 
 
 def reset(tx: Transaction) -> None:

@@ -39,7 +39,7 @@ _WITHOUT_RETRY = {
 def claim(tx: Transaction, lease: Lease, stage: Stage, scope: Scope, limit: int) -> list[Job]:
     """Reserve the next jobs of a stage, best first within each lane."""
     leases.verify(tx, lease)
-    if tx.site.half_planned:
+    if tx.site.half_planned and not tx.urgent:
         return []
     while batch := _share_out(tx, stage, scope, limit):
         if suspicion := max(job.crashes for job in batch):
@@ -114,14 +114,14 @@ def advance(
     batch: Sequence[Job],
     stage: Stage,
     revision_ids: Sequence[int] | None = None,
-    **timestamps: float,
+    **changes: Any,
 ) -> None:
     """Pass jobs on to a later stage, with the revisions they have just made."""
     each = {"revision_id": revision_ids} if revision_ids else {}
     if stage == Stage.PUBLISH:
-        eligibility.arrive(tx, batch, each, stage=stage, **_FRESH_START, **timestamps)
+        eligibility.arrive(tx, batch, each, stage=stage, **_FRESH_START, **changes)
     else:
-        move(tx, batch, Status.ELIGIBLE, each, stage=stage, **_FRESH_START, **timestamps)
+        move(tx, batch, Status.ELIGIBLE, each, stage=stage, **_FRESH_START, **changes)
 
 
 def succeed(tx: Transaction, batch: Sequence[Job]) -> None:

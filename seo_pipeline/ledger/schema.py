@@ -161,6 +161,7 @@ jobs = _table(
     sa.Column("worker", sa.Text),  # the last lease, kept for the failure record
     sa.Column("publish_after", Time),
     _required("admitted", sa.Boolean, "false"),
+    _required("overwrite", sa.Boolean, "false"),
     sa.Column("waits_for", sa.Text),
     sa.Column("blocked_on", Id),
     sa.Column("recheck_at", Time),
@@ -331,6 +332,7 @@ objects = _table(
     _required("kind", sa.Text),
     _required("digest", sa.Text),
     _required("state", sa.Text),
+    sa.Column("receipt", sa.Text),
     _index("objects_page", "page_id", "target_id", "kind"),
     _index("objects_doomed", "target_id", where="state = 'doomed'"),
     _index("objects_redirects", "target_id", where="kind = 'redirect'"),

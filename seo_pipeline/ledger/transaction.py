@@ -50,6 +50,8 @@ class Transaction:
         self.postgresql = connection.dialect.name == "postgresql"
         self.actor: str | None = None
         self.run_id: str | None = None
+        self.urgent = False
+        """A person's own rollback or unpublish, which no pause, ramp or cap holds back."""
         self.tallies: Counter[tuple[int, str, str]] = Counter()
         self._counters: dict[str, float] = {}
         self._events: list[tuple[Any, ...]] = []

@@ -25,6 +25,7 @@ def explain(tx: Transaction, page: Page) -> dict[str, Any]:
         "planned_url": address.absolute(page.path) if page.path and not page.removed else None,
         "published": live is not None,
         "live": bool(live and last_change and last_change[0]["event"] == "deployed"),
+        "pinned": page.pinned,
         "revision": live.revision_id if live else None,
         "lastmod": timestamp(live.lastmod) if live else None,
         "partition": partition.key,

@@ -97,7 +97,7 @@ def _stop_publisher(worker: Worker) -> None:
         with worker.write() as tx:
             leases.revoke(tx, lease_name(worker.site_name))
     if may_be_writing():
-        with fenced_site(worker, despite_pause=True):
+        with fenced_site(worker, while_paused=True):
             pass
 
 
@@ -170,7 +170,7 @@ def _check(worker: Worker) -> dict[str, Any]:
     problems = []
     worker.tidy()
     try:
-        with fenced_site(worker, despite_pause=True) as public:
+        with fenced_site(worker, while_paused=True) as public:
             public.destination.check()
     except DestinationError as error:
         problems.append(str(error))

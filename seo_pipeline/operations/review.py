@@ -15,6 +15,7 @@ from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger import (
     controls,
+    drift,
     eligibility,
     history,
     jobs,
@@ -131,7 +132,11 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Decided:
         reviews.save_edits(tx, [replace(one, outdated=False) for one in edits if one.fields])
         reviews.drop_edits(tx, [one.page_id for one in edits if not one.fields])
         jobs.record(tx, "approved", batch, reason=reason)
-        queue.advance(tx, batch, Stage.PUBLISH, validated_at=tx.now)
+        conflicts = [job for job in batch if job.stage == Stage.PUBLISH]
+        others = [job for job in batch if job.stage != Stage.PUBLISH]
+        drift.flag(tx, conflicts, in_conflict=False)
+        queue.advance(tx, conflicts, Stage.PUBLISH, overwrite=True)
+        queue.advance(tx, others, Stage.PUBLISH, validated_at=tx.now)
 
     return _decide(worker, targets, why_not, act)
 

@@ -28,7 +28,7 @@ def publish_key(caller: Caller) -> None:
             (outcome,) = caller.public.destination.put([document])
         except DestinationError as error:
             outcome = Refused(str(error))
-        if outcome != Held(wanted):
+        if not (isinstance(outcome, Held) and outcome.digest == wanted):
             cause = outcome.cause if isinstance(outcome, Refused) else "it was not read back"
             raise CallFailed(hooks.redact(cause, [settings.key_env]))
 

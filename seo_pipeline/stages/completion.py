@@ -8,7 +8,8 @@ from seo_pipeline.ledger.objects import PAGE, REDIRECT, Object, State
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.public import FILES_PER_WRITE, File, PublicSite, look_of
+from seo_pipeline.stages.files import File, location_of
+from seo_pipeline.stages.public import FILES_PER_WRITE, PublicSite, look_of
 from seo_pipeline.stages.relink import relink
 from seo_pipeline.stages.sitemap import behind, write_sitemaps
 
@@ -69,10 +70,14 @@ def _sweep(public: PublicSite) -> None:
             page = planned.get(page.parent_id)
         return one.kind not in ("redirects", "index"), one.kind == PAGE, -len(ancestors)
 
-    for batch in chunks([one.path for one in sorted(doomed, key=order)], FILES_PER_WRITE):
+    for batch in chunks(sorted(doomed, key=order), public.destination.batch_size):
+        public.last_put = paths = [one.path for one in batch]
         with public.write() as tx:
-            public.require_running(tx)
-        public.destination.remove(batch)
+            public.begin_writing(tx, f"a removal of {len(batch)} pages")
+        public.destination.remove(
+            [location_of(public.config, one, planned.get(one.page_id)) for one in batch]
+        )
         with public.write() as tx:
-            objects.update(tx, batch, state=State.GONE)
-            deploys.request(tx, Changes(removed=list(batch)))
+            public.end_writing(tx)
+            objects.update(tx, paths, state=State.GONE)
+            deploys.request(tx, Changes(removed=paths))

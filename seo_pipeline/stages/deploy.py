@@ -205,7 +205,7 @@ def _await_marker(caller: Caller) -> None:
 
 
 def _splits_a_group(tx: Transaction) -> bool:
-    if not eligibility.has_groups(tx):
+    if tx.urgent or not eligibility.has_groups(tx):
         return False
     waiting = {page_id for page_id, _, _ in deploys.changes_of(tx, None).pages}
     return eligibility.group_half_published(tx, waiting)

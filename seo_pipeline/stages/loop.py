@@ -62,7 +62,7 @@ def failure_of(job: Job, error: Exception) -> Failure:
 def require_open(tx: Transaction, *, deploying: bool = False) -> None:
     """Raise `Paused` unless the site may move."""
     controls.require_running(tx, deploying=deploying)
-    if tx.site.half_planned and f"{tx.site.name}:plan" not in leases.live(tx):
+    if tx.site.half_planned and not tx.urgent and f"{tx.site.name}:plan" not in leases.live(tx):
         raise Paused("its last plan was cut short; `seo-pipeline run` finishes it")
 
 
@@ -138,7 +138,7 @@ def _more_to_do(worker: Worker, stage: Stage, scope: Scope) -> bool:
         worker.tidy(admit=stage == Stage.PUBLISH)
         with worker.read() as tx:
             require_open(tx)
-            if not tx.site.half_planned:
+            if tx.urgent or not tx.site.half_planned:
                 if queue.claimable(tx, stage, scope):
                     return True
                 if not queue.expected_soon(tx, stage, scope):

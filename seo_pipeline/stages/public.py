@@ -5,57 +5,58 @@ holder of the site's lease fences the last one out and settles its intents by wh
 destination holds, so from then on the ledger and the destination agree.
 """
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
 
 from seo_pipeline.content.layout import STYLESHEET_PATH, Layout
+from seo_pipeline.content.posts import PostLayout
 from seo_pipeline.content.urls import Address
-from seo_pipeline.destinations import open_destination
+from seo_pipeline.destinations import holds_files, open_destination
 from seo_pipeline.destinations.protocol import (
     Conflict,
     Destination,
     DestinationError,
     Document,
     Held,
-    Outcome,
+    Location,
+    Refused,
 )
-from seo_pipeline.domain.failures import Failure, FailureClass
-from seo_pipeline.domain.hashing import digest, digest_of
-from seo_pipeline.ledger import confirmation, controls, leases, marks, objects, unwritten
+from seo_pipeline.domain.failures import Failure, FailureClass, backoff
+from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.ledger import (
+    confirmation,
+    controls,
+    drift,
+    leases,
+    marks,
+    objects,
+    unwritten,
+)
 from seo_pipeline.ledger.epochs import next_epoch
-from seo_pipeline.ledger.leases import Lease
-from seo_pipeline.ledger.objects import SITE, Entry, Object, State
+from seo_pipeline.ledger.leases import Lease, LeaseLost
+from seo_pipeline.ledger.objects import SITE, State
+from seo_pipeline.ledger.queue import SHORT_RETRY
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
 from seo_pipeline.stages.batches import chunks
+from seo_pipeline.stages.files import (
+    File,
+    Intent,
+    Written,
+    already_holds,
+    document_of,
+    failure_for,
+    posts_of,
+)
 from seo_pipeline.stages.worker import POLL, Worker
 
 FILES_PER_WRITE = 500
 
-
-class File(NamedTuple):
-    entry: Entry
-    body: bytes
-
-    @classmethod
-    def of(cls, path: str, body: bytes, page_id: int, kind: str) -> "File":
-        return cls(Entry(path, digest(body), page_id, kind), body)
-
-
-class Intent(NamedTuple):
-    id: int
-    files: Sequence[File]
-    known: dict[str, Object]
-
-
-class Written(NamedTuple):
-    intent_id: int
-    confirmed: list[Entry]
-    failures: dict[str, Failure]
-    """By path."""
+_TRIES = 3
+_PASSING = (FailureClass.TRANSIENT, FailureClass.THROTTLED)
 
 
 def lease_name(site: str) -> str:
@@ -63,8 +64,8 @@ def lease_name(site: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def layout_of(snapshot: Snapshot) -> Layout:
-    return Layout(snapshot.config, snapshot.files)
+def layout_of(snapshot: Snapshot) -> Layout | PostLayout:
+    return (Layout if holds_files(snapshot.config) else PostLayout)(snapshot.config, snapshot.files)
 
 
 def look_of(snapshot: Snapshot) -> str:
@@ -81,7 +82,6 @@ class PublicSite:
         snapshot: Snapshot,
         target_id: int,
         destination: Destination,
-        despite_pause: bool,
     ) -> None:
         self.worker = worker
         self.lease = lease
@@ -95,7 +95,9 @@ class PublicSite:
         self.outdated = False
         """Whether one of those is there in an older form, with its older links."""
         self._target_id = target_id
-        self._despite_pause = despite_pause
+        self.in_doubt = False
+        """A write may have landed unconfirmed. `recover` must come before any other."""
+        self.last_put: Sequence[str] = ()
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -111,59 +113,116 @@ class PublicSite:
             yield tx
 
     def require_running(self, tx: Transaction, *, deploying: bool = False) -> None:
-        if not self._despite_pause:
-            controls.require_running(tx, deploying=deploying)
+        controls.require_running(tx, deploying=deploying)
+
+    def proceed(self) -> None:
+        """For a destination to call between its requests."""
+        with self.read() as tx:
+            leases.verify(tx, self.lease)
+            self.require_running(tx)
+
+    def begin_writing(self, tx: Transaction, what: str) -> None:
+        """Where no fence can stop a write, say that one is in flight, so that others wait."""
+        self.require_running(tx)
+        if not self.destination.fences:
+            leases.describe(tx, self.lease, what)
+
+    def end_writing(self, tx: Transaction) -> None:
+        if not self.destination.fences:
+            leases.describe(tx, self.lease, None)
 
     def intend(self, tx: Transaction, files: Sequence[File]) -> Intent:
-        self.require_running(tx)
-        known = objects.at(tx, [file.entry.path for file in files])
-        return Intent(objects.intend(tx, [file.entry for file in files]), files, known)
+        self.begin_writing(tx, f"a write of {len(files)} pages")
+        entries = [file.entry for file in files]
+        known = objects.at(tx, [entry.path for entry in entries])
+        if not self.destination.holds_files:
+            known = posts_of(tx, entries, known)
+        for entry in entries:
+            entry.receipt = known[entry.path].receipt if entry.path in known else None
+        return Intent(objects.intend(tx, entries), files, known)
 
     def put(self, intent: Intent) -> Written:
         """Carry out a committed intent. Pass the result to `confirm`."""
-        documents = [_document(file, intent.known.get(file.entry.path)) for file in intent.files]
+        self.last_put = [file.entry.path for file in intent.files]
+        documents = [document_of(file, intent.known.get(file.entry.path)) for file in intent.files]
         outcomes = self.destination.put(documents)
-        # What we wrote and someone altered is ours to replace. Another's file never is.
-        altered = [
+        replaceable = [
             place
             for place, outcome in enumerate(outcomes)
-            if isinstance(outcome, Conflict)
-            and (outcome.ours or documents[place].path in intent.known)
+            if isinstance(outcome, Conflict) and self._may_replace(outcome, documents[place])
         ]
-        if altered:
-            forced = [replace(documents[place], overwrite=True) for place in altered]
-            for place, outcome in zip(altered, self.destination.put(forced), strict=True):
+        if replaceable:
+            forced = [replace(documents[place], overwrite=True) for place in replaceable]
+            for place, outcome in zip(replaceable, self.destination.put(forced), strict=True):
                 outcomes[place] = outcome
-        written = Written(intent.id, [], {})
+        written = Written(intent.id, [], [], {})
         for (entry, _), outcome in zip(intent.files, outcomes, strict=True):
-            if outcome == Held(entry.digest):
+            if isinstance(outcome, Held) and outcome.digest == entry.digest:
+                entry.receipt = outcome.receipt
                 written.confirmed.append(entry)
             else:
-                written.failures[entry.path] = _failure(entry.path, outcome)
+                written.failures[entry.path] = failure_for(entry.path, outcome)
+                if isinstance(outcome, Held) or (isinstance(outcome, Refused) and outcome.partial):
+                    written.partial.append(entry)
         return written
 
+    def _may_replace(self, conflict: Conflict, document: Document) -> bool:
+        """A file of ours that someone altered, yes. A person's edit or another's page, never."""
+        at_our_path = self.destination.holds_files and document.expected is not None
+        return (conflict.ours or at_our_path) and not conflict.edited
+
     def confirm(self, tx: Transaction, written: Written) -> list[confirmation.Change]:
+        self.end_writing(tx)
         objects.resolve(tx, written.intent_id)
+        if written.partial:
+            objects.intend(tx, written.partial)
+            self.in_doubt = True
+        for entry in written.partial:
+            tx.event("partial", entry.page_id or None, entry.job_id, detail={"path": entry.path})
         return confirmation.confirm(tx, written.confirmed)
 
     def store(self, files: Sequence[File]) -> set[str]:
         """Write those that the destination does not hold already. Returns the paths that failed."""
         failed: set[str] = set()
-        for batch in chunks(files, FILES_PER_WRITE):
-            with self.write() as tx:
-                known = objects.at(tx, [file.entry.path for file in batch])
-                new = [file for file in batch if not _holds(known.get(file.entry.path), file)]
-                if not new:
-                    continue
-                intent = self.intend(tx, new)
-            written = self.put(intent)
-            with self.write() as tx:
-                self.confirm(tx, written)
-                for entry, _ in new:
-                    if failure := written.failures.get(entry.path):
-                        self.report(tx, entry.page_id, "; ".join(failure.errors.values()))
-            failed.update(written.failures)
-            self.outdated |= not known.keys().isdisjoint(written.failures)
+        for batch in chunks(files, self.destination.batch_size):
+            for attempt in range(1, _TRIES + 1):
+                failures = self._store_once(batch)
+                waits = [one.retry_after or 0 for one in failures.values() if one.kind in _PASSING]
+                if not waits or attempt == _TRIES:
+                    break
+                rules = self.config.queue.backoff
+                time.sleep(min(max(backoff(attempt, rules.first, rules.max), *waits), SHORT_RETRY))
+            if failures:
+                failed |= self._report_failures(batch, failures)
+        return failed
+
+    def _store_once(self, files: Sequence[File]) -> dict[str, Failure]:
+        with self.write() as tx:
+            known = objects.at(tx, [file.entry.path for file in files])
+            new = [file for file in files if not already_holds(known.get(file.entry.path), file)]
+            if not new:
+                return {}
+            intent = self.intend(tx, new)
+        written = self.put(intent)
+        with self.write() as tx:
+            self.confirm(tx, written)
+        if self.in_doubt:
+            self.recover()
+        return written.failures
+
+    def _report_failures(self, files: Sequence[File], failures: dict[str, Failure]) -> set[str]:
+        """A person's edit at the destination goes to review, and is no failure."""
+        failed, edited = set(), set()
+        with self.write() as tx:
+            for entry, _ in files:
+                failure = failures.get(entry.path)
+                if failure and failure.kind == FailureClass.NEEDS_REVIEW:
+                    edited.add(entry.page_id)
+                elif failure:
+                    failed.add(entry.path)
+                    self.report(tx, entry.page_id, "; ".join(failure.errors.values()))
+            drift.send_to_review(tx, edited)
+            self.outdated |= bool(objects.at(tx, failed))
         return failed
 
     def report(self, tx: Transaction, page_id: int, cause: str) -> None:
@@ -177,6 +236,8 @@ class PublicSite:
 
         Others of the kind go at the next deploy.
         """
+        if not self.destination.holds_files:
+            return True
         failed = self.store([File.of(path, body, SITE, kind) for path, body in files])
         wanted = {path for path, _ in files}
         with self.write() as tx:
@@ -189,17 +250,18 @@ class PublicSite:
         with self.read() as tx:
             intents = objects.unconfirmed(tx, self._target_id)
         for intent_id, entries in intents.items():
-            found = self.destination.inspect([entry.path for entry in entries])
+            places = [Location(entry.path, entry.receipt, entry.identity) for entry in entries]
             landed = [
-                entry
-                for entry, held in zip(entries, found, strict=True)
-                if held == Held(entry.digest)
+                replace(entry, receipt=held.receipt)
+                for entry, held in zip(entries, self.destination.inspect(places), strict=True)
+                if held and held.digest == entry.digest
             ]
             with self.write() as tx:
                 objects.resolve(tx, intent_id)
                 changes = confirmation.confirm(tx, landed, recovered=True)
                 confirmation.redraft_referrers(tx, changes)
                 tx.event("recovered", detail={"intended": len(entries), "found": len(landed)})
+        self.in_doubt = False
 
     def lay_foundation(self) -> None:
         """Write what every page links to, and notice a new layout or an emptied destination."""
@@ -211,6 +273,7 @@ class PublicSite:
                 tx.event("destination_emptied")
             if emptied or marks.look(tx) != look_of(self.snapshot):
                 marks.restyle(tx, look_of(self.snapshot))
+            drift.settle_doubts(tx)
             homeless = self.config.home and "/" not in objects.at(tx, ["/"])
         self.store_set("assets", self.layout.assets())
         if homeless:
@@ -221,25 +284,27 @@ def was_emptied(worker: Worker, destination: Destination) -> bool:
     """Whether someone deleted the site, as judged by the one file that every page needs."""
     with worker.read() as tx:
         expected = objects.at(tx, [STYLESHEET_PATH])
-    return bool(expected) and destination.inspect([STYLESHEET_PATH]) == [None]
+    return bool(expected) and destination.inspect([Location(STYLESHEET_PATH)]) == [None]
 
 
 @contextmanager
-def public_site(worker: Worker, *, despite_pause: bool = False) -> Iterator[PublicSite]:
+def public_site(worker: Worker) -> Iterator[PublicSite]:
     """The site, ready to be written to."""
-    with fenced_site(worker, despite_pause=despite_pause) as public:
+    with fenced_site(worker) as public:
+        for limit in public.destination.check():
+            _say_once(limit)
         public.lay_foundation()
         yield public
 
 
 @contextmanager
-def fenced_site(worker: Worker, *, despite_pause: bool) -> Iterator[PublicSite]:
+def fenced_site(worker: Worker, *, while_paused: bool = False) -> Iterator[PublicSite]:
     """Wait for the site's lease, and hold it with a fenced and reconciled destination."""
     name = lease_name(worker.site_name)
 
     def ask() -> None:
         with worker.write() as tx:
-            if not despite_pause:
+            if not while_paused:
                 controls.require_running(tx)
             leases.ask_for(tx, name)
 
@@ -247,14 +312,20 @@ def fenced_site(worker: Worker, *, despite_pause: bool) -> Iterator[PublicSite]:
         with worker.write(lease) as tx:
             epoch, snapshot, target_id = next_epoch(tx), tx.snapshot, tx.site.target_id
         destination = open_destination(snapshot.config, worker.site.directory)
+        public = PublicSite(worker, lease, snapshot, target_id, destination)
         try:
-            destination.fence(epoch)
-            public = PublicSite(worker, lease, snapshot, target_id, destination, despite_pause)
+            destination.fence(epoch, public.proceed)
             public.recover()
             yield public
         except DestinationError:
             with worker.write(lease):  # if it was the fence that refused, this says so instead
                 raise
+        except LeaseLost:
+            if not destination.fences:  # its last write may have landed over a successor's
+                with worker.write() as tx:
+                    tx.site.target_id = target_id
+                    drift.doubt(tx, public.last_put)
+            raise
         finally:
             destination.close()
         with worker.read() as tx:
@@ -263,21 +334,6 @@ def fenced_site(worker: Worker, *, despite_pause: bool) -> Iterator[PublicSite]:
         time.sleep(2 * POLL)  # let the one who asked have it
 
 
-def _document(file: File, known: Object | None) -> Document:
-    return Document(file.entry.path, file.body, file.entry.digest, known and known.digest)
-
-
-def _holds(known: Object | None, file: File) -> bool:
-    entry = file.entry
-    return known == Object(entry.path, entry.page_id, entry.kind, entry.digest, State.HELD)
-
-
-def _failure(path: str, outcome: Outcome) -> Failure:
-    if isinstance(outcome, Conflict):
-        kind, cause = FailureClass.TERMINAL, "a file that is not ours is there, and was left alone"
-    elif isinstance(outcome, Held):
-        kind, cause = FailureClass.TRANSIENT, "what was read back is not what was written"
-    else:
-        kind = FailureClass.TRANSIENT if outcome.transient else FailureClass.TERMINAL
-        cause = outcome.cause
-    return Failure(kind, {"destination": f"{path}: {cause}"})
+@cache
+def _say_once(limit: str) -> None:
+    logging.getLogger(__name__).warning(limit)

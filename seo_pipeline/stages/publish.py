@@ -6,10 +6,11 @@ from contextlib import contextmanager
 
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.failures import Failure
-from seo_pipeline.domain.jobs import Job, Kind, Stage
+from seo_pipeline.domain.jobs import Job, Kind, Stage, Status
 from seo_pipeline.domain.pages import Publication
 from seo_pipeline.ledger import (
     confirmation,
+    drift,
     eligibility,
     jobs,
     leases,
@@ -19,8 +20,9 @@ from seo_pipeline.ledger import (
     revisions,
 )
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.stages.files import File
 from seo_pipeline.stages.loop import Handler, failure_of
-from seo_pipeline.stages.public import File, PublicSite, public_site
+from seo_pipeline.stages.public import PublicSite, public_site
 from seo_pipeline.stages.wrapping import Wrapped, retire_surplus_lists, wrap
 
 _SHORTEST_TURN = 2.0
@@ -39,6 +41,9 @@ class Publisher(Handler):
             self._turn_began = time.monotonic()
             yield
 
+    def next_batch_size(self) -> int:
+        return min(self.batch_size, self._public.destination.batch_size)
+
     def turn_is_over(self, tx: Transaction) -> bool:
         leases.verify(tx, self._public.lease)
         had_its_turn = time.monotonic() - self._turn_began > _SHORTEST_TURN
@@ -50,6 +55,8 @@ class Publisher(Handler):
             self._withdraw(leaving)
         if coming := [job for job in batch if job.kind != Kind.UNPUBLISH]:
             self._publish(coming)
+        if self._public.in_doubt:
+            self._public.recover()
 
     def _withdraw(self, batch: Sequence[Job]) -> None:
         with self._public.write() as tx:
@@ -71,6 +78,7 @@ class Publisher(Handler):
             if isinstance(result, Wrapped):
                 entry = result.files[-1].entry
                 entry.publication, entry.links, entry.job_id = publication, result.links, job.id
+                entry.overwrite = job.overwrite
                 files[job.id] = result.files
             else:
                 failures[job.id] = failure_of(job, result)
@@ -96,6 +104,9 @@ class Publisher(Handler):
             retire_surplus_lists(tx, rewritten, intent.files)
             held = queue.still_held(tx, self.lease, batch)
             queue.fail(tx, [(job, failures[job.id]) for job in held if job.id in failures])
+            drift.flag(
+                tx, [job for job in held if job.status == Status.READY_FOR_REVIEW], in_conflict=True
+            )
             _finish(tx, [job for job in held if job.id not in failures], changes)
 
 
@@ -124,6 +135,8 @@ def _wanted(tx: Transaction, batch: Sequence[Job]) -> list[tuple[Publication, Co
             refs=[ref.to_page_id for ref in refs.get(page.id, ())],
             related=was.related if was else [],
         )
+        if page.pinned and was:  # a rollback restores content, and moves no URL
+            publication.path, publication.parent_id = was.path, was.parent_id
         wanted.append((publication, content))
     return wanted
 

@@ -42,19 +42,24 @@ class Worker:
         self.run_id = run_id
         self.by = by
         """The person on whose behalf this acts, if any."""
+        self.urgent = False
         self.spent: dict[int, Counter[str]] = defaultdict(Counter)
         """Model calls, tokens and cost, by partition."""
         self.keeper = Keeper(ledger)
         self._outage_began: float | None = None
 
-    def read(self) -> AbstractContextManager[Transaction]:
-        return self.ledger.read(self.site_name)
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self.ledger.read(self.site_name) as tx:
+            tx.urgent = self.urgent
+            yield tx
 
     @contextmanager
     def write(self, lease: Lease | None = None, actor: str | None = None) -> Iterator[Transaction]:
         """A write to the site, fenced by `lease` if one is given."""
         actor = self.by or actor or (lease.token if lease else None)
         with self.ledger.write(self.site_name, actor, self.run_id) as tx:
+            tx.urgent = self.urgent
             if lease:
                 leases.verify(tx, lease)
             tx.count("ledger_faults", self._outage_began is not None)
@@ -80,6 +85,8 @@ class Worker:
         with self.read() as tx:
             allowed = scaled(self.caps[stage], pressure.speed(tx))
         names = [f"slot:{stage}:{number}" for number in range(allowed)]
+        if self.urgent:
+            names = [f"{self.site_name}:urgent"]
         return self.holding(names, self.lease_term(), waiting)
 
     @cached_property

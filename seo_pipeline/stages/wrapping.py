@@ -12,7 +12,8 @@ from seo_pipeline.ledger import objects, pages, publications
 from seo_pipeline.ledger.objects import LIST, PAGE, State
 from seo_pipeline.ledger.publications import Label, reading_order, ref_link
 from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.public import File, PublicSite
+from seo_pipeline.stages.files import File
+from seo_pipeline.stages.public import PublicSite
 
 
 class Wrapped(NamedTuple):

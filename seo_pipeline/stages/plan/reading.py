@@ -13,6 +13,7 @@ from seo_pipeline.content.layout import Layout
 from seo_pipeline.content.template_files import collect_templates
 from seo_pipeline.content.templates import PageTemplates
 from seo_pipeline.content.usage import check_names
+from seo_pipeline.destinations import holds_files
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.hashing import compact_json, digest, digest_of
 from seo_pipeline.domain.pages import Page, cell_text, page_key
@@ -100,6 +101,7 @@ def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
     for name in tables:
         check_names(site, name, snapshot.files, columns)
     Layout(site.config, snapshot.files).check()
+    holds_files(site.config)  # a destination class that cannot be imported is bad input too
     return tables
 
 

@@ -138,6 +138,7 @@ def upgrade() -> None:
         sa.Column("worker", sa.Text()),
         sa.Column("publish_after", sa.Double()),
         sa.Column("admitted", sa.Boolean(), server_default=sa.text("(false)"), nullable=False),
+        sa.Column("overwrite", sa.Boolean(), server_default=sa.text("(false)"), nullable=False),
         sa.Column("waits_for", sa.Text()),
         sa.Column("blocked_on", Id),
         sa.Column("recheck_at", sa.Double()),
@@ -336,6 +337,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("receipt", sa.Text()),
         sa.PrimaryKeyConstraint("path", "target_id"),
     )
     op.create_index(

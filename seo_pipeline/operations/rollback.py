@@ -1,0 +1,172 @@
+"""Rollback, unpublish and release: a person's own changes, made at once and even while paused."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger import (
+    controls,
+    deploys,
+    history,
+    jobs,
+    objects,
+    pages,
+    publications,
+    revisions,
+    trail,
+)
+from seo_pipeline.ledger.history import JobFilter
+from seo_pipeline.ledger.jobs import NewJob
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations.describing import brief
+from seo_pipeline.operations.queueing import Decided
+from seo_pipeline.operations.status import EXAMPLES, describe_deploy
+from seo_pipeline.stages.batches import chunks
+from seo_pipeline.stages.deploy import deploy
+from seo_pipeline.stages.running import run_stage
+from seo_pipeline.stages.worker import Worker
+
+Wanted = Mapping[int, int | None]
+"""The revision that each page should have, by id; None for a page that should be down."""
+
+_BATCH = 2000
+
+
+@dataclass
+class Restored:
+    restored: int = 0
+    taken_down: int = 0
+    skipped: dict[str, int] = field(default_factory=Counter)
+    unfinished: list[dict[str, Any]] = field(default_factory=list)
+    """Some of the jobs that did not succeed."""
+    deploys: list[dict[str, Any]] = field(default_factory=list)
+    error: str | None = None
+
+
+def previous_revision(tx: Transaction, page: Page) -> Wanted:
+    """What was published before the current content first was, so each rollback goes further."""
+    steps = trail.of_pages(tx, [page.id]).get(page.id, [])
+    hashes = revisions.hashes(tx, [step.revision_id for step in steps])
+    stack: list[int] = []
+    for step in steps:
+        if step.revision_id in stack:  # only a rollback publishes an old revision again
+            del stack[stack.index(step.revision_id) :]
+        if step.revision_id:
+            stack.append(step.revision_id)
+    current = hashes.get(steps[-1].revision_id) if steps else None
+    for revision_id in reversed(stack):
+        if revision_id in hashes and hashes[revision_id] != current:
+            return {page.id: revision_id}
+    raise InputError(f"{page.name} has no earlier revision; `unpublish` takes it down")
+
+
+def before_deploy(tx: Transaction, deploy_id: str) -> Wanted | None:
+    """None if the deploy is not this site's."""
+    if deploy_id not in {one.id for one in deploys.recent(tx)}:
+        return None
+    return {page_id: before for page_id, before, _ in deploys.changes_of(tx, deploy_id).pages}
+
+
+def taken_down(tx: Transaction, chosen: Collection[Page], *, with_children: bool) -> Wanted:
+    page_ids = {page.id for page in chosen}
+    below = publications.descendants(tx, page_ids) - page_ids
+    if below and not with_children:
+        raise InputError(
+            f"{len(below):,} published pages are under it, and would be left with no way to them; "
+            "add --with-children to take them down too"
+        )
+    return dict.fromkeys(page_ids | below)
+
+
+def restore(worker: Worker, wanted: Wanted, cause: str) -> Restored:
+    """Pin pages to these revisions, publish them and deploy. No model is called."""
+    worker.urgent = True
+    result, queued = Restored(), []
+    for batch in chunks(list(wanted), _BATCH):
+        with worker.write() as tx:
+            planned, latest = pages.by_id(tx, batch), jobs.latest(tx, batch)
+            obstacles = _obstacles(tx, planned.values(), wanted)
+            for reason in obstacles.values():
+                result.skipped[reason] += 1
+            free = [page_id for page_id in batch if page_id not in obstacles]
+            pages.pin(tx, free)
+            jobs.enqueue(
+                tx, [_request(latest[one], wanted[one]) for one in free], "pinned", cause=cause
+            )
+            queued += free
+    if not queued:
+        return result
+    run_stage(worker, Stage.PUBLISH, Scope.of_pages(queued))
+    deployed = deploy(worker)
+    result.deploys, result.error = (
+        [describe_deploy(one) for one in deployed.deploys],
+        deployed.failure,
+    )
+    with worker.read() as tx:
+        left = history.records(
+            tx, JobFilter(set(Status) - {Status.SUCCEEDED}, page_ids=queued), None
+        )
+        result.unfinished = [brief(record, controls.mode(tx)) for record in left[:EXAMPLES]]
+    done = set(queued) - {record.page_id for record in left}
+    result.taken_down = sum(wanted[page_id] is None for page_id in done)
+    result.restored = len(done) - result.taken_down
+    return result
+
+
+def _obstacles(tx: Transaction, planned: Collection[Page], wanted: Wanted) -> dict[int, str]:
+    kept = revisions.hashes(tx, [wanted[page.id] for page in planned])
+    paths = [page.path for page in planned if page.removed and page.path]
+    owners, written = pages.ids_at(tx, paths), objects.at(tx, paths)
+    found = {}
+    for page in planned:
+        if wanted[page.id] is None:
+            continue
+        there = written.get(page.path or "")
+        if wanted[page.id] not in kept:
+            found[page.id] = "its revision is older than queue.retention, and has been pruned"
+        elif page.type not in tx.config.page_types:
+            found[page.id] = "its page type is no longer in site.yaml"
+        elif (
+            not page.path
+            or owners.get(page.path, page.id) != page.id
+            or (there and there.page_id != page.id)
+        ):
+            found[page.id] = "another page has its URL now"
+    return found
+
+
+def _request(latest: Job, revision_id: int | None) -> NewJob:
+    kind = Kind.REPUBLISH if revision_id else Kind.UNPUBLISH
+    request = jobs.follow(latest, kind, Stage.PUBLISH, Lane.CORRECTION, revision_id)
+    request.keeps_input = latest.waits_for != Wait.INPUT
+    return request
+
+
+def release(worker: Worker, page_ids: Collection[int] | None) -> Decided:
+    """Let pinned pages, or all of them, follow their rows again from the next run."""
+    if page_ids is None:
+        with worker.read() as tx:
+            page_ids = pages.pinned_ids(tx)
+    decided = Decided()
+    for batch in chunks(list(page_ids), _BATCH):
+        with worker.write() as tx:
+            pinned = {one.id: one for one in pages.by_id(tx, batch).values() if one.pinned}
+            pages.pin(tx, pinned, False)
+            requests = []
+            for page_id, job in jobs.latest(tx, pinned).items():
+                if pinned[page_id].removed:
+                    requests.append(
+                        jobs.follow(job, Kind.UNPUBLISH, Stage.PUBLISH, Lane.CORRECTION)
+                    )
+                elif job.input_id is not None:
+                    requests.append(jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.CORRECTION))
+            jobs.enqueue(tx, requests, "released")
+        decided.done += len(pinned)
+        if len(pinned) < len(batch):
+            decided.skipped["it is not pinned"] += len(batch) - len(pinned)
+    return decided

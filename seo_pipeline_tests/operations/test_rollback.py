@@ -1,0 +1,110 @@
+import re
+
+import pytest
+
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.ledger import deploys, trail
+from seo_pipeline.operations import rollback
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
+
+
+def site(project):
+    """Every file, less the times in sitemaps."""
+    files = crawl.snapshot(project.public)
+    return {name: re.sub(rb"<lastmod>.*?</lastmod>", b"", body) for name, body in files.items()}
+
+
+def last_deploy(driver):
+    with driver.read() as tx:
+        return deploys.recent(tx, 1)[0].id
+
+
+def change(project, driver, **cells):
+    project.rows[0].update(cells)
+    project.save()
+    driver.run()
+
+
+def test_a_bad_template_is_rolled_back_while_paused_and_the_next_run_leaves_it(project, driver):
+    driver.run()
+    before = site(project)
+    project.write("templates/town.html", "<h1>Oops</h1>")
+    driver.run()
+    bad = last_deploy(driver)
+    assert site(project) != before
+    assert command(project, "pause", "--reason", "bad template").code == 0
+
+    result = command(project, "rollback", "--deploy", bad, "--json")
+    assert (result.code, result.site["restored"]) == (0, 12)
+    assert site(project) == before
+    assert last_deploy(driver) != bad
+    assert command(project, "status", "--json").site["mode"] == "paused"
+
+    command(project, "resume", "--ramp", "0s")
+    driver.run()
+    assert site(project) == before
+    assert command(project, "release", "town/1").code == 0
+    driver.run()
+    assert b"Oops" in site(project)["region-1/town-1/index.html"]
+    assert b"Oops" not in site(project)["region-2/town-2/index.html"]
+
+
+def test_each_rollback_of_a_page_goes_one_further_back_and_new_input_unpins_it(project, driver):
+    for population in (1, 2, 3):
+        change(project, driver, population=population)
+    for population in (2, 1):
+        assert command(project, "rollback", "/region-1/town-1/").code == 0
+        assert f"to {population} people".encode() in site(project)["region-1/town-1/index.html"]
+    assert "no earlier revision" in command(project, "rollback", "town/1").err
+    change(project, driver, population=4)
+    assert b"to 4 people" in site(project)["region-1/town-1/index.html"]
+    assert not driver.page("town/1").pinned
+
+
+def test_rolling_back_to_a_time_undoes_additions_and_removals_too(project, driver):
+    driver.run()
+    before = site(project)
+    driver.pass_time(100)
+    with driver.read() as tx:
+        moment = tx.now - 50
+    project.rows = [row for row in project.rows if row["region"] != "Region 3"]
+    project.rows.append({**project.rows[0], "id": "99", "name": "New", "region": "Region 9"})
+    change(project, driver, population=1)
+    with driver.read() as tx:
+        wanted = trail.revisions_at(tx, moment)
+
+    result = rollback.restore(driver.worker(), wanted, "a test")
+    assert (result.restored, result.taken_down, result.unfinished) == (6, 2, [])
+    assert site(project) == before
+    project.rows[1]["notes"] = "a new plan"
+    change(project, driver)
+    assert site(project) == before
+
+    rollback.release(driver.worker(), None)
+    driver.run()
+    assert not (project.public / "region-3").exists()
+    assert (project.public / "region-9/new/index.html").exists()
+    assert crawl.problems(project.public, project.base_url) == []
+
+
+def test_an_unpublished_page_stays_down_until_it_is_released(project, driver):
+    driver.run()
+    before = site(project)
+    with driver.read() as tx, pytest.raises(InputError, match="4 published pages are under it"):
+        rollback.taken_down(tx, [driver.page("region/Region 1")], with_children=False)
+    assert command(project, "unpublish", "/region-1/", "--with-children").code == 0
+    driver.run()
+    assert not (project.public / "region-1").exists()
+    assert crawl.problems(project.public, project.base_url) == []
+    assert command(project, "release", "--all").code == 0
+    driver.run()
+    assert site(project) == before
+
+
+def test_a_rollback_restores_content_and_keeps_the_url_that_was_promised(project, driver):
+    driver.run()
+    change(project, driver, name="Renamed")
+    assert command(project, "rollback", "town/1").code == 0
+    assert b"<h1>Town 1</h1>" in site(project)["region-1/renamed/index.html"]
+    assert crawl.problems(project.public, project.base_url) == []
