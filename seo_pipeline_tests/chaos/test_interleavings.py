@@ -1,5 +1,6 @@
 """Orders of events that a storm meets too seldom, or that no replay could match, made certain."""
 
+from contextlib import closing
 from unittest.mock import patch
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from seo_pipeline.destinations import directory
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.driving import Driver
 from seo_pipeline_tests.support.projects import TestProject
 
 
@@ -58,3 +60,26 @@ def test_a_page_that_goes_and_returns_between_deploys_gets_its_neighbours_links(
     publish()
     driver.deploy()
     assert "/town-1/" in town_4.read_text()
+
+
+def test_a_file_staged_before_a_stall_never_lands_on_a_newer_one(project, driver):
+    driver.run()
+    project.rows[0]["population"] = 1111
+    project.save()
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    write = directory._Staging.write
+
+    def then_stall(staging, names, body):
+        write(staging, names, body)
+        if project.rows[0]["population"] == 2222:
+            return
+        project.rows[0]["population"] = 2222
+        project.save()
+        with closing(Driver(project.directory)) as successor:
+            successor.pass_time(3600)
+            successor.run()
+
+    with patch.object(directory._Staging, "write", then_stall):
+        driver.stage(Stage.PUBLISH)
+    assert "2222 people" in (project.public / "region-1/town-1/index.html").read_text()
