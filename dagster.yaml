@@ -18,9 +18,15 @@ concurrency:
       - {key: stage, value: publish, limit: 2}
       - {key: stage, value: sitemap, limit: 2}
       - {key: stage, value: deploy, limit: 2}
+      - {key: seo_pipeline/task, value: plan, limit: 2}
       # A paused backfill waits inside its runs; this leaves room for resume and deploy.
       - {key: dagster/backfill, limit: 4}
 
 run_monitoring:
   enabled: true
   poll_interval_seconds: 5
+
+# Sensors tick every few seconds, for months.
+retention:
+  sensor:
+    purge_after_days: {skipped: 1, failure: 30, success: 90}

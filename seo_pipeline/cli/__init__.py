@@ -7,7 +7,16 @@ import sys
 
 import typer
 
-from seo_pipeline.cli import deploying, inspecting, jobs, pausing, projects, review, running
+from seo_pipeline.cli import (
+    deploying,
+    inspecting,
+    jobs,
+    pausing,
+    projects,
+    review,
+    running,
+    serving,
+)
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
@@ -25,6 +34,7 @@ for command in (
     running.run,
     running.confirm,
     deploying.deploy,
+    serving.up,
     inspecting.status,
     inspecting.explain,
     pausing.pause,

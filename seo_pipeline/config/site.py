@@ -10,6 +10,7 @@ from seo_pipeline.config.deploy import DeploySettings
 from seo_pipeline.config.models import Model
 from seo_pipeline.config.operating import DirectorySettings, Publishing, Queue
 from seo_pipeline.config.pages import PageType, Parent
+from seo_pipeline.config.schedules import Schedules
 from seo_pipeline.config.values import (
     JsonObject,
     Name,
@@ -49,6 +50,7 @@ class SiteConfig(Settings):
     publishing: Publishing = Publishing()
     deploy: DeploySettings = DeploySettings()
     queue: Queue = Queue()
+    schedules: Schedules = Schedules()
 
     @model_validator(mode="before")
     @classmethod

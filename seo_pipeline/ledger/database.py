@@ -104,11 +104,12 @@ class Ledger:
                 tx.count("write_seconds", time.monotonic() - locked)
                 tx.flush()
 
-    def site_names(self) -> list[str]:
-        """The sites that have a plan."""
+    def site_names(self, *, planned: bool = True) -> list[str]:
+        """The sites that have a plan, or else all for which one was ever begun."""
         sites = schema.sites
+        conditions = [sites.c.snapshot.is_not(None)] if planned else []
         with self.read() as tx:
-            return tx.scalars(sa.select(sites.c.name).where(sites.c.snapshot.is_not(None)))
+            return tx.scalars(sa.select(sites.c.name).where(*conditions))
 
     def register(self, site: str) -> None:
         with self.read() as tx:

@@ -246,6 +246,17 @@ def outstanding(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[
     return amounts
 
 
+def urgency(tx: Transaction, stage: Stage) -> dict[int, tuple[int, bool]]:
+    """By partition, the best priority of its eligible jobs, and whether any is not a refresh."""
+    new = sa.func.max(sa.case((jobs.c.lane == Lane.REFRESH, 0), else_=1))
+    query = (
+        sa.select(jobs.c.partition_id, sa.func.max(jobs.c.priority), new)
+        .where(IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage)
+        .group_by(jobs.c.partition_id)
+    )
+    return {partition: (best, bool(any_new)) for partition, best, any_new in tx.rows(query)}
+
+
 def _retrying_soon(tx: Transaction) -> tuple[Any, ...]:
     soon = jobs.c.waits_for == Wait.RETRY, jobs.c.recheck_at <= tx.now + SHORT_RETRY
     return *unfinished(tx, [Status.PENDING]), *soon

@@ -1,6 +1,6 @@
 """Where a site has work, for those who start runs and those who report on them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from seo_pipeline.destinations import open_destination
@@ -32,6 +32,22 @@ def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> d
     return {one.key: amounts[one.id] for one in partitions if one.id in amounts}
 
 
+def urgency(tx: Transaction, stage: Stage) -> dict[str, tuple[int, bool]]:
+    """By partition key, a rank for its claimable work. Higher goes first."""
+    found = queue.urgency(tx, stage)
+    return {one.key: found[one.id] for one in pages.all_partitions(tx) if one.id in found}
+
+
+def reasons(
+    tx: Transaction, statuses: Iterable[Status], partition_ids: Collection[int] | None = None
+) -> dict[str, str]:
+    """Why a few pages in each of these statuses are there, by page."""
+    mode = controls.mode(tx)
+    filters = (history.JobFilter([status], partition_ids=partition_ids) for status in statuses)
+    found = (brief(one, mode) for which in filters for one in history.records(tx, which, EXAMPLES))
+    return {one["page"]: one["reason"] for one in found}
+
+
 def needs_deploy(worker: Worker) -> bool:
     with worker.read() as tx:
         if deploy.is_needed(tx):
@@ -44,7 +60,7 @@ def partition_reports(tx: Transaction, keys: Collection[str]) -> dict[str, dict[
     """What each partition's materialization says of it."""
     chosen = {one.id: one for one in pages.all_partitions(tx) if one.key in keys}
     tallies = counts.by_partition(tx, chosen)
-    plan, mode = plans.by_id(tx, tx.site.plan_id), controls.mode(tx)
+    plan = plans.by_id(tx, tx.site.plan_id)
     assert plan
     reports = {}
     for partition_id, partition in chosen.items():
@@ -56,15 +72,7 @@ def partition_reports(tx: Transaction, keys: Collection[str]) -> dict[str, dict[
             "source_version": plan.summary.sources.get(partition.type, ""),
             "templates_version": tx.snapshot.digest,
         }
-        troubled = [
-            brief(record, mode)
-            for status in _NEEDS_ATTENTION
-            if statuses[status]
-            for record in history.records(
-                tx, history.JobFilter([status], partition_ids=[partition_id]), EXAMPLES
-            )
-        ]
-        if troubled:
-            report["needs_attention"] = {one["page"]: one["reason"] for one in troubled}
+        if troubled := [status for status in _NEEDS_ATTENTION if statuses[status]]:
+            report["needs_attention"] = reasons(tx, troubled, [partition_id])
         reports[partition.key] = report
     return reports

@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from dagster import (
     AssetExecutionContext,
@@ -21,7 +22,7 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import history, pages
+from seo_pipeline.ledger import canary, history, pages
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations import progress
@@ -34,7 +35,12 @@ from seo_pipeline.stages.deploy import deploy
 from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
 
+T = TypeVar("T")
+
 PARTITIONS_PER_BACKFILL_RUN = 50
+
+_PAUSE_POLL = 1.0
+_REDOS_REMEMBERED = 10_000
 
 _DESCRIPTIONS = {
     Stage.DRAFT: "Each page's content, rendered from its row into an immutable revision.",
@@ -88,8 +94,8 @@ def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> Ass
                 worker = workspace.worker(workspace.sites[0], context.run.run_id)
                 whole, scope = _scopes(workspace, worker, keys, seo_selection, context)
                 if seo_selection.redo:
-                    _redo_once(worker, scope, seo_selection.redo)
-                taken = run_stage(worker, stage, scope)
+                    _redo_once(context, worker, keys, scope, seo_selection.redo)
+                taken = outlasting_pauses(context, worker, lambda: run_stage(worker, stage, scope))
                 with worker.read() as tx:
                     reports = progress.partition_reports(tx, set(keys))
                     so_far = PARTITIONED_STAGES[: PARTITIONED_STAGES.index(stage) + 1]
@@ -97,8 +103,6 @@ def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> Ass
         except Paused as pause:
             context.log.info(f"Ended without output: {pause}")
             return
-        except (InputError, DestinationError) as error:
-            raise Failure(str(error), allow_retries=False) from None
         of_step = {"taken_by_step": taken, "step_seconds": round(time.monotonic() - started, 2)}
         if left and names.STARTED_BY_TAG in context.run.tags:
             # `run --page` or `--limit` did a part of these partitions, so they are not green yet.
@@ -137,16 +141,49 @@ def _scopes(
     return whole, whole
 
 
-def _redo_once(worker: Worker, scope: Scope, what: str) -> None:
-    """Whichever of a run's steps comes first queues the work for them all."""
+def _redo_once(
+    context: AssetExecutionContext, worker: Worker, keys: list[str], scope: Scope, what: str
+) -> None:
+    """Whichever step of a run or backfill comes to a partition first queues its work."""
     if what not in set(Redo):
         raise InputError(f"redo must be one of {', '.join(Redo)}, not {what!r}")
+    asker = context.run.tags.get(names.BACKFILL_TAG, context.run.run_id)
     with worker.read() as tx:
-        if history.of_site(tx, ["redo"], 1, worker.run_id):
-            return
-    queued = redo(worker, scope, Redo(what))
+        earlier = [one.detail for one in history.of_site(tx, ["redo"], _REDOS_REMEMBERED)]
+        done = {key for one in earlier if one.get("asker") == asker for key in one["partitions"]}
+        left = set(keys) - done
+        ids = frozenset(one.id for one in pages.all_partitions(tx) if one.key in left)
+        named = pages.by_id(tx, scope.page_ids).values()
+    if not left:
+        return
+    if scope.partition_ids == frozenset():
+        part = Scope.of_pages(page.id for page in named if page.partition_id in ids)
+    else:
+        part = Scope(ids)
+    queued = redo(worker, part, Redo(what))
     with worker.write() as tx:
-        tx.event("redo", detail={"what": what, "pages": queued})
+        detail = {"what": what, "pages": queued, "asker": asker, "partitions": sorted(left)}
+        tx.event("redo", detail=detail)
+
+
+def outlasting_pauses(context: AssetExecutionContext, worker: Worker, action: Callable[[], T]) -> T:
+    """A backfill's step waits out a pause, since Dagster fails a backfill that gives no output."""
+    said = None
+    while True:
+        try:
+            return action()
+        except Paused as pause:
+            if names.BACKFILL_TAG not in context.run.tags:
+                raise
+            if said != str(pause):
+                said = str(pause)
+                context.log.info(f"Waiting: {said}")
+        time.sleep(_PAUSE_POLL)
+        with worker.read() as tx:
+            has_canary = canary.flying(tx)
+        if has_canary:  # this run may hold the place in the queue that the canary's would need
+            with suppress(Paused):
+                run_stage(worker, Stage.PUBLISH, Scope())
 
 
 def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:

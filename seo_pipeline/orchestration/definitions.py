@@ -4,8 +4,10 @@ import warnings
 
 from dagster import BetaWarning, Definitions, in_process_executor
 
-from seo_pipeline.config.project import Project
+from seo_pipeline.config.project import Project, Site
 from seo_pipeline.orchestration.assets import source_specs, stage_assets
+from seo_pipeline.orchestration.checks import site_checks
+from seo_pipeline.orchestration.controls import control_jobs
 from seo_pipeline.orchestration.jobs import asset_jobs
 from seo_pipeline.orchestration.resources import (
     PROJECT_KEY,
@@ -13,19 +15,34 @@ from seo_pipeline.orchestration.resources import (
     ProjectResource,
     Selection,
 )
+from seo_pipeline.orchestration.sensors import reaper, site_sensors
+from seo_pipeline.orchestration.upkeep import schedules, upkeep_jobs
 
 # A run for each partition would take days on a large site, so backfills must take ranges.
 warnings.filterwarnings("ignore", ".*[bB]ackfill_?[pP]olicy", BetaWarning)
 
 
+def outline(site: Site) -> object:
+    """All that a site's definitions depend on. While it stays equal, they need no reload."""
+    sources = [(spec.key, spec.description) for spec in source_specs(site)]
+    return sources, site.config.schedules, site.config.timezone
+
+
 def definitions_of(project: Project) -> Definitions:
     sites = list(project.sites.values())
+    jobs = [job for name in project.sites for job in (*asset_jobs(name), *upkeep_jobs(name))]
     return Definitions(
         assets=[
             *(spec for site in sites for spec in source_specs(site)),
             *(stage for site in sites for stage in stage_assets(site)),
         ],
-        jobs=[job for site in sites for job in asset_jobs(site.config.name)],
+        asset_checks=[site_checks(name) for name in project.sites],
+        jobs=[*jobs, *control_jobs()],
+        sensors=[
+            *(one for name in project.sites for one in site_sensors(project.directory, name, jobs)),
+            reaper(project.directory),
+        ],
+        schedules=[one for site in sites for one in schedules(project.directory, site)],
         resources={
             PROJECT_KEY: ProjectResource(directory=str(project.directory)),
             SELECTION_KEY: Selection.configure_at_launch(),

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from seo_pipeline.config.caps import dagster_settings
 from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.orchestration.coordinator import ControlsFirst
 
 # Dagster wants the driver named, so the URL reaches it through a variable of its own.
 _STORAGE_VARIABLE = "SEO_PIPELINE_DAGSTER_DATABASE_URL"
@@ -32,6 +33,7 @@ def open_instance(project: Project) -> DagsterInstance:
     settings = dagster_settings(project.directory)
     settings.setdefault("telemetry", {"enabled": False})
     own_storage = "storage" in settings
+    _let_controls_pass(settings)
     if url := database_url():
         os.environ[_STORAGE_VARIABLE] = url
         settings.setdefault("storage", {"postgres": {"postgres_url": {"env": _STORAGE_VARIABLE}}})
@@ -57,6 +59,17 @@ def _prepare_postgresql(url: str, directory: Path, settings: dict[str, Any]) -> 
     postgres_tables.create(url)
     with _open(directory, settings) as instance:
         postgres_tables.mark_migrated(instance)
+
+
+def _let_controls_pass(settings: dict[str, Any]) -> None:
+    """Put our subclass in the place of Dagster's run queue, with the same settings."""
+    given = settings.get("run_coordinator") or {"class": "QueuedRunCoordinator"}
+    if given.get("class") == "QueuedRunCoordinator":
+        settings["run_coordinator"] = {
+            "module": ControlsFirst.__module__,
+            "class": ControlsFirst.__name__,
+            "config": settings.pop("run_queue", None) or given.get("config") or {},
+        }
 
 
 def _open(directory: Path, settings: dict[str, Any]) -> DagsterInstance:

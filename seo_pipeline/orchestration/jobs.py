@@ -1,12 +1,23 @@
 """A site's jobs. Those of one stage carry its tag, which `dagster.yaml` caps."""
 
+from collections.abc import Callable
 from typing import Any
 
-from dagster import AssetSelection, define_asset_job
+from dagster import AssetSelection, JobDefinition, define_asset_job, in_process_executor, job, op
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
 from seo_pipeline.stages.running import PARTITIONED_STAGES
+
+
+def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> JobDefinition:
+    step = op(name=name)(action)
+
+    @job(name=name, description=action.__doc__, tags=tags, executor_def=in_process_executor)
+    def made() -> None:
+        step()
+
+    return made
 
 
 def asset_jobs(site: str) -> list[Any]:

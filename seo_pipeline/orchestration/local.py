@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
 from dagster import DagsterInstance, Definitions, ExecuteInProcessResult
 
@@ -10,15 +11,12 @@ from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger import pages
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations import progress
-from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration import heartbeat, names
 from seo_pipeline.orchestration.resources import SELECTION_KEY, register_partitions
-from seo_pipeline.orchestration.stretches import stretches
+from seo_pipeline.orchestration.stretches import IDLE_PARTITIONS_PER_RUN, stretches
 from seo_pipeline.stages.loop import require_open
 from seo_pipeline.stages.running import PARTITIONED_STAGES
 from seo_pipeline.stages.worker import Worker
-
-_IDLE_PARTITIONS_PER_RUN = 8
-"""As many as cost what one more run does."""
 
 
 class RunBroke(Exception):
@@ -34,12 +32,13 @@ class LocalRuns:
 
     def bring_up_to_date(self, scope: Scope, until: Stage) -> None:
         """Run until nothing in scope can move, then deploy. Raises `Paused` or `RunBroke`."""
+        heartbeat.reap(self.instance, self.worker.ledger)
         wanted = list(Stage)[: list(Stage).index(until) + 1]
         stages = [stage for stage in wanted if stage in PARTITIONED_STAGES]
         # Publishing a page can free others, or change what those that refer to it say.
         looked_for = stages
         while busy := self._busy(looked_for, scope):
-            gap = _IDLE_PARTITIONS_PER_RUN if scope.partition_ids is None else 0
+            gap = IDLE_PARTITIONS_PER_RUN if scope.partition_ids is None else 0
             for keys in stretches(register_partitions(self.instance, self.worker), busy, gap=gap):
                 self._run_stretch(keys, stages, scope)
             looked_for = [stage for stage in stages if stage in PAGE_STAGES]
@@ -83,13 +82,17 @@ class LocalRuns:
     ) -> None:
         quiet = {"console": {"config": {"log_level": "CRITICAL"}}}
         definition = self.definitions.resolve_job_def(names.identifier(self.worker.site_name, job))
-        result = definition.execute_in_process(
-            run_config={"loggers": quiet, "resources": resources or {}},
-            instance=self.instance,
-            tags={**(tags or {}), names.STARTED_BY_TAG: "seo-pipeline run"},
-            raise_on_error=False,
-            **options,
-        )
+        run_id = str(uuid4())
+        # From before the run exists, so that the reaper need give it no time to start.
+        with heartbeat.beating(self.worker.ledger, run_id):
+            result = definition.execute_in_process(
+                run_id=run_id,
+                run_config={"loggers": quiet, "resources": resources or {}},
+                instance=self.instance,
+                tags={**(tags or {}), names.STARTED_BY_TAG: "seo-pipeline run"},
+                raise_on_error=False,
+                **options,
+            )
         self.run_ids.append(result.run_id)
         if not result.success:
             raise RunBroke(f"Dagster run {result.run_id} failed: {_cause(result)}")

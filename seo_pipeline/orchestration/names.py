@@ -7,8 +7,21 @@ from seo_pipeline.domain.jobs import Stage
 STAGE_TAG = "stage"
 SITE_TAG = "seo_pipeline/site"
 STARTED_BY_TAG = "seo_pipeline/started_by"
+TASK_TAG = "seo_pipeline/task"
+CONTROL_TAG = "seo_pipeline/control"
+HEARTBEAT_TAG = "seo_pipeline/heartbeat"
+FILES_TAG = "seo_pipeline/files"
+BAD_INPUT_TAG = "seo_pipeline/bad_input"
+BACKFILL_TAG = "dagster/backfill"
+PARTITION_TAG = "dagster/partition"
+PRIORITY_TAG = "dagster/priority"
 RANGE_START_TAG = "dagster/asset_partition_range_start"
 RANGE_END_TAG = "dagster/asset_partition_range_end"
+
+PAGE_PRIORITY = 1_000_000
+"""The furthest from zero that a page's priority counts in ordering runs."""
+UPKEEP_PRIORITY = 20 * PAGE_PRIORITY
+CONTROL_PRIORITY = 30 * PAGE_PRIORITY
 
 _ASSETS = {
     Stage.DRAFT: "draft",

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Self
 
-from dagster import ConfigurableResource, DagsterInstance
+from dagster import ConfigurableResource, DagsterInstance, Failure, InitResourceContext
 from pydantic import Field
 
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger import pages
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.heartbeat import heartbeat
 from seo_pipeline.stages.worker import Worker
 
 PROJECT_KEY = "seo_project"
@@ -21,8 +25,20 @@ class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
 
     @contextmanager
     def open(self, site: str | None = None) -> Iterator[Workspace]:
-        with open_workspace(Path(self.directory), site, create=True) as workspace:
-            yield workspace
+        """Faults that are the user's to mend leave it as a `Failure` that says only the cause."""
+        try:
+            with open_workspace(Path(self.directory), site, create=True) as workspace:
+                yield workspace
+        except (InputError, DestinationError) as error:
+            raise Failure(str(error), allow_retries=False) from None
+
+    @contextmanager
+    def yield_for_execution(self, context: InitResourceContext) -> Iterator[Self]:
+        if context.instance is None or context.run is None:
+            yield self
+            return
+        with heartbeat(context.instance, Path(self.directory), context.run.run_id):
+            yield self
 
 
 class Selection(ConfigurableResource):  # type: ignore[type-arg]

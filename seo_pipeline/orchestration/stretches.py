@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+IDLE_PARTITIONS_PER_RUN = 8
+"""As many as cost what one more run does."""
+
 
 def stretches(
     ordered: Sequence[str], amounts: Mapping[str, int], *, gap: int = 0, most: float = float("inf")

@@ -17,7 +17,7 @@ from seo_pipeline.domain.hashing import compact_json, digest, digest_of
 from seo_pipeline.stages import payload
 from seo_pipeline.stages.plan.reading import Wanted
 
-_NOT_INPUT = {"source", "where", "review", "checks"}
+_NOT_INPUT = {"source", "where", "review", "checks", "refresh_after"}
 
 
 class Resolver:

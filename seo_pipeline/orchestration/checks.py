@@ -1,0 +1,73 @@
+"""Asset checks for the pages that have not made it to `published`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dagster import (
+    AssetCheckEvaluation,
+    AssetCheckExecutionContext,
+    AssetCheckResult,
+    AssetChecksDefinition,
+    AssetCheckSeverity,
+    AssetCheckSpec,
+    multi_asset_check,
+)
+
+from seo_pipeline.domain.jobs import BROKEN, Stage, Status
+from seo_pipeline.ledger import counts
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations import progress
+from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.resources import ProjectResource
+
+_CHECKS = {
+    "no_dead_letters": (sorted(BROKEN), "No page has failed or run out of attempts."),
+    "no_blocked_pages": ([Status.PENDING], "No page waits for input, a page, a date or a limit."),
+    "no_pages_in_review": ([Status.READY_FOR_REVIEW], "No page waits for a person's decision."),
+}
+
+
+def page_counts(tx: Transaction) -> dict[str, int]:
+    """By check."""
+    totals = counts.by_status(counts.of_site(tx))
+    return {name: sum(totals[one] for one in statuses) for name, (statuses, _) in _CHECKS.items()}
+
+
+def _outcomes(tx: Transaction) -> Iterator[dict[str, Any]]:
+    for name, pages in page_counts(tx).items():
+        statuses = _CHECKS[name][0]
+        broken = BROKEN.issuperset(statuses)
+        yield {
+            "asset_key": names.asset_key(tx.site.name, Stage.PUBLISH),
+            "check_name": name,
+            "passed": not pages,
+            "severity": AssetCheckSeverity.ERROR if broken else AssetCheckSeverity.WARN,
+            "metadata": {"pages": pages, "examples": progress.reasons(tx, statuses)},
+        }
+
+
+def evaluations(tx: Transaction) -> list[AssetCheckEvaluation]:
+    """For a sensor to report, since pages also change state outside runs."""
+    return [AssetCheckEvaluation(**outcome) for outcome in _outcomes(tx)]
+
+
+def site_checks(site: str) -> AssetChecksDefinition:
+    asset = names.asset_key(site, Stage.PUBLISH)
+
+    @multi_asset_check(
+        name=names.identifier(site, "page_checks"),
+        specs=[
+            AssetCheckSpec(name, asset=asset, description=description)
+            for name, (_, description) in _CHECKS.items()
+        ],
+        can_subset=True,
+    )
+    def checks(
+        context: AssetCheckExecutionContext, seo_project: ProjectResource
+    ) -> Iterator[AssetCheckResult]:
+        with seo_project.open(site) as workspace, workspace.ledger.read(site) as tx:
+            outcomes = list(_outcomes(tx))
+        wanted = {key.name for key in context.selected_asset_check_keys}
+        yield from (AssetCheckResult(**one) for one in outcomes if one["check_name"] in wanted)
+
+    return checks

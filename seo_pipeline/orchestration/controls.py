@@ -1,0 +1,104 @@
+"""Pause, resume and confirm, as jobs to launch from the Dagster UI."""
+
+from dataclasses import asdict
+
+from dagster import Config, Failure, JobDefinition, OpExecutionContext
+from pydantic import Field
+
+from seo_pipeline.config.values import parse_duration
+from seo_pipeline.ledger import plans
+from seo_pipeline.operations import pausing
+from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.jobs import one_op_job
+from seo_pipeline.orchestration.resources import ProjectResource, register_partitions
+from seo_pipeline.stages.plan import planner
+
+
+class Decision(Config):
+    site: str | None = Field(None, description="Act on one site. Default: all.")
+    by: str = Field("the Dagster UI", description="Who decides.")
+
+
+class Pause(Decision):
+    reason: str = Field(description="Why; `status` and the sensors show it.")
+    only_deploy: bool = Field(False, description="Pause deploys alone.")
+    drain: bool = Field(False, description="Also wait for work in hand.")
+
+
+class Resume(Decision):
+    reason: str = Field("", description="Why; it is recorded.")
+    ramp: str = Field("5m", description="Time to full speed; 0s for at once.")
+    canary: int = Field(0, ge=0, description="Publish this many pages first.")
+    hold_deploys: bool = Field(False, description="Hold deploys until `seo-pipeline deploy`.")
+
+
+def pause(context: OpExecutionContext, config: Pause, seo_project: ProjectResource) -> None:
+    """Stop new work. Succeeds once nothing public can change."""
+    with seo_project.open(config.site) as workspace:
+        report = pausing.pause(
+            workspace,
+            config.by,
+            config.reason,
+            whole_project=config.site is None,
+            only_deploy=config.only_deploy,
+            drain=config.drain,
+            run_id=context.run.run_id,
+        )
+    context.add_output_metadata(report)
+    if in_flight := [work for site in report["sites"].values() for work in site["in_flight"]]:
+        raise Failure(f"paused, but this is still in flight: {'; '.join(in_flight)}")
+
+
+def resume(context: OpExecutionContext, config: Resume, seo_project: ProjectResource) -> None:
+    """Check that it is safe, then restart in layers."""
+    try:
+        ramp = parse_duration(config.ramp)
+    except ValueError as error:
+        raise Failure(f"ramp: {error}") from None
+    with seo_project.open(config.site) as workspace:
+        report = pausing.resume(
+            workspace,
+            config.by,
+            config.reason,
+            whole_project=config.site is None,
+            ramp=ramp,
+            canary=config.canary,
+            hold_deploys=config.hold_deploys,
+            run_id=context.run.run_id,
+        )
+    context.add_output_metadata(report)
+    problems = [
+        f"{name}: {why}" for name, site in report["sites"].items() for why in site["problems"]
+    ]
+    if problems:
+        raise Failure(f"not resumed: {'; '.join(problems)}")
+
+
+def confirm(context: OpExecutionContext, config: Decision, seo_project: ProjectResource) -> None:
+    """Release the plan that the change guard is holding, and only that one."""
+    sites = {}
+    with seo_project.open(config.site) as workspace:
+        for site in workspace.planned_sites():
+            worker = workspace.worker(site, context.run.run_id, config.by)
+            with worker.read() as tx:
+                held = plans.held(tx)
+            if held:
+                planned = planner.plan(worker, confirm_as=config.by)
+                register_partitions(context.instance, worker)
+                sites[worker.site_name] = {"released": planned.confirmed, **asdict(planned.summary)}
+    context.add_output_metadata({"sites": sites})
+    if not sites:
+        context.log.info("No plan is held.")
+    if still_held := [name for name, site in sites.items() if site["held_because"]]:
+        raise Failure(f"nothing released: the files of {', '.join(still_held)} have changed since")
+
+
+def control_jobs() -> list[JobDefinition]:
+    return [
+        one_op_job(
+            f"seo_{action.__name__}",
+            action,
+            {names.CONTROL_TAG: action.__name__, names.PRIORITY_TAG: str(names.CONTROL_PRIORITY)},
+        )
+        for action in (pause, resume, confirm)
+    ]

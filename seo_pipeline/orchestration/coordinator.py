@@ -1,0 +1,15 @@
+"""Dagster's run queue, with a way past it for pause, resume and confirm."""
+
+from dagster import DagsterRun, DagsterRunStatus, QueuedRunCoordinator, SubmitRunContext
+
+from seo_pipeline.orchestration import names
+
+
+class ControlsFirst(QueuedRunCoordinator):
+    """A queue full of runs that wait out a pause must not keep `resume` waiting behind them."""
+
+    def submit_run(self, context: SubmitRunContext) -> DagsterRun:
+        run = context.dagster_run
+        if names.CONTROL_TAG in run.tags and run.status == DagsterRunStatus.NOT_STARTED:
+            return self._instance.launch_run(run.run_id, context.workspace)
+        return super().submit_run(context)

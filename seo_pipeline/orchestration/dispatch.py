@@ -1,0 +1,125 @@
+"""Turning a site's runnable work into requests for ranged runs."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from dagster import RunRequest
+
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger import canary, pressure
+from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations import progress
+from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.runs import SiteRuns, partitions_of
+from seo_pipeline.orchestration.stretches import IDLE_PARTITIONS_PER_RUN, stretches
+from seo_pipeline.stages import pacing
+from seo_pipeline.stages.running import PARTITIONED_STAGES
+
+PAGES_PER_RUN = 5000
+"""Unless one partition has more."""
+SMALL_BACKLOG = 500
+"""Up to here, starting a run for each stage would take longer than the work."""
+
+_PAGES_PER_PARTITION = 20
+"""The least that a partition counts for, since Dagster's record of it has a cost too."""
+_HEAD_START = 30.0
+"""Seconds for which a run is left to finish before later stages take what it has made so far."""
+
+
+def requests(
+    tx: Transaction, runs: SiteRuns, ordered: Sequence[str], caps: Mapping[str, int]
+) -> Iterator[RunRequest | str]:
+    """Runs to start now, and why others wait. No more are asked for than the caps let start."""
+    site = tx.site.name
+    requested: set[str] = set()
+    for stage in PARTITIONED_STAGES:
+        if not (busy := progress.busy_partitions(tx, [stage], Scope())):
+            continue
+        tagged = sum(one.dagster_run.tags.get(names.TASK_TAG) == stage for one in runs.at(stage))
+        room = pacing.scaled(caps[stage], pressure.speed(tx)) - tagged
+        taken = requested | _taken(tx, runs, stage, ordered)
+        ranges = _ranges(ordered, busy, taken)
+        if room <= 0 or not ranges:
+            yield f"{stage}: runs are under way"
+            continue
+        if why := pacing.reason_to_delay(tx, stage) or runs.backing_off(
+            stage, tx.config.queue.backoff
+        ):
+            yield why
+            continue
+        # Publishing always goes on: a deploy would write the sitemap, and leave its asset grey.
+        carry_on = stage == Stage.PUBLISH or sum(busy.values()) <= SMALL_BACKLOG
+        later = PARTITIONED_STAGES[PARTITIONED_STAGES.index(stage) + 1 :] if carry_on else ()
+        ahead = set().union(*(_in_hand(tx, runs, one, ordered) for one in later))
+        for priority, keys in _best_first(tx, stage, ranges)[:room]:
+            requested.update(keys)
+            yield _request(
+                site, [stage, *(later if ahead.isdisjoint(keys) else ())], keys, priority
+            )
+
+
+def _best_first(
+    tx: Transaction, stage: Stage, ranges: list[list[str]]
+) -> list[tuple[int, list[str]]]:
+    """Each range with its best page's priority. Equals keep their order, which is parents first."""
+    urgency = progress.urgency(tx, stage)
+
+    def rank(keys: list[str]) -> tuple[int, bool]:
+        return max((urgency[key] for key in keys if key in urgency), default=(0, False))
+
+    return [(rank(keys)[0], keys) for keys in sorted(ranges, key=rank, reverse=True)]
+
+
+def _in_hand(
+    tx: Transaction,
+    runs: SiteRuns,
+    stage: Stage,
+    ordered: Sequence[str],
+    younger: float = float("inf"),
+) -> set[str]:
+    # A backfill's runs wait for a canary, whose pages may be among those they have yet to reach.
+    but_backfills = bool(canary.flying(tx))
+    return {
+        key
+        for one in runs.at(stage)
+        if not (but_backfills and names.BACKFILL_TAG in one.dagster_run.tags)
+        and (one.start_time is None or time.time() - one.start_time < younger)
+        for key in partitions_of(one.dagster_run, ordered)
+    }
+
+
+def _taken(tx: Transaction, runs: SiteRuns, stage: Stage, ordered: Sequence[str]) -> set[str]:
+    earlier = PARTITIONED_STAGES[: PARTITIONED_STAGES.index(stage)]
+    fed = (_in_hand(tx, runs, one, ordered, _HEAD_START) for one in earlier)
+    return _in_hand(tx, runs, stage, ordered).union(*fed)
+
+
+def _ranges(ordered: Sequence[str], busy: Mapping[str, int], taken: set[str]) -> list[list[str]]:
+    amounts = {key: max(amount, _PAGES_PER_PARTITION) for key, amount in busy.items()}
+    return [
+        keys
+        for is_taken, part in groupby(ordered, taken.__contains__)
+        if not is_taken
+        for keys in stretches(list(part), amounts, gap=IDLE_PARTITIONS_PER_RUN, most=PAGES_PER_RUN)
+    ]
+
+
+def _request(site: str, stages: list[Stage], keys: list[str], priority: int) -> RunRequest:
+    """The run counts against the tag of its first stage. The ledger's slots cap the others."""
+    first = stages[0]
+    bounded = max(-names.PAGE_PRIORITY, min(names.PAGE_PRIORITY, priority))
+    tags = {
+        **names.range_tags(keys),
+        names.STAGE_TAG: first.value,
+        names.TASK_TAG: first.value,
+        # Among equals, pages that are nearer to going out come first.
+        names.PRIORITY_TAG: str(bounded * 10 + PARTITIONED_STAGES.index(first)),
+    }
+    if len(stages) == 1:
+        return RunRequest(job_name=names.identifier(site, first), tags=tags)
+    selection = [names.asset_key(site, stage) for stage in stages]
+    return RunRequest(
+        job_name=names.identifier(site, "pages"), asset_selection=selection, tags=tags
+    )

@@ -1,0 +1,98 @@
+"""A run's heartbeat is a lease in the ledger. The reaper ends our runs that have lost theirs."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunsFilter
+
+from seo_pipeline.config.project import Project
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger import leases
+from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.leases import Keeper
+from seo_pipeline.orchestration import names
+
+_TERM = 60.0
+_PREFIX = "run:"
+_UNDER_WAY = [
+    DagsterRunStatus.NOT_STARTED,
+    DagsterRunStatus.STARTING,
+    DagsterRunStatus.STARTED,
+    DagsterRunStatus.CANCELING,
+]
+
+
+def open_ledger(directory: Path) -> Ledger:
+    """Without reading `site.yaml`, which may be broken just now."""
+    return Ledger.open(Project(directory, {}))
+
+
+@contextmanager
+def beating(ledger: Ledger, run_id: str) -> Iterator[None]:
+    keeper = Keeper(ledger)
+    # A name for each holder, since an executor may give each step a process of its own.
+    lease = keeper.take([f"{_PREFIX}{run_id}:{secrets.token_hex(4)}"], _TERM, run_id)
+    assert lease
+    try:
+        yield
+    finally:
+        with suppress(LedgerUnavailable):
+            keeper.release(lease)
+
+
+@contextmanager
+def heartbeat(instance: DagsterInstance, directory: Path, run_id: str) -> Iterator[None]:
+    """The tag tells a lost heartbeat from one that has not begun, or is between steps."""
+    with open_ledger(directory) as ledger, beating(ledger, run_id):
+        instance.add_run_tags(run_id, {names.HEARTBEAT_TAG: "on"})
+        try:
+            yield
+        finally:
+            instance.add_run_tags(run_id, {names.HEARTBEAT_TAG: "off"})
+
+
+def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = False) -> list[str]:
+    """End our runs whose process is gone, and return their ids.
+
+    `none_starting` says that nothing can be about to start a run, so none is given time to.
+    """
+    records = instance.get_run_records(RunsFilter(statuses=_UNDER_WAY))
+    if not records:
+        return []
+    with ledger.read() as tx:
+        alive = {row.run_id for name, row in leases.live(tx).items() if name.startswith(_PREFIX)}
+    sites = set(ledger.site_names(planned=False))
+    grace = 0 if none_starting else max(instance.run_monitoring_start_timeout_seconds, _TERM)
+    ended = []
+    for record in records:
+        run = record.dagster_run
+        if run.run_id in alive or not _is_ours(run, sites):
+            continue
+        had_one = run.tags.get(names.HEARTBEAT_TAG) == "on" or names.STARTED_BY_TAG in run.tags
+        if not had_one and time.time() - record.update_timestamp.timestamp() < grace:
+            continue
+        # It may have finished, and let its lease go, since it was read.
+        now = instance.get_run_by_id(run.run_id)
+        if now is None or (now.status, now.tags) != (run.status, run.tags):
+            continue
+        cause = "Its process is gone: the run's heartbeat has lapsed. The ledger keeps its work."
+        if run.status == DagsterRunStatus.CANCELING:
+            instance.report_run_canceled(run, cause)
+        else:
+            instance.report_run_failed(run, cause)
+        ended.append(run.run_id)
+    return ended
+
+
+def _is_ours(run: DagsterRun, sites: set[str]) -> bool:
+    """A run that also holds another team's assets is not."""
+    assets = {names.asset_key(site, stage) for site in sites for stage in Stage}
+    chosen = {
+        *(run.asset_selection or ()),
+        *(one.asset_key for one in run.asset_check_selection or ()),
+    }
+    tagged = run.tags.get(names.SITE_TAG) in sites or names.CONTROL_TAG in run.tags
+    return tagged or bool(chosen and chosen <= assets)

@@ -1,0 +1,97 @@
+"""The processes that `up` starts, on record so that none outlives it for long."""
+
+import json
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic, sleep
+
+import psutil
+
+_GRACE = 20.0
+"""Seconds that a process gets to hand back its work before it is killed."""
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _identity(process: psutil.Process) -> list[float]:
+    """Ids are reused. The start counts from boot, so that setting the clock does not move it."""
+    return [process.pid, process.create_time() - psutil.boot_time()]
+
+
+def _find(pid: int, started: float) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if abs(_identity(process)[1] - started) < 0.005 and _is_alive(process):
+            return process
+    return None
+
+
+class Family:
+    """A command's process and all of its descendants, those it has lost included."""
+
+    def __init__(self, members: Sequence[psutil.Process] = ()) -> None:
+        self.members = set(members)
+        self.head: subprocess.Popen[bytes] | None = None
+
+    def start(self, command: Sequence[str], directory: Path, env: Mapping[str, str]) -> None:
+        self.head = subprocess.Popen(
+            command, cwd=directory, env=env, stdin=subprocess.DEVNULL, stdout=2
+        )
+        self.members.add(psutil.Process(self.head.pid))
+
+    def gather(self) -> set[psutil.Process]:
+        found: set[psutil.Process] = set()
+        for member in sorted(filter(_is_alive, self.members), key=psutil.Process.create_time):
+            if member not in found:
+                with suppress(psutil.Error):
+                    found.update([member, *member.children(recursive=True)])
+        self.members = set(filter(_is_alive, found))
+        return self.members
+
+    def stop(self) -> None:
+        self._signal(signal.SIGTERM)
+        deadline = monotonic() + _GRACE
+        while self.gather() and monotonic() < deadline + _GRACE:
+            if monotonic() > deadline:
+                self._signal(signal.SIGKILL)
+            sleep(0.1)
+        if self.head:
+            self.head.poll()
+
+    def _signal(self, number: int) -> None:
+        for member in self.gather():
+            with suppress(psutil.Error):
+                member.send_signal(number)
+
+
+def record(file: Path, families: Sequence[Family]) -> None:
+    members = []
+    for process in sorted(
+        (one for family in families for one in family.gather()), key=lambda one: one.pid
+    ):
+        with suppress(psutil.Error):
+            members.append(_identity(process))
+    text = json.dumps({"owner": _identity(psutil.Process()), "members": members})
+    if not file.exists() or file.read_text(encoding="utf-8") != text:
+        draft = file.with_suffix(".new")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(file)
+
+
+def orphans(file: Path) -> Family:
+    """What a killed `up` left running."""
+    try:
+        recorded = json.loads(file.read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return Family()
+    if _find(*recorded["owner"]):  # the record came along with a copy of a project that is up
+        return Family()
+    return Family([process for one in recorded["members"] if (process := _find(*one))])

@@ -1,0 +1,74 @@
+"""What Dagster's runs say of a site: what they have in hand, and how the last ones ended."""
+
+import time
+from collections.abc import Sequence
+from itertools import takewhile
+
+from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunRecord, RunsFilter
+
+from seo_pipeline.config.operating import Backoff
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.orchestration import names
+from seo_pipeline.stages.running import PARTITIONED_STAGES
+
+_ENDED = [DagsterRunStatus.SUCCESS, DagsterRunStatus.FAILURE, DagsterRunStatus.CANCELED]
+_REMEMBERED = 20
+
+
+def stages_of(run: DagsterRun, site: str) -> list[Stage]:
+    """The site's assets that a run executes, by whatever route it was started."""
+    if run.asset_selection is not None:
+        return [stage for stage in Stage if names.asset_key(site, stage) in run.asset_selection]
+    if run.job_name == names.identifier(site, "pages"):
+        return list(PARTITIONED_STAGES)
+    return [stage for stage in Stage if run.job_name == names.identifier(site, stage)]
+
+
+def partitions_of(run: DagsterRun, ordered: Sequence[str]) -> Sequence[str]:
+    only = run.tags.get(names.PARTITION_TAG)
+    first, last = (run.tags.get(tag, only) for tag in (names.RANGE_START_TAG, names.RANGE_END_TAG))
+    if first is None or last is None or first not in ordered or last not in ordered:
+        return []
+    return ordered[ordered.index(first) : ordered.index(last) + 1]
+
+
+def _broke(record: RunRecord) -> bool:
+    """Bad input is not tried again, so mending it need not wait."""
+    run = record.dagster_run
+    return not (run.is_success or names.BAD_INPUT_TAG in run.tags)
+
+
+class SiteRuns:
+    """Read before the ledger is, so that work is never taken for idle as its run ends."""
+
+    def __init__(self, instance: DagsterInstance, site: str) -> None:
+        self._instance = instance
+        self.site = site
+        statuses = [status for status in DagsterRunStatus if status not in _ENDED]
+        self._active = instance.get_run_records(RunsFilter(statuses=statuses))
+
+    def at(self, *stages: Stage) -> list[RunRecord]:
+        """Queued and running runs that include any of these stages."""
+        return [one for one in self._active if {*stages} & {*stages_of(one.dagster_run, self.site)}]
+
+    def has(self, task: str) -> bool:
+        job = names.identifier(self.site, task)
+        return any(one.dagster_run.job_name == job for one in self._active)
+
+    def ended(self, task: str) -> Sequence[RunRecord]:
+        """The last few, newest first."""
+        tags = {names.SITE_TAG: self.site, names.TASK_TAG: task}
+        return self._instance.get_run_records(RunsFilter(statuses=_ENDED, tags=tags), _REMEMBERED)
+
+    def backing_off(self, task: str, rules: Backoff, fruitless: int = 0) -> str | None:
+        """Why not to try yet, after runs that failed or that were `fruitless`."""
+        ended = self.ended(task)
+        failed = len(list(takewhile(_broke, ended)))
+        if not (ended and (tries := min(max(failed, fruitless), _REMEMBERED))):
+            return None
+        delay = min(rules.max, rules.first * 2 ** (tries - 1))
+        left = ended[0].update_timestamp.timestamp() + delay - time.time()
+        last = ended[0].dagster_run.run_id
+        if left <= 0:
+            return None
+        return f"{task}: run {last[:8]} did not finish the work; trying again in {left:.0f}s"

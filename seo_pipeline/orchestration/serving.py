@@ -1,0 +1,188 @@
+"""`seo-pipeline up`: Dagster's webserver and daemon, kept running and in step with the project."""
+
+import logging
+import os
+import socket
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import httpx
+import yaml
+from filelock import FileLock, Timeout
+
+from seo_pipeline.config.project import PROJECT_VARIABLE, Project, load_project
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.ledger import leases
+from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.leases import Keeper
+from seo_pipeline.orchestration import heartbeat, processes
+from seo_pipeline.orchestration.definitions import outline
+from seo_pipeline.orchestration.instance import home, open_instance
+from seo_pipeline.orchestration.processes import Family
+
+log = logging.getLogger(__name__)
+
+HOST = "127.0.0.1"
+LOCATION = "seo_pipeline"
+
+_LEASE, _TERM = "project:up", 20.0
+_POLL = 1.0
+_CHECK_EVERY = 5.0
+_RESTART_AFTER = 5.0
+_STATUS = """{ workspaceOrError { ... on Workspace { locationEntries {
+    locationOrLoadError { __typename } } } } }"""
+_RELOAD = f"""mutation {{
+    reloadRepositoryLocation(repositoryLocationName: "{LOCATION}") {{ __typename }} }}"""
+
+
+class StartFailed(Exception):
+    """A process ended before the UI first answered. It has printed why."""
+
+
+def require_free(port: int, option: str) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise InputError(
+            f"port {port} cannot be used ({cause}); choose another with {option}"
+        ) from None
+
+
+def dagster_command(port: int) -> list[str]:
+    """The webserver, the daemon, and the code server that they share."""
+    options = ["--workspace", "workspace.yaml", "--host", HOST, "--port", str(port)]
+    return [sys.executable, "-m", "dagster", "dev", *options, "--log-level", "warning"]
+
+
+@contextmanager
+def sole_stack(project: Project) -> Iterator[None]:
+    """Refuse a second `up`, and end whatever a killed one left running."""
+    refusal = InputError("`seo-pipeline up` is already running for this project", project.directory)
+    project.state_directory.mkdir(exist_ok=True)
+    try:
+        lock = FileLock(project.state_directory / "up.lock").acquire(blocking=False)
+    except Timeout:
+        raise refusal from None
+    with lock, Ledger.open(project) as ledger:
+        # Another machine may share the database. Only a renewal shows that its holder lives.
+        keeper, expiries = Keeper(ledger), set()
+        while not (lease := keeper.take([_LEASE], _TERM)):
+            with ledger.read() as tx:
+                expiries |= {
+                    row.expires_at for row in leases.live(tx).values() if row.name == _LEASE
+                }
+            if len(expiries) > 1:
+                raise refusal
+            time.sleep(_POLL)
+        try:
+            processes.orphans(_record(project)).stop()
+            yield
+        finally:
+            with suppress(LedgerUnavailable):
+                keeper.release(lease)
+
+
+def _record(project: Project) -> Path:
+    return project.state_directory / "up.json"
+
+
+def serve(
+    project: Project,
+    port: int,
+    commands: Mapping[str, Sequence[str]],
+    stopping: Callable[[], bool],
+    on_ready: Callable[[], None],
+) -> None:
+    """Keep the named commands running until `stopping`. Call it inside `sole_stack`."""
+    _end_lost_runs(project)
+    directory = home(project)
+    module = {"module_name": "seo_pipeline.definitions", "location_name": LOCATION}
+    workspace = yaml.safe_dump({"load_from": [{"python_module": module}]})
+    (directory / "workspace.yaml").write_text(workspace, encoding="utf-8")
+    env = {
+        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
+        **os.environ,
+        "DAGSTER_HOME": str(directory),
+        PROJECT_VARIABLE: str(project.directory),
+    }
+    families = {name: Family() for name in commands}
+    start_at = dict.fromkeys(commands, 0.0)
+    location, ready = _Location(project, port), False
+    try:
+        while not stopping():
+            for name, family in families.items():
+                if family.head is None and time.monotonic() >= start_at[name]:
+                    family.start(commands[name], directory, env)
+                elif family.head and family.head.poll() is not None and not stopping():
+                    if not ready:
+                        raise StartFailed(f"{name} did not start; its output above says why")
+                    log.warning(
+                        "%s ended with code %s; restarting it", name, family.head.returncode
+                    )
+                    family.stop()
+                    families[name], start_at[name] = Family(), time.monotonic() + _RESTART_AFTER
+            processes.record(_record(project), list(families.values()))
+            if ready:
+                location.keep_current()
+            elif ready := location.is_loaded() is not None:
+                on_ready()
+            time.sleep(_POLL)
+    finally:
+        Family([one for family in families.values() for one in family.gather()]).stop()
+        _record(project).unlink(missing_ok=True)
+    with suppress(InputError, LedgerUnavailable):  # else the next start does it
+        _end_lost_runs(project)
+
+
+def _end_lost_runs(project: Project) -> None:
+    with open_instance(project) as instance, Ledger.open(project) as ledger:
+        # A launcher of the user's own may start runs on machines that are still up.
+        local = type(instance.run_launcher).__name__ == "DefaultRunLauncher"
+        heartbeat.reap(instance, ledger, none_starting=local)
+
+
+class _Location:
+    """Has Dagster load the definitions again when the project would give others."""
+
+    def __init__(self, project: Project, port: int) -> None:
+        self._loaded = project
+        self._client = httpx.Client(base_url=f"http://{HOST}:{port}", trust_env=False, timeout=5)
+        self._checked_at = 0.0
+
+    def _ask(self, query: str) -> Any:
+        try:
+            return self._client.post("/graphql", json={"query": query}).json()["data"]
+        except (httpx.HTTPError, ValueError, KeyError):
+            return None
+
+    def is_loaded(self) -> bool | None:
+        """None while the webserver does not answer."""
+        if not (
+            entries := (self._ask(_STATUS) or {}).get("workspaceOrError", {}).get("locationEntries")
+        ):
+            return None
+        return (entries[0]["locationOrLoadError"] or {}).get("__typename") != "PythonError"
+
+    def keep_current(self) -> None:
+        if time.monotonic() - self._checked_at < _CHECK_EVERY:
+            return
+        self._checked_at = time.monotonic()
+        try:
+            project = load_project(self._loaded.directory)
+        except InputError:
+            return  # the sensors say why, and the definitions that are loaded stay
+        was = {
+            name: outline(site)
+            for name, site in self._loaded.sites.items()
+            if site.directory not in project.broken
+        }
+        changed = was != {name: outline(site) for name, site in project.sites.items()}
+        loaded = self.is_loaded()
+        if loaded is False or (loaded and changed):
+            self._ask(_RELOAD)  # which goes on, even if the answer comes too late
+            self._loaded, self._checked_at = project, time.monotonic() + 3 * _CHECK_EVERY
