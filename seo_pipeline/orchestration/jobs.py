@@ -11,7 +11,7 @@ from seo_pipeline.stages.running import PARTITIONED_STAGES
 
 
 def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> JobDefinition:
-    step = op(name=name)(action)
+    step = op(name=f"{name}_op")(action)
 
     @job(name=name, description=action.__doc__, tags=tags, executor_def=in_process_executor)
     def made() -> None:
