@@ -2,6 +2,14 @@
 telemetry:
   enabled: false
 
+# No sign-up form over the UI.
+nux:
+  enabled: false
+
+# Every event of a run is still stored, but is not also printed.
+python_logs:
+  python_log_level: INFO
+
 run_coordinator:
   module: dagster.core.run_coordinator
   class: QueuedRunCoordinator
