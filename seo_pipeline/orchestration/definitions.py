@@ -21,7 +21,9 @@ from seo_pipeline.orchestration.upkeep import schedules, upkeep_jobs
 # A run for each partition would take days on a large site, so backfills must take ranges.
 warnings.filterwarnings("ignore", ".*[bB]ackfill_?[pP]olicy", BetaWarning)
 # Dagster passes this parameter to itself.
-warnings.filterwarnings("ignore", "Parameter `owners` of initializer `SensorDefinition", BetaWarning)
+warnings.filterwarnings(
+    "ignore", "Parameter `owners` of initializer `SensorDefinition", BetaWarning
+)
 
 
 def outline(site: Site) -> object:

@@ -45,7 +45,7 @@ class Selection(ConfigurableResource):  # type: ignore[type-arg]
     """A run's config. It narrows the run's partitions, and applies to all of its steps."""
 
     pages: list[str] = Field([], description="Only these pages, each as type/key or by its URL.")
-    redo: str | None = Field(None, description="Do again: render, validate or publish.")
+    redo: str | None = Field(None, description="Do again: sections, render, validate or publish.")
 
 
 def register_partitions(instance: DagsterInstance, worker: Worker) -> list[str]:

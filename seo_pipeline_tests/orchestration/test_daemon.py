@@ -15,11 +15,13 @@ import yaml
 from dagster import DagsterRunStatus
 
 from seo_pipeline.config.bundled import default_dagster_yaml
-from seo_pipeline.domain.jobs import IN_HAND
+from seo_pipeline.domain.jobs import IN_HAND, Stage
 from seo_pipeline.ledger import deploys, leases, publications, schema
 from seo_pipeline.operations import pausing
 from seo_pipeline.operations.workspace import open_workspace
+from seo_pipeline.orchestration.runs import stages_of
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE, TestProject
 from seo_pipeline_tests.support.stack import PATIENCE, Stack
 
@@ -225,8 +227,11 @@ class DraftWatcher(threading.Thread):
                 self.peak = max(self.peak, tx.scalar(drafting))
 
 
-def test_every_route_keeps_to_the_cap_and_the_ui_backfills(tmp_path, stack_for, browser):
-    project = TestProject(tmp_path / "project", towns=21, regions=7)
+def test_every_route_keeps_to_the_cap_and_the_ui_backfills(
+    tmp_path, stack_for, with_sections, browser
+):
+    project = TestProject(tmp_path / "project", towns=16, regions=8)
+    with_sections(project)
     busywork = "{% for _ in range(300) %}{% for _ in range(300) %}{% endfor %}{% endfor %}"
     project.write("templates/town.html", TOWN_TEMPLATE + busywork)
     settings = yaml.safe_load(default_dagster_yaml().read_text())
@@ -235,10 +240,12 @@ def test_every_route_keeps_to_the_cap_and_the_ui_backfills(tmp_path, stack_for, 
     limits["max_concurrent_runs"] = 4
     project.write("dagster.yaml", yaml.safe_dump(settings))
     stack = stack_for(project, min_interval="1h")
-    stack.driver.run()
+    assert command(project, "run", "--json").site["published"] == 24
     stack.start()
-    stack.wait("the partitions", lambda: stack.instance.get_dynamic_partitions("towns_pages"))
-    key = {n: stack.wait("a key", lambda n=n: partition_of(stack, n)) for n in range(1, 8)}
+
+    def drafting():
+        started = [run for run in stack.runs() if run.status == DagsterRunStatus.STARTED]
+        return [run for run in started if Stage.DRAFT in stages_of(run, "towns")]
 
     watcher = DraftWatcher(stack.driver.ledger)
     watcher.start()
@@ -247,59 +254,57 @@ def test_every_route_keeps_to_the_cap_and_the_ui_backfills(tmp_path, stack_for, 
     with stack.driver.worker().holding(["slot:draft:0"], 600):
         project.config["schedules"] = {"refresh": "* * * * *"}
         project.config["page_types"]["region"]["refresh_after"] = "1s"
-        project.save()
-        backfills = [
-            stack.backfill([key[1]], again, job="towns_draft"),
-            stack.backfill([key[2]], again, assets=draft),
-        ]
-        stack.launch("__ASSET_JOB", again, assets=draft, partition=key[3])
-        command = project.start(
-            "run", "--partition", key[4], "--redo", "render", "--until", "draft"
-        )
-        stack.wait(
-            "the schedule", lambda: any(run.is_success for run in stack.runs("towns_refresh"))
-        )
-        project.config["schedules"] = {"refresh": False}
-        del project.config["page_types"]["region"]["refresh_after"]
         project.rows[4]["population"] = 777
         project.save()
-
-        def started():
-            return [run for run in stack.runs() if run.status == DagsterRunStatus.STARTED]
-
-        def drafting():
-            return [run for run in started() if run.job_name not in ("towns_plan", "towns_refresh")]
+        backfills = [
+            backfill_by_clicking(browser, stack, ["town/Region 6", "town/Region 8"]),
+            stack.backfill(["town/Region 1"], again, job="towns_draft"),
+            stack.backfill(["town/Region 2"], again, assets=draft),
+        ]
+        stack.launch("__ASSET_JOB", again, assets=draft, partition="town/Region 3")
+        stack.wait("the schedule", lambda: stack.driver.job("region/Region 1").kind == "refresh")
+        del project.config["page_types"]["region"]["refresh_after"]
+        project.write("site.yaml", yaml.safe_dump(project.config, sort_keys=False))
+        run = project.start("run", "--page", "town/4", "--redo", "render", "--until", "draft")
 
         stack.wait("a full queue", lambda: len(drafting()) == 4)
-        assert sum(run.tags.get("stage") == "draft" for run in drafting()) == 1
-        resume = stack.launch("seo_resume", {})
-        assert stack.finish(resume).is_success
+        assert sum(one.tags.get("stage") == "draft" for one in drafting()) == 1
+        assert stack.finish(stack.launch("seo_resume", {})).is_success
         assert watcher.peak == 0
 
-    stack.wait(
-        "the edit", lambda: "777" in (project.public / "region-5/town-5/index.html").read_text()
-    )
-    command.communicate()
-    assert command.returncode == 0
-    clicked = backfill_by_clicking(browser, stack, [key[6]])
-    assert [stack.finish_backfill(one) for one in (*backfills, clicked)] == [
-        "COMPLETED_SUCCESS"
-    ] * 3
-    stack.wait("the runs to end", lambda: stack.is_idle() and len(stack.driver.statuses()) == 1)
+    run.communicate()
+    assert run.returncode == 0
+    assert [stack.finish_backfill(one) for one in backfills] == ["COMPLETED_SUCCESS"] * 3
+    stack.wait("the work", lambda: stack.driver.statuses() == {"succeeded": 24} and stack.is_idle())
     watcher.done.set()
     watcher.join()
     assert watcher.peak == 1
-    assert stack.driver.statuses() == {"succeeded": 28}
-    assert [stack.driver.job(f"town/{n}").generation for n in range(1, 8)] == [2] * 6 + [1]
-    assert stack.driver.job("region/Region 1").kind == "refresh"
-    republished = [n for n in range(1, 22) if stack.driver.job(f"town/{n}").kind == "republish"]
-    assert republished == [6, 13, 20]
-
-
-def partition_of(stack, region):
-    keys = stack.instance.get_dynamic_partitions("towns_pages")
-    return next((key for key in keys if re.fullmatch(f"town/.*{region}", key)), None)
+    assert "777" in (project.public / "region-5/town-5/index.html").read_text()
+    assert [stack.driver.job(f"town/{n}").generation for n in range(1, 9)] == [2] * 6 + [1, 2]
+    republished = [n for n in range(1, 17) if stack.driver.job(f"town/{n}").kind == "republish"]
+    assert republished == [6, 8, 14, 16]
 
 
 def backfill_by_clicking(browser, stack, keys):
-    raise NotImplementedError
+    """Republish these partitions from the asset's page, and return the backfill's id."""
+    page = browser.new_page(viewport={"width": 1400, "height": 1200})
+    page.set_default_timeout(PATIENCE * 1000)
+    page.goto(f"{stack.url}/assets/towns/published")
+    page.get_by_role("button", name="Materialize").first.click()
+    page.get_by_role("dialog").get_by_text("Config", exact=True).click()
+    page.get_by_role("button", name="Add config").click()
+    page.locator(".CodeMirror").first.click()
+    page.keyboard.press("ControlOrMeta+A")
+    config = json.dumps(selecting(redo="publish"))
+    # The editor passes its text on only after a moment, and then has it checked.
+    with page.expect_response(lambda reply: "redo" in (reply.request.post_data or "")):
+        page.keyboard.insert_text(config)
+    page.get_by_role("button", name="Save config").click()
+    page.get_by_text("Select a partition or create one").click()
+    for key in keys:
+        page.get_by_role("menuitem", name=key).click()
+    page.get_by_text("Partition selection").click()
+    page.get_by_role("button", name="Launch backfill").click()
+    (backfill,) = stack.wait("the backfill", stack.instance.get_backfills)
+    page.close()
+    return backfill.backfill_id

@@ -1,7 +1,7 @@
 """Which runs the sensors and the schedule ask for."""
 
 import pytest
-from dagster import DagsterRunStatus, Definitions, build_schedule_context
+from dagster import DagsterRunStatus, build_schedule_context
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.jobs import Stage
@@ -24,13 +24,6 @@ def starts_of(tick):
 def run_for_each_partition(monkeypatch):
     monkeypatch.setattr(dispatch, "PAGES_PER_RUN", 1)
     monkeypatch.setattr(dispatch, "SMALL_BACKLOG", 0)
-
-
-def test_the_example_loads():
-    from seo_pipeline.definitions import defs
-
-    Definitions.validate_loadable(defs)
-    assert defs.resolve_schedule_def("airports_refresh_schedule").cron_schedule == "0 3 * * *"
 
 
 def test_three_runs_take_a_small_site_live_and_then_none_starts(bench, project):
@@ -171,7 +164,9 @@ def test_checks_follow_the_ledger_in_runs_and_between_them(bench, project):
     assert not bench.tick("work").asset_events
 
 
-def test_the_schedule_runs_only_when_a_page_is_stale(bench, project):
+def test_the_schedule_runs_only_when_a_page_is_stale(bench, project, with_sections):
+    with_sections(project)
+
     def requests():
         schedule = bench.definitions.resolve_schedule_def("towns_refresh_schedule")
         return schedule.evaluate_tick(build_schedule_context(bench.instance)).run_requests
@@ -191,7 +186,7 @@ def test_a_schedule_takes_the_sites_zone_or_is_off(project):
     project.config["timezone"] = "Europe/Oslo"
     project.save()
     (schedule,) = definitions_of(load_project(project.directory)).schedules
-    assert schedule.execution_timezone == "Europe/Oslo"
+    assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 3 * * *", "Europe/Oslo")
     project.config["schedules"] = {"refresh": False}
     project.save()
     assert not definitions_of(load_project(project.directory)).schedules
