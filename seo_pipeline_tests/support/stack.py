@@ -95,7 +95,8 @@ class Stack:
         """Why it started nothing, or an empty text."""
         found = self.graphql(
             """query($s: SensorSelector!) { sensorOrError(sensorSelector: $s) { ... on Sensor {
-                sensorState { ticks(limit: 1, statuses: [SKIPPED, SUCCESS]) { skipReason } } } } }""",
+                sensorState { ticks(limit: 1, statuses: [SKIPPED, SUCCESS]) { skipReason } }
+            } } }""",
             s={**REPOSITORY, "sensorName": sensor},
         )
         return "".join(tick["skipReason"] or "" for tick in found["sensorState"]["ticks"])
@@ -128,7 +129,8 @@ class Stack:
             target = {"assetSelection": [{"path": path} for path in assets]}
         launched = self.graphql(
             """mutation($p: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $p) {
-                __typename ... on LaunchBackfillSuccess { backfillId } ... on Error { message } } }""",
+                __typename ... on LaunchBackfillSuccess { backfillId }
+                ... on Error { message } } }""",
             p={**target, "partitionNames": partitions, "runConfigData": config},
         )
         assert "backfillId" in launched, launched
