@@ -19,7 +19,6 @@ from dagster import (
 )
 
 from seo_pipeline.config.project import Site
-from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import canary, history, pages
@@ -192,12 +191,11 @@ def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:
     ) -> Iterator[MaterializeResult[None]]:
         try:
             with seo_project.open(site) as workspace:
-                result = deploy(workspace.worker(workspace.sites[0], context.run.run_id))
+                worker = workspace.worker(workspace.sites[0], context.run.run_id)
+                result = outlasting_pauses(context, worker, lambda: deploy(worker))
         except Paused as pause:
             context.log.info(f"Ended without output: {pause}")
             return
-        except (InputError, DestinationError) as error:
-            raise Failure(str(error), allow_retries=False) from None
         metadata = describe_deploy(result.deploys[-1]) if result.deploys else {"changed": 0}
         if result.failure:
             metadata["files_not_written"] = len(set(result.problems))

@@ -53,6 +53,10 @@ def test_while_paused_a_backfill_waits_and_other_runs_give_no_output(bench, keys
     assert waits in (["pending"], ["eligible"])
     assert bench.driver.statuses() == {"succeeded": 15}
 
+    assert control(bench, "pause", reason="audit", only_deploy=True).success
+    result = bench.execute("towns_deploy", None, {names.BACKFILL_TAG: "abc"})
+    assert (len(waits), len(result.get_asset_materialization_events())) == (2, 1)
+
 
 def test_pause_and_resume_take_their_options(bench, keys):
     def mode():
