@@ -15,6 +15,9 @@ run_coordinator:
   class: QueuedRunCoordinator
   config:
     dequeue_interval_seconds: 1
+    # A run that is launched just as the definitions reload goes back in the queue.
+    max_user_code_failure_retries: 3
+    user_code_failure_retry_delay: 5
 
 concurrency:
   runs:

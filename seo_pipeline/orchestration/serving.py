@@ -106,6 +106,8 @@ def serve(
     (directory / "workspace.yaml").write_text(workspace, encoding="utf-8")
     env = {
         "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
+        # On a saturated machine, a run can take over the default minute to start.
+        "DAGSTER_GRPC_TIMEOUT_SECONDS": "170",
         **os.environ,
         "DAGSTER_HOME": str(directory),
         PROJECT_VARIABLE: str(project.directory),
