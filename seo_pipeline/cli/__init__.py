@@ -16,6 +16,7 @@ from seo_pipeline.cli import (
     review,
     rollback,
     running,
+    serving,
 )
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
@@ -34,6 +35,7 @@ for command in (
     running.run,
     running.confirm,
     deploying.deploy,
+    serving.up,
     inspecting.status,
     inspecting.explain,
     pausing.pause,

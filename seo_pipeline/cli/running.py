@@ -14,13 +14,14 @@ from seo_pipeline.cli.progress import showing_progress
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import BROKEN, Stage
-from seo_pipeline.ledger import admission, plans
+from seo_pipeline.ledger import admission, budgets, plans
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations.planning import preview
 from seo_pipeline.operations.pruning import prune_if_due
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.redo import redo as queue_again
+from seo_pipeline.operations.refreshing import refresh
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.stages import alerts
@@ -163,10 +164,20 @@ def run(
             sites[name] = {"plan": summary, **outcome}
     report({"sites": sites, "errors": errors}, json, _show_runs)
     failures = [
-        one["error"] or one["source_problems"] or any(one["jobs"].get(bad) for bad in BROKEN)
+        one["error"]
+        or one["source_problems"]
+        or _model_is_out_of_order(one)
+        or any(one["jobs"].get(bad) for bad in BROKEN)
         for one in sites.values()
     ]
     raise _exit((one["held"] for one in sites.values()), [*errors, *failures])
+
+
+def _model_is_out_of_order(site: dict[str, Any]) -> bool:
+    stopped = (
+        model["stopped"] and not model["stopped_for_spend"] for model in site["models"].values()
+    )
+    return bool(site["jobs"].get("pending")) and any(stopped)
 
 
 def _scopes(
@@ -196,6 +207,10 @@ def _run_site(
     from seo_pipeline.orchestration.local import LocalRuns, RunBroke
 
     worker = workspace.worker(site)
+    with worker.write() as tx:
+        budgets.try_again(tx)
+    if scope == Scope():
+        refresh(worker)
     if redo:
         queue_again(worker, scope, redo, limit)
     if limit:

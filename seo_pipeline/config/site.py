@@ -11,6 +11,7 @@ from seo_pipeline.config.destinations import DestinationSettings, DirectorySetti
 from seo_pipeline.config.models import Model
 from seo_pipeline.config.operating import Publishing, Queue
 from seo_pipeline.config.pages import PageType, Parent
+from seo_pipeline.config.schedules import Schedules
 from seo_pipeline.config.values import (
     JsonObject,
     Name,
@@ -50,6 +51,7 @@ class SiteConfig(Settings):
     publishing: Publishing = Publishing()
     deploy: DeploySettings = DeploySettings()
     queue: Queue = Queue()
+    schedules: Schedules = Schedules()
 
     @model_validator(mode="before")
     @classmethod
