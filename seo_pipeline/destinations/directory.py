@@ -146,8 +146,7 @@ def _put(root: int, staging: "_Staging", document: Document) -> Outcome:
             if error.errno in _REFUSALS:
                 return Refused(f"cannot store {document.path}: {_REFUSALS[error.errno]}")
             if error.errno not in (errno.ENOENT, errno.ENOTEMPTY):
-                error.filename, error.filename2 = document.path, None
-                raise
+                raise OSError(error.errno, error.strerror, document.path) from error
     return Refused(f"cannot store {document.path}: its folder keeps changing", transient=True)
 
 

@@ -8,7 +8,6 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger import leases, queue
 from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.leases import LeaseLost
 from seo_pipeline.stages import draft, publish
 from seo_pipeline.stages.plan import applying, planner
 from seo_pipeline_tests.support import crawl
@@ -59,8 +58,8 @@ def test_a_planner_that_stalls_cannot_commit_old_input_last(driver, project):
 
     driver.plan()
     set_population(project, 2)
-    with interrupting(planner, "apply", before=overtake), pytest.raises(LeaseLost):
-        driver.plan()
+    with interrupting(planner, "apply", before=overtake):
+        assert not driver.plan().is_new  # it was fenced out, read again, and found nothing to do
     driver.stage(*PAGE_STAGES)
     assert "home to 3 people" in text_of(driver, project, "town/5")
 

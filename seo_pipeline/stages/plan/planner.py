@@ -1,5 +1,6 @@
 """Planning one site, for real or as a preview."""
 
+import logging
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,12 +8,15 @@ from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger import plans
 from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.leases import LeaseLost
 from seo_pipeline.ledger.plans import Summary
 from seo_pipeline.stages.plan import reading
 from seo_pipeline.stages.plan.applying import apply
 from seo_pipeline.stages.plan.diff import Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
 from seo_pipeline.stages.worker import Worker
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,14 @@ def plan(worker: Worker, confirm_as: str | None = None) -> Planned:
 
     `confirm_as` releases the held plan, if the files are still those it was made from.
     """
+    while True:
+        try:
+            return worker.patiently(lambda: _plan_once(worker, confirm_as))
+        except LeaseLost as error:  # what it read may be old by now
+            log.warning("%s; planning afresh", error)
+
+
+def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
     ledger, name = worker.ledger, worker.site_name
     ledger.register(name)
     with worker.holding([f"{name}:plan"], worker.site.config.queue.lease) as lease:
