@@ -10,6 +10,9 @@ NEEDS_UV := $(filter $(LOCAL_UV),$(UV))
 # --inexact, so that installing the product alone keeps the development tools.
 SYNC := UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --frozen --inexact
 
+# Without cached bytecode, each process that a test starts spends seconds compiling Dagster.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test chaos lint
 .NOTPARALLEL:
 
