@@ -94,3 +94,5 @@ page_types:
         longitude: "{{ row.longitude_deg | round(5) }}"
     priority: "10 if row.type == 'large_airport' else 0"
     partition_by: continent
+    checks:
+      thin_content: {min_words: 12}

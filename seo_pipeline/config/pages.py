@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import field_validator, model_validator
 
+from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.models import Section
 from seo_pipeline.config.review import ReviewPolicy, Sample
 from seo_pipeline.config.values import (
@@ -83,6 +84,7 @@ class PageType(Settings):
     sections: dict[Name, Section] = {}
     refresh_after: Duration | None = None
     review: ReviewPolicy = "flagged"
+    checks: Checks = Checks()
 
     @property
     def identity(self) -> list[str]:

@@ -230,6 +230,26 @@ findings = _table(
     _required("message", sa.Text),
 )
 
+signatures = _table(
+    "signatures",
+    _key("revision_id", Id),
+    _required("page_id", Id),
+    sa.Column("title", sa.BigInteger),
+    sa.Column("description", sa.BigInteger),
+    _required("sketch", sa.LargeBinary),
+    _required("bands", sa.LargeBinary),
+    _required("yields_to", sa.LargeBinary),
+    _index("signatures_page", "page_id"),
+)
+
+buckets = sa.Table(
+    "seo_buckets",
+    metadata,
+    _key("key", sa.Integer),
+    _key("revision_id", Id),
+    sqlite_with_rowid=False,
+)
+
 verdicts = _table(
     "verdicts",
     _key("page_id", Id),

@@ -1,15 +1,20 @@
 """Validate: only a revision that passes here can be published."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from seo_pipeline.content.checks import structure_findings
-from seo_pipeline.domain.failures import Failure
+from seo_pipeline.content.checks.own import folders_of
+from seo_pipeline.content.checks.quality import finding, listed
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger import pages, queue, revisions
 from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.stages.broken_links import unanswered
+from seo_pipeline.stages.examining import Subject, examine
 from seo_pipeline.stages.judging import Checked, judge
-from seo_pipeline.stages.loop import Handler, failure_of
+from seo_pipeline.stages.loop import Handler
+from seo_pipeline.stages.twins import Signed, flag_twins
+
+_LOST = revisions.Stored("", b"")
+"""Stands in for a revision that is missing, so that only its own page fails."""
 
 
 class Validator(Handler):
@@ -20,17 +25,29 @@ class Validator(Handler):
             planned = pages.by_id(tx, [job.page_id for job in batch])
             stored = revisions.load(tx, [job.revision_id for job in batch])
             payloads = revisions.payloads(tx, [job.input_id for job in batch])
-        checked: dict[int, Checked] = {}
-        failures: dict[int, Failure] = {}
+        subjects = []
         for job in batch:
-            try:
-                revision = stored[job.revision_id]
-                cells = partial(bytes.decode, payloads.get(job.input_id, b""))
-                findings = structure_findings(revision.content, cells)
-                checked[job.id] = Checked(job, planned[job.page_id], revision.hash, findings)
-            except Exception as error:
-                failures[job.id] = failure_of(job, error)
+            page, payload = planned[job.page_id], payloads.get(job.input_id, b"")
+            revision = stored.get(job.revision_id, _LOST)
+            subjects.append(Subject(page.type, page.key, page.path or "", revision, payload))
+        folders = folders_of(self.worker.site, self.worker.project.directory)
+        examined = examine(snapshot, folders, subjects)
+        results = {job.id: result for job, result in zip(batch, examined, strict=True)}
         with self.worker.write(self.lease) as tx:
-            held = queue.still_held(tx, self.lease, batch)
-            queue.fail(tx, [(job, failures[job.id]) for job in held if job.id in failures])
-            judge(tx, [checked[job.id] for job in held if job.id in checked])
+            broken = unanswered(tx, {path for result in examined for path in result.links})
+            failures, signed = [], []
+            for job in queue.still_held(tx, self.lease, batch):
+                result, page = results[job.id], planned[job.page_id]
+                if result.failure:
+                    failures.append((job, result.failure))
+                    continue
+                if dead := sorted(result.links & broken):
+                    check = snapshot.config.page_types[page.type].checks.broken_link
+                    message = f"nothing on the site is at {listed(dead)}"
+                    result.findings.append(finding("broken_link", check, "body", message))
+                revision = stored[job.revision_id]
+                checked = Checked(job, page, revision.hash, result.findings)
+                signed.append(Signed(checked, revision, result.signature))
+            queue.fail(tx, failures)
+            flag_twins(tx, snapshot.config, signed)
+            judge(tx, [one.checked for one in signed])

@@ -24,7 +24,7 @@ def leftover_placeholders(
         "title": content.title,
         "description": content.description,
         "body": shown_html,
-        "structured_data": "\n".join(_strings(content.structured_data)),
+        "structured_data": "\n".join(strings_in(content.structured_data)),
     }
     cell_texts: list[str] | None = None
     for field, text in fields.items():
@@ -53,18 +53,18 @@ def _skeleton(text: str) -> str:
 
 def _cell_texts(cells: str) -> list[str]:
     try:
-        return list(_strings(json.loads(cells)))
+        return list(strings_in(json.loads(cells)))
     except ValueError:
         return [cells]
 
 
-def _strings(value: object) -> Iterator[str]:
+def strings_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
         for key, item in value.items():
             yield str(key)
-            yield from _strings(item)
+            yield from strings_in(item)
     elif isinstance(value, list):
         for item in value:
-            yield from _strings(item)
+            yield from strings_in(item)

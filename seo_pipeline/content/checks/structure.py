@@ -5,28 +5,29 @@ from collections.abc import Callable, Iterator
 
 from seo_pipeline.content.checks.json_ld import json_ld_problems
 from seo_pipeline.content.checks.placeholders import leftover_placeholders
+from seo_pipeline.content.checks.words import shown_html
 from seo_pipeline.domain.content import Content, Finding
 
-_NOT_SHOWN = re.compile(
-    r"<(?:!--.*?-->|(script|style|template|textarea)\b.*?</\1\s*>)", re.DOTALL | re.IGNORECASE
-)
 _H1 = re.compile(r"<[hH]1(?=[\s>/])[^>]*>")
 _EMPTY_H1_REST = re.compile(r"(?:\s|&nbsp;|<(?!/h1|img|svg)[^>]*>)*+(?:</h1|\Z)", re.IGNORECASE)
 
 
-def structure_findings(content: Content, cells: Callable[[], str] = lambda: "") -> list[Finding]:
+def structure_findings(
+    content: Content, cells: Callable[[], str] = lambda: "", shown: str | None = None
+) -> list[Finding]:
     """`cells` gives the JSON text of the page's source data; it is called only when in doubt."""
     return [
         Finding(check, field, "fail", message)
-        for check, field, message in _problems(content, cells)
+        for check, field, message in _problems(content, cells, shown or shown_html(content.body))
     ]
 
 
-def _problems(content: Content, cells: Callable[[], str]) -> Iterator[tuple[str, str, str]]:
+def _problems(
+    content: Content, cells: Callable[[], str], shown: str
+) -> Iterator[tuple[str, str, str]]:
     for field, text in (("title", content.title), ("description", content.description)):
         if not text.strip():
             yield field, field, f"the {field} is empty"
-    shown = _NOT_SHOWN.sub("", content.body)
     headings = list(_H1.finditer(shown))
     if len(headings) != 1:
         yield "h1", "body", f"the page has {len(headings)} <h1> headings and needs exactly one"

@@ -9,6 +9,7 @@ import orjson
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Project, Site
+from seo_pipeline.content.checks.own import import_own_checks
 from seo_pipeline.content.layout import Layout
 from seo_pipeline.content.template_files import collect_templates
 from seo_pipeline.content.templates import PageTemplates
@@ -74,6 +75,7 @@ class TypeReading:
 
 def take_snapshot(project: Project, site: Site) -> Snapshot:
     files = collect_templates(site, project.directory)
+    import_own_checks(site, project.directory)
     config = site.config.model_dump(mode="json")
     # Not sorted: the order of page types and of structured data shows in the pages.
     return Snapshot(digest(orjson.dumps([config, sorted(files.items())])), site.config, files)

@@ -222,6 +222,25 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("revision_id", "place"),
     )
     op.create_table(
+        "seo_signatures",
+        sa.Column("revision_id", Id, autoincrement=False, nullable=False),
+        sa.Column("page_id", Id, nullable=False),
+        sa.Column("title", sa.BigInteger()),
+        sa.Column("description", sa.BigInteger()),
+        sa.Column("sketch", sa.LargeBinary(), nullable=False),
+        sa.Column("bands", sa.LargeBinary(), nullable=False),
+        sa.Column("yields_to", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("revision_id"),
+    )
+    op.create_index("seo_signatures_page", "seo_signatures", ["page_id"])
+    op.create_table(
+        "seo_buckets",
+        sa.Column("key", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("revision_id", Id, autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("key", "revision_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
         "seo_verdicts",
         sa.Column("page_id", Id, autoincrement=False, nullable=False),
         sa.Column("content_hash", sa.Text(), nullable=False),

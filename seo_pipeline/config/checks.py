@@ -1,0 +1,143 @@
+"""Which quality checks a page type runs, how severe each is, and its settings."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
+
+from seo_pipeline.config.values import (
+    Count,
+    JsonObject,
+    Name,
+    SettingError,
+    Settings,
+    Share,
+    as_switch,
+    suggest,
+)
+
+Level = Literal["off", "note", "review", "fail"]
+Size = Annotated[Count, Field(ge=0)]
+
+_ALWAYS_ON = ("title", "description", "h1", "placeholder", "structured_data")
+_REASONS_OF_POLICY = ("outdated_edit", "review_all", "sample")
+_IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
+
+
+def _as_level(value: object) -> object:
+    return "off" if as_switch(value) is False else value
+
+
+class Check(Settings):
+    severity: Level = "review"
+
+    _off = field_validator("severity", mode="before")(_as_level)
+
+    @property
+    def on(self) -> bool:
+        return self.severity != "off"
+
+
+class ThinContent(Check):
+    min_words: Size | None = None
+    """None leaves it to the kind of page."""
+
+
+class NearDuplicate(Check):
+    similarity: Share = 0.9
+
+    @field_validator("similarity")
+    @classmethod
+    def _near(cls, similarity: float) -> float:
+        if similarity < 0.5:
+            raise ValueError("must be between 0.5 and 1")
+        return similarity
+
+
+class Length(Check):
+    severity: Level = "note"
+    min: Size
+    max: Size
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.min > self.max:
+            raise ValueError(f"min ({self.min}) is above max ({self.max}); set both")
+        return self
+
+
+class TitleLength(Length):
+    min: Size = 10
+    max: Size = 70
+
+
+class DescriptionLength(Length):
+    min: Size = 50
+    max: Size = 160
+
+
+class OwnCheck(BaseModel):
+    """A user's function. Every key but these two is one of its settings."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    use: str
+    severity: Level | None = None
+    """None: a message is `review`, and a Finding keeps its own."""
+
+    _off = field_validator("severity", mode="before")(_as_level)
+
+    @field_validator("use")
+    @classmethod
+    def _import_path(cls, use: str) -> str:
+        if not _IMPORT_PATH.fullmatch(use):
+            raise ValueError(f'{use!r} does not name a function; write "package.module:name"')
+        return use
+
+
+class Checks(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True)
+    __pydantic_extra__: dict[Name, OwnCheck] = Field(init=False)
+
+    thin_content: ThinContent = ThinContent()
+    near_duplicate: NearDuplicate = NearDuplicate()
+    duplicate_title: Check = Check()
+    duplicate_description: Check = Check()
+    title_length: TitleLength = TitleLength()
+    description_length: DescriptionLength = DescriptionLength()
+    broken_link: Check = Check()
+    ungrounded_numbers: Check = Check()
+    model_refusal: Check = Check()
+    model_chatter: Check = Check()
+
+    @property
+    def own(self) -> dict[str, OwnCheck]:
+        """The user's own checks that are on."""
+        return {name: one for name, one in self.__pydantic_extra__.items() if one.severity != "off"}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {name: cls._as_mapping(name, value) for name, value in given.items()}
+
+    @classmethod
+    def _as_mapping(cls, name: str, value: object) -> object:
+        built_in = name in cls.model_fields
+        if isinstance(value, dict) and "use" in value:
+            if built_in or name in _ALWAYS_ON + _REASONS_OF_POLICY:
+                raise SettingError("this name is built in; give your own check another", name)
+            return _Document.model_validate({name: value}).root[name]
+        if name in _ALWAYS_ON:
+            raise SettingError("this check is always on, and has no settings", name)
+        if not built_in:
+            hint = suggest(str(name), cls.model_fields)
+            raise SettingError(f"unknown check {name!r} (your own needs `use`); {hint}", name)
+        if value is None or as_switch(value):
+            return {}
+        return value if isinstance(value, dict | Check) else {"severity": value}
+
+
+class _Document(RootModel[JsonObject]):
+    """Settings as they will read after a trip through the ledger."""

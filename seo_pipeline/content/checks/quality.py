@@ -1,0 +1,104 @@
+"""The quality checks that one page can answer alone, as a page type has set them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from seo_pipeline.config.checks import Check, Length
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.checks import model_talk, numbers
+from seo_pipeline.content.checks.boilerplate import Boilerplate
+from seo_pipeline.content.links import content_links
+from seo_pipeline.content.templates import PageTemplates
+from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.content import Content, Finding
+from seo_pipeline.domain.errors import PageError
+
+DEFAULT_MIN_WORDS = 5
+_MOST_NAMED = 5
+_ANCHOR = re.compile(r"""<[aA]\s(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+>""")
+
+Facts = Callable[[], Mapping[str, Any]]
+"""Gives the page's input. It is called only when a check needs it."""
+
+
+def finding(name: str, check: Check, field: str, message: str) -> Finding:
+    assert check.severity != "off"
+    return Finding(name, field, check.severity, message)
+
+
+def listed(items: list[str]) -> str:
+    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
+    return ", ".join(items[:_MOST_NAMED]) + more
+
+
+class QualityChecks:
+    def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
+        self._made_from = config, type_name, files
+        self._type = config.page_types[type_name]
+        self.settings = self._type.checks
+        self._address = Address(config.base_url)
+        host = re.escape(urlsplit(config.base_url).hostname or "")
+        self._may_be_ours = re.compile(rf"""=\s*["']?\s*/|//(?i:{host})""").search
+        self._min_words = self.settings.thin_content.min_words
+        if self._min_words is None:
+            # The substance of a hub is its list of children, which the layout adds.
+            parents = (one.parent for name, one in config.page_types.items() if name != type_name)
+            is_hub = any(parent and parent.type == type_name for parent in parents)
+            self._min_words = 0 if is_hub else DEFAULT_MIN_WORDS
+
+    def findings(self, content: Content, words: list[bytes], facts: Facts) -> Iterator[Finding]:
+        thin, needed = self.settings.thin_content, self._min_words
+        wanted = thin.on and not content.noindex
+        if wanted and needed and (own := self._boilerplate.own_words(words, needed)) < needed:
+            message = f"{own} of its {len(words)} words are its own, and it needs {needed}"
+            yield finding("thin_content", thin, "body", message)
+        yield from _length("title", self.settings.title_length, content.title)
+        yield from _length("description", self.settings.description_length, content.description)
+        for section, text in (content.sections or {}).items():
+            yield from self._of_section(section, text, facts)
+
+    def links(self, shown: str) -> set[str]:
+        """The paths within the site that have to be answered."""
+        if not self.settings.broken_link.on:
+            return set()
+        anchors = "".join(filter(self._may_be_ours, _ANCHOR.findall(shown)))
+        return content_links(anchors, self._address)
+
+    def _of_section(self, section: str, text: str, facts: Facts) -> Iterator[Finding]:
+        checks, field = self.settings, f"sections.{section}"
+        if checks.model_refusal.on and (said := model_talk.refusal_in(text)):
+            message = f"the model declined: “{said}”"
+            yield finding("model_refusal", checks.model_refusal, field, message)
+        if checks.model_chatter.on and (said := model_talk.chatter_in(text)):
+            message = f"the model speaks to its prompter: “{said}”"
+            yield finding("model_chatter", checks.model_chatter, field, message)
+        if checks.ungrounded_numbers.on and numbers.has_digits(text):
+            given = {"input": facts(), "prompt": self._prompt(section, facts())}
+            if invented := numbers.ungrounded(text, numbers.numbers_in(given)):
+                message = f"neither the row nor the prompt supports {listed(invented)}"
+                yield finding("ungrounded_numbers", checks.ungrounded_numbers, field, message)
+
+    def _prompt(self, section: str, context: Mapping[str, Any]) -> str:
+        # A live revision may be older than the section's settings.
+        if section in self._type.sections:
+            with suppress(PageError):
+                return self._templates.prompt(section, context)
+        return ""
+
+    @cached_property
+    def _boilerplate(self) -> Boilerplate:
+        return Boilerplate(*self._made_from)
+
+    @cached_property
+    def _templates(self) -> PageTemplates:
+        return PageTemplates(*self._made_from)
+
+
+def _length(field: str, check: Length, text: str) -> Iterator[Finding]:
+    if text and not check.min <= len(text) <= check.max and check.on:
+        message = f"the {field} has {len(text)} characters, not {check.min} to {check.max}"
+        yield finding(f"{field}_length", check, field, message)

@@ -1,0 +1,100 @@
+"""What the twin index keeps of a page: digests, a MinHash sketch, and the buckets it falls in."""
+
+import math
+import unicodedata
+from collections.abc import Sequence, Set
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+from rensa import RMinHash
+
+from seo_pipeline.config.checks import Checks
+from seo_pipeline.domain.content import Content
+
+_PERMUTATIONS = 128
+_SEED = 1
+_FEWEST_BANDS = 8
+_MISSED_AT_THRESHOLD = 0.02
+
+
+class Signature(NamedTuple):
+    """A part is None or empty when its check is off."""
+
+    title: int | None
+    description: int | None
+    sketch: bytes
+    """The low byte of each MinHash value."""
+    bands: list[int]
+
+    @property
+    def keys(self) -> set[int]:
+        """Its buckets. They are 32 bits to keep the index small; a match is confirmed anyway."""
+        digests = (self.title, self.description)
+        return {*self.bands, *(bucket_of(one) for one in digests if one is not None)}
+
+
+def bucket_of(digest: int) -> int:
+    return digest >> 32
+
+
+def sign(
+    site: str, checks: Checks, pages: Sequence[tuple[Content, list[bytes]]]
+) -> list[Signature]:
+    """The signatures of pages of one type, each given with its shingles."""
+    sketches: list[tuple[bytes, list[int]]] = [(b"", [])] * len(pages)
+    if pages and checks.near_duplicate.on:
+        sketches = _sketches(site, checks.near_duplicate.similarity, [own for _, own in pages])
+    titles, descriptions = checks.duplicate_title.on, checks.duplicate_description.on
+    return [
+        Signature(
+            _line_digest(f"{site} title", content.title) if titles else None,
+            _line_digest(f"{site} description", content.description) if descriptions else None,
+            *(sketch if shingles else (b"", [])),
+        )
+        for (content, shingles), sketch in zip(pages, sketches, strict=True)
+    ]
+
+
+def _line_digest(kind: str, line: str) -> int:
+    folded = " ".join(unicodedata.normalize("NFKC", line).casefold().split())
+    return _digest(f"{kind} {folded}")
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def _sketches(
+    site: str, similarity: float, shingles: list[list[bytes]]
+) -> list[tuple[bytes, list[int]]]:
+    matrix = RMinHash.digest_matrix_from_token_byte_sets(shingles, _PERMUTATIONS, _SEED)
+    values = np.array(matrix.to_rows(), np.int64)
+    count, width = _banding(similarity)
+    salt = f"{site} {RMinHash.ALGORITHM_VERSION} {width}"
+    weights = np.array([_digest(f"{salt} {place}") | 1 for place in range(count * width)], np.int64)
+    bands = (values[:, : count * width] * weights).reshape(-1, count, width).sum(axis=2) >> 32
+    return list(zip(map(bytes, values.astype(np.uint8)), bands.tolist(), strict=True))
+
+
+def _banding(similarity: float) -> tuple[int, int]:
+    """How many bands of how many values find nearly every pair that is this similar."""
+    width = 8 if similarity >= 0.85 else 4 if similarity >= 0.6 else 2
+    needed = math.log(_MISSED_AT_THRESHOLD, 1 - similarity**width) if similarity < 1 else 1
+    return max(_FEWEST_BANDS, math.ceil(needed)), width
+
+
+def estimate(sketch: bytes, other: bytes) -> float:
+    """The Jaccard similarity that two sketches suggest."""
+    differences = int.from_bytes(sketch) ^ int.from_bytes(other)
+    return differences.to_bytes(_PERMUTATIONS).count(0) / _PERMUTATIONS
+
+
+def lowest_estimate(similarity: float) -> float:
+    """Three standard errors under: a pair this similar is almost never estimated lower."""
+    return similarity - 3 * math.sqrt(similarity * (1 - similarity) / _PERMUTATIONS)
+
+
+def jaccard(one: Set[bytes], other: Set[bytes]) -> float:
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared) if shared else 0.0

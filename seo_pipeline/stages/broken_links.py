@@ -1,0 +1,29 @@
+"""Which of the paths that pages link to lead nowhere."""
+
+from collections.abc import Collection
+
+from seo_pipeline.content.layout import STYLESHEET_PATH
+from seo_pipeline.ledger import objects, pages
+from seo_pipeline.ledger.transaction import Transaction
+
+
+def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:
+    """Those that no planned page, redirect or file of the site answers."""
+    config = tx.config
+    own_files = {"/": config.home, "/robots.txt": config.robots, "/sitemap.xml": config.sitemap}
+    answered = {STYLESHEET_PATH, *(path for path, made in own_files.items() if made)}
+    spellings = {path: {path, _as_served(path)} for path in paths}
+    asked = {one for own in spellings.values() for one in own} - answered
+    if asked:
+        owners = pages.ids_at(tx, asked)
+        planned = pages.by_id(tx, set(owners.values()))
+        answered |= {path for path, owner in owners.items() if not planned[owner].removed}
+        answered |= objects.at(tx, asked - owners.keys()).keys()
+    return {path for path, own in spellings.items() if answered.isdisjoint(own)}
+
+
+def _as_served(path: str) -> str:
+    """Servers answer `/a` and `/a/index.html` with `/a/`."""
+    if path.endswith("/index.html"):
+        return path.removesuffix("index.html")
+    return path if path.endswith("/") else f"{path}/"

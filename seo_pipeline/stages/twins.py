@@ -1,0 +1,167 @@
+"""Finding twins: pages with the same title or description, or nearly the same text.
+
+A batch probes the index and joins it in one write, which the site's lock serializes. So of two
+twins one always meets the other, whichever workers hold them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from seo_pipeline.config.checks import Checks
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.checks.quality import finding
+from seo_pipeline.content.checks.signatures import (
+    Signature,
+    bucket_of,
+    estimate,
+    jaccard,
+    lowest_estimate,
+)
+from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
+from seo_pipeline.domain.content import Finding
+from seo_pipeline.ledger import revisions, twins
+from seo_pipeline.ledger.revisions import Stored
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.twins import Entry
+from seo_pipeline.stages.judging import Checked
+
+BUCKET_LIMIT = 16
+"""Boilerplate puts thousands of pages in one bucket. True twins share others too."""
+_MOST_COMPARED = 4
+_NEAR = "near_duplicate"
+
+
+class Signed(NamedTuple):
+    checked: Checked
+    revision: Stored
+    signature: Signature | None
+
+
+def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Signed]) -> None:
+    """Add to the findings of each page that is a twin, and put the batch in the index."""
+    page_ids = [one.checked.page.id for one in batch]
+    live = twins.published_revisions(tx, page_ids)
+    earlier = twins.of_pages(tx, page_ids)
+    in_hand = {one.checked.job.revision_id or 0 for one in batch}
+    kept = set(live.values()) - in_hand
+    twins.drop(tx, [one for one in earlier if one.revision_id not in kept])
+
+    # Whoever comes first wins: pages that are live, and then those that were not twins before.
+    were_twins = {one.page_id for one in earlier if one.yields_to}
+    entrants = [(one.checked, entry) for one in batch if (entry := _entry(one, live))]
+    entrants.sort(key=lambda one: (one[1].page_id not in live, one[1].page_id in were_twins))
+    checks = {entry: config.page_types[checked.page.type].checks for checked, entry in entrants}
+    index = _Index(tx, checks, live)
+    index.texts.update((one.checked.job.revision_id, one.revision) for one in batch)
+    for checked, entry in entrants:
+        checked.findings.extend(index.findings(entry, checks[entry]))
+        if entry.published or all(found.severity != "fail" for found in checked.findings):
+            index.add(entry)
+    twins.add(tx, index.added, index.places)
+
+
+def _entry(signed: Signed, live: Mapping[int, int]) -> Entry | None:
+    job, page = signed.checked[:2]
+    if signed.signature is None or job.revision_id is None:
+        return None
+    published = live.get(page.id) == job.revision_id
+    # In a batch, a page that is live meets only others that are, and those may pass.
+    return Entry(job.revision_id, page.id, signed.signature, {}, page.name, published, True, True)
+
+
+class _Index:
+    """The buckets that one batch falls in."""
+
+    def __init__(
+        self, tx: Transaction, entrants: Mapping[Entry, Checks], live: Mapping[int, int]
+    ) -> None:
+        self._live = live
+        self._keys = {entry: entry.signature.keys for entry in entrants}
+        members = twins.members(tx, sorted(set().union(*self._keys.values())))
+        stored = twins.load(tx, {one for own in members.values() for one in own})
+        twins.drop(tx, [one for one in stored.values() if one.outdated])
+        self._buckets: dict[int, list[Entry]] = defaultdict(list)
+        for key, own in members.items():
+            self._buckets[key] = [stored[n] for n in own if n in stored and stored[n].counts]
+        # Before any of the batch is added, so that one query brings every text that is needed.
+        needed = {
+            other.revision_id
+            for entry, checks in entrants.items()
+            if not members.keys().isdisjoint(entry.signature.bands)
+            for other in self._likeliest(entry, checks)
+        }
+        self.texts = revisions.load(tx, needed) if needed else {}
+        self._shingles: dict[int, set[bytes]] = {}
+        self.added: list[Entry] = []
+        self.places: list[tuple[int, int]] = []
+
+    def add(self, entry: Entry) -> None:
+        if keys := self._keys[entry]:
+            self.added.append(entry)
+        for key in keys:
+            if len(bucket := self._buckets[key]) < BUCKET_LIMIT:
+                bucket.append(entry)
+                self.places.append((key, entry.revision_id))
+
+    def findings(self, entry: Entry, checks: Checks) -> Iterator[Finding]:
+        if self._buckets.keys().isdisjoint(self._keys[entry]):
+            return
+        for other in self._likeliest(entry, checks):
+            similarity = jaccard(self._shingles_of(entry), self._shingles_of(other))
+            if similarity >= checks.near_duplicate.similarity:
+                _give_way(entry, other, _NEAR)
+                message = f"its text is {similarity:.0%} the same as that of {other.name}"
+                yield finding(_NEAR, checks.near_duplicate, "body", message)
+                break
+        for field in ("title", "description"):
+            name, digest = f"duplicate_{field}", getattr(entry.signature, field)
+            if digest is None:
+                continue
+            rivals = self._rivals(entry, name, [bucket_of(digest)])
+            if same := [one for one in rivals if getattr(one.signature, field) == digest]:
+                other = min(same, key=lambda one: _standing(one, name))
+                _give_way(entry, other, name)
+                message = f"{other.name} has the same {field}"
+                yield finding(name, getattr(checks, name), field, message)
+
+    def _rivals(self, entry: Entry, check: str, keys: Iterable[int]) -> list[Entry]:
+        """Those in these buckets that would win, if they turned out to be its twins."""
+        is_live = entry.page_id in self._live
+        return [
+            other
+            for other in {other for key in keys for other in self._buckets.get(key, ())}
+            if other.page_id != entry.page_id
+            and entry.page_id not in other.yields_to.get(check, ())
+            and (other.published or not is_live or (other.passed and not entry.published))
+        ]
+
+    def _likeliest(self, entry: Entry, checks: Checks) -> list[Entry]:
+        """The few whose text is worth comparing in full."""
+        if not (rivals := self._rivals(entry, _NEAR, entry.signature.bands)):
+            return []
+        wanted = checks.near_duplicate.similarity
+        lowest, sketch = lowest_estimate(wanted), entry.signature.sketch
+        close = {
+            other: guess
+            for other in rivals
+            if (guess := estimate(sketch, other.signature.sketch)) >= lowest
+        }
+        # Among those that look like twins, the original is the one to name.
+        ranked = sorted(close, key=lambda one: (-min(close[one], wanted), _standing(one, _NEAR)))
+        return ranked[:_MOST_COMPARED]
+
+    def _shingles_of(self, entry: Entry) -> set[bytes]:
+        if entry.revision_id not in self._shingles:
+            text = text_of(shown_html(self.texts[entry.revision_id].content.body))
+            self._shingles[entry.revision_id] = set(shingles_of(words_of(text)))
+        return self._shingles[entry.revision_id]
+
+
+def _standing(entry: Entry, check: str) -> tuple[bool, bool, int]:
+    return check in entry.yields_to, not entry.published, entry.revision_id
+
+
+def _give_way(entry: Entry, winner: Entry, check: str) -> None:
+    """Remember it, so that the winner is never flagged in turn for being like its own copy."""
+    entry.yields_to[check] = [*winner.yields_to.get(check, ())[:BUCKET_LIMIT], winner.page_id]

@@ -1,0 +1,38 @@
+import pytest
+
+from seo_pipeline.config.project import load_site
+from seo_pipeline.content.checks.boilerplate import Boilerplate
+from seo_pipeline.content.checks.words import shown_html, text_of, words_of
+from seo_pipeline.content.template_files import collect_templates
+
+
+def words(html):
+    return words_of(text_of(shown_html(html)))
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ('<p title="a > b">Mo&#39;s 1,200&nbsp;ft</p><p>A—B</p>', "mos 1200 ft a b"),
+        ("<script>var a</script><!-- b --><b>1 &lt; 2</b>", "1 2"),
+        ("GRÖSSE Größe Şəki नमस्ते", "grösse grösse şəki नमस्ते"),
+        ("東京は。", "東 京 は"),
+    ],
+)
+def test_words_are_what_a_reader_sees(html, expected):
+    assert b" ".join(words(html)).decode() == expected
+
+
+def test_a_word_of_the_template_is_the_pages_own_when_a_cell_says_it(project):
+    project.config["vars"] = {"pitch": "Book your stay today"}
+    project.save()
+    project.write("templates/end.html", "<p>Thanks for reading</p>")
+    project.write(
+        "templates/town.html",
+        '<h1 id="{{ row.id }}">{{ row.name }}</h1><p>The town is on the map. {{ row.notes }}</p>'
+        '{{ "Fine print" }} {{ site.vars.pitch }}{% include "templates/end.html" %}',
+    )
+    site = load_site(project.directory)
+    boilerplate = Boilerplate(site.config, "town", collect_templates(site))
+    page = "Ely The town is on the map. See the eels. Fine print Book your stay today Thanks for "
+    assert boilerplate.own_words(words(page + "reading"), enough=50) == 4
