@@ -7,9 +7,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
+import dagster
 import httpx
 import yaml
 from filelock import FileLock, Timeout
@@ -109,6 +111,7 @@ def serve(
         # On a saturated machine, a run can take over the default minute to start.
         "DAGSTER_GRPC_TIMEOUT_SECONDS": "170",
         **os.environ,
+        **_bytecode_cache(project),
         "DAGSTER_HOME": str(directory),
         PROJECT_VARIABLE: str(project.directory),
     }
@@ -139,6 +142,14 @@ def serve(
         _record(project).unlink(missing_ok=True)
     with suppress(InputError, LedgerUnavailable):  # else the next start does it
         _end_lost_runs(project)
+
+
+def _bytecode_cache(project: Project) -> dict[str, str]:
+    """Where Python keeps no bytecode, as in many images, every run would compile Dagster anew."""
+    if os.path.exists(cache_from_source(dagster.__file__)):
+        return {}
+    prefix = sys.pycache_prefix or str(project.state_directory / "bytecode")
+    return {"PYTHONPYCACHEPREFIX": prefix, "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def _end_lost_runs(project: Project) -> None:
