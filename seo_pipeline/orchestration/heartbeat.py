@@ -59,20 +59,18 @@ def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = Fal
 
     `none_starting` says that nothing can be about to start a run, so none is given time to.
     """
-    records = instance.get_run_records(RunsFilter(statuses=_UNDER_WAY))
-    if not records:
+    runs = instance.get_runs(RunsFilter(statuses=_UNDER_WAY))
+    if not runs:
         return []
     with ledger.read() as tx:
         alive = {row.run_id for name, row in leases.live(tx).items() if name.startswith(_PREFIX)}
     sites = set(ledger.site_names(planned=False))
-    grace = 0 if none_starting else max(instance.run_monitoring_start_timeout_seconds, _TERM)
     ended = []
-    for record in records:
-        run = record.dagster_run
+    for run in runs:
         if run.run_id in alive or not _is_ours(run, sites):
             continue
         had_one = run.tags.get(names.HEARTBEAT_TAG) == "on" or names.STARTED_BY_TAG in run.tags
-        if not had_one and time.time() - record.update_timestamp.timestamp() < grace:
+        if not (had_one or none_starting or _is_long_silent(instance, run)):
             continue
         # It may have finished, and let its lease go, since it was read.
         now = instance.get_run_by_id(run.run_id)
@@ -85,6 +83,13 @@ def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = Fal
             instance.report_run_failed(run, cause)
         ended.append(run.run_id)
     return ended
+
+
+def _is_long_silent(instance: DagsterInstance, run: DagsterRun) -> bool:
+    """By its last event, since the run's own timestamps are off by a PostgreSQL server's zone."""
+    grace = max(instance.run_monitoring_start_timeout_seconds, _TERM)
+    last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+    return bool(last) and time.time() - last[0].timestamp > grace
 
 
 def _is_ours(run: DagsterRun, sites: set[str]) -> bool:

@@ -67,7 +67,8 @@ class SiteRuns:
         if not (ended and (tries := min(max(failed, fruitless), _REMEMBERED))):
             return None
         delay = min(rules.max, rules.first * 2 ** (tries - 1))
-        left = ended[0].update_timestamp.timestamp() + delay - time.time()
+        # Not `update_timestamp`, which is off by the zone of a PostgreSQL server.
+        left = (ended[0].end_time or 0) + delay - time.time()
         last = ended[0].dagster_run.run_id
         if left <= 0:
             return None

@@ -1,5 +1,8 @@
 """Which runs the reaper ends."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 from dagster import AssetKey, DagsterRunStatus, RunRequest, job
 
@@ -34,6 +37,14 @@ def test_a_run_is_given_time_to_start(bench, reap):
     run = bench.record(RunRequest(job_name="towns_deploy"), DagsterRunStatus.STARTING)
     assert reap() == []
     assert reap(none_starting=True) == [run.run_id]
+
+
+def test_a_run_that_never_starts_is_ended_in_time(bench, reap, monkeypatch):
+    run = bench.record(RunRequest(job_name="towns_deploy"), DagsterRunStatus.STARTING)
+    bench.instance.report_engine_event("launched", run)
+    assert reap() == []
+    monkeypatch.setattr(heartbeat, "time", SimpleNamespace(time=lambda: time.time() + 3600))
+    assert reap() == [run.run_id]
 
 
 def test_only_runs_that_are_wholly_ours_are_ended(bench, reap):

@@ -98,7 +98,7 @@ def test_failed_runs_are_tried_again_only_after_a_wait(bench, project):
     project.save()
     bench.driver.plan()
     (request,) = bench.tick("work").run_requests
-    bench.record(request, DagsterRunStatus.FAILURE)
+    bench.instance.report_run_failed(bench.record(request))
     assert "trying again" in bench.tick("work").skip_message
     bench.record(request, DagsterRunStatus.SUCCESS)
     assert bench.tick("work").run_requests
