@@ -11,7 +11,7 @@ import pytest
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Conflict, DestinationError, Refused
 from seo_pipeline_tests.support.crawl import snapshot
-from seo_pipeline_tests.support.documents import document, held
+from seo_pipeline_tests.support.documents import at, document, held
 
 PAGE = document("/a/")
 
@@ -62,8 +62,8 @@ def test_only_the_site_is_served_and_only_the_site_remains(destination, root):
 
 
 def test_only_a_write_creates_the_root(destination, root):
-    destination.inspect(["/"])
-    destination.remove(["/"])
+    destination.inspect(at("/"))
+    destination.remove(at("/"))
     destination.put([])
     destination.close()
     assert tree(root.parent) == []
@@ -92,10 +92,10 @@ def test_permissions_follow_the_umask(destination, root, umask):
 def test_removal_prunes_empty_folders_but_not_the_root(destination, root):
     destination.put([document("/a/b/c/"), document("/d/e/")])
     (root / "d/notes.txt").write_text("mine")
-    destination.remove(["/a/b/c/", "/d/e/"])
+    destination.remove(at("/a/b/c/", "/d/e/"))
     assert tree(root) == ["d", "d/notes.txt"]
     (root / "d/notes.txt").unlink()
-    destination.remove(["/d/e/"])
+    destination.remove(at("/d/e/"))
     assert os.listdir(root) == []
 
 
@@ -120,8 +120,8 @@ def test_an_impossible_path_is_refused_alone(destination, root, path, cause):
     refused, stored = destination.put([document(path, overwrite=True), document("/b.txt")])
     assert isinstance(refused, Refused) and cause in refused.cause and not refused.transient
     assert [stored] == held(document("/b.txt"))
-    assert destination.inspect([path]) == [None]
-    destination.remove([path])
+    assert destination.inspect(at(path)) == [None]
+    destination.remove(at(path))
     destination.close()
     assert os.listdir(root.parent) == ["public"]
     assert tree(root) == ["a", "a/index.html", "b.txt", "robots.txt"]
@@ -138,8 +138,8 @@ def test_links_in_the_site_are_never_followed(destination, root, tmp_path):
 
     outcomes = destination.put([document(path, overwrite=True) for path in paths])
     assert [type(outcome) for outcome in outcomes] == [Refused] * 3
-    assert destination.inspect([*paths, "/"]) == [None] * 4
-    destination.remove([*paths, "/"])
+    assert destination.inspect(at(*paths, "/")) == [None] * 4
+    destination.remove(at(*paths, "/"))
     assert destination.put([document("/")]) == [Conflict(ours=False)]
     assert destination.put([document("/", overwrite=True)]) == held(document("/"))
     assert tree(outside) == ["empty", "index.html"]
@@ -159,7 +159,7 @@ def test_a_linked_root_shares_the_fence_of_its_target(destination, root, tmp_pat
         linked.put([PAGE])
     assert snapshot(root) == {"a/index.html": PAGE.body}
     with pytest.raises(DestinationError, match="taken over"):
-        destination.remove(["/a/"])
+        destination.remove(at("/a/"))
 
 
 def test_a_root_that_is_a_file_is_an_error(root):
@@ -167,7 +167,7 @@ def test_a_root_that_is_a_file_is_an_error(root):
     with pytest.raises(DestinationError, match="not a folder"):
         DirectoryDestination(root).fence(1)
     with pytest.raises(DestinationError, match="Not a directory"):
-        DirectoryDestination(root).inspect(["/"])
+        DirectoryDestination(root).inspect(at("/"))
     assert tree(root.parent) == ["public"]
 
 
@@ -185,7 +185,7 @@ def test_a_failing_disk_leaves_the_site_whole(destination, root, monkeypatch, pa
         with pytest.raises(DestinationError, match=os.strerror(code)):
             destination.put([new])
     assert tree(root) == ["a", "a/index.html"]
-    assert destination.inspect(["/a/"]) == held(PAGE)
+    assert destination.inspect(at("/a/")) == held(PAGE)
     assert destination.put([new]) == held(new)
 
 
@@ -200,7 +200,7 @@ def test_the_answer_is_what_was_read_back(destination, monkeypatch):
     [
         lambda stale: stale.put([document("/a/", "stale", overwrite=True)]),
         lambda stale: stale.put([document("/new/page/")]),
-        lambda stale: stale.remove(["/a/"]),
+        lambda stale: stale.remove(at("/a/")),
     ],
     ids=["replace", "add", "remove"],
 )
@@ -249,7 +249,7 @@ def test_staging_moves_inside_when_it_cannot_be_beside(root, monkeypatch, call, 
     assert os.listdir(root.parent) == ["public"]
     successor.fence(2)
     with pytest.raises(DestinationError, match="taken over"):
-        inner.remove(["/a/"])
+        inner.remove(at("/a/"))
     inner.close()
     successor.close()
     assert tree(root) == ["a", "a/index.html"]
