@@ -196,10 +196,12 @@ def test_line_of_falls_back_to_the_nearest_key_above(write_site):
 
 def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
     reference = REFERENCE.read_text(encoding="utf-8")
+    linked = set(re.findall(r"\]\((\w[\w-]*\.md)", reference))
+    manual = reference + "".join((REFERENCE.parent / name).read_text("utf-8") for name in linked)
     models = Settings.__subclasses__()
     for model in models:
         models.extend(model.__subclasses__())
-        for key in model.model_fields:
-            assert re.search(rf"[`.]{key}[`.]", reference), key
+        for name, field in model.model_fields.items():
+            assert re.search(rf"[`.{{] ?{field.alias or name}[`.:]", manual), name
     (tmp_path / "site.yaml").write_text(reference.split("```")[1].removeprefix("yaml"))
     assert list(load_site(tmp_path).config.page_types) == ["country", "airport"]
