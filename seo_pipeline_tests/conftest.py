@@ -8,6 +8,7 @@ import pytest
 
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject
+from seo_pipeline_tests.support.s3 import Seaweed, use_test_credentials
 from seo_pipeline_tests.support.services import require
 
 DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
@@ -49,6 +50,23 @@ def database_url(request, monkeypatch):
     monkeypatch.setenv(DATABASE_VARIABLE, url)
     yield url
     server.drop_database(url)
+
+
+@pytest.fixture(scope="session")
+def seaweed():
+    require(shutil.which("weed"), "SeaweedFS's weed is not on PATH")
+    with pytest.MonkeyPatch.context() as environment:
+        use_test_credentials(environment)
+        server = Seaweed()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def bucket(seaweed, monkeypatch):
+    """An empty prefix on a real S3 server, with its credentials in the environment."""
+    use_test_credentials(monkeypatch)
+    return seaweed.new_place()
 
 
 @pytest.fixture

@@ -8,15 +8,18 @@ from threading import Event
 
 import pytest
 
+from seo_pipeline.config.destinations import S3Settings
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.urls import file_name
+from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Conflict, DestinationError
 from seo_pipeline_tests.support.documents import Harness, at, bare, document, held
 
 FENCING = ["directory"]
-ASKING = []
+ASKING = ["s3"]
 """Those that cannot stop a writer, and so call `proceed`."""
-FILES = ["directory"]
+FILES = ["directory", "s3"]
 
 
 def only(kinds):
@@ -31,6 +34,15 @@ def directory_harness(tmp_path):
         file.write_text("mine")
 
     return Harness(lambda: DirectoryDestination(tmp_path / "public"), plant)
+
+
+@pytest.fixture
+def s3_harness(bucket, tmp_path):
+    config = SiteConfig.model_construct(destination=S3Settings(**bucket.settings))
+    return Harness(
+        lambda: open_destination(config, tmp_path),
+        lambda path: bucket.write(file_name(path), b"mine"),
+    )
 
 
 @pytest.fixture(params=FENCING + ASKING)

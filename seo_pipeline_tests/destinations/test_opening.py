@@ -1,5 +1,6 @@
 """From `site.yaml` to a destination."""
 
+import sys
 from contextlib import closing
 
 import pytest
@@ -7,7 +8,10 @@ import pytest
 from seo_pipeline.config.destinations import DirectorySettings
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations import destination_identity, open_destination
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.documents import document
+from seo_pipeline_tests.support.outcomes import on_sqlite, timeless
 
 
 def config(path):
@@ -29,3 +33,46 @@ def test_the_folder_is_found_from_the_site(tmp_path, monkeypatch, path, folder):
         destination.fence(1)
         destination.put([document("/")])
     assert (tmp_path / folder / "index.html").read_bytes() == document("/").body
+
+
+OWN_CLASS = """
+from seo_pipeline.destinations.directory import DirectoryDestination
+
+class Shelf(DirectoryDestination):
+    def __init__(self, config, site_directory):
+        super().__init__(site_directory / config.destination.shelf)
+
+class Unrelated:
+    pass
+"""
+
+
+@pytest.fixture
+def own_module(project, monkeypatch):
+    project.write("own_shelves.py", OWN_CLASS)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield "own_shelves"
+    sys.modules.pop("own_shelves", None)
+
+
+def test_a_class_of_ones_own_gets_the_site_in_full_after_confirm(project, driver, own_module):
+    driver.run()
+    before = crawl.snapshot(project.public)
+    project.config["destination"] = {"kind": f"{own_module}:Shelf", "shelf": "top"}
+    project.save()
+    assert driver.run().summary.held_because and not (project.directory / "top").exists()
+    driver.plan(confirm_as="ada")
+    driver.run()
+    assert timeless(project.directory / "top") == timeless(project.public)
+    assert crawl.snapshot(project.public) == before
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("name", "cause"), [("Unrelated", "is not a subclass"), ("Absent", "cannot import")]
+)
+def test_a_class_that_will_not_do_is_named(project, driver, own_module, name, cause):
+    project.config["destination"] = {"kind": f"{own_module}:{name}"}
+    project.save()
+    with pytest.raises(InputError, match=cause):
+        driver.run()

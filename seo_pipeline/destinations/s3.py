@@ -1,0 +1,347 @@
+"""A site as the keys of an S3 bucket.
+
+A write or a removal names the ETag that it replaces, and that ETag is always learned before
+`proceed` is called. So a writer that stalls and loses its lease changes no key that its successor
+has changed.
+"""
+
+import mimetypes
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from html import unescape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from seo_pipeline.config.destinations import S3Settings
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.stamp import is_stamped
+from seo_pipeline.content.urls import file_name
+from seo_pipeline.destinations.protocol import (
+    Conflict,
+    Destination,
+    DestinationError,
+    Document,
+    Held,
+    Location,
+    Outcome,
+    Refused,
+)
+from seo_pipeline.destinations.s3_faults import Fault, translating
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.failures import backoff
+from seo_pipeline.domain.hashing import digest
+
+try:
+    import boto3
+    from botocore.config import Config
+except ImportError:
+    raise InputError("destination: s3 needs boto3; install seo-pipeline[s3]") from None
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_CONNECTIONS = 16
+_ROUND = 64  # writes between two calls of `proceed`
+_TRIES = 4  # at a read or a removal, which no job would try again
+_LONGEST_WAIT = 10.0
+_LONGEST_KEY = 1024
+_PROBE = "/seo-pipeline/preflight"
+_NO_SUCH_ETAG = f'"{"0" * 32}"'
+_REFRESH = re.compile(rb'<meta http-equiv="refresh" content="0; url=(/[!#-~]{0,2000})">')
+_TEXT_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".xml": "application/xml",
+    ".json": "application/json",
+    ".txt": "text/plain",
+    "/_redirects": "text/plain",
+}
+_UNCONDITIONAL = (
+    "this S3 server has no conditional writes, so a stalled writer could replace a newer page "
+    "until the next deploy or `audit --repair`"
+)
+
+
+class _Found(NamedTuple):
+    body: bytes
+    etag: str
+
+    @property
+    def held(self) -> Held:
+        return Held(digest(self.body), self.etag)
+
+
+class _Write(NamedTuple):
+    replaces: str | None
+    """An ETag, or None where the key must be free."""
+
+
+class S3Destination(Destination):
+    batch_size = 4 * _ROUND
+
+    def __init__(self, config: SiteConfig, site_directory: Path) -> None:
+        assert isinstance(config.destination, S3Settings)
+        self._settings = config.destination
+        self._bucket = self._settings.bucket
+        self._prefix = f"{self._settings.prefix.strip('/')}/".lstrip("/")
+        self._client: S3Client | None = None
+        self._proceed: Callable[[], None] | None = None
+        self._conditional: bool | None = None
+
+    def check(self) -> list[str]:
+        # Without the right to list, S3 answers 403 for a key that is merely absent.
+        with self._blaming_the_bucket("list"):
+            _patiently(lambda: self._list(MaxKeys=1))
+        with self._blaming_the_bucket("write to"):
+            self._conditional = _patiently(self._probe)
+        return [] if self._conditional else [_UNCONDITIONAL]
+
+    def fence(self, epoch: int, proceed: Callable[[], None] = lambda: None) -> None:
+        self._proceed = proceed
+
+    def put(self, documents: Sequence[Document]) -> list[Outcome]:
+        proceed = self._prepare()
+        outcomes: list[Outcome] = []
+        with self._blaming_the_bucket("write to"):
+            for start in range(0, len(documents), _ROUND):
+                outcomes += self._put_round(documents[start : start + _ROUND], proceed)
+                refusals = (one for one in outcomes[start:] if isinstance(one, Refused))
+                if slow := next((one for one in refusals if one.retry_after is not None), None):
+                    unsent = Refused(slow.cause, transient=True, retry_after=slow.retry_after)
+                    return outcomes + [unsent] * (len(documents) - len(outcomes))
+        return outcomes
+
+    def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
+        return self._fetch(locations, lambda found: found.held)
+
+    def read(self, locations: Sequence[Location]) -> list[bytes | None]:
+        return self._fetch(locations, lambda found: found.body)
+
+    def listing(self) -> Iterator[Location]:
+        following: dict[str, str] = {}
+        while True:
+            with self._blaming_the_bucket("list"):
+                page = _patiently(lambda: self._list(**following))
+            for one in page.get("Contents", ()):
+                if not one["Key"].endswith("/"):  # a console's stand-in for a folder
+                    path = f"/{one['Key'].removeprefix(self._prefix)}"
+                    yield Location(re.sub(r"(?<=/)index\.html\Z", "", path), one.get("ETag"))
+            if not page.get("IsTruncated"):
+                return
+            following["ContinuationToken"] = page["NextContinuationToken"]
+
+    def remove(self, locations: Sequence[Location]) -> None:
+        """A key that someone has since filled with a file of their own is left alone."""
+        proceed = self._prepare()
+        for start in range(0, len(locations), _ROUND):
+            batch = locations[start : start + _ROUND]
+            contents = self._fetch(batch, lambda found: found)
+            proceed()
+            with self._blaming_the_bucket("remove from"):
+                for location, found in zip(batch, contents, strict=True):
+                    if found and (found.etag == location.receipt or is_stamped(found.body)):
+                        self._delete(location.path, found.etag if self._conditional else None)
+
+    def close(self) -> None:
+        client, self._client, self._proceed = self._client, None, None
+        if client:
+            client.close()
+
+    def _prepare(self) -> Callable[[], None]:
+        if self._proceed is None:
+            raise DestinationError(f"cannot change {self._name} without holding an epoch")
+        if self._conditional is None:
+            self.check()
+        return self._proceed
+
+    def _put_round(
+        self, documents: Sequence[Document], proceed: Callable[[], None]
+    ) -> list[Outcome]:
+        """First trust the ledger's receipts, then look at the keys for which they were wrong."""
+        outcomes: dict[int, Outcome] = {}
+        steps: dict[int, _Write | Outcome | None] = dict(enumerate(map(self._assume, documents)))
+        for _ in range(_TRIES):
+            unknown = [place for place, step in steps.items() if step is None]
+            looked = self._each(lambda place: self._decide(documents[place]), unknown)
+            steps.update(zip(unknown, looked, strict=True))
+            writes = [(place, step) for place, step in steps.items() if isinstance(step, _Write)]
+            if writes:
+                proceed()
+                written = self._each(lambda one: self._write(documents[one[0]], one[1]), writes)
+                steps.update(zip((place for place, _ in writes), written, strict=True))
+            outcomes |= {place: step for place, step in steps.items() if isinstance(step, Outcome)}
+            steps = {place: None for place in steps if place not in outcomes}
+        restless = Refused("something else keeps changing the key", transient=True)
+        return [outcomes.get(place, restless) for place in range(len(documents))]
+
+    def _assume(self, document: Document) -> _Write | Refused | None:
+        if self._key(document.path) is None:
+            return Refused(f"cannot store {document.path!r}: no key in the site can have that name")
+        if not self._conditional or document.overwrite:
+            return None
+        if document.expected is None:
+            return _Write(None)
+        if document.receipt and document.expected not in ("", document.digest):
+            return _Write(document.receipt)
+        return None
+
+    def _decide(self, document: Document) -> _Write | Outcome:
+        try:
+            found = self._get(document.path)
+        except Fault as fault:
+            return fault.refusal(partial=False)
+        if found is None:
+            return _Write(None)
+        if found.body == document.body:
+            return found.held
+        if document.overwrite or digest(found.body) == document.expected:
+            return _Write(found.etag)
+        return Conflict(ours=is_stamped(found.body))
+
+    def _write(self, document: Document, write: _Write) -> Outcome | None:
+        """None if the key does not hold what the write was to replace."""
+        options = _headers(document)
+        if self._conditional:
+            options |= {"IfMatch": write.replaces} if write.replaces else {"IfNoneMatch": "*"}
+        unanswered = None
+        try:
+            self._call("put_object", Key=self._key(document.path), Body=document.body, **options)
+        except Fault as fault:
+            if fault.is_unmet_condition:
+                return None
+            if not fault.may_have_landed:
+                return fault.refusal(partial=False)
+            unanswered = fault
+        try:
+            found = self._get(document.path)
+        except Fault as fault:
+            return fault.refusal(partial=True)
+        if unanswered and not (found and found.body == document.body):
+            return unanswered.refusal(partial=True)  # it may yet arrive
+        return found.held if found else Refused("it was not there when read back", True, True)
+
+    def _get(self, path: str) -> _Found | None:
+        if (key := self._key(path)) is None:
+            return None
+        try:
+            with translating():
+                reply = self._connect().get_object(Bucket=self._bucket, Key=key)
+                return _Found(reply["Body"].read(), reply["ETag"])
+        except Fault as fault:
+            if fault.is_absence:
+                return None
+            raise
+
+    def _fetch(self, locations: Sequence[Location], take: Callable[[_Found], T]) -> list[T | None]:
+        def fetch(location: Location) -> T | None:
+            found = _patiently(lambda: self._get(location.path))
+            return take(found) if found else None
+
+        with self._blaming_the_bucket("read"):
+            return self._each(fetch, locations)
+
+    def _delete(self, path: str, etag: str | None) -> None:
+        condition = {"IfMatch": etag} if etag else {}
+        try:
+            _patiently(lambda: self._call("delete_object", Key=self._key(path), **condition))
+        except Fault as fault:
+            if fault.is_unsupported and etag:
+                self._delete(path, None)
+            elif not fault.is_unmet_condition:
+                raise
+
+    def _probe(self) -> bool:
+        """A write that cannot meet its condition tests the right to write, and changes nothing."""
+        try:
+            self._call("put_object", Key=self._key(_PROBE), Body=b"", IfMatch=_NO_SUCH_ETAG)
+        except Fault as fault:
+            if fault.is_unmet_condition or fault.is_unsupported:
+                return fault.is_unmet_condition
+            raise
+        self._delete(_PROBE, None)
+        return False
+
+    def _list(self, **options: Any) -> Any:
+        return self._call("list_objects_v2", Prefix=self._prefix, **options)
+
+    def _call(self, operation: str, **options: Any) -> Any:
+        with translating():
+            return getattr(self._connect(), operation)(Bucket=self._bucket, **options)
+
+    def _each(self, action: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        if len(items) <= 1:
+            return list(map(action, items))
+        self._connect()  # a client can be shared by threads, but not made by several
+        with ThreadPoolExecutor(_CONNECTIONS) as pool:
+            return list(pool.map(action, items))
+
+    def _connect(self) -> "S3Client":
+        if self._client is None:
+            endpoint = self._settings.endpoint_url
+            config = Config(
+                retries={"total_max_attempts": 1},
+                max_pool_connections=_CONNECTIONS,
+                connect_timeout=10,
+                read_timeout=30,
+                s3={"addressing_style": "path" if endpoint else "auto"},
+                # Many servers lack the newer checksums, and every write is read back.
+                request_checksum_calculation="when_required",
+                response_checksum_validation="when_required",
+            )
+            with translating():
+                session = boto3.Session(region_name=self._settings.region)
+                try:
+                    self._client = session.client("s3", endpoint_url=endpoint, config=config)
+                except ValueError as error:
+                    raise InputError(f"destination: {error}") from None
+        return self._client
+
+    def _key(self, path: str) -> str | None:
+        """None for a path that could lead out of the prefix, or that S3 cannot hold."""
+        name = file_name(path)
+        if path[:1] == "/" and "\0" not in name and {"", ".", ".."}.isdisjoint(name.split("/")):
+            with suppress(UnicodeError):
+                if len((key := self._prefix + name).encode()) <= _LONGEST_KEY:
+                    return key
+        return None
+
+    @property
+    def _name(self) -> str:
+        endpoint = self._settings.endpoint_url
+        return f"s3://{self._bucket}/{self._prefix}" + (f" at {endpoint}" if endpoint else "")
+
+    @contextmanager
+    def _blaming_the_bucket(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            raise DestinationError(f"cannot {action} {self._name}: {fault}") from None
+
+
+def _patiently(request: Callable[[], T]) -> T:
+    for attempt in range(1, _TRIES):
+        try:
+            return request()
+        except Fault as fault:
+            if not fault.is_transient:
+                raise
+            time.sleep(min(fault.retry_after or backoff(attempt, 0.1, 1), _LONGEST_WAIT))
+    return request()
+
+
+def _headers(document: Document) -> dict[str, str]:
+    name = f"/{file_name(document.path)}"
+    text_type = next((kind for end, kind in _TEXT_TYPES.items() if name.endswith(end)), None)
+    other_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
+    headers = {"ContentType": f"{text_type}; charset=utf-8" if text_type else other_type}
+    # A website endpoint answers with a 301; any other host serves the body, which also redirects.
+    head = document.body.partition(b"</head>")[0]
+    if text_type == "text/html" and (refresh := _REFRESH.search(head)):
+        headers["WebsiteRedirectLocation"] = unescape(refresh[1].decode())
+    return headers

@@ -1,0 +1,109 @@
+"""What boto3's errors mean: who is to blame, and whether the request may have taken effect."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from seo_pipeline.destinations.protocol import Refused
+
+_THROTTLES = {"SlowDown", "Throttling", "ThrottlingException", "RequestLimitExceeded"}
+_USUAL_WAIT, _LONGEST_WAIT = 1.0, 3600.0
+_OF_THE_BUCKET = {
+    "NoSuchBucket": "there is no such bucket",
+    "InvalidBucketName": "that is not a bucket's name",
+    "InvalidAccessKeyId": "the server does not know the access key",
+    "SignatureDoesNotMatch": "the secret key is wrong",
+    "ExpiredToken": "the credentials have expired",
+    "InvalidToken": "the session token is wrong",
+    "AccessDenied": "these credentials are not allowed to",
+    "RequestTimeTooSkewed": "this machine's clock is wrong",
+    "PermanentRedirect": "the bucket is in another region; set `region`",
+    "AuthorizationHeaderMalformed": "the bucket may be in another region; set `region`",
+}
+_NO_CREDENTIALS = (
+    "no credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+)
+
+
+@dataclass(eq=False)
+class Fault(Exception):
+    cause: str
+    status: int | None = None
+    """None if no reply came."""
+    code: str = ""
+    of_the_bucket: bool = False
+    """No page is to blame, and no other would fare better."""
+    retry_after: float | None = None
+    request_id: str | None = None
+
+    def __str__(self) -> str:
+        return self.cause
+
+    @property
+    def is_absence(self) -> bool:
+        return self.status == 404 and not self.of_the_bucket
+
+    @property
+    def is_unmet_condition(self) -> bool:
+        return self.is_absence or self.status == 412 or self.code == "ConditionalRequestConflict"
+
+    @property
+    def is_unsupported(self) -> bool:
+        return self.status == 501
+
+    @property
+    def is_transient(self) -> bool:
+        if self.of_the_bucket or self.is_unsupported:
+            return False
+        passing = self.status in (408, 429) or self.code in ("RequestTimeout", "OperationAborted")
+        return passing or self.status is None or self.status >= 500 or self.code in _THROTTLES
+
+    @property
+    def may_have_landed(self) -> bool:
+        return self.is_transient and self.retry_after is None
+
+    def refusal(self, *, partial: bool) -> Refused:
+        """As one document's outcome. A fault of the whole bucket is raised instead."""
+        if self.of_the_bucket:
+            raise self
+        transient = self.is_transient or partial
+        return Refused(self.cause, transient, partial, self.retry_after, self.request_id)
+
+
+@contextmanager
+def translating() -> Iterator[None]:
+    from botocore import exceptions as boto
+
+    try:
+        yield
+    except boto.ClientError as error:
+        raise _of_reply(error.response) from None
+    except (boto.HTTPClientError, boto.IncompleteReadError) as error:
+        raise Fault(f"the reply was lost ({type(error).__name__})") from None
+    except boto.SSLError as error:
+        raise Fault(f"TLS failed: {error.kwargs.get('error')}", of_the_bucket=True) from None
+    except boto.ConnectionError:
+        raise Fault("the server cannot be reached", of_the_bucket=True) from None
+    except boto.NoCredentialsError:
+        raise Fault(_NO_CREDENTIALS, of_the_bucket=True) from None
+    except boto.BotoCoreError as error:
+        raise Fault(" ".join(str(error).split()), of_the_bucket=True) from None
+
+
+def _of_reply(reply: Any) -> Fault:
+    """The server's own message is left out, since it can quote the credentials."""
+    about, code = reply.get("ResponseMetadata", {}), reply.get("Error", {}).get("Code") or ""
+    status = about.get("HTTPStatusCode", 500)
+    asked = about.get("HTTPHeaders", {}).get("retry-after", "")
+    cause = f"HTTP {status} {'' if code.isdigit() else code}".strip()
+    fault = Fault(cause, status, code, request_id=about.get("RequestId") or None)
+    if code in _OF_THE_BUCKET:
+        fault.cause = f"{_OF_THE_BUCKET[code]} ({cause})"
+    fault.of_the_bucket = code in _OF_THE_BUCKET or status in (301, 401, 403, 507)
+    if status == 429 or code in _THROTTLES or (status == 503 and asked):
+        fault.retry_after = _USUAL_WAIT
+        with suppress(ValueError):
+            if float(asked) > 0:
+                fault.retry_after = min(float(asked), _LONGEST_WAIT)
+    return fault

@@ -1,0 +1,256 @@
+"""What only a bucket can get wrong, against a real server: headers, rights, replies and stalls."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+from seo_pipeline.config.destinations import S3Settings
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.destinations import open_destination
+from seo_pipeline.destinations.protocol import Conflict, DestinationError, Location, Refused
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.documents import at, bare, document, held
+from seo_pipeline_tests.support.outcomes import fresh_build, on_sqlite, timeless
+from seo_pipeline_tests.support.s3 import DROP, Proxy
+
+PAGE = document("/a/")
+
+
+@pytest.fixture
+def proxy(bucket):
+    with closing(Proxy(bucket.server)) as proxy:
+        bucket.settings["endpoint_url"] = proxy.url
+        yield proxy
+
+
+@pytest.fixture
+def connect(bucket, proxy, tmp_path):
+    with ExitStack() as stack:
+
+        def connect(proceed=lambda: None, **settings):
+            config = SiteConfig.model_construct(
+                destination=S3Settings(**bucket.settings | settings)
+            )
+            client = stack.enter_context(closing(open_destination(config, tmp_path)))
+            client.fence(1, proceed)
+            return client
+
+        yield connect
+
+
+@pytest.fixture
+def destination(connect):
+    client = connect()
+    assert client.check() == []
+    return client
+
+
+def on(method, verdict):
+    return lambda request, *_: verdict if request.command == method else None
+
+
+@pytest.mark.parametrize(
+    ("settings", "environment", "cause"),
+    [
+        ({"bucket": "absent"}, {}, "no such bucket"),
+        ({"bucket": "not a name"}, {}, "Invalid bucket name"),
+        ({}, {"AWS_ACCESS_KEY_ID": "nobody"}, "does not know the access key"),
+        ({}, {"AWS_SECRET_ACCESS_KEY": "hunter2"}, "the secret key is wrong"),
+        ({}, {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, "no credentials were found"),
+        ({}, {"AWS_PROFILE": "absent"}, r"profile \(absent\)"),
+        (
+            {},
+            {"AWS_ACCESS_KEY_ID": "reader", "AWS_SECRET_ACCESS_KEY": "reader-secret"},
+            "cannot write to s3://sites/.*not allowed",
+        ),
+    ],
+)
+def test_the_preflight_names_what_is_wrong(connect, monkeypatch, settings, environment, cause):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(DestinationError, match=cause) as raised:
+        connect(**settings).check()
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_server_that_has_gone_is_no_fault_of_a_page(connect, proxy):
+    proxy.close()
+    with pytest.raises(DestinationError, match="cannot be reached"):
+        connect().put([PAGE])
+
+
+def test_a_missing_boto3_is_named(connect, monkeypatch):
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    monkeypatch.delitem(sys.modules, "seo_pipeline.destinations.s3", raising=False)
+    with pytest.raises(InputError, match=r"install seo-pipeline\[s3\]"):
+        connect()
+
+
+def test_a_server_without_conditions_is_usable_and_says_so(connect, proxy, bucket):
+    def refuse_conditions(request):
+        if "If-Match" in request.headers or "If-None-Match" in request.headers:
+            return 501, "NotImplemented", {}
+
+    proxy.before = refuse_conditions
+    bucket.write("b/index.html", b"mine")
+    client = connect()
+    assert "no conditional writes" in client.check()[0]
+    assert bare(client.put([PAGE, document("/b/")])) == [*held(PAGE), Conflict(ours=False)]
+    client.remove(at("/a/"))
+    assert bucket.files() == {"b/index.html": b"mine"}
+
+
+@pytest.mark.parametrize("path", ["/../x/", "/a//b/", "relative/", "/\ud800/", f"/{'x' * 1024}/"])
+def test_an_impossible_path_is_refused_alone(destination, bucket, path):
+    refused, stored = destination.put([document(path), PAGE])
+    assert isinstance(refused, Refused) and not refused.transient
+    assert bare([stored, *destination.inspect(at(path))]) == [*held(PAGE), None]
+    assert list(bucket.files()) == ["a/index.html"]
+
+
+def test_only_our_own_keys_are_deleted(destination, bucket):
+    marker = document("/marker.json", stamped=False)
+    page, unstamped = destination.put([PAGE, marker])
+    bucket.write("a/index.html", b"mine now")
+    destination.remove([Location("/a/", page.receipt), Location(marker.path, unstamped.receipt)])
+    assert bucket.files() == {"a/index.html": b"mine now"}
+
+
+def test_a_prefix_does_not_list_a_longer_one(connect, destination, bucket):
+    connect(prefix=f"/{bucket.prefix}-b/").put([document("/b/")])
+    destination.put([PAGE])
+    assert [one.path for one in destination.listing()] == ["/a/"]
+
+
+def test_a_lost_reply_is_settled_by_reading(destination, proxy):
+    proxy.after = on("PUT", DROP)
+    assert bare(destination.put([PAGE])) == held(PAGE)
+    assert len(proxy.changes) == 1
+
+
+@pytest.mark.parametrize(("lost", "landed"), [("PUT", False), ("GET", True)])
+def test_a_write_that_cannot_be_settled_is_partial(destination, proxy, bucket, lost, landed):
+    proxy.before = on(lost, DROP)
+    (outcome,) = destination.put([PAGE])
+    assert outcome.partial and outcome.transient and outcome.retry_after is None
+    assert bool(bucket.files()) == landed
+
+
+@pytest.mark.parametrize(
+    ("reply", "wait"),
+    [
+        ((503, "SlowDown", {}), 1),
+        ((429, "TooManyRequests", {"Retry-After": "7"}), 7),
+        ((429, "TooManyRequests", {"Retry-After": "-1"}), 1),
+    ],
+)
+def test_throttling_stops_the_batch_and_is_never_retried(destination, proxy, reply, wait):
+    asked = []
+    proxy.before = lambda request: asked.append(request.path) or reply
+    outcomes = destination.put([document(f"/{number}/") for number in range(100)])
+    assert [(one.retry_after, one.partial) for one in outcomes] == [(wait, False)] * 100
+    assert len(set(asked)) == len(asked) < 100
+
+
+@pytest.mark.parametrize("change", ["replace", "force", "create", "remove"])
+def test_a_stalled_writer_cannot_undo_its_successor(connect, destination, bucket, change):
+    newer = document("/a/", "newer", overwrite=True)
+    stalls = [lambda: destination.put([newer])]
+    stalled = connect(lambda: stalls.pop()() if stalls else sys.exit("the lease is lost"))
+    old = document("/a/", "old")
+    if change != "create":
+        (first,) = destination.put([PAGE])
+        old = replace(old, expected=first.digest, receipt=first.receipt)
+    if change == "remove":
+        stalled.remove([old.location])
+    elif change == "force":
+        with pytest.raises(SystemExit):
+            stalled.put([replace(old, overwrite=True)])
+    else:
+        assert stalled.put([old]) == [Conflict(ours=True)]
+    assert bucket.files() == {"a/index.html": newer.body}
+
+
+@on_sqlite
+def test_a_site_moves_to_a_bucket_in_full_and_follows_its_rows(project, driver, bucket, tmp_path):
+    driver.run()
+    project.config["destination"] = bucket.settings
+    project.save()
+    assert driver.run().summary.held_because and bucket.files() == {}
+    driver.plan(confirm_as="ada")
+    driver.run()
+    assert timeless(bucket.download(tmp_path / "first")) == timeless(project.public)
+
+    bucket.write("region-1/town-1/photo.jpg", b"mine")
+    del project.rows[0]
+    project.rows[0]["name"] = "Größe"
+    project.save()
+    driver.run()
+    files = bucket.files()
+    assert "region-1/town-1/index.html" not in files and "region-1/town-1/photo.jpg" in files
+    assert crawl.problems(bucket.download(tmp_path / "second"), project.base_url) == []
+    moved = bucket.get("region-2/town-2/index.html")
+    assert b'url=/region-2/grosse/"' in moved["Body"].read()
+    types = {name: bucket.get(name)["ContentType"] for name in files}
+    assert types["index.html"] == "text/html; charset=utf-8"
+    assert types["sitemap.xml"] == "application/xml; charset=utf-8"
+    assert types["seo-pipeline/style.css"] == "text/css; charset=utf-8"
+    assert types["robots.txt"] == types["_redirects"] == "text/plain; charset=utf-8"
+
+
+@on_sqlite
+def test_only_a_redirect_page_gets_the_redirect_header(project, driver, bucket, proxy):
+    sent = {}
+    proxy.after = lambda request, _: sent.update(
+        (request.path, to) for to in request.headers.get_all("x-amz-website-redirect-location", ())
+    )
+    project.config |= {"destination": bucket.settings, "base_url": "https://towns.example/atlas"}
+    for name in ("Town 1", "Newtown"):
+        project.rows[0]["name"] = name
+        project.save()
+        driver.run()
+    old = f"/sites/{bucket.prefix}/region-1/town-1/index.html"
+    assert sent == {old: "/atlas/region-1/newtown/"}
+
+
+def test_a_site_arrives_once_through_a_kill_and_lost_replies(
+    project, driver, bucket, proxy, tmp_path
+):
+    project.config["queue"] = {"backoff": {"first": "10ms", "max": "50ms"}}
+    project.save()
+    expected = fresh_build(project)
+    project.config["destination"] = bucket.settings
+    project.save()
+
+    def kill(request, status):
+        if request.command == "PUT" and "/town-5/" in request.path:
+            os.killpg(process.pid, signal.SIGKILL)
+
+    proxy.after = kill
+    process = project.start("run")
+    assert process.wait() == -signal.SIGKILL, process.communicate()
+
+    driver.pass_time(120)  # a request may outlive its process, so the lease runs its term
+    seen, replies = set(), count()
+
+    def lose_many(request, status):
+        first = (request.command, request.path) not in seen
+        seen.add((request.command, request.path))
+        return DROP if first and next(replies) % 3 else None
+
+    proxy.after = lose_many
+    driver.run()
+    assert driver.statuses() == {"succeeded": 15}
+    assert timeless(bucket.download(tmp_path / "copy")) == expected
+    towns = [driver.events(f"town/{row['id']}").count("published") for row in project.rows]
+    assert towns == [1] * 12
+
+    proxy.changes.clear()
+    driver.run()
+    assert proxy.changes == []
