@@ -8,6 +8,7 @@ import sys
 import typer
 
 from seo_pipeline.cli import (
+    audit,
     deploying,
     inspecting,
     jobs,
@@ -43,6 +44,7 @@ for command in (
     rollback.rollback,
     rollback.unpublish,
     rollback.release,
+    audit.audit,
 ):
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")

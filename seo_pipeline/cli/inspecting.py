@@ -3,6 +3,7 @@
 from typing import Any
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.audit import summary_line
 from seo_pipeline.cli.output import complain, counted, report, say
 from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.status import project_status
@@ -39,6 +40,9 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
         if deploy["error"]:
             say(f"  {deploy['error']}", "red")
+    if audit := site["last_audit"]:
+        style = "yellow" if audit["unresolved"] else ""
+        say(f"  last audit, {audit['at'][:19]}: {summary_line(audit)}", style)
     for cause in site["files_not_written"]:
         say(f"  could not write {cause}", "red")
     for cause in site["undelivered_alerts"]:

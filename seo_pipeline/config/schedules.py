@@ -60,3 +60,4 @@ Cron = Annotated[str | Literal[False], BeforeValidator(_cron)]
 
 class Schedules(Settings):
     refresh: Cron = "0 3 * * *"
+    audit: Cron = "0 5 * * *"

@@ -6,6 +6,7 @@ from typing import Any
 from seo_pipeline.domain.jobs import BROKEN, IN_HAND, PAGE_STAGES, Status
 from seo_pipeline.ledger import (
     alerts,
+    audits,
     controls,
     counts,
     deploys,
@@ -68,6 +69,11 @@ def _backpressure(tx: Transaction) -> dict[str, Any]:
     }
 
 
+def _last_audit(tx: Transaction) -> dict[str, Any] | None:
+    last = audits.last(tx)
+    return {"at": timestamp(last.at), "run_id": last.run_id, **last.detail} if last else None
+
+
 def site_status(tx: Transaction) -> dict[str, Any]:
     tally, mode = counts.of_site(tx), controls.mode(tx)
     jobs = counts.by_status(tally)
@@ -99,6 +105,7 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         "jobs_of_a_newer_version": queue.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
         "awaiting_deploy": waiting.pages,
         "last_deploy": next(map(describe_deploy, deploys.recent(tx, 1)), None),
+        "last_audit": _last_audit(tx),
         "files_not_written": unwritten.causes(tx, EXAMPLES),
         "undelivered_alerts": alerts.errors(tx),
     }

@@ -6,6 +6,7 @@ from dagster import BetaWarning, Definitions, in_process_executor
 
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.orchestration.assets import source_specs, stage_assets
+from seo_pipeline.orchestration.audit import audit_asset, audit_job, audit_schedules
 from seo_pipeline.orchestration.checks import site_checks
 from seo_pipeline.orchestration.controls import control_jobs
 from seo_pipeline.orchestration.jobs import asset_jobs
@@ -39,14 +40,22 @@ def definitions_of(project: Project) -> Definitions:
         assets=[
             *(spec for site in sites for spec in source_specs(site)),
             *(stage for site in sites for stage in stage_assets(site)),
+            *map(audit_asset, project.sites),
         ],
         asset_checks=[site_checks(name) for name in project.sites],
-        jobs=[*jobs, *control_jobs()],
+        jobs=[*jobs, *map(audit_job, project.sites), *control_jobs()],
         sensors=[
             *(one for name in project.sites for one in site_sensors(project.directory, name, jobs)),
             reaper(project.directory),
         ],
-        schedules=[one for site in sites for one in schedules(project.directory, site)],
+        schedules=[
+            one
+            for site in sites
+            for one in (
+                *schedules(project.directory, site),
+                *audit_schedules(project.directory, site),
+            )
+        ],
         resources={
             PROJECT_KEY: ProjectResource(directory=str(project.directory)),
             SELECTION_KEY: Selection.configure_at_launch(),

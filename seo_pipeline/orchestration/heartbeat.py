@@ -95,6 +95,7 @@ def _is_long_silent(instance: DagsterInstance, run: DagsterRun) -> bool:
 def _is_ours(run: DagsterRun, sites: set[str]) -> bool:
     """A run that also holds another team's assets is not."""
     assets = {names.asset_key(site, stage) for site in sites for stage in Stage}
+    assets.update(map(names.audit_key, sites))
     chosen = {
         *(run.asset_selection or ()),
         *(one.asset_key for one in run.asset_check_selection or ()),

@@ -41,6 +41,10 @@ def asset_key(site: str, stage: Stage) -> AssetKey:
     return AssetKey([site, _ASSETS[stage]])
 
 
+def audit_key(site: str) -> AssetKey:
+    return AssetKey([site, "audit"])
+
+
 def partitions_name(site: str) -> str:
     return identifier(site, "pages")
 

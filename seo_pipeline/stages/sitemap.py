@@ -14,7 +14,7 @@ from seo_pipeline.stages.relink import HOME
 from seo_pipeline.stages.worker import Worker
 
 _SHARD = "shard:"
-_HOME_SHARD = "home.page"  # no partition's shard is named like this
+HOME_SHARD = "home.page"  # no partition's shard is named like this
 
 
 def behind(tx: Transaction, scope: Scope) -> set[str]:
@@ -55,8 +55,8 @@ def write_sitemaps(public: PublicSite, shards: Collection[str]) -> None:
     with public.read() as tx:
         has_home = config.home and any(one.path == "/" for one in objects.held_files(tx, HOME))
     home = [("/", 0.0)] if has_home and config.sitemap else []
-    home_shard = site_files.sitemap_shard(address, _HOME_SHARD, home)
-    whole = public.store_set(_SHARD + _HOME_SHARD, home_shard)
+    home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
+    whole = public.store_set(_SHARD + HOME_SHARD, home_shard)
     with public.read() as tx:
         paths = sorted(shard.path for shard in objects.held_files(tx, _SHARD))
     index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []

@@ -185,9 +185,10 @@ def test_the_schedule_runs_only_when_a_page_is_stale(bench, project, with_sectio
 def test_a_schedule_takes_the_sites_zone_or_is_off(project):
     project.config["timezone"] = "Europe/Oslo"
     project.save()
-    (schedule,) = definitions_of(load_project(project.directory)).schedules
+    schedule, audit = definitions_of(load_project(project.directory)).schedules
+    assert (audit.cron_schedule, audit.execution_timezone) == ("0 5 * * *", "Europe/Oslo")
     assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 3 * * *", "Europe/Oslo")
-    project.config["schedules"] = {"refresh": False}
+    project.config["schedules"] = {"refresh": False, "audit": False}
     project.save()
     assert not definitions_of(load_project(project.directory)).schedules
 

@@ -1,0 +1,79 @@
+"""What a crawler would take from a page, a sitemap or `_redirects`."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import urljoin
+from xml.etree import ElementTree
+
+from selectolax.lexbor import LexborHTMLParser
+
+from seo_pipeline.content.urls import Address
+
+_NOINDEX = re.compile(r"(?:^|[\s,])(?:noindex|none)(?:$|[\s,])|:\s*noindex", re.IGNORECASE)
+_PREVIEW_SETTING = re.compile(r"max-[\w-]+\s*:\s*[\w-]+", re.IGNORECASE)
+_REFRESH_URL = re.compile(r"""url\s*=\s*['"]?([^'"]+)""", re.IGNORECASE)
+_LINKS = "a[href], link[rel~=stylesheet i][href], img[src], script[src]"
+
+
+class Markup(NamedTuple):
+    title: str
+    canonicals: list[str]
+    noindex: bool
+    redirect: str | None
+    links: set[str]
+    """Like `redirect`, as paths within the site."""
+
+
+def forbids_indexing(directives: str) -> bool:
+    return bool(_NOINDEX.search(_PREVIEW_SETTING.sub("", directives)))
+
+
+def parse_page(body: bytes, path: str, address: Address) -> Markup:
+    tree = LexborHTMLParser(body.decode(errors="replace"))
+
+    def values(selector: str, attribute: str) -> list[str]:
+        return [(node.attributes.get(attribute) or "").strip() for node in tree.css(selector)]
+
+    def within(reference: str) -> str | None:
+        if reference.startswith("/"):
+            return _path_of(address, reference)
+        with suppress(ValueError):
+            return _path_of(address, urljoin(address.absolute(path), reference))
+        return None
+
+    title = tree.css_first("title")
+    robots = values("meta[name=robots i], meta[name=googlebot i]", "content")
+    refresh = _REFRESH_URL.search(" ".join(values("meta[http-equiv=refresh i]", "content")))
+    references = {node.attrs.get("href") or node.attrs.get("src") for node in tree.css(_LINKS)}
+    return Markup(
+        " ".join(title.text().split()) if title else "",
+        values("link[rel~=canonical i]", "href"),
+        any(map(forbids_indexing, robots)),
+        within(refresh[1]) if refresh else None,
+        {target for one in references if one and (target := within(one.strip()))},
+    )
+
+
+@lru_cache(maxsize=4096)
+def _path_of(address: Address, reference: str) -> str | None:
+    path = address.path_of(reference)
+    if path and "\0" not in path:
+        return path.removesuffix("index.html") if path.endswith("/index.html") else path
+    return None
+
+
+def sitemap_urls(body: bytes) -> set[str] | None:
+    """None if it is not XML."""
+    try:
+        root = ElementTree.fromstring(body)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return None
+    return {(loc.text or "").strip() for loc in root.iterfind("*/{*}loc")}
+
+
+def redirect_rules(body: bytes, address: Address) -> list[tuple[str, str]]:
+    rules = (line.split()[:2] for line in body.decode(errors="replace").splitlines())
+    ends = ([address.path_of(end) for end in rule] for rule in rules if len(rule) == 2)
+    return [(old, new) for old, new in ends if old and new]

@@ -1,0 +1,128 @@
+"""What an audit remembers between batches. It is on disk, so memory does not grow with the site."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from seo_pipeline.ledger.objects import Object, State
+
+_TABLES = """
+CREATE TABLE files (path PRIMARY KEY, page_id, kind, digest, receipt, condition, parent_id, title);
+CREATE TABLE links (target, from_sound, source, PRIMARY KEY (target, from_sound)) WITHOUT ROWID;
+CREATE TABLE listed (hub_id, target, PRIMARY KEY (hub_id, target)) WITHOUT ROWID;
+CREATE TABLE redirects (old, source, new, PRIMARY KEY (old, source)) WITHOUT ROWID;
+CREATE TABLE findings (kind, path, message, repairable, PRIMARY KEY (kind, path, message));
+CREATE TABLE repairs (path PRIMARY KEY) WITHOUT ROWID;
+"""
+_AT_ONCE = 200
+
+
+class Kind(StrEnum):
+    MISSING = "missing"
+    ALTERED = "altered"
+    STRAY = "stray"
+    ORPHAN = "orphan"
+    BROKEN_LINK = "broken_link"
+    WRONG_CANONICAL = "wrong_canonical"
+    STRAY_NOINDEX = "stray_noindex"
+    SITEMAP = "sitemap"
+    REDIRECT_CHAIN = "redirect_chain"
+    LIVE = "live"
+
+
+class Seen(NamedTuple):
+    written: Object
+    condition: Kind | None
+    """`MISSING`, `ALTERED`, or None for a file that is as the ledger says."""
+    parent_id: int | None = None
+    title: str | None = None
+
+
+class Notes:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # a private temporary file
+        self._db.executescript(_TABLES)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def find(self, kind: Kind, path: str, message: str, mended_by: Iterable[str] = ()) -> None:
+        """`mended_by` are the paths whose rewriting would put it right, if any would."""
+        repairs = [(one,) for one in mended_by]
+        self._insert("findings", [(kind, path, message, bool(repairs))])
+        self._insert("repairs", repairs)
+
+    def saw(self, seen: Seen) -> None:
+        path, page_id, kind, digest, _, receipt = seen.written
+        self._insert("files", [(path, page_id, kind, digest, receipt, *seen[1:])])
+
+    def links(self, source: Seen, targets: Iterable[str]) -> None:
+        """Only the first sound and the first altered page that link to a target are kept."""
+        path, sound = source.written.path, source.condition is None
+        self._insert("links", [(target, sound, path) for target in targets if target != path])
+
+    def lists(self, hub_id: int, targets: Iterable[str]) -> None:
+        self._insert("listed", [(hub_id, target) for target in targets])
+
+    def redirects(self, source: str, moves: Iterable[tuple[str, str]]) -> None:
+        self._insert("redirects", [(old, source, new) for old, new in moves])
+
+    def file(self, path: str) -> Seen | None:
+        return next(self._files("WHERE path = ?", path), None)
+
+    def pages_at_random(self) -> Iterator[Seen]:
+        return self._files("WHERE kind IN ('page', 'home') AND condition IS NULL ORDER BY random()")
+
+    def unlisted(self) -> Iterator[Seen]:
+        """Pages that their hub does not link to, hub by hub."""
+        listed = "SELECT 1 FROM listed WHERE hub_id = parent_id AND target = path"
+        return self._files(f"WHERE parent_id NOT NULL AND NOT EXISTS ({listed}) ORDER BY parent_id")
+
+    def is_linked(self, path: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM links WHERE target = ?", [path]).fetchone())
+
+    def doubtful_links(self) -> Iterator[list[tuple[str, str]]]:
+        """Batches of (source, target), where the target was not seen to be there."""
+        there = "SELECT 1 FROM files WHERE path = target AND condition IS NOT 'missing'"
+        return self._batches(f"SELECT source, target FROM links WHERE NOT EXISTS ({there})")
+
+    def chains(self) -> Iterator[tuple[str, str, str, str, str]]:
+        """Three URLs in a row, and the files that hold the two hops."""
+        return self._db.execute(
+            "SELECT a.old, a.new, b.new, a.source, b.source "
+            "FROM redirects a JOIN redirects b ON b.old = a.new"
+        )
+
+    def counts(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT kind, count(*) FROM findings GROUP BY kind"))
+
+    def repairable(self) -> int:
+        return int(self._db.execute("SELECT total(repairable) FROM findings").fetchone()[0])
+
+    def findings(self, kind: Kind, limit: int) -> list[dict[str, Any]]:
+        """First those that only a person can mend."""
+        query = "SELECT * FROM findings WHERE kind = ? ORDER BY repairable, path LIMIT ?"
+        return [
+            {"kind": kind.value, "path": path, "message": message, "repairable": bool(repairable)}
+            for _, path, message, repairable in self._db.execute(query, [kind, limit])
+        ]
+
+    def repairs(self) -> Iterator[list[str]]:
+        return ([path for (path,) in rows] for rows in self._batches("SELECT path FROM repairs"))
+
+    def _insert(self, table: str, rows: list[tuple[Any, ...]]) -> None:
+        if rows:
+            slots = ", ".join("?" * len(rows[0]))
+            self._db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({slots})", rows)
+
+    def _files(self, clauses: str, *values: object) -> Iterator[Seen]:
+        for row in self._db.execute(f"SELECT * FROM files {clauses}", values):
+            path, page_id, kind, digest, receipt, condition, parent_id, title = row
+            written = Object(path, page_id, kind, digest, State.HELD, receipt)
+            yield Seen(written, condition and Kind(condition), parent_id, title)
+
+    def _batches(self, query: str) -> Iterator[list[Any]]:
+        cursor = self._db.execute(query)
+        while rows := cursor.fetchmany(_AT_ONCE):
+            yield rows

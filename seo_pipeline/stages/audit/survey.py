@@ -1,0 +1,76 @@
+"""What the parts of one audit share: its view of the ledger, its paced reads, and its notes."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.urls import Address
+from seo_pipeline.destinations.protocol import Destination, Held, Location
+from seo_pipeline.ledger import audits, marks
+from seo_pipeline.ledger.objects import Object
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages.audit.notes import Notes
+from seo_pipeline.stages.public import look_of
+from seo_pipeline.stages.worker import Worker
+
+_LARGEST_BATCH = 200
+
+
+class Pace:
+    """Spreads reads out. Time that was not used is not saved up for a burst."""
+
+    def __init__(self, per_second: float) -> None:
+        self._per_second = per_second
+        self._free_at = 0.0
+
+    def take(self, reads: int) -> None:
+        if (wait := self._free_at - time.monotonic()) > 0:
+            time.sleep(wait)
+        self._free_at = time.monotonic() + reads / self._per_second
+
+
+class Survey:
+    def __init__(
+        self,
+        worker: Worker,
+        config: SiteConfig,
+        target_id: int,
+        destination: Destination,
+        rate: float,
+    ) -> None:
+        self.config = config
+        self.address = Address(config.base_url)
+        self.destination = destination
+        self.notes = Notes()
+        self.rate = rate
+        self.batch_size = max(1, min(int(rate), _LARGEST_BATCH))
+        self._pace = Pace(rate)
+        self._worker = worker
+        self._target_id = target_id
+
+    @contextmanager
+    def ledger(self, *, write: bool = False) -> Iterator[Transaction]:
+        """About the destination that the audit began on, whatever is planned meanwhile."""
+        with self._worker.write() if write else self._worker.read() as tx:
+            tx.site.target_id = self._target_id
+            yield tx
+
+    def read(self, locations: Sequence[Location]) -> list[bytes | None]:
+        self._pace.take(len(locations))
+        return self.destination.read(locations)
+
+    def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
+        self._pace.take(len(locations))
+        return self.destination.inspect(locations)
+
+    def current(self, tx: Transaction, seen: Sequence[Object]) -> set[str]:
+        """The paths whose content may be judged. Ask only after it has been read."""
+        restyling = marks.look(tx) != look_of(tx.snapshot)
+        if restyling or tx.config.base_url != self.config.base_url:
+            return set()
+        return {one.path for one in audits.current(tx, seen)}
+
+    def all_current(self, seen: Sequence[Object]) -> bool:
+        with self.ledger() as tx:
+            return self.current(tx, seen) == {one.path for one in seen}
