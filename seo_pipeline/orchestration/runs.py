@@ -17,7 +17,7 @@ _REMEMBERED = 20
 
 def stages_of(run: DagsterRun, site: str) -> list[Stage]:
     """The site's assets that a run executes, by whatever route it was started."""
-    if run.asset_selection is not None:
+    if run.asset_selection:  # None for a whole job, or empty when it runs in process
         return [stage for stage in Stage if names.asset_key(site, stage) in run.asset_selection]
     if run.job_name == names.identifier(site, "pages"):
         return list(PARTITIONED_STAGES)

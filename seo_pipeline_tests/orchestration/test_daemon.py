@@ -19,6 +19,7 @@ from seo_pipeline.domain.jobs import IN_HAND, Stage
 from seo_pipeline.ledger import deploys, leases, publications, schema
 from seo_pipeline.operations import pausing
 from seo_pipeline.operations.workspace import open_workspace
+from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.runs import stages_of
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
@@ -268,7 +269,8 @@ def test_every_route_keeps_to_the_cap_and_the_ui_backfills(
         run = project.start("run", "--page", "town/4", "--redo", "render", "--until", "draft")
 
         stack.wait("a full queue", lambda: len(drafting()) == 4)
-        assert sum(one.tags.get("stage") == "draft" for one in drafting()) == 1
+        dequeued = [one for one in drafting() if names.STARTED_BY_TAG not in one.tags]
+        assert sum(one.tags.get("stage") == "draft" for one in dequeued) == 1
         assert stack.finish(stack.launch("seo_resume", {})).is_success
         assert watcher.peak == 0
 
