@@ -5,8 +5,9 @@ from dagster import DagsterRunStatus, build_schedule_context
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.operations import pausing, watching
-from seo_pipeline.operations.workspace import open_workspace
+from seo_pipeline.ledger import controls
+from seo_pipeline.ledger.controls import Control, Mode
+from seo_pipeline.operations import watching
 from seo_pipeline.orchestration import dispatch, names
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline_tests.support import crawl
@@ -132,8 +133,9 @@ def test_a_pause_is_the_reason_to_skip_but_plans_and_alerts_go_on(bench, project
     project.config["deploy"]["hooks"] = [hook]
     project.save()
     bench.driver.plan()
-    with open_workspace(project.directory) as workspace:
-        pausing.pause(workspace, "ada", "audit", whole_project=True)
+    with bench.driver.worker().write() as tx:  # as the breaker does, which sends no alert itself
+        controls.save(tx, Control("towns", Mode.PAUSED, "ada", tx.now, "audit"))
+        tx.event("paused", detail={"by": "ada", "reason": "audit"})
     assert bench.carry_out(*bench.tick("deploy").run_requests).success
     assert (project.directory / "told").exists()
     for sensor in ("work", "deploy"):
