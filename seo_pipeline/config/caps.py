@@ -1,6 +1,8 @@
 """`dagster.yaml`, and the stage caps in it, read without importing Dagster."""
 
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ _LIMIT_SECTIONS = (("concurrency", "runs"), ("run_coordinator", "config"), ("run
 
 def dagster_settings(project_directory: Path) -> dict[str, Any]:
     """The project's own `dagster.yaml`, else the product's."""
-    settings: dict[str, Any] = _read(_settings_file(project_directory)).value
+    settings: dict[str, Any] = deepcopy(_read(_settings_file(project_directory)).value)
     return settings
 
 
@@ -33,7 +35,11 @@ def _settings_file(project_directory: Path) -> Path:
 
 
 def _read(file: Path) -> Document:
-    text = read_text(file)
+    return _parse(read_text(file), file)
+
+
+@lru_cache(maxsize=8)  # every step asks for the caps
+def _parse(text: str, file: Path) -> Document:
     lines = parse_yaml(text, file).lines
     try:
         # The values are Dagster's, so they are read by its rules: `enabled: no` is false.
