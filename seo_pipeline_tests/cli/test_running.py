@@ -64,7 +64,7 @@ def test_a_site_file_that_cannot_be_written_exits_1_until_it_can(project):
     ("name", "old", "new", "said"),
     [
         ("site.yaml", "title: Town Guide", "titel: Town Guide", ["site.yaml:3", "title"]),
-        ("site.yaml", "key: id", "key: ident", ["site.yaml:14", "ident"]),
+        ("site.yaml", "key: id", "key: ident", ["site.yaml:15", "ident"]),
         ("site.yaml", "row.name | slug", "row.name | slugg", ["site.yaml:20", "slugg"]),
         ("templates/town.html", "row.population", "row.people", ["town.html:2", "people"]),
         ("templates/town.html", "</p>", "{% if %}", ["town.html:2"]),
