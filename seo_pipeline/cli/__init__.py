@@ -8,6 +8,7 @@ import sys
 import typer
 
 from seo_pipeline.cli import (
+    console,
     deploying,
     inspecting,
     jobs,
@@ -38,6 +39,7 @@ for command in (
     serving.up,
     inspecting.status,
     inspecting.explain,
+    console.console,
     pausing.pause,
     pausing.resume,
     rollback.rollback,

@@ -4,6 +4,7 @@ from typing import Any
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import complain, counted, report, say
+from seo_pipeline.operations.describing import span
 from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.status import project_status
 from seo_pipeline.operations.workspace import open_workspace
@@ -20,6 +21,8 @@ def status(
 def _show_status(document: dict[str, Any]) -> None:
     for name, site in document["sites"].items():
         show_site(name, site)
+        if site["planned"]:
+            _show_numbers(site["numbers"])
     for error in document["errors"]:
         complain(error)
 
@@ -61,6 +64,23 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"  {problem}", "red")
     for job in site["examples"]:
         say(f"  {job['page']} {job['reason']}", "red" if job["error_class"] else "yellow")
+
+
+def _show_numbers(numbers: dict[str, Any]) -> None:
+    times = {
+        "oldest eligible job": max(numbers["oldest_eligible_seconds"].values()),
+        "mean draft to live": numbers["draft_to_live"]["mean_seconds"],
+        "mean deploy lag": numbers["deploy_lag"]["mean_seconds"],
+    }
+    lines = {
+        "times": ", ".join(f"{name} {span(seconds)}" for name, seconds in times.items() if seconds),
+        "in review": counted(numbers["in_review_by_check"]),
+        "retries": counted(numbers["retries_by_class"]),
+        "expired leases": numbers["expired_leases"],
+    }
+    for name, text in lines.items():
+        if text:
+            say(f"  {name}: {text}")
 
 
 def _show_brakes(control: dict[str, Any] | None, backpressure: dict[str, Any]) -> None:

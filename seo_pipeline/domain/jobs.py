@@ -103,5 +103,6 @@ class Job:
     waits_for: Wait | None = None
     blocked_on: int | None = None
     payload_version: int = PAYLOAD_VERSION
+    reserved_at: float | None = None
     overwrite: bool = False
     """A person has approved it over a change that was made at the destination."""

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from seo_pipeline.ledger.schema import counters, tallies
+from seo_pipeline.ledger.schema import counters, partitions, tallies
 from seo_pipeline.ledger.transaction import Transaction
 
 Tally = Counter[tuple[str, str]]
@@ -36,6 +36,20 @@ def by_status(tally: Tally) -> Counter[str]:
     for (_, status), n in tally.items():
         totals[status] += n
     return totals
+
+
+def by_type(tx: Transaction) -> dict[str, Counter[str]]:
+    """Latest jobs by page type and status."""
+    query = (
+        sa.select(partitions.c.type, tallies.c.status, sa.func.sum(tallies.c.n))
+        .join_from(tallies, partitions, partitions.c.id == tallies.c.partition_id)
+        .where(tallies.c.site_id == tx.site.id, tallies.c.n != 0)
+        .group_by(partitions.c.type, tallies.c.status)
+    )
+    found: dict[str, Counter[str]] = {name: Counter() for name in tx.config.page_types}
+    for page_type, status, n in tx.rows(query):
+        found.setdefault(page_type, Counter())[status] = int(n)
+    return found
 
 
 def all_counters(tx: Transaction) -> dict[str, float]:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.failures import backoff
 from seo_pipeline.ledger.schema import deploy_requests as requests
 from seo_pipeline.ledger.schema import deploys
+from seo_pipeline.ledger.schema import revisions as drafts
 from seo_pipeline.ledger.transaction import Transaction
 
 RUNNING, PAUSED, FAILED, SUCCEEDED = "running", "paused", "failed", "succeeded"
@@ -167,6 +168,7 @@ def succeed(tx: Transaction, deploy: Deploy) -> None:
     deploy.status, deploy.finished_at, deploy.due_at = SUCCEEDED, tx.now, tx.now
     deploy.progress.failures, deploy.progress.error = 0, None
     save(tx, deploy)
+    count_live(tx, deploy.id)
     tx.event("deployed", detail={"deploy": deploy.id, **deploy.summary})
 
 
@@ -185,3 +187,25 @@ def back_off(tx: Transaction, deploy: Deploy, retry_after: float) -> None:
     )
     deploy.progress.failures += 1
     deploy.due_at = tx.now + max(wait, retry_after)
+
+
+def longest_wait(tx: Transaction) -> float:
+    """Seconds since the oldest change that is not live, be it waiting or in a stuck deploy."""
+    stuck = unfinished(tx)
+    since = tx.scalar(
+        sa.select(sa.func.min(requests.c.at)).where(*_of(tx, stuck.id if stuck else None))
+    )
+    return max(0.0, tx.now - float(since)) if since else 0.0
+
+
+def count_live(tx: Transaction, deploy_id: str) -> None:
+    """Measure how long a deploy's pages took to go live. Call it once, as the deploy succeeds."""
+    for at, n in tx.rows(sa.select(requests.c.at, requests.c.pages).where(*_of(tx, deploy_id))):
+        tx.count("deployed_changes", n)
+        tx.count("deploy_lag_seconds", n * max(0, tx.now - at))
+    # An older revision that comes back was not drafted for this deploy.
+    new = [after for _, was, after in changes_of(tx, deploy_id).pages if (after or 0) > (was or 0)]
+    totals = sa.select(sa.func.count(), sa.func.sum(tx.now - drafts.c.at))
+    count, seconds = tx.first(totals.where(tx.among(drafts.c.id, new)))
+    tx.count("live_revisions", count)
+    tx.count("draft_to_live_seconds", max(0, seconds or 0))

@@ -22,6 +22,7 @@ from seo_pipeline.domain.jobs import (
     Status,
     Wait,
 )
+from seo_pipeline.ledger import flow
 from seo_pipeline.ledger.schema import IS_UNFINISHED, inputs, jobs, pages
 from seo_pipeline.ledger.transaction import Transaction
 
@@ -93,6 +94,7 @@ def move(
     moved = _write_each(tx, batch, changes, each) if each else _write_all(tx, batch, changes)
     if moved != len(batch):
         raise IllegalMove(f"only {moved} of {len(batch)} jobs were as they had been read")
+    flow.leave(tx, batch, status, changes.get("stage"))
     known = [(name, value) for name, value in changes.items() if name in _FIELDS]
     for job in batch:
         tx.tallies[job.partition_id, job.stage, job.status] -= 1
@@ -102,6 +104,7 @@ def move(
     for name in each.keys() & _FIELDS:
         for job, value in zip(batch, each[name], strict=True):
             setattr(job, name, value)
+    flow.enter(tx, batch, status)
 
 
 def _consequences(tx: Transaction, status: Status) -> dict[str, Any]:
@@ -109,7 +112,7 @@ def _consequences(tx: Transaction, status: Status) -> dict[str, Any]:
     if status in IN_HAND:
         return {}
     changes: dict[str, Any] = dict.fromkeys(["lease", "waits_for", "blocked_on", "recheck_at"])
-    changes["ready_at"] = tx.now
+    changes["ready_at"] = flow.next_review_mark(tx) if status == Status.READY_FOR_REVIEW else tx.now
     if status in CLOSED:
         changes["finished_at"] = tx.now
     if status in CLOSED or status == Status.READY_FOR_REVIEW:
@@ -167,6 +170,7 @@ def enqueue(tx: Transaction, requests: Sequence[NewJob], event: str, **detail: A
             payloads.append((job_id, tx.site.plan_id, request.row_number, request.payload))
         generations.append((row["generation"], request.page_id))
         tx.tallies[request.partition_id, request.stage, row["status"]] += 1
+        tx.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
         errors = request.failure.errors if request.failure else request.blocked
         said = {**detail, "errors": errors} if errors else detail
         tx.event(event, request.page_id, job_id, request.stage, request.revision_id, None, said)

@@ -137,6 +137,7 @@ def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
         status, changes = _after_failure(tx, job, failure)
         outcomes[status].append((job, changes))
         tx.count(f"failures:{failure.kind}")
+        tx.count(f"retries:{failure.kind}", status in (Status.PENDING, Status.ELIGIBLE))
         tx.count(f"failed_attempts:{job.stage}", changes["attempts"] - job.attempts)
         record(
             tx,
@@ -177,6 +178,7 @@ def hand_back(tx: Transaction, lease: Lease, why: FailureClass, cause: str) -> N
     batch = select(tx, *unfinished(tx, IN_HAND), jobs.c.lease == lease.token)
     record(tx, "handed_back", batch, error_class=why, cause=cause)
     tx.count(f"failures:{why}", len(batch))
+    tx.count(f"retries:{why}", len(batch))
     move(tx, batch, Status.ELIGIBLE)
 
 
@@ -203,6 +205,7 @@ def rescue(tx: Transaction) -> list[Job]:
         if len(batch) == 1 and crashes >= max(2, tx.config.queue.max_attempts):
             _dead_letter_killer(tx, batch[0], crashes)
         else:
+            tx.count(f"retries:{FailureClass.INFRASTRUCTURE}", len(batch))
             move(tx, batch, Status.ELIGIBLE, {"crashes": [job.crashes + 1 for job in batch]})
     return [job for batch in by_lease.values() for job in batch]
 

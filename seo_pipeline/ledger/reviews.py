@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.jobs import Job, Status
+from seo_pipeline.ledger import counts, flow
 from seo_pipeline.ledger.jobs import unfinished
 from seo_pipeline.ledger.schema import edits, findings, jobs, pages, publications, verdicts
 from seo_pipeline.ledger.transaction import Transaction
@@ -68,7 +69,8 @@ def findings_of(
 
 
 def _waiting(tx: Transaction, check: str | None) -> list[Any]:
-    conditions = list(unfinished(tx, [Status.READY_FOR_REVIEW]))
+    # No job in review has a `recheck_at`; saying so lets the index give them in order.
+    conditions = [*unfinished(tx, [Status.READY_FOR_REVIEW]), jobs.c.recheck_at.is_(None)]
     if check:
         flagged = findings.c.revision_id == jobs.c.revision_id, findings.c.check == check
         conditions.append(sa.exists().where(*flagged, findings.c.severity != "note"))
@@ -77,14 +79,12 @@ def _waiting(tx: Transaction, check: str | None) -> list[Any]:
 
 def causes(tx: Transaction) -> dict[str, int]:
     """How many pages in review each check has flagged, most first."""
-    count = sa.func.count(jobs.c.id.distinct())
-    query = (
-        sa.select(findings.c.check, count)
-        .join_from(jobs, findings, findings.c.revision_id == jobs.c.revision_id)
-        .where(*_waiting(tx, None), findings.c.severity != "note")
-        .group_by(findings.c.check)
-    )
-    return dict(tx.rows(query.order_by(count.desc(), findings.c.check)))
+    flagged = [
+        (name.removeprefix(flow.IN_REVIEW), int(n))
+        for name, n in counts.all_counters(tx).items()
+        if name.startswith(flow.IN_REVIEW) and n > 0
+    ]
+    return dict(sorted(flagged, key=lambda one: (-one[1], one[0])))
 
 
 def waiting(

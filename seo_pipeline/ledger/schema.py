@@ -197,6 +197,15 @@ tallies = _table(
     _required("n", sa.BigInteger),
 )
 
+# Eligible jobs by the second in which they became so. The first row gives the oldest one's age.
+arrivals = _table(
+    "arrivals",
+    _key("site_id", Id),
+    _key("stage", sa.Text),
+    _key("second", sa.BigInteger),
+    _required("n", sa.BigInteger),
+)
+
 counters = _table(
     "counters", _key("site_id", Id), _key("name", sa.Text), _required("n", sa.Double())
 )

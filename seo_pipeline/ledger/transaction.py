@@ -53,6 +53,7 @@ class Transaction:
         self.urgent = False
         """A person's own rollback or unpublish, which no pause, ramp or cap holds back."""
         self.tallies: Counter[tuple[int, str, str]] = Counter()
+        self.arrivals: Counter[tuple[str, int]] = Counter()
         self._counters: dict[str, float] = {}
         self._events: list[tuple[Any, ...]] = []
         self._snapshots = snapshots
@@ -214,9 +215,17 @@ class Transaction:
         alerts.note(self, [dict(zip(_EVENT_COLUMNS, event, strict=True)) for event in alarming])
         self._add(schema.tallies, [(*key, n) for key, n in self.tallies.items() if n])
         self._add(schema.counters, list(self._counters.items()))
+        self._flush_arrivals()
         self._events.clear()
         self.tallies.clear()
         self._counters.clear()
+
+    def _flush_arrivals(self) -> None:
+        table = schema.arrivals
+        self._add(table, [(*key, n) for key, n in self.arrivals.items() if n])
+        if any(n < 0 for n in self.arrivals.values()):
+            self.execute(table.delete().where(table.c.site_id == self.site.id, table.c.n <= 0))
+        self.arrivals.clear()
 
     def _add(self, table: sa.Table, amounts: Sequence[tuple[Any, ...]]) -> None:
         keys = ", ".join(column.name for column in table.primary_key)

@@ -16,6 +16,16 @@ def timestamp(seconds: float | None) -> str | None:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
+def span(seconds: float | None) -> str:
+    """A length of time, to the precision that a person reads."""
+    if seconds is None:
+        return "–"
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
+        if seconds >= size:
+            return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
+    return f"{seconds * 1000:.{1 if seconds < 0.01 else 0}f} ms"
+
+
 def errors_of(record: Any) -> dict[str, str]:
     errors: dict[str, str] = orjson.loads(record.errors or b"{}")
     return errors

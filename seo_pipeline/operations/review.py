@@ -1,6 +1,7 @@
 """The review queue: what is in it, and a person's decisions on it."""
 
 import difflib
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -73,8 +74,10 @@ def published_findings(
     return [{"page": name, "findings": findings} for name, findings in by_page.items()]
 
 
-def flagged_by(tx: Transaction, check: str | None) -> Targets:
-    return {one.page_id: one.revision_id for one in reviews.waiting(tx, check)}
+def flagged_by(tx: Transaction, check: str | None, seen: float = math.inf) -> Targets:
+    """With `seen`, the `flow.review_mark` of a list, only the pages that were in that list."""
+    waiting = reviews.waiting(tx, check)
+    return {one.page_id: one.revision_id for one in waiting if one.ready_at <= seen}
 
 
 def show(tx: Transaction, page: Page) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from seo_pipeline.ledger.counts import Tally
 from seo_pipeline.ledger.deploys import Deploy
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations.describing import brief, timestamp
+from seo_pipeline.operations.numbers import numbers
 from seo_pipeline.operations.spending import model_status
 from seo_pipeline.operations.workspace import Workspace
 
@@ -95,6 +96,7 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         "held": asdict(held.summary) if held else None,
         "source_problems": plan.summary.problems if plan else [],
         "models": model_status(tx),
+        "numbers": numbers(tx),
         "examples": examples,
         "jobs_of_a_newer_version": queue.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
         "awaiting_deploy": waiting.pages,

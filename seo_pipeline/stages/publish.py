@@ -69,7 +69,7 @@ class Publisher(Handler):
         public = self._public
         with public.read() as tx:
             batch = queue.still_held(tx, self.lease, batch)
-            wanted = _wanted(tx, batch)
+            wanted = publications_wanted(tx, batch)
         wrapped = wrap(public, wanted)
         failures: dict[int, Failure] = {}
         files: dict[int, list[File]] = {}
@@ -110,7 +110,7 @@ class Publisher(Handler):
             _finish(tx, [job for job in held if job.id not in failures], changes)
 
 
-def _wanted(tx: Transaction, batch: Sequence[Job]) -> list[tuple[Publication, Content]]:
+def publications_wanted(tx: Transaction, batch: Sequence[Job]) -> list[tuple[Publication, Content]]:
     """What each job would have the destination hold."""
     planned = pages.by_id(tx, [job.page_id for job in batch])
     stored = revisions.load(tx, [job.revision_id for job in batch])

@@ -1,10 +1,12 @@
 """Wrapping revisions in the layout, with links to the pages that are published now."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
 
-from seo_pipeline.content.layout import Surroundings
+from seo_pipeline.content.layout import Layout, Surroundings
 from seo_pipeline.content.links import content_links
+from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Link
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.pages import Publication
@@ -13,7 +15,15 @@ from seo_pipeline.ledger.objects import LIST, PAGE, State
 from seo_pipeline.ledger.publications import Label, reading_order, ref_link
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.files import File
-from seo_pipeline.stages.public import PublicSite
+
+
+class ReadableSite(Protocol):
+    """What wrapping needs of a site. A preview has it without the right to publish."""
+
+    address: Address
+    layout: Layout
+
+    def read(self) -> AbstractContextManager[Transaction]: ...
 
 
 class Wrapped(NamedTuple):
@@ -24,7 +34,7 @@ class Wrapped(NamedTuple):
 
 
 def wrap(
-    public: PublicSite, batch: Sequence[tuple[Publication, Content]]
+    public: ReadableSite, batch: Sequence[tuple[Publication, Content]]
 ) -> dict[int, Wrapped | PageError]:
     """By page id."""
     own_links = {one.page_id: content_links(content.body, public.address) for one, content in batch}

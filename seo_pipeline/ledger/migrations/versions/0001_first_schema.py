@@ -186,6 +186,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("site_id", "partition_id", "stage", "status"),
     )
     op.create_table(
+        "seo_arrivals",
+        sa.Column("site_id", Id, autoincrement=False, nullable=False),
+        sa.Column("stage", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("second", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("n", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("site_id", "stage", "second"),
+    )
+    op.create_table(
         "seo_counters",
         sa.Column("site_id", Id, autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), autoincrement=False, nullable=False),

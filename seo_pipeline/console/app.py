@@ -1,0 +1,44 @@
+"""The console's routes. Only a POST changes anything."""
+
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from seo_pipeline.console import metrics, previews, reviewing, screens, signing_in
+from seo_pipeline.console.access import Guard
+from seo_pipeline.console.visit import Settings, endpoint
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations.workspace import Workspace
+
+_ROUTES = [
+    ("GET", "/", screens.sites),
+    ("GET", "/metrics", metrics.metrics),
+    ("GET", "/login", signing_in.form),
+    ("POST", "/login", signing_in.log_in),
+    ("POST", "/reviewer", signing_in.rename),
+    ("GET", "/sites/{site}/", screens.overview),
+    ("GET", "/sites/{site}/pages", screens.pages),
+    ("GET", "/sites/{site}/pages/{page}", screens.history),
+    ("GET", "/sites/{site}/review", reviewing.queue),
+    ("POST", "/sites/{site}/review", reviewing.decide_many),
+    ("GET", "/sites/{site}/review/{page}", reviewing.one_page),
+    ("POST", "/sites/{site}/review/{page}", reviewing.decide_one),
+    ("GET", "/sites/{site}/browse", previews.browser),
+    ("GET", "/sites/{site}/revision/{page}", previews.revision),
+    ("GET", "/sites/{site}/preview/{path:path}", previews.file),
+]
+
+
+def build(
+    workspace: Workspace, by: str, dagster_url: str | None = None, token: str | None = None
+) -> ASGIApp:
+    if dagster_url and not dagster_url.startswith(("http://", "https://")):
+        raise InputError(f"--dagster-url must start with http:// or https://, not {dagster_url!r}")
+    routes = [Route(path, endpoint(screen), methods=[verb]) for verb, path, screen in _ROUTES]
+    static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app = Starlette(routes=[*routes, static])
+    app.state.settings = Settings(workspace, by, dagster_url and dagster_url.rstrip("/"), token)
+    return Guard(app, token)

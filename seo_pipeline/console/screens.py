@@ -1,0 +1,66 @@
+"""The screens that only report: the sites, a site's overview, page lookup and a page's history."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from starlette.responses import Response
+
+from seo_pipeline.console.visit import Visit
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import BROKEN, IN_HAND, Status
+from seo_pipeline.ledger import counts
+from seo_pipeline.operations import finding
+from seo_pipeline.operations.explain import explain
+from seo_pipeline.operations.status import project_status, site_status
+
+
+def sites(visit: Visit) -> Response:
+    planned = visit.workspace.planned_sites()
+    if len(planned) == len(visit.workspace.sites) == 1 and not visit.workspace.project.broken:
+        visit.site_name = planned[0].config.name
+        return visit.go()
+    return visit.show_alone("sites.html", **project_status(visit.workspace))
+
+
+def overview(visit: Visit) -> Response:
+    with visit.worker.read() as tx:
+        status, config = site_status(tx), tx.config
+    stages = {stage: _stage(by_status) for stage, by_status in status["stages"].items()}
+    return visit.show("overview.html", status=status, config=config, stages=stages)
+
+
+def _stage(by_status: dict[str, int]) -> dict[str, Any]:
+    groups = {
+        "queued": [Status.ELIGIBLE],
+        "running": IN_HAND,
+        "waiting": [Status.PENDING],
+        "failed": BROKEN,
+    }
+    return {name: sum(by_status.get(one, 0) for one in own) for name, own in groups.items()}
+
+
+def pages(visit: Visit) -> Response:
+    text, status, page_type = map(visit.text, ("q", "status", "type"))
+    if text:
+        with suppress(InputError):
+            _, page = replace(visit.workspace, sites=[visit.worker.site]).find_page(text)
+            return visit.go(f"pages/{page.id}")
+    with visit.worker.read() as tx:
+        types, depth = counts.by_type(tx), counts.by_status(counts.of_site(tx))
+        if text:
+            found = finding.starting_with(tx, text)
+        elif status:
+            found = finding.in_status(tx, status, visit.number("start"))
+        else:
+            page_type = page_type or max(types, key=lambda name: types[name].total())
+            found = finding.of_type(tx, page_type, visit.text("start"))
+    chosen = {"q": text, "status": status, "type": page_type}
+    return visit.show("pages.html", found=found, types=types, depth=depth, **chosen)
+
+
+def history(visit: Visit) -> Response:
+    with visit.worker.read() as tx:
+        page = visit.page(tx)
+        explained = explain(tx, page)
+    return visit.show("history.html", page=explained, page_id=page.id)

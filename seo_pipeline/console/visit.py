@@ -1,0 +1,156 @@
+"""One request as a screen sees it: its site, its reviewer, its fields, and how to answer."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+import jinja2
+import orjson
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger import controls, counts
+from seo_pipeline.ledger.database import LedgerUnavailable
+from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.operations import finding
+from seo_pipeline.operations.describing import span
+from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages.worker import Worker
+
+NAME_COOKIE = "seo_pipeline_reviewer"
+_LARGEST_FORM = 20_000_000
+_WHOLE_NUMBER = re.compile(r"[0-9]{1,18}")
+
+
+def _cell(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return orjson.dumps(value).decode()
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("seo_pipeline.console"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(
+    cell=_cell,
+    span=span,
+    n=lambda number: f"{number:,}",
+    words=lambda name: str(name).replace("_", " "),
+    percent=lambda share: "–" if share is None else f"{share:.1%}".replace(".0%", "%"),
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    workspace: Workspace
+    by: str
+    """Who decides, until a visitor gives a name."""
+    dagster_url: str | None
+    token: str | None
+
+
+def whole_number(name: str, text: str) -> int:
+    if not _WHOLE_NUMBER.fullmatch(text):
+        raise InputError(f"{name} must be a whole number, not {text!r}")
+    return int(text)
+
+
+class Visit:
+    def __init__(self, request: Request, fields: QueryParams) -> None:
+        self.request = request
+        self.fields = fields
+        """The form of a POST, or else the query."""
+        self.settings: Settings = request.app.state.settings
+        self.workspace = self.settings.workspace
+        self.site_name: str = request.path_params.get("site", "")
+
+    def text(self, name: str) -> str:
+        return self.fields.get(name, "").replace("\r\n", "\n").replace("\x00", "").strip()
+
+    def number(self, name: str) -> int:
+        return whole_number(name, self.text(name) or "0")
+
+    @property
+    def reviewer(self) -> str:
+        posted = self.text("by") if self.request.method == "POST" else ""
+        name = posted or unquote(self.request.cookies.get(NAME_COOKIE, "")).replace("\x00", "")
+        return " ".join(name.split())[:100] or self.settings.by
+
+    @cached_property
+    def worker(self) -> Worker:
+        for site in self.workspace.planned_sites():
+            if site.config.name == self.site_name:
+                return self.workspace.worker(site, by=self.reviewer)
+        raise HTTPException(404, f"No site named {self.site_name!r} has been run yet.")
+
+    def page(self, tx: Transaction, given: str | None = None) -> Page:
+        """The page with this id, by default that of the URL."""
+        page_id = whole_number("a page's id", given or self.request.path_params.get("page", ""))
+        if page := finding.page_by_id(tx, page_id):
+            return page
+        raise HTTPException(404, f"{self.site_name} has no such page.")
+
+    def url(self, path: str = "", **query: object) -> str:
+        """Within this site's part of the console."""
+        given = urlencode({name: value for name, value in query.items() if value})
+        return f"/sites/{quote(self.site_name)}/{path}" + (f"?{given}" if given else "")
+
+    def go(self, path: str = "", **query: object) -> Response:
+        return RedirectResponse(self.url(path, **query), 303)
+
+    def show(self, template: str, code: int = 200, /, **values: Any) -> Response:
+        """A screen of this site, with its navigation."""
+        with self.worker.read() as tx:
+            navigation = {
+                "mode": controls.mode(tx),
+                "in_review": counts.by_status(counts.of_site(tx))["ready_for_review"],
+            }
+        navigation["sites"] = [site.config.name for site in self.workspace.planned_sites()]
+        return self.show_alone(template, code, navigation=navigation, **values)
+
+    def show_alone(self, template: str, code: int = 200, /, **values: Any) -> Response:
+        shared = {"visit": self, "url": self.url, "dagster": self.settings.dagster_url}
+        html = _templates.get_template(template).render({"navigation": None}, **shared, **values)
+        return HTMLResponse(html.encode(errors="replace"), code)
+
+
+def endpoint(screen: Callable[[Visit], Response]) -> Callable[[Request], Awaitable[Response]]:
+    """Run a screen off the event loop, and turn what stops it into a page that says why."""
+
+    def answer(visit: Visit) -> Response:
+        try:
+            return screen(visit)
+        except HTTPException as error:
+            code, heading, cause = error.status_code, "Not found", error.detail
+        except InputError as error:
+            code, heading, cause = 400, "That cannot be done", str(error)
+        except LedgerUnavailable as error:
+            code, heading, cause = 503, "Try again shortly", str(error)
+        return visit.show_alone("message.html", code, heading=heading, lines=[cause])
+
+    async def handle(request: Request) -> Response:
+        fields = await _form(request) if request.method == "POST" else request.query_params
+        return await run_in_threadpool(answer, Visit(request, fields))
+
+    return handle
+
+
+async def _form(request: Request) -> QueryParams:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _LARGEST_FORM:
+            raise HTTPException(413, f"A form may hold {_LARGEST_FORM:,} bytes at most.")
+    return QueryParams(body.decode(errors="replace"))

@@ -1,0 +1,52 @@
+"""The console on a real loopback server, over a project whose towns all wait for review."""
+
+import threading
+from contextlib import ExitStack
+
+import httpx
+import pytest
+
+from seo_pipeline.console import app, serving
+from seo_pipeline.operations.workspace import open_workspace
+from seo_pipeline_tests.support.driving import Driver
+
+
+@pytest.fixture
+def serve(project):
+    """Starts a console and returns a client of it."""
+    with ExitStack() as stack:
+
+        def start(**settings):
+            workspace = stack.enter_context(open_workspace(project.directory, create=True))
+            listener = stack.enter_context(serving.listen("127.0.0.1", 0))
+            url = serving.url_of(listener)
+            server = serving.server_of(app.build(workspace, "ada", **settings))
+            thread = threading.Thread(target=server.run, args=([listener],))
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            client = httpx.Client(base_url=url, follow_redirects=True, trust_env=False, timeout=60)
+            return stack.enter_context(client)
+
+        yield start
+
+
+def _run_into_review(project, driver):
+    project.config["page_types"]["town"]["review"] = "all"
+    project.save()
+    driver.run()
+    return driver
+
+
+@pytest.fixture
+def flagged(project, driver):
+    """A driver, on each database."""
+    return _run_into_review(project, driver)
+
+
+@pytest.fixture
+def flagged_once(project):
+    """A driver on SQLite alone, for tests that are not about the ledger."""
+    driver = Driver(project.directory)
+    yield _run_into_review(project, driver)
+    driver.close()
