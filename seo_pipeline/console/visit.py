@@ -3,6 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
@@ -36,6 +37,11 @@ def _cell(value: object) -> str:
     return orjson.dumps(value).decode()
 
 
+def _ago(stamp: str) -> str:
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(stamp)).total_seconds()
+    return "just now" if seconds < 60 else f"{span(seconds // 60 * 60)} ago"
+
+
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("seo_pipeline.console"),
     autoescape=True,
@@ -44,6 +50,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(
+    ago=_ago,
     cell=_cell,
     span=span,
     n=lambda number: f"{number:,}",

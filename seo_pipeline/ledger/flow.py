@@ -31,7 +31,7 @@ def leave(tx: Transaction, batch: Sequence[Job], status: Status, stage: str | No
         if was == Status.ELIGIBLE:
             tx.arrivals.subtract(Counter((was_at, int(at)) for at in entered))
         elif was == Status.READY_FOR_REVIEW:
-            _count_causes(tx, own, -1)
+            count_causes(tx, own, -1)
 
 
 def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
@@ -39,10 +39,13 @@ def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
     if status == Status.ELIGIBLE:
         tx.arrivals.update((job.stage, int(tx.now)) for job in batch)
     elif status == Status.READY_FOR_REVIEW:
-        _count_causes(tx, batch, 1)
+        count_causes(tx, batch, 1)
 
 
-def _count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
+def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
+    """Add the findings of jobs in review to the counts by cause, or with -1 take them off."""
+    if not batch:
+        return
     query = (
         sa.select(findings.c.check, sa.func.count(findings.c.revision_id.distinct()))
         .where(tx.among(findings.c.revision_id, [job.revision_id for job in batch]))

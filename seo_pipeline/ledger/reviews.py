@@ -42,6 +42,8 @@ class Edit:
 
 def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]]) -> None:
     """Replace those of each job's revision."""
+    in_review = [job for job, _ in found if job.status == Status.READY_FOR_REVIEW]
+    flow.count_causes(tx, in_review, -1)
     tx.execute(
         findings.delete().where(
             tx.among(findings.c.revision_id, [job.revision_id for job, _ in found])
@@ -53,6 +55,7 @@ def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]
         for place, one in enumerate(own)
     ]
     tx.insert(findings, findings.c.keys(), rows)
+    flow.count_causes(tx, in_review, 1)
 
 
 def findings_of(

@@ -1,9 +1,10 @@
 import pytest
 import sqlalchemy as sa
 
+from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import queue, schema
+from seo_pipeline.ledger import jobs, queue, reviews, schema
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations import review
 from seo_pipeline.operations.numbers import numbers
@@ -99,3 +100,16 @@ def test_no_number_reads_a_table_that_grows_with_the_site(driver):
     large = ("jobs", "pages", "events", "revisions", "findings", "publications")
     assert statements
     assert not [sql for sql in statements for name in large if f"seo_{name}" in sql]
+
+
+def test_causes_follow_findings_that_change_during_review(driver, project):
+    project.config["page_types"]["town"]["review"] = "all"
+    project.save()
+    driver.run()
+    page_id = driver.page("town/1").id
+    twice = [Finding("own", field, "review", "odd") for field in ("title", "body")]
+    with driver.worker().write() as tx:
+        reviews.save_findings(tx, [(jobs.latest(tx, [page_id])[page_id], twice)])
+    assert numbers_of(driver)["in_review_by_check"] == {"review_all": 11, "own": 1}
+    review.reject(driver.worker(), {page_id: None}, "odd")
+    assert numbers_of(driver)["in_review_by_check"] == {"review_all": 11}
