@@ -9,6 +9,7 @@ import typer
 
 from seo_pipeline.cli import (
     audit,
+    console,
     deploying,
     inspecting,
     jobs,
@@ -39,6 +40,7 @@ for command in (
     serving.up,
     inspecting.status,
     inspecting.explain,
+    console.console,
     pausing.pause,
     pausing.resume,
     rollback.rollback,

@@ -55,6 +55,14 @@ def require_free(port: int, option: str) -> None:
         ) from None
 
 
+def spare_port(preferred: int, besides: int) -> int:
+    with suppress(OSError), socket.create_server((HOST, preferred)):
+        if preferred != besides:
+            return preferred
+    with socket.create_server((HOST, 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
 def dagster_command(port: int) -> list[str]:
     """The webserver, the daemon, and the code server that they share."""
     options = ["--workspace", "workspace.yaml", "--host", HOST, "--port", str(port)]

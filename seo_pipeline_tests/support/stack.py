@@ -27,11 +27,13 @@ class Stack:
         self.log = project.directory.parent / "up.log"
         self.instance = open_instance(load_project(project.directory))
         self.driver = Driver(project.directory)
+        self.console_port = free_port()
         self.process = None
         self._seen = set()
 
     def start(self):
         options = ["--project", str(self.project.directory), "--port", str(self.port)]
+        options += ["--console-port", str(self.console_port)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "seo_pipeline", "up", *options],
