@@ -80,7 +80,7 @@ class Visit:
         self.fields = fields
         """The form of a POST, or else the query."""
         self.settings: Settings = request.app.state.settings
-        self.workspace = self.settings.workspace
+        self.workspace: Workspace = self.settings.workspace
         self.site_name: str = request.path_params.get("site", "")
 
     def text(self, name: str) -> str:

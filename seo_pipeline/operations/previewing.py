@@ -4,20 +4,27 @@ import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import lru_cache
 
+from seo_pipeline.content.layout import Layout
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Link
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.pages import TOP_LEVEL, Page, Publication
 from seo_pipeline.ledger import jobs, objects, publications, revisions
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.public import layout_of
+from seo_pipeline.ledger.transaction import Snapshot, Transaction
 from seo_pipeline.stages.publish import publications_wanted
 from seo_pipeline.stages.worker import Worker
 from seo_pipeline.stages.wrapping import wrap
 
 _HOME = re.compile(r"/(page/[0-9]+/)?")
+
+
+@lru_cache(maxsize=8)
+def _html_layout(snapshot: Snapshot) -> Layout:
+    """Also for a CMS, whose own theme cannot be had from here."""
+    return Layout(snapshot.config, snapshot.files)
 
 
 class Preview:
@@ -26,7 +33,7 @@ class Preview:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         with self.read() as tx:
-            self.layout = layout_of(tx.snapshot)
+            self.layout = _html_layout(tx.snapshot)
             self.address = Address(tx.config.base_url)
             self._has_home = bool(tx.config.home)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from seo_pipeline.content.layout import Layout, Surroundings
 from seo_pipeline.content.links import content_links
+from seo_pipeline.content.posts import PostLayout
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Link
 from seo_pipeline.domain.errors import PageError
@@ -20,8 +21,11 @@ from seo_pipeline.stages.files import File
 class ReadableSite(Protocol):
     """What wrapping needs of a site. A preview has it without the right to publish."""
 
-    address: Address
-    layout: Layout
+    @property
+    def address(self) -> Address: ...
+
+    @property
+    def layout(self) -> Layout | PostLayout: ...
 
     def read(self) -> AbstractContextManager[Transaction]: ...
 

@@ -91,6 +91,22 @@ def test_the_preview_is_the_published_site_under_any_base_path(driver, project, 
     assert client.get(f"{prefix}/atlas/nowhere/").status_code == 404
 
 
+def test_a_page_bound_for_wordpress_is_previewed_as_html(project, serve, monkeypatch):
+    client = serve()
+    monkeypatch.setenv("CMS_PASSWORD", "unused")
+    login = {"username": "ada", "password_env": "CMS_PASSWORD"}
+    project.config["base_url"] = url = str(client.base_url)
+    project.config["destination"] = {"kind": "wordpress", "url": url, **login}
+    project.save()
+    driver = Driver(project.directory)
+    driver.plan()
+    driver.stage("draft")
+    job = driver.job("town/1")
+    driver.close()
+    response = client.get(f"{SITE}/revision/{job.page_id}", params={"revision": job.revision_id})
+    assert Html(response.text).css_first("main h1").text() == "Town 1"
+
+
 def test_sites_are_kept_apart(project, serve):
     for name in ("north", "south", "unrun"):
         for file in ("towns.csv", "templates/town.html", "templates/region.html"):
