@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, SerializeAsAny
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, SerializeAsAny, field_validator
 
 from seo_pipeline.config.values import JsonObject, SettingError, Settings, Text, suggest
 
@@ -33,6 +33,14 @@ class WordPressSettings(Settings):
     under: Text | None = None
     fields: JsonObject = {}
     requests_per_minute: float | None = Field(None, gt=0)
+
+    @field_validator("fields")
+    @classmethod
+    def _only_extra_fields(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        for name in ("id", "title", "content", "slug", "parent", "status", "seo_pipeline"):
+            if name in fields:
+                raise ValueError(f"may not set {name}, which seo-pipeline sets itself")
+        return fields
 
 
 class CustomSettings(BaseModel):

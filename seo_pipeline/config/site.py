@@ -7,7 +7,11 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import AnyHttpUrl, ValidationError, field_validator, model_validator
 
 from seo_pipeline.config.deploy import DeploySettings
-from seo_pipeline.config.destinations import DestinationSettings, DirectorySettings
+from seo_pipeline.config.destinations import (
+    DestinationSettings,
+    DirectorySettings,
+    WordPressSettings,
+)
 from seo_pipeline.config.models import Model
 from seo_pipeline.config.operating import Publishing, Queue
 from seo_pipeline.config.pages import PageType, Parent
@@ -52,6 +56,10 @@ class SiteConfig(Settings):
     deploy: DeploySettings = DeploySettings()
     queue: Queue = Queue()
     schedules: Schedules = Schedules()
+
+    @property
+    def post_fields(self) -> dict[str, Any]:
+        return self.destination.fields if isinstance(self.destination, WordPressSettings) else {}
 
     @model_validator(mode="before")
     @classmethod
@@ -129,6 +137,15 @@ class SiteConfig(Settings):
                     raise SettingError(f"there is no model {section.model!r}; {hint}", *keys)
         for name in self.page_types:
             self._check_ancestors(name)
+        return self
+
+    @model_validator(mode="after")
+    def _deploy_fits_destination(self) -> Self:
+        if isinstance(self.destination, WordPressSettings):
+            for key, file in (("indexnow", "key"), ("confirm_live", "release marker")):
+                if getattr(self.deploy, key):
+                    cause = f"needs a {file} file on the site, which WordPress cannot be given"
+                    raise SettingError(cause, "deploy", key)
         return self
 
     def _check_link(self, link: Parent, *keys: str) -> None:

@@ -21,6 +21,11 @@ def compile_structured_data(jinja: Environment, spec: Mapping[str, Any]) -> Make
     return lambda context: {"@context": "https://schema.org", **make(context)}
 
 
+def compile_fields(jinja: Environment, spec: Mapping[str, Any]) -> Maker:
+    """`destination.fields` are patterns of the same kind."""
+    return _compile_object(jinja, spec)
+
+
 def settled(value: object) -> object:
     """The value of an expression: an unknown name raises, and `a if b` may give None."""
     if isinstance(value, StrictUndefined):

@@ -8,6 +8,7 @@ from jinja2 import Environment, TemplateSyntaxError, nodes
 from jinja2.parser import Parser
 
 from seo_pipeline.config.pages import PageType
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.values import suggest
 from seo_pipeline.content.sandbox import environment, resolve_name, template_text
 
@@ -42,6 +43,11 @@ def snippets(page_type: PageType) -> Iterator[Snippet]:
         if (text := getattr(page_type, key)) is not None:
             yield Snippet((key,), text, key in EXPRESSION_KEYS)
     yield from _nested_snippets(page_type.structured_data, ("structured_data",))
+
+
+def field_snippets(config: SiteConfig) -> Iterator[Snippet]:
+    """Their keys are under `destination`, and every page type renders them."""
+    return _nested_snippets(config.post_fields, ("fields",))
 
 
 def _nested_snippets(value: object, keys: tuple[str | int, ...]) -> Iterator[Snippet]:

@@ -15,6 +15,7 @@ from seo_pipeline.content.syntax import (
     Snippet,
     bare_environment,
     check_filters,
+    field_snippets,
     inclusions,
     parse,
     snippets,
@@ -36,22 +37,23 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
         if not collector.exists(name):
             raise site.error(f"the template {site.directory / name} is not a file", *keys)
         collector.add(name, ())
-    for type_name, page_type in site.config.page_types.items():
-        for snippet in snippets(page_type):
-            check_snippet(site, type_name, snippet)
-            line = site.line_of("page_types", type_name, *snippet.keys)
+    owners = {("page_types", name): snippets(one) for name, one in site.config.page_types.items()}
+    for owner, its_snippets in [*owners.items(), (("destination",), field_snippets(site.config))]:
+        for snippet in its_snippets:
+            check_snippet(site, owner, snippet)
+            line = site.line_of(*owner, *snippet.keys)
             for inclusion in inclusions(snippet.tree()):
                 collector.follow(inclusion, None, site.file, line, ())
     return collector.files
 
 
-def check_snippet(site: Site, type_name: str, snippet: Snippet) -> None:
+def check_snippet(site: Site, owner: tuple[str, ...], snippet: Snippet) -> None:
     """Raise InputError if a pattern or an expression is not sound Jinja."""
     try:
         check_filters(snippet.tree())
     except TemplateSyntaxError as error:
         cause = f"{snippet.keys[0]}: {error.message}"
-        raise site.error(cause, "page_types", type_name, *snippet.keys) from None
+        raise site.error(cause, *owner, *snippet.keys) from None
 
 
 def _named_templates(site: Site) -> Iterator[tuple[str, tuple[str, ...]]]:

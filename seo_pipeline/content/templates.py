@@ -17,9 +17,10 @@ from seo_pipeline.content.markdown import section_html
 from seo_pipeline.content.reads import Read, reads_of
 from seo_pipeline.content.safe_links import without_script_urls
 from seo_pipeline.content.sandbox import environment, site_variables, template_text
-from seo_pipeline.content.structured_data import compile_structured_data, settled
+from seo_pipeline.content.structured_data import compile_fields, compile_structured_data, settled
 from seo_pipeline.content.syntax import (
     EXPRESSION_KEYS,
+    field_snippets,
     included_names,
     parse,
     reachable_templates,
@@ -51,6 +52,8 @@ class MissingName(PageError):
 class PageTemplates:
     def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
         self._type = config.page_types[type_name]
+        self._fields = config.post_fields
+        self._snippets = [*snippets(self._type), *field_snippets(config)]
         self._timezone = config.timezone
         self._site = site_variables(config)
         self._voices = [config.models[one.model].voice for one in self._type.sections.values()]
@@ -100,6 +103,7 @@ class PageTemplates:
             structured_data=self._evaluate("structured_data", plain, dict) if has_data else None,
             noindex=self._type.noindex is not None and self._evaluate("noindex", plain, bool),
             sections=dict(sections) if sections else None,
+            fields=self._evaluate("fields", plain, dict) if self._fields else None,
         )
 
     @cached_property
@@ -112,6 +116,7 @@ class PageTemplates:
             [_value_at(self._site, path) for path in site_paths],
             self._voices,
             self._timezone if self._type.publish_after else None,
+            self._fields,
         ]
         return digest(json.dumps(facts, default=str, skipkeys=True).encode())
 
@@ -137,13 +142,13 @@ class PageTemplates:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        names = [n for snippet in snippets(self._type) for n in included_names(snippet.tree())]
+        names = [n for snippet in self._snippets for n in included_names(snippet.tree())]
         prompts = [section.prompt for section in self._type.sections.values()]
         return reachable_templates(self._files, [self._type.template, *prompts, *names])
 
     @cached_property
     def _reads(self) -> list[Read]:
-        trees = [snippet.tree() for snippet in snippets(self._type) if snippet.keys != ("where",)]
+        trees = [snippet.tree() for snippet in self._snippets if snippet.keys != ("where",)]
         trees += map(parse, self._texts.values())
         return [read for tree in trees for read in reads_of(tree) if not read.local]
 
@@ -177,6 +182,8 @@ class PageTemplates:
             run = environment(self._files, html=True).get_template(source).render
         elif field == "structured_data":
             run = compile_structured_data(self._plain_jinja, source)
+        elif field == "fields":
+            run = compile_fields(self._plain_jinja, self._fields)
         elif field in EXPRESSION_KEYS:
             run = self._plain_jinja.compile_expression(source, undefined_to_none=False)
         else:

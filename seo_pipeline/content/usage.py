@@ -11,7 +11,13 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.config.values import suggest
 from seo_pipeline.content.reads import Read, assigned_names, bound_names, reads_of
 from seo_pipeline.content.sandbox import site_variables
-from seo_pipeline.content.syntax import bare_environment, parse, reachable_templates, snippets
+from seo_pipeline.content.syntax import (
+    bare_environment,
+    field_snippets,
+    parse,
+    reachable_templates,
+    snippets,
+)
 from seo_pipeline.content.template_files import check_snippet
 from seo_pipeline.domain.errors import InputError
 
@@ -48,13 +54,17 @@ def check_names(
     shape = _context_shape(site, type_name, columns)
     drafting = {**shape, "sections": dict.fromkeys(page_type.sections)}
     for snippet in snippets(page_type):
-        check_snippet(site, type_name, snippet)
+        check_snippet(site, ("page_types", type_name), snippet)
         line = site.line_of("page_types", type_name, *snippet.keys)
         code = _Code(snippet.tree(), site.file, line, f"{snippet.keys[0]}: ")
         if snippet.keys == ("where",):
             _check([code], {name: shape[name] for name in ("row", "site")})
         else:
             _check([code], shape if snippet.keys[0] in _NEEDED_TO_PLAN else drafting)
+    for snippet in field_snippets(site.config):
+        check_snippet(site, ("destination",), snippet)
+        line = site.line_of("destination", *snippet.keys)
+        _check([_Code(snippet.tree(), site.file, line, f"fields, for {type_name}: ")], drafting)
     prompts = [(section.prompt, shape) for section in page_type.sections.values()]
     for root, visible in [(page_type.template, drafting), *prompts]:
         texts = reachable_templates(files, [root])

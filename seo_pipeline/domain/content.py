@@ -18,6 +18,8 @@ class Content:
     noindex: bool = False
     sections: dict[str, str] | None = None
     """What models wrote for it, as Markdown by name, so that checks can tell it from the rest."""
+    fields: dict[str, Any] | None = None
+    """`destination.fields`, for a destination that holds posts."""
 
 
 class Finding(NamedTuple):
