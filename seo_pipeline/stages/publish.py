@@ -14,6 +14,7 @@ from seo_pipeline.ledger import (
     eligibility,
     jobs,
     leases,
+    objects,
     pages,
     publications,
     queue,
@@ -102,6 +103,9 @@ class Publisher(Handler):
             changes = public.confirm(tx, written)
             rewritten = [entry.page_id for entry in written.confirmed if entry.publication]
             retire_surplus_lists(tx, rewritten, intent.files)
+            if not public.destination.holds_files:  # it may have learnt to redirect since
+                again = [job.page_id for job in batch if job.kind == Kind.REPUBLISH]
+                drift.doubt(tx, [one.path for one in objects.of_pages(tx, again, objects.REDIRECT)])
             held = queue.still_held(tx, self.lease, batch)
             queue.fail(tx, [(job, failures[job.id]) for job in held if job.id in failures])
             drift.flag(
