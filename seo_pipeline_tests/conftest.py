@@ -10,6 +10,7 @@ from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.s3 import Seaweed, use_test_credentials
 from seo_pipeline_tests.support.services import require
+from seo_pipeline_tests.support.wordpress import WordPress, is_installed
 
 DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
 
@@ -36,6 +37,21 @@ def postgres():
     server = Postgres()
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def wordpress_server():
+    require(is_installed(), "WordPress, PHP and MariaDB are not all installed")
+    server = WordPress()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def wordpress(wordpress_server):
+    """The shared server, with no posts and no plugin. Its password is in the environment."""
+    wordpress_server.reset()
+    return wordpress_server
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

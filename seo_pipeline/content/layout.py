@@ -78,7 +78,7 @@ class Layout:
         self._address = Address(config.base_url)
         self._template_name = normpath(config.layout or _LAYOUT)
         self._site = site_variables(config)
-        self._labels = _labels(config)
+        self._labels = labels_of(config)
         self._home_trail = (Link("/", self._site["title"]),) if config.home else ()
         # A user's layout may write links of its own, so its whole output gets the base path
         # afterwards, and the links that it is given must not have it yet.
@@ -261,7 +261,7 @@ class Layout:
         return InputError(cause, self._config.layout)
 
 
-def _labels(config: SiteConfig) -> dict[str, str]:
+def labels_of(config: SiteConfig) -> dict[str, str]:
     """The layout's own words. `vars.labels` rewords or translates them."""
     given = config.vars.get("labels")
     if not isinstance(given, dict):

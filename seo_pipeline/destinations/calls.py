@@ -68,7 +68,7 @@ def request(
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
         raise CallFailed("its address is not an http(s) URL", transient=False) from None
     except (httpx.HTTPError, OSError) as error:
-        raise CallFailed(f"the request failed: {_reason(error)}") from None
+        raise CallFailed(f"the request failed: {reason_of(error)}") from None
     finally:
         _calling.reset(token)
 
@@ -79,7 +79,7 @@ def post_json(url: str, body: bytes, timeout: float, headers: Mapping[str, str])
         pass
 
 
-def _reason(error: BaseException) -> str:
+def reason_of(error: BaseException) -> str:
     """Never the client's own message, which may quote the address."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, OSError):
@@ -95,11 +95,11 @@ def _refusal(response: httpx.Response) -> CallFailed:
     return CallFailed(
         f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip(),
         transient=status >= 500 or status in _WORTH_REPEATING,
-        retry_after=_seconds(response.headers.get("Retry-After", "")),
+        retry_after=seconds_to_wait(response.headers.get("Retry-After", "")),
     )
 
 
-def _seconds(retry_after: str) -> float | None:
+def seconds_to_wait(retry_after: str) -> float | None:
     try:
         seconds = float(retry_after)
     except ValueError:

@@ -1,0 +1,112 @@
+"""Finding out what a WordPress site is like, and naming what would keep a write from working."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from seo_pipeline.config.values import suggest
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.destinations.wordpress.client import Client, Failed
+from seo_pipeline.destinations.wordpress.fields import check_known
+from seo_pipeline.domain.hashing import digest_of
+
+PLUGIN_NAMESPACE = "seo-pipeline/v1"
+
+_FRESH_FOR = 60.0
+_NEEDED = ("create_posts", "publish_posts", "edit_published_posts", "delete_published_posts")
+
+
+@dataclass(frozen=True)
+class Profile:
+    home: str
+    route: str
+    """Of the post type's collection."""
+    hierarchical: bool
+    batches: bool
+    has_plugin: bool
+    unfiltered_html: bool
+    schema: dict[str, Any]
+    """The post type's fields."""
+
+
+recent: dict[str, tuple[float, Profile]] = {}
+"""A destination is opened anew for each turn, and a preflight takes several requests."""
+
+
+def profile_of(client: Client) -> Profile:
+    key = digest_of([client.settings.model_dump(mode="json"), client.password])
+    if key not in recent or time.monotonic() > recent[key][0]:
+        profile = _examine(client)
+        recent[key] = time.monotonic() + _FRESH_FOR, profile
+    return recent[key][1]
+
+
+def _examine(client: Client) -> Profile:
+    settings = client.settings
+    user = _user(client)
+    index = client.get("/", _fields="home,namespaces")
+    types = client.get("/wp/v2/types", context="edit")
+    name = settings.post_type
+    if name not in types:
+        visible = client.get("/wp/v2/types")
+        if name in visible:
+            raise DestinationError(f"the WordPress user {settings.username} may not edit {name}s")
+        raise DestinationError(
+            f"WordPress has no post type {name!r} in its REST API (a custom type needs "
+            f"show_in_rest); {suggest(name, visible)}"
+        )
+    post_type, can = types[name], user["capabilities"]
+    if not post_type.get("viewable", True):
+        raise DestinationError(f"the post type {name!r} is not public, so its posts have no URLs")
+    needed = {post_type["capabilities"][action] for action in _NEEDED}
+    # A network's super admin may do everything, and has none of it listed.
+    if lacking := sorted(one for one in needed if not can.get(one) and any(can.values())):
+        raise DestinationError(
+            f"the WordPress user {settings.username} lacks {', '.join(lacking)}; use an editor"
+        )
+    if settings.under and settings.under.strip("/") and not post_type["hierarchical"]:
+        raise DestinationError(f"destination.under needs parents, and a {name} cannot have one")
+    route = f"/{post_type.get('rest_namespace') or 'wp/v2'}/{post_type['rest_base']}"
+    options = client.get(route, _method="OPTIONS")
+    schema = options["schema"]["properties"]
+    for field, feature in (("title", "title"), ("content", "editor")):
+        if field not in schema:
+            raise DestinationError(f"the post type {name!r} must support {feature!r}")
+    check_known(settings.fields, schema, name)
+    return Profile(
+        home=index["home"].rstrip("/"),
+        route=route,
+        hierarchical=post_type["hierarchical"],
+        batches=any(endpoint.get("allow_batch") for endpoint in options["endpoints"]),
+        has_plugin=PLUGIN_NAMESPACE in index["namespaces"],
+        unfiltered_html=bool(can.get("unfiltered_html")),
+        schema=schema,
+    )
+
+
+def _user(client: Client) -> Any:
+    """Public reads succeed with no valid password, so ask who we are."""
+    settings = client.settings
+    try:
+        return client.get("/wp/v2/users/me", context="edit", _fields="id,capabilities")
+    except Failed as failure:
+        if failure.status == 404:
+            cause = f"there is no WordPress REST API at {settings.url}; check destination.url"
+            raise DestinationError(cause) from None
+        if failure.status != 401:
+            raise
+        refusal = failure
+    try:
+        offered = client.get("/", signed=False, _fields="authentication").get("authentication")
+    except Failed:
+        raise refusal from None
+    if "application-passwords" not in (offered or ()):
+        raise DestinationError(
+            f"application passwords are off at {settings.url}: WordPress takes them only over "
+            "https or where WP_ENVIRONMENT_TYPE is local, and a security plugin can disable them"
+        )
+    raise DestinationError(
+        f"WordPress did not accept the user {settings.username} with the password in "
+        f"{settings.password_env}. It must be an application password (Users > Profile), and the "
+        "web server must pass the Authorization header to PHP"
+    )
