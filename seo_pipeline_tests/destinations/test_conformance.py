@@ -14,10 +14,10 @@ from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Conflict, DestinationError
-from seo_pipeline_tests.support.documents import Harness, at, bare, document, held
+from seo_pipeline_tests.support.documents import Harness, at, bare, document, held, post_document
 
 FENCING = ["directory"]
-ASKING = ["s3"]
+ASKING = ["s3", "wordpress"]
 """Those that cannot stop a writer, and so call `proceed`."""
 FILES = ["directory", "s3"]
 
@@ -43,6 +43,16 @@ def s3_harness(bucket, tmp_path):
         lambda: open_destination(config, tmp_path),
         lambda path: bucket.write(file_name(path), b"mine"),
     )
+
+
+@pytest.fixture
+def wordpress_harness(wordpress, project):
+    config = SiteConfig.model_validate({**project.config, "destination": wordpress.settings()})
+
+    def plant(path):
+        wordpress.api("POST", "pages", {"slug": path.strip("/"), "title": "a", "status": "publish"})
+
+    return Harness(lambda: open_destination(config, project.directory), plant, post_document)
 
 
 @pytest.fixture(params=FENCING + ASKING)

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import orjson
+
+from seo_pipeline.content.posts import Post
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.destinations.protocol import Destination, Document, Held, Location
 from seo_pipeline.domain.hashing import digest
@@ -11,6 +14,11 @@ from seo_pipeline.domain.hashing import digest
 def document(path, text="text", stamped=True, **conditions):
     body = f"<p>{text}</p>\n{MARKUP_STAMP if stamped else ''}".encode()
     return Document(path, body, digest(body), **conditions)
+
+
+def post_document(path, html="<p>Words</p>", fields=None, **conditions):
+    body = orjson.dumps(Post("Title", "Description", html, fields=fields or {}, trail=[[path, ""]]))
+    return Document(path, body, digest(body), identity=f"towns:page/{path}", **conditions)
 
 
 def held(*documents):

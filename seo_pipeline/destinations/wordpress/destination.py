@@ -175,7 +175,13 @@ class WordPressDestination(Destination):
         def must_stay(post_id: int) -> bool:
             return any(one not in leaving or must_stay(one) for one in children.get(post_id, ()))
 
-        writes = [self._removal(post, must_stay(post.id)) for post in leaving.values()]
+        # In the trash a parent's slug would change, and with it the URLs of the pages that stay.
+        writes = [self._withdrawal(post) for post in leaving.values()]
+        writes += [
+            Write("DELETE", f"{self._profile.route}/{post_id}", {})
+            for post_id in leaving
+            if not must_stay(post_id)
+        ]
         results = self._client.write(writes)
         results += self._client.write(
             [
@@ -188,11 +194,9 @@ class WordPressDestination(Destination):
             failures = [one for one in results if isinstance(one, Failed)]
             raise failures[-1] if failures else Failed(f"WordPress kept the post {min(left)}")
 
-    def _removal(self, post: Stored, has_children: bool) -> Write:
+    def _withdrawal(self, post: Stored) -> Write:
+        """Marked, so that it is not taken for one that a person unpublished or trashed."""
         route = f"{self._profile.route}/{post.id}"
-        if not has_children:
-            return Write("DELETE", route, {})
-        # In the trash its slug would change, and with it the URLs of the pages that stay.
         marker = (post.marker or Marker("", "", "", ""))._replace(digest=WITHDRAWN)
         content = sealed({**post.data, "status": "draft"}, marker, self._finder.names)
         return Write("POST", route, {"status": "draft", "content": content})

@@ -170,6 +170,7 @@ def _choose(
         post: Stored | None = by_id
     else:
         post = next((one for one in marked if one in in_place), marked[0] if marked else None)
+    post = post or next((one for one in in_place if one.is_withdrawn), None)
     copies = [one for one in marked if one is not post and (one.is_intact or one.is_stray)]
     if post and post.is_stray and (first := next((c for c in copies if c in in_place), None)):
         post, copies = first, [post, *(one for one in copies if one is not first)]

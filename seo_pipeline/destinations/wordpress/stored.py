@@ -12,7 +12,7 @@ from seo_pipeline.domain.hashing import digest_of
 HEAD_FIELD = "seo_pipeline"
 """The plugin's REST field."""
 WITHDRAWN = "withdrawn"
-"""In place of a digest, on a post that we took down and had to keep as a parent."""
+"""In place of a digest, on a post that we took down ourselves."""
 
 _OPEN, _CLOSE = "<!-- wp:html -->\n", "\n<!-- /wp:html -->"  # keeps paragraphs from being added
 _MARKER = re.compile(r"\n?<!-- seo-pipeline((?: [\w%.~/:]+){8}) -->")
@@ -120,7 +120,8 @@ class Stored:
 
     @property
     def is_withdrawn(self) -> bool:
-        return self.marker is not None and self.marker.digest == WITHDRAWN and self.is_intact
+        is_marked = self.marker is not None and self.marker.digest == WITHDRAWN
+        return is_marked and (self.data["status"] == "trash" or self.is_intact)
 
     @property
     def digest(self) -> str:

@@ -18,6 +18,7 @@ from seo_pipeline.destinations.wordpress.stored import HEAD_FIELD, Marker, Store
 from seo_pipeline.domain.hashing import digest_of
 
 _UNCONFIRMED = Refused("what was read back is not what was written", transient=True, partial=True)
+_UNMARKED = Refused("WordPress removed the HTML comment that marks the post as ours")
 
 
 @dataclass
@@ -144,7 +145,7 @@ class Writer:
     def _body(self, post: Post, place: Place, links: Mapping[str, str]) -> dict[str, Any]:
         hrefs = {path: _href(links[path]) for path in markup.linked_paths(post.html) & links.keys()}
         html = markup.relocated(post.html, self._finder.root, hrefs)
-        body = {
+        body: dict[str, Any] = {
             **post.fields,
             "title": markup.text_as_typed(post.title),
             "content": in_block(markup.as_typed(html)),
@@ -162,7 +163,7 @@ class Writer:
     def _head(self, post: Post, links: Mapping[str, str]) -> str:
         things = list(post.structured_data)
         if len(post.trail) > 1:
-            steps = [
+            steps: list[dict[str, object]] = [
                 {"@type": "ListItem", "position": position, "name": title}
                 for position, (_, title) in enumerate(post.trail, 1)
             ]
@@ -178,8 +179,7 @@ class Writer:
         for task, (post, _, _) in zip(tasks, self._find(tasks), strict=True):
             failure = task.failure
             if post is None and task.id and not task.before:
-                cause = "WordPress removed the HTML comment that marks the post as ours"
-                mending.append((task, self._purge(task.id), Refused(cause)))
+                mending.append((task, self._purge(task.id), _UNMARKED))
             elif post is None or (task.before and post.data == task.before.data):
                 task.outcome = self._unwritten(task, post)
             elif failure and failure.status and not failure.transient:  # it stopped half way

@@ -4,14 +4,12 @@ import os
 from contextlib import ExitStack
 from dataclasses import replace
 
-import orjson
 import pytest
 
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content.posts import Post
-from seo_pipeline.destinations.protocol import Conflict, DestinationError, Document, Held, Refused
+from seo_pipeline.destinations.protocol import Conflict, DestinationError, Held, Refused
 from seo_pipeline.destinations.wordpress import WordPressDestination, client
-from seo_pipeline.domain.hashing import digest
+from seo_pipeline_tests.support.documents import post_document as page
 from seo_pipeline_tests.support.wordpress import PASSWORD_VARIABLE
 from seo_pipeline_tests.support.wordpress_proxy import DROP_REPLY, DROP_REQUEST
 
@@ -40,11 +38,6 @@ def connect(project, wordpress, proxy):
             return opened
 
         yield connect
-
-
-def page(path, html="<p>Words</p>", fields=None):
-    body = orjson.dumps(Post("Title", "Description", html, fields=fields or {}, trail=[[path, ""]]))
-    return Document(path, body, digest(body), identity=f"towns:page/{path}")
 
 
 def following(first, held, new):
@@ -208,6 +201,8 @@ def test_a_removed_parent_keeps_the_urls_below_it_and_can_come_back(connect, wor
     assert destination.inspect([parent.location]) == [None]
     assert [wordpress.visit(path).status_code for path in ("/a/", "/a/theirs/")] == [404, 200]
     assert destination.put([parent]) == [held]
+    destination.remove([parent.location])
+    assert destination.put([replace(parent, identity="towns:page/newcomer")]) == [held]
 
 
 def test_writes_go_singly_for_a_type_with_no_batches(connect, wordpress, proxy):
