@@ -22,7 +22,7 @@ def up(
         typer.Option(min=1, max=65535, metavar="N", help="Default: 3001, or else a free one."),
     ] = None,
 ) -> None:
-    """Start the Dagster UI, its daemon and the console on loopback, with sensors and schedules on."""
+    """Start Dagster, with its sensors and schedules on, and the console, all on loopback."""
     signals: list[int] = []
     # This also undoes the ignored SIGINT that a script hands to what it starts in the background.
     for number in (signal.SIGINT, signal.SIGTERM):
