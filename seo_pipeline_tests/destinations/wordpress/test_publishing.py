@@ -11,6 +11,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations import review
 from seo_pipeline.operations.redo import Redo, redo
+from seo_pipeline.stages.audit.auditing import audit
 from seo_pipeline_tests.support.wordpress_proxy import DROP_REPLY, DROP_REQUEST
 
 PATHS = ["/region-1/", "/region-1/town-1/", "/region-1/town-4/", "/region-2/", "/region-2/town-2/"]
@@ -153,12 +154,19 @@ def test_an_edit_that_relinking_meets_goes_to_review_too(project, site, wordpres
     assert seen(wordpress, "/region-1/town-4/").css_first("h1").text() == "Mine"
 
 
-def test_a_purged_hub_is_made_again_and_takes_its_children_back(site, wordpress):
+def test_an_audit_finds_a_purged_hub_which_then_takes_its_children_back(project, site, wordpress):
+    wordpress.api("POST", "pages", {"title": "Guides", "status": "publish"})
+    project.config["destination"]["under"] = "/guides/"
+    project.save()
     site.run()
-    wordpress.api("DELETE", f"pages/{wordpress.id_at('/region-1/')}", force="true")
-    publish_again(site)
-    assert wordpress.paths() == PATHS
+    assert not audit(site.worker()).findings
+    wordpress.api("DELETE", f"pages/{wordpress.id_at('/guides/region-1/')}", force="true")
+    found = audit(site.worker(), repair=True).findings
+    assert ("missing", "/region-1/") in {(one["kind"], one["path"]) for one in found}
+    site.run()
+    assert wordpress.paths() == ["/guides/", *(f"/guides{path}" for path in PATHS)]
     assert site.statuses() == {"succeeded": 5}
+    assert not audit(site.worker()).findings
 
 
 def test_fields_follow_the_row_and_the_settings(project, site, wordpress):
