@@ -54,7 +54,8 @@ def _choose_neighbours(public: PublicSite) -> None:
             parents = [int(name) for name in marks.names(tx, Mark.FAMILY, _FAMILIES_AT_ONCE)]
             if not parents:
                 return
-            families = publications.children(tx, parents)
+            # A post has no neighbours: each new one would cost a request for six others.
+            families = publications.children(tx, parents) if public.destination.holds_files else {}
             stored = publications.related_within(tx, parents)
         changed = [
             (page_id, encoded)

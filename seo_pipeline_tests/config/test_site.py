@@ -202,6 +202,6 @@ def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
     for model in models:
         models.extend(model.__subclasses__())
         for name, field in model.model_fields.items():
-            assert re.search(rf"[`.{{] ?{field.alias or name}[`.:]", manual), name
+            assert re.search(rf"[`.{{] ?{field.alias or name}[`.:\[]", manual), name
     (tmp_path / "site.yaml").write_text(reference.split("```")[1].removeprefix("yaml"))
     assert list(load_site(tmp_path).config.page_types) == ["country", "airport"]
