@@ -138,7 +138,9 @@ class Source:
         returnable = [
             key
             for key, row in self._removed.items()
-            if key not in self._moved and row["area"] == self._areas[row["region"]]
+            if key not in self._moved
+            and row["area"] == self._areas[row["region"]]
+            and row["region"] != self._next_hub  # else its towns might never all be confirmed
         ]
         for key in returnable[-4:]:
             self._rows[key] = self._removed.pop(key)
