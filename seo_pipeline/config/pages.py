@@ -7,6 +7,7 @@ from pydantic import field_validator, model_validator
 from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.models import Section
 from seo_pipeline.config.review import ReviewPolicy, Sample
+from seo_pipeline.config.sources import Source
 from seo_pipeline.config.values import (
     Columns,
     Duration,
@@ -18,38 +19,6 @@ from seo_pipeline.config.values import (
     Text,
 )
 from seo_pipeline.domain.rows import ColumnType
-
-
-class Source(Settings):
-    path: Text
-    encoding: Text | None = None
-    delimiter: str | None = None
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, encoding: str | None) -> str | None:
-        if encoding is not None:
-            try:
-                "a".encode(encoding)
-            except (LookupError, ValueError):
-                raise ValueError(
-                    f"{encoding!r} is not a text encoding; write one like utf-8 or windows-1252"
-                ) from None
-        return encoding
-
-    @field_validator("delimiter")
-    @classmethod
-    def _one_character(cls, delimiter: str | None) -> str | None:
-        if delimiter in ("tab", "\\t", "\t"):
-            return "\t"
-        if delimiter is not None and not (
-            len(delimiter) == 1 and delimiter.isascii() and delimiter not in '" \r\n\0'
-        ):
-            raise ValueError(
-                f"{delimiter!r} cannot separate cells; write tab, or one ASCII character "
-                "other than a space or a double quote"
-            )
-        return delimiter
 
 
 class Parent(Settings):

@@ -49,7 +49,7 @@ def check_names(
         for column, keys in _named_columns(page_type):
             if column not in columns[type_name]:
                 hint = suggest(column, columns[type_name])
-                cause = f"{keys[0]}: {page_type.source.path} has no column {column!r}; {hint}"
+                cause = f"{keys[0]}: {page_type.source.label} has no column {column!r}; {hint}"
                 raise site.error(cause, "page_types", type_name, *keys)
     shape = _context_shape(site, type_name, columns)
     drafting = {**shape, "sections": dict.fromkeys(page_type.sections)}

@@ -40,7 +40,7 @@ def source_of(tx: Transaction, record: Any) -> dict[str, Any] | None:
     if not (plan and page_type):
         return None
     return {
-        "path": page_type.source.path,
+        "path": page_type.source.label,
         "row": record.row_number,
         "version": plan.summary.sources.get(record.type),
         "plan": plan.id,

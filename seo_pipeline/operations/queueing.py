@@ -37,7 +37,7 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
         settings = tx.config.page_types.get(page_type)
         groups["class"][error_class] += n
         groups["template"][settings.template if settings else page_type] += n
-        groups["source"][settings.source.path if settings else page_type] += n
+        groups["source"][settings.source.label if settings else page_type] += n
         groups["worker"][worker.rpartition(":")[0] if worker else "planner"] += n
     return {
         "total": history.count(tx, which),

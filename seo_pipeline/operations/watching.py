@@ -58,7 +58,7 @@ def await_quiet(project: Project, site: Site, stamp: str | None, patience: float
 
 
 def _stats(site: Site, files: list[str]) -> str:
-    sources = [page_type.source.path for page_type in site.config.page_types.values()]
+    sources = [kind.source.path for kind in site.config.page_types.values() if kind.source.path]
     found: list[object] = []
     for name in sorted({site.file.name, *sources, *files}):
         try:

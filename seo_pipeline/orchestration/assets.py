@@ -52,7 +52,7 @@ _DESCRIPTIONS = {
 
 def source_specs(site: Site) -> list[AssetSpec]:
     name = site.config.name
-    paths = dict.fromkeys(page_type.source.path for page_type in site.config.page_types.values())
+    paths = dict.fromkeys(page_type.source.label for page_type in site.config.page_types.values())
     by_key = {re.sub(r"\W+", "_", path, flags=re.ASCII): path for path in paths}
     return [
         AssetSpec(

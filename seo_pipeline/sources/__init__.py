@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seo_pipeline.config.pages import Source
+from seo_pipeline.config.sources import Source
 from seo_pipeline.config.text import read_bytes
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.hashing import digest
@@ -16,12 +16,12 @@ _OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".parqu
 
 def source_version(source: Source, directory: Path) -> str:
     """What `open_table(...).version` would be now, without parsing anything."""
-    return digest(read_bytes(directory / source.path))
+    return digest(read_bytes(directory / source.label))
 
 
 def open_table(source: Source, directory: Path) -> Table:
     """Read the source once. A fault of the whole file is raised here, before any row is seen."""
-    path = directory / source.path
+    path = directory / source.label
     if path.suffix.lower() in _OTHER_FORMATS:
         raise InputError(f"{path.suffix} files cannot be read; save the table as CSV", path)
     return DelimitedTable(path, source)

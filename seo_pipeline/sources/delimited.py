@@ -11,7 +11,7 @@ from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
-from seo_pipeline.config.pages import Source
+from seo_pipeline.config.sources import Source
 from seo_pipeline.config.text import decode, read_bytes
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.hashing import digest
