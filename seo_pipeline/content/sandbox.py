@@ -8,11 +8,14 @@ from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, nodes
 from jinja2.compiler import CodeGenerator, Frame
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.filters import all_filters, blank
 
+MAX_RENDERED = 10_000_000
+TOO_LARGE = f"the page is over the limit of {MAX_RENDERED:,} characters"
 BUILTIN_PREFIX = "seo-pipeline/"
 _BUILTIN_FOLDER = Path(__file__).with_name("builtin")
 # No template can spell this name; only `_Generator` applies it.
@@ -80,6 +83,7 @@ class _Generator(CodeGenerator):
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     code_generator_class = _Generator
+    intercepted_binops = frozenset({"*"})
 
     def __init__(self, files: Mapping[str, str], html: bool) -> None:
         super().__init__(
@@ -111,6 +115,14 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         # Every render copies these, and Jinja's ChainMap is several times slower to copy.
         return {**self.globals, **(d or {})}
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        # Repeating text would fill the memory before any of it reached the page.
+        for items, times in ((left, right), (right, left)):
+            repeats = isinstance(items, str | list | tuple) and isinstance(times, int)
+            if repeats and len(items) * times > MAX_RENDERED:
+                raise ValueError(TOO_LARGE)
+        return super().call_binop(context, operator, left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # Keys come first, so that a column named `items` is the cell and not the method.

@@ -4,19 +4,25 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time
-from functools import cached_property
+from functools import cached_property, partial
 from traceback import walk_tb
 from typing import Any, Literal, TypeVar
 from zoneinfo import ZoneInfo
 
-from jinja2 import Environment, UndefinedError
+from jinja2 import Environment, Template, UndefinedError
 from markupsafe import Markup
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.markdown import section_html
 from seo_pipeline.content.reads import Read, reads_of
 from seo_pipeline.content.safe_links import without_script_urls
-from seo_pipeline.content.sandbox import environment, site_variables, template_text
+from seo_pipeline.content.sandbox import (
+    MAX_RENDERED,
+    TOO_LARGE,
+    environment,
+    site_variables,
+    template_text,
+)
 from seo_pipeline.content.structured_data import compile_fields, compile_structured_data, settled
 from seo_pipeline.content.syntax import (
     EXPRESSION_KEYS,
@@ -177,9 +183,9 @@ class PageTemplates:
         source: Any = getattr(self._type, field, None)
         run: Callable[[Context], Any]
         if section := self._type.sections.get(field.partition(".")[2]):
-            run = self._plain_jinja.get_template(section.prompt).render
+            run = partial(_render, self._plain_jinja.get_template(section.prompt))
         elif field == "template":
-            run = environment(self._files, html=True).get_template(source).render
+            run = partial(_render, environment(self._files, html=True).get_template(source))
         elif field == "structured_data":
             run = compile_structured_data(self._plain_jinja, source)
         elif field == "fields":
@@ -187,7 +193,7 @@ class PageTemplates:
         elif field in EXPRESSION_KEYS:
             run = self._plain_jinja.compile_expression(source, undefined_to_none=False)
         else:
-            run = self._plain_jinja.from_string(source).render
+            run = partial(_render, self._plain_jinja.from_string(source))
         self._compiled[field] = run
         return run
 
@@ -215,6 +221,17 @@ class PageTemplates:
                 ) from None
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self._timezone)).timestamp()
+
+
+def _render(template: Template, context: Context) -> str:
+    """Piece by piece, so that a runaway loop is stopped at the limit and not at its end."""
+    pieces, size = [], 0
+    for piece in template.generate(context):
+        size += len(piece)
+        if size > MAX_RENDERED:
+            raise ValueError(TOO_LARGE)
+        pieces.append(piece)
+    return "".join(pieces)
 
 
 def _as_words(sections: Mapping[str, Markup]) -> dict[str, str]:

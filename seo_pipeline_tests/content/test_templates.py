@@ -164,3 +164,16 @@ def test_what_is_read_from_other_pages(body, parent, refs):
 def test_which_patterns_need_refs():
     templates = make(url="{{ refs.a.url }}x", title="refs {{ row.refs }}")
     assert (templates.url_uses_refs, templates.title_uses_refs) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "{% for a in range(99999) %}{% for b in range(99999) %}{{ row.name }}{% endfor %}"
+        "{% endfor %}",
+        "{{ row.name * 1000000000 }}",
+    ],
+)
+def test_a_runaway_page_is_stopped_at_the_limit(body):
+    with pytest.raises(PageError, match="over the limit of 10,000,000 characters"):
+        make(body).render(context(name="x" * 1000))
