@@ -46,7 +46,7 @@ def check_names(
     """Raise InputError for the first name that no row could make exist."""
     page_type = site.config.page_types[type_name]
     if type_name in columns:
-        for column, keys in _named_columns(page_type):
+        for column, keys in named_columns(page_type):
             if column not in columns[type_name]:
                 hint = suggest(column, columns[type_name])
                 cause = f"{keys[0]}: {page_type.source.label} has no column {column!r}; {hint}"
@@ -71,7 +71,7 @@ def check_names(
         _check([_Code(parse(text), site.directory / name) for name, text in texts.items()], visible)
 
 
-def _named_columns(page_type: PageType) -> Iterator[tuple[str, tuple[str | int, ...]]]:
+def named_columns(page_type: PageType) -> Iterator[tuple[str, tuple[str | int, ...]]]:
     lists = {(key,): getattr(page_type, key) for key in ("key", "group_by", "order_by", "require")}
     links = {("refs", name, "column"): ref.column for name, ref in page_type.refs.items()}
     parent = {("parent", "column"): page_type.parent.column} if page_type.parent else {}

@@ -1,18 +1,24 @@
-"""Noticing that a site's files have changed, and that they have stopped changing."""
+"""Noticing that a site's files or queries have changed, and that they have stopped changing."""
 
 import os
 import time
 from dataclasses import dataclass, field
 
 from seo_pipeline.config.project import Project, Site, load_site
+from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.sources import source_version
 from seo_pipeline.stages.plan.reading import take_snapshot
 
 QUIET = 4.0
 """Seconds for which files must be seen unchanged before they are read."""
 
+POLL = 60.0
+"""Seconds between runs of a source's query."""
+
 _RECHECK = 60.0
+_RETRY_QUERIES = 900
 
 
 @dataclass
@@ -26,12 +32,19 @@ class Watch:
     stats: str = ""
     read_at: float = 0.0
     sound: bool = False
+    results: str = ""
+    """Changes when the result of any polled query does."""
+    polled_at: float | None = None
 
     def is_quiet(self, now: float) -> bool:
         return abs(now - self.since) >= QUIET
 
     def look(self, project: Project, site: Site, now: float) -> None:
-        """Only stats files, unless one has changed or it is time to look for new ones."""
+        """Only stats files, unless one has changed or it is time to look for new ones and query."""
+        if self.polled_at is None or abs(now - self.polled_at) >= POLL:
+            results, self.polled_at = _results(site), now
+            if results != self.results:
+                self.results, self.stats = results, ""
         recent = abs(now - self.read_at) < _RECHECK
         if self.sound and recent and _stats(site, self.files) == self.stats:
             return
@@ -42,7 +55,7 @@ class Watch:
             # The file that would mend it may be one that is not on the list.
             content, self.sound = str(error), False
         self.stats, self.read_at = _stats(site, self.files), now
-        if (stamp := digest_of([content, self.stats])) != self.stamp:
+        if (stamp := digest_of([content, self.stats, self.results])) != self.stamp:
             self.stamp, self.since = stamp, now
 
 
@@ -57,8 +70,26 @@ def await_quiet(project: Project, site: Site, stamp: str | None, patience: float
     return False
 
 
+def _watched(site: Site) -> list[Source]:
+    """A source with an `asset` is read when that materializes, so it is not watched."""
+    sources = dict.fromkeys(page_type.source for page_type in site.config.page_types.values())
+    return [source for source in sources if source.asset is None]
+
+
+def _results(site: Site) -> str:
+    found: list[object] = []
+    for source in _watched(site):
+        if source.query:
+            try:
+                found.append(source_version(source, site.directory))
+            except InputError as error:
+                found.append(str(error))
+    # A plan that met an outage between two polls is tried again, though no result has changed.
+    return digest_of([found, time.time() // _RETRY_QUERIES]) if found else ""
+
+
 def _stats(site: Site, files: list[str]) -> str:
-    sources = [kind.source.path for kind in site.config.page_types.values() if kind.source.path]
+    sources = [source.path for source in _watched(site) if source.path]
     found: list[object] = []
     for name in sorted({site.file.name, *sources, *files}):
         try:

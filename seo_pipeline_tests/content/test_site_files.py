@@ -1,8 +1,11 @@
 import re
+from contextlib import suppress
 from itertools import product
 from xml.etree import ElementTree
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from seo_pipeline.content import site_files
 from seo_pipeline.content.site_files import (
@@ -13,7 +16,8 @@ from seo_pipeline.content.site_files import (
     sitemap_shard,
 )
 from seo_pipeline.content.stamp import is_stamped
-from seo_pipeline.content.urls import Address
+from seo_pipeline.content.urls import Address, clean_path
+from seo_pipeline.domain.errors import PageError
 
 ADDRESS = Address("https://site.example/atlas")
 
@@ -81,3 +85,16 @@ def test_redirect_rules_keep_cell_text_literal():
     document = redirects(ADDRESS, [("/a b/*/", "/:splat/")])
     assert document.splitlines()[0] == b"/atlas/a%20b/%2A/ /atlas/%3Asplat/ 301"
     assert is_stamped(document)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
+@given(st.lists(st.text("a/東😀?#&<>'\"%é ]"), min_size=1, max_size=5))
+def test_any_paths_come_back_from_the_sitemap_in_any_order(names):
+    paths = {"/"}
+    for name in names:
+        with suppress(PageError):
+            paths.add(clean_path(f"/{name}"))
+    entries = [(path, 0) for path in sorted(paths)]
+    ((_, document),) = files = sitemap_shard(ADDRESS, "a", entries)
+    assert [ADDRESS.path_of(url) for url in texts(document, "loc")] == sorted(paths)
+    assert sitemap_shard(ADDRESS, "a", reversed(entries)) == files

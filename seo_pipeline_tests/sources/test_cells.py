@@ -3,7 +3,8 @@ from datetime import date
 import orjson
 import pytest
 
-from seo_pipeline.sources.cells import MAX_JSON_DEPTH, PARSERS
+from seo_pipeline.sources.cells import PARSERS
+from seo_pipeline.sources.limits import MAX_JSON_DEPTH
 
 
 @pytest.mark.parametrize(
@@ -17,6 +18,26 @@ from seo_pipeline.sources.cells import MAX_JSON_DEPTH, PARSERS
         ("number", "-.5", -0.5),
         ("number", "9007199254740993.000", 9007199254740993),
         ("number", "6e23", 6e23),
+        ("number", "1,5", 1.5),
+        ("number", "0,125", 0.125),
+        ("number", "1.234,5", 1234.5),
+        ("number", "\u22121,234.5", -1234.5),
+        ("number", "1\u202f234,5", 1234.5),
+        ("integer", "1'234", 1234),
+        ("integer", "1.234.567", 1234567),
+        ("integer", "12,34,567", 1234567),
+        *[
+            ("date", text, date(2024, 3, 25))
+            for text in (
+                "25.03.2024",
+                "3/25/2024 12:00:00 AM",
+                "25-Mar-2024",
+                "March 25th, 2024",
+                "Monday, 25 March 2024",
+                "20240325",
+                "2024-03-25T00:00:00+00:00",
+            )
+        ],
         ("boolean", "TRUE", True),
         ("boolean", "no", False),
         ("date", "2024-02-29", date(2024, 2, 29)),
@@ -33,9 +54,15 @@ def test_good_cell(kind, text, value):
     ("kind", "text"),
     [
         *[("integer", text) for text in ("NA", "1.5", "1.000", "1,000", "1_0", str(2**63))],
-        *[("number", text) for text in ("nan", "inf", "1e999", "1,5", "9" * 20, "9" * 5000)],
+        *[
+            ("number", text)
+            for text in ("nan", "inf", "1e999", "1,50,0", "5 kg", "9" * 20, "9" * 5000)
+        ],
         ("boolean", "maybe"),
-        *[("date", text) for text in ("01/02/2024", "2023-02-29", "2024-01-01 12:00")],
+        *[
+            ("date", text)
+            for text in ("01/02/2024", "25/03/24", "45376", "2023-02-29", "2024-01-01 12:00")
+        ],
         *[("json", text) for text in ("{a: 1}", "NaN", "1e999", f"[{2**64}]", '"\\ud800"')],
         ("json", "[" * (MAX_JSON_DEPTH + 1) + "]" * (MAX_JSON_DEPTH + 1)),
     ],

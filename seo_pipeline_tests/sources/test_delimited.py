@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import open_table, source_version
+from seo_pipeline.sources import Names, open_table, source_version
 
 
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
     directory = tmp_path_factory.mktemp("tables")
 
-    def write_and_open(data, path="t.csv", **source):
+    def write_and_open(data, path="t.csv", names=(), **source):
         (directory / path).write_bytes(data.encode() if isinstance(data, str) else data)
-        return open_table(Source(path=path, **source), directory)
+        return open_table(Source(path=path, **source), directory, Names(frozenset(names)))
 
     return write_and_open
 
@@ -51,6 +51,8 @@ def test_rows_have_their_true_lines(table, encoding, line_end):
         ("a\tb\nЯр\t1,5\n", {"delimiter": "tab"}),
         ("a\tb\nЯр\t1,5\n", {"path": "t.tsv"}),
         ("a:b\nЯр:1,5\n".encode("cp1251"), {"delimiter": ":", "encoding": "cp1251"}),
+        ("Rivers, by length\nExported today\n\na;b\nЯр;1,5\n", {}),
+        ("Rivers;2024\n A ;B\nЯр;1,5\n A ;B\n", {"names": "ab"}),
         (',a,b,,\n0,Яр,"1,5",,\n', {}),
     ],
 )
@@ -98,8 +100,8 @@ def test_missing_file_other_format_and_unknown_column(table, tmp_path):
     for read in (open_table, source_version):
         with pytest.raises(InputError, match="does not exist"):
             read(Source(path="t.csv"), tmp_path)
-    with pytest.raises(InputError, match="save the table as CSV"):
-        table("[]", path="t.json")
+    with pytest.raises(InputError, match="unpack the table"):
+        table("[]", path="t.csv.gz")
     with pytest.raises(InputError, match="did you mean 'HEIGHT'"):
         table("HEIGHT\n1\n").rows({"hieght": "number"})
 
@@ -154,7 +156,7 @@ def test_whatever_a_csv_writer_writes_is_read_back(table, rows):
 def test_no_mess_puts_later_rows_out_of_step(table, mess):
     text = f"a,b\n{mess}\nlast,row\n"
     try:
-        rows = list(table(text).rows({}))
+        rows = list(table(text, names="ab").rows({}))
     except InputError as error:
         assert "never closed" in error.cause
     else:

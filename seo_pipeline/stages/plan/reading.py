@@ -10,6 +10,7 @@ import orjson
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.content.checks.own import import_own_checks
+from seo_pipeline.content.column_names import column_names
 from seo_pipeline.content.layout import Layout
 from seo_pipeline.content.template_files import collect_templates
 from seo_pipeline.content.templates import PageTemplates
@@ -20,7 +21,7 @@ from seo_pipeline.domain.hashing import compact_json, digest, digest_of
 from seo_pipeline.domain.pages import Page, cell_text, page_key
 from seo_pipeline.domain.rows import Row, Values
 from seo_pipeline.ledger.transaction import Snapshot
-from seo_pipeline.sources import Table, open_table, source_version
+from seo_pipeline.sources import Names, Table, open_table, source_version
 
 MAX_KEY_LENGTH = 500
 
@@ -96,7 +97,8 @@ def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
     """Each page type's table, once the templates are known to fit them."""
     sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
     opened = {
-        source: open_table(source, site.directory) for source in dict.fromkeys(sources.values())
+        source: open_table(source, site.directory, Names(*names))
+        for source, names in column_names(site.config, snapshot.files).items()
     }
     tables = {name: opened[source] for name, source in sources.items()}
     columns = {name: table.columns for name, table in tables.items()}

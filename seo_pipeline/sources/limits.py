@@ -1,0 +1,29 @@
+"""How large a table may be. Each limit is far above real use."""
+
+from pathlib import Path
+
+from seo_pipeline.domain.errors import InputError
+
+MAX_FILE_BYTES = 2_000_000_000
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 5_000
+MAX_CELL_CHARACTERS = 2_000_000
+MAX_SHEET_CELLS = 50_000_000
+# orjson writes 255 levels, and a cell is stored some levels down in its page's inputs.
+MAX_JSON_DEPTH = 100
+
+
+def check_bytes(size: int, place: Path | str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the table is over the limit of {MAX_FILE_BYTES:,} bytes", place)
+
+
+def check_rows(count: int, place: Path | str) -> None:
+    if count > MAX_ROWS:
+        cause = f"the table is over the limit of {MAX_ROWS:,} rows; split it between page types"
+        raise InputError(cause, place)
+
+
+def check_columns(count: int, place: Path | str) -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(f"the table is over the limit of {MAX_COLUMNS:,} columns", place)

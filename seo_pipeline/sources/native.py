@@ -1,0 +1,61 @@
+"""Cells that come with a type, from workbooks, JSON, Parquet and SQL, as the text of their CSV."""
+
+import json
+import math
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+
+class NativeNumber(str):
+    """The text of a real number, whose point is a decimal point whatever the source's settings."""
+
+    __slots__ = ()
+
+
+def as_text(value: object) -> str:
+    if type(value) is str:
+        return value
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case int():
+            return str(value)
+        case float():
+            return _float_text(value)
+        case Decimal():
+            return "" if value.is_nan() else NativeNumber(f"{value:f}")
+        case datetime():
+            at_midnight = value.time() == time() and not value.utcoffset()
+            return value.date().isoformat() if at_midnight else value.isoformat(" ")
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            sign = "-" if value < timedelta() else ""
+            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        case bytes() | memoryview():
+            try:
+                return bytes(value).decode()
+            except UnicodeDecodeError:
+                return value.hex()
+        case dict() | list() | tuple():
+            return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_in_json)
+    return str(value)
+
+
+def _float_text(value: float) -> str:
+    if math.isnan(value):  # how data frames write an empty cell
+        return ""
+    text = repr(value).removesuffix(".0")
+    if "e" in text and 1e-20 < abs(value) < 1e21:
+        text = f"{Decimal(text):f}"
+    return NativeNumber(text)
+
+
+def _in_json(value: object) -> Any:
+    if isinstance(value, Decimal) and value.is_finite():
+        return int(value) if value == int(value) else float(value)
+    return as_text(value)

@@ -1,0 +1,58 @@
+"""Parquet, kept compressed in memory and read in batches."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.sources import limits
+from seo_pipeline.sources.headers import Names, column_positions
+from seo_pipeline.sources.native import as_text
+from seo_pipeline.sources.table import BATCH_CELLS, Batch, Table
+
+_NAMELESS_INDEX = re.compile(r"__index_level_[0-9]+__")
+
+
+class ParquetTable(Table):
+    def __init__(self, data: bytes, path: Path, source: Source, names: Names) -> None:
+        self._data, self._path = data, path
+        with self._open() as file:
+            limits.check_rows(file.metadata.num_rows, path)
+            header = ["" if _NAMELESS_INDEX.fullmatch(n) else n for n in file.schema_arrow.names]
+        self._positions = column_positions(header, path, None)
+        if not self._positions:
+            raise InputError("the file has no columns", path)
+        super().__init__(str(path), source, list(self._positions), names)
+
+    def batches(self) -> Iterator[Batch]:
+        done = 0
+        with self._open() as file:
+            for batch in file.iter_batches(max(100, BATCH_CELLS // len(self._positions))):
+                columns = [_texts(batch.column(at)) for at in self._positions.values()]
+                filled = [
+                    at for at, row in enumerate(zip(*columns, strict=True)) if "".join(row).strip()
+                ]
+                cells = [[column[at] for at in filled] for column in columns]
+                yield Batch([done + at + 1 for at in filled], cells, {})
+                done += len(batch)
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        import pyarrow  # slow to import, and only this format needs it
+        import pyarrow.parquet
+
+        try:
+            yield pyarrow.parquet.ParquetFile(pyarrow.BufferReader(self._data))
+        except (pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
+            raise InputError(f"the file cannot be read as Parquet: {error}", self._path) from None
+
+
+def _texts(column: Any) -> list[str]:
+    if column.type == "float":  # widened to 64 bits, 0.1 would become 0.10000000149
+        values = [text and float(text) for text in column.cast("string").to_pylist()]
+    else:
+        values = column.to_pylist(maps_as_pydicts="strict")
+    return list(map(as_text, values))

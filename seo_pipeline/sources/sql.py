@@ -1,0 +1,127 @@
+"""The result of one SQL query. Nothing is written, and no message holds the password."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import quote
+
+import sqlalchemy as sa
+
+from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.hashing import digest
+from seo_pipeline.sources import limits
+from seo_pipeline.sources.headers import Names, column_positions
+from seo_pipeline.sources.held import HeldTable
+from seo_pipeline.sources.native import as_text
+from seo_pipeline.sources.table import Table
+
+_NOT_CODE = re.compile(
+    r"""\b[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1|--[^\n]*|/\*.*?\*/""",
+    re.DOTALL,
+)
+_ONE_QUERY = re.compile(r"[\s(]*(?:select|with|values|table)\b[^;]*[;\s]*", re.IGNORECASE)
+_READ_ONLY = {
+    "postgresql": ["SET TRANSACTION READ ONLY", "SET LOCAL statement_timeout = '10min'"],
+    "sqlite": ["PRAGMA query_only = ON"],
+    "mysql": ["START TRANSACTION READ ONLY"],
+    "mariadb": ["START TRANSACTION READ ONLY"],
+    "oracle": ["SET TRANSACTION READ ONLY"],
+}
+_CONNECT_SECONDS = 10
+
+
+class _Result:
+    """A query's rows as text, which can be gone through once. `version` is known after that."""
+
+    def __init__(self, result: sa.CursorResult[tuple[object, ...]], label: str) -> None:
+        self._result, self._label = result, label
+        self.header = list(result.keys())
+        self._sum = 0
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        for number, row in enumerate(self._result, 1):
+            limits.check_rows(number, self._label)
+            cells = list(map(as_text, row))
+            # A sum, because a database may return the same rows in any order.
+            self._sum += int.from_bytes(sha256(ascii(cells).encode()).digest())
+            yield number, cells
+
+    @property
+    def version(self) -> str:
+        return digest(ascii((self.header, self._sum)).encode())
+
+
+def read_query(source: Source, directory: Path, names: Names) -> Table:
+    with _run(source, directory) as result:
+        positions = column_positions(result.header, source.label, None)
+        table = HeldTable(source.label, source, names, positions, result)
+    table.version = result.version
+    return table
+
+
+def query_version(source: Source, directory: Path) -> str:
+    with _run(source, directory) as result:
+        for _ in result:
+            pass
+    return result.version
+
+
+@contextmanager
+def _run(source: Source, directory: Path) -> Iterator[_Result]:
+    query = source.query or ""
+    if not _ONE_QUERY.fullmatch(_NOT_CODE.sub(" ", query)):
+        raise InputError("`query` must be one SELECT statement", source.label)
+    url = _url(source, directory)
+    try:
+        engine = sa.create_engine(url, poolclass=sa.NullPool)
+    except (ImportError, ValueError, sa.exc.ArgumentError) as error:
+        cause = f"{source.database_url_env} needs a driver that cannot be loaded"
+        raise InputError(f"{cause}: {_explain(error, url)}", source.label) from None
+    try:
+        with engine.connect() as connection:  # never committed
+            for statement in _READ_ONLY.get(engine.dialect.name, []):
+                connection.exec_driver_sql(statement)
+            # With no parameters, a % or a colon in the query is just that.
+            connection.execution_options(no_parameters=True, yield_per=2000)
+            yield _Result(connection.exec_driver_sql(query), source.label)
+    except (sa.exc.SQLAlchemyError, ValueError) as error:
+        cause = f"the database of {source.database_url_env} cannot be read: {_explain(error, url)}"
+        raise InputError(cause, source.label) from None
+    finally:
+        engine.dispose()
+
+
+def _url(source: Source, directory: Path) -> sa.URL:
+    variable = source.database_url_env or ""
+    if not (text := os.environ.get(variable, "").strip()):
+        raise InputError(f"the environment variable {variable} is not set", source.label)
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    # After a bare @ in a password, the rest of it would be shown as the host's name.
+    if url is None or "@" in (url.host or "") or (url.password and "@" in (url.database or "")):
+        raise InputError(
+            f"{variable} is not a database URL; write one like postgresql://user:password@host/db, "
+            "with any @ or / in the password percent-encoded",
+            source.label,
+        )
+    if url.drivername in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg2")
+        return url.set(query={"connect_timeout": str(_CONNECT_SECONDS), **url.query})
+    if url.get_backend_name() == "sqlite" and url.database and "uri" not in url.query:
+        # Opened plainly, a mistyped path would be created.
+        file = (directory / url.database).absolute().as_uri()
+        return url.set(database=file).update_query_dict({"mode": "ro", "uri": "true"})
+    return url
+
+
+def _explain(error: Exception, url: sa.URL) -> str:
+    message = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+    for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
+        message = message.replace(secret, "***").replace(quote(secret, safe=""), "***")
+    return message
