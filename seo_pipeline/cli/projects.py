@@ -7,11 +7,21 @@ from typing import Annotated
 import typer
 
 from seo_pipeline.cli.output import say
-from seo_pipeline.operations.scaffolding import write_example
+from seo_pipeline.operations.scaffolding import write_example, write_site_for
 
 
-def init(directory: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Write the example project."""
-    write_example(directory)
+def init(
+    directory: Annotated[Path, typer.Argument(metavar="DIR")],
+    table: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="TABLE", help="Write a first site for this table."),
+    ] = None,
+) -> None:
+    """Write the example project, or a first site for your own table."""
+    if table is None:
+        write_example(directory)
+    else:
+        for note in write_site_for(table, directory):
+            say(note)
     say(f"Wrote a project in {directory}. Build it with:")
     say(f"  seo-pipeline run --project {shlex.quote(str(directory))}", "bold")

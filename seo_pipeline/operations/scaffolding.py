@@ -1,25 +1,55 @@
 """Writing a new project."""
 
 import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from seo_pipeline.config.bundled import example_directory
+from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations import first_site
+from seo_pipeline.sources import open_table
 
 _EXAMPLE = ("site.yaml", "README.md", "airports.csv", "templates")
 
 
 def write_example(directory: Path) -> None:
     """Copy the example project into a folder, overwriting nothing."""
-    if taken := [name for name in _EXAMPLE if (directory / name).exists()]:
-        raise InputError(f"this folder already has {', '.join(taken)}; choose another", directory)
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
+    with _writing(directory, _EXAMPLE):
         for name in _EXAMPLE:
             source = example_directory() / name
             if source.is_dir():
                 shutil.copytree(source, directory / name, copy_function=shutil.copyfile)
             else:
                 shutil.copyfile(source, directory / name)
+
+
+def write_site_for(file: Path, directory: Path) -> list[str]:
+    """Write a site with a page for each row of a table. Returns what the user should know."""
+    table = open_table(Source(path=str(file)), Path())
+    outline = first_site.outline(table)
+    texts = {
+        "site.yaml": first_site.settings(outline, file.name, table.sheet),
+        first_site.TEMPLATE: first_site.template(outline),
+    }
+    copy = directory / file.name
+    in_place = copy.exists() and copy.samefile(file)
+    with _writing(directory, [*texts] if in_place else [*texts, file.name]):
+        if not in_place:
+            shutil.copyfile(file, copy)
+        for name, text in texts.items():
+            (directory / name).parent.mkdir(exist_ok=True)
+            (directory / name).write_text(text, encoding="utf-8")
+    return outline.notes()
+
+
+@contextmanager
+def _writing(directory: Path, names: Iterable[str]) -> Iterator[None]:
+    if taken := [name for name in names if (directory / name).exists()]:
+        raise InputError(f"this folder already has {', '.join(taken)}; choose another", directory)
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        yield
     except OSError as error:
         raise InputError(f"the project cannot be written: {error.strerror}", directory) from None

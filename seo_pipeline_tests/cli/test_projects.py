@@ -13,3 +13,14 @@ def test_init_writes_a_project_that_plans_and_overwrites_nothing(tmp_path):
     assert again.code == 2
     assert "already has site.yaml" in again.err
     assert (folder / "site.yaml").read_text() == "mine"
+
+
+def test_init_from_a_table_says_what_it_chose_and_writes_nothing_for_a_bad_one(tmp_path):
+    table, folder = tmp_path / "shops.csv", tmp_path / "site"
+    table.write_text('id,name\n1,"Mo')
+    assert command(None, "init", folder, "--from", table).code == 2
+    assert not folder.exists()
+    table.write_text("id,name\n1,Mo\n")
+    made = command(None, "init", folder, "--from", table)
+    assert (made.code, "identified by 'id' and named by 'name'" in made.out) == (0, True)
+    assert command(None, "init", folder, "--from", table).code == 2
