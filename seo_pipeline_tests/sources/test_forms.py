@@ -48,9 +48,9 @@ def test_the_sample_gives_the_same_rows(tmp_path, form):
         assert (one.values, one.problems) == (expected.values | {"latitude_deg": latitude}, {})
 
 
-def test_a_workbook_with_other_headers_gives_the_same_pages(tmp_path):
+def test_a_workbook_with_other_headers_and_a_query_give_the_same_pages(tmp_path):
     sites = []
-    for form in ("csv", "xlsx"):
+    for form in ("csv", "xlsx", "sql"):
         project = TestProject(tmp_path / form, towns=4, regions=2)
         project.write(
             "templates/region.html",
@@ -66,7 +66,7 @@ def test_a_workbook_with_other_headers_gives_the_same_pages(tmp_path):
         driver.close()
         files = project.public.rglob("index.html")
         sites.append({str(file.relative_to(project.public)): file.read_text() for file in files})
-    assert sites[0] == sites[1]
+    assert sites[0] == sites[1] == sites[2]
     assert "[00417][00417]" in sites[0]["region-1/index.html"]
 
 
