@@ -19,6 +19,7 @@ from dagster import (
 )
 
 from seo_pipeline.config.project import Site
+from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import canary, history, pages
@@ -30,6 +31,7 @@ from seo_pipeline.operations.status import describe_deploy
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.resources import ProjectResource, Selection
+from seo_pipeline.orchestration.upstream import asset_of
 from seo_pipeline.stages.deploy import deploy
 from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
@@ -51,14 +53,20 @@ _DESCRIPTIONS = {
 
 
 def source_specs(site: Site) -> list[AssetSpec]:
+    """Sources that share a label share a spec, below all the assets that fill them."""
     name = site.config.name
-    paths = dict.fromkeys(page_type.source.label for page_type in site.config.page_types.values())
-    by_key = {re.sub(r"\W+", "_", path, flags=re.ASCII): path for path in paths}
+    by_key: dict[str, list[Source]] = {}
+    for page_type in site.config.page_types.values():
+        key = re.sub(r"\W+", "_", page_type.source.label, flags=re.ASCII)
+        by_key.setdefault(key, []).append(page_type.source)
     return [
         AssetSpec(
-            [name, "sources", key], description=path, group_name=names.identifier(name, "site")
+            [name, "sources", key],
+            deps=list(dict.fromkeys(filter(None, map(asset_of, sources)))),
+            description=", ".join(dict.fromkeys(source.label for source in sources)),
+            group_name=names.identifier(name, "site"),
         )
-        for key, path in by_key.items()
+        for key, sources in by_key.items()
     ]
 
 

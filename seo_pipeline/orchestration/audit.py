@@ -20,6 +20,7 @@ from dagster import (
     SkipReason,
     asset,
     define_asset_job,
+    in_process_executor,
 )
 from pydantic import Field
 
@@ -74,6 +75,7 @@ def audit_job(site: str) -> Any:
         names.identifier(site, "audit"),
         AssetSelection.assets(names.audit_key(site)),
         tags={names.SITE_TAG: site, names.TASK_TAG: "audit"},
+        executor_def=in_process_executor,
     )
 
 

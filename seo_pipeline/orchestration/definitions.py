@@ -1,10 +1,12 @@
 """A project as Dagster definitions."""
 
+import os
 import warnings
+from pathlib import Path
 
 from dagster import BetaWarning, Definitions, in_process_executor
 
-from seo_pipeline.config.project import Project, Site
+from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.orchestration.assets import source_specs, stage_assets
 from seo_pipeline.orchestration.audit import audit_asset, audit_job, audit_schedules
 from seo_pipeline.orchestration.checks import site_checks
@@ -29,11 +31,26 @@ warnings.filterwarnings(
 
 def outline(site: Site) -> object:
     """All that a site's definitions depend on. While it stays equal, they need no reload."""
-    sources = [(spec.key, spec.description) for spec in source_specs(site)]
+    sources = [(spec.key, spec.description, list(spec.deps)) for spec in source_specs(site)]
     return sources, site.config.schedules, site.config.timezone
 
 
+def build_definitions(project: str | os.PathLike[str] | None = None) -> Definitions:
+    """The project in this folder, for `Definitions.merge` to add to a code location.
+
+    The default is the folder in SEO_PIPELINE_PROJECT, or else the current one.
+    """
+    return _mergeable(load_project(None if project is None else Path(project)))
+
+
 def definitions_of(project: Project) -> Definitions:
+    """For a code location that holds nothing else."""
+    # A run's steps follow one another, so a process for each would only add start-up time.
+    return Definitions.merge(_mergeable(project), Definitions(executor=in_process_executor))
+
+
+def _mergeable(project: Project) -> Definitions:
+    """With no default executor, since a code location can have only one. Each job has its own."""
     sites = list(project.sites.values())
     jobs = [job for name in project.sites for job in (*asset_jobs(name), *upkeep_jobs(name))]
     return Definitions(
@@ -60,6 +77,4 @@ def definitions_of(project: Project) -> Definitions:
             PROJECT_KEY: ProjectResource(directory=str(project.directory)),
             SELECTION_KEY: Selection.configure_at_launch(),
         },
-        # A run's steps follow one another, so a process for each would only add start-up time.
-        executor=in_process_executor,
     )

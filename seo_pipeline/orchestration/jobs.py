@@ -26,6 +26,7 @@ def asset_jobs(site: str) -> list[Any]:
             names.identifier(site, stage),
             AssetSelection.assets(names.asset_key(site, stage)),
             tags={names.SITE_TAG: site, names.STAGE_TAG: stage.value},
+            executor_def=in_process_executor,
         )
         for stage in Stage
     ]
@@ -34,5 +35,6 @@ def asset_jobs(site: str) -> list[Any]:
         AssetSelection.assets(*(names.asset_key(site, stage) for stage in PARTITIONED_STAGES)),
         description="Takes partitions from draft to sitemap in one run.",
         tags={names.SITE_TAG: site},
+        executor_def=in_process_executor,
     )
     return [*stage_jobs, all_stages]

@@ -28,6 +28,7 @@ from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.orchestration import checks, dispatch, heartbeat, names
 from seo_pipeline.orchestration.resources import register_partitions
 from seo_pipeline.orchestration.runs import SiteRuns
+from seo_pipeline.orchestration.upstream import Upstream
 from seo_pipeline.stages import alerts, deploy
 from seo_pipeline.stages.loop import require_open
 from seo_pipeline.stages.plan import planner
@@ -36,6 +37,8 @@ from seo_pipeline.stages.worker import Worker
 
 _EVERY_TICK = 2
 """Seconds. The daemon looks every five, and would miss every other turn of a sensor set to that."""
+QUERY_INTERVAL = 300
+"""Seconds between readings of a query that names no asset, and between tries of one that failed."""
 
 
 @dataclass
@@ -65,25 +68,37 @@ Findings = Iterator[Any]
 
 
 def plan_changes(tick: Tick) -> Findings:
-    """Plans the site once a changed source, template or setting has stopped changing."""
+    """Plans the site once a changed source, template or setting has stopped changing.
+
+    A source that names an asset has changed when that asset has materialized.
+    """
     worker, watch, now = tick.worker, Watch(**tick.memory.get("watch", {})), time.time()
     watch.look(worker.project, worker.site, now)
     tick.memory["watch"] = asdict(watch)
     with worker.ledger.read() as tx:
         planning = f"{worker.site_name}:plan" in leases.live(tx)
-    state = [watch.stamp, *_plan_state(tick)]
+    upstream = Upstream(tick.context.instance, worker.site)
+    queries = [one.source for one in worker.site.config.page_types.values() if one.source.query]
+    turn = int(now // QUERY_INTERVAL) if queries else None
+    state = [watch.stamp, *_plan_state(tick), upstream.stamp, turn]
+    polled = "" if all(source.asset for source in queries) else f"@{turn}"
+    tags = {names.FILES_TAG: watch.stamp, names.UPSTREAM_TAG: f"{upstream.stamp}{polled}" or "none"}
     if planning or tick.runs.has("plan"):
         yield "A plan is being made."
     elif not watch.is_quiet(now):
         yield "Waiting for the site's files to stop changing."
+    elif asset := upstream.being_filled():
+        yield f"Waiting for {asset} to materialize."
     elif cause := _refused(tick, state):
         yield cause
-    elif tick.memory.get("planned") == state or _is_planned(tick):
+    elif tick.memory.get("planned") == state or (
+        _has_read(tick, tags) if upstream.keys else _is_planned(tick)
+    ):
         tick.memory["planned"] = state
         yield "The change guard holds a plan for `confirm`." if state[2] else "Nothing has changed."
     else:
         tick.memory["asked"] = state
-        yield tick.start("plan", {names.FILES_TAG: watch.stamp})
+        yield tick.start("plan", tags)
 
 
 def _plan_state(tick: Tick) -> list[Any]:
@@ -100,6 +115,14 @@ def _refused(tick: Tick, state: list[Any]) -> str | None:
         return None
     tags = next((one.dagster_run.tags for one in tick.runs.ended("plan")), {})
     return tags.get(names.BAD_INPUT_TAG) if tags.get(names.FILES_TAG) == state[0] else None
+
+
+def _has_read(tick: Tick, tags: dict[str, str]) -> bool:
+    """By the last plan run, since only a run may read a source that an asset fills."""
+    last = next((one.dagster_run for one in tick.runs.ended("plan")), None)
+    plan_id, held_id, half_planned = _plan_state(tick)
+    whole = held_id or (plan_id and not half_planned)
+    return bool(whole and last and last.is_success and tags.items() <= last.tags.items())
 
 
 def _is_planned(tick: Tick) -> bool:

@@ -1,0 +1,37 @@
+"""The assets of a team's own that fill a site's sources."""
+
+from dagster import AssetKey, DagsterInstance, DagsterRunStatus
+
+from seo_pipeline.config.project import Site
+from seo_pipeline.config.sources import Source
+
+
+def asset_of(source: Source) -> AssetKey | None:
+    return AssetKey([part.strip() for part in source.asset.split("/")]) if source.asset else None
+
+
+class Upstream:
+    """What the instance says of them now."""
+
+    def __init__(self, instance: DagsterInstance, site: Site) -> None:
+        named = (asset_of(page_type.source) for page_type in site.config.page_types.values())
+        self.keys = list(dict.fromkeys(filter(None, named)))
+        self._instance = instance
+        records = instance.get_asset_records(self.keys) if self.keys else []
+        self._entries = [record.asset_entry for record in records]
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever one of them materializes."""
+        latest = (entry.last_materialization_record for entry in self._entries)
+        return ",".join(sorted(str(one.storage_id) for one in latest if one))
+
+    def being_filled(self) -> str | None:
+        """One that a started run has yet to materialize, so its table may be half written."""
+        for entry in self._entries:
+            latest = entry.last_materialization_record
+            if entry.last_run_id and not (latest and latest.run_id == entry.last_run_id):
+                run = self._instance.get_run_by_id(entry.last_run_id)
+                if run and run.status == DagsterRunStatus.STARTED:
+                    return entry.asset_key.to_user_string()
+        return None
