@@ -44,6 +44,7 @@ class SiteConfig(Settings):
     timezone: str = "UTC"
     automation: Literal["auto", "manual"] = "auto"
     layout: Text | None = None
+    static: Text | None = None
     vars: JsonObject = {}
     home: Home | None = Home()
     """None when `home: false`."""

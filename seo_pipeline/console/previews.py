@@ -38,7 +38,7 @@ def file(visit: Visit) -> Response:
         body = preview.file(path) if path and "\x00" not in path else None
     except PageError as error:
         return _page(visit, None, str(error))
-    if body and path and not path.endswith(("/", ".html")):
+    if body is not None and path and not path.endswith(("/", ".html")):
         return Response(body, headers=_HEADERS, media_type=mimetypes.guess_type(path)[0])
     return _page(visit, body, "Nothing is published at this address.")
 

@@ -83,9 +83,8 @@ def begin(
 ) -> None:
     """Make this the site's plan. No work starts until `finish`."""
     drop_held(tx)
-    data = orjson.dumps(
-        {"config": snapshot.config.model_dump(mode="json"), "files": snapshot.files}
-    )
+    config = snapshot.config.model_dump(mode="json")
+    data = orjson.dumps({"config": config, "files": snapshot.files, "static": snapshot.static})
     tx.insert(snapshots, ["digest", "data"], [(snapshot.digest, data)], "ON CONFLICT DO NOTHING")
     tx.insert(
         targets, ["site_id", "identity"], [(tx.site.id, destination)], "ON CONFLICT DO NOTHING"

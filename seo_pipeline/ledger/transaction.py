@@ -26,6 +26,8 @@ class Snapshot:
     digest: str
     config: SiteConfig = field(compare=False)
     files: Mapping[str, str] = field(compare=False)
+    static: Mapping[str, str] = field(compare=False)
+    """The digest of each static file, by name. Their bytes alone are read from the disk."""
 
 
 @dataclass
@@ -69,7 +71,7 @@ class Transaction:
                 self.scalar(sa.select(table.c.data).where(table.c.digest == digest))
             )
             config = SiteConfig.model_validate(data["config"])
-            self._snapshots[digest] = Snapshot(digest, config, data["files"])
+            self._snapshots[digest] = Snapshot(digest, config, data["files"], data["static"])
         return self._snapshots[digest]
 
     @property

@@ -1,4 +1,4 @@
-"""A site's files as publishing makes them, from the ledger alone, whatever the destination."""
+"""A site's files as publishing makes them, from the ledger and plan, whatever the destination."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.pages import TOP_LEVEL, Page, Publication
 from seo_pipeline.ledger import jobs, objects, publications, revisions
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.stages import static
 from seo_pipeline.stages.publish import publications_wanted
 from seo_pipeline.stages.worker import Worker
 from seo_pipeline.stages.wrapping import wrap
@@ -33,6 +34,7 @@ class Preview:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         with self.read() as tx:
+            self._snapshot = tx.snapshot
             self.layout = _html_layout(tx.snapshot)
             self.address = Address(tx.config.base_url)
             self._has_home = bool(tx.config.home)
@@ -59,6 +61,8 @@ class Preview:
         """What is published at a path. An old URL gives the page that it leads to."""
         if asset := dict(self.layout.assets()).get(path):
             return asset
+        if name := static.name_at(self._snapshot, path):
+            return static.read(self._snapshot, self._worker.site.directory, name)
         with self.read() as tx:
             found = objects.at(tx, [path]).get(path)
             live = publications.of(tx, [found.page_id]).get(found.page_id) if found else None
@@ -82,4 +86,4 @@ class Preview:
 
 def served_under(prefix: str, html: bytes) -> str:
     """A page whose links within the site all start with `prefix`."""
-    return rewrite_links(html.decode(), Address(prefix), {})
+    return rewrite_links(html.decode(errors="replace"), Address(prefix), {})

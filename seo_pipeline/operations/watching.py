@@ -2,10 +2,12 @@
 
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.config.sources import Source
+from seo_pipeline.content import static_files
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.hashing import digest_of
 from seo_pipeline.sources import source_version
@@ -98,4 +100,7 @@ def _stats(site: Site, files: list[str]) -> str:
             found.append(f"{name} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
         except OSError as error:
             found.append(f"{name} {error.errno}")
+    with suppress(InputError):  # taking the snapshot reports it
+        for name, _, stat in static_files.walk(site):
+            found.append(f"{name!a} {static_files.version_of(stat)}")
     return digest_of(found)

@@ -3,8 +3,10 @@
 from collections.abc import Collection
 
 from seo_pipeline.content.layout import STYLESHEET_PATH
+from seo_pipeline.content.static_files import path_of
 from seo_pipeline.ledger import objects, pages
 from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages.static import STATIC
 
 
 def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:
@@ -15,10 +17,12 @@ def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:
     spellings = {path: {path, _as_served(path)} for path in paths}
     asked = {one for own in spellings.values() for one in own} - answered
     if asked:
+        answered.update(map(path_of, tx.snapshot.static))
         owners = pages.ids_at(tx, asked)
         planned = pages.by_id(tx, set(owners.values()))
         answered |= {path for path, owner in owners.items() if not planned[owner].removed}
-        answered |= objects.at(tx, asked - owners.keys()).keys()
+        written = objects.at(tx, asked - owners.keys()).values()
+        answered |= {one.path for one in written if one.kind != STATIC}  # the plan's alone count
     return {path for path, own in spellings.items() if answered.isdisjoint(own)}
 
 

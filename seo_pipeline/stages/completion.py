@@ -7,6 +7,7 @@ from seo_pipeline.ledger.marks import Mark
 from seo_pipeline.ledger.objects import PAGE, REDIRECT, Object, State
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.stages import static
 from seo_pipeline.stages.batches import chunks
 from seo_pipeline.stages.files import File, location_of
 from seo_pipeline.stages.public import FILES_PER_WRITE, PublicSite, look_of
@@ -20,6 +21,7 @@ def is_incomplete(tx: Transaction) -> bool:
         or objects.any_doomed(tx)
         or objects.any_unconfirmed(tx)
         or marks.look(tx) != look_of(tx.snapshot)
+        or any(static.differences(tx, tx.snapshot))
     )
 
 

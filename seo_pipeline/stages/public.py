@@ -41,6 +41,7 @@ from seo_pipeline.ledger.leases import Lease, LeaseLost
 from seo_pipeline.ledger.objects import SITE, State
 from seo_pipeline.ledger.queue import SHORT_RETRY
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.stages import static
 from seo_pipeline.stages.batches import chunks
 from seo_pipeline.stages.files import (
     File,
@@ -276,8 +277,25 @@ class PublicSite:
             drift.settle_doubts(tx)
             homeless = self.config.home and "/" not in objects.at(tx, ["/"])
         self.store_set("assets", self.layout.assets())
+        self._store_static()
         if homeless:
             self.store([File.of(path, body, SITE, "home") for path, body in self.layout.home([])])
+
+    def _store_static(self) -> None:
+        def report(cause: str) -> None:
+            with self.write() as tx:
+                self.report(tx, SITE, cause)
+
+        with self.read() as tx:
+            names, surplus = static.differences(tx, self.snapshot)
+        if names:
+            with self.write() as tx:
+                static.revive_links(tx, names)
+        for batch in static.batches(self.snapshot, self.worker.site.directory, names, report):
+            self.store(batch)
+        if surplus:
+            with self.write() as tx:
+                objects.update(tx, surplus, state=State.DOOMED)
 
 
 def was_emptied(worker: Worker, destination: Destination) -> bool:

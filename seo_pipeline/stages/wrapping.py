@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from seo_pipeline.content.layout import Layout, Surroundings
 from seo_pipeline.content.links import content_links
 from seo_pipeline.content.posts import PostLayout
+from seo_pipeline.content.static_files import path_of
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Link
 from seo_pipeline.domain.errors import PageError
@@ -44,7 +45,9 @@ def wrap(
     own_links = {one.page_id: content_links(content.body, public.address) for one, content in batch}
     page_ids = list(own_links)
     with public.read() as tx:
-        owners = pages.ids_at(tx, set().union(*own_links.values()))
+        # A static file may have taken the URL of a page that was removed.
+        files_at = map(path_of, tx.snapshot.static)
+        owners = pages.ids_at(tx, set().union(*own_links.values()).difference(files_at))
         children = publications.children(tx, page_ids)
         referrers = publications.linking_to(tx, [ref_link(page_id) for page_id in page_ids])
         near = {*owners.values()}.union(*referrers.values())

@@ -156,3 +156,19 @@ def test_the_command_serves_a_new_project_and_stops_cleanly(project):
     assert (taken.code, "cannot listen" in taken.err) == (2, True)
     process.send_signal(signal.SIGTERM)
     assert (process.communicate()[1], process.returncode) == ("", 0)
+
+
+def test_the_preview_serves_static_files(project, serve):
+    project.config.update(static="static", base_url="https://towns.example/guides")
+    project.save()
+    project.write("static/css/brand.css", "")
+    project.write("static/logo.svg", "<svg/>")
+    driver = Driver(project.directory)
+    driver.plan()
+    driver.close()
+    client = serve()
+    for name, kind in (("css/brand.css", "text/css"), ("logo.svg", "image/svg+xml")):
+        response = client.get(f"{SITE}/preview/guides/{name}")
+        assert response.content == (project.directory / "static" / name).read_bytes()
+        assert response.headers["content-type"].startswith(kind)
+        assert response.headers["content-security-policy"].startswith("sandbox")

@@ -1,6 +1,6 @@
 """The difference between what a site's files ask for and what the ledger holds."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -8,6 +8,7 @@ import orjson
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Site
+from seo_pipeline.content.static_files import check_apart
 from seo_pipeline.content.templates import PageTemplates
 from seo_pipeline.destinations import destination_identity
 from seo_pipeline.domain.hashing import digest_of
@@ -105,6 +106,7 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
     )
     resolver = Resolver(config, templates, destination, chain(planned, written))
     resolver.resolve(ordered)
+    check_apart(site, snapshot.static, _paths_in_use(ordered, known, written))
 
     changed = [wanted for wanted in ordered if _differs(wanted, known)]
     for wanted in changed:
@@ -147,6 +149,18 @@ def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, lis
         known.published = publications.page_ids(tx, target)
         owners = objects.owners(tx, target)
         return known, [(path, page_id) for path, page_id in owners if planned.get(page_id) != path]
+
+
+def _paths_in_use(
+    ordered: list[Wanted], known: Known, written: list[tuple[str, int]]
+) -> Iterator[tuple[str, str]]:
+    """Those that pages ask for, have now or still answer at, each with its page's name."""
+    yield from ((wanted.path, wanted.name) for wanted in ordered if wanted.path)
+    by_id = {page.id: page for own in known.pages.values() for page in own.values()}
+    for page in by_id.values():
+        if page.path and not page.removed and page.id in known.published:
+            yield page.path, page.name
+    yield from ((path, by_id[page_id].name) for path, page_id in written)
 
 
 def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:

@@ -12,6 +12,7 @@ from seo_pipeline.config.project import Project, Site
 from seo_pipeline.content.checks.own import import_own_checks
 from seo_pipeline.content.column_names import column_names
 from seo_pipeline.content.layout import Layout
+from seo_pipeline.content.static_files import list_static
 from seo_pipeline.content.template_files import collect_templates
 from seo_pipeline.content.templates import PageTemplates
 from seo_pipeline.content.usage import check_names
@@ -77,9 +78,14 @@ class TypeReading:
 def take_snapshot(project: Project, site: Site) -> Snapshot:
     files = collect_templates(site, project.directory)
     import_own_checks(site, project.directory)
+    if site.config.static and not holds_files(site.config):
+        cause = "static: this destination holds posts, not files; put them in its theme or media"
+        raise site.error(cause, "static")
+    static = list_static(site)
     config = site.config.model_dump(mode="json")
     # Not sorted: the order of page types and of structured data shows in the pages.
-    return Snapshot(digest(orjson.dumps([config, sorted(files.items())])), site.config, files)
+    whole = digest(orjson.dumps([config, sorted(files.items()), static]))
+    return Snapshot(whole, site.config, files, static)
 
 
 def source_versions(site: Site) -> dict[str, str]:

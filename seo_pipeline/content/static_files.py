@@ -1,0 +1,172 @@
+"""A site's `static` folder: which of its files are published, at which paths, and their digests."""
+
+import os
+import re
+import time
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+
+from seo_pipeline.config.project import Site
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content import urls
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.hashing import digest
+
+MAX_FILE_BYTES = 100_000_000
+"""A destination takes a file whole, so one is in memory at a time."""
+
+_WELL_KNOWN = ".well-known"
+_UNUSABLE = re.compile(r"[\\\x00-\x1f\x7f\ud800-\udfff]")
+_LIST_PAGE = re.compile(r"/page/[0-9]+/\Z")
+_SETTLED_NS = 2 * 10**9
+
+
+def list_static(site: Site) -> dict[str, str]:
+    """Each file's digest, by its name within the folder. Raises InputError."""
+    listing: dict[str, str] = {}
+    places: dict[str, str] = {}
+    for name, file, stat in walk(site):
+        if cause := _fault(site.config, name, stat):
+            raise site.error(f"the static file {name!r} {cause}", "static")
+        if (other := places.setdefault(_place(path_of(name)), name)) != name:
+            cause = f"the static files {other!r} and {name!r} differ only by case or accent coding"
+            raise site.error(cause, "static")
+        # A file that was just written may change again and keep its times.
+        settled = time.time_ns() - stat.st_ctime_ns > _SETTLED_NS
+        try:
+            listing[name] = _known_digest(file, version_of(stat)) if settled else _digest(file)
+        except OSError as error:
+            raise InputError(f"the file cannot be read: {error.strerror}", file) from None
+    return listing
+
+
+def walk(site: Site) -> Iterator[tuple[str, Path, os.stat_result]]:
+    """The files to publish, in a fixed order, without reading any. Raises InputError."""
+    if site.config.static is None:
+        return
+    root = _folder(site.config, site.directory)
+    destination = site.destination_directory
+    if not root.is_dir():
+        raise site.error(f"static: {root} is not a folder", "static")
+    if site.directory.is_relative_to(root):
+        cause = "holds the site's own files, which would all go public; give it a folder of its own"
+        raise site.error(f"static: {root} {cause}", "static")
+    if destination and (root.is_relative_to(destination) or destination.is_relative_to(root)):
+        raise site.error(f"static: {root} overlaps the destination {destination}", "static")
+    try:
+        yield from _below(root, "", (root,))
+    except OSError as error:
+        raise site.error(
+            f"static: cannot read {error.filename}: {error.strerror}", "static"
+        ) from None
+
+
+def version_of(stat: os.stat_result) -> str:
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+def path_of(name: str) -> str:
+    """Where the site serves a file. `about/index.html` is `/about/`, as for a page."""
+    path = unicodedata.normalize("NFC", f"/{name}")
+    return path.removesuffix("index.html") if path.endswith("/index.html") else path
+
+
+def read_planned(config: SiteConfig, directory: Path, name: str, planned: str) -> bytes | None:
+    """None unless the file is still what the plan saw."""
+    file = _folder(config, directory) / name
+    try:
+        if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+            return None
+        body = file.read_bytes()
+    except OSError:
+        return None
+    return body if digest(body) == planned else None
+
+
+def check_apart(site: Site, names: Iterable[str], pages: Iterable[tuple[str, str]]) -> None:
+    """Raise InputError if a file is in the way of one of these paths, each given with its owner."""
+    files = {_place(path_of(name)): name for name in names}
+    if not files:
+        return
+    folders = {folder: name for place, name in files.items() for folder in _folders_of(place)}
+    for path, owner in pages:
+        if name := _in_the_way(_place(path), files, folders):
+            cause = (
+                f"the static file {name!r} clashes with {path}, which belongs to {owner}; rename "
+                "the file or change that URL. A published page must be gone before a file takes "
+                "its place"
+            )
+            raise site.error(cause, "static")
+
+
+def _in_the_way(place: str, files: Mapping[str, str], folders: Mapping[str, str]) -> str | None:
+    above = (files[folder] for folder in _folders_of(place) if folder in files)
+    return files.get(place) or folders.get(place) or next(above, None)
+
+
+def _place(path: str) -> str:
+    return urls.identity(urls.file_name(path))
+
+
+def _folders_of(place: str) -> Iterator[str]:
+    while place := place.rpartition("/")[0]:
+        yield place
+
+
+def _folder(config: SiteConfig, directory: Path) -> Path:
+    return Path(os.path.realpath(directory / os.path.expanduser(config.static or "")))
+
+
+def _below(
+    root: Path, prefix: str, trail: tuple[Path, ...]
+) -> Iterator[tuple[str, Path, os.stat_result]]:
+    """`trail` holds the real folders that led here, so that a link back to one is not followed."""
+    for file in sorted(trail[-1].iterdir()):
+        name = prefix + file.name
+        if _is_hidden(name):
+            continue
+        if file.is_symlink():
+            file = Path(os.path.realpath(file))
+            if not file.is_relative_to(root) or _is_hidden(file.relative_to(root).as_posix()):
+                continue
+        if file.is_file():
+            yield name, file, file.stat()
+        elif file.is_dir() and file not in trail:
+            yield from _below(root, f"{name}/", (*trail, file))
+
+
+def _is_hidden(name: str) -> bool:
+    return any(part.startswith(".") and part != _WELL_KNOWN for part in name.split("/"))
+
+
+def _fault(config: SiteConfig, name: str, stat: os.stat_result) -> str | None:
+    if _UNUSABLE.search(name):
+        return "has a backslash, a control character or bytes that are not UTF-8 in its name"
+    if stat.st_size > MAX_FILE_BYTES:
+        return f"is over the limit of {MAX_FILE_BYTES // 10**6} MB"
+    path = path_of(name).casefold()
+    top = _place(path).partition("/")[0]
+    switched = {
+        "home": top == "index.html",
+        "robots": top == "robots.txt",
+        "sitemap": re.fullmatch(r"sitemap(-.*)?\.xml", top),
+    }
+    for setting, clashes in switched.items():
+        if clashes and getattr(config, setting):
+            return (
+                f"clashes with a file that seo-pipeline writes; set `{setting}: false` to use yours"
+            )
+    if top in ("seo-pipeline", "_redirects") or _LIST_PAGE.search(path):
+        return "is at a path that is reserved for what seo-pipeline writes itself"
+    return None
+
+
+def _digest(file: Path) -> str:
+    return digest(file.read_bytes())
+
+
+@lru_cache(maxsize=100_000)  # the plan sensor takes a snapshot every minute
+def _known_digest(file: Path, _version: str) -> str:
+    return _digest(file)
