@@ -101,7 +101,7 @@ class Layout:
         around: Surroundings,
         moved: Mapping[str, str | None] = _NOTHING_MOVED,
     ) -> list[tuple[str, bytes]]:
-        """The page, then the further pages of its list of children."""
+        """The page, then the further pages of its lists of children and referrers."""
         try:
             return self._pages(path, content, around, moved)
         except Exception as error:  # a template can raise anything
@@ -166,14 +166,14 @@ class Layout:
     def _pages(
         self, path: str, content: Content, around: Surroundings, moved: Mapping[str, str | None]
     ) -> list[tuple[str, bytes]]:
-        count = max(1, -(-len(around.children) // LINKS_PER_PAGE))
+        count = -(-max(1, len(around.children), len(around.referrers)) // LINKS_PER_PAGE)
         trail = [*(self._home_trail if path != "/" else ()), *around.ancestors]
         pages = [self._page(path, 1, count, content, trail, around, moved)]
         trail.append(Link(path, content.title))
-        only_children = Surroundings(children=around.children)
+        only_lists = Surroundings(children=around.children, referrers=around.referrers)
         for number in range(2, count + 1):
             continued = self._continuation(content, number)
-            pages.append(self._page(path, number, count, continued, trail, only_children, moved))
+            pages.append(self._page(path, number, count, continued, trail, only_lists, moved))
         return pages
 
     def _continuation(self, content: Content, number: int) -> Content:
@@ -209,7 +209,7 @@ class Layout:
             breadcrumbs=self._anchors(trail),
             children=self._anchors(around.children[start : start + LINKS_PER_PAGE]),
             related=self._anchors(around.related[:LINKS_PER_PAGE]),
-            referrers=self._anchors(around.referrers[:LINKS_PER_PAGE]),
+            referrers=self._anchors(around.referrers[start : start + LINKS_PER_PAGE]),
             page_number=number,
             pager=[_PagerEntry(url, n) for n, url in pager.items()],
             previous_url=pager.get(number - 1),

@@ -1,8 +1,11 @@
 """Sites as teams write them: pages that compare two others, under a path of an existing domain."""
 
+import re
+
 import pytest
 import yaml
 
+from seo_pipeline.content import layout
 from seo_pipeline.stages.audit.auditing import audit
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driving import Driver
@@ -75,4 +78,23 @@ def test_a_versus_b_links_both_ways_and_follows_its_tools(project, wait):
     assert "url=/compare/awl-vs-drill/" in page("awl-vs-bit")
     assert "versus" not in page("c-sharp")
     assert not audit(driver.worker()).counts
+    driver.close()
+
+
+def test_a_page_lists_every_page_that_refers_to_it(project, monkeypatch):
+    monkeypatch.setattr(layout, "LINKS_PER_PAGE", 5)
+    types = project.config["page_types"]
+    types["service"] = types["region"] | {"group_by": "notes", "url": "/{{ row.notes }}/"}
+    types["service"].update(title="{{ row.notes }}", description="All about {{ row.notes }}.")
+    types["town"]["refs"] = {"service": {"type": "service", "column": "notes"}}
+    driver = Driver(project.directory)
+    for offering, lists in ((12, 3), (10, 2)):
+        for place, row in enumerate(project.rows):
+            row["notes"] = "roofing" if place < offering else "other"
+        project.save()
+        driver.run()
+        found = crawl.snapshot(project.public / "roofing")
+        assert len(found) == lists
+        assert len(set(re.findall(rb"/town-\d+/", b"".join(found.values())))) == offering
+        assert crawl.problems(project.public, project.base_url) == []
     driver.close()
