@@ -135,16 +135,19 @@ class PageTemplates:
         return self._uses[name]
 
     @cached_property
-    def url_uses_refs(self) -> bool:
-        return self._mentions_refs(self._type.url)
+    def refs_in_url(self) -> frozenset[str]:
+        return self._refs_in(self._type.url)
 
     @cached_property
     def title_uses_refs(self) -> bool:
-        return self._mentions_refs(self._type.title)
+        return bool(self._refs_in(self._type.title))
 
-    def _mentions_refs(self, pattern: str) -> bool:
+    def _refs_in(self, pattern: str) -> frozenset[str]:
+        """The refs that it names; all of them if it picks one at run time."""
         texts = reachable_templates(self._files, included_names(parse(pattern))).values()
-        return any(r.path[0] == "refs" for text in (pattern, *texts) for r in reads_of(parse(text)))
+        paths = (read.path for text in (pattern, *texts) for read in reads_of(parse(text)))
+        named = {path[1] if path[1:] else "" for path in paths if path[0] == "refs"}
+        return frozenset(named if named <= self._type.refs.keys() else self._type.refs)
 
     @cached_property
     def _texts(self) -> dict[str, str]:

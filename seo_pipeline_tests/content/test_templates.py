@@ -162,8 +162,10 @@ def test_what_is_read_from_other_pages(body, parent, refs):
 
 
 def test_which_patterns_need_refs():
-    templates = make(url="{{ refs.a.url }}x", title="refs {{ row.refs }}")
-    assert (templates.url_uses_refs, templates.title_uses_refs) == (True, False)
+    refs = {name: {"type": "p", "column": name} for name in "ab"}
+    assert make(url="{{ refs[row.side].url }}x", refs=refs).refs_in_url == {"a", "b"}
+    templates = make(url="{{ refs.a.url }}x", title="refs {{ row.refs }}", refs=refs)
+    assert (templates.refs_in_url, templates.title_uses_refs) == ({"a"}, False)
 
 
 @pytest.mark.parametrize(

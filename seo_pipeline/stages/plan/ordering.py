@@ -18,8 +18,8 @@ def in_order(
     needed: dict[str, list[int]] = {}
     for name, page_type in config.page_types.items():
         refs = list(page_type.refs.items())
-        in_url = templates[name].url_uses_refs
-        needed[name] = [place for place, (_, ref) in enumerate(refs) if ref.wait or in_url]
+        in_url = templates[name].refs_in_url
+        needed[name] = [at for at, (called, ref) in enumerate(refs) if ref.wait or called in in_url]
         for wanted in by_type[name].values():
             if page_type.parent and wanted.parent_key is not None:
                 wanted.parent = by_type[page_type.parent.type].get(wanted.parent_key)
@@ -29,7 +29,7 @@ def in_order(
                 pairs = list(zip(refs, wanted.ref_keys, strict=True))
                 wanted.refs = tuple(by_type[ref.type].get(key or "") for (_, ref), key in pairs)
                 for ((ref_name, ref), key), found in zip(pairs, wanted.refs, strict=True):
-                    if key and not found and (ref.wait or in_url):
+                    if key and not found and (ref.wait or ref_name in in_url):
                         _block_missing(wanted, f"refs.{ref_name}", ref.type, key)
 
     def needs(wanted: Wanted) -> Iterator[Wanted]:

@@ -4,7 +4,7 @@ A page's templates are evaluated only when its hash has changed, so an unchanged
 digest.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 
 import orjson
@@ -83,14 +83,15 @@ class Resolver:
             )
             return False
         parts.append(self._parent_facts(wanted) or b"")
-        if templates.url_uses_refs:
-            parts.append(self._refs_payload(wanted))
+        in_url = templates.refs_in_url  # the other refs may have no path yet
+        if in_url:
+            parts.append(self._refs_payload(wanted, in_url))
         parts.append(b"home" if self._config.home else b"")
         wanted.input_hash = digest(b"".join(parts))
         if known and known.input_hash.startswith(wanted.input_hash):
             return False
         try:
-            asked = templates.path(self._context(wanted, with_refs=templates.url_uses_refs))
+            asked = templates.path(self._context(wanted, in_url))
             if asked == "/" and self._config.home:
                 raise PageError("url", "/ is the home page; set `home: false` to use it")
         except PageError as error:
@@ -128,14 +129,14 @@ class Resolver:
         if page_type.priority is None and page_type.publish_after is None:
             return
         try:
-            context = self._context(wanted, with_refs=True)
+            context = self._context(wanted)
             wanted.priority = templates.priority(context)
             wanted.publish_after = templates.publish_after(context)
         except PageError as error:
             wanted.errors = {error.field: error.cause}
 
-    def _context(self, wanted: Wanted, *, with_refs: bool) -> payload.Context:
-        refs = self._ref_facts(wanted) if with_refs else {}
+    def _context(self, wanted: Wanted, only_refs: Collection[str] | None = None) -> payload.Context:
+        refs = self._ref_facts(wanted, only_refs)
         encoded = payload.encode(wanted.rows, self._parent_facts(wanted), refs)
         return payload.decode(encoded, self._config, wanted.type)
 
@@ -143,15 +144,18 @@ class Resolver:
         uses = self._uses[wanted.type][0]
         return self._facts_of(wanted.parent, uses) if wanted.parent else None
 
-    def _ref_facts(self, wanted: Wanted) -> dict[str, bytes | None]:
+    def _ref_facts(
+        self, wanted: Wanted, only: Collection[str] | None = None
+    ) -> dict[str, bytes | None]:
         names, uses = self._config.page_types[wanted.type].refs, self._uses[wanted.type][1]
         return {
             name: self._facts_of(ref, uses) if ref and ref.rows else None
             for name, ref in zip(names, wanted.refs, strict=False)
+            if only is None or name in only
         }
 
-    def _refs_payload(self, wanted: Wanted) -> bytes:
-        return b",".join(facts or b"" for facts in self._ref_facts(wanted).values())
+    def _refs_payload(self, wanted: Wanted, only: Collection[str] | None = None) -> bytes:
+        return b",".join(facts or b"" for facts in self._ref_facts(wanted, only).values())
 
     def _facts_of(self, other: Wanted, uses: frozenset[str]) -> bytes:
         """Only what the templates read, so that other changes to the page redraft nothing."""
@@ -173,7 +177,7 @@ class Resolver:
         self._titling.add(wanted)
         try:
             templates = self._templates[wanted.type]
-            return templates.title(self._context(wanted, with_refs=templates.title_uses_refs))
+            return templates.title(self._context(wanted, None if templates.title_uses_refs else ()))
         except (PageError, RecursionError):
             return None
         finally:
