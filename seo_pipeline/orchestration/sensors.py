@@ -37,8 +37,8 @@ from seo_pipeline.stages.worker import Worker
 
 _EVERY_TICK = 2
 """Seconds. The daemon looks every five, and would miss every other turn of a sensor set to that."""
-QUERY_INTERVAL = 300
-"""Seconds between readings of a query that names no asset, and between tries of one that failed."""
+RETRY_FED_SOURCES = 900
+"""Seconds. Nothing watches a source that an asset fills, so the end of an outage is not seen."""
 
 
 @dataclass
@@ -78,11 +78,9 @@ def plan_changes(tick: Tick) -> Findings:
     with worker.ledger.read() as tx:
         planning = f"{worker.site_name}:plan" in leases.live(tx)
     upstream = Upstream(tick.context.instance, worker.site)
-    queries = [one.source for one in worker.site.config.page_types.values() if one.source.query]
-    turn = int(now // QUERY_INTERVAL) if queries else None
+    turn = int(now // RETRY_FED_SOURCES) if upstream.keys else None
     state = [watch.stamp, *_plan_state(tick), upstream.stamp, turn]
-    polled = "" if all(source.asset for source in queries) else f"@{turn}"
-    tags = {names.FILES_TAG: watch.stamp, names.UPSTREAM_TAG: f"{upstream.stamp}{polled}" or "none"}
+    tags = {names.FILES_TAG: watch.stamp, names.UPSTREAM_TAG: upstream.stamp or "none"}
     if planning or tick.runs.has("plan"):
         yield "A plan is being made."
     elif not watch.is_quiet(now):

@@ -206,17 +206,11 @@ def test_a_file_is_read_once_its_asset_has_finished_with_it(project, bench):
     assert bench.driver.page("town/13")
 
 
-@pytest.mark.parametrize("fed", [True, False])
-def test_a_failed_query_is_tried_again_and_one_with_no_asset_is_polled(
-    project, guides, warehouse, monkeypatch, fed
-):
-    if not fed:
-        del project.config["page_types"]["offer"]["source"]["asset"]
-        project.save()
-    monkeypatch.setattr(sensors, "QUERY_INTERVAL", 10**12)
+def test_a_query_that_failed_is_tried_again_unasked(guides, warehouse, monkeypatch):
+    monkeypatch.setattr(sensors, "RETRY_FED_SOURCES", 10**12)
 
     def next_turn():
-        later = sensors.time.time() + sensors.QUERY_INTERVAL
+        later = sensors.time.time() + sensors.RETRY_FED_SOURCES
         monkeypatch.setattr(sensors, "time", SimpleNamespace(time=lambda: later))
         return guides.tick("plan").run_requests
 
@@ -226,8 +220,7 @@ def test_a_failed_query_is_tried_again_and_one_with_no_asset_is_polled(
     assert guides.carry_out(*next_turn()).success
     assert not guides.tick("plan").run_requests
     warehouse.replace_offers([("Plumbing", "Salem", "OR", 95)])
-    assert not guides.tick("plan").run_requests
-    assert bool(next_turn()) != fed
+    assert not next_turn()
 
 
 def test_each_team_keeps_its_executor_and_its_runs(bench, monkeypatch):

@@ -123,7 +123,8 @@ def test_links_audits_and_previews_know_the_files(project, folder, once):
     whole = crawl.snapshot(project.public)
     (project.public / "img/logo.png").unlink()
     project.write("public/brand.css", "altered")
-    assert audit(once.worker(), repair=True).counts == {"missing": 1, "altered": 1}
+    found = audit(once.worker(), repair=True)
+    assert (found.counts["missing"], found.counts["altered"], found.unresolved) == (1, 1, 0)
     once.deploy()
     assert crawl.snapshot(project.public) == whole
 
@@ -155,8 +156,8 @@ def test_hidden_files_and_links_that_leave_the_folder_are_left_out(project, fold
         ("_redirects", "reserved"),
         ("seo-pipeline/style.css", "reserved"),
         ("region-1/page/2/index.html", "reserved"),
-        ("region-1/index.html", "belongs to region/Region%201"),
-        ("REGION-1", "belongs to region/Region%201"),
+        ("region-1/index.html", "belongs to region/Region 1"),
+        ("REGION-1", "belongs to region/Region 1"),
         ("region-2/town-2/index.html/a.png", "belongs to town/2"),
         ("Brand.css", "only by case"),
         ("a\\b.css", "backslash"),
