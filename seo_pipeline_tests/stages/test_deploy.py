@@ -199,7 +199,9 @@ def test_a_pause_stops_retries_but_not_a_release_made_despite_it(project, host, 
     with pytest.raises(Paused):
         driver.run()
     assert len(host.calls) == 1
-    with public_site(driver.worker(), despite_pause=True) as public:
+    worker = driver.worker()
+    worker.urgent = True
+    with public_site(worker) as public:
         assert deploy.release(public).failure is None
     assert statuses(driver) == ["succeeded"]
 
