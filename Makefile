@@ -1,7 +1,7 @@
 # Needs only Python 3.11+ and make. Each target installs what it uses into .venv/.
 
 PYTHON ?= python3
-WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(8, max(2, os.cpu_count() or 2)))')
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(8, (os.cpu_count() or 2) + 1))')
 SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
 BIN := .venv/bin
 LOCAL_UV := .tools/bin/uv

@@ -65,7 +65,7 @@ def test_a_site_file_that_cannot_be_written_exits_1_until_it_can(project):
     [
         ("site.yaml", "title: Town Guide", "titel: Town Guide", ["site.yaml:3", "title"]),
         ("site.yaml", "key: id", "key: ident", ["site.yaml:15", "ident"]),
-        ("site.yaml", "row.name | slug", "row.name | slugg", ["site.yaml:20", "slugg"]),
+        ("site.yaml", "row.name | slug", "row.name | slugg", ["site.yaml:21", "slugg"]),
         ("templates/town.html", "row.population", "row.people", ["town.html:2", "people"]),
         ("templates/town.html", "</p>", "{% if %}", ["town.html:2"]),
         ("towns.csv", "Town 3", '"Town 3', ["towns.csv:4", "quote"]),

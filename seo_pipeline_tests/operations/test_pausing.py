@@ -15,6 +15,7 @@ from seo_pipeline.stages import pacing
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.public import lease_name
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.projects import TestProject
 
 
@@ -250,10 +251,10 @@ def test_one_site_of_a_paused_project_resumes_alone(tmp_path):
         site.config["name"] = name
         site.save()
     site.directory = tmp_path
-    assert site.cli("pause", "--reason", "release day").returncode == 0
-    assert site.cli("resume", "--site", "north", "--ramp", "0s").returncode == 0
-    run = site.cli("run", "--json")
-    sites = json.loads(run.stdout)["sites"]
-    assert run.returncode == 0
+    assert command(site, "pause", "--reason", "release day").code == 0
+    assert command(site, "resume", "--site", "north", "--ramp", "0s").code == 0
+    run = command(site, "run", "--json")
+    sites = json.loads(run.out)["sites"]
+    assert run.code == 0
     assert (sites["north"]["published"], sites["south"]["published"]) == (15, 0)
     assert "release day" in sites["south"]["stopped"]

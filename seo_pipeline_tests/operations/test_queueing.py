@@ -11,6 +11,7 @@ from seo_pipeline.ledger.history import JobFilter
 from seo_pipeline.operations import queueing
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.pruning import prune_if_due
+from seo_pipeline_tests.support.commands import command
 
 DAY = 86400
 
@@ -129,12 +130,12 @@ def test_the_jobs_commands(project):
     project.write(
         "templates/town.html", "<h1>{{ row.name }}</h1>{{ 1 // (row.population - 1001) }}"
     )
-    assert project.cli("run").returncode == 1
-    listed = json.loads(project.cli("jobs", "list", "--status", "failed", "--json").stdout)
+    assert command(project, "run").code == 1
+    listed = json.loads(command(project, "jobs", "list", "--status", "failed", "--json").out)
     (job,) = listed["sites"]["towns"]["jobs"]
-    assert "templates/town.html" in project.cli("jobs", "show", job["job"]).stdout
-    assert project.cli("jobs", "retry").returncode == 2
-    assert "1 jobs retried" in project.cli("jobs", "retry", "--error-class", "terminal").stdout
-    assert project.cli("jobs", "cancel", "town/1", "--by", "ada").returncode == 0
-    history = json.loads(project.cli("explain", "town/1", "--json").stdout)["history"]
+    assert "templates/town.html" in command(project, "jobs", "show", job["job"]).out
+    assert command(project, "jobs", "retry").code == 2
+    assert "1 jobs retried" in command(project, "jobs", "retry", "--error-class", "terminal").out
+    assert command(project, "jobs", "cancel", "town/1", "--by", "ada").code == 0
+    history = json.loads(command(project, "explain", "town/1", "--json").out)["history"]
     assert (history[-1]["event"], history[-1]["by"]) == ("canceled", "ada")
