@@ -44,7 +44,7 @@ def make_site(directory: Path, wordpress: WordPress, airports: int) -> None:
 
 
 def whole_run(directory: Path, *_: object) -> None:
-    """From rows to a linked site: it also renders, checks, and writes again to add links."""
+    """From rows to a linked site: it also renders, checks, and writes hubs again."""
     shutil.rmtree(directory / ".seo-pipeline", ignore_errors=True)
     driver = Driver(directory)
     driver.run()
