@@ -15,7 +15,7 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import BROKEN, Stage
 from seo_pipeline.ledger import admission, budgets, plans
-from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.ledger.controls import BREAKER, Paused
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations.planning import preview
 from seo_pipeline.operations.pruning import prune_if_due
@@ -167,6 +167,7 @@ def run(
         one["error"]
         or one["source_problems"]
         or _model_is_out_of_order(one)
+        or (one["control"] or {}).get("by", "").startswith(BREAKER)
         or any(one["jobs"].get(bad) for bad in BROKEN)
         for one in sites.values()
     ]

@@ -177,9 +177,11 @@ def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
     ]
 
 
-def best_pages(tx: Transaction, scope: Scope, limit: int) -> Scope:
+def best_pages(tx: Transaction, scope: Scope, limit: int, stalled: Collection[int] = ()) -> Scope:
     """At most `limit` pages with work to do, prerequisites counted."""
     backlog = _Backlog(tx, scope)
+    for page_id in backlog.candidates.keys() & set(stalled):
+        backlog.candidates[page_id].can_go = False
     return Scope.of_pages(backlog.pick(backlog.in_scope(), limit))
 
 

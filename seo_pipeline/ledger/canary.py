@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import BROKEN, IN_HAND, Stage, Status, Wait
 from seo_pipeline.ledger import admission, controls, counts, jobs
-from seo_pipeline.ledger.controls import BREAKER, Control, Mode
+from seo_pipeline.ledger.controls import Control
 from seo_pipeline.ledger.schema import jobs as job_table
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
@@ -40,8 +40,7 @@ def judge(tx: Transaction) -> None:
     ]
     if broken := sum(job.status in BROKEN for job in chosen):
         reason = f"{broken} of the canary's {len(chosen)} pages failed"
-        controls.save(tx, Control(tx.site.name, Mode.PAUSED, BREAKER, tx.now, reason))
-        tx.event("paused", detail={"by": BREAKER, "reason": reason})
+        controls.trip(tx, reason, until_resumed=True)
     elif moving:
         return
     elif passed := sum(job.status == Status.SUCCEEDED for job in chosen):
@@ -57,8 +56,12 @@ def _choose(tx: Transaction, size: int) -> list[int]:
     """More than `size` only if no page can go without a larger group."""
     waiting = counts.by_status(counts.of_site(tx))
     most = waiting[Status.ELIGIBLE] + waiting[Status.PENDING]
+    rationed = job_table.c.waits_for.in_([Wait.MODEL, Wait.DAILY_LIMIT])
+    stalled = tx.scalars(
+        sa.select(job_table.c.page_id).where(*jobs.unfinished(tx, [Status.PENDING]), rationed)
+    )
     while waiting[Status.ELIGIBLE]:
-        best = admission.best_pages(tx, Scope(), size).page_ids
+        best = admission.best_pages(tx, Scope(), size, stalled).page_ids
         if best or size > most:
             return sorted(best)
         size *= 2

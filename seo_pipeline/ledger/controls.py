@@ -116,6 +116,13 @@ def require_running(tx: Transaction, *, deploying: bool = False) -> None:
         raise Paused(f"deploys are held until a canary of {control.canary} pages has passed")
 
 
+def trip(tx: Transaction, reason: str, *, until_resumed: bool) -> None:
+    """Pause the site for a fault. Unless `until_resumed`, its next plan lifts that."""
+    by = f"{BREAKER}, until `resume`" if until_resumed else BREAKER
+    save(tx, Control(tx.site.name, Mode.PAUSED, by, tx.now, reason))
+    tx.event("paused", detail={"by": by, "reason": reason})
+
+
 def release_deploys(tx: Transaction) -> None:
     """A person is deploying, which ends a resume's hold. It does not end a pause."""
     control = own(tx)

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import IN_HAND, PAGE_STAGES, Stage, Status
 from seo_pipeline.ledger import controls, counts
-from seo_pipeline.ledger.controls import BREAKER, Control, Mode
+from seo_pipeline.ledger.controls import BREAKER, Mode
 from seo_pipeline.ledger.counts import Tally
 from seo_pipeline.ledger.schema import pressure
 from seo_pipeline.ledger.transaction import Transaction
@@ -84,8 +84,10 @@ def assess(tx: Transaction) -> None:
         state.window = state.breaker_window = totals
     if fault := _systemic_fault(tally, totals, state.breaker_window):
         if controls.mode(tx) != Mode.PAUSED:
-            controls.save(tx, Control(tx.site.name, Mode.PAUSED, BREAKER, tx.now, fault))
-            tx.event("paused", detail={"by": BREAKER, "reason": fault})
+            own = controls.own(tx)
+            # A new plan lifts the breaker's pause, and must not lift a person's hold with it.
+            held = own and (own.mode == Mode.DEPLOYS_PAUSED or own.hold_deploys or own.canary)
+            controls.trip(tx, fault, until_resumed=bool(held))
         state.breaker_window = totals
     elif tx.now - state.breaker_window["at"] >= _BREAKER_WINDOW:
         state.breaker_window = totals

@@ -44,6 +44,8 @@ def pause(
         for scope in [WHOLE_PROJECT] if whole_project else names:
             if scope not in stored or stored[scope].mode.strictness <= mode.strictness:
                 controls.save(tx, Control(scope, mode, by, tx.now, reason))
+            elif stored[scope].by == controls.BREAKER:  # now a person's, so no plan lifts it
+                controls.save(tx, replace(stored[scope], by=by, at=tx.now, reason=reason))
         sites: dict[str, Any] = {name: {"mode": mode, "in_flight": []} for name in names}
     workers = [workspace.worker(site, run_id, by) for site in workspace.planned_sites()]
     for worker in workers:
@@ -141,8 +143,9 @@ def resume(
             controls.lift(tx, WHOLE_PROJECT)
             for name in others:
                 stays = name in reports or not whole_project
-                if stays and controls.strictest(stored, name) is everywhere:
-                    controls.save(tx, replace(everywhere, scope=name))
+                top = controls.strictest(stored, name)
+                if stays and top and (top is everywhere or top.by == controls.BREAKER):
+                    controls.save(tx, replace(everywhere, scope=name, mode=top.mode))
         for name in passed:
             # A site that was running at full speed is not slowed by a resume.
             if was[name] != Mode.ACTIVE or canary or hold_deploys:

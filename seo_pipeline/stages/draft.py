@@ -4,6 +4,7 @@ Jobs whose sections are all stored are settled with their batch. The others stay
 their calls are made, and more are claimed as those go out, so the quota never waits for a batch.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -63,6 +64,7 @@ class Drafter(Handler):
             with suppress(Paused):  # the loop meets the pause again, once the calls are in
                 yield
             self._buy_until(0)
+            self._buyer.close(math.inf)  # replies that no job waits for now are paid for too
             if self._buying:
                 raise Paused("paused before its sections were written")
         finally:

@@ -88,7 +88,9 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
         jobs.record(tx, "blocked", waiting, waits_for=Wait.MODEL, errors=errors)
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
     if tx.config.models:
-        sections.link(tx, {one.page.id: [ask.key for ask in one.asks] for one in drafts})
+        # A page whose prompts failed keeps its sections, which would else be pruned.
+        asked = [one for one in drafts if one.asks or not isinstance(one.result, Failure)]
+        sections.link(tx, {one.page.id: [ask.key for ask in one.asks] for one in asked})
     reviews.save_edits(tx, [draft.edit for draft in drafts if draft.edit])
     queue.fail(tx, failures)
     _settle_rendered(tx, rendered)

@@ -82,12 +82,20 @@ class Worker:
 
     def slot(self, stage: Stage, waiting: Callable[[], None]) -> AbstractContextManager[Lease]:
         """One of the stage's slots, which all runs and sites of the project share."""
-        with self.read() as tx:
-            allowed = scaled(self.caps[stage], pressure.speed(tx))
-        names = [f"slot:{stage}:{number}" for number in range(allowed)]
-        if self.urgent:
-            names = [f"{self.site_name}:urgent"]
-        return self.holding(names, self.lease_term(), waiting)
+
+        def allowed() -> list[str]:
+            if self.urgent:
+                return [f"{self.site_name}:urgent"]
+            with self.read() as tx:
+                count = scaled(self.caps[stage], pressure.speed(tx))
+            return [f"slot:{stage}:{number}" for number in range(count)]
+
+        def look_again() -> None:  # a ramp may end while this waits
+            waiting()
+            names[:] = allowed()
+
+        names = allowed()
+        return self.holding(names, self.lease_term(), look_again)
 
     @cached_property
     def caps(self) -> dict[str, int]:

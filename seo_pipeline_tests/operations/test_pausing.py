@@ -258,3 +258,30 @@ def test_one_site_of_a_paused_project_resumes_alone(tmp_path):
     assert run.code == 0
     assert (sites["north"]["published"], sites["south"]["published"]) == (15, 0)
     assert "release day" in sites["south"]["stopped"]
+
+
+def test_no_plan_lifts_a_breaker_that_tripped_over_a_persons_hold(project, driver, monkeypatch):
+    monkeypatch.setattr(Handler, "batch_size", 60)
+    grow(project, 200)
+    project.write("templates/town.html", "<h1>{{ row.name }}</h1>{{ 1 // 0 }}")
+    driver.plan()
+    resume(driver, hold_deploys=True)
+    with pytest.raises(Paused, match="attempts in draft failed"):
+        driver.stage(Stage.DRAFT)
+    project.write("templates/town.html", "<h1>{{ row.name }}</h1>")
+    assert command(project, "run").code == 1
+    assert status(driver)["mode"] == "paused"
+
+
+def test_a_canary_passes_over_pages_that_wait_for_the_daily_limit(project, driver):
+    driver.run()
+    project.config["publishing"] = {"max_new_pages_per_day": 0}
+    project.config["page_types"]["town"]["priority"] = "row.population"
+    project.rows.append({**project.rows[0], "id": "99", "name": "New", "population": 9999})
+    project.rows[0]["population"] = 1
+    project.save()
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    resume(driver, canary=1)
+    driver.stage(Stage.PUBLISH)
+    assert driver.statuses() == {"succeeded": 15, "pending": 1}

@@ -1,5 +1,6 @@
 import json
 import threading
+import time
 
 import pytest
 import sqlalchemy as sa
@@ -213,3 +214,29 @@ def test_a_pause_keeps_the_replies_in_flight_and_sends_no_more(project, driver, 
         controls.lift(tx, "towns")
     driver.run()
     assert len(server.calls) == 12
+
+
+def test_a_slow_reply_is_kept_after_its_pages_other_section_fails(
+    project, driver, server, monkeypatch
+):
+    monkeypatch.setattr("seo_pipeline.stages.draft._PATIENCE_ON_STOP", 0)
+    del project.rows[1:]
+    sections = project.config["page_types"]["town"]["sections"]
+    sections["outro"] = {**sections["intro"], "prompt": "outro.txt"}
+    project.write("outro.txt", "Take leave of {{ row.name }}.")
+    project.save()
+    driver.plan()
+    asked = threading.Event()
+
+    def script(prompt, number):
+        if prompt.startswith("Introduce"):
+            asked.wait(60)
+            return Fault(status=400)
+        asked.set()
+        while driver.job("town/1").status != "failed":
+            time.sleep(0.05)
+        return "Farewell."
+
+    server.script = script
+    driver.stage(Stage.DRAFT)
+    assert spent(driver)["calls"] == 1
