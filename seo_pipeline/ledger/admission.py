@@ -134,7 +134,7 @@ def _awaited_refs(tx: Transaction) -> Any:
 
 def with_prerequisites(tx: Transaction, scope: Scope) -> Scope:
     """Widen a scope to the pages that its own cannot be published without."""
-    if scope.partition_ids is None:
+    if scope.partition_ids is None or tx.urgent:  # a rollback moves only the pages it names
         return scope
     extra: set[int] = set()
     frontier = scope

@@ -46,7 +46,7 @@ def claim(tx: Transaction, lease: Lease, stage: Stage, scope: Scope, limit: int)
             suspects = [job for job in batch if job.crashes == suspicion]
             batch = suspects[: _SUSPECT_BATCH.get(suspicion, 1)]
         if stage == Stage.PUBLISH:
-            if not suspicion:
+            if not suspicion and not tx.urgent:
                 batch = eligibility.with_group_mates(tx, batch)
             batch = eligibility.gate(tx, batch)  # what was true when they queued may not be now
         if batch:

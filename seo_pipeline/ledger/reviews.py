@@ -38,6 +38,8 @@ class Edit:
     """Digests of what the templates gave for each field then."""
     outdated: bool = False
     """The facts have changed, and nobody has looked since."""
+    before: dict[str, Any] | None = None
+    """Its fields and basis before it was outdated, in case the facts come back."""
 
 
 def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]]) -> None:

@@ -93,10 +93,17 @@ def _why_not_retry(job: Any) -> str | None:
     return None
 
 
+def _resume_at(job: Any) -> Stage:
+    """The checks may have changed while a job was set aside."""
+    set_aside = job.status == Status.CANCELED and job.stage == Stage.PUBLISH
+    is_new = job.kind not in (Kind.UNPUBLISH, Kind.REPUBLISH)
+    return Stage.VALIDATE if set_aside and is_new else Stage(job.stage)
+
+
 def _retry_outlook(record: Any) -> str:
     if record.error_class == FailureClass.TERMINAL:
         return "a retry does no harm, but fails again until the cause is mended"
-    return f"a retry resumes at {record.stage} and repeats no finished step"
+    return f"a retry resumes at {_resume_at(record)}"
 
 
 def retry(worker: Worker, which: JobFilter) -> Decided:
@@ -108,7 +115,7 @@ def retry(worker: Worker, which: JobFilter) -> Decided:
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.RETRY, recheck_at=0)
         closed = [job for job in batch if job.status != Status.PENDING]
         again = [
-            jobs.follow(job, job.kind, job.stage, Lane.CORRECTION, job.revision_id)
+            jobs.follow(job, job.kind, _resume_at(job), Lane.CORRECTION, job.revision_id)
             for job in closed
         ]
         jobs.enqueue(tx, again, "retried")

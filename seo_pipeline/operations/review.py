@@ -195,7 +195,11 @@ def regenerate(worker: Worker, targets: Targets, note: str = "") -> Decided:
 def _correct(tx: Transaction, batch: Sequence[Job], event: str, **detail: Any) -> None:
     page_ids = [job.page_id for job in batch]
     reviews.drop_verdicts(tx, page_ids)
-    pages.pin(tx, page_ids, False)
+    for page in pages.by_id(tx, page_ids).values():
+        if page.pinned:  # a new draft would bring back what the rollback undid
+            raise InputError(
+                f"{page.name} is pinned by a rollback or unpublish; `release` it first"
+            )
     requests = [jobs.follow(job, Kind.CORRECT, Stage.DRAFT, Lane.CORRECTION) for job in batch]
     jobs.enqueue(tx, requests, event, **detail)
 
@@ -236,7 +240,8 @@ def _decide(
             live = publications.of(tx, batch)
             chosen = []
             for page_id, job in jobs.latest(tx, batch).items():
-                settled = job.status == Status.SUCCEEDED and page_id in live
+                undrafted = job.revision_id is None and job.status not in OPEN
+                settled = (job.status == Status.SUCCEEDED or undrafted) and page_id in live
                 current = live[page_id].revision_id if settled else job.revision_id
                 if (
                     reason := SUPERSEDED

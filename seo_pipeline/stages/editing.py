@@ -26,13 +26,18 @@ def carried_over(edit: Edit, facts: str, unedited: Content, asks: Sequence[Ask])
         "body": digest_of([unedited.body, prompts]),
         **prompts,
     }
+    before = edit.before if edit.outdated else {"fields": edit.fields, "basis": edit.basis}
+    if edit.outdated and before and before["basis"] == basis:
+        return Edit(edit.page_id, edit.by, before["fields"], facts, basis)
     fields, outdated = edit.fields, edit.outdated
-    if edit.basis is not None and facts != edit.facts and basis != edit.basis:
+    if edit.basis is None:  # not applied yet, so any change may be one that the page shows
+        outdated = outdated or facts != edit.facts
+    elif facts != edit.facts and basis != edit.basis:
         fields = {
             name: text for name, text in fields.items() if basis.get(name) == edit.basis.get(name)
         }
         outdated = True
-    return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated)
+    return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated, before=before)
 
 
 def edited_sections(edit: Edit | None) -> Mapping[str, str]:

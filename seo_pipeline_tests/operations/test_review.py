@@ -173,3 +173,47 @@ def test_the_review_commands(project, driver):
     driver.run()
     assert "<title>Edited" in town_1(project)
     assert driver.statuses() == {"succeeded": 13, "canceled": 1, "ready_for_review": 1}
+
+
+def edit_the_body(driver):
+    body = "<h1>Town 1</h1><p>About a thousand.</p>"
+    review.edit(ada(driver), driver.page("town/1").id, None, {"body": body})
+
+
+def test_an_edit_whose_facts_change_before_it_is_applied_waits(project, driver):
+    set_policy(project, "flagged")
+    driver.run()
+    edit_the_body(driver)
+    change(project, driver, population=9000)
+    assert shown(driver)["status"] == "ready_for_review"
+    assert "1001 people" in town_1(project)
+
+
+def test_an_edit_comes_back_with_its_facts(project, driver):
+    set_policy(project, "flagged")
+    driver.run()
+    edit_the_body(driver)
+    driver.run()
+    change(project, driver, population=9000)
+    review.reject(ada(driver), as_seen(driver), "bad data")
+    change(project, driver, population=1001)
+    assert driver.statuses() == {"succeeded": 15}
+    assert "About a thousand" in town_1(project)
+
+
+def test_a_page_whose_draft_failed_takes_a_decision_on_the_revision_shown(project, driver):
+    driver.run()
+    project.write("templates/town.html", "<h1>{{ 1 // (row.population - 1001) }}</h1>")
+    driver.run()
+    assert review.regenerate(ada(driver), as_seen(driver)).done == 1
+
+
+def test_a_canceled_job_that_is_retried_meets_the_policy_of_the_day(project, driver):
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    invoke(project, "jobs", "cancel", "town/1")
+    set_policy(project, "all")
+    driver.run()
+    invoke(project, "jobs", "retry", "town/1")
+    driver.run()
+    assert (shown(driver)["status"], town_1(project)) == ("ready_for_review", "")

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import deploys, trail
 from seo_pipeline.operations import rollback
 from seo_pipeline_tests.support import crawl
@@ -108,3 +109,39 @@ def test_a_rollback_restores_content_and_keeps_the_url_that_was_promised(project
     assert command(project, "rollback", "town/1").code == 0
     assert b"<h1>Town 1</h1>" in site(project)["region-1/renamed/index.html"]
     assert crawl.problems(project.public, project.base_url) == []
+
+
+def test_an_unpublish_while_paused_lets_none_of_its_group_out(project, driver):
+    project.config["page_types"]["town"]["publish_with"] = "region"
+    change(project, driver)
+    for row in project.rows:
+        row["population"] = 77777
+    project.save()
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    command(project, "pause", "--reason", "a test")
+    assert command(project, "unpublish", "town/1").code == 0
+    assert [name for name, body in site(project).items() if b"77777" in body] == []
+
+
+def test_a_rollback_while_paused_does_not_move_its_parent(project, driver):
+    driver.run()
+    change(project, driver, population=5)
+    project.config["page_types"]["region"]["url"] = "/moved/{{ row.region | slug }}/"
+    project.config["publishing"] = {"change_guard": {"moved": None}}
+    project.save()
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    command(project, "pause", "--reason", "a test")
+    assert command(project, "rollback", "town/1").code == 0
+    assert not (project.public / "moved").exists()
+
+
+def test_an_edit_cannot_bring_back_what_a_rollback_undid(project, driver):
+    driver.run()
+    project.write("templates/town.html", "<h1>Oops</h1>")
+    driver.run()
+    command(project, "rollback", "town/1")
+    assert "is pinned" in command(project, "review", "edit", "town/1", "--title", "Better").err
+    driver.run()
+    assert b"Oops" not in site(project)["region-1/town-1/index.html"]
