@@ -218,7 +218,7 @@ def run(who: str, scenario: Scenario, seconds: float, window: str) -> Result:
             with started(*worker) as doomed:
                 while doomed.poll() is None and not calls_at(url):
                     time.sleep(0.2)
-                time.sleep(seconds / 4)
+                time.sleep(seconds / 4 if who == "product" else 1)  # the peer gives up early
                 if doomed.poll() is not None:
                     sys.exit(f"the {who} ended before it could be killed")
                 killed_at = time.time()

@@ -4,6 +4,9 @@ Dagster commits them one by one, and takes its main table as proof of the rest. 
 was killed in between would leave storage that never works. It has no public way to do this.
 """
 
+import io
+from contextlib import redirect_stderr
+
 import sqlalchemy as sa
 from dagster import DagsterInstance
 from dagster._core.storage.event_log.schema import SqlEventLogStorageMetadata
@@ -30,7 +33,8 @@ def create(url: str) -> None:
 
 def mark_migrated(instance: DagsterInstance) -> None:
     """What Dagster does after making its own tables. Safe to repeat."""
-    instance.run_storage.migrate()
-    if instance.schedule_storage:
-        instance.schedule_storage.migrate()
-    instance.reindex()
+    with redirect_stderr(io.StringIO()):  # it draws progress bars, even over no rows
+        instance.run_storage.migrate()
+        if instance.schedule_storage:
+            instance.schedule_storage.migrate()
+        instance.reindex()
