@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from seo_pipeline.content.safe_links import without_script_urls
 from seo_pipeline.domain.content import Content
@@ -26,7 +27,8 @@ def carried_over(edit: Edit, facts: str, unedited: Content, asks: Sequence[Ask])
         "body": digest_of([unedited.body, prompts]),
         **prompts,
     }
-    before = edit.before if edit.outdated else {"fields": edit.fields, "basis": edit.basis}
+    standing: dict[str, Any] = {"fields": edit.fields, "basis": edit.basis}
+    before = edit.before if edit.outdated else standing
     if edit.outdated and before and before["basis"] == basis:
         return Edit(edit.page_id, edit.by, before["fields"], facts, basis)
     fields, outdated = edit.fields, edit.outdated
