@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from jinja2 import nodes
 
 Path = tuple[str, ...]
-Manner = Literal["used", "tested", "defaulted", "probed"]
-"""`tested`: for truth or none. `defaulted`: before `| default`. `probed`: asked if it exists."""
+Manner = Literal["used", "tested", "defaulted", "probed", "counted"]
+"""`tested`: for truth or none. `defaulted`: before `| default`. `probed`: asked if it exists.
+`counted`: before `| length`."""
 
 _DICT_METHODS = frozenset({"get", "items", "keys", "values", "copy"})
 _JINJA_NAMES = frozenset({"loop", "self", "super", "caller", "varargs", "kwargs"})
@@ -123,4 +124,6 @@ def _manner(node: nodes.Node, field: str, own: Manner) -> Manner:
             return "tested"
         if isinstance(node, nodes.Filter) and node.name in ("default", "d"):
             return "defaulted"
+        if isinstance(node, nodes.Filter) and node.name in ("length", "count"):
+            return "counted"
     return "used"

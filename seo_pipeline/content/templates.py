@@ -135,6 +135,12 @@ class PageTemplates:
         return self._uses[name]
 
     @cached_property
+    def only_counts_rows(self) -> bool:
+        """Whether nothing is read from `rows` but how many there are."""
+        of_rows = (read for read in self._reads if read.path[0] == "rows")
+        return all(read.path == ("rows",) and read.manner == "counted" for read in of_rows)
+
+    @cached_property
     def refs_in_url(self) -> frozenset[str]:
         return self._refs_in(self._type.url)
 

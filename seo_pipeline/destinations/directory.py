@@ -19,6 +19,7 @@ from secrets import token_hex
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations.protocol import (
+    SKIPPED,
     Conflict,
     Destination,
     DestinationError,
@@ -50,6 +51,7 @@ _REFUSALS = {
 
 class DirectoryDestination(Destination):
     fences = True
+    keeps_order = True
 
     def __init__(self, root: Path) -> None:
         self._root = os.path.realpath(root)
@@ -83,7 +85,7 @@ class DirectoryDestination(Destination):
                 return []
             os.makedirs(self._root, exist_ok=True)
             with self._open_root() as root:
-                return [_put(root, staging, document) for document in documents]
+                return list(_put_in_order(root, staging, documents))
 
     def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
         return [None if body is None else Held(digest(body)) for body in self.read(locations)]
@@ -133,6 +135,17 @@ class DirectoryDestination(Destination):
             yield
         except OSError as error:
             raise DestinationError(f"cannot {action} {self._root}: {error}") from error
+
+
+def _put_in_order(
+    root: int, staging: "_Staging", documents: Sequence[Document]
+) -> Iterator[Outcome]:
+    stored: set[str] = set()
+    for document in documents:
+        outcome = _put(root, staging, document) if stored.issuperset(document.after) else SKIPPED
+        if isinstance(outcome, Held) and outcome.digest == document.digest:
+            stored.add(document.path)
+        yield outcome
 
 
 def _put(root: int, staging: "_Staging", document: Document) -> Outcome:

@@ -32,6 +32,8 @@ class Document:
     """Write in spite of a conflict. A post that is not ours is never written, even so."""
     receipt: str | None = None
     identity: str | None = None
+    after: tuple[str, ...] = ()
+    """Paths that it links to, earlier in the same `put`. Empty unless that `keeps_order`."""
 
     @property
     def location(self) -> Location:
@@ -71,6 +73,8 @@ class Refused:
 
 Outcome = Held | Conflict | Refused
 
+SKIPPED = Refused("it links to a document that was not stored", transient=True)
+
 
 class Destination(ABC):
     """Only the holder of the site's lease writes, after it has called `fence`."""
@@ -79,6 +83,8 @@ class Destination(ABC):
     """Else it holds posts: each body is JSON, and there is no home page, sitemap or stylesheet."""
     fences: ClassVar[bool] = False
     """Whether `fence` stops a write that is already on its way. If not, `pause` waits for it."""
+    keeps_order: ClassVar[bool] = False
+    """Whether `put` answers `SKIPPED` for a document until all that it is `after` is stored."""
     batch_size = 500
     """The most documents for one `put`."""
 

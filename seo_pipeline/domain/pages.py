@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 TOP_LEVEL = 0
 """The `parent_id` of a page with no parent."""
+MAX_KEY_LENGTH = 500
 
 
 def cell_text(value: object) -> str:
@@ -55,13 +56,15 @@ class Publication:
     revision_id: int
     content_hash: str
     type: str
+    key: str
     path: str
     title: str
     noindex: bool
     parent_id: int
     shard: str
     refs: list[int] = field(default_factory=list)
-    related: list[int] = field(default_factory=list)
+    neighbours: str = ""
+    """A digest of the links to its siblings, as it was last written."""
     lastmod: float = 0
 
     @property

@@ -105,7 +105,7 @@ def _mark_consequences(tx: Transaction, changes: Sequence[Change]) -> None:
         if not (was and new) or _label(was) != _label(new):
             relabelled.add(page_id)
             families.update(one.parent_id for one in both)
-            behind.update(other for one in both for other in (*one.related, *one.refs))
+            behind.update(other for one in both for other in one.refs)
         elif was.refs != new.refs:
             behind.update(was.refs, new.refs)
         if not (was and new) or was.path != new.path:

@@ -40,11 +40,11 @@ def clear(tx: Transaction, kind: Mark, done: Iterable[object] = ("",)) -> None:
     tx.execute(marks.delete().where(*mine, tx.among(marks.c.name, map(str, done))))
 
 
-def set_stale(tx: Transaction, page_ids: Collection[int], stale: bool = True) -> None:
+def set_stale(tx: Transaction, page_ids: Collection[int]) -> None:
     if page_ids:
-        mine = publications.c.target_id == tx.site.target_id, publications.c.stale != stale
+        mine = publications.c.target_id == tx.site.target_id, ~publications.c.stale
         chosen = tx.among(publications.c.page_id, page_ids)
-        tx.execute(publications.update().where(*mine, chosen).values(stale=stale))
+        tx.execute(publications.update().where(*mine, chosen).values(stale=True))
 
 
 def look(tx: Transaction) -> str | None:

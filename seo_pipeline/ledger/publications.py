@@ -1,7 +1,7 @@
 """What each destination is confirmed to hold, and who is linked to whom there."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from seo_pipeline.ledger.schema import IS_STALE, links, publications
 from seo_pipeline.ledger.transaction import Transaction
 
 _FIELDS = [field.name for field in fields(Publication)]
-_PLAIN = [name for name in _FIELDS if name not in ("refs", "related", "lastmod")]
+_PLAIN = [name for name in _FIELDS if name not in ("refs", "neighbours", "lastmod")]
 
 
 class Label(NamedTuple):
@@ -40,8 +40,8 @@ def _load(tx: Transaction, *conditions: Any, limit: int | None = None) -> dict[i
     if limit:
         query = query.order_by(publications.c.page_id).limit(limit)
     return {
-        plain[0]: Publication(*plain, orjson.loads(refs), orjson.loads(related), lastmod)  # type: ignore[call-arg]
-        for *plain, refs, related, lastmod in tx.rows(query)
+        plain[0]: Publication(*plain, orjson.loads(refs), neighbours, lastmod)  # type: ignore[call-arg]
+        for *plain, refs, neighbours, lastmod in tx.rows(query)
     }
 
 
@@ -71,7 +71,7 @@ def save(tx: Transaction, batch: Sequence[Publication], *, is_stale: bool) -> No
     rows = [
         (
             *plain(one),
-            *(orjson.dumps(one.refs), orjson.dumps(one.related), one.lastmod),
+            *(orjson.dumps(one.refs), one.neighbours, one.lastmod),
             *(tx.site.target_id, is_stale),
         )
         for one in batch
@@ -116,17 +116,10 @@ def descendants(tx: Transaction, parent_ids: Collection[int]) -> set[int]:
     return found
 
 
-def related_within(tx: Transaction, parent_ids: Collection[int]) -> dict[int, bytes]:
-    """The stored neighbours of these parents' children, as `set_related` encodes them."""
-    query = sa.select(publications.c.page_id, publications.c.related).where(
-        _here(tx), tx.among(publications.c.parent_id, parent_ids)
-    )
-    return dict(tx.stream(query))
-
-
-def set_related(tx: Transaction, by_page: Sequence[tuple[int, bytes]]) -> None:
-    rows = [(related, True, page_id, tx.site.target_id) for page_id, related in by_page]
-    tx.update(publications, ["related", "stale"], ["page_id", "target_id"], rows)
+def refresh(tx: Transaction, neighbours: Mapping[int, str]) -> None:
+    """Record that these pages were wrapped again, each with the digest of its neighbours."""
+    rows = [(own, False, page_id, tx.site.target_id) for page_id, own in neighbours.items()]
+    tx.update(publications, ["neighbours", "stale"], ["page_id", "target_id"], rows)
 
 
 def sitemap_entries(tx: Transaction, shard: str) -> Iterator[tuple[str, float]]:

@@ -12,6 +12,8 @@ metadata = sa.MetaData()
 
 Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 Time: sa.Double[float] = sa.Double()
+SortedText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+"""Ordered by code point, as Python orders it."""
 
 
 def _table(name: str, *parts: Any) -> sa.Table:
@@ -329,16 +331,17 @@ publications = _table(
     _required("revision_id", Id),
     _required("content_hash", sa.Text),
     _required("type", sa.Text),
+    _required("key", SortedText),
     _required("path", sa.Text),
     _required("title", sa.Text),
     _required("noindex", sa.Boolean),
     _required("parent_id", Id),
     _required("shard", sa.Text),
     _required("refs", sa.LargeBinary),
-    _required("related", sa.LargeBinary),
+    _required("neighbours", sa.Text),
     _required("lastmod", Time),
     _required("stale", sa.Boolean),  # its links or layout need wrapping again
-    _index("publications_parent", "parent_id", "target_id"),
+    _index("publications_parent", "parent_id", "target_id", "type", "key"),
     _index("publications_shard", "shard", "target_id"),
     _index("publications_stale", "target_id", "page_id", where="stale"),
 )

@@ -11,9 +11,8 @@ import yaml
 
 from seo_pipeline.content.slugs import slug
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.pages import page_key
+from seo_pipeline.domain.pages import MAX_KEY_LENGTH, page_key
 from seo_pipeline.sources import Table
-from seo_pipeline.stages.plan.reading import MAX_KEY_LENGTH
 
 TEMPLATE = "templates/item.html"
 

@@ -102,7 +102,7 @@ def show(tx: Transaction, page: Page) -> dict[str, Any]:
         and {**asdict(content), "sections": {**(content.sections or {}), **edited_sections(edit)}},
         "findings": [one._asdict() for one in reviews.findings_of(tx, [revision_id])[revision_id]],
         "rows": rows[:_MOST_ROWS_SHOWN],
-        "row_count": len(rows),
+        "row_count": given.get("size", len(rows)),
         "source": source_of(tx, record),
         "edit": edit and {"by": edit.by, "fields": sorted(edit.fields), "outdated": edit.outdated},
         "diff": _diff(published, content) if published and content else None,

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import pages
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.orchestration import names
@@ -27,7 +28,10 @@ class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
     def open(self, site: str | None = None) -> Iterator[Workspace]:
         """Faults that are the user's to mend leave it as a `Failure` that says only the cause."""
         try:
-            with open_workspace(Path(self.directory), site, create=True) as workspace:
+            with (
+                collecting_rarely(),
+                open_workspace(Path(self.directory), site, create=True) as workspace,
+            ):
                 yield workspace
         except (InputError, DestinationError) as error:
             raise Failure(str(error), allow_retries=False) from None

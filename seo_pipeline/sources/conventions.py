@@ -10,6 +10,9 @@ from seo_pipeline.sources import dates, numbers
 from seo_pipeline.sources.cells import PARSERS
 from seo_pipeline.sources.native import NativeNumber
 
+_ALWAYS_FITS = 19
+"""Fewer digits than this fit in 64 bits."""
+
 Scan = Callable[[], Iterator[tuple[str, list[str]]]]
 """Goes through the whole table again, giving runs of cells with their column's name."""
 
@@ -31,6 +34,8 @@ class Conventions:
         return partial(self._date, column) if kind == "date" else PARSERS[kind]
 
     def _number(self, column: str, parse: Callable[..., Any], text: str) -> Any:
+        if text.isascii() and text.isdigit() and len(text) < _ALWAYS_FITS:
+            return int(text)
         if type(text) is NativeNumber:
             return parse(text, ".")
         decimal: str | None = self._source.decimal

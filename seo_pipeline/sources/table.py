@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -16,6 +17,8 @@ from seo_pipeline.sources.native import NativeNumber
 
 BATCH_CELLS = 50_000
 _SHOWN_CHARACTERS = 60
+
+Parsers = Mapping[str, Callable[[str], Any]]
 
 
 class Batch(NamedTuple):
@@ -50,13 +53,20 @@ class Table(ABC):
 
     def rows(self, types: Mapping[str, ColumnType]) -> Iterator[Row]:
         """Every row from the first. Columns that `types` leaves out are text."""
+        return (row for (rows,) in self.rows_as([types]) for row in rows)
+
+    def rows_as(self, typings: Sequence[Mapping[str, ColumnType]]) -> Iterator[list[Iterator[Row]]]:
+        """One pass for several readers: for each batch, its rows as each of them types them."""
+        readers = [self._parsers(types) for types in typings]
+        return (self._typed(batch, readers) for batch in self.batches())
+
+    def _parsers(self, types: Mapping[str, ColumnType]) -> Parsers:
         for column in types:
             if column not in self.columns:
                 cause = f"there is no column {column!r}; {suggest(column, self.columns)}"
                 raise InputError(cause, self.name)
         conventions = Conventions(self._source, types, self._scan, self.semicolons)
-        parsers = {name: conventions.parser(name) for name in types if types[name] != "text"}
-        return (row for batch in self.batches() for row in self._typed(batch, parsers))
+        return {name: conventions.parser(name) for name in types if types[name] != "text"}
 
     def _scan(self) -> Iterator[tuple[str, list[str]]]:
         for batch in self.batches():
@@ -66,22 +76,28 @@ class Table(ABC):
                 cells = batch.cells[index]
                 yield name, cells if len(sound) == len(cells) else [cells[at] for at in sound]
 
-    def _typed(self, batch: Batch, parsers: Mapping[str, Callable[[str], Any]]) -> Iterator[Row]:
-        problems = [{"": batch.faults[n]} if n in batch.faults else {} for n in batch.numbers]
-        columns = []
-        for name, index in self._indexes.items():
-            given = _storable(name, batch.cells[index], problems)
-            columns.append(cells := clean(given))
-            if name in parsers:
-                _parse_in_place(name, parsers[name], given, cells, problems)
-        rows = zip(*columns, strict=True)
-        for number, values, found in zip(batch.numbers, rows, problems, strict=True):
-            yield Row(number, dict(zip(self.columns, values, strict=True)), found)
+    def _typed(self, batch: Batch, readers: Sequence[Parsers]) -> list[Iterator[Row]]:
+        flaws = [{"": batch.faults[n]} if n in batch.faults else {} for n in batch.numbers]
+        given = {
+            name: _storable(name, batch.cells[index], flaws)
+            for name, index in self._indexes.items()
+        }
+        texts = {name: clean(cells) for name, cells in given.items()}
+        typed: list[Iterator[Row]] = []
+        for parsers in readers:
+            columns, problems = dict(texts), list(map(dict.copy, flaws))
+            for name in filter(parsers.__contains__, texts):
+                columns[name] = _parsed(name, parsers[name], given[name], texts[name], problems)
+            pairs = map(zip, repeat(self.columns), zip(*columns.values(), strict=True))
+            typed.append(map(Row, batch.numbers, map(dict, pairs), problems))
+        return typed
 
 
 def clean(cells: list[str]) -> list[str | None]:
     """Text as typed, less surrounding spaces, in NFC. An empty cell is None."""
-    return [normalize("NFC", cell.strip()) or None for cell in cells]
+    if "".join(cells).isascii():
+        return [cell or None for cell in map(str.strip, cells)]
+    return [normalize("NFC", cell) or None for cell in map(str.strip, cells)]
 
 
 def _storable(column: str, cells: list[str], problems: list[dict[str, str]]) -> list[str]:
@@ -108,19 +124,21 @@ def _flaw(text: str) -> str | None:
     return None
 
 
-def _parse_in_place(
+def _parsed(
     column: str,
     parse: Callable[[str], Any],
     given: list[str],
-    cells: list[Any],
+    texts: list[str | None],
     problems: list[dict[str, str]],
-) -> None:
-    for index, text in enumerate(cells):
+) -> list[Any]:
+    cells: list[Any] = texts.copy()
+    for index, text in enumerate(texts):
         if text is not None:
             try:
                 cells[index] = parse(given[index] if type(given[index]) is NativeNumber else text)
             except ValueError as error:
                 problems[index].setdefault(column, f"{_excerpt(text)!r} {error}")
+    return cells
 
 
 def _excerpt(text: str) -> str:

@@ -27,10 +27,13 @@ from seo_pipeline.ledger.transaction import Transaction
 class File(NamedTuple):
     entry: Entry
     body: bytes
+    after: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, path: str, body: bytes, page_id: int, kind: str) -> "File":
-        return cls(Entry(path, digest(body), page_id, kind), body)
+    def of(
+        cls, path: str, body: bytes, page_id: int, kind: str, after: tuple[str, ...] = ()
+    ) -> "File":
+        return cls(Entry(path, digest(body), page_id, kind), body, after)
 
 
 class Intent(NamedTuple):
@@ -46,6 +49,8 @@ class Written(NamedTuple):
     """Written, perhaps, and not confirmed."""
     failures: dict[str, Failure]
     """By path."""
+    skipped: set[str]
+    """Not written, since they link to files that were not."""
 
 
 def identity_of(site: str, page: Page) -> str:
@@ -86,6 +91,7 @@ def document_of(file: File, known: Object | None) -> Document:
         entry.overwrite,
         entry.receipt,
         entry.identity,
+        file.after,
     )
 
 

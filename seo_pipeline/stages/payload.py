@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -13,13 +13,30 @@ from seo_pipeline.domain.rows import Values
 Context = dict[str, Any]
 
 
-def encode(
-    rows: bytes | list[bytes], parent: bytes | None, refs: Mapping[str, bytes | None]
-) -> bytes:
-    """Join parts that are JSON already. A group's `row` is its first, and is not stored twice."""
-    own = b'"row":' + rows if isinstance(rows, bytes) else b'"rows":[' + b",".join(rows) + b"]"
+class Counted(NamedTuple):
+    """A large group whose templates read only its first row and its size."""
+
+    first: bytes
+    size: int
+
+
+Rows = bytes | list[bytes] | Counted
+"""As JSON: a page's own row, or its group's."""
+
+
+def encode_rows(rows: Rows) -> bytes:
+    """A group's `row` is its first, and is not stored twice."""
+    if isinstance(rows, bytes):
+        return b'"row":' + rows
+    if isinstance(rows, Counted):
+        return b'"row":%b,"size":%d' % rows
+    return b'"rows":[%b]' % b",".join(rows)
+
+
+def encode(rows: Rows, parent: bytes | None, refs: Mapping[str, bytes | None]) -> bytes:
+    """Join parts that are JSON already."""
     named = b",".join(orjson.dumps(name) + b":" + (ref or b"null") for name, ref in refs.items())
-    return b'{%b,"parent":%b,"refs":{%b}}' % (own, parent or b"null", named)
+    return b'{%b,"parent":%b,"refs":{%b}}' % (encode_rows(rows), parent or b"null", named)
 
 
 def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
@@ -28,6 +45,8 @@ def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
     restore_dates(context.get("rows") or [context["row"]], page_type)
     if "rows" in context:
         context["row"] = context["rows"][0]
+    elif "size" in context:
+        context["rows"] = [None] * context.pop("size")
     others = [(context["parent"], page_type.parent)]
     others += [(context["refs"].get(name), ref) for name, ref in page_type.refs.items()]
     for facts, link in others:

@@ -17,6 +17,7 @@ from seo_pipeline.content.posts import PostLayout
 from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations import holds_files, open_destination
 from seo_pipeline.destinations.protocol import (
+    SKIPPED,
     Conflict,
     Destination,
     DestinationError,
@@ -156,11 +157,13 @@ class PublicSite:
             forced = [replace(documents[place], overwrite=True) for place in replaceable]
             for place, outcome in zip(replaceable, self.destination.put(forced), strict=True):
                 outcomes[place] = outcome
-        written = Written(intent.id, [], [], {})
-        for (entry, _), outcome in zip(intent.files, outcomes, strict=True):
+        written = Written(intent.id, [], [], {}, set())
+        for (entry, _, _), outcome in zip(intent.files, outcomes, strict=True):
             if isinstance(outcome, Held) and outcome.digest == entry.digest:
                 entry.receipt = outcome.receipt
                 written.confirmed.append(entry)
+            elif outcome is SKIPPED:
+                written.skipped.add(entry.path)
             else:
                 written.failures[entry.path] = failure_for(entry.path, outcome)
                 if isinstance(outcome, Held) or (isinstance(outcome, Refused) and outcome.partial):
@@ -215,7 +218,7 @@ class PublicSite:
         """A person's edit at the destination goes to review, and is no failure."""
         failed, edited = set(), set()
         with self.write() as tx:
-            for entry, _ in files:
+            for entry, _, _ in files:
                 failure = failures.get(entry.path)
                 if failure and failure.kind == FailureClass.NEEDS_REVIEW:
                     edited.add(entry.page_id)

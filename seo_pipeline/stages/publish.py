@@ -55,9 +55,10 @@ class Publisher(Handler):
         if leaving := [job for job in batch if job.kind == Kind.UNPUBLISH]:
             self._withdraw(leaving)
         if coming := [job for job in batch if job.kind != Kind.UNPUBLISH]:
-            self._publish(coming)
-        if self._public.in_doubt:
-            self._public.recover()
+            # Those that linked to a page that failed go again, linking only to published ones.
+            skipped = self._publish(coming, chained=self._public.destination.keeps_order)
+            if skipped:
+                self._publish(skipped, chained=False)
 
     def _withdraw(self, batch: Sequence[Job]) -> None:
         with self._public.write() as tx:
@@ -66,12 +67,12 @@ class Publisher(Handler):
             changes = confirmation.withdraw(tx, {job.page_id: job.id for job in held})
             _finish(tx, held, changes)
 
-    def _publish(self, batch: Sequence[Job]) -> None:
+    def _publish(self, batch: Sequence[Job], *, chained: bool) -> list[Job]:
         public = self._public
         with public.read() as tx:
             batch = queue.still_held(tx, self.lease, batch)
             wanted = publications_wanted(tx, batch)
-        wrapped = wrap(public, wanted)
+        wrapped = wrap(public, wanted, chained=chained)
         failures: dict[int, Failure] = {}
         files: dict[int, list[File]] = {}
         for job, (publication, _) in zip(batch, wanted, strict=True):
@@ -79,7 +80,7 @@ class Publisher(Handler):
             if isinstance(result, Wrapped):
                 entry = result.files[-1].entry
                 entry.publication, entry.links, entry.job_id = publication, result.links, job.id
-                entry.overwrite = job.overwrite
+                entry.overwrite, publication.neighbours = job.overwrite, result.neighbours
                 files[job.id] = result.files
             else:
                 failures[job.id] = failure_of(job, result)
@@ -93,8 +94,11 @@ class Publisher(Handler):
             queue.start(tx, batch)
             intent = public.intend(tx, [file for job in batch for file in files.get(job.id, ())])
         written = public.put(intent)
+        skipped = [job for job in batch if files[job.id][-1].entry.path in written.skipped]
+        if skipped:
+            batch = [job for job in batch if files[job.id][-1].entry.path not in written.skipped]
         for job in batch:
-            for file in files.get(job.id, ()):
+            for file in files[job.id]:
                 if file.entry.path in written.failures:
                     failures[job.id] = written.failures[file.entry.path]
 
@@ -112,6 +116,9 @@ class Publisher(Handler):
                 tx, [job for job in held if job.status == Status.READY_FOR_REVIEW], in_conflict=True
             )
             _finish(tx, [job for job in held if job.id not in failures], changes)
+        if public.in_doubt:
+            public.recover()
+        return skipped
 
 
 def publications_wanted(tx: Transaction, batch: Sequence[Job]) -> list[tuple[Publication, Content]]:
@@ -131,13 +138,13 @@ def publications_wanted(tx: Transaction, batch: Sequence[Job]) -> list[tuple[Pub
             revision_id=job.revision_id,
             content_hash=revision.hash,
             type=page.type,
+            key=page.key,
             path=page.path,
             title=content.title.replace("\x00", ""),
             noindex=content.noindex,
             parent_id=page.parent_id,
             shard=shards[job.partition_id],
             refs=[ref.to_page_id for ref in refs.get(page.id, ())],
-            related=was.related if was else [],
         )
         if page.pinned and was:  # a rollback restores content, and moves no URL
             publication.path, publication.parent_id = was.path, was.parent_id

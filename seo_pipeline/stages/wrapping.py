@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
+from operator import itemgetter
 from typing import NamedTuple, Protocol
 
 from seo_pipeline.content.layout import Layout, Surroundings
@@ -17,6 +18,7 @@ from seo_pipeline.ledger.objects import LIST, PAGE, State
 from seo_pipeline.ledger.publications import Label, reading_order, ref_link
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.files import File
+from seo_pipeline.stages.neighbours import Rings, digest_of_links
 
 
 class ReadableSite(Protocol):
@@ -36,12 +38,14 @@ class Wrapped(NamedTuple):
     """The further list pages, then the page that links to them."""
     links: list[str]
     """What the page points at, so that it can be found when one of those changes."""
+    neighbours: str
+    """For `Publication.neighbours`."""
 
 
 def wrap(
-    public: ReadableSite, batch: Sequence[tuple[Publication, Content]]
+    public: ReadableSite, batch: Sequence[tuple[Publication, Content]], *, chained: bool = False
 ) -> dict[int, Wrapped | PageError]:
-    """By page id."""
+    """By page id. `chained` lets a page link to earlier ones of the batch, and go `after` them."""
     own_links = {one.page_id: content_links(content.body, public.address) for one, content in batch}
     page_ids = list(own_links)
     with public.read() as tx:
@@ -51,17 +55,21 @@ def wrap(
         children = publications.children(tx, page_ids)
         referrers = publications.linking_to(tx, [ref_link(page_id) for page_id in page_ids])
         near = {*owners.values()}.union(*referrers.values())
-        near.update(*((one.parent_id, *one.related, *one.refs) for one, _ in batch))
+        near.update(*((one.parent_id, *one.refs) for one, _ in batch))
         labels = _with_ancestors(tx, near)
+        # A post has no neighbours: each new one would cost a request for six others.
+        rings = Rings(tx, [one for one, _ in batch if isinstance(public.layout, Layout)])
 
+    unwritten: set[str] = set()
     results: dict[int, Wrapped | PageError] = {}
     for one, content in batch:
         pointing_here = [labels[other] for other in referrers.get(ref_link(one.page_id), ())]
-        beside = dict.fromkeys([*one.refs, *one.related])
+        referred_to = _links((labels[other] for other in one.refs if other in labels), one)
+        beside = rings.neighbours_of(one)
         around = Surroundings(
             _links(_ancestors(one, labels), one),
             _links(children.get(one.page_id, ()), one),
-            _links((labels[other] for other in beside if other in labels), one),
+            list(dict.fromkeys([*referred_to, *sorted(beside, key=itemgetter(1))])),
             _links(sorted(pointing_here, key=reading_order), one),
         )
         moved, links = {}, [ref_link(other) for other in one.refs]
@@ -78,7 +86,11 @@ def wrap(
             results[one.page_id] = error
         else:
             files = [File.of(*further, one.page_id, LIST) for further in reversed(lists)]
-            results[one.page_id] = Wrapped([*files, File.of(path, body, one.page_id, PAGE)], links)
+            after = tuple(link.path for link in beside if link.path in unwritten)
+            files.append(File.of(path, body, one.page_id, PAGE, after))
+            results[one.page_id] = Wrapped(files, links, digest_of_links(beside))
+            if chained and rings.join(one):
+                unwritten.add(one.path)
     return results
 
 

@@ -16,8 +16,8 @@ SETTINGS = """
 listen_addresses = '127.0.0.1'
 port = {port}
 unix_socket_directories = ''
-fsync = off
-full_page_writes = off
+fsync = {durable}
+full_page_writes = {durable}
 max_connections = 200
 # Far from UTC, so that code which trusts the server's zone fails its tests.
 timezone = 'Asia/Kathmandu'
@@ -35,7 +35,7 @@ def find_binaries():
 class Postgres:
     """Running from when it is made until `stop`."""
 
-    def __init__(self):
+    def __init__(self, durable=False):
         self._binaries = find_binaries()
         self._numbers = count(1)
         # Not under pytest's temporary folder, which the postgres user cannot enter.
@@ -50,7 +50,7 @@ class Postgres:
         try:
             self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
             with (self._data / "postgresql.conf").open("a") as settings:
-                settings.write(SETTINGS.format(port=self.port))
+                settings.write(SETTINGS.format(port=self.port, durable=durable))
             self._run("pg_ctl", "start", "-w", "-l", self._log)
         except BaseException:
             self.stop()

@@ -65,10 +65,7 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
     config = site.config
     tables = reading.open_tables(site, snapshot)
     templates = {name: PageTemplates(config, name, snapshot.files) for name in config.page_types}
-    read = {
-        name: reading.read_pages(name, page_type, templates[name], tables[name])
-        for name, page_type in config.page_types.items()
-    }
+    read = reading.read_pages(config, templates, tables)
     summary = Summary({name: table.version for name, table in tables.items()})
     del tables
     destination = destination_identity(config)

@@ -1,7 +1,9 @@
 """A site's files and tables, read into the pages that they ask for."""
 
+import math
 import sys
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +11,7 @@ import orjson
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Project, Site
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.own import import_own_checks
 from seo_pipeline.content.column_names import column_names
 from seo_pipeline.content.layout import Layout
@@ -19,12 +22,14 @@ from seo_pipeline.content.usage import check_names
 from seo_pipeline.destinations import holds_files
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.hashing import compact_json, digest, digest_of
-from seo_pipeline.domain.pages import Page, cell_text, page_key
+from seo_pipeline.domain.pages import MAX_KEY_LENGTH, Page, cell_text, page_key
 from seo_pipeline.domain.rows import Row, Values
 from seo_pipeline.ledger.transaction import Snapshot
 from seo_pipeline.sources import Names, Table, open_table, source_version
+from seo_pipeline.stages.payload import Counted, Rows
 
-MAX_KEY_LENGTH = 500
+_KEPT_OF_COUNTED_GROUP = 100
+"""Up to here a group's rows are stored even if only counted, for a reviewer to see."""
 
 
 @dataclass(slots=True, eq=False)
@@ -34,7 +39,7 @@ class Wanted:
     type: str
     key: str
     row_number: int
-    rows: bytes | list[bytes] = b""
+    rows: Rows = b""
     parent_key: str | None = None
     ref_keys: tuple[str | None, ...] = ()
     partition_value: str | None = None
@@ -116,48 +121,92 @@ def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
 
 
 def read_pages(
-    name: str, page_type: PageType, templates: PageTemplates, table: Table
-) -> TypeReading:
-    reading = TypeReading()
-    members: dict[str, list[tuple[Any, ...]]] = {}
-    bad_members: dict[str, Wanted] = {}
-    duplicates: dict[str, list[int]] = {}
-    for row in table.rows(page_type.columns):
-        errors, included = _judge(row, page_type, templates)
+    config: SiteConfig, templates: Mapping[str, PageTemplates], tables: Mapping[str, Table]
+) -> dict[str, TypeReading]:
+    """By page type. Types that share a table share one pass over it."""
+    readers = {
+        name: _Reader(name, page_type, templates[name], tables[name].name)
+        for name, page_type in config.page_types.items()
+    }
+    for table in dict.fromkeys(tables.values()):
+        names = [name for name in readers if tables[name] is table]
+        for batch in table.rows_as([config.page_types[name].columns for name in names]):
+            for name, rows in zip(names, batch, strict=True):
+                for row in rows:
+                    readers[name].add(row)
+    return {name: reader.finish() for name, reader in readers.items()}
+
+
+class _Reader:
+    """Gathers one page type's rows into its pages."""
+
+    def __init__(self, name: str, page_type: PageType, templates: PageTemplates, table: str):
+        self._name = name
+        self._type = page_type
+        self._identity = page_type.identity
+        self._templates = templates
+        self._table = table
+        self._reading = TypeReading()
+        self._members: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self._sizes: Counter[str] = Counter()
+        self._most_kept = _KEPT_OF_COUNTED_GROUP if templates.only_counts_rows else math.inf
+        self._bad_members: dict[str, Wanted] = {}
+        self._duplicates: dict[str, list[int]] = {}
+
+    def add(self, row: Row) -> None:
+        errors, included = _judge(row, self._type, self._templates)
         if not (included or errors):
-            continue
-        key, unusable = _identify(row, page_type.identity)
-        place = f"{table.name}, row {row.number}"
+            return
+        key, unusable = _identify(row, self._identity)
         if key is None or "" in row.problems:  # a ragged row's cells may have slipped
-            reading.unplaced.append(row.values)
+            self._reading.unplaced.append(row.values)
         if key is None:
-            if included and (page_type.key or errors):
-                reading.problems.append(f"{place}: {_sentence(errors) or unusable}")
+            if included and (self._type.key or errors):
+                self._report(row, _sentence(errors) or unusable)
         elif errors:
-            located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
-            bad = Wanted(name, key, row.number, errors=located, excluded=not included)
-            if page_type.group_by:
-                bad_members[key] = bad
-                if included:
-                    reading.problems.append(f"{place}: {_sentence(errors)}; left out of {bad.name}")
-            else:
-                _add(reading.pages, bad, duplicates)
-        elif page_type.group_by:
-            order = [_sortable(row.values[column]) for column in page_type.order_by]
-            members.setdefault(key, []).append((*order, compact_json(row.values), row.number))
+            self._add_bad(row, key, errors, included)
+        elif self._type.group_by:
+            self._add_member(row, key)
         else:
-            wanted = Wanted(name, key, row.number, compact_json(row.values))
-            _add(reading.pages, _describe(wanted, row.values, page_type), duplicates)
-    for key, group in members.items():
-        group.sort()
-        wanted = Wanted(name, key, group[0][-1], [member[-2] for member in group])
-        reading.pages[key] = _describe(wanted, orjson.loads(wanted.first_row), page_type)
-    for key, bad in bad_members.items():
-        reading.pages.setdefault(key, bad)
-    for key, numbers in duplicates.items():
-        cause = f"{table.name}, rows {', '.join(map(str, numbers))}: each has the key {key!r}"
-        reading.pages[key] = Wanted(name, key, numbers[0], errors={"key": cause})
-    return reading
+            wanted = Wanted(self._name, key, row.number, compact_json(row.values))
+            _add(self._reading.pages, _describe(wanted, row.values, self._type), self._duplicates)
+
+    def _report(self, row: Row, cause: str) -> None:
+        self._reading.problems.append(f"{self._table}, row {row.number}: {cause}")
+
+    def _add_bad(self, row: Row, key: str, errors: dict[str, str], included: bool) -> None:
+        place = f"{self._table}, row {row.number}"
+        located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
+        bad = Wanted(self._name, key, row.number, errors=located, excluded=not included)
+        if not self._type.group_by:
+            _add(self._reading.pages, bad, self._duplicates)
+            return
+        self._bad_members[key] = bad
+        if included:
+            self._report(row, f"{_sentence(errors)}; left out of {bad.name}")
+
+    def _add_member(self, row: Row, key: str) -> None:
+        order = [_sortable(row.values[column]) for column in self._type.order_by]
+        group = self._members[key]
+        group.append((*order, compact_json(row.values), row.number))
+        self._sizes[key] += 1
+        if len(group) > self._most_kept:
+            group[:] = [min(group)]
+
+    def finish(self) -> TypeReading:
+        pages = self._reading.pages
+        for key, group in self._members.items():
+            group.sort()
+            wanted = Wanted(self._name, key, group[0][-1], [member[-2] for member in group])
+            if self._sizes[key] > len(group):
+                wanted.rows = Counted(wanted.first_row, self._sizes[key])
+            pages[key] = _describe(wanted, orjson.loads(wanted.first_row), self._type)
+        for key, bad in self._bad_members.items():
+            pages.setdefault(key, bad)
+        for key, numbers in self._duplicates.items():
+            cause = f"{self._table}, rows {', '.join(map(str, numbers))}: each has the key {key!r}"
+            pages[key] = Wanted(self._name, key, numbers[0], errors={"key": cause})
+        return self._reading
 
 
 def _judge(row: Row, page_type: PageType, templates: PageTemplates) -> tuple[dict[str, str], bool]:
@@ -176,7 +225,7 @@ def _sentence(errors: dict[str, str]) -> str:
 def _identify(row: Row, columns: Sequence[str]) -> tuple[str | None, str]:
     """The row's key, or why it has none."""
     key = _key_in(row.values, columns)
-    if key is None or any(column in row.problems for column in columns):
+    if key is None or (row.problems and any(column in row.problems for column in columns)):
         return None, f"the key ({', '.join(columns)}) is empty"
     if len(key) > MAX_KEY_LENGTH or "\x00" in key:
         return None, f"the key is over {MAX_KEY_LENGTH} characters or holds a NUL"
@@ -184,6 +233,8 @@ def _identify(row: Row, columns: Sequence[str]) -> tuple[str | None, str]:
 
 
 def _key_in(values: Values, columns: Sequence[str]) -> str | None:
+    if len(columns) == 1 and type(only := values.get(columns[0])) is str:
+        return only
     parts = [values.get(column) for column in columns]
     return None if None in parts else page_key(parts)
 

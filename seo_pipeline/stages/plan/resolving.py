@@ -75,8 +75,7 @@ class Resolver:
             wanted.path, wanted.wanted_path = known.path, known.wanted_path
         self._check_parent(wanted)
         templates = self._templates[wanted.type]
-        rows = wanted.rows if isinstance(wanted.rows, bytes) else b"".join(wanted.rows)
-        parts = [self._type_hashes[wanted.type], rows]
+        parts = [self._type_hashes[wanted.type], payload.encode_rows(wanted.rows)]
         if wanted.errors or wanted.blocked:
             wanted.input_hash = digest(
                 b"".join(parts) + orjson.dumps([wanted.errors, wanted.blocked])

@@ -9,6 +9,7 @@ revision = "0001"
 down_revision = None
 
 Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+SortedText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def _where(condition: str) -> dict[str, Any]:
@@ -332,18 +333,21 @@ def upgrade() -> None:
         sa.Column("revision_id", Id, nullable=False),
         sa.Column("content_hash", sa.Text(), nullable=False),
         sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("key", SortedText, nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("title", sa.Text(), nullable=False),
         sa.Column("noindex", sa.Boolean(), nullable=False),
         sa.Column("parent_id", Id, nullable=False),
         sa.Column("shard", sa.Text(), nullable=False),
         sa.Column("refs", sa.LargeBinary(), nullable=False),
-        sa.Column("related", sa.LargeBinary(), nullable=False),
+        sa.Column("neighbours", sa.Text(), nullable=False),
         sa.Column("lastmod", sa.Double(), nullable=False),
         sa.Column("stale", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("page_id", "target_id"),
     )
-    op.create_index("seo_publications_parent", "seo_publications", ["parent_id", "target_id"])
+    op.create_index(
+        "seo_publications_parent", "seo_publications", ["parent_id", "target_id", "type", "key"]
+    )
     op.create_index("seo_publications_shard", "seo_publications", ["shard", "target_id"])
     op.create_index(
         "seo_publications_stale", "seo_publications", ["target_id", "page_id"], **_where("stale")
