@@ -42,10 +42,10 @@ def decode(
     marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
     encoding = marked or encoding or _guess_encoding(data)
     try:
-        text = _unify_line_ends(data.decode(encoding)).removeprefix("\ufeff")
+        text = unify_line_ends(data.decode(encoding)).removeprefix("\ufeff")
     except UnicodeError as error:
         before = data[: getattr(error, "start", 0)].decode(encoding, "replace")
-        line = _unify_line_ends(before).count("\n") + 1
+        line = unify_line_ends(before).count("\n") + 1
         raise InputError(f"the file is not valid {encoding}; {remedy}", file, line) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -53,7 +53,7 @@ def decode(
     return text
 
 
-def _unify_line_ends(text: str) -> str:
+def unify_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

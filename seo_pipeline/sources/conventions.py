@@ -32,7 +32,7 @@ class Conventions:
 
     def _number(self, column: str, parse: Callable[..., Any], text: str) -> Any:
         if type(text) is NativeNumber:
-            return parse(text, ".")
+            return parse(text.plain, ".")
         decimal: str | None = self._source.decimal
         if decimal is None and numbers.is_ambiguous(text):
             decimal = self._decimal(column, text)

@@ -6,16 +6,29 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
+from seo_pipeline.config.text import unify_line_ends
+
 
 class NativeNumber(str):
     """The text of a real number, whose point is a decimal point whatever the source's settings."""
 
-    __slots__ = ()
+    __slots__ = ("_plain",)
+    _plain: str
+
+    @property
+    def plain(self) -> str:
+        """Its value, without the format that a workbook shows it in."""
+        return getattr(self, "_plain", self)
+
+    def shown_as(self, text: str) -> "NativeNumber":
+        shown = NativeNumber(text)
+        shown._plain = self
+        return shown
 
 
 def as_text(value: object) -> str:
     if type(value) is str:
-        return value
+        return unify_line_ends(value)
     match value:
         case None:
             return ""

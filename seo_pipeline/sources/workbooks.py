@@ -4,9 +4,10 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -23,27 +24,49 @@ from seo_pipeline.sources.headers import (
     matches,
 )
 from seo_pipeline.sources.held import HeldTable
-from seo_pipeline.sources.native import as_text
+from seo_pipeline.sources.native import NativeNumber, as_text
 from seo_pipeline.sources.table import Table
+from seo_pipeline.sources.xlsx_details import RowDetails, column_number, sheet_details
 
 Rows = Iterator[tuple[int, list[str]]]
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>')
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_DAMAGE = (
+    CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError, KeyError,
+    ValueError,
+)  # fmt: skip
 
 
 def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Table:
     try:
         _check_size(data, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, rows = _choose_sheet(book, path, source, names)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        sheet, rows, details = _choose_sheet(book, data, path, source, names)
+    except _DAMAGE as error:
         raise InputError(f"the file cannot be read as a workbook: {error}", path) from None
     (line, header) = next(rows)
     positions = column_positions(header, path, line)
     body = (row for row in rows if row[1] != header or len(positions) == 1)
-    table = HeldTable(f"{path}, sheet {sheet}", source, names, positions, body)
+    faults = _uncalculated(details, positions, names)
+    table = HeldTable(f"{path}, sheet {sheet}", source, names, positions, body, faults)
     table.sheet = sheet
     return table
+
+
+def _uncalculated(
+    details: Mapping[int, RowDetails], positions: Mapping[str, int], names: Names
+) -> dict[int, str]:
+    """The fault of each row in which the site would take a formula for an empty cell."""
+    used = set(map(fold, names.certain | names.possible))
+    columns = {at: name for name, at in positions.items() if not used or fold(name) in used}
+    return {
+        number: f"{columns[at]!r} is a formula with no saved result; "
+        "open the workbook in a spreadsheet program and save it"
+        for number, row in details.items()
+        for at in row.uncalculated
+        if at in columns
+    }
 
 
 def _check_size(data: bytes, path: Path) -> None:
@@ -60,8 +83,7 @@ def _check_size(data: bytes, path: Path) -> None:
                 columns.add(cell[1])
                 height = max(height, int(cell[2]))
             last = max(columns, key=lambda letters: (len(letters), letters), default=b"")
-            width = sum((letter - 64) * 26**place for place, letter in enumerate(last[::-1]))
-            if width * height > limits.MAX_SHEET_CELLS:
+            if column_number(last.decode()) * height > limits.MAX_SHEET_CELLS:
                 raise InputError(
                     f"a sheet reaches {last.decode()}{height}, which is over the limit of "
                     f"{limits.MAX_SHEET_CELLS:,} cells; clear any stray cell, or save it as CSV",
@@ -70,9 +92,9 @@ def _check_size(data: bytes, path: Path) -> None:
 
 
 def _choose_sheet(
-    book: CalamineWorkbook, path: Path, source: Source, names: Names
-) -> tuple[str, Rows]:
-    """The sheet's name, and its rows from the header on."""
+    book: CalamineWorkbook, data: bytes, path: Path, source: Source, names: Names
+) -> tuple[str, Rows, dict[int, RowDetails]]:
+    """The sheet's name, its rows from the header on, and their details."""
     sheets = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
     if source.sheet is None:
         candidates = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible]
@@ -83,13 +105,14 @@ def _choose_sheet(
         if not candidates:
             cause = f"there is no sheet {source.sheet!r}; {suggest(source.sheet, known)}"
             raise InputError(cause, path)
-    found: dict[str, Rows] = {}
+    found: dict[str, tuple[Rows, dict[int, RowDetails]]] = {}
     fits: dict[str, int] = {}
     for name in candidates:
-        rows = _rows(book, name)
+        details = sheet_details(data, name)
+        rows = _rows(book, name, details)
         if first := list(islice(rows, SEARCHED_ROWS)):
             first = first[find_header([cells for _, cells in first], names) :]
-            found[name] = chain(first, rows)
+            found[name] = chain(first, rows), details
             # With no names to go by, a table outranks a sheet of notes.
             header = first[0][1]
             fits[name] = matches(header, names) if names.certain else sum(map(bool, header))
@@ -99,16 +122,27 @@ def _choose_sheet(
     if len(best) > 1 and names.certain:
         cause = f"the table may be in any of {', '.join(map(repr, best))}; set the source's `sheet`"
         raise InputError(cause, path)
-    return best[0], found[best[0]]
+    return best[0], *found[best[0]]
 
 
-def _rows(book: CalamineWorkbook, name: str) -> Rows:
+def _rows(book: CalamineWorkbook, name: str, details: Mapping[int, RowDetails]) -> Rows:
     for number, values in enumerate(
         book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1
     ):
         cells = [as_text(_as_shown(value)) for value in values]
+        if number in details:
+            _add_details(cells, details[number])
         if any(map(str.strip, cells)):
             yield number, cells
+
+
+def _add_details(cells: list[str], details: RowDetails) -> None:
+    for at, text in enumerate(cells):
+        if at in details.errors:
+            cells[at] = details.errors[at]
+        elif at in details.formats and _NUMBER.fullmatch(text):
+            shown = details.formats[at](float(text))
+            cells[at] = NativeNumber(text).shown_as(shown) if shown else text
 
 
 def _as_shown(value: object) -> object:
