@@ -22,6 +22,8 @@ Cells = dict[str, list[str | None]]
 _KEY_WORDS = ("id", "key", "sku", "uuid", "ident", "identifier", "slug", "code", "isbn", "ref")
 _NAME_WORDS = ("name", "title", "label", "headline", "nom", "nombre", "nome", "titel", "naam")
 _MEASURE = re.compile(r"[-+]?[0-9]*[.,][0-9]+")
+_AMOUNT = re.compile(r"[-+$€£ ]*[0-9][0-9.,' ]*[%$€£]?")
+_SHORT_CODE = re.compile(r"[A-Z]{2,3}")
 _WORDY = re.compile(r"(?!https?://|[\[{]).*[^\W\d_]{2}")
 _LONGEST_NAME = 150
 _PAIRED_COLUMNS = 8
@@ -77,8 +79,9 @@ def _as_name(column: str, cells: list[str | None]) -> tuple[object, ...]:
     variety = round(len(wordy) / max(1, len(cells)), 1)
     called = _called(column, _NAME_WORDS)
     # `country_name` holds a name, but not this row's, and so it repeats.
-    named = called if called[0] == 2 or variety >= 0.5 else (0, 0)
-    return named, bool(wordy), not _called(column, _KEY_WORDS)[0], variety
+    named = called if (called[0] == 2 and (any(cells) or not cells)) or variety >= 0.5 else (0, 0)
+    coded = _called(column, _KEY_WORDS)[0] or all(map(_SHORT_CODE.fullmatch, wordy))
+    return named, bool(wordy), not coded, variety
 
 
 def _find_key(cells: Cells, name: str, place: str) -> tuple[list[str], bool]:
@@ -98,15 +101,24 @@ def _find_key(cells: Cells, name: str, place: str) -> tuple[list[str], bool]:
     full = [column for column in usable if None not in cells[column]]
     # A price or a latitude may be unique today, but it changes, and its page would go with it.
     steady = [c for c in full if not any(_MEASURE.fullmatch(cell or "") for cell in cells[c])]
-    few = steady[:_PAIRED_COLUMNS]
-    singles = [(column,) for column in steady]
-    last = [*((column,) for column in full if column not in steady), tuple(full)]
+    # So does a population. A year may still help to tell rows apart, but it comes last.
+    amounts = [column for column in steady if _holds_amounts(column, cells)]
+    singles = [(column,) for column in steady if column not in amounts]
+    few = sorted(steady, key=lambda column: column in amounts)[:_PAIRED_COLUMNS]
+    last = [*((column,) for column in full if (column,) not in singles), tuple(full)]
     for columns in chain(singles, combinations(few, 2), combinations(few, 3), last):
         if columns and len(set(keys(columns))) == len(cells[name]) and fits(columns):
             return list(columns), True
     widest = max(usable, key=lambda column: (column in full, len(set(cells[column]) - {None})))
     present = keys((widest,))
     return [widest], len(set(present)) == len(present)
+
+
+def _holds_amounts(column: str, cells: Cells) -> bool:
+    """Numbers are taken for identifiers only in the first column, or under a name that says so."""
+    if column == next(iter(cells)) or _called(column, (*_KEY_WORDS, "no", "nr", "number"))[0]:
+        return False
+    return all(_AMOUNT.fullmatch(cell or "") for cell in cells[column])
 
 
 def settings(outline: Outline, file: str, sheet: str | None) -> str:

@@ -127,4 +127,6 @@ def _find_delimiter(data: bytes, path: Path, names: Names) -> str:
         agreeing = sum(1 if len(row) == width else -1 for row in rows)
         return matches(rows[0], names), width > 1, agreeing if width > 1 else 0, width
 
-    return max("\t" if path.suffix.lower() in (".tsv", ".tab") else ",;\t|", key=fit)
+    if path.suffix.lower() in (".tsv", ".tab"):  # only the site's names outweigh the extension
+        return max("\t,;|", key=lambda delimiter: fit(delimiter)[0])
+    return max(",;\t|", key=fit)

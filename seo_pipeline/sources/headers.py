@@ -14,6 +14,7 @@ SEARCHED_ROWS = 30
 """The header is among this many rows that are not blank."""
 
 _GAPS = re.compile(r"[\s_-]+")
+_NUMERIC = re.compile(r"[0-9][-0-9.,/: ]*")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
 
 
@@ -42,13 +43,22 @@ def find_header(rows: Sequence[Sequence[str]], names: Names) -> int:
 
 def _after_titles(rows: Sequence[Sequence[str]]) -> int:
     filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    widths = Counter(map(len, filled))
-    usual = max(widths, key=lambda width: (widths[width] > 1, width))
-    for index, cells in enumerate(filled):
-        if 2 * len(cells) > usual:
-            # A number starts a row of data, so the narrow row above it was the header after all.
-            return index - 1 if index and cells[0][0].isdigit() else index
-    return 0
+    usual = _usual(map(len, filled))
+    first = next((at for at, cells in enumerate(filled) if 2 * len(cells) > usual), 0)
+    if first and _NUMERIC.fullmatch(filled[first][0]):
+        return first - 1  # a number starts a row of data, so the narrow row was the header
+    # Notes such as "Exported by, Ann" can be nearly as wide as the table below them.
+    extents = [max((at for at, c in enumerate(row) if c.strip()), default=0) for row in rows]
+    reach = _usual(extents)
+    full = next(at for at, extent in enumerate(extents) if extent >= reach)
+    numeric = [any(map(_NUMERIC.fullmatch, cells)) for cells in filled[full : full + 2]]
+    return full if full > first and numeric == [False, True] else first
+
+
+def _usual(sizes: Iterable[int]) -> int:
+    """The largest that occurs twice, or else the largest."""
+    counts = Counter(sizes)
+    return max(counts, key=lambda size: (counts[size] > 1, size))
 
 
 def column_positions(cells: Sequence[str], place: Path | str, line: int | None) -> dict[str, int]:

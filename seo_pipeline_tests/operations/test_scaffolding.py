@@ -23,6 +23,18 @@ from seo_pipeline_tests.support.tables import FORMS
             ["service", "city"],
             "service",
         ),
+        (
+            "city,state,people\nSalem,OR,177\nSalem,MA,44\nBend,OR,99",
+            ["city", "state"],
+            "city",
+        ),
+        ("city,state\nSalem,OR\nSalem,MA\nAustin,TX", ["state"], "city"),
+        ("land,year,sum\nPeru,2020,5\nPeru,2021,6\nChad,2020,7", ["land", "year"], "land"),
+        ("name,Part No.\nNut,1\nNut,2", ["Part No."], "name"),
+        ("id,name,product\n1,,Nut\n2,,Bolt", ["id"], "product"),
+        ("Sales\n2024 rank,name,city\n1,Nut,Ely\n2,Bolt,Rye", ["name"], "name"),
+        ("By,Ann\nOn,2024-01-01\n\nid,name,city\n1,Nut,Ely\n2,Bolt,Rye", ["id"], "name"),
+        ("id,name,\nA,Nut,old\nB,Bolt,new\nC,Tap,new\nD,Cap,", ["id"], "name"),
         ("name,code\n", ["code"], "name"),
     ],
 )

@@ -50,6 +50,7 @@ def test_rows_have_their_true_lines(table, encoding, line_end):
         ("sep=|\na|b\nЯр|1,5\n", {}),
         ("a\tb\nЯр\t1,5\n", {"delimiter": "tab"}),
         ("a\tb\nЯр\t1,5\n", {"path": "t.tsv"}),
+        ("a;b\nЯр;1,5\n", {"path": "t.tsv", "names": "ab"}),
         ("a:b\nЯр:1,5\n".encode("cp1251"), {"delimiter": ":", "encoding": "cp1251"}),
         ("Rivers, by length\nExported today\n\na;b\nЯр;1,5\n", {}),
         ("Rivers;2024\n A ;B\nЯр;1,5\n A ;B\n", {"names": "ab"}),
