@@ -1,15 +1,18 @@
 """The same table gives the same rows and pages, whichever form it comes in."""
 
 import csv
+import re
+import shutil
+from contextlib import closing
 from datetime import date, datetime
 from decimal import Decimal
-from itertools import islice
 from unicodedata import normalize
 
 import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +21,7 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import Names, limits, open_table, source_version
 from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.outcomes import timeless
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.tables import FORMS
 
@@ -28,24 +32,95 @@ def read(directory, source, header=(), types=None):
     return list(table.rows(types or {}))
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_the_sample_gives_the_same_rows(tmp_path, form):
+def airports():
     with (example_directory() / "airports.csv").open(encoding="utf-8", newline="") as file:
-        header, *rows = islice(csv.reader(file), 200)
-    # As a data frame holds them: with an empty cell among them, whole numbers are floats.
+        header, *rows = csv.reader(file)
+    return header, rows
+
+
+def as_held(form, header, rows):
+    """As a data frame holds them: with an empty cell among them, whole numbers are floats."""
     numeric = {"id": int, "latitude_deg": float}
     if form not in ("csv", "tsv", "sep", "messy"):
         numeric["elevation_ft"] = float
-    typed = [
+    return [
         [numeric.get(name, str)(x) if x else None for name, x in zip(header, row, strict=True)]
         for row in rows
     ]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_sample_gives_the_same_rows(tmp_path, form):
+    header, rows = airports()
+    rows = rows[:200]
     types = {"latitude_deg": "number", "runways_json": "json"}
     clean = read(example_directory(), {"path": "airports.csv"}, types=types)[: len(rows)]
-    found = read(tmp_path, FORMS[form](tmp_path, header, typed), header, types)
-    for one, expected in zip(found, clean, strict=True):
+    source = FORMS[form](tmp_path, header, as_held(form, header, rows))
+    for one, expected in zip(read(tmp_path, source, header, types), clean, strict=True):
         latitude = pytest.approx(expected.values["latitude_deg"], rel=1e-14)
         assert (one.values, one.problems) == (expected.values | {"latitude_deg": latitude}, {})
+
+
+def awkward_airports():
+    """The first airport with each kind of cell that readers get wrong, in Western letters."""
+    header, rows = airports()
+    rows = [row for row in rows if max("".join(row)) <= "ÿ"]
+    kinds = [
+        ("iso_country", "NA"),
+        ("continent", "NA"),
+        ("name", ".*[éãü].*"),
+        ("name", '.*".*'),
+        ("name", ".*[&'].*"),
+        ("municipality", ".*,.*"),
+        ("municipality", ""),
+        ("elevation_ft", ""),
+        ("elevation_ft", "-.*"),
+    ]
+    chosen = (
+        next(at for at, row in enumerate(rows) if re.fullmatch(cell, row[header.index(column)]))
+        for column, cell in kinds
+    )
+    return header, [rows[at] for at in sorted(set(chosen))]
+
+
+def example_site(directory, source):
+    """The files that the example's settings and templates make of another source."""
+    shutil.copytree(example_directory() / "templates", directory / "templates")
+    config = yaml.safe_load((example_directory() / "site.yaml").read_text(encoding="utf-8"))
+    for page_type in config["page_types"].values():
+        page_type |= {"source": source, "review": "none"}
+    (directory / "site.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    with closing(Driver(directory)) as driver:
+        driver.run()
+        assert set(driver.statuses()) == {"succeeded"}
+    return timeless(directory / "public")
+
+
+@pytest.fixture(scope="module")
+def clean_site(tmp_path_factory):
+    directory, (header, rows) = tmp_path_factory.mktemp("clean"), awkward_airports()
+    files = example_site(directory, FORMS["csv"](directory, header, rows))
+    assert len([name for name in files if name.count("/") == 3]) == len(rows)
+    assert any(b'"addressCountry":"NA"' in body for body in files.values())
+    return files
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form != "csv"])
+def test_the_sample_gives_the_same_pages(tmp_path, clean_site, form):
+    header, rows = awkward_airports()
+    source = FORMS[form](tmp_path, header, as_held(form, header, rows))
+    assert example_site(tmp_path, source) == clean_site
+
+
+def test_the_sample_as_a_german_excel_saves_it_gives_the_same_pages(tmp_path, clean_site):
+    header, rows = awkward_airports()
+    for column in ("latitude_deg", "longitude_deg", "elevation_ft", "longest_runway_ft"):
+        at = header.index(column)
+        for row in rows:
+            row[at] = row[at] and f"{Decimal(row[at]):,}".translate(str.maketrans(",.", ".,"))
+    with (tmp_path / "t.csv").open("w", encoding="cp1252", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([header, *rows])
+    assert example_site(tmp_path, {"path": "t.csv", "decimal": ","}) == clean_site
 
 
 def test_a_workbook_with_other_headers_and_a_query_give_the_same_pages(tmp_path):
@@ -83,6 +158,12 @@ def test_any_text_is_read_back(tmp_path, form):
         assert [list(row.values.values()) for row in found] == list(filter(any, expected))
 
     check()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_windows_line_break_in_a_cell_is_one_line_break(tmp_path, form):
+    (row,) = read(tmp_path, FORMS[form](tmp_path, ["x", "y"], [["a\r\nb", "c"]]), "xy")
+    assert row.values["x"] == "a\nb"
 
 
 @pytest.mark.parametrize("form", ["xlsx", "json", "parquet"])

@@ -57,6 +57,12 @@ def test_lastmod_follows_content_and_not_layout_or_links(project, driver):
     publish(project, driver)
     newer = {path for path, lastmod in listed(project).items() - before.items()}
     assert newer == {"/region-1/", "/region-1/town-13/"}
+    before = listed(project)
+    driver.pass_time(60)
+    project.rows[0]["population"] = 7
+    project.rows.reverse()
+    publish(project, driver)
+    assert {path for path, _ in listed(project).items() - before.items()} == {"/region-1/town-1/"}
 
 
 @on_sqlite
@@ -74,6 +80,16 @@ def test_cells_show_as_typed(project, driver):
         page = LexborHTMLParser(html(project, f"/tools/nuts&bolts/größe/{number}/"))
         assert page.css_first("h1").text() == typed
         assert json.loads(page.css_first("script").text())["name"] == typed
+
+
+@on_sqlite
+def test_zero_shows_and_an_empty_cell_does_not(project, driver):
+    project.write("templates/town.html", "<h1>{{ row.population }}|{{ row.notes }}</h1>")
+    shown = {"0": "0", "": "", "12": "12", "13.0": "13"}
+    project.rows = [town(number, population=cell) for number, cell in enumerate(shown)]
+    publish(project, driver)
+    for number, text in enumerate(shown.values()):
+        assert f"<h1>{text}|</h1>" in html(project, f"/region-1/town-{number}/")
 
 
 @on_sqlite
@@ -97,6 +113,12 @@ def test_the_sitemap_names_only_indexable_pages_and_current_shards(project, driv
     assert set(listed(project)) == {"/", "/region-1/", "/region-1/town-0/", "/region-1/moved/"}
     shards = {path.name for path in project.public.glob("sitemap-town*")}
     assert shards == {"sitemap-town-0.xml", "sitemap-town-2.xml"}
+    project.config["page_types"]["town"]["review"] = "all"
+    project.rows.append(town(4))
+    before = set(listed(project))
+    publish(project, driver)
+    assert driver.job("town/4").status == "ready_for_review"
+    assert set(listed(project)) == before
 
 
 @on_sqlite

@@ -15,6 +15,7 @@ from seo_pipeline.operations.spending import estimate, model_status
 from seo_pipeline.stages.plan.planner import preview
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 KEY = "sk-test-0123456789abcdef"
 DAY = 86400
@@ -149,6 +150,18 @@ def test_throttling_costs_no_attempt_and_slows_everyone(project, driver, server)
     assert driver.statuses() == {"succeeded": 15}
     assert spent(driver)["throttled"] == len(server.calls) - 12 > 0
     assert spent(driver)["share_of_limit"] < 1
+
+
+@on_sqlite
+def test_a_refusal_with_nonsense_headers_is_followed_by_a_wait(project, driver, server):
+    project.rows = project.rows[:1]
+    project.save()
+    nonsense = Fault(status=429, headers={"x-ratelimit-remaining-requests": "-1"})
+    server.script = lambda prompt, number: nonsense if number <= 2 else None
+    driver.run()
+    first, second, third = (call.time for call in server.calls)
+    assert second - first > 0.4
+    assert third - second > 0.9
 
 
 @pytest.mark.parametrize("fault", ["wrong key", "no key", "no credit"])
