@@ -13,13 +13,15 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.filters import all_filters, blank
+from seo_pipeline.content.loop_limit import loop_items
 
 MAX_RENDERED = 10_000_000
 TOO_LARGE = f"the page is over the limit of {MAX_RENDERED:,} characters"
 BUILTIN_PREFIX = "seo-pipeline/"
 _BUILTIN_FOLDER = Path(__file__).with_name("builtin")
-# No template can spell this name; only `_Generator` applies it.
+# No template can spell these names; only `_Generator` applies them.
 _BLANK_FILTER = "<blank>"
+_LOOP_FILTER = "<loop>"
 
 
 def environment(files: Mapping[str, str], *, html: bool) -> Environment:
@@ -67,18 +69,18 @@ def _builtin_templates() -> dict[str, str]:
 
 
 class _Generator(CodeGenerator):
-    """Compiles `~` and `for` so that an empty cell is no text and no items."""
+    """Compiles `~` and `for` so that an empty cell is no text and no items, and loops count."""
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
         for concat in list(node.find_all(nodes.Concat)):
-            concat.nodes = [self._blanked(part) for part in concat.nodes]
+            concat.nodes = [self._filtered(part, _BLANK_FILTER) for part in concat.nodes]
         for loop in list(node.find_all(nodes.For)):
-            loop.iter = self._blanked(loop.iter)
+            loop.iter = self._filtered(loop.iter, _LOOP_FILTER)
         super().visit_Template(node, frame)
 
-    def _blanked(self, node: nodes.Node) -> nodes.Filter:
+    def _filtered(self, node: nodes.Node, name: str) -> nodes.Filter:
         place = {"lineno": node.lineno, "environment": self.environment}
-        return nodes.Filter(node, _BLANK_FILTER, [], [], None, None, **place)
+        return nodes.Filter(node, name, [], [], None, None, **place)
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -97,7 +99,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         )
         self._files = files
         self._joined: dict[tuple[str, str], str] = {}
-        self.filters = all_filters() | {_BLANK_FILTER: blank}
+        self.filters = all_filters() | {_BLANK_FILTER: blank, _LOOP_FILTER: loop_items}
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str}
         # Random, like the `random` filter.
         del self.globals["lipsum"]

@@ -13,6 +13,7 @@ from jinja2 import Environment, Template, UndefinedError
 from markupsafe import Markup
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.loop_limit import LoopLimit
 from seo_pipeline.content.markdown import section_html
 from seo_pipeline.content.reads import Read, reads_of
 from seo_pipeline.content.safe_links import without_script_urls
@@ -229,11 +230,12 @@ class PageTemplates:
 def _render(template: Template, context: Context) -> str:
     """Piece by piece, so that a runaway loop is stopped at the limit and not at its end."""
     pieces, size = [], 0
-    for piece in template.generate(context):
-        size += len(piece)
-        if size > MAX_RENDERED:
-            raise ValueError(TOO_LARGE)
-        pieces.append(piece)
+    with LoopLimit():
+        for piece in template.generate(context):
+            size += len(piece)
+            if size > MAX_RENDERED:
+                raise ValueError(TOO_LARGE)
+            pieces.append(piece)
     return "".join(pieces)
 
 
