@@ -17,6 +17,11 @@ _MARKS = (
 )
 # Western text has accents here and there; whole words of high bytes are another script.
 _OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{5}")
+# Mac and Central European text, read as Western, has capitals and symbols inside its words:
+# CafŽ, MŸller, Wroc³aw. A cubic metre, m³, is no such word.
+_OTHER_LATIN = re.compile(
+    rb"[a-z][\x8a\x8c\x8e\x9f]|(?!m\xb3)[A-Za-z][\x87-\x89\x8b\x9f\xb3\xb9\xbe][a-z]"
+)
 
 
 def read_text(path: Path) -> str:
@@ -70,6 +75,7 @@ def _guess_encoding(data: bytes) -> str:
         bad_bytes = len(data) - len(readable.encode())
         good_characters = len(readable) - len(readable.encode("ascii", "ignore"))
         # Reading damaged UTF-8 as Windows-1252 would garble every accent in it.
-        if bad_bytes > 4 * good_characters and not _OTHER_SCRIPT.search(data):
+        damaged = bad_bytes <= 4 * good_characters
+        if not (damaged or _OTHER_SCRIPT.search(data) or _OTHER_LATIN.search(data)):
             return "windows-1252"
     return "utf-8"

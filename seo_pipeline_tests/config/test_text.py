@@ -15,6 +15,12 @@ def test_any_editor_gives_the_same_text(tmp_path, encoding, line_end):
     assert read_text(tmp_path / "a") == TEXT
 
 
+def test_western_text_with_rare_letters_and_symbols_is_not_refused(tmp_path):
+    text = "Škoda, Œuvre, cœur, Žižek, L'HAŸ, 5 m³h, 2¾in, l’été—là, ¿Qué?, Acme™s, US£5"
+    (tmp_path / "a").write_bytes(text.encode("cp1252"))
+    assert read_text(tmp_path / "a") == text
+
+
 def test_accents_are_composed(tmp_path):
     (tmp_path / "a").write_bytes("Cafe\u0301".encode())
     assert read_text(tmp_path / "a") == "Caf\u00e9"
@@ -22,7 +28,15 @@ def test_accents_are_composed(tmp_path):
 
 @pytest.mark.parametrize(
     "data",
-    ["Café\n".encode() + b"\xe9", "city\nМосква".encode("cp1251"), b"a\n\x81", b"some\ntext\0 x"],
+    [
+        "Café\n".encode() + b"\xe9",
+        "city\nМосква".encode("cp1251"),
+        b"a\n\x81",
+        b"some\ntext\0 x",
+        "city\nWrocław".encode("cp1250"),
+        "name\nCafé".encode("mac-roman"),
+        "city\nMálaga".encode("mac-roman"),
+    ],
 )
 def test_what_would_be_garbled_is_refused_with_its_line(tmp_path, data):
     (tmp_path / "a").write_bytes(data)
