@@ -37,7 +37,7 @@ class Conventions:
         if text.isascii() and text.isdigit() and len(text) < _ALWAYS_FITS:
             return int(text)
         if type(text) is NativeNumber:
-            return parse(text, ".")
+            return parse(text.plain, ".")
         decimal: str | None = self._source.decimal
         if decimal is None and numbers.is_ambiguous(text):
             decimal = self._decimal(column, text)
