@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
+from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.s3 import Seaweed, use_test_credentials
@@ -22,6 +23,12 @@ def _without_user_settings():
         for name in list(os.environ):
             if name.startswith("SEO_PIPELINE_") or name == "DAGSTER_HOME":
                 del os.environ[name]
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _collecting_as_commands_do():
+    with collecting_rarely():
         yield
 
 

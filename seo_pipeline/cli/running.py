@@ -1,13 +1,16 @@
 """Commands that plan sites and bring them up to date."""
 
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from datetime import timedelta
+from importlib import import_module
 from typing import Annotated, Any, TypeVar
 
 import typer
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.aside import aside
 from seo_pipeline.cli.inspecting import show_hold, show_site
 from seo_pipeline.cli.output import Exit, complain, counted, report, say
 from seo_pipeline.cli.progress import showing_progress
@@ -26,6 +29,7 @@ from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.plan import planner
+from seo_pipeline.stages.plan.planner import Planned
 
 T = TypeVar("T")
 
@@ -151,9 +155,7 @@ def run(
     if partition and page:
         raise InputError("give --partition or --page, not both")
     with open_workspace(project, site, create=True) as workspace:
-        planned, errors = _for_each_site(
-            workspace, bool(site), lambda one: planner.plan(workspace.worker(one))
-        )
+        planned, errors = _plan_sites(workspace, bool(site))
         scopes = _scopes(workspace, list(planned), partition or [], page or [])
         sites = {}
         for name, scope in scopes.items():
@@ -172,6 +174,25 @@ def run(
         for one in sites.values()
     ]
     raise _exit((one["held"] for one in sites.values()), [*errors, *failures])
+
+
+def _plan_sites(workspace: Workspace, asked_for_one: bool) -> tuple[dict[str, Planned], list[str]]:
+    def plan_each() -> tuple[dict[str, Planned], list[str]]:
+        with workspace.ledger:
+            return _for_each_site(
+                workspace, asked_for_one, lambda one: planner.plan(workspace.worker(one))
+            )
+
+    def load_dagster() -> None:
+        from seo_pipeline.orchestration.instance import open_instance
+
+        import_module("seo_pipeline.orchestration.definitions")
+        open_instance(workspace.project).dispose()
+
+    if "dagster" in sys.modules:
+        return plan_each()
+    workspace.ledger.close()  # no connection may cross a fork; it opens new ones as it needs them
+    return aside(plan_each, load_dagster)
 
 
 def _model_is_out_of_order(site: dict[str, Any]) -> bool:

@@ -15,6 +15,7 @@ from markupsafe import Markup, escape
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.loop_limit import LoopLimit
 from seo_pipeline.content.sandbox import environment, site_variables, template_text
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.content.syntax import reachable_templates
@@ -103,7 +104,8 @@ class Layout:
     ) -> list[tuple[str, bytes]]:
         """The page, then the further pages of its lists of children and referrers."""
         try:
-            return self._pages(path, content, around, moved)
+            with LoopLimit():
+                return self._pages(path, content, around, moved)
         except Exception as error:  # a template can raise anything
             raise PageError("layout", str(self._locate(error))) from error
 
@@ -112,7 +114,8 @@ class Layout:
         if self._config.home is None:
             return []
         try:
-            content = self._home_content(children)
+            with LoopLimit():
+                content = self._home_content(children)
         except Exception as error:
             raise PageError("layout", str(self._locate(error))) from error
         return self.wrap("/", content, Surroundings(children=children))
@@ -153,10 +156,11 @@ class Layout:
             ("/trial/0/leaf/", rich, Surroundings(links[:1], (), links[1:3], links[3:5])),
         ]
         try:
-            pages = [self._pages(*trial, _NOTHING_MOVED)[0][1] for trial in trials]
-            if self._config.home:
-                home = self._home_content(links)
-                self._pages("/", home, Surroundings(children=links), _NOTHING_MOVED)
+            with LoopLimit():
+                pages = [self._pages(*trial, _NOTHING_MOVED)[0][1] for trial in trials]
+                if self._config.home:
+                    home = self._home_content(links)
+                    self._pages("/", home, Surroundings(children=links), _NOTHING_MOVED)
         except Exception as error:
             raise self._locate(error) from error
         if not all(b"Trial content" in page for page in pages):

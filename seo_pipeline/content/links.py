@@ -54,6 +54,8 @@ class _Tag(NamedTuple):
 
 def content_links(body: str, address: Address) -> set[str]:
     """The paths within the site that the anchors of `body` lead to."""
+    if "=" not in body:  # no attribute, and so no link
+        return set()
     tags = (token["tag"] for token in _TOKEN.finditer(body))
     paths = (_rewrite_tag(tag, address).leads_to for tag in tags if tag and _is_anchor(tag))
     return {path for path in paths if path}
@@ -65,6 +67,8 @@ def rewrite_links(html: str, address: Address, moved: Mapping[str, str | None]) 
     A root-relative link is always a path within the site, so rewrite any HTML only once. An anchor
     whose path is moved to None is dropped and its text kept.
     """
+    if "=" not in html:
+        return html
     pieces = []
     copied = 0
     in_dropped_anchor = False

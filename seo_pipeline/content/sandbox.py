@@ -1,6 +1,7 @@
 """The Jinja environment that every template, pattern and expression runs in."""
 
 import posixpath
+import re
 from collections.abc import Mapping, MutableMapping
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined, nodes
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup, escape
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.filters import all_filters, blank
@@ -22,6 +24,7 @@ _BUILTIN_FOLDER = Path(__file__).with_name("builtin")
 # No template can spell these names; only `_Generator` applies them.
 _BLANK_FILTER = "<blank>"
 _LOOP_FILTER = "<loop>"
+_NEEDS_ESCAPING = re.compile("""[&<>"']""").search
 
 
 def environment(files: Mapping[str, str], *, html: bool) -> Environment:
@@ -77,6 +80,7 @@ class _Generator(CodeGenerator):
         for loop in list(node.find_all(nodes.For)):
             loop.iter = self._filtered(loop.iter, _LOOP_FILTER)
         super().visit_Template(node, frame)
+        self.writeline("escape = environment.escaped")
 
     def _filtered(self, node: nodes.Node, name: str) -> nodes.Filter:
         place = {"lineno": node.lineno, "environment": self.environment}
@@ -103,6 +107,13 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str}
         # Random, like the `random` filter.
         del self.globals["lipsum"]
+
+    @staticmethod
+    def escaped(value: object) -> str:
+        """For printing only. Most of a render's time would go on making each value a `Markup`."""
+        if type(value) is Markup or (type(value) is str and not _NEEDS_ESCAPING(value)):
+            return value
+        return escape(value)
 
     def _source(self, name: str) -> tuple[str, str, None] | None:
         text = template_text(self._files, name)

@@ -8,8 +8,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from email.utils import mktime_tz, parsedate_tz
+from http.client import responses
+from typing import TYPE_CHECKING
 
-import httpx
+if TYPE_CHECKING:
+    import httpx
 
 _WORTH_REPEATING = {408, 409, 425, 429}
 _LONGEST_RETRY_AFTER = 86400.0
@@ -46,8 +49,10 @@ def request(
     timeout: float,
     headers: Mapping[str, str],
     body: bytes | None = None,
-) -> Iterator[httpx.Response]:
+) -> Iterator["httpx.Response"]:
     """A 2xx response with its body unread, or `CallFailed`. Only a GET follows redirects."""
+    import httpx  # slow to import, and most commands make no request
+
     for name in ("httpx", *(f"httpcore.{part}" for part in _CLIENT_LOGS)):
         logging.getLogger(name).addFilter(_is_anothers)
     token = _calling.set(True)
@@ -89,11 +94,11 @@ def reason_of(error: BaseException) -> str:
     return f"{type(error).__name__} ({detail})" if detail else type(error).__name__
 
 
-def _refusal(response: httpx.Response) -> CallFailed:
+def _refusal(response: "httpx.Response") -> CallFailed:
     """The body is left out, since servers echo the path that was asked for."""
     status = response.status_code
     return CallFailed(
-        f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip(),
+        f"HTTP {status} {responses.get(status, '')}".strip(),
         transient=status >= 500 or status in _WORTH_REPEATING,
         retry_after=seconds_to_wait(response.headers.get("Retry-After", "")),
     )

@@ -166,7 +166,7 @@ def _put(root: int, staging: "_Staging", document: Document) -> Outcome:
 def _store(place: "_Place", staging: "_Staging", document: Document) -> Outcome:
     held = place.read()
     if held == document.body:
-        return Held(digest(document.body))
+        return Held(document.digest)
     if not document.overwrite:
         if held is None and place.is_special:
             return Conflict(ours=False)
@@ -175,7 +175,8 @@ def _store(place: "_Place", staging: "_Staging", document: Document) -> Outcome:
     # Missing folders arrive with the file, so a crash or a fence leaves no empty ones.
     staging.write(place.rest[1:], document.body)
     os.rename(staging.item, place.rest[0], dst_dir_fd=place.folder)
-    return Held(digest(_read_file("/".join(place.rest), place.folder)))
+    held = _read_file("/".join(place.rest), place.folder)
+    return Held(document.digest if held == document.body else digest(held))
 
 
 def _read(root: int, path: str) -> bytes | None:

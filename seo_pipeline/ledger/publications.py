@@ -124,7 +124,8 @@ def refresh(tx: Transaction, neighbours: Mapping[int, str]) -> None:
 
 def sitemap_entries(tx: Transaction, shard: str) -> Iterator[tuple[str, float]]:
     query = sa.select(publications.c.path, publications.c.lastmod)
-    return tx.stream(query.where(_here(tx), publications.c.shard == shard, ~publications.c.noindex))
+    listed = query.where(_here(tx), publications.c.shard == shard, ~publications.c.noindex)
+    return ((path, lastmod) for path, lastmod in tx.stream(listed))
 
 
 def ref_link(page_id: int) -> str:

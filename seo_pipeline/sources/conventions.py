@@ -34,10 +34,10 @@ class Conventions:
         return partial(self._date, column) if kind == "date" else PARSERS[kind]
 
     def _number(self, column: str, parse: Callable[..., Any], text: str) -> Any:
-        if text.isascii() and text.isdigit() and len(text) < _ALWAYS_FITS:
-            return int(text)
         if type(text) is NativeNumber:
             return parse(text.plain, ".")
+        if text.isascii() and text.isdigit() and len(text) < _ALWAYS_FITS:
+            return int(text)
         decimal: str | None = self._source.decimal
         if decimal is None and numbers.is_ambiguous(text):
             decimal = self._decimal(column, text)

@@ -95,7 +95,7 @@ class DelimitedTable(Table):
             if not named_width <= len(cells) <= self._width:
                 count = f"{len(cells)} cell{'' if len(cells) == 1 else 's'}"
                 fault = fault or f"the row has {count}, but the header has {self._width}"
-            elif any(map(str.strip, cells[named_width:])):
+            elif len(cells) > named_width and any(map(str.strip, cells[named_width:])):
                 fault = fault or f"the row has a cell after the last column, {self.columns[-1]!r}"
             if fault:
                 self._faults[line] = fault

@@ -6,9 +6,6 @@ from collections.abc import Sequence, Set
 from hashlib import blake2b
 from typing import NamedTuple
 
-import numpy as np
-from rensa import RMinHash
-
 from seo_pipeline.config.checks import Checks
 from seo_pipeline.domain.content import Content
 
@@ -68,6 +65,9 @@ def _digest(text: str) -> int:
 def _sketches(
     site: str, similarity: float, shingles: list[list[bytes]]
 ) -> list[tuple[bytes, list[int]]]:
+    import numpy as np  # slow to import, and most commands sign nothing
+    from rensa import RMinHash
+
     matrix = RMinHash.digest_matrix_from_token_byte_sets(shingles, _PERMUTATIONS, _SEED)
     values = np.array(matrix.to_rows(), np.int64)
     count, width = _banding(similarity)

@@ -48,8 +48,8 @@ def test_a_site_is_published_under_a_page_and_a_rerun_writes_nothing(
     assert wordpress.paths() == ["/guides/", *(f"/guides{path}" for path in PATHS)]
     hub, town = seen(wordpress, "/guides/region-1/"), seen(wordpress, "/guides/region-1/town-1/")
     assert [h1.text() for h1 in town.css("h1")] == ["Town 1"]
-    assert {"/guides/region-1/town-1/", "/guides/region-1/town-4/"} < set(links(hub))
-    assert links(town) == ["/guides/region-1/", "/guides/region-1/town-4/"]
+    assert links(hub) == ["/guides/region-1/town-1/", "/guides/region-1/town-4/"]
+    assert links(town) == ["/guides/region-1/"]
 
     proxy.writes.clear()
     site.run()
@@ -145,13 +145,13 @@ def test_an_edit_in_wp_admin_waits_for_an_approval(project, site, wordpress):
 
 def test_an_edit_that_relinking_meets_goes_to_review_too(project, site, wordpress):
     site.run()
-    wordpress.api("POST", f"pages/{wordpress.id_at('/region-1/town-4/')}", {"title": "Mine"})
-    project.rows[0]["name"] = "Renamed"
+    wordpress.api("POST", f"pages/{wordpress.id_at('/region-1/')}", {"title": "Mine"})
+    project.rows[3]["name"] = "Renamed"  # its hub lists it, and says nothing else of it
     project.save()
     site.run()
     site.run()
-    assert site.job("town/4").status == "ready_for_review"
-    assert seen(wordpress, "/region-1/town-4/").css_first("h1").text() == "Mine"
+    assert site.job("region/1").status == "ready_for_review"
+    assert seen(wordpress, "/region-1/").css_first("h1").text() == "Mine"
 
 
 def test_an_audit_finds_a_purged_hub_which_then_takes_its_children_back(project, site, wordpress):
@@ -212,7 +212,7 @@ def test_links_work_for_a_type_with_no_parents_whatever_the_permalinks(
     assert wordpress.paths("post") == sorted(f"/{path.split('/')[-2]}/" for path in PATHS)
     hub = wordpress.api("GET", "posts", slug="region-2")[0]["link"]
     titles = [seen(wordpress, link).css_first("h1").text() for link in links(seen(wordpress, hub))]
-    assert titles == ["Town 2", "Towns in Region 1"]
+    assert titles == ["Town 2"]
 
 
 def test_lost_requests_and_replies_leave_each_page_once(project, site, wordpress, proxy):
