@@ -33,6 +33,7 @@ app = typer.Typer(
 )
 for command in (
     projects.init,
+    projects.schema,
     running.plan,
     running.run,
     running.confirm,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from seo_pipeline.cli.output import say
-from seo_pipeline.operations.scaffolding import write_example, write_site_for
+from seo_pipeline.operations.scaffolding import schema_text, write_example, write_site_for
 
 
 def init(
@@ -25,3 +25,8 @@ def init(
             say(note)
     say(f"Wrote a project in {directory}. Build it with:")
     say(f"  seo-pipeline run --project {shlex.quote(str(directory))}", "bold")
+
+
+def schema() -> None:
+    """Print the JSON Schema of site.yaml, for editors."""
+    typer.echo(schema_text(), nl=False)

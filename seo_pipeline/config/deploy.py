@@ -12,7 +12,14 @@ from pydantic import (
     model_validator,
 )
 
-from seo_pipeline.config.values import Count, Duration, SettingError, Settings, Text
+from seo_pipeline.config.values import (
+    WRITTEN_AS_TEXT,
+    Count,
+    Duration,
+    SettingError,
+    Settings,
+    Text,
+)
 
 HookEvent = Literal["deploy", "live", "paused", "held", "dead_lettered"]
 
@@ -49,7 +56,7 @@ def _http_url(text: str) -> str:
 
 
 Variable = Annotated[Text, AfterValidator(_variable)]
-Argument = Annotated[str, BeforeValidator(_argument)]
+Argument = Annotated[str, BeforeValidator(_argument), WRITTEN_AS_TEXT]
 
 
 class Hook(Settings):

@@ -15,6 +15,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -144,15 +145,30 @@ def _as_json(value: object, keys: tuple[Key, ...] = ()) -> object:
     raise SettingError(f"JSON cannot hold a value of type {type(value).__name__}", *keys)
 
 
-Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_filled)]
+WRITTEN_AS_TEXT = WithJsonSchema({"type": ["string", "integer"]})
+
+Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_filled), WRITTEN_AS_TEXT]
 Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(_safe_name)]
 """Safe in a folder's name, a PAGE argument and (with - as _) a Dagster name."""
-Expression = Annotated[str, BeforeValidator(_as_expression), AfterValidator(_filled)]
+Expression = Annotated[
+    str,
+    BeforeValidator(_as_expression),
+    AfterValidator(_filled),
+    WithJsonSchema({"type": ["string", "number", "boolean"]}),
+]
 """Jinja without its braces. YAML's `true` and `10` are expressions too."""
 Duration = Annotated[
-    float, BeforeValidator(parse_duration), PlainSerializer(lambda seconds: f"{seconds:.3f}s")
+    float,
+    BeforeValidator(parse_duration),
+    PlainSerializer(lambda seconds: f"{seconds:.3f}s"),
+    WithJsonSchema({"type": "string", "pattern": f"^{_DURATION.pattern}$"}),
 ]
-Columns = Annotated[list[Text], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Columns = Annotated[
+    list[Text],
+    BeforeValidator(_as_list),
+    AfterValidator(_distinct),
+    WithJsonSchema({"type": ["string", "integer", "array"]}),
+]
 """One column's name, or a list of them."""
 Count = Annotated[int, Field(lt=2**31), BeforeValidator(_not_boolean)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]

@@ -1,10 +1,12 @@
 """Writing a new project."""
 
+import json
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from seo_pipeline.config import json_schema
 from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
@@ -23,6 +25,7 @@ def write_example(directory: Path) -> None:
                 shutil.copytree(source, directory / name, copy_function=shutil.copyfile)
             else:
                 shutil.copyfile(source, directory / name)
+        _add_schema(directory)
 
 
 def write_site_for(file: Path, directory: Path) -> list[str]:
@@ -41,12 +44,23 @@ def write_site_for(file: Path, directory: Path) -> list[str]:
         for name, text in texts.items():
             (directory / name).parent.mkdir(exist_ok=True)
             (directory / name).write_text(text, encoding="utf-8")
+        _add_schema(directory)
     return outline.notes()
+
+
+def schema_text() -> str:
+    return json.dumps(json_schema.site_schema(), indent=2) + "\n"
+
+
+def _add_schema(directory: Path) -> None:
+    (directory / json_schema.FILE_NAME).write_text(schema_text(), encoding="utf-8")
+    file = directory / "site.yaml"
+    file.write_bytes(f"{json_schema.MODELINE}\n".encode() + file.read_bytes())
 
 
 @contextmanager
 def _writing(directory: Path, names: Iterable[str]) -> Iterator[None]:
-    if taken := [name for name in names if (directory / name).exists()]:
+    if taken := [name for name in (*names, json_schema.FILE_NAME) if (directory / name).exists()]:
         raise InputError(f"this folder already has {', '.join(taken)}; choose another", directory)
     try:
         directory.mkdir(parents=True, exist_ok=True)

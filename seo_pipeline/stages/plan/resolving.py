@@ -43,7 +43,7 @@ class Resolver:
             name: digest_of(
                 [
                     templates[name].fingerprint,
-                    page_type.model_dump(mode="json", exclude=_NOT_INPUT),
+                    page_type.model_dump(mode="json", exclude=_NOT_INPUT, exclude_defaults=True),
                     destination,
                 ]
             ).encode()

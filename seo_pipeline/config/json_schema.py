@@ -1,0 +1,56 @@
+"""`site.yaml` as a JSON Schema, for editors. The models' own checks go further."""
+
+from typing import Any, get_args
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import CoreSchema, core_schema
+
+from seo_pipeline.config.checks import Checks, Level, OwnCheck
+from seo_pipeline.config.destinations import AnyDestination
+from seo_pipeline.config.site import SiteConfig
+
+FILE_NAME = "site.schema.json"
+MODELINE = f"# yaml-language-server: $schema={FILE_NAME}"
+
+_SWITCH = {"enum": [True, False, "yes", "no", "on", "off"]}
+
+
+class _AsWritten(GenerateJsonSchema):
+    """Without the models' titles and defaults, which are in Python's terms."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def bool_schema(self, schema: core_schema.BoolSchema) -> JsonSchemaValue:
+        return dict(_SWITCH)
+
+    def function_plain_schema(self, schema: CoreSchema) -> JsonSchemaValue:
+        return {}
+
+
+def site_schema() -> dict[str, Any]:
+    destinations = get_args(AnyDestination)
+    models = [(model, "validation") for model in (SiteConfig, OwnCheck, *destinations)]
+    _, document = models_json_schema(models, schema_generator=_AsWritten)  # type: ignore[arg-type]
+    known = document["$defs"]
+
+    def also_takes(model: str, key: str, *short_forms: dict[str, Any]) -> None:
+        properties = known[model]["properties"]
+        properties[key] = {"anyOf": [properties[key], *short_forms]}
+
+    also_takes("SiteConfig", "home", _SWITCH)
+    also_takes("PageType", "source", {"type": "string"})
+    for check in Checks.model_fields:
+        also_takes("Checks", check, {"enum": list(get_args(Level))}, _SWITCH)
+    for model in known.values():
+        if "severity" in model["properties"]:
+            also_takes(model["title"], "severity", {"const": False})
+    known["CustomSettings"]["properties"]["kind"]["pattern"] = r"^[\w.]+:\w+$"
+    site = known.pop("SiteConfig")
+    site["properties"]["destination"] = {
+        "anyOf": [{"$ref": f"#/$defs/{model.__name__}"} for model in destinations]
+    }
+    return {"$schema": _AsWritten.schema_dialect, **site, "title": "site.yaml", "$defs": known}
