@@ -1,5 +1,6 @@
 """Work on the second core: in a forked process, while this one gets ready for what follows."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -12,6 +13,8 @@ from typing import TypeVar
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.database import LedgerUnavailable
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -34,6 +37,8 @@ def aside(action: Callable[[], T], meanwhile: Callable[[], None]) -> T:
         outcome: T | Exception = ours.recv()
     except EOFError:  # it was killed, or met a fault that is better met here
         child.join()
+        if child.exitcode:
+            log.warning("a helper process ended with code %s; doing its work again", child.exitcode)
         return action()
     except BaseException:
         child.terminate()

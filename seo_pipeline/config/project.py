@@ -83,8 +83,6 @@ def load_site(directory: Path) -> Site:
     except ValidationError as failure:
         raise explain(failure, file, lines) from None
     _check_destination(site, directory)
-    if isinstance(site.config.destination, CustomSettings):
-        allow_imports_from(directory)
     return site
 
 
@@ -98,6 +96,8 @@ def load_project(directory: Path | None = None) -> Project:
         try:
             site = load_site(folder)
             _check_destination(site, directory)
+            if isinstance(site.config.destination, CustomSettings):
+                allow_imports_from(folder, directory)
             sites.append(site)
         except InputError as error:
             project.broken[folder] = error

@@ -38,9 +38,7 @@ def _class_of(config: SiteConfig) -> Any:
     kind = config.destination.kind
     found = import_named(_REMOTE.get(kind, kind))
     if not (isinstance(found, type) and issubclass(found, Destination)):
-        raise InputError(
-            f"destination: {kind} is not a subclass of {Destination.__module__}.Destination"
-        )
+        raise InputError(f"destination: {kind} is not a subclass of seo_pipeline.Destination")
     return found
 
 

@@ -38,7 +38,7 @@ try:
     import boto3
     from botocore.config import Config
 except ImportError:
-    raise InputError("destination: s3 needs boto3; install seo-pipeline[s3]") from None
+    raise InputError("destination: s3 needs boto3; install it, or the extra `s3`") from None
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client

@@ -8,11 +8,21 @@ import sqlalchemy as sa
 from seo_pipeline.ledger import deploys, history, objects, schema
 from seo_pipeline.ledger.history import Event
 from seo_pipeline.ledger.marks import Mark
-from seo_pipeline.ledger.objects import LIST, PAGE, REDIRECT, SITE, Object, State
+from seo_pipeline.ledger.objects import (
+    HOME,
+    INDEX,
+    LIST,
+    PAGE,
+    REDIRECT,
+    RULES,
+    SHARD,
+    SITE,
+    Object,
+    State,
+)
 from seo_pipeline.ledger.schema import marks, publications
 from seo_pipeline.ledger.transaction import Transaction
 
-SHARD = "shard:"
 """How the kind of a sitemap shard's files begins."""
 
 _EVENT = "audited"
@@ -71,7 +81,7 @@ def current(tx: Transaction, seen: Sequence[Object]) -> list[Object]:
             return (Mark.REDIRECTS, str(one.page_id)) in marked
         if one.kind.startswith(SHARD):
             return (Mark.SHARD, one.kind.removeprefix(SHARD)) in marked
-        awaited = {"home": Mark.HOME, "index": Mark.SHARD, "redirects": Mark.REDIRECTS}
+        awaited = {HOME: Mark.HOME, INDEX: Mark.SHARD, RULES: Mark.REDIRECTS}
         return awaited.get(one.kind) in kinds
 
     return settled(tx, [one for one in seen if not is_behind(one)])
@@ -85,7 +95,7 @@ def hubs_among(tx: Transaction, page_ids: Collection[int]) -> set[int]:
 
 def files_of_hub(tx: Transaction, page_id: int) -> list[Object]:
     """A page and its further list pages. The top level's hub is the home page."""
-    kinds = ["home"] if page_id == SITE else [PAGE, LIST]
+    kinds = [HOME] if page_id == SITE else [PAGE, LIST]
     return [one for one in objects.of_pages(tx, [page_id], *kinds) if one.state == State.HELD]
 
 

@@ -6,7 +6,7 @@ from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status
 from seo_pipeline.ledger import jobs, marks, objects, publications, reviews
 from seo_pipeline.ledger.marks import Mark
-from seo_pipeline.ledger.objects import REDIRECT, SITE, State
+from seo_pipeline.ledger.objects import HOME, REDIRECT, SHARD, SITE, State
 from seo_pipeline.ledger.transaction import Transaction
 
 CONFLICT = Finding("conflict", "destination", "review", "someone changed it at the destination")
@@ -27,8 +27,10 @@ def settle_doubts(tx: Transaction) -> None:
     marks.set_stale(tx, {one.page_id for one in held if one.kind != REDIRECT} - {SITE})
     marks.add(tx, Mark.REDIRECTS, {one.page_id for one in held if one.kind == REDIRECT})
     kinds = {one.kind for one in held if one.page_id == SITE}
-    marks.add(tx, Mark.SHARD, {kind.partition(":")[2] for kind in kinds if ":" in kind})
-    if "home" in kinds:
+    marks.add(
+        tx, Mark.SHARD, {kind.removeprefix(SHARD) for kind in kinds if kind.startswith(SHARD)}
+    )
+    if HOME in kinds:
         marks.add(tx, Mark.HOME)
     marks.add(tx, Mark.SITE_FILES)
     objects.doom_again(tx, paths)

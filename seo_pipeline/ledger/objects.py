@@ -16,6 +16,11 @@ SITE = 0
 """The `page_id` of files that belong to no page. Their `kind` names the set they are in."""
 
 PAGE, LIST, REDIRECT = "page", "list", "redirect"
+"""The kinds of a page's files."""
+HOME, ASSETS, STATIC, RELEASE = "home", "assets", "static", "release"
+INDEX, ROBOTS, RULES = "index", "robots", "redirects"
+SHARD = "shard:"
+"""The kinds of the site's own files. A shard's name follows its colon."""
 
 
 class State(StrEnum):

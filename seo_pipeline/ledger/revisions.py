@@ -1,6 +1,7 @@
 """Jobs' inputs and the revisions made from them. Neither changes once written."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import fields
 from typing import NamedTuple
 
 import orjson
@@ -12,6 +13,8 @@ from seo_pipeline.domain.jobs import Job
 from seo_pipeline.ledger.schema import inputs, revisions
 from seo_pipeline.ledger.transaction import Transaction
 
+_CONTENT_FIELDS = [field.name for field in fields(Content)]
+
 
 class Stored(NamedTuple):
     """Content in the form that the ledger keeps."""
@@ -21,7 +24,9 @@ class Stored(NamedTuple):
 
     @classmethod
     def of(cls, content: Content) -> "Stored":
-        data = orjson.dumps(content)
+        # Without unset fields, so that adding one moves no `lastmod` and voids no approval.
+        given = ((name, getattr(content, name)) for name in _CONTENT_FIELDS)
+        data = orjson.dumps({name: value for name, value in given if value not in (None, False)})
         return cls(digest(data), data)
 
     @property

@@ -35,6 +35,7 @@ from seo_pipeline.operations.queueing import Decided
 from seo_pipeline.stages import judging
 from seo_pipeline.stages.batches import chunks
 from seo_pipeline.stages.editing import SECTION, TEXT_FIELDS, edited_sections
+from seo_pipeline.stages.payload import stored_rows
 from seo_pipeline.stages.worker import Worker
 
 Targets = Mapping[int, int | None]
@@ -88,8 +89,8 @@ def show(tx: Transaction, page: Page) -> dict[str, Any]:
     revision_id = record.revision_id or live_id
     stored = revisions.load(tx, [revision_id, live_id])
     content, published = (stored[one].content if one else None for one in (revision_id, live_id))
-    given = orjson.loads(revisions.payloads(tx, [record.input_id]).get(record.input_id, b"{}"))
-    rows = given.get("rows") or ([given["row"]] if given else [])
+    given = revisions.payloads(tx, [record.input_id]).get(record.input_id)
+    rows, row_count = stored_rows(given) if given else ([], 0)
     edit = reviews.edits_of(tx, [page.id]).get(page.id)
     return {
         "site": tx.site.name,
@@ -102,7 +103,7 @@ def show(tx: Transaction, page: Page) -> dict[str, Any]:
         and {**asdict(content), "sections": {**(content.sections or {}), **edited_sections(edit)}},
         "findings": [one._asdict() for one in reviews.findings_of(tx, [revision_id])[revision_id]],
         "rows": rows[:_MOST_ROWS_SHOWN],
-        "row_count": given.get("size", len(rows)),
+        "row_count": row_count,
         "source": source_of(tx, record),
         "edit": edit and {"by": edit.by, "fields": sorted(edit.fields), "outdated": edit.outdated},
         "diff": _diff(published, content) if published and content else None,

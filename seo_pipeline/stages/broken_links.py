@@ -5,8 +5,8 @@ from collections.abc import Collection
 from seo_pipeline.content.layout import STYLESHEET_PATH
 from seo_pipeline.content.static_files import path_of
 from seo_pipeline.ledger import objects, pages
+from seo_pipeline.ledger.objects import STATIC
 from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.static import STATIC
 
 
 def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:

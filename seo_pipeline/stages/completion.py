@@ -4,7 +4,7 @@ from seo_pipeline.content import site_files
 from seo_pipeline.ledger import deploys, marks, objects, pages, publications
 from seo_pipeline.ledger.deploys import Changes
 from seo_pipeline.ledger.marks import Mark
-from seo_pipeline.ledger.objects import PAGE, REDIRECT, Object, State
+from seo_pipeline.ledger.objects import INDEX, PAGE, REDIRECT, RULES, Object, State
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages import static
@@ -46,7 +46,7 @@ def _redirect(public: PublicSite) -> None:
         now = publications.labels(tx, {one.page_id for one in old})
     moves = sorted((one.path, now[one.page_id].path) for one in old)
     rules = [("/_redirects", site_files.redirects(public.address, moves))] if moves else []
-    public.store_set("redirects", rules)
+    public.store_set(RULES, rules)
     unfinished: set[int] = set()
     for batch in chunks([one for one in old if one.page_id in moved], FILES_PER_WRITE):
         bodies = [public.layout.redirect(now[one.page_id].path) for one in batch]
@@ -70,7 +70,7 @@ def _sweep(public: PublicSite) -> None:
         while page and page.id not in ancestors:
             ancestors.add(page.id)
             page = planned.get(page.parent_id)
-        return one.kind not in ("redirects", "index"), one.kind == PAGE, -len(ancestors)
+        return one.kind not in (RULES, INDEX), one.kind == PAGE, -len(ancestors)
 
     for batch in chunks(sorted(doomed, key=order), public.destination.batch_size):
         public.last_put = paths = [one.path for one in batch]

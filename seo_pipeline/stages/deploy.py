@@ -10,6 +10,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import controls, deploys, eligibility, leases, marks, unwritten
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.deploys import Deploy
+from seo_pipeline.ledger.objects import RELEASE
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.announcing import announce, publish_key
 from seo_pipeline.stages.calling import Caller, settings_of
@@ -19,7 +20,6 @@ from seo_pipeline.stages.public import PublicSite, lease_name, public_site
 from seo_pipeline.stages.worker import Worker
 
 _GROUP = "the rest of a `publish_with` group"
-_MARKER_KIND = "release"
 _MARKER_INTERVAL = 5.0
 _PROBLEMS_NAMED = 5
 
@@ -110,7 +110,7 @@ def release(public: PublicSite) -> Deployed:
         if _splits_a_group(tx):
             return Deployed(waits_for=_GROUP)
     if not settings_of(public).confirm_live:
-        public.store_set(_MARKER_KIND, [])
+        public.store_set(RELEASE, [])
     complete(public)
     with public.write() as tx:
         unwritten.keep_only(tx, public.problems)
@@ -138,7 +138,7 @@ def _begin(public: PublicSite) -> Deploy | None:
 
 def _mark(public: PublicSite, deploy_id: str) -> None:
     if settings_of(public).confirm_live:
-        public.store_set(_MARKER_KIND, [(marker.PATH, marker.body(deploy_id))])
+        public.store_set(RELEASE, [(marker.PATH, marker.body(deploy_id))])
 
 
 def _carry_out(caller: Caller, result: Deployed) -> None:

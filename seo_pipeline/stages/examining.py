@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from seo_pipeline.config.extensions import Folders
 from seo_pipeline.content.checks import structure_findings
-from seo_pipeline.content.checks.own import CheckedPage, Folders, OwnCheckError, own_findings
+from seo_pipeline.content.checks.own import CheckedPage, OwnCheckError, own_findings
 from seo_pipeline.content.checks.quality import QualityChecks
 from seo_pipeline.content.checks.signatures import Signature, sign
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of

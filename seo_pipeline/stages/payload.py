@@ -55,6 +55,13 @@ def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
     return context
 
 
+def stored_rows(payload: bytes) -> tuple[list[Values], int]:
+    """The rows that a payload holds, as JSON has them, and how many made the page."""
+    stored = orjson.loads(payload)
+    rows = stored.get("rows") or [stored["row"]]
+    return rows, stored.get("size", len(rows))
+
+
 def restore_dates(rows: list[Values], page_type: PageType) -> None:
     """JSON holds dates as text."""
     for column, kind in page_type.columns.items():

@@ -39,7 +39,7 @@ from seo_pipeline.ledger import (
 )
 from seo_pipeline.ledger.epochs import next_epoch
 from seo_pipeline.ledger.leases import Lease, LeaseLost
-from seo_pipeline.ledger.objects import SITE, State
+from seo_pipeline.ledger.objects import ASSETS, HOME, SITE, State
 from seo_pipeline.ledger.queue import SHORT_RETRY
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
 from seo_pipeline.stages import static
@@ -279,10 +279,10 @@ class PublicSite:
                 marks.restyle(tx, look_of(self.snapshot))
             drift.settle_doubts(tx)
             homeless = self.config.home and "/" not in objects.at(tx, ["/"])
-        self.store_set("assets", self.layout.assets())
+        self.store_set(ASSETS, self.layout.assets())
         self._store_static()
         if homeless:
-            self.store([File.of(path, body, SITE, "home") for path, body in self.layout.home([])])
+            self.store([File.of(path, body, SITE, HOME) for path, body in self.layout.home([])])
 
     def _store_static(self) -> None:
         def report(cause: str) -> None:

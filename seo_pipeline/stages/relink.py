@@ -7,14 +7,11 @@ from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.pages import TOP_LEVEL
 from seo_pipeline.ledger import marks, objects, publications, revisions
 from seo_pipeline.ledger.marks import Mark
-from seo_pipeline.ledger.objects import PAGE, State
+from seo_pipeline.ledger.objects import HOME, PAGE, State
 from seo_pipeline.stages import neighbours
 from seo_pipeline.stages.batches import chunks
 from seo_pipeline.stages.public import FILES_PER_WRITE, PublicSite
 from seo_pipeline.stages.wrapping import Wrapped, retire_surplus_lists, wrap
-
-HOME = "home"
-"""The kind of the home page's files."""
 
 _FAMILIES_AT_ONCE = 50
 _ROWS_AT_ONCE = 5000

@@ -6,14 +6,13 @@ from seo_pipeline.content import site_files
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import marks, objects, pages, publications
 from seo_pipeline.ledger.marks import Mark
+from seo_pipeline.ledger.objects import HOME, INDEX, ROBOTS, SHARD
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.loop import in_slot, require_open
 from seo_pipeline.stages.public import PublicSite, public_site
-from seo_pipeline.stages.relink import HOME
 from seo_pipeline.stages.worker import Worker
 
-_SHARD = "shard:"
 HOME_SHARD = "home.page"  # no partition's shard is named like this
 
 
@@ -50,19 +49,19 @@ def write_sitemaps(public: PublicSite, shards: Collection[str]) -> None:
     for name in sorted(shards):
         with public.read() as tx:
             entries = list(publications.sitemap_entries(tx, name)) if config.sitemap else []
-        if public.store_set(_SHARD + name, site_files.sitemap_shard(address, name, entries)):
+        if public.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
             done.append(name)
     with public.read() as tx:
         has_home = config.home and any(one.path == "/" for one in objects.held_files(tx, HOME))
     home = [("/", 0.0)] if has_home and config.sitemap else []
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
-    whole = public.store_set(_SHARD + HOME_SHARD, home_shard)
+    whole = public.store_set(SHARD + HOME_SHARD, home_shard)
     with public.read() as tx:
-        paths = sorted(shard.path for shard in objects.held_files(tx, _SHARD))
+        paths = sorted(shard.path for shard in objects.held_files(tx, SHARD))
     index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []
-    whole &= public.store_set("index", index)
+    whole &= public.store_set(INDEX, index)
     robots = [("/robots.txt", site_files.robots(address, bool(index)))] if config.robots else []
-    whole &= public.store_set("robots", robots)
+    whole &= public.store_set(ROBOTS, robots)
     with public.write() as tx:
         marks.clear(tx, Mark.SHARD, done)
         if not whole:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.ledger import marks, objects, pages, publications
-from seo_pipeline.ledger.objects import SITE
+from seo_pipeline.ledger.objects import SITE, STATIC
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
 from seo_pipeline.stages.files import File
 
-STATIC = "static"
 """The kind of these files."""
 
 BYTES_PER_WRITE = 16_000_000

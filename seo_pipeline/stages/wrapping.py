@@ -85,8 +85,8 @@ def wrap(
         except PageError as error:
             results[one.page_id] = error
         else:
-            files = [File.of(*further, one.page_id, LIST) for further in reversed(lists)]
             after = tuple(link.path for link in beside if link.path in unwritten)
+            files = [File.of(*further, one.page_id, LIST, after) for further in reversed(lists)]
             files.append(File.of(path, body, one.page_id, PAGE, after))
             results[one.page_id] = Wrapped(files, links, digest_of_links(beside))
             if chained and rings.join(one):

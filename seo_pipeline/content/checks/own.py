@@ -1,21 +1,17 @@
 """A user's own checks: importing them, the page they are shown, and what they may answer."""
 
-import importlib
-import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, get_args
 
 from seo_pipeline.config.checks import OwnCheck
+from seo_pipeline.config.extensions import Folders, import_named
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.content import Finding, Severity
-
-Folders = tuple[str, ...]
+from seo_pipeline.domain.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -73,37 +69,12 @@ def _as_findings(name: str, check: OwnCheck, answer: object) -> Iterator[Finding
             raise TypeError(f"it must return nothing, messages or Findings, not {one!r}")
 
 
-_importing = threading.Lock()
-_folders_added: list[str] = []
-_packages_added: set[str] = set()
-
-
 @lru_cache(maxsize=256)
 def _function(use: str, folders: Folders) -> Callable[..., object]:
-    module, _, name = use.partition(":")
     try:
-        with _importing:
-            _look_in(folders, module.partition(".")[0])
-            function: object = getattr(importlib.import_module(module), name)
-    except (Exception, SystemExit) as error:
-        raise OwnCheckError(f"cannot import {use}: {type(error).__name__}: {error}") from error
+        function = import_named(use, folders)
+    except InputError as error:
+        raise OwnCheckError(str(error)) from error
     if not callable(function):
         raise OwnCheckError(f"{use} is not a function")
     return function
-
-
-def _look_in(folders: Folders, package: str) -> None:
-    """Put these folders in the place of another site's, whose modules may have the same names."""
-    if list(folders) != _folders_added:
-        for loaded in [one for one in sys.modules if one.partition(".")[0] in _packages_added]:
-            del sys.modules[loaded]
-        _packages_added.clear()
-        for folder in _folders_added:
-            if folder in sys.path:
-                del sys.path[-1 - sys.path[::-1].index(folder)]
-        _folders_added[:] = folders
-    # Last, so that a file of the site's cannot stand in for a library.
-    sys.path += [folder for folder in folders if folder not in sys.path[-len(folders) :]]
-    importlib.invalidate_caches()
-    if package not in sys.modules and PathFinder.find_spec(package, list(folders)):
-        _packages_added.add(package)

@@ -8,12 +8,21 @@ from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.hashing import digest
 from seo_pipeline.domain.pages import TOP_LEVEL, Publication
 from seo_pipeline.ledger import audits, pages, publications
-from seo_pipeline.ledger.objects import LIST, PAGE, REDIRECT, SITE, Object, State
+from seo_pipeline.ledger.objects import (
+    HOME,
+    LIST,
+    PAGE,
+    REDIRECT,
+    RELEASE,
+    RULES,
+    SITE,
+    Object,
+    State,
+)
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
 from seo_pipeline.stages.audit.survey import Survey
 from seo_pipeline.stages.files import location_of
-from seo_pipeline.stages.relink import HOME
 
 _MESSAGES = {
     Kind.MISSING: "it was published, and is no longer there",
@@ -21,7 +30,6 @@ _MESSAGES = {
 }
 # Nothing else bears our stamp, and others' files may be of any size.
 _STAMPED_ENDINGS = ("/", ".html", ".xml", ".txt", ".css", "/_redirects")
-_RELEASE_MARKER = "release"  # each deploy writes its own, so there is none to repair
 
 
 def compare(survey: Survey) -> int:
@@ -38,7 +46,7 @@ def compare(survey: Survey) -> int:
             continue
         compared += _compare_files(survey, [one for one in batch if one.page_id != SITE])
         for one in batch:  # singly, since a sitemap can be 50 MB
-            if one.page_id == SITE and one.kind != _RELEASE_MARKER:
+            if one.page_id == SITE and one.kind != RELEASE:
                 compared += _compare_files(survey, [one])
 
 
@@ -85,7 +93,7 @@ def _compare_files(survey: Survey, batch: Sequence[Object]) -> int:
                 survey.notes.lists(one.page_id, page.links)
             if one.kind != REDIRECT and one.path in current:
                 _judge_head(survey, seen, page, publication)
-        elif body is not None and one.kind == "redirects":
+        elif body is not None and one.kind == RULES:
             survey.notes.redirects(one.path, markup.redirect_rules(body, survey.address))
         survey.notes.saw(seen)
     return len(settled)

@@ -10,7 +10,7 @@ from itertools import groupby, islice
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.ledger import audits, objects, publications
 from seo_pipeline.ledger.audits import SHARD
-from seo_pipeline.ledger.objects import Object
+from seo_pipeline.ledger.objects import INDEX, Object
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
 from seo_pipeline.stages.audit.survey import Survey
@@ -84,7 +84,7 @@ def find_redirect_chains(survey: Survey) -> None:
 def compare_sitemaps(survey: Survey) -> None:
     with survey.ledger() as tx:
         shards = sorted(objects.held_files(tx, SHARD), key=lambda one: one.kind)
-        index = objects.held_files(tx, "index")
+        index = objects.held_files(tx, INDEX)
     if not (survey.config.sitemap and index):
         return
     _compare(survey, index, {one.path for one in shards}, shards)

@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-import orjson
-
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Site
 from seo_pipeline.content.static_files import check_apart
@@ -20,6 +18,7 @@ from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.pages import Partition, Ref
 from seo_pipeline.ledger.plans import Summary
 from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.stages.payload import stored_rows
 from seo_pipeline.stages.plan import reading
 from seo_pipeline.stages.plan.ordering import in_order
 from seo_pipeline.stages.plan.reading import Wanted
@@ -226,11 +225,11 @@ def _spared(ledger: Ledger, site: str, gone: list[Page], unplaced: list[Values])
     last_rows: dict[int, list[set[str]]] = {}
     spared = set()
     for page_id, job in latest.items():
-        if job.input_id is None:  # its last row was bad too, so there is nothing to tell it by
+        rows, size = stored_rows(payloads[job.input_id]) if job.input_id else ([], 1)
+        if len(rows) < size:  # its last row was bad too, or was not kept: nothing to tell it by
             spared.add(page_id)
         else:
-            stored = orjson.loads(payloads[job.input_id])
-            last_rows[page_id] = [_cells(row) for row in stored.get("rows") or [stored["row"]]]
+            last_rows[page_id] = [_cells(row) for row in rows]
     for cells in map(_cells, unplaced):
         likeness = {
             page_id: max(len(cells & old) for old in rows) for page_id, rows in last_rows.items()

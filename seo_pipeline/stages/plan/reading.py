@@ -9,6 +9,8 @@ from typing import Any
 
 import orjson
 
+from seo_pipeline.config.destinations import CustomSettings
+from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.config.site import SiteConfig
@@ -83,6 +85,10 @@ class TypeReading:
 def take_snapshot(project: Project, site: Site) -> Snapshot:
     files = collect_templates(site, project.directory)
     import_own_checks(site, project.directory)
+    if isinstance(
+        site.config.destination, CustomSettings
+    ):  # it may be new since the project loaded
+        allow_imports_from(site.directory, project.directory)
     if site.config.static and not holds_files(site.config):
         cause = "static: this destination holds posts, not files; put them in its theme or media"
         raise site.error(cause, "static")

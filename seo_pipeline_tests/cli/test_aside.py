@@ -1,0 +1,41 @@
+"""Work on the second core gives the same answers as work in place."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) == 1, reason="nothing is forked here"
+)
+
+# In a process of its own, since one with threads does not fork.
+SCRIPT = """
+import os, signal
+from seo_pipeline.cli.aside import aside
+from seo_pipeline.domain.errors import InputError
+
+parent = os.getpid()
+
+def refuse():
+    raise InputError("bad", "t.csv", 3)
+
+def die_if_aside():
+    if os.getpid() != parent:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return "done here"
+
+print(aside(os.getpid, lambda: print("meanwhile")) != parent)
+try:
+    aside(refuse, lambda: None)
+except InputError as error:
+    print(error)
+print(aside(die_if_aside, lambda: None))
+"""
+
+
+def test_results_and_errors_come_back_and_a_killed_process_is_made_good():
+    ran = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
+    assert ran.stdout.splitlines() == ["meanwhile", "True", "t.csv:3: bad", "done here"]
+    assert ran.stderr == "a helper process ended with code -9; doing its work again\n"
