@@ -13,7 +13,7 @@ SYNC := UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --frozen --inexact
 # Without cached bytecode, each process that a test starts spends seconds compiling Dagster.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test chaos lint
+.PHONY: run test chaos bench lint
 .NOTPARALLEL:
 
 run: .venv/.product-installed
@@ -28,6 +28,13 @@ test: .venv/.dev-installed
 
 chaos: .venv/.dev-installed
 	CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -s seo_pipeline_tests/chaos $(ARGS)
+
+# Needs hugo and PostgreSQL's server programs. docs/benchmarks.md has the figures.
+bench: .venv/.dev-installed
+	$(SYNC) --group bench
+	$(BIN)/python -m benchmarks.against_hugo
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.ledger_rate
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check

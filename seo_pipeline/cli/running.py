@@ -16,15 +16,14 @@ from seo_pipeline.cli.output import Exit, complain, counted, report, say
 from seo_pipeline.cli.progress import showing_progress
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.jobs import BROKEN, Stage
-from seo_pipeline.ledger import admission, budgets, plans
-from seo_pipeline.ledger.controls import BREAKER, Paused
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger import plans
+from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.operations import running
 from seo_pipeline.operations.planning import preview
 from seo_pipeline.operations.pruning import prune_if_due
 from seo_pipeline.operations.redo import Redo
-from seo_pipeline.operations.redo import redo as queue_again
-from seo_pipeline.operations.refreshing import refresh
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.stages import alerts
@@ -32,8 +31,6 @@ from seo_pipeline.stages.plan import planner
 from seo_pipeline.stages.plan.planner import Planned
 
 T = TypeVar("T")
-
-_FATES = ("added", "changed", "moved", "removed", "failed")
 
 
 def _for_each_site(
@@ -59,7 +56,7 @@ def _exit(held: Iterable[object], failed: Iterable[object]) -> typer.Exit:
 
 
 def _changes(summary: dict[str, Any]) -> str:
-    return counted({fate: summary[fate] for fate in _FATES}) or "no changes"
+    return counted({fate: summary[fate] for fate in plans.FATES}) or "no changes"
 
 
 def plan(
@@ -156,7 +153,7 @@ def run(
         raise InputError("give --partition or --page, not both")
     with open_workspace(project, site, create=True) as workspace:
         planned, errors = _plan_sites(workspace, bool(site))
-        scopes = _scopes(workspace, list(planned), partition or [], page or [])
+        scopes = running.scopes(workspace, list(planned), partition or [], page or [])
         sites = {}
         for name, scope in scopes.items():
             summary = asdict(planned[name].summary)
@@ -165,14 +162,7 @@ def run(
             outcome = _run_site(workspace, workspace.project.sites[name], scope, limit, until, redo)
             sites[name] = {"plan": summary, **outcome}
     report({"sites": sites, "errors": errors}, json, _show_runs)
-    failures = [
-        one["error"]
-        or one["source_problems"]
-        or _model_is_out_of_order(one)
-        or (one["control"] or {}).get("by", "").startswith(BREAKER)
-        or any(one["jobs"].get(bad) for bad in BROKEN)
-        for one in sites.values()
-    ]
+    failures = [one["error"] or running.has_failures(one) for one in sites.values()]
     raise _exit((one["held"] for one in sites.values()), [*errors, *failures])
 
 
@@ -195,27 +185,6 @@ def _plan_sites(workspace: Workspace, asked_for_one: bool) -> tuple[dict[str, Pl
     return aside(plan_each, load_dagster)
 
 
-def _model_is_out_of_order(site: dict[str, Any]) -> bool:
-    stopped = (
-        model["stopped"] and not model["stopped_for_spend"] for model in site["models"].values()
-    )
-    return bool(site["jobs"].get("pending")) and any(stopped)
-
-
-def _scopes(
-    workspace: Workspace, names: list[str], partitions: list[str], pages: list[str]
-) -> dict[str, Scope]:
-    if partitions:
-        found = workspace.find_partitions(partitions)
-        return {name: Scope(frozenset(found[name])) for name in names if name in found}
-    if pages:
-        named = workspace.find_pages(pages)
-        return {
-            name: Scope.of_pages(one.id for one in named[name]) for name in names if name in named
-        }
-    return dict.fromkeys(names, Scope())
-
-
 def _run_site(
     workspace: Workspace,
     site: Site,
@@ -229,16 +198,7 @@ def _run_site(
     from seo_pipeline.orchestration.local import LocalRuns, RunBroke
 
     worker = workspace.worker(site)
-    with worker.write() as tx:
-        budgets.try_again(tx)
-    if scope == Scope():
-        refresh(worker)
-    if redo:
-        queue_again(worker, scope, redo, limit)
-    if limit:
-        worker.tidy()
-        with worker.read() as tx:
-            scope = admission.best_pages(tx, scope, limit)
+    scope = running.prepare(worker, scope, limit, redo)
     outcome: dict[str, Any] = {"error": None, "stopped": None}
     with open_instance(workspace.project) as instance, showing_progress(worker):
         runs = LocalRuns(definitions_of(workspace.project), instance, worker)

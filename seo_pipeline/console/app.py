@@ -13,7 +13,7 @@ from seo_pipeline.console.visit import Settings, endpoint
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.workspace import Workspace
 
-_ROUTES = [
+ROUTES = [
     ("GET", "/", screens.sites),
     ("GET", "/metrics", metrics.metrics),
     ("GET", "/login", signing_in.form),
@@ -37,7 +37,7 @@ def build(
 ) -> ASGIApp:
     if dagster_url and not dagster_url.startswith(("http://", "https://")):
         raise InputError(f"--dagster-url must start with http:// or https://, not {dagster_url!r}")
-    routes = [Route(path, endpoint(screen), methods=[verb]) for verb, path, screen in _ROUTES]
+    routes = [Route(path, endpoint(screen), methods=[verb]) for verb, path, screen in ROUTES]
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app = Starlette(routes=[*routes, static])
     app.state.settings = Settings(workspace, by, dagster_url and dagster_url.rstrip("/"), token)

@@ -10,6 +10,9 @@ from seo_pipeline.ledger import budgets, pressure
 from seo_pipeline.ledger.schema import plans, sites, snapshots, targets
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
 
+FATES = ("added", "changed", "moved", "removed", "failed")
+"""What a plan can do to a page. `Summary` counts each."""
+
 _DAY = 86400
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.jobs import PAGE_STAGES
-from seo_pipeline.ledger import counts
+from seo_pipeline.ledger import counts, plans
 from seo_pipeline.operations.spending import estimate
 from seo_pipeline.operations.status import runnable
 from seo_pipeline.operations.workspace import Workspace
@@ -16,9 +16,7 @@ from seo_pipeline.stages.plan.diff import fate
 def preview(workspace: Workspace, site: Site, most: int) -> dict[str, Any]:
     """Counts, and at most `most` pages of each kind."""
     diff = planner.preview(workspace.ledger, workspace.project, site)
-    listed: dict[str, list[dict[str, Any]]] = {
-        name: [] for name in ("added", "changed", "moved", "removed", "failed")
-    }
+    listed: dict[str, list[dict[str, Any]]] = {name: [] for name in plans.FATES}
     for wanted in diff.changed:
         if len(of_its_kind := listed[fate(wanted)]) < most:
             entry: dict[str, Any] = {"page": wanted.name, "path": wanted.path}

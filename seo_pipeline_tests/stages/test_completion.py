@@ -236,14 +236,14 @@ def test_a_file_in_the_way_is_reported_until_it_goes(project, driver, name, monk
 
 
 def test_a_page_stays_until_the_links_to_it_can_be_removed(project, driver):
-    broken = "{% block footer %}{{ 1 // (related | length - 2) if path == '/region-1/town-4/' }}"
+    broken = "{% block footer %}{{ 1 // (related | length - 2) if path == '/region-1/town-7/' }}"
     layout = '{% extends "seo-pipeline/layout.html" %}' + broken + "{% endblock %}"
     project.config["layout"] = project.write("layout.html", layout).name
     publish(project, driver)
     del project.rows[0]
     project.save()
     driver.run()
-    assert "/region-1/town-4/" in driver.deploy().problems[0]
+    assert "/region-1/town-7/" in driver.deploy().problems[0]
     assert crawl.dangling(project.public, project.base_url) == []
     del project.config["layout"]
     publish(project, driver)

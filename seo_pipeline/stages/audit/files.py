@@ -46,7 +46,7 @@ def compare(survey: Survey) -> int:
             continue
         compared += _compare_files(survey, [one for one in batch if one.page_id != SITE])
         for one in batch:  # singly, since a sitemap can be 50 MB
-            if one.page_id == SITE and one.kind != RELEASE:
+            if one.page_id == SITE and one.kind != RELEASE:  # each deploy writes that anew
                 compared += _compare_files(survey, [one])
 
 

@@ -9,8 +9,7 @@ from itertools import groupby, islice
 
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.ledger import audits, objects, publications
-from seo_pipeline.ledger.audits import SHARD
-from seo_pipeline.ledger.objects import INDEX, Object
+from seo_pipeline.ledger.objects import INDEX, SHARD, Object
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
 from seo_pipeline.stages.audit.survey import Survey

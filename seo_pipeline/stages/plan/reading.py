@@ -85,9 +85,7 @@ class TypeReading:
 def take_snapshot(project: Project, site: Site) -> Snapshot:
     files = collect_templates(site, project.directory)
     import_own_checks(site, project.directory)
-    if isinstance(
-        site.config.destination, CustomSettings
-    ):  # it may be new since the project loaded
+    if isinstance(site.config.destination, CustomSettings):  # perhaps new since the project loaded
         allow_imports_from(site.directory, project.directory)
     if site.config.static and not holds_files(site.config):
         cause = "static: this destination holds posts, not files; put them in its theme or media"
