@@ -4,7 +4,8 @@ from typing import Any
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.audit import summary_line
-from seo_pipeline.cli.output import complain, counted, report, say
+from seo_pipeline.cli.emergency import open_despite_errors
+from seo_pipeline.cli.output import counted, report, say
 from seo_pipeline.operations.describing import span
 from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.status import project_status
@@ -15,7 +16,7 @@ def status(
     project: options.Project = None, site: options.Site = None, json: options.Json = False
 ) -> None:
     """Show each site's mode, counts and bottleneck, and what needs a person."""
-    with open_workspace(project, site) as workspace:
+    with open_despite_errors(project, site) as workspace:
         report(project_status(workspace), json, _show_status)
 
 
@@ -24,8 +25,6 @@ def _show_status(document: dict[str, Any]) -> None:
         show_site(name, site)
         if site["planned"]:
             _show_numbers(site["numbers"])
-    for error in document["errors"]:
-        complain(error)
 
 
 def show_site(name: str, site: dict[str, Any]) -> None:

@@ -35,6 +35,10 @@ def complain(error: object) -> None:
     err.print(Text.assemble(("error: ", "bold red"), plain(error)))
 
 
+def warn(text: object) -> None:
+    err.print(Text.assemble(("warning: ", "bold yellow"), plain(text)))
+
+
 def report(document: Mapping[str, Any], as_json: bool, show: Callable[[Any], None]) -> None:
     if as_json:
         options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.emergency import open_despite_errors
 from seo_pipeline.cli.output import Exit, complain, report, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import pausing
@@ -25,7 +26,7 @@ def pause(
     if only not in (None, "deploy"):
         raise InputError(f"--only takes `deploy`, not {only!r}")
     seconds = options.duration("--timeout", timeout)
-    with open_workspace(project, site, create=True) as workspace:
+    with open_despite_errors(project, site, to_pause=True) as workspace:
         document = pausing.pause(
             workspace,
             options.person(by),
@@ -41,6 +42,8 @@ def pause(
 
 
 def _show_pause(document: dict[str, Any]) -> None:
+    if not document["sites"]:
+        say("The project is paused.", "bold")
     for name, site in document["sites"].items():
         say(f"{name}: {site['mode'].replace('_', ' ')}", "bold")
         for work in site["in_flight"]:

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.emergency import open_despite_errors
 from seo_pipeline.cli.output import Exit, complain, counted, report, say
 from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.errors import InputError
@@ -37,7 +38,7 @@ def rollback(
     """Restore earlier revisions and deploy them, at once and even while paused."""
     if sum(map(bool, (pages, deploy, to))) != 1:
         raise InputError("give one of these: pages, --deploy ID or --to TIME")
-    with open_workspace(project, site) as workspace:
+    with open_despite_errors(project, site) as workspace:
         named = workspace.find_pages(pages or [])
 
         def wanted(tx: Transaction) -> operations.Wanted | None:
@@ -78,7 +79,7 @@ def unpublish(
     json: options.Json = False,
 ) -> None:
     """Take pages down and deploy, at once and even while paused."""
-    with open_workspace(project, site) as workspace:
+    with open_despite_errors(project, site) as workspace:
         named = workspace.find_pages(pages)
 
         def wanted(tx: Transaction) -> operations.Wanted | None:

@@ -65,6 +65,8 @@ class Project:
             return [self.sites[name]]
         if error := self.broken.get(self.directory / name):
             raise error
+        if not self.sites:
+            raise next(iter(self.broken.values()))
         cause = f"there is no site {name!r}; {suggest(name, self.sites)}"
         unloaded = "".join(f"\nThis site did not load: {error}" for error in self.broken.values())
         raise InputError(cause + unloaded, self.directory)
@@ -89,24 +91,50 @@ def load_site(directory: Path) -> Site:
 
 
 def load_project(directory: Path | None = None) -> Project:
-    directory = _absolute(directory or Path(os.environ.get(PROJECT_VARIABLE) or "."))
+    directory = _project_directory(directory)
+    sites, broken = _load_sites(directory)
+    if not sites:
+        raise next(iter(broken.values()))
+    for other, site in permutations(sites, 2):
+        _check_apart(site, other)
+    return Project(directory, {site.config.name: site for site in sites}, broken)
+
+
+def load_what_loads(directory: Path | None = None) -> Project:
+    """A project that may have no site. Sites that clash, and a file that has gone, are `broken`."""
+    directory = _project_directory(directory)
+    try:
+        sites, broken = _load_sites(directory)
+    except InputError as error:
+        if not os.path.isdir(directory / STATE_FOLDER):
+            raise
+        return Project(directory, {}, {directory: error})
+    for other, site in permutations(sites, 2):
+        try:
+            _check_apart(site, other)
+        except InputError as error:
+            broken[site.directory] = error
+    sound = {site.config.name: site for site in sites if site.directory not in broken}
+    return Project(directory, sound, broken)
+
+
+def _project_directory(given: Path | None) -> Path:
+    directory = _absolute(given or Path(os.environ.get(PROJECT_VARIABLE) or "."))
     if directory == _absolute(example_directory().parent):
-        directory = _absolute(example_directory())  # else the example would get a second ledger
-    project = Project(directory, {})
-    sites = []
+        return _absolute(example_directory())  # else the example would get a second ledger
+    return directory
+
+
+def _load_sites(directory: Path) -> tuple[list[Site], dict[Path, InputError]]:
+    sites, broken = [], {}
     for folder in _site_folders(directory):
         try:
             site = load_site(folder)
             _check_destination(site, directory)
             sites.append(site)
         except InputError as error:
-            project.broken[folder] = error
-    if not sites:
-        raise next(iter(project.broken.values()))
-    for other, site in permutations(sites, 2):
-        _check_apart(site, other)
-    project.sites = {site.config.name: site for site in sites}
-    return project
+            broken[folder] = error
+    return sites, broken
 
 
 def database_url() -> str | None:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import IN_HAND, Status
 from seo_pipeline.ledger import budgets, controls, counts, history, leases, objects, pressure
 from seo_pipeline.ledger.controls import WHOLE_PROJECT, Control, Mode
 from seo_pipeline.ledger.history import JobFilter
 from seo_pipeline.operations.describing import brief
+from seo_pipeline.operations.salvaging import salvage
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.public import fenced_site, lease_name
@@ -38,7 +40,9 @@ def pause(
     """Commit the pause, then wait until it holds. It does where nothing is `in_flight`."""
     deadline = time.monotonic() + timeout
     mode = Mode.DEPLOYS_PAUSED if only_deploy else Mode.PAUSED
-    names = [site.config.name for site in workspace.sites]
+    if whole_project:  # work goes on from the ledger, also for a site whose file does not load
+        workspace = salvage(workspace.project, workspace.ledger, None)
+    names = [site.config.name for site in (*workspace.sites, *workspace.folderless)]
     with workspace.ledger.write() as tx:
         stored = controls.stored(tx)
         for scope in [WHOLE_PROJECT] if whole_project else names:
@@ -47,7 +51,8 @@ def pause(
             elif stored[scope].by == controls.BREAKER:  # now a person's, so no plan lifts it
                 controls.save(tx, replace(stored[scope], by=by, at=tx.now, reason=reason))
         sites: dict[str, Any] = {name: {"mode": mode, "in_flight": []} for name in names}
-    workers = [workspace.worker(site, run_id, by) for site in workspace.planned_sites()]
+    placed = [workspace.worker(site, run_id, by) for site in workspace.planned_sites()]
+    workers = placed + [workspace.worker(site, run_id, by) for site in workspace.folderless]
     for worker in workers:
         with worker.write() as tx:  # once this has had the site's lock, every write sees the pause
             tx.event("paused", detail={"by": by, "reason": reason, "mode": mode})
@@ -55,10 +60,13 @@ def pause(
     for worker in workers:
         in_flight = _await_hooks(worker, deadline)
         if not (in_flight or only_deploy):
-            _stop_publisher(worker)
-            in_flight = _await_drained(worker, deadline) if drain else []
+            in_flight = (
+                _stop_publisher(worker) if worker in placed else _await_publisher(worker, deadline)
+            )
+            if drain and not in_flight:
+                in_flight = _await_drained(worker, deadline)
         sites[worker.site_name]["in_flight"] = in_flight
-    for worker in workers:
+    for worker in placed:
         alerts.deliver(worker)
     notes = [
         "pages are still written to the destination, and are public at once where it is served"
@@ -87,20 +95,37 @@ def _await_hooks(worker: Worker, deadline: float) -> list[str]:
     return _wait(calls, deadline)
 
 
-def _stop_publisher(worker: Worker) -> None:
-    """Return once no write that was intended before the pause can still land."""
+def _may_be_writing(worker: Worker) -> bool:
+    with worker.read() as tx:
+        return objects.any_unconfirmed(tx) or objects.any_doomed(tx)
 
-    def may_be_writing() -> list[str]:
-        with worker.read() as tx:
-            return ["a write"] if objects.any_unconfirmed(tx) or objects.any_doomed(tx) else []
 
-    patience = time.monotonic() + _ACKNOWLEDGE_WITHIN
-    if _wait(lambda: may_be_writing() if _site_lease(worker) else [], patience):
+def _writes_in_hand(worker: Worker) -> list[str]:
+    lease = _site_lease(worker)
+    return [f"a write, by worker {lease.token}"] if lease and _may_be_writing(worker) else []
+
+
+def _stop_publisher(worker: Worker) -> list[str]:
+    """Keep any write that was intended before the pause from landing, or else say why not."""
+    if _wait(lambda: _writes_in_hand(worker), time.monotonic() + _ACKNOWLEDGE_WITHIN):
         with worker.write() as tx:
             leases.revoke(tx, lease_name(worker.site_name))
-    if may_be_writing():
-        with fenced_site(worker, while_paused=True):
-            pass
+    try:
+        if _may_be_writing(worker):
+            with fenced_site(worker, while_paused=True):
+                pass
+    except (DestinationError, InputError) as error:  # the other sites must still be stopped
+        return [f"a write that could not be fenced: {error}"]
+    return []
+
+
+def _await_publisher(worker: Worker, deadline: float) -> list[str]:
+    """Without the site's folder its destination cannot be opened, so nothing can be fenced."""
+    if writes := _wait(lambda: _writes_in_hand(worker), deadline):
+        return writes
+    with worker.read() as tx:
+        in_doubt = objects.any_unconfirmed(tx)
+    return ["a write that cannot be fenced until a site.yaml names the site"] if in_doubt else []
 
 
 def _await_drained(worker: Worker, deadline: float) -> list[str]:

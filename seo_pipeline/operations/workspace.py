@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -23,6 +23,8 @@ class Workspace:
     ledger: Ledger
     sites: list[Site]
     """Those that were asked for."""
+    folderless: list[Site] = field(default_factory=list)
+    """Planned sites whose folders cannot be told, so that only their ledger can be used."""
 
     def worker(self, site: Site, run_id: str | None = None, by: str | None = None) -> Worker:
         return Worker(self.ledger, self.project, site, run_id, by)
