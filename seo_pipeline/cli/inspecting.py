@@ -34,8 +34,10 @@ def show_site(name: str, site: dict[str, Any]) -> None:
     say(f"{name}: {site['mode'].replace('_', ' ')}, {site['published']:,} pages published", "bold")
     _show_brakes(site["control"], site["backpressure"])
     say(f"  jobs: {counted(site['jobs']) or 'none'}")
+    if site["waiting_for"]:
+        say(f"  pending, by what they wait for: {counted(site['waiting_for'])}")
     if site["bottleneck"]:
-        say(f"  bottleneck: {site['bottleneck']}")
+        say(f"  bottleneck: {site['bottleneck'].replace('_', ' ')}")
     if site["awaiting_deploy"]:
         say(f"  awaiting a deploy: {site['awaiting_deploy']:,} pages")
     if deploy := site["last_deploy"]:
@@ -93,7 +95,7 @@ def _show_brakes(control: dict[str, Any] | None, backpressure: dict[str, Any]) -
             "yellow",
         )
         if control["canary"]:
-            say(f"  deploys are held until a canary of {control['canary']} pages passes", "yellow")
+            say(f"  {control['canary_note']}", "yellow")
         elif control["deploys_held"]:
             say("  deploys are held until `seo-pipeline deploy`", "yellow")
     if backpressure["speed"] < 1:

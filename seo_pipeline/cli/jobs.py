@@ -9,7 +9,7 @@ import typer
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.inspecting import show_history
-from seo_pipeline.cli.output import counted, report, say
+from seo_pipeline.cli.output import complain, counted, exit_if_refused, report, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status
@@ -39,7 +39,7 @@ def list_jobs(
     site: options.Site = None,
     json: options.Json = False,
 ) -> None:
-    """List each page's latest job, by default those that have not succeeded."""
+    """List each page's latest job, next first; by default those that have not succeeded."""
     sites = {}
     with open_workspace(project, site) as workspace:
         for one in workspace.planned_sites():
@@ -52,8 +52,11 @@ def list_jobs(
 def _show_list(document: dict[str, Any]) -> None:
     for name, site in document["sites"].items():
         say(f"{name}: {site['total']:,} jobs", "bold")
+        if site["jobs"]:
+            say(f"  {'job':>7}  {'status':<16} {'lane':<10} priority  page", "dim")
         for job in site["jobs"]:
-            say(f"  {job['job']:>7}  {job['status']:<16} {job['page']}  {job['reason']}")
+            place = f"{job['status']:<16} {job['lane']:<10} {job['priority']:>8}"
+            say(f"  {job['job']:>7}  {place}  {job['page']}  {job['reason']}")
         if more := site["total"] - len(site["jobs"]):
             say(f"  and {more:,} more; raise --limit to list them", "dim")
         for grouping, counts in site["failures"].items():
@@ -120,9 +123,10 @@ def _deciding(
             for name, decided in sites.items():
                 say(f"{name}: {counted({f'jobs {verb}': decided['done']}) or f'no job {verb}'}")
                 for reason, n in decided["skipped"].items():
-                    say(f"  {n:,} left alone: {reason}", "yellow")
+                    complain(f"{n:,} refused: {reason}")
 
         report({"sites": sites}, json, show)
+        exit_if_refused(sites.values())
 
     return command
 

@@ -2,11 +2,12 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from enum import IntEnum
 from typing import Any
 
 import orjson
+import typer
 from rich.console import Console
 from rich.text import Text
 
@@ -46,6 +47,13 @@ def report(document: Mapping[str, Any], as_json: bool, show: Callable[[Any], Non
         sys.stdout.flush()
     else:
         show(document)
+
+
+def exit_if_refused(decisions: Collection[Mapping[str, Any]]) -> None:
+    """For a decision on many pages, given as each site's `done` and `skipped`."""
+    if any(decided["skipped"] for decided in decisions):
+        some_done = any(decided["done"] for decided in decisions)
+        raise typer.Exit(Exit.FAILURES if some_done else Exit.BAD_INPUT)
 
 
 def counted(counts: Mapping[str, int]) -> str:

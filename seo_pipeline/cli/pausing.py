@@ -90,6 +90,8 @@ def _show_resume(document: dict[str, Any]) -> None:
         say(f"{name}: {site['mode']}, was {site['was']}".replace("_paused", " paused"), "bold")
         for problem in site["problems"]:
             complain(f"{name} was not resumed: {problem}")
+        if "canary" in site:
+            say(f"  {site['canary']}", "yellow")
         if site["interrupted"]:
             say(f"  {site['interrupted_total']:,} interrupted jobs have kept their places:")
         for job in site["interrupted"][:10]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, counted, report, say
+from seo_pipeline.cli.output import complain, counted, exit_if_refused, report, say
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger import counts, reviews
@@ -219,6 +219,4 @@ class _Chosen:
                     complain(f"{n:,} refused: {reason}")
 
         report({"sites": sites}, as_json, show)
-        if any(decided["skipped"] for decided in sites.values()):
-            some_done = any(decided["done"] for decided in sites.values())
-            raise typer.Exit(Exit.FAILURES if some_done else Exit.BAD_INPUT)
+        exit_if_refused(sites.values())

@@ -30,6 +30,7 @@ class Lanes(Settings):
 class BacklogTargets(Settings):
     validate_: int = Field(5000, ge=1, alias="validate")
     publish: int = Field(5000, ge=1)
+    review: Count | None = Field(None, ge=1)
 
     model_config = ConfigDict(serialize_by_alias=True)
 

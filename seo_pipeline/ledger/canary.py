@@ -4,8 +4,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import BROKEN, IN_HAND, Stage, Status, Wait
-from seo_pipeline.ledger import admission, controls, counts, jobs
+from seo_pipeline.domain.jobs import BROKEN, RUNNABLE, Stage, Status, Wait
+from seo_pipeline.ledger import admission, controls, counts, eligibility, jobs
 from seo_pipeline.ledger.controls import Control
 from seo_pipeline.ledger.schema import jobs as job_table
 from seo_pipeline.ledger.scope import Scope
@@ -28,41 +28,46 @@ def allows(tx: Transaction) -> Any:
 
 
 def judge(tx: Transaction) -> None:
-    """Choose the canary's pages, or end it: by lifting the hold, or by pausing the site."""
+    """Choose the canary's pages, or end it: by lifting the hold, or by pausing the site.
+
+    A page that can go no further, as when it is in review, is replaced. With no page to try at
+    all, the canary waits for the next that are queued.
+    """
     control = flying(tx)
     if control is None or tx.site.half_planned:
         return
     chosen = list(jobs.latest(tx, control.canary_pages).values())
-    moving = [
-        job
-        for job in chosen
-        if job.status in {Status.ELIGIBLE, *IN_HAND} or job.waits_for == Wait.RETRY
-    ]
     if broken := sum(job.status in BROKEN for job in chosen):
         reason = f"{broken} of the canary's {len(chosen)} pages failed"
         controls.trip(tx, reason, until_resumed=True)
-    elif moving:
         return
-    elif passed := sum(job.status == Status.SUCCEEDED for job in chosen):
+    if any(job.status in RUNNABLE or job.waits_for == Wait.RETRY for job in chosen):
+        return
+    passed = [job.page_id for job in chosen if job.status == Status.SUCCEEDED]
+    stuck = [job.page_id for job in chosen if job.status == Status.PENDING]
+    missing = control.canary - len(passed)
+    if missing > 0 and (more := _choose(tx, missing, stuck)):
+        control.canary_pages = [*passed, *stuck, *more]
+    elif passed:
         control.canary, control.canary_pages = 0, []
-        controls.save(tx, control)
-        tx.event("canary_passed", detail={"pages": passed})
+        tx.event("canary_passed", detail={"pages": len(passed)})
     else:
-        control.canary_pages = _choose(tx, control.canary)
-        controls.save(tx, control)
+        control.canary_pages = []
+    controls.save(tx, control)
 
 
-def _choose(tx: Transaction, size: int) -> list[int]:
+def _choose(tx: Transaction, size: int, stuck: list[int]) -> list[int]:
     """More than `size` only if no page can go without a larger group."""
     waiting = counts.by_status(counts.of_site(tx))
-    most = waiting[Status.ELIGIBLE] + waiting[Status.PENDING]
+    runnable = sum(waiting[status] for status in RUNNABLE)
+    if not (runnable or eligibility.any_due(tx)):
+        return []
     rationed = job_table.c.waits_for.in_([Wait.MODEL, Wait.DAILY_LIMIT])
     stalled = tx.scalars(
         sa.select(job_table.c.page_id).where(*jobs.unfinished(tx, [Status.PENDING]), rationed)
     )
-    while waiting[Status.ELIGIBLE]:
-        best = admission.best_pages(tx, Scope(), size, stalled).page_ids
-        if best or size > most:
+    while True:
+        best = admission.best_pages(tx, Scope(), size, [*stalled, *stuck]).page_ids
+        if best or size > runnable + waiting[Status.PENDING]:
             return sorted(best)
         size *= 2
-    return []

@@ -6,6 +6,8 @@ from enum import StrEnum
 import orjson
 import sqlalchemy as sa
 
+from seo_pipeline.domain.jobs import RUNNABLE
+from seo_pipeline.ledger import counts
 from seo_pipeline.ledger.schema import controls
 from seo_pipeline.ledger.transaction import Transaction
 
@@ -112,8 +114,19 @@ def require_running(tx: Transaction, *, deploying: bool = False) -> None:
         raise Paused(f"deploys are paused by {control.by}: {control.reason}")
     if deploying and control.hold_deploys:
         raise Paused(f"deploys are held by {control.by}, until `seo-pipeline deploy`")
-    if deploying and control.canary:
-        raise Paused(f"deploys are held until a canary of {control.canary} pages has passed")
+    if deploying and canary_holds_deploys(tx, control):
+        raise Paused(
+            f"deploys are held until a canary of {control.canary} pages has passed, "
+            "or until `seo-pipeline deploy`"
+        )
+
+
+def canary_holds_deploys(tx: Transaction, control: Control) -> bool:
+    """Not while it has no page to try, since it could then neither pass nor fail."""
+    if not control.canary:
+        return False
+    by_status = counts.by_status(counts.of_site(tx))
+    return bool(control.canary_pages) or any(by_status[status] for status in RUNNABLE)
 
 
 def trip(tx: Transaction, reason: str, *, until_resumed: bool) -> None:

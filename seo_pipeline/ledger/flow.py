@@ -1,15 +1,17 @@
 """Measuring jobs as they move, so that no report has to read the jobs themselves."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import IN_HAND, Job, Status
+from seo_pipeline.domain.jobs import IN_HAND, Job, Status, Wait
+from seo_pipeline.ledger import counts
 from seo_pipeline.ledger.schema import arrivals, findings
 from seo_pipeline.ledger.transaction import Transaction
 
 IN_REVIEW = "in_review:"
+_WAITING = "waiting_for:"
 _REVIEW_MARK = "review_mark"
 
 
@@ -32,6 +34,8 @@ def leave(tx: Transaction, batch: Sequence[Job], status: Status, stage: str | No
             tx.arrivals.subtract(Counter((was_at, int(at)) for at in entered))
         elif was == Status.READY_FOR_REVIEW:
             count_causes(tx, own, -1)
+        elif was == Status.PENDING:
+            count_waits(tx, [job.waits_for for job in own], -1)
 
 
 def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
@@ -40,6 +44,19 @@ def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
         tx.arrivals.update((job.stage, int(tx.now)) for job in batch)
     elif status == Status.READY_FOR_REVIEW:
         count_causes(tx, batch, 1)
+    elif status == Status.PENDING:
+        count_waits(tx, [job.waits_for for job in batch], 1)
+
+
+def count_waits(tx: Transaction, reasons: Iterable[Wait | None], sign: int) -> None:
+    for reason, n in Counter(filter(None, reasons)).items():
+        tx.count(_WAITING + reason, sign * n)
+
+
+def waits(tx: Transaction) -> dict[str, int]:
+    """How many pending jobs wait for what."""
+    counters = counts.all_counters(tx)
+    return {one.value: int(n) for one in Wait if (n := counters.get(_WAITING + one))}
 
 
 def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:

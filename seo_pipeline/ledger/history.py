@@ -48,6 +48,10 @@ def of_site(
     return _events(tx, *mine, *([events.c.run_id == run_id] if run_id else []), limit=limit)
 
 
+_TURNS = (
+    *(Status.RUNNING, Status.RESERVED, Status.ELIGIBLE, Status.PENDING, Status.READY_FOR_REVIEW),
+    *(Status.FAILED, Status.DEAD_LETTERED, Status.CANCELED, Status.SUCCEEDED),
+)
 _AWAITED = pages.alias("awaited")
 
 
@@ -107,6 +111,15 @@ def record_by_id(tx: Transaction, job_id: int) -> Any:
 
 def records(tx: Transaction, which: JobFilter, limit: int | None) -> Sequence[Any]:
     return tx.rows(_records(LATEST).where(*which.conditions(tx)).limit(limit))
+
+
+def next_first(tx: Transaction, which: JobFilter, limit: int) -> Sequence[Any]:
+    """Records in the order that they are worked on. Unlike `records`, this sorts all matches."""
+    turn = sa.case({status.value: n for n, status in enumerate(_TURNS)}, value=jobs.c.status)
+    order = turn, jobs.c.recheck_at.nulls_last(), jobs.c.priority.desc(), jobs.c.id
+    first = sa.select(jobs.c.id).select_from(LATEST).where(*which.conditions(tx))
+    ids = tx.scalars(first.order_by(*order).limit(limit))
+    return tx.rows(_records(LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
 
 
 def count(tx: Transaction, which: JobFilter) -> int:

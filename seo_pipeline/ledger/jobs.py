@@ -176,6 +176,7 @@ def enqueue(tx: Transaction, requests: Sequence[NewJob], event: str, **detail: A
         tx.event(event, request.page_id, job_id, request.stage, request.revision_id, None, said)
     if rows:
         tx.insert(jobs, list(rows[0]), [tuple(row.values()) for row in rows])
+    flow.count_waits(tx, [row["waits_for"] for row in rows], 1)
     tx.insert(inputs, inputs.c.keys(), payloads)
     tx.update(pages, ["generation"], ["id"], generations)
     return ids

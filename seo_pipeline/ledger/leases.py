@@ -70,6 +70,12 @@ def live(tx: Transaction) -> dict[str, Any]:
     return {row.name: row for row in tx.rows(sa.select(leases)) if not _has_lapsed(row, tx.now)}
 
 
+def standing(tx: Transaction, token: str) -> tuple[float | None, bool]:
+    """When a lease expires, unless it has been deleted, and whether it is alive."""
+    row = tx.first(sa.select(leases).where(leases.c.token == token))
+    return (row.expires_at, not _has_lapsed(row, tx.now)) if row else (None, False)
+
+
 def reap(tx: Transaction) -> set[str]:
     """Delete lapsed leases, and return the tokens that remain."""
     tokens = set()

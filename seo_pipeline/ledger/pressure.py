@@ -3,6 +3,8 @@
 Each change is an event. None of it stops a step that has started, short of the breaker's pause.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +16,7 @@ from seo_pipeline.ledger import controls, counts
 from seo_pipeline.ledger.controls import BREAKER, Mode
 from seo_pipeline.ledger.counts import Tally
 from seo_pipeline.ledger.schema import pressure
+from seo_pipeline.ledger.throttling import Spell
 from seo_pipeline.ledger.transaction import Transaction
 
 EVENTS = ("backlog_over", "backlog_cleared", "slowed", "sped_up")
@@ -37,11 +40,35 @@ class Pressure:
     window: dict[str, float] = field(default_factory=dict)
     breaker_window: dict[str, float] = field(default_factory=dict)
     """The counters when each window opened, and the time as `at`."""
+    throttled: Spell | None = None
 
 
 def current(tx: Transaction) -> Pressure:
     state = tx.scalar(sa.select(pressure.c.state).where(pressure.c.site_id == tx.site.id))
-    return Pressure(**orjson.loads(state)) if state else Pressure()
+    stored = orjson.loads(state or b"{}")
+    spell = stored.pop("throttled", None)
+    return Pressure(**stored, throttled=Spell(**spell) if spell else None)
+
+
+@contextmanager
+def throttled(tx: Transaction, cause: str) -> Iterator[Spell]:
+    """The present spell of throttling, with this refusal added, to change."""
+    state = current(tx)
+    state.throttled = state.throttled or Spell(tx.now, tx.now)
+    state.throttled.refused(tx.now, cause)
+    yield state.throttled
+    _save(tx, state)
+
+
+def end_throttling(tx: Transaction) -> None:
+    if (state := current(tx)).throttled:
+        state.throttled = None
+        _save(tx, state)
+
+
+def is_throttled_out(tx: Transaction) -> bool:
+    spell = current(tx).throttled
+    return bool(spell and spell.fault)
 
 
 def speed(tx: Transaction) -> float:
@@ -67,7 +94,7 @@ def is_due(tx: Transaction) -> bool:
         not state.window
         or (busy and tx.now - state.window["at"] >= WINDOW)
         or _backlogs(tx, tally).keys() != state.backed_up.keys()
-        or _systemic_fault(tally, totals, state.breaker_window) is not None
+        or _fault(tx, state, tally, totals) is not None
     )
 
 
@@ -82,7 +109,7 @@ def assess(tx: Transaction) -> None:
 
     if not state.window:
         state.window = state.breaker_window = totals
-    if fault := _systemic_fault(tally, totals, state.breaker_window):
+    if fault := _fault(tx, state, tally, totals):
         if controls.mode(tx) != Mode.PAUSED:
             own = controls.own(tx)
             # A new plan lifts the breaker's pause, and must not lift a person's hold with it.
@@ -124,6 +151,7 @@ _WATCHED = (
     "reservations:",
     "failed_attempts:",
     "failures:transient",
+    "failures:throttled",
     "ledger_faults",
     *_BOOKKEEPING,
 )
@@ -148,7 +176,17 @@ def _strain(totals: dict[str, float], opened: dict[str, float]) -> str | None:
     tries = _since(totals, opened, *(f"reservations:{stage}" for stage in PAGE_STAGES))
     if errors >= max(_FEWEST_ERRORS, _ERROR_SHARE * tries):
         return f"{errors:.0f} attempts failed with transient errors"
+    refused = _since(totals, opened, "failures:throttled")
+    if refused >= max(1, _ERROR_SHARE * _since(totals, opened, f"reservations:{Stage.PUBLISH}")):
+        return f"the destination throttled {refused:.0f} writes"
     return None
+
+
+def _fault(tx: Transaction, state: Pressure, tally: Tally, totals: dict[str, float]) -> str | None:
+    # The spell outlasts the pause that it causes, so that a rollback also knows when to give up.
+    if state.throttled and state.throttled.fault and controls.mode(tx) != Mode.PAUSED:
+        return state.throttled.fault
+    return _systemic_fault(tally, totals, state.breaker_window)
 
 
 def _systemic_fault(tally: Tally, totals: dict[str, float], opened: dict[str, float]) -> str | None:
@@ -173,6 +211,8 @@ def _backlogs(tx: Transaction, tally: Tally) -> dict[str, str]:
     ):
         if tally[stage, Status.ELIGIBLE] > target:
             found[before.value] = f"over {target:,} pages wait to {stage}"
+    if targets.review and counts.by_status(tally)[Status.READY_FOR_REVIEW] > targets.review:
+        found[Stage.DRAFT.value] = f"over {targets.review:,} pages wait for review"
     return found
 
 

@@ -11,7 +11,16 @@ import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
-from seo_pipeline.domain.jobs import IN_HAND, PAYLOAD_VERSION, Job, Lane, Stage, Status, Wait
+from seo_pipeline.domain.jobs import (
+    IN_HAND,
+    PAYLOAD_VERSION,
+    QUEUED,
+    Job,
+    Lane,
+    Stage,
+    Status,
+    Wait,
+)
 from seo_pipeline.ledger import canary, eligibility, leases, pressure
 from seo_pipeline.ledger.jobs import COLUMNS, move, record, select, unfinished
 from seo_pipeline.ledger.leases import Lease
@@ -126,6 +135,8 @@ def advance(
 
 def succeed(tx: Transaction, batch: Sequence[Job]) -> None:
     move(tx, batch, Status.SUCCEEDED, error_class=None, errors=None)
+    if any(job.stage == Stage.PUBLISH for job in batch):
+        pressure.end_throttling(tx)
     if eligibility.has_groups(tx):  # one that needs no publishing no longer holds its group back
         eligibility.wake(tx, [job.page_id for job in batch])
 
@@ -133,11 +144,11 @@ def succeed(tx: Transaction, batch: Sequence[Job]) -> None:
 def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
     """Settle jobs that did not finish, each as its class of failure asks."""
     outcomes: dict[Status, list[tuple[Job, dict[str, Any]]]] = defaultdict(list)
+    least_delay = _throttled_delay(tx, [failure for _, failure in failures])
     for job, failure in failures:
-        status, changes = _after_failure(tx, job, failure)
+        status, changes = _after_failure(tx, job, failure, least_delay)
         outcomes[status].append((job, changes))
-        tx.count(f"failures:{failure.kind}")
-        tx.count(f"retries:{failure.kind}", status in (Status.PENDING, Status.ELIGIBLE))
+        _count_failures(tx, failure.kind, 1, retried=status in QUEUED)
         tx.count(f"failed_attempts:{job.stage}", changes["attempts"] - job.attempts)
         record(
             tx,
@@ -154,7 +165,34 @@ def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
         move(tx, [job for job, _ in settled], status, each)
 
 
-def _after_failure(tx: Transaction, job: Job, failure: Failure) -> tuple[Status, dict[str, Any]]:
+def _count_failures(tx: Transaction, kind: FailureClass, n: int, *, retried: bool) -> None:
+    if kind != FailureClass.PAUSED:  # a pause is no fault, and must not set off a monitor
+        tx.count(f"failures:{kind}", n)
+        tx.count(f"retries:{kind}", n * retried)
+
+
+def _asked_delay(failure: Failure) -> float:
+    asked = failure.retry_after or 0
+    return asked if 0 < asked < math.inf else 0  # services send nonsense too
+
+
+def _throttled_delay(tx: Transaction, failures: Sequence[Failure]) -> float:
+    """The least that throttled jobs wait. It grows while waiting as asked does not help."""
+    failure = next((one for one in failures if one.kind == FailureClass.THROTTLED), None)
+    if failure is None:
+        return 0
+    rules = tx.config.queue.backoff
+    with pressure.throttled(tx, "; ".join(failure.errors.values())) as spell:
+        # Within a step's patience, so that it stays to see the breaker trip.
+        grown = backoff(spell.rounds, rules.first, min(rules.max, SHORT_RETRY))
+        delay = grown if spell.rounds > 1 else 0
+        spell.waits_until(tx.now, tx.now + max(delay, _asked_delay(failure) or grown))
+    return delay
+
+
+def _after_failure(
+    tx: Transaction, job: Job, failure: Failure, throttled_delay: float
+) -> tuple[Status, dict[str, Any]]:
     rules = tx.config.queue
     counts = failure.kind in (FailureClass.TRANSIENT, FailureClass.TERMINAL)
     attempts = job.attempts + counts
@@ -168,8 +206,10 @@ def _after_failure(tx: Transaction, job: Job, failure: Failure) -> tuple[Status,
     if counts and attempts >= rules.max_attempts:
         return Status.DEAD_LETTERED, changes
     delay = backoff(max(attempts, 1), rules.backoff.first, rules.backoff.max)
-    if failure.retry_after and 0 < failure.retry_after < math.inf:  # services send nonsense too
-        delay = max(delay if counts else 0, failure.retry_after)
+    if asked := _asked_delay(failure):
+        delay = max(delay if counts else 0, asked)
+    if failure.kind == FailureClass.THROTTLED:
+        delay = max(delay, throttled_delay)
     return Status.PENDING, {**changes, "waits_for": Wait.RETRY, "recheck_at": tx.now + delay}
 
 
@@ -177,8 +217,7 @@ def hand_back(tx: Transaction, lease: Lease, why: FailureClass, cause: str) -> N
     """Return all that a worker has in hand. The jobs keep their places and their attempts."""
     batch = select(tx, *unfinished(tx, IN_HAND), jobs.c.lease == lease.token)
     record(tx, "handed_back", batch, error_class=why, cause=cause)
-    tx.count(f"failures:{why}", len(batch))
-    tx.count(f"retries:{why}", len(batch))
+    _count_failures(tx, why, len(batch), retried=True)
     move(tx, batch, Status.ELIGIBLE)
 
 
@@ -236,6 +275,8 @@ def expected_soon(tx: Transaction, stage: Stage, scope: Scope) -> bool:
     """Whether a job in scope is in another worker's hand, or is about to be tried again."""
     here = jobs.c.stage == stage, scope.covers(tx)
     in_hand = tx.exists(jobs, *unfinished(tx, IN_HAND), *here)
+    if tx.urgent and pressure.is_throttled_out(tx):  # the breaker's pause does not stop this one
+        return in_hand
     return in_hand or tx.exists(jobs, *_retrying_soon(tx), *here)
 
 

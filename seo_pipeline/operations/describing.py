@@ -26,6 +26,12 @@ def span(seconds: float | None) -> str:
     return f"{seconds * 1000:.{1 if seconds < 0.01 else 0}f} ms"
 
 
+def canary_note(size: int, has_pages: bool) -> str:
+    if has_pages:
+        return f"deploys are held until a canary of {size} pages passes"
+    return f"the canary has no page to try, and holds no deploy; it takes the next {size} queued"
+
+
 def errors_of(record: Any) -> dict[str, str]:
     errors: dict[str, str] = orjson.loads(record.errors or b"{}")
     return errors
@@ -76,6 +82,8 @@ def brief(record: Any, mode: Mode) -> dict[str, Any]:
         "kind": record.kind,
         "stage": record.stage,
         "status": record.status,
+        "lane": record.lane,
+        "priority": record.priority,
         "error_class": record.error_class,
         "reason": reason(record, mode),
     }

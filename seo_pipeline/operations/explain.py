@@ -3,8 +3,10 @@
 from typing import Any
 
 from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger import controls, deploys, history, pages, plans, publications
+from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.deploys import SUCCEEDED
 from seo_pipeline.ledger.history import Event
 from seo_pipeline.ledger.transaction import Transaction
@@ -15,12 +17,16 @@ def explain(tx: Transaction, page: Page) -> dict[str, Any]:
     address = Address(tx.config.base_url)
     record = history.latest_record(tx, page.id)
     live = publications.of(tx, [page.id]).get(page.id)
-    steps = _with_deploys(tx, history.of_page(tx, page.id))
+    events = history.of_page(tx, page.id)
+    steps = _with_deploys(tx, events)
     last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
     partition = next(one for one in pages.all_partitions(tx) if one.id == page.partition_id)
+    described = brief(record, controls.mode(tx))
+    if record.status == Status.SUCCEEDED and (pause := _paused_before_deploy(tx, events)):
+        described["reason"] = f"paused before deploy: {pause}"
     return {
         "site": tx.site.name,
-        **brief(record, controls.mode(tx)),
+        **described,
         "url": address.absolute(live.path) if live else None,
         "planned_url": address.absolute(page.path) if page.path and not page.removed else None,
         "published": live is not None,
@@ -32,6 +38,18 @@ def explain(tx: Transaction, page: Page) -> dict[str, Any]:
         "source": source_of(tx, record),
         "history": steps,
     }
+
+
+def _paused_before_deploy(tx: Transaction, events: list[Event]) -> Paused | None:
+    """What keeps the page's last change, be it a write or a removal, from being deployed."""
+    last_request = [event.request_id for event in events if event.request_id][-1:]
+    carriers = deploys.carrying(tx, last_request).values()
+    if last_request and not any(one.status == SUCCEEDED for one in carriers):
+        try:
+            controls.require_running(tx, deploying=True)
+        except Paused as pause:
+            return pause
+    return None
 
 
 def source_of(tx: Transaction, record: Any) -> dict[str, Any] | None:

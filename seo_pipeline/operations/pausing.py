@@ -11,7 +11,7 @@ from seo_pipeline.domain.jobs import IN_HAND, Status
 from seo_pipeline.ledger import budgets, controls, counts, history, leases, objects, pressure
 from seo_pipeline.ledger.controls import WHOLE_PROJECT, Control, Mode
 from seo_pipeline.ledger.history import JobFilter
-from seo_pipeline.operations.describing import brief
+from seo_pipeline.operations.describing import brief, canary_note
 from seo_pipeline.operations.salvaging import salvage
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages import alerts
@@ -189,6 +189,9 @@ def resume(
                 pressure.reset(tx)
                 budgets.try_again(tx)
                 settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}
+                if (control := controls.own(tx)) and control.canary:
+                    has_pages = controls.canary_holds_deploys(tx, control)
+                    reports[site.config.name]["canary"] = canary_note(control.canary, has_pages)
                 tx.event("resumed", detail={"by": by, "reason": reason, **settings})
     return {"sites": reports}
 

@@ -8,7 +8,7 @@ from typing import Any
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.hashing import digest
 from seo_pipeline.domain.jobs import BROKEN, OPEN, Job, Kind, Lane, Stage, Status, Wait
-from seo_pipeline.ledger import controls, eligibility, history, jobs, revisions
+from seo_pipeline.ledger import controls, eligibility, history, jobs, leases, revisions
 from seo_pipeline.ledger.history import JobFilter
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations.describing import brief, errors_of, timestamp
@@ -28,7 +28,7 @@ class Decided:
 
 
 def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
-    """Some of the matching jobs, and all of their failures grouped by likely cause."""
+    """The matching jobs that come next, and all of their failures grouped by likely cause."""
     mode = controls.mode(tx)
     groups: dict[str, Counter[str]] = {
         name: Counter() for name in ("class", "template", "source", "worker")
@@ -41,7 +41,7 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
         groups["worker"][worker.rpartition(":")[0] if worker else "planner"] += n
     return {
         "total": history.count(tx, which),
-        "jobs": [brief(record, mode) for record in history.records(tx, which, limit)],
+        "jobs": [brief(record, mode) for record in history.next_first(tx, which, limit)],
         "failures": {name: dict(group.most_common()) for name, group in groups.items()},
     }
 
@@ -52,13 +52,12 @@ def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
     payload = revisions.payloads(tx, [record.input_id]).get(record.input_id)
     request_ids = [one.detail["request_id"] for one in events if one.detail.get("request_id")]
     unsafe = _why_not_retry(record)
+    expires_at, alive = leases.standing(tx, record.lease) if record.lease else (None, None)
     return {
         "site": tx.site.name,
         **brief(record, controls.mode(tx)),
         "idempotency_key": f"{tx.site.name}:{record.type}/{record.key}@{record.generation}",
         "follows_job": record.previous_id,
-        "lane": record.lane,
-        "priority": record.priority,
         "payload_hash": digest(payload) if payload else None,
         "payload_version": record.payload_version,
         "source": source_of(tx, record),
@@ -68,6 +67,9 @@ def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
         "external_request_id": request_ids[-1] if request_ids else None,
         "worker": record.worker and record.worker.rpartition(":")[0],
         "lease": record.worker,
+        "lease_expires_at": timestamp(expires_at),
+        "lease_alive": alive,
+        "next_try_at": timestamp(_next_try(tx, record)),
         "attempts": record.attempts,
         "crashes": record.crashes,
         "attempt_log": [step_of(one) for one in events if one.kind in _ATTEMPT_EVENTS],
@@ -75,6 +77,12 @@ def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
         "retry_note": unsafe or _retry_outlook(record),
         **{name: timestamp(getattr(record, name)) for name in _TIMES},
     }
+
+
+def _next_try(tx: Transaction, record: Any) -> float | None:
+    """The earliest that a worker may take the job, where that is a matter of time alone."""
+    due = record.ready_at if record.status == Status.ELIGIBLE else record.recheck_at
+    return None if due is None else max(float(due), tx.now)
 
 
 def _last_good_step(record: Any) -> str | None:

@@ -1,15 +1,17 @@
 """A site's state at a glance. It reads tallies, so its cost does not grow with the site."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from seo_pipeline.domain.jobs import BROKEN, IN_HAND, PAGE_STAGES, Status
+from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, RUNNABLE, Status, Wait
 from seo_pipeline.ledger import (
     alerts,
     audits,
     controls,
     counts,
     deploys,
+    flow,
     history,
     plans,
     pressure,
@@ -21,13 +23,16 @@ from seo_pipeline.ledger.controls import Mode
 from seo_pipeline.ledger.counts import Tally
 from seo_pipeline.ledger.deploys import Deploy
 from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.operations.describing import brief, timestamp
+from seo_pipeline.operations.describing import brief, canary_note, timestamp
 from seo_pipeline.operations.numbers import numbers
 from seo_pipeline.operations.spending import model_status
 from seo_pipeline.operations.workspace import Workspace
 
 EXAMPLES = 5
 """How many pages a report names for each kind of trouble."""
+
+# A page that waits for another is held by whatever holds that one, and a date or a row is no brake.
+_BRAKES = (Wait.MODEL, Wait.DAILY_LIMIT, Wait.RETRY)
 
 
 def project_status(workspace: Workspace) -> dict[str, Any]:
@@ -48,14 +53,16 @@ def _control(tx: Transaction) -> dict[str, Any] | None:
     control = controls.current(tx)
     if control is None or controls.mode(tx) == Mode.ACTIVE:
         return None
+    has_pages = controls.canary_holds_deploys(tx, control)
     return {
         "by": control.by,
         "at": timestamp(control.at),
         "reason": control.reason,
         "whole_project": control.scope == controls.WHOLE_PROJECT,
         "ramp_until": timestamp(control.ramp_until),
-        "deploys_held": control.hold_deploys or bool(control.canary),
+        "deploys_held": control.hold_deploys or has_pages,
         "canary": control.canary,
+        "canary_note": canary_note(control.canary, has_pages) if control.canary else None,
     }
 
 
@@ -79,7 +86,7 @@ def site_status(tx: Transaction) -> dict[str, Any]:
     tally, mode = counts.of_site(tx), controls.mode(tx)
     jobs = counts.by_status(tally)
     held, plan = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
-    waiting = deploys.waiting(tx)
+    waiting, pending = deploys.waiting(tx), flow.waits(tx)
     examples = [
         brief(record, mode)
         for status in (*sorted(BROKEN), Status.READY_FOR_REVIEW, Status.PENDING)
@@ -98,7 +105,8 @@ def site_status(tx: Transaction) -> dict[str, Any]:
             stage: {status: n for (at, status), n in tally.items() if at == stage}
             for stage in PAGE_STAGES
         },
-        "bottleneck": bottleneck(tally, waiting.pages),
+        "waiting_for": pending,
+        "bottleneck": bottleneck(tally, pending, waiting.pages),
         "held": asdict(held.summary) if held else None,
         "source_problems": plan.summary.problems if plan else [],
         "models": model_status(tx),
@@ -114,14 +122,15 @@ def site_status(tx: Transaction) -> dict[str, Any]:
 
 
 def runnable(tally: Tally, stage: str) -> int:
-    return sum(tally[stage, status] for status in (Status.ELIGIBLE, *IN_HAND))
+    return sum(tally[stage, status] for status in RUNNABLE)
 
 
-def bottleneck(tally: Tally, awaiting_deploy: int) -> str | None:
+def bottleneck(tally: Tally, pending: Mapping[str, int], awaiting_deploy: int) -> str | None:
     """The place where most pages wait for the pipeline or for a person."""
     waiting: dict[str, int] = {stage: runnable(tally, stage) for stage in PAGE_STAGES}
     waiting["review"] = counts.by_status(tally)[Status.READY_FOR_REVIEW]
     waiting["deploy"] = awaiting_deploy
+    waiting |= {wait: pending.get(wait, 0) for wait in _BRAKES}
     return max(waiting, key=waiting.__getitem__) if any(waiting.values()) else None
 
 

@@ -5,10 +5,12 @@ import pytest
 
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import DestinationError, Refused
+from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.ledger import controls, history, leases, pressure
+from seo_pipeline.ledger import canary, controls, history, leases, pressure, queue
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.operations import pausing
+from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages import pacing
@@ -16,7 +18,16 @@ from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.public import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.deploying import edit, publish
 from seo_pipeline_tests.support.projects import TestProject
+from seo_pipeline_tests.support.queueing import (
+    claim,
+    configure_towns,
+    published_towns,
+    take_lease,
+    without_regions,
+    write,
+)
 
 
 def workspace(driver):
@@ -285,3 +296,108 @@ def test_a_canary_passes_over_pages_that_wait_for_the_daily_limit(project, drive
     resume(driver, canary=1)
     driver.stage(Stage.PUBLISH)
     assert driver.statuses() == {"succeeded": 15, "pending": 1}
+
+
+def test_a_canary_with_nothing_to_try_holds_no_deploy_and_takes_the_next_pages(project, driver):
+    publish(driver)
+    assert "the canary has no page to try" in resume(driver, canary=2)["canary"]
+    driver.worker().tidy()
+    assert not status(driver)["control"]["deploys_held"]
+    assert driver.deploy().deploys
+
+    edit(project, 1, 2, 3)
+    driver.plan()
+    with pytest.raises(Paused, match="canary of 2"):
+        driver.deploy()
+    driver.stage(*PAGE_STAGES)
+    with driver.read() as tx:
+        assert history.of_site(tx, ["canary_passed"], 1)[0].detail == {"pages": 2}
+
+
+@pytest.mark.parametrize(("flagged", "passed"), [({11, 10, 9}, 3), (set(range(2, 12)), 2)])
+def test_canary_pages_that_go_to_review_are_replaced(project, driver, flagged, passed):
+    without_regions(project)
+    configure_towns(project, priority="row.population")
+    driver.plan()
+    resume(driver, canary=3)
+    driver.stage(Stage.DRAFT)
+    doubtful = {driver.page(f"town/{number}").id for number in flagged}
+    with driver.read() as tx:
+        assert len(doubtful.intersection(canary.flying(tx).canary_pages)) == 2
+    batch = claim(driver, take_lease(driver), Stage.VALIDATE)
+    with write(driver) as tx:
+        review = Failure(FailureClass.NEEDS_REVIEW, {"body": "thin"})
+        queue.fail(tx, [(job, review) for job in batch if job.page_id in doubtful])
+        queue.advance(tx, [job for job in batch if job.page_id not in doubtful], Stage.PUBLISH)
+    driver.stage(Stage.PUBLISH)
+    with driver.read() as tx:
+        assert history.of_site(tx, ["canary_passed"], 1)[0].detail == {"pages": passed}
+    assert published_towns(driver) == set(range(1, 13)) - flagged
+
+
+@pytest.mark.parametrize(
+    ("target", "why"), [(None, None), (12, None), (11, "over 11 pages wait for review")]
+)
+def test_too_many_pages_in_review_delay_drafting(project, driver, target, why):
+    project.config["queue"] = {"backlog_targets": {"review": target}}
+    configure_towns(project, review="all")
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    with driver.read() as tx:
+        assert pacing.reason_to_delay(tx, Stage.DRAFT) == why
+
+
+def test_a_drain_waits_for_jobs_in_hand_and_a_pause_counts_as_no_failure(
+    project, driver, monkeypatch
+):
+    driver.plan()
+    lease = take_lease(driver)
+    claim(driver, lease, limit=4)
+    assert command(project, "pause", "--reason", "a test").code == 0
+    impatient = command(project, "pause", "--reason", "a test", "--drain", "--timeout", "0s")
+    assert impatient.code == 1
+    assert "still in flight: 4 jobs in draft" in impatient.err
+
+    def hand_back(_seconds):
+        with write(driver) as tx:
+            queue.hand_back(tx, lease, FailureClass.PAUSED, "paused")
+
+    monkeypatch.setattr(pausing.time, "sleep", hand_back)
+    assert command(project, "pause", "--reason", "a test", "--drain").code == 0
+    assert driver.statuses() == {"eligible": 15}
+    numbers = status(driver)["numbers"]
+    assert numbers["failures_by_class"] == numbers["retries_by_class"] == {}
+
+
+def test_explain_says_which_pages_are_paused_before_deploy(project, driver):
+    def why(name):
+        page = driver.page(name)
+        with driver.read() as tx:
+            return explain(tx, page)["reason"]
+
+    driver.run()
+    edit(project, 1)
+    del project.rows[-1]
+    project.save()
+    publish(driver)
+    assert why("town/1") == "up to date"
+    pause(driver, only_deploy=True)
+    assert why("town/1") == "paused before deploy: deploys are paused by ada: a test"
+    assert why("town/12") == why("town/1")
+    assert why("town/2") == "up to date"
+    resume(driver, hold_deploys=True)
+    assert why("town/1").startswith("paused before deploy: deploys are held by ada")
+
+
+def test_the_bottleneck_can_be_a_retry_or_the_daily_limit(project, driver):
+    project.config["publishing"] = {"max_new_pages_per_day": 2}
+    without_regions(project)
+    driver.plan()
+    batch = claim(driver, take_lease(driver), limit=9)
+    with write(driver) as tx:
+        queue.fail(tx, [(job, Failure(FailureClass.TRANSIENT, {})) for job in batch])
+    assert (status(driver)["bottleneck"], status(driver)["waiting_for"]) == ("retry", {"retry": 9})
+    driver.pass_time(10)
+    driver.run()
+    assert status(driver)["waiting_for"] == {"daily_limit": 10}
+    assert "bottleneck: daily limit" in command(project, "status").out

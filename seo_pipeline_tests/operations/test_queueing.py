@@ -4,14 +4,23 @@ import sqlalchemy as sa
 
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Refused
-from seo_pipeline.domain.failures import FailureClass
+from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Stage, Status
-from seo_pipeline.ledger import history, schema
+from seo_pipeline.ledger import history, queue, schema
 from seo_pipeline.ledger.history import JobFilter
 from seo_pipeline.operations import queueing
+from seo_pipeline.operations.describing import timestamp
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.pruning import prune_if_due
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.queueing import (
+    PAST_THE_LEASE,
+    claim,
+    configure_towns,
+    take_lease,
+    without_regions,
+    write,
+)
 
 DAY = 86400
 
@@ -139,3 +148,36 @@ def test_the_jobs_commands(project):
     assert command(project, "jobs", "cancel", "town/1", "--by", "ada").code == 0
     history = json.loads(command(project, "explain", "town/1", "--json").out)["history"]
     assert (history[-1]["event"], history[-1]["by"]) == ("canceled", "ada")
+
+
+def test_jobs_are_listed_next_first_and_shown_with_their_leases(project, driver):
+    without_regions(project)
+    configure_towns(project, priority="row.id | int")
+    driver.plan()
+    later, sooner, _ = claim(driver, take_lease(driver), limit=3)
+    with write(driver) as tx:
+        waits = (later, 900), (sooner, 600)
+        queue.fail(tx, [(job, Failure(FailureClass.TRANSIENT, {}, wait)) for job, wait in waits])
+        now = tx.now
+    listed = command(project, "jobs", "list", "--json").site["jobs"]
+    assert [job["priority"] for job in listed] == [*range(10, 0, -1), 11, 12]
+    short = command(project, "jobs", "list", "--status", "eligible", "--limit", "1").out
+    assert short.splitlines()[2].split()[1:5] == ["eligible", "new", "9", "town/9"]
+
+    waiting, held = record(driver, "town/11"), record(driver, "town/10")
+    assert (waiting["next_try_at"], waiting["lease_alive"]) == (timestamp(now + 600), None)
+    assert (held["next_try_at"], held["lease_alive"]) == (None, True)
+    assert timestamp(now) < held["lease_expires_at"] <= timestamp(now + 60)
+    driver.pass_time(PAST_THE_LEASE)
+    assert record(driver, "town/10")["lease_alive"] is False
+
+
+def test_refused_jobs_set_the_exit_code(project, driver):
+    driver.plan()
+    refused = command(project, "jobs", "retry", "town/1")
+    assert refused.code == 2
+    assert "1 refused: it is eligible" in refused.err
+    assert command(project, "jobs", "cancel", "town/1").code == 0
+    assert command(project, "jobs", "cancel", "town/1").code == 2
+    assert command(project, "jobs", "cancel", "town/1", "town/2").code == 1
+    assert command(project, "jobs", "retry", "--status", "failed").code == 0

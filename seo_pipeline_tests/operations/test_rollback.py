@@ -1,4 +1,6 @@
 import re
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -145,3 +147,25 @@ def test_an_edit_cannot_bring_back_what_a_rollback_undid(project, driver):
     assert "is pinned" in command(project, "review", "edit", "town/1", "--title", "Better").err
     driver.run()
     assert b"Oops" not in site(project)["region-1/town-1/index.html"]
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_time_to_roll_back_to_is_a_span_or_a_date_in_the_sites_zone(project, driver):
+    project.config["timezone"] = "Asia/Tokyo"
+    driver.pass_time(-4 * 3600)
+    for population in (1, 2, 3, 4):  # four, three, two hours and one hour ago
+        change(project, driver, population=population)
+        driver.pass_time(3600)
+    now = datetime.now(UTC)
+    in_tokyo = (now - timedelta(hours=2.5)).astimezone(ZoneInfo("Asia/Tokyo"))
+    times = {
+        "90m": 3,
+        f"{in_tokyo:%Y-%m-%dT%H:%M}": 2,
+        f"{now - timedelta(hours=3.5):%Y-%m-%d %H:%M}Z": 1,
+    }
+    for text, population in times.items():
+        assert command(project, "rollback", "--to", text).code == 0
+        assert b"home to %d " % population in site(project)["region-1/town-1/index.html"]
+    for text in ("yesterday", "2031-02-30", "-2h"):
+        refused = command(project, "rollback", f"--to={text}")
+        assert (refused.code, "is no time" in refused.err) == (2, True)

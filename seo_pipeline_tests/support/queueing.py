@@ -8,7 +8,17 @@ from unittest.mock import patch
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import controls, counts, history, jobs, leases, pages, publications, queue
+from seo_pipeline.ledger import (
+    controls,
+    counts,
+    flow,
+    history,
+    jobs,
+    leases,
+    pages,
+    publications,
+    queue,
+)
 from seo_pipeline.ledger import schema as tables
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations.describing import reason
@@ -95,6 +105,8 @@ def assert_tallies_match_a_recount(tx):
         for key, n in tally.items()
     }
     assert tallied == Counter(map(tuple, tx.rows(latest)))
+    waits = tx.scalars(latest.with_only_columns(tables.jobs.c.waits_for))
+    assert flow.waits(tx) == Counter(filter(None, waits))
 
 
 @contextmanager
