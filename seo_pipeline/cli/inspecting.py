@@ -4,7 +4,8 @@ from typing import Any
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.audit import summary_line
-from seo_pipeline.cli.output import complain, counted, report, say
+from seo_pipeline.cli.emergency import open_despite_errors
+from seo_pipeline.cli.output import counted, report, say
 from seo_pipeline.operations.describing import span
 from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.status import project_status
@@ -15,7 +16,7 @@ def status(
     project: options.Project = None, site: options.Site = None, json: options.Json = False
 ) -> None:
     """Show each site's mode, counts and bottleneck, and what needs a person."""
-    with open_workspace(project, site) as workspace:
+    with open_despite_errors(project, site) as workspace:
         report(project_status(workspace), json, _show_status)
 
 
@@ -24,8 +25,6 @@ def _show_status(document: dict[str, Any]) -> None:
         show_site(name, site)
         if site["planned"]:
             _show_numbers(site["numbers"])
-    for error in document["errors"]:
-        complain(error)
 
 
 def show_site(name: str, site: dict[str, Any]) -> None:
@@ -35,8 +34,10 @@ def show_site(name: str, site: dict[str, Any]) -> None:
     say(f"{name}: {site['mode'].replace('_', ' ')}, {site['published']:,} pages published", "bold")
     _show_brakes(site["control"], site["backpressure"])
     say(f"  jobs: {counted(site['jobs']) or 'none'}")
+    if site["waiting_for"]:
+        say(f"  pending, by what they wait for: {counted(site['waiting_for'])}")
     if site["bottleneck"]:
-        say(f"  bottleneck: {site['bottleneck']}")
+        say(f"  bottleneck: {site['bottleneck'].replace('_', ' ')}")
     if site["awaiting_deploy"]:
         say(f"  awaiting a deploy: {site['awaiting_deploy']:,} pages")
     if deploy := site["last_deploy"]:
@@ -94,7 +95,7 @@ def _show_brakes(control: dict[str, Any] | None, backpressure: dict[str, Any]) -
             "yellow",
         )
         if control["canary"]:
-            say(f"  deploys are held until a canary of {control['canary']} pages passes", "yellow")
+            say(f"  {control['canary_note']}", "yellow")
         elif control["deploys_held"]:
             say("  deploys are held until `seo-pipeline deploy`", "yellow")
     if backpressure["speed"] < 1:
