@@ -38,6 +38,7 @@ for command in (
     running.confirm,
     deploying.deploy,
     serving.up,
+    serving.worker,
     inspecting.status,
     inspecting.explain,
     console.console,
@@ -52,6 +53,7 @@ for command in (
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(review.app, name="review")
 app.add_typer(deploying.app, name="deploys")
+app.add_typer(serving.app, name="serve")
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ from seo_pipeline.domain.errors import InputError
 
 CAPPED_STAGES = ("draft", "validate", "publish", "sitemap", "deploy")
 _LIMIT_SECTIONS = (("concurrency", "runs"), ("run_coordinator", "config"), ("run_queue",))
+_DAGSTER_RUN_LIMIT = 10
 
 
 def dagster_settings(project_directory: Path) -> dict[str, Any]:
@@ -27,6 +28,28 @@ def dagster_settings(project_directory: Path) -> dict[str, Any]:
 def stage_caps(project_directory: Path) -> dict[str, int]:
     """How many steps of each stage may work at once."""
     return _caps_in(default_dagster_yaml()) | _caps_in(_settings_file(project_directory))
+
+
+def run_limit(project_directory: Path) -> int | None:
+    """How many runs Dagster's queue lets go at once. None if it has no limit."""
+    file = _settings_file(project_directory)
+    document = _read(file)
+    for section in _LIMIT_SECTIONS:
+        keys = (*section, "max_concurrent_runs")
+        if (limit := _value_at(document, keys)) is None:
+            continue
+        if type(limit) is not int or limit < -1:
+            cause = f"max_concurrent_runs must be a whole number, or -1 for no limit, not {limit!r}"
+            raise InputError(cause, file, line_of(document.lines, keys))
+        return None if limit == -1 else limit
+    return _DAGSTER_RUN_LIMIT
+
+
+def _value_at(document: Document, keys: tuple[Key, ...]) -> Any:
+    value = document.value
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def _settings_file(project_directory: Path) -> Path:
@@ -71,10 +94,7 @@ def _caps_in(file: Path) -> dict[str, int]:
 def _tag_limits(document: Document, file: Path) -> Iterator[tuple[tuple[Key, ...], dict[str, Any]]]:
     for section in _LIMIT_SECTIONS:
         keys = (*section, "tag_concurrency_limits")
-        limits = document.value
-        for key in keys:
-            limits = limits.get(key) if isinstance(limits, dict) else None
-        if limits is None:
+        if (limits := _value_at(document, keys)) is None:
             continue
         if not isinstance(limits, list) or not all(isinstance(entry, dict) for entry in limits):
             cause = "tag_concurrency_limits must be a list of {key, value, limit}"

@@ -11,6 +11,7 @@ class Limits(Settings):
     requests_per_minute: float | None = Field(None, gt=0)
     tokens_per_minute: float | None = Field(None, gt=0)
     concurrent_requests: Count = Field(16, ge=1, le=1000)
+    concurrent_requests_per_worker: Count | None = Field(None, ge=1)
     reserve: float = Field(0.1, ge=0, lt=1)
     burst: Count = Field(1, ge=1)
 

@@ -85,7 +85,7 @@ def _shared(site: str, stage: Stage, upstream: list[AssetKey]) -> dict[str, Any]
         "deps": upstream,
         "description": _DESCRIPTIONS[stage],
         "group_name": names.identifier(site, "site"),
-        "op_tags": {names.STAGE_TAG: stage.value},
+        "op_tags": {names.STAGE_TAG: stage.value, names.QUEUE_TAG: names.queue(stage)},
         "output_required": False,  # a paused step ends without output
     }
 

@@ -66,6 +66,7 @@ def audit_asset(site: str) -> AssetsDefinition:
         description="The destination and the sitemaps, compared with the ledger.",
         group_name=names.identifier(site, "site"),
         check_specs=[AssetCheckSpec(_CHECK, asset=key)],
+        op_tags={names.QUEUE_TAG: names.queue(Stage.DEPLOY)},
     )(step)
     return made
 

@@ -61,6 +61,7 @@ def site_checks(site: str) -> AssetChecksDefinition:
             for name, (_, description) in _CHECKS.items()
         ],
         can_subset=True,
+        op_tags={names.QUEUE_TAG: names.queue(Stage.PUBLISH)},
     )
     def checks(
         context: AssetCheckExecutionContext, seo_project: ProjectResource

@@ -4,13 +4,14 @@ import os
 import warnings
 from pathlib import Path
 
-from dagster import BetaWarning, Definitions, in_process_executor
+from dagster import BetaWarning, Definitions, ExecutorDefinition, in_process_executor
 
 from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.orchestration.assets import source_specs, stage_assets
 from seo_pipeline.orchestration.audit import audit_asset, audit_job, audit_schedules
 from seo_pipeline.orchestration.checks import site_checks
 from seo_pipeline.orchestration.controls import control_jobs
+from seo_pipeline.orchestration.executors import stage_executor
 from seo_pipeline.orchestration.jobs import asset_jobs
 from seo_pipeline.orchestration.resources import (
     PROJECT_KEY,
@@ -40,19 +41,22 @@ def build_definitions(project: str | os.PathLike[str] | None = None) -> Definiti
 
     The default is the folder in SEO_PIPELINE_PROJECT, or else the current one.
     """
-    return _mergeable(load_project(None if project is None else Path(project)))
+    return _mergeable(load_project(None if project is None else Path(project)), stage_executor())
 
 
-def definitions_of(project: Project) -> Definitions:
+def definitions_of(
+    project: Project, executor: ExecutorDefinition = in_process_executor
+) -> Definitions:
     """For a code location that holds nothing else."""
-    # A run's steps follow one another, so a process for each would only add start-up time.
-    return Definitions.merge(_mergeable(project), Definitions(executor=in_process_executor))
+    return Definitions.merge(_mergeable(project, executor), Definitions(executor=executor))
 
 
-def _mergeable(project: Project) -> Definitions:
+def _mergeable(project: Project, executor: ExecutorDefinition) -> Definitions:
     """With no default executor, since a code location can have only one. Each job has its own."""
     sites = list(project.sites.values())
-    jobs = [job for name in project.sites for job in (*asset_jobs(name), *upkeep_jobs(name))]
+    jobs = [
+        job for name in project.sites for job in (*asset_jobs(name, executor), *upkeep_jobs(name))
+    ]
     return Definitions(
         assets=[
             *(spec for site in sites for spec in source_specs(site)),

@@ -1,6 +1,7 @@
 """Turning a site's runnable work into requests for ranged runs."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
@@ -21,6 +22,8 @@ PAGES_PER_RUN = 5000
 """Unless one partition has more."""
 SMALL_BACKLOG = 500
 """Up to here, starting a run for each stage would take longer than the work."""
+MODEL_PAGES_PER_RUN = 50
+"""Pages with model sections are slow, so this many are worth a run beside others on their range."""
 
 _PAGES_PER_PARTITION = 20
 """The least that a partition counts for, since Dagster's record of it has a cost too."""
@@ -37,10 +40,14 @@ def requests(
     for stage in PARTITIONED_STAGES:
         if not (busy := progress.busy_partitions(tx, [stage], Scope())):
             continue
-        tagged = sum(one.dagster_run.tags.get(names.TASK_TAG) == stage for one in runs.at(stage))
-        room = pacing.scaled(caps[stage], pressure.speed(tx)) - tagged
+        active = (one.dagster_run for one in runs.at(stage))
+        tagged = [run for run in active if run.tags.get(names.TASK_TAG) == stage]
+        room = pacing.scaled(caps[stage], pressure.speed(tx)) - len(tagged)
         taken = requested | _taken(tx, runs, stage, ordered)
         ranges = _ranges(ordered, busy, taken)
+        if stage == Stage.DRAFT:
+            manned = [*ranges, *(partitions_of(run, ordered) for run in tagged)]
+            ranges += _reinforcements(_with_sections(tx, busy), manned, room - len(ranges))
         if room <= 0 or not ranges:
             yield f"{stage}: runs are under way"
             continue
@@ -58,6 +65,28 @@ def requests(
             yield _request(
                 site, [stage, *(later if ahead.isdisjoint(keys) else ())], keys, priority
             )
+
+
+def _with_sections(tx: Transaction, busy: Mapping[str, int]) -> dict[str, int]:
+    slow = {name for name, page_type in tx.config.page_types.items() if page_type.sections}
+    return {key: amount for key, amount in busy.items() if key.partition("/")[0] in slow}
+
+
+def _reinforcements(
+    slow: Mapping[str, int], manned: Sequence[Sequence[str]], room: int
+) -> Iterator[list[str]]:
+    """Ranges to start one more run on. The ledger deals a range's pages out among its runs."""
+    crews = Counter(map(tuple, manned))
+
+    def share(keys: tuple[str, ...]) -> float:
+        return sum(slow.get(key, 0) for key in keys) / (crews[keys] + 1)
+
+    for _ in range(room):
+        neediest = max(crews, key=share, default=())
+        if share(neediest) < MODEL_PAGES_PER_RUN:
+            return
+        crews[neediest] += 1
+        yield list(neediest)
 
 
 def _best_first(

@@ -47,6 +47,7 @@ def beating(ledger: Ledger, run_id: str) -> Iterator[None]:
 def heartbeat(instance: DagsterInstance, directory: Path, run_id: str) -> Iterator[None]:
     """The tag tells a lost heartbeat from one that has not begun, or is between steps."""
     with open_ledger(directory) as ledger, beating(ledger, run_id):
+        ledger.close()  # gives its connection back until the lease is released
         instance.add_run_tags(run_id, {names.HEARTBEAT_TAG: "on"})
         try:
             yield

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from dagster import AssetSelection, JobDefinition, define_asset_job, in_process_executor, job, op
+from dagster import (
+    AssetSelection,
+    ExecutorDefinition,
+    JobDefinition,
+    define_asset_job,
+    in_process_executor,
+    job,
+    op,
+)
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
@@ -11,6 +19,7 @@ from seo_pipeline.stages.running import PARTITIONED_STAGES
 
 
 def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> JobDefinition:
+    """It executes in its run's own process, so it never waits for a worker."""
     step = op(name=f"{name}_op")(action)
 
     @job(name=name, description=action.__doc__, tags=tags, executor_def=in_process_executor)
@@ -20,13 +29,13 @@ def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> 
     return made
 
 
-def asset_jobs(site: str) -> list[Any]:
+def asset_jobs(site: str, executor: ExecutorDefinition) -> list[Any]:
     stage_jobs = [
         define_asset_job(
             names.identifier(site, stage),
             AssetSelection.assets(names.asset_key(site, stage)),
             tags={names.SITE_TAG: site, names.STAGE_TAG: stage.value},
-            executor_def=in_process_executor,
+            executor_def=executor,
         )
         for stage in Stage
     ]
@@ -35,6 +44,6 @@ def asset_jobs(site: str) -> list[Any]:
         AssetSelection.assets(*(names.asset_key(site, stage) for stage in PARTITIONED_STAGES)),
         description="Takes partitions from draft to sitemap in one run.",
         tags={names.SITE_TAG: site},
-        executor_def=in_process_executor,
+        executor_def=executor,
     )
     return [*stage_jobs, all_stages]

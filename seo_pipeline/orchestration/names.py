@@ -16,6 +16,7 @@ BAD_INPUT_TAG = "seo_pipeline/bad_input"
 BACKFILL_TAG = "dagster/backfill"
 PARTITION_TAG = "dagster/partition"
 PRIORITY_TAG = "dagster/priority"
+QUEUE_TAG = "dagster-celery/queue"
 RANGE_START_TAG = "dagster/asset_partition_range_start"
 RANGE_END_TAG = "dagster/asset_partition_range_end"
 
@@ -52,6 +53,11 @@ def partitions_name(site: str) -> str:
 
 def partitions(site: str) -> DynamicPartitionsDefinition:
     return DynamicPartitionsDefinition(name=partitions_name(site))
+
+
+def queue(stage: Stage) -> str:
+    """Celery's, for the stage's steps."""
+    return f"seo_pipeline.{stage}"
 
 
 def range_tags(keys: list[str]) -> dict[str, str]:

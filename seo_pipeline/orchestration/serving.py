@@ -1,4 +1,4 @@
-"""`seo-pipeline up`: Dagster's webserver and daemon, kept running and in step with the project."""
+"""`up` and `serve`: Dagster's webserver and daemon, kept running and in step with the project."""
 
 import logging
 import os
@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import cache_from_source
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
+from uuid import uuid4
 
 import dagster
 import httpx
@@ -22,6 +23,7 @@ from seo_pipeline.ledger import leases
 from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
 from seo_pipeline.ledger.leases import Keeper
 from seo_pipeline.orchestration import heartbeat, processes
+from seo_pipeline.orchestration.connections import WEBSERVER_OVERFLOW
 from seo_pipeline.orchestration.definitions import outline
 from seo_pipeline.orchestration.instance import home, open_instance
 from seo_pipeline.orchestration.processes import Family
@@ -31,6 +33,8 @@ log = logging.getLogger(__name__)
 HOST = "127.0.0.1"
 LOCATION = "seo_pipeline"
 
+_WORKSPACE = ["--workspace", "workspace.yaml"]
+_POOL = ["--db-pool-max-overflow", str(WEBSERVER_OVERFLOW)]
 _LEASE, _TERM = "project:up", 20.0
 _POLL = 1.0
 _CHECK_EVERY = 5.0
@@ -45,9 +49,10 @@ class StartFailed(Exception):
     """A process ended before the UI first answered. It has printed why."""
 
 
-def require_free(port: int, option: str) -> None:
+def require_free(port: int, option: str, host: str = HOST) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server((HOST, port)).close()
+        socket.create_server((host, port), family=family).close()
     except OSError as error:
         cause = os.strerror(error.errno or 0).lower()
         raise InputError(
@@ -65,14 +70,31 @@ def spare_port(preferred: int, besides: int) -> int:
 
 def dagster_command(port: int) -> list[str]:
     """The webserver, the daemon, and the code server that they share."""
-    options = ["--workspace", "workspace.yaml", "--host", HOST, "--port", str(port)]
+    options = [*_WORKSPACE, *_POOL, "--host", HOST, "--port", str(port)]
     return [sys.executable, "-m", "dagster", "dev", *options, "--log-level", "warning"]
+
+
+def daemon_command() -> list[str]:
+    # It replaces its code server every minute, and the old one would warn of that.
+    levels = ["--log-level", "warning", "--code-server-log-level", "error"]
+    return [sys.executable, "-m", "dagster._daemon", "run", *_WORKSPACE, *levels]
+
+
+def become_webserver(project: Project, host: str, port: int) -> NoReturn:
+    """It holds no work, so it needs no process to watch over it."""
+    open_instance(project).dispose()
+    env = _prepare_home(project)
+    options = [*_WORKSPACE, *_POOL, "--host", host, "--port", str(port)]
+    os.chdir(home(project))
+    os.execve(sys.executable, [sys.executable, "-m", "dagster_webserver", *options], env)
 
 
 @contextmanager
 def sole_stack(project: Project) -> Iterator[None]:
-    """Refuse a second `up`, and end whatever a killed one left running."""
-    refusal = InputError("`seo-pipeline up` is already running for this project", project.directory)
+    """Refuse a second daemon, and end whatever a killed one left running."""
+    refusal = InputError(
+        "`seo-pipeline up` or `serve daemon` is already running for this project", project.directory
+    )
     project.state_directory.mkdir(exist_ok=True)
     try:
         lock = FileLock(project.state_directory / "up.lock").acquire(blocking=False)
@@ -103,29 +125,20 @@ def _record(project: Project) -> Path:
 
 def serve(
     project: Project,
-    port: int,
+    port: int | None,
     commands: Mapping[str, Sequence[str]],
     stopping: Callable[[], bool],
     on_ready: Callable[[], None],
 ) -> None:
-    """Keep the named commands running until `stopping`. Call it inside `sole_stack`."""
+    """Keep the named commands running until `stopping`. Call it inside `sole_stack`.
+
+    `port` is the webserver's, if one is among them. A daemon alone reloads its own definitions.
+    """
     _end_lost_runs(project)
-    directory = home(project)
-    module = {"module_name": "seo_pipeline.definitions", "location_name": LOCATION}
-    workspace = yaml.safe_dump({"load_from": [{"python_module": module}]})
-    (directory / "workspace.yaml").write_text(workspace, encoding="utf-8")
-    env = {
-        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
-        # On a saturated machine, a run can take over the default minute to start.
-        "DAGSTER_GRPC_TIMEOUT_SECONDS": "170",
-        **os.environ,
-        **_bytecode_cache(project),
-        "DAGSTER_HOME": str(directory),
-        PROJECT_VARIABLE: str(project.directory),
-    }
+    directory, env = home(project), _prepare_home(project)
     families = {name: Family() for name in commands}
     start_at = dict.fromkeys(commands, 0.0)
-    location, ready = _Location(project, port), False
+    location, ready = _Location(project, port) if port else None, False
     try:
         while not stopping():
             for name, family in families.items():
@@ -140,9 +153,9 @@ def serve(
                     family.stop()
                     families[name], start_at[name] = Family(), time.monotonic() + _RESTART_AFTER
             processes.record(_record(project), list(families.values()))
-            if ready:
+            if ready and location:
                 location.keep_current()
-            elif ready := location.is_loaded() is not None:
+            elif not ready and (ready := not location or location.is_loaded() is not None):
                 on_ready()
             time.sleep(_POLL)
     finally:
@@ -150,6 +163,25 @@ def serve(
         _record(project).unlink(missing_ok=True)
     with suppress(InputError, LedgerUnavailable):  # else the next start does it
         _end_lost_runs(project)
+
+
+def _prepare_home(project: Project) -> dict[str, str]:
+    """Write the workspace, and return the environment for Dagster's processes."""
+    directory = home(project)
+    module = {"module_name": "seo_pipeline.definitions", "location_name": LOCATION}
+    workspace = yaml.safe_dump({"load_from": [{"python_module": module}]})
+    draft = directory / f"workspace.{uuid4()}"  # another process may be reading the real one
+    draft.write_text(workspace, encoding="utf-8")
+    draft.replace(directory / "workspace.yaml")
+    return {
+        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
+        # On a saturated machine, a run can take over the default minute to start.
+        "DAGSTER_GRPC_TIMEOUT_SECONDS": "170",
+        **os.environ,
+        **_bytecode_cache(project),
+        "DAGSTER_HOME": str(directory),
+        PROJECT_VARIABLE: str(project.directory),
+    }
 
 
 def _bytecode_cache(project: Project) -> dict[str, str]:

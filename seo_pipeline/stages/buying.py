@@ -193,6 +193,9 @@ class Buyer:
             most_in_flight = 1 if budget.stopped else limits.concurrent_requests
             turn = budget.next_turn(tx.now, call.rates, ordinary=call.ordinary, burst=limits.burst)
             has_room = budget.room(self._lease.token, most_in_flight, tx.now) > 0
+            has_room &= len(holder.in_flight) < (
+                limits.concurrent_requests_per_worker or most_in_flight
+            )
             if has_room and turn > tx.now + _LOOKAHEAD:
                 next_turn = min(next_turn, turn)
             cost = highest_cost(budget, call)

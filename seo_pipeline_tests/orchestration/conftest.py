@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from dagster import DagsterInstance, DagsterRunStatus, build_sensor_context
@@ -8,6 +9,8 @@ from seo_pipeline.operations import watching
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline_tests.support.driving import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
+from seo_pipeline_tests.support.redis_server import RedisServer
+from seo_pipeline_tests.support.services import require
 
 
 class Bench:
@@ -75,6 +78,16 @@ def with_sections():
             project.save()
 
         yield add
+
+
+@pytest.fixture
+def redis(monkeypatch):
+    """A real server, named in the environment as the broker."""
+    require(shutil.which("redis-server"), "redis-server is not on PATH")
+    server = RedisServer()
+    monkeypatch.setenv("SEO_PIPELINE_BROKER_URL", server.url)
+    yield server
+    server.stop()
 
 
 @pytest.fixture

@@ -94,6 +94,27 @@ def test_the_best_ranges_go_first_within_the_cap_and_only_once(bench, project):
     assert not bench.tick("work").run_requests
 
 
+def test_pages_that_wait_on_a_model_get_as_many_runs_as_the_cap(
+    bench, project, with_sections, monkeypatch
+):
+    monkeypatch.setattr(dispatch, "MODEL_PAGES_PER_RUN", 1)
+    bench.driver.plan()
+    assert len(bench.tick("work").run_requests) == 1
+    with_sections(project)
+    bench.driver.plan()
+    first, second = bench.tick("work").run_requests
+    assert first.tags == second.tags
+    bench.record(first)
+    (joining,) = bench.tick("work").run_requests
+    assert starts_of(bench.tick("work")) == [first.tags[names.RANGE_START_TAG]]
+
+    monkeypatch.setattr(dispatch, "MODEL_PAGES_PER_RUN", 2)  # three are too few to share
+    assert not bench.tick("work").run_requests
+    monkeypatch.setattr(dispatch, "MODEL_PAGES_PER_RUN", 1)
+    bench.record(joining)
+    assert not bench.tick("work").run_requests
+
+
 def test_failed_runs_are_tried_again_only_after_a_wait(bench, project):
     project.config["queue"] = {"backoff": {"first": "1h", "max": "1h"}}
     project.save()

@@ -1,0 +1,30 @@
+"""Where the stages' steps execute: in their run's process, or on Celery workers."""
+
+from importlib.util import find_spec
+
+from dagster import ExecutorDefinition, in_process_executor
+
+from seo_pipeline.config.broker import BROKER_VARIABLE, broker_url
+from seo_pipeline.domain.errors import InputError
+
+
+def uses_celery() -> bool:
+    """Whether `distributed` is asked for. It can be imported if so."""
+    if not broker_url():
+        return False
+    if not (find_spec("dagster_celery") and find_spec("redis")):
+        raise InputError(
+            f"{BROKER_VARIABLE} is set, but Celery is not installed; "
+            "run: pip install 'seo-pipeline[celery]'"
+        )
+    return True
+
+
+def stage_executor() -> ExecutorDefinition:
+    if not uses_celery():
+        # A run's steps follow one another, so a process for each would only add start-up time.
+        return in_process_executor
+
+    from seo_pipeline.orchestration.distributed.executor import on_workers
+
+    return on_workers

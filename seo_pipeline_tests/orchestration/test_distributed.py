@@ -1,0 +1,123 @@
+"""What a broker changes in the definitions, and what is checked before a process starts."""
+
+import re
+import sys
+
+import pytest
+from dagster import Definitions, RunRequest, asset, multiprocess_executor
+
+from seo_pipeline import build_definitions
+from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable
+from seo_pipeline.config.project import DATABASE_VARIABLE, load_project
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.orchestration import connections, names, preflight
+from seo_pipeline.orchestration.distributed import broker, executor
+from seo_pipeline_tests.support.commands import command
+
+on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+
+
+def limit_runs(project, runs):
+    project.write("dagster.yaml", f"concurrency: {{runs: {{max_concurrent_runs: {runs}}}}}")
+    return load_project(project.directory)
+
+
+@on_postgresql
+def test_only_the_stages_go_to_workers_and_their_executor_stays(project, database_url, redis):
+    @asset
+    def revenue():
+        pass
+
+    theirs = Definitions(assets=[revenue], executor=multiprocess_executor)
+    defs = Definitions.merge(theirs, build_definitions(project.directory))
+    Definitions.validate_loadable(defs)
+    jobs = {job.name: job for job in defs.resolve_all_job_defs()}
+    on_workers = {name for name, job in jobs.items() if job.executor_def.name == "celery"}
+    assert on_workers == {f"towns_{name}" for name in (*Stage, "pages")}
+    assert jobs["seo_resume"].executor_def.name == "in_process"
+    assert jobs["__ASSET_JOB"].executor_def.name == "multiprocess"
+    for stage in Stage:
+        queues = {node.tags[names.QUEUE_TAG] for node in jobs[f"towns_{stage}"].nodes}
+        assert queues == {f"seo_pipeline.{stage}"}
+    unrouted = [one.name for one in jobs["__ASSET_JOB"].nodes if names.QUEUE_TAG not in one.tags]
+    assert unrouted == ["revenue"]
+
+
+@on_postgresql
+def test_run_needs_no_worker(project, database_url, redis):
+    command(project, "run")
+    assert (project.public / "region-1/town-1/index.html").exists()
+
+
+@on_postgresql
+def test_a_missing_extra_is_named(project, database_url, redis, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dagster_celery", None)
+    with pytest.raises(InputError, match=r"seo-pipeline\[celery\]"):
+        build_definitions(project.directory)
+
+
+def test_a_worker_needs_a_broker(project):
+    refused = project.cli("worker")
+    assert (refused.returncode, BROKER_VARIABLE in refused.stderr) == (2, True)
+
+
+@on_postgresql
+def test_a_broker_that_refuses_or_is_down_stops_the_start(
+    project, database_url, redis, monkeypatch
+):
+    loaded = load_project(project.directory)
+    preflight.check(loaded)
+    monkeypatch.setenv(BROKER_VARIABLE, redis.url.replace(redis.password, "hunter2"))
+    with pytest.raises(BrokerUnavailable, match="password") as refusal:
+        preflight.check(loaded)
+    assert "hunter2" not in str(refusal.value)
+    redis.stop()
+    with pytest.raises(BrokerUnavailable, match="refused"):
+        preflight.check(loaded)
+
+
+@on_postgresql
+def test_a_run_speaks_up_only_while_a_step_is_queued(bench, database_url, redis, monkeypatch):
+    monkeypatch.setattr(executor, "NOTE_EVERY", 0)
+    run, queue = bench.record(RunRequest(job_name="towns_deploy")), names.queue(Stage.DEPLOY)
+    note = executor.WaitingNotes(bench.instance, {queue})
+    note(run)
+    assert not bench.instance.all_logs(run.run_id)
+    with broker.celery_app() as app:
+        app.send_task("execute_plan", queue=queue, priority=5, ignore_result=True)
+    note(run.with_tags({names.HEARTBEAT_TAG: "on"}))
+    note(run)
+    (said,) = bench.instance.all_logs(run.run_id)
+    assert said.message == "Steps wait for a worker: 1 in seo_pipeline.deploy."
+
+
+def test_the_default_settings_fit_a_default_postgresql(project):
+    assert connections.demand(load_project(project.directory)).total <= 100 - 3
+
+
+@on_postgresql
+def test_too_many_runs_are_refused_with_the_most_that_fit(project, database_url):
+    with pytest.raises(InputError, match=r"allows 197 .* raise max_connections") as refusal:
+        connections.require_room(limit_runs(project, 100))
+    most = int(re.search(r"set max_concurrent_runs to (\d+)", str(refusal.value))[1])
+    connections.require_room(limit_runs(project, most))
+    limit_runs(project, most + 1)
+    refused = project.cli("serve", "daemon")
+    assert (refused.returncode, "max_connections" in refused.stderr) == (2, True)
+
+
+@on_postgresql
+def test_a_roles_own_limit_counts(project, database_url, monkeypatch):
+    with Ledger.open(load_project(project.directory)) as ledger, ledger.write() as tx:
+        tx.connection.exec_driver_sql("CREATE ROLE frugal LOGIN CONNECTION LIMIT 20")
+    monkeypatch.setenv(DATABASE_VARIABLE, database_url.replace("//postgres@", "//frugal@"))
+    with pytest.raises(InputError, match=r"allows 20 .* the role's CONNECTION LIMIT by \d+$"):
+        connections.require_room(load_project(project.directory))
+
+
+def test_with_no_run_limit_the_caps_bound_the_runs(project):
+    assert connections.demand(limit_runs(project, -1)).runs == 5 * 2
+    with pytest.raises(InputError, match="max_concurrent_runs must be a whole number"):
+        connections.demand(limit_runs(project, "many"))
