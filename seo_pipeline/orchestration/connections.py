@@ -17,7 +17,7 @@ from seo_pipeline.ledger.database import POOL_SIZE, Ledger
 WEBSERVER_OVERFLOW = 2
 """Beyond the one that each of Dagster's three storages keeps. Its own default is 20."""
 
-# One thread fills a pool only as deep as its transactions nest, which is two.
+# A pool connects on demand, so one thread takes one of it, or two if its transactions nest.
 _THREAD = 2 + 1 + 1  # the ledger, its leases' renewal, and Dagster
 _STEP = _THREAD + 1  # the run's heartbeat
 _STEP_ON_WORKER = _STEP + 1  # the watch on its run

@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from dagster import Definitions, RunRequest, asset, multiprocess_executor
+from dagster import DagsterEventType, Definitions, RunRequest, asset, multiprocess_executor
 
 from seo_pipeline import build_definitions
 from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable
@@ -47,7 +47,7 @@ def test_only_the_stages_go_to_workers_and_their_executor_stays(project, databas
 
 @on_postgresql
 def test_run_needs_no_worker(project, database_url, redis):
-    command(project, "run")
+    assert command(project, "run").code == 0
     assert (project.public / "region-1/town-1/index.html").exists()
 
 
@@ -84,12 +84,12 @@ def test_a_run_speaks_up_only_while_a_step_is_queued(bench, database_url, redis,
     run, queue = bench.record(RunRequest(job_name="towns_deploy")), names.queue(Stage.DEPLOY)
     note = executor.WaitingNotes(bench.instance, {queue})
     note(run)
-    assert not bench.instance.all_logs(run.run_id)
+    assert not bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)
     with broker.celery_app() as app:
         app.send_task("execute_plan", queue=queue, priority=5, ignore_result=True)
     note(run.with_tags({names.HEARTBEAT_TAG: "on"}))
     note(run)
-    (said,) = bench.instance.all_logs(run.run_id)
+    (said,) = bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)
     assert said.message == "Steps wait for a worker: 1 in seo_pipeline.deploy."
 
 

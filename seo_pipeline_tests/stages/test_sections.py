@@ -112,6 +112,16 @@ def test_two_workers_share_the_limits_and_never_buy_the_same_prompt(project, dri
     assert server.peak_concurrency <= 2
 
 
+def test_one_worker_keeps_to_its_own_bound_on_calls(project, driver, server):
+    project.config["models"]["writer"]["limits"] = {"concurrent_requests_per_worker": 2}
+    project.save()
+    server.latency = (0.05, 0.1)
+    driver.plan()
+    driver.stage(Stage.DRAFT)
+    assert len(server.calls) == 12
+    assert server.peak_concurrency <= 2
+
+
 def test_a_reply_is_sanitised(project, driver, server):
     hostile = "# Big\n<script>x()</script> [a](javascript:x()) ![](https://a.example/t.png)"
     server.script = lambda prompt, number: hostile + " [b](https://b.example/)"
