@@ -147,7 +147,7 @@ class Trial:
     def report(self, what: str, figure: object, met: bool | None = None) -> None:
         self.all_met &= met is not False
         verdict = {None: "", True: "met", False: "missed"}[met]
-        print(f"| {what:52} | {figure!s:18} | {verdict:6} |", flush=True)
+        print(f"| {what:56} | {figure!s:18} | {verdict:6} |", flush=True)
 
     def start(self, kind: str, *args: object) -> Member:
         member = self.cluster.start(*args)
