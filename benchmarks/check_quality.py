@@ -28,9 +28,9 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import schema
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.stages import validate
 from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline.stages.running import run_stage
+from seo_pipeline.stages.validate import validator
 from seo_pipeline.stages.worker import Worker
 
 SIMILARITY = 0.9
@@ -220,7 +220,7 @@ def cost(size, seed):
     spent = Counter()
 
     def timed(name):
-        function = getattr(validate, name)
+        function = getattr(validator, name)
 
         def run(*arguments):
             began = time.thread_time()
@@ -228,7 +228,7 @@ def cost(size, seed):
             spent[name] += time.thread_time() - began
             return result
 
-        return patch.object(validate, name, run)
+        return patch.object(validator, name, run)
 
     with drafted(rows) as worker, timed("examine"), timed("unanswered"), timed("flag_twins"):
         began = time.thread_time()

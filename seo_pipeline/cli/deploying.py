@@ -10,7 +10,7 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.operations import deploying
 from seo_pipeline.operations.workspace import Workspace, open_workspace
-from seo_pipeline.stages.deploy import waits_for
+from seo_pipeline.stages.deploy.deployer import waits_for
 
 app = typer.Typer(help="Past deploys.", no_args_is_help=True)
 

@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from seo_pipeline.cli.output import warn
-from seo_pipeline.config.project import SITE_FILE, load_what_loads
+from seo_pipeline.config.project import SITE_FILE
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.operations.salvaging import salvage
+from seo_pipeline.operations.salvaging import open_salvaged
 from seo_pipeline.operations.workspace import Workspace
 
 
@@ -17,9 +16,8 @@ def open_despite_errors(
     directory: Path | None, site: str | None, *, to_pause: bool = False
 ) -> Iterator[Workspace]:
     """Only a pause can do without a site's folder, or without any site."""
-    project = load_what_loads(directory)
-    with Ledger.open(project, create=to_pause) as ledger:
-        workspace = salvage(project, ledger, site)
+    with open_salvaged(directory, site, create=to_pause) as workspace:
+        project = workspace.project
         if not (workspace.sites or to_pause):
             lost = InputError(f"no {SITE_FILE} names the site {site!r} now", project.directory)
             raise next(iter(project.broken.values()), lost)

@@ -1,19 +1,14 @@
 """`rollback`, `unpublish` and `release`."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
 from typing import Annotated, Any
-from zoneinfo import ZoneInfo
 
 import typer
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.emergency import open_despite_errors
 from seo_pipeline.cli.output import Exit, complain, counted, report, say
-from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger import trail
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations import rollback as operations
 from seo_pipeline.operations.workspace import Workspace, open_workspace
@@ -43,7 +38,7 @@ def rollback(
 
         def wanted(tx: Transaction) -> operations.Wanted | None:
             if to:
-                return trail.revisions_at(tx, _moment(tx, to))
+                return operations.as_of(tx, to)
             if deploy:
                 return operations.before_deploy(tx, deploy)
             found = [operations.previous_revision(tx, page) for page in named.get(tx.site.name, ())]
@@ -53,19 +48,6 @@ def rollback(
             f"rollback to {to}" if to else f"rollback of deploy {deploy}" if deploy else "rollback"
         )
         _restore(workspace, wanted, cause, options.person(by), json)
-
-
-def _moment(tx: Transaction, text: str) -> float:
-    """A time with no offset is in the site's time zone."""
-    with suppress(ValueError):
-        return tx.now - parse_duration(text)
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise InputError(
-            f"--to {text!r} is no time; write 2031-04-30T09:00, or 2h for two hours ago"
-        ) from None
-    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(tx.config.timezone)).timestamp()
 
 
 def unpublish(

@@ -20,8 +20,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import plans
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.operations import running
-from seo_pipeline.operations.planning import preview
+from seo_pipeline.operations import planning, running
 from seo_pipeline.operations.pruning import prune_if_due
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.status import site_status
@@ -68,7 +67,7 @@ def plan(
     """Show the pages that a run would add, change, move and remove. Changes nothing."""
     with open_workspace(project, site) as workspace:
         sites, errors = _for_each_site(
-            workspace, bool(site), lambda one: preview(workspace, one, limit)
+            workspace, bool(site), lambda one: planning.preview(workspace, one, limit)
         )
     report({"sites": sites, "errors": errors}, json, _show_plans)
     raise _exit((one["held_because"] for one in sites.values()), errors)
@@ -108,14 +107,7 @@ def confirm(
 ) -> None:
     """Release the plan that the change guard is holding, and only that one."""
     with open_workspace(project, site) as workspace:
-        sites = {}
-        for one in workspace.planned_sites():
-            worker = workspace.worker(one, by=options.person(by))
-            with worker.read() as tx:
-                held = plans.held(tx)
-            if held:
-                planned = planner.plan(worker, confirm_as=worker.by)
-                sites[one.config.name] = {"released": planned.confirmed, **asdict(planned.summary)}
+        sites = planning.confirm(workspace, options.person(by))
     report({"sites": sites}, json, _show_confirmed)
     raise _exit((one["held_because"] for one in sites.values()), ())
 

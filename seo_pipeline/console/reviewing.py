@@ -14,7 +14,7 @@ from seo_pipeline.operations import review
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.finding import SCREENFUL
 from seo_pipeline.operations.queueing import Decided
-from seo_pipeline.stages.editing import SECTION, TEXT_FIELDS
+from seo_pipeline.stages.draft.editing import SECTION, TEXT_FIELDS
 
 _DONE = {"approve": "Approved", "reject": "Rejected", "regenerate": "Queued for regeneration:"}
 

@@ -65,6 +65,10 @@ def _has_lapsed(row: Any, now: float) -> bool:
     return bool(row.expires_at < now or known_dead)
 
 
+def of_planner(site: str) -> str:
+    return f"{site}:plan"
+
+
 def live(tx: Transaction) -> dict[str, Any]:
     """The rows of leases that have not lapsed, by name."""
     return {row.name: row for row in tx.rows(sa.select(leases)) if not _has_lapsed(row, tx.now)}

@@ -15,7 +15,8 @@ from seo_pipeline.operations.describing import brief, canary_note
 from seo_pipeline.operations.salvaging import salvage
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages import alerts
-from seo_pipeline.stages.public import fenced_site, lease_name
+from seo_pipeline.stages.public.opening import fenced_site
+from seo_pipeline.stages.public.site import lease_name
 from seo_pipeline.stages.worker import POLL, Worker
 
 DEFAULT_RAMP = 300.0

@@ -37,3 +37,16 @@ def preview(workspace: Workspace, site: Site, most: int) -> dict[str, Any]:
         "models": estimate(workspace.ledger, diff),
         "pages": listed,
     }
+
+
+def confirm(workspace: Workspace, by: str, run_id: str | None = None) -> dict[str, Any]:
+    """Release each plan that the guard holds. By site, what came of it."""
+    sites = {}
+    for site in workspace.planned_sites():
+        worker = workspace.worker(site, run_id, by)
+        with worker.read() as tx:
+            held = plans.held(tx)
+        if held:
+            planned = planner.plan(worker, confirm_as=by)
+            sites[worker.site_name] = {"released": planned.confirmed, **asdict(planned.summary)}
+    return sites

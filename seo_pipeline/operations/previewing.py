@@ -14,10 +14,10 @@ from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.pages import TOP_LEVEL, Page, Publication
 from seo_pipeline.ledger import jobs, objects, publications, revisions
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
-from seo_pipeline.stages import static
+from seo_pipeline.stages.public import static
+from seo_pipeline.stages.public.wrapping import wrap
 from seo_pipeline.stages.publish import publications_wanted
 from seo_pipeline.stages.worker import Worker
-from seo_pipeline.stages.wrapping import wrap
 
 _HOME = re.compile(r"/(page/[0-9]+/)?")
 

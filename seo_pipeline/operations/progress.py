@@ -11,8 +11,9 @@ from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations.describing import brief
 from seo_pipeline.operations.status import EXAMPLES
-from seo_pipeline.stages import deploy, sitemap
-from seo_pipeline.stages.public import was_emptied
+from seo_pipeline.stages import sitemap
+from seo_pipeline.stages.deploy import deployer
+from seo_pipeline.stages.public.foundation import was_emptied
 from seo_pipeline.stages.worker import Worker
 
 _NEEDS_ATTENTION = (*BROKEN, Status.READY_FOR_REVIEW, Status.PENDING)
@@ -50,7 +51,7 @@ def reasons(
 
 def needs_deploy(worker: Worker) -> bool:
     with worker.read() as tx:
-        if deploy.is_needed(tx):
+        if deployer.is_needed(tx):
             return True
         destination = open_destination(tx.config, worker.site.directory)
     return was_emptied(worker, destination)

@@ -32,10 +32,10 @@ from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations.describing import brief, timestamp
 from seo_pipeline.operations.explain import source_of
 from seo_pipeline.operations.queueing import Decided
-from seo_pipeline.stages import judging
 from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.editing import SECTION, TEXT_FIELDS, edited_sections
+from seo_pipeline.stages.draft.editing import SECTION, TEXT_FIELDS, edited_sections
 from seo_pipeline.stages.payload import stored_rows
+from seo_pipeline.stages.validate import judging
 from seo_pipeline.stages.worker import Worker
 
 Targets = Mapping[int, int | None]

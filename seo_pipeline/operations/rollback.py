@@ -2,9 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
+from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
@@ -27,7 +31,7 @@ from seo_pipeline.operations.describing import brief
 from seo_pipeline.operations.queueing import Decided
 from seo_pipeline.operations.status import EXAMPLES, describe_deploy
 from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.deploy import deploy
+from seo_pipeline.stages.deploy.deployer import deploy
 from seo_pipeline.stages.running import run_stage
 from seo_pipeline.stages.worker import Worker
 
@@ -70,6 +74,23 @@ def before_deploy(tx: Transaction, deploy_id: str) -> Wanted | None:
     if deploy_id not in {one.id for one in deploys.recent(tx)}:
         return None
     return {page_id: before for page_id, before, _ in deploys.changes_of(tx, deploy_id).pages}
+
+
+def as_of(tx: Transaction, time: str) -> Wanted:
+    return trail.revisions_at(tx, _moment(tx, time))
+
+
+def _moment(tx: Transaction, text: str) -> float:
+    """A time with no offset is in the site's time zone."""
+    with suppress(ValueError):
+        return tx.now - parse_duration(text)
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(
+            f"--to {text!r} is no time; write 2031-04-30T09:00, or 2h for two hours ago"
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(tx.config.timezone)).timestamp()
 
 
 def taken_down(tx: Transaction, chosen: Collection[Page], *, with_children: bool) -> Wanted:

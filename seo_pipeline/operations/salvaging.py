@@ -4,17 +4,25 @@ Running work never reads `site.yaml`, so a mistake in it must not stop a person 
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.extensions import allow_imports_from
-from seo_pipeline.config.project import SITE_FILE, Project, Site
+from seo_pipeline.config.project import SITE_FILE, Project, Site, load_what_loads
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.transaction import Snapshot
 from seo_pipeline.operations.workspace import Workspace
 
 _NAME_LINE = re.compile(r"""^name\s*:[ \t]*["']?([\w-]+)""", re.MULTILINE)
+
+
+@contextmanager
+def open_salvaged(directory: Path | None, site: str | None, *, create: bool) -> Iterator[Workspace]:
+    project = load_what_loads(directory)
+    with Ledger.open(project, create=create) as ledger:
+        yield salvage(project, ledger, site)
 
 
 def salvage(project: Project, ledger: Ledger, name: str | None) -> Workspace:
@@ -34,7 +42,7 @@ def salvage(project: Project, ledger: Ledger, name: str | None) -> Workspace:
             workspace.folderless.append(site)
             continue
         if isinstance(site.config.destination, CustomSettings):
-            allow_imports_from(folder)
+            allow_imports_from(folder, project.directory)
         workspace.sites.append(site)
     return workspace
 

@@ -15,8 +15,8 @@ from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations.describing import timestamp
 from seo_pipeline.stages import payload
-from seo_pipeline.stages.asking import Ask, asks_of
 from seo_pipeline.stages.batches import chunks
+from seo_pipeline.stages.draft.asking import Ask, asks_of
 from seo_pipeline.stages.plan.diff import Diff
 
 _COUNTED = ("calls", "requests", "throttled", "input_tokens", "output_tokens")

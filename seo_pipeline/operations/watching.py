@@ -11,7 +11,7 @@ from seo_pipeline.content import static_files
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.hashing import digest_of
 from seo_pipeline.sources import source_version
-from seo_pipeline.stages.plan.reading import take_snapshot
+from seo_pipeline.stages.plan.inputs import take_snapshot
 
 QUIET = 4.0
 """Seconds for which files must be seen unchanged before they are read."""

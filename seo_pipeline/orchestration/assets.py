@@ -32,7 +32,7 @@ from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.resources import ProjectResource, Selection
 from seo_pipeline.orchestration.upstream import asset_of
-from seo_pipeline.stages.deploy import deploy
+from seo_pipeline.stages.deploy.deployer import deploy
 from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
 

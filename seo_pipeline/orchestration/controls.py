@@ -1,17 +1,13 @@
 """Pause, resume and confirm, as jobs to launch from the Dagster UI."""
 
-from dataclasses import asdict
-
 from dagster import Config, Failure, JobDefinition, OpExecutionContext
 from pydantic import Field
 
 from seo_pipeline.config.values import parse_duration
-from seo_pipeline.ledger import plans
-from seo_pipeline.operations import pausing
+from seo_pipeline.operations import pausing, planning
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.jobs import one_op_job
 from seo_pipeline.orchestration.resources import ProjectResource, register_partitions
-from seo_pipeline.stages.plan import planner
 
 
 class Decision(Config):
@@ -34,7 +30,7 @@ class Resume(Decision):
 
 def pause(context: OpExecutionContext, config: Pause, seo_project: ProjectResource) -> None:
     """Stop new work. Succeeds once nothing public can change."""
-    with seo_project.open(config.site) as workspace:
+    with seo_project.open(config.site, to_pause=True) as workspace:
         report = pausing.pause(
             workspace,
             config.by,
@@ -76,16 +72,10 @@ def resume(context: OpExecutionContext, config: Resume, seo_project: ProjectReso
 
 def confirm(context: OpExecutionContext, config: Decision, seo_project: ProjectResource) -> None:
     """Release the plan that the change guard is holding, and only that one."""
-    sites = {}
     with seo_project.open(config.site) as workspace:
-        for site in workspace.planned_sites():
-            worker = workspace.worker(site, context.run.run_id, config.by)
-            with worker.read() as tx:
-                held = plans.held(tx)
-            if held:
-                planned = planner.plan(worker, confirm_as=config.by)
-                register_partitions(context.instance, worker)
-                sites[worker.site_name] = {"released": planned.confirmed, **asdict(planned.summary)}
+        sites = planning.confirm(workspace, config.by, context.run.run_id)
+        for name in sites:
+            register_partitions(context.instance, workspace.worker(workspace.project.sites[name]))
     context.add_output_metadata({"sites": sites})
     if not sites:
         context.log.info("No plan is held.")

@@ -15,7 +15,7 @@ def uses_celery() -> bool:
     if not (find_spec("dagster_celery") and find_spec("redis")):
         raise InputError(
             f"{BROKER_VARIABLE} is set, but Celery is not installed; "
-            "run: pip install 'seo-pipeline[celery]'"
+            "install seo-pipeline again with its extra `celery`"
         )
     return True
 

@@ -12,6 +12,7 @@ from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import pages
+from seo_pipeline.operations.salvaging import open_salvaged
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.heartbeat import heartbeat
@@ -25,13 +26,11 @@ class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
     directory: str
 
     @contextmanager
-    def open(self, site: str | None = None) -> Iterator[Workspace]:
+    def open(self, site: str | None = None, *, to_pause: bool = False) -> Iterator[Workspace]:
         """Faults that are the user's to mend leave it as a `Failure` that says only the cause."""
+        opening = open_salvaged if to_pause else open_workspace
         try:
-            with (
-                collecting_rarely(),
-                open_workspace(Path(self.directory), site, create=True) as workspace,
-            ):
+            with collecting_rarely(), opening(Path(self.directory), site, create=True) as workspace:
                 yield workspace
         except (InputError, DestinationError) as error:
             raise Failure(str(error), allow_retries=False) from None

@@ -29,7 +29,8 @@ from seo_pipeline.orchestration import checks, dispatch, heartbeat, names
 from seo_pipeline.orchestration.resources import register_partitions
 from seo_pipeline.orchestration.runs import SiteRuns
 from seo_pipeline.orchestration.upstream import Upstream
-from seo_pipeline.stages import alerts, deploy
+from seo_pipeline.stages import alerts
+from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import require_open
 from seo_pipeline.stages.plan import planner
 from seo_pipeline.stages.running import PARTITIONED_STAGES
@@ -76,7 +77,7 @@ def plan_changes(tick: Tick) -> Findings:
     watch.look(worker.project, worker.site, now)
     tick.memory["watch"] = asdict(watch)
     with worker.ledger.read() as tx:
-        planning = f"{worker.site_name}:plan" in leases.live(tx)
+        planning = leases.of_planner(worker.site_name) in leases.live(tx)
     upstream = Upstream(tick.context.instance, worker.site)
     turn = int(now // RETRY_FED_SOURCES) if upstream.keys else None
     state = [watch.stamp, *_plan_state(tick), upstream.stamp, turn]
@@ -184,7 +185,7 @@ def start_deploys(tick: Tick) -> Findings:
 
 def _reason_not_to_deploy(tick: Tick, tx: Transaction) -> str | None:
     waiting = deploys.waiting(tx)
-    if tx.site.half_planned or not deploy.is_due(tx):
+    if tx.site.half_planned or not deployer.is_due(tx):
         return f"{waiting.pages:,} pages wait, and no deploy is due."
     if waiting.requests or deploys.unfinished(tx):
         return None

@@ -62,7 +62,8 @@ def failure_of(job: Job, error: Exception) -> Failure:
 def require_open(tx: Transaction, *, deploying: bool = False) -> None:
     """Raise `Paused` unless the site may move."""
     controls.require_running(tx, deploying=deploying)
-    if tx.site.half_planned and not tx.urgent and f"{tx.site.name}:plan" not in leases.live(tx):
+    waits_for_plan = tx.site.half_planned and not tx.urgent
+    if waits_for_plan and leases.of_planner(tx.site.name) not in leases.live(tx):
         raise Paused("its last plan was cut short; `seo-pipeline run` finishes it")
 
 

@@ -21,10 +21,11 @@ from seo_pipeline.ledger import (
     revisions,
 )
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
-from seo_pipeline.stages.files import File
 from seo_pipeline.stages.loop import Handler, failure_of
-from seo_pipeline.stages.public import PublicSite, public_site
-from seo_pipeline.stages.wrapping import Wrapped, retire_surplus_lists, wrap
+from seo_pipeline.stages.public.files import File
+from seo_pipeline.stages.public.opening import public_site
+from seo_pipeline.stages.public.site import PublicSite
+from seo_pipeline.stages.public.wrapping import Wrapped, retire_surplus_lists, wrap
 
 _SHORTEST_TURN = 2.0
 """Seconds that a publisher keeps the site's lease although another has asked for it."""

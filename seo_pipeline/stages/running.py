@@ -2,11 +2,11 @@
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.stages.draft import Drafter
+from seo_pipeline.stages.draft.drafter import Drafter
 from seo_pipeline.stages.loop import Handler, work
 from seo_pipeline.stages.publish import Publisher
 from seo_pipeline.stages.sitemap import update_sitemaps
-from seo_pipeline.stages.validate import Validator
+from seo_pipeline.stages.validate.validator import Validator
 from seo_pipeline.stages.worker import Worker
 
 PARTITIONED_STAGES = (Stage.DRAFT, Stage.VALIDATE, Stage.PUBLISH, Stage.SITEMAP)

@@ -10,7 +10,8 @@ from seo_pipeline.ledger.objects import HOME, INDEX, ROBOTS, SHARD
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.loop import in_slot, require_open
-from seo_pipeline.stages.public import PublicSite, public_site
+from seo_pipeline.stages.public.opening import public_site
+from seo_pipeline.stages.public.site import PublicSite
 from seo_pipeline.stages.worker import Worker
 
 HOME_SHARD = "home.page"  # no partition's shard is named like this

@@ -3,15 +3,15 @@
 import pkgutil
 from functools import wraps
 
-_PUBLIC = "stages.public:PublicSite"
+_PUBLIC = "stages.public.site:PublicSite"
 _DIRECTORY = "destinations.directory"
 
 # What is being written. A step of a write is named after its phase: "relink after rename".
 PHASES = {
     "publish": ["stages.publish:Publisher._publish"],
-    "relink": ["stages.completion:relink"],
-    "sitemap": ["stages.completion:write_sitemaps", "stages.sitemap:write_sitemaps"],
-    "redirect": ["stages.completion:_redirect"],
+    "relink": ["stages.deploy.completion:relink"],
+    "sitemap": ["stages.deploy.completion:write_sitemaps", "stages.sitemap:write_sitemaps"],
+    "redirect": ["stages.deploy.completion:_redirect"],
 }
 
 # Each function, with the points just before and just after it.
@@ -26,12 +26,12 @@ _WRITE_STEPS = {
 _OTHER_STEPS = {
     "stages.plan.planner:compare": (None, "plan after reading"),
     "stages.plan.applying:_Writer._queue_changed": (None, "plan half written"),
-    "stages.draft:Drafter.handle": ("draft in hand", None),
-    "stages.validate:Validator.handle": ("validate in hand", None),
+    "stages.draft.drafter:Drafter.handle": ("draft in hand", None),
+    "stages.validate.validator:Validator.handle": ("validate in hand", None),
     "stages.publish:Publisher._publish": (None, "publish after confirm"),
     f"{_DIRECTORY}:DirectoryDestination.fence": ("before fence", "after fence"),
-    "stages.completion:relink": ("before relink", "after relink"),
-    "stages.completion:write_sitemaps": ("before sitemap", "after sitemap"),
+    "stages.deploy.completion:relink": ("before relink", "after relink"),
+    "stages.deploy.completion:write_sitemaps": ("before sitemap", "after sitemap"),
     f"{_DIRECTORY}:DirectoryDestination.remove": ("before sweep", "after sweep"),
     f"{_DIRECTORY}:_remove": (None, "inside sweep"),
 }

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.jobs import IN_HAND, PAGE_STAGES
 from seo_pipeline.ledger import deploys, schema
 from seo_pipeline.ledger.database import LedgerUnavailable
-from seo_pipeline.stages import deploy
+from seo_pipeline.stages.deploy import deployer
 from seo_pipeline_tests.chaos.crew import Crew
 from seo_pipeline_tests.chaos.guarantees import Inspector
 from seo_pipeline_tests.chaos.orders import Orders
@@ -98,7 +98,7 @@ class Storm:
         if not is_planned(self._worker):
             return False
         with self._worker.read() as tx:
-            idle = not tx.exists(schema.jobs, schema.IS_UNFINISHED) and not deploy.is_needed(tx)
+            idle = not tx.exists(schema.jobs, schema.IS_UNFINISHED) and not deployer.is_needed(tx)
             return idle and not tx.exists(schema.leases, schema.leases.c.name == "towns:public")
 
     def _tick(self):

@@ -23,12 +23,12 @@ MOMENTS = {
     "making Dagster's tables": "sqlalchemy.sql.ddl:SchemaGenerator.visit_table@runs",
     "making Dagster's instance": "seo_pipeline.orchestration.instance:_open",
     "drafting": "seo_pipeline.stages.payload:decode",
-    "validating": "seo_pipeline.stages.validate:structure_findings",
+    "validating": "seo_pipeline.stages.validate.examining:structure_findings",
     "publishing": "seo_pipeline.stages.publish:wrap",
     "writing a file": "seo_pipeline.destinations.directory:_Staging.write",
-    "confirming": "seo_pipeline.stages.public:PublicSite.put",
+    "confirming": "seo_pipeline.stages.public.site:PublicSite.put",
     "listing": "seo_pipeline.content.site_files:sitemap_index",
-    "relinking": "seo_pipeline.stages.relink:wrap",
+    "relinking": "seo_pipeline.stages.deploy.relink:wrap",
     "deploying": "seo_pipeline.ledger.deploys:begin",
 }
 KILLS_IN_SHORT_FORM = ["making the ledger", "making Dagster's tables", "confirming"]

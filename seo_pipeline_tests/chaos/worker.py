@@ -18,9 +18,9 @@ from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
 from seo_pipeline.ledger.leases import LeaseLost
 from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.stages import deploy
+from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import Handler
-from seo_pipeline.stages.plan import applying, planner, reading
+from seo_pipeline.stages.plan import applying, inputs, planner
 from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
 from seo_pipeline_tests.chaos import points
@@ -58,7 +58,7 @@ def is_planned(worker):
         return False
     with worker.read() as tx:
         last = not tx.site.half_planned and plans.by_id(tx, tx.site.plan_id)
-    return last and last.summary.sources == reading.source_versions(worker.site)
+    return last and last.summary.sources == inputs.source_versions(worker.site)
 
 
 def _one_run(worker):
@@ -71,9 +71,9 @@ def _one_run(worker):
     for stage in PARTITIONED_STAGES:
         run_stage(worker, stage, Scope() if random.random() < 0.1 else scope)
     with worker.read() as tx:
-        needed = deploy.is_needed(tx)
+        needed = deployer.is_needed(tx)
     if needed:
-        deploy.deploy(worker)
+        deployer.deploy(worker)
 
 
 class _Saboteur:

@@ -15,7 +15,7 @@ from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages import pacing
 from seo_pipeline.stages.loop import Handler
-from seo_pipeline.stages.public import lease_name
+from seo_pipeline.stages.public.site import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.deploying import edit, publish

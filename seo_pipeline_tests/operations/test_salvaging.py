@@ -8,7 +8,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import leases
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.operations import pausing
-from seo_pipeline.stages.public import lease_name
+from seo_pipeline.stages.public.site import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driving import Driver

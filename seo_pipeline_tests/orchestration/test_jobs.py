@@ -71,6 +71,13 @@ def test_pause_and_resume_take_their_options(bench, keys):
     assert mode() == "active"
 
 
+def test_pause_works_while_the_settings_are_broken(bench, keys, project):
+    project.write("site.yaml", "name: towns\nbase_url: [")
+    assert control(bench, "pause", reason="a bad edit").success
+    with bench.driver.ledger.read("towns") as tx:
+        assert controls.mode(tx) == "paused"
+
+
 def test_confirm_releases_the_held_plan(bench, keys, project):
     del project.rows[1:]
     project.save()

@@ -8,7 +8,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline.ledger import deploys
-from seo_pipeline.stages.deploy import is_needed
+from seo_pipeline.stages.deploy.deployer import is_needed
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.outcomes import (
     fresh_build,

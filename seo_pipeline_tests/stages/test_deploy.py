@@ -12,8 +12,8 @@ from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.operations import pausing
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import open_workspace
-from seo_pipeline.stages import deploy
-from seo_pipeline.stages.public import public_site
+from seo_pipeline.stages.deploy import deployer
+from seo_pipeline.stages.public.opening import public_site
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.deploying import (
     KEY,
@@ -49,7 +49,7 @@ def resume(project, **options):
 
 def is_due(driver):
     with driver.read() as tx:
-        return deploy.is_due(tx)
+        return deployer.is_due(tx)
 
 
 def status(driver):
@@ -202,7 +202,7 @@ def test_a_pause_stops_retries_but_not_a_release_made_despite_it(project, host, 
     worker = driver.worker()
     worker.urgent = True
     with public_site(worker) as public:
-        assert deploy.release(public).failure is None
+        assert deployer.release(public).failure is None
     assert statuses(driver) == ["succeeded"]
 
 

@@ -93,7 +93,7 @@ def test_a_member_edited_just_before_the_write_holds_the_rest_back(driver, proje
 def test_a_member_that_the_layout_cannot_wrap_holds_the_rest_back(driver):
     make_ready(driver)
     real, broken = publish.wrap, {driver.page("town/2").id: PageError("layout", "cannot wrap it")}
-    with patch.object(publish, "wrap", lambda *args: real(*args) | broken):
+    with patch.object(publish, "wrap", lambda *args, **more: real(*args, **more) | broken):
         driver.stage(Stage.PUBLISH)
     assert published_towns(driver) == set(range(4, 13))
 

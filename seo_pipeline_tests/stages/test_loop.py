@@ -13,7 +13,8 @@ from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger import leases, queue, schema
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.database import POOL_SIZE, Ledger
-from seo_pipeline.stages import draft, payload, publish
+from seo_pipeline.stages import payload, publish
+from seo_pipeline.stages.draft import drafter
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driving import Driver
 from seo_pipeline_tests.support.projects import TestProject
@@ -52,7 +53,7 @@ def test_a_worker_that_is_asked_to_stop_hands_its_batch_back_at_no_cost(driver):
         raise KeyboardInterrupt
 
     driver.plan()
-    with interrupting(draft, "templates_of", before=interrupt), pytest.raises(KeyboardInterrupt):
+    with interrupting(drafter, "templates_of", before=interrupt), pytest.raises(KeyboardInterrupt):
         driver.stage(Stage.DRAFT)
     job = driver.job("town/5")
     assert (job.status, job.attempts, job.crashes) == ("eligible", 0, 0)
@@ -131,7 +132,7 @@ def test_leases_are_renewed_while_the_worker_is_busy_and_holds_every_connection(
         seen.append(expiry() - before)
 
     seen = []
-    busy = interrupting(draft, "templates_of", before=be_busy)
+    busy = interrupting(drafter, "templates_of", before=be_busy)
     with patch.object(leases, "renew", signalling), busy:
         assert driver.stage(Stage.DRAFT) == 15
     assert seen[0] > 1000

@@ -8,7 +8,8 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger import leases, queue
 from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.stages import draft, publish
+from seo_pipeline.stages import publish
+from seo_pipeline.stages.draft import drafter
 from seo_pipeline.stages.plan import applying, planner
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
@@ -138,7 +139,7 @@ def test_a_drafter_that_wakes_after_its_lease_changes_nothing(driver, project):
         driver.run()
 
     driver.plan()
-    with interrupting(draft, "templates_of", before=overtake):
+    with interrupting(drafter, "templates_of", before=overtake):
         driver.stage(Stage.DRAFT)
     assert driver.events("town/5") == ["planned", "rescued", "drafted", "validated", "published"]
     assert driver.job("town/5").attempts == 0
@@ -147,7 +148,7 @@ def test_a_drafter_that_wakes_after_its_lease_changes_nothing(driver, project):
 @pytest.mark.parametrize(
     "moment",
     [
-        lambda then: interrupting(draft, "templates_of", before=then),
+        lambda then: interrupting(drafter, "templates_of", before=then),
         lambda then: interrupting(publish, "wrap", after=then),
         lambda then: interrupting(DirectoryDestination, "put", after=then, when=writes(TOWN_5)),
     ],

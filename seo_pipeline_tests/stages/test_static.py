@@ -8,9 +8,10 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.operations.previewing import Preview
-from seo_pipeline.stages import deploy, static
 from seo_pipeline.stages.audit.auditing import audit
-from seo_pipeline.stages.plan.reading import take_snapshot
+from seo_pipeline.stages.deploy import deployer
+from seo_pipeline.stages.plan.inputs import take_snapshot
+from seo_pipeline.stages.public import static
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driving import Driver
 
@@ -69,7 +70,7 @@ def test_files_go_out_first_and_then_only_as_they_change(project, folder, driver
     assert driver.plan().summary.changed == 0
     driver.pass_time(3600)
     with driver.read() as tx:
-        assert deploy.is_due(tx)
+        assert deployer.is_due(tx)
     assert len(driver.deploy().deploys) == 1
     assert puts == [["/brand.css"]]
     assert "plum" in (project.public / "brand.css").read_text()
@@ -80,7 +81,7 @@ def test_files_go_out_first_and_then_only_as_they_change(project, folder, driver
     driver.run()
     assert set(crawl.snapshot(project.public / "img")) == {"theirs.png"}
     with driver.read() as tx:
-        assert not deploy.is_needed(tx)
+        assert not deployer.is_needed(tx)
 
 
 def test_only_a_few_bytes_are_read_at_a_time(folder, once, puts, monkeypatch):

@@ -12,9 +12,9 @@ from seo_pipeline.ledger.revisions import Stored
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.operations import review
 from seo_pipeline.operations.redo import Redo, redo
-from seo_pipeline.stages import validate
-from seo_pipeline.stages.examining import Subject, examine
-from seo_pipeline.stages.twins import BUCKET_LIMIT
+from seo_pipeline.stages.validate import validator
+from seo_pipeline.stages.validate.examining import Subject, examine
+from seo_pipeline.stages.validate.twins import BUCKET_LIMIT
 from seo_pipeline_tests.support.model_server import ModelServer
 
 ESSAY = " ".join(f"word{number}" for number in range(200))
@@ -124,8 +124,8 @@ def test_of_two_workers_with_twins_one_passes(project, driver, town, monkeypatch
             both_examined.wait()
         return results
 
-    monkeypatch.setattr(validate, "examine", examine_in_step)
-    monkeypatch.setattr(validate.Validator, "batch_size", 1)
+    monkeypatch.setattr(validator, "examine", examine_in_step)
+    monkeypatch.setattr(validator.Validator, "batch_size", 1)
     workers = [threading.Thread(target=driver.stage, args=[Stage.VALIDATE]) for _ in range(2)]
     for worker in workers:
         worker.start()

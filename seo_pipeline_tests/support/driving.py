@@ -7,7 +7,7 @@ from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.ledger import counts, jobs, pages, schema
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.stages import deploy
+from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
@@ -30,7 +30,7 @@ class Driver:
         return sum(run_stage(self.worker(), stage, scope or Scope()) for stage in stages)
 
     def deploy(self):
-        return deploy.deploy(self.worker())
+        return deployer.deploy(self.worker())
 
     def run(self):
         """Plan, work until nothing moves, and deploy."""

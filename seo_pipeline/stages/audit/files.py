@@ -22,7 +22,7 @@ from seo_pipeline.ledger.objects import (
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
 from seo_pipeline.stages.audit.survey import Survey
-from seo_pipeline.stages.files import location_of
+from seo_pipeline.stages.public.files import location_of
 
 _MESSAGES = {
     Kind.MISSING: "it was published, and is no longer there",

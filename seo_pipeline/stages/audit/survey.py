@@ -11,7 +11,7 @@ from seo_pipeline.ledger import audits, marks
 from seo_pipeline.ledger.objects import Object
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.audit.notes import Notes
-from seo_pipeline.stages.public import look_of
+from seo_pipeline.stages.public.site import look_of
 from seo_pipeline.stages.worker import Worker
 
 _LARGEST_BATCH = 200

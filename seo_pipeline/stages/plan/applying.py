@@ -15,7 +15,7 @@ from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.stages.batches import chunks
 from seo_pipeline.stages.plan.diff import Diff, checks_hash
 from seo_pipeline.stages.plan.partitioning import Partitioner
-from seo_pipeline.stages.plan.reading import Wanted
+from seo_pipeline.stages.plan.wanted import Wanted
 
 CHUNK = 4000
 

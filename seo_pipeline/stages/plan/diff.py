@@ -19,10 +19,10 @@ from seo_pipeline.ledger.pages import Partition, Ref
 from seo_pipeline.ledger.plans import Summary
 from seo_pipeline.ledger.transaction import Snapshot
 from seo_pipeline.stages.payload import stored_rows
-from seo_pipeline.stages.plan import reading
+from seo_pipeline.stages.plan import inputs, reading
 from seo_pipeline.stages.plan.ordering import in_order
-from seo_pipeline.stages.plan.reading import Wanted
 from seo_pipeline.stages.plan.resolving import Resolver
+from seo_pipeline.stages.plan.wanted import Wanted
 
 _MOST_PROBLEMS = 200
 _MOST_COMPARISONS = 1_000_000
@@ -62,7 +62,7 @@ def checks_hash(page_type: PageType) -> str:
 
 def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
     config = site.config
-    tables = reading.open_tables(site, snapshot)
+    tables = inputs.open_tables(site, snapshot)
     templates = {name: PageTemplates(config, name, snapshot.files) for name in config.page_types}
     read = reading.read_pages(config, templates, tables)
     summary = Summary({name: table.version for name, table in tables.items()})
@@ -118,7 +118,7 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
         [*chain(*(own.problems for own in read.values())), *summary.problems]
     )
     _count(summary, changed, removed, known.published)
-    fingerprint = reading.fingerprint(snapshot, summary.sources)
+    fingerprint = inputs.fingerprint(snapshot, summary.sources)
     return Diff(
         *(snapshot, fingerprint, destination, known, resolver, templates),
         *(changed, rechecked, removed, summary),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.templates import PageTemplates
-from seo_pipeline.stages.plan.reading import Wanted
+from seo_pipeline.stages.plan.wanted import Wanted
 
 _VISITING = -2
 

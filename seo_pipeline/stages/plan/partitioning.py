@@ -6,7 +6,7 @@ from collections import Counter
 from seo_pipeline.content.site_files import shard_name
 from seo_pipeline.domain.hashing import digest
 from seo_pipeline.stages.plan.diff import Diff
-from seo_pipeline.stages.plan.reading import Wanted
+from seo_pipeline.stages.plan.wanted import Wanted
 
 BATCH_SIZE = 1000
 

@@ -6,11 +6,11 @@ from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger import plans
+from seo_pipeline.ledger import leases, plans
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.leases import LeaseLost
 from seo_pipeline.ledger.plans import Summary
-from seo_pipeline.stages.plan import reading
+from seo_pipeline.stages.plan import inputs
 from seo_pipeline.stages.plan.applying import apply
 from seo_pipeline.stages.plan.diff import Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
@@ -46,13 +46,13 @@ def plan(worker: Worker, confirm_as: str | None = None) -> Planned:
 def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
     ledger, name = worker.ledger, worker.site_name
     ledger.register(name)
-    with worker.holding([f"{name}:plan"], worker.site.config.queue.lease) as lease:
+    with worker.holding([leases.of_planner(name)], worker.site.config.queue.lease) as lease:
         # Read only now, so that the last planner to write is the last to have read.
         site = load_site(worker.site.directory)
         if site.config.name != name:
             raise InputError(f"the site's name changed from {name} while it was running", site.file)
-        snapshot = reading.take_snapshot(worker.project, site)
-        fingerprint = reading.fingerprint(snapshot, reading.source_versions(site))
+        snapshot = inputs.take_snapshot(worker.project, site)
+        fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site))
         with ledger.read(name) as tx:
             held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
             whole = not tx.site.half_planned
@@ -87,7 +87,7 @@ def _nothing_since(last: Summary) -> Summary:
 
 def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
     """What `plan` would do. Writes nothing."""
-    diff = compare(ledger, site, reading.take_snapshot(project, site))
+    diff = compare(ledger, site, inputs.take_snapshot(project, site))
     if site.config.name in ledger.site_names():
         with ledger.read(site.config.name) as tx:
             diff.summary.held_because = reasons_to_hold(tx, diff)
@@ -96,8 +96,8 @@ def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
 
 def is_planned(ledger: Ledger, project: Project, site: Site) -> tuple[bool, str]:
     """Whether the ledger has seen the site's files as they are now, and their fingerprint."""
-    fingerprint = reading.fingerprint(
-        reading.take_snapshot(project, site), reading.source_versions(site)
+    fingerprint = inputs.fingerprint(
+        inputs.take_snapshot(project, site), inputs.source_versions(site)
     )
     if site.config.name not in ledger.site_names():
         return False, fingerprint

@@ -1,4 +1,4 @@
-"""A site's files and tables, read into the pages that they ask for."""
+"""A site's tables, read into the pages that they ask for."""
 
 import math
 import sys
@@ -9,69 +9,19 @@ from typing import Any
 
 import orjson
 
-from seo_pipeline.config.destinations import CustomSettings
-from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.pages import PageType
-from seo_pipeline.config.project import Project, Site
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content.checks.own import import_own_checks
-from seo_pipeline.content.column_names import column_names
-from seo_pipeline.content.layout import Layout
-from seo_pipeline.content.static_files import list_static
-from seo_pipeline.content.template_files import collect_templates
 from seo_pipeline.content.templates import PageTemplates
-from seo_pipeline.content.usage import check_names
-from seo_pipeline.destinations import holds_files
 from seo_pipeline.domain.errors import PageError
-from seo_pipeline.domain.hashing import compact_json, digest, digest_of
-from seo_pipeline.domain.pages import MAX_KEY_LENGTH, Page, cell_text, page_key
+from seo_pipeline.domain.hashing import compact_json, digest_of
+from seo_pipeline.domain.pages import MAX_KEY_LENGTH, cell_text, page_key
 from seo_pipeline.domain.rows import Row, Values
-from seo_pipeline.ledger.transaction import Snapshot
-from seo_pipeline.sources import Names, Table, open_table, source_version
-from seo_pipeline.stages.payload import Counted, Rows
+from seo_pipeline.sources import Table
+from seo_pipeline.stages.payload import Counted
+from seo_pipeline.stages.plan.wanted import Wanted
 
 _KEPT_OF_COUNTED_GROUP = 100
 """Up to here a group's rows are stored even if only counted, for a reviewer to see."""
-
-
-@dataclass(slots=True, eq=False)
-class Wanted:
-    """A page that the source asks for. Rows are kept as JSON, a fraction of their size as dicts."""
-
-    type: str
-    key: str
-    row_number: int
-    rows: Rows = b""
-    parent_key: str | None = None
-    ref_keys: tuple[str | None, ...] = ()
-    partition_value: str | None = None
-    group: str | None = None
-    errors: dict[str, str] | None = None
-    """Why no page can be made. Whatever is published stays."""
-    blocked: dict[str, str] | None = None
-    """What is missing before a page can be made."""
-    excluded: bool = False
-    """A bad row that `where` seems to leave out."""
-
-    # Filled in by ordering and resolving.
-    known: Page | None = None
-    parent: "Wanted | None" = None
-    refs: "tuple[Wanted | None, ...]" = ()
-    rank: int = -1
-    path: str | None = None
-    wanted_path: str | None = None
-    input_hash: str = ""
-    priority: int = 0
-    publish_after: float | None = None
-    id: int = 0
-
-    @property
-    def name(self) -> str:
-        return f"{self.type}/{self.key}"
-
-    @property
-    def first_row(self) -> bytes:
-        return self.rows if isinstance(self.rows, bytes) else self.rows[0]
 
 
 @dataclass
@@ -80,48 +30,6 @@ class TypeReading:
     unplaced: list[Values] = field(default_factory=list)
     """Bad rows whose page cannot be told for certain."""
     problems: list[str] = field(default_factory=list)
-
-
-def take_snapshot(project: Project, site: Site) -> Snapshot:
-    files = collect_templates(site, project.directory)
-    import_own_checks(site, project.directory)
-    if isinstance(site.config.destination, CustomSettings):  # perhaps new since the project loaded
-        allow_imports_from(site.directory, project.directory)
-    if site.config.static and not holds_files(site.config):
-        cause = "static: this destination holds posts, not files; put them in its theme or media"
-        raise site.error(cause, "static")
-    static = list_static(site)
-    config = site.config.model_dump(mode="json")
-    # Not sorted: the order of page types and of structured data shows in the pages.
-    whole = digest(orjson.dumps([config, sorted(files.items()), static]))
-    return Snapshot(whole, site.config, files, static)
-
-
-def source_versions(site: Site) -> dict[str, str]:
-    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
-    versions = {source: source_version(source, site.directory) for source in set(sources.values())}
-    return {name: versions[source] for name, source in sources.items()}
-
-
-def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
-    """Equal for two plans only if they read the very same input."""
-    return digest_of([snapshot.digest, versions])
-
-
-def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
-    """Each page type's table, once the templates are known to fit them."""
-    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
-    opened = {
-        source: open_table(source, site.directory, Names(*names))
-        for source, names in column_names(site.config, snapshot.files).items()
-    }
-    tables = {name: opened[source] for name, source in sources.items()}
-    columns = {name: table.columns for name, table in tables.items()}
-    for name in tables:
-        check_names(site, name, snapshot.files, columns)
-    Layout(site.config, snapshot.files).check()
-    holds_files(site.config)  # a destination class that cannot be imported is bad input too
-    return tables
 
 
 def read_pages(

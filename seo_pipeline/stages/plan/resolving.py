@@ -15,7 +15,7 @@ from seo_pipeline.content.templates import PageTemplates
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.hashing import compact_json, digest, digest_of
 from seo_pipeline.stages import payload
-from seo_pipeline.stages.plan.reading import Wanted
+from seo_pipeline.stages.plan.wanted import Wanted
 
 _NOT_INPUT = {"source", "where", "review", "checks", "refresh_after"}
 

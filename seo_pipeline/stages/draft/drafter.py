@@ -29,11 +29,12 @@ from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.leases import Lease
 from seo_pipeline.ledger.revisions import Stored
 from seo_pipeline.ledger.transaction import Snapshot
-from seo_pipeline.stages import editing, payload
-from seo_pipeline.stages.asking import asks_of
-from seo_pipeline.stages.buying import Buyer
-from seo_pipeline.stages.calls import Bought, Call, Flawed
-from seo_pipeline.stages.drafts import AwaitsRef, Draft, settle, templates_of
+from seo_pipeline.stages import payload
+from seo_pipeline.stages.draft import editing
+from seo_pipeline.stages.draft.asking import asks_of
+from seo_pipeline.stages.draft.buying import Buyer
+from seo_pipeline.stages.draft.calls import Bought, Call, Flawed
+from seo_pipeline.stages.draft.settling import AwaitsRef, Draft, settle, templates_of
 from seo_pipeline.stages.loop import Handler, failure_of
 from seo_pipeline.stages.worker import Worker
 

@@ -17,8 +17,8 @@ from seo_pipeline.ledger import objects, pages, publications
 from seo_pipeline.ledger.objects import LIST, PAGE, State
 from seo_pipeline.ledger.publications import Label, reading_order, ref_link
 from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.files import File
-from seo_pipeline.stages.neighbours import Rings, digest_of_links
+from seo_pipeline.stages.public.files import File
+from seo_pipeline.stages.public.neighbours import Rings, digest_of_links
 
 
 class ReadableSite(Protocol):

@@ -7,11 +7,11 @@ from seo_pipeline.content.checks.quality import finding, listed
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger import pages, queue, revisions
 from seo_pipeline.ledger.transaction import Snapshot
-from seo_pipeline.stages.broken_links import unanswered
-from seo_pipeline.stages.examining import Subject, examine
-from seo_pipeline.stages.judging import Checked, judge
 from seo_pipeline.stages.loop import Handler
-from seo_pipeline.stages.twins import Signed, flag_twins
+from seo_pipeline.stages.validate.broken_links import unanswered
+from seo_pipeline.stages.validate.examining import Subject, examine
+from seo_pipeline.stages.validate.judging import Checked, judge
+from seo_pipeline.stages.validate.twins import Signed, flag_twins
 
 _LOST = revisions.Stored("", b"")
 """Stands in for a revision that is missing, so that only its own page fails."""

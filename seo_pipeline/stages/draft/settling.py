@@ -24,9 +24,9 @@ from seo_pipeline.ledger.pages import Ref
 from seo_pipeline.ledger.reviews import Edit
 from seo_pipeline.ledger.revisions import Stored
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
-from seo_pipeline.stages.asking import Ask
-from seo_pipeline.stages.calls import Stopped
-from seo_pipeline.stages.editing import edited_sections
+from seo_pipeline.stages.draft.asking import Ask
+from seo_pipeline.stages.draft.calls import Stopped
+from seo_pipeline.stages.draft.editing import edited_sections
 from seo_pipeline.stages.payload import Context
 
 

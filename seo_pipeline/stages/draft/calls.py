@@ -10,7 +10,7 @@ from seo_pipeline.domain.budget import Budget, Rates
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.llm.protocol import Answer, Failed, Reply, Throttled, Unreachable, Unusable
-from seo_pipeline.stages.asking import Ask
+from seo_pipeline.stages.draft.asking import Ask
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from seo_pipeline.content.safe_links import without_script_urls
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.hashing import digest_of
 from seo_pipeline.ledger.reviews import Edit
-from seo_pipeline.stages.asking import Ask
+from seo_pipeline.stages.draft.asking import Ask
 
 TEXT_FIELDS = ("title", "description", "body")
 SECTION = "sections."

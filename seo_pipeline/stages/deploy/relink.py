@@ -8,10 +8,10 @@ from seo_pipeline.domain.pages import TOP_LEVEL
 from seo_pipeline.ledger import marks, objects, publications, revisions
 from seo_pipeline.ledger.marks import Mark
 from seo_pipeline.ledger.objects import HOME, PAGE, State
-from seo_pipeline.stages import neighbours
 from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.public import FILES_PER_WRITE, PublicSite
-from seo_pipeline.stages.wrapping import Wrapped, retire_surplus_lists, wrap
+from seo_pipeline.stages.public import neighbours
+from seo_pipeline.stages.public.site import FILES_PER_WRITE, PublicSite
+from seo_pipeline.stages.public.wrapping import Wrapped, retire_surplus_lists, wrap
 
 _FAMILIES_AT_ONCE = 50
 _ROWS_AT_ONCE = 5000

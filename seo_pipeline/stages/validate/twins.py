@@ -24,7 +24,7 @@ from seo_pipeline.ledger import revisions, twins
 from seo_pipeline.ledger.revisions import Stored
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.ledger.twins import Entry
-from seo_pipeline.stages.judging import Checked
+from seo_pipeline.stages.validate.judging import Checked
 
 BUCKET_LIMIT = 16
 """Boilerplate puts thousands of pages in one bucket. True twins share others too."""

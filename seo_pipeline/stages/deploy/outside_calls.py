@@ -13,7 +13,7 @@ from seo_pipeline.domain.failures import backoff
 from seo_pipeline.domain.hashing import digest_of
 from seo_pipeline.ledger import deploys, leases, queue
 from seo_pipeline.ledger.deploys import Deploy
-from seo_pipeline.stages.public import PublicSite
+from seo_pipeline.stages.public.site import PublicSite
 from seo_pipeline.stages.worker import POLL
 
 

@@ -23,7 +23,7 @@ from seo_pipeline.llm.protocol import (
     Unreachable,
     Unusable,
 )
-from seo_pipeline.stages.calls import (
+from seo_pipeline.stages.draft.calls import (
     Bought,
     Call,
     Stopped,

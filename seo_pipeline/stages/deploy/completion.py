@@ -7,11 +7,11 @@ from seo_pipeline.ledger.marks import Mark
 from seo_pipeline.ledger.objects import INDEX, PAGE, REDIRECT, RULES, Object, State
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages import static
 from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.files import File, location_of
-from seo_pipeline.stages.public import FILES_PER_WRITE, PublicSite, look_of
-from seo_pipeline.stages.relink import relink
+from seo_pipeline.stages.deploy.relink import relink
+from seo_pipeline.stages.public import static
+from seo_pipeline.stages.public.files import File, location_of
+from seo_pipeline.stages.public.site import FILES_PER_WRITE, PublicSite, look_of
 from seo_pipeline.stages.sitemap import behind, write_sitemaps
 
 

@@ -5,22 +5,20 @@ holder of the site's lease fences the last one out and settles its intents by wh
 destination holds, so from then on the ledger and the destination agree.
 """
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from seo_pipeline.content.layout import STYLESHEET_PATH, Layout
+from seo_pipeline.content.layout import Layout
 from seo_pipeline.content.posts import PostLayout
 from seo_pipeline.content.urls import Address
-from seo_pipeline.destinations import holds_files, open_destination
+from seo_pipeline.destinations import holds_files
 from seo_pipeline.destinations.protocol import (
     SKIPPED,
     Conflict,
     Destination,
-    DestinationError,
     Document,
     Held,
     Location,
@@ -33,18 +31,15 @@ from seo_pipeline.ledger import (
     controls,
     drift,
     leases,
-    marks,
     objects,
     unwritten,
 )
-from seo_pipeline.ledger.epochs import next_epoch
-from seo_pipeline.ledger.leases import Lease, LeaseLost
-from seo_pipeline.ledger.objects import ASSETS, HOME, SITE, State
+from seo_pipeline.ledger.leases import Lease
+from seo_pipeline.ledger.objects import SITE, State
 from seo_pipeline.ledger.queue import SHORT_RETRY
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
-from seo_pipeline.stages import static
 from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.files import (
+from seo_pipeline.stages.public.files import (
     File,
     Intent,
     Written,
@@ -53,7 +48,7 @@ from seo_pipeline.stages.files import (
     failure_for,
     posts_of,
 )
-from seo_pipeline.stages.worker import POLL, Worker
+from seo_pipeline.stages.worker import Worker
 
 FILES_PER_WRITE = 500
 
@@ -266,95 +261,3 @@ class PublicSite:
                 confirmation.redraft_referrers(tx, changes)
                 tx.event("recovered", detail={"intended": len(entries), "found": len(landed)})
         self.in_doubt = False
-
-    def lay_foundation(self) -> None:
-        """Write what every page links to, and notice a new layout or an emptied destination."""
-        emptied = was_emptied(self.worker, self.destination)
-        with self.write() as tx:
-            self.require_running(tx)
-            if emptied:
-                objects.forget_contents(tx)
-                tx.event("destination_emptied")
-            if emptied or marks.look(tx) != look_of(self.snapshot):
-                marks.restyle(tx, look_of(self.snapshot))
-            drift.settle_doubts(tx)
-            homeless = self.config.home and "/" not in objects.at(tx, ["/"])
-        self.store_set(ASSETS, self.layout.assets())
-        self._store_static()
-        if homeless:
-            self.store([File.of(path, body, SITE, HOME) for path, body in self.layout.home([])])
-
-    def _store_static(self) -> None:
-        def report(cause: str) -> None:
-            with self.write() as tx:
-                self.report(tx, SITE, cause)
-
-        with self.read() as tx:
-            names, surplus = static.differences(tx, self.snapshot)
-        if names:
-            with self.write() as tx:
-                static.revive_links(tx, names)
-        for batch in static.batches(self.snapshot, self.worker.site.directory, names, report):
-            self.store(batch)
-        if surplus:
-            with self.write() as tx:
-                objects.update(tx, surplus, state=State.DOOMED)
-
-
-def was_emptied(worker: Worker, destination: Destination) -> bool:
-    """Whether someone deleted the site, as judged by the one file that every page needs."""
-    with worker.read() as tx:
-        expected = objects.at(tx, [STYLESHEET_PATH])
-    return bool(expected) and destination.inspect([Location(STYLESHEET_PATH)]) == [None]
-
-
-@contextmanager
-def public_site(worker: Worker) -> Iterator[PublicSite]:
-    """The site, ready to be written to."""
-    with fenced_site(worker) as public:
-        for limit in public.destination.check():
-            _say_once(limit)
-        public.lay_foundation()
-        yield public
-
-
-@contextmanager
-def fenced_site(worker: Worker, *, while_paused: bool = False) -> Iterator[PublicSite]:
-    """Wait for the site's lease, and hold it with a fenced and reconciled destination."""
-    name = lease_name(worker.site_name)
-
-    def ask() -> None:
-        with worker.write() as tx:
-            if not while_paused:
-                controls.require_running(tx)
-            leases.ask_for(tx, name)
-
-    with worker.holding([name], worker.lease_term(), ask) as lease:
-        with worker.write(lease) as tx:
-            epoch, snapshot, target_id = next_epoch(tx), tx.snapshot, tx.site.target_id
-        destination = open_destination(snapshot.config, worker.site.directory)
-        public = PublicSite(worker, lease, snapshot, target_id, destination)
-        try:
-            destination.fence(epoch, public.proceed)
-            public.recover()
-            yield public
-        except DestinationError:
-            with worker.write(lease):  # if it was the fence that refused, this says so instead
-                raise
-        except LeaseLost:
-            if not destination.fences:  # its last write may have landed over a successor's
-                with worker.write() as tx:
-                    tx.site.target_id = target_id
-                    drift.doubt(tx, public.last_put)
-            raise
-        finally:
-            destination.close()
-        with worker.read() as tx:
-            wanted = leases.is_wanted(tx, lease)
-    if wanted:
-        time.sleep(2 * POLL)  # let the one who asked have it
-
-
-@cache
-def _say_once(limit: str) -> None:
-    logging.getLogger(__name__).warning(limit)

@@ -10,8 +10,8 @@ from seo_pipeline.domain.hashing import digest
 from seo_pipeline.ledger import deploys, objects, publications
 from seo_pipeline.ledger.objects import PAGE, REDIRECT
 from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.calling import Caller
-from seo_pipeline.stages.public import PublicSite
+from seo_pipeline.stages.deploy.outside_calls import Caller
+from seo_pipeline.stages.public.site import PublicSite
 
 
 def publish_key(caller: Caller) -> None:

@@ -12,11 +12,12 @@ from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.deploys import Deploy
 from seo_pipeline.ledger.objects import RELEASE
 from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.announcing import announce, publish_key
-from seo_pipeline.stages.calling import Caller, settings_of
-from seo_pipeline.stages.completion import complete, is_incomplete
+from seo_pipeline.stages.deploy.announcing import announce, publish_key
+from seo_pipeline.stages.deploy.completion import complete, is_incomplete
+from seo_pipeline.stages.deploy.outside_calls import Caller, settings_of
 from seo_pipeline.stages.loop import in_slot
-from seo_pipeline.stages.public import PublicSite, lease_name, public_site
+from seo_pipeline.stages.public.opening import public_site
+from seo_pipeline.stages.public.site import PublicSite, lease_name
 from seo_pipeline.stages.worker import Worker
 
 _GROUP = "the rest of a `publish_with` group"

@@ -7,7 +7,7 @@ from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.ledger import marks, objects, pages, publications
 from seo_pipeline.ledger.objects import SITE, STATIC
 from seo_pipeline.ledger.transaction import Snapshot, Transaction
-from seo_pipeline.stages.files import File
+from seo_pipeline.stages.public.files import File
 
 """The kind of these files."""
 

@@ -1,0 +1,1 @@
+"""Deploy: completing a site's links, sitemaps and redirects, and releasing it as one batch."""

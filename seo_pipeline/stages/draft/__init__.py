@@ -1,0 +1,1 @@
+"""Draft: from a job's input, and the sections that models write for it, to a revision."""

@@ -1,0 +1,59 @@
+"""All that a plan reads: a site's settings, templates and tables, and their fingerprint."""
+
+import orjson
+
+from seo_pipeline.config.destinations import CustomSettings
+from seo_pipeline.config.extensions import allow_imports_from
+from seo_pipeline.config.project import Project, Site
+from seo_pipeline.content.checks.own import import_own_checks
+from seo_pipeline.content.column_names import column_names
+from seo_pipeline.content.layout import Layout
+from seo_pipeline.content.static_files import list_static
+from seo_pipeline.content.template_files import collect_templates
+from seo_pipeline.content.usage import check_names
+from seo_pipeline.destinations import holds_files
+from seo_pipeline.domain.hashing import digest, digest_of
+from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.sources import Names, Table, open_table, source_version
+
+
+def take_snapshot(project: Project, site: Site) -> Snapshot:
+    files = collect_templates(site, project.directory)
+    import_own_checks(site, project.directory)
+    if isinstance(site.config.destination, CustomSettings):  # perhaps new since the project loaded
+        allow_imports_from(site.directory, project.directory)
+    if site.config.static and not holds_files(site.config):
+        cause = "static: this destination holds posts, not files; put them in its theme or media"
+        raise site.error(cause, "static")
+    static = list_static(site)
+    config = site.config.model_dump(mode="json")
+    # Not sorted: the order of page types and of structured data shows in the pages.
+    whole = digest(orjson.dumps([config, sorted(files.items()), static]))
+    return Snapshot(whole, site.config, files, static)
+
+
+def source_versions(site: Site) -> dict[str, str]:
+    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
+    versions = {source: source_version(source, site.directory) for source in set(sources.values())}
+    return {name: versions[source] for name, source in sources.items()}
+
+
+def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
+    """Equal for two plans only if they read the very same input."""
+    return digest_of([snapshot.digest, versions])
+
+
+def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
+    """Each page type's table, once the templates are known to fit them."""
+    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
+    opened = {
+        source: open_table(source, site.directory, Names(*names))
+        for source, names in column_names(site.config, snapshot.files).items()
+    }
+    tables = {name: opened[source] for name, source in sources.items()}
+    columns = {name: table.columns for name, table in tables.items()}
+    for name in tables:
+        check_names(site, name, snapshot.files, columns)
+    Layout(site.config, snapshot.files).check()
+    holds_files(site.config)  # a destination class that cannot be imported is bad input too
+    return tables

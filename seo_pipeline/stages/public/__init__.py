@@ -1,0 +1,1 @@
+"""Writing to a site's destination, for the publish, sitemap and deploy stages alike."""

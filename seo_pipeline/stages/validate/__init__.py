@@ -1,0 +1,1 @@
+"""Validate: the checks on a revision, and what follows from their findings."""
