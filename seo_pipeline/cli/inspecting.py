@@ -4,7 +4,7 @@ from typing import Any
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.audit import summary_line
-from seo_pipeline.cli.output import complain, counted, report, say
+from seo_pipeline.cli.output import complain, counted, plural, report, say
 from seo_pipeline.operations.describing import span
 from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.status import project_status
@@ -32,13 +32,16 @@ def show_site(name: str, site: dict[str, Any]) -> None:
     if not site["planned"]:
         say(f"{name}: not run yet", "bold")
         return
-    say(f"{name}: {site['mode'].replace('_', ' ')}, {site['published']:,} pages published", "bold")
+    say(
+        f"{name}: {site['mode'].replace('_', ' ')}, {plural(site['published'], 'page')} published",
+        "bold",
+    )
     _show_brakes(site["control"], site["backpressure"])
     say(f"  jobs: {counted(site['jobs']) or 'none'}")
     if site["bottleneck"]:
         say(f"  bottleneck: {site['bottleneck']}")
     if site["awaiting_deploy"]:
-        say(f"  awaiting a deploy: {site['awaiting_deploy']:,} pages")
+        say(f"  awaiting a deploy: {plural(site['awaiting_deploy'], 'page')}")
     if deploy := site["last_deploy"]:
         say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
         if deploy["error"]:

@@ -9,7 +9,7 @@ import typer
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.inspecting import show_history
-from seo_pipeline.cli.output import counted, report, say
+from seo_pipeline.cli.output import counted, plural, report, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status
@@ -51,7 +51,7 @@ def list_jobs(
 
 def _show_list(document: dict[str, Any]) -> None:
     for name, site in document["sites"].items():
-        say(f"{name}: {site['total']:,} jobs", "bold")
+        say(f"{name}: {plural(site['total'], 'job')}", "bold")
         for job in site["jobs"]:
             say(f"  {job['job']:>7}  {job['status']:<16} {job['page']}  {job['reason']}")
         if more := site["total"] - len(site["jobs"]):

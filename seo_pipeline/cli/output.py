@@ -47,3 +47,7 @@ def report(document: Mapping[str, Any], as_json: bool, show: Callable[[Any], Non
 def counted(counts: Mapping[str, int]) -> str:
     """`3 added, 1 ready for review`, less the zeros."""
     return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, counted, report, say
+from seo_pipeline.cli.output import Exit, complain, counted, plural, report, say
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger import counts, reviews
@@ -55,7 +55,7 @@ def list_pages(
 
 def _show_list(document: dict[str, Any]) -> None:
     for name, site in document["sites"].items():
-        say(f"{name}: {site['total']:,} pages in review", "bold")
+        say(f"{name}: {plural(site['total'], 'page')} in review", "bold")
         for check, n in site["causes"].items():
             say(f"  {n:>7,}  {check}")
         for page in site["pages"]:
