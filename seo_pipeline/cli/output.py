@@ -59,3 +59,7 @@ def exit_if_refused(decisions: Collection[Mapping[str, Any]]) -> None:
 def counted(counts: Mapping[str, int]) -> str:
     """`3 added, 1 ready for review`, less the zeros."""
     return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -7,7 +7,7 @@ import typer
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.emergency import open_despite_errors
-from seo_pipeline.cli.output import Exit, complain, counted, report, say
+from seo_pipeline.cli.output import Exit, complain, counted, plural, report, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.transaction import Transaction
 from seo_pipeline.operations import rollback as operations
@@ -103,7 +103,7 @@ def _show_restored(document: dict[str, Any]) -> None:
         if done:
             say("  They stay so until their inputs change, or `seo-pipeline release`.")
         for reason, n in site["skipped"].items():
-            complain(f"{n:,} pages were left as they are: {reason}")
+            complain(f"{plural(n, 'page')} not changed: {reason}")
         for job in site["unfinished"]:
             complain(f"{job['page']} {job['reason']}")
         if site["error"]:
@@ -132,7 +132,7 @@ def release(
 
     def show(_document: object) -> None:
         for name, decided in sites.items():
-            say(f"{name}: {decided['done']:,} pages released; the next run takes them up")
+            say(f"{name}: {plural(decided['done'], 'page')} released for the next run")
             for reason, n in decided["skipped"].items():
                 say(f"  {n:,} left alone: {reason}", "yellow")
 

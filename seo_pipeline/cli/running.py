@@ -12,7 +12,7 @@ import typer
 from seo_pipeline.cli import options
 from seo_pipeline.cli.aside import aside
 from seo_pipeline.cli.inspecting import show_hold, show_site
-from seo_pipeline.cli.output import Exit, complain, counted, report, say
+from seo_pipeline.cli.output import Exit, complain, counted, plural, report, say
 from seo_pipeline.cli.progress import showing_progress
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError
@@ -92,7 +92,7 @@ def _show_plans(document: dict[str, Any]) -> None:
                 f"{bill['cost']:.4f}, in about {timedelta(seconds=bill['seconds'])}"
             )
         if summary["already_queued"]:
-            say(f"  {summary['already_queued']:,} pages are queued from earlier plans")
+            say(f"  {plural(summary['already_queued'], 'page')} queued from earlier plans")
         for problem in summary["problems"]:
             say(f"  {problem}", "red")
         for reason in summary["held_because"]:

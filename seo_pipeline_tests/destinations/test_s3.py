@@ -88,7 +88,7 @@ def test_a_server_that_has_gone_is_no_fault_of_a_page(connect, proxy):
 def test_a_missing_boto3_is_named(connect, monkeypatch):
     monkeypatch.setitem(sys.modules, "boto3", None)
     monkeypatch.delitem(sys.modules, "seo_pipeline.destinations.s3", raising=False)
-    with pytest.raises(InputError, match=r"install seo-pipeline\[s3\]"):
+    with pytest.raises(InputError, match=r"needs boto3; install it"):
         connect()
 
 

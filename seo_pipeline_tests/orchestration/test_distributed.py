@@ -54,7 +54,7 @@ def test_run_needs_no_worker(project, database_url, redis):
 @on_postgresql
 def test_a_missing_extra_is_named(project, database_url, redis, monkeypatch):
     monkeypatch.setitem(sys.modules, "dagster_celery", None)
-    with pytest.raises(InputError, match=r"seo-pipeline\[celery\]"):
+    with pytest.raises(InputError, match=r"its extra `celery`"):
         build_definitions(project.directory)
 
 
