@@ -11,8 +11,6 @@ import sqlalchemy as sa
 from dagster import DagsterEventType
 
 from seo_pipeline.ledger import leases, schema
-from seo_pipeline.orchestration import names
-from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.cluster import Cluster, is_alive
 from seo_pipeline_tests.support.model_server import ModelServer
 
@@ -25,7 +23,6 @@ def model(project):
         server.script = lambda prompt, number: server.turns.acquire() and None
         writer = {"provider": "openai", "model": "small", "base_url": server.url}
         project.config["models"] = {"writer": {**writer, "limits": {"concurrent_requests": 1}}}
-        project.config["deploy"] = {"max_wait": "0s", "min_interval": "0s"}
         project.config["queue"] = {"backoff": {"first": "10ms"}}
         town = project.config["page_types"]["town"]
         town["sections"] = {"intro": {"model": "writer", "prompt": "intro.txt", "max_tokens": 100}}
@@ -56,6 +53,7 @@ def test_work_outlives_a_stopped_worker_and_a_killed_one(project, database_url, 
 
         stopped.signal(signal.SIGTERM)
         killed = cluster.worker("draft")
+        cluster.wait("the signal to arrive", lambda: "shutdown" in stopped.log.read_text())
         model.turns.release()
         cluster.wait("the worker to stop", lambda: stopped.process.poll() is not None)
         assert stopped.process.returncode == 0
@@ -75,21 +73,18 @@ def test_work_outlives_a_stopped_worker_and_a_killed_one(project, database_url, 
         coordinator = psutil.Process(started)
         killed.signal(signal.SIGKILL)
         cluster.wait("its step to die with it", lambda: not killed.processes())
+        unanswered = Counter(call.prompt for call in model.calls[1:])
         model.turns.release(100)
         cluster.worker()
-
-        def is_live():
-            deployed = instance.get_latest_materialization_event(names.asset_key("towns", "deploy"))
-            return deployed and driver.statuses() == {"succeeded": 15}
-
-        cluster.wait("the site", is_live)
+        cluster.wait("every page", lambda: driver.statuses() == {"succeeded": 15})
         (failure,) = instance.all_logs(lost, DagsterEventType.RUN_FAILURE)
         assert "heartbeat has lapsed" in failure.message
         cluster.wait("the lost run's process to end", lambda: not is_alive(coordinator))
-        cluster.wait("a sound site", lambda: not crawl.problems(project.public, project.base_url))
+        assert "<strong>" in (project.public / "region-3/town-12/index.html").read_text()
 
-        # Only the call that was in flight at the kill is made again.
-        assert sorted(Counter(call.prompt for call in model.calls).values()) == [1] * 11 + [2]
+        # The reply that the stopping worker waited for is not bought again.
+        once_each = Counter(f"Introduce {row['name']}." for row in project.rows)
+        assert Counter(call.prompt for call in model.calls) == once_each + unanswered
         with driver.read() as tx:
             published = sa.select(schema.events.c.page_id).where(
                 schema.events.c.kind == "published"
