@@ -46,7 +46,8 @@ class Buyer:
         self._providers: dict[Model, Provider | Unusable] = {}
         self._wanted: dict[str, Call] = {}
         self._in_flight: dict[str, Call] = {}
-        self._arrivals: queue.SimpleQueue[Call] = queue.SimpleQueue()
+        # Only a wake-up: a reply taken from a queue is lost if an interrupt comes just then.
+        self._arrivals: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._unrecorded: list[Call] = []
         self._next_tick = 0.0
         self._closing = False
@@ -73,7 +74,7 @@ class Buyer:
 
     def tick(self) -> dict[str, Bought]:
         """Wait for the next thing to do, do it, and return what is settled, by key."""
-        self._collect()
+        self._await_arrivals()
         arrived, settled = list(self._unrecorded), dict[str, Bought]()
         again = [
             call for call in arrived if isinstance(call.answer, Throttled | Unreachable | None)
@@ -96,7 +97,7 @@ class Buyer:
                     tx, [(key, text) for key, text in settled.items() if isinstance(text, str)]
                 )
                 granted, next_turn = self._grant(tx, held, wanted, settled)
-        self._unrecorded.clear()
+        del self._unrecorded[: len(arrived)]
         for call in arrived:
             del self._in_flight[call.ask.key]
             if isinstance(call.answer, Reply):
@@ -135,13 +136,13 @@ class Buyer:
             if model in (None, call.ask.model):
                 call.called_off.set()
 
-    def _collect(self) -> None:
+    def _await_arrivals(self) -> None:
         time.sleep(_SHORTEST_TICK)
         wait = min(self._next_tick - time.monotonic(), _LONGEST_TICK)
         try:
-            self._unrecorded.append(self._arrivals.get(timeout=max(0, wait)))
+            self._arrivals.get(timeout=max(0, wait))
             while True:
-                self._unrecorded.append(self._arrivals.get_nowait())
+                self._arrivals.get_nowait()
         except queue.Empty:
             pass
 
@@ -159,7 +160,8 @@ class Buyer:
             call.seconds = time.monotonic() - began
             if isinstance(call.answer, Throttled | Unusable):
                 self._call_off(call.ask.model)
-        self._arrivals.put(call)
+        self._unrecorded.append(call)
+        self._arrivals.put(None)
 
     def _grant(
         self,
