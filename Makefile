@@ -29,12 +29,13 @@ test: .venv/.dev-installed
 chaos: .venv/.dev-installed
 	CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -s seo_pipeline_tests/chaos $(ARGS)
 
-# Needs hugo and PostgreSQL's server programs. docs/benchmarks.md has the figures.
+# Needs hugo, redis-server and PostgreSQL's server programs. docs/benchmarks.md has the figures.
 bench: .venv/.dev-installed
 	$(SYNC) --group bench
 	$(BIN)/python -m benchmarks.against_hugo
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.ledger_rate
+	$(BIN)/python -m benchmarks.scale_out
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check

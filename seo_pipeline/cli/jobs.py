@@ -9,7 +9,7 @@ import typer
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.inspecting import show_history
-from seo_pipeline.cli.output import complain, counted, exit_if_refused, plural, report, say
+from seo_pipeline.cli.output import complain, exit_if_refused, plural, report, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status
@@ -121,7 +121,7 @@ def _deciding(
 
         def show(_document: object) -> None:
             for name, decided in sites.items():
-                say(f"{name}: {counted({f'jobs {verb}': decided['done']}) or f'no job {verb}'}")
+                say(f"{name}: {plural(decided['done'], 'job')} {verb}")
                 for reason, n in decided["skipped"].items():
                     complain(f"{n:,} refused: {reason}")
 

@@ -144,7 +144,7 @@ def test_the_jobs_commands(project):
     (job,) = listed["sites"]["towns"]["jobs"]
     assert "templates/town.html" in command(project, "jobs", "show", job["job"]).out
     assert command(project, "jobs", "retry").code == 2
-    assert "1 jobs retried" in command(project, "jobs", "retry", "--error-class", "terminal").out
+    assert "1 job retried" in command(project, "jobs", "retry", "--error-class", "terminal").out
     assert command(project, "jobs", "cancel", "town/1", "--by", "ada").code == 0
     history = json.loads(command(project, "explain", "town/1", "--json").out)["history"]
     assert (history[-1]["event"], history[-1]["by"]) == ("canceled", "ada")
