@@ -14,6 +14,19 @@ from seo_pipeline_tests.support.services import require
 from seo_pipeline_tests.support.wordpress import WordPress, is_installed
 
 DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
+LONGEST = [("test_daemon.py", "test_workers.py"), ("test_storm.py", "test_runs.py")]
+
+
+def pytest_collection_modifyitems(items):
+    """Have two workers begin with the longest tests, so that none is left for the end."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    if workers < len(LONGEST):
+        return
+    for worker, files in enumerate(LONGEST):
+        long = [item for item in items if item.path.name in files]
+        rest = [item for item in items if item.path.name not in files]
+        start = worker * len(items) // workers
+        items[:] = [*rest[:start], *long, *rest[start:]]
 
 
 @pytest.fixture(scope="session", autouse=True)

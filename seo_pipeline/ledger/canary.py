@@ -11,6 +11,8 @@ from seo_pipeline.ledger.schema import jobs as job_table
 from seo_pipeline.ledger.scope import Scope
 from seo_pipeline.ledger.transaction import Transaction
 
+_RATIONED = (Wait.MODEL, Wait.DAILY_LIMIT)
+
 
 def flying(tx: Transaction) -> Control | None:
     control = controls.own(tx)
@@ -43,8 +45,11 @@ def judge(tx: Transaction) -> None:
         return
     if any(job.status in RUNNABLE or job.waits_for == Wait.RETRY for job in chosen):
         return
-    passed = [job.page_id for job in chosen if job.status == Status.SUCCEEDED]
-    stuck = [job.page_id for job in chosen if job.status == Status.PENDING]
+    # One that was found unchanged has succeeded too, and has tried nothing.
+    published = (job for job in chosen if job.stage == Stage.PUBLISH)
+    passed = [job.page_id for job in published if job.status == Status.SUCCEEDED]
+    waiting = (job for job in chosen if job.waits_for not in _RATIONED)
+    stuck = [job.page_id for job in waiting if job.status == Status.PENDING]
     missing = control.canary - len(passed)
     if missing > 0 and (more := _choose(tx, missing, stuck)):
         control.canary_pages = [*passed, *stuck, *more]
@@ -62,7 +67,7 @@ def _choose(tx: Transaction, size: int, stuck: list[int]) -> list[int]:
     runnable = sum(waiting[status] for status in RUNNABLE)
     if not (runnable or eligibility.any_due(tx)):
         return []
-    rationed = job_table.c.waits_for.in_([Wait.MODEL, Wait.DAILY_LIMIT])
+    rationed = job_table.c.waits_for.in_(_RATIONED)
     stalled = tx.scalars(
         sa.select(job_table.c.page_id).where(*jobs.unfinished(tx, [Status.PENDING]), rationed)
     )

@@ -20,6 +20,8 @@ class Spell:
     next_round: float = 0.0
 
     def refused(self, now: float, cause: str) -> None:
+        if now > self.next_round + PATIENCE and not self.fault:  # nobody was trying meanwhile
+            self.began, self.rounds = now, 0
         self.rounds += now >= self.next_round
         self.last, self.cause = now, cause
 

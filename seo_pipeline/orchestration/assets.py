@@ -187,9 +187,11 @@ def outlasting_pauses(context: AssetExecutionContext, worker: Worker, action: Ca
                 context.log.info(f"Waiting: {said}")
         time.sleep(_PAUSE_POLL)
         with worker.read() as tx:
-            has_canary = canary.flying(tx)
-        if has_canary:  # this run may hold the place in the queue that the canary's would need
+            flying = canary.flying(tx)
+        if flying:  # this run may hold the place in the queue, or the worker, that the canary needs
             with suppress(Paused):
+                for stage in (Stage.DRAFT, Stage.VALIDATE) if flying.canary_pages else ():
+                    run_stage(worker, stage, Scope.of_pages(flying.canary_pages))
                 run_stage(worker, Stage.PUBLISH, Scope())
 
 

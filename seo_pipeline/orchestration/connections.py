@@ -3,17 +3,21 @@
 Outside its webserver Dagster keeps no pool: a thread connects for each query, so it counts as one.
 """
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from seo_pipeline.config.broker import broker_url
+from seo_pipeline.config.bundled import default_dagster_yaml
 from seo_pipeline.config.caps import dagster_settings, run_limit, stage_caps
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger import capacity
 from seo_pipeline.ledger.database import POOL_SIZE, Ledger
 
+LIMIT_VARIABLE = "SEO_PIPELINE_MAX_CONNECTIONS"
+"""For where the server's own limit is not the one that counts, as behind a pooler."""
 WEBSERVER_OVERFLOW = 2
 """Beyond the one that each of Dagster's three storages keeps. Its own default is 20."""
 
@@ -61,17 +65,29 @@ def _threads(settings: Mapping[str, Any] | None, default: int) -> int:
     return int(workers + (settings.get("num_submit_workers") or 0))
 
 
+def _limit(url: str) -> tuple[int, str]:
+    """And the setting that it comes from."""
+    if stated := os.environ.get(LIMIT_VARIABLE, "").strip():
+        if not (stated.isascii() and stated.isdigit()):
+            raise InputError(f"{LIMIT_VARIABLE} must be a whole number, not {stated!r}")
+        return int(stated), LIMIT_VARIABLE
+    with Ledger(url) as ledger, ledger.read() as tx:
+        return capacity.connection_limit(tx)
+
+
 def require_room(project: Project) -> None:
     if not (url := database_url()):
         return
-    with Ledger(url) as ledger, ledger.read() as tx:
-        allowed, setting = capacity.connection_limit(tx)
+    allowed, setting = _limit(url)
     needed = demand(project)
     if needed.total <= allowed:
         return
     remedy = f"raise {setting} by {needed.total - allowed}"
     if (fitting := (allowed - needed.besides) // needed.each_run) > 0:
-        remedy += f", or set max_concurrent_runs to {fitting} in the project's dagster.yaml"
+        remedy += (
+            f", or set max_concurrent_runs to {fitting} in the project's dagster.yaml "
+            f"(start from a copy of {default_dagster_yaml()})"
+        )
     raise InputError(
         f"PostgreSQL allows {allowed} connections, and this project may hold {needed.total} "
         f"({needed.each_run} for each of {needed.runs} runs, and {needed.besides} besides); "

@@ -86,7 +86,11 @@ class _Saboteur:
         points.around("destinations.directory:_Staging.write", self._write_file)
         points.around("destinations.directory:DirectoryDestination.put", self._put)
         points.around("stages.worker:Worker.write", self._write_ledger)
-        for handler in ("draft:Drafter", "validate:Validator", "publish:Publisher"):
+        for handler in (
+            "draft.drafter:Drafter",
+            "validate.validator:Validator",
+            "publish:Publisher",
+        ):
             points.around(f"stages.{handler}.handle", self._handle)
         points.install(self._reach)
 

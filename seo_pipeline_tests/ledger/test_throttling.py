@@ -5,6 +5,7 @@ from seo_pipeline.destinations.protocol import Refused
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger import history, pressure
 from seo_pipeline.ledger.controls import Paused
+from seo_pipeline.ledger.throttling import Spell
 from seo_pipeline.operations import rollback
 from seo_pipeline.stages import loop
 from seo_pipeline_tests.support.commands import command
@@ -84,3 +85,11 @@ def test_a_rollback_gives_up_on_endless_throttling(driver, edited, monkeypatch):
     result = rollback.restore(driver.worker(), wanted, "rollback")
     assert result.restored == 0
     assert "HTTP 429" in result.unfinished[0]["reason"]
+
+
+def test_a_spell_that_was_left_off_starts_afresh():
+    spell = Spell(0, 0)
+    for now in (0, 10, 20, 30, 86400):
+        spell.refused(now, "HTTP 429")
+        spell.waits_until(now, now + 10)
+    assert (spell.rounds, spell.fault) == (1, None)

@@ -19,7 +19,7 @@ from seo_pipeline.stages.public.site import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.deploying import edit, publish
-from seo_pipeline_tests.support.projects import TestProject
+from seo_pipeline_tests.support.projects import TOWN_TEMPLATE, TestProject
 from seo_pipeline_tests.support.queueing import (
     claim,
     configure_towns,
@@ -401,3 +401,17 @@ def test_the_bottleneck_can_be_a_retry_or_the_daily_limit(project, driver):
     driver.run()
     assert status(driver)["waiting_for"] == {"daily_limit": 10}
     assert "bottleneck: daily limit" in command(project, "status").out
+
+
+def test_pages_that_come_out_unchanged_do_not_pass_for_the_canary(project, driver):
+    without_regions(project)
+    configure_towns(project, priority="row.population")
+    driver.run()
+    only_small = "{% if row.population < 1004 %}<p>A small place.</p>{% endif %}"
+    project.write("templates/town.html", TOWN_TEMPLATE.rstrip() + only_small)
+    driver.plan()
+    resume(driver, canary=2)
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+    with driver.read() as tx:
+        chosen = canary.flying(tx).canary_pages
+    assert set(chosen) == {driver.page(f"town/{number}").id for number in (2, 3)}

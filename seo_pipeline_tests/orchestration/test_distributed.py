@@ -121,3 +121,12 @@ def test_with_no_run_limit_the_caps_bound_the_runs(project):
     assert connections.demand(limit_runs(project, -1)).runs == 5 * 2
     with pytest.raises(InputError, match="max_concurrent_runs must be a whole number"):
         connections.demand(limit_runs(project, "many"))
+
+
+@on_postgresql
+def test_a_poolers_limit_stands_in_for_the_servers(project, database_url, monkeypatch):
+    monkeypatch.setenv(connections.LIMIT_VARIABLE, "1000")
+    connections.require_room(limit_runs(project, 100))
+    monkeypatch.setenv(connections.LIMIT_VARIABLE, "20")
+    with pytest.raises(InputError, match=f"raise {connections.LIMIT_VARIABLE} by"):
+        connections.require_room(limit_runs(project, 1))

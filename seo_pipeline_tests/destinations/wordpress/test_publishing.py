@@ -146,7 +146,7 @@ def test_an_edit_in_wp_admin_waits_for_an_approval(project, site, wordpress):
 def test_an_edit_that_relinking_meets_goes_to_review_too(project, site, wordpress):
     site.run()
     wordpress.api("POST", f"pages/{wordpress.id_at('/region-1/')}", {"title": "Mine"})
-    project.rows[3]["name"] = "Renamed"  # its hub lists it, and says nothing else of it
+    project.rows[2]["name"] = "Renamed"  # its hub lists it, and says nothing else of it
     project.save()
     site.run()
     site.run()
