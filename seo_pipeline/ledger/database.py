@@ -24,6 +24,8 @@ POOL_SIZE = 3
 
 _LOCK_WAIT = 30
 _STALL_LIMIT = 30
+# Every query is written for an index, whatever share of jobs was eligible at the last ANALYZE.
+_PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1"
 
 
 class LedgerUnavailable(Exception):
@@ -149,12 +151,12 @@ def _begin(connection: sa.Connection, writing: bool) -> None:
     elif writing:
         # Local to the transaction, so they survive a pooler. A frozen process loses its locks.
         connection.exec_driver_sql(
-            f"SET LOCAL lock_timeout = '{_LOCK_WAIT}s'; SET LOCAL jit = off; "
+            f"SET LOCAL lock_timeout = '{_LOCK_WAIT}s'; {_PLANNER}; "
             f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_LIMIT}s'"
         )
     else:
         connection.exec_driver_sql(
-            "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL jit = off"
+            f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLANNER}"
         )
 
 

@@ -126,10 +126,12 @@ def _write_all(tx: Transaction, batch: Sequence[Job], changes: Mapping[str, Any]
     by_state = defaultdict(list)
     for job in batch:
         by_state[job.status, job.lease].append(job.id)
+    # With `=`, PostgreSQL may reach the jobs by scanning the index of all that are eligible.
     return sum(
         tx.execute(
             jobs.update()
-            .where(tx.among(jobs.c.id, ids), jobs.c.status == status, jobs.c.lease == lease)
+            .where(tx.among(jobs.c.id, ids), jobs.c.lease == lease)
+            .where(jobs.c.status.is_not_distinct_from(status))
             .values(changes)
         )
         for (status, lease), ids in by_state.items()

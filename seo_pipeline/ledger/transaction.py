@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -13,7 +12,7 @@ import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.ledger import alerts, schema
+from seo_pipeline.ledger import alerts, arrays, schema
 
 _EVENT_COLUMNS = [column.name for column in schema.events.c if column.name != "id"]
 _KIND = _EVENT_COLUMNS.index("kind")
@@ -110,7 +109,9 @@ class Transaction:
         """`IN` with one parameter, so any number of values costs one cached statement."""
         values = list(values)
         if self.postgresql:
-            return sa.and_(column == sa.any_(sa.cast(values, sa.ARRAY(column.type))))
+            return sa.and_(
+                column == sa.any_(sa.cast(arrays.parameter(values), sa.ARRAY(column.type)))
+            )
         each = sa.func.json_each(orjson.dumps(values).decode()).table_valued("value")
         return sa.and_(column.in_(sa.select(each.c.value)))
 
@@ -137,10 +138,8 @@ class Transaction:
         names = ", ".join(f'"{name}"' for name in columns)
         start = f"INSERT INTO {table.name} ({names})"
         if self.postgresql:
-            from psycopg2.extras import execute_values
-
-            with closing(self.connection.connection.cursor()) as cursor:
-                execute_values(cursor, f"{start} VALUES %s {on_conflict}", rows, page_size=1000)
+            query, values = arrays.select(table, columns, rows, self.connection.dialect)
+            self.connection.exec_driver_sql(f"{start} {query} {on_conflict}", values)
         else:
             slots = ", ".join("?" * len(columns))
             self.connection.exec_driver_sql(f"{start} VALUES ({slots}) {on_conflict}", list(rows))
@@ -171,18 +170,14 @@ class Transaction:
             sql = f"UPDATE {table.name} SET {changes} WHERE {match}"
             return self.connection.exec_driver_sql(sql, list(rows)).rowcount
         names = [*columns, *keys]
-        dialect = self.connection.dialect
-        arrays = ", ".join(f"%s::{table.c[name].type.compile(dialect)}[]" for name in names)
+        query, values = arrays.select(table, names, rows, self.connection.dialect)
         aliases = ", ".join(f"c{index}" for index in range(len(names)))
         changes = ", ".join(f'"{name}" = v.c{index}' for index, name in enumerate(columns))
         match = " AND ".join(
-            f't."{name}" {"IS NOT DISTINCT FROM" if table.c[name].nullable else "="} v.c{index}'
+            f't."{name}" {"=" if table.c[name].primary_key else "IS NOT DISTINCT FROM"} v.c{index}'
             for index, name in enumerate(keys, len(columns))
         )
-        sql = (
-            f"UPDATE {table.name} t SET {changes} FROM unnest({arrays}) v({aliases}) WHERE {match}"
-        )
-        values = tuple(list(column) for column in zip(*rows, strict=True))
+        sql = f"UPDATE {table.name} t SET {changes} FROM ({query}) v({aliases}) WHERE {match}"
         return self.connection.exec_driver_sql(sql, values).rowcount
 
     def event(

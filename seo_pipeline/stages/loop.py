@@ -11,7 +11,7 @@ from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
 from seo_pipeline.domain.jobs import Job, Stage
-from seo_pipeline.ledger import admission, controls, deadlocks, leases, queue
+from seo_pipeline.ledger import admission, controls, deadlocks, leases, queue, statistics
 from seo_pipeline.ledger.controls import Paused
 from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.leases import Lease, LeaseLost
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _DESTINATION_TRIES = 3
+_LARGE_BATCH = 100
 
 
 class Handler(ABC):
@@ -114,6 +115,8 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
                     taken += len(claimed.batch)
                     handler.handle(claimed.batch, claimed.snapshot)
                     worker.tidy(admit=False)
+                    if len(claimed.batch) >= _LARGE_BATCH:
+                        statistics.refresh(worker.ledger)
                     owed = pacing.rest(time.monotonic() - began, claimed.speed)
             time.sleep(owed)  # outside the turn, so that a rest keeps nobody waiting
         _account_for_the_rest(worker)

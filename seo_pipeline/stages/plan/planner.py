@@ -6,7 +6,7 @@ from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger import leases, plans
+from seo_pipeline.ledger import leases, plans, statistics
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.leases import LeaseLost
 from seo_pipeline.ledger.plans import Summary
@@ -78,6 +78,7 @@ def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
         if resuming:
             diff.summary.at_risk = dict.fromkeys(diff.summary.at_risk, 0)
         apply(partial(worker.write, lease), diff, confirmed_by)
+        statistics.refresh(ledger)
         return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
 
 

@@ -1,0 +1,38 @@
+"""Many rows as a few parameters: PostgreSQL is slower to parse a long VALUES than to store it."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+
+def select(
+    table: sa.Table, columns: Sequence[str], rows: Collection[tuple[Any, ...]], dialect: sa.Dialect
+) -> tuple[str, tuple[Any, ...]]:
+    """A query that gives these rows in order, and its parameters."""
+    outputs, shared, arrays, varying = [], [], [], []
+    for place, (name, values) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
+        kind = table.c[name].type.compile(dialect).partition(" COLLATE")[0]
+        if place and values.count(values[0]) == len(values):  # the first gives the rows' number
+            outputs.append(f"%s::{kind}")
+            shared.append(values[0])
+        else:
+            outputs.append(f"a{len(arrays)}")
+            arrays.append(f"%s::{kind}[]")
+            varying.append(_compact(values))
+    aliases = ", ".join(f"a{place}" for place in range(len(arrays)))
+    query = f"SELECT {', '.join(outputs)} FROM unnest({', '.join(arrays)}) given({aliases})"
+    return query, (*shared, *varying)
+
+
+def parameter(values: list[Any]) -> Any:
+    """To be cast to an array."""
+    compact = _compact(values)
+    return sa.literal(compact, sa.Text) if isinstance(compact, str) else compact
+
+
+def _compact(values: Sequence[Any]) -> str | list[Any]:
+    """The driver writes a list as an expression with a node for each item."""
+    if set(map(type, values)) == {int}:
+        return f"{{{','.join(map(str, values))}}}"
+    return list(values)
