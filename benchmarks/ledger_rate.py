@@ -16,7 +16,7 @@ from statistics import median
 
 from benchmarks.measuring import hardware, measure
 
-PEER_BATCHES = (10, 100, 500)
+PEER_BATCHES = (100, 1000)
 SITE = """
 name: jobs
 base_url: https://jobs.example

@@ -10,7 +10,8 @@ def select(
     table: sa.Table, columns: Sequence[str], rows: Collection[tuple[Any, ...]], dialect: sa.Dialect
 ) -> tuple[str, tuple[Any, ...]]:
     """A query that gives these rows in order, and its parameters."""
-    outputs, shared, arrays, varying = [], [], [], []
+    outputs, shared, varying = [], [], []
+    arrays: list[str] = []
     for place, (name, values) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
         kind = table.c[name].type.compile(dialect).partition(" COLLATE")[0]
         if place and values.count(values[0]) == len(values):  # the first gives the rows' number

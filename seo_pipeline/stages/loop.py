@@ -32,7 +32,7 @@ class Handler(ABC):
     """What one stage does with a batch. By the end of a turn it has settled all that it holds."""
 
     stage: ClassVar[Stage]
-    batch_size = 500
+    batch_size = 1000
 
     def __init__(self, worker: Worker, lease: Lease) -> None:
         self.worker = worker
