@@ -7,6 +7,9 @@ from unittest.mock import patch
 import pytest
 
 from seo_pipeline.domain.garbage import collecting_rarely
+from seo_pipeline.ledger import migrations
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline_tests.support import scheduling
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.s3 import Seaweed, use_test_credentials
@@ -14,19 +17,13 @@ from seo_pipeline_tests.support.services import require
 from seo_pipeline_tests.support.wordpress import WordPress, is_installed
 
 DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
-LONGEST = [("test_daemon.py", "test_workers.py"), ("test_storm.py", "test_runs.py")]
 
 
-def pytest_collection_modifyitems(items):
-    """Have two workers begin with the longest tests, so that none is left for the end."""
-    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
-    if workers < len(LONGEST):
-        return
-    for worker, files in enumerate(LONGEST):
-        long = [item for item in items if item.path.name in files]
-        rest = [item for item in items if item.path.name not in files]
-        start = worker * len(items) // workers
-        items[:] = [*rest[:start], *long, *rest[start:]]
+def pytest_collection_modifyitems(config, items):
+    thinned = find_binaries() and not os.environ.get("BOTH_DATABASES")
+    left_out = scheduling.second_runs(items) if thinned else set()
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = scheduling.longest_first([item for item in items if item not in left_out])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -135,11 +132,23 @@ def project(tmp_path):
     project.close()
 
 
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    file = tmp_path_factory.mktemp("migrated") / "ledger.db"
+    with Ledger(f"sqlite:///{file}") as ledger, ledger.write() as tx:
+        migrations.upgrade(tx.connection)
+    return file
+
+
 @pytest.fixture
-def driver(project, database_url):
+def driver(project, database_url, migrated_file):
     """Drives `project`'s stages in this process, once on each database."""
     from seo_pipeline_tests.support.driving import Driver
 
+    state = project.directory / ".seo-pipeline"
+    if not (database_url or state.exists()):  # quicker than migrating for each test
+        state.mkdir()
+        shutil.copy(migrated_file, state)
     driver = Driver(project.directory)
     yield driver
     driver.close()

@@ -37,6 +37,8 @@ from seo_pipeline.domain.hashing import digest
 try:
     import boto3
     from botocore.config import Config
+    from botocore.loaders import create_loader
+    from botocore.session import get_session
 except ImportError:
     raise InputError("destination: s3 needs boto3; install it, or the extra `s3`") from None
 
@@ -295,7 +297,7 @@ class S3Destination(Destination):
                 response_checksum_validation="when_required",
             )
             with translating():
-                session = boto3.Session(region_name=self._settings.region)
+                session = _session(self._settings.region)
                 try:
                     self._client = session.client("s3", endpoint_url=endpoint, config=config)
                 except ValueError as error:
@@ -345,3 +347,16 @@ def _headers(document: Document) -> dict[str, str]:
     if text_type == "text/html" and (refresh := _REFRESH.search(head)):
         headers["WebsiteRedirectLocation"] = unescape(refresh[1].decode())
     return headers
+
+
+_loader = create_loader()
+
+
+def _session(region: str | None) -> boto3.Session:
+    """A new one, so that it sees the present credentials, that does not parse S3's API again."""
+    core = get_session()
+    core.register_component("data_loader", _loader)
+    paths = list(_loader.search_paths)
+    session = boto3.Session(region_name=region, botocore_session=core)
+    _loader.search_paths[:] = paths  # each session appends its own
+    return session

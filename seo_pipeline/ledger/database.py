@@ -26,6 +26,10 @@ _LOCK_WAIT = 30
 _STALL_LIMIT = 30
 # Every query is written for an index, whatever share of jobs was eligible at the last ANALYZE.
 _PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1"
+_SITE = sa.select(schema.sites, migrations.VERSION).where(
+    schema.sites.c.name == sa.bindparam("name")
+)
+_LOCKED_SITE = _SITE.with_for_update(of=schema.sites)
 
 
 class LedgerUnavailable(Exception):
@@ -161,8 +165,7 @@ def _begin(connection: sa.Connection, writing: bool) -> None:
 
 
 def _site_state(connection: sa.Connection, name: str, lock: bool) -> SiteState:
-    query = sa.select(schema.sites, migrations.VERSION).where(schema.sites.c.name == name)
-    row = connection.execute(query.with_for_update(of=schema.sites) if lock else query).first()
+    row = connection.execute(_LOCKED_SITE if lock else _SITE, {"name": name}).first()
     if row is None:
         raise UnknownSite(name)
     migrations.refuse_newer(row[-1])

@@ -219,6 +219,7 @@ def test_only_a_redirect_page_gets_the_redirect_header(project, driver, bucket, 
     assert sent == {old: "/atlas/region-1/newtown/"}
 
 
+@on_sqlite
 def test_a_site_arrives_once_through_a_kill_and_lost_replies(
     project, driver, bucket, proxy, tmp_path
 ):

@@ -100,7 +100,9 @@ class Seaweed:
             with suppress(BotoCoreError, ClientError):
                 self.client.create_bucket(Bucket=BUCKET)
             with suppress(BotoCoreError, ClientError):
-                self.client.put_object(Bucket=BUCKET, Key="ready", Body=b"x" * 4096)
+                # Conditional, since those stall or fail for some seconds after plain ones work.
+                key = f"ready-{next(self._numbers)}"
+                self.client.put_object(Bucket=BUCKET, Key=key, Body=b"x" * 4096, IfNoneMatch="*")
                 return
             time.sleep(0.3)
         raise RuntimeError(f"weed did not start:\n{(self._folder / 'log').read_text()[-3000:]}")

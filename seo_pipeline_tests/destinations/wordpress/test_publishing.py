@@ -150,7 +150,7 @@ def test_an_edit_that_relinking_meets_goes_to_review_too(project, site, wordpres
     project.save()
     site.run()
     site.run()
-    assert site.job("region/1").status == "ready_for_review"
+    assert site.job("region/Region 1").status == "ready_for_review"
     assert seen(wordpress, "/region-1/").css_first("h1").text() == "Mine"
 
 

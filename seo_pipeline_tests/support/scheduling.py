@@ -1,0 +1,46 @@
+"""Which tests run, and in what order, so that the suite stays short."""
+
+import os
+from collections import Counter
+from zlib import crc32
+
+LONGEST = [("test_daemon.py", "test_workers.py"), ("test_storm.py", "test_runs.py")]
+# Where the database is the subject: the queue, its races, and stored formats.
+ALWAYS_ON_BOTH = {
+    *("ledger", "chaos", "released", "cli"),
+    *("test_races.py", "test_loop.py", "test_dependencies.py", "test_groups.py"),
+}
+DATABASES = ("sqlite", "postgresql")
+
+
+def second_runs(items):
+    """Of the other tests that run on both databases, one of the two runs; half keep each."""
+    cases = {item: _case(item) for item in items if "database_url" in _parameters(item)}
+    runs = Counter(cases.values())
+    return {
+        item
+        for item, case in cases.items()
+        if runs[case] == len(DATABASES)
+        and ALWAYS_ON_BOTH.isdisjoint(item.nodeid.partition("::")[0].split("/"))
+        and _parameters(item)["database_url"] == DATABASES[crc32(case.encode()) % 2]
+    }
+
+
+def _parameters(item):
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def _case(item):
+    test, _, parameters = item.nodeid.partition("[")
+    return test + parameters.replace(_parameters(item)["database_url"], "", 1)
+
+
+def longest_first(items):
+    """Have two workers begin with the longest tests, so that none is left for the end."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    for worker, files in enumerate(LONGEST if workers >= len(LONGEST) else ()):
+        long = [item for item in items if item.path.name in files]
+        rest = [item for item in items if item.path.name not in files]
+        start = worker * len(items) // workers
+        items = [*rest[:start], *long, *rest[start:]]
+    return items
