@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -99,10 +100,9 @@ class Seaweed:
         while self._process.poll() is None and time.monotonic() < deadline:
             with suppress(BotoCoreError, ClientError):
                 self.client.create_bucket(Bucket=BUCKET)
-            with suppress(BotoCoreError, ClientError):
-                # Conditional, since those stall or fail for some seconds after plain ones work.
-                key = f"ready-{next(self._numbers)}"
-                self.client.put_object(Bucket=BUCKET, Key=key, Body=b"x" * 4096, IfNoneMatch="*")
+            # Many at once: for some seconds after its first write, others stall or fail.
+            with suppress(BotoCoreError, ClientError), ThreadPoolExecutor(8) as pool:
+                list(pool.map(lambda _: self.new_place().write("ready", b"x" * 4096), range(24)))
                 return
             time.sleep(0.3)
         raise RuntimeError(f"weed did not start:\n{(self._folder / 'log').read_text()[-3000:]}")
