@@ -15,24 +15,24 @@ DATABASES = ("sqlite", "postgresql")
 
 def second_runs(items):
     """Of the other tests that run on both databases, one of the two runs; half keep each."""
-    cases = {item: _case(item) for item in items if "database_url" in _parameters(item)}
+    cases = {item: _case(item) for item in items if _database(item) in DATABASES}
     runs = Counter(cases.values())
     return {
         item
         for item, case in cases.items()
         if runs[case] == len(DATABASES)
         and ALWAYS_ON_BOTH.isdisjoint(item.nodeid.partition("::")[0].split("/"))
-        and _parameters(item)["database_url"] == DATABASES[crc32(case.encode()) % 2]
+        and _database(item) == DATABASES[crc32(case.encode()) % 2]
     }
 
 
-def _parameters(item):
-    return item.callspec.params if hasattr(item, "callspec") else {}
+def _database(item):
+    return item.callspec.params.get("database_url") if hasattr(item, "callspec") else None
 
 
 def _case(item):
     test, _, parameters = item.nodeid.partition("[")
-    return test + parameters.replace(_parameters(item)["database_url"], "", 1)
+    return test + parameters.replace(_database(item), "", 1)
 
 
 def longest_first(items):
