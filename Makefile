@@ -23,11 +23,12 @@ run: .venv/.product-installed
 	@echo "To view it, run this and open http://127.0.0.1:8000/"
 	@echo "  $(PYTHON) -m http.server --bind 127.0.0.1 --directory data/public 8000"
 
+# SLOW=1 adds the slow tests, and runs each SQL test on both databases.
 test: .venv/.dev-installed
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+	SLOW=$(SLOW) $(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 chaos: .venv/.dev-installed
-	CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -s seo_pipeline_tests/chaos $(ARGS)
+	SLOW=1 CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -s seo_pipeline_tests/chaos $(ARGS)
 
 # Needs hugo, redis-server and PostgreSQL's server programs. docs/benchmarks.md has the figures.
 bench: .venv/.dev-installed

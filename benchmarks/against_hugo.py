@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import Measured, hardware
+from benchmarks.measurement import Measured, hardware
 from benchmarks.sites import AIRPORTS, Hugo, Ours, change_one_row, count_pages
 
 _NEW_ELEVATION = 31_337

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import hardware
+from benchmarks.measurement import hardware
 from benchmarks.sites import Ours, change_one_row
 
 SMALL, MEDIUM, LARGE = 2_000, 20_000, 200_000

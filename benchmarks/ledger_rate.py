@@ -14,7 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import hardware, measure
+from benchmarks.measurement import hardware, measure
 
 PEER_BATCHES = (100, 1000)
 SITE = """
@@ -28,8 +28,8 @@ page_types:
 
 def our_worker(directory: str) -> None:
     from seo_pipeline.domain.jobs import Stage
-    from seo_pipeline.ledger import jobs, queue
-    from seo_pipeline.ledger.scope import Scope
+    from seo_pipeline.ledger.queue import claims, jobs
+    from seo_pipeline.ledger.queue.scope import Scope
     from seo_pipeline.operations.workspace import open_workspace
     from seo_pipeline.stages.loop import Handler, work
 
@@ -38,9 +38,9 @@ def our_worker(directory: str) -> None:
 
         def handle(self, batch, snapshot):
             with self.worker.write(self.lease) as tx:
-                held = queue.still_held(tx, self.lease, batch)
+                held = claims.still_leased(tx, self.lease, batch)
                 jobs.record(tx, "unchanged", held)
-                queue.succeed(tx, held)
+                claims.succeed(tx, held)
 
     with open_workspace(Path(directory)) as workspace:
         work(workspace.worker(workspace.sites[0]), NoOp, Scope())
@@ -70,7 +70,7 @@ def _seconds(worker: str, *arguments: object) -> float:
 
 
 def time_ours(url: str, count: int) -> float:
-    from seo_pipeline_tests.support.driving import Driver
+    from seo_pipeline_tests.support.driver import Driver
 
     os.environ["SEO_PIPELINE_DATABASE_URL"] = url
     with tempfile.TemporaryDirectory() as scratch:

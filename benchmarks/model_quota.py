@@ -30,8 +30,8 @@ import yaml
 
 from seo_pipeline.config.bundled import default_dagster_yaml
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import schema
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline.ledger.db import schema
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import WINDOWS, count_tokens, default_reply
 
 CHECKOUT = Path(__file__).parent.parent

@@ -33,8 +33,11 @@ from benchmarks.model_quota import STORING_SECONDS, Call, calls_at, started
 from seo_pipeline.config.broker import BROKER_VARIABLE
 from seo_pipeline.config.bundled import default_dagster_yaml
 from seo_pipeline.config.project import DATABASE_VARIABLE, load_project
-from seo_pipeline.ledger import deploys, leases, schema
-from seo_pipeline.orchestration import connections, names
+from seo_pipeline.launcher import connection_budget
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.outputs import deploys
+from seo_pipeline.orchestration import names
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.cluster import Cluster, Member
 from seo_pipeline_tests.support.postgres import Postgres
@@ -244,7 +247,7 @@ class Trial:
         self.report("Calls in flight at the kill, and made again", (again & in_flight).total())
         needless = (again - in_flight).total()
         self.report("Other calls bought twice", needless, not needless)
-        bound = connections.demand(load_project(self.cluster.directory)).total
+        bound = connection_budget.demand(load_project(self.cluster.directory)).total
         seen = self.peaks.connections
         self.report("Most connections seen, and their bound", f"{seen} of {bound}", seen <= bound)
         for kind, megabytes in self.peaks.megabytes.items():

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import Measured, measure
+from benchmarks.measurement import Measured, measure
 
 FOLDER = Path(__file__).with_name("airports")
 AIRPORTS = 73_623

@@ -18,11 +18,11 @@ import httpx
 import yaml
 
 from seo_pipeline.config.project import load_project
-from seo_pipeline.content.posts import parse
+from seo_pipeline.content.renderers.posts import parse
 from seo_pipeline.destinations.protocol import Document, Held
 from seo_pipeline.destinations.wordpress import WordPressDestination
-from seo_pipeline.stages.batches import chunks
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline.domain.batches import chunks
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.wordpress import WordPress
 
 EXAMPLE = Path(__file__).parents[1] / "data"

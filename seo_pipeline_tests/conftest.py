@@ -8,10 +8,11 @@ import pytest
 
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
-from seo_pipeline.ledger.database import Ledger
-from seo_pipeline_tests.support import scheduling
+from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline_tests.support import selection
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject
+from seo_pipeline_tests.support.redis_server import RedisServer
 from seo_pipeline_tests.support.s3 import Seaweed, use_test_credentials
 from seo_pipeline_tests.support.services import require
 from seo_pipeline_tests.support.wordpress import WordPress, is_installed
@@ -20,10 +21,9 @@ DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
 
 
 def pytest_collection_modifyitems(config, items):
-    thinned = find_binaries() and not os.environ.get("BOTH_DATABASES")
-    left_out = scheduling.second_runs(items) if thinned else set()
+    left_out = set() if os.environ.get("SLOW") else selection.slow_tier(items)
     config.hook.pytest_deselected(items=list(left_out))
-    items[:] = scheduling.longest_first([item for item in items if item not in left_out])
+    items[:] = selection.longest_first([item for item in items if item not in left_out])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -103,6 +103,16 @@ def bucket(seaweed, monkeypatch):
 
 
 @pytest.fixture
+def redis(monkeypatch):
+    """A real server, named in the environment as the broker."""
+    require(shutil.which("redis-server"), "redis-server is not on PATH")
+    server = RedisServer()
+    monkeypatch.setenv("SEO_PIPELINE_BROKER_URL", server.url)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
 def browser():
     """One for each test: while Playwright is open, no other event loop can run in this thread."""
     executable = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -143,7 +153,7 @@ def migrated_file(tmp_path_factory):
 @pytest.fixture
 def driver(project, database_url, migrated_file):
     """Drives `project`'s stages in this process, once on each database."""
-    from seo_pipeline_tests.support.driving import Driver
+    from seo_pipeline_tests.support.driver import Driver
 
     state = project.directory / ".seo-pipeline"
     if not (database_url or state.exists()):  # quicker than migrating for each test

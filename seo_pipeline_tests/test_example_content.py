@@ -8,8 +8,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline.config.project import load_site
 from seo_pipeline.content.checks import structure_findings
-from seo_pipeline.content.template_files import collect_templates
-from seo_pipeline.content.templates import PageTemplates
+from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.sources import open_table
 
 SITE = load_site(Path(__file__).parents[1] / "data")

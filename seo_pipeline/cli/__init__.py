@@ -10,20 +10,20 @@ import typer
 from seo_pipeline.cli import (
     audit,
     console,
-    deploying,
-    inspecting,
+    deploy,
     jobs,
-    pausing,
+    pause,
     projects,
     review,
     rollback,
-    running,
-    serving,
+    run,
+    serve,
+    status,
 )
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.database import LedgerUnavailable
+from seo_pipeline.ledger.db.database import LedgerUnavailable
 
 app = typer.Typer(
     help="Turn a table into web pages, and keep them true on a live site.",
@@ -34,17 +34,17 @@ app = typer.Typer(
 for command in (
     projects.init,
     projects.schema,
-    running.plan,
-    running.run,
-    running.confirm,
-    deploying.deploy,
-    serving.up,
-    serving.worker,
-    inspecting.status,
-    inspecting.explain,
+    run.plan,
+    run.run,
+    run.confirm,
+    deploy.deploy,
+    serve.up,
+    serve.worker,
+    status.status,
+    status.explain,
     console.console,
-    pausing.pause,
-    pausing.resume,
+    pause.pause,
+    pause.resume,
     rollback.rollback,
     rollback.unpublish,
     rollback.release,
@@ -53,8 +53,8 @@ for command in (
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(review.app, name="review")
-app.add_typer(deploying.app, name="deploys")
-app.add_typer(serving.app, name="serve")
+app.add_typer(deploy.app, name="deploys")
+app.add_typer(serve.app, name="serve")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, counted, report, say
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.operations.workspace import open_workspace
-from seo_pipeline.stages.audit import auditing
+from seo_pipeline.stages.audit import auditor
 
 _SHOWN_OF_EACH_KIND = 10
 
@@ -32,13 +32,13 @@ def audit(
 ) -> None:
     """Compare the ledger, the destination and the sitemaps."""
     with open_workspace(project, site) as workspace:
-        empty = asdict(auditing.Audit()) | {"planned": False, "error": None}
+        empty = asdict(auditor.Audit()) | {"planned": False, "error": None}
         sites = {one.config.name: dict(empty) for one in workspace.sites}
         for one in workspace.planned_sites():
             outcome, worker = sites[one.config.name], workspace.worker(one, by=options.person(by))
             outcome["planned"] = True
             try:
-                outcome |= asdict(auditing.audit(worker, repair=repair, sample=sample, rate=rate))
+                outcome |= asdict(auditor.audit(worker, repair=repair, sample=sample, rate=rate))
             except DestinationError as error:
                 outcome["error"] = str(error)
         errors = [] if site else [str(error) for error in workspace.project.broken.values()]

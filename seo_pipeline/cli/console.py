@@ -25,14 +25,14 @@ def console(
     by: options.By = None,
 ) -> None:
     """Serve the review console and /metrics, until SIGINT or SIGTERM."""
-    from seo_pipeline.console import access, app, serving
+    from seo_pipeline.console import access, app, http_server
 
     token = access.token_for(host)
     with (
-        serving.listen(host, port) as listener,
+        http_server.listen(host, port) as listener,
         open_workspace(project, site, create=True) as workspace,
     ):
         for error in workspace.project.broken.values():
             complain(error)
         site_app = app.build(workspace, options.person(by), dagster_url, token)
-        serving.serve(site_app, listener, lambda url: say(f"The console is at {url}"))
+        http_server.serve(site_app, listener, lambda url: say(f"The console is at {url}"))

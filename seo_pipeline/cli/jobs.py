@@ -8,14 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.inspecting import show_history
 from seo_pipeline.cli.output import complain, exit_if_refused, plural, report, say
+from seo_pipeline.cli.status import show_history
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status
-from seo_pipeline.ledger import history
-from seo_pipeline.ledger.history import JobFilter
-from seo_pipeline.operations import queueing
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history.job_records import JobFilter
+from seo_pipeline.operations import queue
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.stages.worker import Worker
 
@@ -45,7 +45,7 @@ def list_jobs(
         for one in workspace.planned_sites():
             with workspace.ledger.read(one.config.name) as tx:
                 which = JobFilter(status or (), error_class)
-                sites[one.config.name] = queueing.list_jobs(tx, which, limit)
+                sites[one.config.name] = queue.list_jobs(tx, which, limit)
     report({"sites": sites}, json, _show_list)
 
 
@@ -81,11 +81,11 @@ def _find_job(workspace: Workspace, text: str) -> dict[str, Any]:
     if not (text.isascii() and text.isdigit() and len(text) < 19):
         site, page = workspace.find_page(text)
         with workspace.ledger.read(site.config.name) as tx:
-            return queueing.show_job(tx, history.latest_record(tx, page.id))
+            return queue.show_job(tx, job_records.latest_record(tx, page.id))
     for site in workspace.planned_sites():
         with workspace.ledger.read(site.config.name) as tx:
-            if record := history.record_by_id(tx, int(text)):
-                return queueing.show_job(tx, record)
+            if record := job_records.record_by_id(tx, int(text)):
+                return queue.show_job(tx, record)
     raise InputError(f"there is no job {text}")
 
 
@@ -103,7 +103,7 @@ def _show_job(job: dict[str, Any]) -> None:
 
 
 def _deciding(
-    verb: str, decide: Callable[[Worker, JobFilter], queueing.Decided]
+    verb: str, decide: Callable[[Worker, JobFilter], queue.Decided]
 ) -> Callable[..., None]:
     def command(
         pages: options.Pages = None,
@@ -137,7 +137,7 @@ def _on_each_site(
     pages: list[str],
     which: JobFilter,
     by: str,
-    decide: Callable[[Worker, JobFilter], queueing.Decided],
+    decide: Callable[[Worker, JobFilter], queue.Decided],
 ) -> dict[str, Any]:
     with open_workspace(project, site) as workspace:
         named = workspace.find_pages(pages)
@@ -152,8 +152,8 @@ def _on_each_site(
 
 
 app.command("retry", help="Queue failed, dead-lettered or canceled jobs again.")(
-    _deciding("retried", queueing.retry)
+    _deciding("retried", queue.retry)
 )
 app.command("cancel", help="Stop jobs, or set failures aside. Published pages stay as they are.")(
-    _deciding("canceled", queueing.cancel)
+    _deciding("canceled", queue.cancel)
 )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from seo_pipeline.cli.output import say
-from seo_pipeline.operations.scaffolding import schema_text, write_example, write_site_for
+from seo_pipeline.operations.scaffold import schema_text, write_example, write_site_for
 
 
 def init(

@@ -11,9 +11,10 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.output import complain, counted, exit_if_refused, plural, report, say
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger import counts, reviews
+from seo_pipeline.ledger.catalog import reviews
+from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations import review
-from seo_pipeline.operations.queueing import Decided
+from seo_pipeline.operations.queue import Decided
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.stages.worker import Worker
 

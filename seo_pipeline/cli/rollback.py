@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.emergency import open_despite_errors
+from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import Exit, complain, counted, plural, report, say
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.operations import rollback as operations
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 
@@ -36,7 +36,7 @@ def rollback(
     with open_despite_errors(project, site) as workspace:
         named = workspace.find_pages(pages or [])
 
-        def wanted(tx: Transaction) -> operations.Wanted | None:
+        def wanted(tx: Transaction) -> operations.TargetRevisions | None:
             if to:
                 return operations.as_of(tx, to)
             if deploy:
@@ -64,7 +64,7 @@ def unpublish(
     with open_despite_errors(project, site) as workspace:
         named = workspace.find_pages(pages)
 
-        def wanted(tx: Transaction) -> operations.Wanted | None:
+        def wanted(tx: Transaction) -> operations.TargetRevisions | None:
             chosen = named.get(tx.site.name)
             return (
                 operations.taken_down(tx, chosen, with_children=with_children) if chosen else None
@@ -75,7 +75,7 @@ def unpublish(
 
 def _restore(
     workspace: Workspace,
-    wanted: Callable[[Transaction], operations.Wanted | None],
+    wanted: Callable[[Transaction], operations.TargetRevisions | None],
     cause: str,
     by: str,
     as_json: bool,

@@ -13,8 +13,8 @@ from seo_pipeline.config.destinations import (
     WordPressSettings,
 )
 from seo_pipeline.config.models import Model
-from seo_pipeline.config.operating import Publishing, Queue
 from seo_pipeline.config.pages import PageType, Parent
+from seo_pipeline.config.queue import Publishing, Queue
 from seo_pipeline.config.schedules import Schedules
 from seo_pipeline.config.values import (
     JsonObject,

@@ -7,7 +7,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from seo_pipeline.console import metrics, previews, reviewing, screens, signing_in
+from seo_pipeline.console import metrics, previews, review, screens, sign_in
 from seo_pipeline.console.access import Guard
 from seo_pipeline.console.visit import Settings, endpoint
 from seo_pipeline.domain.errors import InputError
@@ -16,16 +16,16 @@ from seo_pipeline.operations.workspace import Workspace
 ROUTES = [
     ("GET", "/", screens.sites),
     ("GET", "/metrics", metrics.metrics),
-    ("GET", "/login", signing_in.form),
-    ("POST", "/login", signing_in.log_in),
-    ("POST", "/reviewer", signing_in.rename),
+    ("GET", "/login", sign_in.form),
+    ("POST", "/login", sign_in.log_in),
+    ("POST", "/reviewer", sign_in.rename),
     ("GET", "/sites/{site}/", screens.overview),
     ("GET", "/sites/{site}/pages", screens.pages),
     ("GET", "/sites/{site}/pages/{page}", screens.history),
-    ("GET", "/sites/{site}/review", reviewing.queue),
-    ("POST", "/sites/{site}/review", reviewing.decide_many),
-    ("GET", "/sites/{site}/review/{page}", reviewing.one_page),
-    ("POST", "/sites/{site}/review/{page}", reviewing.decide_one),
+    ("GET", "/sites/{site}/review", review.queue),
+    ("POST", "/sites/{site}/review", review.decide_many),
+    ("GET", "/sites/{site}/review/{page}", review.one_page),
+    ("POST", "/sites/{site}/review/{page}", review.decide_one),
     ("GET", "/sites/{site}/browse", previews.browser),
     ("GET", "/sites/{site}/revision/{page}", previews.revision),
     ("GET", "/sites/{site}/preview/{path:path}", previews.file),

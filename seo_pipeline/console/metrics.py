@@ -8,8 +8,8 @@ from prometheus_client.registry import Collector
 from starlette.responses import Response
 
 from seo_pipeline.console.visit import Visit
-from seo_pipeline.ledger import controls
-from seo_pipeline.operations.numbers import numbers
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.operations.metrics import numbers
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from seo_pipeline.console.access import PREVIEW_POLICY
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.errors import PageError
-from seo_pipeline.operations.previewing import Preview, served_under
+from seo_pipeline.operations.preview import Preview, served_under
 
 _HEADERS = {"content-security-policy": PREVIEW_POLICY}
 

@@ -8,9 +8,9 @@ from starlette.responses import Response
 
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.jobs import BROKEN, IN_HAND, Status
-from seo_pipeline.ledger import counts
-from seo_pipeline.operations import finding
+from seo_pipeline.domain.jobs import BROKEN, LEASED, Status
+from seo_pipeline.ledger.queue import counts
+from seo_pipeline.operations import page_search
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.status import project_status, site_status
 
@@ -33,7 +33,7 @@ def overview(visit: Visit) -> Response:
 def _stage(by_status: dict[str, int]) -> dict[str, Any]:
     groups = {
         "queued": [Status.ELIGIBLE],
-        "running": IN_HAND,
+        "running": LEASED,
         "waiting": [Status.PENDING],
         "failed": BROKEN,
     }
@@ -49,12 +49,12 @@ def pages(visit: Visit) -> Response:
     with visit.worker.read() as tx:
         types, depth = counts.by_type(tx), counts.by_status(counts.of_site(tx))
         if text:
-            found = finding.starting_with(tx, text)
+            found = page_search.starting_with(tx, text)
         elif status:
-            found = finding.in_status(tx, status, visit.number("start"))
+            found = page_search.in_status(tx, status, visit.number("start"))
         else:
             page_type = page_type or max(types, key=lambda name: types[name].total())
-            found = finding.of_type(tx, page_type, visit.text("start"))
+            found = page_search.of_type(tx, page_type, visit.text("start"))
     chosen = {"q": text, "status": status, "type": page_type}
     return visit.show("pages.html", found=found, types=types, depth=depth, **chosen)
 

@@ -18,11 +18,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger import controls, counts
-from seo_pipeline.ledger.database import LedgerUnavailable
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.operations import finding
-from seo_pipeline.operations.describing import span
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import counts
+from seo_pipeline.operations import page_search
+from seo_pipeline.operations.phrases import span
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.worker import Worker
 
@@ -105,7 +106,7 @@ class Visit:
     def page(self, tx: Transaction, given: str | None = None) -> Page:
         """The page with this id, by default that of the URL."""
         page_id = whole_number("a page's id", given or self.request.path_params.get("page", ""))
-        if page := finding.page_by_id(tx, page_id):
+        if page := page_search.page_by_id(tx, page_id):
             return page
         raise HTTPException(404, f"{self.site_name} has no such page.")
 

@@ -62,7 +62,7 @@ def content_links(body: str, address: Address) -> set[str]:
 
 
 def rewrite_links(html: str, address: Address, moved: Mapping[str, str | None]) -> str:
-    """Spell each link as its page's canonical does, and follow `moved`.
+    """ThrottleWindow each link as its page's canonical does, and follow `moved`.
 
     A root-relative link is always a path within the site, so rewrite any HTML only once. An anchor
     whose path is moved to None is dropped and its text kept.

@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from seo_pipeline.content.stamp import MARKUP_STAMP, TEXT_STAMP
 from seo_pipeline.content.urls import Address
-from seo_pipeline.domain.hashing import digest
+from seo_pipeline.domain.digests import digest
 
 MAX_SITEMAP_URLS = 50_000
 MAX_SITEMAP_BYTES = 50_000_000

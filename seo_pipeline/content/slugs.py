@@ -5,7 +5,7 @@ import unicodedata
 
 from anyascii import anyascii
 
-from seo_pipeline.domain.hashing import digest
+from seo_pipeline.domain.digests import digest
 
 MAX_LENGTH = 80
 _HASH_LENGTH = 8

@@ -11,8 +11,8 @@ from pathlib import Path
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.hashing import digest
 
 MAX_FILE_BYTES = 100_000_000
 """A destination takes a file whole, so one is in memory at a time."""

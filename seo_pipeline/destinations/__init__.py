@@ -8,9 +8,9 @@ from seo_pipeline.config.destinations import CustomSettings, DirectorySettings, 
 from seo_pipeline.config.extensions import import_named
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations.directory import DirectoryDestination
-from seo_pipeline.destinations.protocol import Destination
+from seo_pipeline.destinations.protocol import FILE_STORE, POST_STORE, Capabilities, Destination
+from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.hashing import digest_of
 
 # Imported when used, since each brings a client that is slow to load or may not be installed.
 _REMOTE = {
@@ -28,10 +28,13 @@ def open_destination(config: SiteConfig, site_directory: Path) -> Destination:
     return opened
 
 
-def holds_files(config: SiteConfig) -> bool:
+def capabilities_of(config: SiteConfig) -> Capabilities:
+    """Raises `InputError` if the destination names a class that cannot be imported."""
+    if isinstance(config.destination, DirectorySettings):
+        return Capabilities(reads_per_second=2000.0)
     if isinstance(config.destination, CustomSettings):
-        return bool(_class_of(config).holds_files)
-    return config.destination.kind != "wordpress"
+        return FILE_STORE if _class_of(config).holds_files else POST_STORE
+    return POST_STORE if config.destination.kind == "wordpress" else FILE_STORE
 
 
 def _class_of(config: SiteConfig) -> Any:

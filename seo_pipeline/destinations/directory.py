@@ -29,7 +29,7 @@ from seo_pipeline.destinations.protocol import (
     Outcome,
     Refused,
 )
-from seo_pipeline.domain.hashing import digest
+from seo_pipeline.domain.digests import digest
 
 _INNER_STAGING = ".seo-pipeline.staging"
 _STAGING_FOLDER = re.compile(r"(\d+)-[0-9a-f]{16}(\.revoked)?")

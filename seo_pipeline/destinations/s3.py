@@ -30,9 +30,9 @@ from seo_pipeline.destinations.protocol import (
     Refused,
 )
 from seo_pipeline.destinations.s3_faults import Fault, translating
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import backoff
-from seo_pipeline.domain.hashing import digest
 
 try:
     import boto3

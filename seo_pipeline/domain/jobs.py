@@ -47,8 +47,8 @@ class Status(StrEnum):
 
 
 QUEUED = frozenset({Status.PENDING, Status.ELIGIBLE})
-IN_HAND = frozenset({Status.RESERVED, Status.RUNNING})
-RUNNABLE = IN_HAND | {Status.ELIGIBLE}
+LEASED = frozenset({Status.RESERVED, Status.RUNNING})
+RUNNABLE = LEASED | {Status.ELIGIBLE}
 BROKEN = frozenset({Status.FAILED, Status.DEAD_LETTERED})
 CLOSED = BROKEN | {Status.SUCCEEDED, Status.CANCELED}
 OPEN = frozenset(Status) - CLOSED

@@ -7,7 +7,7 @@ import httpx2
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.llm.access import PLACEHOLDER_KEY, Access
-from seo_pipeline.llm.calling import Completion, SdkProvider, text_of, usage_of
+from seo_pipeline.llm.sdk_provider import Completion, SdkProvider, text_of, usage_of
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 

@@ -7,7 +7,7 @@ import openai
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.llm.access import PLACEHOLDER_KEY, Access
-from seo_pipeline.llm.calling import Completion, SdkProvider, text_of, usage_of
+from seo_pipeline.llm.sdk_provider import Completion, SdkProvider, text_of, usage_of
 
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
 

@@ -5,19 +5,22 @@ from typing import Any
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger import controls, deploys, history, pages, plans, publications
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.deploys import SUCCEEDED
-from seo_pipeline.ledger.history import Event
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.operations.describing import brief, timestamp
+from seo_pipeline.ledger.catalog import pages, plans
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history.job_records import Event
+from seo_pipeline.ledger.outputs import deploys, publications
+from seo_pipeline.ledger.outputs.deploys import SUCCEEDED
+from seo_pipeline.operations.phrases import brief, timestamp
 
 
 def explain(tx: Transaction, page: Page) -> dict[str, Any]:
     address = Address(tx.config.base_url)
-    record = history.latest_record(tx, page.id)
+    record = job_records.latest_record(tx, page.id)
     live = publications.of(tx, [page.id]).get(page.id)
-    events = history.of_page(tx, page.id)
+    events = job_records.of_page(tx, page.id)
     steps = _with_deploys(tx, events)
     last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
     partition = next(one for one in pages.all_partitions(tx) if one.id == page.partition_id)

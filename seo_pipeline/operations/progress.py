@@ -5,15 +5,18 @@ from typing import Any
 
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, Stage, Status
-from seo_pipeline.ledger import controls, counts, history, pages, plans, queue
-from seo_pipeline.ledger.counts import Tally
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.operations.describing import brief
+from seo_pipeline.ledger.catalog import pages, plans
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.queue import claims, counts
+from seo_pipeline.ledger.queue.counts import Tally
+from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations.phrases import brief
 from seo_pipeline.operations.status import EXAMPLES
 from seo_pipeline.stages import sitemap
 from seo_pipeline.stages.deploy import deployer
-from seo_pipeline.stages.public.foundation import was_emptied
+from seo_pipeline.stages.publish.foundation import was_emptied
 from seo_pipeline.stages.worker import Worker
 
 _NEEDS_ATTENTION = (*BROKEN, Status.READY_FOR_REVIEW, Status.PENDING)
@@ -22,7 +25,7 @@ _NEEDS_ATTENTION = (*BROKEN, Status.READY_FOR_REVIEW, Status.PENDING)
 def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[str, int]:
     """The keys of a scope's partitions that have work now or shortly, each with its amount."""
     partitions = pages.all_partitions(tx)
-    amounts = queue.outstanding(tx, [stage for stage in stages if stage in PAGE_STAGES], scope)
+    amounts = claims.outstanding(tx, [stage for stage in stages if stage in PAGE_STAGES], scope)
     if Stage.SITEMAP in stages and scope.partition_ids != frozenset():
         shards = sitemap.behind(tx, scope)
         for partition in partitions:
@@ -35,7 +38,7 @@ def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> d
 
 def urgency(tx: Transaction, stage: Stage) -> dict[str, tuple[int, bool]]:
     """By partition key, a rank for its claimable work. Higher goes first."""
-    found = queue.urgency(tx, stage)
+    found = claims.urgency(tx, stage)
     return {one.key: found[one.id] for one in pages.all_partitions(tx) if one.id in found}
 
 
@@ -44,8 +47,10 @@ def reasons(
 ) -> dict[str, str]:
     """Why a few pages in each of these statuses are there, by page."""
     mode = controls.mode(tx)
-    filters = (history.JobFilter([status], partition_ids=partition_ids) for status in statuses)
-    found = (brief(one, mode) for which in filters for one in history.records(tx, which, EXAMPLES))
+    filters = (job_records.JobFilter([status], partition_ids=partition_ids) for status in statuses)
+    found = (
+        brief(one, mode) for which in filters for one in job_records.records(tx, which, EXAMPLES)
+    )
     return {one["page"]: one["reason"] for one in found}
 
 

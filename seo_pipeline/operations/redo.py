@@ -2,12 +2,14 @@
 
 from enum import StrEnum
 
+from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Publication
-from seo_pipeline.ledger import jobs, pages, publications, sections
-from seo_pipeline.ledger.jobs import NewJob
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.stages.batches import chunks
+from seo_pipeline.ledger.catalog import pages, sections
+from seo_pipeline.ledger.outputs import publications
+from seo_pipeline.ledger.queue import jobs
+from seo_pipeline.ledger.queue.jobs import NewJob
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.worker import Worker
 
 

@@ -9,33 +9,25 @@ from typing import Any
 import orjson
 
 from seo_pipeline.config.values import suggest
+from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Content, Finding
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.hashing import digest
 from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger import (
-    controls,
-    drift,
-    eligibility,
-    history,
-    jobs,
-    pages,
-    publications,
-    queue,
-    reviews,
-    revisions,
-    sections,
-)
-from seo_pipeline.ledger.reviews import Edit, Verdict
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.operations.describing import brief, timestamp
+from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
+from seo_pipeline.ledger.catalog.reviews import Edit, Verdict
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.outputs import drift, publications
+from seo_pipeline.ledger.queue import claims, eligibility, jobs
 from seo_pipeline.operations.explain import source_of
-from seo_pipeline.operations.queueing import Decided
-from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.draft.editing import SECTION, TEXT_FIELDS, edited_sections
+from seo_pipeline.operations.phrases import brief, timestamp
+from seo_pipeline.operations.queue import Decided
+from seo_pipeline.stages.draft.edit_overlay import SECTION, TEXT_FIELDS, edited_sections
 from seo_pipeline.stages.payload import stored_rows
-from seo_pipeline.stages.validate import judging
+from seo_pipeline.stages.validate import commit
 from seo_pipeline.stages.worker import Worker
 
 Targets = Mapping[int, int | None]
@@ -83,7 +75,7 @@ def flagged_by(tx: Transaction, check: str | None, seen: float = math.inf) -> Ta
 
 def show(tx: Transaction, page: Page) -> dict[str, Any]:
     """The page's newest revision, beside its row, its findings and what is published."""
-    record = history.latest_record(tx, page.id)
+    record = job_records.latest_record(tx, page.id)
     live = publications.of(tx, [page.id]).get(page.id)
     live_id = live.revision_id if live else None
     revision_id = record.revision_id or live_id
@@ -140,8 +132,8 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Decided:
         conflicts = [job for job in batch if job.stage == Stage.PUBLISH]
         others = [job for job in batch if job.stage != Stage.PUBLISH]
         drift.flag(tx, conflicts, in_conflict=False)
-        queue.advance(tx, conflicts, Stage.PUBLISH, overwrite=True)
-        queue.advance(tx, others, Stage.PUBLISH, validated_at=tx.now)
+        claims.advance(tx, conflicts, Stage.PUBLISH, overwrite=True)
+        claims.advance(tx, others, Stage.PUBLISH, validated_at=tx.now)
 
     return _decide(worker, targets, why_not, act)
 
@@ -153,7 +145,7 @@ def reject(worker: Worker, targets: Targets, reason: str) -> Decided:
 
     def act(tx: Transaction, batch: Sequence[Job]) -> None:
         if batch:
-            judging.reject(tx, batch, _give_verdicts(tx, batch, False, reason)[0])
+            commit.reject(tx, batch, _give_verdicts(tx, batch, False, reason)[0])
             eligibility.wake(tx, [job.page_id for job in batch])
 
     return _decide(worker, targets, _not_in_review, act)

@@ -9,33 +9,27 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from seo_pipeline.config.values import parse_duration
+from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger import (
-    controls,
-    deploys,
-    history,
-    jobs,
-    objects,
-    pages,
-    publications,
-    revisions,
-    trail,
-)
-from seo_pipeline.ledger.history import JobFilter
-from seo_pipeline.ledger.jobs import NewJob
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.operations.describing import brief
-from seo_pipeline.operations.queueing import Decided
+from seo_pipeline.ledger.catalog import pages, revisions
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import job_records, trail
+from seo_pipeline.ledger.history.job_records import JobFilter
+from seo_pipeline.ledger.outputs import deploys, objects, publications
+from seo_pipeline.ledger.queue import jobs
+from seo_pipeline.ledger.queue.jobs import NewJob
+from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations.phrases import brief
+from seo_pipeline.operations.queue import Decided
 from seo_pipeline.operations.status import EXAMPLES, describe_deploy
-from seo_pipeline.stages.batches import chunks
 from seo_pipeline.stages.deploy.deployer import deploy
-from seo_pipeline.stages.running import run_stage
+from seo_pipeline.stages.runner import run_stage
 from seo_pipeline.stages.worker import Worker
 
-Wanted = Mapping[int, int | None]
+TargetRevisions = Mapping[int, int | None]
 """The revision that each page should have, by id; None for a page that should be down."""
 
 _BATCH = 2000
@@ -52,7 +46,7 @@ class Restored:
     error: str | None = None
 
 
-def previous_revision(tx: Transaction, page: Page) -> Wanted:
+def previous_revision(tx: Transaction, page: Page) -> TargetRevisions:
     """What was published before the current content first was, so each rollback goes further."""
     steps = trail.of_pages(tx, [page.id]).get(page.id, [])
     hashes = revisions.hashes(tx, [step.revision_id for step in steps])
@@ -69,14 +63,14 @@ def previous_revision(tx: Transaction, page: Page) -> Wanted:
     raise InputError(f"{page.name} has no earlier revision; `unpublish` takes it down")
 
 
-def before_deploy(tx: Transaction, deploy_id: str) -> Wanted | None:
+def before_deploy(tx: Transaction, deploy_id: str) -> TargetRevisions | None:
     """None if the deploy is not this site's."""
     if deploy_id not in {one.id for one in deploys.recent(tx)}:
         return None
     return {page_id: before for page_id, before, _ in deploys.changes_of(tx, deploy_id).pages}
 
 
-def as_of(tx: Transaction, time: str) -> Wanted:
+def as_of(tx: Transaction, time: str) -> TargetRevisions:
     return trail.revisions_at(tx, _moment(tx, time))
 
 
@@ -93,7 +87,9 @@ def _moment(tx: Transaction, text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(tx.config.timezone)).timestamp()
 
 
-def taken_down(tx: Transaction, chosen: Collection[Page], *, with_children: bool) -> Wanted:
+def taken_down(
+    tx: Transaction, chosen: Collection[Page], *, with_children: bool
+) -> TargetRevisions:
     page_ids = {page.id for page in chosen}
     below = publications.descendants(tx, page_ids) - page_ids
     if below and not with_children:
@@ -104,7 +100,7 @@ def taken_down(tx: Transaction, chosen: Collection[Page], *, with_children: bool
     return dict.fromkeys(page_ids | below)
 
 
-def restore(worker: Worker, wanted: Wanted, cause: str) -> Restored:
+def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
     """Pin pages to these revisions, publish them and deploy. No model is called."""
     worker.urgent = True
     result, queued = Restored(), []
@@ -129,7 +125,7 @@ def restore(worker: Worker, wanted: Wanted, cause: str) -> Restored:
         deployed.failure,
     )
     with worker.read() as tx:
-        left = history.records(
+        left = job_records.records(
             tx, JobFilter(set(Status) - {Status.SUCCEEDED}, page_ids=queued), None
         )
         result.unfinished = [brief(record, controls.mode(tx)) for record in left[:EXAMPLES]]
@@ -139,7 +135,9 @@ def restore(worker: Worker, wanted: Wanted, cause: str) -> Restored:
     return result
 
 
-def _obstacles(tx: Transaction, planned: Collection[Page], wanted: Wanted) -> dict[int, str]:
+def _obstacles(
+    tx: Transaction, planned: Collection[Page], wanted: TargetRevisions
+) -> dict[int, str]:
     kept = revisions.hashes(tx, [wanted[page.id] for page in planned])
     paths = [page.path for page in planned if page.removed and page.path]
     owners, written = pages.ids_at(tx, paths), objects.at(tx, paths)

@@ -5,27 +5,18 @@ from dataclasses import asdict
 from typing import Any
 
 from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, RUNNABLE, Status, Wait
-from seo_pipeline.ledger import (
-    alerts,
-    audits,
-    controls,
-    counts,
-    deploys,
-    flow,
-    history,
-    plans,
-    pressure,
-    publications,
-    queue,
-    unwritten,
-)
-from seo_pipeline.ledger.controls import Mode
-from seo_pipeline.ledger.counts import Tally
-from seo_pipeline.ledger.deploys import Deploy
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.operations.describing import brief, canary_note, timestamp
-from seo_pipeline.operations.numbers import numbers
-from seo_pipeline.operations.spending import model_status
+from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.ledger.control import alerts, controls, pressure
+from seo_pipeline.ledger.control.controls import Mode
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.outputs import audits, deploys, failed_writes, publications
+from seo_pipeline.ledger.outputs.deploys import Deploy
+from seo_pipeline.ledger.queue import claims, counts, flow
+from seo_pipeline.ledger.queue.counts import Tally
+from seo_pipeline.operations.metrics import numbers
+from seo_pipeline.operations.phrases import brief, canary_note, timestamp
+from seo_pipeline.operations.spend import model_status
 from seo_pipeline.operations.workspace import Workspace
 
 EXAMPLES = 5
@@ -68,7 +59,7 @@ def _control(tx: Transaction) -> dict[str, Any] | None:
 
 def _backpressure(tx: Transaction) -> dict[str, Any]:
     state = pressure.current(tx)
-    changes = history.of_site(tx, pressure.EVENTS, EXAMPLES)
+    changes = job_records.of_site(tx, pressure.EVENTS, EXAMPLES)
     return {
         "speed": pressure.speed(tx),
         "strain": state.strain,
@@ -91,7 +82,7 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         brief(record, mode)
         for status in (*sorted(BROKEN), Status.READY_FOR_REVIEW, Status.PENDING)
         if jobs[status]
-        for record in history.records(tx, history.JobFilter([status]), EXAMPLES)
+        for record in job_records.records(tx, job_records.JobFilter([status]), EXAMPLES)
     ]
     return {
         "mode": mode,
@@ -112,11 +103,11 @@ def site_status(tx: Transaction) -> dict[str, Any]:
         "models": model_status(tx),
         "numbers": numbers(tx),
         "examples": examples,
-        "jobs_of_a_newer_version": queue.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
+        "jobs_of_a_newer_version": claims.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
         "awaiting_deploy": waiting.pages,
         "last_deploy": next(map(describe_deploy, deploys.recent(tx, 1)), None),
         "last_audit": _last_audit(tx),
-        "files_not_written": unwritten.causes(tx, EXAMPLES),
+        "files_not_written": failed_writes.causes(tx, EXAMPLES),
         "undelivered_alerts": alerts.errors(tx),
     }
 

@@ -11,9 +11,9 @@ from seo_pipeline.config.values import suggest
 from seo_pipeline.content import urls
 from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger import pages
-from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.worker import Worker
 
 

@@ -22,9 +22,10 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import canary, history, pages
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.operations.status import describe_deploy
@@ -32,8 +33,9 @@ from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.resources import ProjectResource, Selection
 from seo_pipeline.orchestration.upstream import asset_of
+from seo_pipeline.policy import canary
 from seo_pipeline.stages.deploy.deployer import deploy
-from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
+from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
 
 T = TypeVar("T")
@@ -156,7 +158,7 @@ def _redo_once(
         raise InputError(f"redo must be one of {', '.join(Redo)}, not {what!r}")
     asker = context.run.tags.get(names.BACKFILL_TAG, context.run.run_id)
     with worker.read() as tx:
-        earlier = [one.detail for one in history.of_site(tx, ["redo"], _REDOS_REMEMBERED)]
+        earlier = [one.detail for one in job_records.of_site(tx, ["redo"], _REDOS_REMEMBERED)]
         done = {key for one in earlier if one.get("asker") == asker for key in one["partitions"]}
         left = set(keys) - done
         ids = frozenset(one.id for one in pages.all_partitions(tx) if one.key in left)
@@ -187,11 +189,11 @@ def outlasting_pauses(context: AssetExecutionContext, worker: Worker, action: Ca
                 context.log.info(f"Waiting: {said}")
         time.sleep(_PAUSE_POLL)
         with worker.read() as tx:
-            flying = canary.flying(tx)
-        if flying:  # this run may hold the place in the queue, or the worker, that the canary needs
+            active = canary.active(tx)
+        if active:  # this run may hold the place in the queue, or the worker, that the canary needs
             with suppress(Paused):
-                for stage in (Stage.DRAFT, Stage.VALIDATE) if flying.canary_pages else ():
-                    run_stage(worker, stage, Scope.of_pages(flying.canary_pages))
+                for stage in (Stage.DRAFT, Stage.VALIDATE) if active.canary_pages else ():
+                    run_stage(worker, stage, Scope.of_pages(active.canary_pages))
                 run_stage(worker, Stage.PUBLISH, Scope())
 
 

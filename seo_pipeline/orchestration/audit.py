@@ -29,7 +29,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.heartbeat import open_ledger
 from seo_pipeline.orchestration.resources import ProjectResource
-from seo_pipeline.stages.audit.auditing import audit
+from seo_pipeline.stages.audit.auditor import audit
 
 _CHECK = "no_findings"
 _EXAMPLES = 50

@@ -14,8 +14,8 @@ from dagster import (
 )
 
 from seo_pipeline.domain.jobs import BROKEN, Stage, Status
-from seo_pipeline.ledger import counts
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations import progress
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.resources import ProjectResource

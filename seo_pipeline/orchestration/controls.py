@@ -4,7 +4,7 @@ from dagster import Config, Failure, JobDefinition, OpExecutionContext
 from pydantic import Field
 
 from seo_pipeline.config.values import parse_duration
-from seo_pipeline.operations import pausing, planning
+from seo_pipeline.operations import pauses, plan_preview
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.jobs import one_op_job
 from seo_pipeline.orchestration.resources import ProjectResource, register_partitions
@@ -31,7 +31,7 @@ class Resume(Decision):
 def pause(context: OpExecutionContext, config: Pause, seo_project: ProjectResource) -> None:
     """Stop new work. Succeeds once nothing public can change."""
     with seo_project.open(config.site, to_pause=True) as workspace:
-        report = pausing.pause(
+        report = pauses.pause(
             workspace,
             config.by,
             config.reason,
@@ -52,7 +52,7 @@ def resume(context: OpExecutionContext, config: Resume, seo_project: ProjectReso
     except ValueError as error:
         raise Failure(f"ramp: {error}") from None
     with seo_project.open(config.site) as workspace:
-        report = pausing.resume(
+        report = pauses.resume(
             workspace,
             config.by,
             config.reason,
@@ -73,14 +73,16 @@ def resume(context: OpExecutionContext, config: Resume, seo_project: ProjectReso
 def confirm(context: OpExecutionContext, config: Decision, seo_project: ProjectResource) -> None:
     """Release the plan that the change guard is holding, and only that one."""
     with seo_project.open(config.site) as workspace:
-        sites = planning.confirm(workspace, config.by, context.run.run_id)
+        sites = plan_preview.confirm(workspace, config.by, context.run.run_id)
         for name in sites:
             register_partitions(context.instance, workspace.worker(workspace.project.sites[name]))
     context.add_output_metadata({"sites": sites})
     if not sites:
         context.log.info("No plan is held.")
-    if still_held := [name for name, site in sites.items() if site["held_because"]]:
-        raise Failure(f"nothing released: the files of {', '.join(still_held)} have changed since")
+    if still_leased := [name for name, site in sites.items() if site["held_because"]]:
+        raise Failure(
+            f"nothing released: the files of {', '.join(still_leased)} have changed since"
+        )
 
 
 def control_jobs() -> list[JobDefinition]:

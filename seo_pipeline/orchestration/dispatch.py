@@ -8,15 +8,16 @@ from itertools import groupby
 from dagster import RunRequest
 
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import canary, pressure
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.control import pressure
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
 from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
 from seo_pipeline.orchestration.runs import SiteRuns, partitions_of
-from seo_pipeline.orchestration.stretches import IDLE_PARTITIONS_PER_RUN, stretches
+from seo_pipeline.policy import canary
 from seo_pipeline.stages import pacing
-from seo_pipeline.stages.running import PARTITIONED_STAGES
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 PAGES_PER_RUN = 5000
 """Unless one partition has more."""
@@ -109,7 +110,7 @@ def _in_hand(
     younger: float = float("inf"),
 ) -> set[str]:
     # A backfill's runs wait for a canary, whose pages may be among those they have yet to reach.
-    but_backfills = bool(canary.flying(tx))
+    but_backfills = bool(canary.active(tx))
     return {
         key
         for one in runs.at(stage)
@@ -131,7 +132,9 @@ def _ranges(ordered: Sequence[str], busy: Mapping[str, int], taken: set[str]) ->
         keys
         for is_taken, part in groupby(ordered, taken.__contains__)
         if not is_taken
-        for keys in stretches(list(part), amounts, gap=IDLE_PARTITIONS_PER_RUN, most=PAGES_PER_RUN)
+        for keys in partition_ranges(
+            list(part), amounts, gap=IDLE_PARTITIONS_PER_RUN, most=PAGES_PER_RUN
+        )
     ]
 
 

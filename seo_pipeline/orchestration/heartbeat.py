@@ -10,9 +10,9 @@ from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunsFilter
 
 from seo_pipeline.config.project import Project
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import leases
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
-from seo_pipeline.ledger.leases import Keeper
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.leases import LeaseKeeper
+from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
 from seo_pipeline.orchestration import names
 
 _TERM = 60.0
@@ -32,7 +32,7 @@ def open_ledger(directory: Path) -> Ledger:
 
 @contextmanager
 def beating(ledger: Ledger, run_id: str) -> Iterator[None]:
-    keeper = Keeper(ledger)
+    keeper = LeaseKeeper(ledger)
     # A name for each holder, since an executor may give each step a process of its own.
     lease = keeper.take([f"{_PREFIX}{run_id}:{secrets.token_hex(4)}"], _TERM, run_id)
     assert lease

@@ -15,7 +15,7 @@ from dagster import (
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
-from seo_pipeline.stages.running import PARTITIONED_STAGES
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 
 def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> JobDefinition:

@@ -11,8 +11,8 @@ from pydantic import Field
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.garbage import collecting_rarely
-from seo_pipeline.ledger import pages
-from seo_pipeline.operations.salvaging import open_salvaged
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.operations.last_plan import open_with_last_plans
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.heartbeat import heartbeat
@@ -28,7 +28,7 @@ class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
     @contextmanager
     def open(self, site: str | None = None, *, to_pause: bool = False) -> Iterator[Workspace]:
         """Faults that are the user's to mend leave it as a `Failure` that says only the cause."""
-        opening = open_salvaged if to_pause else open_workspace
+        opening = open_with_last_plans if to_pause else open_workspace
         try:
             with collecting_rarely(), opening(Path(self.directory), site, create=True) as workspace:
                 yield workspace
@@ -60,7 +60,7 @@ def register_partitions(instance: DagsterInstance, worker: Worker) -> list[str]:
     known = set(registered)
     if missing := [key for key in planned if key not in known]:
         # Under a lease, since two that add the same key at once collide in Dagster's storage.
-        with worker.holding([f"{worker.site_name}:partitions"], worker.lease_term()):
+        with worker.lease_any([f"{worker.site_name}:partitions"], worker.lease_term()):
             instance.add_dynamic_partitions(name, missing)
         return list(instance.get_dynamic_partitions(name))
     return registered

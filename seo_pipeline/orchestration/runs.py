@@ -6,10 +6,10 @@ from itertools import takewhile
 
 from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunRecord, RunsFilter
 
-from seo_pipeline.config.operating import Backoff
+from seo_pipeline.config.queue import Backoff
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
-from seo_pipeline.stages.running import PARTITIONED_STAGES
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 _ENDED = [DagsterRunStatus.SUCCESS, DagsterRunStatus.FAILURE, DagsterRunStatus.CANCELED]
 _REMEMBERED = 20

@@ -18,12 +18,14 @@ from dagster import (
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.ledger import deploys, leases, plans
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import deploys
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
-from seo_pipeline.operations.watching import Watch
+from seo_pipeline.operations.file_watch import Watch
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.orchestration import checks, dispatch, heartbeat, names
 from seo_pipeline.orchestration.resources import register_partitions
@@ -33,7 +35,7 @@ from seo_pipeline.stages import alerts
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import require_open
 from seo_pipeline.stages.plan import planner
-from seo_pipeline.stages.running import PARTITIONED_STAGES
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
 from seo_pipeline.stages.worker import Worker
 
 _EVERY_TICK = 2

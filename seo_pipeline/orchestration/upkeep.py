@@ -15,8 +15,8 @@ from dagster import (
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations import refreshing, watching
-from seo_pipeline.operations.pruning import prune_if_due
+from seo_pipeline.operations import file_watch, stale_sections
+from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.heartbeat import open_ledger
 from seo_pipeline.orchestration.jobs import one_op_job
@@ -36,7 +36,7 @@ def upkeep_jobs(site: str) -> list[JobDefinition]:
             try:
                 # Writing may have begun again while this run was starting.
                 stamp = run.tags.get(names.FILES_TAG)
-                if not watching.await_quiet(worker.project, worker.site, stamp, _AWAIT_QUIET):
+                if not file_watch.await_quiet(worker.project, worker.site, stamp, _AWAIT_QUIET):
                     raise Failure("the site's files are still being written")
                 summary = planner.plan(worker).summary
             except InputError as error:
@@ -52,7 +52,7 @@ def upkeep_jobs(site: str) -> list[JobDefinition]:
         """Queue the pages that are older than their type's `refresh_after`."""
         with seo_project.open(site) as workspace:
             worker = workspace.worker(workspace.sites[0], context.run.run_id)
-            context.add_output_metadata({"queued": refreshing.refresh(worker)})
+            context.add_output_metadata({"queued": stale_sections.refresh(worker)})
             prune_if_due(worker)
 
     def alert(context: OpExecutionContext, seo_project: ProjectResource) -> None:
@@ -83,7 +83,7 @@ def schedules(directory: Path, site: Site) -> list[ScheduleDefinition]:
         with open_ledger(directory) as ledger:
             if name in ledger.site_names():
                 with ledger.read(name) as tx:
-                    if refreshing.any_stale(tx):
+                    if stale_sections.any_stale(tx):
                         return RunRequest()
         return SkipReason("No page is older than its type's refresh_after.")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.text import read_bytes
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.hashing import digest
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.delimited import DelimitedTable
 from seo_pipeline.sources.headers import Names

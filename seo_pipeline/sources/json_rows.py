@@ -10,7 +10,7 @@ from seo_pipeline.config.text import decode
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names, column_positions
-from seo_pipeline.sources.held import HeldTable
+from seo_pipeline.sources.in_memory import HeldTable
 from seo_pipeline.sources.native import as_text
 from seo_pipeline.sources.table import Table
 

@@ -11,11 +11,11 @@ from urllib.parse import quote
 import sqlalchemy as sa
 
 from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.hashing import digest
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names, column_positions
-from seo_pipeline.sources.held import HeldTable
+from seo_pipeline.sources.in_memory import HeldTable
 from seo_pipeline.sources.native import as_text
 from seo_pipeline.sources.table import Table
 

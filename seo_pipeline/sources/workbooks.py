@@ -23,7 +23,7 @@ from seo_pipeline.sources.headers import (
     fold,
     matches,
 )
-from seo_pipeline.sources.held import HeldTable
+from seo_pipeline.sources.in_memory import HeldTable
 from seo_pipeline.sources.native import NativeNumber, as_text
 from seo_pipeline.sources.table import Table
 from seo_pipeline.sources.xlsx_details import RowDetails, column_number, sheet_details

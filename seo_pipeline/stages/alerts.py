@@ -8,10 +8,11 @@ from typing import Any
 from seo_pipeline.destinations import hooks
 from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.domain.failures import backoff
-from seo_pipeline.ledger import alerts, pages
-from seo_pipeline.ledger.alerts import Alert, Queue
-from seo_pipeline.ledger.leases import Lease, LeaseLost
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.control import alerts
+from seo_pipeline.ledger.control.alerts import Alert, Queue
+from seo_pipeline.ledger.control.leases import Lease, LeaseLost
+from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.worker import Worker
 
 log = logging.getLogger(__name__)

@@ -7,16 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import ClassVar, NamedTuple, TypeVar
 
+from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
 from seo_pipeline.domain.jobs import Job, Stage
-from seo_pipeline.ledger import admission, controls, deadlocks, leases, queue, statistics
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.database import LedgerUnavailable
-from seo_pipeline.ledger.leases import Lease, LeaseLost
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.ledger.transaction import Snapshot, Transaction
+from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.control.leases import Lease, LeaseLost
+from seo_pipeline.ledger.db import statistics
+from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import backlog, claims, deadlocks
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages import pacing
 from seo_pipeline.stages.worker import POLL, Worker
 
@@ -83,7 +86,7 @@ def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
     tries = 0
     while True:
         try:
-            return worker.patiently(attempt)
+            return worker.retry_on_outage(attempt)
         except LeaseLost as error:
             log.warning("%s; starting over", error)
         except DestinationError as error:
@@ -92,7 +95,7 @@ def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
                 raise
             log.warning("%s; trying again", error)
             rules = worker.site.config.queue.backoff
-            time.sleep(min(backoff(tries, rules.first, rules.max), queue.SHORT_RETRY))
+            time.sleep(min(backoff(tries, rules.first, rules.max), claims.SHORT_RETRY))
 
 
 def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
@@ -105,7 +108,7 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
     def drain(lease: Lease) -> None:
         nonlocal taken
         with worker.read() as tx:
-            widened = admission.with_prerequisites(tx, scope)
+            widened = backlog.with_prerequisites(tx, scope)
         handler = handler_type(worker, lease)
         while _more_to_do(worker, handler.stage, widened):
             owed = 0.0
@@ -128,7 +131,7 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
 def _account_for_the_rest(worker: Worker) -> None:
     """Say why jobs are left that no later step of this program will take."""
     with worker.read() as tx:
-        too_new, unrecorded = queue.too_new(tx), deadlocks.unrecorded(tx)
+        too_new, unrecorded = claims.too_new(tx), deadlocks.unrecorded(tx)
     if too_new:
         log.warning("%d jobs are left alone: a newer seo-pipeline wrote them; upgrade", too_new)
     if unrecorded:
@@ -143,10 +146,10 @@ def _more_to_do(worker: Worker, stage: Stage, scope: Scope) -> bool:
         with worker.read() as tx:
             require_open(tx)
             if tx.urgent or not tx.site.half_planned:
-                if queue.claimable(tx, stage, scope):
+                if claims.claimable(tx, stage, scope):
                     return True
-                if not queue.expected_soon(tx, stage, scope):
-                    if queue.behind_canary(tx, stage, scope):
+                if not claims.expected_soon(tx, stage, scope):
+                    if claims.behind_canary(tx, stage, scope):
                         raise Paused("its pages wait for the canary to pass")
                     return False
         time.sleep(POLL)
@@ -165,7 +168,7 @@ def _claim(worker: Worker, handler: Handler, scope: Scope) -> _Claimed | None:
             return None
         speed = pacing.step_speed(tx, handler.stage)
         size = pacing.scaled(handler.next_batch_size(), speed)
-        batch = queue.claim(tx, handler.lease, handler.stage, scope, size)
+        batch = claims.claim(tx, handler.lease, handler.stage, scope, size)
         return _Claimed(batch, tx.snapshot, speed) if batch else None
 
 
@@ -180,12 +183,12 @@ def _handing_back(worker: Worker, lease: Lease) -> Iterator[None]:
 
         def hand_back() -> None:
             with worker.write(actor=lease.token) as tx:
-                queue.hand_back(tx, lease, why, cause)
+                claims.hand_back(tx, lease, why, cause)
 
         # Anything else is unforeseen. Left to the rescuer, it counts as a crash, so that the
         # page that causes it is found and set aside.
         foreseen = (Paused, LeaseLost, LedgerUnavailable, DestinationError)
         if isinstance(error, foreseen) or not isinstance(error, Exception | SystemExit):
             with suppress(LedgerUnavailable):
-                worker.patiently(hand_back)
+                worker.retry_on_outage(hand_back)
         raise

@@ -3,8 +3,9 @@
 import math
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.ledger import canary, leases, pressure
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.control import leases, pressure
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.policy import canary
 
 _BACKED_UP_SPEED = 0.5
 _LONGEST_REST = 10.0
@@ -12,7 +13,7 @@ _LONGEST_REST = 10.0
 
 def reason_to_delay(tx: Transaction, stage: Stage) -> str | None:
     """Why no further run of this stage should start yet."""
-    if canary.flying(tx):  # the backlog cannot drain until the canary's pages have come through
+    if canary.active(tx):  # the backlog cannot drain until the canary's pages have come through
         return None
     return pressure.current(tx).backed_up.get(stage)
 

@@ -4,14 +4,15 @@ from collections.abc import Collection
 
 from seo_pipeline.content import site_files
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import marks, objects, pages, publications
-from seo_pipeline.ledger.marks import Mark
-from seo_pipeline.ledger.objects import HOME, INDEX, ROBOTS, SHARD
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import dirty, objects, publications
+from seo_pipeline.ledger.outputs.dirty import Mark
+from seo_pipeline.ledger.outputs.objects import HOME, INDEX, ROBOTS, SHARD
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.loop import in_slot, require_open
-from seo_pipeline.stages.public.opening import public_site
-from seo_pipeline.stages.public.site import PublicSite
+from seo_pipeline.stages.publish.session import open_site_writer
+from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
 
 HOME_SHARD = "home.page"  # no partition's shard is named like this
@@ -19,7 +20,7 @@ HOME_SHARD = "home.page"  # no partition's shard is named like this
 
 def behind(tx: Transaction, scope: Scope) -> set[str]:
     """The shards of a scope that no longer match their pages."""
-    marked = set(marks.names(tx, Mark.SHARD))
+    marked = set(dirty.names(tx, Mark.SHARD))
     if scope.partition_ids is None:
         return marked
     of_pages = {page.partition_id for page in pages.by_id(tx, scope.page_ids).values()}
@@ -34,7 +35,7 @@ def update_sitemaps(worker: Worker, scope: Scope) -> int:
             return 0
 
     def update(_slot: object) -> int:
-        with public_site(worker) as public:
+        with open_site_writer(worker) as public:
             with public.read() as tx:
                 shards = behind(tx, scope)
             write_sitemaps(public, shards)
@@ -43,7 +44,7 @@ def update_sitemaps(worker: Worker, scope: Scope) -> int:
     return in_slot(worker, Stage.SITEMAP, update)
 
 
-def write_sitemaps(public: PublicSite, shards: Collection[str]) -> None:
+def write_sitemaps(public: SiteWriter, shards: Collection[str]) -> None:
     """What cannot be written stays marked, for the next deploy."""
     config, address = public.config, public.address
     done = []
@@ -53,17 +54,17 @@ def write_sitemaps(public: PublicSite, shards: Collection[str]) -> None:
         if public.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
             done.append(name)
     with public.read() as tx:
-        has_home = config.home and any(one.path == "/" for one in objects.held_files(tx, HOME))
+        has_home = config.home and any(one.path == "/" for one in objects.site_files_of(tx, HOME))
     home = [("/", 0.0)] if has_home and config.sitemap else []
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
     whole = public.store_set(SHARD + HOME_SHARD, home_shard)
     with public.read() as tx:
-        paths = sorted(shard.path for shard in objects.held_files(tx, SHARD))
+        paths = sorted(shard.path for shard in objects.site_files_of(tx, SHARD))
     index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []
     whole &= public.store_set(INDEX, index)
     robots = [("/robots.txt", site_files.robots(address, bool(index)))] if config.robots else []
     whole &= public.store_set(ROBOTS, robots)
     with public.write() as tx:
-        marks.clear(tx, Mark.SHARD, done)
+        dirty.clear(tx, Mark.SHARD, done)
         if not whole:
-            marks.add(tx, Mark.SITE_FILES)
+            dirty.add(tx, Mark.SITE_FILES)

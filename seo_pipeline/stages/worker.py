@@ -11,10 +11,12 @@ from typing import TypeVar
 from seo_pipeline.config.caps import stage_caps
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import admission, budgets, canary, eligibility, leases, pressure, queue
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
-from seo_pipeline.ledger.leases import Keeper, Lease
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.control import budgets, leases, pressure
+from seo_pipeline.ledger.control.leases import Lease, LeaseKeeper
+from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import backlog, claims, eligibility
+from seo_pipeline.policy import canary
 from seo_pipeline.stages.pacing import scaled
 
 log = logging.getLogger(__name__)
@@ -45,7 +47,7 @@ class Worker:
         self.urgent = False
         self.spent: dict[int, Counter[str]] = defaultdict(Counter)
         """Model calls, tokens and cost, by partition."""
-        self.keeper = Keeper(ledger)
+        self.keeper = LeaseKeeper(ledger)
         self._outage_began: float | None = None
 
     @contextmanager
@@ -67,7 +69,7 @@ class Worker:
         self._outage_began = None
 
     @contextmanager
-    def holding(
+    def lease_any(
         self, names: list[str], term: float, waiting: Callable[[], None] = lambda: None
     ) -> Iterator[Lease]:
         """Wait for any one of these leases, and keep it renewed."""
@@ -78,7 +80,7 @@ class Worker:
             yield lease
         finally:
             with suppress(LedgerUnavailable):
-                self.patiently(lambda: self.keeper.release(lease))
+                self.retry_on_outage(lambda: self.keeper.release(lease))
 
     def slot(self, stage: Stage, waiting: Callable[[], None]) -> AbstractContextManager[Lease]:
         """One of the stage's slots, which all runs and sites of the project share."""
@@ -95,7 +97,7 @@ class Worker:
             names[:] = allowed()
 
         names = allowed()
-        return self.holding(names, self.lease_term(), look_again)
+        return self.lease_any(names, self.lease_term(), look_again)
 
     @cached_property
     def caps(self) -> dict[str, int]:
@@ -105,7 +107,7 @@ class Worker:
         with self.read() as tx:
             return tx.config.queue.lease
 
-    def patiently(self, action: Callable[[], T]) -> T:
+    def retry_on_outage(self, action: Callable[[], T]) -> T:
         """Repeat an action that is safe to repeat, through a short outage of the ledger."""
         while True:
             try:
@@ -121,9 +123,9 @@ class Worker:
     def tidy(self, *, admit: bool = True) -> None:
         """Rescue abandoned jobs, free those whose wait is over, and adjust the site's speed."""
         with self.read() as tx:
-            abandoned, due = queue.abandoned(tx), eligibility.any_due(tx)
+            abandoned, due = claims.abandoned(tx), eligibility.any_due(tx)
             rationed = admit and tx.config.publishing.max_new_pages_per_day is not None
-            pressed, has_canary = pressure.is_due(tx), canary.flying(tx)
+            pressed, has_canary = pressure.is_due(tx), canary.active(tx)
             model_is_back = tx.config.models and budgets.to_wake(tx)
         if model_is_back:
             with self.write() as tx:
@@ -131,10 +133,10 @@ class Worker:
             due = True
         if abandoned:
             with self.write() as tx:
-                queue.rescue(tx)
+                claims.rescue(tx)
         if rationed:
             with self.write() as tx:
-                admission.admit(tx)
+                backlog.admit(tx)
         while due or rationed:
             with self.write() as tx:
                 due, rationed = eligibility.promote(tx), False

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.content.stamp import is_stamped
-from seo_pipeline.domain.hashing import digest
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.jobs import BROKEN, OPEN
-from seo_pipeline.ledger import jobs, objects, publications, schema
+from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.outputs import objects, publications
+from seo_pipeline.ledger.queue import jobs
 
 _LINK = re.compile(r'(?:href="|<loc>|^/\S+ )(?:https://towns\.example)?(/[^"<# ]*)', re.MULTILINE)
 _EDITION = re.compile(r"Town (\d+) is at edition (\d+)\.")

@@ -3,12 +3,12 @@
 import pkgutil
 from functools import wraps
 
-_PUBLIC = "stages.public.site:PublicSite"
+_PUBLIC = "stages.publish.site_writer:SiteWriter"
 _DIRECTORY = "destinations.directory"
 
 # What is being written. A step of a write is named after its phase: "relink after rename".
 PHASES = {
-    "publish": ["stages.publish:Publisher._publish"],
+    "publish": ["stages.publish.publisher:Publisher._publish"],
     "relink": ["stages.deploy.completion:relink"],
     "sitemap": ["stages.deploy.completion:write_sitemaps", "stages.sitemap:write_sitemaps"],
     "redirect": ["stages.deploy.completion:_redirect"],
@@ -16,7 +16,7 @@ PHASES = {
 
 # Each function, with the points just before and just after it.
 _WRITE_STEPS = {
-    "stages.publish:wrap": (None, "before intent"),
+    "stages.publish.publisher:wrap": (None, "before intent"),
     f"{_PUBLIC}.intend": (None, "inside intent"),
     f"{_PUBLIC}.put": ("after intent", "before confirm"),
     f"{_DIRECTORY}:_Staging.write": (None, "before rename"),
@@ -25,10 +25,10 @@ _WRITE_STEPS = {
 }
 _OTHER_STEPS = {
     "stages.plan.planner:compare": (None, "plan after reading"),
-    "stages.plan.applying:_Writer._queue_changed": (None, "plan half written"),
+    "stages.plan.writer:_Writer._queue_changed": (None, "plan half written"),
     "stages.draft.drafter:Drafter.handle": ("draft in hand", None),
     "stages.validate.validator:Validator.handle": ("validate in hand", None),
-    "stages.publish:Publisher._publish": (None, "publish after confirm"),
+    "stages.publish.publisher:Publisher._publish": (None, "publish after confirm"),
     f"{_DIRECTORY}:DirectoryDestination.fence": ("before fence", "after fence"),
     "stages.deploy.completion:relink": ("before relink", "after relink"),
     "stages.deploy.completion:write_sitemaps": ("before sitemap", "after sitemap"),

@@ -8,9 +8,10 @@ from contextlib import ExitStack, suppress
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import IN_HAND, PAGE_STAGES
-from seo_pipeline.ledger import deploys, schema
-from seo_pipeline.ledger.database import LedgerUnavailable
+from seo_pipeline.domain.jobs import LEASED, PAGE_STAGES
+from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline_tests.chaos.crew import Crew
 from seo_pipeline_tests.chaos.guarantees import Inspector
@@ -18,7 +19,7 @@ from seo_pipeline_tests.chaos.orders import Orders
 from seo_pipeline_tests.chaos.points import POINTS
 from seo_pipeline_tests.chaos.source import CHANGES, LEASE, Source
 from seo_pipeline_tests.chaos.worker import KILL, STALL, is_planned
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 
 ANY_MOMENT, EVERYONE, SERVER = "any moment", "all workers", "database server"
 
@@ -190,7 +191,7 @@ class Storm:
             if self._changes_after[deployed] == _CHANGES_PER_DEPLOY:
                 return
             paths = dict(tx.rows(sa.select(page.key, live.path).where(page.id == live.page_id)))
-            in_hand = page.id == job.page_id, schema.IS_UNFINISHED, job.status.in_(sorted(IN_HAND))
+            in_hand = page.id == job.page_id, schema.IS_UNFINISHED, job.status.in_(sorted(LEASED))
             in_flight = set(tx.scalars(sa.select(page.key).where(*in_hand)))
         self.source.change(paths, in_flight)
         self._changes_after[deployed] += 1

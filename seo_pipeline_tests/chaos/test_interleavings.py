@@ -8,7 +8,7 @@ import pytest
 from seo_pipeline.destinations import directory
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline_tests.support import crawl
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.projects import TestProject
 
 

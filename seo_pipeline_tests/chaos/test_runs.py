@@ -8,28 +8,28 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import IN_HAND
-from seo_pipeline.ledger import schema
+from seo_pipeline.domain.jobs import LEASED
+from seo_pipeline.ledger.db import schema
 from seo_pipeline_tests.chaos import signalled
 from seo_pipeline_tests.support import crawl
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 
 PAGES = 15
 
 # In the order that a first run meets them.
 MOMENTS = {
     "making the ledger": "alembic.operations:Operations.create_index",
-    "planning": "seo_pipeline.ledger.jobs:enqueue",
+    "planning": "seo_pipeline.ledger.queue.jobs:enqueue",
     "making Dagster's tables": "sqlalchemy.sql.ddl:SchemaGenerator.visit_table@runs",
-    "making Dagster's instance": "seo_pipeline.orchestration.instance:_open",
+    "making Dagster's instance": "seo_pipeline.launcher.instance:_open",
     "drafting": "seo_pipeline.stages.payload:decode",
-    "validating": "seo_pipeline.stages.validate.examining:structure_findings",
-    "publishing": "seo_pipeline.stages.publish:wrap",
+    "validating": "seo_pipeline.stages.validate.compute:structure_findings",
+    "publishing": "seo_pipeline.stages.publish.publisher:wrap",
     "writing a file": "seo_pipeline.destinations.directory:_Staging.write",
-    "confirming": "seo_pipeline.stages.public.site:PublicSite.put",
+    "confirming": "seo_pipeline.stages.publish.site_writer:SiteWriter.put",
     "listing": "seo_pipeline.content.site_files:sitemap_index",
     "relinking": "seo_pipeline.stages.deploy.relink:wrap",
-    "deploying": "seo_pipeline.ledger.deploys:begin",
+    "deploying": "seo_pipeline.ledger.outputs.deploys:begin",
 }
 KILLS_IN_SHORT_FORM = ["making the ledger", "making Dagster's tables", "confirming"]
 
@@ -90,7 +90,7 @@ def test_sigterm_costs_nothing_and_leaves_nothing_in_hand(project, database_url,
         with closing(Driver(project.directory)) as driver, driver.read() as tx:
             jobs = tx.rows(sa.select(schema.jobs))
             assert {(job.attempts, job.crashes, job.lease) for job in jobs} == {(0, 0, None)}
-            assert not any(job.status in IN_HAND for job in jobs)
+            assert not any(job.status in LEASED for job in jobs)
             assert not tx.exists(schema.leases)
             assert tx.exists(schema.events, schema.events.c.kind == "handed_back")
     assert_next_run_finishes(project)

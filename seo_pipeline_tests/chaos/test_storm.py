@@ -9,7 +9,7 @@ from seo_pipeline_tests.chaos.points import POINTS
 from seo_pipeline_tests.chaos.source import make_project, put_table
 from seo_pipeline_tests.chaos.storm import Storm, kinds_of_fault
 from seo_pipeline_tests.support import crawl
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 
 
 @pytest.mark.timeout(1800)

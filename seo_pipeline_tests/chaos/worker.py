@@ -13,15 +13,15 @@ from contextlib import contextmanager
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.ledger import pages, plans
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
-from seo_pipeline.ledger.leases import LeaseLost
-from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.catalog import pages, plans
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.control.leases import LeaseLost
+from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import Handler
-from seo_pipeline.stages.plan import applying, inputs, planner
-from seo_pipeline.stages.running import PARTITIONED_STAGES, run_stage
+from seo_pipeline.stages.plan import inputs, planner, writer
+from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
 from seo_pipeline_tests.chaos import points
 from seo_pipeline_tests.chaos.orders import Orders
@@ -38,7 +38,7 @@ def main(directory, folder, environment, seed):
     os.dup2(os.open(folder / "workers.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
     logging.basicConfig(format="%(asctime)s %(process)d %(message)s")
     random.seed(seed)
-    Handler.batch_size = applying.CHUNK = BATCH
+    Handler.batch_size = writer.CHUNK = BATCH
     _Saboteur(Orders(folder)).install()
 
     project = load_project(directory)

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from seo_pipeline.console import app, serving
+from seo_pipeline.console import app, http_server
 from seo_pipeline.operations.workspace import open_workspace
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 
 
 @pytest.fixture
@@ -18,9 +18,9 @@ def serve(project):
 
         def start(**settings):
             workspace = stack.enter_context(open_workspace(project.directory, create=True))
-            listener = stack.enter_context(serving.listen("127.0.0.1", 0))
-            url = serving.url_of(listener)
-            server = serving.server_of(app.build(workspace, "ada", **settings))
+            listener = stack.enter_context(http_server.listen("127.0.0.1", 0))
+            url = http_server.url_of(listener)
+            server = http_server.server_of(app.build(workspace, "ada", **settings))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)

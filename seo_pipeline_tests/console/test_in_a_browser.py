@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from seo_pipeline.ledger import reviews
+from seo_pipeline.ledger.catalog import reviews
 
 expect.set_options(timeout=30_000)
 

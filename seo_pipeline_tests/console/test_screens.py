@@ -5,10 +5,10 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from selectolax.lexbor import LexborHTMLParser as Html
 
-from seo_pipeline.operations import finding
+from seo_pipeline.operations import page_search
 from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline_tests.support.commands import command
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 
 SITE = "/sites/towns"
 MARKUP = '<img src=x id="planted"></textarea>'
@@ -52,7 +52,7 @@ def test_pages_are_found_by_name_url_prefix_type_and_status(flagged, serve, monk
     assert sorted(listed(find(q="/region-1/town"))) == ["town/1", "town/10", "town/4", "town/7"]
     assert listed(find(q="zzz\x00")) == []
     assert find(status="nope").status_code == 400
-    monkeypatch.setattr(finding, "SCREENFUL", 7)
+    monkeypatch.setattr(page_search, "SCREENFUL", 7)
     for query in ({"type": "town"}, {"status": "ready_for_review"}):
         first = find(**query)
         second = client.get(Html(first.text).css_first("[rel=next]").attributes["href"])

@@ -6,7 +6,8 @@ import pytest
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import deploys, trail
+from seo_pipeline.ledger.history import trail
+from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.operations import rollback
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command

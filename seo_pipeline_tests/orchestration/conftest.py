@@ -1,16 +1,13 @@
 import json
-import shutil
 
 import pytest
 from dagster import DagsterInstance, DagsterRunStatus, build_sensor_context
 
 from seo_pipeline.config.project import load_project
-from seo_pipeline.operations import watching
+from seo_pipeline.operations import file_watch
 from seo_pipeline.orchestration.definitions import definitions_of
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
-from seo_pipeline_tests.support.redis_server import RedisServer
-from seo_pipeline_tests.support.services import require
 
 
 class Bench:
@@ -35,7 +32,7 @@ class Bench:
         """The plan sensor, once the files have been left alone for long enough."""
         self.tick("plan")
         memory = json.loads(self._cursors["plan"])
-        memory["watch"]["since"] -= watching.QUIET
+        memory["watch"]["since"] -= file_watch.QUIET
         self._cursors["plan"] = json.dumps(memory)
         return self.tick("plan")
 
@@ -78,16 +75,6 @@ def with_sections():
             project.save()
 
         yield add
-
-
-@pytest.fixture
-def redis(monkeypatch):
-    """A real server, named in the environment as the broker."""
-    require(shutil.which("redis-server"), "redis-server is not on PATH")
-    server = RedisServer()
-    monkeypatch.setenv("SEO_PIPELINE_BROKER_URL", server.url)
-    yield server
-    server.stop()
 
 
 @pytest.fixture

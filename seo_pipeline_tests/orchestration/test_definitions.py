@@ -7,8 +7,8 @@ import yaml
 from dagster import AssetKey, AssetRecordsFilter, DagsterRunStatus, Definitions
 
 from seo_pipeline.config.project import load_project
+from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.orchestration.definitions import definitions_of
-from seo_pipeline.orchestration.instance import open_instance
 from seo_pipeline_tests.support.commands import command
 
 STAGES = ["draft", "validated", "published", "sitemap"]

@@ -7,9 +7,9 @@ import pytest
 from dagster import AssetKey, DagsterRunStatus, RunRequest, job
 
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.launcher.local_run import LocalRuns
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.orchestration import heartbeat, names
-from seo_pipeline.orchestration.local import LocalRuns
 
 BEATING = RunRequest(job_name="towns_deploy", tags={names.HEARTBEAT_TAG: "on"})
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from seo_pipeline.ledger import controls
+from seo_pipeline.ledger.control import controls
 from seo_pipeline.orchestration import assets, names
 from seo_pipeline.orchestration.resources import register_partitions
 

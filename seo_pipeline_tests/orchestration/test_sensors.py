@@ -5,9 +5,9 @@ from dagster import DagsterRunStatus, build_schedule_context
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import controls
-from seo_pipeline.ledger.controls import Control, Mode
-from seo_pipeline.operations import watching
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.control.controls import Control, Mode
+from seo_pipeline.operations import file_watch
 from seo_pipeline.orchestration import dispatch, names
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline_tests.support import crawl
@@ -219,6 +219,6 @@ def test_a_schedule_takes_the_sites_zone_or_is_off(project):
 def test_a_plan_run_does_not_read_files_that_changed_since_it_was_asked_for(bench, project):
     (request,) = bench.tick_when_quiet().run_requests
     worker, stamp = bench.driver.worker(), request.tags[names.FILES_TAG]
-    assert watching.await_quiet(worker.project, worker.site, stamp, 1)
+    assert file_watch.await_quiet(worker.project, worker.site, stamp, 1)
     project.write("towns.csv", "id,name,reg")
-    assert not watching.await_quiet(worker.project, worker.site, stamp, 1)
+    assert not file_watch.await_quiet(worker.project, worker.site, stamp, 1)

@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline_tests.support.commands import command
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.outcomes import town
-from seo_pipeline_tests.support.queueing import Killed, die, interrupting, writes
+from seo_pipeline_tests.support.steps import Killed, die, interrupting, writes
 
 CUT_SHORT = "/region-3/town-9/"
 TEMPLATE = "<h1>{{ row.name }}</h1><p>{{ row.population }} people.</p>{{ sections.intro }}"

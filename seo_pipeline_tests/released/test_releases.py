@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline_tests.released.story import CUT_SHORT, seen_by_people
 from seo_pipeline_tests.released.surface import public_names
 from seo_pipeline_tests.support import crawl
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import html, listed, redirects
 from seo_pipeline_tests.support.postgres import find_binaries

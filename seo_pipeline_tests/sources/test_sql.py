@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from seo_pipeline.config.project import load_project
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations.watching import POLL, Watch
+from seo_pipeline.operations.file_watch import POLL, Watch
 from seo_pipeline.sources import open_table, source_version
 from seo_pipeline_tests.support.tables import FORMS
 

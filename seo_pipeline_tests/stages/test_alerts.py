@@ -2,13 +2,13 @@ import pytest
 
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import queue
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.operations import pausing
+from seo_pipeline.ledger.queue import claims
+from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations import pauses
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.stages import alerts
-from seo_pipeline_tests.support.deploying import configure, hosted, webhook
+from seo_pipeline_tests.support.hooks import configure, hosted, webhook
 from seo_pipeline_tests.support.projects import TestProject
 
 
@@ -30,7 +30,7 @@ def any_due(driver):
 
 def pause(project, reason):
     with open_workspace(project.directory) as workspace:
-        pausing.pause(workspace, "kim", reason, whole_project=True)
+        pauses.pause(workspace, "kim", reason, whole_project=True)
 
 
 def test_dead_letters_of_many_transactions_make_one_call(project, host, driver):
@@ -38,12 +38,12 @@ def test_dead_letters_of_many_transactions_make_one_call(project, host, driver):
     configure(project, webhook(host, "a", events=["dead_lettered"]), webhook(host, "deploys"))
     driver.plan()
     worker = driver.worker()
-    with worker.holding(["worker"], 60) as lease:
+    with worker.lease_any(["worker"], 60) as lease:
         for size in (70, 50):
             with worker.write(lease) as tx:
-                batch = queue.claim(tx, lease, Stage.DRAFT, Scope(), size)
+                batch = claims.claim(tx, lease, Stage.DRAFT, Scope(), size)
                 failure = Failure(FailureClass.TRANSIENT, {"model": "timed out"})
-                queue.fail(tx, [(job, failure) for job in batch])
+                claims.fail(tx, [(job, failure) for job in batch])
     assert any_due(driver)
     assert alerts.deliver(worker) == 1
     (call,) = host.calls

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.ledger.scope import Scope
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.projects import REGION_TEMPLATE, TOWN_TEMPLATE
-from seo_pipeline_tests.support.queueing import (
+from seo_pipeline_tests.support.steps import (
     DAY,
     claim,
     configure_towns,

@@ -8,10 +8,10 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import queue
-from seo_pipeline.stages import publish
+from seo_pipeline.ledger.queue import claims
+from seo_pipeline.stages.publish import publisher
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
-from seo_pipeline_tests.support.queueing import (
+from seo_pipeline_tests.support.steps import (
     Killed,
     claim,
     configure_towns,
@@ -83,7 +83,7 @@ def test_a_member_edited_just_before_the_write_holds_the_rest_back(driver, proje
         edit(project, 2, population=5)
         driver.plan()
 
-    with interrupting(publish, "wrap", before=change):
+    with interrupting(publisher, "wrap", before=change):
         driver.stage(Stage.PUBLISH)
     assert not GROUP & published_towns(driver)
     driver.run()
@@ -92,8 +92,8 @@ def test_a_member_edited_just_before_the_write_holds_the_rest_back(driver, proje
 
 def test_a_member_that_the_layout_cannot_wrap_holds_the_rest_back(driver):
     make_ready(driver)
-    real, broken = publish.wrap, {driver.page("town/2").id: PageError("layout", "cannot wrap it")}
-    with patch.object(publish, "wrap", lambda *args, **more: real(*args, **more) | broken):
+    real, broken = publisher.wrap, {driver.page("town/2").id: PageError("layout", "cannot wrap it")}
+    with patch.object(publisher, "wrap", lambda *args, **more: real(*args, **more) | broken):
         driver.stage(Stage.PUBLISH)
     assert published_towns(driver) == set(range(4, 13))
 
@@ -103,8 +103,8 @@ def test_no_deploy_goes_out_while_a_member_is_being_tried_again(driver):
     lease = take_lease(driver)
     batch = claim(driver, lease, Stage.PUBLISH, limit=1)
     with write(driver) as tx:
-        queue.fail(tx, [(batch[1], Failure(FailureClass.THROTTLED, {}, retry_after=300))])
-        queue.hand_back(tx, lease, FailureClass.INFRASTRUCTURE, "stopped")
+        claims.fail(tx, [(batch[1], Failure(FailureClass.THROTTLED, {}, retry_after=300))])
+        claims.hand_back(tx, lease, FailureClass.INFRASTRUCTURE, "stopped")
     driver.stage(Stage.PUBLISH)
     assert driver.deploy().deploys == []
     driver.pass_time(301)

@@ -10,15 +10,18 @@ import sqlalchemy as sa
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import DestinationError, Refused
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.ledger import leases, queue, schema
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.database import POOL_SIZE, Ledger
-from seo_pipeline.stages import payload, publish
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db.database import POOL_SIZE, Ledger
+from seo_pipeline.ledger.queue import claims
+from seo_pipeline.stages import payload
 from seo_pipeline.stages.draft import drafter
+from seo_pipeline.stages.publish import publisher
 from seo_pipeline_tests.support import crawl
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.projects import TestProject
-from seo_pipeline_tests.support.queueing import (
+from seo_pipeline_tests.support.steps import (
     PAST_THE_LEASE,
     Killed,
     claim,
@@ -39,7 +42,7 @@ def test_a_job_resumes_from_its_checkpoint(driver):
     driver.plan()
     driver.stage(Stage.DRAFT, Stage.VALIDATE)
     drafted = driver.job("town/5").revision_id
-    killed = interrupting(publish, "wrap", after=die, when=lambda _, wanted: len(wanted) > 3)
+    killed = interrupting(publisher, "wrap", after=die, when=lambda _, wanted: len(wanted) > 3)
     with killed, pytest.raises(Killed):
         driver.stage(Stage.PUBLISH)
     driver.run()
@@ -146,10 +149,10 @@ def test_leases_follow_the_databases_utc_clock_and_not_the_workers(driver):
     # The test server's zone is 5:45 from UTC.
     assert abs(driver.job("town/5").reserved_at - written) < 3600
     with driver.read() as tx:
-        assert not queue.abandoned(tx)
+        assert not claims.abandoned(tx)
     driver.pass_time(PAST_THE_LEASE)
     with driver.read() as tx:
-        assert queue.abandoned(tx)
+        assert claims.abandoned(tx)
 
 
 @on_postgresql
@@ -159,9 +162,9 @@ def test_work_goes_on_after_the_database_restarts(driver, project, postgres, dur
     claim(driver, take_lease(driver))
     driver.pass_time(PAST_THE_LEASE)
     restarting = {
-        "rescue": interrupting(queue, "rescue", after=postgres.restart),
+        "rescue": interrupting(claims, "rescue", after=postgres.restart),
         "publish": interrupting(
-            queue, "succeed", after=postgres.restart, when=lambda _, jobs: jobs
+            claims, "succeed", after=postgres.restart, when=lambda _, jobs: jobs
         ),
     }
     with restarting[during]:

@@ -6,14 +6,15 @@ import pytest
 
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.ledger import leases, queue
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.stages import publish
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.queue import claims
 from seo_pipeline.stages.draft import drafter
-from seo_pipeline.stages.plan import applying, planner
+from seo_pipeline.stages.plan import planner, writer
+from seo_pipeline.stages.publish import publisher
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
-from seo_pipeline_tests.support.queueing import (
+from seo_pipeline_tests.support.steps import (
     DAY,
     PAST_THE_LEASE,
     Killed,
@@ -75,8 +76,8 @@ def test_jobs_render_from_the_plan_and_not_from_the_files(driver, project):
 
 
 def test_a_half_written_plan_starts_no_work_and_the_next_run_finishes_it(driver, project):
-    cut_short = interrupting(applying._Writer, "_finish", before=die)
-    with patch.object(applying, "CHUNK", 4), cut_short, pytest.raises(Killed):
+    cut_short = interrupting(writer._Writer, "_finish", before=die)
+    with patch.object(writer, "CHUNK", 4), cut_short, pytest.raises(Killed):
         driver.plan()
     assert claim(driver, take_lease(driver)) == []
     with pytest.raises(Paused, match="cut short"):
@@ -110,7 +111,7 @@ def test_b_is_written_its_worker_dies_and_the_source_returns_to_a(driver, projec
 @pytest.mark.parametrize(
     "stall",
     [
-        lambda then: interrupting(publish, "wrap", after=then),
+        lambda then: interrupting(publisher, "wrap", after=then),
         lambda then: interrupting(DirectoryDestination, "put", before=then, when=writes(TOWN_5)),
         lambda then: interrupting(DirectoryDestination, "put", after=then, when=writes(TOWN_5)),
     ],
@@ -149,7 +150,7 @@ def test_a_drafter_that_wakes_after_its_lease_changes_nothing(driver, project):
     "moment",
     [
         lambda then: interrupting(drafter, "templates_of", before=then),
-        lambda then: interrupting(publish, "wrap", after=then),
+        lambda then: interrupting(publisher, "wrap", after=then),
         lambda then: interrupting(DirectoryDestination, "put", after=then, when=writes(TOWN_5)),
     ],
     ids=["drafting", "wrapping", "writing"],
@@ -168,7 +169,7 @@ def test_an_edit_supersedes_the_job_in_flight(driver, project, moment):
     assert driver.events("town/5").count("superseded") == 1
     assert_settled_on(driver, project, 2)
     with driver.read() as tx:
-        assert not queue.abandoned(tx)
+        assert not claims.abandoned(tx)
 
 
 def test_no_link_points_at_nothing_after_any_write(driver, project):

@@ -8,8 +8,8 @@ from contextlib import suppress
 import psutil
 
 from seo_pipeline.config.project import load_project
-from seo_pipeline.orchestration.instance import open_instance
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline_tests.support.driver import Driver
 
 PATIENCE = 300
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import orjson
 
-from seo_pipeline.content.posts import Post
+from seo_pipeline.content.renderers.posts import Post
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.destinations.protocol import Destination, Document, Held, Location
-from seo_pipeline.domain.hashing import digest
+from seo_pipeline.domain.digests import digest
 
 
 def document(path, text="text", stamped=True, **conditions):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from seo_pipeline_tests.support import crawl
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 """For tests whose cases differ in nothing that the database sees."""

@@ -11,8 +11,8 @@ import httpx
 import psutil
 
 from seo_pipeline.config.project import load_project
-from seo_pipeline.orchestration.instance import open_instance
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.services import free_port
 
 PATIENCE = 240

@@ -8,7 +8,7 @@ from jinja2 import nodes
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.placeholders import strings_in
 from seo_pipeline.content.checks.words import shown_html, text_of, words_of
-from seo_pipeline.content.syntax import parse, reachable_templates
+from seo_pipeline.content.templates.syntax import parse, reachable_templates
 
 _GAP = "\0"
 

@@ -12,7 +12,7 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks import model_talk, numbers
 from seo_pipeline.content.checks.boilerplate import Boilerplate
 from seo_pipeline.content.links import content_links
-from seo_pipeline.content.templates import PageTemplates
+from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Finding
 from seo_pipeline.domain.errors import PageError

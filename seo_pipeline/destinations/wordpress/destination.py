@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from seo_pipeline.config.destinations import WordPressSettings
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content import posts
+from seo_pipeline.content.renderers import posts
 from seo_pipeline.destinations.protocol import (
     Destination,
     DestinationError,
@@ -19,11 +19,11 @@ from seo_pipeline.destinations.protocol import (
 )
 from seo_pipeline.destinations.wordpress.client import WRITES_PER_BATCH, Client, Failed, Write
 from seo_pipeline.destinations.wordpress.fields import value_at
-from seo_pipeline.destinations.wordpress.finding import Finder
+from seo_pipeline.destinations.wordpress.lookup import Finder
+from seo_pipeline.destinations.wordpress.post_writer import Writer
 from seo_pipeline.destinations.wordpress.preflight import Profile, profile_of
 from seo_pipeline.destinations.wordpress.redirects import OldUrls
 from seo_pipeline.destinations.wordpress.stored import WITHDRAWN, Marker, Stored, sealed
-from seo_pipeline.destinations.wordpress.writing import Writer
 
 PLUGIN_FILE = Path(__file__).with_name("seo-pipeline.php")
 

@@ -29,7 +29,7 @@ _NEEDS_TRUST = re.compile(r"<(script|style|iframe|form|input|select|svg|embed)\b
 
 
 def as_typed(html: str) -> str:
-    """Spell as entities whatever WordPress would restyle or run."""
+    """ThrottleWindow as entities whatever WordPress would restyle or run."""
 
     def protect(piece: re.Match[str]) -> str:
         if piece["tag"]:

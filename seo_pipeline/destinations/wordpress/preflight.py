@@ -8,7 +8,7 @@ from seo_pipeline.config.values import suggest
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.destinations.wordpress.client import Client, Failed
 from seo_pipeline.destinations.wordpress.fields import check_known
-from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.domain.digests import digest_of
 
 PLUGIN_NAMESPACE = "seo-pipeline/v1"
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from seo_pipeline.content.posts import Redirect
+from seo_pipeline.content.renderers.posts import Redirect
 from seo_pipeline.destinations.protocol import Document, Held, Location, Outcome, Refused
 from seo_pipeline.destinations.wordpress.client import Client, Failed
-from seo_pipeline.destinations.wordpress.finding import Finder
+from seo_pipeline.destinations.wordpress.lookup import Finder
 from seo_pipeline.destinations.wordpress.preflight import PLUGIN_NAMESPACE, Profile
 
 _ROUTE = f"/{PLUGIN_NAMESPACE}/urls"

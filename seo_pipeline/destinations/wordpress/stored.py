@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from seo_pipeline.destinations.wordpress.fields import Name, comparable, value_at
-from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.domain.digests import digest_of
 
 HEAD_FIELD = "seo_pipeline"
 """The plugin's REST field."""

@@ -5,7 +5,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger import schema
+from seo_pipeline.ledger.db import schema
 
 _DIRECTORY = Path(__file__).parent
 _LOCK_ID = 0x5E0_1ED6E5

@@ -21,7 +21,7 @@ from dagster_celery import celery_executor
 from seo_pipeline.config.broker import BROKER_VARIABLE
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.distributed import broker
-from seo_pipeline.orchestration.distributed.watching import signalled_when_over
+from seo_pipeline.orchestration.distributed.run_watch import signalled_when_over
 
 # dagster-celery declares its task again for each step that it submits.
 warnings.filterwarnings("ignore", r"\s*Task name 'execute_plan' is already registered")

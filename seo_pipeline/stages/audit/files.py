@@ -5,10 +5,11 @@ from itertools import islice
 
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.destinations.protocol import Location
-from seo_pipeline.domain.hashing import digest
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.pages import TOP_LEVEL, Publication
-from seo_pipeline.ledger import audits, pages, publications
-from seo_pipeline.ledger.objects import (
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.outputs import audits, publications
+from seo_pipeline.ledger.outputs.objects import (
     HOME,
     LIST,
     PAGE,
@@ -21,8 +22,8 @@ from seo_pipeline.ledger.objects import (
 )
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
-from seo_pipeline.stages.audit.survey import Survey
-from seo_pipeline.stages.public.files import location_of
+from seo_pipeline.stages.audit.survey import AuditContext
+from seo_pipeline.stages.publish.files import location_of
 
 _MESSAGES = {
     Kind.MISSING: "it was published, and is no longer there",
@@ -32,12 +33,12 @@ _MESSAGES = {
 _STAMPED_ENDINGS = ("/", ".html", ".xml", ".txt", ".css", "/_redirects")
 
 
-def compare(survey: Survey) -> int:
+def compare(survey: AuditContext) -> int:
     """Returns how many were compared."""
     compared, after = 0, ""
     while True:
         with survey.ledger() as tx:
-            batch = audits.held_after(tx, after, survey.batch_size)
+            batch = audits.present_after(tx, after, survey.batch_size)
         if not batch:
             return compared
         after = batch[-1].path
@@ -50,7 +51,7 @@ def compare(survey: Survey) -> int:
                 compared += _compare_files(survey, [one])
 
 
-def _judge(survey: Survey, written: Object, found: str | None) -> Kind | None:
+def _judge(survey: AuditContext, written: Object, found: str | None) -> Kind | None:
     if found == written.digest:
         return None
     kind = Kind.MISSING if found is None else Kind.ALTERED
@@ -58,7 +59,7 @@ def _judge(survey: Survey, written: Object, found: str | None) -> Kind | None:
     return kind
 
 
-def _compare_posts(survey: Survey, batch: Sequence[Object]) -> int:
+def _compare_posts(survey: AuditContext, batch: Sequence[Object]) -> int:
     with survey.ledger() as tx:
         planned = pages.by_id(tx, [one.page_id for one in batch])
     places = [location_of(survey.config, one, planned.get(one.page_id)) for one in batch]
@@ -71,7 +72,7 @@ def _compare_posts(survey: Survey, batch: Sequence[Object]) -> int:
     return len(settled)
 
 
-def _compare_files(survey: Survey, batch: Sequence[Object]) -> int:
+def _compare_files(survey: AuditContext, batch: Sequence[Object]) -> int:
     places = [Location(one.path, one.receipt) for one in batch]
     bodies = dict(zip(batch, survey.read(places), strict=True))
     page_ids = {one.page_id for one in batch}
@@ -100,7 +101,7 @@ def _compare_files(survey: Survey, batch: Sequence[Object]) -> int:
 
 
 def _judge_head(
-    survey: Survey, seen: Seen, page: markup.Markup, publication: Publication | None
+    survey: AuditContext, seen: Seen, page: markup.Markup, publication: Publication | None
 ) -> None:
     path = seen.written.path
     # What a template wrote would only be written again.
@@ -113,7 +114,7 @@ def _judge_head(
         survey.notes.find(Kind.STRAY_NOINDEX, path, message, mended_by)
 
 
-def find_strays(survey: Survey) -> None:
+def find_strays(survey: AuditContext) -> None:
     listing = (one for one in survey.destination.listing() if _could_be_ours(survey, one))
     while batch := list(islice(listing, survey.batch_size)):
         before = _unlisted(survey, batch)
@@ -136,7 +137,7 @@ def find_strays(survey: Survey) -> None:
                 survey.notes.find(Kind.STRAY, path, message)
 
 
-def _could_be_ours(survey: Survey, location: Location) -> bool:
+def _could_be_ours(survey: AuditContext, location: Location) -> bool:
     if any("\ud800" <= character <= "\udfff" for character in location.path):  # it is not UTF-8
         return False
     if survey.destination.holds_files:
@@ -144,7 +145,7 @@ def _could_be_ours(survey: Survey, location: Location) -> bool:
     return (location.identity or "").startswith(f"{survey.config.name}:")
 
 
-def _unlisted(survey: Survey, batch: Sequence[Location]) -> dict[str, Object | None]:
+def _unlisted(survey: AuditContext, batch: Sequence[Location]) -> dict[str, Object | None]:
     """The paths at which nothing of ours should be, each with the record of its removal."""
     with survey.ledger() as tx:
         busy = audits.being_written(tx)

@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from seo_pipeline.destinations.calls import CallFailed, request
-from seo_pipeline.ledger import audits, publications
+from seo_pipeline.ledger.outputs import audits, publications
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
-from seo_pipeline.stages.audit.survey import Pace, Survey
+from seo_pipeline.stages.audit.survey import AuditContext, Pace
 
 FETCHES_PER_SECOND = 5.0
 
@@ -18,7 +18,7 @@ class _AskedToStop(Exception):
     pass
 
 
-def sample(survey: Survey, size: int) -> int:
+def sample(survey: AuditContext, size: int) -> int:
     """Returns how many pages were fetched. No repair is offered: their files are sound."""
     with survey.ledger() as tx:
         waiting = audits.not_yet_live(tx)
@@ -34,7 +34,7 @@ def sample(survey: Survey, size: int) -> int:
     return fetched
 
 
-def _visit(survey: Survey, seen: Seen) -> None:
+def _visit(survey: AuditContext, seen: Seen) -> None:
     try:
         problems = _problems(survey, seen)
     except CallFailed as error:
@@ -49,7 +49,7 @@ def _visit(survey: Survey, seen: Seen) -> None:
         survey.notes.find(kind, seen.written.path, message)
 
 
-def _problems(survey: Survey, seen: Seen) -> list[tuple[Kind, str]]:
+def _problems(survey: AuditContext, seen: Seen) -> list[tuple[Kind, str]]:
     path, page_id = seen.written[:2]
     url = survey.address.absolute(path)
     with request("GET", url, _TIMEOUT, {}) as response:

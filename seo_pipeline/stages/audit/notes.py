@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from seo_pipeline.ledger.objects import Object, State
+from seo_pipeline.ledger.outputs.objects import Object, State
 
 _TABLES = """
 CREATE TABLE files (path PRIMARY KEY, page_id, kind, digest, receipt, condition, parent_id, title);
@@ -119,7 +119,7 @@ class Notes:
     def _files(self, clauses: str, *values: object) -> Iterator[Seen]:
         for row in self._db.execute(f"SELECT * FROM files {clauses}", values):
             path, page_id, kind, digest, receipt, condition, parent_id, title = row
-            written = Object(path, page_id, kind, digest, State.HELD, receipt)
+            written = Object(path, page_id, kind, digest, State.PRESENT, receipt)
             yield Seen(written, condition and Kind(condition), parent_id, title)
 
     def _batches(self, query: str) -> Iterator[list[Any]]:

@@ -8,12 +8,12 @@ from collections.abc import Collection, Sequence
 from itertools import groupby, islice
 
 from seo_pipeline.destinations.protocol import Location
-from seo_pipeline.ledger import audits, objects, publications
-from seo_pipeline.ledger.objects import INDEX, SHARD, Object
+from seo_pipeline.domain.batches import chunks
+from seo_pipeline.ledger.outputs import audits, objects, publications
+from seo_pipeline.ledger.outputs.objects import INDEX, SHARD, Object
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
-from seo_pipeline.stages.audit.survey import Survey
-from seo_pipeline.stages.batches import chunks
+from seo_pipeline.stages.audit.survey import AuditContext
 from seo_pipeline.stages.sitemap import HOME_SHARD
 
 
@@ -21,14 +21,14 @@ def _spoiled(files: Sequence[Seen]) -> list[str]:
     return [one.written.path for one in files if one.condition]
 
 
-def _as_seen(survey: Survey, paths: Collection[str]) -> list[Seen] | None:
+def _as_seen(survey: AuditContext, paths: Collection[str]) -> list[Seen] | None:
     """None unless all of these were read, and are still current."""
     files = [seen for path in paths if (seen := survey.notes.file(path))]
     whole = len(files) == len(paths)
     return files if whole and survey.all_current([one.written for one in files]) else None
 
 
-def find_orphans(survey: Survey) -> None:
+def find_orphans(survey: AuditContext) -> None:
     for hub_id, children in groupby(survey.notes.unlisted(), lambda one: one.parent_id or 0):
         with survey.ledger() as tx:
             paths = [one.path for one in audits.files_of_hub(tx, hub_id)]
@@ -46,7 +46,7 @@ def find_orphans(survey: Survey) -> None:
                     survey.notes.find(Kind.ORPHAN, one.path, message, mended_by)
 
 
-def find_broken_links(survey: Survey) -> None:
+def find_broken_links(survey: AuditContext) -> None:
     """A target need not be ours: any file at the destination will do."""
     for links in survey.notes.doubtful_links():
         for batch in chunks(links, survey.batch_size):
@@ -57,7 +57,7 @@ def find_broken_links(survey: Survey) -> None:
                     survey.notes.find(Kind.BROKEN_LINK, source, message, lost or _spoiled(files))
 
 
-def _dead(survey: Survey, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+def _dead(survey: AuditContext, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     for ending in ("", "/"):  # servers lead from `/a` to `/a/`
         held = survey.inspect([Location(target + ending) for _, target in links])
         links = [link for link, there in zip(links, held, strict=True) if not there]
@@ -73,17 +73,17 @@ def _dead(survey: Survey, links: Sequence[tuple[str, str]]) -> list[tuple[str, s
     ]
 
 
-def find_redirect_chains(survey: Survey) -> None:
+def find_redirect_chains(survey: AuditContext) -> None:
     for first, second, third, *sources in survey.notes.chains():
         if files := _as_seen(survey, set(sources)):
             message = f"it redirects to {second}, which redirects to {third}"
             survey.notes.find(Kind.REDIRECT_CHAIN, first, message, _spoiled(files))
 
 
-def compare_sitemaps(survey: Survey) -> None:
+def compare_sitemaps(survey: AuditContext) -> None:
     with survey.ledger() as tx:
-        shards = sorted(objects.held_files(tx, SHARD), key=lambda one: one.kind)
-        index = objects.held_files(tx, INDEX)
+        shards = sorted(objects.site_files_of(tx, SHARD), key=lambda one: one.kind)
+        index = objects.site_files_of(tx, INDEX)
     if not (survey.config.sitemap and index):
         return
     _compare(survey, index, {one.path for one in shards}, shards)
@@ -95,7 +95,10 @@ def compare_sitemaps(survey: Survey) -> None:
 
 
 def _compare(
-    survey: Survey, files: Sequence[Object], wanted: set[str], made_from: Sequence[Object] = ()
+    survey: AuditContext,
+    files: Sequence[Object],
+    wanted: set[str],
+    made_from: Sequence[Object] = (),
 ) -> None:
     listed: set[str] = set()
     for one in files:

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations.protocol import Destination, Held, Location
-from seo_pipeline.ledger import audits, marks
-from seo_pipeline.ledger.objects import Object
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import audits, dirty
+from seo_pipeline.ledger.outputs.objects import Object
 from seo_pipeline.stages.audit.notes import Notes
-from seo_pipeline.stages.public.site import look_of
+from seo_pipeline.stages.publish.site_writer import layout_version
 from seo_pipeline.stages.worker import Worker
 
 _LARGEST_BATCH = 200
@@ -30,7 +30,7 @@ class Pace:
         self._free_at = time.monotonic() + reads / self._per_second
 
 
-class Survey:
+class AuditContext:
     def __init__(
         self,
         worker: Worker,
@@ -65,8 +65,8 @@ class Survey:
         return self.destination.inspect(locations)
 
     def current(self, tx: Transaction, seen: Sequence[Object]) -> set[str]:
-        """The paths whose content may be judged. Ask only after it has been read."""
-        restyling = marks.look(tx) != look_of(tx.snapshot)
+        """The paths whose content may be judged. SectionRequest only after it has been read."""
+        restyling = dirty.look(tx) != layout_version(tx.snapshot)
         if restyling or tx.config.base_url != self.config.base_url:
             return set()
         return {one.path for one in audits.current(tx, seen)}

@@ -1,31 +1,32 @@
 """Making a destination whole, in the order that never leaves a link pointing at nothing."""
 
 from seo_pipeline.content import site_files
-from seo_pipeline.ledger import deploys, marks, objects, pages, publications
-from seo_pipeline.ledger.deploys import Changes
-from seo_pipeline.ledger.marks import Mark
-from seo_pipeline.ledger.objects import INDEX, PAGE, REDIRECT, RULES, Object, State
-from seo_pipeline.ledger.scope import Scope
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.batches import chunks
+from seo_pipeline.domain.batches import chunks
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications
+from seo_pipeline.ledger.outputs.deploys import Changes
+from seo_pipeline.ledger.outputs.dirty import Mark
+from seo_pipeline.ledger.outputs.objects import INDEX, PAGE, REDIRECT, RULES, Object, State
+from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.deploy.relink import relink
-from seo_pipeline.stages.public import static
-from seo_pipeline.stages.public.files import File, location_of
-from seo_pipeline.stages.public.site import FILES_PER_WRITE, PublicSite, look_of
+from seo_pipeline.stages.publish import static
+from seo_pipeline.stages.publish.files import File, location_of
+from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter, layout_version
 from seo_pipeline.stages.sitemap import behind, write_sitemaps
 
 
 def is_incomplete(tx: Transaction) -> bool:
     return (
-        marks.any_left(tx)
-        or objects.any_doomed(tx)
+        dirty.any_left(tx)
+        or objects.any_obsolete(tx)
         or objects.any_unconfirmed(tx)
-        or marks.look(tx) != look_of(tx.snapshot)
+        or dirty.look(tx) != layout_version(tx.snapshot)
         or any(static.differences(tx, tx.snapshot))
     )
 
 
-def complete(public: PublicSite) -> None:
+def complete(public: SiteWriter) -> None:
     """Links, then sitemaps, then redirects from the old URLs, and removals last."""
     relink(public)
     with public.read() as tx:
@@ -35,13 +36,13 @@ def complete(public: PublicSite) -> None:
     if not public.outdated:  # else some file may still link to what would be removed
         _sweep(public)
     with public.write() as tx:
-        (marks.add if public.problems else marks.clear)(tx, Mark.SITE_FILES)
+        (dirty.add if public.problems else dirty.clear)(tx, Mark.SITE_FILES)
 
 
-def _redirect(public: PublicSite) -> None:
+def _redirect(public: SiteWriter) -> None:
     """Every old URL of a page leads straight to its current one."""
     with public.read() as tx:
-        moved = {int(name) for name in marks.names(tx, Mark.REDIRECTS)}
+        moved = {int(name) for name in dirty.names(tx, Mark.REDIRECTS)}
         old = objects.redirects(tx)
         now = publications.labels(tx, {one.page_id for one in old})
     moves = sorted((one.path, now[one.page_id].path) for one in old)
@@ -55,12 +56,12 @@ def _redirect(public: PublicSite) -> None:
         failed = public.store(files)
         unfinished.update(one.page_id for one in batch if one.path in failed)
     with public.write() as tx:
-        marks.clear(tx, Mark.REDIRECTS, moved - unfinished)
+        dirty.clear(tx, Mark.REDIRECTS, moved - unfinished)
 
 
-def _sweep(public: PublicSite) -> None:
+def _sweep(public: SiteWriter) -> None:
     with public.read() as tx:
-        doomed = objects.doomed(tx)
+        doomed = objects.obsolete(tx)
         planned = pages.by_id(tx, {one.page_id for one in doomed if one.kind == PAGE})
 
     def order(one: Object) -> tuple[bool, bool, int]:

@@ -7,17 +7,19 @@ from itertools import count
 from seo_pipeline.destinations import marker
 from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger import controls, deploys, eligibility, leases, marks, unwritten
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.deploys import Deploy
-from seo_pipeline.ledger.objects import RELEASE
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.stages.deploy.announcing import announce, publish_key
+from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import deploys, dirty, failed_writes
+from seo_pipeline.ledger.outputs.deploys import Deploy
+from seo_pipeline.ledger.outputs.objects import RELEASE
+from seo_pipeline.ledger.queue import eligibility
+from seo_pipeline.stages.deploy.announcements import announce, publish_key
 from seo_pipeline.stages.deploy.completion import complete, is_incomplete
 from seo_pipeline.stages.deploy.outside_calls import Caller, settings_of
 from seo_pipeline.stages.loop import in_slot
-from seo_pipeline.stages.public.opening import public_site
-from seo_pipeline.stages.public.site import PublicSite, lease_name
+from seo_pipeline.stages.publish.session import open_site_writer
+from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
 from seo_pipeline.stages.worker import Worker
 
 _GROUP = "the rest of a `publish_with` group"
@@ -50,7 +52,7 @@ def is_needed(tx: Transaction) -> bool:
         deploys.waiting(tx).requests
         or deploys.unfinished(tx)
         or deploys.unannounced(tx)
-        or unwritten.last_tried(tx)
+        or failed_writes.last_tried(tx)
         or is_incomplete(tx)
     )
 
@@ -87,9 +89,9 @@ def _is_time(tx: Transaction) -> bool:
     if waiting.since is not None and tx.now >= waiting.since + settings.max_wait:
         return True
     # A site is also incomplete in the middle of any publish, and before its first.
-    if waiting.pages or holder or marks.look(tx) is None:
+    if waiting.pages or holder or dirty.look(tx) is None:
         return False
-    if tried := unwritten.last_tried(tx):  # it stays incomplete for as long as the cause does
+    if tried := failed_writes.last_tried(tx):  # it stays incomplete for as long as the cause does
         return tx.now >= tried + tx.config.queue.backoff.max
     return is_incomplete(tx)
 
@@ -98,13 +100,13 @@ def deploy(worker: Worker) -> Deployed:
     """The stage. It holds the site's lease throughout, so no publish overlaps it."""
 
     def run(_slot: object) -> Deployed:
-        with public_site(worker) as public:
+        with open_site_writer(worker) as public:
             return release(public)
 
     return in_slot(worker, Stage.DEPLOY, run)
 
 
-def release(public: PublicSite) -> Deployed:
+def release(public: SiteWriter) -> Deployed:
     """Finish the last deploy if it was cut short, then deploy what is newer. Raises `Paused`."""
     with public.write() as tx:
         public.require_running(tx, deploying=True)
@@ -114,7 +116,7 @@ def release(public: PublicSite) -> Deployed:
         public.store_set(RELEASE, [])
     complete(public)
     with public.write() as tx:
-        unwritten.keep_only(tx, public.problems)
+        failed_writes.keep_only(tx, public.problems)
         resumed = deploys.unfinished(tx)
     result = Deployed(problems=public.problems)
     if resumed:
@@ -126,7 +128,7 @@ def release(public: PublicSite) -> Deployed:
     return result
 
 
-def _begin(public: PublicSite) -> Deploy | None:
+def _begin(public: SiteWriter) -> Deploy | None:
     with public.read() as tx:
         public.require_running(tx, deploying=True)
         if not deploys.waiting(tx).requests:
@@ -137,7 +139,7 @@ def _begin(public: PublicSite) -> Deploy | None:
         return deploys.begin(tx, deploy_id, public.config.base_url)
 
 
-def _mark(public: PublicSite, deploy_id: str) -> None:
+def _mark(public: SiteWriter, deploy_id: str) -> None:
     if settings_of(public).confirm_live:
         public.store_set(RELEASE, [(marker.PATH, marker.body(deploy_id))])
 

@@ -9,15 +9,17 @@ from seo_pipeline.config.deploy import DeploySettings
 from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations import hooks
 from seo_pipeline.destinations.calls import CallFailed
+from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.failures import backoff
-from seo_pipeline.domain.hashing import digest_of
-from seo_pipeline.ledger import deploys, leases, queue
-from seo_pipeline.ledger.deploys import Deploy
-from seo_pipeline.stages.public.site import PublicSite
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.outputs import deploys
+from seo_pipeline.ledger.outputs.deploys import Deploy
+from seo_pipeline.ledger.queue import claims
+from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import POLL
 
 
-def settings_of(public: PublicSite) -> DeploySettings:
+def settings_of(public: SiteWriter) -> DeploySettings:
     """Those in the file, so that a mended hook needs no plan; unless it describes another place."""
     planned, written = public.config, public.worker.site.config
     same = (planned.destination, planned.base_url) == (written.destination, written.base_url)
@@ -25,7 +27,7 @@ def settings_of(public: PublicSite) -> DeploySettings:
 
 
 class Caller:
-    def __init__(self, public: PublicSite, deploy: Deploy) -> None:
+    def __init__(self, public: SiteWriter, deploy: Deploy) -> None:
         self.public = public
         self.deploy = deploy
         self.settings = settings_of(public)
@@ -73,7 +75,7 @@ class Caller:
                 return self._once(activity, action, note_success)
             except CallFailed as error:
                 wait = max(self.delay(attempt), error.retry_after or 0)
-                spent = attempt >= self._rules.max_attempts or wait > queue.SHORT_RETRY
+                spent = attempt >= self._rules.max_attempts or wait > claims.SHORT_RETRY
                 if spent or not error.transient:
                     who = f"{activity} ({label})" if label else activity
                     error.args = (f"{who} failed: {error}",)
@@ -104,7 +106,7 @@ class Caller:
             action()
             note_success()
         finally:
-            self.public.worker.patiently(self._settle)
+            self.public.worker.retry_on_outage(self._settle)
 
     def _settle(self) -> None:
         with self.public.write() as tx:

@@ -3,21 +3,21 @@
 None of this makes a revision or moves a `lastmod`. It wraps live revisions again.
 """
 
+from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.pages import TOP_LEVEL
-from seo_pipeline.ledger import marks, objects, publications, revisions
-from seo_pipeline.ledger.marks import Mark
-from seo_pipeline.ledger.objects import HOME, PAGE, State
-from seo_pipeline.stages.batches import chunks
-from seo_pipeline.stages.public import neighbours
-from seo_pipeline.stages.public.site import FILES_PER_WRITE, PublicSite
-from seo_pipeline.stages.public.wrapping import Wrapped, retire_surplus_lists, wrap
+from seo_pipeline.ledger.catalog import revisions
+from seo_pipeline.ledger.outputs import dirty, neighbours, objects, publications
+from seo_pipeline.ledger.outputs.dirty import Mark
+from seo_pipeline.ledger.outputs.objects import HOME, PAGE, State
+from seo_pipeline.stages.publish.compute import Wrapped, retire_surplus_lists, wrap
+from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 
 _FAMILIES_AT_ONCE = 50
 _ROWS_AT_ONCE = 5000
 
 
-def relink(public: PublicSite) -> None:
+def relink(public: SiteWriter) -> None:
     _mark_new_neighbours(public)
     after = 0
     while after := _rewrap_some(public, after):
@@ -25,21 +25,21 @@ def relink(public: PublicSite) -> None:
     _write_home(public)
 
 
-def _mark_new_neighbours(public: PublicSite) -> None:
+def _mark_new_neighbours(public: SiteWriter) -> None:
     while True:
         with public.read() as tx:
-            parents = [int(name) for name in marks.names(tx, Mark.FAMILY, _FAMILIES_AT_ONCE)]
+            parents = [int(name) for name in dirty.names(tx, Mark.FAMILY, _FAMILIES_AT_ONCE)]
             if not parents:
                 return
             behind = neighbours.outdated(tx, parents) if public.destination.holds_files else []
         for batch in chunks(behind, _ROWS_AT_ONCE):
             with public.write() as tx:
-                marks.set_stale(tx, batch)
+                dirty.set_stale(tx, batch)
         with public.write() as tx:
-            marks.clear(tx, Mark.FAMILY, parents)
+            dirty.clear(tx, Mark.FAMILY, parents)
 
 
-def _rewrap_some(public: PublicSite, after: int) -> int:
+def _rewrap_some(public: SiteWriter, after: int) -> int:
     """Returns the last page id it tried, or 0. Pages that fail stay stale, for the next deploy."""
     with public.read() as tx:
         stale = publications.stale(tx, FILES_PER_WRITE, after)
@@ -60,17 +60,17 @@ def _rewrap_some(public: PublicSite, after: int) -> int:
     return max(stale)
 
 
-def _write_home(public: PublicSite) -> None:
+def _write_home(public: SiteWriter) -> None:
     with public.read() as tx:
         root = objects.at(tx, ["/"]).get("/")
         # A page made from a row may be at `/` from when the site had no home page.
-        taken = root and root.kind == PAGE and root.state == State.HELD
+        taken = root and root.kind == PAGE and root.state == State.PRESENT
         wanted = bool(public.config.home) and not taken
         vacated = wanted and root and root.kind != HOME
-        if not (vacated or marks.names(tx, Mark.HOME)):
+        if not (vacated or dirty.names(tx, Mark.HOME)):
             return
         top = publications.children(tx, [TOP_LEVEL])[TOP_LEVEL] if wanted else []
     files = public.layout.home([Link(one.path, one.title) for one in top]) if wanted else []
     if public.store_set(HOME, files):
         with public.write() as tx:
-            marks.clear(tx, Mark.HOME)
+            dirty.clear(tx, Mark.HOME)

@@ -10,31 +10,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from seo_pipeline.content.templates import MissingName
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.templates.page_templates import MissingName
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.failures import Failure, FailureClass
-from seo_pipeline.domain.hashing import digest
 from seo_pipeline.domain.jobs import Job, Lane, Stage, Status
-from seo_pipeline.ledger import (
-    jobs,
-    leases,
-    pages,
-    publications,
-    queue,
-    reviews,
-    revisions,
-    sections,
-)
-from seo_pipeline.ledger.controls import Paused
-from seo_pipeline.ledger.database import LedgerUnavailable
-from seo_pipeline.ledger.leases import Lease
-from seo_pipeline.ledger.revisions import Stored
-from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
+from seo_pipeline.ledger.catalog.revisions import Stored
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.control.leases import Lease
+from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.outputs import publications
+from seo_pipeline.ledger.queue import claims, jobs
+from seo_pipeline.llm.limiter.calls import Bought, Call, Flawed
 from seo_pipeline.stages import payload
-from seo_pipeline.stages.draft import editing
-from seo_pipeline.stages.draft.asking import asks_of
-from seo_pipeline.stages.draft.buying import Buyer
-from seo_pipeline.stages.draft.calls import Bought, Call, Flawed
-from seo_pipeline.stages.draft.settling import AwaitsRef, Draft, settle, templates_of
+from seo_pipeline.stages.draft import edit_overlay
+from seo_pipeline.stages.draft.commit import AwaitsRef, Draft, settle, templates_of
+from seo_pipeline.stages.draft.prompts import section_requests
+from seo_pipeline.stages.draft.section_fetcher import SectionFetcher
 from seo_pipeline.stages.loop import Handler, failure_of
 from seo_pipeline.stages.worker import Worker
 
@@ -51,7 +45,7 @@ class Drafter(Handler):
 
     def __init__(self, worker: Worker, lease: Lease) -> None:
         super().__init__(worker, lease)
-        self._buyer = Buyer(worker, lease)
+        self._fetcher = SectionFetcher(worker, lease)
         self._buying: list[Draft] = []
         self._appetite = 2 * _UNSENT_AHEAD if worker.site.config.models else self.batch_size
         self._checked_at = 0.0
@@ -65,13 +59,13 @@ class Drafter(Handler):
             with suppress(Paused):  # the loop meets the pause again, once the calls are in
                 yield
             self._buy_until(0)
-            self._buyer.close(math.inf)  # replies that no job waits for now are paid for too
+            self._fetcher.close(math.inf)  # replies that no job waits for now are paid for too
             if self._buying:
                 raise Paused("paused before its sections were written")
         finally:
             self._buying.clear()
             with suppress(LedgerUnavailable):
-                self._buyer.close(_PATIENCE_ON_STOP)
+                self._fetcher.close(_PATIENCE_ON_STOP)
 
     def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None:
         # A job that may be killing its workers has to be alone in hand to take the blame.
@@ -83,8 +77,8 @@ class Drafter(Handler):
         self._finish([draft for draft in drafts if not draft.lacks])
         if kept:
             with self.worker.write(self.lease) as tx:
-                queue.start(tx, queue.still_held(tx, self.lease, [one.job for one in kept]))
-                spare = queue.still_held(tx, self.lease, [one.job for one in surplus])
+                claims.start(tx, claims.still_leased(tx, self.lease, [one.job for one in kept]))
+                spare = claims.still_leased(tx, self.lease, [one.job for one in surplus])
                 jobs.move(tx, spare, Status.ELIGIBLE, reserved_at=None)
         for draft in kept:
             self._order(draft)
@@ -108,10 +102,10 @@ class Drafter(Handler):
                 page_type = draft.page.type
                 draft.context = payload.decode(payloads[job.input_id], snapshot.config, page_type)
                 templates = templates_of(snapshot, page_type)
-                draft.asks = asks_of(snapshot.config, page_type, templates, draft.context)
+                draft.asks = section_requests(snapshot.config, page_type, templates, draft.context)
                 if edit := edits.get(job.page_id):
                     blank = templates.render(draft.context, {ask.section: "" for ask in draft.asks})
-                    draft.edit = editing.carried_over(
+                    draft.edit = edit_overlay.carried_over(
                         edit, digest(payloads[job.input_id]), blank, draft.asks
                     )
                     if snapshot.config.page_types[page_type].review == "none":
@@ -135,17 +129,17 @@ class Drafter(Handler):
         for ask in draft.lacks:
             model = draft.snapshot.config.models[ask.model]
             note = draft.stored[ask.key].note if ask.key in draft.stored else None
-            self._buyer.want(Call(ask, model, job.partition_id, ordinary, note))
+            self._fetcher.want(Call(ask, model, job.partition_id, ordinary, note))
         self._buying.append(draft)
 
     def _buy_until(self, unsent: int) -> None:
         """Tick until at most `unsent` calls wait for their turn; with 0, until all are in."""
-        buyer = self._buyer
+        fetcher = self._fetcher
         while self._buying:
-            self._take_in(self.worker.patiently(buyer.tick))
-            if buyer.paused and not buyer.in_flight:
+            self._take_in(self.worker.retry_on_outage(fetcher.tick))
+            if fetcher.paused and not fetcher.in_flight:
                 return
-            if unsent and buyer.unsent <= unsent and not buyer.paused:
+            if unsent and fetcher.unsent <= unsent and not fetcher.paused:
                 return
 
     def _take_in(self, bought: dict[str, Bought]) -> None:
@@ -167,9 +161,9 @@ class Drafter(Handler):
             self._checked_at = time.monotonic()
             with self.worker.read() as tx:
                 leases.verify(tx, self.lease)
-                held = queue.still_held(tx, self.lease, [draft.job for draft in self._buying])
+                held = claims.still_leased(tx, self.lease, [draft.job for draft in self._buying])
             self._buying = [draft for draft in self._buying if draft.job in held]
-        self._buyer.keep_only({ask.key for draft in self._buying for ask in draft.lacks})
+        self._fetcher.keep_only({ask.key for draft in self._buying for ask in draft.lacks})
 
     def _finish(self, drafts: Sequence[Draft]) -> None:
         for draft in drafts:
@@ -178,7 +172,8 @@ class Drafter(Handler):
         if drafts:
             with self.worker.write(self.lease) as tx:
                 held = {
-                    job.id for job in queue.still_held(tx, self.lease, [one.job for one in drafts])
+                    job.id
+                    for job in claims.still_leased(tx, self.lease, [one.job for one in drafts])
                 }
                 settle(tx, [draft for draft in drafts if draft.job.id in held])
 
@@ -190,14 +185,16 @@ def _last_chance(job: Job, failure: Failure) -> Failure:
 
 def _render(draft: Draft) -> None:
     draft.context["refs"].update(dict.fromkeys(ref.name for ref in draft.absent))
-    by_hand = editing.edited_sections(draft.edit)
+    by_hand = edit_overlay.edited_sections(draft.edit)
     written = {
         ask.section: by_hand.get(ask.section, draft.texts.get(ask.key, "")) for ask in draft.asks
     }
     try:
         templates = templates_of(draft.snapshot, draft.page.type)
         content = templates.render(draft.context, written)
-        draft.result = Stored.of(editing.applied(draft.edit, content) if draft.edit else content)
+        draft.result = Stored.of(
+            edit_overlay.applied(draft.edit, content) if draft.edit else content
+        )
     except Exception as error:
         waits = isinstance(error, MissingName) and draft.absent
         draft.result = (

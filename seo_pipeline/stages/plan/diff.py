@@ -6,23 +6,25 @@ from itertools import chain
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Site
+from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.static_files import check_apart
-from seo_pipeline.content.templates import PageTemplates
+from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.destinations import destination_identity
-from seo_pipeline.domain.hashing import digest_of
+from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page, cell_text
 from seo_pipeline.domain.rows import Values
-from seo_pipeline.ledger import jobs, objects, pages, plans, publications, revisions
-from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.ledger.pages import Partition, Ref
-from seo_pipeline.ledger.plans import Summary
-from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.ledger.catalog import pages, plans, revisions
+from seo_pipeline.ledger.catalog.pages import Partition, Ref
+from seo_pipeline.ledger.catalog.plans import Summary
+from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.outputs import objects, publications
+from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.stages.payload import stored_rows
-from seo_pipeline.stages.plan import inputs, reading
-from seo_pipeline.stages.plan.ordering import in_order
-from seo_pipeline.stages.plan.resolving import Resolver
-from seo_pipeline.stages.plan.wanted import Wanted
+from seo_pipeline.stages.plan import inputs, reader
+from seo_pipeline.stages.plan.dependencies import in_order
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.resolver import Resolver
 
 _MOST_PROBLEMS = 200
 _MOST_COMPARISONS = 1_000_000
@@ -48,9 +50,9 @@ class Diff:
     known: Known
     resolver: Resolver
     templates: dict[str, PageTemplates]
-    changed: list[Wanted]
+    changed: list[DesiredPage]
     """New pages too, prerequisites first."""
-    rechecked: list[Wanted]
+    rechecked: list[DesiredPage]
     """Unchanged pages whose checks have changed."""
     removed: list[Page]
     summary: Summary
@@ -64,7 +66,7 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
     config = site.config
     tables = inputs.open_tables(site, snapshot)
     templates = {name: PageTemplates(config, name, snapshot.files) for name in config.page_types}
-    read = reading.read_pages(config, templates, tables)
+    read = reader.read_pages(config, templates, tables)
     summary = Summary({name: table.version for name, table in tables.items()})
     del tables
     destination = destination_identity(config)
@@ -148,7 +150,7 @@ def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, lis
 
 
 def _paths_in_use(
-    ordered: list[Wanted], known: Known, written: list[tuple[str, int]]
+    ordered: list[DesiredPage], known: Known, written: list[tuple[str, int]]
 ) -> Iterator[tuple[str, str]]:
     """Those that pages ask for, have now or still answer at, each with its page's name."""
     yield from ((wanted.path, wanted.name) for wanted in ordered if wanted.path)
@@ -171,11 +173,11 @@ def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
         return failed - {page_id for _, page_id in objects.owners(tx, tx.site.target_id)}
 
 
-def _is_current(wanted: Wanted) -> bool:
+def _is_current(wanted: DesiredPage) -> bool:
     return wanted.known is not None and not wanted.known.removed
 
 
-def _differs(wanted: Wanted, known: Known) -> bool:
+def _differs(wanted: DesiredPage, known: Known) -> bool:
     page = wanted.known
     if page is None or page.removed or page.input_hash != wanted.input_hash:
         return True
@@ -186,7 +188,7 @@ def _differs(wanted: Wanted, known: Known) -> bool:
     return stored != {ref.known.id if ref.known else None for ref in wanted.refs if ref}
 
 
-def fate(wanted: Wanted) -> str:
+def fate(wanted: DesiredPage) -> str:
     """Which of a summary's counts a changed page belongs to."""
     if wanted.errors:
         return "failed"
@@ -196,7 +198,7 @@ def fate(wanted: Wanted) -> str:
 
 
 def _count(
-    summary: Summary, changed: list[Wanted], removed: list[Page], published: Collection[int]
+    summary: Summary, changed: list[DesiredPage], removed: list[Page], published: Collection[int]
 ) -> None:
     summary.removed = len(removed)
     at_risk = {"changed": 0, "moved": 0, "removed": sum(page.id in published for page in removed)}

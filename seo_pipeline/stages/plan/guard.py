@@ -1,7 +1,8 @@
 """The change guard: which plans wait for a person."""
 
-from seo_pipeline.ledger import plans, publications
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.stages.plan.diff import Diff
 
 SMALL_CHANGE = 10

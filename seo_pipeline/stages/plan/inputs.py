@@ -5,15 +5,15 @@ import orjson
 from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.project import Project, Site
+from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.checks.own import import_own_checks
-from seo_pipeline.content.column_names import column_names
-from seo_pipeline.content.layout import Layout
+from seo_pipeline.content.renderers.html import HtmlRenderer
 from seo_pipeline.content.static_files import list_static
-from seo_pipeline.content.template_files import collect_templates
-from seo_pipeline.content.usage import check_names
-from seo_pipeline.destinations import holds_files
-from seo_pipeline.domain.hashing import digest, digest_of
-from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.content.templates.column_names import column_names
+from seo_pipeline.content.templates.template_files import collect_templates
+from seo_pipeline.content.templates.usage import check_names
+from seo_pipeline.destinations import capabilities_of
+from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.sources import Names, Table, open_table, source_version
 
 
@@ -22,7 +22,7 @@ def take_snapshot(project: Project, site: Site) -> Snapshot:
     import_own_checks(site, project.directory)
     if isinstance(site.config.destination, CustomSettings):  # perhaps new since the project loaded
         allow_imports_from(site.directory, project.directory)
-    if site.config.static and not holds_files(site.config):
+    if site.config.static and not capabilities_of(site.config).site_files:
         cause = "static: this destination holds posts, not files; put them in its theme or media"
         raise site.error(cause, "static")
     static = list_static(site)
@@ -54,6 +54,6 @@ def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
     columns = {name: table.columns for name, table in tables.items()}
     for name in tables:
         check_names(site, name, snapshot.files, columns)
-    Layout(site.config, snapshot.files).check()
-    holds_files(site.config)  # a destination class that cannot be imported is bad input too
+    HtmlRenderer(site.config, snapshot.files).check()
+    capabilities_of(site.config)  # a destination class that cannot be imported is bad input too
     return tables

@@ -6,14 +6,16 @@ from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger import leases, plans, statistics
-from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.ledger.leases import LeaseLost
-from seo_pipeline.ledger.plans import Summary
+from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.ledger.catalog.plans import Summary
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.leases import LeaseLost
+from seo_pipeline.ledger.db import statistics
+from seo_pipeline.ledger.db.database import Ledger
 from seo_pipeline.stages.plan import inputs
-from seo_pipeline.stages.plan.applying import apply
 from seo_pipeline.stages.plan.diff import Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
+from seo_pipeline.stages.plan.writer import apply
 from seo_pipeline.stages.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -38,7 +40,7 @@ def plan(worker: Worker, confirm_as: str | None = None) -> Planned:
     """
     while True:
         try:
-            return worker.patiently(lambda: _plan_once(worker, confirm_as))
+            return worker.retry_on_outage(lambda: _plan_once(worker, confirm_as))
         except LeaseLost as error:  # what it read may be old by now
             log.warning("%s; planning afresh", error)
 
@@ -46,7 +48,7 @@ def plan(worker: Worker, confirm_as: str | None = None) -> Planned:
 def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
     ledger, name = worker.ledger, worker.site_name
     ledger.register(name)
-    with worker.holding([leases.of_planner(name)], worker.site.config.queue.lease) as lease:
+    with worker.lease_any([leases.of_planner(name)], worker.site.config.queue.lease) as lease:
         # Read only now, so that the last planner to write is the last to have read.
         site = load_site(worker.site.directory)
         if site.config.name != name:

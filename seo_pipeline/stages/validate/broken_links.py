@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from seo_pipeline.content.layout import STYLESHEET_PATH
+from seo_pipeline.content.renderers.html import STYLESHEET_PATH
 from seo_pipeline.content.static_files import path_of
-from seo_pipeline.ledger import objects, pages
-from seo_pipeline.ledger.objects import STATIC
-from seo_pipeline.ledger.transaction import Transaction
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.ledger.outputs.objects import STATIC
 
 
 def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:

@@ -20,11 +20,11 @@ from seo_pipeline.content.checks.signatures import (
 )
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.domain.content import Finding
-from seo_pipeline.ledger import revisions, twins
-from seo_pipeline.ledger.revisions import Stored
-from seo_pipeline.ledger.transaction import Transaction
-from seo_pipeline.ledger.twins import Entry
-from seo_pipeline.stages.validate.judging import Checked
+from seo_pipeline.ledger.catalog import revisions, twins
+from seo_pipeline.ledger.catalog.revisions import Stored
+from seo_pipeline.ledger.catalog.twins import Entry
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.stages.validate.commit import Checked
 
 BUCKET_LIMIT = 16
 """Boilerplate puts thousands of pages in one bucket. True twins share others too."""

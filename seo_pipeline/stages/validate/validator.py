@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.checks.own import folders_of
 from seo_pipeline.content.checks.quality import finding, listed
 from seo_pipeline.domain.jobs import Job, Stage
-from seo_pipeline.ledger import pages, queue, revisions
-from seo_pipeline.ledger.transaction import Snapshot
+from seo_pipeline.ledger.catalog import pages, revisions
+from seo_pipeline.ledger.queue import claims
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.validate.broken_links import unanswered
-from seo_pipeline.stages.validate.examining import Subject, examine
-from seo_pipeline.stages.validate.judging import Checked, judge
+from seo_pipeline.stages.validate.commit import Checked, judge
+from seo_pipeline.stages.validate.compute import Subject, examine
 from seo_pipeline.stages.validate.twins import Signed, flag_twins
 
 _LOST = revisions.Stored("", b"")
@@ -36,7 +37,7 @@ class Validator(Handler):
         with self.worker.write(self.lease) as tx:
             broken = unanswered(tx, {path for result in examined for path in result.links})
             failures, signed = [], []
-            for job in queue.still_held(tx, self.lease, batch):
+            for job in claims.still_leased(tx, self.lease, batch):
                 result, page = results[job.id], planned[job.page_id]
                 if result.failure:
                     failures.append((job, result.failure))
@@ -48,6 +49,6 @@ class Validator(Handler):
                 revision = stored[job.revision_id]
                 checked = Checked(job, page, revision.hash, result.findings)
                 signed.append(Signed(checked, revision, result.signature))
-            queue.fail(tx, failures)
+            claims.fail(tx, failures)
             flag_twins(tx, snapshot.config, signed)
             judge(tx, [one.checked for one in signed])

@@ -3,7 +3,7 @@ import pytest
 from seo_pipeline.config.project import load_site
 from seo_pipeline.content.checks.boilerplate import Boilerplate
 from seo_pipeline.content.checks.words import shown_html, text_of, words_of
-from seo_pipeline.content.template_files import collect_templates
+from seo_pipeline.content.templates.template_files import collect_templates
 
 
 def words(html):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seo_pipeline_tests.support.driving import Driver
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.wordpress_proxy import Proxy
 
 

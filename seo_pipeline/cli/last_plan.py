@@ -1,0 +1,33 @@
+"""Opening a project for the commands that must work while a `site.yaml` is broken."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from seo_pipeline.cli.output import warn
+from seo_pipeline.config.project import SITE_FILE
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations.last_plan import open_with_last_plans
+from seo_pipeline.operations.workspace import Workspace
+
+
+@contextmanager
+def open_despite_errors(
+    directory: Path | None, site: str | None, *, to_pause: bool = False
+) -> Iterator[Workspace]:
+    """Only a pause can do without a site's folder, or without any site."""
+    with open_with_last_plans(directory, site, create=to_pause) as workspace:
+        project = workspace.project
+        if not (workspace.sites or to_pause):
+            lost = InputError(f"no {SITE_FILE} names the site {site!r} now", project.directory)
+            raise next(iter(project.broken.values()), lost)
+        for folder, error in project.broken.items():
+            if site is None or folder in (one.directory for one in workspace.sites):
+                warn(error)
+        for one in workspace.sites:
+            if one.config.name not in project.sites:
+                warn(f"{one.config.name}: using the settings of its last plan")
+        if project.broken and not to_pause:
+            for one in workspace.folderless:
+                warn(f"{one.config.name} is left out, as no {SITE_FILE} names it")
+        yield workspace

@@ -1,0 +1,98 @@
+"""`pause` and `resume`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.last_plan import open_despite_errors
+from seo_pipeline.cli.output import Exit, complain, report, say
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations import pauses
+from seo_pipeline.operations.workspace import open_workspace
+
+
+def pause(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why; `status` shows it.")],
+    only: Annotated[str | None, typer.Option(metavar="deploy", help="Pause deploys alone.")] = None,
+    drain: Annotated[bool, typer.Option("--drain", help="Also wait for work in hand.")] = False,
+    timeout: Annotated[str, typer.Option(metavar="DURATION", help="How long to wait.")] = "60s",
+    project: options.Project = None,
+    site: options.Site = None,
+    by: options.By = None,
+    json: options.Json = False,
+) -> None:
+    """Stop new work, and return once nothing public can change."""
+    if only not in (None, "deploy"):
+        raise InputError(f"--only takes `deploy`, not {only!r}")
+    seconds = options.duration("--timeout", timeout)
+    with open_despite_errors(project, site, to_pause=True) as workspace:
+        document = pauses.pause(
+            workspace,
+            options.person(by),
+            reason,
+            whole_project=site is None,
+            only_deploy=bool(only),
+            drain=drain,
+            timeout=seconds,
+        )
+    report(document, json, _show_pause)
+    if any(one["in_flight"] for one in document["sites"].values()):
+        raise typer.Exit(Exit.FAILURES)
+
+
+def _show_pause(document: dict[str, Any]) -> None:
+    if not document["sites"]:
+        say("The project is paused.", "bold")
+    for name, site in document["sites"].items():
+        say(f"{name}: {site['mode'].replace('_', ' ')}", "bold")
+        for work in site["in_flight"]:
+            complain(f"{name} is paused, but this is still in flight: {work}")
+    for note in document["notes"]:
+        say(f"Note: {note}.", "yellow")
+
+
+def resume(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why; it is recorded.")] = "",
+    ramp: Annotated[
+        str, typer.Option(metavar="DURATION", help="Time to full speed; 0s for at once.")
+    ] = "5m",
+    canary: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Publish N pages first; go on if none fails.")
+    ] = 0,
+    hold_deploys: Annotated[
+        bool, typer.Option("--hold-deploys", help="Hold deploys until `seo-pipeline deploy`.")
+    ] = False,
+    project: options.Project = None,
+    site: options.Site = None,
+    by: options.By = None,
+    json: options.Json = False,
+) -> None:
+    """Check that it is safe, then restart in layers."""
+    seconds = options.duration("--ramp", ramp)
+    with open_workspace(project, site, create=True) as workspace:
+        document = pauses.resume(
+            workspace,
+            options.person(by),
+            reason,
+            whole_project=site is None,
+            ramp=seconds,
+            canary=canary,
+            hold_deploys=hold_deploys,
+        )
+    report(document, json, _show_resume)
+    if any(one["problems"] for one in document["sites"].values()):
+        raise typer.Exit(Exit.FAILURES)
+
+
+def _show_resume(document: dict[str, Any]) -> None:
+    for name, site in document["sites"].items():
+        say(f"{name}: {site['mode']}, was {site['was']}".replace("_paused", " paused"), "bold")
+        for problem in site["problems"]:
+            complain(f"{name} was not resumed: {problem}")
+        if "canary" in site:
+            say(f"  {site['canary']}", "yellow")
+        if site["interrupted"]:
+            say(f"  {site['interrupted_total']:,} interrupted jobs have kept their places:")
+        for job in site["interrupted"][:10]:
+            say(f"    {job['page']} {job['reason']}")

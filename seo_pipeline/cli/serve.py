@@ -1,0 +1,134 @@
+"""The long-lived processes: `up`, or apart from each other `serve` and `worker`."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.output import Exit, complain, say
+from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable, broker_url
+from seo_pipeline.config.project import Project, load_project
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Stage
+
+_CONSOLE_PORT = 3001
+
+app = typer.Typer(help="Run one of the parts that `up` starts together.", no_args_is_help=True)
+
+
+def _watch_for_stop() -> Callable[[], bool]:
+    signals: list[int] = []
+    # This also undoes the ignored SIGINT that a script hands to what it starts in the background.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _frame: signals.append(received))
+    return lambda: bool(signals)
+
+
+def _fit_to_start(directory: Path | None) -> Project:
+    project = load_project(directory)
+    for error in project.broken.values():
+        complain(error)
+
+    from seo_pipeline.launcher import preflight
+
+    try:
+        preflight.check(project)
+    except BrokerUnavailable as error:
+        complain(error)
+        raise typer.Exit(Exit.FAILURES) from None
+    return project
+
+
+def up(
+    project: options.Project = None,
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="Of the UI.")] = 3000,
+    console_port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, metavar="N", help="Default: 3001, or else a free one."),
+    ] = None,
+) -> None:
+    """Start Dagster, with its sensors and schedules on, and the console, all on loopback."""
+    stopping = _watch_for_stop()
+    loaded = _fit_to_start(project)
+
+    from seo_pipeline.launcher import supervisor
+
+    def announce() -> None:
+        say(f"Dagster is at http://{supervisor.HOST}:{port}. Ctrl-C stops it.")
+        if broker_url():
+            say("Steps go to Celery: start `seo-pipeline worker` for every stage.")
+
+    with supervisor.sole_stack(loaded):
+        supervisor.require_free(port, "--port")
+        if console_port == port:
+            raise InputError("--port and --console-port must differ")
+        if console_port:
+            supervisor.require_free(console_port, "--console-port")
+        console = [sys.executable, "-m", "seo_pipeline", "console"]
+        console += [
+            "--port",
+            str(console_port or supervisor.spare_port(_CONSOLE_PORT, besides=port)),
+        ]
+        console += ["--dagster-url", f"http://{supervisor.HOST}:{port}"]
+        commands = {"Dagster": supervisor.dagster_command(port), "The console": console}
+        try:
+            supervisor.serve(loaded, port, commands, stopping, announce)
+        except supervisor.StartFailed as error:
+            complain(error)
+            raise typer.Exit(Exit.FAILURES) from None
+
+
+@app.command()
+def webserver(
+    project: options.Project = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The UI has no sign-in: guard any but loopback.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N")] = 3000,
+) -> None:
+    """Serve the Dagster UI, until SIGINT or SIGTERM."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # an ignored one would be inherited
+    loaded = _fit_to_start(project)
+
+    from seo_pipeline.launcher import supervisor
+
+    supervisor.require_free(port, "--port or --host", host)
+    supervisor.become_webserver(loaded, host, port)
+
+
+@app.command()
+def daemon(project: options.Project = None) -> None:
+    """Run the sensors, schedules and run queue, until SIGINT or SIGTERM. A project has one."""
+    stopping = _watch_for_stop()
+    loaded = _fit_to_start(project)
+
+    from seo_pipeline.launcher import supervisor
+
+    with supervisor.sole_stack(loaded):
+        commands = {"The daemon": supervisor.daemon_command()}
+        supervisor.serve(loaded, None, commands, stopping, lambda: say("The daemon has started."))
+
+
+def worker(
+    project: options.Project = None,
+    stage: Annotated[
+        list[Stage] | None, typer.Option(help="May be repeated. Default: every stage.")
+    ] = None,
+    concurrency: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Steps at once, each in its own process.")
+    ] = 1,
+) -> None:
+    """Execute the stages' steps from Celery's queues, until SIGINT or SIGTERM."""
+    if not broker_url():
+        raise InputError(f"a worker needs {BROKER_VARIABLE}, the Redis server that hands out steps")
+    loaded = _fit_to_start(project)
+    stages = list(dict.fromkeys(stage or Stage))
+
+    from seo_pipeline.launcher.celery_worker import work
+
+    ready = f"The worker is ready for: {', '.join(stages)}."
+    raise typer.Exit(work(loaded, stages, concurrency, lambda: say(ready)))

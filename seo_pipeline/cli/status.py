@@ -1,0 +1,149 @@
+"""Commands that report on sites and pages."""
+
+from typing import Any
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.audit import summary_line
+from seo_pipeline.cli.last_plan import open_despite_errors
+from seo_pipeline.cli.output import counted, plural, report, say
+from seo_pipeline.operations.explain import explain as explain_page
+from seo_pipeline.operations.phrases import span
+from seo_pipeline.operations.status import project_status
+from seo_pipeline.operations.workspace import open_workspace
+
+
+def status(
+    project: options.Project = None, site: options.Site = None, json: options.Json = False
+) -> None:
+    """Show each site's mode, counts and bottleneck, and what needs a person."""
+    with open_despite_errors(project, site) as workspace:
+        report(project_status(workspace), json, _show_status)
+
+
+def _show_status(document: dict[str, Any]) -> None:
+    for name, site in document["sites"].items():
+        show_site(name, site)
+        if site["planned"]:
+            _show_numbers(site["numbers"])
+
+
+def show_site(name: str, site: dict[str, Any]) -> None:
+    if not site["planned"]:
+        say(f"{name}: not run yet", "bold")
+        return
+    say(
+        f"{name}: {site['mode'].replace('_', ' ')}, {plural(site['published'], 'page')} published",
+        "bold",
+    )
+    _show_brakes(site["control"], site["backpressure"])
+    say(f"  jobs: {counted(site['jobs']) or 'none'}")
+    if site["waiting_for"]:
+        say(f"  pending, by what they wait for: {counted(site['waiting_for'])}")
+    if site["bottleneck"]:
+        say(f"  bottleneck: {site['bottleneck'].replace('_', ' ')}")
+    if site["awaiting_deploy"]:
+        say(f"  awaiting a deploy: {plural(site['awaiting_deploy'], 'page')}")
+    if deploy := site["last_deploy"]:
+        say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
+        if deploy["error"]:
+            say(f"  {deploy['error']}", "red")
+    if audit := site["last_audit"]:
+        style = "yellow" if audit["unresolved"] else ""
+        say(f"  last audit, {audit['at'][:19]}: {summary_line(audit)}", style)
+    for cause in site["files_not_written"]:
+        say(f"  could not write {cause}", "red")
+    for cause in site["undelivered_alerts"]:
+        say(f"  {cause}", "yellow")
+    for model, spent in site["models"].items():
+        tokens = spent["input_tokens"] + spent["output_tokens"]
+        say(
+            f"  model {model}: {spent['calls']:,} calls, {spent['throttled']:,} throttled, "
+            f"{tokens:,} tokens, cost {spent['cost']:.4f} ({spent['spent_today']:.4f} today)"
+        )
+        if spent["stopped"]:
+            say(f"  model {model} is stopped: {spent['stopped']}", "red")
+    if site["half_planned"]:
+        say("  a plan is half written, and no work starts until `run` finishes it", "yellow")
+    if newer := site["jobs_of_a_newer_version"]:
+        say(f"  {newer:,} jobs are of a newer version and were left alone; upgrade", "yellow")
+    if site["held"]:
+        show_hold(site["held"])
+    for problem in site["source_problems"]:
+        say(f"  {problem}", "red")
+    for job in site["examples"]:
+        say(f"  {job['page']} {job['reason']}", "red" if job["error_class"] else "yellow")
+
+
+def _show_numbers(numbers: dict[str, Any]) -> None:
+    times = {
+        "oldest eligible job": max(numbers["oldest_eligible_seconds"].values()),
+        "mean draft to live": numbers["draft_to_live"]["mean_seconds"],
+        "mean deploy lag": numbers["deploy_lag"]["mean_seconds"],
+    }
+    lines = {
+        "times": ", ".join(f"{name} {span(seconds)}" for name, seconds in times.items() if seconds),
+        "in review": counted(numbers["in_review_by_check"]),
+        "retries": counted(numbers["retries_by_class"]),
+        "expired leases": numbers["expired_leases"],
+    }
+    for name, text in lines.items():
+        if text:
+            say(f"  {name}: {text}")
+
+
+def _show_brakes(control: dict[str, Any] | None, backpressure: dict[str, Any]) -> None:
+    if control:
+        say(
+            f"  by {control['by']} at {control['at'][:19]}: {control['reason'] or 'resumed'}",
+            "yellow",
+        )
+        if control["canary"]:
+            say(f"  {control['canary_note']}", "yellow")
+        elif control["deploys_held"]:
+            say("  deploys are held until `seo-pipeline deploy`", "yellow")
+    if backpressure["speed"] < 1:
+        why = backpressure["strain"] or "ramping up"
+        say(f"  at {backpressure['speed']:.0%} of full speed: {why}", "yellow")
+    for stage, reason in backpressure["backed_up"].items():
+        say(f"  {stage} is slowed: {reason}", "yellow")
+
+
+def show_hold(summary: dict[str, Any]) -> None:
+    for reason in summary["held_because"]:
+        say(f"  held by the change guard: {reason}", "yellow")
+    say("  `seo-pipeline plan` lists the pages, and `seo-pipeline confirm` releases them.")
+
+
+def explain(
+    page: options.Page,
+    project: options.Project = None,
+    site: options.Site = None,
+    json: options.Json = False,
+) -> None:
+    """Show why a page is where it is, and its history from source row to deploy."""
+    with open_workspace(project, site) as workspace:
+        its_site, found = workspace.find_page(page)
+        with workspace.ledger.read(its_site.config.name) as tx:
+            report(explain_page(tx, found), json, _show_page)
+
+
+def _show_page(page: dict[str, Any]) -> None:
+    say(f"{page['site']}:{page['page']}: {page['reason']}", "bold")
+    if page["published"]:
+        say(f"  {'live' if page['live'] else 'published, awaiting a deploy,'} at {page['url']}")
+    if page["planned_url"] not in (None, page["url"]):
+        say(f"  planned for {page['planned_url']}")
+    if page["pinned"]:
+        say("  pinned until its inputs change, or `seo-pipeline release`")
+    if source := page["source"]:
+        say(f"  from {source['path']}, row {source['row']}")
+    say(f"  in partition {page['partition']}")
+    show_history(page["history"])
+
+
+def show_history(steps: list[dict[str, Any]]) -> None:
+    for step in steps:
+        facts = {"job": step["job"], "revision": step["revision"], **step["detail"]}
+        facts |= {"by": step["by"], "run": step["run_id"]}
+        said = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
+        say(f"  {step['at'][:19]}  {step['event']:<12} {said}")

@@ -1,0 +1,1 @@
+"""Output formats. A renderer turns checked content and its links into bytes."""

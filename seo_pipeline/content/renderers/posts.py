@@ -1,0 +1,113 @@
+"""Pages for a destination that has its own layout, such as WordPress: JSON in place of HTML."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any
+
+import orjson
+
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.renderers.html import LINKS_PER_PAGE, Surroundings, labels_of
+from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.content import Content, Link
+from seo_pipeline.domain.digests import digest_of
+
+_H1_OR_HIDDEN = re.compile(
+    r"(?P<hidden><!--.*?-->|<(script|style|template|textarea)\b.*?</\2\s*>)"
+    r"|<h1(?=[\s>/]).*?</h[1-6]\s*>",
+    re.DOTALL | re.IGNORECASE,
+)
+_AT_ROOT = Address("")
+
+
+@dataclass(frozen=True)
+class Post:
+    title: str
+    description: str
+    html: str
+    """With no `<h1>`, which the theme prints. Its links are paths within the site."""
+    noindex: bool = False
+    structured_data: list[dict[str, Any]] = field(default_factory=list)
+    fields: dict[str, Any] = field(default_factory=dict)
+    trail: Sequence[Sequence[str]] = ()
+    """Path and title of each ancestor and of the page itself, so a move is a new digest too."""
+
+
+@dataclass(frozen=True)
+class Redirect:
+    to: str
+
+
+def parse(body: bytes) -> Post | Redirect:
+    data = orjson.loads(body)
+    return Redirect(**data) if "to" in data else Post(**data)
+
+
+class _WithoutBasePath(Address):
+    """Only the destination knows what goes before a path."""
+
+    def href(self, path: str) -> str:
+        return _AT_ROOT.href(path)
+
+    def absolute(self, path: str) -> str:
+        return self._host_url + super().href(path)
+
+
+class PostRenderer:
+    """Stands in for `HtmlRenderer`."""
+
+    def __init__(self, config: SiteConfig, files: Mapping[str, str]) -> None:
+        self._address = _WithoutBasePath(config.base_url)
+        self._labels = labels_of(config)
+        self.fingerprint = digest_of(["posts", config.base_url, self._labels])
+
+    def wrap(
+        self, path: str, content: Content, around: Surroundings, moved: Mapping[str, str | None]
+    ) -> list[tuple[str, bytes]]:
+        body = _H1_OR_HIDDEN.sub(lambda found: found["hidden"] or "", content.body)
+        parts = [
+            self._breadcrumbs(around.ancestors),
+            rewrite_links(body, self._address, moved).strip(),
+            self._list("children", around.children),
+            self._list("related", around.related[:LINKS_PER_PAGE]),
+            self._list("referrers", around.referrers[:LINKS_PER_PAGE]),
+        ]
+        post = Post(
+            content.title,
+            content.description,
+            "\n".join(filter(None, parts)),
+            content.noindex,
+            [content.structured_data] if content.structured_data else [],
+            content.fields or {},
+            [*map(list, around.ancestors), [path, content.title]],
+        )
+        return [(path, orjson.dumps(post))]
+
+    def redirect(self, to_path: str) -> bytes:
+        return orjson.dumps(Redirect(to_path))
+
+    def home(self, children: Sequence[Link]) -> list[tuple[str, bytes]]:
+        return []
+
+    def assets(self) -> list[tuple[str, bytes]]:
+        return []
+
+    def _breadcrumbs(self, links: Sequence[Link]) -> str:
+        if not links:
+            return ""
+        label, steps = escape(self._labels["breadcrumbs"]), " › ".join(map(_anchor, links))
+        return f'<nav class="seo-pipeline-breadcrumbs" aria-label="{label}">{steps}</nav>'
+
+    def _list(self, name: str, links: Sequence[Link]) -> str:
+        if not links:
+            return ""
+        items = "".join(f"<li>{_anchor(link)}</li>" for link in links)
+        heading = escape(self._labels[name])
+        return f'<nav class="seo-pipeline-{name}"><h2>{heading}</h2><ul>{items}</ul></nav>'
+
+
+def _anchor(link: Link) -> str:
+    return f'<a href="{_AT_ROOT.href(link.path)}">{escape(link.title)}</a>'

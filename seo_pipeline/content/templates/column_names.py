@@ -1,0 +1,56 @@
+"""The names by which a site's settings and templates call the columns of each source."""
+
+from collections.abc import Iterator, Mapping
+
+from jinja2 import nodes
+
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.sources import Source
+from seo_pipeline.content.templates.reads import reads_of
+from seo_pipeline.content.templates.syntax import (
+    field_snippets,
+    parse,
+    reachable_templates,
+    snippets,
+)
+from seo_pipeline.content.templates.usage import named_columns
+
+_NOT_ROWS = frozenset({"site", "parent", "refs", "sections", "loop"})
+
+
+def column_names(
+    config: SiteConfig, files: Mapping[str, str]
+) -> dict[Source, tuple[frozenset[str], frozenset[str]]]:
+    """For each source: the names that are surely its columns, and those that may be."""
+    types = config.page_types
+    certain: dict[Source, set[str]] = {one.source: set() for one in types.values()}
+    possible = {name for text in files.values() for name in _keys_read(parse(text))}
+    for one in types.values():
+        certain[one.source].update(name for name, _ in named_columns(one))
+        roots = [one.template, *(section.prompt for section in one.sections.values())]
+        trees = [snippet.tree() for snippet in (*snippets(one), *field_snippets(config))]
+        possible.update(name for tree in trees for name in _keys_read(tree))
+        trees += map(parse, reachable_templates(files, roots).values())
+        for read in (read for tree in trees for read in reads_of(tree)):
+            match read.path:
+                case ("row", name, *_) if not read.local:
+                    certain[one.source].add(name)
+                case ("parent", "row", name, *_) if one.parent:
+                    certain[types[one.parent.type].source].add(name)
+                case ("refs", ref, "row", name, *_) if ref in one.refs:
+                    certain[types[one.refs[ref].type].source].add(name)
+    return {source: (frozenset(names), frozenset(possible)) for source, names in certain.items()}
+
+
+def _keys_read(tree: nodes.Node) -> Iterator[str]:
+    """Names read from anything that could be a row, and those given to filters such as `sort`."""
+    for attribute in tree.find_all(nodes.Getattr):
+        if not (isinstance(attribute.node, nodes.Name) and attribute.node.name in _NOT_ROWS):
+            yield attribute.attr
+    keys: list[nodes.Node] = [item.arg for item in tree.find_all(nodes.Getitem)]
+    for call in tree.find_all((nodes.Filter, nodes.Call)):
+        keys += call.iter_child_nodes(only=("args",))
+    keys += [word.value for word in tree.find_all(nodes.Keyword) if word.key == "attribute"]
+    for key in keys:
+        if isinstance(key, nodes.Const) and isinstance(key.value, str):
+            yield key.value

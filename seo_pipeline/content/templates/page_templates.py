@@ -1,0 +1,289 @@
+"""One page type's patterns, expressions and template, applied to its rows."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from datetime import date, datetime, time
+from functools import cached_property, partial
+from traceback import walk_tb
+from typing import Any, Literal, TypeVar
+from zoneinfo import ZoneInfo
+
+from jinja2 import Environment, Template, UndefinedError
+from markupsafe import Markup
+
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.templates.loop_limit import LoopLimit
+from seo_pipeline.content.templates.markdown import section_html
+from seo_pipeline.content.templates.reads import Read, reads_of
+from seo_pipeline.content.templates.safe_links import without_script_urls
+from seo_pipeline.content.templates.sandbox import (
+    MAX_RENDERED,
+    TOO_LARGE,
+    environment,
+    site_variables,
+    template_text,
+)
+from seo_pipeline.content.templates.structured_data import (
+    compile_fields,
+    compile_structured_data,
+    settled,
+)
+from seo_pipeline.content.templates.syntax import (
+    EXPRESSION_KEYS,
+    field_snippets,
+    included_names,
+    parse,
+    reachable_templates,
+    snippets,
+)
+from seo_pipeline.content.urls import clean_path
+from seo_pipeline.domain.content import Content
+from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.errors import PageError
+
+Context = Mapping[str, Any]
+"""`row`, `parent` and `refs`; `rows` too for a grouped type."""
+Result = TypeVar("Result")
+
+LINK_FACTS = frozenset({"url", "title", "row"})
+# The other settings choose rows or schedule work, and leave a given row's page as it is.
+_SETTINGS_THAT_SHAPE_PAGES = {
+    "columns", "order_by", "parent", "refs", "url", "title", "description", "template",
+    "structured_data", "noindex", "priority", "publish_after", "sections",
+}  # fmt: skip
+_PRIORITIES = range(-(2**31), 2**31)
+_NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
+
+
+class MissingName(PageError):
+    """A template read a name that does not exist, or a part of something that is none."""
+
+
+class PageTemplates:
+    def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
+        self._type = config.page_types[type_name]
+        self._fields = config.post_fields
+        self._snippets = [*snippets(self._type), *field_snippets(config)]
+        self._timezone = config.timezone
+        self._site = site_variables(config)
+        self._voices = [config.models[one.model].voice for one in self._type.sections.values()]
+        self._files = files
+        self._compiled: dict[str, Callable[[Context], Any]] = {}
+        self._uses: dict[str, frozenset[str]] = {}
+
+    def included(self, row: Mapping[str, Any]) -> bool:
+        if self._type.where is None:
+            return True
+        return self._evaluate("where", {"row": row, "site": self._site}, bool)
+
+    def priority(self, context: Context) -> int:
+        if self._type.priority is None:
+            return 0
+        return self._evaluate("priority", self._with_site(context), _as_priority)
+
+    def publish_after(self, context: Context) -> float | None:
+        """Seconds since the epoch, or None when the page need not wait."""
+        if self._type.publish_after is None:
+            return None
+        return self._evaluate("publish_after", self._with_site(context), self._as_time)
+
+    def path(self, context: Context) -> str:
+        return clean_path(self._evaluate("url", self._with_site(context), str))
+
+    def title(self, context: Context) -> str:
+        return self._evaluate("title", self._with_site(context), _as_line)
+
+    def prompt(self, section: str, context: Context) -> str:
+        prompt: str = self._evaluate(f"sections.{section}", self._with_site(context), str.strip)
+        if not prompt:
+            raise PageError(f"sections.{section}", "the prompt is empty")
+        return prompt
+
+    def render(self, context: Context, sections: Mapping[str, str] | None = None) -> Content:
+        """`sections` holds what models wrote, as Markdown."""
+        written = {name: section_html(text) for name, text in (sections or {}).items()}
+        context = {**context, "site": self._site, "sections": written}
+        # Outside the body a section is its words alone.
+        plain = {**context, "sections": _as_words(written)} if written else context
+        has_data = bool(self._type.structured_data)
+        return Content(
+            title=self._evaluate("title", plain, _as_line),
+            description=self._evaluate("description", plain, _as_line),
+            body=self._evaluate("template", context, self._as_body),
+            structured_data=self._evaluate("structured_data", plain, dict) if has_data else None,
+            noindex=self._type.noindex is not None and self._evaluate("noindex", plain, bool),
+            sections=dict(sections) if sections else None,
+            fields=self._evaluate("fields", plain, dict) if self._fields else None,
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when the same context could give another page, URL, priority or date."""
+        site_paths = sorted({read.path[1:] for read in self._reads if read.path[0] == "site"})
+        facts = [
+            self._type.model_dump(include=_SETTINGS_THAT_SHAPE_PAGES, exclude_defaults=True),
+            sorted(self._texts.items()),
+            [_value_at(self._site, path) for path in site_paths],
+            self._voices,
+            self._timezone if self._type.publish_after else None,
+            self._fields,
+        ]
+        return digest(json.dumps(facts, default=str, skipkeys=True).encode())
+
+    def uses(self, name: Literal["parent", "refs"]) -> frozenset[str]:
+        """Which of `url`, `title` and `row` may be read from the parent, or from any ref."""
+        if name not in self._uses:
+            depth = 1 if name == "parent" else 2
+            reads = (read for read in self._reads if read.path[0] == name)
+            self._uses[name] = frozenset(f for read in reads for f in _link_facts(read, depth))
+        return self._uses[name]
+
+    @cached_property
+    def only_counts_rows(self) -> bool:
+        """Whether nothing is read from `rows` but how many there are."""
+        of_rows = (read for read in self._reads if read.path[0] == "rows")
+        return all(read.path == ("rows",) and read.manner == "counted" for read in of_rows)
+
+    @cached_property
+    def refs_in_url(self) -> frozenset[str]:
+        return self._refs_in(self._type.url)
+
+    @cached_property
+    def title_uses_refs(self) -> bool:
+        return bool(self._refs_in(self._type.title))
+
+    def _refs_in(self, pattern: str) -> frozenset[str]:
+        """The refs that it names; all of them if it picks one at run time."""
+        texts = reachable_templates(self._files, included_names(parse(pattern))).values()
+        paths = (read.path for text in (pattern, *texts) for read in reads_of(parse(text)))
+        named = {path[1] if path[1:] else "" for path in paths if path[0] == "refs"}
+        return frozenset(named if named <= self._type.refs.keys() else self._type.refs)
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        names = [n for snippet in self._snippets for n in included_names(snippet.tree())]
+        prompts = [section.prompt for section in self._type.sections.values()]
+        return reachable_templates(self._files, [self._type.template, *prompts, *names])
+
+    @cached_property
+    def _reads(self) -> list[Read]:
+        trees = [snippet.tree() for snippet in self._snippets if snippet.keys != ("where",)]
+        trees += map(parse, self._texts.values())
+        return [read for tree in trees for read in reads_of(tree) if not read.local]
+
+    @cached_property
+    def _authored(self) -> str:
+        return "\n".join([*self._texts.values(), repr(self._site["vars"])])
+
+    @cached_property
+    def _plain_jinja(self) -> Environment:
+        return environment(self._files, html=False)
+
+    def _with_site(self, context: Context) -> Context:
+        return {**context, "site": self._site}
+
+    def _evaluate(self, field: str, context: Context, finish: Callable[[Any], Result]) -> Result:
+        try:
+            run = self._compiled.get(field) or self._compile(field)
+            return finish(settled(run(context)))
+        except UndefinedError as error:
+            raise MissingName(field, self._place(error) + _missing(str(error))) from error
+        except Exception as error:  # A template can raise anything; it costs this page only.
+            cause = str(error) or type(error).__name__
+            raise PageError(field, self._place(error) + cause) from error
+
+    def _compile(self, field: str) -> Callable[[Context], Any]:
+        source: Any = getattr(self._type, field, None)
+        run: Callable[[Context], Any]
+        if section := self._type.sections.get(field.partition(".")[2]):
+            run = partial(_render, self._plain_jinja.get_template(section.prompt))
+        elif field == "template":
+            run = partial(_render, environment(self._files, html=True).get_template(source))
+        elif field == "structured_data":
+            run = compile_structured_data(self._plain_jinja, source)
+        elif field == "fields":
+            run = compile_fields(self._plain_jinja, self._fields)
+        elif field in EXPRESSION_KEYS:
+            run = self._plain_jinja.compile_expression(source, undefined_to_none=False)
+        else:
+            run = partial(_render, self._plain_jinja.from_string(source))
+        self._compiled[field] = run
+        return run
+
+    def _place(self, error: Exception) -> str:
+        """The innermost template line in the traceback, which Jinja has rewritten to name them."""
+        places = [
+            f"{frame.f_code.co_filename}:{line}: "
+            for frame, line in walk_tb(error.__traceback__)
+            if template_text(self._files, frame.f_code.co_filename) is not None
+        ]
+        return places[-1] if places else ""
+
+    def _as_body(self, html: str) -> str:
+        return without_script_urls(html, self._authored)
+
+    def _as_time(self, value: object) -> float | None:
+        if value is None or value == "":
+            return None
+        if not isinstance(value, date):
+            try:
+                value = datetime.fromisoformat(str(value).strip())
+            except ValueError:
+                raise ValueError(
+                    f"{value!r} is not a date; write 2031-04-30 or 2031-04-30T09:00"
+                ) from None
+        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+        return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self._timezone)).timestamp()
+
+
+def _render(template: Template, context: Context) -> str:
+    """Piece by piece, so that a runaway loop is stopped at the limit and not at its end."""
+    pieces, size = [], 0
+    with LoopLimit():
+        for piece in template.generate(context):
+            size += len(piece)
+            if size > MAX_RENDERED:
+                raise ValueError(TOO_LARGE)
+            pieces.append(piece)
+    return "".join(pieces)
+
+
+def _as_words(sections: Mapping[str, Markup]) -> dict[str, str]:
+    return {name: html.striptags() for name, html in sections.items()}
+
+
+def _as_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _as_priority(value: Any) -> int:
+    try:
+        number = round(float(value or 0))
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"{value!r} is not a number") from None
+    return min(max(number, _PRIORITIES[0]), _PRIORITIES[-1])
+
+
+def _missing(message: str) -> str:
+    if not (match := _NO_ATTRIBUTE.fullmatch(message)):
+        return message
+    if match[1] == "None":
+        return f"{match[2]} is read from something that is none; test it first with `if`"
+    return f"there is no column or key named {match[2]}"
+
+
+def _link_facts(read: Read, depth: int) -> frozenset[str]:
+    if len(read.path) > depth:
+        return LINK_FACTS & {read.path[depth]}
+    return frozenset({"url"}) if read.manner in ("tested", "probed") else LINK_FACTS
+
+
+def _value_at(value: object, path: tuple[str, ...]) -> object:
+    for key in path:
+        if not isinstance(value, dict):
+            break
+        if key not in value:
+            return []
+        value = value[key]
+    return [value]

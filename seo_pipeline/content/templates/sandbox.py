@@ -1,0 +1,144 @@
+"""The Jinja environment that every template, pattern and expression runs in."""
+
+import posixpath
+import re
+from collections.abc import Mapping, MutableMapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined, nodes
+from jinja2.compiler import CodeGenerator, Frame
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup, escape
+
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.templates.filters import all_filters, blank
+from seo_pipeline.content.templates.loop_limit import loop_items
+
+MAX_RENDERED = 10_000_000
+TOO_LARGE = f"the page is over the limit of {MAX_RENDERED:,} characters"
+BUILTIN_PREFIX = "seo-pipeline/"
+_BUILTIN_FOLDER = Path(__file__).parents[1] / "builtin"
+# No template can spell these names; only `_Generator` applies them.
+_BLANK_FILTER = "<blank>"
+_LOOP_FILTER = "<loop>"
+_NEEDS_ESCAPING = re.compile("""[&<>"']""").search
+
+
+def environment(files: Mapping[str, str], *, html: bool) -> Environment:
+    """A sandbox over `files` and the built-in templates. `html` turns escaping on."""
+    return _Sandbox(files, html)
+
+
+def site_variables(config: SiteConfig) -> dict[str, Any]:
+    """What templates see as `site`."""
+    return {
+        "name": config.name,
+        "title": config.title or config.name,
+        "base_url": config.base_url,
+        "language": config.language,
+        "vars": config.vars,
+    }
+
+
+def template_text(files: Mapping[str, str], name: str) -> str | None:
+    name = posixpath.normpath(name)
+    return _builtin_templates().get(name, files.get(name))
+
+
+def candidate_names(name: str, including: str | None) -> list[str]:
+    """What `name` may mean in the template `including`: from the site folder, else beside it."""
+    from_site = posixpath.normpath(name)
+    if including is None or from_site.startswith(BUILTIN_PREFIX):
+        return [from_site]
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(including), name))
+    return [beside] if including.startswith(BUILTIN_PREFIX) else [from_site, beside]
+
+
+def resolve_name(files: Mapping[str, str], name: str, including: str | None) -> str | None:
+    found = (n for n in candidate_names(name, including) if template_text(files, n) is not None)
+    return next(found, None)
+
+
+@cache
+def _builtin_templates() -> dict[str, str]:
+    return {
+        BUILTIN_PREFIX + file.relative_to(_BUILTIN_FOLDER).as_posix(): file.read_text("utf-8")
+        for file in _BUILTIN_FOLDER.rglob("*")
+        if file.suffix in (".html", ".css", ".svg", ".txt", ".xml") and file.is_file()
+    }
+
+
+class _Generator(CodeGenerator):
+    """Compiles `~` and `for` so that an empty cell is no text and no items, and loops count."""
+
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        for concat in list(node.find_all(nodes.Concat)):
+            concat.nodes = [self._filtered(part, _BLANK_FILTER) for part in concat.nodes]
+        for loop in list(node.find_all(nodes.For)):
+            loop.iter = self._filtered(loop.iter, _LOOP_FILTER)
+        super().visit_Template(node, frame)
+        self.writeline("escape = environment.escaped")
+
+    def _filtered(self, node: nodes.Node, name: str) -> nodes.Filter:
+        place = {"lineno": node.lineno, "environment": self.environment}
+        return nodes.Filter(node, name, [], [], None, None, **place)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    code_generator_class = _Generator
+    intercepted_binops = frozenset({"*"})
+
+    def __init__(self, files: Mapping[str, str], html: bool) -> None:
+        super().__init__(
+            loader=FunctionLoader(self._source),
+            autoescape=html,
+            undefined=StrictUndefined,
+            finalize=blank,
+            auto_reload=False,
+            cache_size=-1,
+            extensions=["jinja2.ext.loopcontrols"],
+        )
+        self._files = files
+        self._joined: dict[tuple[str, str], str] = {}
+        self.filters = all_filters() | {_BLANK_FILTER: blank, _LOOP_FILTER: loop_items}
+        self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str}
+        # Random, like the `random` filter.
+        del self.globals["lipsum"]
+
+    @staticmethod
+    def escaped(value: object) -> str:
+        """For printing only. Most of a render's time would go on making each value a `Markup`."""
+        if type(value) is Markup or (type(value) is str and not _NEEDS_ESCAPING(value)):
+            return value
+        return escape(value)
+
+    def _source(self, name: str) -> tuple[str, str, None] | None:
+        text = template_text(self._files, name)
+        return None if text is None else (text, name, None)
+
+    def join_path(self, template: str, parent: str) -> str:
+        key = (template, parent)
+        if key not in self._joined:
+            self._joined[key] = resolve_name(self._files, template, parent) or template
+        return self._joined[key]
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        # Every render copies these, and Jinja's ChainMap is several times slower to copy.
+        return {**self.globals, **(d or {})}
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        # Repeating text would fill the memory before any of it reached the page.
+        for items, times in ((left, right), (right, left)):
+            repeats = isinstance(items, str | list | tuple) and isinstance(times, int)
+            if repeats and len(items) * times > MAX_RENDERED:
+                raise ValueError(TOO_LARGE)
+        return super().call_binop(context, operator, left, right)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # Keys come first, so that a column named `items` is the cell and not the method.
+        if type(obj) is dict and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)

@@ -1,0 +1,124 @@
+"""The Jinja that a page type is made of, as syntax trees: patterns, expressions and templates."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from jinja2 import Environment, TemplateSyntaxError, nodes
+from jinja2.parser import Parser
+
+from seo_pipeline.config.pages import PageType
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.values import suggest
+from seo_pipeline.content.templates.sandbox import environment, resolve_name, template_text
+
+PATTERN_KEYS = ("url", "title", "description")
+EXPRESSION_KEYS = ("where", "noindex", "priority", "publish_after")
+
+
+class Snippet(NamedTuple):
+    """A piece of Jinja written in `site.yaml`."""
+
+    keys: tuple[str | int, ...]
+    """Where it is, under its page type."""
+    text: str
+    is_expression: bool = False
+
+    def tree(self) -> nodes.Node:
+        return parse_expression(self.text) if self.is_expression else parse(self.text)
+
+
+class Inclusion(NamedTuple):
+    """An `include`, `extends` or `import`."""
+
+    names: list[str] | None
+    """The first that exists is used. None when the name is only known at run time."""
+    line: int
+    optional: bool
+    unconditional: bool
+
+
+def snippets(page_type: PageType) -> Iterator[Snippet]:
+    for key in PATTERN_KEYS + EXPRESSION_KEYS:
+        if (text := getattr(page_type, key)) is not None:
+            yield Snippet((key,), text, key in EXPRESSION_KEYS)
+    yield from _nested_snippets(page_type.structured_data, ("structured_data",))
+
+
+def field_snippets(config: SiteConfig) -> Iterator[Snippet]:
+    """Their keys are under `destination`, and every page type renders them."""
+    return _nested_snippets(config.post_fields, ("fields",))
+
+
+def _nested_snippets(value: object, keys: tuple[str | int, ...]) -> Iterator[Snippet]:
+    if isinstance(value, str):
+        yield Snippet(keys, value)
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _nested_snippets(item, (*keys, key))
+
+
+@cache
+def bare_environment() -> Environment:
+    return environment({}, html=False)
+
+
+@lru_cache(maxsize=512)
+def parse(text: str) -> nodes.Template:
+    """The tree is shared: never change or compile it."""
+    return bare_environment().parse(text)
+
+
+def parse_expression(text: str) -> nodes.Expr:
+    if text.lstrip().startswith("{{"):
+        raise TemplateSyntaxError("this is an expression: write it without {{ and }}", 1)
+    parser = Parser(bare_environment(), text, state="variable")
+    expression = parser.parse_expression()
+    if not parser.stream.eos:
+        raise TemplateSyntaxError(f"unexpected {parser.stream.current.value!r}", 1)
+    return expression
+
+
+def check_filters(tree: nodes.Node) -> None:
+    """Raise for an unknown filter or test. Jinja itself lets those inside an `if` pass."""
+    jinja = bare_environment()
+    for node in (tree, *tree.find_all((nodes.Filter, nodes.Test))):
+        if isinstance(node, nodes.Filter | nodes.Test):
+            kind = type(node).__name__.lower()
+            known = jinja.filters if kind == "filter" else jinja.tests
+            if node.name not in known:
+                hint = suggest(node.name, filter(str.isidentifier, known))
+                raise TemplateSyntaxError(f"there is no {kind} {node.name!r}; {hint}", node.lineno)
+
+
+def inclusions(tree: nodes.Node) -> Iterator[Inclusion]:
+    for node in tree.find_all((nodes.Include, nodes.Extends, nodes.Import, nodes.FromImport)):
+        (target,) = node.iter_child_nodes(only=("template",))
+        optional = isinstance(node, nodes.Include) and node.ignore_missing
+        at_top = any(node is child for child in tree.iter_child_nodes())
+        yield Inclusion(_literal_names(target), node.lineno, optional, at_top)
+
+
+def _literal_names(target: nodes.Node) -> list[str] | None:
+    items = target.items if isinstance(target, nodes.List | nodes.Tuple) else [target]
+    names = [item.value for item in items if isinstance(item, nodes.Const)]
+    is_literal = len(names) == len(items) and all(isinstance(name, str) for name in names)
+    return names if is_literal else None
+
+
+def reachable_templates(files: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
+    """The text of these templates and of all that they bring in."""
+    texts: dict[str, str] = {}
+    waiting = [resolve_name(files, name, None) for name in names]
+    while waiting:
+        name = waiting.pop()
+        if name is None or name in texts or (text := template_text(files, name)) is None:
+            continue
+        texts[name] = text
+        for inclusion in inclusions(parse(text)):
+            waiting += [resolve_name(files, other, name) for other in inclusion.names or ()]
+    return texts
+
+
+def included_names(tree: nodes.Node) -> list[str]:
+    return [name for inclusion in inclusions(tree) for name in inclusion.names or ()]

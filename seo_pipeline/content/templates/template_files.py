@@ -1,0 +1,130 @@
+"""Reads a site's templates, and all that they bring in, into one snapshot."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from jinja2 import TemplateSyntaxError
+
+from seo_pipeline.config.project import Site
+from seo_pipeline.config.text import read_text
+from seo_pipeline.content.templates.sandbox import candidate_names, template_text
+from seo_pipeline.content.templates.syntax import (
+    Inclusion,
+    Snippet,
+    bare_environment,
+    check_filters,
+    field_snippets,
+    inclusions,
+    parse,
+    snippets,
+)
+from seo_pipeline.domain.errors import InputError
+
+
+def collect_templates(site: Site, project_directory: Path | None = None) -> dict[str, str]:
+    """Text by name, for `sandbox.environment`.
+
+    Includes may reach the project folder (by default the site's) and the folders of the templates
+    that `site.yaml` names.
+    """
+    named = list(_named_templates(site))
+    folders = [project_directory or site.directory, site.directory]
+    folders += [(site.directory / name).parent for name, _ in named]
+    collector = _Collector(site.directory, [_real(folder) for folder in folders])
+    for name, keys in named:
+        if not collector.exists(name):
+            raise site.error(f"the template {site.directory / name} is not a file", *keys)
+        collector.add(name, ())
+    owners = {("page_types", name): snippets(one) for name, one in site.config.page_types.items()}
+    for owner, its_snippets in [*owners.items(), (("destination",), field_snippets(site.config))]:
+        for snippet in its_snippets:
+            check_snippet(site, owner, snippet)
+            line = site.line_of(*owner, *snippet.keys)
+            for inclusion in inclusions(snippet.tree()):
+                collector.follow(inclusion, None, site.file, line, ())
+    return collector.files
+
+
+def check_snippet(site: Site, owner: tuple[str, ...], snippet: Snippet) -> None:
+    """Raise InputError if a pattern or an expression is not sound Jinja."""
+    try:
+        check_filters(snippet.tree())
+    except TemplateSyntaxError as error:
+        cause = f"{snippet.keys[0]}: {error.message}"
+        raise site.error(cause, *owner, *snippet.keys) from None
+
+
+def _named_templates(site: Site) -> Iterator[tuple[str, tuple[str, ...]]]:
+    config = site.config
+    for type_name, page_type in config.page_types.items():
+        yield posixpath.normpath(page_type.template), ("page_types", type_name, "template")
+        for name, section in page_type.sections.items():
+            keys = "page_types", type_name, "sections", name, "prompt"
+            yield posixpath.normpath(section.prompt), keys
+    if config.layout:
+        yield posixpath.normpath(config.layout), ("layout",)
+    if config.home and config.home.template:
+        yield posixpath.normpath(config.home.template), ("home", "template")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_builtin(name: str) -> bool:
+    return template_text({}, name) is not None
+
+
+class _Collector:
+    def __init__(self, directory: Path, allowed_folders: list[Path]) -> None:
+        self.files: dict[str, str] = {}
+        self._directory = directory
+        self._allowed_folders = allowed_folders
+
+    def exists(self, name: str) -> bool:
+        return _is_builtin(name) or os.path.isfile(self._directory / name)
+
+    def add(self, name: str, chain: tuple[str, ...]) -> None:
+        """`chain` holds the templates that always lead to this one."""
+        if name in self.files or _is_builtin(name):
+            return
+        file = self._directory / name
+        self.files[name] = text = read_text(file)
+        try:
+            check_filters(parse(text))
+            bare_environment().compile(text)
+        except TemplateSyntaxError as error:
+            raise InputError(str(error.message), file, error.lineno) from None
+        except SyntaxError as error:  # Jinja leaves a `break` outside a loop for Python to find.
+            raise InputError(error.msg, file) from None
+        for inclusion in inclusions(parse(text)):
+            onward = (*chain, name) if inclusion.unconditional else ()
+            self.follow(inclusion, name, file, inclusion.line, onward)
+
+    def follow(
+        self,
+        inclusion: Inclusion,
+        including: str | None,
+        file: Path,
+        line: int | None,
+        chain: tuple[str, ...],
+    ) -> None:
+        if inclusion.names is None:
+            cause = "a template's name must be quoted text; choose between several with `if`"
+            raise InputError(cause, file, line)
+        candidates = (c for name in inclusion.names for c in candidate_names(name, including))
+        name = next(filter(self.exists, candidates), None)
+        if name is None:
+            if inclusion.optional:
+                return
+            wanted = " or ".join(map(repr, inclusion.names))
+            cause = f"there is no template {wanted} in the site's folder or beside this file"
+            raise InputError(cause, file, line)
+        if name in chain:
+            raise InputError(f"templates form a loop: {' > '.join((*chain, name))}", file, line)
+        target = _real(self._directory / name)
+        if not _is_builtin(name) and not any(map(target.is_relative_to, self._allowed_folders)):
+            raise InputError(f"the template {name!r} is outside the project", file, line)
+        self.add(name, chain)

@@ -1,0 +1,266 @@
+"""Putting posts: look, write, read back, and mend or undo what WordPress saved otherwise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import orjson
+
+from seo_pipeline.content.renderers.posts import Post
+from seo_pipeline.content.urls import Address
+from seo_pipeline.destinations.protocol import Conflict, Document, Held, Outcome, Refused
+from seo_pipeline.destinations.wordpress import fields, markup
+from seo_pipeline.destinations.wordpress.client import Client, Failed, Write
+from seo_pipeline.destinations.wordpress.lookup import Finder, Found, Place
+from seo_pipeline.destinations.wordpress.preflight import Profile
+from seo_pipeline.destinations.wordpress.stored import HEAD_FIELD, Marker, Stored, in_block, sealed
+from seo_pipeline.domain.digests import digest_of
+
+_UNCONFIRMED = Refused("what was read back is not what was written", transient=True, partial=True)
+_UNMARKED = Refused("WordPress removed the HTML comment that marks the post as ours")
+
+
+@dataclass
+class _Task:
+    document: Document
+    post: Post
+    outcome: Outcome | None = None
+    before: Stored | None = None
+    place: Place = (0, "")
+    sent: Mapping[str, Any] | None = None
+    marker: Marker | None = None
+    id: int | None = None
+    failure: Failed | None = None
+
+
+class Writer:
+    def __init__(self, client: Client, profile: Profile, finder: Finder) -> None:
+        self._client, self._profile, self._finder = client, profile, finder
+
+    def put(self, pages: Sequence[tuple[Document, Post]]) -> list[Outcome]:
+        tasks = [_Task(document, post, self._problem(document, post)) for document, post in pages]
+        while waiting := [task for task in tasks if task.outcome is None]:
+            try:
+                self._round(self._parents_first(waiting))
+            except Failed as failure:
+                if not failure.transient:
+                    raise
+                for task in waiting:
+                    task.outcome = task.outcome or failure.refusal(partial=task.sent is not None)
+        return [task.outcome or _UNCONFIRMED for task in tasks]
+
+    def _problem(self, document: Document, post: Post) -> Refused | None:
+        cause = self._finder.slug_problem(document.path)
+        if not self._profile.unfiltered_html and (tag := markup.tag_needing_trust(post.html)):
+            cause = f"WordPress would strip its <{tag}>, as the user lacks unfiltered_html"
+        return Refused(cause) if cause else None
+
+    def _parents_first(self, tasks: Sequence[_Task]) -> list[_Task]:
+        """Those that depend on no other here: not below it, and not after the same place."""
+        first: dict[tuple[str, ...], _Task] = {}
+        for task in tasks:
+            first.setdefault(self._finder.slugs(task.document.path), task)
+        return [
+            task
+            for slugs, task in first.items()
+            if not any(slugs[:depth] in first for depth in range(1, len(slugs)))
+        ]
+
+    def _round(self, tasks: Sequence[_Task]) -> None:
+        places = self._finder.places({task.document.path for task in tasks})
+        links = self._permalinks([task.post for task in tasks])
+        for task, found in zip(tasks, self._find(tasks), strict=True):
+            task.outcome = self._prepare(task, found, places.get(task.document.path), links)
+        tasks = [task for task in tasks if task.outcome is None]
+        writes = [self._write(task.id, task.sent or {}) for task in tasks]
+        for task, result in zip(tasks, self._client.write(writes), strict=True):
+            if isinstance(result, Failed):
+                task.failure = result
+            else:
+                task.id = result.get("id", task.id)
+        if any(task.before and task.before.place != task.place for task in tasks):
+            self._finder.forget()
+        self._read_back(tasks)
+
+    def _find(self, tasks: Sequence[_Task]) -> list[Found]:
+        """Also deletes the copies that it comes across."""
+        locations = [
+            task.document.location._replace(receipt=str(task.id))
+            if task.id and not (task.before and task.before.receipt == task.document.receipt)
+            else task.document.location
+            for task in tasks
+        ]
+        found = self._finder.find(locations)
+        self._client.write([self._purge(copy.id) for one in found for copy in one.copies])
+        return found
+
+    def _prepare(
+        self, task: _Task, found: Found, place: Place | None, links: Mapping[str, str]
+    ) -> Outcome | None:
+        """The outcome, unless it takes a write."""
+        document, before = task.document, found.post
+        if place is None:
+            parent = unquote("/".join(self._finder.slugs(document.path)[:-1]))
+            return Refused(
+                f"WordPress has no {self._client.settings.post_type} at /{parent}/ to be its "
+                "parent; create or restore that one, or change the url pattern"
+            )
+        if other := found.other:
+            if other.marker and not self._profile.hierarchical:
+                return Refused(f"{other.identity} has the same slug, and this type has no parents")
+            return Conflict(ours=False)
+        sent = self._body(task.post, place, links)
+        marker = Marker(
+            document.identity or document.path, document.path, document.digest, digest_of(sent)[:12]
+        )
+        if before:
+            was = before.marker
+            if was and before.digest == document.digest and was.sent == marker.sent:
+                return Held(document.digest, before.receipt)
+            if not document.overwrite and (conflict := _conflict(document, before, place)):
+                return conflict
+            for name in self._finder.names:  # a cell that has become empty
+                is_set = fields.comparable(fields.value_at(before.data, name))
+                if is_set and fields.value_at(sent, name) is None:
+                    fields.set_at(sent, name, fields.blank(name, self._profile.schema))
+            if before.data.get("password"):
+                sent["password"] = ""
+        sent["content"] = sealed(sent, marker, self._finder.names)
+        task.before, task.id = before, before.id if before else None
+        task.place, task.sent, task.marker = place, sent, marker
+        return None
+
+    def _permalinks(self, posts: Sequence[Post]) -> dict[str, str]:
+        """Only WordPress knows a post's URL, which depends on its type and the site's settings."""
+        paths = {path for post in posts for path in markup.linked_paths(post.html)}
+        slugs = {path: self._finder.slugs(path) for path in paths if path.endswith("/")}
+        nodes = self._finder.nodes(set(slugs.values()))
+        return {
+            path: nodes[one].link
+            for path, one in slugs.items()
+            if one in nodes and nodes[one].status == "publish"
+        }
+
+    def _body(self, post: Post, place: Place, links: Mapping[str, str]) -> dict[str, Any]:
+        hrefs = {path: _href(links[path]) for path in markup.linked_paths(post.html) & links.keys()}
+        html = markup.relocated(post.html, self._finder.root, hrefs)
+        body: dict[str, Any] = {
+            **post.fields,
+            "title": markup.text_as_typed(post.title),
+            "content": in_block(markup.as_typed(html)),
+            "slug": place[1],
+            "status": "publish",
+        }
+        if "excerpt" in body:
+            body["excerpt"] = markup.text_as_typed(str(body["excerpt"]))
+        if self._profile.hierarchical:
+            body["parent"] = place[0]
+        if self._profile.has_plugin:
+            body[HEAD_FIELD] = self._head(post, links)
+        return body
+
+    def _head(self, post: Post, links: Mapping[str, str]) -> str:
+        things = list(post.structured_data)
+        if len(post.trail) > 1:
+            steps: list[dict[str, object]] = [
+                {"@type": "ListItem", "position": position, "name": title}
+                for position, (_, title) in enumerate(post.trail, 1)
+            ]
+            for step, (path, _) in zip(steps, post.trail[:-1], strict=False):
+                step["item"] = links.get(path) or Address(self._finder.root).absolute(path)
+            crumbs = {"@type": "BreadcrumbList", "itemListElement": steps}
+            things.append({"@context": "https://schema.org", **crumbs})
+        head = {"description": post.description, "noindex": post.noindex, "json_ld": things}
+        return orjson.dumps(head).decode()
+
+    def _read_back(self, tasks: Sequence[_Task]) -> None:
+        mending: list[tuple[_Task, Write, Refused | None]] = []
+        for task, (post, _, _) in zip(tasks, self._find(tasks), strict=True):
+            failure = task.failure
+            if post is None and task.id and not task.before:
+                mending.append((task, self._purge(task.id), _UNMARKED))
+            elif post is None or (task.before and post.data == task.before.data):
+                task.outcome = self._unwritten(task, post)
+            elif failure and failure.status and not failure.transient:  # it stopped half way
+                mending.append((task, self._undo(task, post), failure.refusal()))
+            elif not post.marker or post.marker[:4] != (task.marker or ())[:4]:
+                task.outcome = _UNCONFIRMED
+            elif cause := self._not_kept(task, post):
+                refusal = Refused(cause, transient=failure is not None)
+                mending.append((task, self._undo(task, post), refusal))
+            elif post.is_intact:
+                task.outcome = Held(post.digest, post.receipt)
+            else:  # its filters tidied the markup, which must not pass for a person's edit
+                content = sealed(post.data, post.marker, self._finder.names)
+                mending.append((task, self._write(post.id, {"content": content}), None))
+        results = self._client.write([write for _, write, _ in mending])
+        for (task, _, why), result in zip(mending, results, strict=True):
+            if why:
+                task.outcome = result.refusal(partial=True) if isinstance(result, Failed) else why
+        resealed = [task for task in tasks if task.outcome is None]
+        for task, (post, _, _) in zip(resealed, self._find(resealed), strict=True):
+            task.outcome = _held(task, post) or _UNCONFIRMED
+
+    def _unwritten(self, task: _Task, post: Stored | None) -> Outcome:
+        failure = task.failure
+        if failure is None:
+            return _held(task, post) or _UNCONFIRMED
+        if failure.code == "rest_post_invalid_id":  # it or its parent was deleted just now
+            self._finder.forget()
+            return Refused(str(failure), transient=True)
+        # With no answer, WordPress may still be working on it.
+        return failure.refusal(partial=failure.transient and failure.retry_after is None)
+
+    def _not_kept(self, task: _Task, post: Stored) -> str | None:
+        if post.place != task.place:
+            return (
+                f"WordPress changed the slug to {unquote(post.place[1])!r}; a media file or a post "
+                "that this user cannot see may have the one that was asked for"
+            )
+        if post.data["status"] != "publish":
+            return f"WordPress gave it the status {post.data['status']!r}"
+        for name in [*self._finder.names, (HEAD_FIELD,)]:
+            sent, kept = (fields.value_at(one, name) for one in (task.sent or {}, post.data))
+            is_short = isinstance(sent, list) and len(kept or ()) < len(set(map(str, sent)))
+            if fields.comparable(sent) and (is_short or not fields.comparable(kept)):
+                return f"WordPress dropped the value of the field {'.'.join(name)}"
+        return None
+
+    def _undo(self, task: _Task, post: Stored) -> Write:
+        before = task.before
+        if before is None or before.is_stray:
+            return self._purge(post.id)
+        body: dict[str, Any] = {}
+        own = [(key,) for key in ("title", "content", "slug", "parent", "status", HEAD_FIELD)]
+        for name in [*own, *self._finder.names]:
+            if (value := fields.value_at(before.data, name)) is not None:
+                fields.set_at(body, name, value)
+        if body["status"] == "trash":  # which no update may ask for
+            body["status"] = "draft"
+        return self._write(post.id, body)
+
+    def _write(self, post_id: int | None, body: Mapping[str, Any]) -> Write:
+        return Write("POST", self._profile.route + (f"/{post_id}" if post_id else ""), body)
+
+    def _purge(self, post_id: int) -> Write:
+        return Write("DELETE", f"{self._profile.route}/{post_id}", {"force": True})
+
+
+def _conflict(document: Document, before: Stored, place: Place) -> Conflict | None:
+    marker = before.marker
+    if before.is_withdrawn or (before.is_stray and before.receipt != document.receipt):
+        return None
+    # Under another parent, although the one that we gave it is still the right one.
+    if not marker or not before.is_intact or int(marker.parent) == place[0] != before.place[0]:
+        return Conflict(ours=True, edited=True)
+    return None if marker.digest in (document.expected, document.digest) else Conflict(ours=True)
+
+
+def _held(task: _Task, post: Stored | None) -> Held | None:
+    return Held(post.digest, post.receipt) if post and post.digest == task.document.digest else None
+
+
+def _href(link: str) -> str:
+    parts = urlsplit(link)
+    return parts._replace(scheme="", netloc="").geturl().replace("&", "&amp;")

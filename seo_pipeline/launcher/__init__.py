@@ -1,0 +1,1 @@
+"""`run`, `up`, `serve` and `worker` as processes around the Dagster definitions."""

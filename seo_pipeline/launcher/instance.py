@@ -1,0 +1,84 @@
+"""The project's own Dagster instance, which `run` and `up` share."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+from dagster import DagsterInstance
+from filelock import FileLock
+
+from seo_pipeline.config.caps import dagster_settings
+from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.orchestration.coordinator import ControlsFirst
+
+# Dagster wants the driver named, so the URL reaches it through a variable of its own.
+_STORAGE_VARIABLE = "SEO_PIPELINE_DAGSTER_DATABASE_URL"
+
+_NO_LOG_CAPTURE = {
+    "compute_logs": {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+}
+
+
+def home(project: Project) -> Path:
+    return project.state_directory / "dagster"
+
+
+def open_instance(project: Project) -> DagsterInstance:
+    """Open it, making it first if need be. Its runs write to this process's own terminal."""
+    settings = dagster_settings(project.directory)
+    settings.setdefault("telemetry", {"enabled": False})
+    own_storage = "storage" in settings
+    _let_controls_pass(settings)
+    if url := database_url():
+        os.environ[_STORAGE_VARIABLE] = url
+        settings.setdefault("storage", {"postgres": {"postgres_url": {"env": _STORAGE_VARIABLE}}})
+    project.state_directory.mkdir(exist_ok=True)
+    directory = home(project)
+    with FileLock(project.state_directory / "project.lock"):
+        if not directory.exists():
+            # Dagster's SQLite does not recover from being half made.
+            aside = directory.with_suffix(".new")
+            shutil.rmtree(aside, ignore_errors=True)
+            aside.mkdir()
+            if url and not own_storage:
+                _prepare_postgresql(url, aside, settings)
+            else:
+                _open(aside, settings).dispose()
+            aside.rename(directory)
+        return _open(directory, settings)
+
+
+def _prepare_postgresql(url: str, directory: Path, settings: dict[str, Any]) -> None:
+    from seo_pipeline.orchestration.compat import postgres_tables
+
+    postgres_tables.create(url)
+    with _open(directory, settings) as instance:
+        postgres_tables.mark_migrated(instance)
+
+
+def _let_controls_pass(settings: dict[str, Any]) -> None:
+    """Put our subclass in the place of Dagster's run queue, with the same settings."""
+    given = settings.get("run_coordinator") or {"class": "QueuedRunCoordinator"}
+    if given.get("class") == "QueuedRunCoordinator":
+        settings["run_coordinator"] = {
+            "module": ControlsFirst.__module__,
+            "class": ControlsFirst.__name__,
+            "config": settings.pop("run_queue", None) or given.get("config") or {},
+        }
+
+
+def _open(directory: Path, settings: dict[str, Any]) -> DagsterInstance:
+    file, text = directory / "dagster.yaml", yaml.safe_dump(settings)
+    if not file.exists() or file.read_text(encoding="utf-8") != text:
+        draft = file.with_suffix(".new")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(file)
+    instance = DagsterInstance.local_temp(str(directory), overrides=_NO_LOG_CAPTURE)
+    instance.get_dynamic_partitions("")  # storage is made on first use
+    instance.get_runs(limit=1)
+    return instance

@@ -1,0 +1,120 @@
+"""`seo-pipeline run`: a site's assets, executed in this process with no server."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from dagster import DagsterInstance, Definitions, ExecuteInProcessResult
+
+from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.queue import backlog
+from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations import progress
+from seo_pipeline.orchestration import heartbeat, names
+from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
+from seo_pipeline.orchestration.resources import SELECTION_KEY, register_partitions
+from seo_pipeline.stages.loop import require_open
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
+from seo_pipeline.stages.worker import Worker
+
+
+class RunBroke(Exception):
+    """A Dagster run failed, as opposed to some of its pages."""
+
+
+@dataclass
+class LocalRuns:
+    definitions: Definitions
+    instance: DagsterInstance
+    worker: Worker
+    run_ids: list[str] = field(default_factory=list)
+
+    def bring_up_to_date(self, scope: Scope, until: Stage) -> None:
+        """Run until nothing in scope can move, then deploy. Raises `Paused` or `RunBroke`."""
+        heartbeat.reap(self.instance, self.worker.ledger)
+        wanted = list(Stage)[: list(Stage).index(until) + 1]
+        stages = [stage for stage in wanted if stage in PARTITIONED_STAGES]
+        self._drain(stages, scope)
+        # Pages that only wait for others outside the scope look idle, and start no run.
+        with self.worker.read() as tx:
+            needed = backlog.with_prerequisites(tx, scope).page_ids - scope.page_ids
+        if needed:
+            self._drain(stages, Scope.of_pages(needed))
+            self._drain(stages, scope)
+        if until == Stage.DEPLOY:
+            self.deploy()
+
+    def deploy(self) -> None:
+        """Run the deploy asset if it has anything to do. Raises `Paused` or `RunBroke`."""
+        if progress.needs_deploy(self.worker):
+            with self.worker.read() as tx:
+                require_open(tx, deploying=True)
+            self._execute(Stage.DEPLOY)
+
+    def _drain(self, stages: Sequence[Stage], scope: Scope) -> None:
+        # Publishing a page can free others, or change what those that refer to it say.
+        looked_for = stages
+        while busy := self._busy(looked_for, scope):
+            gap = IDLE_PARTITIONS_PER_RUN if scope.partition_ids is None else 0
+            for keys in partition_ranges(
+                register_partitions(self.instance, self.worker), busy, gap=gap
+            ):
+                self._run_stretch(keys, stages, scope)
+            looked_for = [stage for stage in stages if stage in PAGE_STAGES]
+
+    def _busy(self, stages: Sequence[Stage], scope: Scope) -> dict[str, int]:
+        def look() -> dict[str, int]:
+            self.worker.tidy()
+            with self.worker.read() as tx:
+                require_open(tx)
+                return progress.busy_partitions(tx, stages, scope)
+
+        return self.worker.retry_on_outage(look)
+
+    def _run_stretch(self, keys: list[str], stages: Sequence[Stage], scope: Scope) -> None:
+        tags = names.range_tags(keys)
+        if scope.page_ids:
+            with self.worker.read() as tx:
+                named = [page.name for page in pages.by_id(tx, scope.page_ids).values()]
+            # A run for each stage: a part of a partition gives no output to start the next on.
+            for stage in stages:
+                self._execute(stage, tags, {SELECTION_KEY: {"config": {"pages": named}}})
+        else:
+            selection = [names.asset_key(self.worker.site_name, stage) for stage in stages]
+            self._execute("pages", tags, asset_selection=selection)
+
+    def _execute(
+        self,
+        job: str,
+        tags: dict[str, str] | None = None,
+        resources: dict[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        quiet = {"console": {"config": {"log_level": "CRITICAL"}}}
+        definition = self.definitions.resolve_job_def(names.identifier(self.worker.site_name, job))
+        run_id = str(uuid4())
+        # From before the run exists, so that the reaper need give it no time to start.
+        with heartbeat.beating(self.worker.ledger, run_id):
+            result = definition.execute_in_process(
+                run_id=run_id,
+                run_config={"loggers": quiet, "resources": resources or {}},
+                instance=self.instance,
+                tags={**(tags or {}), names.STARTED_BY_TAG: "seo-pipeline run"},
+                raise_on_error=False,
+                **options,
+            )
+        self.run_ids.append(result.run_id)
+        if not result.success:
+            raise RunBroke(f"Dagster run {result.run_id} failed: {_cause(result)}")
+
+
+def _cause(result: ExecuteInProcessResult) -> str:
+    for event in result.get_step_failure_events():
+        error = event.step_failure_data.error
+        while error and error.cause:
+            error = error.cause
+        if error:
+            return error.message.strip().removeprefix("dagster._core.definitions.events.Failure: ")
+    return "see its log in the Dagster UI"

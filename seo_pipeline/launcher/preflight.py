@@ -1,0 +1,14 @@
+"""What a long-lived process checks before it starts."""
+
+from seo_pipeline.config.project import Project
+from seo_pipeline.launcher import connection_budget
+from seo_pipeline.orchestration.executors import uses_celery
+
+
+def check(project: Project) -> None:
+    """Raises `InputError`, `LedgerUnavailable` or `BrokerUnavailable`."""
+    if uses_celery():
+        from seo_pipeline.orchestration.distributed import broker
+
+        broker.waiting([])
+    connection_budget.require_room(project)

@@ -1,0 +1,1 @@
+"""What the site should say: its plans, pages, revisions, sections and reviews."""

@@ -1,0 +1,172 @@
+"""Pages as planned, their partitions and their refs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import QUEUED
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger.db.schema import counters, jobs, objects, pages, partitions, refs
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue.jobs import LATEST, unfinished
+from seo_pipeline.ledger.queue.scope import Scope
+
+_FIELDS = [field.name for field in fields(Page)]
+_COLUMNS = [pages.c[name] for name in _FIELDS]
+
+
+class Partition(NamedTuple):
+    id: int
+    key: str
+    type: str
+    shard: str
+
+
+class Ref(NamedTuple):
+    name: str
+    to_page_id: int
+    wait: bool
+    shown: bool
+    """Whether the page's templates look at its refs."""
+
+
+def every(tx: Transaction) -> Iterator[Page]:
+    query = sa.select(*_COLUMNS).where(pages.c.site_id == tx.site.id)
+    return (Page(*row) for row in tx.stream(query))
+
+
+def by_id(tx: Transaction, page_ids: Collection[int]) -> dict[int, Page]:
+    query = sa.select(*_COLUMNS).where(tx.among(pages.c.id, page_ids))
+    return {row[0]: Page(*row) for row in tx.rows(query)}
+
+
+def by_key(tx: Transaction, page_type: str, key: str) -> Page | None:
+    named = pages.c.site_id == tx.site.id, pages.c.type == page_type, pages.c.key == key
+    row = tx.first(sa.select(*_COLUMNS).where(*named))
+    return Page(*row) if row else None
+
+
+def ids_at(tx: Transaction, paths: Collection[str]) -> dict[str, int]:
+    """The page that each path belongs to: as planned, or else as it was last written."""
+    if not paths:
+        return {}
+    written = sa.select(objects.c.path, objects.c.page_id).where(
+        tx.among(objects.c.path, paths),
+        objects.c.target_id == tx.site.target_id,
+        objects.c.kind.in_(["page", "redirect"]),
+    )
+    planned = sa.select(pages.c.path, pages.c.id).where(
+        tx.among(pages.c.path, paths), pages.c.site_id == tx.site.id
+    )
+    removed = tx.rows(planned.where(pages.c.removed))
+    return dict([*removed, *tx.rows(written), *tx.rows(planned.where(~pages.c.removed))])
+
+
+def reserve_ids(tx: Transaction, count: int) -> range:
+    """Ids for new pages, which a plan needs before it writes any, since pages name each other."""
+    clash = f"ON CONFLICT (site_id, name) DO UPDATE SET n = {counters.name}.n + excluded.n"
+    tx.insert(counters, ["site_id", "name", "n"], [(0, "page_ids", count)], clash)
+    mine = counters.c.site_id == 0, counters.c.name == "page_ids"
+    end = int(tx.scalar(sa.select(counters.c.n).where(*mine))) + 1
+    return range(end - count, end)
+
+
+def save(tx: Transaction, batch: Sequence[Page]) -> None:
+    """Write what was planned. A page's generation belongs to its jobs, and is left alone."""
+    planned = [name for name in _FIELDS if name != "generation"]
+    values = attrgetter(*planned)
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in planned[3:])
+    tx.insert(
+        pages,
+        ["site_id", "generation", *planned],
+        [(tx.site.id, 0, *values(page)) for page in batch],
+        f"ON CONFLICT (id) DO UPDATE SET {changes}",
+    )
+
+
+def pin(tx: Transaction, page_ids: Collection[int], pinned: bool = True) -> None:
+    tx.execute(pages.update().where(tx.among(pages.c.id, page_ids)).values(pinned=pinned))
+
+
+def pinned_ids(tx: Transaction) -> list[int]:
+    return tx.scalars(sa.select(pages.c.id).where(pages.c.site_id == tx.site.id, pages.c.pinned))
+
+
+def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
+    """Let queued prerequisites go as early as the pages that wait for them."""
+    queued = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.priority).where(
+        *unfinished(tx, QUEUED), tx.among(jobs.c.page_id, priorities)
+    )
+    raised = [
+        (priorities[row.page_id], row.id)
+        for row in tx.rows(queued)
+        if row.priority < priorities[row.page_id]
+    ]
+    tx.update(jobs, ["priority"], ["id"], raised)
+
+
+def all_partitions(tx: Transaction) -> list[Partition]:
+    """In the order they were planned: parents first."""
+    columns = [partitions.c[name] for name in Partition._fields]
+    query = sa.select(*columns).where(partitions.c.site_id == tx.site.id).order_by(partitions.c.id)
+    return [Partition(*row) for row in tx.rows(query)]
+
+
+def shards(tx: Transaction, partition_ids: Collection[int]) -> dict[int, str]:
+    named = tx.among(partitions.c.id, partition_ids)
+    return dict(tx.rows(sa.select(partitions.c.id, partitions.c.shard).where(named)))
+
+
+def save_partitions(tx: Transaction, wanted: Collection[tuple[str, str, str]]) -> dict[str, int]:
+    """Register (key, type, shard) in order, and return every partition's id by key."""
+    tx.insert(
+        partitions,
+        ["site_id", "key", "type", "shard"],
+        [(tx.site.id, *partition) for partition in wanted],
+        'ON CONFLICT (site_id, "key") DO UPDATE SET shard = excluded.shard',
+    )
+    return {partition.key: partition.id for partition in all_partitions(tx)}
+
+
+def refs_of(tx: Transaction, page_ids: Collection[int] | None) -> dict[int, list[Ref]]:
+    """The refs of these pages, or of the whole site, in order of name."""
+    query = sa.select(refs).order_by(refs.c.page_id)
+    if page_ids is None:
+        query = query.join(pages, pages.c.id == refs.c.page_id).where(pages.c.site_id == tx.site.id)
+    else:
+        query = query.where(tx.among(refs.c.page_id, page_ids))
+    found: dict[int, list[Ref]] = defaultdict(list)
+    for page_id, *ref in tx.stream(query):
+        found[page_id].append(Ref(*ref))
+    return {page_id: sorted(own) for page_id, own in found.items()}
+
+
+def save_refs(tx: Transaction, by_page: dict[int, list[Ref]]) -> None:
+    tx.execute(refs.delete().where(tx.among(refs.c.page_id, by_page)))
+    rows = [(page_id, *ref) for page_id, own in by_page.items() for ref in own]
+    tx.insert(refs, refs.c.keys(), rows)
+
+
+def showing(tx: Transaction, page_ids: Collection[int]) -> set[int]:
+    """The pages whose content depends on whether these pages are published.
+
+    A ref that is waited for is always drafted as present, so it does not count.
+    """
+    query = (
+        sa.select(refs.c.page_id)
+        .join(pages, pages.c.id == refs.c.page_id)
+        .where(tx.among(refs.c.to_page_id, page_ids), refs.c.shown, ~refs.c.wait)
+        .where(~pages.c.removed, ~pages.c.pinned)
+    )
+    return set(tx.scalars(query))
+
+
+def ids_in(tx: Transaction, scope: Scope) -> list[int]:
+    """The scope's pages that a row still makes, best first."""
+    query = sa.select(pages.c.id).select_from(LATEST).where(pages.c.site_id == tx.site.id)
+    best_first = query.order_by(pages.c.priority.desc(), pages.c.id)
+    return tx.scalars(best_first.where(~pages.c.removed, scope.covers(tx)))

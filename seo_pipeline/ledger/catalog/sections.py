@@ -1,0 +1,66 @@
+"""Model replies, stored by what was asked, and the pages that use them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import Status
+from seo_pipeline.ledger.db.schema import jobs, page_sections, pages, sections
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue.jobs import LATEST
+
+
+class Stored(NamedTuple):
+    text: str
+    expired: bool
+    """It is to be written again, by whichever job next needs it."""
+    note: str | None
+    """What a reviewer asked of the next writing."""
+
+
+def load(tx: Transaction, keys: Collection[str]) -> dict[str, Stored]:
+    if not keys:
+        return {}
+    query = sa.select(sections.c.key, sections.c.text, sections.c.expired, sections.c.note)
+    found = tx.rows(query.where(tx.among(sections.c.key, keys)))
+    return {key: Stored(text.decode(), expired, note) for key, text, expired, note in found}
+
+
+def save(tx: Transaction, replies: Sequence[tuple[str, str]]) -> None:
+    rows = [(key, text.encode(errors="replace"), tx.now, False) for key, text in sorted(replies)]
+    tx.upsert(sections, ["key", "text", "at", "expired"], rows)
+
+
+def link(tx: Transaction, keys_by_page: Mapping[int, Collection[str]]) -> None:
+    tx.execute(page_sections.delete().where(tx.among(page_sections.c.page_id, keys_by_page)))
+    rows = {(page_id, key) for page_id, keys in keys_by_page.items() for key in keys}
+    tx.insert(page_sections, ["page_id", "key"], rows)
+
+
+def expire(
+    tx: Transaction, page_ids: Collection[int], before: float | None = None, note: str | None = None
+) -> None:
+    """Have these pages' sections, or those written before a time, bought again."""
+    keys = sa.select(page_sections.c.key).where(tx.among(page_sections.c.page_id, page_ids))
+    old = sections.c.at < before if before is not None else sa.true()
+    changes = {"expired": True} if note is None else {"expired": True, "note": note}
+    tx.execute(sections.update().where(sections.c.key.in_(keys), old).values(changes))
+
+
+def stale_pages(tx: Transaction, page_type: str, before: float, limit: int | None) -> list[int]:
+    """Finished, unpinned pages with a section written before a time."""
+    query = (
+        sa.select(pages.c.id)
+        .select_from(LATEST)
+        .join(page_sections, page_sections.c.page_id == pages.c.id)
+        .join(sections, sections.c.key == page_sections.c.key)
+        .where(pages.c.site_id == tx.site.id, pages.c.type == page_type, sections.c.at < before)
+        .where(jobs.c.status == Status.SUCCEEDED, ~pages.c.pinned, ~pages.c.removed)
+    )
+    return tx.scalars(query.distinct().limit(limit))
+
+
+def prune(tx: Transaction, cutoff: float) -> None:
+    unused = ~sa.exists().where(page_sections.c.key == sections.c.key)
+    tx.execute(sections.delete().where(sections.c.at < cutoff, unused))

@@ -1,0 +1,112 @@
+"""The index that finds twins: each validated revision's signature, and the buckets it is in."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from seo_pipeline.content.checks.signatures import Signature
+from seo_pipeline.domain.jobs import OPEN, Stage
+from seo_pipeline.ledger.db.schema import buckets, jobs, pages, publications, signatures
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue.jobs import LATEST
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    revision_id: int
+    page_id: int
+    signature: Signature
+    yields_to: dict[str, list[int]]
+    """By check, the pages that it was found to be a twin of."""
+    name: str = ""
+    published: bool = False
+    passed: bool = False
+    """It is on its way to be published."""
+    counts: bool = False
+    """It is published or is its page's open latest, and a row still makes the page."""
+    outdated: bool = False
+
+
+def _entry(row: Sequence[Any]) -> Entry:
+    revision_id, page_id, title, description, sketch, bands, yields_to = row[:7]
+    signature = Signature(title, description, bytes(sketch), orjson.loads(bands))
+    return Entry(revision_id, page_id, signature, orjson.loads(yields_to))
+
+
+def of_pages(tx: Transaction, page_ids: Collection[int]) -> list[Entry]:
+    query = sa.select(signatures).where(tx.among(signatures.c.page_id, page_ids))
+    return [_entry(row) for row in tx.rows(query)]
+
+
+def published_revisions(tx: Transaction, page_ids: Collection[int]) -> dict[int, int]:
+    query = sa.select(publications.c.page_id, publications.c.revision_id).where(
+        tx.among(publications.c.page_id, page_ids), publications.c.target_id == tx.site.target_id
+    )
+    return dict(tx.rows(query))
+
+
+def members(tx: Transaction, keys: Collection[int]) -> dict[int, list[int]]:
+    """The revisions in each of these buckets that has any."""
+    found = defaultdict(list)
+    for key, revision_id in tx.rows(sa.select(buckets).where(tx.among(buckets.c.key, keys))):
+        found[key].append(revision_id)
+    return found
+
+
+def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, Entry]:
+    """The site's own entries among these, with where each stands now."""
+    if not revision_ids:
+        return {}
+    of_page = publications.c.page_id == pages.c.id, publications.c.target_id == tx.site.target_id
+    query = (
+        sa.select(signatures, pages.c.site_id, pages.c.type, pages.c.key, pages.c.removed)
+        .add_columns(jobs.c.status, jobs.c.stage, jobs.c.revision_id.label("latest"))
+        .add_columns(publications.c.revision_id.label("live"))
+        .select_from(LATEST)
+        .join(signatures, signatures.c.page_id == pages.c.id)
+        .outerjoin(publications, sa.and_(*of_page))
+        .where(tx.among(signatures.c.revision_id, revision_ids))
+    )
+    found = {}
+    for row in tx.rows(query):
+        if row.site_id == tx.site.id:  # in SQL, it would tempt a scan of the site's pages
+            entry = found[row.revision_id] = _entry(row)
+            is_open = row.latest == row.revision_id and row.status in OPEN
+            entry.name = f"{row.type}/{row.key}"
+            entry.published = row.live == row.revision_id
+            entry.passed = is_open and row.stage == Stage.PUBLISH
+            entry.counts = (entry.published or is_open) and not row.removed
+            entry.outdated = row.revision_id not in (row.latest, row.live)
+    return found
+
+
+def add(tx: Transaction, entries: Sequence[Entry], places: list[tuple[int, int]]) -> None:
+    """`places` are (bucket, revision)."""
+    rows = [
+        (
+            one.revision_id,
+            one.page_id,
+            *one.signature[:3],
+            orjson.dumps(one.signature.bands),
+            orjson.dumps(one.yields_to),
+        )
+        for one in entries
+    ]
+    tx.insert(signatures, signatures.c.keys(), sorted(rows))
+    tx.insert(buckets, buckets.c.keys(), sorted(places, key=itemgetter(0)))
+
+
+def drop(tx: Transaction, entries: Collection[Entry]) -> None:
+    if not entries:
+        return
+    revision_ids = [one.revision_id for one in entries]
+    keys = {key for one in entries for key in one.signature.keys}
+    # Without the `+ 0`, SQLite seeks every pair of a key and a revision.
+    theirs = tx.among(buckets.c.key, keys), tx.among(buckets.c.revision_id + 0, revision_ids)
+    tx.execute(buckets.delete().where(*theirs))
+    tx.execute(signatures.delete().where(tx.among(signatures.c.revision_id, revision_ids)))

@@ -1,0 +1,1 @@
+"""State that limits work: pauses, leases, backpressure, model budgets and alerts."""

@@ -1,0 +1,98 @@
+"""The outbox of alerts. A row commits with its events, and goes when its hook has taken it.
+
+Each hook has its own queue for each event. The head of a queue is sealed with a key, so that a
+repeat is the same call, and what arrives meanwhile becomes one batch behind it.
+"""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import orjson
+import sqlalchemy as sa
+
+from seo_pipeline.ledger.db.schema import alerts
+
+if TYPE_CHECKING:  # a transaction calls `note` as it commits
+    from seo_pipeline.ledger.db.transaction import Transaction
+
+EVENTS = frozenset({"paused", "held", "dead_lettered"})
+MOST_LISTED = 100
+
+Queue = tuple[str, int]
+"""An event, and a place from 0 among the hooks that ask for it."""
+
+
+@dataclass
+class Alert:
+    id: int
+    event: str
+    key: str
+    total: int
+    items: list[dict[str, Any]]
+    """The first events, each with its time, page and detail."""
+    failures: int
+
+
+def note(tx: "Transaction", events: Sequence[Mapping[str, Any]]) -> None:
+    """Queue alerts for these rows of the events table."""
+    for event in sorted({one["kind"] for one in events}) if tx.site.snapshot else ():
+        alike = [one for one in events if one["kind"] == event]
+        items = [
+            {**orjson.loads(one["detail"] or b"{}"), "at": one["at"], "page_id": one["page_id"]}
+            for one in alike[:MOST_LISTED]
+        ]
+        rows = [
+            (tx.site.id, event, hook, len(alike), orjson.dumps(items), tx.now)
+            for hook in range(len(tx.config.deploy.hooks_for(event)))
+        ]
+        tx.insert(alerts, ["site_id", "event", "hook", "total", "listed", "due_at"], rows)
+
+
+def due(tx: "Transaction") -> list[Queue]:
+    """The queues that hold something and are not backing off, oldest first."""
+    queue = alerts.c.event, alerts.c.hook
+    query = sa.select(*queue).where(alerts.c.site_id == tx.site.id).group_by(*queue)
+    ready = query.having(sa.func.max(alerts.c.due_at) <= tx.now)
+    return [(event, hook) for event, hook in tx.rows(ready.order_by(sa.func.min(alerts.c.id)))]
+
+
+def _in(tx: "Transaction", queue: Queue) -> tuple[Any, ...]:
+    return alerts.c.site_id == tx.site.id, alerts.c.event == queue[0], alerts.c.hook == queue[1]
+
+
+def head(tx: "Transaction", queue: Queue) -> Alert | None:
+    """The next call to make: the one that was tried last, or else all that waits as one."""
+    oldest = sa.select(alerts).where(*_in(tx, queue)).order_by(alerts.c.id)
+    rows = tx.rows(oldest.limit(MOST_LISTED))
+    if not rows:
+        return None
+    first = rows[0]
+    if first.key:
+        items = orjson.loads(first.listed)
+        return Alert(first.id, first.event, first.key, first.total, items, first.failures)
+    total = int(tx.scalar(sa.select(sa.func.sum(alerts.c.total)).where(*_in(tx, queue))))
+    items = [item for row in rows for item in orjson.loads(row.listed)][:MOST_LISTED]
+    alert = Alert(first.id, first.event, secrets.token_hex(6), total, items, 0)
+    tx.execute(alerts.delete().where(*_in(tx, queue), alerts.c.id != first.id))
+    _update(tx, alert, key=alert.key, total=total, listed=orjson.dumps(items))
+    return alert
+
+
+def remove(tx: "Transaction", alert: Alert) -> None:
+    tx.execute(alerts.delete().where(alerts.c.id == alert.id))
+
+
+def postpone(tx: "Transaction", alert: Alert, seconds: float, error: str) -> None:
+    _update(tx, alert, failures=alert.failures + 1, due_at=tx.now + seconds, error=error)
+
+
+def errors(tx: "Transaction") -> list[str]:
+    """Why alerts are still undelivered."""
+    failed = alerts.c.site_id == tx.site.id, alerts.c.error.is_not(None)
+    return tx.scalars(sa.select(alerts.c.error).where(*failed).order_by(alerts.c.id))
+
+
+def _update(tx: "Transaction", alert: Alert, **changes: Any) -> None:
+    tx.execute(alerts.update().where(alerts.c.id == alert.id).values(changes))

@@ -1,0 +1,196 @@
+"""Named leases: a stage's slots, a site's planner and publisher, a run's heartbeat.
+
+A lease is held for as long as its row carries the holder's token. Expiry only entitles others
+to delete that row, so there is one moment at which the holder is fenced out.
+"""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psutil
+import sqlalchemy as sa
+
+from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.db.schema import leases
+from seo_pipeline.ledger.db.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+_RENEWALS_PER_TERM = 4
+
+
+class LeaseLost(Exception):
+    """Another process has taken over. What this one holds in memory no longer counts."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    name: str
+    token: str
+    """`host:pid:nonce`, so that a record of the token also names the worker."""
+    term: float
+
+
+@cache
+def _machine() -> str:
+    """Equal for two processes only if each can see the other's process id."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot}/{os.readlink('/proc/self/ns/pid')}"
+    except OSError:
+        return f"{socket.gethostname()}/{round(psutil.boot_time())}"
+
+
+def _has_died(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        # psutil cannot see other users' processes where /proc hides them.
+        return not psutil.pid_exists(pid)
+    except psutil.Error:
+        return False
+
+
+def _has_lapsed(row: Any, now: float) -> bool:
+    # An activity is a hook or a request, which can outlive the process that started it.
+    known_dead = not row.activity and row.machine == _machine() and _has_died(row.pid)
+    return bool(row.expires_at < now or known_dead)
+
+
+def of_planner(site: str) -> str:
+    return f"{site}:plan"
+
+
+def live(tx: Transaction) -> dict[str, Any]:
+    """The rows of leases that have not lapsed, by name."""
+    return {row.name: row for row in tx.rows(sa.select(leases)) if not _has_lapsed(row, tx.now)}
+
+
+def standing(tx: Transaction, token: str) -> tuple[float | None, bool]:
+    """When a lease expires, unless it has been deleted, and whether it is alive."""
+    row = tx.first(sa.select(leases).where(leases.c.token == token))
+    return (row.expires_at, not _has_lapsed(row, tx.now)) if row else (None, False)
+
+
+def reap(tx: Transaction) -> set[str]:
+    """Delete lapsed leases, and return the tokens that remain."""
+    tokens = set()
+    for row in tx.rows(sa.select(leases).order_by(leases.c.name)):
+        unrenewed = (leases.c.token == row.token, leases.c.expires_at == row.expires_at)
+        if not (_has_lapsed(row, tx.now) and tx.execute(leases.delete().where(*unrenewed))):
+            tokens.add(row.token)
+    return tokens
+
+
+def take(tx: Transaction, name: str, term: float) -> Lease | None:
+    """Take the lease if nobody holds it. Call `reap` first."""
+    token = f"{socket.gethostname()[:24]}:{os.getpid()}:{secrets.token_hex(4)}"
+    columns = ["name", "token", "machine", "pid", "run_id", "expires_at"]
+    row = (name, token, _machine(), os.getpid(), tx.run_id, tx.now + term)
+    tx.insert(leases, columns, [row], "ON CONFLICT DO NOTHING")
+    return Lease(name, token, term) if tx.exists(leases, leases.c.token == token) else None
+
+
+def renew(tx: Transaction, lease: Lease) -> bool:
+    extend = leases.update().values(expires_at=tx.now + lease.term)
+    return bool(tx.execute(extend.where(leases.c.token == lease.token)))
+
+
+def is_current(tx: Transaction, lease: Lease) -> bool:
+    return tx.exists(leases, leases.c.token == lease.token)
+
+
+def verify(tx: Transaction, lease: Lease) -> None:
+    """The fence for a holder's write."""
+    if not is_current(tx, lease):
+        raise LeaseLost(f"the lease {lease.name} ran out, and another process has taken over")
+
+
+def is_wanted(tx: Transaction, lease: Lease) -> bool:
+    return tx.exists(leases, leases.c.token == lease.token, leases.c.wanted)
+
+
+def revoke(tx: Transaction, name: str) -> None:
+    """Fence a stalled holder out before its term, unless it has an outside call in flight."""
+    tx.execute(leases.delete().where(leases.c.name == name, leases.c.activity.is_(None)))
+
+
+def ask_for(tx: Transaction, name: str) -> None:
+    """SectionRequest the holder to give the lease up when its batch is done."""
+    tx.execute(leases.update().where(leases.c.name == name).values(wanted=True))
+
+
+def describe(tx: Transaction, lease: Lease, activity: str | None) -> None:
+    """Say what outside call the holder has in flight."""
+    tx.execute(leases.update().where(leases.c.token == lease.token).values(activity=activity))
+
+
+class LeaseKeeper:
+    """Takes leases for this process and renews them, on its own thread and connection."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._held: dict[str, Lease] = {}
+        self._lock = threading.Lock()
+        self._changed = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def take(self, names: list[str], term: float, run_id: str | None = None) -> Lease | None:
+        """The first of these leases that is free, if any."""
+        with self._ledger.read() as tx:
+            taken = live(tx)
+        free = [name for name in names if name not in taken]
+        if not free:
+            return None
+        with self._ledger.write(run_id=run_id) as tx:
+            reap(tx)
+            lease = next(filter(None, (take(tx, name, term) for name in free)), None)
+        if lease:
+            with self._lock:
+                self._held[lease.token] = lease
+                self._changed.set()
+                if self._thread is None:
+                    self._thread = threading.Thread(target=self._beat, name="leases", daemon=True)
+                    self._thread.start()
+        return lease
+
+    def release(self, lease: Lease) -> None:
+        """Give a lease up. Should this fail, it is no longer renewed, and lapses."""
+        with self._lock:
+            self._held.pop(lease.token, None)
+            self._changed.set()
+        with self._ledger.write() as tx:
+            tx.execute(leases.delete().where(leases.c.token == lease.token))
+
+    def _beat(self) -> None:
+        with Ledger(self._ledger.url, pool_size=1) as own:
+            renewed_at = time.monotonic()
+            while held := self._current():
+                due = renewed_at + min(lease.term for lease in held) / _RENEWALS_PER_TERM
+                if time.monotonic() < due:
+                    self._changed.wait(due - time.monotonic())
+                    continue
+                renewed_at = time.monotonic()
+                own.clock_offset = self._ledger.clock_offset
+                try:
+                    with own.write() as tx:
+                        for lease in held:
+                            renew(tx, lease)
+                except LedgerUnavailable as error:
+                    log.warning("Could not renew leases: %s", error)
+
+    def _current(self) -> list[Lease]:
+        """The leases to renew, in `reap`'s order. With none left, the thread is done."""
+        with self._lock:
+            self._changed.clear()
+            if not self._held:
+                self._thread = None
+            return sorted(self._held.values(), key=lambda lease: lease.name)

@@ -1,0 +1,1 @@
+"""The database itself: its tables, connections and transactions."""

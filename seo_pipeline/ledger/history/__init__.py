@@ -1,0 +1,1 @@
+"""What happened: events, past jobs and publications, and how long they are kept."""

@@ -1,0 +1,144 @@
+"""Reading back what happened: events, and the full record of jobs."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from seo_pipeline.domain.failures import FailureClass
+from seo_pipeline.domain.jobs import Job, Status
+from seo_pipeline.ledger.db.schema import events, inputs, jobs, pages
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue.jobs import COLUMNS, LATEST, unfinished
+
+
+@dataclass
+class Event:
+    at: float
+    kind: str
+    job_id: int | None = None
+    stage: str | None = None
+    revision_id: int | None = None
+    request_id: int | None = None
+    actor: str | None = None
+    run_id: str | None = None
+    detail: dict[str, Any] = field(default_factory=dict)
+
+
+def _events(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Event]:
+    """The newest, given oldest first."""
+    columns = [events.c[column.name] for column in fields(Event)]
+    query = sa.select(*columns).where(*conditions).order_by(events.c.id.desc()).limit(limit)
+    return [
+        Event(**{**row._mapping, "detail": orjson.loads(row.detail or b"{}")})
+        for row in reversed(tx.rows(query))
+    ]
+
+
+def of_page(tx: Transaction, page_id: int) -> list[Event]:
+    return _events(tx, events.c.page_id == page_id, events.c.page_id.is_not(None))
+
+
+def of_site(
+    tx: Transaction, kinds: Collection[str], limit: int, run_id: str | None = None
+) -> list[Event]:
+    mine = [events.c.site_id == tx.site.id, events.c.page_id.is_(None), events.c.kind.in_(kinds)]
+    return _events(tx, *mine, *([events.c.run_id == run_id] if run_id else []), limit=limit)
+
+
+_TURNS = (
+    *(Status.RUNNING, Status.RESERVED, Status.ELIGIBLE, Status.PENDING, Status.READY_FOR_REVIEW),
+    *(Status.FAILED, Status.DEAD_LETTERED, Status.CANCELED, Status.SUCCEEDED),
+)
+_AWAITED = pages.alias("awaited")
+
+
+def _records(source: Any) -> Any:
+    """Jobs in full, each with its page, its input's origin and the page it waits for."""
+    return (
+        sa.select(jobs, pages.c.type, pages.c.key, pages.c.path, inputs.c.plan_id)
+        .add_columns(inputs.c.row_number)
+        .add_columns((_AWAITED.c.type + "/" + _AWAITED.c.key).label("awaited"))
+        .select_from(source)
+        .outerjoin(inputs, inputs.c.id == jobs.c.input_id)
+        .outerjoin(_AWAITED, _AWAITED.c.id == jobs.c.blocked_on)
+    )
+
+
+@dataclass(frozen=True)
+class JobFilter:
+    """Which of the pages' latest jobs are meant. With nothing set, all that have not succeeded."""
+
+    statuses: Collection[Status] = ()
+    error_class: FailureClass | None = None
+    page_ids: Collection[int] | None = None
+    partition_ids: Collection[int] | None = None
+    interrupted: bool = False
+    """Only those that a worker took and did not finish."""
+
+    def conditions(self, tx: Transaction) -> list[Any]:
+        """For a query over `LATEST`."""
+        statuses = self.statuses or set(Status) - {Status.SUCCEEDED}
+        if self.page_ids is not None:
+            found = [
+                tx.among(pages.c.id, self.page_ids),
+                jobs.c.status.in_(list(self.statuses or Status)),
+            ]
+        elif Status.SUCCEEDED in statuses:
+            found = [pages.c.site_id == tx.site.id, jobs.c.status.in_(statuses)]
+        else:
+            found = list(unfinished(tx, statuses))
+        if self.error_class:
+            found.append(jobs.c.error_class == self.error_class)
+        if self.partition_ids is not None:
+            found.append(tx.among(jobs.c.partition_id, self.partition_ids))
+        if self.interrupted:
+            passed = sa.func.coalesce(jobs.c.validated_at, jobs.c.drafted_at, 0)
+            found.append(jobs.c.reserved_at > passed)
+        return found
+
+
+def latest_record(tx: Transaction, page_id: int) -> Any:
+    return tx.first(_records(LATEST).where(pages.c.id == page_id))
+
+
+def record_by_id(tx: Transaction, job_id: int) -> Any:
+    query = _records(jobs.join(pages, pages.c.id == jobs.c.page_id))
+    return tx.first(query.where(jobs.c.id == job_id, jobs.c.site_id == tx.site.id))
+
+
+def records(tx: Transaction, which: JobFilter, limit: int | None) -> Sequence[Any]:
+    return tx.rows(_records(LATEST).where(*which.conditions(tx)).limit(limit))
+
+
+def next_first(tx: Transaction, which: JobFilter, limit: int) -> Sequence[Any]:
+    """Records in the order that they are worked on. Unlike `records`, this sorts all matches."""
+    turn = sa.case({status.value: n for n, status in enumerate(_TURNS)}, value=jobs.c.status)
+    order = turn, jobs.c.recheck_at.nulls_last(), jobs.c.priority.desc(), jobs.c.id
+    first = sa.select(jobs.c.id).select_from(LATEST).where(*which.conditions(tx))
+    ids = tx.scalars(first.order_by(*order).limit(limit))
+    return tx.rows(_records(LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
+
+
+def count(tx: Transaction, which: JobFilter) -> int:
+    return int(
+        tx.scalar(sa.select(sa.func.count()).select_from(LATEST).where(*which.conditions(tx)))
+    )
+
+
+def job_ids(tx: Transaction, which: JobFilter) -> list[int]:
+    return tx.scalars(sa.select(jobs.c.id).select_from(LATEST).where(*which.conditions(tx)))
+
+
+def still_matching(tx: Transaction, which: JobFilter, ids: Collection[int]) -> list[Job]:
+    query = sa.select(*COLUMNS).select_from(LATEST).where(*which.conditions(tx))
+    return [Job(*row) for row in tx.rows(query.where(tx.among(jobs.c.id, ids)))]
+
+
+def failure_counts(tx: Transaction, which: JobFilter) -> Sequence[Any]:
+    """Rows of error class, page type, worker and count."""
+    by = jobs.c.error_class, pages.c.type, jobs.c.worker
+    query = sa.select(*by, sa.func.count()).select_from(LATEST).group_by(*by)
+    return tx.rows(query.where(*which.conditions(tx), jobs.c.error_class.is_not(None)))

@@ -1,0 +1,1 @@
+"""What each destination holds, what must be written again, and deploys."""

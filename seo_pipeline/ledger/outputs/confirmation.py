@@ -1,0 +1,150 @@
+"""Recording what a destination was seen to hold, with all that follows from it.
+
+A publication, its event, the marks on what links to it and its deploy request commit together.
+"""
+
+from collections.abc import Collection, Sequence
+
+from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status, Wait
+from seo_pipeline.domain.pages import TOP_LEVEL, Publication
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications
+from seo_pipeline.ledger.outputs.deploys import Changes
+from seo_pipeline.ledger.outputs.dirty import Mark
+from seo_pipeline.ledger.outputs.objects import LIST, PAGE, REDIRECT, Entry, State
+from seo_pipeline.ledger.queue import backlog, eligibility, jobs
+
+Change = tuple[Publication | None, Publication | None]
+"""A page's publication before and after."""
+
+
+def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = False) -> list[Change]:
+    """Record writes that were read back. Pass the result to `redraft_referrers`, last."""
+    changes = Changes()
+    before = objects.at(tx, [entry.path for entry in entries])
+    for entry in entries:
+        if entry.path not in before:
+            changes.added.append(entry.path)
+        elif before[entry.path].digest != entry.digest:
+            (changes.removed if entry.kind == REDIRECT else changes.changed).append(entry.path)
+    objects.save(tx, entries)
+
+    published = [(entry, entry.publication) for entry in entries if entry.publication]
+    old = publications.of(tx, [entry.page_id for entry, _ in published])
+    news = []
+    for entry, new in published:
+        was = old.get(entry.page_id)
+        same_content = was is not None and was.content_hash == new.content_hash
+        new.lastmod = was.lastmod if was and same_content else tx.now
+        if not (was and same_content and was.placement == new.placement):
+            news.append((entry, was, new))
+            changes.pages.append((new.page_id, was.revision_id if was else None, new.revision_id))
+    request_id = deploys.request(tx, changes)
+    # List pages whose hub did not follow them may belong to a version that never goes out.
+    listed = {entry.page_id for entry in entries if entry.kind == LIST}
+    dirty.set_stale(tx, listed - {entry.page_id for entry, _ in published})
+    if not published:
+        return []
+
+    # A dead writer may have left the page's further list pages unwritten.
+    publications.save(tx, [new for _, new in published], is_stale=recovered)
+    publications.save_links(tx, {entry.page_id: entry.links for entry, _ in published})
+    for entry, was, new in news:
+        detail = {"from": was.path, "to": new.path} if was and was.path != new.path else {}
+        subject = (new.page_id, entry.job_id, Stage.PUBLISH, new.revision_id, request_id)
+        tx.event("published", *subject, {**detail, "recovered": True} if recovered else detail)
+    first_timers = sum(was is None for _, was, _ in news)
+    tx.count(publications.count_name(tx), first_timers)
+    tx.count(backlog.today_counter(tx), first_timers)
+    moved = [(was, new) for _, was, new in news if was and was.path != new.path]
+    objects.update(tx, [was.path for was, _ in moved], kind=REDIRECT)
+    if any(entry.identity for entry, _ in published):  # a post takes its id with it
+        objects.update(tx, [was.path for was, _ in moved], receipt=None)
+    if moved:
+        dirty.add(tx, Mark.REDIRECTS, [new.page_id for _, new in moved])
+    outcome: list[Change] = [(was, new) for _, was, new in news]
+    _mark_consequences(tx, outcome)
+    return outcome
+
+
+def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
+    """Unpublish pages, given with their jobs. Their URLs go after the links to them have."""
+    old = publications.of(tx, job_ids)
+    written = objects.of_pages(tx, job_ids, PAGE, LIST, REDIRECT)
+    objects.update(
+        tx, [one.path for one in written if one.state == State.PRESENT], state=State.OBSOLETE
+    )
+    changes = Changes(pages=[(was.page_id, was.revision_id, None) for was in old.values()])
+    request_id = deploys.request(tx, changes)
+    for page_id in old:
+        tx.event("unpublished", page_id, job_ids[page_id], Stage.PUBLISH, None, request_id)
+    publications.delete(tx, old)
+    tx.count(publications.count_name(tx), -len(old))
+    outcome: list[Change] = [(was, None) for was in old.values()]
+    _mark_consequences(tx, outcome)
+    return outcome
+
+
+def _mark_consequences(tx: Transaction, changes: Sequence[Change]) -> None:
+    shards: set[str] = set()
+    families: set[int] = set()
+    behind: set[int] = set()
+    relabelled: set[int] = set()
+    rerouted: set[int] = set()
+    for was, new in changes:
+        both = [one for one in (was, new) if one]
+        page_id = both[0].page_id
+        if not (was and new) or _listing(was) != _listing(new):
+            shards.update(one.shard for one in both)
+        if not (was and new) or _label(was) != _label(new):
+            relabelled.add(page_id)
+            families.update(one.parent_id for one in both)
+            behind.update(other for one in both for other in one.refs)
+        elif was.refs != new.refs:
+            behind.update(was.refs, new.refs)
+        if not (was and new) or was.path != new.path:
+            rerouted.add(page_id)
+    dirty.add(tx, Mark.SHARD, shards)
+    if not relabelled:
+        dirty.set_stale(tx, behind)
+        return
+    dirty.add(tx, Mark.FAMILY, families)
+    if TOP_LEVEL in families:
+        dirty.add(tx, Mark.HOME)
+    addresses = {*map(publications.ref_link, relabelled), *_paths_of(tx, rerouted)}
+    behind.update(*publications.linking_to(tx, addresses).values())
+    dirty.set_stale(tx, behind | families | publications.descendants(tx, relabelled))
+    eligibility.wake(tx, relabelled)
+
+
+def _listing(one: Publication) -> tuple[object, ...]:
+    return one.path, one.lastmod, one.noindex, one.shard
+
+
+def _label(one: Publication) -> tuple[object, ...]:
+    return one.path, one.title, one.parent_id
+
+
+def _paths_of(tx: Transaction, page_ids: Collection[int]) -> set[str]:
+    planned = {page.path for page in pages.by_id(tx, page_ids).values() if page.path}
+    return planned | {one.path for one in objects.of_pages(tx, page_ids, PAGE, REDIRECT)}
+
+
+def redraft_referrers(tx: Transaction, changes: Sequence[Change]) -> None:
+    """A ref is `none` while its page is unpublished, so its coming or going is new input."""
+    if not any(page_type.refs for page_type in tx.config.page_types.values()):
+        return
+    came = [new.page_id for was, new in changes if new and not was]
+    went = [was.page_id for was, new in changes if was and not new]
+    affected = pages.showing(tx, came + went)
+    live = publications.labels(tx, affected)
+    requests = [
+        jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.REFRESH if page_id in live else Lane.NEW)
+        for page_id, job in jobs.latest(tx, affected).items()
+        if job.status != Status.CANCELED
+        and job.waits_for != Wait.INPUT
+        and not (job.stage == Stage.DRAFT and job.status == Status.ELIGIBLE)
+        and job.input_id is not None
+    ]
+    jobs.enqueue(tx, requests, "requeued", cause="a page it refers to was published or taken down")

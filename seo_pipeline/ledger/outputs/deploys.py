@@ -1,0 +1,211 @@
+"""Deploy requests, written with each change to a destination, and the deploys that batch them."""
+
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from seo_pipeline.domain.failures import backoff
+from seo_pipeline.ledger.db.schema import deploy_requests as requests
+from seo_pipeline.ledger.db.schema import deploys
+from seo_pipeline.ledger.db.schema import revisions as drafts
+from seo_pipeline.ledger.db.transaction import Transaction
+
+RUNNING, PAUSED, FAILED, SUCCEEDED = "running", "paused", "failed", "succeeded"
+
+
+@dataclass
+class Changes:
+    """Paths by what happened to them."""
+
+    added: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    pages: list[tuple[int, int | None, int | None]] = field(default_factory=list)
+    """Each page with its revision before and after."""
+
+
+@dataclass
+class Progress:
+    """All that another process needs to carry a deploy on."""
+
+    base_url: str
+    hooks_done: dict[str, list[str]] = field(default_factory=dict)
+    """By event, digests of the hooks that have taken it, in order."""
+    never_appeared: bool = False
+    """Its hooks ran, and the wait for its marker ran out."""
+    indexnow_through: str = ""
+    """The last path that IndexNow has taken; they go in sorted order."""
+    indexnow_refusal: str | None = None
+    failures: int = 0
+    error: str | None = None
+
+
+@dataclass
+class Deploy:
+    id: str
+    status: str
+    started_at: float
+    finished_at: float | None
+    run_id: str | None
+    summary: dict[str, Any]
+    progress: Progress
+    due_at: float | None
+    """When to make the outside calls that are left, if any are."""
+
+
+class Waiting(NamedTuple):
+    requests: int
+    pages: int
+    since: float | None
+
+
+def request(tx: Transaction, changes: Changes) -> int | None:
+    if changes == Changes():
+        return None
+    insert = requests.insert().values(
+        target_id=tx.site.target_id,
+        at=tx.now,
+        pages=len(changes.pages),
+        changes=orjson.dumps(changes),
+    )
+    return int(tx.scalar(insert.returning(requests.c.id)))
+
+
+def _of(tx: Transaction, deploy_id: str | None) -> tuple[Any, ...]:
+    return requests.c.target_id == tx.site.target_id, requests.c.deploy_id == deploy_id
+
+
+def waiting(tx: Transaction) -> Waiting:
+    totals = sa.func.count(), sa.func.sum(requests.c.pages), sa.func.min(requests.c.at)
+    count, pages, since = tx.first(sa.select(*totals).where(*_of(tx, None)))
+    return Waiting(count, int(pages or 0), since)
+
+
+def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
+    """The net effect of a deploy's requests, or with no id of those still waiting."""
+    fate: dict[str, str] = {}
+    revisions: dict[int, tuple[int | None, int | None]] = {}
+    query = sa.select(requests.c.changes).where(*_of(tx, deploy_id)).order_by(requests.c.id)
+    for (stored,) in tx.stream(query):
+        one = orjson.loads(stored)
+        for path in one["added"]:
+            fate[path] = "changed" if fate.get(path) == "removed" else "added"
+        for path in one["changed"]:
+            fate[path] = "added" if fate.get(path) == "added" else "changed"
+        fate.update(dict.fromkeys(one["removed"], "removed"))
+        for page_id, before, after in one["pages"]:
+            revisions[page_id] = (revisions.get(page_id, (before,))[0], after)
+    net = Changes(pages=[(page_id, *pair) for page_id, pair in revisions.items()])
+    for path in sorted(fate):
+        getattr(net, fate[path]).append(path)
+    return net
+
+
+def _deploy(row: Any) -> Deploy:
+    summary, progress = orjson.loads(row.summary), Progress(**orjson.loads(row.progress))
+    times = row.started_at, row.finished_at
+    return Deploy(row.id, row.status, *times, row.run_id, summary, progress, row.due_at)
+
+
+def _row(tx: Transaction, deploy: Deploy) -> dict[str, Any]:
+    documents = {"summary": orjson.dumps(deploy.summary), "progress": orjson.dumps(deploy.progress)}
+    return {**vars(deploy), **documents, "run_id": tx.run_id}
+
+
+def recent(tx: Transaction, limit: int | None = None) -> list[Deploy]:
+    query = sa.select(deploys).where(deploys.c.target_id == tx.site.target_id)
+    newest_first = query.order_by(deploys.c.started_at.desc()).limit(limit)
+    return [_deploy(row) for row in tx.rows(newest_first)]
+
+
+def unfinished(tx: Transaction) -> Deploy | None:
+    """Deploys go strictly in turn, so only the last can be unfinished."""
+    return next((last for last in recent(tx, 1) if last.status != SUCCEEDED), None)
+
+
+def unannounced(tx: Transaction) -> list[Deploy]:
+    """Live deploys that `live` hooks or IndexNow may not have heard of, oldest first."""
+    owed = deploys.c.due_at.is_not(None), deploys.c.status == SUCCEEDED
+    query = sa.select(deploys).where(deploys.c.target_id == tx.site.target_id, *owed)
+    return sorted(map(_deploy, tx.rows(query)), key=lambda deploy: deploy.started_at)
+
+
+def carrying(tx: Transaction, request_ids: Collection[int]) -> dict[int, Deploy]:
+    """The deploy that took each of these requests, where one has."""
+    query = sa.select(requests.c.id.label("request"), deploys).join_from(
+        requests, deploys, deploys.c.id == requests.c.deploy_id
+    )
+    found = tx.rows(query.where(tx.among(requests.c.id, request_ids)))
+    return {row.request: _deploy(row) for row in found}
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def begin(tx: Transaction, deploy_id: str, base_url: str) -> Deploy:
+    """Gather every waiting request into a new deploy."""
+    changes = changes_of(tx, None)
+    summary = {name: len(paths) for name, paths in vars(changes).items()}
+    after_last = max([tx.now, *(last.started_at + 0.001 for last in recent(tx, 1))])
+    progress = Progress(base_url)
+    deploy = Deploy(deploy_id, RUNNING, after_last, None, tx.run_id, summary, progress, tx.now)
+    tx.execute(deploys.insert().values(**_row(tx, deploy), target_id=tx.site.target_id))
+    tx.execute(requests.update().where(*_of(tx, None)).values(deploy_id=deploy.id))
+    return deploy
+
+
+def save(tx: Transaction, deploy: Deploy) -> None:
+    tx.execute(deploys.update().where(deploys.c.id == deploy.id).values(_row(tx, deploy)))
+
+
+def succeed(tx: Transaction, deploy: Deploy) -> None:
+    """It is live, and due to be announced."""
+    deploy.status, deploy.finished_at, deploy.due_at = SUCCEEDED, tx.now, tx.now
+    deploy.progress.failures, deploy.progress.error = 0, None
+    save(tx, deploy)
+    count_live(tx, deploy.id)
+    tx.event("deployed", detail={"deploy": deploy.id, **deploy.summary})
+
+
+def fail(tx: Transaction, deploy: Deploy, cause: str, retry_after: float) -> None:
+    deploy.status, deploy.progress.error = FAILED, cause
+    back_off(tx, deploy, retry_after)
+    save(tx, deploy)
+    tx.event("deploy_failed", detail={"deploy": deploy.id, "cause": cause})
+
+
+def back_off(tx: Transaction, deploy: Deploy, retry_after: float) -> None:
+    """The wait goes on doubling from where the short retries left off."""
+    rules = tx.config.queue
+    wait = backoff(
+        rules.max_attempts + deploy.progress.failures, rules.backoff.first, rules.backoff.max
+    )
+    deploy.progress.failures += 1
+    deploy.due_at = tx.now + max(wait, retry_after)
+
+
+def longest_wait(tx: Transaction) -> float:
+    """Seconds since the oldest change that is not live, be it waiting or in a stuck deploy."""
+    stuck = unfinished(tx)
+    since = tx.scalar(
+        sa.select(sa.func.min(requests.c.at)).where(*_of(tx, stuck.id if stuck else None))
+    )
+    return max(0.0, tx.now - float(since)) if since else 0.0
+
+
+def count_live(tx: Transaction, deploy_id: str) -> None:
+    """Measure how long a deploy's pages took to go live. Call it once, as the deploy succeeds."""
+    for at, n in tx.rows(sa.select(requests.c.at, requests.c.pages).where(*_of(tx, deploy_id))):
+        tx.count("deployed_changes", n)
+        tx.count("deploy_lag_seconds", n * max(0, tx.now - at))
+    # An older revision that comes back was not drafted for this deploy.
+    new = [after for _, was, after in changes_of(tx, deploy_id).pages if (after or 0) > (was or 0)]
+    totals = sa.select(sa.func.count(), sa.func.sum(tx.now - drafts.c.at))
+    count, seconds = tx.first(totals.where(tx.among(drafts.c.id, new)))
+    tx.count("live_revisions", count)
+    tx.count("draft_to_live_seconds", max(0, seconds or 0))

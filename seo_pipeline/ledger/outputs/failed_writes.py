@@ -1,0 +1,32 @@
+"""Why files that no job answers for could not be written, and when they were last tried."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.digests import digest_of
+from seo_pipeline.ledger.db.schema import unwritten
+from seo_pipeline.ledger.db.transaction import Transaction
+
+
+def _mine(tx: Transaction) -> sa.ColumnElement[bool]:
+    return unwritten.c.target_id == tx.site.target_id
+
+
+def record(tx: Transaction, cause: str) -> None:
+    row = (tx.site.target_id, digest_of([cause]), cause, tx.now)
+    tx.upsert(unwritten, unwritten.c.keys(), [row])
+
+
+def causes(tx: Transaction, limit: int) -> list[str]:
+    query = sa.select(unwritten.c.cause).where(_mine(tx)).order_by(unwritten.c.cause)
+    return tx.scalars(query.distinct().limit(limit))
+
+
+def last_tried(tx: Transaction) -> float | None:
+    at: float | None = tx.scalar(sa.select(sa.func.max(unwritten.c.at)).where(_mine(tx)))
+    return at
+
+
+def keep_only(tx: Transaction, still: Collection[str]) -> None:
+    tx.execute(unwritten.delete().where(_mine(tx), ~tx.among(unwritten.c.cause, still)))

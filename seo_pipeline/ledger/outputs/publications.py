@@ -1,0 +1,151 @@
+"""What each destination is confirmed to hold, and who is linked to whom there."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+from anyascii import anyascii
+
+from seo_pipeline.domain.pages import Publication
+from seo_pipeline.ledger.db.schema import IS_STALE, links, publications
+from seo_pipeline.ledger.db.transaction import Transaction
+
+_FIELDS = [field.name for field in fields(Publication)]
+_PLAIN = [name for name in _FIELDS if name not in ("refs", "neighbours", "lastmod")]
+
+
+class Label(NamedTuple):
+    """Enough of a published page to link to it."""
+
+    page_id: int
+    parent_id: int
+    type: str
+    path: str
+    title: str
+
+
+_LABEL = [publications.c[name] for name in Label._fields]
+
+
+def _here(tx: Transaction) -> Any:
+    return publications.c.target_id == tx.site.target_id
+
+
+def _load(tx: Transaction, *conditions: Any, limit: int | None = None) -> dict[int, Publication]:
+    query = sa.select(*(publications.c[name] for name in _FIELDS)).where(_here(tx), *conditions)
+    if limit:
+        query = query.order_by(publications.c.page_id).limit(limit)
+    return {
+        plain[0]: Publication(*plain, orjson.loads(refs), neighbours, lastmod)  # type: ignore[call-arg]
+        for *plain, refs, neighbours, lastmod in tx.rows(query)
+    }
+
+
+def of(tx: Transaction, page_ids: Collection[int]) -> dict[int, Publication]:
+    return _load(tx, tx.among(publications.c.page_id, page_ids)) if page_ids else {}
+
+
+def stale(tx: Transaction, limit: int, after: int = 0) -> dict[int, Publication]:
+    return _load(tx, IS_STALE, publications.c.page_id > after, limit=limit)
+
+
+def page_ids(tx: Transaction, target_id: int) -> set[int]:
+    query = sa.select(publications.c.page_id).where(publications.c.target_id == target_id)
+    return {row[0] for row in tx.stream(query)}
+
+
+def count_name(tx: Transaction) -> str:
+    return f"published:{tx.site.target_id}"
+
+
+def count(tx: Transaction) -> int:
+    return int(tx.counter(count_name(tx)))
+
+
+def save(tx: Transaction, batch: Sequence[Publication], *, is_stale: bool) -> None:
+    plain = attrgetter(*_PLAIN)
+    rows = [
+        (
+            *plain(one),
+            *(orjson.dumps(one.refs), one.neighbours, one.lastmod),
+            *(tx.site.target_id, is_stale),
+        )
+        for one in batch
+    ]
+    tx.upsert(publications, [*_FIELDS, "target_id", "stale"], rows)
+
+
+def delete(tx: Transaction, gone: Collection[int]) -> None:
+    tx.execute(publications.delete().where(_here(tx), tx.among(publications.c.page_id, gone)))
+    save_links(tx, {page_id: [] for page_id in gone})
+
+
+def labels(tx: Transaction, wanted: Collection[int]) -> dict[int, Label]:
+    if not wanted:
+        return {}
+    query = sa.select(*_LABEL).where(_here(tx), tx.among(publications.c.page_id, wanted))
+    return {row[0]: Label(*row) for row in tx.rows(query)}
+
+
+def children(tx: Transaction, parent_ids: Collection[int]) -> dict[int, list[Label]]:
+    """In the order that lists show them."""
+    query = sa.select(*_LABEL).where(_here(tx), tx.among(publications.c.parent_id, parent_ids))
+    found: dict[int, list[Label]] = defaultdict(list)
+    for row in tx.stream(query):
+        found[row[1]].append(Label(*row))
+    for siblings in found.values():
+        siblings.sort(key=reading_order)
+    return found
+
+
+def reading_order(label: Label) -> tuple[str, str]:
+    return anyascii(label.title).casefold(), label.path
+
+
+def descendants(tx: Transaction, parent_ids: Collection[int]) -> set[int]:
+    found: set[int] = set()
+    while parent_ids:
+        below = tx.among(publications.c.parent_id, parent_ids)
+        level = tx.scalars(sa.select(publications.c.page_id).where(_here(tx), below))
+        parent_ids = set(level) - found
+        found.update(parent_ids)
+    return found
+
+
+def refresh(tx: Transaction, neighbours: Mapping[int, str]) -> None:
+    """Record that these pages were wrapped again, each with the digest of its neighbours."""
+    rows = [(own, False, page_id, tx.site.target_id) for page_id, own in neighbours.items()]
+    tx.update(publications, ["neighbours", "stale"], ["page_id", "target_id"], rows)
+
+
+def sitemap_entries(tx: Transaction, shard: str) -> Iterator[tuple[str, float]]:
+    query = sa.select(publications.c.path, publications.c.lastmod)
+    listed = query.where(_here(tx), publications.c.shard == shard, ~publications.c.noindex)
+    return ((path, lastmod) for path, lastmod in tx.stream(listed))
+
+
+def ref_link(page_id: int) -> str:
+    return f"#{page_id}"
+
+
+def save_links(tx: Transaction, by_page: dict[int, list[str]]) -> None:
+    target = tx.site.target_id
+    tx.execute(
+        links.delete().where(links.c.target_id == target, tx.among(links.c.page_id, by_page))
+    )
+    rows = [(page_id, target, to) for page_id, own in by_page.items() for to in set(own)]
+    tx.insert(links, links.c.keys(), rows)
+
+
+def linking_to(tx: Transaction, wanted: Collection[str]) -> dict[str, list[int]]:
+    query = sa.select(links.c.to, links.c.page_id)
+    found: dict[str, list[int]] = defaultdict(list)
+    for to, page_id in tx.rows(
+        query.where(links.c.target_id == tx.site.target_id, tx.among(links.c.to, wanted))
+    ):
+        found[to].append(page_id)
+    return found

@@ -1,0 +1,1 @@
+"""Jobs: creating, ordering, claiming and counting them."""

@@ -1,0 +1,253 @@
+"""Choosing the best pages for a limited number of places, with what each needs before it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, QUEUED, Kind, Lane, Status, Wait
+from seo_pipeline.ledger.db.schema import IS_ADMITTED, jobs, pages, publications, refs
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.ledger.queue import deadlocks
+from seo_pipeline.ledger.queue.eligibility import published
+from seo_pipeline.ledger.queue.jobs import unfinished
+from seo_pipeline.ledger.queue.scope import Scope
+
+
+@dataclass(slots=True)
+class _Candidate:
+    job_id: int
+    new: bool
+    admitted: bool
+    in_scope: bool
+    can_go: bool
+    group: str | None
+    needs: list[int] = field(default_factory=list)
+    """Unpublished pages that must go first."""
+
+
+class _Backlog:
+    """The site's pages that are on their way out, best first."""
+
+    def __init__(self, tx: Transaction, scope: Scope) -> None:
+        self.candidates: dict[int, _Candidate] = {}
+        self._groups: dict[str, list[int]] = defaultdict(list)
+        deadlocked = _deadlocked(tx)
+        for row in tx.rows(_backlog_query(tx, scope)):
+            early = row.publish_after is not None and row.publish_after > tx.now
+            moving = row.status in QUEUED | LEASED and row.waits_for != Wait.INPUT
+            moving = moving and row.payload_version <= PAYLOAD_VERSION
+            new = row.live is None and row.kind != Kind.UNPUBLISH
+            group = None if row.kind == Kind.VALIDATE else row.publish_group
+            can_go = moving and not early and row.page_id not in deadlocked
+            candidate = _Candidate(row.id, new, row.admitted, row.in_scope, can_go, group)
+            parent_behind = row.parent_live != row.parent_path and row.live != row.path
+            awaits_parent = row.parent_id and (row.parent_live is None or parent_behind)
+            if awaits_parent and row.kind != Kind.UNPUBLISH:
+                candidate.needs.append(row.parent_id)
+            if row.waits_for == Wait.REF and row.recheck_at is None:
+                candidate.needs.append(row.blocked_on)  # a template may need one not awaited
+            if candidate.group is not None:
+                self._groups[candidate.group].append(row.page_id)
+            self.candidates[row.page_id] = candidate
+        for page_id, ref_id in tx.rows(_awaited_refs(tx)):
+            if page_id in self.candidates:
+                self.candidates[page_id].needs.append(ref_id)
+
+    def closure(self, page_ids: Iterable[int], without: Collection[int] = ()) -> Iterator[int]:
+        """These pages, their unpublished prerequisites and their group mates."""
+        todo, seen, seen_groups = list(page_ids), set(), set()
+        while todo:
+            page_id = todo.pop()
+            if page_id in seen or page_id in without:
+                continue
+            seen.add(page_id)
+            yield page_id
+            if candidate := self.candidates.get(page_id):
+                todo += candidate.needs
+                if candidate.group is not None and candidate.group not in seen_groups:
+                    seen_groups.add(candidate.group)
+                    todo += self._groups[candidate.group]
+
+    def pick(self, wanted: Iterable[int], places: int, free: Collection[int] = ()) -> set[int]:
+        """Fill `places` in order. A page comes with all it needs, or not at all."""
+        picked: set[int] = set()
+        tried_groups: set[str | None] = set()
+        for page_id in wanted:
+            if places <= 0:
+                break
+            group = self.candidates[page_id].group
+            if page_id in picked or (group is not None and group in tried_groups):
+                continue
+            tried_groups.add(group)
+            unit = list(self.closure([page_id], picked))
+            cost = sum(member not in free for member in unit)
+            if cost <= places and all(self.can_go(member) for member in unit):
+                picked.update(unit)
+                places -= cost
+        return picked
+
+    def can_go(self, page_id: int) -> bool:
+        return page_id in self.candidates and self.candidates[page_id].can_go
+
+    def in_scope(self) -> list[int]:
+        return [page_id for page_id, candidate in self.candidates.items() if candidate.in_scope]
+
+
+def _deadlocked(tx: Transaction) -> set[int]:
+    return {page_id for ring in deadlocks.cycles(tx) for page_id in ring}
+
+
+def _backlog_query(tx: Transaction, scope: Scope) -> Any:
+    parents, parents_live = pages.alias("parents"), publications.alias("parents_live")
+    return (
+        sa.select(
+            *(jobs.c.id, jobs.c.page_id, jobs.c.kind, jobs.c.status, jobs.c.waits_for),
+            *(jobs.c.publish_after, jobs.c.admitted, pages.c.parent_id, pages.c.publish_group),
+            *(jobs.c.blocked_on, jobs.c.recheck_at, jobs.c.payload_version, pages.c.path),
+            publications.c.path.label("live"),
+            parents.c.path.label("parent_path"),
+            parents_live.c.path.label("parent_live"),
+            sa.case((scope.covers(tx), True), else_=False).label("in_scope"),
+        )
+        .join_from(jobs, pages, pages.c.id == jobs.c.page_id)
+        .outerjoin(publications, published(tx, publications, pages.c.id))
+        .outerjoin(parents, parents.c.id == pages.c.parent_id)
+        .outerjoin(parents_live, published(tx, parents_live, pages.c.parent_id))
+        .where(*unfinished(tx, set(Status) - {Status.CANCELED, Status.SUCCEEDED}))
+        .order_by(jobs.c.priority.desc(), jobs.c.id)
+    )
+
+
+def _awaited_refs(tx: Transaction) -> Any:
+    return (
+        sa.select(refs.c.page_id, refs.c.to_page_id)
+        .join_from(jobs, refs, refs.c.page_id == jobs.c.page_id)
+        .outerjoin(publications, published(tx, publications, refs.c.to_page_id))
+        .where(*unfinished(tx, QUEUED | LEASED), refs.c.wait, publications.c.page_id.is_(None))
+    )
+
+
+def with_prerequisites(tx: Transaction, scope: Scope) -> Scope:
+    """Widen a scope to the pages that its own cannot be published without."""
+    if scope.partition_ids is None or tx.urgent:  # a rollback moves only the pages it names
+        return scope
+    extra: set[int] = set()
+    frontier = scope
+    while found := set(_prerequisites(tx, frontier)) - extra:
+        extra |= found
+        frontier = Scope.of_pages(found)
+    return scope.plus(extra)
+
+
+def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
+    waiting = (
+        sa.select(jobs.c.page_id).where(*unfinished(tx, QUEUED | LEASED), scope.covers(tx))
+    ).correlate(None)
+    parents = pages.alias("parents")
+    unsettled_parents = (
+        sa.select(parents.c.id)
+        .join_from(pages, parents, parents.c.id == pages.c.parent_id)
+        .outerjoin(publications, published(tx, publications, parents.c.id))
+        .where(pages.c.id.in_(waiting), publications.c.path.is_distinct_from(parents.c.path))
+    )
+    awaited = _awaited_refs(tx).where(scope.covers(tx)).with_only_columns(refs.c.to_page_id)
+    grouped = pages.c.publish_group.is_not(None)
+    groups = tx.scalars(
+        sa.select(pages.c.publish_group).where(pages.c.id.in_(waiting), grouped).distinct()
+    )
+    mates = sa.select(pages.c.id).where(
+        pages.c.site_id == tx.site.id, grouped, tx.among(pages.c.publish_group, groups)
+    )
+    needed_to_draft = sa.select(jobs.c.blocked_on).where(
+        *unfinished(tx, [Status.PENDING]), scope.covers(tx), jobs.c.waits_for == Wait.REF
+    )
+    children_of_leavers = sa.select(publications.c.page_id).where(
+        publications.c.parent_id.in_(waiting.where(jobs.c.kind == Kind.UNPUBLISH)),
+        publications.c.target_id == tx.site.target_id,
+    )
+    return [
+        page_id
+        for query in (unsettled_parents, awaited, needed_to_draft, mates, children_of_leavers)
+        for page_id in tx.scalars(query.distinct())
+    ]
+
+
+def best_pages(tx: Transaction, scope: Scope, limit: int, stalled: Collection[int] = ()) -> Scope:
+    """At most `limit` pages with work to do, prerequisites counted."""
+    backlog = _Backlog(tx, scope)
+    for page_id in backlog.candidates.keys() & set(stalled):
+        backlog.candidates[page_id].can_go = False
+    return Scope.of_pages(backlog.pick(backlog.in_scope(), limit))
+
+
+def today_counter(tx: Transaction) -> str:
+    """The name under which today's new pages are counted."""
+    today = datetime.fromtimestamp(tx.now, ZoneInfo(tx.config.timezone)).date()
+    return f"new_pages:{tx.site.target_id}:{today}"
+
+
+def places_left(tx: Transaction) -> int:
+    """How many more new pages may be admitted today; 0 where there is no limit to fill."""
+    limit = tx.config.publishing.max_new_pages_per_day
+    if limit is None:
+        return 0
+    admitted = tx.scalars(
+        sa.select(jobs.c.page_id).where(IS_ADMITTED, jobs.c.site_id == tx.site.id)
+    )
+    return int(limit - tx.counter(today_counter(tx)) - len({*admitted, *_new_in_doubt(tx)}))
+
+
+def _new_in_doubt(tx: Transaction) -> set[int]:
+    """New pages whose writes may have landed. Each takes a place, whatever became of its job."""
+    intents = objects.unconfirmed(tx, tx.site.target_id).values()
+    written = {entry.page_id for entries in intents for entry in entries if entry.publication}
+    live = sa.select(publications.c.page_id).where(
+        tx.among(publications.c.page_id, written), publications.c.target_id == tx.site.target_id
+    )
+    return written - set(tx.scalars(live))
+
+
+def admit(tx: Transaction) -> None:
+    """Give today's places to the site's best new pages, whatever stage they have reached."""
+    if tx.config.publishing.max_new_pages_per_day is None or tx.site.half_planned:
+        return
+    _take_back_idle_places(tx, _deadlocked(tx))
+    in_doubt = _new_in_doubt(tx)
+    if (places := places_left(tx)) <= 0 and not in_doubt:
+        return
+    backlog = _Backlog(tx, Scope())
+    candidates = backlog.candidates
+    free = {page_id for page_id, one in candidates.items() if one.admitted or not one.new}
+    wanted = [page_id for page_id in candidates if page_id not in free]
+    picked = backlog.pick(wanted, places, free | in_doubt)
+    # These have their places already. Publishing them is what settles the doubt.
+    picked.update(page_id for page_id in in_doubt if backlog.can_go(page_id))
+    chosen = [candidates[page_id].job_id for page_id in picked - free]
+    if chosen:
+        named = jobs.update().where(tx.among(jobs.c.id, chosen))
+        tx.execute(named.values(admitted=True))
+        tx.execute(named.where(jobs.c.waits_for == Wait.DAILY_LIMIT).values(recheck_at=0))
+
+
+def _take_back_idle_places(tx: Transaction, deadlocked: set[int]) -> None:
+    """A page whose prerequisite failed or went to review cannot use its place."""
+    mine = IS_ADMITTED, jobs.c.site_id == tx.site.id
+    admitted = tx.rows(sa.select(jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at).where(*mine))
+    holders = {row.page_id for row in admitted}
+    awaited = {row.blocked_on for row in admitted if row.blocked_on and row.recheck_at is None}
+    moving = sa.select(jobs.c.page_id).where(
+        *unfinished(tx, QUEUED | LEASED),
+        tx.among(jobs.c.page_id, awaited - holders),
+        jobs.c.lane != Lane.NEW,
+    )
+    stuck = (awaited - holders - set(tx.scalars(moving))) | (awaited & deadlocked)
+    if stuck:
+        idle = jobs.update().where(*mine, tx.among(jobs.c.blocked_on, stuck))
+        tx.execute(idle.values(admitted=False))
+        _take_back_idle_places(tx, deadlocked)

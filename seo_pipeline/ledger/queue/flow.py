@@ -1,0 +1,90 @@
+"""Measuring jobs as they move, so that no report has to read the jobs themselves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import LEASED, Job, Status, Wait
+from seo_pipeline.ledger.db.schema import arrivals, findings
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import counts
+
+IN_REVIEW = "in_review:"
+_WAITING = "waiting_for:"
+_REVIEW_MARK = "review_mark"
+
+
+def leave(tx: Transaction, batch: Sequence[Job], status: Status, stage: str | None) -> None:
+    """Count jobs out of the states they are in, on their way to `status`."""
+    states = defaultdict(list)
+    for job in batch:
+        states[job.stage, job.status].append(job)
+    for (was_at, was), own in states.items():
+        if was not in LEASED:
+            entered = [job.ready_at or tx.now for job in own]
+        elif status not in LEASED:  # reserved and running are one stay, in a worker's hand
+            was, entered = Status.RUNNING, [job.reserved_at or tx.now for job in own]
+        else:
+            continue
+        tx.count(f"state_seconds:{was_at}:{was}", sum(max(0, tx.now - at) for at in entered))
+        if (was_at, was) != (stage or was_at, status):
+            tx.count(f"state_exits:{was_at}:{was}", len(own))
+        if was == Status.ELIGIBLE:
+            tx.arrivals.subtract(Counter((was_at, int(at)) for at in entered))
+        elif was == Status.READY_FOR_REVIEW:
+            count_causes(tx, own, -1)
+        elif was == Status.PENDING:
+            count_waits(tx, [job.waits_for for job in own], -1)
+
+
+def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
+    """Count jobs into the status that they have just been given."""
+    if status == Status.ELIGIBLE:
+        tx.arrivals.update((job.stage, int(tx.now)) for job in batch)
+    elif status == Status.READY_FOR_REVIEW:
+        count_causes(tx, batch, 1)
+    elif status == Status.PENDING:
+        count_waits(tx, [job.waits_for for job in batch], 1)
+
+
+def count_waits(tx: Transaction, reasons: Iterable[Wait | None], sign: int) -> None:
+    for reason, n in Counter(filter(None, reasons)).items():
+        tx.count(_WAITING + reason, sign * n)
+
+
+def waits(tx: Transaction) -> dict[str, int]:
+    """How many pending jobs wait for what."""
+    counters = counts.all_counters(tx)
+    return {one.value: int(n) for one in Wait if (n := counters.get(_WAITING + one))}
+
+
+def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
+    """Add the findings of jobs in review to the counts by cause, or with -1 take them off."""
+    if not batch:
+        return
+    query = (
+        sa.select(findings.c.check, sa.func.count(findings.c.revision_id.distinct()))
+        .where(tx.among(findings.c.revision_id, [job.revision_id for job in batch]))
+        .where(findings.c.severity != "note")
+    )
+    for check, n in tx.rows(query.group_by(findings.c.check)):
+        tx.count(IN_REVIEW + check, sign * n)
+
+
+def review_mark(tx: Transaction) -> float:
+    """No job now in review has a later `ready_at`, and each that comes later will."""
+    return tx.counter(_REVIEW_MARK) / 1000
+
+
+def next_review_mark(tx: Transaction) -> float:
+    """The time, made to rise strictly. The clock alone misses a write that is yet to commit."""
+    tx.count(_REVIEW_MARK, max(1, int(tx.now * 1000) - tx.counter(_REVIEW_MARK)))
+    return review_mark(tx)
+
+
+def oldest_eligible(tx: Transaction) -> dict[str, float]:
+    """By stage, the seconds that the longest-waiting eligible job has waited, to within one."""
+    query = sa.select(arrivals.c.stage, sa.func.min(arrivals.c.second))
+    found = tx.rows(query.where(arrivals.c.site_id == tx.site.id).group_by(arrivals.c.stage))
+    return {stage: max(0, tx.now - second) for stage, second in found}

@@ -1,0 +1,244 @@
+"""Creating, reading and moving jobs. Every change of status passes through `move`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.domain.jobs import (
+    CLOSED,
+    LEASED,
+    OPEN,
+    PAYLOAD_VERSION,
+    TRANSITIONS,
+    Job,
+    Kind,
+    Lane,
+    Stage,
+    Status,
+    Wait,
+)
+from seo_pipeline.ledger.db.schema import IS_UNFINISHED, inputs, jobs, pages
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import flow
+
+_FIELDS = [field.name for field in fields(Job)]
+COLUMNS = [jobs.c[name] for name in _FIELDS]
+LATEST = pages.join(
+    jobs, (jobs.c.page_id == pages.c.id) & (jobs.c.generation == pages.c.generation)
+)
+"""Each page with its latest job."""
+
+
+class IllegalMove(Exception):
+    """A bug: a job was moved against the state machine, or was not as its mover believed."""
+
+
+@dataclass(slots=True)
+class NewJob:
+    """A request for work on a page. It supersedes whatever the page has open."""
+
+    page_id: int
+    partition_id: int
+    kind: Kind
+    stage: Stage
+    lane: Lane
+    priority: int
+    payload: bytes | None = None
+    """New input. Without it the job keeps that of the job before, unless its row is at fault."""
+    keeps_input: bool = True
+    row_number: int | None = None
+    revision_id: int | None = None
+    publish_after: float | None = None
+    blocked: Mapping[str, str] | None = None
+    """Why its input is not enough to start on, by field."""
+    failure: Failure | None = None
+
+
+def select(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Job]:
+    return [Job(*row) for row in tx.rows(sa.select(*COLUMNS).where(*conditions).limit(limit))]
+
+
+def unfinished(tx: Transaction, statuses: Iterable[Status]) -> tuple[Any, ...]:
+    """Conditions for the site's latest jobs in these statuses, which never read history."""
+    return IS_UNFINISHED, jobs.c.site_id == tx.site.id, jobs.c.status.in_(sorted(statuses))
+
+
+def latest(tx: Transaction, page_ids: Collection[int]) -> dict[int, Job]:
+    query = sa.select(*COLUMNS).select_from(LATEST).where(tx.among(pages.c.id, page_ids))
+    return {row.page_id: Job(*row) for row in tx.rows(query)}
+
+
+def move(
+    tx: Transaction,
+    batch: Sequence[Job],
+    status: Status,
+    each: Mapping[str, Sequence[Any]] | None = None,
+    **changes: Any,
+) -> None:
+    """Give jobs a new status, with `changes` for all and `each` job's own values by column.
+
+    The write is conditional on the status and lease that each job was read with.
+    """
+    if not batch:
+        return
+    changes = {**_consequences(tx, status), **changes, "status": status}
+    for job in batch:
+        if status not in TRANSITIONS[job.status]:
+            raise IllegalMove(f"job {job.id} cannot go from {job.status} to {status}")
+    each = each or {}
+    moved = _write_each(tx, batch, changes, each) if each else _write_all(tx, batch, changes)
+    if moved != len(batch):
+        raise IllegalMove(f"only {moved} of {len(batch)} jobs were as they had been read")
+    flow.leave(tx, batch, status, changes.get("stage"))
+    known = [(name, value) for name, value in changes.items() if name in _FIELDS]
+    for job in batch:
+        tx.tallies[job.partition_id, job.stage, job.status] -= 1
+        for name, value in known:
+            setattr(job, name, value)
+        tx.tallies[job.partition_id, job.stage, job.status] += 1
+    for name in each.keys() & _FIELDS:
+        for job, value in zip(batch, each[name], strict=True):
+            setattr(job, name, value)
+    flow.enter(tx, batch, status)
+
+
+def _consequences(tx: Transaction, status: Status) -> dict[str, Any]:
+    """What else becomes true of any job that enters a status."""
+    if status in LEASED:
+        return {}
+    changes: dict[str, Any] = dict.fromkeys(["lease", "waits_for", "blocked_on", "recheck_at"])
+    changes["ready_at"] = flow.next_review_mark(tx) if status == Status.READY_FOR_REVIEW else tx.now
+    if status in CLOSED:
+        changes["finished_at"] = tx.now
+    if status in CLOSED or status == Status.READY_FOR_REVIEW:
+        changes["admitted"] = False
+    if status == Status.SUCCEEDED:
+        changes["unfinished"] = False
+    return changes
+
+
+def _write_all(tx: Transaction, batch: Sequence[Job], changes: Mapping[str, Any]) -> int:
+    by_state = defaultdict(list)
+    for job in batch:
+        by_state[job.status, job.lease].append(job.id)
+    # With `=`, PostgreSQL may reach the jobs by scanning the index of all that are eligible.
+    return sum(
+        tx.execute(
+            jobs.update()
+            .where(tx.among(jobs.c.id, ids), jobs.c.lease == lease)
+            .where(jobs.c.status.is_not_distinct_from(status))
+            .values(changes)
+        )
+        for (status, lease), ids in by_state.items()
+    )
+
+
+def _write_each(
+    tx: Transaction,
+    batch: Sequence[Job],
+    changes: Mapping[str, Any],
+    each: Mapping[str, Sequence[Any]],
+) -> int:
+    shared = {name: value for name, value in changes.items() if name not in each}
+    common = tuple(shared.values())
+    rows = [
+        (*common, *own, job.id, job.status, job.lease)
+        for job, own in zip(batch, zip(*each.values(), strict=True), strict=True)
+    ]
+    return tx.update(jobs, [*shared, *each], ["id", "status", "lease"], rows)
+
+
+def record(tx: Transaction, kind: str, batch: Iterable[Job], **detail: Any) -> None:
+    for job in batch:
+        tx.event(kind, job.page_id, job.id, job.stage, job.revision_id, None, detail)
+
+
+def enqueue(tx: Transaction, requests: Sequence[NewJob], event: str, **detail: Any) -> list[int]:
+    """Start a new generation of each page, and return the jobs' ids."""
+    previous = latest(tx, [request.page_id for request in requests])
+    _supersede(tx, list(previous.values()))
+    ids = list(tx.new_ids(jobs, len(requests)))
+    rows, payloads, generations = [], [], []
+    for job_id, request in zip(ids, requests, strict=True):
+        before = previous.get(request.page_id)
+        row = _first_state(tx, job_id, request, before)
+        rows.append(row)
+        if request.payload is not None:
+            payloads.append((job_id, tx.site.plan_id, request.row_number, request.payload))
+        generations.append((row["generation"], request.page_id))
+        tx.tallies[request.partition_id, request.stage, row["status"]] += 1
+        tx.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
+        errors = request.failure.errors if request.failure else request.blocked
+        said = {**detail, "errors": errors} if errors else detail
+        tx.event(event, request.page_id, job_id, request.stage, request.revision_id, None, said)
+    if rows:
+        tx.insert(jobs, list(rows[0]), [tuple(row.values()) for row in rows])
+    flow.count_waits(tx, [row["waits_for"] for row in rows], 1)
+    tx.insert(inputs, inputs.c.keys(), payloads)
+    tx.update(pages, ["generation"], ["id"], generations)
+    return ids
+
+
+def follow(
+    job: Job, kind: Kind, stage: Stage, lane: Lane, revision_id: int | None = None
+) -> NewJob:
+    """A request for more work on the same input as `job`."""
+    return NewJob(
+        job.page_id, job.partition_id, kind, stage, lane, job.priority, revision_id=revision_id
+    )
+
+
+def _first_state(
+    tx: Transaction, job_id: int, request: NewJob, before: Job | None
+) -> dict[str, Any]:
+    status, waits_for, recheck_at, errors = Status.ELIGIBLE, None, None, None
+    if request.failure:
+        status, errors = Status.FAILED, orjson.dumps(request.failure.errors)
+    elif request.blocked:
+        status, waits_for, errors = Status.PENDING, Wait.INPUT, orjson.dumps(request.blocked)
+    elif request.stage == Stage.PUBLISH:
+        status, recheck_at = Status.PENDING, 0.0  # until `eligibility` has looked at it
+    inherits = request.payload is None and request.keeps_input and status != Status.FAILED
+    inherited = before if inherits else None
+    input_id = job_id if request.payload is not None else inherited and inherited.input_id
+    return {
+        "id": job_id,
+        "site_id": tx.site.id,
+        "page_id": request.page_id,
+        "generation": before.generation + 1 if before else 1,
+        "partition_id": request.partition_id,
+        "kind": request.kind,
+        "stage": request.stage,
+        "status": status,
+        "unfinished": True,
+        "lane": request.lane,
+        "priority": request.priority,
+        "payload_version": inherited.payload_version if inherited else PAYLOAD_VERSION,
+        "input_id": input_id,
+        "revision_id": request.revision_id,
+        "previous_id": before.id if before else None,
+        "publish_after": inherited.publish_after if inherited else request.publish_after,
+        "waits_for": waits_for,
+        "recheck_at": recheck_at,
+        "error_class": request.failure.kind if request.failure else None,
+        "errors": errors,
+        "created_at": tx.now,
+        "ready_at": tx.now,
+    }
+
+
+def _supersede(tx: Transaction, previous: Sequence[Job]) -> None:
+    """Retire pages' latest jobs. Clearing the lease fences out a worker that has one in hand."""
+    still_open = [job for job in previous if job.status in OPEN]
+    record(tx, "superseded", still_open)
+    move(tx, still_open, Status.CANCELED, error_class=FailureClass.CANCELED)
+    retired = [job.id for job in previous if job.status != Status.SUCCEEDED]
+    if retired:
+        tx.execute(jobs.update().where(tx.among(jobs.c.id, retired)).values(unfinished=False))
+    for job in previous:
+        tx.tallies[job.partition_id, job.stage, job.status] -= 1

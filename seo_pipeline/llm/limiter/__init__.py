@@ -1,0 +1,1 @@
+"""The rate limiter that keeps all processes within a model's quota and spend."""

@@ -1,0 +1,106 @@
+"""Noticing that a site's files or queries have changed, and that they have stopped changing."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from seo_pipeline.config.project import Project, Site, load_site
+from seo_pipeline.config.sources import Source
+from seo_pipeline.content import static_files
+from seo_pipeline.domain.digests import digest_of
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.sources import source_version
+from seo_pipeline.stages.plan.inputs import take_snapshot
+
+QUIET = 4.0
+"""Seconds for which files must be seen unchanged before they are read."""
+
+POLL = 60.0
+"""Seconds between runs of a source's query."""
+
+_RECHECK = 60.0
+_RETRY_QUERIES = 900
+
+
+@dataclass
+class Watch:
+    """What the last look found. It holds only what JSON can."""
+
+    stamp: str = ""
+    """Changes when any of the site's files does."""
+    since: float = 0.0
+    files: list[str] = field(default_factory=list)
+    stats: str = ""
+    read_at: float = 0.0
+    sound: bool = False
+    results: str = ""
+    """Changes when the result of any polled query does."""
+    polled_at: float | None = None
+
+    def is_quiet(self, now: float) -> bool:
+        return abs(now - self.since) >= QUIET
+
+    def look(self, project: Project, site: Site, now: float) -> None:
+        """Only stats files, unless one has changed or it is time to look for new ones and query."""
+        if self.polled_at is None or abs(now - self.polled_at) >= POLL:
+            results, self.polled_at = _results(site), now
+            if results != self.results:
+                self.results, self.stats = results, ""
+        recent = abs(now - self.read_at) < _RECHECK
+        if self.sound and recent and _stats(site, self.files) == self.stats:
+            return
+        try:
+            snapshot = take_snapshot(project, site)
+            content, self.files, self.sound = snapshot.digest, sorted(snapshot.files), True
+        except InputError as error:
+            # The file that would mend it may be one that is not on the list.
+            content, self.sound = str(error), False
+        self.stats, self.read_at = _stats(site, self.files), now
+        if (stamp := digest_of([content, self.stats, self.results])) != self.stamp:
+            self.stamp, self.since = stamp, now
+
+
+def await_quiet(project: Project, site: Site, stamp: str | None, patience: float) -> bool:
+    """Whether the files are still those of `stamp`, or else come to rest within `patience`."""
+    watch, deadline = Watch(), time.monotonic() + patience
+    while (now := time.monotonic()) < deadline:
+        watch.look(project, load_site(site.directory), now)
+        if watch.stamp == stamp or watch.is_quiet(now):
+            return True
+        time.sleep(QUIET / 4)
+    return False
+
+
+def _watched(site: Site) -> list[Source]:
+    """A source with an `asset` is read when that materializes, so it is not watched."""
+    sources = dict.fromkeys(page_type.source for page_type in site.config.page_types.values())
+    return [source for source in sources if source.asset is None]
+
+
+def _results(site: Site) -> str:
+    found: list[object] = []
+    for source in _watched(site):
+        if source.query:
+            try:
+                found.append(source_version(source, site.directory))
+            except InputError as error:
+                found.append(str(error))
+    # A plan that met an outage between two polls is tried again, though no result has changed.
+    return digest_of([found, time.time() // _RETRY_QUERIES]) if found else ""
+
+
+def _stats(site: Site, files: list[str]) -> str:
+    sources = [source.path for source in _watched(site) if source.path]
+    found: list[object] = []
+    for name in sorted({site.file.name, *sources, *files}):
+        try:
+            stat = os.stat(site.directory / name)
+            # With ctime, since a copy or an unpacked archive can bring an old mtime along.
+            found.append(f"{name} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
+        except OSError as error:
+            found.append(f"{name} {error.errno}")
+    with suppress(InputError):  # taking the snapshot reports it
+        for name, _, stat in static_files.walk(site):
+            found.append(f"{name!a} {static_files.version_of(stat)}")
+    return digest_of(found)

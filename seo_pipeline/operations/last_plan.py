@@ -1,0 +1,79 @@
+"""A workspace for emergencies: a site whose file does not load goes by its last plan.
+
+Running work never reads `site.yaml`, so a mistake in it must not stop a person from stepping in.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from seo_pipeline.config.destinations import CustomSettings
+from seo_pipeline.config.extensions import allow_imports_from
+from seo_pipeline.config.project import SITE_FILE, Project, Site, load_what_loads
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.operations.workspace import Workspace
+
+_NAME_LINE = re.compile(r"""^name\s*:[ \t]*["']?([\w-]+)""", re.MULTILINE)
+
+
+@contextmanager
+def open_with_last_plans(
+    directory: Path | None, site: str | None, *, create: bool
+) -> Iterator[Workspace]:
+    project = load_what_loads(directory)
+    with Ledger.open(project, create=create) as ledger:
+        yield with_last_plans(project, ledger, site)
+
+
+def with_last_plans(project: Project, ledger: Ledger, name: str | None) -> Workspace:
+    """The site of that name, or every site that either loads or has been planned."""
+    snapshots = {}
+    for unloaded in sorted(set(ledger.site_names()) - project.sites.keys()):
+        with ledger.read(unloaded) as tx:
+            snapshots[unloaded] = tx.snapshot
+    folders = _folders(project.broken, snapshots)
+    workspace = Workspace(project, ledger, [] if name in snapshots else project.select(name))
+    for unloaded, snapshot in snapshots.items():
+        if name not in (None, unloaded):
+            continue
+        folder = folders.get(unloaded, project.directory)
+        site = Site(snapshot.config, folder, folder / SITE_FILE)
+        if unloaded not in folders:
+            workspace.folderless.append(site)
+            continue
+        if isinstance(site.config.destination, CustomSettings):
+            allow_imports_from(folder, project.directory)
+        workspace.sites.append(site)
+    return workspace
+
+
+def _folders(broken: Collection[Path], snapshots: Mapping[str, Snapshot]) -> dict[str, Path]:
+    """Each site's folder, where only one fits. The ledger keeps no paths, so projects can move."""
+    stated = {folder: _stated_name(folder) for folder in broken}
+    found = {}
+    for name, snapshot in snapshots.items():
+        fitting = [folder for folder in broken if stated[folder] == name] or [
+            folder
+            for folder in broken
+            if stated[folder] is None
+            and (folder.name == name or (len(snapshots) == 1 and _has_templates(folder, snapshot)))
+        ]
+        if len(fitting) > 1:
+            fitting = [folder for folder in fitting if folder.name == name]
+        if fitting:
+            found[name] = fitting[0]
+    return found
+
+
+def _stated_name(folder: Path) -> str | None:
+    try:
+        line = _NAME_LINE.search((folder / SITE_FILE).read_text("utf-8-sig", errors="replace"))
+    except OSError:
+        return None
+    return line[1] if line else None
+
+
+def _has_templates(folder: Path, snapshot: Snapshot) -> bool:
+    return all((folder / one.template).is_file() for one in snapshot.config.page_types.values())

@@ -1,0 +1,87 @@
+"""The operator's numbers. They come from tallies and counters, and never from pages or jobs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from seo_pipeline.domain.jobs import BROKEN, LEASED, OPEN, PAGE_STAGES, QUEUED, Status
+from seo_pipeline.ledger.catalog import reviews
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import deploys, publications
+from seo_pipeline.ledger.queue import counts, flow
+
+Counters = Mapping[str, float]
+
+_TIMED = [status for status in Status if status in OPEN - {Status.RESERVED}]
+
+
+def numbers(tx: Transaction) -> dict[str, Any]:
+    """Times are seconds. Totals run from the site's first plan."""
+    counters, tally = counts.all_counters(tx), counts.of_site(tx)
+    depth, ages, waiting = counts.by_status(tally), flow.oldest_eligible(tx), deploys.waiting(tx)
+    return {
+        "published": publications.count(tx),
+        "depth": {status.value: depth[status] for status in Status},
+        "oldest_eligible_seconds": {
+            stage.value: round(ages.get(stage, 0), 3) for stage in PAGE_STAGES
+        },
+        "reservation_latency": {
+            stage.value: _timing(counters, f"reservations:{stage}", f"reservation_seconds:{stage}")
+            for stage in PAGE_STAGES
+        },
+        "expired_leases": int(counters.get("expired_leases", 0)),
+        "retries_by_class": _family(counters, "retries:"),
+        "failures_by_class": _family(counters, "failures:"),
+        "time_in_state": {stage.value: _time_in_states(counters, stage) for stage in PAGE_STAGES},
+        "page_types": {name: _progress(own) for name, own in counts.by_type(tx).items()},
+        "findings_by_check": _family(counters, "findings:"),
+        "in_review_by_check": reviews.causes(tx),
+        "throttling": {
+            model: _throttling(requests, int(counters.get(f"model_throttled:{model}", 0)))
+            for model, requests in _family(counters, "model_requests:").items()
+        },
+        "database_write": _timing(counters, "writes", "write_seconds"),
+        "database_lock_wait": _timing(counters, "writes", "lock_wait_seconds"),
+        "awaiting_deploy": waiting.pages,
+        "oldest_undeployed_seconds": round(deploys.longest_wait(tx), 3),
+        "deploy_lag": _timing(counters, "deployed_changes", "deploy_lag_seconds"),
+        "draft_to_live": _timing(counters, "live_revisions", "draft_to_live_seconds"),
+    }
+
+
+def _family(counters: Counters, prefix: str) -> dict[str, int]:
+    return {
+        name.removeprefix(prefix): int(n)
+        for name, n in sorted(counters.items())
+        if name.startswith(prefix)
+    }
+
+
+def _timing(counters: Counters, count_name: str, seconds_name: str) -> dict[str, Any]:
+    count, seconds = int(counters.get(count_name, 0)), counters.get(seconds_name, 0)
+    mean = round(seconds / count, 6) if count else None
+    return {"count": count, "seconds": round(seconds, 6), "mean_seconds": mean}
+
+
+def _time_in_states(counters: Counters, stage: str) -> dict[str, Any]:
+    return {
+        status.value: _timing(
+            counters, f"state_exits:{stage}:{status}", f"state_seconds:{stage}:{status}"
+        )
+        for status in _TIMED
+    }
+
+
+def _progress(by_status: Mapping[str, int]) -> dict[str, Any]:
+    succeeded, failed = by_status[Status.SUCCEEDED], sum(by_status[one] for one in BROKEN)
+    return {
+        "backlog": sum(by_status[one] for one in QUEUED | LEASED),
+        "in_review": by_status[Status.READY_FOR_REVIEW],
+        "succeeded": succeeded,
+        "failed": failed,
+        "canceled": by_status[Status.CANCELED],
+        "success_rate": round(succeeded / (succeeded + failed), 6) if succeeded + failed else None,
+    }
+
+
+def _throttling(requests: int, throttled: int) -> dict[str, Any]:
+    return {"requests": requests, "throttled": throttled, "rate": round(throttled / requests, 6)}

@@ -1,0 +1,66 @@
+"""Finding pages by status, type, or the start of a key or path, a screenful at a time."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Status
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger.catalog import page_index, pages
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.operations.phrases import brief
+
+SCREENFUL = 50
+
+
+class Found(NamedTuple):
+    pages: list[dict[str, Any]]
+    next_start: str | int | None = None
+
+
+def page_by_id(tx: Transaction, page_id: int) -> Page | None:
+    """Ids are the project's, so one of another site's pages counts as none."""
+    page = pages.by_id(tx, [page_id]).get(page_id)
+    return page if page and pages.by_key(tx, page.type, page.key) == page else None
+
+
+def of_type(tx: Transaction, page_type: str, start: str = "") -> Found:
+    return _found(tx, page_index.of_type(tx, page_type, start, SCREENFUL + 1))
+
+
+def in_status(tx: Transaction, status: str, start: int = 0) -> Found:
+    if status not in set(Status) - {Status.SUCCEEDED}:
+        raise InputError(f"pages cannot be listed by the status {status!r}")
+    return _found(tx, page_index.in_status(tx, Status(status), start, SCREENFUL + 1))
+
+
+def starting_with(tx: Transaction, text: str) -> Found:
+    """The first pages whose URL, path, `type/key` or key starts with `text`."""
+    if text.startswith(("/", "http://", "https://")):
+        path = Address(tx.config.base_url).path_of(text) or text
+        rows = [row for row in page_index.from_path(tx, path, SCREENFUL) if row[1].startswith(path)]
+        return _found(tx, rows)
+    named, slash, key = text.partition("/")
+    types = tx.config.page_types
+    starts = {named: key} if slash and named in types else dict.fromkeys(types, text)
+    rows = [
+        row
+        for page_type, start in starts.items()
+        for row in page_index.of_type(tx, page_type, start, SCREENFUL)
+        if row[1].startswith(start)
+    ]
+    return _found(tx, rows[:SCREENFUL])
+
+
+def _found(tx: Transaction, rows: Sequence[Any]) -> Found:
+    page_ids, mode = [row[0] for row in rows[:SCREENFUL]], controls.mode(tx)
+    records = job_records.records(tx, job_records.JobFilter(page_ids=page_ids), None)
+    described = {
+        one.page_id: {**brief(one, mode), "page_id": one.page_id, "path": one.path}
+        for one in records
+    }
+    listed = [described[page_id] for page_id in page_ids if page_id in described]
+    return Found(listed, rows[SCREENFUL][1] if len(rows) > SCREENFUL else None)

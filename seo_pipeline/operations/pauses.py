@@ -1,0 +1,222 @@
+"""Pause and resume."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import LEASED, Status
+from seo_pipeline.ledger.control import budgets, controls, leases, pressure
+from seo_pipeline.ledger.control.controls import WHOLE_PROJECT, Control, Mode
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history.job_records import JobFilter
+from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.ledger.queue import counts
+from seo_pipeline.operations.last_plan import with_last_plans
+from seo_pipeline.operations.phrases import brief, canary_note
+from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages import alerts
+from seo_pipeline.stages.publish.session import fence_site
+from seo_pipeline.stages.publish.site_writer import lease_name
+from seo_pipeline.stages.worker import POLL, Worker
+
+DEFAULT_RAMP = 300.0
+DEFAULT_TIMEOUT = 60.0
+
+_ACKNOWLEDGE_WITHIN = 10.0
+"""Seconds after which a publisher that has not stopped is taken to be stalled, and is fenced."""
+_MOST_LISTED = 50
+
+
+def pause(
+    workspace: Workspace,
+    by: str,
+    reason: str,
+    *,
+    whole_project: bool,
+    only_deploy: bool = False,
+    drain: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    run_id: str | None = None,
+) -> dict[str, Any]:
+    """Commit the pause, then wait until it holds. It does where nothing is `in_flight`."""
+    deadline = time.monotonic() + timeout
+    mode = Mode.DEPLOYS_PAUSED if only_deploy else Mode.PAUSED
+    if whole_project:  # work goes on from the ledger, also for a site whose file does not load
+        workspace = with_last_plans(workspace.project, workspace.ledger, None)
+    names = [site.config.name for site in (*workspace.sites, *workspace.folderless)]
+    with workspace.ledger.write() as tx:
+        stored = controls.stored(tx)
+        for scope in [WHOLE_PROJECT] if whole_project else names:
+            if scope not in stored or stored[scope].mode.strictness <= mode.strictness:
+                controls.save(tx, Control(scope, mode, by, tx.now, reason))
+            elif stored[scope].by == controls.BREAKER:  # now a person's, so no plan lifts it
+                controls.save(tx, replace(stored[scope], by=by, at=tx.now, reason=reason))
+        sites: dict[str, Any] = {name: {"mode": mode, "in_flight": []} for name in names}
+    placed = [workspace.worker(site, run_id, by) for site in workspace.planned_sites()]
+    workers = placed + [workspace.worker(site, run_id, by) for site in workspace.folderless]
+    for worker in workers:
+        with worker.write() as tx:  # once this has had the site's lock, every write sees the pause
+            tx.event("paused", detail={"by": by, "reason": reason, "mode": mode})
+            sites[worker.site_name]["mode"] = controls.mode(tx)
+    for worker in workers:
+        in_flight = _await_hooks(worker, deadline)
+        if not (in_flight or only_deploy):
+            in_flight = (
+                _stop_publisher(worker) if worker in placed else _await_publisher(worker, deadline)
+            )
+            if drain and not in_flight:
+                in_flight = _await_drained(worker, deadline)
+        sites[worker.site_name]["in_flight"] = in_flight
+    for worker in placed:
+        alerts.deliver(worker)
+    notes = [
+        "pages are still written to the destination, and are public at once where it is served"
+    ]
+    return {"sites": sites, "notes": notes if only_deploy else []}
+
+
+def _wait(in_flight: Callable[[], list[str]], deadline: float) -> list[str]:
+    while (found := in_flight()) and time.monotonic() < deadline:
+        time.sleep(POLL)
+    return found
+
+
+def _site_lease(worker: Worker) -> Any:
+    with worker.read() as tx:
+        return leases.live(tx).get(lease_name(worker.site_name))
+
+
+def _await_hooks(worker: Worker, deadline: float) -> list[str]:
+    """An outside call cannot be fenced, only waited for."""
+
+    def calls() -> list[str]:
+        lease = _site_lease(worker)
+        return [f"{lease.activity}, by worker {lease.token}"] if lease and lease.activity else []
+
+    return _wait(calls, deadline)
+
+
+def _may_be_writing(worker: Worker) -> bool:
+    with worker.read() as tx:
+        return objects.any_unconfirmed(tx) or objects.any_obsolete(tx)
+
+
+def _writes_in_hand(worker: Worker) -> list[str]:
+    lease = _site_lease(worker)
+    return [f"a write, by worker {lease.token}"] if lease and _may_be_writing(worker) else []
+
+
+def _stop_publisher(worker: Worker) -> list[str]:
+    """Keep any write that was intended before the pause from landing, or else say why not."""
+    if _wait(lambda: _writes_in_hand(worker), time.monotonic() + _ACKNOWLEDGE_WITHIN):
+        with worker.write() as tx:
+            leases.revoke(tx, lease_name(worker.site_name))
+    try:
+        if _may_be_writing(worker):
+            with fence_site(worker, while_paused=True):
+                pass
+    except (DestinationError, InputError) as error:  # the other sites must still be stopped
+        return [f"a write that could not be fenced: {error}"]
+    return []
+
+
+def _await_publisher(worker: Worker, deadline: float) -> list[str]:
+    """Without the site's folder its destination cannot be opened, so nothing can be fenced."""
+    if writes := _wait(lambda: _writes_in_hand(worker), deadline):
+        return writes
+    with worker.read() as tx:
+        in_doubt = objects.any_unconfirmed(tx)
+    return ["a write that cannot be fenced until a site.yaml names the site"] if in_doubt else []
+
+
+def _await_drained(worker: Worker, deadline: float) -> list[str]:
+    def in_hand() -> list[str]:
+        worker.tidy()
+        with worker.read() as tx:
+            tally = counts.of_site(tx)
+        return [f"{n} jobs in {stage}" for (stage, status), n in tally.items() if status in LEASED]
+
+    return _wait(in_hand, deadline)
+
+
+def resume(
+    workspace: Workspace,
+    by: str,
+    reason: str = "",
+    *,
+    whole_project: bool,
+    ramp: float = DEFAULT_RAMP,
+    canary: int = 0,
+    hold_deploys: bool = False,
+    run_id: str | None = None,
+) -> dict[str, Any]:
+    """Restart each site that passes its checks. One with `problems` stays paused."""
+    planned = workspace.planned_sites()
+    reports = {
+        site.config.name: _check(workspace.worker(site, run_id, by))
+        if site in planned
+        else {"problems": [], "interrupted": []}
+        for site in workspace.sites
+    }
+    passed = {name for name, report in reports.items() if not report["problems"]}
+    others = {*workspace.project.sites, *workspace.ledger.site_names()} - passed
+    with workspace.ledger.write() as tx:
+        stored = controls.stored(tx)
+        was = {
+            name: controls.mode_under(controls.strictest(stored, name), tx.now) for name in reports
+        }
+        if everywhere := stored.get(WHOLE_PROJECT):
+            controls.lift(tx, WHOLE_PROJECT)
+            for name in others:
+                stays = name in reports or not whole_project
+                top = controls.strictest(stored, name)
+                if stays and top and (top is everywhere or top.by == controls.BREAKER):
+                    controls.save(tx, replace(everywhere, scope=name, mode=top.mode))
+        for name in passed:
+            # A site that was running at full speed is not slowed by a resume.
+            if was[name] != Mode.ACTIVE or canary or hold_deploys:
+                until = tx.now + ramp if was[name] in (Mode.PAUSED, Mode.RAMPING) else None
+                controls.save(
+                    tx, Control(name, Mode.RAMPING, by, tx.now, reason, until, hold_deploys, canary)
+                )
+        stored = controls.stored(tx)
+        for name, report in reports.items():
+            report.update(
+                was=was[name], mode=controls.mode_under(controls.strictest(stored, name), tx.now)
+            )
+    for site in planned:
+        if site.config.name in passed:
+            with workspace.worker(site, run_id, by).write() as tx:
+                pressure.reset(tx)
+                budgets.try_again(tx)
+                settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}
+                if (control := controls.own(tx)) and control.canary:
+                    has_pages = controls.canary_holds_deploys(tx, control)
+                    reports[site.config.name]["canary"] = canary_note(control.canary, has_pages)
+                tx.event("resumed", detail={"by": by, "reason": reason, **settings})
+    return {"sites": reports}
+
+
+def _check(worker: Worker) -> dict[str, Any]:
+    """Rescue stale reservations, reconcile with the destination, and list what was cut short."""
+    problems = []
+    worker.tidy()
+    try:
+        with fence_site(worker, while_paused=True) as public:
+            public.destination.check()
+    except DestinationError as error:
+        problems.append(str(error))
+    with worker.read() as tx:
+        which = JobFilter([Status.ELIGIBLE], interrupted=True)
+        interrupted = [
+            brief(one, Mode.ACTIVE) for one in job_records.records(tx, which, _MOST_LISTED)
+        ]
+        return {
+            "problems": problems,
+            "half_planned": tx.site.half_planned,
+            "interrupted": interrupted,
+            "interrupted_total": job_records.count(tx, which),
+        }

@@ -1,0 +1,89 @@
+"""The words that an operator reads about a job."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+
+from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, Kind, Status, Wait
+from seo_pipeline.ledger.control.controls import Mode
+from seo_pipeline.ledger.queue import deadlocks
+
+
+def timestamp(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
+def span(seconds: float | None) -> str:
+    """A length of time, to the precision that a person reads."""
+    if seconds is None:
+        return "–"
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
+        if seconds >= size:
+            return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
+    return f"{seconds * 1000:.{1 if seconds < 0.01 else 0}f} ms"
+
+
+def canary_note(size: int, has_pages: bool) -> str:
+    if has_pages:
+        return f"deploys are held until a canary of {size} pages passes"
+    return f"the canary has no page to try, and holds no deploy; it takes the next {size} queued"
+
+
+def errors_of(record: Any) -> dict[str, str]:
+    errors: dict[str, str] = orjson.loads(record.errors or b"{}")
+    return errors
+
+
+def reason(record: Any, mode: Mode) -> str:
+    """Why a job, given as its full record, is where it is."""
+    errors = "; ".join(f"{field}: {cause}" for field, cause in errors_of(record).items())
+    status, stage = Status(record.status), record.stage
+    if status == Status.SUCCEEDED:
+        return "taken down" if record.kind == Kind.UNPUBLISH else "up to date"
+    if status == Status.PENDING and record.waits_for:
+        deadlock = errors_of(record).get(deadlocks.FIELD)
+        return f"cannot go on: {deadlock}" if deadlock else _waiting(record, errors)
+    if status in LEASED:
+        return f"in {stage}, with worker {record.lease}"
+    if status in (Status.PENDING, Status.ELIGIBLE):
+        if record.payload_version > PAYLOAD_VERSION:
+            return "waits for a newer seo-pipeline, which can read its input"
+        return f"paused before {stage}" if mode == Mode.PAUSED else f"queued for {stage}"
+    return {
+        Status.READY_FOR_REVIEW: f"waits for review: {errors}",
+        Status.FAILED: f"failed in {stage}: {errors}",
+        Status.DEAD_LETTERED: f"given up in {stage}: {errors}",
+        Status.CANCELED: f"canceled before {stage}" + (f": {errors}" if errors else ""),
+    }[status]
+
+
+def _waiting(record: Any, errors: str) -> str:
+    when = timestamp(record.recheck_at or None)
+    return {
+        Wait.INPUT: f"waits for its source: {errors}",
+        Wait.RETRY: f"will try {record.stage} again at {when}, after {errors}",
+        Wait.PARENT: f"waits for its parent {record.awaited} to be published",
+        Wait.REF: f"waits for {record.awaited}, which it refers to, to be published",
+        Wait.MODEL: f"waits for the model {errors}",
+        Wait.DATE: f"waits until {when}",
+        Wait.GROUP: f"waits to be published with {record.awaited}",
+        Wait.CHILDREN: f"comes down once its children have; {record.awaited} is still published",
+        Wait.DAILY_LIMIT: "waits for a day with room for it, and for whatever must go out with it",
+    }[Wait(record.waits_for)]
+
+
+def brief(record: Any, mode: Mode) -> dict[str, Any]:
+    return {
+        "page": f"{record.type}/{record.key}",
+        "job": record.id,
+        "kind": record.kind,
+        "stage": record.stage,
+        "status": record.status,
+        "lane": record.lane,
+        "priority": record.priority,
+        "error_class": record.error_class,
+        "reason": reason(record, mode),
+    }

@@ -1,0 +1,184 @@
+"""Reading, retrying and canceling jobs, singly and in bulk."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.failures import FailureClass
+from seo_pipeline.domain.jobs import BROKEN, OPEN, Job, Kind, Lane, Stage, Status, Wait
+from seo_pipeline.ledger.catalog import revisions
+from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history.job_records import JobFilter
+from seo_pipeline.ledger.queue import eligibility, jobs
+from seo_pipeline.operations.explain import source_of, step_of
+from seo_pipeline.operations.phrases import brief, errors_of, timestamp
+from seo_pipeline.stages.worker import Worker
+
+_ATTEMPT_EVENTS = ("retry_scheduled", "rescued", "handed_back", *BROKEN)
+_TIMES = ("created_at", "reserved_at", "drafted_at", "validated_at", "finished_at")
+
+
+@dataclass
+class Decided:
+    done: int = 0
+    skipped: dict[str, int] = field(default_factory=Counter)
+    """How many jobs were left as they were, by reason."""
+
+
+def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
+    """The matching jobs that come next, and all of their failures grouped by likely cause."""
+    mode = controls.mode(tx)
+    groups: dict[str, Counter[str]] = {
+        name: Counter() for name in ("class", "template", "source", "worker")
+    }
+    for error_class, page_type, worker, n in job_records.failure_counts(tx, which):
+        settings = tx.config.page_types.get(page_type)
+        groups["class"][error_class] += n
+        groups["template"][settings.template if settings else page_type] += n
+        groups["source"][settings.source.label if settings else page_type] += n
+        groups["worker"][worker.rpartition(":")[0] if worker else "planner"] += n
+    return {
+        "total": job_records.count(tx, which),
+        "jobs": [brief(record, mode) for record in job_records.next_first(tx, which, limit)],
+        "failures": {name: dict(group.most_common()) for name, group in groups.items()},
+    }
+
+
+def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
+    """A job's full record: enough to tell what went wrong and whether to try again."""
+    events = [one for one in job_records.of_page(tx, record.page_id) if one.job_id == record.id]
+    payload = revisions.payloads(tx, [record.input_id]).get(record.input_id)
+    request_ids = [one.detail["request_id"] for one in events if one.detail.get("request_id")]
+    unsafe = _why_not_retry(record)
+    expires_at, alive = leases.standing(tx, record.lease) if record.lease else (None, None)
+    return {
+        "site": tx.site.name,
+        **brief(record, controls.mode(tx)),
+        "idempotency_key": f"{tx.site.name}:{record.type}/{record.key}@{record.generation}",
+        "follows_job": record.previous_id,
+        "payload_hash": digest(payload) if payload else None,
+        "payload_version": record.payload_version,
+        "source": source_of(tx, record),
+        "errors": errors_of(record),
+        "last_good_step": _last_good_step(record),
+        "revision": record.revision_id,
+        "external_request_id": request_ids[-1] if request_ids else None,
+        "worker": record.worker and record.worker.rpartition(":")[0],
+        "lease": record.worker,
+        "lease_expires_at": timestamp(expires_at),
+        "lease_alive": alive,
+        "next_try_at": timestamp(_next_try(tx, record)),
+        "attempts": record.attempts,
+        "crashes": record.crashes,
+        "attempt_log": [step_of(one) for one in events if one.kind in _ATTEMPT_EVENTS],
+        "retry_safe": unsafe is None,
+        "retry_note": unsafe or _retry_outlook(record),
+        **{name: timestamp(getattr(record, name)) for name in _TIMES},
+    }
+
+
+def _next_try(tx: Transaction, record: Any) -> float | None:
+    """The earliest that a worker may take the job, where that is a matter of time alone."""
+    due = record.ready_at if record.status == Status.ELIGIBLE else record.recheck_at
+    return None if due is None else max(float(due), tx.now)
+
+
+def _last_good_step(record: Any) -> str | None:
+    if record.status == Status.SUCCEEDED:
+        return str(record.stage)
+    if record.input_id is None:
+        return None
+    return {"draft": "plan", "validate": "draft", "publish": "validate"}[record.stage]
+
+
+def _why_not_retry(job: Any) -> str | None:
+    if job.waits_for == Wait.INPUT or (job.input_id is None and job.kind != Kind.UNPUBLISH):
+        return "its row must be mended, and the next run then takes it up"
+    if job.status not in BROKEN | {Status.CANCELED} and job.waits_for != Wait.RETRY:
+        return f"it is {job.status.replace('_', ' ')}"
+    return None
+
+
+def _resume_at(job: Any) -> Stage:
+    """The checks may have changed while a job was set aside."""
+    set_aside = job.status == Status.CANCELED and job.stage == Stage.PUBLISH
+    is_new = job.kind not in (Kind.UNPUBLISH, Kind.REPUBLISH)
+    return Stage.VALIDATE if set_aside and is_new else Stage(job.stage)
+
+
+def _retry_outlook(record: Any) -> str:
+    if record.error_class == FailureClass.TERMINAL:
+        return "a retry does no harm, but fails again until the cause is mended"
+    return f"a retry resumes at {_resume_at(record)}"
+
+
+def retry(worker: Worker, which: JobFilter) -> Decided:
+    """A closed job is followed by a new one from its checkpoint. A backoff is cut short."""
+
+    def act(tx: Transaction, batch: Sequence[Job]) -> None:
+        waiting = [job for job in batch if job.waits_for == Wait.RETRY]
+        jobs.record(tx, "retried", waiting)
+        jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.RETRY, recheck_at=0)
+        closed = [job for job in batch if job.status != Status.PENDING]
+        again = [
+            jobs.follow(job, job.kind, _resume_at(job), Lane.CORRECTION, job.revision_id)
+            for job in closed
+        ]
+        jobs.enqueue(tx, again, "retried")
+
+    return _decide(worker, which, _why_not_retry, act)
+
+
+def cancel(worker: Worker, which: JobFilter) -> Decided:
+    """The page stays as it is published until its input changes or the job is retried."""
+
+    def why_not(job: Job) -> str | None:
+        if job.status not in OPEN | BROKEN:
+            return f"it is {job.status}"
+        if job.stage == Stage.PUBLISH and job.status == Status.RUNNING:
+            return "it is being written to the destination"
+        return None
+
+    def act(tx: Transaction, batch: Sequence[Job]) -> None:
+        # A failure that is canceled is followed by a job that says so; its own record stands.
+        broken = [job for job in batch if job.status in BROKEN]
+        set_aside = [
+            jobs.follow(job, job.kind, job.stage, job.lane, job.revision_id) for job in broken
+        ]
+        jobs.enqueue(tx, set_aside, "dismissed")
+        latest = list(jobs.latest(tx, [job.page_id for job in batch]).values())
+        jobs.record(tx, "canceled", latest)
+        inputs = [None if job.waits_for == Wait.INPUT else job.input_id for job in latest]
+        jobs.move(
+            tx, latest, Status.CANCELED, {"input_id": inputs}, error_class=FailureClass.CANCELED
+        )
+        eligibility.wake(tx, [job.page_id for job in batch])
+
+    return _decide(worker, which, why_not, act)
+
+
+def _decide(
+    worker: Worker,
+    which: JobFilter,
+    why_not: Callable[[Job], str | None],
+    act: Callable[[Transaction, Sequence[Job]], None],
+) -> Decided:
+    with worker.read() as tx:
+        job_ids = job_records.job_ids(tx, which)
+    decided = Decided()
+    for batch in chunks(job_ids, 2000):
+        with worker.write() as tx:
+            chosen = []
+            for job in job_records.still_matching(tx, which, batch):
+                if reason := why_not(job):
+                    decided.skipped[reason] += 1
+                else:
+                    chosen.append(job)
+            act(tx, chosen)
+            decided.done += len(chosen)
+    return decided

@@ -1,0 +1,79 @@
+"""After `resume --canary N`, the site's best N pages are published before any others."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import BROKEN, RUNNABLE, Stage, Status, Wait
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.control.controls import Control
+from seo_pipeline.ledger.db.schema import jobs as job_table
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import backlog, counts, eligibility, jobs
+from seo_pipeline.ledger.queue.scope import Scope
+
+_RATIONED = (Wait.MODEL, Wait.DAILY_LIMIT)
+
+
+def active(tx: Transaction) -> Control | None:
+    control = controls.own(tx)
+    return control if control and control.canary and not tx.urgent else None
+
+
+def allows(tx: Transaction) -> Any:
+    """The condition that a job need not wait for the canary."""
+    control = active(tx)
+    if control is None:
+        return sa.true()
+    return (job_table.c.stage != Stage.PUBLISH) | tx.among(
+        job_table.c.page_id, control.canary_pages
+    )
+
+
+def judge(tx: Transaction) -> None:
+    """Choose the canary's pages, or end it: by lifting the hold, or by pausing the site.
+
+    A page that can go no further, as when it is in review, is replaced. With no page to try at
+    all, the canary waits for the next that are queued.
+    """
+    control = active(tx)
+    if control is None or tx.site.half_planned:
+        return
+    chosen = list(jobs.latest(tx, control.canary_pages).values())
+    if broken := sum(job.status in BROKEN for job in chosen):
+        reason = f"{broken} of the canary's {len(chosen)} pages failed"
+        controls.trip(tx, reason, until_resumed=True)
+        return
+    if any(job.status in RUNNABLE or job.waits_for == Wait.RETRY for job in chosen):
+        return
+    # One that was found unchanged has succeeded too, and has tried nothing.
+    published = (job for job in chosen if job.stage == Stage.PUBLISH)
+    passed = [job.page_id for job in published if job.status == Status.SUCCEEDED]
+    waiting = (job for job in chosen if job.waits_for not in _RATIONED)
+    stuck = [job.page_id for job in waiting if job.status == Status.PENDING]
+    missing = control.canary - len(passed)
+    if missing > 0 and (more := _choose(tx, missing, stuck)):
+        control.canary_pages = [*passed, *stuck, *more]
+    elif passed:
+        control.canary, control.canary_pages = 0, []
+        tx.event("canary_passed", detail={"pages": len(passed)})
+    else:
+        control.canary_pages = []
+    controls.save(tx, control)
+
+
+def _choose(tx: Transaction, size: int, stuck: list[int]) -> list[int]:
+    """More than `size` only if no page can go without a larger group."""
+    waiting = counts.by_status(counts.of_site(tx))
+    runnable = sum(waiting[status] for status in RUNNABLE)
+    if not (runnable or eligibility.any_due(tx)):
+        return []
+    rationed = job_table.c.waits_for.in_(_RATIONED)
+    stalled = tx.scalars(
+        sa.select(job_table.c.page_id).where(*jobs.unfinished(tx, [Status.PENDING]), rationed)
+    )
+    while True:
+        best = backlog.best_pages(tx, Scope(), size, [*stalled, *stuck]).page_ids
+        if best or size > runnable + waiting[Status.PENDING]:
+            return sorted(best)
+        size *= 2

@@ -1,0 +1,134 @@
+"""A draft in a worker's hand, and how it is settled in the ledger."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import orjson
+
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.failures import Failure
+from seo_pipeline.domain.jobs import Job, Kind, Stage, Status, Wait
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
+from seo_pipeline.ledger.catalog.pages import Ref
+from seo_pipeline.ledger.catalog.reviews import Edit
+from seo_pipeline.ledger.catalog.revisions import Stored
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import objects, publications
+from seo_pipeline.ledger.queue import claims, jobs
+from seo_pipeline.llm.limiter.calls import Stopped
+from seo_pipeline.stages.draft.edit_overlay import edited_sections
+from seo_pipeline.stages.draft.prompts import SectionRequest
+from seo_pipeline.stages.payload import Context
+
+
+@dataclass
+class AwaitsRef:
+    """The templates cannot do without a ref whose page is not published yet."""
+
+    page_id: int
+
+
+@dataclass(slots=True)
+class Draft:
+    job: Job
+    page: Page
+    snapshot: Snapshot
+    refs: list[Ref]
+    absent: list[Ref] = field(default_factory=list)
+    """Refs that are `none` for now."""
+    context: Context = field(default_factory=dict)
+    asks: list[SectionRequest] = field(default_factory=list)
+    stored: dict[str, sections.Stored] = field(default_factory=dict)
+    texts: dict[str, str] = field(default_factory=dict)
+    """The sections it has so far, by key."""
+    edit: Edit | None = None
+    result: Stored | Failure | AwaitsRef | Stopped | None = None
+
+    @property
+    def lacks(self) -> list[SectionRequest]:
+        if self.result or not self.asks:
+            return []
+        by_hand = edited_sections(self.edit)
+        return [
+            ask for ask in self.asks if ask.key not in self.texts and ask.section not in by_hand
+        ]
+
+
+@lru_cache(maxsize=64)
+def templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
+    return PageTemplates(snapshot.config, page_type, snapshot.files)
+
+
+def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
+    """Record the results of drafts whose jobs the worker still holds."""
+    rendered, failures = [], []
+    stopped: dict[Stopped, list[Job]] = {}
+    for draft in drafts:
+        match draft.result:
+            case Stored() as stored:
+                rendered.append((draft, stored))
+            case Failure() as failure:
+                failures.append((draft.job, failure))
+            case Stopped() as stop:
+                stopped.setdefault(stop, []).append(draft.job)
+            case AwaitsRef(page_id):
+                jobs.record(tx, "blocked", [draft.job], waits_for=Wait.REF)
+                jobs.move(tx, [draft.job], Status.PENDING, waits_for=Wait.REF, blocked_on=page_id)
+    for stop, waiting in stopped.items():
+        errors = {stop.model: stop.reason}
+        jobs.record(tx, "blocked", waiting, waits_for=Wait.MODEL, errors=errors)
+        jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
+    if tx.config.models:
+        # A page whose prompts failed keeps its sections, which would else be pruned.
+        asked = [one for one in drafts if one.asks or not isinstance(one.result, Failure)]
+        sections.link(tx, {one.page.id: [ask.key for ask in one.asks] for one in asked})
+    reviews.save_edits(tx, [draft.edit for draft in drafts if draft.edit])
+    claims.fail(tx, failures)
+    _settle_rendered(tx, rendered)
+
+
+def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Stored]]) -> None:
+    """New content goes on to be validated. Content that is already published makes no revision."""
+    live = publications.of(tx, [draft.page.id for draft, _ in rendered])
+    new, same = [], []
+    for draft, stored in rendered:
+        needs_a_look = draft.edit and draft.edit.outdated
+        if (
+            draft.page.id in live
+            and live[draft.page.id].content_hash == stored.hash
+            and not needs_a_look
+        ):
+            same.append(draft)
+        else:
+            new.append((draft.job, draft.snapshot.digest, stored))
+    made = [job for job, _, _ in new]
+    revision_ids = revisions.add(tx, new)
+    for job, revision_id in zip(made, revision_ids, strict=True):
+        tx.event("drafted", job.page_id, job.id, Stage.DRAFT, revision_id)
+    claims.advance(tx, made, Stage.VALIDATE, revision_ids, drafted_at=tx.now)
+    if not same:
+        return
+    # A rejection of other content has lapsed, with no validation to notice.
+    verdicts = reviews.verdicts_of(tx, [draft.page.id for draft in same]).values()
+    reviews.drop_verdicts(tx, [one.page_id for one in verdicts if not one.approved])
+
+    # An unconfirmed write may have put other content there, which only a publish can undo.
+    intents = objects.unconfirmed(tx, tx.site.target_id).values()
+    in_doubt = {entry.page_id for entries in intents for entry in entries}
+    shards = pages.shards(tx, {draft.job.partition_id for draft in same})
+    settled: list[Job] = []
+    displaced: list[Job] = []
+    for draft in same:
+        job, page = draft.job, draft.page
+        ref_ids = [ref.to_page_id for ref in draft.refs]
+        placement = page.path, page.parent_id, shards[job.partition_id], ref_ids
+        in_place = live[page.id].placement == placement and page.id not in in_doubt
+        (settled if in_place and job.kind != Kind.REPUBLISH else displaced).append(job)
+    jobs.record(tx, "unchanged", settled)
+    claims.succeed(tx, settled)
+    jobs.record(tx, "drafted", displaced, content="as published")
+    live_revisions = [live[job.page_id].revision_id for job in displaced]
+    claims.advance(tx, displaced, Stage.PUBLISH, live_revisions, drafted_at=tx.now)

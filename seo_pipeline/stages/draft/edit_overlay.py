@@ -1,0 +1,70 @@
+"""Applying a person's edit to each new draft of a page, for as long as its facts stand."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from seo_pipeline.content.templates.safe_links import without_script_urls
+from seo_pipeline.domain.content import Content
+from seo_pipeline.domain.digests import digest_of
+from seo_pipeline.ledger.catalog.reviews import Edit
+from seo_pipeline.stages.draft.prompts import SectionRequest
+
+TEXT_FIELDS = ("title", "description", "body")
+SECTION = "sections."
+
+
+def carried_over(edit: Edit, facts: str, unedited: Content, asks: Sequence[SectionRequest]) -> Edit:
+    """The edit as it stands for this input. `unedited` is rendered with its sections blank.
+
+    A new template alone, or a changed cell that the page does not show, leaves it whole. Where
+    new facts change the page, it is marked for review, less the fields that they change.
+    """
+    prompts = {SECTION + ask.section: ask.key for ask in asks}
+    basis = {
+        "title": digest_of(unedited.title),
+        "description": digest_of(unedited.description),
+        "body": digest_of([unedited.body, prompts]),
+        **prompts,
+    }
+    standing: dict[str, Any] = {"fields": edit.fields, "basis": edit.basis}
+    before = edit.before if edit.outdated else standing
+    if edit.outdated and before and before["basis"] == basis:
+        return Edit(edit.page_id, edit.by, before["fields"], facts, basis)
+    fields, outdated = edit.fields, edit.outdated
+    if edit.basis is None:  # not applied yet, so any change may be one that the page shows
+        outdated = outdated or facts != edit.facts
+    elif facts != edit.facts and basis != edit.basis:
+        fields = {
+            name: text for name, text in fields.items() if basis.get(name) == edit.basis.get(name)
+        }
+        outdated = True
+    return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated, before=before)
+
+
+def edited_sections(edit: Edit | None) -> Mapping[str, str]:
+    fields = edit.fields if edit else {}
+    return {
+        name.removeprefix(SECTION): text
+        for name, text in fields.items()
+        if name.startswith(SECTION)
+    }
+
+
+def applied(edit: Edit, content: Content) -> Content:
+    title, description, body = (
+        edit.fields.get(name, getattr(content, name)) for name in TEXT_FIELDS
+    )
+    # What a person wrote is not model text, and is not checked as such.
+    by_model = {
+        name: text
+        for name, text in (content.sections or {}).items()
+        if SECTION + name not in edit.fields and "body" not in edit.fields
+    }
+    return replace(
+        content,
+        title=" ".join(title.split()),
+        description=" ".join(description.split()),
+        body=without_script_urls(body, content.body),
+        sections=by_model or None,
+    )

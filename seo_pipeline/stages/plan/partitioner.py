@@ -1,0 +1,53 @@
+"""Which partition each page is in. A page stays in its partition while its row lets it."""
+
+import re
+from collections import Counter
+
+from seo_pipeline.content.site_files import shard_name
+from seo_pipeline.domain.digests import digest
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.diff import Diff
+
+BATCH_SIZE = 1000
+
+# Dagster gives these a meaning in partition keys, or cannot show them.
+_AWKWARD = re.compile(r"[%|,\[\]()\\\x00-\x1f\x7f]|\.(?=\.)")
+_LONGEST_NAME = 80
+
+
+def _spelled(value: str | None) -> str:
+    if value is None:
+        return "(empty)"
+    name = _AWKWARD.sub(lambda match: f"%{ord(match[0]):02X}", value)
+    return name if len(name) <= _LONGEST_NAME else f"{name[:60]}-{digest(value.encode())[:12]}"
+
+
+class Partitioner:
+    def __init__(self, diff: Diff) -> None:
+        self._types = diff.snapshot.config.page_types
+        self._keys = {partition.id: partition.key for partition in diff.known.partitions}
+        self._sizes = Counter(
+            self._keys[page.partition_id]
+            for own in diff.known.pages.values()
+            for page in own.values()
+            if not page.removed
+        )
+        self._open_batch: Counter[str] = Counter()
+
+    def key(self, wanted: DesiredPage) -> str:
+        column = self._types[wanted.type].partition_by
+        current = self._keys[wanted.known.partition_id] if wanted.known else None
+        if current and not wanted.rows:
+            return current
+        if column:
+            value = wanted.key if column == "page" else wanted.partition_value
+            return f"{wanted.type}/{_spelled(value)}"
+        if current and re.fullmatch(r"\d{4,}", current.partition("/")[2]):
+            return current
+        while self._sizes[key := f"{wanted.type}/{self._open_batch[wanted.type]:04}"] >= BATCH_SIZE:
+            self._open_batch[wanted.type] += 1
+        self._sizes[key] += 1
+        return key
+
+    def shard(self, page_type: str, key: str) -> str:
+        return shard_name(page_type if self._types[page_type].partition_by == "page" else key)

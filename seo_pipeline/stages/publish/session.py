@@ -1,0 +1,69 @@
+"""Taking the site's lease, fencing the last writer out, and settling what it left."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from seo_pipeline.destinations import open_destination
+from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.ledger.control.leases import LeaseLost
+from seo_pipeline.ledger.outputs import drift
+from seo_pipeline.ledger.outputs.epochs import next_epoch
+from seo_pipeline.stages.publish.foundation import lay_foundation
+from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
+from seo_pipeline.stages.worker import POLL, Worker
+
+
+@contextmanager
+def open_site_writer(worker: Worker) -> Iterator[SiteWriter]:
+    """The site, ready to be written to."""
+    with fence_site(worker) as public:
+        for limit in public.destination.check():
+            _say_once(limit)
+        lay_foundation(public)
+        yield public
+
+
+@contextmanager
+def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWriter]:
+    """Wait for the site's lease, and hold it with a fenced and reconciled destination."""
+    name = lease_name(worker.site_name)
+
+    def ask() -> None:
+        with worker.write() as tx:
+            if not while_paused:
+                controls.require_running(tx)
+            leases.ask_for(tx, name)
+
+    with worker.lease_any([name], worker.lease_term(), ask) as lease:
+        with worker.write(lease) as tx:
+            epoch, snapshot, target_id = next_epoch(tx), tx.snapshot, tx.site.target_id
+        destination = open_destination(snapshot.config, worker.site.directory)
+        public = SiteWriter(worker, lease, snapshot, target_id, destination)
+        try:
+            destination.fence(epoch, public.proceed)
+            public.recover()
+            yield public
+        except DestinationError:
+            with worker.write(lease):  # if it was the fence that refused, this says so instead
+                raise
+        except LeaseLost:
+            if not destination.fences:  # its last write may have landed over a successor's
+                with worker.write() as tx:
+                    tx.site.target_id = target_id
+                    drift.doubt(tx, public.last_put)
+            raise
+        finally:
+            destination.close()
+        with worker.read() as tx:
+            wanted = leases.is_wanted(tx, lease)
+    if wanted:
+        time.sleep(2 * POLL)  # let the one who asked have it
+
+
+@cache
+def _say_once(limit: str) -> None:
+    logging.getLogger(__name__).warning(limit)

@@ -1,0 +1,23 @@
+"""The stages by name, for whoever decides when they run."""
+
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.stages.draft.drafter import Drafter
+from seo_pipeline.stages.loop import Handler, work
+from seo_pipeline.stages.publish.publisher import Publisher
+from seo_pipeline.stages.sitemap import update_sitemaps
+from seo_pipeline.stages.validate.validator import Validator
+from seo_pipeline.stages.worker import Worker
+
+PARTITIONED_STAGES = (Stage.DRAFT, Stage.VALIDATE, Stage.PUBLISH, Stage.SITEMAP)
+
+_HANDLERS: dict[Stage, type[Handler]] = {
+    handler.stage: handler for handler in (Drafter, Validator, Publisher)
+}
+
+
+def run_stage(worker: Worker, stage: Stage, scope: Scope) -> int:
+    """Do a scope's work at one partitioned stage. Returns how many jobs or shards it took."""
+    if stage == Stage.SITEMAP:
+        return update_sitemaps(worker, scope)
+    return work(worker, _HANDLERS[stage], scope)

@@ -1,0 +1,102 @@
+"""What becomes of a revision once it has been checked: it fails, waits for a person, or passes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import orjson
+
+from seo_pipeline.config.review import ReviewPolicy, Sample
+from seo_pipeline.domain.content import Finding
+from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.domain.jobs import Job, Kind, Stage, Status
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger.catalog import reviews
+from seo_pipeline.ledger.catalog.reviews import Edit, Verdict
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue import claims, jobs
+
+
+class Checked(NamedTuple):
+    job: Job
+    page: Page
+    content_hash: str
+    findings: list[Finding]
+
+
+def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
+    """Settle jobs that the worker still holds."""
+    page_ids = [one.page.id for one in batch]
+    verdicts, edits = reviews.verdicts_of(tx, page_ids), reviews.edits_of(tx, page_ids)
+    reported, passed, failures, lapsed = [], [], [], []
+    for job, page, content_hash, findings in batch:
+        for finding in findings:
+            tx.count(f"findings:{finding.check}")
+        if job.kind == Kind.VALIDATE:  # a live page is reported on, and never taken down
+            reported.append(job)
+            continue
+        verdict = verdicts.get(page.id)
+        if verdict and verdict.content_hash != content_hash:
+            lapsed.append(page.id)
+            verdict = None
+        policy = tx.config.page_types[page.type].review
+        if not verdict:
+            findings += _reasons_of_policy(policy, page, findings, edits.get(page.id))
+        if errors := by_field(findings, "fail"):
+            failures.append((job, Failure(FailureClass.TERMINAL, errors)))
+        elif verdict and not verdict.approved:
+            reject(tx, [job], verdict)
+        elif not verdict and policy != "none" and (errors := by_field(findings, "review")):
+            failures.append((job, Failure(FailureClass.NEEDS_REVIEW, errors)))
+        else:
+            passed.append(job)
+    reviews.save_findings(tx, [(one.job, one.findings) for one in batch])
+    reviews.drop_verdicts(tx, lapsed)
+    claims.fail(tx, failures)
+    checks = {
+        one.job.id: sorted({found.check for found in one.findings}) for one in batch if one.findings
+    }
+    for job in (*reported, *passed):
+        detail = {"findings": checks[job.id]} if job.id in checks else None
+        tx.event("validated", job.page_id, job.id, Stage.VALIDATE, job.revision_id, None, detail)
+    claims.succeed(tx, reported)
+    claims.advance(tx, passed, Stage.PUBLISH, validated_at=tx.now)
+
+
+def reject(tx: Transaction, batch: Sequence[Job], verdict: Verdict) -> None:
+    jobs.record(tx, "rejected", batch, reviewer=verdict.by, reason=verdict.reason)
+    errors = orjson.dumps({"review": f"rejected by {verdict.by}: {verdict.reason}"})
+    jobs.move(tx, batch, Status.CANCELED, error_class=FailureClass.CANCELED, errors=errors)
+
+
+def by_field(findings: Sequence[Finding], severity: str) -> dict[str, str]:
+    errors: dict[str, list[str]] = {}
+    for finding in findings:
+        if finding.severity == severity:
+            errors.setdefault(finding.field, []).append(finding.message)
+    return {field: "; ".join(messages) for field, messages in errors.items()}
+
+
+def _reasons_of_policy(
+    policy: ReviewPolicy, page: Page, findings: Sequence[Finding], edit: Edit | None
+) -> list[Finding]:
+    """Reasons for review that are no fault of the content, given as findings so they group too."""
+    if policy == "none":
+        return []
+    if edit and edit.outdated:
+        return [
+            Finding(
+                "outdated_edit", "page", "review", f"the facts changed after {edit.by} edited it"
+            )
+        ]
+    if any(finding.severity == "review" for finding in findings):
+        return []
+    if policy == "all":
+        return [Finding("review_all", "page", "review", "every page of this type is reviewed")]
+    # By the page's name, so that a rerun or a retry cannot draw again.
+    if (
+        isinstance(policy, Sample)
+        and int(digest(page.name.encode())[:8], 16) < policy.sample * 16**8
+    ):
+        return [Finding("sample", "page", "review", "it is in the sample that is reviewed")]
+    return []

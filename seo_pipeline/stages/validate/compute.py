@@ -1,0 +1,111 @@
+"""The part of validation that needs no ledger. All that goes in and comes out can be pickled."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from seo_pipeline.config.extensions import Folders
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.checks import structure_findings
+from seo_pipeline.content.checks.own import CheckedPage, OwnCheckError, own_findings
+from seo_pipeline.content.checks.quality import QualityChecks
+from seo_pipeline.content.checks.signatures import Signature, sign
+from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
+from seo_pipeline.domain.content import Content, Finding
+from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.ledger.catalog.revisions import Stored
+from seo_pipeline.stages import payload
+
+log = logging.getLogger(__name__)
+
+
+class Subject(NamedTuple):
+    type: str
+    key: str
+    path: str
+    revision: Stored
+    payload: bytes
+
+
+@dataclass(slots=True)
+class Examined:
+    findings: list[Finding] = field(default_factory=list)
+    links: set[str] = field(default_factory=set)
+    """Paths within the site, which only the ledger can tell to be broken."""
+    signature: Signature | None = None
+    """None for a page that search engines are told to leave out, which is nobody's twin."""
+    failure: Failure | None = None
+
+
+def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -> list[Examined]:
+    """A result for each subject. `folders` are where the user's own checks may be."""
+    results = []
+    to_sign: dict[str, list[tuple[Examined, tuple[Content, list[bytes]]]]] = defaultdict(list)
+    for subject in subjects:
+        try:
+            checks = _checks_of(snapshot, subject.type)
+            page = _Parsed(snapshot, subject)
+            result = Examined(_findings(checks, folders, page), checks.links(page.shown))
+            if not page.content.noindex:
+                shingles = shingles_of(page.words) if checks.settings.near_duplicate.on else []
+                to_sign[subject.type].append((result, (page.content, shingles)))
+        except Exception as error:
+            log.warning("%s/%s could not be checked", subject.type, subject.key, exc_info=error)
+            kind = "" if isinstance(error, OwnCheckError) else f"{type(error).__name__}: "
+            result = Examined(
+                failure=Failure(FailureClass.TRANSIENT, {"validate": f"{kind}{error}"})
+            )
+        results.append(result)
+    for type_name, own in to_sign.items():
+        settings = snapshot.config.page_types[type_name].checks
+        signatures = sign(snapshot.config.name, settings, [page for _, page in own])
+        for (result, _), signature in zip(own, signatures, strict=True):
+            result.signature = signature
+    return results
+
+
+@lru_cache(maxsize=64)
+def _checks_of(snapshot: Snapshot, page_type: str) -> QualityChecks:
+    return QualityChecks(snapshot.config, page_type, snapshot.files)
+
+
+class _Parsed:
+    """A page, read once for all the checks."""
+
+    def __init__(self, snapshot: Snapshot, subject: Subject) -> None:
+        self._config = snapshot.config
+        self.subject = subject
+        self.content = subject.revision.content
+        self.shown = shown_html(self.content.body)
+        self.text = text_of(self.shown)
+        self.words = words_of(self.text)
+
+    @cached_property
+    def facts(self) -> payload.Context:
+        return payload.decode(self.subject.payload, self._config, self.subject.type)
+
+    @cached_property
+    def for_own_checks(self) -> CheckedPage:
+        subject, content = self.subject, self.content
+        return CheckedPage(
+            type=subject.type,
+            key=subject.key,
+            url=subject.path,
+            title=content.title,
+            description=content.description,
+            html=content.body,
+            text=" ".join(self.text.split()),
+            row=self.facts["row"],
+            sections=content.sections or {},
+        )
+
+
+def _findings(checks: QualityChecks, folders: Folders, page: _Parsed) -> list[Finding]:
+    findings = structure_findings(page.content, page.subject.payload.decode, page.shown)
+    findings += checks.findings(page.content, page.words, lambda: page.facts)
+    for name, check in checks.settings.own.items():
+        findings += own_findings(name, check, folders, page.for_own_checks)
+    return findings

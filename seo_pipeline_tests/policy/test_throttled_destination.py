@@ -1,0 +1,96 @@
+import pytest
+
+from seo_pipeline.destinations.directory import DirectoryDestination
+from seo_pipeline.destinations.protocol import Refused
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.control import pressure
+from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.control.throttle_window import ThrottleWindow
+from seo_pipeline.ledger.history import job_records
+from seo_pipeline.operations import rollback
+from seo_pipeline.stages import loop
+from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.hooks import edit
+
+
+class Throttle:
+    """Answers 429 for the paths in `refused`. A step's waits pass on the ledger's clock."""
+
+    def __init__(self, driver, monkeypatch):
+        self.driver, self.refused, self.times = driver, "town-", []
+        put = DirectoryDestination.put
+
+        def throttling(destination, documents):
+            if not any(self.refused in one.path for one in documents):
+                return put(destination, documents)
+            self.times.append(driver.ledger.clock_offset)
+            return [Refused("HTTP 429", transient=True, retry_after=3)] * len(documents)
+
+        monkeypatch.setattr(DirectoryDestination, "put", throttling)
+        monkeypatch.setattr(loop, "time", self)
+        self.monotonic = lambda: 0
+
+    def sleep(self, seconds):
+        assert self.driver.ledger.clock_offset < 1000, "the step never ends"
+        self.driver.pass_time(5 if seconds else 0)
+
+
+@pytest.fixture
+def edited(project, driver):
+    driver.run()
+    edit(project, 1)
+    driver.plan()
+    driver.stage(Stage.DRAFT, Stage.VALIDATE)
+
+
+def test_endless_throttling_slows_a_small_site_and_then_pauses_it(
+    project, driver, edited, monkeypatch
+):
+    throttle = Throttle(driver, monkeypatch)
+    with pytest.raises(Paused, match=r"throttled writes for \d+ s and took no page: .*HTTP 429"):
+        driver.stage(Stage.PUBLISH)
+    first, second, *_, last_but_one, last = throttle.times
+    assert last - last_but_one > 2 * (second - first)
+    assert (driver.job("town/1").status, driver.job("town/1").attempts) == ("pending", 0)
+    with driver.read() as tx:
+        slowed = job_records.of_site(tx, ["slowed"], 1)
+    assert "throttled" in slowed[0].detail["reason"]
+
+    throttle.refused = "nothing"
+    driver.pass_time(60)
+    assert command(project, "resume", "--ramp", "0s").code == 0
+    driver.stage(Stage.PUBLISH)
+    assert driver.statuses() == {"succeeded": 15}
+
+
+def test_a_page_that_gets_through_ends_the_spell(driver, edited, monkeypatch):
+    throttle, spells = Throttle(driver, monkeypatch), []
+
+    def relent(seconds):
+        with driver.read() as tx:
+            spells.append(pressure.current(tx).throttled)
+        throttle.refused = "nothing"
+        driver.pass_time(5)
+
+    throttle.sleep = relent
+    driver.stage(Stage.PUBLISH)
+    assert (spells[0].rounds, spells[-1]) == (1, None)
+
+
+def test_a_rollback_gives_up_on_endless_throttling(driver, edited, monkeypatch):
+    driver.run()
+    page = driver.page("town/1")
+    with driver.read() as tx:
+        wanted = rollback.previous_revision(tx, page)
+    Throttle(driver, monkeypatch)
+    result = rollback.restore(driver.worker(), wanted, "rollback")
+    assert result.restored == 0
+    assert "HTTP 429" in result.unfinished[0]["reason"]
+
+
+def test_a_spell_that_was_left_off_starts_afresh():
+    spell = ThrottleWindow(0, 0)
+    for now in (0, 10, 20, 30, 86400):
+        spell.refused(now, "HTTP 429")
+        spell.waits_until(now, now + 10)
+    assert (spell.rounds, spell.fault) == (1, None)

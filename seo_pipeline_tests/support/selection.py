@@ -1,0 +1,47 @@
+"""Which tests run, and in what order, so that the suite stays short."""
+
+import os
+from collections import Counter
+from zlib import crc32
+
+from seo_pipeline_tests.support.postgres import find_binaries
+
+LONGEST = [("test_supervisor.py", "test_celery_workers.py"), ("test_storm.py", "test_runs.py")]
+DATABASES = ("sqlite", "postgresql")
+
+
+def slow_tier(items):
+    """What runs only with `SLOW=1`: the tests marked `slow`, and each test's second database."""
+    marked = {item for item in items if item.get_closest_marker("slow")}
+    return marked | (_second_runs(items) if find_binaries() else set())
+
+
+def _second_runs(items):
+    """Of each test that runs on both databases, one of the two runs. Half keep each database."""
+    cases = {item: _case(item) for item in items if _database(item) in DATABASES}
+    runs = Counter(cases.values())
+    return {
+        item
+        for item, case in cases.items()
+        if runs[case] == len(DATABASES) and _database(item) == DATABASES[crc32(case.encode()) % 2]
+    }
+
+
+def _database(item):
+    return item.callspec.params.get("database_url") if hasattr(item, "callspec") else None
+
+
+def _case(item):
+    test, _, parameters = item.nodeid.partition("[")
+    return test + parameters.replace(_database(item), "", 1)
+
+
+def longest_first(items):
+    """Have two workers begin with the longest tests, so that none is left for the end."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    for worker, files in enumerate(LONGEST if workers >= len(LONGEST) else ()):
+        long = [item for item in items if item.path.name in files]
+        rest = [item for item in items if item.path.name not in files]
+        start = worker * len(items) // workers
+        items = [*rest[:start], *long, *rest[start:]]
+    return items
