@@ -25,8 +25,8 @@ from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.project import load_project
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import schema
-from seo_pipeline.ledger.db.database import Ledger
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline.stages.runner import run_stage

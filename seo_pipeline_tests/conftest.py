@@ -8,7 +8,7 @@ import pytest
 
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
-from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline_tests.support import selection
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.database import LedgerUnavailable
 
 log = logging.getLogger(__name__)
 

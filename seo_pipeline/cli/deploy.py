@@ -7,9 +7,9 @@ import typer
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, counted, report, say
 from seo_pipeline.config.project import Site
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.operations import deploys
 from seo_pipeline.operations.workspace import Workspace, open_workspace
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy.deployer import waits_for
 
 app = typer.Typer(help="Past deploys.", no_args_is_help=True)

@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from seo_pipeline.cli.output import counted, err
 from seo_pipeline.domain.jobs import PAGE_STAGES
-from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations.status import runnable
 from seo_pipeline.stages.worker import Worker

@@ -18,13 +18,13 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import plans
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import plan_preview, runs
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace, open_workspace
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.plan import planner
 from seo_pipeline.stages.plan.planner import Planned

@@ -25,7 +25,7 @@ def sites(visit: Visit) -> Response:
 
 def overview(visit: Visit) -> Response:
     with visit.worker.read() as tx:
-        status, config = site_status(tx), tx.config
+        status, config = site_status(tx), tx.site.config
     stages = {stage: _stage(by_status) for stage, by_status in status["stages"].items()}
     return visit.show("overview.html", status=status, config=config, stages=stages)
 

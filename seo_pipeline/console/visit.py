@@ -19,7 +19,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.control import controls
-from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations import page_search

@@ -13,8 +13,8 @@ from seo_pipeline.config.bundled import default_dagster_yaml
 from seo_pipeline.config.caps import dagster_settings, run_limit, stage_caps
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.db import capacity
-from seo_pipeline.ledger.db.database import POOL_SIZE, Ledger
+from seo_pipeline.ledger.database import POOL_SIZE, Ledger
+from seo_pipeline.ledger.db import postgresql
 
 LIMIT_VARIABLE = "SEO_PIPELINE_MAX_CONNECTIONS"
 """For where the server's own limit is not the one that counts, as behind a pooler."""
@@ -72,7 +72,7 @@ def _limit(url: str) -> tuple[int, str]:
             raise InputError(f"{LIMIT_VARIABLE} must be a whole number, not {stated!r}")
         return int(stated), LIMIT_VARIABLE
     with Ledger(url) as ledger, ledger.read() as tx:
-        return capacity.connection_limit(tx)
+        return postgresql.connection_limit(tx)
 
 
 def require_room(project: Project) -> None:

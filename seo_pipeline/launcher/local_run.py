@@ -15,7 +15,9 @@ from seo_pipeline.operations import progress
 from seo_pipeline.orchestration import heartbeat, names
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
 from seo_pipeline.orchestration.resources import SELECTION_KEY, register_partitions
-from seo_pipeline.stages.loop import require_open
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Actor
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 from seo_pipeline.stages.worker import Worker
 
@@ -50,7 +52,7 @@ class LocalRuns:
         """Run the deploy asset if it has anything to do. Raises `Paused` or `RunBroke`."""
         if progress.needs_deploy(self.worker):
             with self.worker.read() as tx:
-                require_open(tx, deploying=True)
+                gate.require(tx, Actor.PIPELINE, Stage.DEPLOY)
             self._execute(Stage.DEPLOY)
 
     def _drain(self, stages: Sequence[Stage], scope: Scope) -> None:
@@ -66,9 +68,9 @@ class LocalRuns:
 
     def _busy(self, stages: Sequence[Stage], scope: Scope) -> dict[str, int]:
         def look() -> dict[str, int]:
-            self.worker.tidy()
+            maintain(self.worker)
             with self.worker.read() as tx:
-                require_open(tx)
+                gate.require(tx, Actor.PIPELINE, Stage.DRAFT)
                 return progress.busy_partitions(tx, stages, scope)
 
         return self.worker.retry_on_outage(look)

@@ -24,8 +24,8 @@ from seo_pipeline.launcher.connection_budget import WEBSERVER_OVERFLOW
 from seo_pipeline.launcher.instance import home, open_instance
 from seo_pipeline.launcher.processes import Family
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.leases import LeaseKeeper
-from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.orchestration import heartbeat
 from seo_pipeline.orchestration.definitions import outline
 

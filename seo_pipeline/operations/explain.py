@@ -3,29 +3,31 @@
 from typing import Any
 
 from seo_pipeline.content.urls import Address
-from seo_pipeline.domain.jobs import Status
+from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.jobs import Stage, Status
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, plans
 from seo_pipeline.ledger.control import controls
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.history import job_records
-from seo_pipeline.ledger.history.job_records import Event
+from seo_pipeline.ledger.history import events, job_records
+from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, publications
 from seo_pipeline.ledger.outputs.deploys import SUCCEEDED
 from seo_pipeline.operations.phrases import brief, timestamp
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Actor
 
 
 def explain(tx: Transaction, page: Page) -> dict[str, Any]:
-    address = Address(tx.config.base_url)
+    address = Address(tx.site.config.base_url)
     record = job_records.latest_record(tx, page.id)
     live = publications.of(tx, [page.id]).get(page.id)
-    events = job_records.of_page(tx, page.id)
-    steps = _with_deploys(tx, events)
+    history = events.of_page(tx, page.id)
+    steps = _with_deploys(tx, history)
     last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
     partition = next(one for one in pages.all_partitions(tx) if one.id == page.partition_id)
     described = brief(record, controls.mode(tx))
-    if record.status == Status.SUCCEEDED and (pause := _paused_before_deploy(tx, events)):
+    if record.status == Status.SUCCEEDED and (pause := _paused_before_deploy(tx, history)):
         described["reason"] = f"paused before deploy: {pause}"
     return {
         "site": tx.site.name,
@@ -43,21 +45,18 @@ def explain(tx: Transaction, page: Page) -> dict[str, Any]:
     }
 
 
-def _paused_before_deploy(tx: Transaction, events: list[Event]) -> Paused | None:
+def _paused_before_deploy(tx: Transaction, history: list[Event]) -> str | None:
     """What keeps the page's last change, be it a write or a removal, from being deployed."""
-    last_request = [event.request_id for event in events if event.request_id][-1:]
+    last_request = [event.request_id for event in history if event.request_id][-1:]
     carriers = deploys.carrying(tx, last_request).values()
     if last_request and not any(one.status == SUCCEEDED for one in carriers):
-        try:
-            controls.require_running(tx, deploying=True)
-        except Paused as pause:
-            return pause
+        return gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason
     return None
 
 
 def source_of(tx: Transaction, record: Any) -> dict[str, Any] | None:
     """Where a job's input was read, as the source then stood."""
-    plan, page_type = plans.by_id(tx, record.plan_id), tx.config.page_types.get(record.type)
+    plan, page_type = plans.by_id(tx, record.plan_id), tx.site.config.page_types.get(record.type)
     if not (plan and page_type):
         return None
     return {
@@ -81,12 +80,14 @@ def step_of(event: Event) -> dict[str, Any]:
     }
 
 
-def _with_deploys(tx: Transaction, events: list[Event]) -> list[dict[str, Any]]:
+def _with_deploys(tx: Transaction, history: list[Event]) -> list[dict[str, Any]]:
     """A deploy is one record for many pages, so it is joined in here."""
-    carried = deploys.carrying(tx, [event.request_id for event in events if event.request_id])
+    carried = deploys.carrying(tx, [event.request_id for event in history if event.request_id])
     done = {one.id: one for one in carried.values() if one.status == SUCCEEDED}
     released = [
-        Event(one.finished_at or 0, "deployed", run_id=one.run_id, detail={"deploy": one.id})
+        Event(
+            one.finished_at or 0, EventKind.DEPLOYED, run_id=one.run_id, detail={"deploy": one.id}
+        )
         for one in done.values()
     ]
-    return [step_of(event) for event in sorted(events + released, key=lambda event: event.at)]
+    return [step_of(event) for event in sorted(history + released, key=lambda event: event.at)]

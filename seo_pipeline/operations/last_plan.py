@@ -12,7 +12,7 @@ from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.project import SITE_FILE, Project, Site, load_what_loads
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.operations.workspace import Workspace
 
 _NAME_LINE = re.compile(r"""^name\s*:[ \t]*["']?([\w-]+)""", re.MULTILINE)
@@ -32,7 +32,7 @@ def with_last_plans(project: Project, ledger: Ledger, name: str | None) -> Works
     snapshots = {}
     for unloaded in sorted(set(ledger.site_names()) - project.sites.keys()):
         with ledger.read(unloaded) as tx:
-            snapshots[unloaded] = tx.snapshot
+            snapshots[unloaded] = tx.site.snapshot
     folders = _folders(project.broken, snapshots)
     workspace = Workspace(project, ledger, [] if name in snapshots else project.select(name))
     for unloaded, snapshot in snapshots.items():

@@ -5,6 +5,7 @@ from typing import Any
 
 from seo_pipeline.domain.jobs import BROKEN, LEASED, OPEN, PAGE_STAGES, QUEUED, Status
 from seo_pipeline.ledger.catalog import reviews
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, publications
 from seo_pipeline.ledger.queue import counts, flow
@@ -16,7 +17,7 @@ _TIMED = [status for status in Status if status in OPEN - {Status.RESERVED}]
 
 def numbers(tx: Transaction) -> dict[str, Any]:
     """Times are seconds. Totals run from the site's first plan."""
-    counters, tally = counts.all_counters(tx), counts.of_site(tx)
+    totals, tally = counters.of_site(tx), counts.of_site(tx)
     depth, ages, waiting = counts.by_status(tally), flow.oldest_eligible(tx), deploys.waiting(tx)
     return {
         "published": publications.count(tx),
@@ -25,47 +26,47 @@ def numbers(tx: Transaction) -> dict[str, Any]:
             stage.value: round(ages.get(stage, 0), 3) for stage in PAGE_STAGES
         },
         "reservation_latency": {
-            stage.value: _timing(counters, f"reservations:{stage}", f"reservation_seconds:{stage}")
+            stage.value: _timing(totals, f"reservations:{stage}", f"reservation_seconds:{stage}")
             for stage in PAGE_STAGES
         },
-        "expired_leases": int(counters.get("expired_leases", 0)),
-        "retries_by_class": _family(counters, "retries:"),
-        "failures_by_class": _family(counters, "failures:"),
-        "time_in_state": {stage.value: _time_in_states(counters, stage) for stage in PAGE_STAGES},
+        "expired_leases": int(totals.get("expired_leases", 0)),
+        "retries_by_class": _family(totals, "retries:"),
+        "failures_by_class": _family(totals, "failures:"),
+        "time_in_state": {stage.value: _time_in_states(totals, stage) for stage in PAGE_STAGES},
         "page_types": {name: _progress(own) for name, own in counts.by_type(tx).items()},
-        "findings_by_check": _family(counters, "findings:"),
+        "findings_by_check": _family(totals, "findings:"),
         "in_review_by_check": reviews.causes(tx),
         "throttling": {
-            model: _throttling(requests, int(counters.get(f"model_throttled:{model}", 0)))
-            for model, requests in _family(counters, "model_requests:").items()
+            model: _throttling(requests, int(totals.get(f"model_throttled:{model}", 0)))
+            for model, requests in _family(totals, "model_requests:").items()
         },
-        "database_write": _timing(counters, "writes", "write_seconds"),
-        "database_lock_wait": _timing(counters, "writes", "lock_wait_seconds"),
+        "database_write": _timing(totals, "writes", "write_seconds"),
+        "database_lock_wait": _timing(totals, "writes", "lock_wait_seconds"),
         "awaiting_deploy": waiting.pages,
         "oldest_undeployed_seconds": round(deploys.longest_wait(tx), 3),
-        "deploy_lag": _timing(counters, "deployed_changes", "deploy_lag_seconds"),
-        "draft_to_live": _timing(counters, "live_revisions", "draft_to_live_seconds"),
+        "deploy_lag": _timing(totals, "deployed_changes", "deploy_lag_seconds"),
+        "draft_to_live": _timing(totals, "live_revisions", "draft_to_live_seconds"),
     }
 
 
-def _family(counters: Counters, prefix: str) -> dict[str, int]:
+def _family(totals: Counters, prefix: str) -> dict[str, int]:
     return {
         name.removeprefix(prefix): int(n)
-        for name, n in sorted(counters.items())
+        for name, n in sorted(totals.items())
         if name.startswith(prefix)
     }
 
 
-def _timing(counters: Counters, count_name: str, seconds_name: str) -> dict[str, Any]:
-    count, seconds = int(counters.get(count_name, 0)), counters.get(seconds_name, 0)
+def _timing(totals: Counters, count_name: str, seconds_name: str) -> dict[str, Any]:
+    count, seconds = int(totals.get(count_name, 0)), totals.get(seconds_name, 0)
     mean = round(seconds / count, 6) if count else None
     return {"count": count, "seconds": round(seconds, 6), "mean_seconds": mean}
 
 
-def _time_in_states(counters: Counters, stage: str) -> dict[str, Any]:
+def _time_in_states(totals: Counters, stage: str) -> dict[str, Any]:
     return {
         status.value: _timing(
-            counters, f"state_exits:{stage}:{status}", f"state_seconds:{stage}:{status}"
+            totals, f"state_exits:{stage}:{status}", f"state_seconds:{stage}:{status}"
         )
         for status in _TIMED
     }

@@ -40,11 +40,11 @@ def in_status(tx: Transaction, status: str, start: int = 0) -> Found:
 def starting_with(tx: Transaction, text: str) -> Found:
     """The first pages whose URL, path, `type/key` or key starts with `text`."""
     if text.startswith(("/", "http://", "https://")):
-        path = Address(tx.config.base_url).path_of(text) or text
+        path = Address(tx.site.config.base_url).path_of(text) or text
         rows = [row for row in page_index.from_path(tx, path, SCREENFUL) if row[1].startswith(path)]
         return _found(tx, rows)
     named, slash, key = text.partition("/")
-    types = tx.config.page_types
+    types = tx.site.config.page_types
     starts = {named: key} if slash and named in types else dict.fromkeys(types, text)
     rows = [
         row

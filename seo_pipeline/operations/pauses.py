@@ -1,15 +1,15 @@
 """Pause and resume."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import LEASED, Status
-from seo_pipeline.ledger.control import budgets, controls, leases, pressure
-from seo_pipeline.ledger.control.controls import WHOLE_PROJECT, Control, Mode
+from seo_pipeline.ledger.control import budgets, controls, leases
+from seo_pipeline.ledger.control.controls import WHOLE_PROJECT, Cause, Control, Mode
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.history.job_records import JobFilter
 from seo_pipeline.ledger.outputs import objects
@@ -17,7 +17,10 @@ from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations.last_plan import with_last_plans
 from seo_pipeline.operations.phrases import brief, canary_note
 from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.policy import backpressure
+from seo_pipeline.policy.canary import holds_deploys
 from seo_pipeline.stages import alerts
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.publish.session import fence_site
 from seo_pipeline.stages.publish.site_writer import lease_name
 from seo_pipeline.stages.worker import POLL, Worker
@@ -42,7 +45,7 @@ def pause(
     run_id: str | None = None,
 ) -> dict[str, Any]:
     """Commit the pause, then wait until it holds. It does where nothing is `in_flight`."""
-    deadline = time.monotonic() + timeout
+    deadline = workspace.ledger.clock.monotonic() + timeout
     mode = Mode.DEPLOYS_PAUSED if only_deploy else Mode.PAUSED
     if whole_project:  # work goes on from the ledger, also for a site whose file does not load
         workspace = with_last_plans(workspace.project, workspace.ledger, None)
@@ -52,14 +55,14 @@ def pause(
         for scope in [WHOLE_PROJECT] if whole_project else names:
             if scope not in stored or stored[scope].mode.strictness <= mode.strictness:
                 controls.save(tx, Control(scope, mode, by, tx.now, reason))
-            elif stored[scope].by == controls.BREAKER:  # now a person's, so no plan lifts it
-                controls.save(tx, replace(stored[scope], by=by, at=tx.now, reason=reason))
+            elif stored[scope].cause == Cause.BREAKER:  # now a person's, so no plan lifts it
+                controls.save(tx, Control(scope, stored[scope].mode, by, tx.now, reason))
         sites: dict[str, Any] = {name: {"mode": mode, "in_flight": []} for name in names}
     placed = [workspace.worker(site, run_id, by) for site in workspace.planned_sites()]
     workers = placed + [workspace.worker(site, run_id, by) for site in workspace.folderless]
     for worker in workers:
         with worker.write() as tx:  # once this has had the site's lock, every write sees the pause
-            tx.event("paused", detail={"by": by, "reason": reason, "mode": mode})
+            tx.events.add(EventKind.PAUSED, detail={"by": by, "reason": reason, "mode": mode})
             sites[worker.site_name]["mode"] = controls.mode(tx)
     for worker in workers:
         in_flight = _await_hooks(worker, deadline)
@@ -78,9 +81,9 @@ def pause(
     return {"sites": sites, "notes": notes if only_deploy else []}
 
 
-def _wait(in_flight: Callable[[], list[str]], deadline: float) -> list[str]:
-    while (found := in_flight()) and time.monotonic() < deadline:
-        time.sleep(POLL)
+def _wait(worker: Worker, in_flight: Callable[[], list[str]], deadline: float) -> list[str]:
+    while (found := in_flight()) and worker.clock.monotonic() < deadline:
+        worker.clock.sleep(POLL)
     return found
 
 
@@ -96,7 +99,7 @@ def _await_hooks(worker: Worker, deadline: float) -> list[str]:
         lease = _site_lease(worker)
         return [f"{lease.activity}, by worker {lease.token}"] if lease and lease.activity else []
 
-    return _wait(calls, deadline)
+    return _wait(worker, calls, deadline)
 
 
 def _may_be_writing(worker: Worker) -> bool:
@@ -111,7 +114,9 @@ def _writes_in_hand(worker: Worker) -> list[str]:
 
 def _stop_publisher(worker: Worker) -> list[str]:
     """Keep any write that was intended before the pause from landing, or else say why not."""
-    if _wait(lambda: _writes_in_hand(worker), time.monotonic() + _ACKNOWLEDGE_WITHIN):
+    if _wait(
+        worker, lambda: _writes_in_hand(worker), worker.clock.monotonic() + _ACKNOWLEDGE_WITHIN
+    ):
         with worker.write() as tx:
             leases.revoke(tx, lease_name(worker.site_name))
     try:
@@ -125,7 +130,7 @@ def _stop_publisher(worker: Worker) -> list[str]:
 
 def _await_publisher(worker: Worker, deadline: float) -> list[str]:
     """Without the site's folder its destination cannot be opened, so nothing can be fenced."""
-    if writes := _wait(lambda: _writes_in_hand(worker), deadline):
+    if writes := _wait(worker, lambda: _writes_in_hand(worker), deadline):
         return writes
     with worker.read() as tx:
         in_doubt = objects.any_unconfirmed(tx)
@@ -134,12 +139,12 @@ def _await_publisher(worker: Worker, deadline: float) -> list[str]:
 
 def _await_drained(worker: Worker, deadline: float) -> list[str]:
     def in_hand() -> list[str]:
-        worker.tidy()
+        maintain(worker)
         with worker.read() as tx:
             tally = counts.of_site(tx)
         return [f"{n} jobs in {stage}" for (stage, status), n in tally.items() if status in LEASED]
 
-    return _wait(in_hand, deadline)
+    return _wait(worker, in_hand, deadline)
 
 
 def resume(
@@ -173,7 +178,7 @@ def resume(
             for name in others:
                 stays = name in reports or not whole_project
                 top = controls.strictest(stored, name)
-                if stays and top and (top is everywhere or top.by == controls.BREAKER):
+                if stays and top and (top is everywhere or top.cause == Cause.BREAKER):
                     controls.save(tx, replace(everywhere, scope=name, mode=top.mode))
         for name in passed:
             # A site that was running at full speed is not slowed by a resume.
@@ -190,20 +195,20 @@ def resume(
     for site in planned:
         if site.config.name in passed:
             with workspace.worker(site, run_id, by).write() as tx:
-                pressure.reset(tx)
+                backpressure.reset(tx)
                 budgets.try_again(tx)
                 settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}
                 if (control := controls.own(tx)) and control.canary:
-                    has_pages = controls.canary_holds_deploys(tx, control)
+                    has_pages = holds_deploys(tx, control)
                     reports[site.config.name]["canary"] = canary_note(control.canary, has_pages)
-                tx.event("resumed", detail={"by": by, "reason": reason, **settings})
+                tx.events.add(EventKind.RESUMED, detail={"by": by, "reason": reason, **settings})
     return {"sites": reports}
 
 
 def _check(worker: Worker) -> dict[str, Any]:
     """Rescue stale reservations, reconcile with the destination, and list what was cut short."""
     problems = []
-    worker.tidy()
+    maintain(worker)
     try:
         with fence_site(worker, while_paused=True) as public:
             public.destination.check()

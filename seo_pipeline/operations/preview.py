@@ -37,10 +37,10 @@ class Preview:
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         with self.read() as tx:
-            self._snapshot = tx.snapshot
-            self.layout = _html_layout(tx.snapshot)
-            self.address = Address(tx.config.base_url)
-            self._has_home = bool(tx.config.home)
+            self._snapshot = tx.site.snapshot
+            self.layout = _html_layout(tx.site.snapshot)
+            self.address = Address(tx.site.config.base_url)
+            self._has_home = bool(tx.site.config.home)
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._worker.read()

@@ -14,6 +14,8 @@ from seo_pipeline.ledger.queue.counts import Tally
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.phrases import brief
 from seo_pipeline.operations.status import EXAMPLES
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages import sitemap
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.publish.foundation import was_emptied
@@ -25,7 +27,8 @@ _NEEDS_ATTENTION = (*BROKEN, Status.READY_FOR_REVIEW, Status.PENDING)
 def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[str, int]:
     """The keys of a scope's partitions that have work now or shortly, each with its amount."""
     partitions = pages.all_partitions(tx)
-    amounts = claims.outstanding(tx, [stage for stage in stages if stage in PAGE_STAGES], scope)
+    allowed = gate.ask(tx, Actor.PIPELINE, Stage.PUBLISH).narrow(scope)
+    amounts = claims.outstanding(tx, [stage for stage in stages if stage in PAGE_STAGES], allowed)
     if Stage.SITEMAP in stages and scope.partition_ids != frozenset():
         shards = sitemap.behind(tx, scope)
         for partition in partitions:
@@ -58,7 +61,7 @@ def needs_deploy(worker: Worker) -> bool:
     with worker.read() as tx:
         if deployer.is_needed(tx):
             return True
-        destination = open_destination(tx.config, worker.site.directory)
+        destination = open_destination(tx.site.config, worker.site.directory)
     return was_emptied(worker, destination)
 
 
@@ -78,7 +81,7 @@ def partition_reports(
             **{str(status): n for status, n in sorted(statuses.items())},
             "plan": plan.id,
             "source_version": plan.summary.sources.get(partition.type, ""),
-            "templates_version": tx.snapshot.digest,
+            "templates_version": tx.site.snapshot.digest,
             **{f"model_{what}": round(n, 6) for what, n in spent.get(partition_id, {}).items()},
         }
         if troubled := [status for status in _NEEDS_ATTENTION if statuses[status]]:

@@ -7,19 +7,20 @@ from typing import Any
 
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import BROKEN, OPEN, Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.control import controls, leases
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.job_records import JobFilter
 from seo_pipeline.ledger.queue import eligibility, jobs
 from seo_pipeline.operations.explain import source_of, step_of
 from seo_pipeline.operations.phrases import brief, errors_of, timestamp
 from seo_pipeline.stages.worker import Worker
 
-_ATTEMPT_EVENTS = ("retry_scheduled", "rescued", "handed_back", *BROKEN)
+_ATTEMPT_EVENTS = (EventKind.RETRY_SCHEDULED, EventKind.RESCUED, EventKind.HANDED_BACK, *BROKEN)
 _TIMES = ("created_at", "reserved_at", "drafted_at", "validated_at", "finished_at")
 
 
@@ -37,7 +38,7 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
         name: Counter() for name in ("class", "template", "source", "worker")
     }
     for error_class, page_type, worker, n in job_records.failure_counts(tx, which):
-        settings = tx.config.page_types.get(page_type)
+        settings = tx.site.config.page_types.get(page_type)
         groups["class"][error_class] += n
         groups["template"][settings.template if settings else page_type] += n
         groups["source"][settings.source.label if settings else page_type] += n
@@ -51,9 +52,9 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
 
 def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
     """A job's full record: enough to tell what went wrong and whether to try again."""
-    events = [one for one in job_records.of_page(tx, record.page_id) if one.job_id == record.id]
+    history = [one for one in events.of_page(tx, record.page_id) if one.job_id == record.id]
     payload = revisions.payloads(tx, [record.input_id]).get(record.input_id)
-    request_ids = [one.detail["request_id"] for one in events if one.detail.get("request_id")]
+    request_ids = [one.detail["request_id"] for one in history if one.detail.get("request_id")]
     unsafe = _why_not_retry(record)
     expires_at, alive = leases.standing(tx, record.lease) if record.lease else (None, None)
     return {
@@ -75,7 +76,7 @@ def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
         "next_try_at": timestamp(_next_try(tx, record)),
         "attempts": record.attempts,
         "crashes": record.crashes,
-        "attempt_log": [step_of(one) for one in events if one.kind in _ATTEMPT_EVENTS],
+        "attempt_log": [step_of(one) for one in history if one.kind in _ATTEMPT_EVENTS],
         "retry_safe": unsafe is None,
         "retry_note": unsafe or _retry_outlook(record),
         **{name: timestamp(getattr(record, name)) for name in _TIMES},
@@ -122,14 +123,14 @@ def retry(worker: Worker, which: JobFilter) -> Decided:
 
     def act(tx: Transaction, batch: Sequence[Job]) -> None:
         waiting = [job for job in batch if job.waits_for == Wait.RETRY]
-        jobs.record(tx, "retried", waiting)
+        jobs.record(tx, EventKind.RETRIED, waiting)
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.RETRY, recheck_at=0)
         closed = [job for job in batch if job.status != Status.PENDING]
         again = [
             jobs.follow(job, job.kind, _resume_at(job), Lane.CORRECTION, job.revision_id)
             for job in closed
         ]
-        jobs.enqueue(tx, again, "retried")
+        jobs.enqueue(tx, again, EventKind.RETRIED)
 
     return _decide(worker, which, _why_not_retry, act)
 
@@ -150,9 +151,9 @@ def cancel(worker: Worker, which: JobFilter) -> Decided:
         set_aside = [
             jobs.follow(job, job.kind, job.stage, job.lane, job.revision_id) for job in broken
         ]
-        jobs.enqueue(tx, set_aside, "dismissed")
+        jobs.enqueue(tx, set_aside, EventKind.DISMISSED)
         latest = list(jobs.latest(tx, [job.page_id for job in batch]).values())
-        jobs.record(tx, "canceled", latest)
+        jobs.record(tx, EventKind.CANCELED, latest)
         inputs = [None if job.waits_for == Wait.INPUT else job.input_id for job in latest]
         jobs.move(
             tx, latest, Status.CANCELED, {"input_id": inputs}, error_class=FailureClass.CANCELED

@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Publication
 from seo_pipeline.ledger.catalog import pages, sections
@@ -37,7 +38,9 @@ def redo(worker: Worker, scope: Scope, what: Redo, limit: int | None = None) -> 
                 _request(job, live.get(job.page_id), what) for job in jobs.latest(tx, free).values()
             )
             queued += len(
-                jobs.enqueue(tx, list(filter(None, asked)), "requeued", cause=f"redo {what}")
+                jobs.enqueue(
+                    tx, list(filter(None, asked)), EventKind.REQUEUED, cause=f"redo {what}"
+                )
             )
     return queued
 

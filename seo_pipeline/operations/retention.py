@@ -1,6 +1,7 @@
 """Applying `queue.retention`, at most once a day."""
 
 from seo_pipeline.ledger.catalog import sections
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.history import retention
 from seo_pipeline.stages.worker import Worker
 
@@ -10,7 +11,7 @@ _DAY = 86400
 
 def prune_if_due(worker: Worker) -> None:
     with worker.read() as tx:
-        keep, last = tx.config.queue.retention, tx.counter(_LAST_PRUNED)
+        keep, last = tx.site.config.queue.retention, counters.value(tx, _LAST_PRUNED)
         if tx.now - last < min(keep, _DAY):
             return
         cutoff = tx.now - keep
@@ -22,4 +23,4 @@ def prune_if_due(worker: Worker) -> None:
     with worker.write() as tx:
         retention.prune_site(tx, cutoff)
         sections.prune(tx, cutoff)
-        tx.count(_LAST_PRUNED, tx.now - tx.counter(_LAST_PRUNED))
+        tx.metrics.add(_LAST_PRUNED, tx.now - counters.value(tx, _LAST_PRUNED))

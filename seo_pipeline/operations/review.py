@@ -13,6 +13,7 @@ from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Content, Finding
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
@@ -128,7 +129,7 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Decided:
         edits = reviews.edits_of(tx, [job.page_id for job in batch]).values()
         reviews.save_edits(tx, [replace(one, outdated=False) for one in edits if one.fields])
         reviews.drop_edits(tx, [one.page_id for one in edits if not one.fields])
-        jobs.record(tx, "approved", batch, reason=reason)
+        jobs.record(tx, EventKind.APPROVED, batch, reason=reason)
         conflicts = [job for job in batch if job.stage == Stage.PUBLISH]
         others = [job for job in batch if job.stage != Stage.PUBLISH]
         drift.flag(tx, conflicts, in_conflict=False)
@@ -156,7 +157,7 @@ def edit(worker: Worker, page_id: int, revision: int | None, fields: Mapping[str
 
     def act(tx: Transaction, batch: Sequence[Job]) -> None:
         for job in batch:
-            page_type = tx.config.page_types[pages.by_id(tx, [page_id])[page_id].type]
+            page_type = tx.site.config.page_types[pages.by_id(tx, [page_id])[page_id].type]
             known = [*TEXT_FIELDS, *(SECTION + name for name in page_type.sections)]
             for name in fields.keys() - known:
                 raise InputError(f"there is no field {name!r} to edit; {suggest(name, known)}")
@@ -165,8 +166,10 @@ def edit(worker: Worker, page_id: int, revision: int | None, fields: Mapping[str
             if "body" not in fields and any(name.startswith(SECTION) for name in fields):
                 kept.pop("body", None)  # it would hide the section
             facts = digest(revisions.payloads(tx, [job.input_id])[job.input_id])
-            reviews.save_edits(tx, [Edit(page_id, str(tx.actor), {**kept, **fields}, facts)])
-            _correct(tx, [job], "edited", fields=sorted(fields), of_revision=job.revision_id)
+            reviews.save_edits(tx, [Edit(page_id, str(tx.by), {**kept, **fields}, facts)])
+            _correct(
+                tx, [job], EventKind.EDITED, fields=sorted(fields), of_revision=job.revision_id
+            )
 
     if not fields:
         raise InputError("the edit changes nothing")
@@ -180,12 +183,12 @@ def regenerate(worker: Worker, targets: Targets, note: str = "") -> Decided:
         page_ids = [job.page_id for job in batch]
         reviews.drop_edits(tx, page_ids)
         sections.expire(tx, page_ids, note=note.replace("\x00", ""))
-        _correct(tx, batch, "regenerated", note=note)
+        _correct(tx, batch, EventKind.REGENERATED, note=note)
 
     return _decide(worker, targets, _cannot_correct, act)
 
 
-def _correct(tx: Transaction, batch: Sequence[Job], event: str, **detail: Any) -> None:
+def _correct(tx: Transaction, batch: Sequence[Job], event: EventKind, **detail: Any) -> None:
     page_ids = [job.page_id for job in batch]
     reviews.drop_verdicts(tx, page_ids)
     for page in pages.by_id(tx, page_ids).values():
@@ -203,8 +206,7 @@ def _give_verdicts(
     hashes = revisions.hashes(tx, [job.revision_id for job in batch])
     said = reason.replace("\x00", "")
     verdicts = [
-        Verdict(job.page_id, hashes[job.revision_id], approved, str(tx.actor), said)
-        for job in batch
+        Verdict(job.page_id, hashes[job.revision_id], approved, str(tx.by), said) for job in batch
     ]
     reviews.save_verdicts(tx, verdicts)
     return verdicts

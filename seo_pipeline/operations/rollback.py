@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, revisions
@@ -25,6 +26,7 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.phrases import brief
 from seo_pipeline.operations.queue import Decided
 from seo_pipeline.operations.status import EXAMPLES, describe_deploy
+from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages.deploy.deployer import deploy
 from seo_pipeline.stages.runner import run_stage
 from seo_pipeline.stages.worker import Worker
@@ -84,7 +86,7 @@ def _moment(tx: Transaction, text: str) -> float:
         raise InputError(
             f"--to {text!r} is no time; write 2031-04-30T09:00, or 2h for two hours ago"
         ) from None
-    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(tx.config.timezone)).timestamp()
+    return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(tx.site.config.timezone)).timestamp()
 
 
 def taken_down(
@@ -102,7 +104,7 @@ def taken_down(
 
 def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
     """Pin pages to these revisions, publish them and deploy. No model is called."""
-    worker.urgent = True
+    worker = worker.acting_as(Actor.PERSON)
     result, queued = Restored(), []
     for batch in chunks(list(wanted), _BATCH):
         with worker.write() as tx:
@@ -113,7 +115,10 @@ def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
             free = [page_id for page_id in batch if page_id not in obstacles]
             pages.pin(tx, free)
             jobs.enqueue(
-                tx, [_request(latest[one], wanted[one]) for one in free], "pinned", cause=cause
+                tx,
+                [_request(latest[one], wanted[one]) for one in free],
+                EventKind.PINNED,
+                cause=cause,
             )
             queued += free
     if not queued:
@@ -148,7 +153,7 @@ def _obstacles(
         there = written.get(page.path or "")
         if wanted[page.id] not in kept:
             found[page.id] = "its revision is older than queue.retention, and has been pruned"
-        elif page.type not in tx.config.page_types:
+        elif page.type not in tx.site.config.page_types:
             found[page.id] = "its page type is no longer in site.yaml"
         elif (
             not page.path
@@ -184,7 +189,7 @@ def release(worker: Worker, page_ids: Collection[int] | None) -> Decided:
                     )
                 elif job.input_id is not None:
                     requests.append(jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.CORRECTION))
-            jobs.enqueue(tx, requests, "released")
+            jobs.enqueue(tx, requests, EventKind.RELEASED)
         decided.done += len(pinned)
         if len(pinned) < len(batch):
             decided.skipped["it is not pinned"] += len(batch) - len(pinned)

@@ -5,12 +5,13 @@ from typing import Any
 
 from seo_pipeline.domain.jobs import BROKEN
 from seo_pipeline.ledger.control import budgets
-from seo_pipeline.ledger.control.controls import BREAKER
+from seo_pipeline.ledger.control.controls import Cause
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.worker import Worker
 
 
@@ -39,7 +40,7 @@ def prepare(worker: Worker, scope: Scope, limit: int | None, again: Redo | None)
         redo(worker, scope, again, limit)
     if not limit:
         return scope
-    worker.tidy()
+    maintain(worker)
     with worker.read() as tx:
         return backlog.best_pages(tx, scope, limit)
 
@@ -51,6 +52,6 @@ def has_failures(status: Mapping[str, Any]) -> bool:
     return bool(
         status["source_problems"]
         or (out_of_order and jobs.get("pending"))
-        or (status["control"] or {}).get("by", "").startswith(BREAKER)
+        or (status["control"] or {}).get("cause", Cause.PERSON) != Cause.PERSON
         or any(jobs.get(bad) for bad in BROKEN)
     )

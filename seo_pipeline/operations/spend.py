@@ -12,13 +12,15 @@ from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.jobs import LEASED, QUEUED, Stage, Wait
 from seo_pipeline.ledger.catalog import pages, revisions, sections
 from seo_pipeline.ledger.control import budgets
-from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue import counts, jobs
+from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.llm.limiter.budget import Budget, Rates
+from seo_pipeline.llm.limiter.calls import SectionRequest
 from seo_pipeline.operations.phrases import timestamp
 from seo_pipeline.stages import payload
-from seo_pipeline.stages.draft.prompts import SectionRequest, section_requests
+from seo_pipeline.stages.draft.prompts import section_requests
 from seo_pipeline.stages.plan.diff import Diff
 
 _COUNTED = ("calls", "requests", "throttled", "input_tokens", "output_tokens")
@@ -26,22 +28,22 @@ _COUNTED = ("calls", "requests", "throttled", "input_tokens", "output_tokens")
 
 def model_status(tx: Transaction) -> dict[str, Any]:
     """Totals are this site's own. The day's spend and the pace are the whole project's."""
-    if not tx.config.models:
+    if not tx.site.config.models:
         return {}
-    counters = counts.all_counters(tx)
+    totals = counters.of_site(tx)
     return {
         name: {
-            **{what: round(counters.get(f"model_{what}:{name}", 0)) for what in _COUNTED},
-            "cost": round(counters.get(f"model_cost:{name}", 0), 6),
+            **{what: round(totals.get(f"model_{what}:{name}", 0)) for what in _COUNTED},
+            "cost": round(totals.get(f"model_cost:{name}", 0), 6),
             "spent_today": round(budget.spent_today, 6)
-            if budget.day >= str(tx.local_time().date())
+            if budget.day >= str(tx.site.local_time(tx.now).date())
             else 0,
             "share_of_limit": round(budget.current_share(tx.now), 3),
             "stopped": budget.stopped,
             "stopped_for_spend": bool(budget.stopped and budget.stopped_for_spend),
             "tries_again_at": timestamp(budget.retry_at or None) if budget.stopped else None,
         }
-        for name, budget in budgets.read(tx, tx.config.models).items()
+        for name, budget in budgets.read(tx, tx.site.config.models).items()
     }
 
 
@@ -114,7 +116,7 @@ def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[tuple[str, bytes]]:
         one.id for one in diff.removed
     }
     with ledger.read(name) as tx:
-        queued = jobs.select(tx, *jobs.unfinished(tx, QUEUED | LEASED))
+        queued = jobs.in_statuses(tx, QUEUED | LEASED)
     drafts = [
         job
         for job in queued

@@ -1,5 +1,6 @@
 """Queueing pages whose model sections are older than their type's `refresh_after`."""
 
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Kind, Lane, Stage
 from seo_pipeline.ledger.catalog import sections
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -12,7 +13,7 @@ _BATCH = 2000
 def _cutoffs(tx: Transaction) -> dict[str, float]:
     return {
         name: tx.now - page_type.refresh_after
-        for name, page_type in tx.config.page_types.items()
+        for name, page_type in tx.site.config.page_types.items()
         if page_type.sections and page_type.refresh_after is not None
     }
 
@@ -36,6 +37,6 @@ def refresh(worker: Worker) -> int:
                 requests = [
                     jobs.follow(job, Kind.REFRESH, Stage.DRAFT, Lane.REFRESH) for job in latest
                 ]
-                found = len(jobs.enqueue(tx, requests, "requeued", cause="refresh_after"))
+                found = len(jobs.enqueue(tx, requests, EventKind.REQUEUED, cause="refresh_after"))
             queued += found
     return queued

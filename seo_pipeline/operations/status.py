@@ -9,7 +9,7 @@ from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.control import alerts, controls, pressure
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.outputs import audits, deploys, failed_writes, publications
 from seo_pipeline.ledger.outputs.deploys import Deploy
 from seo_pipeline.ledger.queue import claims, counts, flow
@@ -18,6 +18,7 @@ from seo_pipeline.operations.metrics import numbers
 from seo_pipeline.operations.phrases import brief, canary_note, timestamp
 from seo_pipeline.operations.spend import model_status
 from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.policy import backpressure, canary
 
 EXAMPLES = 5
 """How many pages a report names for each kind of trouble."""
@@ -44,9 +45,10 @@ def _control(tx: Transaction) -> dict[str, Any] | None:
     control = controls.current(tx)
     if control is None or controls.mode(tx) == Mode.ACTIVE:
         return None
-    has_pages = controls.canary_holds_deploys(tx, control)
+    has_pages = canary.holds_deploys(tx, control)
     return {
         "by": control.by,
+        "cause": control.cause,
         "at": timestamp(control.at),
         "reason": control.reason,
         "whole_project": control.scope == controls.WHOLE_PROJECT,
@@ -59,9 +61,9 @@ def _control(tx: Transaction) -> dict[str, Any] | None:
 
 def _backpressure(tx: Transaction) -> dict[str, Any]:
     state = pressure.current(tx)
-    changes = job_records.of_site(tx, pressure.EVENTS, EXAMPLES)
+    changes = events.of_site(tx, backpressure.EVENTS, EXAMPLES)
     return {
-        "speed": pressure.speed(tx),
+        "speed": backpressure.speed(tx),
         "strain": state.strain,
         "backed_up": state.backed_up,
         "changes": [{"at": timestamp(one.at), "event": one.kind, **one.detail} for one in changes],

@@ -9,10 +9,11 @@ from urllib.parse import unquote
 from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.config.values import suggest
 from seo_pipeline.content import urls
+from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
-from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.worker import Worker
 
@@ -72,17 +73,21 @@ class Workspace:
 
 @contextmanager
 def open_workspace(
-    directory: Path | None, site: str | None = None, *, create: bool = False
+    directory: Path | None,
+    site: str | None = None,
+    *,
+    create: bool = False,
+    clock: Clock = SYSTEM_CLOCK,
 ) -> Iterator[Workspace]:
     project = load_project(directory)
     sites = project.select(site)
-    with Ledger.open(project, create=create) as ledger:
+    with Ledger.open(project, create=create, clock=clock) as ledger:
         yield Workspace(project, ledger, sites)
 
 
 def _lookup(tx: Transaction, text: str) -> Page | None:
     if text.startswith(("/", "http://", "https://")):
-        spellings = [urls.Address(tx.config.base_url).path_of(text)]
+        spellings = [urls.Address(tx.site.config.base_url).path_of(text)]
         if text.startswith("/"):
             spellings.append(unquote(text))
         for path in filter(None, spellings):

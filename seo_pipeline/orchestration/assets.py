@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from dagster import (
@@ -21,10 +20,10 @@ from dagster import (
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import pages
-from seo_pipeline.ledger.control.controls import Paused
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
 from seo_pipeline.operations.redo import Redo, redo
@@ -33,9 +32,9 @@ from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.resources import ProjectResource, Selection
 from seo_pipeline.orchestration.upstream import asset_of
-from seo_pipeline.policy import canary
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy.deployer import deploy
-from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage
+from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage, unblock
 from seo_pipeline.stages.worker import Worker
 
 T = TypeVar("T")
@@ -158,7 +157,7 @@ def _redo_once(
         raise InputError(f"redo must be one of {', '.join(Redo)}, not {what!r}")
     asker = context.run.tags.get(names.BACKFILL_TAG, context.run.run_id)
     with worker.read() as tx:
-        earlier = [one.detail for one in job_records.of_site(tx, ["redo"], _REDOS_REMEMBERED)]
+        earlier = [one.detail for one in events.of_site(tx, [EventKind.REDO], _REDOS_REMEMBERED)]
         done = {key for one in earlier if one.get("asker") == asker for key in one["partitions"]}
         left = set(keys) - done
         ids = frozenset(one.id for one in pages.all_partitions(tx) if one.key in left)
@@ -172,7 +171,7 @@ def _redo_once(
     queued = redo(worker, part, Redo(what))
     with worker.write() as tx:
         detail = {"what": what, "pages": queued, "asker": asker, "partitions": sorted(left)}
-        tx.event("redo", detail=detail)
+        tx.events.add(EventKind.REDO, detail=detail)
 
 
 def outlasting_pauses(context: AssetExecutionContext, worker: Worker, action: Callable[[], T]) -> T:
@@ -187,14 +186,8 @@ def outlasting_pauses(context: AssetExecutionContext, worker: Worker, action: Ca
             if said != str(pause):
                 said = str(pause)
                 context.log.info(f"Waiting: {said}")
-        time.sleep(_PAUSE_POLL)
-        with worker.read() as tx:
-            active = canary.active(tx)
-        if active:  # this run may hold the place in the queue, or the worker, that the canary needs
-            with suppress(Paused):
-                for stage in (Stage.DRAFT, Stage.VALIDATE) if active.canary_pages else ():
-                    run_stage(worker, stage, Scope.of_pages(active.canary_pages))
-                run_stage(worker, Stage.PUBLISH, Scope())
+        worker.clock.sleep(_PAUSE_POLL)
+        unblock(worker)
 
 
 def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:

@@ -8,15 +8,14 @@ from itertools import groupby
 from dagster import RunRequest
 
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger.control import pressure
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
 from seo_pipeline.orchestration.runs import SiteRuns, partitions_of
-from seo_pipeline.policy import canary
-from seo_pipeline.stages import pacing
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 PAGES_PER_RUN = 5000
@@ -43,7 +42,8 @@ def requests(
             continue
         active = (one.dagster_run for one in runs.at(stage))
         tagged = [run for run in active if run.tags.get(names.TASK_TAG) == stage]
-        room = pacing.scaled(caps[stage], pressure.speed(tx)) - len(tagged)
+        decision = gate.ask(tx, Actor.PIPELINE, stage)
+        room = decision.slots(caps[stage]) - len(tagged)
         taken = requested | _taken(tx, runs, stage, ordered)
         ranges = _ranges(ordered, busy, taken)
         if stage == Stage.DRAFT:
@@ -52,9 +52,7 @@ def requests(
         if room <= 0 or not ranges:
             yield f"{stage}: runs are under way"
             continue
-        if why := pacing.reason_to_delay(tx, stage) or runs.backing_off(
-            stage, tx.config.queue.backoff
-        ):
+        if why := decision.backlog or runs.backing_off(stage, tx.site.config.queue.backoff):
             yield why
             continue
         # Publishing always goes on: a deploy would write the sitemap, and leave its asset grey.
@@ -69,7 +67,7 @@ def requests(
 
 
 def _with_sections(tx: Transaction, busy: Mapping[str, int]) -> dict[str, int]:
-    slow = {name for name, page_type in tx.config.page_types.items() if page_type.sections}
+    slow = {name for name, page_type in tx.site.config.page_types.items() if page_type.sections}
     return {key: amount for key, amount in busy.items() if key.partition("/")[0] in slow}
 
 
@@ -110,7 +108,7 @@ def _in_hand(
     younger: float = float("inf"),
 ) -> set[str]:
     # A backfill's runs wait for a canary, whose pages may be among those they have yet to reach.
-    but_backfills = bool(canary.active(tx))
+    but_backfills = gate.ask(tx, Actor.PIPELINE, stage).publish_only is not None
     return {
         key
         for one in runs.at(stage)

@@ -11,8 +11,8 @@ from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunsFilter
 from seo_pipeline.config.project import Project
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.leases import LeaseKeeper
-from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.orchestration import names
 
 _TERM = 60.0

@@ -20,7 +20,6 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.queue.scope import Scope
@@ -31,9 +30,11 @@ from seo_pipeline.orchestration import checks, dispatch, heartbeat, names
 from seo_pipeline.orchestration.resources import register_partitions
 from seo_pipeline.orchestration.runs import SiteRuns
 from seo_pipeline.orchestration.upstream import Upstream
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.deploy import deployer
-from seo_pipeline.stages.loop import require_open
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.plan import planner
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 from seo_pipeline.stages.worker import Worker
@@ -143,12 +144,12 @@ def start_work(tick: Tick) -> Findings:
     if not tick.has_plan:
         yield "The site has no plan yet."
         return
-    worker.tidy()
+    maintain(worker)
     with worker.read() as tx:
         if (counted := checks.page_counts(tx)) != tick.memory.get("checked"):
             tick.memory["checked"] = counted
             yield from checks.evaluations(tx)
-        require_open(tx)
+        gate.require(tx, Actor.PIPELINE, Stage.DRAFT)
         has_work = not tx.site.half_planned and progress.busy_partitions(
             tx, PARTITIONED_STAGES, Scope()
         )
@@ -170,7 +171,7 @@ def start_deploys(tick: Tick) -> Findings:
     with tick.worker.read() as tx:
         if alerts.any_due(tx) and not tick.runs.has("alerts"):
             yield tick.start("alerts")
-        require_open(tx, deploying=True)
+        gate.require(tx, Actor.PIPELINE, Stage.DEPLOY)
         if tick.runs.at(Stage.DEPLOY):
             yield "A deploy is under way."
         elif why := _reason_not_to_deploy(tick, tx):

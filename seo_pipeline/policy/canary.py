@@ -1,33 +1,28 @@
 """After `resume --canary N`, the site's best N pages are published before any others."""
 
-from typing import Any
-
-import sqlalchemy as sa
-
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import BROKEN, RUNNABLE, Stage, Status, Wait
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Control
-from seo_pipeline.ledger.db.schema import jobs as job_table
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import backlog, counts, eligibility, jobs
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.policy import breaker
 
 _RATIONED = (Wait.MODEL, Wait.DAILY_LIMIT)
 
 
 def active(tx: Transaction) -> Control | None:
     control = controls.own(tx)
-    return control if control and control.canary and not tx.urgent else None
+    return control if control and control.canary else None
 
 
-def allows(tx: Transaction) -> Any:
-    """The condition that a job need not wait for the canary."""
-    control = active(tx)
-    if control is None:
-        return sa.true()
-    return (job_table.c.stage != Stage.PUBLISH) | tx.among(
-        job_table.c.page_id, control.canary_pages
-    )
+def holds_deploys(tx: Transaction, control: Control) -> bool:
+    """A canary with no page to try holds no deploy, since it could neither pass nor fail."""
+    if not control.canary:
+        return False
+    by_status = counts.by_status(counts.of_site(tx))
+    return bool(control.canary_pages) or any(by_status[status] for status in RUNNABLE)
 
 
 def judge(tx: Transaction) -> None:
@@ -42,7 +37,7 @@ def judge(tx: Transaction) -> None:
     chosen = list(jobs.latest(tx, control.canary_pages).values())
     if broken := sum(job.status in BROKEN for job in chosen):
         reason = f"{broken} of the canary's {len(chosen)} pages failed"
-        controls.trip(tx, reason, until_resumed=True)
+        breaker.trip(tx, reason, latch=True)
         return
     if any(job.status in RUNNABLE or job.waits_for == Wait.RETRY for job in chosen):
         return
@@ -56,7 +51,7 @@ def judge(tx: Transaction) -> None:
         control.canary_pages = [*passed, *stuck, *more]
     elif passed:
         control.canary, control.canary_pages = 0, []
-        tx.event("canary_passed", detail={"pages": len(passed)})
+        tx.events.add(EventKind.CANARY_PASSED, detail={"pages": len(passed)})
     else:
         control.canary_pages = []
     controls.save(tx, control)
@@ -68,10 +63,7 @@ def _choose(tx: Transaction, size: int, stuck: list[int]) -> list[int]:
     runnable = sum(waiting[status] for status in RUNNABLE)
     if not (runnable or eligibility.any_due(tx)):
         return []
-    rationed = job_table.c.waits_for.in_(_RATIONED)
-    stalled = tx.scalars(
-        sa.select(job_table.c.page_id).where(*jobs.unfinished(tx, [Status.PENDING]), rationed)
-    )
+    stalled = backlog.waiting_for(tx, _RATIONED)
     while True:
         best = backlog.best_pages(tx, Scope(), size, [*stalled, *stuck]).page_ids
         if best or size > runnable + waiting[Status.PENDING]:

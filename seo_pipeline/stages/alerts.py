@@ -51,7 +51,7 @@ def deliver(worker: Worker) -> int:
 def _deliver_head(worker: Worker, lease: Lease, queue: Queue) -> bool:
     event, index = queue
     with worker.write(lease) as tx:
-        config, alert = tx.config, alerts.head(tx, queue)
+        config, alert = tx.site.config, alerts.head(tx, queue)
         if alert is None:
             return False
         asking = config.deploy.hooks_for(event)

@@ -1,26 +1,24 @@
 """The worker loop that the page stages share: reserve a batch, work on it, settle it."""
 
 import logging
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, TypeVar
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
 from seo_pipeline.domain.jobs import Job, Stage
-from seo_pipeline.ledger.control import controls, leases
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.ledger.control.leases import Lease, LeaseLost
-from seo_pipeline.ledger.db import statistics
-from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import backlog, claims, deadlocks
 from seo_pipeline.ledger.queue.scope import Scope
-from seo_pipeline.stages import pacing
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Answer, Decision, Paused
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.worker import POLL, Worker
 
 log = logging.getLogger(__name__)
@@ -63,24 +61,11 @@ def failure_of(job: Job, error: Exception) -> Failure:
     return Failure(FailureClass.TRANSIENT, {job.stage.lower(): f"{type(error).__name__}: {error}"})
 
 
-def require_open(tx: Transaction, *, deploying: bool = False) -> None:
-    """Raise `Paused` unless the site may move."""
-    controls.require_running(tx, deploying=deploying)
-    waits_for_plan = tx.site.half_planned and not tx.urgent
-    if waits_for_plan and leases.of_planner(tx.site.name) not in leases.live(tx):
-        raise Paused("its last plan was cut short; `seo-pipeline run` finishes it")
-
-
 def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
     """Run a stage's work under its cap, starting over after faults that are no page's."""
 
-    def still_open() -> None:
-        with worker.read() as tx:
-            require_open(tx, deploying=stage == Stage.DEPLOY)
-
     def attempt() -> T:
-        still_open()
-        with worker.slot(stage, still_open) as lease:
+        with worker.slot(stage) as lease:
             return action(lease)
 
     tries = 0
@@ -95,7 +80,7 @@ def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
                 raise
             log.warning("%s; trying again", error)
             rules = worker.site.config.queue.backoff
-            time.sleep(min(backoff(tries, rules.first, rules.max), claims.SHORT_RETRY))
+            worker.clock.sleep(min(backoff(tries, rules.first, rules.max), claims.SHORT_RETRY))
 
 
 def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
@@ -108,20 +93,21 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
     def drain(lease: Lease) -> None:
         nonlocal taken
         with worker.read() as tx:
-            widened = backlog.with_prerequisites(tx, scope)
+            together = gate.ask(tx, worker.actor, handler_type.stage).keeps_pages_together
+            widened = backlog.with_prerequisites(tx, scope) if together else scope
         handler = handler_type(worker, lease)
         while _more_to_do(worker, handler.stage, widened):
             owed = 0.0
             with _handing_back(worker, lease), handler.turn():
                 while not owed and (claimed := _claim(worker, handler, widened)):
-                    began = time.monotonic()
-                    taken += len(claimed.batch)
-                    handler.handle(claimed.batch, claimed.snapshot)
-                    worker.tidy(admit=False)
-                    if len(claimed.batch) >= _LARGE_BATCH:
-                        statistics.refresh(worker.ledger)
-                    owed = pacing.rest(time.monotonic() - began, claimed.speed)
-            time.sleep(owed)  # outside the turn, so that a rest keeps nobody waiting
+                    began, (batch, snapshot, decision) = worker.clock.monotonic(), claimed
+                    taken += len(batch)
+                    handler.handle(batch, snapshot)
+                    maintain(worker, publishing=False)
+                    if len(batch) >= _LARGE_BATCH:
+                        worker.ledger.refresh_statistics()
+                    owed = decision.rest(worker.clock.monotonic() - began)
+            worker.clock.sleep(owed)  # outside the turn, so that a rest keeps nobody waiting
         _account_for_the_rest(worker)
 
     in_slot(worker, handler_type.stage, drain)
@@ -142,34 +128,31 @@ def _account_for_the_rest(worker: Worker) -> None:
 def _more_to_do(worker: Worker, stage: Stage, scope: Scope) -> bool:
     """Wait until a job can be claimed, or until none is leased or about to be retried."""
     while True:
-        worker.tidy(admit=stage == Stage.PUBLISH)
+        maintain(worker, publishing=stage == Stage.PUBLISH)
         with worker.read() as tx:
-            require_open(tx)
-            if tx.urgent or not tx.site.half_planned:
-                if claims.claimable(tx, stage, scope):
+            decision = gate.require(tx, worker.actor, stage)
+            if decision.answer is not Answer.WAIT:
+                if claims.claimable(tx, stage, decision.narrow(scope)):
                     return True
-                if not claims.expected_soon(tx, stage, scope):
-                    if claims.behind_canary(tx, stage, scope):
+                if not claims.expected_soon(tx, stage, scope, retries=decision.awaits_retries):
+                    if decision.publish_only is not None and claims.claimable(tx, stage, scope):
                         raise Paused("its pages wait for the canary to pass")
                     return False
-        time.sleep(POLL)
+        worker.clock.sleep(POLL)
 
 
-class _Claimed(NamedTuple):
-    batch: list[Job]
-    snapshot: Snapshot
-    speed: float
-
-
-def _claim(worker: Worker, handler: Handler, scope: Scope) -> _Claimed | None:
+def _claim(
+    worker: Worker, handler: Handler, scope: Scope
+) -> tuple[list[Job], Snapshot, Decision] | None:
     with worker.write(handler.lease) as tx:
-        controls.require_running(tx)
-        if handler.turn_is_over(tx):
+        decision = gate.require(tx, worker.actor, handler.stage)
+        if handler.turn_is_over(tx) or decision.answer is Answer.WAIT:
             return None
-        speed = pacing.step_speed(tx, handler.stage)
-        size = pacing.scaled(handler.next_batch_size(), speed)
-        batch = claims.claim(tx, handler.lease, handler.stage, scope, size)
-        return _Claimed(batch, tx.snapshot, speed) if batch else None
+        size, groups = decision.scaled(handler.next_batch_size()), decision.keeps_pages_together
+        batch = claims.claim(
+            tx, handler.lease, handler.stage, decision.narrow(scope), size, groups=groups
+        )
+        return (batch, tx.site.snapshot, decision) if batch else None
 
 
 @contextmanager
@@ -182,7 +165,7 @@ def _handing_back(worker: Worker, lease: Lease) -> Iterator[None]:
         cause = str(error) or "the worker was asked to stop"
 
         def hand_back() -> None:
-            with worker.write(actor=lease.token) as tx:
+            with worker.write(by=lease.token) as tx:
                 claims.hand_back(tx, lease, why, cause)
 
         # Anything else is unforeseen. Left to the rescuer, it counts as a crash, so that the

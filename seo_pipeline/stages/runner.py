@@ -1,7 +1,11 @@
 """The stages by name, for whoever decides when they run."""
 
+from contextlib import suppress
+
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.draft.drafter import Drafter
 from seo_pipeline.stages.loop import Handler, work
 from seo_pipeline.stages.publish.publisher import Publisher
@@ -21,3 +25,17 @@ def run_stage(worker: Worker, stage: Stage, scope: Scope) -> int:
     if stage == Stage.SITEMAP:
         return update_sitemaps(worker, scope)
     return work(worker, _HANDLERS[stage], scope)
+
+
+def unblock(worker: Worker) -> None:
+    """Work on the pages that the gate lets through, while the caller's own pages wait for them.
+
+    The caller may hold the only place in the queue, or the only worker, that a canary could use.
+    """
+    with worker.read() as tx:
+        page_ids = gate.ask(tx, worker.actor, Stage.PUBLISH).publish_only
+    if page_ids is not None:
+        with suppress(Paused):
+            for stage in (Stage.DRAFT, Stage.VALIDATE) if page_ids else ():
+                run_stage(worker, stage, Scope.of_pages(page_ids))
+            run_stage(worker, Stage.PUBLISH, Scope())

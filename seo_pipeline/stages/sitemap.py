@@ -10,7 +10,8 @@ from seo_pipeline.ledger.outputs import dirty, objects, publications
 from seo_pipeline.ledger.outputs.dirty import Mark
 from seo_pipeline.ledger.outputs.objects import HOME, INDEX, ROBOTS, SHARD
 from seo_pipeline.ledger.queue.scope import Scope
-from seo_pipeline.stages.loop import in_slot, require_open
+from seo_pipeline.policy import gate
+from seo_pipeline.stages.loop import in_slot
 from seo_pipeline.stages.publish.session import open_site_writer
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
@@ -30,7 +31,7 @@ def behind(tx: Transaction, scope: Scope) -> set[str]:
 def update_sitemaps(worker: Worker, scope: Scope) -> int:
     """The stage. Returns how many shards were behind."""
     with worker.read() as tx:
-        require_open(tx)
+        gate.require(tx, worker.actor, Stage.SITEMAP)
         if not behind(tx, scope):
             return 0
 

@@ -1,7 +1,6 @@
-"""One process's handle on one site: its transactions, its leases and its patience."""
+"""One process's handle on one site: its transactions, its leases and its clock."""
 
 import logging
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -11,13 +10,13 @@ from typing import TypeVar
 from seo_pipeline.config.caps import stage_caps
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger.control import budgets, leases, pressure
-from seo_pipeline.ledger.control.leases import Lease, LeaseKeeper
-from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.leases import Lease
+from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue import backlog, claims, eligibility
-from seo_pipeline.policy import canary
-from seo_pipeline.stages.pacing import scaled
+from seo_pipeline.ledger.lease_keeper import LeaseKeeper
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Actor
 
 log = logging.getLogger(__name__)
 
@@ -36,35 +35,38 @@ class Worker:
         site: Site,
         run_id: str | None = None,
         by: str | None = None,
+        actor: Actor = Actor.PIPELINE,
     ) -> None:
         self.ledger = ledger
+        self.clock = ledger.clock
         self.project = project
         self.site = site
         self.site_name = site.config.name
         self.run_id = run_id
         self.by = by
         """The person on whose behalf this acts, if any."""
-        self.urgent = False
+        self.actor = actor
         self.spent: dict[int, Counter[str]] = defaultdict(Counter)
         """Model calls, tokens and cost, by partition."""
         self.keeper = LeaseKeeper(ledger)
         self._outage_began: float | None = None
 
-    @contextmanager
-    def read(self) -> Iterator[Transaction]:
-        with self.ledger.read(self.site_name) as tx:
-            tx.urgent = self.urgent
-            yield tx
+    def acting_as(self, actor: Actor) -> "Worker":
+        return Worker(self.ledger, self.project, self.site, self.run_id, self.by, actor)
+
+    def read(self, target_id: int | None = None) -> AbstractContextManager[Transaction]:
+        return self.ledger.read(self.site_name, target_id)
 
     @contextmanager
-    def write(self, lease: Lease | None = None, actor: str | None = None) -> Iterator[Transaction]:
-        """A write to the site, fenced by `lease` if one is given."""
-        actor = self.by or actor or (lease.token if lease else None)
-        with self.ledger.write(self.site_name, actor, self.run_id) as tx:
-            tx.urgent = self.urgent
+    def write(
+        self, lease: Lease | None = None, by: str | None = None, target_id: int | None = None
+    ) -> Iterator[Transaction]:
+        """Open a write to the site, which fails if `lease` is given and has been lost."""
+        by = self.by or by or (lease.token if lease else None)
+        with self.ledger.write(self.site_name, by, self.run_id, target_id) as tx:
             if lease:
                 leases.verify(tx, lease)
-            tx.count("ledger_faults", self._outage_began is not None)
+            tx.metrics.add("ledger_faults", self._outage_began is not None)
             yield tx
         self._outage_began = None
 
@@ -75,29 +77,27 @@ class Worker:
         """Wait for any one of these leases, and keep it renewed."""
         while not (lease := self.keeper.take(names, term, self.run_id)):
             waiting()
-            time.sleep(POLL)
+            self.clock.sleep(POLL)
         try:
             yield lease
         finally:
             with suppress(LedgerUnavailable):
                 self.retry_on_outage(lambda: self.keeper.release(lease))
 
-    def slot(self, stage: Stage, waiting: Callable[[], None]) -> AbstractContextManager[Lease]:
-        """One of the stage's slots, which all runs and sites of the project share."""
+    def slot(self, stage: Stage) -> AbstractContextManager[Lease]:
+        """Wait for one of the stage's slots, which all runs and sites share. Raises `Paused`."""
+        names: list[str] = []
 
-        def allowed() -> list[str]:
-            if self.urgent:
-                return [f"{self.site_name}:urgent"]
+        def ask_gate() -> None:  # again while this waits, as a ramp may end or a pause begin
             with self.read() as tx:
-                count = scaled(self.caps[stage], pressure.speed(tx))
-            return [f"slot:{stage}:{number}" for number in range(count)]
+                decision = gate.require(tx, self.actor, stage)
+            if decision.slot_share is None:
+                names[:] = [f"{self.site_name}:urgent"]
+            else:
+                names[:] = [f"slot:{stage}:{n}" for n in range(decision.slots(self.caps[stage]))]
 
-        def look_again() -> None:  # a ramp may end while this waits
-            waiting()
-            names[:] = allowed()
-
-        names = allowed()
-        return self.lease_any(names, self.lease_term(), look_again)
+        ask_gate()
+        return self.lease_any(names, self.lease_term(), ask_gate)
 
     @cached_property
     def caps(self) -> dict[str, int]:
@@ -105,7 +105,7 @@ class Worker:
 
     def lease_term(self) -> float:
         with self.read() as tx:
-            return tx.config.queue.lease
+            return tx.site.config.queue.lease
 
     def retry_on_outage(self, action: Callable[[], T]) -> T:
         """Repeat an action that is safe to repeat, through a short outage of the ledger."""
@@ -114,33 +114,8 @@ class Worker:
                 return action()
             except LedgerUnavailable as error:
                 if self._outage_began is None:
-                    self._outage_began = time.monotonic()
+                    self._outage_began = self.clock.monotonic()
                     log.warning("%s; waiting for it", error)
-                elif time.monotonic() - self._outage_began > OUTAGE_LIMIT:
+                elif self.clock.monotonic() - self._outage_began > OUTAGE_LIMIT:
                     raise
-                time.sleep(5 * POLL)
-
-    def tidy(self, *, admit: bool = True) -> None:
-        """Rescue abandoned jobs, free those whose wait is over, and adjust the site's speed."""
-        with self.read() as tx:
-            abandoned, due = claims.abandoned(tx), eligibility.any_due(tx)
-            rationed = admit and tx.config.publishing.max_new_pages_per_day is not None
-            pressed, has_canary = pressure.is_due(tx), canary.active(tx)
-            model_is_back = tx.config.models and budgets.to_wake(tx)
-        if model_is_back:
-            with self.write() as tx:
-                budgets.wake(tx)
-            due = True
-        if abandoned:
-            with self.write() as tx:
-                claims.rescue(tx)
-        if rationed:
-            with self.write() as tx:
-                backlog.admit(tx)
-        while due or rationed:
-            with self.write() as tx:
-                due, rationed = eligibility.promote(tx), False
-        if pressed or has_canary:
-            with self.write() as tx:
-                canary.judge(tx)
-                pressure.assess(tx)
+                self.clock.sleep(5 * POLL)

@@ -3,7 +3,7 @@ from selectolax.lexbor import LexborHTMLParser as Html
 
 from seo_pipeline.console import review
 from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import events
 
 QUEUE = "/sites/towns/review"
 
@@ -26,7 +26,7 @@ def test_an_approval_names_its_reviewer_and_revision_and_leads_on(flagged, serve
     assert response.url.path != url_of(flagged, "town/1")
     page = flagged.page("town/1")
     with flagged.read() as tx:
-        event = job_records.of_page(tx, page.id)[-1]
+        event = events.of_page(tx, page.id)[-1]
     assert (event.kind, event.actor, event.revision_id) == ("approved", "Zoë Q", revision)
 
 

@@ -5,6 +5,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from selectolax.lexbor import LexborHTMLParser as Html
 
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.operations import page_search
 from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline_tests.support.commands import command
@@ -24,7 +25,7 @@ def test_every_screen_shows_cells_as_text_and_writes_nothing(flagged, project, s
     flagged.run()
     client, page = serve(), flagged.page(f"town/{MARKUP}")
     with flagged.read() as tx:
-        writes = tx.counter("writes")
+        writes = counters.value(tx, "writes")
     for path in ("review", f"review/{page.id}", f"pages/{page.id}", "pages?type=town"):
         html = Html(client.get(f"{SITE}/{path}").text)
         assert MARKUP in html.css_first("main").text()
@@ -32,7 +33,7 @@ def test_every_screen_shows_cells_as_text_and_writes_nothing(flagged, project, s
     for path in ("/", "/metrics", f"{SITE}/browse", f"{SITE}/review/{page.id}?action=approve"):
         assert client.get(path).status_code == 200
     with flagged.read() as tx:
-        assert tx.counter("writes") == writes
+        assert counters.value(tx, "writes") == writes
 
 
 def test_the_overview_marks_the_bottleneck(flagged_once, serve):

@@ -6,8 +6,8 @@ import pytest
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.operations import pauses
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.publish.site_writer import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command

@@ -10,6 +10,8 @@ from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import review
 from seo_pipeline.operations.metrics import numbers
+from seo_pipeline.policy import retries
+from seo_pipeline.stages.maintenance import maintain
 
 HOUR = 3600
 
@@ -81,10 +83,10 @@ def test_retries_leave_out_failures_that_are_final(driver):
     with worker.lease_any(["slot"], 60) as lease, worker.write(lease) as tx:
         first, second, _ = claims.claim(tx, lease, Stage.DRAFT, Scope(), 3)
         kinds = FailureClass.TRANSIENT, FailureClass.TERMINAL
-        claims.fail(
+        retries.fail(
             tx, [(job, Failure(kind, {})) for job, kind in zip((first, second), kinds, strict=True)]
         )
-    worker.tidy()
+    maintain(worker)
     counted = numbers_of(driver)
     assert counted["retries_by_class"] == {"infrastructure": 1, "transient": 1}
     assert counted["expired_leases"] == 1

@@ -5,19 +5,21 @@ import pytest
 
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import DestinationError, Refused
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.ledger.control import controls, leases, pressure
-from seo_pipeline.ledger.control.controls import Paused
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.operations import pauses
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace
-from seo_pipeline.policy import canary
+from seo_pipeline.policy import backpressure, canary, retries
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages import pacing
 from seo_pipeline.stages.loop import Handler
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.publish.site_writer import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
@@ -241,19 +243,19 @@ def test_a_backlog_delays_the_stage_before_it_and_waiting_children_do_not(projec
 def test_strain_lowers_the_speed_and_it_recovers(driver, counter, amount, cause):
     driver.plan()
     worker = driver.worker()
-    worker.tidy()
+    maintain(worker)
     with worker.write() as tx:
-        tx.count(counter, amount)
-    driver.pass_time(pressure.WINDOW)
-    worker.tidy()
+        tx.metrics.add(counter, amount)
+    driver.pass_time(backpressure.WINDOW)
+    maintain(worker)
     slowed = status(driver)["backpressure"]
     assert slowed["speed"] == 0.5
     assert cause in slowed["strain"]
-    driver.pass_time(pressure.WINDOW)
-    worker.tidy()
+    driver.pass_time(backpressure.WINDOW)
+    maintain(worker)
     with driver.read() as tx:
-        assert pressure.speed(tx) == 1
-        assert [one.kind for one in job_records.of_site(tx, pressure.EVENTS, 9)] == [
+        assert backpressure.speed(tx) == 1
+        assert [one.kind for one in events.of_site(tx, backpressure.EVENTS, 9)] == [
             "slowed",
             "sped_up",
         ]
@@ -304,7 +306,7 @@ def test_a_canary_passes_over_pages_that_wait_for_the_daily_limit(project, drive
 def test_a_canary_with_nothing_to_try_holds_no_deploy_and_takes_the_next_pages(project, driver):
     publish(driver)
     assert "the canary has no page to try" in resume(driver, canary=2)["canary"]
-    driver.worker().tidy()
+    maintain(driver.worker())
     assert not status(driver)["control"]["deploys_held"]
     assert driver.deploy().deploys
 
@@ -314,7 +316,7 @@ def test_a_canary_with_nothing_to_try_holds_no_deploy_and_takes_the_next_pages(p
         driver.deploy()
     driver.stage(*PAGE_STAGES)
     with driver.read() as tx:
-        assert job_records.of_site(tx, ["canary_passed"], 1)[0].detail == {"pages": 2}
+        assert events.of_site(tx, ["canary_passed"], 1)[0].detail == {"pages": 2}
 
 
 @pytest.mark.parametrize(("flagged", "passed"), [({11, 10, 9}, 3), (set(range(2, 12)), 2)])
@@ -330,11 +332,11 @@ def test_canary_pages_that_go_to_review_are_replaced(project, driver, flagged, p
     batch = claim(driver, take_lease(driver), Stage.VALIDATE)
     with write(driver) as tx:
         review = Failure(FailureClass.NEEDS_REVIEW, {"body": "thin"})
-        claims.fail(tx, [(job, review) for job in batch if job.page_id in doubtful])
+        retries.fail(tx, [(job, review) for job in batch if job.page_id in doubtful])
         claims.advance(tx, [job for job in batch if job.page_id not in doubtful], Stage.PUBLISH)
     driver.stage(Stage.PUBLISH)
     with driver.read() as tx:
-        assert job_records.of_site(tx, ["canary_passed"], 1)[0].detail == {"pages": passed}
+        assert events.of_site(tx, ["canary_passed"], 1)[0].detail == {"pages": passed}
     assert published_towns(driver) == set(range(1, 13)) - flagged
 
 
@@ -365,7 +367,7 @@ def test_a_drain_waits_for_jobs_in_hand_and_a_pause_counts_as_no_failure(
         with write(driver) as tx:
             claims.hand_back(tx, lease, FailureClass.PAUSED, "paused")
 
-    monkeypatch.setattr(pauses.time, "sleep", hand_back)
+    monkeypatch.setattr(SYSTEM_CLOCK, "sleep", hand_back)
     assert command(project, "pause", "--reason", "a test", "--drain").code == 0
     assert driver.statuses() == {"eligible": 15}
     numbers = status(driver)["numbers"]
@@ -398,7 +400,7 @@ def test_the_bottleneck_can_be_a_retry_or_the_daily_limit(project, driver):
     driver.plan()
     batch = claim(driver, take_lease(driver), limit=9)
     with write(driver) as tx:
-        claims.fail(tx, [(job, Failure(FailureClass.TRANSIENT, {})) for job in batch])
+        retries.fail(tx, [(job, Failure(FailureClass.TRANSIENT, {})) for job in batch])
     assert (status(driver)["bottleneck"], status(driver)["waiting_for"]) == ("retry", {"retry": 9})
     driver.pass_time(10)
     driver.run()

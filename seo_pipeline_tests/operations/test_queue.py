@@ -9,11 +9,11 @@ from seo_pipeline.domain.jobs import Stage, Status
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.history.job_records import JobFilter
-from seo_pipeline.ledger.queue import claims
 from seo_pipeline.operations import queue
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.phrases import timestamp
 from seo_pipeline.operations.retention import prune_if_due
+from seo_pipeline.policy import retries
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.steps import (
     PAST_THE_LEASE,
@@ -159,7 +159,7 @@ def test_jobs_are_listed_next_first_and_shown_with_their_leases(project, driver)
     later, sooner, _ = claim(driver, take_lease(driver), limit=3)
     with write(driver) as tx:
         waits = (later, 900), (sooner, 600)
-        claims.fail(tx, [(job, Failure(FailureClass.TRANSIENT, {}, wait)) for job, wait in waits])
+        retries.fail(tx, [(job, Failure(FailureClass.TRANSIENT, {}, wait)) for job, wait in waits])
         now = tx.now
     listed = command(project, "jobs", "list", "--json").site["jobs"]
     assert [job["priority"] for job in listed] == [*range(10, 0, -1), 11, 12]

@@ -5,7 +5,7 @@ import pytest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import events
 from seo_pipeline.operations import review
 from seo_pipeline_tests.support.commands import command as invoke
 from seo_pipeline_tests.support.model_server import ModelServer
@@ -63,7 +63,7 @@ def test_an_approval_belongs_to_one_revision_and_the_last_good_one_stays_live(pr
     driver.run()
     assert "1001 people" in town_1(project)
     with driver.read() as tx:
-        (approval,) = [e for e in job_records.of_page(tx, *first) if e.kind == "approved"]
+        (approval,) = [e for e in events.of_page(tx, *first) if e.kind == "approved"]
     assert (approval.actor, approval.revision_id) == ("ada", *first.values())
 
 

@@ -12,7 +12,7 @@ from seo_pipeline.config.project import DATABASE_VARIABLE, load_project
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher import connection_budget, preflight
-from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.distributed import broker, executor
 from seo_pipeline_tests.support.commands import command

@@ -1,11 +1,10 @@
 """Backfills' run config, and the control jobs."""
 
-from types import SimpleNamespace
-
 import pytest
 
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.ledger.control import controls
-from seo_pipeline.orchestration import assets, names
+from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.resources import register_partitions
 
 
@@ -46,7 +45,7 @@ def test_while_paused_a_backfill_waits_and_other_runs_give_no_output(bench, keys
         with bench.driver.ledger.write() as tx:
             controls.lift(tx, controls.WHOLE_PROJECT)
 
-    monkeypatch.setattr(assets, "time", SimpleNamespace(sleep=resume_meanwhile, monotonic=float))
+    monkeypatch.setattr(SYSTEM_CLOCK, "sleep", resume_meanwhile)
     tags = {**names.range_tags(keys), names.BACKFILL_TAG: "abc"}
     result = bench.execute("towns_publish", None, tags)
     assert len(result.get_asset_materialization_events()) == len(keys)

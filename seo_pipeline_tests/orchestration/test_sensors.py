@@ -10,6 +10,7 @@ from seo_pipeline.ledger.control.controls import Control, Mode
 from seo_pipeline.operations import file_watch
 from seo_pipeline.orchestration import dispatch, names
 from seo_pipeline.orchestration.definitions import definitions_of
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support import crawl
 
 
@@ -135,7 +136,7 @@ def test_a_backlog_delays_the_stage_before_it(bench, project):
     project.save()
     bench.driver.plan()
     bench.driver.pass_time(60)
-    bench.driver.worker().tidy()
+    maintain(bench.driver.worker())
     assert [request.tags["stage"] for request in bench.tick("work").run_requests] == ["validate"]
 
 
@@ -156,7 +157,7 @@ def test_a_pause_is_the_reason_to_skip_but_plans_and_alerts_go_on(bench, project
     bench.driver.plan()
     with bench.driver.worker().write() as tx:  # as the breaker does, which sends no alert itself
         controls.save(tx, Control("towns", Mode.PAUSED, "ada", tx.now, "audit"))
-        tx.event("paused", detail={"by": "ada", "reason": "audit"})
+        tx.events.add("paused", detail={"by": "ada", "reason": "audit"})
     assert bench.carry_out(*bench.tick("deploy").run_requests).success
     assert (project.directory / "told").exists()
     for sensor in ("work", "deploy"):

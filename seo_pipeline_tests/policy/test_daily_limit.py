@@ -8,6 +8,7 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support.projects import REGION_TEMPLATE, TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     DAY,
@@ -110,7 +111,7 @@ def test_unused_places_follow_a_new_plan(driver, project):
     without_regions(project)
     limit(project, 4)
     driver.plan()
-    driver.worker().tidy()
+    maintain(driver.worker())
     town(project, 1)["population"] = 5000
     limit(project, 2)
     assert days(driver, 1) == [towns(1, 12)]
@@ -134,7 +135,7 @@ def test_the_places_of_pages_under_a_failed_parent_go_to_others(driver, project)
     project.write("templates/region.html", REGION_TEMPLATE + fails)
     limit(project, 4)
     driver.plan()
-    driver.worker().tidy()
+    maintain(driver.worker())
     driver.run()
     assert published_towns(driver) == {11, 10}
 
@@ -167,7 +168,7 @@ def test_pages_whose_templates_wait_for_a_ref_waste_no_place(driver, project, tw
     configure_towns(project, refs={"twin": {"type": "town", "column": "twin"}})
     limit(project, 2)
     driver.plan()
-    driver.worker().tidy()
+    maintain(driver.worker())
     assert days(driver, 2) == expected
 
 

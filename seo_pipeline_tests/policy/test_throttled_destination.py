@@ -4,11 +4,10 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Refused
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import pressure
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.ledger.control.throttle_window import ThrottleWindow
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import events
 from seo_pipeline.operations import rollback
-from seo_pipeline.stages import loop
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.hooks import edit
 
@@ -23,15 +22,14 @@ class Throttle:
         def throttling(destination, documents):
             if not any(self.refused in one.path for one in documents):
                 return put(destination, documents)
-            self.times.append(driver.ledger.clock_offset)
+            self.times.append(driver.clock.offset)
             return [Refused("HTTP 429", transient=True, retry_after=3)] * len(documents)
 
         monkeypatch.setattr(DirectoryDestination, "put", throttling)
-        monkeypatch.setattr(loop, "time", self)
-        self.monotonic = lambda: 0
+        driver.clock.sleep = self.sleep
 
     def sleep(self, seconds):
-        assert self.driver.ledger.clock_offset < 1000, "the step never ends"
+        assert self.driver.clock.offset < 1000, "the step never ends"
         self.driver.pass_time(5 if seconds else 0)
 
 
@@ -53,7 +51,7 @@ def test_endless_throttling_slows_a_small_site_and_then_pauses_it(
     assert last - last_but_one > 2 * (second - first)
     assert (driver.job("town/1").status, driver.job("town/1").attempts) == ("pending", 0)
     with driver.read() as tx:
-        slowed = job_records.of_site(tx, ["slowed"], 1)
+        slowed = events.of_site(tx, ["slowed"], 1)
     assert "throttled" in slowed[0].detail["reason"]
 
     throttle.refused = "nothing"

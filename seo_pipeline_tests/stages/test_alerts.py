@@ -7,6 +7,7 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import pauses
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import open_workspace
+from seo_pipeline.policy import retries
 from seo_pipeline.stages import alerts
 from seo_pipeline_tests.support.hooks import configure, hosted, webhook
 from seo_pipeline_tests.support.projects import TestProject
@@ -43,7 +44,7 @@ def test_dead_letters_of_many_transactions_make_one_call(project, host, driver):
             with worker.write(lease) as tx:
                 batch = claims.claim(tx, lease, Stage.DRAFT, Scope(), size)
                 failure = Failure(FailureClass.TRANSIENT, {"model": "timed out"})
-                claims.fail(tx, [(job, failure) for job in batch])
+                retries.fail(tx, [(job, failure) for job in batch])
     assert any_due(driver)
     assert alerts.deliver(worker) == 1
     (call,) = host.calls

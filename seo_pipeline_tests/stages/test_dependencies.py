@@ -6,6 +6,7 @@ import pytest
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.projects import REGION_TEMPLATE, TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
@@ -174,7 +175,7 @@ def test_a_parent_comes_down_after_its_children_even_when_only_it_is_in_scope(dr
     project.rows = [row for row in project.rows if row["region"] != "Region 2"]
     project.save()
     driver.plan()
-    driver.worker().tidy()
+    maintain(driver.worker())
     assert why(driver, "region/Region 2").startswith("comes down once its children have")
     driver.stage(Stage.PUBLISH, scope=Scope.of_pages([driver.page("region/Region 2").id]))
     assert len(published(driver)) == 10

@@ -9,6 +9,7 @@ from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue import claims
+from seo_pipeline.policy import retries
 from seo_pipeline.stages.publish import publisher
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
@@ -103,7 +104,7 @@ def test_no_deploy_goes_out_while_a_member_is_being_tried_again(driver):
     lease = take_lease(driver)
     batch = claim(driver, lease, Stage.PUBLISH, limit=1)
     with write(driver) as tx:
-        claims.fail(tx, [(batch[1], Failure(FailureClass.THROTTLED, {}, retry_after=300))])
+        retries.fail(tx, [(batch[1], Failure(FailureClass.THROTTLED, {}, retry_after=300))])
         claims.hand_back(tx, lease, FailureClass.INFRASTRUCTURE, "stopped")
     driver.stage(Stage.PUBLISH)
     assert driver.deploy().deploys == []

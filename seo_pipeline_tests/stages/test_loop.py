@@ -11,12 +11,13 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import DestinationError, Refused
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.database import POOL_SIZE, Ledger
 from seo_pipeline.ledger.db import schema
-from seo_pipeline.ledger.db.database import POOL_SIZE, Ledger
 from seo_pipeline.ledger.queue import claims
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages import payload
 from seo_pipeline.stages.draft import drafter
+from seo_pipeline.stages.maintenance import job_rescuer
 from seo_pipeline.stages.publish import publisher
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
@@ -162,7 +163,7 @@ def test_work_goes_on_after_the_database_restarts(driver, project, postgres, dur
     claim(driver, take_lease(driver))
     driver.pass_time(PAST_THE_LEASE)
     restarting = {
-        "rescue": interrupting(claims, "rescue", after=postgres.restart),
+        "rescue": interrupting(job_rescuer, "rescue", after=postgres.restart),
         "publish": interrupting(
             claims, "succeed", after=postgres.restart, when=lambda _, jobs: jobs
         ),

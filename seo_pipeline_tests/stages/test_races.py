@@ -7,8 +7,8 @@ import pytest
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.ledger.queue import claims
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.draft import drafter
 from seo_pipeline.stages.plan import planner, writer
 from seo_pipeline.stages.publish import publisher

@@ -5,21 +5,23 @@ import sqlalchemy as sa
 from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import schema
-from seo_pipeline.ledger.db.database import Ledger
 from seo_pipeline.ledger.queue import counts, jobs
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
+from seo_pipeline_tests.support.clock import ManualClock
 
 
 class Driver:
-    def __init__(self, directory, site=None):
+    def __init__(self, directory, site=None, clock=None):
         self.directory = directory
         self.site = site
-        self.ledger = Ledger.open(load_project(directory))
+        self.clock = clock or ManualClock()
+        self.ledger = Ledger.open(load_project(directory), clock=self.clock)
 
     def worker(self):
         project = load_project(self.directory)
@@ -68,7 +70,7 @@ class Driver:
             return tx.scalars(query.order_by(events.c.id))
 
     def pass_time(self, seconds):
-        self.ledger.clock_offset += seconds
+        self.clock.advance(seconds)
 
     def close(self):
         self.ledger.close()

@@ -1,13 +1,13 @@
 """The record of each plan: what it read, what it changed, and whether the guard held it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.ledger.control import budgets, pressure
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db.schema import plans, sites, snapshots, targets
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -74,7 +74,7 @@ def drop_held(tx: Transaction) -> bool:
 def hold(tx: Transaction, fingerprint: str, snapshot: Snapshot, summary: Summary) -> None:
     drop_held(tx)
     _insert(tx, "held", fingerprint, snapshot, summary)
-    tx.event("held", detail={"reasons": summary.held_because})
+    tx.events.add(EventKind.HELD, detail={"reasons": summary.held_because})
 
 
 def begin(
@@ -95,15 +95,22 @@ def begin(
     )
     plan_id = _insert(tx, "applied", fingerprint, snapshot, summary, confirmed_by)
     target = target_id(tx, destination)
+    assert target
+    tx.site = replace(
+        tx.site,
+        plan_id=plan_id,
+        snapshot_digest=snapshot.digest,
+        target_id=target,
+        half_planned=True,
+    )
     _update_site(tx, plan_id=plan_id, snapshot=snapshot.digest, target_id=target, half_planned=True)
     counts = {name: getattr(summary, name) for name in ("added", "changed", "moved", "removed")}
-    tx.event("plan", detail={"plan": plan_id, **counts, "confirmed_by": confirmed_by})
+    tx.events.add(EventKind.PLAN, detail={"plan": plan_id, **counts, "confirmed_by": confirmed_by})
 
 
 def finish(tx: Transaction) -> None:
+    tx.site = replace(tx.site, half_planned=False)
     _update_site(tx, half_planned=False)
-    pressure.lift_breaker(tx)
-    budgets.try_again(tx)
 
 
 def target_id(tx: Transaction, destination: str) -> int | None:
@@ -114,7 +121,6 @@ def target_id(tx: Transaction, destination: str) -> int | None:
 
 def _update_site(tx: Transaction, **changes: Any) -> None:
     tx.execute(sites.update().where(sites.c.id == tx.site.id).values(changes))
-    vars(tx.site).update(changes)
 
 
 def _insert(

@@ -10,9 +10,10 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.jobs import Job, Status
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.schema import edits, findings, jobs, pages, publications, verdicts
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue import counts, flow
+from seo_pipeline.ledger.queue import flow
 from seo_pipeline.ledger.queue.jobs import unfinished
 
 
@@ -86,7 +87,7 @@ def causes(tx: Transaction) -> dict[str, int]:
     """How many pages in review each check has flagged, most first."""
     flagged = [
         (name.removeprefix(flow.IN_REVIEW), int(n))
-        for name, n in counts.all_counters(tx).items()
+        for name, n in counters.of_site(tx).items()
         if name.startswith(flow.IN_REVIEW) and n > 0
     ]
     return dict(sorted(flagged, key=lambda one: (-one[1], one[0])))

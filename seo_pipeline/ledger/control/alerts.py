@@ -5,19 +5,17 @@ repeat is the same call, and what arrives meanwhile becomes one batch behind it.
 """
 
 import secrets
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 import sqlalchemy as sa
 
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db.schema import alerts
+from seo_pipeline.ledger.db.transaction import Transaction
 
-if TYPE_CHECKING:  # a transaction calls `note` as it commits
-    from seo_pipeline.ledger.db.transaction import Transaction
-
-EVENTS = frozenset({"paused", "held", "dead_lettered"})
+EVENTS = frozenset({EventKind.PAUSED, EventKind.HELD, EventKind.DEAD_LETTERED})
 MOST_LISTED = 100
 
 Queue = tuple[str, int]
@@ -35,22 +33,22 @@ class Alert:
     failures: int
 
 
-def note(tx: "Transaction", events: Sequence[Mapping[str, Any]]) -> None:
-    """Queue alerts for these rows of the events table."""
-    for event in sorted({one["kind"] for one in events}) if tx.site.snapshot else ():
-        alike = [one for one in events if one["kind"] == event]
+def queue_for_buffered_events(tx: Transaction) -> None:
+    alarming = [row for row in tx.events.rows if row[0] in EVENTS]
+    for event in sorted({row[0] for row in alarming}) if tx.site.snapshot_digest else ():
+        alike = [row for row in alarming if row[0] == event]
         items = [
-            {**orjson.loads(one["detail"] or b"{}"), "at": one["at"], "page_id": one["page_id"]}
-            for one in alike[:MOST_LISTED]
+            {**orjson.loads(detail or b"{}"), "at": tx.now, "page_id": page_id}
+            for _, page_id, *_, detail in alike[:MOST_LISTED]
         ]
         rows = [
             (tx.site.id, event, hook, len(alike), orjson.dumps(items), tx.now)
-            for hook in range(len(tx.config.deploy.hooks_for(event)))
+            for hook in range(len(tx.site.config.deploy.hooks_for(event)))
         ]
         tx.insert(alerts, ["site_id", "event", "hook", "total", "listed", "due_at"], rows)
 
 
-def due(tx: "Transaction") -> list[Queue]:
+def due(tx: Transaction) -> list[Queue]:
     """The queues that hold something and are not backing off, oldest first."""
     queue = alerts.c.event, alerts.c.hook
     query = sa.select(*queue).where(alerts.c.site_id == tx.site.id).group_by(*queue)
@@ -58,11 +56,11 @@ def due(tx: "Transaction") -> list[Queue]:
     return [(event, hook) for event, hook in tx.rows(ready.order_by(sa.func.min(alerts.c.id)))]
 
 
-def _in(tx: "Transaction", queue: Queue) -> tuple[Any, ...]:
+def _in(tx: Transaction, queue: Queue) -> tuple[Any, ...]:
     return alerts.c.site_id == tx.site.id, alerts.c.event == queue[0], alerts.c.hook == queue[1]
 
 
-def head(tx: "Transaction", queue: Queue) -> Alert | None:
+def head(tx: Transaction, queue: Queue) -> Alert | None:
     """The next call to make: the one that was tried last, or else all that waits as one."""
     oldest = sa.select(alerts).where(*_in(tx, queue)).order_by(alerts.c.id)
     rows = tx.rows(oldest.limit(MOST_LISTED))
@@ -80,19 +78,19 @@ def head(tx: "Transaction", queue: Queue) -> Alert | None:
     return alert
 
 
-def remove(tx: "Transaction", alert: Alert) -> None:
+def remove(tx: Transaction, alert: Alert) -> None:
     tx.execute(alerts.delete().where(alerts.c.id == alert.id))
 
 
-def postpone(tx: "Transaction", alert: Alert, seconds: float, error: str) -> None:
+def postpone(tx: Transaction, alert: Alert, seconds: float, error: str) -> None:
     _update(tx, alert, failures=alert.failures + 1, due_at=tx.now + seconds, error=error)
 
 
-def errors(tx: "Transaction") -> list[str]:
+def errors(tx: Transaction) -> list[str]:
     """Why alerts are still undelivered."""
     failed = alerts.c.site_id == tx.site.id, alerts.c.error.is_not(None)
     return tx.scalars(sa.select(alerts.c.error).where(*failed).order_by(alerts.c.id))
 
 
-def _update(tx: "Transaction", alert: Alert, **changes: Any) -> None:
+def _update(tx: Transaction, alert: Alert, **changes: Any) -> None:
     tx.execute(alerts.update().where(alerts.c.id == alert.id).values(changes))

@@ -6,16 +6,11 @@ from enum import StrEnum
 import orjson
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import RUNNABLE
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db.schema import controls
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue import counts
 
 WHOLE_PROJECT = ""
-BREAKER = "the failure breaker"
-"""Who a pause is by when no person made it."""
-
-_RAMP_START = 0.1
 
 
 class Mode(StrEnum):
@@ -29,6 +24,16 @@ class Mode(StrEnum):
     @property
     def strictness(self) -> int:
         return list(Mode).index(self)
+
+
+class Cause(StrEnum):
+    """What made a pause, which decides what may lift it."""
+
+    PERSON = "person"
+    BREAKER = "breaker"
+    """The site's next plan lifts it, since new input may have mended the fault."""
+    LATCHED_BREAKER = "latched"
+    """Only `resume` lifts it, as it took the place of a person's hold or canary."""
 
 
 @dataclass
@@ -46,10 +51,7 @@ class Control:
     canary: int = 0
     """Deploys and other publishing wait until this many pages have gone out well."""
     canary_pages: list[int] = field(default_factory=list)
-
-
-class Paused(Exception):
-    """The work may not go on now. It keeps its place, and is no failure."""
+    cause: Cause = Cause.PERSON
 
 
 def stored(tx: Transaction) -> dict[str, Control]:
@@ -57,7 +59,7 @@ def stored(tx: Transaction) -> dict[str, Control]:
     found = {}
     for row in tx.rows(sa.select(controls)):
         parsed = {"mode": Mode(row.mode), "canary_pages": orjson.loads(row.canary_pages)}
-        found[row.scope] = Control(**{**row._mapping, **parsed})
+        found[row.scope] = Control(**{**row._mapping, **parsed, "cause": Cause(row.cause)})
     return found
 
 
@@ -95,51 +97,10 @@ def mode(tx: Transaction) -> Mode:
     return mode_under(current(tx), tx.now)
 
 
-def ramp(tx: Transaction) -> float:
-    """The share of full speed that the last resume allows by now."""
-    control = own(tx)
-    if control is None or control.ramp_until is None or tx.now >= control.ramp_until:
-        return 1.0
-    passed = max(0, tx.now - control.at) / (control.ramp_until - control.at)
-    return _RAMP_START + (1 - _RAMP_START) * passed
-
-
-def require_running(tx: Transaction, *, deploying: bool = False) -> None:
-    control = current(tx)
-    if control is None or tx.urgent:
-        return
-    if control.mode == Mode.PAUSED:
-        raise Paused(f"paused by {control.by}: {control.reason}")
-    if deploying and control.mode == Mode.DEPLOYS_PAUSED:
-        raise Paused(f"deploys are paused by {control.by}: {control.reason}")
-    if deploying and control.hold_deploys:
-        raise Paused(f"deploys are held by {control.by}, until `seo-pipeline deploy`")
-    if deploying and canary_holds_deploys(tx, control):
-        raise Paused(
-            f"deploys are held until a canary of {control.canary} pages has passed, "
-            "or until `seo-pipeline deploy`"
-        )
-
-
-def canary_holds_deploys(tx: Transaction, control: Control) -> bool:
-    """Not while it has no page to try, since it could then neither pass nor fail."""
-    if not control.canary:
-        return False
-    by_status = counts.by_status(counts.of_site(tx))
-    return bool(control.canary_pages) or any(by_status[status] for status in RUNNABLE)
-
-
-def trip(tx: Transaction, reason: str, *, until_resumed: bool) -> None:
-    """Pause the site for a fault. Unless `until_resumed`, its next plan lifts that."""
-    by = f"{BREAKER}, until `resume`" if until_resumed else BREAKER
-    save(tx, Control(tx.site.name, Mode.PAUSED, by, tx.now, reason))
-    tx.event("paused", detail={"by": by, "reason": reason})
-
-
 def release_deploys(tx: Transaction) -> None:
     """A person is deploying, which ends a resume's hold. It does not end a pause."""
     control = own(tx)
     if control and (control.hold_deploys or control.canary) and current(tx) == control:
         control.hold_deploys, control.canary, control.canary_pages = False, 0, []
         save(tx, control)
-        tx.event("deploys_released")
+        tx.events.add(EventKind.DEPLOYS_RELEASED)

@@ -4,12 +4,9 @@ A lease is held for as long as its row carries the holder's token. Expiry only e
 to delete that row, so there is one moment at which the holder is fenced out.
 """
 
-import logging
 import os
 import secrets
 import socket
-import threading
-import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,13 +15,8 @@ from typing import Any
 import psutil
 import sqlalchemy as sa
 
-from seo_pipeline.ledger.db.database import Ledger, LedgerUnavailable
 from seo_pipeline.ledger.db.schema import leases
 from seo_pipeline.ledger.db.transaction import Transaction
-
-log = logging.getLogger(__name__)
-
-_RENEWALS_PER_TERM = 4
 
 
 class LeaseLost(Exception):
@@ -133,64 +125,5 @@ def describe(tx: Transaction, lease: Lease, activity: str | None) -> None:
     tx.execute(leases.update().where(leases.c.token == lease.token).values(activity=activity))
 
 
-class LeaseKeeper:
-    """Takes leases for this process and renews them, on its own thread and connection."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._held: dict[str, Lease] = {}
-        self._lock = threading.Lock()
-        self._changed = threading.Event()
-        self._thread: threading.Thread | None = None
-
-    def take(self, names: list[str], term: float, run_id: str | None = None) -> Lease | None:
-        """The first of these leases that is free, if any."""
-        with self._ledger.read() as tx:
-            taken = live(tx)
-        free = [name for name in names if name not in taken]
-        if not free:
-            return None
-        with self._ledger.write(run_id=run_id) as tx:
-            reap(tx)
-            lease = next(filter(None, (take(tx, name, term) for name in free)), None)
-        if lease:
-            with self._lock:
-                self._held[lease.token] = lease
-                self._changed.set()
-                if self._thread is None:
-                    self._thread = threading.Thread(target=self._beat, name="leases", daemon=True)
-                    self._thread.start()
-        return lease
-
-    def release(self, lease: Lease) -> None:
-        """Give a lease up. Should this fail, it is no longer renewed, and lapses."""
-        with self._lock:
-            self._held.pop(lease.token, None)
-            self._changed.set()
-        with self._ledger.write() as tx:
-            tx.execute(leases.delete().where(leases.c.token == lease.token))
-
-    def _beat(self) -> None:
-        with Ledger(self._ledger.url, pool_size=1) as own:
-            renewed_at = time.monotonic()
-            while held := self._current():
-                due = renewed_at + min(lease.term for lease in held) / _RENEWALS_PER_TERM
-                if time.monotonic() < due:
-                    self._changed.wait(due - time.monotonic())
-                    continue
-                renewed_at = time.monotonic()
-                own.clock_offset = self._ledger.clock_offset
-                try:
-                    with own.write() as tx:
-                        for lease in held:
-                            renew(tx, lease)
-                except LedgerUnavailable as error:
-                    log.warning("Could not renew leases: %s", error)
-
-    def _current(self) -> list[Lease]:
-        """The leases to renew, in `reap`'s order. With none left, the thread is done."""
-        with self._lock:
-            self._changed.clear()
-            if not self._held:
-                self._thread = None
-            return sorted(self._held.values(), key=lambda lease: lease.name)
+def release(tx: Transaction, lease: Lease) -> None:
+    tx.execute(leases.delete().where(leases.c.token == lease.token))

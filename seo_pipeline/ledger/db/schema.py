@@ -4,9 +4,12 @@ Names start with `seo_` because Dagster's own tables share a PostgreSQL database
 Times are UTC seconds by the database's clock. Documents are JSON in binary columns.
 """
 
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+
+from seo_pipeline.domain.errors import InputError
 
 metadata = sa.MetaData()
 
@@ -311,6 +314,7 @@ controls = _table(
     _required("hold_deploys", sa.Boolean),
     _required("canary", sa.Integer),
     _required("canary_pages", sa.LargeBinary),
+    _required("cause", sa.Text, "'person'"),
 )
 
 pressure = _table("pressure", _key("site_id", Id), _required("state", sa.LargeBinary))
@@ -424,3 +428,18 @@ alerts = _table(
     sa.Column("error", sa.Text),
     _index("alerts_queue", "site_id", "event", "hook"),
 )
+
+
+_MIGRATIONS = Path(__file__).parents[1] / "migrations" / "versions"
+HEAD = max(file.name[:4] for file in _MIGRATIONS.glob("[0-9]*.py"))
+# Alembic's own table. It is not in `metadata`, since no migration makes it.
+VERSION_TABLE = sa.Table("seo_schema_version", sa.MetaData(), sa.Column("version_num", sa.Text))
+VERSION = sa.select(VERSION_TABLE.c.version_num).scalar_subquery()
+
+
+def refuse_newer(found: str | None) -> None:
+    if found and found > HEAD:
+        raise InputError(
+            f"the ledger's schema ({found}) is newer than this seo-pipeline knows ({HEAD}), "
+            "so it was left alone; upgrade seo-pipeline"
+        )

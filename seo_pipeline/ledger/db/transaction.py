@@ -1,75 +1,33 @@
 """One short transaction, and the batched statements that SQLite and PostgreSQL spell apart."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import orjson
 import sqlalchemy as sa
 
-from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.ledger.control import alerts
-from seo_pipeline.ledger.db import arrays, schema
-
-_EVENT_COLUMNS = [column.name for column in schema.events.c if column.name != "id"]
-_KIND = _EVENT_COLUMNS.index("kind")
-
-
-@dataclass
-class SiteState:
-    id: int
-    name: str
-    plan_id: int | None
-    snapshot: str | None
-    target_id: int
-    half_planned: bool
-    epoch: int
+from seo_pipeline.domain.events import EventBuffer
+from seo_pipeline.domain.metrics import MetricBuffer
+from seo_pipeline.ledger.db import arrays
+from seo_pipeline.ledger.db.sites import SiteState
 
 
 class Transaction:
-    """Events and counts gather here and commit with the changes they describe."""
-
     site: SiteState
+    """The site that the transaction was opened on, if any."""
 
-    def __init__(self, connection: sa.Connection, now: float, snapshots: dict[str, Snapshot]):
+    def __init__(
+        self, connection: sa.Connection, now: float, by: str | None, run_id: str | None
+    ) -> None:
         self.connection = connection
-        self.now = now
         self.postgresql = connection.dialect.name == "postgresql"
-        self.actor: str | None = None
-        self.run_id: str | None = None
-        self.urgent = False
-        """A person's own rollback or unpublish, which no pause, ramp or cap holds back."""
-        self.tallies: Counter[tuple[int, str, str]] = Counter()
-        self.arrivals: Counter[tuple[str, int]] = Counter()
-        self._counters: dict[str, float] = {}
-        self._events: list[tuple[Any, ...]] = []
-        self._snapshots = snapshots
-
-    @property
-    def snapshot(self) -> Snapshot:
-        """That of the site's current plan."""
-        digest = self.site.snapshot
-        assert digest, f"{self.site.name} has not been planned"
-        if digest not in self._snapshots:
-            table = schema.snapshots
-            data = orjson.loads(
-                self.scalar(sa.select(table.c.data).where(table.c.digest == digest))
-            )
-            config = SiteConfig.model_validate(data["config"])
-            self._snapshots[digest] = Snapshot(digest, config, data["files"], data["static"])
-        return self._snapshots[digest]
-
-    @property
-    def config(self) -> SiteConfig:
-        return self.snapshot.config
-
-    def local_time(self) -> datetime:
-        return datetime.fromtimestamp(self.now, ZoneInfo(self.config.timezone))
+        self.now = now
+        self.by = by
+        """The person or the worker's lease that its events are credited to."""
+        self.run_id = run_id
+        self.events = EventBuffer()
+        self.metrics = MetricBuffer()
 
     def rows(self, statement: sa.Executable) -> Sequence[Any]:
         return self.connection.execute(statement).all()
@@ -170,56 +128,3 @@ class Transaction:
         )
         sql = f"UPDATE {table.name} t SET {changes} FROM ({query}) v({aliases}) WHERE {match}"
         return self.connection.exec_driver_sql(sql, values).rowcount
-
-    def event(
-        self,
-        kind: str,
-        page_id: int | None = None,
-        job_id: int | None = None,
-        stage: str | None = None,
-        revision_id: int | None = None,
-        request_id: int | None = None,
-        detail: Mapping[str, Any] | None = None,
-    ) -> None:
-        """Append to the history of a page, or with no page to that of the site."""
-        subject = (page_id, job_id, stage, revision_id, request_id)
-        document = orjson.dumps(detail) if detail else None
-        self._events.append(
-            (self.site.id, self.now, kind, *subject, self.actor, self.run_id, document)
-        )
-
-    def count(self, name: str, amount: float = 1) -> None:
-        if amount:
-            self._counters[name] = self._counters.get(name, 0) + amount
-
-    def counter(self, name: str) -> float:
-        table = schema.counters
-        query = sa.select(table.c.n).where(table.c.site_id == self.site.id, table.c.name == name)
-        return float(self.scalar(query) or 0) + self._counters.get(name, 0)
-
-    def flush(self) -> None:
-        self.insert(schema.events, _EVENT_COLUMNS, self._events)
-        alarming = (event for event in self._events if event[_KIND] in alerts.EVENTS)
-        alerts.note(self, [dict(zip(_EVENT_COLUMNS, event, strict=True)) for event in alarming])
-        self._add(schema.tallies, [(*key, n) for key, n in self.tallies.items() if n])
-        self._add(schema.counters, list(self._counters.items()))
-        self._flush_arrivals()
-        self._events.clear()
-        self.tallies.clear()
-        self._counters.clear()
-
-    def _flush_arrivals(self) -> None:
-        table = schema.arrivals
-        self._add(table, [(*key, n) for key, n in self.arrivals.items() if n])
-        if any(n < 0 for n in self.arrivals.values()):
-            self.execute(table.delete().where(table.c.site_id == self.site.id, table.c.n <= 0))
-        self.arrivals.clear()
-
-    def _add(self, table: sa.Table, amounts: Sequence[tuple[Any, ...]]) -> None:
-        keys = ", ".join(column.name for column in table.primary_key)
-        self.insert(
-            table,
-            table.c.keys(),
-            [(self.site.id, *amount) for amount in amounts],
-            f"ON CONFLICT ({keys}) DO UPDATE SET n = {table.name}.n + excluded.n",
-        )

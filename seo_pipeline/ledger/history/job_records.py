@@ -1,52 +1,16 @@
-"""Reading back what happened: events, and the full record of jobs."""
+"""The full record of jobs, for the people who ask about them."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
-import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Job, Status
-from seo_pipeline.ledger.db.schema import events, inputs, jobs, pages
+from seo_pipeline.ledger.db.schema import inputs, jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import COLUMNS, LATEST, unfinished
-
-
-@dataclass
-class Event:
-    at: float
-    kind: str
-    job_id: int | None = None
-    stage: str | None = None
-    revision_id: int | None = None
-    request_id: int | None = None
-    actor: str | None = None
-    run_id: str | None = None
-    detail: dict[str, Any] = field(default_factory=dict)
-
-
-def _events(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Event]:
-    """The newest, given oldest first."""
-    columns = [events.c[column.name] for column in fields(Event)]
-    query = sa.select(*columns).where(*conditions).order_by(events.c.id.desc()).limit(limit)
-    return [
-        Event(**{**row._mapping, "detail": orjson.loads(row.detail or b"{}")})
-        for row in reversed(tx.rows(query))
-    ]
-
-
-def of_page(tx: Transaction, page_id: int) -> list[Event]:
-    return _events(tx, events.c.page_id == page_id, events.c.page_id.is_not(None))
-
-
-def of_site(
-    tx: Transaction, kinds: Collection[str], limit: int, run_id: str | None = None
-) -> list[Event]:
-    mine = [events.c.site_id == tx.site.id, events.c.page_id.is_(None), events.c.kind.in_(kinds)]
-    return _events(tx, *mine, *([events.c.run_id == run_id] if run_id else []), limit=limit)
-
 
 _TURNS = (
     *(Status.RUNNING, Status.RESERVED, Status.ELIGIBLE, Status.PENDING, Status.READY_FOR_REVIEW),

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db.schema import (
     events,
     findings,
@@ -18,8 +19,8 @@ from seo_pipeline.ledger.db.schema import (
 )
 from seo_pipeline.ledger.db.transaction import Transaction
 
-TRAIL = ("published", "unpublished")
-DECISIONS = ("approved", "rejected", "edited")
+TRAIL = (EventKind.PUBLISHED, EventKind.UNPUBLISHED)
+DECISIONS = (EventKind.APPROVED, EventKind.REJECTED, EventKind.EDITED)
 """These and the trail are kept for good."""
 
 _CHUNK = 1000

@@ -4,15 +4,10 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db.schema import HEAD, VERSION, VERSION_TABLE, metadata, refuse_newer
 
 _DIRECTORY = Path(__file__).parent
 _LOCK_ID = 0x5E0_1ED6E5
-
-HEAD = max(file.name[:4] for file in (_DIRECTORY / "versions").glob("[0-9]*.py"))
-VERSION_TABLE = sa.Table("seo_schema_version", sa.MetaData(), sa.Column("version_num", sa.Text))
-VERSION = sa.select(VERSION_TABLE.c.version_num).scalar_subquery()
 
 
 def version(connection: sa.Connection) -> str | None:
@@ -22,14 +17,6 @@ def version(connection: sa.Connection) -> str | None:
     found: str | None = connection.execute(sa.select(VERSION)).scalar()
     refuse_newer(found)
     return found
-
-
-def refuse_newer(found: str | None) -> None:
-    if found and found > HEAD:
-        raise InputError(
-            f"the ledger's schema ({found}) is newer than this seo-pipeline knows ({HEAD}), "
-            "so it was left alone; upgrade seo-pipeline"
-        )
 
 
 def upgrade(connection: sa.Connection) -> None:
@@ -46,6 +33,6 @@ def upgrade(connection: sa.Connection) -> None:
 
 def create_at_head(connection: sa.Connection) -> None:
     """Make a throwaway ledger quickly."""
-    schema.metadata.create_all(connection)
+    metadata.create_all(connection)
     VERSION_TABLE.create(connection)
     connection.execute(VERSION_TABLE.insert().values(version_num=HEAD))

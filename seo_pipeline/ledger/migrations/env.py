@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from seo_pipeline.ledger.migrations import VERSION_TABLE
+from seo_pipeline.ledger.db.schema import VERSION_TABLE
 
 context.configure(
     connection=context.config.attributes["connection"], version_table=VERSION_TABLE.name

@@ -5,11 +5,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.db.schema import marks, publications
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.history import job_records
-from seo_pipeline.ledger.history.job_records import Event
+from seo_pipeline.ledger.history import events
+from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, objects
 from seo_pipeline.ledger.outputs.dirty import Mark
 from seo_pipeline.ledger.outputs.objects import (
@@ -25,9 +26,6 @@ from seo_pipeline.ledger.outputs.objects import (
     State,
 )
 
-"""How the kind of a sitemap shard's files begins."""
-
-_EVENT = "audited"
 _rows = schema.objects.c
 
 
@@ -108,10 +106,10 @@ def not_yet_live(tx: Transaction) -> set[str]:
 
 
 def record(tx: Transaction, summary: dict[str, Any]) -> None:
-    tx.event(_EVENT, detail={**summary, "target": tx.site.target_id})
+    tx.events.add(EventKind.AUDITED, detail={**summary, "target": tx.site.target_id})
 
 
 def last(tx: Transaction) -> Event | None:
     """None if the latest audit was of an earlier destination."""
-    latest = job_records.of_site(tx, [_EVENT], 1)
+    latest = events.of_site(tx, [EventKind.AUDITED], 1)
     return latest[0] if latest and latest[0].detail.pop("target") == tx.site.target_id else None

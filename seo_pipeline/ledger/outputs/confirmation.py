@@ -5,6 +5,7 @@ A publication, its event, the marks on what links to it and its deploy request c
 
 from collections.abc import Collection, Sequence
 
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import TOP_LEVEL, Publication
 from seo_pipeline.ledger.catalog import pages
@@ -13,7 +14,7 @@ from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications
 from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Mark
 from seo_pipeline.ledger.outputs.objects import LIST, PAGE, REDIRECT, Entry, State
-from seo_pipeline.ledger.queue import backlog, eligibility, jobs
+from seo_pipeline.ledger.queue import daily_places, eligibility, jobs
 
 Change = tuple[Publication | None, Publication | None]
 """A page's publication before and after."""
@@ -53,10 +54,12 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     for entry, was, new in news:
         detail = {"from": was.path, "to": new.path} if was and was.path != new.path else {}
         subject = (new.page_id, entry.job_id, Stage.PUBLISH, new.revision_id, request_id)
-        tx.event("published", *subject, {**detail, "recovered": True} if recovered else detail)
+        tx.events.add(
+            EventKind.PUBLISHED, *subject, {**detail, "recovered": True} if recovered else detail
+        )
     first_timers = sum(was is None for _, was, _ in news)
-    tx.count(publications.count_name(tx), first_timers)
-    tx.count(backlog.today_counter(tx), first_timers)
+    tx.metrics.add(publications.count_name(tx), first_timers)
+    tx.metrics.add(daily_places.today_counter(tx), first_timers)
     moved = [(was, new) for _, was, new in news if was and was.path != new.path]
     objects.update(tx, [was.path for was, _ in moved], kind=REDIRECT)
     if any(entry.identity for entry, _ in published):  # a post takes its id with it
@@ -78,9 +81,11 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
     changes = Changes(pages=[(was.page_id, was.revision_id, None) for was in old.values()])
     request_id = deploys.request(tx, changes)
     for page_id in old:
-        tx.event("unpublished", page_id, job_ids[page_id], Stage.PUBLISH, None, request_id)
+        tx.events.add(
+            EventKind.UNPUBLISHED, page_id, job_ids[page_id], Stage.PUBLISH, None, request_id
+        )
     publications.delete(tx, old)
-    tx.count(publications.count_name(tx), -len(old))
+    tx.metrics.add(publications.count_name(tx), -len(old))
     outcome: list[Change] = [(was, None) for was in old.values()]
     _mark_consequences(tx, outcome)
     return outcome
@@ -133,7 +138,7 @@ def _paths_of(tx: Transaction, page_ids: Collection[int]) -> set[str]:
 
 def redraft_referrers(tx: Transaction, changes: Sequence[Change]) -> None:
     """A ref is `none` while its page is unpublished, so its coming or going is new input."""
-    if not any(page_type.refs for page_type in tx.config.page_types.values()):
+    if not any(page_type.refs for page_type in tx.site.config.page_types.values()):
         return
     came = [new.page_id for was, new in changes if new and not was]
     went = [was.page_id for was, new in changes if was and not new]
@@ -147,4 +152,6 @@ def redraft_referrers(tx: Transaction, changes: Sequence[Change]) -> None:
         and not (job.stage == Stage.DRAFT and job.status == Status.ELIGIBLE)
         and job.input_id is not None
     ]
-    jobs.enqueue(tx, requests, "requeued", cause="a page it refers to was published or taken down")
+    jobs.enqueue(
+        tx, requests, EventKind.REQUEUED, cause="a page it refers to was published or taken down"
+    )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from seo_pipeline.domain.failures import backoff
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db.schema import deploy_requests as requests
 from seo_pipeline.ledger.db.schema import deploys
 from seo_pipeline.ledger.db.schema import revisions as drafts
@@ -169,24 +169,13 @@ def succeed(tx: Transaction, deploy: Deploy) -> None:
     deploy.progress.failures, deploy.progress.error = 0, None
     save(tx, deploy)
     count_live(tx, deploy.id)
-    tx.event("deployed", detail={"deploy": deploy.id, **deploy.summary})
+    tx.events.add(EventKind.DEPLOYED, detail={"deploy": deploy.id, **deploy.summary})
 
 
-def fail(tx: Transaction, deploy: Deploy, cause: str, retry_after: float) -> None:
+def fail(tx: Transaction, deploy: Deploy, cause: str) -> None:
     deploy.status, deploy.progress.error = FAILED, cause
-    back_off(tx, deploy, retry_after)
     save(tx, deploy)
-    tx.event("deploy_failed", detail={"deploy": deploy.id, "cause": cause})
-
-
-def back_off(tx: Transaction, deploy: Deploy, retry_after: float) -> None:
-    """The wait goes on doubling from where the short retries left off."""
-    rules = tx.config.queue
-    wait = backoff(
-        rules.max_attempts + deploy.progress.failures, rules.backoff.first, rules.backoff.max
-    )
-    deploy.progress.failures += 1
-    deploy.due_at = tx.now + max(wait, retry_after)
+    tx.events.add(EventKind.DEPLOY_FAILED, detail={"deploy": deploy.id, "cause": cause})
 
 
 def longest_wait(tx: Transaction) -> float:
@@ -201,11 +190,11 @@ def longest_wait(tx: Transaction) -> float:
 def count_live(tx: Transaction, deploy_id: str) -> None:
     """Measure how long a deploy's pages took to go live. Call it once, as the deploy succeeds."""
     for at, n in tx.rows(sa.select(requests.c.at, requests.c.pages).where(*_of(tx, deploy_id))):
-        tx.count("deployed_changes", n)
-        tx.count("deploy_lag_seconds", n * max(0, tx.now - at))
+        tx.metrics.add("deployed_changes", n)
+        tx.metrics.add("deploy_lag_seconds", n * max(0, tx.now - at))
     # An older revision that comes back was not drafted for this deploy.
     new = [after for _, was, after in changes_of(tx, deploy_id).pages if (after or 0) > (was or 0)]
     totals = sa.select(sa.func.count(), sa.func.sum(tx.now - drafts.c.at))
     count, seconds = tx.first(totals.where(tx.among(drafts.c.id, new)))
-    tx.count("live_revisions", count)
-    tx.count("draft_to_live_seconds", max(0, seconds or 0))
+    tx.metrics.add("live_revisions", count)
+    tx.metrics.add("draft_to_live_seconds", max(0, seconds or 0))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from seo_pipeline.domain.content import Finding
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status
 from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -47,7 +48,7 @@ def send_to_review(tx: Transaction, page_ids: Collection[int]) -> None:
         for page_id, job in jobs.latest(tx, live).items()
         if job.status == Status.SUCCEEDED
     ]
-    jobs.enqueue(tx, requests, "requeued", cause=CONFLICT.message)
+    jobs.enqueue(tx, requests, EventKind.REQUEUED, cause=CONFLICT.message)
 
 
 def flag(tx: Transaction, batch: Sequence[Job], *, in_conflict: bool) -> None:

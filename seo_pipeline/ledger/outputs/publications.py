@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from anyascii import anyascii
 
 from seo_pipeline.domain.pages import Publication
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.schema import IS_STALE, links, publications
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -63,7 +64,7 @@ def count_name(tx: Transaction) -> str:
 
 
 def count(tx: Transaction) -> int:
-    return int(tx.counter(count_name(tx)))
+    return int(counters.value(tx, count_name(tx)))
 
 
 def save(tx: Transaction, batch: Sequence[Publication], *, is_stale: bool) -> None:

@@ -3,16 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, QUEUED, Kind, Lane, Status, Wait
-from seo_pipeline.ledger.db.schema import IS_ADMITTED, jobs, pages, publications, refs
+from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, QUEUED, Kind, Status, Wait
+from seo_pipeline.ledger.db.schema import jobs, pages, publications, refs
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import objects
 from seo_pipeline.ledger.queue import deadlocks
 from seo_pipeline.ledger.queue.eligibility import published
 from seo_pipeline.ledger.queue.jobs import unfinished
@@ -31,13 +28,13 @@ class _Candidate:
     """Unpublished pages that must go first."""
 
 
-class _Backlog:
+class Backlog:
     """The site's pages that are on their way out, best first."""
 
     def __init__(self, tx: Transaction, scope: Scope) -> None:
         self.candidates: dict[int, _Candidate] = {}
         self._groups: dict[str, list[int]] = defaultdict(list)
-        deadlocked = _deadlocked(tx)
+        deadlocked = deadlocks.pages_in_cycles(tx)
         for row in tx.rows(_backlog_query(tx, scope)):
             early = row.publish_after is not None and row.publish_after > tx.now
             moving = row.status in QUEUED | LEASED and row.waits_for != Wait.INPUT
@@ -99,10 +96,6 @@ class _Backlog:
         return [page_id for page_id, candidate in self.candidates.items() if candidate.in_scope]
 
 
-def _deadlocked(tx: Transaction) -> set[int]:
-    return {page_id for ring in deadlocks.cycles(tx) for page_id in ring}
-
-
 def _backlog_query(tx: Transaction, scope: Scope) -> Any:
     parents, parents_live = pages.alias("parents"), publications.alias("parents_live")
     return (
@@ -135,7 +128,7 @@ def _awaited_refs(tx: Transaction) -> Any:
 
 def with_prerequisites(tx: Transaction, scope: Scope) -> Scope:
     """Widen a scope to the pages that its own cannot be published without."""
-    if scope.partition_ids is None or tx.urgent:  # a rollback moves only the pages it names
+    if scope.partition_ids is None:
         return scope
     extra: set[int] = set()
     frontier = scope
@@ -180,74 +173,13 @@ def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
 
 def best_pages(tx: Transaction, scope: Scope, limit: int, stalled: Collection[int] = ()) -> Scope:
     """At most `limit` pages with work to do, prerequisites counted."""
-    backlog = _Backlog(tx, scope)
+    backlog = Backlog(tx, scope)
     for page_id in backlog.candidates.keys() & set(stalled):
         backlog.candidates[page_id].can_go = False
     return Scope.of_pages(backlog.pick(backlog.in_scope(), limit))
 
 
-def today_counter(tx: Transaction) -> str:
-    """The name under which today's new pages are counted."""
-    today = datetime.fromtimestamp(tx.now, ZoneInfo(tx.config.timezone)).date()
-    return f"new_pages:{tx.site.target_id}:{today}"
-
-
-def places_left(tx: Transaction) -> int:
-    """How many more new pages may be admitted today; 0 where there is no limit to fill."""
-    limit = tx.config.publishing.max_new_pages_per_day
-    if limit is None:
-        return 0
-    admitted = tx.scalars(
-        sa.select(jobs.c.page_id).where(IS_ADMITTED, jobs.c.site_id == tx.site.id)
-    )
-    return int(limit - tx.counter(today_counter(tx)) - len({*admitted, *_new_in_doubt(tx)}))
-
-
-def _new_in_doubt(tx: Transaction) -> set[int]:
-    """New pages whose writes may have landed. Each takes a place, whatever became of its job."""
-    intents = objects.unconfirmed(tx, tx.site.target_id).values()
-    written = {entry.page_id for entries in intents for entry in entries if entry.publication}
-    live = sa.select(publications.c.page_id).where(
-        tx.among(publications.c.page_id, written), publications.c.target_id == tx.site.target_id
-    )
-    return written - set(tx.scalars(live))
-
-
-def admit(tx: Transaction) -> None:
-    """Give today's places to the site's best new pages, whatever stage they have reached."""
-    if tx.config.publishing.max_new_pages_per_day is None or tx.site.half_planned:
-        return
-    _take_back_idle_places(tx, _deadlocked(tx))
-    in_doubt = _new_in_doubt(tx)
-    if (places := places_left(tx)) <= 0 and not in_doubt:
-        return
-    backlog = _Backlog(tx, Scope())
-    candidates = backlog.candidates
-    free = {page_id for page_id, one in candidates.items() if one.admitted or not one.new}
-    wanted = [page_id for page_id in candidates if page_id not in free]
-    picked = backlog.pick(wanted, places, free | in_doubt)
-    # These have their places already. Publishing them is what settles the doubt.
-    picked.update(page_id for page_id in in_doubt if backlog.can_go(page_id))
-    chosen = [candidates[page_id].job_id for page_id in picked - free]
-    if chosen:
-        named = jobs.update().where(tx.among(jobs.c.id, chosen))
-        tx.execute(named.values(admitted=True))
-        tx.execute(named.where(jobs.c.waits_for == Wait.DAILY_LIMIT).values(recheck_at=0))
-
-
-def _take_back_idle_places(tx: Transaction, deadlocked: set[int]) -> None:
-    """A page whose prerequisite failed or went to review cannot use its place."""
-    mine = IS_ADMITTED, jobs.c.site_id == tx.site.id
-    admitted = tx.rows(sa.select(jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at).where(*mine))
-    holders = {row.page_id for row in admitted}
-    awaited = {row.blocked_on for row in admitted if row.blocked_on and row.recheck_at is None}
-    moving = sa.select(jobs.c.page_id).where(
-        *unfinished(tx, QUEUED | LEASED),
-        tx.among(jobs.c.page_id, awaited - holders),
-        jobs.c.lane != Lane.NEW,
-    )
-    stuck = (awaited - holders - set(tx.scalars(moving))) | (awaited & deadlocked)
-    if stuck:
-        idle = jobs.update().where(*mine, tx.among(jobs.c.blocked_on, stuck))
-        tx.execute(idle.values(admitted=False))
-        _take_back_idle_places(tx, deadlocked)
+def waiting_for(tx: Transaction, reasons: Collection[Wait]) -> list[int]:
+    """Return the ids of the pages whose jobs are pending for any of these reasons."""
+    waiting = *unfinished(tx, [Status.PENDING]), jobs.c.waits_for.in_(reasons)
+    return tx.scalars(sa.select(jobs.c.page_id).where(*waiting))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from seo_pipeline.ledger.db.schema import counters, partitions, tallies
+from seo_pipeline.ledger.db.schema import partitions, tallies
 from seo_pipeline.ledger.db.transaction import Transaction
 
 Tally = Counter[tuple[str, str]]
@@ -46,12 +46,7 @@ def by_type(tx: Transaction) -> dict[str, Counter[str]]:
         .where(tallies.c.site_id == tx.site.id, tallies.c.n != 0)
         .group_by(partitions.c.type, tallies.c.status)
     )
-    found: dict[str, Counter[str]] = {name: Counter() for name in tx.config.page_types}
+    found: dict[str, Counter[str]] = {name: Counter() for name in tx.site.config.page_types}
     for page_type, status, n in tx.rows(query):
         found.setdefault(page_type, Counter())[status] = int(n)
     return found
-
-
-def all_counters(tx: Transaction) -> dict[str, float]:
-    query = sa.select(counters.c.name, counters.c.n).where(counters.c.site_id == tx.site.id)
-    return dict(tx.rows(query))

@@ -50,7 +50,7 @@ def _in_cycles(tx: Transaction) -> dict[int, str]:
 
 
 def _in_oversized_groups(tx: Transaction) -> dict[int, str]:
-    limit = tx.config.publishing.max_new_pages_per_day
+    limit = tx.site.config.publishing.max_new_pages_per_day
     if limit is None:
         return {}
     groups = defaultdict(list)
@@ -87,3 +87,7 @@ def unrecorded(tx: Transaction) -> list[tuple[bytes | None, int]]:
 
 def record(tx: Transaction) -> None:
     tx.update(jobs, ["errors"], ["id"], unrecorded(tx))
+
+
+def pages_in_cycles(tx: Transaction) -> set[int]:
+    return {page_id for ring in cycles(tx) for page_id in ring}

@@ -80,7 +80,7 @@ def wake(tx: Transaction, page_ids: Collection[int]) -> None:
 def wake_all(tx: Transaction) -> None:
     """After a plan or a cancellation, anything that waits for another page may be free."""
     reasons = [Wait.PARENT, Wait.REF, Wait.GROUP, Wait.CHILDREN]
-    if tx.config.publishing.max_new_pages_per_day is None:
+    if tx.site.config.publishing.max_new_pages_per_day is None:
         reasons.append(Wait.DAILY_LIMIT)
     waiting = *unfinished(tx, [Status.PENDING]), jobs.c.waits_for.in_(reasons)
     tx.execute(jobs.update().where(*waiting).values(recheck_at=0))
@@ -135,7 +135,7 @@ def _columns(batch: Sequence[Job], blockers: Mapping[int, Blocker]) -> dict[str,
 
 
 def has_groups(tx: Transaction) -> bool:
-    return any(page_type.publish_with for page_type in tx.config.page_types.values())
+    return any(page_type.publish_with for page_type in tx.site.config.page_types.values())
 
 
 def _members(tx: Transaction, page_ids: Collection[int], *conditions: Any) -> list[tuple[str, Job]]:
@@ -196,7 +196,7 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
     for parent_id, child_id in _published_children(tx, leaving):
         found[leaving[parent_id].id].append(Blocker(Wait.CHILDREN, child_id))
     coming = {job.page_id: job for job in batch if job.kind != Kind.UNPUBLISH}
-    limited = tx.config.publishing.max_new_pages_per_day is not None
+    limited = tx.site.config.publishing.max_new_pages_per_day is not None
     for row in _places(tx, coming):
         page_id, pinned, parent_id, path, live_path, parent_path, parent_live_path = row
         job = coming[page_id]
@@ -241,7 +241,7 @@ def _places(tx: Transaction, page_ids: Collection[int]) -> Sequence[Any]:
 
 
 def _unpublished_refs(tx: Transaction, page_ids: Collection[int]) -> Sequence[Any]:
-    if not any(page_type.refs for page_type in tx.config.page_types.values()):
+    if not any(page_type.refs for page_type in tx.site.config.page_types.values()):
         return []
     return tx.rows(
         sa.select(refs.c.page_id, refs.c.to_page_id)

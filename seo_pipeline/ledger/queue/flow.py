@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import LEASED, Job, Status, Wait
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.schema import arrivals, findings
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue import counts
 
 IN_REVIEW = "in_review:"
 _WAITING = "waiting_for:"
@@ -27,11 +27,11 @@ def leave(tx: Transaction, batch: Sequence[Job], status: Status, stage: str | No
             was, entered = Status.RUNNING, [job.reserved_at or tx.now for job in own]
         else:
             continue
-        tx.count(f"state_seconds:{was_at}:{was}", sum(max(0, tx.now - at) for at in entered))
+        tx.metrics.add(f"state_seconds:{was_at}:{was}", sum(max(0, tx.now - at) for at in entered))
         if (was_at, was) != (stage or was_at, status):
-            tx.count(f"state_exits:{was_at}:{was}", len(own))
+            tx.metrics.add(f"state_exits:{was_at}:{was}", len(own))
         if was == Status.ELIGIBLE:
-            tx.arrivals.subtract(Counter((was_at, int(at)) for at in entered))
+            tx.metrics.arrivals.subtract(Counter((was_at, int(at)) for at in entered))
         elif was == Status.READY_FOR_REVIEW:
             count_causes(tx, own, -1)
         elif was == Status.PENDING:
@@ -41,7 +41,7 @@ def leave(tx: Transaction, batch: Sequence[Job], status: Status, stage: str | No
 def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
     """Count jobs into the status that they have just been given."""
     if status == Status.ELIGIBLE:
-        tx.arrivals.update((job.stage, int(tx.now)) for job in batch)
+        tx.metrics.arrivals.update((job.stage, int(tx.now)) for job in batch)
     elif status == Status.READY_FOR_REVIEW:
         count_causes(tx, batch, 1)
     elif status == Status.PENDING:
@@ -50,13 +50,13 @@ def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
 
 def count_waits(tx: Transaction, reasons: Iterable[Wait | None], sign: int) -> None:
     for reason, n in Counter(filter(None, reasons)).items():
-        tx.count(_WAITING + reason, sign * n)
+        tx.metrics.add(_WAITING + reason, sign * n)
 
 
 def waits(tx: Transaction) -> dict[str, int]:
     """How many pending jobs wait for what."""
-    counters = counts.all_counters(tx)
-    return {one.value: int(n) for one in Wait if (n := counters.get(_WAITING + one))}
+    totals = counters.of_site(tx)
+    return {one.value: int(n) for one in Wait if (n := totals.get(_WAITING + one))}
 
 
 def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
@@ -69,17 +69,17 @@ def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
         .where(findings.c.severity != "note")
     )
     for check, n in tx.rows(query.group_by(findings.c.check)):
-        tx.count(IN_REVIEW + check, sign * n)
+        tx.metrics.add(IN_REVIEW + check, sign * n)
 
 
 def review_mark(tx: Transaction) -> float:
     """No job now in review has a later `ready_at`, and each that comes later will."""
-    return tx.counter(_REVIEW_MARK) / 1000
+    return counters.value(tx, _REVIEW_MARK) / 1000
 
 
 def next_review_mark(tx: Transaction) -> float:
     """The time, made to rise strictly. The clock alone misses a write that is yet to commit."""
-    tx.count(_REVIEW_MARK, max(1, int(tx.now * 1000) - tx.counter(_REVIEW_MARK)))
+    tx.metrics.add(_REVIEW_MARK, max(1, int(tx.now * 1000) - counters.value(tx, _REVIEW_MARK)))
     return review_mark(tx)
 
 

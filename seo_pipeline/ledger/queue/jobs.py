@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import (
     CLOSED,
@@ -68,6 +69,10 @@ def unfinished(tx: Transaction, statuses: Iterable[Status]) -> tuple[Any, ...]:
     return IS_UNFINISHED, jobs.c.site_id == tx.site.id, jobs.c.status.in_(sorted(statuses))
 
 
+def in_statuses(tx: Transaction, statuses: Iterable[Status]) -> list[Job]:
+    return select(tx, *unfinished(tx, statuses))
+
+
 def latest(tx: Transaction, page_ids: Collection[int]) -> dict[int, Job]:
     query = sa.select(*COLUMNS).select_from(LATEST).where(tx.among(pages.c.id, page_ids))
     return {row.page_id: Job(*row) for row in tx.rows(query)}
@@ -97,10 +102,10 @@ def move(
     flow.leave(tx, batch, status, changes.get("stage"))
     known = [(name, value) for name, value in changes.items() if name in _FIELDS]
     for job in batch:
-        tx.tallies[job.partition_id, job.stage, job.status] -= 1
+        tx.metrics.tallies[job.partition_id, job.stage, job.status] -= 1
         for name, value in known:
             setattr(job, name, value)
-        tx.tallies[job.partition_id, job.stage, job.status] += 1
+        tx.metrics.tallies[job.partition_id, job.stage, job.status] += 1
     for name in each.keys() & _FIELDS:
         for job, value in zip(batch, each[name], strict=True):
             setattr(job, name, value)
@@ -153,12 +158,14 @@ def _write_each(
     return tx.update(jobs, [*shared, *each], ["id", "status", "lease"], rows)
 
 
-def record(tx: Transaction, kind: str, batch: Iterable[Job], **detail: Any) -> None:
+def record(tx: Transaction, kind: EventKind, batch: Iterable[Job], **detail: Any) -> None:
     for job in batch:
-        tx.event(kind, job.page_id, job.id, job.stage, job.revision_id, None, detail)
+        tx.events.add(kind, job.page_id, job.id, job.stage, job.revision_id, None, detail)
 
 
-def enqueue(tx: Transaction, requests: Sequence[NewJob], event: str, **detail: Any) -> list[int]:
+def enqueue(
+    tx: Transaction, requests: Sequence[NewJob], event: EventKind, **detail: Any
+) -> list[int]:
     """Start a new generation of each page, and return the jobs' ids."""
     previous = latest(tx, [request.page_id for request in requests])
     _supersede(tx, list(previous.values()))
@@ -171,11 +178,13 @@ def enqueue(tx: Transaction, requests: Sequence[NewJob], event: str, **detail: A
         if request.payload is not None:
             payloads.append((job_id, tx.site.plan_id, request.row_number, request.payload))
         generations.append((row["generation"], request.page_id))
-        tx.tallies[request.partition_id, request.stage, row["status"]] += 1
-        tx.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
+        tx.metrics.tallies[request.partition_id, request.stage, row["status"]] += 1
+        tx.metrics.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
         errors = request.failure.errors if request.failure else request.blocked
         said = {**detail, "errors": errors} if errors else detail
-        tx.event(event, request.page_id, job_id, request.stage, request.revision_id, None, said)
+        tx.events.add(
+            event, request.page_id, job_id, request.stage, request.revision_id, None, said
+        )
     if rows:
         tx.insert(jobs, list(rows[0]), [tuple(row.values()) for row in rows])
     flow.count_waits(tx, [row["waits_for"] for row in rows], 1)
@@ -235,10 +244,10 @@ def _first_state(
 def _supersede(tx: Transaction, previous: Sequence[Job]) -> None:
     """Retire pages' latest jobs. Clearing the lease fences out a worker that has one in hand."""
     still_open = [job for job in previous if job.status in OPEN]
-    record(tx, "superseded", still_open)
+    record(tx, EventKind.SUPERSEDED, still_open)
     move(tx, still_open, Status.CANCELED, error_class=FailureClass.CANCELED)
     retired = [job.id for job in previous if job.status != Status.SUCCEEDED]
     if retired:
         tx.execute(jobs.update().where(tx.among(jobs.c.id, retired)).values(unfinished=False))
     for job in previous:
-        tx.tallies[job.partition_id, job.stage, job.status] -= 1
+        tx.metrics.tallies[job.partition_id, job.stage, job.status] -= 1

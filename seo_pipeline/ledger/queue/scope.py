@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.db.schema import jobs
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -16,6 +17,8 @@ class Scope:
 
     partition_ids: frozenset[int] | None = None
     page_ids: frozenset[int] = frozenset()
+    publish_only: frozenset[int] | None = None
+    """If set, a job at the publish stage is in scope only if its page is one of these."""
 
     @classmethod
     def of_pages(cls, page_ids: Iterable[int]) -> "Scope":
@@ -26,6 +29,9 @@ class Scope:
 
     def covers(self, tx: Transaction) -> Any:
         """The condition that a job is in this scope."""
+        if self.publish_only is not None:
+            allowed = (jobs.c.stage != Stage.PUBLISH) | tx.among(jobs.c.page_id, self.publish_only)
+            return allowed & Scope(self.partition_ids, self.page_ids).covers(tx)
         if self.partition_ids is None:
             return sa.true()
         named = tx.among(jobs.c.page_id, self.page_ids)

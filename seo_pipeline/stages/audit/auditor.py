@@ -39,7 +39,7 @@ def audit(
     if sample < 0 or not (rate is None or 0 < rate < float("inf")):
         raise InputError("an audit's rate must be a number over 0, and its sample 0 or more")
     with worker.read() as tx:
-        config, target_id = tx.config, tx.site.target_id
+        config, target_id = tx.site.config, tx.site.target_id
     rate = rate or (LOCAL_RATE if config.destination.kind == "directory" else REMOTE_RATE)
     with closing(open_destination(config, worker.site.directory)) as destination:
         survey = AuditContext(worker, config, target_id, destination, rate)

@@ -22,7 +22,7 @@ def sample(survey: AuditContext, size: int) -> int:
     """Returns how many pages were fetched. No repair is offered: their files are sound."""
     with survey.ledger() as tx:
         waiting = audits.not_yet_live(tx)
-    pace, fetched = Pace(min(survey.rate, FETCHES_PER_SECOND)), 0
+    pace, fetched = Pace(min(survey.rate, FETCHES_PER_SECOND), survey.clock), 0
     with suppress(_AskedToStop):
         for seen in survey.notes.pages_at_random():
             if fetched == size:

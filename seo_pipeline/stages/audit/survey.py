@@ -1,12 +1,12 @@
 """What the parts of one audit share: its view of the ledger, its paced reads, and its notes."""
 
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations.protocol import Destination, Held, Location
+from seo_pipeline.domain.clock import Clock
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import audits, dirty
 from seo_pipeline.ledger.outputs.objects import Object
@@ -20,14 +20,15 @@ _LARGEST_BATCH = 200
 class Pace:
     """Spreads reads out. Time that was not used is not saved up for a burst."""
 
-    def __init__(self, per_second: float) -> None:
+    def __init__(self, per_second: float, clock: Clock) -> None:
+        self._clock = clock
         self._per_second = per_second
         self._free_at = 0.0
 
     def take(self, reads: int) -> None:
-        if (wait := self._free_at - time.monotonic()) > 0:
-            time.sleep(wait)
-        self._free_at = time.monotonic() + reads / self._per_second
+        if (wait := self._free_at - self._clock.monotonic()) > 0:
+            self._clock.sleep(wait)
+        self._free_at = self._clock.monotonic() + reads / self._per_second
 
 
 class AuditContext:
@@ -45,16 +46,14 @@ class AuditContext:
         self.notes = Notes()
         self.rate = rate
         self.batch_size = max(1, min(int(rate), _LARGEST_BATCH))
-        self._pace = Pace(rate)
+        self.clock = worker.clock
+        self._pace = Pace(rate, worker.clock)
         self._worker = worker
         self._target_id = target_id
 
-    @contextmanager
-    def ledger(self, *, write: bool = False) -> Iterator[Transaction]:
-        """About the destination that the audit began on, whatever is planned meanwhile."""
-        with self._worker.write() if write else self._worker.read() as tx:
-            tx.site.target_id = self._target_id
-            yield tx
+    def ledger(self, *, write: bool = False) -> AbstractContextManager[Transaction]:
+        """Open a transaction about the destination that the audit began on."""
+        return (self._worker.write if write else self._worker.read)(target_id=self._target_id)
 
     def read(self, locations: Sequence[Location]) -> list[bytes | None]:
         self._pace.take(len(locations))
@@ -66,8 +65,8 @@ class AuditContext:
 
     def current(self, tx: Transaction, seen: Sequence[Object]) -> set[str]:
         """The paths whose content may be judged. SectionRequest only after it has been read."""
-        restyling = dirty.look(tx) != layout_version(tx.snapshot)
-        if restyling or tx.config.base_url != self.config.base_url:
+        restyling = dirty.look(tx) != layout_version(tx.site.snapshot)
+        if restyling or tx.site.config.base_url != self.config.base_url:
             return set()
         return {one.path for one in audits.current(tx, seen)}
 

@@ -7,9 +7,11 @@ from seo_pipeline.destinations import hooks, indexnow
 from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.destinations.protocol import DestinationError, Document, Held, Refused
 from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, objects, publications
 from seo_pipeline.ledger.outputs.objects import PAGE, REDIRECT
+from seo_pipeline.policy import retries
 from seo_pipeline.stages.deploy.outside_calls import Caller
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 
@@ -57,9 +59,12 @@ def announce(public: SiteWriter) -> list[str]:
             deploy.due_at = None
             if down:
                 asked = max(error.retry_after or 0 for error in down.values())
-                deploys.back_off(tx, deploy, asked)
+                retries.postpone_deploy(tx, deploy, asked)
             if causes:
-                tx.event("announcing_failed", detail={"deploy": deploy.id, "cause": progress.error})
+                tx.events.add(
+                    EventKind.ANNOUNCING_FAILED,
+                    detail={"deploy": deploy.id, "cause": progress.error},
+                )
             deploys.save(tx, deploy)
     return errors
 

@@ -21,8 +21,8 @@ def is_incomplete(tx: Transaction) -> bool:
         dirty.any_left(tx)
         or objects.any_obsolete(tx)
         or objects.any_unconfirmed(tx)
-        or dirty.look(tx) != layout_version(tx.snapshot)
-        or any(static.differences(tx, tx.snapshot))
+        or dirty.look(tx) != layout_version(tx.site.snapshot)
+        or any(static.differences(tx, tx.site.snapshot))
     )
 
 

@@ -1,19 +1,19 @@
 """Deploy: complete the site, then release everything that has changed as one batch."""
 
-import time
 from dataclasses import dataclass, field
 from itertools import count
 
 from seo_pipeline.destinations import marker
 from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger.control import controls, leases
-from seo_pipeline.ledger.control.controls import Paused
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, dirty, failed_writes
 from seo_pipeline.ledger.outputs.deploys import Deploy
 from seo_pipeline.ledger.outputs.objects import RELEASE
 from seo_pipeline.ledger.queue import eligibility
+from seo_pipeline.policy import gate, retries
+from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.deploy.announcements import announce, publish_key
 from seo_pipeline.stages.deploy.completion import complete, is_incomplete
 from seo_pipeline.stages.deploy.outside_calls import Caller, settings_of
@@ -64,15 +64,13 @@ def is_due(tx: Transaction) -> bool:
 
 def waits_for(tx: Transaction) -> str | None:
     """Why the site may not be deployed now, if it may not."""
-    try:
-        controls.require_running(tx, deploying=True)
-    except Paused as pause:
-        return str(pause)
+    if reason := gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason:
+        return reason
     return f"the deploy waits for {_GROUP}" if _splits_a_group(tx) else None
 
 
 def _is_time(tx: Transaction) -> bool:
-    settings = tx.config.deploy
+    settings = tx.site.config.deploy
     holder = leases.live(tx).get(lease_name(tx.site.name))
     last = next(iter(deploys.recent(tx, 1)), None)
     if last and holder and last.due_at and holder.run_id == last.run_id:
@@ -92,7 +90,7 @@ def _is_time(tx: Transaction) -> bool:
     if waiting.pages or holder or dirty.look(tx) is None:
         return False
     if tried := failed_writes.last_tried(tx):  # it stays incomplete for as long as the cause does
-        return tx.now >= tried + tx.config.queue.backoff.max
+        return tx.now >= tried + tx.site.config.queue.backoff.max
     return is_incomplete(tx)
 
 
@@ -109,8 +107,8 @@ def deploy(worker: Worker) -> Deployed:
 def release(public: SiteWriter) -> Deployed:
     """Finish the last deploy if it was cut short, then deploy what is newer. Raises `Paused`."""
     with public.write() as tx:
-        public.require_running(tx, deploying=True)
-        if _splits_a_group(tx):
+        decision = public.require_running(tx, Stage.DEPLOY)
+        if decision.keeps_pages_together and _splits_a_group(tx):
             return Deployed(waits_for=_GROUP)
     if not settings_of(public).confirm_live:
         public.store_set(RELEASE, [])
@@ -130,7 +128,7 @@ def release(public: SiteWriter) -> Deployed:
 
 def _begin(public: SiteWriter) -> Deploy | None:
     with public.read() as tx:
-        public.require_running(tx, deploying=True)
+        public.require_running(tx, Stage.DEPLOY)
         if not deploys.waiting(tx).requests:
             return None
     deploy_id = deploys.new_id()
@@ -160,7 +158,8 @@ def _carry_out(caller: Caller, result: Deployed) -> None:
     except CallFailed as error:
         result.errors.append(str(error))
         with public.write() as tx:
-            deploys.fail(tx, deploy, str(error), error.retry_after or 0)
+            retries.postpone_deploy(tx, deploy, error.retry_after or 0)
+            deploys.fail(tx, deploy, str(error))
     else:
         with public.write() as tx:
             deploys.succeed(tx, deploy)
@@ -193,22 +192,22 @@ def _why_not_live(caller: Caller) -> CallFailed | None:
 
 def _await_marker(caller: Caller) -> None:
     rules = caller.public.config.queue
-    deadline = time.monotonic() + rules.backoff.max
+    deadline = caller.clock.monotonic() + rules.backoff.max
     wait = 0.0
     for attempt in count(1):
         caller.rest(wait)
         if (why := _why_not_live(caller)) is None:
             return
-        if attempt >= rules.max_attempts and time.monotonic() >= deadline:
+        if attempt >= rules.max_attempts and caller.clock.monotonic() >= deadline:
             caller.deploy.progress.never_appeared = True
             url = caller.public.address.absolute(marker.PATH)
             raise CallFailed(f"deploy {caller.deploy.id} did not appear at {url}: {why}")
-        asked = min(why.retry_after or 0, deadline - time.monotonic())
+        asked = min(why.retry_after or 0, deadline - caller.clock.monotonic())
         wait = max(min(caller.delay(attempt), _MARKER_INTERVAL), asked)
 
 
 def _splits_a_group(tx: Transaction) -> bool:
-    if tx.urgent or not eligibility.has_groups(tx):
+    if not eligibility.has_groups(tx):
         return False
     waiting = {page_id for page_id, _, _ in deploys.changes_of(tx, None).pages}
     return eligibility.group_half_published(tx, waiting)

@@ -1,6 +1,5 @@
 """A deploy's outside calls: each announced in the ledger, stopped by a pause, and retried."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import count
@@ -11,6 +10,7 @@ from seo_pipeline.destinations import hooks
 from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.failures import backoff
+from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.outputs.deploys import Deploy
@@ -30,6 +30,7 @@ class Caller:
     def __init__(self, public: SiteWriter, deploy: Deploy) -> None:
         self.public = public
         self.deploy = deploy
+        self.clock = public.worker.clock
         self.settings = settings_of(public)
         self.address = Address(deploy.progress.base_url)
         self._rules = public.config.queue
@@ -87,20 +88,20 @@ class Caller:
 
     def rest(self, seconds: float) -> None:
         """Wait, unless a pause comes first."""
-        until = time.monotonic() + seconds
+        until = self.clock.monotonic() + seconds
         while True:
             with self.public.read() as tx:
-                self.public.require_running(tx, deploying=True)
-            if (left := until - time.monotonic()) <= 0:
+                self.public.require_running(tx, Stage.DEPLOY)
+            if (left := until - self.clock.monotonic()) <= 0:
                 return
-            time.sleep(min(left, 2 * POLL))
+            self.clock.sleep(min(left, 2 * POLL))
 
     def _once(
         self, activity: str, action: Callable[[], None], note_success: Callable[[], None]
     ) -> None:
         # A pause either commits before this and stops the call, or after it and waits for it.
         with self.public.write() as tx:
-            self.public.require_running(tx, deploying=True)
+            self.public.require_running(tx, Stage.DEPLOY)
             leases.describe(tx, self.public.lease, activity)
         try:
             action()

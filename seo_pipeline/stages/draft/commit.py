@@ -8,6 +8,7 @@ import orjson
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure
 from seo_pipeline.domain.jobs import Job, Kind, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
@@ -18,9 +19,9 @@ from seo_pipeline.ledger.catalog.revisions import Stored
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import claims, jobs
-from seo_pipeline.llm.limiter.calls import Stopped
+from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
+from seo_pipeline.policy import retries
 from seo_pipeline.stages.draft.edit_overlay import edited_sections
-from seo_pipeline.stages.draft.prompts import SectionRequest
 from seo_pipeline.stages.payload import Context
 
 
@@ -75,18 +76,18 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
             case Stopped() as stop:
                 stopped.setdefault(stop, []).append(draft.job)
             case AwaitsRef(page_id):
-                jobs.record(tx, "blocked", [draft.job], waits_for=Wait.REF)
+                jobs.record(tx, EventKind.BLOCKED, [draft.job], waits_for=Wait.REF)
                 jobs.move(tx, [draft.job], Status.PENDING, waits_for=Wait.REF, blocked_on=page_id)
     for stop, waiting in stopped.items():
         errors = {stop.model: stop.reason}
-        jobs.record(tx, "blocked", waiting, waits_for=Wait.MODEL, errors=errors)
+        jobs.record(tx, EventKind.BLOCKED, waiting, waits_for=Wait.MODEL, errors=errors)
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
-    if tx.config.models:
+    if tx.site.config.models:
         # A page whose prompts failed keeps its sections, which would else be pruned.
         asked = [one for one in drafts if one.asks or not isinstance(one.result, Failure)]
         sections.link(tx, {one.page.id: [ask.key for ask in one.asks] for one in asked})
     reviews.save_edits(tx, [draft.edit for draft in drafts if draft.edit])
-    claims.fail(tx, failures)
+    retries.fail(tx, failures)
     _settle_rendered(tx, rendered)
 
 
@@ -107,7 +108,7 @@ def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Stored]]) 
     made = [job for job, _, _ in new]
     revision_ids = revisions.add(tx, new)
     for job, revision_id in zip(made, revision_ids, strict=True):
-        tx.event("drafted", job.page_id, job.id, Stage.DRAFT, revision_id)
+        tx.events.add(EventKind.DRAFTED, job.page_id, job.id, Stage.DRAFT, revision_id)
     claims.advance(tx, made, Stage.VALIDATE, revision_ids, drafted_at=tx.now)
     if not same:
         return
@@ -127,8 +128,8 @@ def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Stored]]) 
         placement = page.path, page.parent_id, shards[job.partition_id], ref_ids
         in_place = live[page.id].placement == placement and page.id not in in_doubt
         (settled if in_place and job.kind != Kind.REPUBLISH else displaced).append(job)
-    jobs.record(tx, "unchanged", settled)
+    jobs.record(tx, EventKind.UNCHANGED, settled)
     claims.succeed(tx, settled)
-    jobs.record(tx, "drafted", displaced, content="as published")
+    jobs.record(tx, EventKind.DRAFTED, displaced, content="as published")
     live_revisions = [live[job.page_id].revision_id for job in displaced]
     claims.advance(tx, displaced, Stage.PUBLISH, live_revisions, drafted_at=tx.now)

@@ -5,7 +5,6 @@ their calls are made, and more are claimed as those go out, so the quota never w
 """
 
 import math
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -18,12 +17,12 @@ from seo_pipeline.domain.jobs import Job, Lane, Stage, Status
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
 from seo_pipeline.ledger.catalog.revisions import Stored
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.ledger.control.leases import Lease
-from seo_pipeline.ledger.db.database import LedgerUnavailable
+from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import claims, jobs
-from seo_pipeline.llm.limiter.calls import Bought, Call, Flawed
+from seo_pipeline.llm.limiter.calls import Call, CallResult, Flawed
+from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages import payload
 from seo_pipeline.stages.draft import edit_overlay
 from seo_pipeline.stages.draft.commit import AwaitsRef, Draft, settle, templates_of
@@ -142,7 +141,7 @@ class Drafter(Handler):
             if unsent and fetcher.unsent <= unsent and not fetcher.paused:
                 return
 
-    def _take_in(self, bought: dict[str, Bought]) -> None:
+    def _take_in(self, bought: dict[str, CallResult]) -> None:
         for draft in self._buying if bought else ():
             for ask in draft.lacks:
                 match bought.get(ask.key):
@@ -157,8 +156,10 @@ class Drafter(Handler):
         done = [draft for draft in self._buying if not draft.lacks]
         self._buying = [draft for draft in self._buying if draft.lacks]
         self._finish(done)
-        if time.monotonic() - self._checked_at > _CHECK_EVERY:  # buy nothing for superseded jobs
-            self._checked_at = time.monotonic()
+        if (
+            self.worker.clock.monotonic() - self._checked_at > _CHECK_EVERY
+        ):  # buy nothing for superseded jobs
+            self._checked_at = self.worker.clock.monotonic()
             with self.worker.read() as tx:
                 leases.verify(tx, self.lease)
                 held = claims.still_leased(tx, self.lease, [draft.job for draft in self._buying])

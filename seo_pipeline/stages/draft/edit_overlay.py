@@ -8,7 +8,7 @@ from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.ledger.catalog.reviews import Edit
-from seo_pipeline.stages.draft.prompts import SectionRequest
+from seo_pipeline.llm.limiter.calls import SectionRequest
 
 TEXT_FIELDS = ("title", "description", "body")
 SECTION = "sections."

@@ -1,28 +1,12 @@
 """What a page asks of its models."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.digests import digest_of
-
-_BYTES_PER_TOKEN = 4
-_TOKENS_AROUND_A_MESSAGE = 8
-
-
-class SectionRequest(NamedTuple):
-    section: str
-    key: str
-    """Equal for two asks that would get the same reply, whichever page or site makes them."""
-    model: str
-    prompt: str
-    max_tokens: int
-
-    @property
-    def prompt_tokens(self) -> float:
-        """A rough count, which real usage corrects."""
-        return len(self.prompt.encode()) / _BYTES_PER_TOKEN + _TOKENS_AROUND_A_MESSAGE
+from seo_pipeline.llm.limiter.calls import SectionRequest
 
 
 def section_requests(

@@ -1,4 +1,4 @@
-"""Buying sections: many calls in flight from one worker, each granted by the shared budget.
+"""Fetching sections: many calls in flight from one worker, each granted by the shared budget.
 
 A tick is one transaction. It stores the replies that have arrived, tells the budget of them, and
 takes the turns that come up in the next moment. Each call then waits for its turn on a thread.
@@ -6,30 +6,20 @@ takes the turns that come up in the next moment. Each call then waits for its tu
 
 import queue
 import threading
-import time
 
 from seo_pipeline.config.models import Model
+from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import sections
-from seo_pipeline.ledger.control import budgets, controls, leases
-from seo_pipeline.ledger.control.controls import Mode
+from seo_pipeline.ledger.control import budgets, leases
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.llm import open_provider
-from seo_pipeline.llm.limiter.budget import Budget, Holder, Rates
-from seo_pipeline.llm.limiter.calls import (
-    Bought,
-    Call,
-    Stopped,
-    affords,
-    highest_cost,
-    record,
-    stop,
-    usage,
-)
+from seo_pipeline.llm.limiter.calls import Call, CallResult, Stopped, usage
+from seo_pipeline.llm.limiter.limiter import LOOKAHEAD, Limiter
 from seo_pipeline.llm.protocol import Failed, Provider, Reply, Throttled, Unreachable, Unusable
+from seo_pipeline.policy import gate
 from seo_pipeline.stages.worker import Worker
 
-_LOOKAHEAD = 0.25
 _SHORTEST_TICK, _LONGEST_TICK = 0.02, 0.25
 
 
@@ -37,6 +27,7 @@ class SectionFetcher:
     def __init__(self, worker: Worker, lease: Lease) -> None:
         self._worker = worker
         self._lease = lease
+        self._clock = worker.clock
         self._providers: dict[Model, Provider | Unusable] = {}
         self._wanted: dict[str, Call] = {}
         self._in_flight: dict[str, Call] = {}
@@ -51,8 +42,8 @@ class SectionFetcher:
         self._next_tick = 0
         if call.model not in self._providers:
             self._providers[call.model] = open_provider(call.model)
-        if call.ask.key not in self._in_flight:
-            self._wanted.setdefault(call.ask.key, call)
+        if call.request.key not in self._in_flight:
+            self._wanted.setdefault(call.request.key, call)
 
     def keep_only(self, keys: set[str]) -> None:
         """Forget what no job needs any more."""
@@ -66,43 +57,44 @@ class SectionFetcher:
     def in_flight(self) -> int:
         return len(self._in_flight)
 
-    def tick(self) -> dict[str, Bought]:
+    def tick(self) -> dict[str, CallResult]:
         """Wait for the next thing to do, do it, and return what is settled, by key."""
         self._await_arrivals()
-        arrived, settled = list(self._unrecorded), dict[str, Bought]()
+        arrived, settled = list(self._unrecorded), dict[str, CallResult]()
         again = [
             call for call in arrived if isinstance(call.answer, Throttled | Unreachable | None)
         ]
-        wanted = {call.ask.key: call for call in (*again, *self._wanted.values())}
+        wanted = {call.request.key: call for call in (*again, *self._wanted.values())}
         # Not fenced: a reply is paid for, and is kept even if its job has gone to another.
-        with self._worker.write(actor=self._lease.token) as tx:
-            clock_lead = tx.now - time.monotonic()
-            self.paused = controls.mode(tx) == Mode.PAUSED
-            with budgets.locked(
-                tx, {call.ask.model for call in (*arrived, *wanted.values())}
-            ) as held:
+        with self._worker.write(by=self._lease.token) as tx:
+            clock_lead = tx.now - self._clock.monotonic()
+            decision = gate.ask(tx, self._worker.actor, Stage.DRAFT, started=True)
+            self.paused = decision.answer is gate.Answer.WAIT
+            models = {call.request.model for call in (*arrived, *wanted.values())}
+            with budgets.locked(tx, models) as locked:
+                today = tx.site.local_time(tx.now)
+                limiter = Limiter(locked, self._lease.token, tx.now, today, tx.metrics, tx.events)
                 for call in arrived:
-                    budget = held[call.ask.model]
-                    if holder := budget.holders.get(self._lease.token):
-                        holder.in_flight.pop(call.ask.key, None)
-                    if (result := record(tx, budget, call)) is not None:
-                        settled[call.ask.key] = result
+                    if (result := limiter.settle(call)) is not None:
+                        settled[call.request.key] = result
                 sections.save(
                     tx, [(key, text) for key, text in settled.items() if isinstance(text, str)]
                 )
-                granted, next_turn = self._grant(tx, held, wanted, settled)
+                granted = self._grant(tx, limiter, wanted, settled)
         del self._unrecorded[: len(arrived)]
         for call in arrived:
-            del self._in_flight[call.ask.key]
+            del self._in_flight[call.request.key]
             if isinstance(call.answer, Reply):
                 self._worker.spent[call.partition_id].update(usage(call, call.answer))
-        for key in (*settled, *(call.ask.key for call in granted)):
+        for key in (*settled, *(call.request.key for call in granted)):
             wanted.pop(key, None)
         self._wanted = wanted
-        self._next_tick = next_turn - _LOOKAHEAD / 2 - clock_lead
+        self._next_tick = (
+            min(limiter.next_turn - LOOKAHEAD / 2, tx.now + _LONGEST_TICK) - clock_lead
+        )
         for call in granted:
-            self._in_flight[call.ask.key] = call
-            call.called_off.clear()
+            self._in_flight[call.request.key] = call
+            call.canceled.clear()
             threading.Thread(
                 target=self._send, args=(call, call.sent_at - clock_lead), daemon=True
             ).start()
@@ -110,11 +102,11 @@ class SectionFetcher:
 
     def close(self, patience: float) -> None:
         """Send nothing more, and keep the replies that arrive within `patience` seconds."""
-        deadline = time.monotonic() + patience
-        self._call_off()
+        deadline = self._clock.monotonic() + patience
+        self._cancel()
         self._closing = True
         try:
-            while self._in_flight and time.monotonic() < deadline:
+            while self._in_flight and self._clock.monotonic() < deadline:
                 self._worker.retry_on_outage(self.tick)
         finally:
             self._closing = False
@@ -125,14 +117,14 @@ class SectionFetcher:
                     provider.close()
             self._providers.clear()
 
-    def _call_off(self, model: str | None = None) -> None:
+    def _cancel(self, model: str | None = None) -> None:
         for call in list(self._in_flight.values()):
-            if model in (None, call.ask.model):
-                call.called_off.set()
+            if model in (None, call.request.model):
+                call.canceled.set()
 
     def _await_arrivals(self) -> None:
-        time.sleep(_SHORTEST_TICK)
-        wait = min(self._next_tick - time.monotonic(), _LONGEST_TICK)
+        self._clock.sleep(_SHORTEST_TICK)
+        wait = min(self._next_tick - self._clock.monotonic(), _LONGEST_TICK)
         try:
             self._arrivals.get(timeout=max(0, wait))
             while True:
@@ -143,67 +135,42 @@ class SectionFetcher:
     def _send(self, call: Call, turn: float) -> None:
         call.answer = None
         provider = self._providers[call.model]
-        if not call.called_off.wait(max(0, turn - time.monotonic())):
-            began = time.monotonic()
+        if not call.canceled.wait(max(0, turn - self._clock.monotonic())):
+            began = self._clock.monotonic()
             note = f"\n\nA reviewer asks for this: {call.note}" if call.note else ""
             try:
                 assert not isinstance(provider, Unusable)
-                call.answer = provider.complete(call.ask.prompt + note, call.ask.max_tokens)
+                call.answer = provider.complete(call.request.prompt + note, call.request.max_tokens)
             except Exception as error:  # its message could hold a key
                 call.answer = Failed(f"the call raised {type(error).__name__}", transient=True)
-            call.seconds = time.monotonic() - began
+            call.seconds = self._clock.monotonic() - began
             if isinstance(call.answer, Throttled | Unusable):
-                self._call_off(call.ask.model)
+                self._cancel(call.request.model)
         self._unrecorded.append(call)
         self._arrivals.put(None)
 
     def _grant(
         self,
         tx: Transaction,
-        held: dict[str, Budget],
+        limiter: Limiter,
         wanted: dict[str, Call],
-        settled: dict[str, Bought],
-    ) -> tuple[list[Call], float]:
-        """The calls that may go, and when to ask again."""
-        granted, next_turn = [], tx.now + _LOOKAHEAD / 2 + _LONGEST_TICK
+        settled: dict[str, CallResult],
+    ) -> list[Call]:
+        """Return the calls that may go. Those that need no call are added to `settled`."""
         if self.paused or self._closing or not leases.is_current(tx, self._lease):
-            self._call_off()
-            return [], next_turn
+            self._cancel()
+            return []
         stored = sections.load(tx, wanted)  # another worker may have bought them meanwhile
-        full: set[tuple[str, bool]] = set()
+        granted = []
         for key, call in sorted(wanted.items(), key=lambda item: item[1].ordinary):
-            name, limits = call.ask.model, call.model.limits
-            budget = held[name]
             if key in stored and not stored[key].expired:
                 settled[key] = stored[key].text
                 continue
             if isinstance(provider := self._providers[call.model], Unusable):
-                stop(tx, budget, name, provider.reason)
-            if budget.stopped and budget.retry_at > tx.now:
-                settled[key] = Stopped(name, budget.stopped)
-                continue
-            holder = budget.holders.setdefault(self._lease.token, Holder(tx.now))
-            holder.asked_at = tx.now
-            if (name, call.ordinary) in full or budget.is_in_flight(key):
-                continue
-            most_in_flight = 1 if budget.stopped else limits.concurrent_requests
-            turn = budget.next_turn(tx.now, call.rates, ordinary=call.ordinary, burst=limits.burst)
-            has_room = budget.room(self._lease.token, most_in_flight, tx.now) > 0
-            has_room &= len(holder.in_flight) < (
-                limits.concurrent_requests_per_worker or most_in_flight
-            )
-            if has_room and turn > tx.now + _LOOKAHEAD:
-                next_turn = min(next_turn, turn)
-            cost = highest_cost(budget, call)
-            if not has_room or turn > tx.now + _LOOKAHEAD or not affords(tx, budget, call, cost):
-                full.add((name, call.ordinary))
-                continue
-            call.sent_at, call.weight = (
-                turn,
-                budget.weigh(call.ask.prompt_tokens, call.ask.max_tokens),
-            )
-            amounts = Rates(1, call.weight)
-            budget.charge(turn, call.rates, amounts, ordinary=call.ordinary, reserve=limits.reserve)
-            holder.in_flight[key] = cost
-            granted.append(call)
-        return granted, next_turn
+                limiter.stop(call.request.model, provider.reason)
+            answer = limiter.grant(call)
+            if isinstance(answer, Stopped):
+                settled[key] = answer
+            elif answer:
+                granted.append(call)
+        return granted

@@ -17,7 +17,7 @@ from seo_pipeline.domain.rows import Values
 from seo_pipeline.ledger.catalog import pages, plans, revisions
 from seo_pipeline.ledger.catalog.pages import Partition, Ref
 from seo_pipeline.ledger.catalog.plans import Summary
-from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.stages.payload import stored_rows

@@ -11,7 +11,7 @@ SMALL_CHANGE = 10
 
 def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
     """Counts run over a day, so that a large change cannot pass in slices."""
-    if not tx.site.snapshot:
+    if not tx.site.snapshot_digest:
         return []
     # At the plan's destination, which may be one that the site has used before.
     published = len(diff.known.published)
@@ -22,7 +22,7 @@ def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
         )
     config = diff.snapshot.config
     at_risk = diff.summary.at_risk
-    if config.base_url != tx.config.base_url:
+    if config.base_url != tx.site.config.base_url:
         at_risk["moved"] = published
     earlier = plans.unconfirmed_today(tx)
     before_today = published + sum(plan.at_risk["removed"] for plan in earlier)

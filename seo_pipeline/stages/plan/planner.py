@@ -6,12 +6,12 @@ from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.catalog.plans import Summary
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import LeaseLost
-from seo_pipeline.ledger.db import statistics
-from seo_pipeline.ledger.db.database import Ledger
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.stages.plan import inputs
 from seo_pipeline.stages.plan.diff import Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
@@ -64,7 +64,9 @@ def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
             if held:
                 with worker.write(lease) as tx:
                     plans.drop_held(tx)
-                    tx.event("hold_cleared", detail={"cause": "the source was restored"})
+                    tx.events.add(
+                        EventKind.HOLD_CLEARED, detail={"cause": "the source was restored"}
+                    )
             return Planned(_nothing_since(current.summary), is_new=False)
 
         diff = compare(ledger, site, snapshot)
@@ -80,7 +82,7 @@ def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
         if resuming:
             diff.summary.at_risk = dict.fromkeys(diff.summary.at_risk, 0)
         apply(partial(worker.write, lease), diff, confirmed_by)
-        statistics.refresh(ledger)
+        ledger.refresh_statistics()
         return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
 
 

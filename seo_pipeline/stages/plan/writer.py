@@ -6,15 +6,18 @@ from dataclasses import replace
 from functools import partial
 
 from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status
 from seo_pipeline.domain.pages import TOP_LEVEL, Page
 from seo_pipeline.ledger.catalog import pages, plans
 from seo_pipeline.ledger.catalog.pages import Ref
+from seo_pipeline.ledger.control import budgets
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import eligibility, jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
+from seo_pipeline.policy import breaker
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, checks_hash
 from seo_pipeline.stages.plan.partitioner import Partitioner
@@ -112,7 +115,7 @@ class _Writer:
         requests = [
             self._request(wanted, page) for wanted, page in zip(batch, planned, strict=True)
         ]
-        jobs.enqueue(tx, requests, "planned")
+        jobs.enqueue(tx, requests, EventKind.PLANNED)
 
     def _page(self, wanted: DesiredPage) -> Page:
         parent_id = _id(wanted.parent) if wanted.parent else TOP_LEVEL
@@ -169,7 +172,7 @@ class _Writer:
                 requests.append(
                     jobs.follow(job, job.kind, Stage.VALIDATE, job.lane, job.revision_id)
                 )
-        jobs.enqueue(tx, requests, "requeued", cause="its checks changed")
+        jobs.enqueue(tx, requests, EventKind.REQUEUED, cause="its checks changed")
 
     def _queue_removals(self, batch: Sequence[Page], tx: Transaction) -> None:
         pages.save(
@@ -181,7 +184,7 @@ class _Writer:
             NewJob(page.id, page.partition_id, Kind.UNPUBLISH, Stage.PUBLISH, Lane.REFRESH, 0)
             for page in batch
         ]
-        jobs.enqueue(tx, requests, "planned", cause="no row makes it")
+        jobs.enqueue(tx, requests, EventKind.PLANNED, cause="no row makes it")
 
     def _finish(self, tx: Transaction) -> None:
         unchanged = self._inherited.keys() - self._partitions.keys()
@@ -189,6 +192,8 @@ class _Writer:
             pages.raise_priorities(tx, {_id(one): self._inherited[one] for one in unchanged})
         eligibility.wake_all(tx)
         plans.finish(tx)
+        breaker.lift(tx)
+        budgets.try_again(tx)
 
 
 def _id(wanted: DesiredPage) -> int:

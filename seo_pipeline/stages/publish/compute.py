@@ -51,7 +51,7 @@ def wrap(
     page_ids = list(own_links)
     with public.read() as tx:
         # A static file may have taken the URL of a page that was removed.
-        files_at = map(path_of, tx.snapshot.static)
+        files_at = map(path_of, tx.site.snapshot.static)
         owners = pages.ids_at(tx, set().union(*own_links.values()).difference(files_at))
         children = publications.children(tx, page_ids)
         referrers = publications.linking_to(tx, [ref_link(page_id) for page_id in page_ids])

@@ -2,6 +2,7 @@
 
 from seo_pipeline.content.renderers.html import STYLESHEET_PATH
 from seo_pipeline.destinations.protocol import Destination, Location
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.outputs import dirty, drift, objects
 from seo_pipeline.ledger.outputs.objects import ASSETS, HOME, SITE, State
 from seo_pipeline.stages.publish import static
@@ -17,7 +18,7 @@ def lay_foundation(public: SiteWriter) -> None:
         public.require_running(tx)
         if emptied:
             objects.forget_contents(tx)
-            tx.event("destination_emptied")
+            tx.events.add(EventKind.DESTINATION_EMPTIED)
         if emptied or dirty.look(tx) != layout_version(public.snapshot):
             dirty.restyle(tx, layout_version(public.snapshot))
         drift.settle_doubts(tx)

@@ -1,11 +1,11 @@
 """Publish: put validated revisions at the destination, and withdraw pages that have no row."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.content import Content
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure
 from seo_pipeline.domain.jobs import Job, Kind, Stage, Status
 from seo_pipeline.domain.pages import Publication
@@ -14,6 +14,7 @@ from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import confirmation, drift, objects, publications
 from seo_pipeline.ledger.queue import claims, eligibility, jobs
+from seo_pipeline.policy import retries
 from seo_pipeline.stages.loop import Handler, failure_of
 from seo_pipeline.stages.publish.compute import Wrapped, retire_surplus_lists, wrap
 from seo_pipeline.stages.publish.files import File
@@ -33,7 +34,7 @@ class Publisher(Handler):
     @contextmanager
     def turn(self) -> Iterator[None]:
         with open_site_writer(self.worker) as self._public:
-            self._turn_began = time.monotonic()
+            self._turn_began = self.worker.clock.monotonic()
             yield
 
     def next_batch_size(self) -> int:
@@ -41,8 +42,8 @@ class Publisher(Handler):
 
     def turn_is_over(self, tx: Transaction) -> bool:
         leases.verify(tx, self._public.lease)
-        had_its_turn = time.monotonic() - self._turn_began > _SHORTEST_TURN
-        replanned = tx.snapshot != self._public.snapshot
+        had_its_turn = self.worker.clock.monotonic() - self._turn_began > _SHORTEST_TURN
+        replanned = tx.site.snapshot != self._public.snapshot
         return replanned or (had_its_turn and leases.is_wanted(tx, self._public.lease))
 
     def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None:
@@ -81,7 +82,7 @@ class Publisher(Handler):
 
         with public.write() as tx:
             batch = claims.still_leased(tx, self.lease, batch)
-            claims.fail(tx, [(job, failures[job.id]) for job in batch if job.id in failures])
+            retries.fail(tx, [(job, failures[job.id]) for job in batch if job.id in failures])
             batch = [job for job in batch if job.id not in failures]
             if eligibility.has_groups(tx):  # a mate may have failed or been edited since the claim
                 batch = eligibility.gate(tx, batch)
@@ -105,7 +106,7 @@ class Publisher(Handler):
                 again = [job.page_id for job in batch if job.kind == Kind.REPUBLISH]
                 drift.doubt(tx, [one.path for one in objects.of_pages(tx, again, objects.REDIRECT)])
             held = claims.still_leased(tx, self.lease, batch)
-            claims.fail(tx, [(job, failures[job.id]) for job in held if job.id in failures])
+            retries.fail(tx, [(job, failures[job.id]) for job in held if job.id in failures])
             drift.flag(
                 tx, [job for job in held if job.status == Status.READY_FOR_REVIEW], in_conflict=True
             )
@@ -148,6 +149,6 @@ def publications_wanted(tx: Transaction, batch: Sequence[Job]) -> list[tuple[Pub
 
 def _finish(tx: Transaction, done: Sequence[Job], changes: Sequence[confirmation.Change]) -> None:
     changed = {one.page_id for change in changes for one in change if one}
-    jobs.record(tx, "verified", [job for job in done if job.page_id not in changed])
+    jobs.record(tx, EventKind.VERIFIED, [job for job in done if job.page_id not in changed])
     claims.succeed(tx, done)
     confirmation.redraft_referrers(tx, changes)

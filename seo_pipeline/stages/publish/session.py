@@ -1,17 +1,18 @@
 """Taking the site's lease, fencing the last writer out, and settling what it left."""
 
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.outputs import drift
 from seo_pipeline.ledger.outputs.epochs import next_epoch
+from seo_pipeline.policy import gate
 from seo_pipeline.stages.publish.foundation import lay_foundation
 from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
 from seo_pipeline.stages.worker import POLL, Worker
@@ -35,12 +36,12 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
     def ask() -> None:
         with worker.write() as tx:
             if not while_paused:
-                controls.require_running(tx)
+                gate.require(tx, worker.actor, Stage.PUBLISH, started=True)
             leases.ask_for(tx, name)
 
     with worker.lease_any([name], worker.lease_term(), ask) as lease:
         with worker.write(lease) as tx:
-            epoch, snapshot, target_id = next_epoch(tx), tx.snapshot, tx.site.target_id
+            epoch, snapshot, target_id = next_epoch(tx), tx.site.snapshot, tx.site.target_id
         destination = open_destination(snapshot.config, worker.site.directory)
         public = SiteWriter(worker, lease, snapshot, target_id, destination)
         try:
@@ -52,8 +53,7 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
                 raise
         except LeaseLost:
             if not destination.fences:  # its last write may have landed over a successor's
-                with worker.write() as tx:
-                    tx.site.target_id = target_id
+                with worker.write(target_id=target_id) as tx:
                     drift.doubt(tx, public.last_put)
             raise
         finally:
@@ -61,7 +61,7 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
         with worker.read() as tx:
             wanted = leases.is_wanted(tx, lease)
     if wanted:
-        time.sleep(2 * POLL)  # let the one who asked have it
+        worker.clock.sleep(2 * POLL)  # let the one who asked have it
 
 
 @cache

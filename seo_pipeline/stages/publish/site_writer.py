@@ -5,9 +5,8 @@ holder of the site's lease fences the last one out and settles its intents by wh
 destination holds, so from then on the ledger and the destination agree.
 """
 
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import lru_cache
 
@@ -27,13 +26,17 @@ from seo_pipeline.destinations.protocol import (
 )
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.digests import digest_of
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
-from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import confirmation, drift, failed_writes, objects
 from seo_pipeline.ledger.outputs.objects import SITE, State
 from seo_pipeline.ledger.queue.claims import SHORT_RETRY
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Decision
 from seo_pipeline.stages.publish.files import (
     File,
     Intent,
@@ -93,21 +96,16 @@ class SiteWriter:
         """A write may have landed unconfirmed. `recover` must come before any other."""
         self.last_put: Sequence[str] = ()
 
-    @contextmanager
-    def read(self) -> Iterator[Transaction]:
-        with self.worker.read() as tx:
-            tx.site.target_id = self._target_id
-            yield tx
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self.worker.read(self._target_id)
 
-    @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        """Fenced, and about the destination that this was opened on, whatever is planned now."""
-        with self.worker.write(self.lease) as tx:
-            tx.site.target_id = self._target_id
-            yield tx
+    def write(self) -> AbstractContextManager[Transaction]:
+        """Open a fenced write about this writer's destination, whichever is planned now."""
+        return self.worker.write(self.lease, target_id=self._target_id)
 
-    def require_running(self, tx: Transaction, *, deploying: bool = False) -> None:
-        controls.require_running(tx, deploying=deploying)
+    def require_running(self, tx: Transaction, stage: Stage = Stage.PUBLISH) -> Decision:
+        """Raise `Paused` if a pause has come since the work began."""
+        return gate.require(tx, self.worker.actor, stage, started=True)
 
     def proceed(self) -> None:
         """For a destination to call between its requests."""
@@ -174,7 +172,9 @@ class SiteWriter:
             objects.intend(tx, written.partial)
             self.in_doubt = True
         for entry in written.partial:
-            tx.event("partial", entry.page_id or None, entry.job_id, detail={"path": entry.path})
+            tx.events.add(
+                EventKind.PARTIAL, entry.page_id or None, entry.job_id, detail={"path": entry.path}
+            )
         return confirmation.confirm(tx, written.confirmed)
 
     def store(self, files: Sequence[File]) -> set[str]:
@@ -187,7 +187,8 @@ class SiteWriter:
                 if not waits or attempt == _TRIES:
                     break
                 rules = self.config.queue.backoff
-                time.sleep(min(max(backoff(attempt, rules.first, rules.max), *waits), SHORT_RETRY))
+                delay = max(backoff(attempt, rules.first, rules.max), *waits)
+                self.worker.clock.sleep(min(delay, SHORT_RETRY))
             if failures:
                 failed |= self._report_failures(batch, failures)
         return failed
@@ -222,7 +223,7 @@ class SiteWriter:
         return failed
 
     def report(self, tx: Transaction, page_id: int, cause: str) -> None:
-        tx.event("write_failed", page_id or None, detail={"cause": cause})
+        tx.events.add(EventKind.WRITE_FAILED, page_id or None, detail={"cause": cause})
         failed_writes.record(tx, cause)
         if cause not in self.problems:
             self.problems.append(cause)
@@ -256,5 +257,7 @@ class SiteWriter:
                 objects.resolve(tx, intent_id)
                 changes = confirmation.confirm(tx, landed, recovered=True)
                 confirmation.redraft_referrers(tx, changes)
-                tx.event("recovered", detail={"intended": len(entries), "found": len(landed)})
+                tx.events.add(
+                    EventKind.RECOVERED, detail={"intended": len(entries), "found": len(landed)}
+                )
         self.in_doubt = False

@@ -12,13 +12,13 @@ from seo_pipeline.ledger.outputs.objects import STATIC
 
 def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:
     """Those that no planned page, redirect or file of the site answers."""
-    config = tx.config
+    config = tx.site.config
     own_files = {"/": config.home, "/robots.txt": config.robots, "/sitemap.xml": config.sitemap}
     answered = {STYLESHEET_PATH, *(path for path, made in own_files.items() if made)}
     spellings = {path: {path, _as_served(path)} for path in paths}
     asked = {one for own in spellings.values() for one in own} - answered
     if asked:
-        answered.update(map(path_of, tx.snapshot.static))
+        answered.update(map(path_of, tx.site.snapshot.static))
         owners = pages.ids_at(tx, asked)
         planned = pages.by_id(tx, set(owners.values()))
         answered |= {path for path, owner in owners.items() if not planned[owner].removed}

@@ -8,6 +8,7 @@ import orjson
 from seo_pipeline.config.review import ReviewPolicy, Sample
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Job, Kind, Stage, Status
 from seo_pipeline.domain.pages import Page
@@ -15,6 +16,7 @@ from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.catalog.reviews import Edit, Verdict
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import claims, jobs
+from seo_pipeline.policy import retries
 
 
 class Checked(NamedTuple):
@@ -31,7 +33,7 @@ def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
     reported, passed, failures, lapsed = [], [], [], []
     for job, page, content_hash, findings in batch:
         for finding in findings:
-            tx.count(f"findings:{finding.check}")
+            tx.metrics.add(f"findings:{finding.check}")
         if job.kind == Kind.VALIDATE:  # a live page is reported on, and never taken down
             reported.append(job)
             continue
@@ -39,7 +41,7 @@ def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
         if verdict and verdict.content_hash != content_hash:
             lapsed.append(page.id)
             verdict = None
-        policy = tx.config.page_types[page.type].review
+        policy = tx.site.config.page_types[page.type].review
         if not verdict:
             findings += _reasons_of_policy(policy, page, findings, edits.get(page.id))
         if errors := by_field(findings, "fail"):
@@ -52,19 +54,21 @@ def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
             passed.append(job)
     reviews.save_findings(tx, [(one.job, one.findings) for one in batch])
     reviews.drop_verdicts(tx, lapsed)
-    claims.fail(tx, failures)
+    retries.fail(tx, failures)
     checks = {
         one.job.id: sorted({found.check for found in one.findings}) for one in batch if one.findings
     }
     for job in (*reported, *passed):
         detail = {"findings": checks[job.id]} if job.id in checks else None
-        tx.event("validated", job.page_id, job.id, Stage.VALIDATE, job.revision_id, None, detail)
+        tx.events.add(
+            EventKind.VALIDATED, job.page_id, job.id, Stage.VALIDATE, job.revision_id, None, detail
+        )
     claims.succeed(tx, reported)
     claims.advance(tx, passed, Stage.PUBLISH, validated_at=tx.now)
 
 
 def reject(tx: Transaction, batch: Sequence[Job], verdict: Verdict) -> None:
-    jobs.record(tx, "rejected", batch, reviewer=verdict.by, reason=verdict.reason)
+    jobs.record(tx, EventKind.REJECTED, batch, reviewer=verdict.by, reason=verdict.reason)
     errors = orjson.dumps({"review": f"rejected by {verdict.by}: {verdict.reason}"})
     jobs.move(tx, batch, Status.CANCELED, error_class=FailureClass.CANCELED, errors=errors)
 

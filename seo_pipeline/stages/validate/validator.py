@@ -8,6 +8,7 @@ from seo_pipeline.content.checks.quality import finding, listed
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger.catalog import pages, revisions
 from seo_pipeline.ledger.queue import claims
+from seo_pipeline.policy import retries
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.validate.broken_links import unanswered
 from seo_pipeline.stages.validate.commit import Checked, judge
@@ -49,6 +50,6 @@ class Validator(Handler):
                 revision = stored[job.revision_id]
                 checked = Checked(job, page, revision.hash, result.findings)
                 signed.append(Signed(checked, revision, result.signature))
-            claims.fail(tx, failures)
+            retries.fail(tx, failures)
             flag_twins(tx, snapshot.config, signed)
             judge(tx, [one.checked for one in signed])

@@ -8,8 +8,8 @@ from alembic.migration import MigrationContext
 from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger import migrations
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import schema
-from seo_pipeline.ledger.db.database import Ledger
 
 
 def keys_and_indexes(connection):
@@ -27,9 +27,9 @@ def keys_and_indexes(connection):
 
 
 def test_the_migrations_match_the_schema(driver):
-    options = {"version_table": migrations.VERSION_TABLE.name, "compare_server_default": True}
+    options = {"version_table": schema.VERSION_TABLE.name, "compare_server_default": True}
     with driver.ledger.write() as tx:
-        assert migrations.version(tx.connection) == migrations.HEAD
+        assert migrations.version(tx.connection) == schema.HEAD
         context = MigrationContext.configure(tx.connection, opts=options)
         differences = compare_metadata(context, schema.metadata)
         # Alembic cannot read back SQLite's descending indexes, so indexes are compared as SQL.
@@ -42,6 +42,6 @@ def test_the_migrations_match_the_schema(driver):
 
 def test_a_newer_ledger_is_left_alone(project, driver):
     with driver.ledger.write() as tx:
-        tx.execute(migrations.VERSION_TABLE.update().values(version_num="9999"))
+        tx.execute(schema.VERSION_TABLE.update().values(version_num="9999"))
     with pytest.raises(InputError, match="upgrade seo-pipeline"):
         Ledger.open(load_project(project.directory))

@@ -12,10 +12,11 @@ import sqlalchemy as sa
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import PAGE_STAGES, PAYLOAD_VERSION, Kind, Lane, Stage, Status
-from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.policy import retries
+from seo_pipeline.stages.maintenance import job_rescuer, maintain
 from seo_pipeline_tests.support.steps import (
     PAST_THE_LEASE,
     claim,
@@ -40,7 +41,7 @@ def fail_all(driver, failure):
     """Claim every job and fail it. Returns the seconds until each is due."""
     batch = claim(driver, take_lease(driver))
     with write(driver) as tx:
-        claims.fail(tx, [(job, failure) for job in batch])
+        retries.fail(tx, [(job, failure) for job in batch])
         due = tx.scalars(sa.select(schema.jobs.c.recheck_at))
         return [moment - tx.now for moment in due if moment]
 
@@ -88,10 +89,10 @@ def test_backoff_doubles_with_jitter_to_its_cap_and_ends_in_the_dead_letter(driv
         delays = fail_all(driver, Failure(FailureClass.TRANSIENT, ERRORS))
         assert len(set(delays)) == 12
         assert longest / 2 <= min(delays) <= max(delays) <= longest
-        driver.worker().tidy()
+        maintain(driver.worker())
         assert driver.statuses() == {"pending": 12}
         driver.pass_time(longest)
-        driver.worker().tidy()
+        maintain(driver.worker())
     fail_all(driver, Failure(FailureClass.TRANSIENT, ERRORS))
     assert driver.statuses() == {"dead_lettered": 12}
     assert driver.events("town/1") == ["planned", *["retry_scheduled"] * 4, "dead_lettered"]
@@ -115,7 +116,7 @@ def test_a_job_is_settled_once(driver):
     with write(driver) as tx:
         claims.succeed(tx, copies[0])
     with pytest.raises(jobs.IllegalMove), write(driver) as tx:
-        claims.fail(tx, [(copies[1][0], Failure(FailureClass.TERMINAL, ERRORS))])
+        retries.fail(tx, [(copies[1][0], Failure(FailureClass.TERMINAL, ERRORS))])
     with pytest.raises(jobs.IllegalMove), write(driver) as tx:
         claims.succeed(tx, copies[2])
     assert driver.statuses() == {"succeeded": 1, "eligible": 11}
@@ -131,7 +132,7 @@ def test_the_rescuer_does_not_revive_a_job_that_finished_after_it_looked(driver)
     with write(driver) as tx:
         claims.succeed(tx, batch)
     with write(driver) as tx:
-        assert claims.rescue(tx) == []
+        assert job_rescuer.rescue(tx) == []
     with pytest.raises(jobs.IllegalMove), write(driver) as tx:
         jobs.move(tx, seen, Status.ELIGIBLE, {"crashes": [1] * len(seen)})
     assert driver.statuses() == {"succeeded": 12}
@@ -176,7 +177,7 @@ def test_unrunnable_jobs_do_not_fill_a_claim(driver, project):
     lease = take_lease(driver)
     waiting = claim(driver, lease, limit=4)
     with write(driver) as tx:
-        claims.fail(tx, [(job, Failure(FailureClass.THROTTLED, {}, 900)) for job in waiting])
+        retries.fail(tx, [(job, Failure(FailureClass.THROTTLED, {}, 900)) for job in waiting])
     change_jobs(driver, schema.jobs.c.priority >= -1008, payload_version=PAYLOAD_VERSION + 1)
     scope = Scope.of_pages(driver.page(f"town/{n}").id for n in [*range(1, 9), 12])
     assert [job.priority for job in claim(driver, lease, limit=1, scope=scope)] == [-1012]
@@ -291,7 +292,7 @@ def test_a_newer_payload_is_not_claimed_as_part_of_a_group(driver, project):
 def test_a_newer_schema_is_left_alone_even_by_a_worker_that_is_running(driver):
     driver.plan()
     with driver.ledger.write() as tx:
-        tx.execute(migrations.VERSION_TABLE.update().values(version_num="9999"))
+        tx.execute(schema.VERSION_TABLE.update().values(version_num="9999"))
     with pytest.raises(InputError, match=r"schema \(9999\) is newer"):
         driver.stage(*PAGE_STAGES)
     with driver.ledger.read() as tx:

@@ -24,6 +24,8 @@ from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue import claims, eligibility, jobs
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.policy import retries
+from seo_pipeline.stages.maintenance import job_rescuer
 from seo_pipeline_tests.support.steps import assert_tallies_match_a_recount, without_regions
 
 PAGES, MAX_ATTEMPTS = 4, 2
@@ -146,7 +148,7 @@ class Queue(RuleBasedStateMachine):
                 if job.stage == Stage.PUBLISH:
                     claims.start(tx, [job])
                 if result:
-                    claims.fail(tx, [(job, Failure(result, {"field": "cause"}, TICK / 2))])
+                    retries.fail(tx, [(job, Failure(result, {"field": "cause"}, TICK / 2))])
                 elif job.stage == Stage.PUBLISH:
                     claims.succeed(tx, [job])
                 else:
@@ -180,7 +182,7 @@ class Queue(RuleBasedStateMachine):
                 with suppress(jobs.IllegalMove), self.write() as tx:
                     claims.succeed(tx, [copy(job)])
                 with suppress(jobs.IllegalMove), self.write() as tx:
-                    claims.fail(tx, [(copy(job), Failure(FailureClass.TERMINAL, {}))])
+                    retries.fail(tx, [(copy(job), Failure(FailureClass.TERMINAL, {}))])
 
     @precondition(busy_hands)
     @rule(who=choices)
@@ -196,7 +198,7 @@ class Queue(RuleBasedStateMachine):
     @rule(renewing=st.sets(choices, max_size=2), ticks=st.integers(1, 2), then_tidy=st.booleans())
     def time_passes(self, renewing, ticks, then_tidy):
         for _ in range(ticks):
-            self.ledger.clock_offset += TICK
+            self.ledger.clock.advance(TICK)
             self.ticks_unrenewed = {token: n + 1 for token, n in self.ticks_unrenewed.items()}
             with self.write() as tx:
                 for lease in (pick(self.hands, who).lease for who in renewing):
@@ -210,7 +212,7 @@ class Queue(RuleBasedStateMachine):
     @rule()
     def tidy(self):
         with self.write() as tx:
-            claims.rescue(tx)
+            job_rescuer.rescue(tx)
             eligibility.promote(tx)
         for token in [token for token, n in self.ticks_unrenewed.items() if n * TICK > TERM]:
             del self.ticks_unrenewed[token]

@@ -205,15 +205,15 @@ def test_a_run_between_two_reads_is_not_taken_for_damage(project, driver, moment
 @on_sqlite
 def test_reads_are_small_and_paced(project, driver):
     publish(project, driver)
-    read, clock, moments = DirectoryDestination.read, [0.0], []
+    read, moments = DirectoryDestination.read, []
+    driver.clock.sleep = driver.clock.advance
+    began = driver.clock.monotonic()
 
     def timed(destination, locations):
-        moments.extend(clock * len(locations))
+        moments.extend([driver.clock.monotonic() - began] * len(locations))
         return read(destination, locations)
 
-    with patch.object(survey, "time") as time, patch.object(DirectoryDestination, "read", timed):
-        time.monotonic = lambda: clock[0]
-        time.sleep = lambda seconds: clock.__setitem__(0, clock[0] + seconds)
+    with patch.object(DirectoryDestination, "read", timed):
         checked = audit(driver.worker(), rate=4).checked
     assert len(moments) >= checked > 20
     assert all(moment >= (place - 4) / 4 for place, moment in enumerate(moments))

@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from seo_pipeline.destinations import indexnow as indexnow_protocol
-from seo_pipeline.ledger.control.controls import Paused
 from seo_pipeline.operations import pauses
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import open_workspace
+from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.publish.session import open_site_writer
 from seo_pipeline_tests.support import crawl
@@ -199,8 +199,7 @@ def test_a_pause_stops_retries_but_not_a_release_made_despite_it(project, host, 
     with pytest.raises(Paused):
         driver.run()
     assert len(host.calls) == 1
-    worker = driver.worker()
-    worker.urgent = True
+    worker = driver.worker().acting_as(Actor.PERSON)
     with open_site_writer(worker) as public:
         assert deployer.release(public).failure is None
     assert statuses(driver) == ["succeeded"]

@@ -230,7 +230,7 @@ def test_a_users_own_check(project, driver, town):
 def test_examining_takes_and_gives_what_can_be_pickled(project, driver, town):
     driver.plan()
     with driver.read() as tx:
-        snapshot = tx.snapshot
+        snapshot = tx.site.snapshot
     revision = Stored.of(Content("Ely", "Eels", '<h1>Ely</h1><a href="/x/">x</a>'))
     arguments = snapshot, (), [Subject("town", "1", "/ely/", revision, b"{}")]
     [result] = pickle.loads(pickle.dumps(examine(*pickle.loads(pickle.dumps(arguments)))))

@@ -1,5 +1,8 @@
-"""How many connections PostgreSQL will give the ledger's role."""
+"""What only PostgreSQL needs: its limit on connections, and fresh table statistics."""
 
+import sqlalchemy as sa
+
+from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.db.transaction import Transaction
 
 _LIMITS = """
@@ -10,6 +13,9 @@ SELECT current_setting('max_connections')::int
        CASE WHEN rolsuper THEN -1 ELSE datconnlimit END
 FROM pg_roles, pg_database WHERE rolname = session_user AND datname = current_database()
 """
+_OUTGROWN = sa.text("""SELECT relname FROM pg_class
+    WHERE relname = ANY(:names) AND pg_table_is_visible(oid) AND pg_has_role(relowner, 'USAGE')
+    AND pg_relation_size(oid) > 8192::bigint * (4 * relpages + 4)""")
 _SETTINGS = ("max_connections", "the role's CONNECTION LIMIT", "the database's CONNECTION LIMIT")
 
 
@@ -17,3 +23,12 @@ def connection_limit(tx: Transaction) -> tuple[int, str]:
     """The lowest limit, less what the server reserves, and the setting that it comes from."""
     limits = tx.connection.exec_driver_sql(_LIMITS).one()
     return min((limit, name) for limit, name in zip(limits, _SETTINGS, strict=True) if limit >= 0)
+
+
+def analyze_outgrown_tables(tx: Transaction) -> None:
+    """Update the statistics of tables that have grown faster than autovacuum looks at them.
+
+    Otherwise the planner takes a site's id for a rare value, and scans the site for each batch.
+    """
+    if outgrown := tx.scalars(_OUTGROWN.bindparams(names=list(schema.metadata.tables))):
+        tx.connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(outgrown)}")

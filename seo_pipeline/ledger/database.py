@@ -1,0 +1,152 @@
+"""Opening the ledger, and its transactions.
+
+Every write to a site first locks the site's row. So PostgreSQL behaves as SQLite does under
+`BEGIN IMMEDIATE`: one site's writes take turns, none can deadlock, and what a transaction has
+read stays true until it commits. Transactions are batches and never span a render or a request.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Self
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
+from seo_pipeline.ledger import migrations
+from seo_pipeline.ledger.control import alerts
+from seo_pipeline.ledger.db import counters, engine, postgresql, schema
+from seo_pipeline.ledger.db.sites import SiteLoader
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import events
+
+POOL_SIZE = 3
+"""Connections a process may hold for its work. Its heartbeat has one more to itself."""
+
+
+class LedgerUnavailable(Exception):
+    """The database cannot be reached or written now. The transaction may or may not be in."""
+
+
+class Ledger:
+    def __init__(self, url: str, pool_size: int = POOL_SIZE, clock: Clock = SYSTEM_CLOCK) -> None:
+        self.url = url
+        self.engine = engine.create(url, pool_size)
+        self.clock = clock
+        self._sites = SiteLoader()
+
+    @classmethod
+    def open(cls, project: Project, *, create: bool = True, clock: Clock = SYSTEM_CLOCK) -> Self:
+        """The project's ledger, migrated. Without `create`, a missing one reads as empty."""
+        file = project.state_directory / "ledger.db"
+        server = database_url()
+        if not (create or server or file.exists()):
+            return cls._empty()
+        url = server or sa.URL.create("sqlite", database=str(file)).render_as_string()
+        ledger = cls(url, clock=clock)
+        if not server:
+            project.state_directory.mkdir(exist_ok=True)
+        if not server and not file.exists():
+            version = None
+        else:
+            with ledger.read() as tx:
+                version = migrations.version(tx.connection)
+        if version is None and not create:
+            ledger.close()
+            return cls._empty()
+        if version != schema.HEAD:
+            project.state_directory.mkdir(exist_ok=True)
+            with FileLock(project.state_directory / "project.lock"), ledger.write() as tx:
+                migrations.upgrade(tx.connection)
+        return ledger
+
+    @classmethod
+    def _empty(cls) -> Self:
+        ledger = cls("sqlite://")
+        with ledger.write() as tx:
+            migrations.create_at_head(tx.connection)
+        return ledger
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @contextmanager
+    def read(self, site: str | None = None, target_id: int | None = None) -> Iterator[Transaction]:
+        """Open a consistent view, which blocks nobody.
+
+        With `target_id` it is about that destination, whichever one the site has now.
+        """
+        with self._transaction(site, target_id, writing=False) as tx:
+            yield tx
+
+    @contextmanager
+    def write(
+        self,
+        site: str | None = None,
+        by: str | None = None,
+        run_id: str | None = None,
+        target_id: int | None = None,
+    ) -> Iterator[Transaction]:
+        """Lock the site, and commit the changes together with their events, alerts and counts."""
+        started = self.clock.monotonic()
+        with self._transaction(site, target_id, by, run_id, writing=True) as tx:
+            locked = self.clock.monotonic()
+            yield tx
+            if site:
+                tx.metrics.add("writes")
+                tx.metrics.add("lock_wait_seconds", locked - started)
+                tx.metrics.add("write_seconds", self.clock.monotonic() - locked)
+                events.save_buffered(tx)
+                alerts.queue_for_buffered_events(tx)
+                counters.save_buffered(tx)
+
+    def refresh_statistics(self) -> None:
+        if self.engine.dialect.name == "postgresql":
+            with self.write() as tx:
+                postgresql.analyze_outgrown_tables(tx)
+
+    def site_names(self, *, planned: bool = True) -> list[str]:
+        """The sites that have a plan, or else all for which one was ever begun."""
+        sites = schema.sites
+        conditions = [sites.c.snapshot.is_not(None)] if planned else []
+        with self.read() as tx:
+            return tx.scalars(sa.select(sites.c.name).where(*conditions))
+
+    def register(self, site: str) -> None:
+        with self.read() as tx:
+            if tx.exists(schema.sites, schema.sites.c.name == site):
+                return
+        with self.write() as tx:
+            tx.insert(schema.sites, ["name"], [(site,)], "ON CONFLICT DO NOTHING")
+
+    @contextmanager
+    def _transaction(
+        self,
+        site: str | None,
+        target_id: int | None,
+        by: str | None = None,
+        run_id: str | None = None,
+        *,
+        writing: bool,
+    ) -> Iterator[Transaction]:
+        try:
+            with self.engine.begin() as connection:
+                engine.begin(connection, writing)
+                state = self._sites.load(connection, site, lock=writing) if site else None
+                tx = Transaction(connection, engine.now(connection) + self.clock.offset, by, run_id)
+                if state:
+                    tx.site = replace(state, target_id=target_id) if target_id else state
+                yield tx
+        except Exception as error:
+            if engine.is_outage(error):
+                cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+                raise LedgerUnavailable(f"the ledger is unavailable: {cause}") from error
+            raise

@@ -1,0 +1,75 @@
+"""Connections to SQLite and PostgreSQL, set up so that the two behave alike."""
+
+import sqlite3
+from typing import Any
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+
+_LOCK_WAIT = 30
+_STALL_LIMIT = 30
+# Every query is written for an index, whatever share of jobs was eligible at the last ANALYZE.
+_PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1"
+
+
+def is_outage(error: Exception) -> bool:
+    # By name, since batched inserts raise the driver's own classes.
+    names = {kind.__name__ for kind in type(error).__mro__}
+    driver = type(error).__module__.startswith(("sqlalchemy", "psycopg2", "sqlite3"))
+    outages = {"OperationalError", "InterfaceError", "TimeoutError"}
+    return driver and bool(names & outages or getattr(error, "connection_invalidated", False))
+
+
+def begin(connection: sa.Connection, writing: bool) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+    elif writing:
+        # Local to the transaction, so they survive a pooler. A frozen process loses its locks.
+        connection.exec_driver_sql(
+            f"SET LOCAL lock_timeout = '{_LOCK_WAIT}s'; {_PLANNER}; "
+            f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_LIMIT}s'"
+        )
+    else:
+        connection.exec_driver_sql(
+            f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLANNER}"
+        )
+
+
+def now(connection: sa.Connection) -> float:
+    if connection.dialect.name == "sqlite":
+        clock = "SELECT (julianday('now') - 2440587.5) * 86400.0"
+    else:
+        clock = "SELECT extract(epoch FROM clock_timestamp())::float8"
+    return float(connection.exec_driver_sql(clock).scalar_one())
+
+
+def create(url: str, pool_size: int) -> sa.Engine:
+    pool: dict[str, Any] = {"pool_size": pool_size, "max_overflow": 0}
+    if not url.startswith("sqlite"):
+        return sa.create_engine(
+            url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, **pool
+        )
+    if url == "sqlite://":
+        pool = {"poolclass": sa.StaticPool}
+    arguments = {"timeout": _LOCK_WAIT, "isolation_level": None, "check_same_thread": False}
+    engine = sa.create_engine(url, connect_args=arguments, **pool)
+    sa.event.listen(engine, "connect", _tune_sqlite)
+    return engine
+
+
+def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # Changing the journal ignores the busy timeout, so first runs that meet here take turns.
+    deadline = SYSTEM_CLOCK.monotonic() + _LOCK_WAIT
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or SYSTEM_CLOCK.monotonic() > deadline:
+                raise
+            SYSTEM_CLOCK.sleep(0.02)
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA cache_size = -65536")
+    connection.execute("PRAGMA temp_store = MEMORY")
+    connection.execute("PRAGMA wal_autocheckpoint = 10000")

@@ -1,0 +1,44 @@
+"""Which jobs have been admitted to one of the day's places for new pages."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from seo_pipeline.domain.jobs import LEASED, QUEUED, Lane, Wait
+from seo_pipeline.ledger.db.schema import IS_ADMITTED, jobs
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.queue.jobs import unfinished
+
+
+def today_counter(tx: Transaction) -> str:
+    """Return the name of the counter of the pages that were first published today."""
+    return f"new_pages:{tx.site.target_id}:{tx.site.local_time(tx.now).date()}"
+
+
+def admitted_pages(tx: Transaction) -> list[int]:
+    return tx.scalars(sa.select(jobs.c.page_id).where(IS_ADMITTED, jobs.c.site_id == tx.site.id))
+
+
+def grant(tx: Transaction, job_ids: Collection[int]) -> None:
+    if job_ids:
+        named = jobs.update().where(tx.among(jobs.c.id, job_ids))
+        tx.execute(named.values(admitted=True))
+        tx.execute(named.where(jobs.c.waits_for == Wait.DAILY_LIMIT).values(recheck_at=0))
+
+
+def take_back_idle(tx: Transaction, deadlocked: set[int]) -> None:
+    """A page whose prerequisite failed or went to review cannot use its place."""
+    mine = IS_ADMITTED, jobs.c.site_id == tx.site.id
+    admitted = tx.rows(sa.select(jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at).where(*mine))
+    holders = {row.page_id for row in admitted}
+    awaited = {row.blocked_on for row in admitted if row.blocked_on and row.recheck_at is None}
+    moving = sa.select(jobs.c.page_id).where(
+        *unfinished(tx, QUEUED | LEASED),
+        tx.among(jobs.c.page_id, awaited - holders),
+        jobs.c.lane != Lane.NEW,
+    )
+    stuck = (awaited - holders - set(tx.scalars(moving))) | (awaited & deadlocked)
+    if stuck:
+        idle = jobs.update().where(*mine, tx.among(jobs.c.blocked_on, stuck))
+        tx.execute(idle.values(admitted=False))
+        take_back_idle(tx, deadlocked)

@@ -1,0 +1,19 @@
+"""Chooses a canary's pages, and ends the canary when they have passed or failed."""
+
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.policy import canary
+from seo_pipeline.policy.gate import Actor
+from seo_pipeline.stages.maintenance.task import Task
+
+
+class CanaryJudge(Task):
+    order = 50
+
+    def applies(self, actor: Actor, publishing: bool) -> bool:
+        return actor is Actor.PIPELINE  # a rollback's pages are no trial of the pipeline
+
+    def is_due(self, tx: Transaction) -> bool:
+        return canary.active(tx) is not None
+
+    def run(self, tx: Transaction) -> None:
+        canary.judge(tx)
