@@ -15,9 +15,8 @@ from seo_pipeline.operations import pauses
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.status import site_status
 from seo_pipeline.operations.workspace import Workspace
-from seo_pipeline.policy import backpressure, canary, retries
-from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages import pacing
+from seo_pipeline.policy import backpressure, canary, gate, retries
+from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.publish.site_writer import lease_name
@@ -224,7 +223,7 @@ def test_a_backlog_delays_the_stage_before_it_and_waiting_children_do_not(projec
     driver.plan()
     driver.stage(Stage.DRAFT)
     with driver.read() as tx:
-        assert pacing.reason_to_delay(tx, Stage.DRAFT) == "over 5 pages wait to validate"
+        assert gate.ask(tx, Actor.PIPELINE, Stage.DRAFT).backlog == "over 5 pages wait to validate"
     driver.stage(Stage.VALIDATE)
     assert driver.statuses() == {"eligible": 3, "pending": 12}
     backpressure = status(driver)["backpressure"]
@@ -349,7 +348,7 @@ def test_too_many_pages_in_review_delay_drafting(project, driver, target, why):
     driver.plan()
     driver.stage(Stage.DRAFT, Stage.VALIDATE)
     with driver.read() as tx:
-        assert pacing.reason_to_delay(tx, Stage.DRAFT) == why
+        assert gate.ask(tx, Actor.PIPELINE, Stage.DRAFT).backlog == why
 
 
 def test_a_drain_waits_for_jobs_in_hand_and_a_pause_counts_as_no_failure(

@@ -8,6 +8,7 @@ from seo_pipeline.ledger.control.throttle_window import ThrottleWindow
 from seo_pipeline.ledger.history import events
 from seo_pipeline.operations import rollback
 from seo_pipeline.policy.gate import Paused
+from seo_pipeline.stages.worker import POLL
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.hooks import edit
 
@@ -30,7 +31,7 @@ class Throttle:
 
     def sleep(self, seconds):
         assert self.driver.clock.offset < 1000, "the step never ends"
-        self.driver.pass_time(5 if seconds else 0)
+        self.driver.pass_time(5 if seconds == POLL else 0)
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_a_page_that_gets_through_ends_the_spell(driver, edited, monkeypatch):
         throttle.refused = "nothing"
         driver.pass_time(5)
 
-    throttle.sleep = relent
+    driver.clock.sleep = relent
     driver.stage(Stage.PUBLISH)
     assert (spells[0].rounds, spells[-1]) == (1, None)
 
