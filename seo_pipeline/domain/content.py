@@ -1,7 +1,11 @@
 """What a page says, and what the checks found in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal, NamedTuple
+
+import orjson
+
+from seo_pipeline.domain.digests import digest
 
 Severity = Literal["note", "review", "fail"]
 
@@ -32,3 +36,24 @@ class Finding(NamedTuple):
 class Link(NamedTuple):
     path: str
     title: str
+
+
+_CONTENT_FIELDS = [field.name for field in fields(Content)]
+
+
+class Revision(NamedTuple):
+    """One immutable version of a page's content, serialized as the ledger keeps it."""
+
+    hash: str
+    data: bytes
+
+    @classmethod
+    def of(cls, content: Content) -> "Revision":
+        # Without unset fields, so that adding one moves no `lastmod` and voids no approval.
+        given = ((name, getattr(content, name)) for name in _CONTENT_FIELDS)
+        data = orjson.dumps({name: value for name, value in given if value not in (None, False)})
+        return cls(digest(data), data)
+
+    @property
+    def content(self) -> Content:
+        return Content(**orjson.loads(self.data))

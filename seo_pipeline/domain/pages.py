@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from operator import attrgetter
+from typing import NamedTuple
 from urllib.parse import quote
+
+from seo_pipeline.domain.content import Content, Link
 
 TOP_LEVEL = 0
 """The `parent_id` of a page with no parent."""
@@ -70,3 +74,39 @@ class Publication:
     @property
     def placement(self) -> tuple[str, int, str, list[int]]:
         return self.path, self.parent_id, self.shard, self.refs
+
+
+class Change(NamedTuple):
+    """A page's publication before and after a write. None means that it is not published."""
+
+    before: Publication | None
+    after: Publication | None
+
+    @property
+    def versions(self) -> list[Publication]:
+        return [version for version in self if version]
+
+    @property
+    def page_id(self) -> int:
+        return self.versions[0].page_id
+
+    def alters(self, *fields: str) -> bool:
+        """Tell whether the page came or went, or else differs in any of these fields."""
+        before, after = self
+        return not (before and after) or attrgetter(*fields)(before) != attrgetter(*fields)(after)
+
+
+@dataclass(slots=True)
+class LinkedPage:
+    """All that rendering a page needs: its content, and what its relations have loaded."""
+
+    publication: Publication
+    content: Content
+    links: dict[str, list[Link]] = field(default_factory=dict)
+    """Each list that the layout shows, under the name of its variable."""
+    moved: dict[str, str | None] = field(default_factory=dict)
+    """For paths that the content links to, where each leads now, or None if it is gone."""
+    targets: list[str] = field(default_factory=list)
+    """What the page points at. The ledger keeps these to find it when one of them changes."""
+    after: tuple[str, ...] = ()
+    """Paths that it links to and that are written earlier in the same batch."""

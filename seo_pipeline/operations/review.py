@@ -12,12 +12,13 @@ from seo_pipeline.config.values import suggest
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Content, Finding
 from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
-from seo_pipeline.ledger.catalog.reviews import Edit, Verdict
+from seo_pipeline.ledger.catalog.reviews import Verdict
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records

@@ -8,8 +8,7 @@ from typing import ClassVar, TypeVar
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.domain.errors import PageError
-from seo_pipeline.domain.failures import Failure, FailureClass, backoff
+from seo_pipeline.domain.failures import FailureClass, backoff
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger.control.leases import Lease, LeaseLost
 from seo_pipeline.ledger.database import LedgerUnavailable
@@ -52,13 +51,6 @@ class Handler(ABC):
 
     @abstractmethod
     def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None: ...
-
-
-def failure_of(job: Job, error: Exception) -> Failure:
-    if isinstance(error, PageError):
-        return Failure(FailureClass.TERMINAL, {error.field: error.cause})
-    log.warning("job %d: unexpected error in %s", job.id, job.stage, exc_info=error)
-    return Failure(FailureClass.TRANSIENT, {job.stage.lower(): f"{type(error).__name__}: {error}"})
 
 
 def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from seo_pipeline.content import site_files
+from seo_pipeline.domain.files import HOME, INDEX, ROBOTS, SHARD
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import dirty, objects, publications
-from seo_pipeline.ledger.outputs.dirty import Mark
-from seo_pipeline.ledger.outputs.objects import HOME, INDEX, ROBOTS, SHARD
+from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.loop import in_slot
@@ -21,7 +21,7 @@ HOME_SHARD = "home.page"  # no partition's shard is named like this
 
 def behind(tx: Transaction, scope: Scope) -> set[str]:
     """The shards of a scope that no longer match their pages."""
-    marked = set(dirty.names(tx, Mark.SHARD))
+    marked = set(dirty.marked(tx, Dirty.SHARD))
     if scope.partition_ids is None:
         return marked
     of_pages = {page.partition_id for page in pages.by_id(tx, scope.page_ids).values()}
@@ -36,36 +36,36 @@ def update_sitemaps(worker: Worker, scope: Scope) -> int:
             return 0
 
     def update(_slot: object) -> int:
-        with open_site_writer(worker) as public:
-            with public.read() as tx:
+        with open_site_writer(worker) as writer:
+            with writer.read() as tx:
                 shards = behind(tx, scope)
-            write_sitemaps(public, shards)
+            write_sitemaps(writer, shards)
             return len(shards)
 
     return in_slot(worker, Stage.SITEMAP, update)
 
 
-def write_sitemaps(public: SiteWriter, shards: Collection[str]) -> None:
+def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
     """What cannot be written stays marked, for the next deploy."""
-    config, address = public.config, public.address
+    config, address = writer.config, writer.address
     done = []
     for name in sorted(shards):
-        with public.read() as tx:
+        with writer.read() as tx:
             entries = list(publications.sitemap_entries(tx, name)) if config.sitemap else []
-        if public.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
+        if writer.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
             done.append(name)
-    with public.read() as tx:
+    with writer.read() as tx:
         has_home = config.home and any(one.path == "/" for one in objects.site_files_of(tx, HOME))
     home = [("/", 0.0)] if has_home and config.sitemap else []
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
-    whole = public.store_set(SHARD + HOME_SHARD, home_shard)
-    with public.read() as tx:
+    whole = writer.store_set(SHARD + HOME_SHARD, home_shard)
+    with writer.read() as tx:
         paths = sorted(shard.path for shard in objects.site_files_of(tx, SHARD))
     index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []
-    whole &= public.store_set(INDEX, index)
+    whole &= writer.store_set(INDEX, index)
     robots = [("/robots.txt", site_files.robots(address, bool(index)))] if config.robots else []
-    whole &= public.store_set(ROBOTS, robots)
-    with public.write() as tx:
-        dirty.clear(tx, Mark.SHARD, done)
+    whole &= writer.store_set(ROBOTS, robots)
+    with writer.write() as tx:
+        dirty.clear(tx, Dirty.SHARD, done)
         if not whole:
-            dirty.add(tx, Mark.SITE_FILES)
+            dirty.mark(tx, Dirty.SITE_FILES)

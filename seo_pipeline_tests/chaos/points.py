@@ -8,7 +8,7 @@ _DIRECTORY = "destinations.directory"
 
 # What is being written. A step of a write is named after its phase: "relink after rename".
 PHASES = {
-    "publish": ["stages.publish.publisher:Publisher._publish"],
+    "publish": ["stages.publish.publisher:publish_batch"],
     "relink": ["stages.deploy.completion:relink"],
     "sitemap": ["stages.deploy.completion:write_sitemaps", "stages.sitemap:write_sitemaps"],
     "redirect": ["stages.deploy.completion:_redirect"],
@@ -16,7 +16,7 @@ PHASES = {
 
 # Each function, with the points just before and just after it.
 _WRITE_STEPS = {
-    "stages.publish.publisher:wrap": (None, "before intent"),
+    "stages.publish.batch:render_pages": (None, "before intent"),
     f"{_PUBLIC}.intend": (None, "inside intent"),
     f"{_PUBLIC}.put": ("after intent", "before confirm"),
     f"{_DIRECTORY}:_Staging.write": (None, "before rename"),
@@ -28,7 +28,7 @@ _OTHER_STEPS = {
     "stages.plan.writer:_Writer._queue_changed": (None, "plan half written"),
     "stages.draft.drafter:Drafter.handle": ("draft in hand", None),
     "stages.validate.validator:Validator.handle": ("validate in hand", None),
-    "stages.publish.publisher:Publisher._publish": (None, "publish after confirm"),
+    "stages.publish.publisher:publish_batch": (None, "publish after confirm"),
     f"{_DIRECTORY}:DirectoryDestination.fence": ("before fence", "after fence"),
     "stages.deploy.completion:relink": ("before relink", "after relink"),
     "stages.deploy.completion:write_sitemaps": ("before sitemap", "after sitemap"),

@@ -24,11 +24,11 @@ MOMENTS = {
     "making Dagster's instance": "seo_pipeline.launcher.instance:_open",
     "drafting": "seo_pipeline.stages.payload:decode",
     "validating": "seo_pipeline.stages.validate.compute:structure_findings",
-    "publishing": "seo_pipeline.stages.publish.publisher:wrap",
+    "publishing": "seo_pipeline.stages.publish.batch:render_pages",
     "writing a file": "seo_pipeline.destinations.directory:_Staging.write",
     "confirming": "seo_pipeline.stages.publish.site_writer:SiteWriter.put",
     "listing": "seo_pipeline.content.site_files:sitemap_index",
-    "relinking": "seo_pipeline.stages.deploy.relink:wrap",
+    "relinking": "seo_pipeline.stages.deploy.relink:render_pages",
     "deploying": "seo_pipeline.ledger.outputs.deploys:begin",
 }
 KILLS_IN_SHORT_FORM = ["making the ledger", "making Dagster's tables", "confirming"]

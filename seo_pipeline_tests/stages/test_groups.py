@@ -4,13 +4,14 @@ from unittest.mock import patch
 
 import pytest
 
+from seo_pipeline.content.renderers.html import HtmlRenderer
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.policy import retries
-from seo_pipeline.stages.publish import publisher
+from seo_pipeline.stages.publish import batch as publish_batch
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     Killed,
@@ -84,7 +85,7 @@ def test_a_member_edited_just_before_the_write_holds_the_rest_back(driver, proje
         edit(project, 2, population=5)
         driver.plan()
 
-    with interrupting(publisher, "wrap", before=change):
+    with interrupting(publish_batch, "render_pages", before=change):
         driver.stage(Stage.PUBLISH)
     assert not GROUP & published_towns(driver)
     driver.run()
@@ -93,8 +94,14 @@ def test_a_member_edited_just_before_the_write_holds_the_rest_back(driver, proje
 
 def test_a_member_that_the_layout_cannot_wrap_holds_the_rest_back(driver):
     make_ready(driver)
-    real, broken = publisher.wrap, {driver.page("town/2").id: PageError("layout", "cannot wrap it")}
-    with patch.object(publisher, "wrap", lambda *args, **more: real(*args, **more) | broken):
+    real, broken = HtmlRenderer.page, driver.page("town/2").path
+
+    def failing(renderer, path, *rest):
+        if path == broken:
+            raise PageError("layout", "cannot wrap it")
+        return real(renderer, path, *rest)
+
+    with patch.object(HtmlRenderer, "page", failing):
         driver.stage(Stage.PUBLISH)
     assert published_towns(driver) == set(range(4, 13))
 

@@ -16,9 +16,9 @@ from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages import payload
-from seo_pipeline.stages.draft import drafter
+from seo_pipeline.stages.draft import compute
 from seo_pipeline.stages.maintenance import job_rescuer
-from seo_pipeline.stages.publish import publisher
+from seo_pipeline.stages.publish import batch as publish_batch
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.projects import TestProject
@@ -43,7 +43,9 @@ def test_a_job_resumes_from_its_checkpoint(driver):
     driver.plan()
     driver.stage(Stage.DRAFT, Stage.VALIDATE)
     drafted = driver.job("town/5").revision_id
-    killed = interrupting(publisher, "wrap", after=die, when=lambda _, wanted: len(wanted) > 3)
+    killed = interrupting(
+        publish_batch, "render_pages", after=die, when=lambda _, wanted: len(wanted) > 3
+    )
     with killed, pytest.raises(Killed):
         driver.stage(Stage.PUBLISH)
     driver.run()
@@ -57,7 +59,7 @@ def test_a_worker_that_is_asked_to_stop_hands_its_batch_back_at_no_cost(driver):
         raise KeyboardInterrupt
 
     driver.plan()
-    with interrupting(drafter, "templates_of", before=interrupt), pytest.raises(KeyboardInterrupt):
+    with interrupting(compute, "prepare", before=interrupt), pytest.raises(KeyboardInterrupt):
         driver.stage(Stage.DRAFT)
     job = driver.job("town/5")
     assert (job.status, job.attempts, job.crashes) == ("eligible", 0, 0)
@@ -136,7 +138,7 @@ def test_leases_are_renewed_while_the_worker_is_busy_and_holds_every_connection(
         seen.append(expiry() - before)
 
     seen = []
-    busy = interrupting(drafter, "templates_of", before=be_busy)
+    busy = interrupting(compute, "prepare", before=be_busy)
     with patch.object(leases, "renew", signalling), busy:
         assert driver.stage(Stage.DRAFT) == 15
     assert seen[0] > 1000

@@ -9,9 +9,9 @@ from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages.draft import drafter
+from seo_pipeline.stages.draft import compute
 from seo_pipeline.stages.plan import planner, writer
-from seo_pipeline.stages.publish import publisher
+from seo_pipeline.stages.publish import batch as publish_batch
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
@@ -111,7 +111,7 @@ def test_b_is_written_its_worker_dies_and_the_source_returns_to_a(driver, projec
 @pytest.mark.parametrize(
     "stall",
     [
-        lambda then: interrupting(publisher, "wrap", after=then),
+        lambda then: interrupting(publish_batch, "render_pages", after=then),
         lambda then: interrupting(DirectoryDestination, "put", before=then, when=writes(TOWN_5)),
         lambda then: interrupting(DirectoryDestination, "put", after=then, when=writes(TOWN_5)),
     ],
@@ -140,7 +140,7 @@ def test_a_drafter_that_wakes_after_its_lease_changes_nothing(driver, project):
         driver.run()
 
     driver.plan()
-    with interrupting(drafter, "templates_of", before=overtake):
+    with interrupting(compute, "prepare", before=overtake):
         driver.stage(Stage.DRAFT)
     assert driver.events("town/5") == ["planned", "rescued", "drafted", "validated", "published"]
     assert driver.job("town/5").attempts == 0
@@ -149,8 +149,8 @@ def test_a_drafter_that_wakes_after_its_lease_changes_nothing(driver, project):
 @pytest.mark.parametrize(
     "moment",
     [
-        lambda then: interrupting(drafter, "templates_of", before=then),
-        lambda then: interrupting(publisher, "wrap", after=then),
+        lambda then: interrupting(compute, "prepare", before=then),
+        lambda then: interrupting(publish_batch, "render_pages", after=then),
         lambda then: interrupting(DirectoryDestination, "put", after=then, when=writes(TOWN_5)),
     ],
     ids=["drafting", "wrapping", "writing"],

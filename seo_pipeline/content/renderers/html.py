@@ -3,10 +3,9 @@
 import re
 import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from posixpath import normpath
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import orjson
@@ -15,6 +14,7 @@ from markupsafe import Markup, escape
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.renderers.base import Files, Moved, Renderer, Surroundings
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.sandbox import environment, site_variables, template_text
@@ -27,6 +27,9 @@ from seo_pipeline.domain.errors import InputError, PageError
 LINKS_PER_PAGE = 100
 STYLESHEET_PATH = "/seo-pipeline/style.css"
 
+_PAGED = ("children", "referrers")
+"""These lists go on over further pages. The others are cut off after the first."""
+_NO_LINKS: dict[str, object] = {name: [] for name in ("related", *_PAGED)}
 _LAYOUT = "seo-pipeline/layout.html"
 _REDIRECT = "seo-pipeline/redirect.html"
 _STYLESHEET = "seo-pipeline/style.css"
@@ -45,18 +48,6 @@ _LABELS = {
 }
 _RIGHT_TO_LEFT = frozenset({"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"})
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
-_NOTHING_MOVED: Mapping[str, str | None] = MappingProxyType({})
-
-
-@dataclass
-class Surroundings:
-    """The published pages that a page's navigation leads to."""
-
-    ancestors: Sequence[Link] = ()
-    """Root first, without the home page."""
-    children: Sequence[Link] = ()
-    related: Sequence[Link] = ()
-    referrers: Sequence[Link] = ()
 
 
 class _Anchor(NamedTuple):
@@ -69,21 +60,19 @@ class _PagerEntry(NamedTuple):
     number: int
 
 
-class HtmlRenderer:
-    """Makes a site's finished files, as (path, bytes). The same input gives the same bytes."""
+class HtmlRenderer(Renderer):
+    """Wraps content in the built-in layout, or in the site's own."""
 
     def __init__(self, config: SiteConfig, files: Mapping[str, str]) -> None:
-        self._config = config
-        self._files = files
+        super().__init__(config, files)
         self._environment = environment(files, html=True)
-        self._address = Address(config.base_url)
         self._template_name = normpath(config.layout or _LAYOUT)
         self._site = site_variables(config)
         self._labels = labels_of(config)
         self._home_trail = (Link("/", self._site["title"]),) if config.home else ()
         # A user's layout may write links of its own, so its whole output gets the base path
         # afterwards, and the links that it is given must not have it yet.
-        self._href = Address("").href if config.layout else self._address.href
+        self._href = Address("").href if config.layout else self.address.href
         self._anchor = lru_cache(maxsize=4096)(self._make_anchor)
         self._on_every_page = {
             "site": self._site,
@@ -95,21 +84,14 @@ class HtmlRenderer:
             "stylesheet": self._href(STYLESHEET_PATH),
         }
 
-    def wrap(
-        self,
-        path: str,
-        content: Content,
-        around: Surroundings,
-        moved: Mapping[str, str | None] = _NOTHING_MOVED,
-    ) -> list[tuple[str, bytes]]:
-        """The page, then the further pages of its lists of children and referrers."""
+    def page(self, path: str, content: Content, around: Surroundings, moved: Moved) -> Files:
         try:
             with LoopLimit():
                 return self._pages(path, content, around, moved)
         except Exception as error:  # a template can raise anything
             raise PageError("layout", str(self._locate(error))) from error
 
-    def home(self, children: Sequence[Link]) -> list[tuple[str, bytes]]:
+    def home(self, children: Sequence[Link]) -> Files:
         """The home page and its further list pages; nothing for a site that has none."""
         if self._config.home is None:
             return []
@@ -118,22 +100,22 @@ class HtmlRenderer:
                 content = self._home_content(children)
         except Exception as error:
             raise PageError("layout", str(self._locate(error))) from error
-        return self.wrap("/", content, Surroundings(children=children))
+        return self.page("/", content, {"children": children}, {})
 
     def redirect(self, to_path: str) -> bytes:
         html = self._environment.get_template(_REDIRECT).render(
             self._on_every_page,
-            url=self._address.href(to_path),
-            canonical=self._address.absolute(to_path),
+            url=self.address.href(to_path),
+            canonical=self.address.absolute(to_path),
         )
         return _stamped(html)
 
-    def assets(self) -> list[tuple[str, bytes]]:
+    def assets(self) -> Files:
         return [(STYLESHEET_PATH, _stamped(template_text({}, _STYLESHEET) or ""))]
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with the settings and templates that the layout uses, and with no others."""
+        """Digest the settings and templates that the layout uses, and no others."""
         home = self._config.home
         roots = [self._template_name, _REDIRECT, *([home.template or _LAYOUT] if home else [])]
         texts = [
@@ -150,34 +132,33 @@ class HtmlRenderer:
         words = "The words of a trial page."
         plain = Content("Trial", words, "<h1>Trial</h1><p>Trial content</p>")
         rich = replace(plain, structured_data={"@type": "Thing"}, noindex=True)
-        trials = [
-            ("/trial/", plain, Surroundings()),
-            ("/trial/", plain, Surroundings(children=links)),
-            ("/trial/0/leaf/", rich, Surroundings(links[:1], (), links[1:3], links[3:5])),
+        navigation = {"breadcrumbs": links[:1], "related": links[1:3], "referrers": links[3:5]}
+        trials: list[tuple[str, Content, Surroundings]] = [
+            ("/trial/", plain, {}),
+            ("/trial/", plain, {"children": links}),
+            ("/trial/0/leaf/", rich, navigation),
         ]
         try:
             with LoopLimit():
-                pages = [self._pages(*trial, _NOTHING_MOVED)[0][1] for trial in trials]
+                pages = [self._pages(*trial, {})[0][1] for trial in trials]
                 if self._config.home:
                     home = self._home_content(links)
-                    self._pages("/", home, Surroundings(children=links), _NOTHING_MOVED)
+                    self._pages("/", home, {"children": links}, {})
         except Exception as error:
             raise self._locate(error) from error
         if not all(b"Trial content" in page for page in pages):
             cause = "the layout leaves out the page's content; print it with {{ content }}"
             raise InputError(cause, self._template_name, 1)
 
-    def _pages(
-        self, path: str, content: Content, around: Surroundings, moved: Mapping[str, str | None]
-    ) -> list[tuple[str, bytes]]:
-        count = -(-max(1, len(around.children), len(around.referrers)) // LINKS_PER_PAGE)
-        trail = [*(self._home_trail if path != "/" else ()), *around.ancestors]
+    def _pages(self, path: str, content: Content, around: Surroundings, moved: Moved) -> Files:
+        lists = {name: around.get(name, ()) for name in _PAGED}
+        count = -(-max(1, *map(len, lists.values())) // LINKS_PER_PAGE)
+        trail = [*(self._home_trail if path != "/" else ()), *around.get("breadcrumbs", ())]
         pages = [self._page(path, 1, count, content, trail, around, moved)]
         trail.append(Link(path, content.title))
-        only_lists = Surroundings(children=around.children, referrers=around.referrers)
         for number in range(2, count + 1):
             continued = self._continuation(content, number)
-            pages.append(self._page(path, number, count, continued, trail, only_lists, moved))
+            pages.append(self._page(path, number, count, continued, trail, lists, moved))
         return pages
 
     def _continuation(self, content: Content, number: int) -> Content:
@@ -194,32 +175,32 @@ class HtmlRenderer:
         content: Content,
         trail: Sequence[Link],
         around: Surroundings,
-        moved: Mapping[str, str | None],
+        moved: Moved,
     ) -> tuple[str, bytes]:
         path = list_path(hub_path, number)
         own_layout = bool(self._config.layout)
-        body = content.body if own_layout else rewrite_links(content.body, self._address, moved)
+        body = content.body if own_layout else rewrite_links(content.body, self.address, moved)
         start = (number - 1) * LINKS_PER_PAGE
         pager = {n: self._href(list_path(hub_path, n)) for n in _pager_numbers(number, count)}
+        variables: dict[str, object] = {**_NO_LINKS, **self._on_every_page}
+        for name, links in around.items():
+            variables[name] = self._anchors(links[start : start + LINKS_PER_PAGE])
         html = self._environment.get_template(self._template_name).render(
-            self._on_every_page,
+            variables,
             path=path,
-            canonical=self._address.absolute(path),
+            canonical=self.address.absolute(path),
             title=escape(content.title),
             description=escape(content.description),
             noindex=content.noindex,
             content=Markup(body),
             json_ld=self._json_ld(path, content, trail),
             breadcrumbs=self._anchors(trail),
-            children=self._anchors(around.children[start : start + LINKS_PER_PAGE]),
-            related=self._anchors(around.related[:LINKS_PER_PAGE]),
-            referrers=self._anchors(around.referrers[start : start + LINKS_PER_PAGE]),
             page_number=number,
             pager=[_PagerEntry(url, n) for n, url in pager.items()],
             previous_url=pager.get(number - 1),
             next_url=pager.get(number + 1),
         )
-        return path, _stamped(rewrite_links(html, self._address, moved) if own_layout else html)
+        return path, _stamped(rewrite_links(html, self.address, moved) if own_layout else html)
 
     def _anchors(self, links: Sequence[Link]) -> list[_Anchor]:
         return list(map(self._anchor, links))
@@ -230,7 +211,7 @@ class HtmlRenderer:
     def _json_ld(self, path: str, content: Content, trail: Sequence[Link]) -> Markup:
         things = [content.structured_data] if content.structured_data else []
         if trail:
-            absolute = self._address.absolute
+            absolute = self.address.absolute
             steps = [
                 {"@type": "ListItem", "position": position, "name": name, "item": absolute(step)}
                 for position, (step, name) in enumerate([*trail, Link(path, content.title)], 1)
@@ -249,7 +230,7 @@ class HtmlRenderer:
             body = f'<p class="lead">{lead}</p>' if lead else ""
         if not _H1.search(body):
             body = f"<h1>{escape(title)}</h1>\n{body}"
-        website = {"@type": "WebSite", "name": title, "url": self._address.absolute("/")}
+        website = {"@type": "WebSite", "name": title, "url": self.address.absolute("/")}
         return Content(title, description, body, website)
 
     def _locate(self, error: Exception) -> InputError:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import escape
 from typing import Any
 
@@ -10,7 +11,8 @@ import orjson
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.links import rewrite_links
-from seo_pipeline.content.renderers.html import LINKS_PER_PAGE, Surroundings, labels_of
+from seo_pipeline.content.renderers.base import Files, Moved, Renderer, Surroundings
+from seo_pipeline.content.renderers.html import LINKS_PER_PAGE, labels_of
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Link
 from seo_pipeline.domain.digests import digest_of
@@ -56,24 +58,27 @@ class _WithoutBasePath(Address):
         return self._host_url + super().href(path)
 
 
-class PostRenderer:
-    """Stands in for `HtmlRenderer`."""
+class PostRenderer(Renderer):
+    omits = frozenset({"neighbours"})  # each new post would cost a request for six others
 
     def __init__(self, config: SiteConfig, files: Mapping[str, str]) -> None:
+        super().__init__(config, files)
         self._address = _WithoutBasePath(config.base_url)
         self._labels = labels_of(config)
-        self.fingerprint = digest_of(["posts", config.base_url, self._labels])
 
-    def wrap(
-        self, path: str, content: Content, around: Surroundings, moved: Mapping[str, str | None]
-    ) -> list[tuple[str, bytes]]:
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest_of(["posts", self._config.base_url, self._labels])
+
+    def page(self, path: str, content: Content, around: Surroundings, moved: Moved) -> Files:
+        ancestors = around.get("breadcrumbs", ())
         body = _H1_OR_HIDDEN.sub(lambda found: found["hidden"] or "", content.body)
         parts = [
-            self._breadcrumbs(around.ancestors),
+            self._breadcrumbs(ancestors),
             rewrite_links(body, self._address, moved).strip(),
-            self._list("children", around.children),
-            self._list("related", around.related[:LINKS_PER_PAGE]),
-            self._list("referrers", around.referrers[:LINKS_PER_PAGE]),
+            self._list("children", around.get("children", ())),
+            self._list("related", around.get("related", ())[:LINKS_PER_PAGE]),
+            self._list("referrers", around.get("referrers", ())[:LINKS_PER_PAGE]),
         ]
         post = Post(
             content.title,
@@ -82,18 +87,12 @@ class PostRenderer:
             content.noindex,
             [content.structured_data] if content.structured_data else [],
             content.fields or {},
-            [*map(list, around.ancestors), [path, content.title]],
+            [*map(list, ancestors), [path, content.title]],
         )
         return [(path, orjson.dumps(post))]
 
     def redirect(self, to_path: str) -> bytes:
         return orjson.dumps(Redirect(to_path))
-
-    def home(self, children: Sequence[Link]) -> list[tuple[str, bytes]]:
-        return []
-
-    def assets(self) -> list[tuple[str, bytes]]:
-        return []
 
     def _breadcrumbs(self, links: Sequence[Link]) -> str:
         if not links:

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.domain.content import Finding
+from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.jobs import Job, Status
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.schema import edits, findings, jobs, pages, publications, verdicts
@@ -25,22 +25,6 @@ class Verdict(NamedTuple):
     approved: bool
     by: str
     reason: str
-
-
-@dataclass
-class Edit:
-    page_id: int
-    by: str
-    fields: dict[str, str]
-    """New text for `title`, `description`, `body` or `sections.NAME`."""
-    facts: str = ""
-    """Digest of the page's input when the edit was last applied."""
-    basis: dict[str, str] | None = None
-    """Digests of what the templates gave for each field then."""
-    outdated: bool = False
-    """The facts have changed, and nobody has looked since."""
-    before: dict[str, Any] | None = None
-    """Its fields and basis before it was outdated, in case the facts come back."""
 
 
 def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]]) -> None:

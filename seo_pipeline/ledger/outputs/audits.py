@@ -6,25 +6,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.files import HOME, LIST, PAGE, SITE
 from seo_pipeline.ledger.db import schema
-from seo_pipeline.ledger.db.schema import marks, publications
+from seo_pipeline.ledger.db.schema import publications
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, objects
-from seo_pipeline.ledger.outputs.dirty import Mark
-from seo_pipeline.ledger.outputs.objects import (
-    HOME,
-    INDEX,
-    LIST,
-    PAGE,
-    REDIRECT,
-    RULES,
-    SHARD,
-    SITE,
-    Object,
-    State,
-)
+from seo_pipeline.ledger.outputs.objects import Object, State
 
 _rows = schema.objects.c
 
@@ -54,37 +43,6 @@ def settled(tx: Transaction, seen: Sequence[Object]) -> list[Object]:
     busy = being_written(tx)
     now = ever_written(tx, [one.path for one in seen])
     return [one for one in seen if one.digest and one.path not in busy and now[one.path] == one]
-
-
-def current(tx: Transaction, seen: Sequence[Object]) -> list[Object]:
-    """Those that are settled, and whose links and lists no deploy is due to bring up to date."""
-    page_ids = {one.page_id for one in seen}
-    here = publications.c.target_id == tx.site.target_id, ~publications.c.stale
-    query = sa.select(publications.c.page_id).where(*here)
-    fresh = set(tx.scalars(query.where(tx.among(publications.c.page_id, page_ids))))
-    shards = {one.kind.removeprefix(SHARD) for one in seen if one.kind.startswith(SHARD)}
-    mine = marks.c.target_id == tx.site.target_id
-    names = tx.among(marks.c.name, {*map(str, page_ids), *shards})
-    marked = {
-        tuple(row) for row in tx.rows(sa.select(marks.c.kind, marks.c.name).where(mine, names))
-    }
-    kinds = {
-        kind
-        for kind in (Mark.HOME, Mark.SHARD, Mark.REDIRECTS)
-        if tx.exists(marks, mine, marks.c.kind == kind)
-    }
-
-    def is_behind(one: Object) -> bool:
-        if one.kind in (PAGE, LIST):
-            return one.page_id not in fresh
-        if one.kind == REDIRECT:
-            return (Mark.REDIRECTS, str(one.page_id)) in marked
-        if one.kind.startswith(SHARD):
-            return (Mark.SHARD, one.kind.removeprefix(SHARD)) in marked
-        awaited = {HOME: Mark.HOME, INDEX: Mark.SHARD, RULES: Mark.REDIRECTS}
-        return awaited.get(one.kind) in kinds
-
-    return settled(tx, [one for one in seen if not is_behind(one)])
 
 
 def hubs_among(tx: Transaction, page_ids: Collection[int]) -> set[int]:

@@ -3,21 +3,19 @@
 A publication, its event, the marks on what links to it and its deploy request commit together.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.files import LIST, PAGE, REDIRECT, Entry
 from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status, Wait
-from seo_pipeline.domain.pages import TOP_LEVEL, Publication
+from seo_pipeline.domain.pages import Change
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications
+from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications, relations
 from seo_pipeline.ledger.outputs.deploys import Changes
-from seo_pipeline.ledger.outputs.dirty import Mark
-from seo_pipeline.ledger.outputs.objects import LIST, PAGE, REDIRECT, Entry, State
+from seo_pipeline.ledger.outputs.dirty import Dirty
+from seo_pipeline.ledger.outputs.objects import State
 from seo_pipeline.ledger.queue import daily_places, eligibility, jobs
-
-Change = tuple[Publication | None, Publication | None]
-"""A page's publication before and after."""
 
 
 def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = False) -> list[Change]:
@@ -44,7 +42,7 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     request_id = deploys.request(tx, changes)
     # List pages whose hub did not follow them may belong to a version that never goes out.
     listed = {entry.page_id for entry in entries if entry.kind == LIST}
-    dirty.set_stale(tx, listed - {entry.page_id for entry, _ in published})
+    dirty.mark(tx, Dirty.PAGE, listed - {entry.page_id for entry, _ in published})
     if not published:
         return []
 
@@ -65,8 +63,8 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     if any(entry.identity for entry, _ in published):  # a post takes its id with it
         objects.update(tx, [was.path for was, _ in moved], receipt=None)
     if moved:
-        dirty.add(tx, Mark.REDIRECTS, [new.page_id for _, new in moved])
-    outcome: list[Change] = [(was, new) for _, was, new in news]
+        dirty.mark(tx, Dirty.REDIRECTS, [new.page_id for _, new in moved])
+    outcome = [Change(was, new) for _, was, new in news]
     _mark_consequences(tx, outcome)
     return outcome
 
@@ -75,9 +73,7 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
     """Unpublish pages, given with their jobs. Their URLs go after the links to them have."""
     old = publications.of(tx, job_ids)
     written = objects.of_pages(tx, job_ids, PAGE, LIST, REDIRECT)
-    objects.update(
-        tx, [one.path for one in written if one.state == State.PRESENT], state=State.OBSOLETE
-    )
+    dirty.mark(tx, Dirty.OBSOLETE, [one.path for one in written if one.state == State.PRESENT])
     changes = Changes(pages=[(was.page_id, was.revision_id, None) for was in old.values()])
     request_id = deploys.request(tx, changes)
     for page_id in old:
@@ -86,54 +82,19 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
         )
     publications.delete(tx, old)
     tx.metrics.add(publications.count_name(tx), -len(old))
-    outcome: list[Change] = [(was, None) for was in old.values()]
+    outcome = [Change(was, None) for was in old.values()]
     _mark_consequences(tx, outcome)
     return outcome
 
 
-def _mark_consequences(tx: Transaction, changes: Sequence[Change]) -> None:
-    shards: set[str] = set()
-    families: set[int] = set()
-    behind: set[int] = set()
-    relabelled: set[int] = set()
-    rerouted: set[int] = set()
-    for was, new in changes:
-        both = [one for one in (was, new) if one]
-        page_id = both[0].page_id
-        if not (was and new) or _listing(was) != _listing(new):
-            shards.update(one.shard for one in both)
-        if not (was and new) or _label(was) != _label(new):
-            relabelled.add(page_id)
-            families.update(one.parent_id for one in both)
-            behind.update(other for one in both for other in one.refs)
-        elif was.refs != new.refs:
-            behind.update(was.refs, new.refs)
-        if not (was and new) or was.path != new.path:
-            rerouted.add(page_id)
-    dirty.add(tx, Mark.SHARD, shards)
-    if not relabelled:
-        dirty.set_stale(tx, behind)
-        return
-    dirty.add(tx, Mark.FAMILY, families)
-    if TOP_LEVEL in families:
-        dirty.add(tx, Mark.HOME)
-    addresses = {*map(publications.ref_link, relabelled), *_paths_of(tx, rerouted)}
-    behind.update(*publications.linking_to(tx, addresses).values())
-    dirty.set_stale(tx, behind | families | publications.descendants(tx, relabelled))
-    eligibility.wake(tx, relabelled)
-
-
-def _listing(one: Publication) -> tuple[object, ...]:
-    return one.path, one.lastmod, one.noindex, one.shard
-
-
-def _label(one: Publication) -> tuple[object, ...]:
-    return one.path, one.title, one.parent_id
-
-
-def _paths_of(tx: Transaction, page_ids: Collection[int]) -> set[str]:
-    planned = {page.path for page in pages.by_id(tx, page_ids).values() if page.path}
-    return planned | {one.path for one in objects.of_pages(tx, page_ids, PAGE, REDIRECT)}
+def _mark_consequences(tx: Transaction, outcome: Sequence[Change]) -> None:
+    relisted = (
+        change for change in outcome if change.alters("path", "lastmod", "noindex", "shard")
+    )
+    dirty.mark(tx, Dirty.SHARD, {own.shard for change in relisted for own in change.versions})
+    changes = relations.Changes(outcome)
+    relations.mark_affected(tx, changes)
+    eligibility.wake(tx, changes.relabelled)
 
 
 def redraft_referrers(tx: Transaction, changes: Sequence[Change]) -> None:

@@ -1,72 +1,147 @@
-"""What has fallen behind the published pages and must be written again before a deploy.
+"""What must be written again before the site can be deployed, by cause.
 
-Only the holder of the site's lease clears these, so a mark cannot be lost in between.
+Only the holder of the site's lease clears a mark, so none is lost between a write and its clearing.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import StrEnum
+from functools import cache
+from typing import Any
 
 import sqlalchemy as sa
 
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.static_files import path_of
+from seo_pipeline.domain.files import HOME, INDEX, REDIRECT, RULES, SHARD, SITE, STATIC
 from seo_pipeline.ledger.db.schema import IS_STALE, marks, publications, targets
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.ledger.outputs import failed_writes, objects
+from seo_pipeline.ledger.outputs.objects import Object, State
 
 
-class Mark(StrEnum):
-    FAMILY = "family"
-    """The children of the named page changed, and with them who is whose neighbour."""
+class Dirty(StrEnum):
+    PAGE = "page"
+    """The links of the page with this id have changed."""
+    SIBLINGS = "family"
+    """The children of the page with this id have changed, and so may their neighbours."""
     HOME = "home"
     SHARD = "shard"
     REDIRECTS = "redirects"
-    """The named page has old URLs to point at its current one."""
-    DOUBTED = "doubted"
-    """The named path may not hold what was confirmed there."""
+    """The page with this id has old URLs to point at its current one."""
     SITE_FILES = "site_files"
+    SUSPECT = "doubted"
+    """This path may not hold what was confirmed there. Marking it needs no lease."""
+    OBSOLETE = "obsolete"
+    """This path is to be removed once nothing links to it."""
+    # Nothing marks these. They follow from comparing the ledger with itself.
+    LAYOUT = "layout"
+    STATIC_FILES = "static_files"
+    UNCONFIRMED_WRITE = "unconfirmed_write"
+    FAILED_WRITE = "failed_write"
 
 
-def add(tx: Transaction, kind: Mark, names: Iterable[object] = ("",)) -> None:
-    rows = {(tx.site.target_id, kind, str(name)) for name in names}
-    tx.upsert(marks, marks.c.keys(), rows)
+def mark(tx: Transaction, cause: Dirty, names: Collection[Any] = ("",)) -> None:
+    if not names:
+        return
+    if cause == Dirty.PAGE:  # a flag on its own row, since all of a site's pages may need it
+        clean = _published(tx), ~publications.c.stale, tx.among(publications.c.page_id, names)
+        tx.execute(publications.update().where(*clean).values(stale=True))
+    elif cause == Dirty.OBSOLETE:
+        objects.update(tx, names, state=State.OBSOLETE)
+    else:
+        tx.upsert(marks, marks.c.keys(), {(tx.site.target_id, cause, str(n)) for n in names})
 
 
-def names(tx: Transaction, kind: Mark, limit: int | None = None) -> list[str]:
-    mine = marks.c.target_id == tx.site.target_id, marks.c.kind == kind
-    return tx.scalars(sa.select(marks.c.name).where(*mine).limit(limit))
+def marked(tx: Transaction, cause: Dirty, limit: int | None = None) -> list[str]:
+    """List the names marked with a cause. For pages, see `publications.stale`."""
+    return tx.scalars(sa.select(marks.c.name).where(*_marks(tx, cause)).limit(limit))
 
 
-def clear(tx: Transaction, kind: Mark, done: Iterable[object] = ("",)) -> None:
-    mine = marks.c.target_id == tx.site.target_id, marks.c.kind == kind
-    tx.execute(marks.delete().where(*mine, tx.among(marks.c.name, map(str, done))))
+def clear(tx: Transaction, cause: Dirty, names: Iterable[object] = ("",)) -> None:
+    tx.execute(marks.delete().where(*_marks(tx, cause), tx.among(marks.c.name, map(str, names))))
 
 
-def set_stale(tx: Transaction, page_ids: Collection[int]) -> None:
-    if page_ids:
-        mine = publications.c.target_id == tx.site.target_id, ~publications.c.stale
-        chosen = tx.among(publications.c.page_id, page_ids)
-        tx.execute(publications.update().where(*mine, chosen).values(stale=True))
+def causes(tx: Transaction, current_layout: str) -> Iterator[Dirty]:
+    """Yield each reason for which the destination is behind. Each costs a query or so."""
+    kinds = sa.select(marks.c.kind).where(marks.c.target_id == tx.site.target_id).distinct()
+    yield from map(Dirty, tx.scalars(kinds))
+    tests: dict[Dirty, Callable[[], object]] = {
+        Dirty.PAGE: lambda: tx.exists(publications, IS_STALE, _published(tx)),
+        Dirty.OBSOLETE: lambda: objects.any_obsolete(tx),
+        Dirty.UNCONFIRMED_WRITE: lambda: objects.any_unconfirmed(tx),
+        Dirty.FAILED_WRITE: lambda: failed_writes.last_tried(tx),
+        Dirty.LAYOUT: lambda: written_layout(tx) != current_layout,
+        Dirty.STATIC_FILES: lambda: any(static_files(tx, tx.site.snapshot)),
+    }
+    yield from (cause for cause, test in tests.items() if test())
 
 
-def look(tx: Transaction) -> str | None:
-    found: str | None = tx.scalar(
-        sa.select(targets.c.look).where(targets.c.id == tx.site.target_id)
-    )
-    return found
+def written_layout(tx: Transaction) -> str | None:
+    """Return the version of the layout that the destination was last brought up to."""
+    query = sa.select(targets.c.look).where(targets.c.id == tx.site.target_id)
+    return next(iter(tx.scalars(query)), None)
 
 
-def restyle(tx: Transaction, new_look: str) -> None:
-    """The layout or the site's address changed, so everything is behind."""
-    mine = publications.c.target_id == tx.site.target_id
+def mark_everything(tx: Transaction, layout: str) -> None:
+    mine = _published(tx)
     tx.execute(publications.update().where(mine).values(stale=True))
-    add(tx, Mark.SHARD, tx.scalars(sa.select(publications.c.shard).where(mine).distinct()))
-    add(tx, Mark.REDIRECTS, [moved.page_id for moved in objects.redirects(tx)])
-    add(tx, Mark.HOME)
-    add(tx, Mark.SITE_FILES)
-    tx.execute(targets.update().where(targets.c.id == tx.site.target_id).values(look=new_look))
+    mark(tx, Dirty.SHARD, tx.scalars(sa.select(publications.c.shard).where(mine).distinct()))
+    mark(tx, Dirty.REDIRECTS, [moved.page_id for moved in objects.redirects(tx)])
+    mark(tx, Dirty.HOME)
+    mark(tx, Dirty.SITE_FILES)
+    tx.execute(targets.update().where(targets.c.id == tx.site.target_id).values(look=layout))
 
 
-def any_left(tx: Transaction) -> bool:
-    target = tx.site.target_id
-    return tx.exists(marks, marks.c.target_id == target) or tx.exists(
-        publications, IS_STALE, publications.c.target_id == target
-    )
+def static_files(tx: Transaction, snapshot: Snapshot) -> tuple[list[str], list[str]]:
+    """Return the names of the static files to write, and the paths of those to remove."""
+    there = {file.path: file.digest for file in objects.site_files_of(tx, STATIC)}
+    new = [name for name, own in snapshot.static.items() if there.pop(path_of(name), None) != own]
+    return new, list(there)
+
+
+def resolve_suspects(tx: Transaction) -> None:
+    """Replace each suspect path by the mark that has it written again. This needs the lease."""
+    if not (paths := marked(tx, Dirty.SUSPECT)):
+        return
+    files = [file for file in objects.at(tx, paths).values() if file.state == State.PRESENT]
+    objects.update(tx, [file.path for file in files], digest="")
+    needed = {_mark_of(file) for file in files} | {(Dirty.SITE_FILES, "")}
+    for cause in {cause for cause, _ in needed}:
+        mark(tx, cause, [name for own, name in needed if own == cause and name is not None])
+    objects.remove_again(tx, paths)
+    clear(tx, Dirty.SUSPECT, paths)
+
+
+def up_to_date(tx: Transaction, files: Sequence[Object]) -> list[Object]:
+    """Select the files whose links and lists no deploy is due to change."""
+    needed = {file: _mark_of(file) for file in files}
+    page_ids = tx.among(publications.c.page_id, {file.page_id for file in files})
+    query = sa.select(publications.c.page_id).where(_published(tx), ~publications.c.stale, page_ids)
+    fresh = set(tx.scalars(query))
+
+    @cache
+    def is_behind(cause: Dirty, name: object) -> bool:
+        if cause == Dirty.PAGE:
+            return name not in fresh
+        named = [] if name is None else [marks.c.name == str(name)]
+        return cause != Dirty.SITE_FILES and tx.exists(marks, *_marks(tx, cause), *named)
+
+    return [file for file in files if not is_behind(*needed[file])]
+
+
+def _mark_of(file: Object) -> tuple[Dirty, object]:
+    """Return the mark that has a file written again. A name of None stands for any."""
+    if file.page_id != SITE:
+        return Dirty.REDIRECTS if file.kind == REDIRECT else Dirty.PAGE, file.page_id
+    if file.kind.startswith(SHARD):
+        return Dirty.SHARD, file.kind.removeprefix(SHARD)
+    others = {HOME: (Dirty.HOME, ""), INDEX: (Dirty.SHARD, None), RULES: (Dirty.REDIRECTS, None)}
+    return others.get(file.kind, (Dirty.SITE_FILES, ""))
+
+
+def _marks(tx: Transaction, cause: Dirty) -> tuple[Any, ...]:
+    return marks.c.target_id == tx.site.target_id, marks.c.kind == cause
+
+
+def _published(tx: Transaction) -> Any:
+    return publications.c.target_id == tx.site.target_id

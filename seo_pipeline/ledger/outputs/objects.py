@@ -1,26 +1,16 @@
 """Every URL we have written to a destination, and the writes that are not yet confirmed."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 import orjson
 import sqlalchemy as sa
 
+from seo_pipeline.domain.files import SITE, Entry
 from seo_pipeline.domain.pages import Publication
 from seo_pipeline.ledger.db.schema import IS_OBSOLETE, IS_REDIRECT, intents, objects
 from seo_pipeline.ledger.db.transaction import Transaction
-
-SITE = 0
-"""The `page_id` of files that belong to no page. Their `kind` names the set they are in."""
-
-PAGE, LIST, REDIRECT = "page", "list", "redirect"
-"""The kinds of a page's files."""
-HOME, ASSETS, STATIC, RELEASE = "home", "assets", "static", "release"
-INDEX, ROBOTS, RULES = "index", "robots", "redirects"
-SHARD = "shard:"
-"""The kinds of the site's own files. A shard's name follows its colon."""
 
 
 class State(StrEnum):
@@ -38,23 +28,6 @@ class Object(NamedTuple):
     digest: str
     state: str
     receipt: str | None
-
-
-@dataclass(slots=True)
-class Entry:
-    """One intended write, with all that confirming it needs, even after its writer has died."""
-
-    path: str
-    digest: str
-    page_id: int
-    kind: str
-    publication: Publication | None = None
-    """Set when the write changes what is published, and not merely its wrapping."""
-    links: list[str] = field(default_factory=list)
-    job_id: int | None = None
-    receipt: str | None = None
-    identity: str | None = None
-    overwrite: bool = False
 
 
 _COLUMNS = [objects.c[name] for name in Object._fields]

@@ -150,3 +150,7 @@ def linking_to(tx: Transaction, wanted: Collection[str]) -> dict[str, list[int]]
     ):
         found[to].append(page_id)
     return found
+
+
+def pointing_at(tx: Transaction, targets: Collection[str]) -> set[int]:
+    return set().union(*linking_to(tx, targets).values()) if targets else set()

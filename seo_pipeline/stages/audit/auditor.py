@@ -4,17 +4,16 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from seo_pipeline.destinations import open_destination
+from seo_pipeline.destinations import capabilities_of, open_destination
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.outputs import audits, drift
+from seo_pipeline.ledger.outputs import audits, dirty
+from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.audit import files, live, structure
-from seo_pipeline.stages.audit.notes import Kind
+from seo_pipeline.stages.audit.notes import AuditFinding, Kind
 from seo_pipeline.stages.audit.survey import AuditContext
 from seo_pipeline.stages.worker import Worker
 
 LISTED_OF_EACH_KIND = 200
-LOCAL_RATE, REMOTE_RATE = 2000.0, 100.0
-"""Reads a second."""
 
 
 @dataclass
@@ -25,7 +24,7 @@ class Audit:
     queued: int = 0
     """Findings that a repair was queued for."""
     unresolved: int = 0
-    findings: list[dict[str, Any]] = field(default_factory=list)
+    findings: list[AuditFinding] = field(default_factory=list)
     """The first of each kind."""
 
     @property
@@ -40,7 +39,7 @@ def audit(
         raise InputError("an audit's rate must be a number over 0, and its sample 0 or more")
     with worker.read() as tx:
         config, target_id = tx.site.config, tx.site.target_id
-    rate = rate or (LOCAL_RATE if config.destination.kind == "directory" else REMOTE_RATE)
+    rate = rate or capabilities_of(config).reads_per_second
     with closing(open_destination(config, worker.site.directory)) as destination:
         survey = AuditContext(worker, config, target_id, destination, rate)
         with closing(survey.notes):
@@ -50,7 +49,7 @@ def audit(
 def _carry_out(survey: AuditContext, repair: bool, sample: int) -> Audit:
     notes, result = survey.notes, Audit(checked=files.compare(survey))
     files.find_strays(survey)
-    if survey.destination.holds_files:
+    if survey.capabilities.site_files:
         structure.find_orphans(survey)
         structure.find_broken_links(survey)
         structure.find_redirect_chains(survey)
@@ -60,7 +59,7 @@ def _carry_out(survey: AuditContext, repair: bool, sample: int) -> Audit:
     if repair:
         for paths in notes.repairs():
             with survey.ledger(write=True) as tx:
-                drift.doubt(tx, paths)
+                dirty.mark(tx, Dirty.SUSPECT, paths)
         result.queued = notes.repairable()
     result.counts = notes.counts()
     result.unresolved = sum(result.counts.values()) - result.queued

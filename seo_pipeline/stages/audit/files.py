@@ -6,20 +6,11 @@ from itertools import islice
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.files import HOME, LIST, PAGE, REDIRECT, RELEASE, RULES, SITE
 from seo_pipeline.domain.pages import TOP_LEVEL, Publication
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.outputs import audits, publications
-from seo_pipeline.ledger.outputs.objects import (
-    HOME,
-    LIST,
-    PAGE,
-    REDIRECT,
-    RELEASE,
-    RULES,
-    SITE,
-    Object,
-    State,
-)
+from seo_pipeline.ledger.outputs.objects import Object, State
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
 from seo_pipeline.stages.audit.survey import AuditContext
@@ -42,7 +33,7 @@ def compare(survey: AuditContext) -> int:
         if not batch:
             return compared
         after = batch[-1].path
-        if not survey.destination.holds_files:
+        if survey.capabilities.by_identity:
             compared += _compare_posts(survey, [one for one in batch if one.kind == PAGE])
             continue
         compared += _compare_files(survey, [one for one in batch if one.page_id != SITE])
@@ -121,7 +112,7 @@ def find_strays(survey: AuditContext) -> None:
         suspects = [one for one in batch if one.path in before]
         if not suspects:
             continue
-        if survey.destination.holds_files:
+        if not survey.capabilities.by_identity:
             bodies = zip(suspects, survey.read(suspects), strict=True)
             suspects = [one for one, body in bodies if body and is_stamped(body)]
         else:
@@ -140,7 +131,7 @@ def find_strays(survey: AuditContext) -> None:
 def _could_be_ours(survey: AuditContext, location: Location) -> bool:
     if any("\ud800" <= character <= "\udfff" for character in location.path):  # it is not UTF-8
         return False
-    if survey.destination.holds_files:
+    if not survey.capabilities.by_identity:
         return location.path.endswith(_STAMPED_ENDINGS)
     return (location.identity or "").startswith(f"{survey.config.name}:")
 

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from seo_pipeline.ledger.outputs.objects import Object, State
 
@@ -29,6 +29,13 @@ class Kind(StrEnum):
     SITEMAP = "sitemap"
     REDIRECT_CHAIN = "redirect_chain"
     LIVE = "live"
+
+
+class AuditFinding(TypedDict):
+    kind: str
+    path: str
+    message: str
+    repairable: bool
 
 
 class Seen(NamedTuple):
@@ -100,7 +107,7 @@ class Notes:
     def repairable(self) -> int:
         return int(self._db.execute("SELECT total(repairable) FROM findings").fetchone()[0])
 
-    def findings(self, kind: Kind, limit: int) -> list[dict[str, Any]]:
+    def findings(self, kind: Kind, limit: int) -> list[AuditFinding]:
         """First those that only a person can mend."""
         query = "SELECT * FROM findings WHERE kind = ? ORDER BY repairable, path LIMIT ?"
         return [

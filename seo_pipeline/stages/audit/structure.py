@@ -9,8 +9,9 @@ from itertools import groupby, islice
 
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.files import INDEX, SHARD
 from seo_pipeline.ledger.outputs import audits, objects, publications
-from seo_pipeline.ledger.outputs.objects import INDEX, SHARD, Object
+from seo_pipeline.ledger.outputs.objects import Object
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
 from seo_pipeline.stages.audit.survey import AuditContext

@@ -5,13 +5,14 @@ from contextlib import AbstractContextManager
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.urls import Address
+from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.destinations.protocol import Destination, Held, Location
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import audits, dirty
 from seo_pipeline.ledger.outputs.objects import Object
 from seo_pipeline.stages.audit.notes import Notes
-from seo_pipeline.stages.publish.site_writer import layout_version
+from seo_pipeline.stages.publish.compute import layout_version
 from seo_pipeline.stages.worker import Worker
 
 _LARGEST_BATCH = 200
@@ -43,6 +44,7 @@ class AuditContext:
         self.config = config
         self.address = Address(config.base_url)
         self.destination = destination
+        self.capabilities = capabilities_of(config)
         self.notes = Notes()
         self.rate = rate
         self.batch_size = max(1, min(int(rate), _LARGEST_BATCH))
@@ -65,10 +67,10 @@ class AuditContext:
 
     def current(self, tx: Transaction, seen: Sequence[Object]) -> set[str]:
         """The paths whose content may be judged. SectionRequest only after it has been read."""
-        restyling = dirty.look(tx) != layout_version(tx.site.snapshot)
+        restyling = dirty.written_layout(tx) != layout_version(tx.site.snapshot)
         if restyling or tx.site.config.base_url != self.config.base_url:
             return set()
-        return {one.path for one in audits.current(tx, seen)}
+        return {one.path for one in audits.settled(tx, dirty.up_to_date(tx, seen))}
 
     def all_current(self, seen: Sequence[Object]) -> bool:
         with self.ledger() as tx:

@@ -8,9 +8,9 @@ from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.destinations.protocol import DestinationError, Document, Held, Refused
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, objects, publications
-from seo_pipeline.ledger.outputs.objects import PAGE, REDIRECT
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.deploy.outside_calls import Caller
 from seo_pipeline.stages.publish.site_writer import SiteWriter
@@ -27,7 +27,7 @@ def publish_key(caller: Caller) -> None:
         wanted = digest(key.encode())
         document = Document(indexnow.key_path(key), key.encode(), wanted, overwrite=True)
         try:
-            (outcome,) = caller.public.destination.put([document])
+            (outcome,) = caller.writer.destination.put([document])
         except DestinationError as error:
             outcome = Refused(str(error))
         if not (isinstance(outcome, Held) and outcome.digest == wanted):
@@ -37,14 +37,14 @@ def publish_key(caller: Caller) -> None:
     caller.call("the IndexNow key file", write)
 
 
-def announce(public: SiteWriter) -> list[str]:
+def announce(writer: SiteWriter) -> list[str]:
     """Tell of each live deploy that has not been told of, oldest first. Returns what failed."""
-    with public.read() as tx:
+    with writer.read() as tx:
         owed = deploys.unannounced(tx)
     errors = []
     down: dict[Callable[[Caller], None], CallFailed] = {}
     for deploy in owed:
-        caller, progress = Caller(public, deploy), deploy.progress
+        caller, progress = Caller(writer, deploy), deploy.progress
         for tell in (_tell_hooks, _tell_indexnow):
             if tell not in down:
                 try:
@@ -55,7 +55,7 @@ def announce(public: SiteWriter) -> list[str]:
         causes = [*map(str, down.values()), *filter(None, [progress.indexnow_refusal])]
         errors += [cause for cause in causes if cause not in errors]
         progress.error = "; ".join(causes) or None
-        with public.write() as tx:
+        with writer.write() as tx:
             deploy.due_at = None
             if down:
                 asked = max(error.retry_after or 0 for error in down.values())
@@ -77,7 +77,7 @@ def _tell_indexnow(caller: Caller) -> None:
     settings, progress = caller.settings.indexnow, caller.deploy.progress
     if settings is None or progress.indexnow_refusal:
         return
-    with caller.public.read() as tx:
+    with caller.writer.read() as tx:
         paths = _changed_pages(tx, caller.deploy.id)
     left = [path for path in paths if path > progress.indexnow_through]
     for start in range(0, len(left), indexnow.URLS_PER_CALL):

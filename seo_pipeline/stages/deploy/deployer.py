@@ -5,12 +5,12 @@ from itertools import count
 
 from seo_pipeline.destinations import marker
 from seo_pipeline.destinations.calls import CallFailed
+from seo_pipeline.domain.files import INDEX, RELEASE, SHARD
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, dirty, failed_writes
 from seo_pipeline.ledger.outputs.deploys import Deploy
-from seo_pipeline.ledger.outputs.objects import RELEASE
 from seo_pipeline.ledger.queue import eligibility
 from seo_pipeline.policy import gate, retries
 from seo_pipeline.policy.gate import Actor, Paused
@@ -52,7 +52,6 @@ def is_needed(tx: Transaction) -> bool:
         deploys.waiting(tx).requests
         or deploys.unfinished(tx)
         or deploys.unannounced(tx)
-        or failed_writes.last_tried(tx)
         or is_incomplete(tx)
     )
 
@@ -87,7 +86,7 @@ def _is_time(tx: Transaction) -> bool:
     if waiting.since is not None and tx.now >= waiting.since + settings.max_wait:
         return True
     # A site is also incomplete in the middle of any publish, and before its first.
-    if waiting.pages or holder or dirty.look(tx) is None:
+    if waiting.pages or holder or dirty.written_layout(tx) is None:
         return False
     if tried := failed_writes.last_tried(tx):  # it stays incomplete for as long as the cause does
         return tx.now >= tried + tx.site.config.queue.backoff.max
@@ -98,77 +97,79 @@ def deploy(worker: Worker) -> Deployed:
     """The stage. It holds the site's lease throughout, so no publish overlaps it."""
 
     def run(_slot: object) -> Deployed:
-        with open_site_writer(worker) as public:
-            return release(public)
+        with open_site_writer(worker) as writer:
+            return release(writer)
 
     return in_slot(worker, Stage.DEPLOY, run)
 
 
-def release(public: SiteWriter) -> Deployed:
+def release(writer: SiteWriter) -> Deployed:
     """Finish the last deploy if it was cut short, then deploy what is newer. Raises `Paused`."""
-    with public.write() as tx:
-        decision = public.require_running(tx, Stage.DEPLOY)
+    with writer.write() as tx:
+        decision = writer.require_running(tx, Stage.DEPLOY)
         if decision.keeps_pages_together and _splits_a_group(tx):
             return Deployed(waits_for=_GROUP)
-    if not settings_of(public).confirm_live:
-        public.store_set(RELEASE, [])
-    complete(public)
-    with public.write() as tx:
-        failed_writes.keep_only(tx, public.problems)
+    if not settings_of(writer).confirm_live:
+        writer.store_set(RELEASE, [])
+    complete(writer)
+    with writer.write() as tx:
+        failed_writes.keep_only(tx, writer.problems)
         resumed = deploys.unfinished(tx)
-    result = Deployed(problems=public.problems)
+    result = Deployed(problems=writer.problems)
     if resumed:
-        _mark(public, resumed.id)
-        _carry_out(Caller(public, resumed), result)
-    if not result.errors and (new := _begin(public)):
-        _carry_out(Caller(public, new), result)
-    result.errors += announce(public)
+        _mark(writer, resumed.id)
+        _carry_out(Caller(writer, resumed), result)
+    if not result.errors and (new := _begin(writer)):
+        _carry_out(Caller(writer, new), result)
+    result.errors += announce(writer)
     return result
 
 
-def _begin(public: SiteWriter) -> Deploy | None:
-    with public.read() as tx:
-        public.require_running(tx, Stage.DEPLOY)
+def _begin(writer: SiteWriter) -> Deploy | None:
+    with writer.read() as tx:
+        writer.require_running(tx, Stage.DEPLOY)
         if not deploys.waiting(tx).requests:
             return None
     deploy_id = deploys.new_id()
-    _mark(public, deploy_id)  # first, so that this deploy carries it and it calls for no other
-    with public.write() as tx:
-        return deploys.begin(tx, deploy_id, public.config.base_url)
+    _mark(writer, deploy_id)  # first, so that this deploy carries it and it calls for no other
+    with writer.write() as tx:
+        return deploys.begin(tx, deploy_id, writer.config.base_url)
 
 
-def _mark(public: SiteWriter, deploy_id: str) -> None:
-    if settings_of(public).confirm_live:
-        public.store_set(RELEASE, [(marker.PATH, marker.body(deploy_id))])
+def _mark(writer: SiteWriter, deploy_id: str) -> None:
+    if settings_of(writer).confirm_live:
+        writer.store_set(RELEASE, [(marker.PATH, marker.body(deploy_id))])
 
 
 def _carry_out(caller: Caller, result: Deployed) -> None:
-    public, deploy = caller.public, caller.deploy
+    writer, deploy = caller.writer, caller.deploy
     result.deploys.append(deploy)
-    with public.write() as tx:
+    with writer.write() as tx:
         deploy.status, deploy.due_at = deploys.RUNNING, tx.now
         deploys.save(tx, deploy)
     try:
         _go_live(caller)
     except Paused:
-        with public.write() as tx:
+        with writer.write() as tx:
             deploy.status = deploys.PAUSED
             deploys.save(tx, deploy)
         raise
     except CallFailed as error:
         result.errors.append(str(error))
-        with public.write() as tx:
+        with writer.write() as tx:
             retries.postpone_deploy(tx, deploy, error.retry_after or 0)
             deploys.fail(tx, deploy, str(error))
     else:
-        with public.write() as tx:
+        with writer.write() as tx:
             deploys.succeed(tx, deploy)
 
 
 def _go_live(caller: Caller) -> None:
     deploy, progress = caller.deploy, caller.deploy.progress
     # An old sitemap may name pages that have gone, and without its marker nothing is confirmed.
-    if any(cause.startswith(("/sitemap", marker.PATH)) for cause in caller.public.problems):
+    if any(
+        kind in (INDEX, RELEASE) or kind.startswith(SHARD) for kind in caller.writer.failed_kinds
+    ):
         raise CallFailed(f"deploy {deploy.id} ran no hook, as the site is not complete")
     if caller.settings.confirm_live and progress.never_appeared:
         caller.rest(0)
@@ -184,14 +185,14 @@ def _go_live(caller: Caller) -> None:
 
 def _why_not_live(caller: Caller) -> CallFailed | None:
     try:
-        marker.verify(caller.public.address, caller.deploy.id)
+        marker.verify(caller.writer.address, caller.deploy.id)
     except CallFailed as error:
         return error
     return None
 
 
 def _await_marker(caller: Caller) -> None:
-    rules = caller.public.config.queue
+    rules = caller.writer.config.queue
     deadline = caller.clock.monotonic() + rules.backoff.max
     wait = 0.0
     for attempt in count(1):
@@ -200,7 +201,7 @@ def _await_marker(caller: Caller) -> None:
             return
         if attempt >= rules.max_attempts and caller.clock.monotonic() >= deadline:
             caller.deploy.progress.never_appeared = True
-            url = caller.public.address.absolute(marker.PATH)
+            url = caller.writer.address.absolute(marker.PATH)
             raise CallFailed(f"deploy {caller.deploy.id} did not appear at {url}: {why}")
         asked = min(why.retry_after or 0, deadline - caller.clock.monotonic())
         wait = max(min(caller.delay(attempt), _MARKER_INTERVAL), asked)

@@ -19,32 +19,32 @@ from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import POLL
 
 
-def settings_of(public: SiteWriter) -> DeploySettings:
+def settings_of(writer: SiteWriter) -> DeploySettings:
     """Those in the file, so that a mended hook needs no plan; unless it describes another place."""
-    planned, written = public.config, public.worker.site.config
+    planned, written = writer.config, writer.worker.site.config
     same = (planned.destination, planned.base_url) == (written.destination, written.base_url)
     return (written if same else planned).deploy
 
 
 class Caller:
-    def __init__(self, public: SiteWriter, deploy: Deploy) -> None:
-        self.public = public
+    def __init__(self, writer: SiteWriter, deploy: Deploy) -> None:
+        self.writer = writer
         self.deploy = deploy
-        self.clock = public.worker.clock
-        self.settings = settings_of(public)
+        self.clock = writer.worker.clock
+        self.settings = settings_of(writer)
         self.address = Address(deploy.progress.base_url)
-        self._rules = public.config.queue
+        self._rules = writer.config.queue
 
     def run_hooks(self, event: str) -> None:
         """In order, from the first that has not taken this event of this deploy."""
         asking = self.settings.hooks_for(event)
         if not asking:
             return
-        with self.public.read() as tx:
+        with self.writer.read() as tx:
             changes = deploys.changes_of(tx, self.deploy.id)
         payload = {
             "event": event,
-            "site": self.public.config.name,
+            "site": self.writer.config.name,
             "deploy_id": self.deploy.id,
             "added": [self.address.absolute(path) for path in changes.added],
             "changed": [self.address.absolute(path) for path in changes.changed],
@@ -52,7 +52,7 @@ class Caller:
         }
         # A receiver of both events must not take the second for a repeat of the first.
         key = self.deploy.id if event == "deploy" else f"{self.deploy.id}-{event}"
-        context = self.public.worker.site.directory, self.settings.secret_variables
+        context = self.writer.worker.site.directory, self.settings.secret_variables
         done = self.deploy.progress.hooks_done.setdefault(event, [])
         for index, (place, hook) in enumerate(asking):
             identity = digest_of([hook.argv, hook.url_env])
@@ -90,8 +90,8 @@ class Caller:
         """Wait, unless a pause comes first."""
         until = self.clock.monotonic() + seconds
         while True:
-            with self.public.read() as tx:
-                self.public.require_running(tx, Stage.DEPLOY)
+            with self.writer.read() as tx:
+                self.writer.require_running(tx, Stage.DEPLOY)
             if (left := until - self.clock.monotonic()) <= 0:
                 return
             self.clock.sleep(min(left, 2 * POLL))
@@ -100,16 +100,16 @@ class Caller:
         self, activity: str, action: Callable[[], None], note_success: Callable[[], None]
     ) -> None:
         # A pause either commits before this and stops the call, or after it and waits for it.
-        with self.public.write() as tx:
-            self.public.require_running(tx, Stage.DEPLOY)
-            leases.describe(tx, self.public.lease, activity)
+        with self.writer.write() as tx:
+            self.writer.require_running(tx, Stage.DEPLOY)
+            leases.describe(tx, self.writer.lease, activity)
         try:
             action()
             note_success()
         finally:
-            self.public.worker.retry_on_outage(self._settle)
+            self.writer.worker.retry_on_outage(self._settle)
 
     def _settle(self) -> None:
-        with self.public.write() as tx:
-            leases.describe(tx, self.public.lease, None)
+        with self.writer.write() as tx:
+            leases.describe(tx, self.writer.lease, None)
             deploys.save(tx, self.deploy)

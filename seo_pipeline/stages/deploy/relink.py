@@ -5,72 +5,75 @@ None of this makes a revision or moves a `lastmod`. It wraps live revisions agai
 
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Link
-from seo_pipeline.domain.pages import TOP_LEVEL
+from seo_pipeline.domain.files import HOME, PAGE
+from seo_pipeline.domain.pages import TOP_LEVEL, LinkedPage
 from seo_pipeline.ledger.catalog import revisions
-from seo_pipeline.ledger.outputs import dirty, neighbours, objects, publications
-from seo_pipeline.ledger.outputs.dirty import Mark
-from seo_pipeline.ledger.outputs.objects import HOME, PAGE, State
-from seo_pipeline.stages.publish.compute import Wrapped, retire_surplus_lists, wrap
+from seo_pipeline.ledger.outputs import dirty, neighbours, objects, publications, relations
+from seo_pipeline.ledger.outputs.dirty import Dirty
+from seo_pipeline.ledger.outputs.objects import State
+from seo_pipeline.stages.publish.compute import render_pages
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 
 _FAMILIES_AT_ONCE = 50
 _ROWS_AT_ONCE = 5000
 
 
-def relink(public: SiteWriter) -> None:
-    _mark_new_neighbours(public)
+def relink(writer: SiteWriter) -> None:
+    _mark_new_neighbours(writer)
     after = 0
-    while after := _rewrap_some(public, after):
+    while after := _rewrap_some(writer, after):
         pass
-    _write_home(public)
+    _write_home(writer)
 
 
-def _mark_new_neighbours(public: SiteWriter) -> None:
+def _mark_new_neighbours(writer: SiteWriter) -> None:
     while True:
-        with public.read() as tx:
-            parents = [int(name) for name in dirty.names(tx, Mark.FAMILY, _FAMILIES_AT_ONCE)]
+        with writer.read() as tx:
+            parents = [int(name) for name in dirty.marked(tx, Dirty.SIBLINGS, _FAMILIES_AT_ONCE)]
             if not parents:
                 return
-            behind = neighbours.outdated(tx, parents) if public.destination.holds_files else []
+            shown = relations.Neighbours.name not in writer.renderer.omits
+            behind = neighbours.outdated(tx, parents) if shown else []
         for batch in chunks(behind, _ROWS_AT_ONCE):
-            with public.write() as tx:
-                dirty.set_stale(tx, batch)
-        with public.write() as tx:
-            dirty.clear(tx, Mark.FAMILY, parents)
+            with writer.write() as tx:
+                dirty.mark(tx, Dirty.PAGE, batch)
+        with writer.write() as tx:
+            dirty.clear(tx, Dirty.SIBLINGS, parents)
 
 
-def _rewrap_some(public: SiteWriter, after: int) -> int:
+def _rewrap_some(writer: SiteWriter, after: int) -> int:
     """Returns the last page id it tried, or 0. Pages that fail stay stale, for the next deploy."""
-    with public.read() as tx:
+    with writer.read() as tx:
         stale = publications.stale(tx, FILES_PER_WRITE, after)
-        stored = revisions.load(tx, [one.revision_id for one in stale.values()])
-    if not stale:
-        return 0
-    results = wrap(public, [(one, stored[one.revision_id].content) for one in stale.values()])
-    wrapped = {page_id: one for page_id, one in results.items() if isinstance(one, Wrapped)}
-    files = [file for one in wrapped.values() for file in one.files]
-    failed = public.store(files)
-    done = wrapped.keys() - {file.entry.page_id for file in files if file.entry.path in failed}
-    with public.write() as tx:
-        retire_surplus_lists(tx, done, files)
-        publications.refresh(tx, {page_id: wrapped[page_id].neighbours for page_id in done})
-        for page_id in results.keys() - wrapped.keys():
-            public.report(tx, page_id, f"{stale[page_id].path}: {results[page_id]}")
-            public.outdated = True
+        if not stale:
+            return 0
+        stored = revisions.load(tx, [page.revision_id for page in stale.values()])
+        linked = [LinkedPage(page, stored[page.revision_id].content) for page in stale.values()]
+        relations.load(tx, linked, writer.renderer)
+    rendered = render_pages(writer.renderer, linked)
+    files = [file for own in rendered.files.values() for file in own]
+    failed = writer.store(files)
+    done = rendered.files.keys() - {entry.page_id for entry, _, _ in files if entry.path in failed}
+    with writer.write() as tx:
+        writer.retire_lists(tx, done, files)
+        publications.refresh(tx, {page_id: stale[page_id].neighbours for page_id in done})
+        for page_id, error in rendered.errors.items():
+            writer.report(tx, page_id, PAGE, f"{stale[page_id].path}: {error}")
+            writer.outdated = True
     return max(stale)
 
 
-def _write_home(public: SiteWriter) -> None:
-    with public.read() as tx:
+def _write_home(writer: SiteWriter) -> None:
+    with writer.read() as tx:
         root = objects.at(tx, ["/"]).get("/")
         # A page made from a row may be at `/` from when the site had no home page.
         taken = root and root.kind == PAGE and root.state == State.PRESENT
-        wanted = bool(public.config.home) and not taken
+        wanted = bool(writer.config.home) and not taken
         vacated = wanted and root and root.kind != HOME
-        if not (vacated or dirty.names(tx, Mark.HOME)):
+        if not (vacated or dirty.marked(tx, Dirty.HOME)):
             return
         top = publications.children(tx, [TOP_LEVEL])[TOP_LEVEL] if wanted else []
-    files = public.layout.home([Link(one.path, one.title) for one in top]) if wanted else []
-    if public.store_set(HOME, files):
-        with public.write() as tx:
-            dirty.clear(tx, Mark.HOME)
+    files = writer.renderer.home([Link(one.path, one.title) for one in top]) if wanted else []
+    if writer.store_set(HOME, files):
+        with writer.write() as tx:
+            dirty.clear(tx, Dirty.HOME)

@@ -2,27 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import orjson
 
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure
 from seo_pipeline.domain.jobs import Job, Kind, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
 from seo_pipeline.ledger.catalog.pages import Ref
-from seo_pipeline.ledger.catalog.reviews import Edit
-from seo_pipeline.ledger.catalog.revisions import Stored
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
 from seo_pipeline.policy import retries
+from seo_pipeline.stages.draft.compute import Prepared
 from seo_pipeline.stages.draft.edit_overlay import edited_sections
-from seo_pipeline.stages.payload import Context
 
 
 @dataclass
@@ -40,27 +37,19 @@ class Draft:
     refs: list[Ref]
     absent: list[Ref] = field(default_factory=list)
     """Refs that are `none` for now."""
-    context: Context = field(default_factory=dict)
-    asks: list[SectionRequest] = field(default_factory=list)
+    prepared: Prepared = field(default_factory=lambda: Prepared({}, [], None))
     stored: dict[str, sections.Stored] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
     """The sections it has so far, by key."""
-    edit: Edit | None = None
-    result: Stored | Failure | AwaitsRef | Stopped | None = None
+    result: Revision | Failure | AwaitsRef | Stopped | None = None
 
     @property
     def lacks(self) -> list[SectionRequest]:
-        if self.result or not self.asks:
+        _, requests, edit = self.prepared
+        if self.result or not requests:
             return []
-        by_hand = edited_sections(self.edit)
-        return [
-            ask for ask in self.asks if ask.key not in self.texts and ask.section not in by_hand
-        ]
-
-
-@lru_cache(maxsize=64)
-def templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
-    return PageTemplates(snapshot.config, page_type, snapshot.files)
+        edited = edited_sections(edit)
+        return [ask for ask in requests if ask.key not in self.texts and ask.section not in edited]
 
 
 def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
@@ -69,7 +58,7 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
     stopped: dict[Stopped, list[Job]] = {}
     for draft in drafts:
         match draft.result:
-            case Stored() as stored:
+            case Revision() as stored:
                 rendered.append((draft, stored))
             case Failure() as failure:
                 failures.append((draft.job, failure))
@@ -84,19 +73,23 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
     if tx.site.config.models:
         # A page whose prompts failed keeps its sections, which would else be pruned.
-        asked = [one for one in drafts if one.asks or not isinstance(one.result, Failure)]
-        sections.link(tx, {one.page.id: [ask.key for ask in one.asks] for one in asked})
-    reviews.save_edits(tx, [draft.edit for draft in drafts if draft.edit])
+        asked = [
+            one for one in drafts if one.prepared.requests or not isinstance(one.result, Failure)
+        ]
+        sections.link(
+            tx, {one.page.id: [ask.key for ask in one.prepared.requests] for one in asked}
+        )
+    reviews.save_edits(tx, [draft.prepared.edit for draft in drafts if draft.prepared.edit])
     retries.fail(tx, failures)
     _settle_rendered(tx, rendered)
 
 
-def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Stored]]) -> None:
+def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Revision]]) -> None:
     """New content goes on to be validated. Content that is already published makes no revision."""
     live = publications.of(tx, [draft.page.id for draft, _ in rendered])
     new, same = [], []
     for draft, stored in rendered:
-        needs_a_look = draft.edit and draft.edit.outdated
+        needs_a_look = draft.prepared.edit and draft.prepared.edit.outdated
         if (
             draft.page.id in live
             and live[draft.page.id].content_hash == stored.hash

@@ -11,11 +11,9 @@ from dataclasses import replace
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.templates.page_templates import MissingName
-from seo_pipeline.domain.digests import digest
-from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.domain.failures import Failure, FailureClass, failure_of
 from seo_pipeline.domain.jobs import Job, Lane, Stage, Status
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
-from seo_pipeline.ledger.catalog.revisions import Stored
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.database import LedgerUnavailable
@@ -23,12 +21,10 @@ from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.llm.limiter.calls import Call, CallResult, Flawed
 from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages import payload
-from seo_pipeline.stages.draft import edit_overlay
-from seo_pipeline.stages.draft.commit import AwaitsRef, Draft, settle, templates_of
-from seo_pipeline.stages.draft.prompts import section_requests
+from seo_pipeline.stages.draft import compute
+from seo_pipeline.stages.draft.commit import AwaitsRef, Draft, settle
 from seo_pipeline.stages.draft.section_fetcher import SectionFetcher
-from seo_pipeline.stages.loop import Handler, failure_of
+from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.worker import Worker
 
 _UNSENT_AHEAD = 8
@@ -98,25 +94,18 @@ class Drafter(Handler):
                 if ref.shown and not ref.wait and ref.to_page_id not in live
             ]
             try:
-                page_type = draft.page.type
-                draft.context = payload.decode(payloads[job.input_id], snapshot.config, page_type)
-                templates = templates_of(snapshot, page_type)
-                draft.asks = section_requests(snapshot.config, page_type, templates, draft.context)
-                if edit := edits.get(job.page_id):
-                    blank = templates.render(draft.context, {ask.section: "" for ask in draft.asks})
-                    draft.edit = edit_overlay.carried_over(
-                        edit, digest(payloads[job.input_id]), blank, draft.asks
-                    )
-                    if snapshot.config.page_types[page_type].review == "none":
-                        draft.edit.outdated = False
+                stored_input, edit = payloads[job.input_id], edits.get(job.page_id)
+                draft.prepared = compute.prepare(snapshot, draft.page.type, stored_input, edit)
             except Exception as error:
                 draft.result = failure_of(job, error)
             drafts.append(draft)
-        if keys := {ask.key for draft in drafts for ask in draft.asks}:
+        if keys := {ask.key for draft in drafts for ask in draft.prepared.requests}:
             with self.worker.read() as tx:
                 stored = sections.load(tx, keys)
             for draft in drafts:
-                draft.stored = {ask.key: stored[ask.key] for ask in draft.asks if ask.key in stored}
+                draft.stored = {
+                    ask.key: stored[ask.key] for ask in draft.prepared.requests if ask.key in stored
+                }
                 draft.texts = {
                     key: one.text for key, one in draft.stored.items() if not one.expired
                 }
@@ -185,19 +174,14 @@ def _last_chance(job: Job, failure: Failure) -> Failure:
 
 
 def _render(draft: Draft) -> None:
-    draft.context["refs"].update(dict.fromkeys(ref.name for ref in draft.absent))
-    by_hand = edit_overlay.edited_sections(draft.edit)
-    written = {
-        ask.section: by_hand.get(ask.section, draft.texts.get(ask.key, "")) for ask in draft.asks
-    }
+    absent = [ref.name for ref in draft.absent]
     try:
-        templates = templates_of(draft.snapshot, draft.page.type)
-        content = templates.render(draft.context, written)
-        draft.result = Stored.of(
-            edit_overlay.applied(draft.edit, content) if draft.edit else content
+        page_type = draft.page.type
+        draft.result = compute.render(
+            draft.snapshot, page_type, draft.prepared, draft.texts, absent
         )
     except Exception as error:
-        waits = isinstance(error, MissingName) and draft.absent
-        draft.result = (
-            AwaitsRef(draft.absent[0].to_page_id) if waits else failure_of(draft.job, error)
-        )
+        if isinstance(error, MissingName) and absent:
+            draft.result = AwaitsRef(draft.absent[0].to_page_id)
+        else:
+            draft.result = failure_of(draft.job, error)

@@ -6,25 +6,13 @@ from typing import NamedTuple
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.destinations.protocol import Conflict, Document, Held, Location, Outcome
-from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.domain.files import PAGE, Entry, File
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import drift, objects
-from seo_pipeline.ledger.outputs.objects import PAGE, Entry, Object, State
-
-
-class File(NamedTuple):
-    entry: Entry
-    body: bytes
-    after: tuple[str, ...] = ()
-
-    @classmethod
-    def of(
-        cls, path: str, body: bytes, page_id: int, kind: str, after: tuple[str, ...] = ()
-    ) -> "File":
-        return cls(Entry(path, digest(body), page_id, kind), body, after)
+from seo_pipeline.ledger.outputs.objects import Object, State
 
 
 class Intent(NamedTuple):

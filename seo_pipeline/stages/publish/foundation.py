@@ -3,47 +3,48 @@
 from seo_pipeline.content.renderers.html import STYLESHEET_PATH
 from seo_pipeline.destinations.protocol import Destination, Location
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.ledger.outputs import dirty, drift, objects
-from seo_pipeline.ledger.outputs.objects import ASSETS, HOME, SITE, State
+from seo_pipeline.domain.files import ASSETS, HOME, SITE, STATIC, File
+from seo_pipeline.ledger.outputs import dirty, objects
+from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.publish import static
-from seo_pipeline.stages.publish.files import File
-from seo_pipeline.stages.publish.site_writer import SiteWriter, layout_version
+from seo_pipeline.stages.publish.compute import layout_version
+from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
 
 
-def lay_foundation(public: SiteWriter) -> None:
+def lay_foundation(writer: SiteWriter) -> None:
     """Write what every page links to, and notice a new layout or an emptied destination."""
-    emptied = was_emptied(public.worker, public.destination)
-    with public.write() as tx:
-        public.require_running(tx)
+    emptied = was_emptied(writer.worker, writer.destination)
+    with writer.write() as tx:
+        writer.require_running(tx)
         if emptied:
             objects.forget_contents(tx)
             tx.events.add(EventKind.DESTINATION_EMPTIED)
-        if emptied or dirty.look(tx) != layout_version(public.snapshot):
-            dirty.restyle(tx, layout_version(public.snapshot))
-        drift.settle_doubts(tx)
-        homeless = public.config.home and "/" not in objects.at(tx, ["/"])
-    public.store_set(ASSETS, public.layout.assets())
-    _store_static(public)
+        if emptied or dirty.written_layout(tx) != layout_version(writer.snapshot):
+            dirty.mark_everything(tx, layout_version(writer.snapshot))
+        dirty.resolve_suspects(tx)
+        homeless = writer.config.home and "/" not in objects.at(tx, ["/"])
+    writer.store_set(ASSETS, writer.renderer.assets())
+    _store_static(writer)
     if homeless:
-        public.store([File.of(path, body, SITE, HOME) for path, body in public.layout.home([])])
+        writer.store([File.of(path, body, SITE, HOME) for path, body in writer.renderer.home([])])
 
 
-def _store_static(public: SiteWriter) -> None:
+def _store_static(writer: SiteWriter) -> None:
     def report(cause: str) -> None:
-        with public.write() as tx:
-            public.report(tx, SITE, cause)
+        with writer.write() as tx:
+            writer.report(tx, SITE, STATIC, cause)
 
-    with public.read() as tx:
-        names, surplus = static.differences(tx, public.snapshot)
+    with writer.read() as tx:
+        names, surplus = dirty.static_files(tx, writer.snapshot)
     if names:
-        with public.write() as tx:
+        with writer.write() as tx:
             static.revive_links(tx, names)
-    for batch in static.batches(public.snapshot, public.worker.site.directory, names, report):
-        public.store(batch)
+    for batch in static.batches(writer.snapshot, writer.worker.site.directory, names, report):
+        writer.store(batch)
     if surplus:
-        with public.write() as tx:
-            objects.update(tx, surplus, state=State.OBSOLETE)
+        with writer.write() as tx:
+            dirty.mark(tx, Dirty.OBSOLETE, surplus)
 
 
 def was_emptied(worker: Worker, destination: Destination) -> bool:

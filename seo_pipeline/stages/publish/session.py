@@ -10,7 +10,8 @@ from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import LeaseLost
-from seo_pipeline.ledger.outputs import drift
+from seo_pipeline.ledger.outputs import dirty
+from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.epochs import next_epoch
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.publish.foundation import lay_foundation
@@ -21,11 +22,11 @@ from seo_pipeline.stages.worker import POLL, Worker
 @contextmanager
 def open_site_writer(worker: Worker) -> Iterator[SiteWriter]:
     """The site, ready to be written to."""
-    with fence_site(worker) as public:
-        for limit in public.destination.check():
+    with fence_site(worker) as writer:
+        for limit in writer.destination.check():
             _say_once(limit)
-        lay_foundation(public)
-        yield public
+        lay_foundation(writer)
+        yield writer
 
 
 @contextmanager
@@ -43,18 +44,18 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
         with worker.write(lease) as tx:
             epoch, snapshot, target_id = next_epoch(tx), tx.site.snapshot, tx.site.target_id
         destination = open_destination(snapshot.config, worker.site.directory)
-        public = SiteWriter(worker, lease, snapshot, target_id, destination)
+        writer = SiteWriter(worker, lease, snapshot, target_id, destination)
         try:
-            destination.fence(epoch, public.proceed)
-            public.recover()
-            yield public
+            destination.fence(epoch, writer.proceed)
+            writer.recover()
+            yield writer
         except DestinationError:
             with worker.write(lease):  # if it was the fence that refused, this says so instead
                 raise
         except LeaseLost:
             if not destination.fences:  # its last write may have landed over a successor's
                 with worker.write(target_id=target_id) as tx:
-                    drift.doubt(tx, public.last_put)
+                    dirty.mark(tx, Dirty.SUSPECT, writer.last_put)
             raise
         finally:
             destination.close()

@@ -5,15 +5,11 @@ holder of the site's lease fences the last one out and settles its intents by wh
 destination holds, so from then on the ledger and the destination agree.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import lru_cache
 
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.content.renderers.html import HtmlRenderer
-from seo_pipeline.content.renderers.posts import PostRenderer
-from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.destinations.protocol import (
     SKIPPED,
@@ -25,20 +21,22 @@ from seo_pipeline.destinations.protocol import (
     Refused,
 )
 from seo_pipeline.domain.batches import chunks
-from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
+from seo_pipeline.domain.files import LIST, SITE, File
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.domain.pages import Change
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import confirmation, drift, failed_writes, objects
-from seo_pipeline.ledger.outputs.objects import SITE, State
+from seo_pipeline.ledger.outputs import confirmation, dirty, drift, failed_writes, objects
+from seo_pipeline.ledger.outputs.dirty import Dirty
+from seo_pipeline.ledger.outputs.objects import State
 from seo_pipeline.ledger.queue.claims import SHORT_RETRY
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Decision
+from seo_pipeline.stages.publish.compute import renderer_of
 from seo_pipeline.stages.publish.files import (
-    File,
     Intent,
     Written,
     already_holds,
@@ -58,19 +56,6 @@ def lease_name(site: str) -> str:
     return f"{site}:public"
 
 
-@lru_cache(maxsize=8)
-def layout_of(snapshot: Snapshot) -> HtmlRenderer | PostRenderer:
-    return (HtmlRenderer if capabilities_of(snapshot.config).site_files else PostRenderer)(
-        snapshot.config, snapshot.files
-    )
-
-
-def layout_version(snapshot: Snapshot) -> str:
-    """Changes when every page or site file may have to be written again."""
-    config = snapshot.config
-    return digest_of([layout_of(snapshot).fingerprint, config.robots, config.sitemap])
-
-
 class SiteWriter:
     def __init__(
         self,
@@ -84,11 +69,14 @@ class SiteWriter:
         self.lease = lease
         self.snapshot = snapshot
         self.config = snapshot.config
-        self.layout = layout_of(snapshot)
-        self.address = Address(snapshot.config.base_url)
+        self.renderer = renderer_of(snapshot)
+        self.capabilities = capabilities_of(snapshot.config)
+        self.address = self.renderer.address
         self.destination = destination
         self.problems: list[str] = []
         """Files that could not be written and that no job answers for."""
+        self.failed_kinds: set[str] = set()
+        """The kinds of those files."""
         self.outdated = False
         """Whether one of those is there in an older form, with its older links."""
         self._target_id = target_id
@@ -127,7 +115,7 @@ class SiteWriter:
         self.begin_writing(tx, f"a write of {len(files)} pages")
         entries = [file.entry for file in files]
         known = objects.at(tx, [entry.path for entry in entries])
-        if not self.destination.holds_files:
+        if self.capabilities.by_identity:
             known = posts_of(tx, entries, known)
         for entry in entries:
             entry.receipt = known[entry.path].receipt if entry.path in known else None
@@ -162,10 +150,10 @@ class SiteWriter:
 
     def _may_replace(self, conflict: Conflict, document: Document) -> bool:
         """A file of ours that someone altered, yes. A person's edit or another's page, never."""
-        at_our_path = self.destination.holds_files and document.expected is not None
+        at_our_path = not self.capabilities.by_identity and document.expected is not None
         return (conflict.ours or at_our_path) and not conflict.edited
 
-    def confirm(self, tx: Transaction, written: Written) -> list[confirmation.Change]:
+    def confirm(self, tx: Transaction, written: Written) -> list[Change]:
         self.end_writing(tx)
         objects.resolve(tx, written.intent_id)
         if written.partial:
@@ -217,29 +205,39 @@ class SiteWriter:
                     edited.add(entry.page_id)
                 elif failure:
                     failed.add(entry.path)
-                    self.report(tx, entry.page_id, "; ".join(failure.errors.values()))
+                    self.report(tx, entry.page_id, entry.kind, "; ".join(failure.errors.values()))
             drift.send_to_review(tx, edited)
             self.outdated |= bool(objects.at(tx, failed))
         return failed
 
-    def report(self, tx: Transaction, page_id: int, cause: str) -> None:
+    def report(self, tx: Transaction, page_id: int, kind: str, cause: str) -> None:
+        self.failed_kinds.add(kind)
         tx.events.add(EventKind.WRITE_FAILED, page_id or None, detail={"cause": cause})
         failed_writes.record(tx, cause)
         if cause not in self.problems:
             self.problems.append(cause)
+
+    def retire_lists(
+        self, tx: Transaction, page_ids: Collection[int], files: Iterable[File]
+    ) -> None:
+        """Have the list pages removed that a hub left behind when it shrank or moved."""
+        kept = {file.entry.path for file in files}
+        lists = objects.of_pages(tx, page_ids, LIST)
+        present = {file.path for file in lists if file.state == State.PRESENT}
+        dirty.mark(tx, Dirty.OBSOLETE, present - kept)
 
     def store_set(self, kind: str, files: Sequence[tuple[str, bytes]]) -> bool:
         """Make these the site's files of one kind, and say whether all could be written.
 
         Others of the kind go at the next deploy.
         """
-        if not self.destination.holds_files:
+        if not self.capabilities.site_files:
             return True
         failed = self.store([File.of(path, body, SITE, kind) for path, body in files])
         wanted = {path for path, _ in files}
         with self.write() as tx:
             held = [one.path for one in objects.site_files_of(tx, kind) if one.kind == kind]
-            objects.update(tx, [path for path in held if path not in wanted], state=State.OBSOLETE)
+            dirty.mark(tx, Dirty.OBSOLETE, [path for path in held if path not in wanted])
         return not failed
 
     def recover(self) -> None:

@@ -1,34 +1,23 @@
-"""A plan's static files against those that the destination holds."""
+"""Reading a plan's static files for the destination."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.static_files import path_of, read_planned
+from seo_pipeline.domain.files import SITE, STATIC, File
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import dirty, objects, publications
-from seo_pipeline.ledger.outputs.objects import SITE, STATIC
-from seo_pipeline.stages.publish.files import File
-
-"""The kind of these files."""
+from seo_pipeline.ledger.outputs import dirty, publications
+from seo_pipeline.ledger.outputs.dirty import Dirty
 
 BYTES_PER_WRITE = 16_000_000
-
-
-def differences(tx: Transaction, snapshot: Snapshot) -> tuple[list[str], list[str]]:
-    """The names of the files to write, and the paths of those to remove."""
-    held = {one.path: one.digest for one in objects.site_files_of(tx, STATIC)}
-    unwritten = [
-        name for name, digest in snapshot.static.items() if held.pop(path_of(name), None) != digest
-    ]
-    return unwritten, list(held)
 
 
 def revive_links(tx: Transaction, names: Sequence[str]) -> None:
     """Links to a removed page were dropped. They come back when a file takes its URL."""
     inherited = pages.ids_at(tx, [path_of(name) for name in names])
-    dirty.set_stale(tx, set().union(*publications.linking_to(tx, inherited).values()))
+    dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, inherited))
 
 
 def name_at(snapshot: Snapshot, path: str) -> str | None:

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from seo_pipeline.content.renderers.html import STYLESHEET_PATH
 from seo_pipeline.content.static_files import path_of
+from seo_pipeline.domain.files import STATIC
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import objects
-from seo_pipeline.ledger.outputs.objects import STATIC
 
 
 def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:

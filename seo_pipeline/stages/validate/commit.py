@@ -8,12 +8,13 @@ import orjson
 from seo_pipeline.config.review import ReviewPolicy, Sample
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Job, Kind, Stage, Status
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.ledger.catalog.reviews import Edit, Verdict
+from seo_pipeline.ledger.catalog.reviews import Verdict
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.policy import retries

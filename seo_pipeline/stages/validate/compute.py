@@ -14,9 +14,8 @@ from seo_pipeline.content.checks.own import CheckedPage, OwnCheckError, own_find
 from seo_pipeline.content.checks.quality import QualityChecks
 from seo_pipeline.content.checks.signatures import Signature, sign
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
-from seo_pipeline.domain.content import Content, Finding
+from seo_pipeline.domain.content import Content, Finding, Revision
 from seo_pipeline.domain.failures import Failure, FailureClass
-from seo_pipeline.ledger.catalog.revisions import Stored
 from seo_pipeline.stages import payload
 
 log = logging.getLogger(__name__)
@@ -26,7 +25,7 @@ class Subject(NamedTuple):
     type: str
     key: str
     path: str
-    revision: Stored
+    revision: Revision
     payload: bytes
 
 

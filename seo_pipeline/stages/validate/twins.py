@@ -19,9 +19,8 @@ from seo_pipeline.content.checks.signatures import (
     lowest_estimate,
 )
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
-from seo_pipeline.domain.content import Finding
+from seo_pipeline.domain.content import Finding, Revision
 from seo_pipeline.ledger.catalog import revisions, twins
-from seo_pipeline.ledger.catalog.revisions import Stored
 from seo_pipeline.ledger.catalog.twins import Entry
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.validate.commit import Checked
@@ -34,7 +33,7 @@ _NEAR = "near_duplicate"
 
 class Signed(NamedTuple):
     checked: Checked
-    revision: Stored
+    revision: Revision
     signature: Signature | None
 
 

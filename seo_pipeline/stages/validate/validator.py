@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.checks.own import folders_of
 from seo_pipeline.content.checks.quality import finding, listed
+from seo_pipeline.domain import content
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger.catalog import pages, revisions
 from seo_pipeline.ledger.queue import claims
@@ -15,7 +16,7 @@ from seo_pipeline.stages.validate.commit import Checked, judge
 from seo_pipeline.stages.validate.compute import Subject, examine
 from seo_pipeline.stages.validate.twins import Signed, flag_twins
 
-_LOST = revisions.Stored("", b"")
+_LOST = content.Revision("", b"")
 """Stands in for a revision that is missing, so that only its own page fails."""
 
 

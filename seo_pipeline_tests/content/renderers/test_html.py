@@ -5,7 +5,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content.renderers.html import HtmlRenderer, Surroundings
+from seo_pipeline.content.renderers.html import HtmlRenderer
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.domain.content import Content, Link
 from seo_pipeline.domain.errors import InputError, PageError
@@ -13,7 +13,13 @@ from seo_pipeline.domain.errors import InputError, PageError
 BASE = "https://site.example/atlas"
 CONTENT = Content("Tools", "All the tools.", '<h1>Tools</h1><p>See <a href="/a b/">this</a>.</p>')
 EXTENDS = '{% extends "seo-pipeline/layout.html" %}\n'
-ALONE = Surroundings()
+ALONE = {}
+
+
+def around(breadcrumbs=(), children=(), related=(), referrers=()):
+    return locals()
+
+
 TOOL = {"source": {"path": "tools.csv"}, "key": "id", "url": "/{{ row.id }}/"} | dict.fromkeys(
     ["title", "description", "template"], "tool"
 )
@@ -41,7 +47,7 @@ def test_cell_text_stays_text_everywhere():
     name = "Mo's 9\" Pies & Tarts </script><!--"
     content = Content(name, name, "<h1>Pies</h1>", {"@type": "Bakery", "name": name})
     link = [Link("/a&b/", name)]
-    [(_, page)] = layout().wrap("/größe/", content, Surroundings(link, link, link, link))
+    [(_, page)] = layout().page("/größe/", content, around(link, link, link, link), {})
     bakery, trail = map(json.loads, select(page, "script"))
     assert bakery == {"@context": "https://schema.org", "@type": "Bakery", "name": name}
     assert [
@@ -59,7 +65,7 @@ def test_cell_text_stays_text_everywhere():
 
 @pytest.mark.parametrize(("children", "pages"), [(0, 1), (100, 1), (101, 2), (250, 3)])
 def test_a_list_continues_on_pages_of_its_own(children, pages):
-    files = layout().wrap("/tools/", CONTENT, Surroundings(children=links(children)))
+    files = layout().page("/tools/", CONTENT, around(children=links(children)), {})
     assert [path for path, _ in files] == ["/tools/", "/tools/page/2/", "/tools/page/3/"][:pages]
     listed = [title for _, page in files for title in select(page, ".children a")]
     assert listed == [link.title for link in links(children)]
@@ -72,7 +78,7 @@ def test_a_list_continues_on_pages_of_its_own(children, pages):
 
 
 def test_a_short_pager_reaches_every_page_in_a_few_clicks():
-    files = layout().wrap("/tools/", CONTENT, Surroundings(children=links(20_000)))
+    files = layout().page("/tools/", CONTENT, around(children=links(20_000)), {})
     pagers = {f"/atlas{path}": select(page, ".pager a", "href") for path, page in files}
     assert max(map(len, pagers.values())) <= 12
     reached = {"/atlas/tools/"}
@@ -84,13 +90,13 @@ def test_a_short_pager_reaches_every_page_in_a_few_clicks():
 @pytest.mark.parametrize("noindex", [True, False])
 def test_noindex_covers_the_whole_list(noindex):
     content = replace(CONTENT, noindex=noindex)
-    for _, page in layout().wrap("/tools/", content, Surroundings(children=links(101))):
+    for _, page in layout().page("/tools/", content, around(children=links(101)), {}):
         assert select(page, "[name=robots]", "content") == ["noindex"] * noindex
 
 
 def test_without_a_home_page_nothing_links_to_it():
     site = layout(home=None)
-    [(_, page)] = site.wrap("/tools/", CONTENT, ALONE)
+    [(_, page)] = site.page("/tools/", CONTENT, ALONE, {})
     assert site.home(links(1)) == []
     assert select(page, "a", "href") == ["#content", "/atlas/a%20b/"]
     assert select(page, "script") == []
@@ -115,9 +121,9 @@ def test_a_users_layout_and_home_get_the_base_path_once():
 
 def test_a_layout_that_changes_nothing_gives_the_built_in_pages():
     odd = [Link("/atlas/50% größe/", "Odd")]
-    arguments = ("/a&b/", CONTENT, Surroundings(odd, links(101), odd, odd), {"/a b/": "/c/"})
-    built_in = layout().wrap(*arguments)
-    assert own_layout(EXTENDS).wrap(*arguments) == built_in
+    arguments = ("/a&b/", CONTENT, around(odd, links(101), odd, odd), {"/a b/": "/c/"})
+    built_in = layout().page(*arguments)
+    assert own_layout(EXTENDS).page(*arguments) == built_in
     assert select(built_in[0][1], "main a", "href") == ["/atlas/c/"]
 
 
@@ -187,14 +193,14 @@ def test_a_layout_that_fails_on_one_page_fails_that_page():
     site = own_layout('{{ content }}{% if title == "Tools" %}{{ phone }}{% endif %}')
     site.check()
     with pytest.raises(PageError, match=r"layout: layout\.html:1: 'phone' is undefined"):
-        site.wrap("/tools/", CONTENT, ALONE)
+        site.page("/tools/", CONTENT, ALONE, {})
 
 
 def test_long_words_and_wide_tables_do_not_widen_a_phones_page(browser):
     site, word = layout(), "Llanfairpwllgwyngyll" * 5
     content = Content(word, word, f"<h1>{word}</h1><table><tr>{'<td>Column</td>' * 20}</table>")
     link = [Link("/a/", word)]
-    html = site.wrap("/tools/", content, Surroundings(link, links(999), link))[0][1]
+    html = site.page("/tools/", content, around(link, links(999), link), {})[0][1]
     page = browser.new_page(viewport={"width": 320, "height": 640})
     page.set_content(html.decode())
     page.add_style_tag(content=site.assets()[0][1].decode())

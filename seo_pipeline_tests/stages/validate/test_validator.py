@@ -4,11 +4,10 @@ import threading
 import pytest
 import sqlalchemy as sa
 
-from seo_pipeline.domain.content import Content
+from seo_pipeline.domain.content import Content, Revision
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.ledger.catalog.revisions import Stored
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import review
@@ -231,7 +230,7 @@ def test_examining_takes_and_gives_what_can_be_pickled(project, driver, town):
     driver.plan()
     with driver.read() as tx:
         snapshot = tx.site.snapshot
-    revision = Stored.of(Content("Ely", "Eels", '<h1>Ely</h1><a href="/x/">x</a>'))
+    revision = Revision.of(Content("Ely", "Eels", '<h1>Ely</h1><a href="/x/">x</a>'))
     arguments = snapshot, (), [Subject("town", "1", "/ely/", revision, b"{}")]
     [result] = pickle.loads(pickle.dumps(examine(*pickle.loads(pickle.dumps(arguments)))))
     assert [result] == examine(*arguments)

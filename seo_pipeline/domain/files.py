@@ -1,0 +1,46 @@
+"""The files that a site writes to its destination, and the kinds that they come in."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.pages import Publication
+
+SITE = 0
+"""The `page_id` of files that belong to no page. Their `kind` names the set they are in."""
+PAGE, LIST, REDIRECT = "page", "list", "redirect"
+"""The kinds of a page's files."""
+HOME, ASSETS, STATIC, RELEASE = "home", "assets", "static", "release"
+INDEX, ROBOTS, RULES = "index", "robots", "redirects"
+SHARD = "shard:"
+"""The kinds of the site's own files. A shard's name follows its colon."""
+
+
+@dataclass(slots=True)
+class Entry:
+    """One intended write, with all that confirming it needs, even after its writer has died."""
+
+    path: str
+    digest: str
+    page_id: int
+    kind: str
+    publication: Publication | None = None
+    """Set when the write changes what is published, and not merely its wrapping."""
+    links: list[str] = field(default_factory=list)
+    job_id: int | None = None
+    receipt: str | None = None
+    identity: str | None = None
+    overwrite: bool = False
+
+
+class File(NamedTuple):
+    entry: Entry
+    body: bytes
+    after: tuple[str, ...] = ()
+    """Paths that it links to and that are written earlier in the same batch."""
+
+    @classmethod
+    def of(
+        cls, path: str, body: bytes, page_id: int, kind: str, after: tuple[str, ...] = ()
+    ) -> "File":
+        return cls(Entry(path, digest(body), page_id, kind), body, after)

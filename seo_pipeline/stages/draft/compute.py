@@ -1,0 +1,60 @@
+"""Making a page's content from its input. It touches no database and calls no model."""
+
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.content import Revision
+from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.edits import Edit
+from seo_pipeline.llm.limiter.calls import SectionRequest
+from seo_pipeline.stages import payload
+from seo_pipeline.stages.draft import edit_overlay
+from seo_pipeline.stages.draft.prompts import section_requests
+
+
+class Prepared(NamedTuple):
+    """A page that is ready to be rendered once the sections that it requests are written."""
+
+    context: payload.Context
+    requests: list[SectionRequest]
+    edit: Edit | None
+
+
+@lru_cache(maxsize=64)
+def templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
+    return PageTemplates(snapshot.config, page_type, snapshot.files)
+
+
+def prepare(snapshot: Snapshot, page_type: str, stored: bytes, edit: Edit | None) -> Prepared:
+    """Decode a job's stored input, fill in its prompts, and carry a person's edit over to it."""
+    templates = templates_of(snapshot, page_type)
+    context = payload.decode(stored, snapshot.config, page_type)
+    requests = section_requests(snapshot.config, page_type, templates, context)
+    if edit:
+        blank = templates.render(context, {request.section: "" for request in requests})
+        edit = edit_overlay.carried_over(edit, digest(stored), blank, requests)
+        if snapshot.config.page_types[page_type].review == "none":
+            edit.outdated = False
+    return Prepared(context, requests, edit)
+
+
+def render(
+    snapshot: Snapshot,
+    page_type: str,
+    page: Prepared,
+    texts: Mapping[str, str],
+    absent_refs: Collection[str] = (),
+) -> Revision:
+    """Render a page with its sections' `texts`, which are given by their requests' keys."""
+    context, requests, edit = page
+    if absent_refs:
+        context = {**context, "refs": context["refs"] | dict.fromkeys(absent_refs)}
+    sections = {request.section: texts.get(request.key, "") for request in requests}
+    for name, text in edit_overlay.edited_sections(edit).items():
+        if name in sections:
+            sections[name] = text
+    content = templates_of(snapshot, page_type).render(context, sections)
+    return Revision.of(edit_overlay.applied(edit, content) if edit else content)

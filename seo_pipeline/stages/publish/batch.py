@@ -1,0 +1,138 @@
+"""One batch of the publish stage, from its jobs to their confirmed pages."""
+
+from collections.abc import Sequence
+
+from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.failures import failure_of
+from seo_pipeline.domain.files import REDIRECT, File
+from seo_pipeline.domain.jobs import Job, Kind, Status
+from seo_pipeline.domain.pages import Change, LinkedPage, Publication
+from seo_pipeline.ledger.catalog import pages, revisions
+from seo_pipeline.ledger.control.leases import Lease
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import confirmation, dirty, drift, objects, publications, relations
+from seo_pipeline.ledger.outputs.dirty import Dirty
+from seo_pipeline.ledger.queue import claims, eligibility, jobs
+from seo_pipeline.policy import retries
+from seo_pipeline.stages.publish.compute import Rendered, render_pages
+from seo_pipeline.stages.publish.files import Intent, Written
+from seo_pipeline.stages.publish.site_writer import SiteWriter
+
+
+def publish_batch(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bool) -> list[Job]:
+    """Publish the jobs' revisions. Return the jobs whose pages linked to one that failed."""
+    # Load.
+    with writer.read() as tx:
+        batch = claims.still_leased(tx, lease, batch)
+        linked = relations.load(tx, load_pages(tx, batch), writer.renderer, chained=chained)
+    # Compute.
+    rendered = render_pages(writer.renderer, linked)
+    # Write. The intent commits first, so that a successor can settle it if this process dies.
+    with writer.write() as tx:
+        batch = _start(tx, claims.still_leased(tx, lease, batch), rendered)
+        intent = writer.intend(tx, _files(batch, linked, rendered))
+    written = writer.put(intent)
+    # Confirm what was read back, even for a job that has been superseded meanwhile.
+    with writer.write() as tx:
+        changes = writer.confirm(tx, written)
+        _retire_old_files(tx, writer, batch, intent, written)
+        skipped = _settle(tx, claims.still_leased(tx, lease, batch), rendered, written, changes)
+    if writer.in_doubt:
+        writer.recover()
+    return skipped
+
+
+def withdraw_batch(writer: SiteWriter, lease: Lease, batch: list[Job]) -> None:
+    with writer.write() as tx:
+        writer.require_running(tx)
+        batch = claims.still_leased(tx, lease, batch)
+        _succeed(tx, batch, confirmation.withdraw(tx, {job.page_id: job.id for job in batch}))
+
+
+def load_pages(tx: Transaction, batch: Sequence[Job]) -> list[LinkedPage]:
+    """Return what each job would have the destination hold, as yet without links."""
+    planned = pages.by_id(tx, [job.page_id for job in batch])
+    stored = revisions.load(tx, [job.revision_id for job in batch])
+    live = publications.of(tx, planned)
+    shards = pages.shards(tx, {job.partition_id for job in batch})
+    refs = pages.refs_of(tx, planned)
+    loaded = []
+    for job in batch:
+        page, revision, was = planned[job.page_id], stored[job.revision_id], live.get(job.page_id)
+        assert page.path and job.revision_id
+        content = revision.content
+        publication = Publication(
+            page_id=page.id,
+            revision_id=job.revision_id,
+            content_hash=revision.hash,
+            type=page.type,
+            key=page.key,
+            path=page.path,
+            title=content.title.replace("\x00", ""),
+            noindex=content.noindex,
+            parent_id=page.parent_id,
+            shard=shards[job.partition_id],
+            refs=[ref.to_page_id for ref in refs.get(page.id, ())],
+        )
+        if page.pinned and was:  # a rollback restores content, and moves no URL
+            publication.path, publication.parent_id = was.path, was.parent_id
+        loaded.append(LinkedPage(publication, content))
+    return loaded
+
+
+def _start(tx: Transaction, batch: list[Job], rendered: Rendered) -> list[Job]:
+    """Fail the jobs that could not be rendered, and start those that may still go out."""
+    broken = [job for job in batch if job.page_id in rendered.errors]
+    retries.fail(tx, [(job, failure_of(job, rendered.errors[job.page_id])) for job in broken])
+    batch = [job for job in batch if job.page_id in rendered.files]
+    if eligibility.has_groups(tx):  # a mate may have failed or been edited since the claim
+        batch = eligibility.gate(tx, batch)
+    claims.start(tx, batch)
+    return batch
+
+
+def _files(batch: list[Job], linked: Sequence[LinkedPage], rendered: Rendered) -> list[File]:
+    """List the jobs' files. Each page's own file carries all that confirming it needs."""
+    by_id = {page.publication.page_id: page for page in linked}
+    for job in batch:
+        page, entry = by_id[job.page_id], rendered.files[job.page_id][-1].entry
+        entry.publication, entry.links = page.publication, page.targets
+        entry.job_id, entry.overwrite = job.id, job.overwrite
+    return [file for job in batch for file in rendered.files[job.page_id]]
+
+
+def _retire_old_files(
+    tx: Transaction, writer: SiteWriter, batch: list[Job], intent: Intent, written: Written
+) -> None:
+    rewritten = [entry.page_id for entry in written.confirmed if entry.publication]
+    writer.retire_lists(tx, rewritten, intent.files)
+    if writer.capabilities.by_identity:  # the CMS may have learnt to redirect since
+        again = [job.page_id for job in batch if job.kind == Kind.REPUBLISH]
+        dirty.mark(tx, Dirty.SUSPECT, [old.path for old in objects.of_pages(tx, again, REDIRECT)])
+
+
+def _settle(
+    tx: Transaction, batch: list[Job], rendered: Rendered, written: Written, changes: list[Change]
+) -> list[Job]:
+    """Have each job succeed or fail by its files. Return those whose pages were skipped."""
+    done, failures, skipped = [], [], []
+    for job in batch:
+        paths = [file.entry.path for file in rendered.files[job.page_id]]
+        if paths[-1] in written.skipped:
+            skipped.append(job)
+        elif failed := [path for path in paths if path in written.failures]:
+            failures.append((job, written.failures[failed[-1]]))
+        else:
+            done.append(job)
+    retries.fail(tx, failures)
+    conflicts = [job for job, _ in failures if job.status == Status.READY_FOR_REVIEW]
+    drift.flag(tx, conflicts, in_conflict=True)
+    _succeed(tx, done, changes)
+    return skipped
+
+
+def _succeed(tx: Transaction, done: list[Job], changes: list[Change]) -> None:
+    changed = {change.page_id for change in changes}
+    jobs.record(tx, EventKind.VERIFIED, [job for job in done if job.page_id not in changed])
+    claims.succeed(tx, done)
+    confirmation.redraft_referrers(tx, changes)
