@@ -1,9 +1,10 @@
 """When a site's recurring jobs run."""
 
-import calendar
 import re
+from datetime import datetime
 from typing import Annotated, Literal
 
+from cronsim import CronSim, CronSimError
 from pydantic import BeforeValidator
 
 from seo_pipeline.config.values import Settings, as_switch
@@ -14,43 +15,45 @@ _SHORTHANDS = {
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
 }
-_FIELDS = (
-    ("minute", 0, 59, ""),
-    ("hour", 0, 23, ""),
-    ("day", 1, 31, ""),
-    ("month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
-    ("weekday", 0, 7, "sun mon tue wed thu fri sat"),
+_RANGES = {
+    "minute": "0 to 59",
+    "hour": "0 to 23",
+    "day": "1 to 31",
+    "month": "1 to 12",
+    "weekday": "0 to 7",
+}
+# cronsim also takes extensions such as LW and 5L, which Dagster does not.
+_STANDARD_TERM = re.compile(
+    r"(?:\*|(\d\d?|[a-z]{3})(?:-(\d\d?|[a-z]{3}))?)(?:/[1-9]\d?)?", re.ASCII
 )
-_TERM = re.compile(r"(?:\*|(\w+)(?:-(\w+))?)(?:/([1-9]\d?))?", re.ASCII)
-_LEAP_YEAR = 2000
 
 
-def _values(field: str, name: str, least: int, most: int, words: str) -> set[int]:
-    known = {f"{n:0{width}}": n for n in range(least, most + 1) for width in (1, 2)}
-    known |= {word: n for n, word in enumerate(words.split(), least)}
-    values: set[int] = set()
-    for term in field.split(","):
-        match = _TERM.fullmatch(term)
-        if not match or any(end and end not in known for end in match.group(1, 2)):
-            raise ValueError(f"the {name} must be from {least} to {most}, not {term!r}")
-        first = known.get(match[1], least)
-        last = known.get(match[2], most if match[3] or not match[1] else first)
-        if last < first:
-            raise ValueError(f"the {name}s {term!r} run backwards")
-        values.update(range(first, last + 1, int(match[3] or 1)))
-    return values
+def _is_valid(**fields: str) -> bool:
+    """Return whether cronsim takes these fields, with `*` for the others."""
+    try:
+        CronSim(" ".join(fields.get(name, "*") for name in _RANGES), datetime.min)
+    except CronSimError:
+        return False
+    return True
 
 
 def _cron(given: object) -> object:
-    """Checked here, since one schedule that Dagster refuses stops all definitions from loading."""
+    """Check a schedule, since one that Dagster refuses stops all definitions from loading."""
     if as_switch(given) is False:
         return False
     text = str(given).strip().lower()
     fields = _SHORTHANDS.get(text, text).split()
-    if len(fields) != len(_FIELDS):
+    if len(fields) != len(_RANGES):
         raise ValueError('must be false, or five cron fields such as "0 3 * * *"')
-    _, _, days, months, _ = (_values(one, *rule) for one, rule in zip(fields, _FIELDS, strict=True))
-    if min(days) > max(calendar.monthrange(_LEAP_YEAR, month)[1] for month in months):
+    for name, field in zip(_RANGES, fields, strict=True):
+        for term in field.split(","):
+            match = _STANDARD_TERM.fullmatch(term)
+            if not match or not _is_valid(**{name: ",".join(match.groups("*"))}):
+                raise ValueError(f"the {name} must be from {_RANGES[name]}, not {term!r}")
+            if not _is_valid(**{name: term}):
+                raise ValueError(f"the {name}s {term!r} run backwards")
+    # Without the weekday, since Dagster refuses 30 February even beside one that does come.
+    if not _is_valid(day=fields[2], month=fields[3]):
         raise ValueError("names a day that never comes")
     return " ".join(fields)
 

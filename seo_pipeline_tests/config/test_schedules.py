@@ -31,7 +31,10 @@ def test_a_schedule_is_cron_or_off(written, meant):
         ("0 0 3 * * *", "five cron fields"),
         ("0 24 * * *", "hour must be from 0 to 23"),
         ("*/0 * * * *", "minute"),
+        ("0 0 lw * *", "day must be from 1 to 31, not 'lw'"),
+        ("0 5-3 * * *", "hours '5-3' run backwards"),
         ("0 0 30 feb *", "never comes"),
+        ("0 0 30 feb mon", "never comes"),
     ],
 )
 def test_a_bad_schedule_is_explained(written, cause):
@@ -42,7 +45,7 @@ def test_a_bad_schedule_is_explained(written, cause):
 FIELD = st.sampled_from(["*", "*", "1", "2", "07", "*/5", "1-5", "2-2", "3/2", "1,2-6/2"])
 
 
-@settings(deadline=None, max_examples=200)
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
 @given(
     st.tuples(
         FIELD, FIELD, FIELD | st.just("31"), FIELD | st.just("feb"), FIELD | st.just("sun-sat")
