@@ -1,32 +1,35 @@
 """Users' files as text, whichever editor or spreadsheet saved them."""
 
-import codecs
+import logging
 import re
 import unicodedata
+from functools import cache
 from pathlib import Path
+
+import chardet
 
 from seo_pipeline.domain.errors import InputError
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-# Western text has accents here and there; whole words of high bytes are another script.
-_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{5}")
-# Mac and Central European text, read as Western, has capitals and symbols inside its words:
-# CafŽ, MŸller, Wroc³aw. A cubic metre, m³, is no such word.
-_OTHER_LATIN = re.compile(
-    rb"[a-z][\x8a\x8c\x8e\x9f]|(?!m\xb3)[A-Za-z][\x87-\x89\x8b\x9f\xb3\xb9\xbe][a-z]"
-)
+log = logging.getLogger(__name__)
+
+_ENCODINGS = (
+    "ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be",
+    "cp932", "gb18030", "cp949", "big5",
+)  # fmt: skip
+# A few accents cannot tell these from each other or from cp1252, so a site is offered only one.
+_LANGUAGES = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1251": "be bg mk ru sr uk", "cp1253": "el",
+    "cp1254": "az tr", "cp1255": "he", "cp1256": "ar fa ur", "cp1257": "et lt lv", "cp1258": "vi",
+    "cp874": "th",
+}  # fmt: skip
+_CODE_PAGES = {code: page for page, codes in _LANGUAGES.items() for code in codes.split()}
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_SAMPLE_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
 
-def read_text(path: Path) -> str:
-    """The file's text in NFC, with `\\n` line ends."""
-    return unicodedata.normalize("NFC", decode(read_bytes(path), path))
+def read_text(path: Path, language: str = "en") -> str:
+    """Return the file's text in NFC, with `\\n` line ends."""
+    return unicodedata.normalize("NFC", decode(read_bytes(path), path, language))
 
 
 def read_bytes(path: Path) -> bytes:
@@ -41,20 +44,28 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(
-    data: bytes, file: Path, encoding: str | None = None, remedy: str = "save it as UTF-8"
+    data: bytes,
+    file: Path,
+    language: str,
+    encoding: str | None = None,
+    remedy: str = "save it as UTF-8",
 ) -> str:
-    """Text with `\\n` line ends. A byte-order mark outranks `encoding`; a guess comes last."""
-    marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    encoding = marked or encoding or _guess_encoding(data)
+    """Return text with `\\n` line ends. Without `encoding`, warn of a code page that is guessed."""
+    codec = encoding or _detect(data, language)
     try:
-        text = unify_line_ends(data.decode(encoding)).removeprefix("\ufeff")
+        text = unify_line_ends(data.decode(codec)).removeprefix("\ufeff")
     except UnicodeError as error:
-        before = data[: getattr(error, "start", 0)].decode(encoding, "replace")
+        before = data[: getattr(error, "start", 0)].decode(codec, "replace")
         line = unify_line_ends(before).count("\n") + 1
-        raise InputError(f"the file is not valid {encoding}; {remedy}", file, line) from None
+        raise InputError(f"the file is not valid {codec}; {remedy}", file, line) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"the file holds a NUL byte, so it is not text; {remedy}", file, line)
+    if not (encoding or codec.startswith(("ascii", "utf"))) and (first := _NOT_ASCII.search(text)):
+        word = _SAMPLE_WORD.findall(text, first.start() - 20, first.end() + 20)[0]
+        _warn_once(
+            f"{file}: read as {codec}, a guess that gives {word!r}; if that is wrong, {remedy}"
+        )
     return text
 
 
@@ -62,20 +73,19 @@ def unify_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _guess_encoding(data: bytes) -> str:
-    """UTF-16 or Windows-1252 on good evidence, else UTF-8, which reports where it fails."""
-    start = data[:200]
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if abs(odd - even) > len(start) / 4:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        readable = data.decode(errors="ignore")
-        bad_bytes = len(data) - len(readable.encode())
-        good_characters = len(readable) - len(readable.encode("ascii", "ignore"))
-        # Reading damaged UTF-8 as Windows-1252 would garble every accent in it.
-        damaged = bad_bytes <= 4 * good_characters
-        if not (damaged or _OTHER_SCRIPT.search(data) or _OTHER_LATIN.search(data)):
-            return "windows-1252"
-    return "utf-8"
+def _detect(data: bytes, language: str) -> str:
+    code_page = _CODE_PAGES.get(language.lower().partition("-")[0], "cp1252")
+    result = chardet.detect(
+        data,
+        max_bytes=max(1, len(data)),  # by default it would miss an accent late in the file
+        include_encodings=[*_ENCODINGS, code_page],
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    # chardet names none for what looks binary, as sound text with a control character may.
+    return result["encoding"] or "utf-8"
+
+
+@cache  # sensors read the same files on every tick
+def _warn_once(message: str) -> None:
+    log.warning(message)

@@ -1,11 +1,10 @@
-"""Tables to typed rows. `open_table` picks the reader for a source."""
+"""Readers that turn a table into typed rows. `open_table` picks the one for a source."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.config.text import read_bytes
+from seo_pipeline.config.text import decode, read_bytes
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
@@ -19,36 +18,43 @@ from seo_pipeline.sources.workbooks import read_workbook
 
 __all__ = ["Names", "Table", "open_table", "source_version"]
 
-Reader = Callable[[bytes, Path, Source, Names], Table]
-
-_READERS: dict[str, Reader] = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), read_json),
-    **dict.fromkeys((".parquet", ".pq"), ParquetTable),
-}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+_PARQUET = {".parquet", ".pq"}
+_JSON = {".json", ".jsonl", ".ndjson"}
 _ARCHIVES = {".gz", ".zip", ".bz2", ".xz", ".zst"}
 _NO_NAMES = Names()
+_ENCODING_REMEDY = "save it as UTF-8, or set the source's `encoding`"
 
 
 def source_version(source: Source, directory: Path) -> str:
-    """What `open_table(...).version` would be now. A file is not parsed; a query is run."""
+    """Return the `version` that the table has now. A file is not parsed; a query is run."""
     if source.path is None:
         return query_version(source, directory)
     return digest(_contents(directory / source.path))
 
 
-def open_table(source: Source, directory: Path, names: Names = _NO_NAMES) -> Table:
-    """Read the source once. `names` help to find the header, and give its columns' spelling."""
+def open_table(
+    source: Source, directory: Path, names: Names = _NO_NAMES, language: str = "en"
+) -> Table:
+    """Read the source once. `names` help to find its header, and `language` its code page."""
     if source.path is None:
         return read_query(source, directory, names)
     path = directory / source.path
-    if path.suffix.lower() in _ARCHIVES:
+    suffix = path.suffix.lower()
+    if suffix in _ARCHIVES:
         raise InputError(f"{path.suffix} files cannot be read; unpack the table first", path)
-    reader = _READERS.get(path.suffix.lower(), DelimitedTable)
-    if source.sheet is not None and reader is not read_workbook:
+    if source.sheet is not None and suffix not in _WORKBOOKS:
         raise InputError("the source has a `sheet`, but this file is not a workbook", path)
     data = _contents(path)
-    table = reader(data, path, source, names)
+    if suffix in _WORKBOOKS:
+        table = read_workbook(data, path, source, names)
+    elif suffix in _PARQUET:
+        table = ParquetTable(data, path, source, names)
+    else:
+        read = read_json if suffix in _JSON else DelimitedTable
+        table = read(
+            decode(data, path, language, source.encoding, _ENCODING_REMEDY), path, source, names
+        )
     table.version = digest(data)
     return table
 

@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.config.text import decode
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names, column_positions
-from seo_pipeline.sources.in_memory import HeldTable
 from seo_pipeline.sources.native import as_text
-from seo_pipeline.sources.table import Table
+from seo_pipeline.sources.table import MemoryTable, Table
 
 _TOO_DEEP = f"the JSON is nested over the limit of {limits.MAX_JSON_DEPTH} deep"
 
@@ -29,8 +27,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
-def read_json(data: bytes, path: Path, source: Source, names: Names) -> Table:
-    text = decode(data, path, source.encoding, "save it as UTF-8, or set the source's `encoding`")
+def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
     if not text.strip():
         raise InputError("the file is empty; it needs at least one row", path, 1)
     by_line = path.suffix.lower() != ".json" and not text.lstrip().startswith("[")
@@ -54,7 +51,7 @@ def read_json(data: bytes, path: Path, source: Source, names: Names) -> Table:
     shown = [name.encode(errors="replace").decode() for name in header]
     positions = column_positions(shown, path, None)
     squared = ((number, [cells.get(name, "") for name in header]) for number, cells in rows)
-    return HeldTable(str(path), source, names, positions, squared, faults)
+    return MemoryTable(str(path), source, names, positions, squared, faults)
 
 
 def _document(text: str, path: Path) -> Iterator[tuple[int, Any]]:

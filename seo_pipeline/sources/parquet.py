@@ -11,7 +11,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names, column_positions
 from seo_pipeline.sources.native import as_text
-from seo_pipeline.sources.table import BATCH_CELLS, Batch, Table
+from seo_pipeline.sources.table import Batch, Table, batch_rows
 
 _NAMELESS_INDEX = re.compile(r"__index_level_[0-9]+__")
 
@@ -28,16 +28,13 @@ class ParquetTable(Table):
         super().__init__(str(path), source, list(self._positions), names)
 
     def batches(self) -> Iterator[Batch]:
-        done = 0
+        return self._batched(enumerate(self._rows(), 1), range(len(self._positions)), {})
+
+    def _rows(self) -> Iterator[tuple[str, ...]]:
         with self._open() as file:
-            for batch in file.iter_batches(max(100, BATCH_CELLS // len(self._positions))):
-                columns = [_texts(batch.column(at)) for at in self._positions.values()]
-                filled = [
-                    at for at, row in enumerate(zip(*columns, strict=True)) if "".join(row).strip()
-                ]
-                cells = [[column[at] for at in filled] for column in columns]
-                yield Batch([done + at + 1 for at in filled], cells, {})
-                done += len(batch)
+            for batch in file.iter_batches(batch_rows(len(self._positions))):
+                columns = [_texts(batch.column(index)) for index in self._positions.values()]
+                yield from zip(*columns, strict=True)
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

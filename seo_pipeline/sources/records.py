@@ -1,4 +1,4 @@
-"""Where each record of delimited text starts and ends, which pandas does not report."""
+"""The records of delimited text, each with its line and any fault in its quotes."""
 
 import csv
 import io
@@ -18,12 +18,11 @@ _QUOTED = rb' *+"(?:[^"]++|"")*+"'
 class Record(NamedTuple):
     line: int
     cells: list[str]
-    raw: bytes
     fault: str | None
 
 
 def split_records(data: bytes, delimiter: str, file: Path, first_line: int) -> Iterator[Record]:
-    """The records that are not blank, from UTF-8 whose every line ends in `\\n`."""
+    """Yield the records that are not blank, from UTF-8 whose every line ends in `\\n`."""
     stream = io.BytesIO(data)
     reader = csv.reader(
         map(bytes.decode, stream), delimiter=delimiter, skipinitialspace=True, strict=True
@@ -39,7 +38,7 @@ def split_records(data: bytes, delimiter: str, file: Path, first_line: int) -> I
             cells = next(csv.reader([raw.decode()], delimiter=delimiter, skipinitialspace=True))
             stream.seek(start + len(raw))
         if any(map(str.strip, cells)):
-            yield Record(line, cells, raw, fault)
+            yield Record(line, cells, fault)
         line += raw.count(b"\n")
         start += len(raw)
 
@@ -47,7 +46,7 @@ def split_records(data: bytes, delimiter: str, file: Path, first_line: int) -> I
 def _recover(
     data: bytes, start: int, delimiter: str, file: Path, line: int
 ) -> tuple[bytes, str | None]:
-    """The extent and fault of a record whose quotes are not strictly right."""
+    """Return the bytes and the fault of a record whose quotes are not strictly right."""
     separator = re.escape(delimiter.encode())
     rest = rb"[^\n" + separator + rb"]*+"
     sound_cell = re.compile(rb"(?:%s *+|(?! *+\")%s)(?=[\n%s])" % (_QUOTED, rest, separator))

@@ -15,9 +15,8 @@ from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names, column_positions
-from seo_pipeline.sources.in_memory import HeldTable
 from seo_pipeline.sources.native import as_text
-from seo_pipeline.sources.table import Table
+from seo_pipeline.sources.table import MemoryTable, Table
 
 _NOT_CODE = re.compile(
     r"""\b[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1|--[^\n]*|/\*.*?\*/""",
@@ -58,7 +57,7 @@ class _Result:
 def read_query(source: Source, directory: Path, names: Names) -> Table:
     with _run(source, directory) as result:
         positions = column_positions(result.header, source.label, None)
-        table = HeldTable(source.label, source, names, positions, result)
+        table = MemoryTable(source.label, source, names, positions, result, {})
     table.version = result.version
     return table
 

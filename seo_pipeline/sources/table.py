@@ -1,8 +1,9 @@
 """What every kind of source shares: a header, and cells of text that become typed rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import repeat
+from array import array
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -15,10 +16,11 @@ from seo_pipeline.sources.conventions import Conventions
 from seo_pipeline.sources.headers import Names, spellings
 from seo_pipeline.sources.native import NativeNumber
 
-BATCH_CELLS = 50_000
+_BATCH_CELLS = 50_000
 _SHOWN_CHARACTERS = 60
 
 Parsers = Mapping[str, Callable[[str], Any]]
+NumberedRows = Iterable[tuple[int, Sequence[str]]]
 
 
 class Batch(NamedTuple):
@@ -91,6 +93,41 @@ class Table(ABC):
             pairs = map(zip, repeat(self.columns), zip(*columns.values(), strict=True))
             typed.append(map(Row, batch.numbers, map(dict, pairs), problems))
         return typed
+
+    def _batched(
+        self, rows: NumberedRows, positions: Collection[int], faults: Mapping[int, str]
+    ) -> Iterator[Batch]:
+        """Group the rows that are not blank into batches of the cells at `positions`."""
+        filled = (row for row in rows if any(map(str.strip, row[1])) or row[0] in faults)
+        count = 0
+        while batch := list(islice(filled, batch_rows(len(positions)))):
+            count += len(batch)
+            limits.check_rows(count, self.name)
+            columns = [[cells[position] for _, cells in batch] for position in positions]
+            yield Batch(array("q", (number for number, _ in batch)), columns, faults)
+
+
+class MemoryTable(Table):
+    """A table whose cells a reader has already turned into text, all kept in memory."""
+
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        names: Names,
+        positions: Mapping[str, int],
+        rows: NumberedRows,
+        faults: Mapping[int, str],
+    ) -> None:
+        super().__init__(name, source, list(positions), names)
+        self._batches = list(self._batched(rows, positions.values(), faults))
+
+    def batches(self) -> Iterator[Batch]:
+        return iter(self._batches)
+
+
+def batch_rows(width: int) -> int:
+    return max(100, _BATCH_CELLS // max(1, width))
 
 
 def clean(cells: list[str]) -> list[str | None]:

@@ -23,9 +23,8 @@ from seo_pipeline.sources.headers import (
     fold,
     matches,
 )
-from seo_pipeline.sources.in_memory import HeldTable
 from seo_pipeline.sources.native import NativeNumber, as_text
-from seo_pipeline.sources.table import Table
+from seo_pipeline.sources.table import MemoryTable, Table
 from seo_pipeline.sources.xlsx_details import RowDetails, column_number, sheet_details
 
 Rows = Iterator[tuple[int, list[str]]]
@@ -49,7 +48,7 @@ def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Tabl
     positions = column_positions(header, path, line)
     body = (row for row in rows if row[1] != header or len(positions) == 1)
     faults = _uncalculated(details, positions, names)
-    table = HeldTable(f"{path}, sheet {sheet}", source, names, positions, body, faults)
+    table = MemoryTable(f"{path}, sheet {sheet}", source, names, positions, body, faults)
     table.sheet = sheet
     return table
 

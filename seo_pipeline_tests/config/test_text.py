@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from seo_pipeline.config.text import read_text
+from seo_pipeline.config.text import decode, read_text
 from seo_pipeline.domain.errors import InputError
 
 TEXT = "title: Café\nprice: 5 € “net”\n"
@@ -27,17 +29,57 @@ def test_accents_are_composed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "data",
+    "text",
+    ["", "a", "BM,n\n1,é", "MZ\n", "a\n\x1a", "+AOk-t+AOk-", '<meta charset="windows-1251">é'],
+)
+def test_utf_8_that_looks_like_something_else_is_read_in_silence(tmp_path, caplog, text):
+    assert decode(text.encode(), tmp_path, "en") == text
+    assert not caplog.messages
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.text("a,\n\x01\x1b\x85éЯ東😀"))
+def test_any_utf_8_is_read_back(text):
+    assert decode(text.encode(), None, "cs") == text
+
+
+@pytest.mark.parametrize(
+    ("word", "language", "encoding"),
     [
-        "Café\n".encode() + b"\xe9",
-        "city\nМосква".encode("cp1251"),
-        b"a\n\x81",
-        b"some\ntext\0 x",
-        "city\nWrocław".encode("cp1250"),
-        "name\nCafé".encode("mac-roman"),
-        "city\nMálaga".encode("mac-roman"),
+        ("Málaga", "en", "cp1252"),
+        ("Plzeň", "cs", "cp1250"),
+        ("Wrocław", "PL-pl", "cp1250"),
+        ("İstanbul", "tr", "cp1254"),
+        ("Москва", "ru", "cp1251"),
+        ("建国記念の日", "en", "cp932"),
     ],
 )
+def test_a_guessed_code_page_is_named_once(tmp_path, caplog, word, language, encoding):
+    file, text = tmp_path / "a", f"id;name\n1;{word}\n"
+    file.write_bytes(text.encode(encoding))
+    assert read_text(file, language) == read_text(file, language) == text
+    assert caplog.messages == [
+        f"{file}: read as {encoding}, a guess that gives {word!r}; "
+        "if that is wrong, save it as UTF-8"
+    ]
+
+
+def test_a_wrong_guess_shows_in_its_sample_and_a_setting_overrides_it(tmp_path, caplog):
+    data = "id;name\n1;Plzeň\n".encode("cp1250")
+    assert decode(data, tmp_path, "en", "cp1250").endswith("Plzeň\n")
+    assert not caplog.messages
+    word = decode(data, tmp_path, "en").split(";")[-1].strip()
+    assert word != "Plzeň"
+    assert repr(word) in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_late_in_a_file_is_seen(tmp_path, encoding):
+    text = "1,Oslo\n" * 50_000 + "2,Málaga\n"
+    assert decode(text.encode(encoding), tmp_path, "en") == text
+
+
+@pytest.mark.parametrize("data", ["Café\n".encode() + b"\xe9", b"a\n\x81", b"some\ntext\0 x"])
 def test_what_would_be_garbled_is_refused_with_its_line(tmp_path, data):
     (tmp_path / "a").write_bytes(data)
     with pytest.raises(InputError, match="save it as UTF-8") as caught:

@@ -1,7 +1,5 @@
 import csv
 import io
-import subprocess
-import sys
 from unicodedata import normalize
 
 import pytest
@@ -88,7 +86,7 @@ def test_a_row_shifted_into_a_nameless_last_column_is_a_problem(table):
         ('a,b\n1,x\n2,"y\n3,z\n', 3, "never closed"),
         ('a,b\n1,"x\n2,"y"\n', 2, "never closed"),
         ('a,b\n"1\n","x', 3, "never closed"),
-        ("a\nМосква\n".encode("cp1251"), 2, "`encoding`"),
+        (b"a\n\x81\n", 2, "`encoding`"),
     ],
 )
 def test_a_bad_file_is_refused_on_opening(table, data, line, cause):
@@ -132,15 +130,6 @@ def test_lines_and_faults_stay_with_their_rows_across_batches(table):
 
 def test_a_large_cell(table):
     assert cells(table(f'a\n"{"x" * 1_000_000}"\n')) == [["x" * 1_000_000]]
-
-
-def test_the_version_needs_no_pandas():
-    code = (
-        "import sys, pathlib; from seo_pipeline.sources import Source, source_version;"
-        f"source_version(Source(path={__file__!r}), pathlib.Path());"
-        "sys.exit('pandas' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @settings(derandomize=True, deadline=None)

@@ -32,7 +32,7 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
     named = list(_named_templates(site))
     folders = [project_directory or site.directory, site.directory]
     folders += [(site.directory / name).parent for name, _ in named]
-    collector = _Collector(site.directory, [_real(folder) for folder in folders])
+    collector = _Collector(site, [_real(folder) for folder in folders])
     for name, keys in named:
         if not collector.exists(name):
             raise site.error(f"the template {site.directory / name} is not a file", *keys)
@@ -78,9 +78,10 @@ def _is_builtin(name: str) -> bool:
 
 
 class _Collector:
-    def __init__(self, directory: Path, allowed_folders: list[Path]) -> None:
+    def __init__(self, site: Site, allowed_folders: list[Path]) -> None:
         self.files: dict[str, str] = {}
-        self._directory = directory
+        self._directory = site.directory
+        self._language = site.config.language
         self._allowed_folders = allowed_folders
 
     def exists(self, name: str) -> bool:
@@ -91,7 +92,7 @@ class _Collector:
         if name in self.files or _is_builtin(name):
             return
         file = self._directory / name
-        self.files[name] = text = read_text(file)
+        self.files[name] = text = read_text(file, self._language)
         try:
             check_filters(parse(text))
             bare_environment().compile(text)

@@ -47,7 +47,7 @@ def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
     """Each page type's table, once the templates are known to fit them."""
     sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
     opened = {
-        source: open_table(source, site.directory, Names(*names))
+        source: open_table(source, site.directory, Names(*names), site.config.language)
         for source, names in column_names(site.config, snapshot.files).items()
     }
     tables = {name: opened[source] for name, source in sources.items()}
