@@ -10,11 +10,16 @@ from pathlib import Path
 import pytest
 import yaml
 
+from seo_pipeline.config.project import database_url as configured_url
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.redo import Redo, redo
+from seo_pipeline_tests.released import store_paused
 from seo_pipeline_tests.released.story import CUT_SHORT, seen_by_people
 from seo_pipeline_tests.released.surface import public_names
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import html, listed, redirects
@@ -42,22 +47,31 @@ def as_far_as(stored, now):
     return now
 
 
-@each_release
-def test_a_stored_project_opens_whole_and_carries_on(project, database_url, release):
+def unpack(release, project, database_url):
+    """Put a stored project in `project`'s place. Return what people saw of it then."""
     shutil.rmtree(project.directory)
     with tarfile.open(release / f"{'postgresql' if database_url else 'sqlite'}.tar.xz") as tar:
         tar.extractall(project.directory, filter="data")
     if database_url:
         restore = [find_binaries() / "psql", "-v", "ON_ERROR_STOP=1", "-f", "ledger.sql"]
         subprocess.run([*restore, database_url], cwd=project.directory, check=True)
-    stored = json.loads((project.directory / "seen.json").read_text())
+    return json.loads((project.directory / "seen.json").read_text())
+
+
+def use_model(project, server):
+    settings = yaml.safe_load((project.directory / "site.yaml").read_text())
+    settings["models"]["writer"]["base_url"] = server.url
+    project.write("site.yaml", yaml.safe_dump(settings, sort_keys=False))
+
+
+@each_release
+def test_a_stored_project_opens_whole_and_carries_on(project, database_url, release):
+    stored = unpack(release, project, database_url)
     assert as_far_as(stored, seen_by_people(project)) == stored
 
     before = listed(project)
     with ModelServer() as server, closing(Driver(project.directory)) as driver:
-        settings = yaml.safe_load((project.directory / "site.yaml").read_text())
-        settings["models"]["writer"]["base_url"] = server.url
-        project.write("site.yaml", yaml.safe_dump(settings, sort_keys=False))
+        use_model(project, server)
         driver.pass_time(3600)
         driver.run()
         redo(driver.worker(), Scope(), Redo.RENDER)
@@ -71,3 +85,51 @@ def test_a_stored_project_opens_whole_and_carries_on(project, database_url, rele
     assert redirects(project) == {"/region-1/town-1/": "/region-1/moved/"}
     assert "1002 people" in html(project, "/region-2/town-2/")
     assert "The Fourth Town" in html(project, "/region-1/town-4/")
+
+
+def test_a_project_that_the_breaker_paused_resumes_and_changes_nothing(project, database_url):
+    stored = unpack(store_paused.FOLDER, project, database_url)
+    assert stored["status"]["control"]["by"] == "the failure breaker"
+    pages = {
+        page: json.loads(command(project, "explain", page, "--json").out)
+        for page in store_paused.EXPLAINED
+    }
+    status = command(project, "status", "--json").site
+    assert as_far_as(stored, {"status": status, "pages": pages}) == stored
+
+    before = crawl.snapshot(project.public)
+    assert command(project, "resume", "--ramp", "0s").code == 0
+    with ModelServer() as server:
+        use_model(project, server)
+        assert command(project, "run").code == 1  # the template that tripped it is still broken
+        assert crawl.snapshot(project.public) == before
+        project.write("templates/shop.html", store_paused.SHOP_TEMPLATE)
+        result = command(project, "run", "--redo", "render", "--json")
+        assert server.calls == []
+    assert (result.code, result.site["jobs"]) == (0, {"succeeded": 316})
+    assert result.site["last_deploy"] == status["last_deploy"]
+    assert crawl.snapshot(project.public) == before
+    assert redirects(project) == {"/region-1/town-1/": "/region-1/moved/"}
+    assert "1002 people" in html(project, "/region-2/town-2/")
+    assert "The Fourth Town" in html(project, "/region-1/town-4/")
+
+
+@pytest.mark.parametrize(
+    ("author", "mode"),
+    [
+        ("the failure breaker", "active"),
+        ("the failure breaker, until `resume`", "paused"),
+        ("operator", "paused"),
+    ],
+)
+def test_a_new_plan_lifts_only_the_stored_pause_that_it_lifted_before(
+    project, database_url, author, mode
+):
+    unpack(store_paused.FOLDER, project, database_url)
+    url = configured_url() or f"sqlite:///{project.directory}/.seo-pipeline/ledger.db"
+    with Ledger(url) as unmigrated, unmigrated.write() as tx:
+        tx.execute(schema.controls.update().values(by=author))
+    project.write("templates/shop.html", store_paused.SHOP_TEMPLATE)
+    with closing(Driver(project.directory)) as driver:
+        driver.plan()
+    assert command(project, "status", "--json").site["mode"] == mode
