@@ -9,7 +9,8 @@ import pytest
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline_tests.support import selection
+from seo_pipeline_tests.support import compilation, selection
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.redis_server import RedisServer
@@ -39,6 +40,12 @@ def _without_user_settings():
 @pytest.fixture(scope="session", autouse=True)
 def _collecting_as_commands_do():
     with collecting_rarely():
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiling_once():
+    with compilation.shared_statements(), compilation.shared_templates():
         yield
 
 
@@ -73,13 +80,19 @@ def wordpress(wordpress_server):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, monkeypatch):
-    """None for SQLite, else a fresh database. Commands find it in the environment."""
+    """None for SQLite, else a fresh database. Commands find it in the environment.
+
+    The database is empty, unless the test also uses `driver`, which would migrate it at once.
+    """
     if request.param == "sqlite":
         monkeypatch.delenv(DATABASE_VARIABLE, raising=False)
         yield None
         return
     server = request.getfixturevalue("postgres")
-    url = server.create_database()
+    if "driver" in request.fixturenames:
+        url = server.create_database(copy_of=request.getfixturevalue("migrated_database"))
+    else:
+        url = server.create_database()
     monkeypatch.setenv(DATABASE_VARIABLE, url)
     yield url
     server.drop_database(url)
@@ -145,16 +158,25 @@ def project(tmp_path):
 @pytest.fixture(scope="session")
 def migrated_file(tmp_path_factory):
     file = tmp_path_factory.mktemp("migrated") / "ledger.db"
-    with Ledger(f"sqlite:///{file}") as ledger, ledger.write() as tx:
-        migrations.upgrade(tx.connection)
+    _migrate(f"sqlite:///{file}")
     return file
+
+
+@pytest.fixture(scope="session")
+def migrated_database(postgres):
+    url = postgres.create_database()
+    _migrate(url.replace("postgresql:", "postgresql+psycopg2:"))
+    return url
+
+
+def _migrate(url):
+    with Ledger(url) as ledger, ledger.write() as tx:
+        migrations.upgrade(tx.connection)
 
 
 @pytest.fixture
 def driver(project, database_url, migrated_file):
     """Drives `project`'s stages in this process, once on each database."""
-    from seo_pipeline_tests.support.driver import Driver
-
     state = project.directory / ".seo-pipeline"
     if not (database_url or state.exists()):  # quicker than migrating for each test
         state.mkdir()

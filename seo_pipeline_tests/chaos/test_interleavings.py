@@ -9,6 +9,7 @@ from seo_pipeline.destinations import directory
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.projects import TestProject
 
 
@@ -63,7 +64,7 @@ def test_a_page_that_goes_and_returns_between_deploys_gets_its_neighbours_links(
 
 
 def test_a_file_staged_before_a_stall_never_lands_on_a_newer_one(project, driver):
-    driver.run()
+    start_published(project, driver)
     project.rows[0]["population"] = 1111
     project.save()
     driver.plan()

@@ -14,6 +14,8 @@ from seo_pipeline_tests.chaos import signalled
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
 
+pytestmark = pytest.mark.slow
+
 PAGES = 15
 
 # In the order that a first run meets them.

@@ -12,6 +12,7 @@ from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(1800)
 def test_the_site_ends_as_a_fault_free_replay_does(
     tmp_path, database_url, request, monkeypatch, full_form, seed

@@ -47,8 +47,7 @@ def days(driver, count):
     driver.plan()
     seen, found = published(driver), []
     for _ in range(count):
-        while driver.stage(*PAGE_STAGES):
-            pass
+        driver.work()
         found.append(published(driver) - seen)
         seen |= found[-1]
         driver.pass_time(DAY)

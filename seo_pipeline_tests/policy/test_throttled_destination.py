@@ -10,6 +10,7 @@ from seo_pipeline.operations import rollback
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.worker import POLL
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.hooks import edit
 
 
@@ -36,7 +37,7 @@ class Throttle:
 
 @pytest.fixture
 def edited(project, driver):
-    driver.run()
+    start_published(project, driver)
     edit(project, 1)
     driver.plan()
     driver.stage(Stage.DRAFT, Stage.VALIDATE)

@@ -8,6 +8,7 @@ from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.projects import REGION_TEMPLATE, TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     DAY,
@@ -171,7 +172,7 @@ def test_a_scope_takes_in_its_prerequisites_and_nothing_else(driver, project, by
 
 
 def test_a_parent_comes_down_after_its_children_even_when_only_it_is_in_scope(driver, project):
-    driver.run()
+    start_published(project, driver)
     project.rows = [row for row in project.rows if row["region"] != "Region 2"]
     project.save()
     driver.plan()

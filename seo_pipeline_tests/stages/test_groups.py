@@ -12,6 +12,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.publish import batch as publish_batch
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     Killed,
@@ -68,7 +69,7 @@ def test_a_claim_takes_a_group_whole(driver):
 
 
 def test_a_member_that_turns_out_unchanged_frees_the_rest(driver, project):
-    driver.run()
+    start_published(project, driver)
     edit(project, 1, population=5)
     edit(project, 2, notes="bad")
     driver.run()

@@ -158,6 +158,7 @@ def test_leases_follow_the_databases_utc_clock_and_not_the_workers(driver):
         assert claims.abandoned(tx)
 
 
+@pytest.mark.slow
 @on_postgresql
 @pytest.mark.parametrize("during", ["rescue", "publish"])
 def test_work_goes_on_after_the_database_restarts(driver, project, postgres, during):

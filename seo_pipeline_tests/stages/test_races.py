@@ -13,17 +13,16 @@ from seo_pipeline.stages.draft import compute
 from seo_pipeline.stages.plan import planner, writer
 from seo_pipeline.stages.publish import batch as publish_batch
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     DAY,
     PAST_THE_LEASE,
     Killed,
     assert_tallies_match_a_recount,
-    claim,
     die,
     interrupting,
     published_towns,
-    take_lease,
     text_of,
     town,
     writes,
@@ -79,9 +78,9 @@ def test_a_half_written_plan_starts_no_work_and_the_next_run_finishes_it(driver,
     cut_short = interrupting(writer._Writer, "_finish", before=die)
     with patch.object(writer, "CHUNK", 4), cut_short, pytest.raises(Killed):
         driver.plan()
-    assert claim(driver, take_lease(driver)) == []
-    with pytest.raises(Paused, match="cut short"):
+    with patch.object(claims, "claim") as claim, pytest.raises(Paused, match="cut short"):
         driver.stage(Stage.DRAFT)
+    claim.assert_not_called()
     driver.run()
     assert_settled_on(driver, project, 1005)
 
@@ -96,7 +95,7 @@ def test_content_that_goes_a_b_a_is_published_each_time(driver, project):
 
 @pytest.mark.parametrize("moment", ["before", "after"])
 def test_b_is_written_its_worker_dies_and_the_source_returns_to_a(driver, project, moment):
-    driver.run()
+    start_published(project, driver)
     set_population(project, 2)
     driver.plan()
     killed = interrupting(DirectoryDestination, "put", when=writes(TOWN_5), **{moment: die})
@@ -173,7 +172,7 @@ def test_an_edit_supersedes_the_job_in_flight(driver, project, moment):
 
 
 def test_no_link_points_at_nothing_after_any_write(driver, project):
-    driver.run()
+    start_published(project, driver)
     town(project, 1)["name"] = "Renamed"
     project.rows = [row for row in project.rows if row["region"] != "Region 2"]
     project.rows.append({"id": "13", "name": "Town 13", "region": "Region 4", "population": 1})

@@ -1,8 +1,10 @@
 """The stages, driven in this process without Dagster, for tests that are about the stages."""
 
+from pathlib import Path
+
 import sqlalchemy as sa
 
-from seo_pipeline.config.project import load_project
+from seo_pipeline.config.project import SITE_FILE, load_project
 from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger
@@ -21,10 +23,11 @@ class Driver:
         self.directory = directory
         self.site = site
         self.clock = clock or ManualClock()
-        self.ledger = Ledger.open(load_project(directory), clock=self.clock)
+        self._settings = self._project = None
+        self.ledger = Ledger.open(self._current_project(), clock=self.clock)
 
     def worker(self):
-        project = load_project(self.directory)
+        project = self._current_project()
         return Worker(self.ledger, project, project.select(self.site)[0])
 
     def plan(self, confirm_as=None):
@@ -36,11 +39,17 @@ class Driver:
     def deploy(self):
         return deployer.deploy(self.worker())
 
+    def work(self):
+        """Run the page stages until every job is finished, or until none moves."""
+        while self.stage(*PAGE_STAGES):
+            with self.read() as tx:
+                if not tx.exists(schema.jobs, schema.IS_UNFINISHED):
+                    return
+
     def run(self):
         """Plan, work until nothing moves, and deploy."""
         planned = self.plan()
-        while self.stage(*PAGE_STAGES):
-            pass
+        self.work()
         self.stage(PARTITIONED_STAGES[-1])
         self.deploy()
         return planned
@@ -74,3 +83,14 @@ class Driver:
 
     def close(self):
         self.ledger.close()
+
+    def _current_project(self):
+        """Return the project, which is loaded again only if a site's settings have changed."""
+        files = [
+            *Path(self.directory).glob(SITE_FILE),
+            *Path(self.directory).glob(f"*/{SITE_FILE}"),
+        ]
+        settings = {file: file.read_bytes() for file in files if file.is_file()}
+        if settings != self._settings:
+            self._project, self._settings = load_project(self.directory), settings
+        return self._project

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline_tests.support.receiver import Receiver
@@ -49,8 +48,7 @@ def edit(project, *towns):
 
 def publish(driver):
     driver.plan()
-    while driver.stage(*PAGE_STAGES):
-        pass
+    driver.work()
 
 
 def history(driver):

@@ -59,10 +59,10 @@ class Postgres:
     def url(self, database):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
 
-    def create_database(self):
-        """Make an empty database and return its URL."""
+    def create_database(self, copy_of="template1"):
+        """Make a database and return its URL. It is empty, unless `copy_of` is another's URL."""
         name = f"test_{next(self._numbers)}"
-        self._execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
         return self.url(name)
 
     def drop_database(self, url):

@@ -8,6 +8,7 @@ from seo_pipeline_tests.support.postgres import find_binaries
 
 LONGEST = [("test_supervisor.py", "test_celery_workers.py"), ("test_storm.py", "test_runs.py")]
 DATABASES = ("sqlite", "postgresql")
+SQL_FOLDERS = ("ledger", "policy")
 
 
 def slow_tier(items):
@@ -17,14 +18,20 @@ def slow_tier(items):
 
 
 def _second_runs(items):
-    """Of each test that runs on both databases, one of the two runs. Half keep each database."""
+    """Return, of each test that runs on both databases, the run that the default tier omits."""
     cases = {item: _case(item) for item in items if _database(item) in DATABASES}
     runs = Counter(cases.values())
     return {
         item
         for item, case in cases.items()
-        if runs[case] == len(DATABASES) and _database(item) == DATABASES[crc32(case.encode()) % 2]
+        if runs[case] == len(DATABASES) and _database(item) != _first_database(case)
     }
+
+
+def _first_database(case):
+    """PostgreSQL takes twice as long, so it gets half of the SQL's own tests, and few others."""
+    one_in = 2 if any(f"/{folder}/" in case for folder in SQL_FOLDERS) else 12
+    return "postgresql" if crc32(case.encode()) % one_in == 0 else "sqlite"
 
 
 def _database(item):

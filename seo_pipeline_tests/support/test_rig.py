@@ -25,6 +25,7 @@ def test_commands_see_the_database_under_test(database_url):
     assert os.environ.get("SEO_PIPELINE_DATABASE_URL") == database_url
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
 def test_a_restart_drops_connections_and_keeps_commits(postgres, mode):
     url = postgres.create_database()
@@ -39,6 +40,7 @@ def test_a_restart_drops_connections_and_keeps_commits(postgres, mode):
         assert cursor.fetchall() == [(7,)]
 
 
+@pytest.mark.slow
 def test_the_browser_lays_out_a_page(browser):
     page = browser.new_page()
     page.set_content('<h1 style="width: 120px">Hello</h1>')

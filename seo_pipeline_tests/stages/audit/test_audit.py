@@ -19,6 +19,7 @@ from seo_pipeline.stages.audit.auditor import audit
 from seo_pipeline.stages.audit.markup import forbids_indexing
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import (
     html,
     on_sqlite,
@@ -52,7 +53,7 @@ def mended(project, driver, sound):
 
 
 def test_a_deleted_file_an_edit_and_an_orphan_are_found_and_mended(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     sound = crawl.snapshot(project.public)
     assert command(project, "audit").code == 0
     file_of(project, "/region-3/town-3/").unlink()
@@ -79,7 +80,7 @@ def test_a_deleted_file_an_edit_and_an_orphan_are_found_and_mended(project, driv
 
 @on_sqlite
 def test_each_kind_of_damage_is_named_and_mended(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     project.rows[2]["name"], project.rows[3]["name"] = "Newtown", "Größe & Co"
     publish(project, driver)
     sound = crawl.snapshot(project.public)
@@ -123,7 +124,7 @@ def test_a_long_hub_under_a_base_path_is_sound_and_comes_back_from_nothing(proje
 
 @on_sqlite
 def test_a_stray_is_removed_only_if_the_ledger_wrote_it(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     removed = html(project, TOWN)
     del project.rows[:2]
     publish(project, driver)
@@ -182,7 +183,7 @@ def test_nothing_is_found_at_any_moment_of_a_publish_or_a_deploy(project, driver
 @pytest.mark.parametrize("deploying", [True, False])
 @pytest.mark.parametrize("moment", [2, 5, 14])
 def test_a_run_between_two_reads_is_not_taken_for_damage(project, driver, moment, deploying):
-    publish(project, driver)
+    start_published(project, driver)
     read, reads = DirectoryDestination.read, []
 
     def interrupted(destination, locations):
@@ -191,8 +192,7 @@ def test_a_run_between_two_reads_is_not_taken_for_damage(project, driver, moment
         if len(reads) == moment:
             change_much(project)
             driver.plan()
-            while driver.stage(*PAGE_STAGES):
-                pass
+            driver.work()
             if deploying:
                 driver.deploy()
         return bodies
@@ -204,7 +204,7 @@ def test_a_run_between_two_reads_is_not_taken_for_damage(project, driver, moment
 
 @on_sqlite
 def test_reads_are_small_and_paced(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     read, moments = DirectoryDestination.read, []
     driver.clock.sleep = driver.clock.advance
     began = driver.clock.monotonic()
@@ -220,6 +220,7 @@ def test_reads_are_small_and_paced(project, driver):
     assert command(project, "audit", "--rate", "0").code == 2
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_a_bucket_is_audited_and_mended(project, driver, bucket):
     project.config["destination"] = bucket.settings

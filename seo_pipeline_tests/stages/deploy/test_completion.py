@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.stages.deploy.deployer import is_needed
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import (
     fresh_build,
     html,
@@ -46,7 +47,7 @@ def test_only_a_cell_that_shows_rewrites_anything(project, driver):
 
 
 def test_lastmod_follows_content_and_not_layout_or_links(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     before = listed(project)
     driver.pass_time(60)
     project.config["layout"] = str(project.write("layout.html", FOOTER).name)
@@ -137,7 +138,7 @@ def test_a_hub_gains_and_loses_its_second_page(project, driver):
 
 @on_sqlite
 def test_settings_that_are_switched_leave_what_a_first_run_would(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     types = project.config["page_types"]
     for settings, change in [
         (project.config, {"sitemap": False}),
@@ -186,7 +187,7 @@ def test_a_series_of_edits_ends_as_a_first_run_would(project, driver, database_u
 
 
 def test_a_deleted_destination_is_rebuilt_with_its_redirects_and_dates(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     project.rows[0]["name"] = "Moved"
     publish(project, driver)
     before = crawl.snapshot(project.public)

@@ -3,6 +3,7 @@
 import pytest
 
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import (
     fresh_build,
     listed,
@@ -20,7 +21,7 @@ DAY = 86400
 def rows(project, driver):
     """Of a published site of 40 pages, of which 10 may go in a day."""
     project.rows = [town(number) for number in range(39)]
-    publish(project, driver)
+    start_published(project, driver)
     return list(project.rows)
 
 

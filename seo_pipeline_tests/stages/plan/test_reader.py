@@ -2,6 +2,7 @@
 
 import pytest
 
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, publish, town, writes
 
 
@@ -105,7 +106,7 @@ def test_a_tree_waits_only_where_a_parent_is_missing_or_in_a_cycle(project, driv
 @on_sqlite
 def test_a_bad_row_is_reported_and_unpublishes_nothing(project, driver, spoiled):
     project.rows[4]["region"] = "Region 2"
-    publish(project, driver)
+    start_published(project, driver)
     before = set(listed(project))
     table = project.directory / "towns.csv"
     text = table.read_text().replace("5,Town 5,Region 2,1005,", spoiled)

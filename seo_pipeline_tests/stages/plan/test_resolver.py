@@ -2,6 +2,7 @@
 
 import pytest
 
+from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, publish, redirects, town
 
 
@@ -62,7 +63,7 @@ def test_every_old_url_leads_to_the_page_in_one_hop(project, driver):
 
 
 def test_a_move_that_is_undone_before_the_deploy_redirects_the_right_way(project, driver):
-    publish(project, driver)
+    start_published(project, driver)
     project.rows[0]["name"] = "B"
     project.save()
     driver.plan()
