@@ -1,1 +1,1 @@
-"""The words every layer shares: rows, pages, findings, statuses, failures. No I/O."""
+"""The types that every layer shares: rows, pages, jobs, findings, failures and the clock."""

@@ -1,4 +1,4 @@
-"""Cutting work into batches."""
+"""A helper that cuts work into batches."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar

@@ -4,13 +4,11 @@ import time
 
 
 class Clock:
-    """The machine's clock."""
-
     offset = 0.0
-    """Seconds by which this runs ahead of real time. The ledger adds it to the database's time."""
+    """It runs this many seconds ahead of real time. The ledger adds them to its own time."""
 
     def time(self) -> float:
-        """Seconds since the epoch. Times that processes share come from the ledger instead."""
+        """Return seconds since the epoch. Times that processes share come from the ledger."""
         return time.time() + self.offset
 
     def monotonic(self) -> float:

@@ -17,13 +17,13 @@ class Content:
     title: str
     description: str
     body: str
-    """HTML with its `<h1>`. Internal links are paths within the site."""
+    """The body is HTML with its `<h1>`. Internal links are paths within the site."""
     structured_data: dict[str, Any] | None = None
     noindex: bool = False
     sections: dict[str, str] | None = None
-    """What models wrote for it, as Markdown by name, so that checks can tell it from the rest."""
+    """This is the model-written Markdown by name, so that checks can tell it from the rest."""
     fields: dict[str, Any] | None = None
-    """`destination.fields`, for a destination that holds posts."""
+    """These are the values of `destination.fields`, for a destination that stores posts."""
 
 
 class Finding(NamedTuple):
@@ -49,7 +49,7 @@ class Revision(NamedTuple):
 
     @classmethod
     def of(cls, content: Content) -> "Revision":
-        # Without unset fields, so that adding one moves no `lastmod` and voids no approval.
+        # Unset fields are left out, so a new field moves no `lastmod` and voids no approval.
         given = ((name, getattr(content, name)) for name in _CONTENT_FIELDS)
         data = orjson.dumps({name: value for name, value in given if value not in (None, False)})
         return cls(digest(data), data)

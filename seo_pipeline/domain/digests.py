@@ -1,4 +1,4 @@
-"""Digests. They tell whether two things are the same, never which is newer."""
+"""Digests, which tell whether two things are the same but never which is newer."""
 
 from hashlib import sha256
 
@@ -15,5 +15,5 @@ def digest_of(value: object) -> str:
 
 
 def compact_json(value: object) -> bytes:
-    """JSON to keep by the million: what orjson returns has room to grow, many times its size."""
+    """Serialize JSON without orjson's spare capacity, for values that are kept by the million."""
     return bytes(memoryview(orjson.dumps(value)))

@@ -9,12 +9,12 @@ class Edit:
     page_id: int
     by: str
     fields: dict[str, str]
-    """New text for `title`, `description`, `body` or `sections.NAME`."""
+    """This maps `title`, `description`, `body` or `sections.NAME` to its new text."""
     facts: str = ""
-    """Digest of the page's input when the edit was last applied."""
+    """This is the digest of the page's input when the edit was last applied."""
     basis: dict[str, str] | None = None
-    """Digests of what the templates gave for each field then."""
+    """These are the digests of what the templates gave for each field at that time."""
     outdated: bool = False
-    """The facts have changed, and nobody has looked since."""
+    """The page's input has changed, and nobody has reviewed the edit since."""
     before: dict[str, Any] | None = None
-    """Its fields and basis before it was outdated, in case the facts come back."""
+    """The fields and basis from before it was outdated are kept in case the old input returns."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 class InputError(Exception):
-    """Bad usage, configuration, template or source. Nothing has changed; commands exit 2."""
+    """The usage, configuration, template or source is bad. Nothing changed; commands exit 2."""
 
     def __init__(self, cause: str, file: Path | str | None = None, line: int | None = None) -> None:
         super().__init__(cause, file, line)

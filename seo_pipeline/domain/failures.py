@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 class FailureClass(StrEnum):
     TRANSIENT = "transient"
-    """Might work next time. The only class that costs an attempt and is tried again."""
+    """It might work next time. Only this class both costs an attempt and is tried again."""
     THROTTLED = "throttled"
     TERMINAL = "terminal"
     NEEDS_REVIEW = "needs_review"
@@ -28,14 +28,14 @@ class FailureClass(StrEnum):
 class Failure:
     kind: FailureClass
     errors: Mapping[str, str]
-    """Causes by field."""
+    """This maps each field at fault to its cause."""
     retry_after: float | None = None
     request_id: str | None = None
-    """What the outside service calls this request."""
+    """This is the outside service's own id for the request."""
 
 
 def backoff(attempt: int, first: float, cap: float) -> float:
-    """Seconds to wait after the given attempt: doubling, capped, and jittered down by a half."""
+    """Return the seconds to wait after an attempt: doubling, capped, and jittered down by half."""
     return min(cap, first * 2.0 ** min(attempt - 1, 60)) * random.uniform(0.5, 1)
 
 

@@ -7,13 +7,13 @@ from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.pages import Publication
 
 SITE = 0
-"""The `page_id` of files that belong to no page. Their `kind` names the set they are in."""
+"""Files that belong to no page have this `page_id`. Their `kind` names the set they are in."""
 PAGE, LIST, REDIRECT = "page", "list", "redirect"
-"""The kinds of a page's files."""
+"""These are the kinds of a page's files."""
 HOME, ASSETS, STATIC, RELEASE = "home", "assets", "static", "release"
 INDEX, ROBOTS, RULES = "index", "robots", "redirects"
 SHARD = "shard:"
-"""The kinds of the site's own files. A shard's name follows its colon."""
+"""These are the kinds of the site's own files. A shard's name follows its colon."""
 
 
 @dataclass(slots=True)
@@ -25,7 +25,7 @@ class Entry:
     page_id: int
     kind: str
     publication: Publication | None = None
-    """Set when the write changes what is published, and not merely its wrapping."""
+    """This is set when the write changes what is published, not just the layout or links."""
     links: list[str] = field(default_factory=list)
     job_id: int | None = None
     receipt: str | None = None
@@ -37,7 +37,7 @@ class File(NamedTuple):
     entry: Entry
     body: bytes
     after: tuple[str, ...] = ()
-    """Paths that it links to and that are written earlier in the same batch."""
+    """It links to these paths, which are written earlier in the same batch."""
 
     @classmethod
     def of(

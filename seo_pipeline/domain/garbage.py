@@ -9,7 +9,7 @@ _THRESHOLDS = (200_000, 20, 20)
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """By default it walks all of a plan's pages, and all of Dagster, again and again."""
+    """Collect less often. The default walks all of a plan's pages, and Dagster, over and over."""
     before = gc.get_threshold()
     gc.set_threshold(*_THRESHOLDS)
     try:

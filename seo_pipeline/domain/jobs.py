@@ -1,10 +1,10 @@
-"""A job carries one page through the stages. This is its vocabulary and its state machine."""
+"""The job, which carries one page through the stages, and the state machine of its status."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 PAYLOAD_VERSION = 1
-"""The newest form of a job's input that this code can read."""
+"""This is the newest form of a job's input that this code can read."""
 
 
 class Stage(StrEnum):
@@ -16,7 +16,7 @@ class Stage(StrEnum):
 
 
 PAGE_STAGES = (Stage.DRAFT, Stage.VALIDATE, Stage.PUBLISH)
-"""The stages a job passes. The later ones work on many pages at once."""
+"""A job passes through these stages. The later ones work on many pages at once."""
 
 
 class Kind(StrEnum):
@@ -84,7 +84,7 @@ class Job:
     id: int
     page_id: int
     generation: int
-    """Only rises for a page, so it orders work where hashes cannot."""
+    """This only rises for a page, so it orders work where hashes cannot."""
     partition_id: int
     kind: Kind
     stage: Stage
@@ -93,14 +93,14 @@ class Job:
     priority: int
     input_id: int | None = None
     revision_id: int | None = None
-    """The checkpoint: once it is set, no later attempt drafts again."""
+    """This is a checkpoint: once it is set, no later attempt drafts again."""
     attempts: int = 0
     crashes: int = 0
     lease: str | None = None
     ready_at: float | None = None
     publish_after: float | None = None
     admitted: bool = False
-    """Holds one of the day's places for new pages."""
+    """The job has one of the places that `max_new_pages_per_day` allows."""
     waits_for: Wait | None = None
     blocked_on: int | None = None
     payload_version: int = PAYLOAD_VERSION

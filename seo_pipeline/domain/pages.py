@@ -10,12 +10,12 @@ from urllib.parse import quote
 from seo_pipeline.domain.content import Content, Link
 
 TOP_LEVEL = 0
-"""The `parent_id` of a page with no parent."""
+"""A page with no parent has this `parent_id`."""
 MAX_KEY_LENGTH = 500
 
 
 def cell_text(value: object) -> str:
-    """A typed cell as it is spelled in keys and partition names."""
+    """Spell a typed cell as it appears in keys and partition names."""
     if isinstance(value, bool):
         return "true" if value else "false"
     return value.isoformat() if isinstance(value, date) else str(value)
@@ -29,7 +29,7 @@ def page_key(parts: Sequence[object]) -> str:
 
 @dataclass(slots=True)
 class Page:
-    """What the latest plan wants a page to be."""
+    """A page as the latest plan defines it."""
 
     id: int
     type: str
@@ -38,7 +38,7 @@ class Page:
     parent_id: int
     path: str | None
     wanted_path: str | None
-    """What the `url` pattern gave, when another page already had it."""
+    """This is what the `url` pattern gave, if another page already had that path."""
     priority: int
     publish_group: str | None
     input_hash: str
@@ -68,7 +68,7 @@ class Publication:
     shard: str
     refs: list[int] = field(default_factory=list)
     neighbours: str = ""
-    """A digest of the links to its siblings, as it was last written."""
+    """This is a digest of its links to its siblings, as they were last written."""
     lastmod: float = 0
 
     @property
@@ -103,10 +103,10 @@ class LinkedPage:
     publication: Publication
     content: Content
     links: dict[str, list[Link]] = field(default_factory=dict)
-    """Each list that the layout shows, under the name of its variable."""
+    """This has each list that the layout shows, under the name of its variable."""
     moved: dict[str, str | None] = field(default_factory=dict)
-    """For paths that the content links to, where each leads now, or None if it is gone."""
+    """This maps each path that the content links to onto its new path, or None if it is gone."""
     targets: list[str] = field(default_factory=list)
-    """What the page points at. The ledger keeps these to find it when one of them changes."""
+    """The page points at these. The ledger keeps them to find it when one of them changes."""
     after: tuple[str, ...] = ()
-    """Paths that it links to and that are written earlier in the same batch."""
+    """It links to these paths, which are written earlier in the same batch."""

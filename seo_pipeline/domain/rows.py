@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 ColumnType = Literal["text", "integer", "number", "boolean", "date", "json"]
 
 Values = dict[str, Any]
-"""Cells by column: None when empty, else str, int, float, bool, date or parsed JSON."""
+"""A row's cells by column: None when empty, else str, int, float, bool, date or parsed JSON."""
 
 
 class Row(NamedTuple):
     number: int
-    """Where a person finds the row: its first line in a text file."""
+    """This tells a person where the row is. In a text file it is the row's first line."""
     values: Values
     problems: Mapping[str, str]
-    """Causes by column; the column "" is the whole row. A bad cell keeps its text in `values`."""
+    """This maps a column, or "" for the whole row, to its fault. A bad cell keeps its text."""

@@ -1,12 +1,12 @@
-"""Opening the ledger, and its transactions.
+"""The `Ledger`, which opens the database and hands out transactions.
 
 Every write to a site first locks the site's row. So PostgreSQL behaves as SQLite does under
-`BEGIN IMMEDIATE`: one site's writes take turns, none can deadlock, and what a transaction has
+`BEGIN IMMEDIATE`: one site's writes are serial, none can deadlock, and what a transaction has
 read stays true until it commits. Transactions are batches and never span a render or a request.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Self
 
@@ -23,7 +23,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
 
 POOL_SIZE = 3
-"""Connections a process may hold for its work. Its heartbeat has one more to itself."""
+"""A process may use this many connections for its work. Its heartbeat has one more."""
 
 
 class LedgerUnavailable(Exception):
@@ -39,18 +39,15 @@ class Ledger:
 
     @classmethod
     def open(cls, project: Project, *, create: bool = True, clock: Clock = SYSTEM_CLOCK) -> Self:
-        """The project's ledger, migrated. Without `create`, a missing one reads as empty."""
+        """Open and migrate the project's ledger. Without `create`, a missing one reads as empty."""
         file = project.state_directory / "ledger.db"
         server = database_url()
         if not (create or server or file.exists()):
             return cls._empty()
         url = server or sa.URL.create("sqlite", database=str(file)).render_as_string()
         ledger = cls(url, clock=clock)
-        if not server:
-            project.state_directory.mkdir(exist_ok=True)
-        if not server and not file.exists():
-            version = None
-        else:
+        version = None
+        if server or file.exists():
             with ledger.read() as tx:
                 version = migrations.version(tx.connection)
         if version is None and not create:
@@ -78,14 +75,11 @@ class Ledger:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @contextmanager
-    def read(self, site: str | None = None, target_id: int | None = None) -> Iterator[Transaction]:
-        """Open a consistent view, which blocks nobody.
-
-        With `target_id` it is about that destination, whichever one the site has now.
-        """
-        with self._transaction(site, target_id, writing=False) as tx:
-            yield tx
+    def read(
+        self, site: str | None = None, target_id: int | None = None
+    ) -> AbstractContextManager[Transaction]:
+        """Open a consistent view that blocks nobody. `target_id` picks another destination."""
+        return self._transaction(site, target_id, writing=False)
 
     @contextmanager
     def write(
@@ -97,7 +91,8 @@ class Ledger:
     ) -> Iterator[Transaction]:
         """Lock the site, and commit the changes together with their events, alerts and counts."""
         started = self.clock.monotonic()
-        with self._transaction(site, target_id, by, run_id, writing=True) as tx:
+        with self._transaction(site, target_id, writing=True) as tx:
+            tx.by, tx.run_id = by, run_id
             locked = self.clock.monotonic()
             yield tx
             if site:
@@ -114,7 +109,7 @@ class Ledger:
                 postgresql.analyze_outgrown_tables(tx)
 
     def site_names(self, *, planned: bool = True) -> list[str]:
-        """The sites that have a plan, or else all for which one was ever begun."""
+        """List the sites that have a plan, or without `planned` all that ever began one."""
         sites = schema.sites
         conditions = [sites.c.snapshot.is_not(None)] if planned else []
         with self.read() as tx:
@@ -129,19 +124,13 @@ class Ledger:
 
     @contextmanager
     def _transaction(
-        self,
-        site: str | None,
-        target_id: int | None,
-        by: str | None = None,
-        run_id: str | None = None,
-        *,
-        writing: bool,
+        self, site: str | None, target_id: int | None, *, writing: bool
     ) -> Iterator[Transaction]:
         try:
             with self.engine.begin() as connection:
                 engine.begin(connection, writing)
                 state = self._sites.load(connection, site, lock=writing) if site else None
-                tx = Transaction(connection, engine.now(connection) + self.clock.offset, by, run_id)
+                tx = Transaction(connection, engine.now(connection) + self.clock.offset)
                 if state:
                     tx.site = replace(state, target_id=target_id) if target_id else state
                 yield tx

@@ -13,7 +13,7 @@ _RENEWALS_PER_TERM = 4
 
 
 class LeaseKeeper:
-    """Takes leases for this process and renews them, on its own thread and connection."""
+    """It takes leases for this process and renews them, on its own thread and connection."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
@@ -23,7 +23,7 @@ class LeaseKeeper:
         self._thread: threading.Thread | None = None
 
     def take(self, names: list[str], term: float, run_id: str | None = None) -> Lease | None:
-        """The first of these leases that is free, if any."""
+        """Take the first of these leases that is free, if any is."""
         with self._ledger.read() as tx:
             taken = leases.live(tx)
         free = [name for name in names if name not in taken]
@@ -67,7 +67,7 @@ class LeaseKeeper:
                     log.warning("Could not renew leases: %s", error)
 
     def _current(self) -> list[Lease]:
-        """The leases to renew, in `reap`'s order. With none left, the thread is done."""
+        """Return the leases to renew, in `reap`'s order. With none left, the thread ends."""
         with self._lock:
             self._changed.clear()
             if not self._leases:

@@ -1,4 +1,4 @@
-"""Backpressure: slowing a site down by what its own counts show, and speeding it up again."""
+"""Backpressure, which slows a site down when its own counters show strain, but never stops it."""
 
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage, Status
@@ -12,7 +12,7 @@ from seo_pipeline.policy.windows import Reading, increase
 
 EVENTS = (EventKind.BACKLOG_OVER, EventKind.BACKLOG_CLEARED, EventKind.SLOWED, EventKind.SPED_UP)
 WINDOW = 10.0
-"""Seconds over which strain is measured, and between two changes of speed."""
+"""Strain is measured over this many seconds, and the speed changes at most once in them."""
 _SLOWEST = 1 / 8
 _ERROR_SHARE, _FEWEST_ERRORS = 0.2, 10
 _LOCK_WAIT = 1.0
@@ -65,7 +65,7 @@ def assess(tx: Transaction, state: Pressure, tally: Tally, now: Reading) -> None
 
 def _adjust(tx: Transaction, state: Pressure, strain: str | None, elapsed: float) -> None:
     before = state.speed
-    # A window that ran long was mostly idle, so its errors are no news.
+    # A window that ran long was mostly idle, so its errors are out of date.
     if strain and elapsed < 6 * WINDOW:
         state.speed, state.strain = max(_SLOWEST, before / 2), strain
     else:
@@ -73,9 +73,8 @@ def _adjust(tx: Transaction, state: Pressure, strain: str | None, elapsed: float
         state.strain = state.strain if state.speed < 1 else None
     if state.speed != before:
         detail = {"speed": state.speed, "reason": strain or "the strain has passed"}
-        tx.events.add(
-            EventKind.SLOWED if state.speed < before else EventKind.SPED_UP, detail=detail
-        )
+        kind = EventKind.SLOWED if state.speed < before else EventKind.SPED_UP
+        tx.events.add(kind, detail=detail)
 
 
 def _strain(now: Reading, opened: Reading) -> str | None:
@@ -95,7 +94,7 @@ def _strain(now: Reading, opened: Reading) -> str | None:
 
 
 def _backlogs(tx: Transaction, tally: Tally) -> dict[str, str]:
-    """Only runnable jobs count: children that wait for a parent must not hold the parent back."""
+    """Say which stages to slow. Pending jobs do not count, or children would delay a parent."""
     targets = tx.site.config.queue.backlog_targets
     found: dict[str, str] = {}
     for before, stage, target in (

@@ -1,7 +1,7 @@
 """The circuit breaker, which pauses a site when most of its work fails for one cause."""
 
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.domain.jobs import LEASED, PAGE_STAGES, Status
+from seo_pipeline.domain.jobs import LEASED, PAGE_STAGES, QUEUED
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Cause, Control, Mode
 from seo_pipeline.ledger.control.pressure import Pressure
@@ -25,8 +25,8 @@ def fault(tx: Transaction, state: Pressure, tally: Tally, now: Reading) -> str |
         failed = increase(now, opened, f"failed_attempts:{stage}")
         leased = sum(tally[stage, status] for status in LEASED)
         settled = max(failed, increase(now, opened, f"reservations:{stage}") - leased)
-        to_spare = tally[stage, Status.ELIGIBLE] + tally[stage, Status.PENDING]
-        if to_spare and failed >= max(_FEWEST_FAILURES, _FAILED_SHARE * settled):
+        queued = sum(tally[stage, status] for status in QUEUED)  # with none, a pause spares no job
+        if queued and failed >= max(_FEWEST_FAILURES, _FAILED_SHARE * settled):
             return f"{failed:.0f} of the last {settled:.0f} attempts in {stage} failed"
     return None
 
@@ -44,6 +44,7 @@ def assess(tx: Transaction, state: Pressure, tally: Tally, now: Reading) -> None
 
 
 def trip(tx: Transaction, reason: str, *, latch: bool) -> None:
+    """Pause the site. Its next plan lifts the pause, unless `latch` leaves that to `resume`."""
     by = f"{_AUTHOR}, until `resume`" if latch else _AUTHOR
     cause = Cause.LATCHED_BREAKER if latch else Cause.BREAKER
     controls.save(tx, Control(tx.site.name, Mode.PAUSED, by, tx.now, reason, cause=cause))
@@ -51,7 +52,7 @@ def trip(tx: Transaction, reason: str, *, latch: bool) -> None:
 
 
 def lift(tx: Transaction) -> None:
-    """New input may have mended the fault. If it has not, the breaker trips again."""
+    """Lift the breaker's pause, as new input may mend the fault. If not, it trips again."""
     control = controls.own(tx)
     if control and control.cause == Cause.BREAKER:
         controls.lift(tx, tx.site.name)

@@ -1,5 +1,7 @@
 """After `resume --canary N`, the site's best N pages are published before any others."""
 
+from collections.abc import Collection
+
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import BROKEN, RUNNABLE, Stage, Status, Wait
 from seo_pipeline.ledger.control import controls
@@ -18,11 +20,12 @@ def active(tx: Transaction) -> Control | None:
 
 
 def holds_deploys(tx: Transaction, control: Control) -> bool:
-    """A canary with no page to try holds no deploy, since it could neither pass nor fail."""
-    if not control.canary:
-        return False
-    by_status = counts.by_status(counts.of_site(tx))
-    return bool(control.canary_pages) or any(by_status[status] for status in RUNNABLE)
+    """Tell whether the canary holds deploys. One with no page to try does not: it cannot end."""
+    return bool(control.canary and (control.canary_pages or _count(tx, RUNNABLE)))
+
+
+def _count(tx: Transaction, statuses: Collection[Status]) -> int:
+    return sum(n for (_, status), n in counts.of_site(tx).items() if status in statuses)
 
 
 def judge(tx: Transaction) -> None:
@@ -41,7 +44,7 @@ def judge(tx: Transaction) -> None:
         return
     if any(job.status in RUNNABLE or job.waits_for == Wait.RETRY for job in chosen):
         return
-    # One that was found unchanged has succeeded too, and has tried nothing.
+    # A job that was found unchanged also succeeds, but has tested nothing.
     published = (job for job in chosen if job.stage == Stage.PUBLISH)
     passed = [job.page_id for job in published if job.status == Status.SUCCEEDED]
     waiting = (job for job in chosen if job.waits_for not in _RATIONED)
@@ -58,14 +61,12 @@ def judge(tx: Transaction) -> None:
 
 
 def _choose(tx: Transaction, size: int, stuck: list[int]) -> list[int]:
-    """More than `size` only if no page can go without a larger group."""
-    waiting = counts.by_status(counts.of_site(tx))
-    runnable = sum(waiting[status] for status in RUNNABLE)
-    if not (runnable or eligibility.any_due(tx)):
+    """Choose up to `size` pages, or more if no page can go without a larger group."""
+    if not (_count(tx, RUNNABLE) or eligibility.any_due(tx)):
         return []
     stalled = backlog.waiting_for(tx, _RATIONED)
     while True:
         best = backlog.best_pages(tx, Scope(), size, [*stalled, *stuck]).page_ids
-        if best or size > runnable + waiting[Status.PENDING]:
+        if best or size > _count(tx, RUNNABLE | {Status.PENDING}):
             return sorted(best)
         size *= 2

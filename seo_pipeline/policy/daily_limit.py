@@ -1,4 +1,4 @@
-"""`max_new_pages_per_day`: giving each day's places to the best new pages."""
+"""The `max_new_pages_per_day` limit, which gives each day's places to the best new pages."""
 
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction

@@ -18,7 +18,7 @@ _LONGEST_REST = 10.0
 class Actor(Enum):
     PIPELINE = auto()
     PERSON = auto()
-    """A person's own rollback or unpublish, which no pause, ramp, cap or canary delays."""
+    """A person is rolling back or unpublishing, which no pause, ramp, cap or canary delays."""
 
 
 class Answer(Enum):
@@ -35,17 +35,17 @@ class Paused(Exception):
 class Decision:
     answer: Answer = Answer.GO
     reason: str | None = None
-    """Why the work must wait, unless it only waits for a plan that is being written."""
+    """This says why the work must wait, unless it only waits for a plan to be written."""
     speed: float = 1.0
-    """The share of full speed at which a step takes batches."""
+    """A step takes batches at this share of full speed."""
     slot_share: float | None = 1.0
-    """The share of the stage's cap that may be used, or None if the cap does not apply."""
+    """This share of the stage's cap may be used. None means that the cap does not apply."""
     backlog: str | None = None
-    """Why no further run of the stage should start, though those that have started go on."""
+    """This says why no further run of the stage should start. Those that have started go on."""
     publish_only: frozenset[int] | None = None
     """While a canary is active, these are the only pages that may be published."""
     keeps_pages_together: bool = True
-    """Whether the work takes along prerequisites and `publish_with` groups."""
+    """If set, the work takes along prerequisites and `publish_with` groups."""
     awaits_retries: bool = True
 
     def scaled(self, batch_size: int) -> int:
@@ -80,7 +80,7 @@ def ask(tx: Transaction, actor: Actor, stage: Stage, *, started: bool = False) -
 
 
 def require(tx: Transaction, actor: Actor, stage: Stage, *, started: bool = False) -> Decision:
-    """Like `ask`, but raise `Paused` for a wait that does not end by itself."""
+    """Decide as `ask` does, but raise `Paused` for a wait that does not end by itself."""
     decision = ask(tx, actor, stage, started=started)
     if decision.reason:
         raise Paused(decision.reason)

@@ -20,10 +20,7 @@ from seo_pipeline.ledger.queue.claims import SHORT_RETRY
 
 log = logging.getLogger(__name__)
 
-_FAILURE_EVENTS = {
-    Status.PENDING: EventKind.RETRY_SCHEDULED,
-    Status.ELIGIBLE: EventKind.HANDED_BACK,
-}
+_QUEUED_EVENTS = {Status.PENDING: EventKind.RETRY_SCHEDULED, Status.ELIGIBLE: EventKind.HANDED_BACK}
 _WITHOUT_RETRY = {
     FailureClass.TERMINAL: Status.FAILED,
     FailureClass.NEEDS_REVIEW: Status.READY_FOR_REVIEW,
@@ -41,15 +38,10 @@ def fail(tx: Transaction, failures: Sequence[tuple[Job, Failure]]) -> None:
         outcomes[status].append((job, changes))
         claims.count_failures(tx, failure.kind, 1, retried=status in QUEUED)
         tx.metrics.add(f"failed_attempts:{job.stage}", changes["attempts"] - job.attempts)
-        jobs.record(
-            tx,
-            _FAILURE_EVENTS.get(status) or EventKind(status),
-            [job],
-            error_class=failure.kind,
-            errors=failure.errors,
-            attempt=changes["attempts"],
-            request_id=failure.request_id,
-        )
+        event = _QUEUED_EVENTS.get(status) or EventKind(status)
+        cause = {"error_class": failure.kind, "errors": failure.errors}
+        attempt = changes["attempts"]
+        jobs.record(tx, event, [job], **cause, attempt=attempt, request_id=failure.request_id)
         log.info("job %d: %s failure in %s: %s", job.id, failure.kind, job.stage, failure.errors)
     for status, settled in outcomes.items():
         each = {name: [changes[name] for _, changes in settled] for name in settled[0][1]}
@@ -62,10 +54,11 @@ def _asked_delay(failure: Failure) -> float:
 
 
 def _throttled_delay(tx: Transaction, failures: Sequence[Failure]) -> float:
-    """The least that throttled jobs wait. It grows while waiting as asked does not help."""
-    failure = next((one for one in failures if one.kind == FailureClass.THROTTLED), None)
-    if failure is None:
+    """Return the least delay for throttled jobs. It grows while `Retry-After` does not help."""
+    throttled = [failure for failure in failures if failure.kind == FailureClass.THROTTLED]
+    if not throttled:
         return 0
+    failure = throttled[0]
     rules = tx.site.config.queue.backoff
     state = pressure.current(tx)
     window = state.throttled = state.throttled or ThrottleWindow(tx.now, tx.now)
@@ -82,30 +75,26 @@ def _after_failure(
     tx: Transaction, job: Job, failure: Failure, throttled_delay: float
 ) -> tuple[Status, dict[str, Any]]:
     rules = tx.site.config.queue
-    counts = failure.kind in (FailureClass.TRANSIENT, FailureClass.TERMINAL)
-    attempts = job.attempts + counts
-    changes = {
-        "attempts": attempts,
-        "error_class": failure.kind,
-        "errors": orjson.dumps(failure.errors),
-    }
+    costs_attempt = failure.kind in (FailureClass.TRANSIENT, FailureClass.TERMINAL)
+    attempts = job.attempts + costs_attempt
+    errors = orjson.dumps(failure.errors)
+    changes = {"attempts": attempts, "error_class": failure.kind, "errors": errors}
     if failure.kind in _WITHOUT_RETRY:
         return _WITHOUT_RETRY[failure.kind], changes
-    if counts and attempts >= rules.max_attempts:
+    if costs_attempt and attempts >= rules.max_attempts:
         return Status.DEAD_LETTERED, changes
     delay = backoff(max(attempts, 1), rules.backoff.first, rules.backoff.max)
     if asked := _asked_delay(failure):
-        delay = max(delay if counts else 0, asked)
+        delay = max(delay if costs_attempt else 0, asked)
     if failure.kind == FailureClass.THROTTLED:
         delay = max(delay, throttled_delay)
     return Status.PENDING, {**changes, "waits_for": Wait.RETRY, "recheck_at": tx.now + delay}
 
 
 def postpone_deploy(tx: Transaction, deploy: Deploy, retry_after: float) -> None:
-    """The wait goes on doubling from where the short retries left off."""
+    """Schedule a deploy's next try. The wait goes on doubling from where short retries ended."""
     rules = tx.site.config.queue
-    wait = backoff(
-        rules.max_attempts + deploy.progress.failures, rules.backoff.first, rules.backoff.max
-    )
+    attempt = rules.max_attempts + deploy.progress.failures
+    wait = backoff(attempt, rules.backoff.first, rules.backoff.max)
     deploy.progress.failures += 1
     deploy.due_at = tx.now + max(wait, retry_after)

@@ -4,7 +4,7 @@ from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
 
 Reading = dict[str, float]
-"""The watched counters by name, and the time of the reading as `at`."""
+"""A reading has the watched counters by name, and its own time as `at`."""
 
 BOOKKEEPING = {"at", "writes", "lock_wait_seconds"}
 """These move with every write, so a change in them alone is no sign of work."""

@@ -1,4 +1,4 @@
-"""Listing pages a screenful at a time, each from an index and from where the last one ended."""
+"""Queries that list pages a screenful at a time, each along an index from a starting point."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,22 +12,22 @@ from seo_pipeline.ledger.queue.jobs import unfinished
 
 
 def of_type(tx: Transaction, page_type: str, start: str, limit: int) -> Sequence[Any]:
-    """Page ids and keys, from the key `start` on."""
-    mine = pages.c.site_id == tx.site.id, pages.c.type == page_type, pages.c.key >= start
-    query = sa.select(pages.c.id, pages.c.key).where(*mine)
+    """Return page ids and keys, from the key `start` on."""
+    conditions = tx.in_site(pages), pages.c.type == page_type, pages.c.key >= start
+    query = sa.select(pages.c.id, pages.c.key).where(*conditions)
     return tx.rows(query.order_by(pages.c.key).limit(limit))
 
 
 def from_path(tx: Transaction, start: str, limit: int) -> Sequence[Any]:
-    """Page ids and paths, from the path `start` on."""
+    """Return page ids and paths, from the path `start` on."""
     # The sum keeps the planner off the site's own index, from which it would have to sort.
-    mine = pages.c.path >= start, pages.c.site_id + 0 == tx.site.id
-    query = sa.select(pages.c.id, pages.c.path).where(*mine)
+    conditions = pages.c.path >= start, pages.c.site_id + 0 == tx.site.id
+    query = sa.select(pages.c.id, pages.c.path).where(*conditions)
     return tx.rows(query.order_by(pages.c.path).limit(limit))
 
 
 def in_status(tx: Transaction, status: Status, start: int, limit: int) -> Sequence[Any]:
-    """Page ids and job ids, from the job `start` on. Not for `succeeded`."""
+    """Return page ids and job ids, from the job `start` on. It cannot list `succeeded` jobs."""
     query = sa.select(jobs.c.page_id, jobs.c.id).where(*unfinished(tx, [status]))
     if status != Status.PENDING:
         query = query.where(jobs.c.recheck_at.is_(None))  # always so; the index is then in order

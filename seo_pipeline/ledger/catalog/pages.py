@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.domain.jobs import QUEUED
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.db.schema import counters, jobs, objects, pages, partitions, refs
@@ -31,11 +32,11 @@ class Ref(NamedTuple):
     to_page_id: int
     wait: bool
     shown: bool
-    """Whether the page's templates look at its refs."""
+    """This is true if the page's templates read its refs."""
 
 
 def every(tx: Transaction) -> Iterator[Page]:
-    query = sa.select(*_COLUMNS).where(pages.c.site_id == tx.site.id)
+    query = sa.select(*_COLUMNS).where(tx.in_site(pages))
     return (Page(*row) for row in tx.stream(query))
 
 
@@ -45,33 +46,29 @@ def by_id(tx: Transaction, page_ids: Collection[int]) -> dict[int, Page]:
 
 
 def by_key(tx: Transaction, page_type: str, key: str) -> Page | None:
-    named = pages.c.site_id == tx.site.id, pages.c.type == page_type, pages.c.key == key
+    named = tx.in_site(pages), pages.c.type == page_type, pages.c.key == key
     row = tx.first(sa.select(*_COLUMNS).where(*named))
     return Page(*row) if row else None
 
 
 def ids_at(tx: Transaction, paths: Collection[str]) -> dict[str, int]:
-    """The page that each path belongs to: as planned, or else as it was last written."""
+    """Return the id of the page that each path belongs to, as planned or else as last written."""
     if not paths:
         return {}
-    written = sa.select(objects.c.path, objects.c.page_id).where(
-        tx.among(objects.c.path, paths),
-        objects.c.target_id == tx.site.target_id,
-        objects.c.kind.in_(["page", "redirect"]),
-    )
+    written = sa.select(objects.c.path, objects.c.page_id).where(tx.among(objects.c.path, paths))
+    written = written.where(tx.at_target(objects), objects.c.kind.in_([PAGE, REDIRECT]))
     planned = sa.select(pages.c.path, pages.c.id).where(
-        tx.among(pages.c.path, paths), pages.c.site_id == tx.site.id
+        tx.among(pages.c.path, paths), tx.in_site(pages)
     )
     removed = tx.rows(planned.where(pages.c.removed))
     return dict([*removed, *tx.rows(written), *tx.rows(planned.where(~pages.c.removed))])
 
 
 def reserve_ids(tx: Transaction, count: int) -> range:
-    """Ids for new pages, which a plan needs before it writes any, since pages name each other."""
-    clash = f"ON CONFLICT (site_id, name) DO UPDATE SET n = {counters.name}.n + excluded.n"
-    tx.insert(counters, ["site_id", "name", "n"], [(0, "page_ids", count)], clash)
-    mine = counters.c.site_id == 0, counters.c.name == "page_ids"
-    end = int(tx.scalar(sa.select(counters.c.n).where(*mine))) + 1
+    """Reserve ids for new pages. Pages name each other, so a plan needs ids before it writes."""
+    tx.increment(counters, [(0, "page_ids", count)])
+    conditions = counters.c.site_id == 0, counters.c.name == "page_ids"
+    end = int(tx.scalar(sa.select(counters.c.n).where(*conditions))) + 1
     return range(end - count, end)
 
 
@@ -80,12 +77,9 @@ def save(tx: Transaction, batch: Sequence[Page]) -> None:
     planned = [name for name in _FIELDS if name != "generation"]
     values = attrgetter(*planned)
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in planned[3:])
-    tx.insert(
-        pages,
-        ["site_id", "generation", *planned],
-        [(tx.site.id, 0, *values(page)) for page in batch],
-        f"ON CONFLICT (id) DO UPDATE SET {changes}",
-    )
+    rows = [(tx.site.id, 0, *values(page)) for page in batch]
+    on_conflict = f"ON CONFLICT (id) DO UPDATE SET {changes}"
+    tx.insert(pages, ["site_id", "generation", *planned], rows, on_conflict)
 
 
 def pin(tx: Transaction, page_ids: Collection[int], pinned: bool = True) -> None:
@@ -93,7 +87,7 @@ def pin(tx: Transaction, page_ids: Collection[int], pinned: bool = True) -> None
 
 
 def pinned_ids(tx: Transaction) -> list[int]:
-    return tx.scalars(sa.select(pages.c.id).where(pages.c.site_id == tx.site.id, pages.c.pinned))
+    return tx.scalars(sa.select(pages.c.id).where(tx.in_site(pages), pages.c.pinned))
 
 
 def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
@@ -101,18 +95,14 @@ def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
     queued = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.priority).where(
         *unfinished(tx, QUEUED), tx.among(jobs.c.page_id, priorities)
     )
-    raised = [
-        (priorities[row.page_id], row.id)
-        for row in tx.rows(queued)
-        if row.priority < priorities[row.page_id]
-    ]
-    tx.update(jobs, ["priority"], ["id"], raised)
+    lower = [job for job in tx.rows(queued) if job.priority < priorities[job.page_id]]
+    tx.update(jobs, ["priority"], ["id"], [(priorities[job.page_id], job.id) for job in lower])
 
 
 def all_partitions(tx: Transaction) -> list[Partition]:
-    """In the order they were planned: parents first."""
+    """Return the partitions in the order that they were planned, which puts parents first."""
     columns = [partitions.c[name] for name in Partition._fields]
-    query = sa.select(*columns).where(partitions.c.site_id == tx.site.id).order_by(partitions.c.id)
+    query = sa.select(*columns).where(tx.in_site(partitions)).order_by(partitions.c.id)
     return [Partition(*row) for row in tx.rows(query)]
 
 
@@ -121,38 +111,35 @@ def shards(tx: Transaction, partition_ids: Collection[int]) -> dict[int, str]:
     return dict(tx.rows(sa.select(partitions.c.id, partitions.c.shard).where(named)))
 
 
-def save_partitions(tx: Transaction, wanted: Collection[tuple[str, str, str]]) -> dict[str, int]:
+def save_partitions(tx: Transaction, planned: Collection[tuple[str, str, str]]) -> dict[str, int]:
     """Register (key, type, shard) in order, and return every partition's id by key."""
-    tx.insert(
-        partitions,
-        ["site_id", "key", "type", "shard"],
-        [(tx.site.id, *partition) for partition in wanted],
-        'ON CONFLICT (site_id, "key") DO UPDATE SET shard = excluded.shard',
-    )
+    rows = [(tx.site.id, *partition) for partition in planned]
+    on_conflict = 'ON CONFLICT (site_id, "key") DO UPDATE SET shard = excluded.shard'
+    tx.insert(partitions, ["site_id", "key", "type", "shard"], rows, on_conflict)
     return {partition.key: partition.id for partition in all_partitions(tx)}
 
 
 def refs_of(tx: Transaction, page_ids: Collection[int] | None) -> dict[int, list[Ref]]:
-    """The refs of these pages, or of the whole site, in order of name."""
+    """Return the refs of these pages, or with None of the whole site, in order of name."""
     query = sa.select(refs).order_by(refs.c.page_id)
     if page_ids is None:
-        query = query.join(pages, pages.c.id == refs.c.page_id).where(pages.c.site_id == tx.site.id)
+        query = query.join(pages, pages.c.id == refs.c.page_id).where(tx.in_site(pages))
     else:
         query = query.where(tx.among(refs.c.page_id, page_ids))
     found: dict[int, list[Ref]] = defaultdict(list)
     for page_id, *ref in tx.stream(query):
         found[page_id].append(Ref(*ref))
-    return {page_id: sorted(own) for page_id, own in found.items()}
+    return {page_id: sorted(page_refs) for page_id, page_refs in found.items()}
 
 
 def save_refs(tx: Transaction, by_page: dict[int, list[Ref]]) -> None:
-    tx.execute(refs.delete().where(tx.among(refs.c.page_id, by_page)))
-    rows = [(page_id, *ref) for page_id, own in by_page.items() for ref in own]
+    tx.delete(refs.c.page_id, by_page)
+    rows = [(page_id, *ref) for page_id, page_refs in by_page.items() for ref in page_refs]
     tx.insert(refs, refs.c.keys(), rows)
 
 
 def showing(tx: Transaction, page_ids: Collection[int]) -> set[int]:
-    """The pages whose content depends on whether these pages are published.
+    """Return the pages whose content depends on whether these pages are published.
 
     A ref that is waited for is always drafted as present, so it does not count.
     """
@@ -166,7 +153,7 @@ def showing(tx: Transaction, page_ids: Collection[int]) -> set[int]:
 
 
 def ids_in(tx: Transaction, scope: Scope) -> list[int]:
-    """The scope's pages that a row still makes, best first."""
-    query = sa.select(pages.c.id).select_from(LATEST).where(pages.c.site_id == tx.site.id)
+    """Return the scope's pages that still have a source row, highest priority first."""
+    query = sa.select(pages.c.id).select_from(LATEST).where(tx.in_site(pages))
     best_first = query.order_by(pages.c.priority.desc(), pages.c.id)
     return tx.scalars(best_first.where(~pages.c.removed, scope.covers(tx)))

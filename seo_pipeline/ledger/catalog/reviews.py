@@ -1,4 +1,4 @@
-"""Findings, and what people decided and edited."""
+"""The findings of checks, and reviewers' verdicts and edits."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -16,6 +16,8 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import flow
 from seo_pipeline.ledger.queue.jobs import unfinished
 
+_FINDING = [findings.c[name] for name in Finding._fields]
+
 
 class Verdict(NamedTuple):
     """A page's standing decision. It holds for as long as the content stays the same."""
@@ -28,18 +30,14 @@ class Verdict(NamedTuple):
 
 
 def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]]) -> None:
-    """Replace those of each job's revision."""
+    """Replace the findings of each job's revision."""
     in_review = [job for job, _ in found if job.status == Status.READY_FOR_REVIEW]
     flow.count_causes(tx, in_review, -1)
-    tx.execute(
-        findings.delete().where(
-            tx.among(findings.c.revision_id, [job.revision_id for job, _ in found])
-        )
-    )
+    tx.delete(findings.c.revision_id, [job.revision_id for job, _ in found])
     rows = [
-        (job.revision_id, place, job.page_id, *one[:3], one.message.replace("\x00", ""))
-        for job, own in found
-        for place, one in enumerate(own)
+        (job.revision_id, place, job.page_id, *finding[:3], finding.message.replace("\x00", ""))
+        for job, job_findings in found
+        for place, finding in enumerate(job_findings)
     ]
     tx.insert(findings, findings.c.keys(), rows)
     flow.count_causes(tx, in_review, 1)
@@ -48,58 +46,49 @@ def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]
 def findings_of(
     tx: Transaction, revision_ids: Collection[int | None]
 ) -> dict[int | None, list[Finding]]:
-    columns = [findings.c[name] for name in Finding._fields]
-    query = sa.select(findings.c.revision_id, *columns).where(
-        tx.among(findings.c.revision_id, revision_ids)
-    )
+    chosen = tx.among(findings.c.revision_id, revision_ids)
+    query = sa.select(findings.c.revision_id, *_FINDING).where(chosen)
     found: dict[int | None, list[Finding]] = defaultdict(list)
-    for revision_id, *one in tx.rows(query.order_by(findings.c.place)):
-        found[revision_id].append(Finding(*one))
+    for revision_id, *finding in tx.rows(query.order_by(findings.c.place)):
+        found[revision_id].append(Finding(*finding))
     return found
 
 
-def _waiting(tx: Transaction, check: str | None) -> list[Any]:
-    # No job in review has a `recheck_at`; saying so lets the index give them in order.
-    conditions = [*unfinished(tx, [Status.READY_FOR_REVIEW]), jobs.c.recheck_at.is_(None)]
-    if check:
-        flagged = findings.c.revision_id == jobs.c.revision_id, findings.c.check == check
-        conditions.append(sa.exists().where(*flagged, findings.c.severity != "note"))
-    return conditions
-
-
 def causes(tx: Transaction) -> dict[str, int]:
-    """How many pages in review each check has flagged, most first."""
+    """Count the pages in review that each check has flagged, largest count first."""
     flagged = [
         (name.removeprefix(flow.IN_REVIEW), int(n))
         for name, n in counters.of_site(tx).items()
         if name.startswith(flow.IN_REVIEW) and n > 0
     ]
-    return dict(sorted(flagged, key=lambda one: (-one[1], one[0])))
+    return dict(sorted(flagged, key=lambda pair: (-pair[1], pair[0])))
 
 
 def waiting(
     tx: Transaction, check: str | None, after: int = 0, limit: int | None = None
 ) -> Sequence[Any]:
-    """Jobs in review with their pages, in the order they were queued, from a job id on."""
+    """Return the jobs in review with their pages, in the order of their ids, after a given id."""
     query = (
         sa.select(jobs.c.id, jobs.c.page_id, jobs.c.revision_id, jobs.c.ready_at)
         .add_columns(pages.c.type, pages.c.key, pages.c.path)
         .join_from(jobs, pages, pages.c.id == jobs.c.page_id)
-        .where(*_waiting(tx, check), jobs.c.id > after)
+        .where(*unfinished(tx, [Status.READY_FOR_REVIEW]), jobs.c.id > after)
+        .where(jobs.c.recheck_at.is_(None))  # always so; the index then gives them in order
     )
+    if check:
+        flagged = findings.c.revision_id == jobs.c.revision_id, findings.c.check == check
+        query = query.where(sa.exists().where(*flagged, findings.c.severity != "note"))
     return tx.rows(query.order_by(jobs.c.id).limit(limit))
 
 
 def on_published(tx: Transaction, check: str | None, limit: int | None) -> Sequence[Any]:
-    """Findings on the revisions that are published, with their pages."""
-    live = (publications.c.page_id == findings.c.page_id) & (
-        publications.c.revision_id == findings.c.revision_id
-    )
+    """Return the findings on published revisions, with their pages."""
+    live = publications.c.revision_id == findings.c.revision_id
     query = (
-        sa.select(pages.c.type, pages.c.key, *(findings.c[name] for name in Finding._fields))
-        .join_from(findings, publications, live)
+        sa.select(pages.c.type, pages.c.key, *_FINDING)
+        .join_from(findings, publications, (publications.c.page_id == findings.c.page_id) & live)
         .join(pages, pages.c.id == findings.c.page_id)
-        .where(publications.c.target_id == tx.site.target_id)
+        .where(tx.at_target(publications))
         .where(findings.c.check == check if check else sa.true())
     )
     return tx.rows(query.order_by(findings.c.severity == "note", findings.c.page_id).limit(limit))
@@ -111,12 +100,11 @@ def verdicts_of(tx: Transaction, page_ids: Collection[int]) -> dict[int, Verdict
 
 
 def save_verdicts(tx: Transaction, batch: Sequence[Verdict]) -> None:
-    tx.upsert(verdicts, Verdict._fields, [tuple(one) for one in batch])
+    tx.upsert(verdicts, Verdict._fields, [tuple(verdict) for verdict in batch])
 
 
 def drop_verdicts(tx: Transaction, page_ids: Collection[int]) -> None:
-    if page_ids:
-        tx.execute(verdicts.delete().where(tx.among(verdicts.c.page_id, page_ids)))
+    tx.delete(verdicts.c.page_id, page_ids)
 
 
 def edits_of(tx: Transaction, page_ids: Collection[int]) -> Mapping[int, Edit]:
@@ -125,8 +113,8 @@ def edits_of(tx: Transaction, page_ids: Collection[int]) -> Mapping[int, Edit]:
 
 
 def save_edits(tx: Transaction, batch: Collection[Edit]) -> None:
-    tx.upsert(edits, ["page_id", "state"], [(one.page_id, orjson.dumps(one)) for one in batch])
+    tx.upsert(edits, ["page_id", "state"], [(edit.page_id, orjson.dumps(edit)) for edit in batch])
 
 
 def drop_edits(tx: Transaction, page_ids: Collection[int]) -> None:
-    tx.execute(edits.delete().where(tx.among(edits.c.page_id, page_ids)))
+    tx.delete(edits.c.page_id, page_ids)

@@ -1,4 +1,4 @@
-"""Model replies, stored by what was asked, and the pages that use them."""
+"""Model replies, stored under a key of their request, and the pages that use them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -14,9 +14,9 @@ from seo_pipeline.ledger.queue.jobs import LATEST
 class Stored(NamedTuple):
     text: str
     expired: bool
-    """It is to be written again, by whichever job next needs it."""
+    """The next job that needs the section asks the model for it again."""
     note: str | None
-    """What a reviewer asked of the next writing."""
+    """This is a reviewer's instruction for the next time that it is written."""
 
 
 def load(tx: Transaction, keys: Collection[str]) -> dict[str, Stored]:
@@ -33,7 +33,7 @@ def save(tx: Transaction, replies: Sequence[tuple[str, str]]) -> None:
 
 
 def link(tx: Transaction, keys_by_page: Mapping[int, Collection[str]]) -> None:
-    tx.execute(page_sections.delete().where(tx.among(page_sections.c.page_id, keys_by_page)))
+    tx.delete(page_sections.c.page_id, keys_by_page)
     rows = {(page_id, key) for page_id, keys in keys_by_page.items() for key in keys}
     tx.insert(page_sections, ["page_id", "key"], rows)
 
@@ -41,7 +41,7 @@ def link(tx: Transaction, keys_by_page: Mapping[int, Collection[str]]) -> None:
 def expire(
     tx: Transaction, page_ids: Collection[int], before: float | None = None, note: str | None = None
 ) -> None:
-    """Have these pages' sections, or those written before a time, bought again."""
+    """Have a model write these pages' sections again, or only those older than `before`."""
     keys = sa.select(page_sections.c.key).where(tx.among(page_sections.c.page_id, page_ids))
     old = sections.c.at < before if before is not None else sa.true()
     changes = {"expired": True} if note is None else {"expired": True, "note": note}
@@ -49,13 +49,13 @@ def expire(
 
 
 def stale_pages(tx: Transaction, page_type: str, before: float, limit: int | None) -> list[int]:
-    """Finished, unpinned pages with a section written before a time."""
+    """Return the finished, unpinned pages that have a section older than `before`."""
     query = (
         sa.select(pages.c.id)
         .select_from(LATEST)
         .join(page_sections, page_sections.c.page_id == pages.c.id)
         .join(sections, sections.c.key == page_sections.c.key)
-        .where(pages.c.site_id == tx.site.id, pages.c.type == page_type, sections.c.at < before)
+        .where(tx.in_site(pages), pages.c.type == page_type, sections.c.at < before)
         .where(jobs.c.status == Status.SUCCEEDED, ~pages.c.pinned, ~pages.c.removed)
     )
     return tx.scalars(query.distinct().limit(limit))

@@ -1,4 +1,4 @@
-"""The index that finds twins: each validated revision's signature, and the buckets it is in."""
+"""The index of near-duplicate pages ("twins"): revisions' signatures, and their buckets."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -22,7 +22,7 @@ class Entry:
     page_id: int
     signature: Signature
     yields_to: dict[str, list[int]]
-    """By check, the pages that it was found to be a twin of."""
+    """This maps each check to the pages that it found this one to be a twin of."""
     name: str = ""
     published: bool = False
     passed: bool = False
@@ -45,13 +45,13 @@ def of_pages(tx: Transaction, page_ids: Collection[int]) -> list[Entry]:
 
 def published_revisions(tx: Transaction, page_ids: Collection[int]) -> dict[int, int]:
     query = sa.select(publications.c.page_id, publications.c.revision_id).where(
-        tx.among(publications.c.page_id, page_ids), publications.c.target_id == tx.site.target_id
+        tx.among(publications.c.page_id, page_ids), tx.at_target(publications)
     )
     return dict(tx.rows(query))
 
 
 def members(tx: Transaction, keys: Collection[int]) -> dict[int, list[int]]:
-    """The revisions in each of these buckets that has any."""
+    """Return the revision ids in each of these buckets that is not empty."""
     found = defaultdict(list)
     for key, revision_id in tx.rows(sa.select(buckets).where(tx.among(buckets.c.key, keys))):
         found[key].append(revision_id)
@@ -59,10 +59,10 @@ def members(tx: Transaction, keys: Collection[int]) -> dict[int, list[int]]:
 
 
 def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, Entry]:
-    """The site's own entries among these, with where each stands now."""
+    """Load the entries of those revisions that are this site's, each with its current state."""
     if not revision_ids:
         return {}
-    of_page = publications.c.page_id == pages.c.id, publications.c.target_id == tx.site.target_id
+    of_page = publications.c.page_id == pages.c.id, tx.at_target(publications)
     query = (
         sa.select(signatures, pages.c.site_id, pages.c.type, pages.c.key, pages.c.removed)
         .add_columns(jobs.c.status, jobs.c.stage, jobs.c.revision_id.label("latest"))
@@ -86,17 +86,11 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, Entry]:
 
 
 def add(tx: Transaction, entries: Sequence[Entry], places: list[tuple[int, int]]) -> None:
-    """`places` are (bucket, revision)."""
-    rows = [
-        (
-            one.revision_id,
-            one.page_id,
-            *one.signature[:3],
-            orjson.dumps(one.signature.bands),
-            orjson.dumps(one.yields_to),
-        )
-        for one in entries
-    ]
+    """Store the entries, and the (bucket key, revision id) pairs in `places`."""
+    rows = []
+    for entry in entries:
+        documents = orjson.dumps(entry.signature.bands), orjson.dumps(entry.yields_to)
+        rows.append((entry.revision_id, entry.page_id, *entry.signature[:3], *documents))
     tx.insert(signatures, signatures.c.keys(), sorted(rows))
     tx.insert(buckets, buckets.c.keys(), sorted(places, key=itemgetter(0)))
 
@@ -104,9 +98,9 @@ def add(tx: Transaction, entries: Sequence[Entry], places: list[tuple[int, int]]
 def drop(tx: Transaction, entries: Collection[Entry]) -> None:
     if not entries:
         return
-    revision_ids = [one.revision_id for one in entries]
-    keys = {key for one in entries for key in one.signature.keys}
+    revision_ids = [entry.revision_id for entry in entries]
+    keys = {key for entry in entries for key in entry.signature.keys}
     # Without the `+ 0`, SQLite seeks every pair of a key and a revision.
     theirs = tx.among(buckets.c.key, keys), tx.among(buckets.c.revision_id + 0, revision_ids)
     tx.execute(buckets.delete().where(*theirs))
-    tx.execute(signatures.delete().where(tx.among(signatures.c.revision_id, revision_ids)))
+    tx.delete(signatures.c.revision_id, revision_ids)

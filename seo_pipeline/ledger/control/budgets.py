@@ -14,7 +14,7 @@ from seo_pipeline.llm.limiter.budget import Budget, Holder
 
 def _budget(state: bytes) -> Budget:
     stored = orjson.loads(state)
-    holders = {token: Holder(**one) for token, one in stored.pop("holders", {}).items()}
+    holders = {token: Holder(**holder) for token, holder in stored.pop("holders", {}).items()}
     return Budget(**stored, holders=holders)
 
 
@@ -25,23 +25,21 @@ def read(tx: Transaction, names: Collection[str]) -> dict[str, Budget]:
 
 @contextmanager
 def locked(tx: Transaction, names: Collection[str]) -> Iterator[dict[str, Budget]]:
-    """Budgets to change. Calls of workers that have died no longer count."""
+    """Lock budgets, drop the calls of dead workers from them, and save them after the block."""
     ordered = sorted(names)
     query = sa.select(budgets).where(budgets.c.name.in_(ordered)).order_by(budgets.c.name)
     stored = dict(tx.rows(query.with_for_update()))
     if len(stored) < len(ordered):
-        tx.insert(
-            budgets, ["name", "state"], [(one, b"{}") for one in ordered], "ON CONFLICT DO NOTHING"
-        )
+        empty = [(name, b"{}") for name in ordered]
+        tx.insert(budgets, ["name", "state"], empty, "ON CONFLICT DO NOTHING")
         stored = dict(tx.rows(query.with_for_update()))
     found = {name: _budget(state) for name, state in stored.items()}
     alive = {row.token for row in leases.live(tx).values()}
     for budget in found.values():
-        budget.holders = {token: one for token, one in budget.holders.items() if token in alive}
+        budget.holders = {key: holder for key, holder in budget.holders.items() if key in alive}
     yield found
-    tx.update(
-        budgets, ["state"], ["name"], [(orjson.dumps(one), name) for name, one in found.items()]
-    )
+    rows = [(orjson.dumps(budget), name) for name, budget in found.items()]
+    tx.update(budgets, ["state"], ["name"], rows)
 
 
 def try_again(tx: Transaction) -> None:

@@ -14,7 +14,7 @@ WHOLE_PROJECT = ""
 
 
 class Mode(StrEnum):
-    """From the freest to the strictest."""
+    """The modes are listed from the least strict to the most."""
 
     ACTIVE = "active"
     RAMPING = "ramping"
@@ -27,7 +27,7 @@ class Mode(StrEnum):
 
 
 class Cause(StrEnum):
-    """What made a pause, which decides what may lift it."""
+    """The cause of a pause decides what may lift it."""
 
     PERSON = "person"
     BREAKER = "breaker"
@@ -47,7 +47,7 @@ class Control:
     reason: str
     ramp_until: float | None = None
     hold_deploys: bool = False
-    """Until a person deploys."""
+    """Deploys are held until a person deploys."""
     canary: int = 0
     """Deploys and other publishing wait until this many pages have gone out well."""
     canary_pages: list[int] = field(default_factory=list)
@@ -55,7 +55,7 @@ class Control:
 
 
 def stored(tx: Transaction) -> dict[str, Control]:
-    """By scope."""
+    """Return every control, keyed by its site's name or by `WHOLE_PROJECT`."""
     found = {}
     for row in tx.rows(sa.select(controls)):
         parsed = {"mode": Mode(row.mode), "canary_pages": orjson.loads(row.canary_pages)}
@@ -98,7 +98,7 @@ def mode(tx: Transaction) -> Mode:
 
 
 def release_deploys(tx: Transaction) -> None:
-    """A person is deploying, which ends a resume's hold. It does not end a pause."""
+    """End a resume's hold and canary, because a person is deploying. A pause stays."""
     control = own(tx)
     if control and (control.hold_deploys or control.canary) and current(tx) == control:
         control.hold_deploys, control.canary, control.canary_pages = False, 0, []

@@ -1,6 +1,6 @@
 """Named leases: a stage's slots, a site's planner and publisher, a run's heartbeat.
 
-A lease is held for as long as its row carries the holder's token. Expiry only entitles others
+A lease is valid for as long as its row carries the holder's token. Expiry only entitles others
 to delete that row, so there is one moment at which the holder is fenced out.
 """
 
@@ -20,20 +20,20 @@ from seo_pipeline.ledger.db.transaction import Transaction
 
 
 class LeaseLost(Exception):
-    """Another process has taken over. What this one holds in memory no longer counts."""
+    """Another process has taken over, so what this one has in memory no longer counts."""
 
 
 @dataclass(frozen=True)
 class Lease:
     name: str
     token: str
-    """`host:pid:nonce`, so that a record of the token also names the worker."""
+    """It reads `host:pid:nonce`, so that a record of the token also names the worker."""
     term: float
 
 
 @cache
 def _machine() -> str:
-    """Equal for two processes only if each can see the other's process id."""
+    """Return an id that two processes share only if each can see the other's process id."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         return f"{boot}/{os.readlink('/proc/self/ns/pid')}"
@@ -62,12 +62,12 @@ def of_planner(site: str) -> str:
 
 
 def live(tx: Transaction) -> dict[str, Any]:
-    """The rows of leases that have not lapsed, by name."""
+    """Return the rows of the leases that have not lapsed, by name."""
     return {row.name: row for row in tx.rows(sa.select(leases)) if not _has_lapsed(row, tx.now)}
 
 
 def standing(tx: Transaction, token: str) -> tuple[float | None, bool]:
-    """When a lease expires, unless it has been deleted, and whether it is alive."""
+    """Return when a lease expires (None if it was deleted), and whether it is alive."""
     row = tx.first(sa.select(leases).where(leases.c.token == token))
     return (row.expires_at, not _has_lapsed(row, tx.now)) if row else (None, False)
 
@@ -83,7 +83,7 @@ def reap(tx: Transaction) -> set[str]:
 
 
 def take(tx: Transaction, name: str, term: float) -> Lease | None:
-    """Take the lease if nobody holds it. Call `reap` first."""
+    """Take the lease if it is free. Call `reap` first."""
     token = f"{socket.gethostname()[:24]}:{os.getpid()}:{secrets.token_hex(4)}"
     columns = ["name", "token", "machine", "pid", "run_id", "expires_at"]
     row = (name, token, _machine(), os.getpid(), tx.run_id, tx.now + term)
@@ -101,7 +101,7 @@ def is_current(tx: Transaction, lease: Lease) -> bool:
 
 
 def verify(tx: Transaction, lease: Lease) -> None:
-    """The fence for a holder's write."""
+    """Fence a write: raise `LeaseLost` unless the lease is still current."""
     if not is_current(tx, lease):
         raise LeaseLost(f"the lease {lease.name} ran out, and another process has taken over")
 
@@ -116,12 +116,12 @@ def revoke(tx: Transaction, name: str) -> None:
 
 
 def ask_for(tx: Transaction, name: str) -> None:
-    """SectionRequest the holder to give the lease up when its batch is done."""
+    """Ask the holder to give the lease up when its batch is done."""
     tx.execute(leases.update().where(leases.c.name == name).values(wanted=True))
 
 
 def describe(tx: Transaction, lease: Lease, activity: str | None) -> None:
-    """Say what outside call the holder has in flight."""
+    """Record which outside call the holder has in flight."""
     tx.execute(leases.update().where(leases.c.token == lease.token).values(activity=activity))
 
 

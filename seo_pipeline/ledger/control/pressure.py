@@ -1,4 +1,4 @@
-"""What backpressure and the breaker remember about a site between two looks at its counts."""
+"""What backpressure and the breaker remember about a site from one assessment to the next."""
 
 from dataclasses import dataclass, field
 
@@ -15,15 +15,15 @@ class Pressure:
     speed: float = 1.0
     strain: str | None = None
     backed_up: dict[str, str] = field(default_factory=dict)
-    """The stages that should ease off, each with the reason."""
+    """This maps each stage that should slow down to the reason."""
     window: dict[str, float] = field(default_factory=dict)
     breaker_window: dict[str, float] = field(default_factory=dict)
-    """The counters when each window opened, and the time as `at`."""
+    """Each window has the counters from when it opened, and that time as `at`."""
     throttled: ThrottleWindow | None = None
 
 
 def current(tx: Transaction) -> Pressure:
-    state = tx.scalar(sa.select(pressure.c.state).where(pressure.c.site_id == tx.site.id))
+    state = tx.scalar(sa.select(pressure.c.state).where(tx.in_site(pressure)))
     stored = orjson.loads(state or b"{}")
     window = stored.pop("throttled", None)
     return Pressure(**stored, throttled=ThrottleWindow(**window) if window else None)

@@ -1,4 +1,4 @@
-"""Many rows as a few parameters: PostgreSQL is slower to parse a long VALUES than to store it."""
+"""Rows passed as array parameters, since PostgreSQL is slow to parse a long VALUES list."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 def select(
     table: sa.Table, columns: Sequence[str], rows: Collection[tuple[Any, ...]], dialect: sa.Dialect
 ) -> tuple[str, tuple[Any, ...]]:
-    """A query that gives these rows in order, and its parameters."""
+    """Return a query that gives these rows in order, and its parameters."""
     outputs, shared, varying = [], [], []
     arrays: list[str] = []
     for place, (name, values) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
@@ -27,13 +27,13 @@ def select(
 
 
 def parameter(values: list[Any]) -> Any:
-    """To be cast to an array."""
+    """Return the values as one parameter, which the caller casts to an array."""
     compact = _compact(values)
     return sa.literal(compact, sa.Text) if isinstance(compact, str) else compact
 
 
 def _compact(values: Sequence[Any]) -> str | list[Any]:
-    """The driver writes a list as an expression with a node for each item."""
+    """Spell integers as one array literal, since the driver writes a node for each list item."""
     if set(map(type, values)) == {int}:
         return f"{{{','.join(map(str, values))}}}"
     return list(values)

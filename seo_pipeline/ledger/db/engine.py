@@ -14,7 +14,7 @@ _PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL rando
 
 
 def is_outage(error: Exception) -> bool:
-    # By name, since batched inserts raise the driver's own classes.
+    # Classes are matched by name, since batched inserts raise the driver's own classes.
     names = {kind.__name__ for kind in type(error).__mro__}
     driver = type(error).__module__.startswith(("sqlalchemy", "psycopg2", "sqlite3"))
     outages = {"OperationalError", "InterfaceError", "TimeoutError"}
@@ -25,7 +25,7 @@ def begin(connection: sa.Connection, writing: bool) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
     elif writing:
-        # Local to the transaction, so they survive a pooler. A frozen process loses its locks.
+        # Local settings survive a pooler. A frozen process loses its locks.
         connection.exec_driver_sql(
             f"SET LOCAL lock_timeout = '{_LOCK_WAIT}s'; {_PLANNER}; "
             f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_LIMIT}s'"
@@ -59,7 +59,7 @@ def create(url: str, pool_size: int) -> sa.Engine:
 
 
 def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # Changing the journal ignores the busy timeout, so first runs that meet here take turns.
+    # Changing the journal ignores the busy timeout, so first runs that meet here must retry.
     deadline = SYSTEM_CLOCK.monotonic() + _LOCK_WAIT
     while True:
         try:

@@ -20,7 +20,7 @@ _SETTINGS = ("max_connections", "the role's CONNECTION LIMIT", "the database's C
 
 
 def connection_limit(tx: Transaction) -> tuple[int, str]:
-    """The lowest limit, less what the server reserves, and the setting that it comes from."""
+    """Return the lowest limit, less what the server reserves, and the setting behind it."""
     limits = tx.connection.exec_driver_sql(_LIMITS).one()
     return min((limit, name) for limit, name in zip(limits, _SETTINGS, strict=True) if limit >= 0)
 

@@ -16,11 +16,11 @@ metadata = sa.MetaData()
 Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 Time: sa.Double[float] = sa.Double()
 SortedText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
-"""Ordered by code point, as Python orders it."""
+"""This text sorts by code point, as it does in Python."""
 
 
-def _table(name: str, *parts: Any) -> sa.Table:
-    return sa.Table(f"seo_{name}", metadata, *parts)
+def _table(name: str, *parts: Any, **options: Any) -> sa.Table:
+    return sa.Table(f"seo_{name}", metadata, *parts, **options)
 
 
 def _id() -> sa.Column[int]:
@@ -125,7 +125,7 @@ refs = _table(
 
 inputs = _table(
     "inputs",
-    _key("id", Id),  # the job that brought it
+    _key("id", Id),  # the id of the job that brought it
     _required("plan_id", Id),
     sa.Column("row_number", sa.BigInteger),
     _required("data", sa.LargeBinary),
@@ -256,12 +256,8 @@ signatures = _table(
     _index("signatures_page", "page_id"),
 )
 
-buckets = sa.Table(
-    "seo_buckets",
-    metadata,
-    _key("key", sa.Integer),
-    _key("revision_id", Id),
-    sqlite_with_rowid=False,
+buckets = _table(
+    "buckets", _key("key", sa.Integer), _key("revision_id", Id), sqlite_with_rowid=False
 )
 
 verdicts = _table(
@@ -344,7 +340,7 @@ publications = _table(
     _required("refs", sa.LargeBinary),
     _required("neighbours", sa.Text),
     _required("lastmod", Time),
-    _required("stale", sa.Boolean),  # its links or layout need wrapping again
+    _required("stale", sa.Boolean),  # its links or layout must be rendered again
     _index("publications_parent", "parent_id", "target_id", "type", "key"),
     _index("publications_shard", "shard", "target_id"),
     _index("publications_stale", "target_id", "page_id", where="stale"),

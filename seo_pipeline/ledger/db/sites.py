@@ -18,11 +18,6 @@ _ROW = sa.select(schema.sites, schema.VERSION).where(schema.sites.c.name == sa.b
 _LOCKED_ROW = _ROW.with_for_update(of=schema.sites)
 
 
-class UnknownSite(InputError):
-    def __init__(self, name: str) -> None:
-        super().__init__(f"site {name} has not been run yet")
-
-
 @dataclass(frozen=True)
 class SiteState:
     load_snapshot: Callable[[str], Snapshot]
@@ -31,7 +26,7 @@ class SiteState:
     plan_id: int | None
     snapshot_digest: str | None
     target_id: int
-    """The id of the destination that queries are about."""
+    """This is the id of the destination that queries are about."""
     half_planned: bool
     epoch: int
 
@@ -44,12 +39,15 @@ class SiteState:
     def config(self) -> SiteConfig:
         return self.snapshot.config
 
+    def update(self, **changes: object) -> sa.Update:
+        return schema.sites.update().where(schema.sites.c.id == self.id).values(changes)
+
     def local_time(self, seconds: float) -> datetime:
         return datetime.fromtimestamp(seconds, ZoneInfo(self.config.timezone))
 
 
 class SiteLoader:
-    """Reads sites' rows. Snapshots never change, so it parses each only once."""
+    """A reader of sites' rows. Snapshots never change, so it parses each only once."""
 
     def __init__(self) -> None:
         self._snapshots: dict[str, Snapshot] = {}
@@ -57,7 +55,7 @@ class SiteLoader:
     def load(self, connection: sa.Connection, name: str, *, lock: bool) -> SiteState:
         row = connection.execute(_LOCKED_ROW if lock else _ROW, {"name": name}).first()
         if row is None:
-            raise UnknownSite(name)
+            raise InputError(f"site {name} has not been run yet")
         schema.refuse_newer(row[-1])
         return SiteState(partial(self._snapshot, connection), *row[:-1])
 

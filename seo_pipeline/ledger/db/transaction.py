@@ -1,4 +1,4 @@
-"""One short transaction, and the batched statements that SQLite and PostgreSQL spell apart."""
+"""One short transaction, and the batched statements that differ between the two databases."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
@@ -15,17 +15,15 @@ from seo_pipeline.ledger.db.sites import SiteState
 
 class Transaction:
     site: SiteState
-    """The site that the transaction was opened on, if any."""
+    """This is set only if the transaction was opened on a site."""
 
-    def __init__(
-        self, connection: sa.Connection, now: float, by: str | None, run_id: str | None
-    ) -> None:
+    def __init__(self, connection: sa.Connection, now: float) -> None:
         self.connection = connection
         self.postgresql = connection.dialect.name == "postgresql"
         self.now = now
-        self.by = by
-        """The person or the worker's lease that its events are credited to."""
-        self.run_id = run_id
+        self.by: str | None = None
+        """Its events are credited to this person, or to this worker's lease token."""
+        self.run_id: str | None = None
         self.events = EventBuffer()
         self.metrics = MetricBuffer()
 
@@ -33,7 +31,7 @@ class Transaction:
         return self.connection.execute(statement).all()
 
     def stream(self, statement: sa.Executable) -> Iterator[Any]:
-        """Rows a few thousand at a time, for results as large as a site."""
+        """Fetch rows a few thousand at a time, for results as large as a site."""
         result = self.connection.execute(statement, execution_options={"yield_per": 5000})
         return chain.from_iterable(result.partitions())
 
@@ -54,18 +52,24 @@ class Transaction:
         """Run a write and return how many rows it touched."""
         return self.connection.execute(statement).rowcount
 
+    def in_site(self, table: sa.FromClause) -> sa.ColumnElement[bool]:
+        return table.c.site_id == self.site.id
+
+    def at_target(self, table: sa.FromClause) -> sa.ColumnElement[bool]:
+        """Build the condition that a row is about the site's current destination."""
+        return table.c.target_id == self.site.target_id
+
     def among(self, column: Any, values: Iterable[Any]) -> sa.ColumnElement[bool]:
-        """`IN` with one parameter, so any number of values costs one cached statement."""
+        """Build an `IN` with one parameter, so that any number of values shares one statement."""
         values = list(values)
         if self.postgresql:
-            return sa.and_(
-                column == sa.any_(sa.cast(arrays.parameter(values), sa.ARRAY(column.type)))
-            )
+            array = sa.cast(arrays.parameter(values), sa.ARRAY(column.type))
+            return sa.and_(column == sa.any_(array))
         each = sa.func.json_each(orjson.dumps(values).decode()).table_valued("value")
         return sa.and_(column.in_(sa.select(each.c.value)))
 
     def new_ids(self, table: sa.Table, count: int) -> Sequence[int]:
-        """Ids for rows that this transaction inserts before it asks again."""
+        """Return ids for new rows, which must be inserted before the next call."""
         if not count:
             return []
         if self.postgresql:
@@ -102,6 +106,17 @@ class Transaction:
         action = f"DO UPDATE SET {changes}" if changes else "DO NOTHING"
         quoted_keys = ", ".join(f'"{key}"' for key in keys)
         self.insert(table, columns, rows, f"ON CONFLICT ({quoted_keys}) {action}")
+
+    def increment(self, table: sa.Table, rows: Collection[tuple[Any, ...]]) -> None:
+        """Insert rows, or add their `n` to that of the rows that have their primary keys."""
+        keys = ", ".join(column.name for column in table.primary_key)
+        on_conflict = f"ON CONFLICT ({keys}) DO UPDATE SET n = {table.name}.n + excluded.n"
+        self.insert(table, table.c.keys(), rows, on_conflict)
+
+    def delete(self, column: sa.Column[Any], values: Collection[Any], *conditions: Any) -> None:
+        """Delete the rows that have one of these values in a column."""
+        if values:
+            self.execute(column.table.delete().where(self.among(column, values), *conditions))
 
     def update(
         self,

@@ -26,7 +26,7 @@ class Event:
 
 
 def _events(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Event]:
-    """The newest, given oldest first."""
+    """Return the newest `limit` events that match, oldest first."""
     columns = [events.c[column.name] for column in fields(Event)]
     query = sa.select(*columns).where(*conditions).order_by(events.c.id.desc()).limit(limit)
     return [
@@ -42,8 +42,8 @@ def of_page(tx: Transaction, page_id: int) -> list[Event]:
 def of_site(
     tx: Transaction, kinds: Collection[EventKind], limit: int, run_id: str | None = None
 ) -> list[Event]:
-    mine = [events.c.site_id == tx.site.id, events.c.page_id.is_(None), events.c.kind.in_(kinds)]
-    return _events(tx, *mine, *([events.c.run_id == run_id] if run_id else []), limit=limit)
+    conditions = [tx.in_site(events), events.c.page_id.is_(None), events.c.kind.in_(kinds)]
+    return _events(tx, *conditions, *([events.c.run_id == run_id] if run_id else []), limit=limit)
 
 
 def save_buffered(tx: Transaction) -> None:

@@ -12,7 +12,7 @@ from seo_pipeline.ledger.db.schema import inputs, jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import COLUMNS, LATEST, unfinished
 
-_TURNS = (
+_WORK_ORDER = (
     *(Status.RUNNING, Status.RESERVED, Status.ELIGIBLE, Status.PENDING, Status.READY_FOR_REVIEW),
     *(Status.FAILED, Status.DEAD_LETTERED, Status.CANCELED, Status.SUCCEEDED),
 )
@@ -20,7 +20,7 @@ _AWAITED = pages.alias("awaited")
 
 
 def _records(source: Any) -> Any:
-    """Jobs in full, each with its page, its input's origin and the page it waits for."""
+    """Select jobs in full, each with its page, its input's origin and the page it waits for."""
     return (
         sa.select(jobs, pages.c.type, pages.c.key, pages.c.path, inputs.c.plan_id)
         .add_columns(inputs.c.row_number)
@@ -33,25 +33,23 @@ def _records(source: Any) -> Any:
 
 @dataclass(frozen=True)
 class JobFilter:
-    """Which of the pages' latest jobs are meant. With nothing set, all that have not succeeded."""
+    """A selection of pages' latest jobs. By default it selects all that have not succeeded."""
 
     statuses: Collection[Status] = ()
     error_class: FailureClass | None = None
     page_ids: Collection[int] | None = None
     partition_ids: Collection[int] | None = None
     interrupted: bool = False
-    """Only those that a worker took and did not finish."""
+    """If set, only jobs that a worker took and did not finish are selected."""
 
     def conditions(self, tx: Transaction) -> list[Any]:
-        """For a query over `LATEST`."""
+        """Return the conditions for a query over `LATEST`."""
         statuses = self.statuses or set(Status) - {Status.SUCCEEDED}
         if self.page_ids is not None:
-            found = [
-                tx.among(pages.c.id, self.page_ids),
-                jobs.c.status.in_(list(self.statuses or Status)),
-            ]
+            statuses = list(self.statuses or Status)
+            found = [tx.among(pages.c.id, self.page_ids), jobs.c.status.in_(statuses)]
         elif Status.SUCCEEDED in statuses:
-            found = [pages.c.site_id == tx.site.id, jobs.c.status.in_(statuses)]
+            found = [tx.in_site(pages), jobs.c.status.in_(statuses)]
         else:
             found = list(unfinished(tx, statuses))
         if self.error_class:
@@ -63,6 +61,9 @@ class JobFilter:
             found.append(jobs.c.reserved_at > passed)
         return found
 
+    def select(self, tx: Transaction, *columns: Any) -> Any:
+        return sa.select(*columns).select_from(LATEST).where(*self.conditions(tx))
+
 
 def latest_record(tx: Transaction, page_id: int) -> Any:
     return tx.first(_records(LATEST).where(pages.c.id == page_id))
@@ -70,7 +71,7 @@ def latest_record(tx: Transaction, page_id: int) -> Any:
 
 def record_by_id(tx: Transaction, job_id: int) -> Any:
     query = _records(jobs.join(pages, pages.c.id == jobs.c.page_id))
-    return tx.first(query.where(jobs.c.id == job_id, jobs.c.site_id == tx.site.id))
+    return tx.first(query.where(jobs.c.id == job_id, tx.in_site(jobs)))
 
 
 def records(tx: Transaction, which: JobFilter, limit: int | None) -> Sequence[Any]:
@@ -78,31 +79,28 @@ def records(tx: Transaction, which: JobFilter, limit: int | None) -> Sequence[An
 
 
 def next_first(tx: Transaction, which: JobFilter, limit: int) -> Sequence[Any]:
-    """Records in the order that they are worked on. Unlike `records`, this sorts all matches."""
-    turn = sa.case({status.value: n for n, status in enumerate(_TURNS)}, value=jobs.c.status)
-    order = turn, jobs.c.recheck_at.nulls_last(), jobs.c.priority.desc(), jobs.c.id
-    first = sa.select(jobs.c.id).select_from(LATEST).where(*which.conditions(tx))
-    ids = tx.scalars(first.order_by(*order).limit(limit))
+    """Return records in the order of work. Unlike `records`, this sorts all matches."""
+    rank = sa.case({status.value: n for n, status in enumerate(_WORK_ORDER)}, value=jobs.c.status)
+    order = rank, jobs.c.recheck_at.nulls_last(), jobs.c.priority.desc(), jobs.c.id
+    ids = tx.scalars(which.select(tx, jobs.c.id).order_by(*order).limit(limit))
     return tx.rows(_records(LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
 
 
 def count(tx: Transaction, which: JobFilter) -> int:
-    return int(
-        tx.scalar(sa.select(sa.func.count()).select_from(LATEST).where(*which.conditions(tx)))
-    )
+    return int(tx.scalar(which.select(tx, sa.func.count())))
 
 
 def job_ids(tx: Transaction, which: JobFilter) -> list[int]:
-    return tx.scalars(sa.select(jobs.c.id).select_from(LATEST).where(*which.conditions(tx)))
+    return tx.scalars(which.select(tx, jobs.c.id))
 
 
 def still_matching(tx: Transaction, which: JobFilter, ids: Collection[int]) -> list[Job]:
-    query = sa.select(*COLUMNS).select_from(LATEST).where(*which.conditions(tx))
-    return [Job(*row) for row in tx.rows(query.where(tx.among(jobs.c.id, ids)))]
+    query = which.select(tx, *COLUMNS).where(tx.among(jobs.c.id, ids))
+    return [Job(*row) for row in tx.rows(query)]
 
 
 def failure_counts(tx: Transaction, which: JobFilter) -> Sequence[Any]:
-    """Rows of error class, page type, worker and count."""
+    """Return rows of error class, page type, worker and count."""
     by = jobs.c.error_class, pages.c.type, jobs.c.worker
-    query = sa.select(*by, sa.func.count()).select_from(LATEST).group_by(*by)
-    return tx.rows(query.where(*which.conditions(tx), jobs.c.error_class.is_not(None)))
+    query = which.select(tx, *by, sa.func.count()).group_by(*by)
+    return tx.rows(query.where(jobs.c.error_class.is_not(None)))

@@ -14,16 +14,16 @@ from seo_pipeline.ledger.history.retention import TRAIL
 class Step(NamedTuple):
     at: float
     revision_id: int | None
-    """None when the page was taken down."""
+    """This is None if the page was taken down."""
 
 
 def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Step]]:
-    """At the current destination, oldest first."""
+    """Return each page's trail at the current destination, oldest first."""
     query = (
         sa.select(events.c.page_id, events.c.at, events.c.revision_id)
         .join(deploy_requests, deploy_requests.c.id == events.c.request_id)
         .where(tx.among(events.c.page_id, page_ids), events.c.page_id.is_not(None))
-        .where(events.c.kind.in_(TRAIL), deploy_requests.c.target_id == tx.site.target_id)
+        .where(events.c.kind.in_(TRAIL), tx.at_target(deploy_requests))
     )
     found: dict[int, list[Step]] = {}
     for page_id, *step in tx.rows(query.order_by(events.c.id)):
@@ -32,8 +32,8 @@ def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Step]
 
 
 def revisions_at(tx: Transaction, moment: float) -> dict[int, int | None]:
-    """For each page that has changed since then, what was published at that moment."""
-    later = deploy_requests.c.target_id == tx.site.target_id, deploy_requests.c.at > moment
+    """Return the revision that was published at a moment, for each page that changed since."""
+    later = tx.at_target(deploy_requests), deploy_requests.c.at > moment
     query = sa.select(deploy_requests.c.changes).where(*later, deploy_requests.c.pages > 0)
     before: dict[int, int | None] = {}
     for (stored,) in tx.stream(query.order_by(deploy_requests.c.id)):

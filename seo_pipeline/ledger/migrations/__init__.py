@@ -11,7 +11,7 @@ _LOCK_ID = 0x5E0_1ED6E5
 
 
 def version(connection: sa.Connection) -> str | None:
-    """The ledger's revision, read without importing Alembic, which is slow."""
+    """Read the ledger's revision without importing Alembic, which is slow."""
     if not sa.inspect(connection).has_table(VERSION_TABLE.name):
         return None
     found: str | None = connection.execute(sa.select(VERSION)).scalar()

@@ -1,4 +1,4 @@
-"""What an audit asks of the ledger while others go on publishing, and the record of audits."""
+"""The queries that an audit makes while others go on publishing, and the record of audits."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -15,21 +15,14 @@ from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, objects
 from seo_pipeline.ledger.outputs.objects import Object, State
 
-_rows = schema.objects.c
-
-
-def _objects(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Object]:
-    query = sa.select(*(_rows[name] for name in Object._fields)).order_by(_rows.path).limit(limit)
-    found = tx.rows(query.where(_rows.target_id == tx.site.target_id, *conditions))
-    return [Object(*row) for row in found]
-
 
 def present_after(tx: Transaction, path: str, limit: int) -> list[Object]:
-    return _objects(tx, _rows.path > path, _rows.state == State.PRESENT, limit=limit)
+    later = schema.objects.c.path > path, schema.objects.c.state == State.PRESENT
+    return objects.select(tx, *later, limit=limit)
 
 
 def ever_written(tx: Transaction, paths: Collection[str]) -> dict[str, Object]:
-    return {one.path: one for one in _objects(tx, tx.among(_rows.path, paths))}
+    return {file.path: file for file in objects.select(tx, tx.among(schema.objects.c.path, paths))}
 
 
 def being_written(tx: Transaction) -> set[str]:
@@ -38,29 +31,31 @@ def being_written(tx: Transaction) -> set[str]:
 
 
 def settled(tx: Transaction, seen: Sequence[Object]) -> list[Object]:
-    """Those that no writer has touched since they were loaded, or is about to replace."""
+    """Select the files that no writer has touched since they were loaded, or is about to."""
     # Intents first: a write that is confirmed between the two queries then shows in the second.
     busy = being_written(tx)
-    now = ever_written(tx, [one.path for one in seen])
-    return [one for one in seen if one.digest and one.path not in busy and now[one.path] == one]
+    now = ever_written(tx, [file.path for file in seen])
+    idle = [file for file in seen if file.digest and file.path not in busy]
+    return [file for file in idle if now[file.path] == file]
 
 
 def hubs_among(tx: Transaction, page_ids: Collection[int]) -> set[int]:
     below = tx.among(publications.c.parent_id, page_ids)
-    query = sa.select(publications.c.parent_id).where(publications.c.target_id == tx.site.target_id)
+    query = sa.select(publications.c.parent_id).where(tx.at_target(publications))
     return set(tx.scalars(query.where(below).distinct()))
 
 
 def files_of_hub(tx: Transaction, page_id: int) -> list[Object]:
-    """A page and its further list pages. The top level's hub is the home page."""
+    """Return a hub's own file and further list pages. The top level's hub is the home page."""
     kinds = [HOME] if page_id == SITE else [PAGE, LIST]
-    return [one for one in objects.of_pages(tx, [page_id], *kinds) if one.state == State.PRESENT]
+    return [file for file in objects.of_pages(tx, [page_id], *kinds) if file.state == State.PRESENT]
 
 
 def not_yet_live(tx: Transaction) -> set[str]:
     unfinished = deploys.unfinished(tx)
-    pending = [deploys.changes_of(tx, one) for one in {None, unfinished.id if unfinished else None}]
-    return {path for one in pending for path in (*one.added, *one.changed, *one.removed)}
+    deploy_ids = {None, unfinished.id if unfinished else None}
+    pending = [deploys.changes_of(tx, deploy_id) for deploy_id in deploy_ids]
+    return {path for net in pending for path in (*net.added, *net.changed, *net.removed)}
 
 
 def record(tx: Transaction, summary: dict[str, Any]) -> None:
@@ -68,6 +63,6 @@ def record(tx: Transaction, summary: dict[str, Any]) -> None:
 
 
 def last(tx: Transaction) -> Event | None:
-    """None if the latest audit was of an earlier destination."""
+    """Return the latest audit, unless it was of an earlier destination."""
     latest = events.of_site(tx, [EventKind.AUDITED], 1)
     return latest[0] if latest and latest[0].detail.pop("target") == tx.site.target_id else None

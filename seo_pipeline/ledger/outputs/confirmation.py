@@ -1,4 +1,4 @@
-"""Recording what a destination was seen to hold, with all that follows from it.
+"""The record of writes that were read back from a destination, and all that follows from them.
 
 A publication, its event, the marks on what links to it and its deploy request commit together.
 """
@@ -17,6 +17,8 @@ from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import State
 from seo_pipeline.ledger.queue import daily_places, eligibility, jobs
 
+_SITEMAP_FIELDS = ("path", "lastmod", "noindex", "shard")
+
 
 def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = False) -> list[Change]:
     """Record writes that were read back. Pass the result to `redraft_referrers`, last."""
@@ -31,13 +33,13 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
 
     published = [(entry, entry.publication) for entry in entries if entry.publication]
     old = publications.of(tx, [entry.page_id for entry, _ in published])
-    news = []
+    altered = []
     for entry, new in published:
         was = old.get(entry.page_id)
         same_content = was is not None and was.content_hash == new.content_hash
         new.lastmod = was.lastmod if was and same_content else tx.now
         if not (was and same_content and was.placement == new.placement):
-            news.append((entry, was, new))
+            altered.append((entry, was, new))
             changes.pages.append((new.page_id, was.revision_id if was else None, new.revision_id))
     request_id = deploys.request(tx, changes)
     # List pages whose hub did not follow them may belong to a version that never goes out.
@@ -49,22 +51,20 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     # A dead writer may have left the page's further list pages unwritten.
     publications.save(tx, [new for _, new in published], is_stale=recovered)
     publications.save_links(tx, {entry.page_id: entry.links for entry, _ in published})
-    for entry, was, new in news:
+    flags: dict[str, object] = {"recovered": True} if recovered else {}
+    for entry, was, new in altered:
         detail = {"from": was.path, "to": new.path} if was and was.path != new.path else {}
         subject = (new.page_id, entry.job_id, Stage.PUBLISH, new.revision_id, request_id)
-        tx.events.add(
-            EventKind.PUBLISHED, *subject, {**detail, "recovered": True} if recovered else detail
-        )
-    first_timers = sum(was is None for _, was, _ in news)
-    tx.metrics.add(publications.count_name(tx), first_timers)
-    tx.metrics.add(daily_places.today_counter(tx), first_timers)
-    moved = [(was, new) for _, was, new in news if was and was.path != new.path]
+        tx.events.add(EventKind.PUBLISHED, *subject, detail | flags)
+    new_pages = sum(was is None for _, was, _ in altered)
+    tx.metrics.add(publications.count_name(tx), new_pages)
+    tx.metrics.add(daily_places.today_counter(tx), new_pages)
+    moved = [(was, new) for _, was, new in altered if was and was.path != new.path]
     objects.update(tx, [was.path for was, _ in moved], kind=REDIRECT)
     if any(entry.identity for entry, _ in published):  # a post takes its id with it
         objects.update(tx, [was.path for was, _ in moved], receipt=None)
-    if moved:
-        dirty.mark(tx, Dirty.REDIRECTS, [new.page_id for _, new in moved])
-    outcome = [Change(was, new) for _, was, new in news]
+    dirty.mark(tx, Dirty.REDIRECTS, [new.page_id for _, new in moved])
+    outcome = [Change(was, new) for _, was, new in altered]
     _mark_consequences(tx, outcome)
     return outcome
 
@@ -73,13 +73,12 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
     """Unpublish pages, given with their jobs. Their URLs go after the links to them have."""
     old = publications.of(tx, job_ids)
     written = objects.of_pages(tx, job_ids, PAGE, LIST, REDIRECT)
-    dirty.mark(tx, Dirty.OBSOLETE, [one.path for one in written if one.state == State.PRESENT])
+    dirty.mark(tx, Dirty.OBSOLETE, [file.path for file in written if file.state == State.PRESENT])
     changes = Changes(pages=[(was.page_id, was.revision_id, None) for was in old.values()])
     request_id = deploys.request(tx, changes)
     for page_id in old:
-        tx.events.add(
-            EventKind.UNPUBLISHED, page_id, job_ids[page_id], Stage.PUBLISH, None, request_id
-        )
+        subject = (page_id, job_ids[page_id], Stage.PUBLISH, None, request_id)
+        tx.events.add(EventKind.UNPUBLISHED, *subject)
     publications.delete(tx, old)
     tx.metrics.add(publications.count_name(tx), -len(old))
     outcome = [Change(was, None) for was in old.values()]
@@ -88,22 +87,19 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
 
 
 def _mark_consequences(tx: Transaction, outcome: Sequence[Change]) -> None:
-    relisted = (
-        change for change in outcome if change.alters("path", "lastmod", "noindex", "shard")
-    )
-    dirty.mark(tx, Dirty.SHARD, {own.shard for change in relisted for own in change.versions})
+    relisted = [change for change in outcome if change.alters(*_SITEMAP_FIELDS)]
+    dirty.mark(tx, Dirty.SHARD, {page.shard for change in relisted for page in change.versions})
     changes = relations.Changes(outcome)
     relations.mark_affected(tx, changes)
     eligibility.wake(tx, changes.relabelled)
 
 
 def redraft_referrers(tx: Transaction, changes: Sequence[Change]) -> None:
-    """A ref is `none` while its page is unpublished, so its coming or going is new input."""
-    if not any(page_type.refs for page_type in tx.site.config.page_types.values()):
+    """Redraft pages whose refs came or went. A template sees an unpublished ref as `none`."""
+    if not eligibility.has_refs(tx):
         return
-    came = [new.page_id for was, new in changes if new and not was]
-    went = [was.page_id for was, new in changes if was and not new]
-    affected = pages.showing(tx, came + went)
+    came_or_went = [change.page_id for change in changes if len(change.versions) == 1]
+    affected = pages.showing(tx, came_or_went)
     live = publications.labels(tx, affected)
     requests = [
         jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.REFRESH if page_id in live else Lane.NEW)
@@ -113,6 +109,5 @@ def redraft_referrers(tx: Transaction, changes: Sequence[Change]) -> None:
         and not (job.stage == Stage.DRAFT and job.status == Status.ELIGIBLE)
         and job.input_id is not None
     ]
-    jobs.enqueue(
-        tx, requests, EventKind.REQUEUED, cause="a page it refers to was published or taken down"
-    )
+    cause = "a page it refers to was published or taken down"
+    jobs.enqueue(tx, requests, EventKind.REQUEUED, cause=cause)

@@ -19,13 +19,13 @@ RUNNING, PAUSED, FAILED, SUCCEEDED = "running", "paused", "failed", "succeeded"
 
 @dataclass
 class Changes:
-    """Paths by what happened to them."""
+    """The paths that were added, changed and removed, and the pages behind them."""
 
     added: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     pages: list[tuple[int, int | None, int | None]] = field(default_factory=list)
-    """Each page with its revision before and after."""
+    """Each item is a page's id, and its revision before and after."""
 
 
 @dataclass
@@ -34,11 +34,11 @@ class Progress:
 
     base_url: str
     hooks_done: dict[str, list[str]] = field(default_factory=dict)
-    """By event, digests of the hooks that have taken it, in order."""
+    """This maps each event to the digests of the hooks that have accepted it, in order."""
     never_appeared: bool = False
     """Its hooks ran, and the wait for its marker ran out."""
     indexnow_through: str = ""
-    """The last path that IndexNow has taken; they go in sorted order."""
+    """This is the last path that IndexNow has accepted. Paths are sent in sorted order."""
     indexnow_refusal: str | None = None
     failures: int = 0
     error: str | None = None
@@ -54,7 +54,7 @@ class Deploy:
     summary: dict[str, Any]
     progress: Progress
     due_at: float | None
-    """When to make the outside calls that are left, if any are."""
+    """The outside calls that are left, if any, are to be made at this time."""
 
 
 class Waiting(NamedTuple):
@@ -66,38 +66,34 @@ class Waiting(NamedTuple):
 def request(tx: Transaction, changes: Changes) -> int | None:
     if changes == Changes():
         return None
-    insert = requests.insert().values(
-        target_id=tx.site.target_id,
-        at=tx.now,
-        pages=len(changes.pages),
-        changes=orjson.dumps(changes),
-    )
+    row = {"target_id": tx.site.target_id, "at": tx.now, "pages": len(changes.pages)}
+    insert = requests.insert().values(**row, changes=orjson.dumps(changes))
     return int(tx.scalar(insert.returning(requests.c.id)))
 
 
-def _of(tx: Transaction, deploy_id: str | None) -> tuple[Any, ...]:
-    return requests.c.target_id == tx.site.target_id, requests.c.deploy_id == deploy_id
+def _in_deploy(tx: Transaction, deploy_id: str | None) -> tuple[Any, ...]:
+    return tx.at_target(requests), requests.c.deploy_id == deploy_id
 
 
 def waiting(tx: Transaction) -> Waiting:
     totals = sa.func.count(), sa.func.sum(requests.c.pages), sa.func.min(requests.c.at)
-    count, pages, since = tx.first(sa.select(*totals).where(*_of(tx, None)))
+    count, pages, since = tx.first(sa.select(*totals).where(*_in_deploy(tx, None)))
     return Waiting(count, int(pages or 0), since)
 
 
 def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
-    """The net effect of a deploy's requests, or with no id of those still waiting."""
+    """Return the net effect of a deploy's requests, or with no id of those still waiting."""
     fate: dict[str, str] = {}
     revisions: dict[int, tuple[int | None, int | None]] = {}
-    query = sa.select(requests.c.changes).where(*_of(tx, deploy_id)).order_by(requests.c.id)
+    query = sa.select(requests.c.changes).where(*_in_deploy(tx, deploy_id)).order_by(requests.c.id)
     for (stored,) in tx.stream(query):
-        one = orjson.loads(stored)
-        for path in one["added"]:
+        stored_changes = orjson.loads(stored)
+        for path in stored_changes["added"]:
             fate[path] = "changed" if fate.get(path) == "removed" else "added"
-        for path in one["changed"]:
+        for path in stored_changes["changed"]:
             fate[path] = "added" if fate.get(path) == "added" else "changed"
-        fate.update(dict.fromkeys(one["removed"], "removed"))
-        for page_id, before, after in one["pages"]:
+        fate.update(dict.fromkeys(stored_changes["removed"], "removed"))
+        for page_id, before, after in stored_changes["pages"]:
             revisions[page_id] = (revisions.get(page_id, (before,))[0], after)
     net = Changes(pages=[(page_id, *pair) for page_id, pair in revisions.items()])
     for path in sorted(fate):
@@ -117,28 +113,27 @@ def _row(tx: Transaction, deploy: Deploy) -> dict[str, Any]:
 
 
 def recent(tx: Transaction, limit: int | None = None) -> list[Deploy]:
-    query = sa.select(deploys).where(deploys.c.target_id == tx.site.target_id)
+    query = sa.select(deploys).where(tx.at_target(deploys))
     newest_first = query.order_by(deploys.c.started_at.desc()).limit(limit)
     return [_deploy(row) for row in tx.rows(newest_first)]
 
 
 def unfinished(tx: Transaction) -> Deploy | None:
-    """Deploys go strictly in turn, so only the last can be unfinished."""
+    """Return the last deploy unless it succeeded. Deploys are serial, so no other is open."""
     return next((last for last in recent(tx, 1) if last.status != SUCCEEDED), None)
 
 
 def unannounced(tx: Transaction) -> list[Deploy]:
-    """Live deploys that `live` hooks or IndexNow may not have heard of, oldest first."""
+    """Return the live deploys that `live` hooks or IndexNow may not know of, oldest first."""
     owed = deploys.c.due_at.is_not(None), deploys.c.status == SUCCEEDED
-    query = sa.select(deploys).where(deploys.c.target_id == tx.site.target_id, *owed)
+    query = sa.select(deploys).where(tx.at_target(deploys), *owed)
     return sorted(map(_deploy, tx.rows(query)), key=lambda deploy: deploy.started_at)
 
 
 def carrying(tx: Transaction, request_ids: Collection[int]) -> dict[int, Deploy]:
-    """The deploy that took each of these requests, where one has."""
-    query = sa.select(requests.c.id.label("request"), deploys).join_from(
-        requests, deploys, deploys.c.id == requests.c.deploy_id
-    )
+    """Return the deploy that took each of these requests, where one has."""
+    joined = requests.join(deploys, deploys.c.id == requests.c.deploy_id)
+    query = sa.select(requests.c.id.label("request"), deploys).select_from(joined)
     found = tx.rows(query.where(tx.among(requests.c.id, request_ids)))
     return {row.request: _deploy(row) for row in found}
 
@@ -155,7 +150,7 @@ def begin(tx: Transaction, deploy_id: str, base_url: str) -> Deploy:
     progress = Progress(base_url)
     deploy = Deploy(deploy_id, RUNNING, after_last, None, tx.run_id, summary, progress, tx.now)
     tx.execute(deploys.insert().values(**_row(tx, deploy), target_id=tx.site.target_id))
-    tx.execute(requests.update().where(*_of(tx, None)).values(deploy_id=deploy.id))
+    tx.execute(requests.update().where(*_in_deploy(tx, None)).values(deploy_id=deploy.id))
     return deploy
 
 
@@ -164,11 +159,11 @@ def save(tx: Transaction, deploy: Deploy) -> None:
 
 
 def succeed(tx: Transaction, deploy: Deploy) -> None:
-    """It is live, and due to be announced."""
+    """Record that a deploy is live, and due to be announced."""
     deploy.status, deploy.finished_at, deploy.due_at = SUCCEEDED, tx.now, tx.now
     deploy.progress.failures, deploy.progress.error = 0, None
     save(tx, deploy)
-    count_live(tx, deploy.id)
+    _count_live(tx, deploy.id)
     tx.events.add(EventKind.DEPLOYED, detail={"deploy": deploy.id, **deploy.summary})
 
 
@@ -179,17 +174,20 @@ def fail(tx: Transaction, deploy: Deploy, cause: str) -> None:
 
 
 def longest_wait(tx: Transaction) -> float:
-    """Seconds since the oldest change that is not live, be it waiting or in a stuck deploy."""
+    """Return the age in seconds of the oldest change that is waiting or in a stuck deploy."""
     stuck = unfinished(tx)
-    since = tx.scalar(
-        sa.select(sa.func.min(requests.c.at)).where(*_of(tx, stuck.id if stuck else None))
+    oldest = sa.select(sa.func.min(requests.c.at)).where(
+        *_in_deploy(tx, stuck.id if stuck else None)
     )
+    since = tx.scalar(oldest)
     return max(0.0, tx.now - float(since)) if since else 0.0
 
 
-def count_live(tx: Transaction, deploy_id: str) -> None:
+def _count_live(tx: Transaction, deploy_id: str) -> None:
     """Measure how long a deploy's pages took to go live. Call it once, as the deploy succeeds."""
-    for at, n in tx.rows(sa.select(requests.c.at, requests.c.pages).where(*_of(tx, deploy_id))):
+    for at, n in tx.rows(
+        sa.select(requests.c.at, requests.c.pages).where(*_in_deploy(tx, deploy_id))
+    ):
         tx.metrics.add("deployed_changes", n)
         tx.metrics.add("deploy_lag_seconds", n * max(0, tx.now - at))
     # An older revision that comes back was not drafted for this deploy.

@@ -5,7 +5,6 @@ Only the holder of the site's lease clears a mark, so none is lost between a wri
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import StrEnum
-from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -44,7 +43,11 @@ def mark(tx: Transaction, cause: Dirty, names: Collection[Any] = ("",)) -> None:
     if not names:
         return
     if cause == Dirty.PAGE:  # a flag on its own row, since all of a site's pages may need it
-        clean = _published(tx), ~publications.c.stale, tx.among(publications.c.page_id, names)
+        clean = (
+            tx.at_target(publications),
+            ~publications.c.stale,
+            tx.among(publications.c.page_id, names),
+        )
         tx.execute(publications.update().where(*clean).values(stale=True))
     elif cause == Dirty.OBSOLETE:
         objects.update(tx, names, state=State.OBSOLETE)
@@ -58,15 +61,15 @@ def marked(tx: Transaction, cause: Dirty, limit: int | None = None) -> list[str]
 
 
 def clear(tx: Transaction, cause: Dirty, names: Iterable[object] = ("",)) -> None:
-    tx.execute(marks.delete().where(*_marks(tx, cause), tx.among(marks.c.name, map(str, names))))
+    tx.delete(marks.c.name, list(map(str, names)), *_marks(tx, cause))
 
 
 def causes(tx: Transaction, current_layout: str) -> Iterator[Dirty]:
     """Yield each reason for which the destination is behind. Each costs a query or so."""
-    kinds = sa.select(marks.c.kind).where(marks.c.target_id == tx.site.target_id).distinct()
+    kinds = sa.select(marks.c.kind).where(tx.at_target(marks)).distinct()
     yield from map(Dirty, tx.scalars(kinds))
     tests: dict[Dirty, Callable[[], object]] = {
-        Dirty.PAGE: lambda: tx.exists(publications, IS_STALE, _published(tx)),
+        Dirty.PAGE: lambda: tx.exists(publications, IS_STALE, tx.at_target(publications)),
         Dirty.OBSOLETE: lambda: objects.any_obsolete(tx),
         Dirty.UNCONFIRMED_WRITE: lambda: objects.any_unconfirmed(tx),
         Dirty.FAILED_WRITE: lambda: failed_writes.last_tried(tx),
@@ -77,15 +80,16 @@ def causes(tx: Transaction, current_layout: str) -> Iterator[Dirty]:
 
 
 def written_layout(tx: Transaction) -> str | None:
-    """Return the version of the layout that the destination was last brought up to."""
+    """Return the layout version that `mark_everything` was last called with."""
     query = sa.select(targets.c.look).where(targets.c.id == tx.site.target_id)
     return next(iter(tx.scalars(query)), None)
 
 
 def mark_everything(tx: Transaction, layout: str) -> None:
-    mine = _published(tx)
-    tx.execute(publications.update().where(mine).values(stale=True))
-    mark(tx, Dirty.SHARD, tx.scalars(sa.select(publications.c.shard).where(mine).distinct()))
+    """Mark every page and site file, because the layout or the site's address has changed."""
+    published = tx.at_target(publications)
+    tx.execute(publications.update().where(published).values(stale=True))
+    mark(tx, Dirty.SHARD, tx.scalars(sa.select(publications.c.shard).where(published).distinct()))
     mark(tx, Dirty.REDIRECTS, [moved.page_id for moved in objects.redirects(tx)])
     mark(tx, Dirty.HOME)
     mark(tx, Dirty.SITE_FILES)
@@ -94,9 +98,13 @@ def mark_everything(tx: Transaction, layout: str) -> None:
 
 def static_files(tx: Transaction, snapshot: Snapshot) -> tuple[list[str], list[str]]:
     """Return the names of the static files to write, and the paths of those to remove."""
-    there = {file.path: file.digest for file in objects.site_files_of(tx, STATIC)}
-    new = [name for name, own in snapshot.static.items() if there.pop(path_of(name), None) != own]
-    return new, list(there)
+    written = {file.path: file.digest for file in objects.site_files_of(tx, STATIC)}
+    new = [
+        name
+        for name, digest in snapshot.static.items()
+        if written.pop(path_of(name), None) != digest
+    ]
+    return new, list(written)
 
 
 def resolve_suspects(tx: Transaction) -> None:
@@ -107,7 +115,7 @@ def resolve_suspects(tx: Transaction) -> None:
     objects.update(tx, [file.path for file in files], digest="")
     needed = {_mark_of(file) for file in files} | {(Dirty.SITE_FILES, "")}
     for cause in {cause for cause, _ in needed}:
-        mark(tx, cause, [name for own, name in needed if own == cause and name is not None])
+        mark(tx, cause, [name for kind, name in needed if kind == cause and name is not None])
     objects.remove_again(tx, paths)
     clear(tx, Dirty.SUSPECT, paths)
 
@@ -116,15 +124,21 @@ def up_to_date(tx: Transaction, files: Sequence[Object]) -> list[Object]:
     """Select the files whose links and lists no deploy is due to change."""
     needed = {file: _mark_of(file) for file in files}
     page_ids = tx.among(publications.c.page_id, {file.page_id for file in files})
-    query = sa.select(publications.c.page_id).where(_published(tx), ~publications.c.stale, page_ids)
+    query = sa.select(publications.c.page_id).where(
+        tx.at_target(publications), ~publications.c.stale, page_ids
+    )
     fresh = set(tx.scalars(query))
 
-    @cache
+    names = tx.among(marks.c.name, {str(name) for _, name in needed.values()})
+    query = sa.select(marks.c.kind, marks.c.name).where(tx.at_target(marks))
+    pending = {(kind, name) for kind, name in tx.rows(query.where(names))}
+
     def is_behind(cause: Dirty, name: object) -> bool:
         if cause == Dirty.PAGE:
             return name not in fresh
-        named = [] if name is None else [marks.c.name == str(name)]
-        return cause != Dirty.SITE_FILES and tx.exists(marks, *_marks(tx, cause), *named)
+        if name is None:
+            return tx.exists(marks, *_marks(tx, cause))
+        return cause != Dirty.SITE_FILES and (cause, str(name)) in pending
 
     return [file for file in files if not is_behind(*needed[file])]
 
@@ -140,8 +154,4 @@ def _mark_of(file: Object) -> tuple[Dirty, object]:
 
 
 def _marks(tx: Transaction, cause: Dirty) -> tuple[Any, ...]:
-    return marks.c.target_id == tx.site.target_id, marks.c.kind == cause
-
-
-def _published(tx: Transaction) -> Any:
-    return publications.c.target_id == tx.site.target_id
+    return tx.at_target(marks), marks.c.kind == cause

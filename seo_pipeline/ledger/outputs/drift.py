@@ -14,7 +14,7 @@ CONFLICT = Finding("conflict", "destination", "review", "someone changed it at t
 
 
 def send_to_review(tx: Transaction, page_ids: Collection[int]) -> None:
-    """A conflict that was met while relinking needs a job, which then meets it too."""
+    """Queue a job for each page that had a conflict in relinking. The job then goes to review."""
     live = publications.of(tx, page_ids)
     requests = [
         jobs.follow(job, Kind.REPUBLISH, Stage.PUBLISH, Lane.CORRECTION, live[page_id].revision_id)
@@ -28,9 +28,7 @@ def flag(tx: Transaction, batch: Sequence[Job], *, in_conflict: bool) -> None:
     """Add the finding that groups conflicts in review, or take it away."""
     if batch:
         found = reviews.findings_of(tx, [job.revision_id for job in batch])
-        others = {
-            job.id: [one for one in found[job.revision_id] if one != CONFLICT] for job in batch
-        }
-        reviews.save_findings(
-            tx, [(job, others[job.id] + [CONFLICT] * in_conflict) for job in batch]
-        )
+        for findings in found.values():
+            findings[:] = [finding for finding in findings if finding != CONFLICT]
+        conflict = [CONFLICT] * in_conflict
+        reviews.save_findings(tx, [(job, found[job.revision_id] + conflict) for job in batch])

@@ -1,4 +1,4 @@
-"""Why files that no job answers for could not be written, and when they were last tried."""
+"""Why files that belong to no job could not be written, and when they were last tried."""
 
 from collections.abc import Collection
 
@@ -9,24 +9,24 @@ from seo_pipeline.ledger.db.schema import unwritten
 from seo_pipeline.ledger.db.transaction import Transaction
 
 
-def _mine(tx: Transaction) -> sa.ColumnElement[bool]:
-    return unwritten.c.target_id == tx.site.target_id
-
-
 def record(tx: Transaction, cause: str) -> None:
     row = (tx.site.target_id, digest_of([cause]), cause, tx.now)
     tx.upsert(unwritten, unwritten.c.keys(), [row])
 
 
 def causes(tx: Transaction, limit: int) -> list[str]:
-    query = sa.select(unwritten.c.cause).where(_mine(tx)).order_by(unwritten.c.cause)
+    query = sa.select(unwritten.c.cause).where(tx.at_target(unwritten)).order_by(unwritten.c.cause)
     return tx.scalars(query.distinct().limit(limit))
 
 
 def last_tried(tx: Transaction) -> float | None:
-    at: float | None = tx.scalar(sa.select(sa.func.max(unwritten.c.at)).where(_mine(tx)))
+    at: float | None = tx.scalar(
+        sa.select(sa.func.max(unwritten.c.at)).where(tx.at_target(unwritten))
+    )
     return at
 
 
-def keep_only(tx: Transaction, still: Collection[str]) -> None:
-    tx.execute(unwritten.delete().where(_mine(tx), ~tx.among(unwritten.c.cause, still)))
+def keep_only(tx: Transaction, current: Collection[str]) -> None:
+    tx.execute(
+        unwritten.delete().where(tx.at_target(unwritten), ~tx.among(unwritten.c.cause, current))
+    )

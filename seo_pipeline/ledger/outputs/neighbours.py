@@ -5,19 +5,47 @@ have their links when they are first written.
 """
 
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
 from operator import itemgetter
+from typing import NamedTuple
+
+import orjson
+import sqlalchemy as sa
 
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.digests import digest
-from seo_pipeline.domain.pages import Publication
+from seo_pipeline.domain.pages import MAX_KEY_LENGTH, Publication
+from seo_pipeline.ledger.db.schema import publications
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import siblings
-from seo_pipeline.ledger.outputs.siblings import Sibling
 
 NEIGHBOURS = 6
+Family = tuple[int, str]
+"""A family is the published pages of one type under one parent: (parent id, page type)."""
+
+_AFTER_EVERY_KEY = "\U0010ffff" * (MAX_KEY_LENGTH + 1)
+
+_JUST_BEFORE = """FROM seo_publications
+    WHERE parent_id = asked.parent_id AND target_id = :target AND type = asked.type
+    AND "key" < asked."key" ORDER BY "key" DESC LIMIT :count"""
+_COLUMNS = 'parent_id, type, "key", path, title'
+_ON_POSTGRESQL = sa.text(f"""SELECT DISTINCT found.* FROM (
+        SELECT (item ->> 0)::bigint AS parent_id, item ->> 1 AS type, item ->> 2 AS "key"
+        FROM json_array_elements(CAST(:asked AS json)) item
+    ) asked, LATERAL (SELECT {_COLUMNS} {_JUST_BEFORE}) found""")
+_ON_SQLITE = sa.text(f"""SELECT {_COLUMNS} FROM seo_publications WHERE rowid IN (
+    SELECT found.rowid FROM (
+        SELECT json_extract(value, '$[0]') AS parent_id, json_extract(value, '$[1]') AS type,
+            json_extract(value, '$[2]') AS "key" FROM json_each(:asked) LIMIT -1 OFFSET 0
+    ) asked CROSS JOIN seo_publications found
+    WHERE found.rowid IN (SELECT rowid {_JUST_BEFORE}))""")
+
+
+class Sibling(NamedTuple):
+    page_id: int
+    link: Link
+    neighbours: str
 
 
 def digest_of_links(links: Iterable[Link]) -> str:
@@ -28,9 +56,9 @@ class Rings:
     """The published siblings around a batch of pages."""
 
     def __init__(self, tx: Transaction, batch: Sequence[Publication]) -> None:
-        places = [(one.parent_id, one.type, one.key) for one in batch]
-        ends = {(parent_id, name, siblings.AFTER_EVERY_KEY) for parent_id, name, _ in places}
-        self._links = siblings.just_before(tx, [*places, *ends], NEIGHBOURS)
+        places = [(page.parent_id, page.type, page.key) for page in batch]
+        ends = {(parent_id, name, _AFTER_EVERY_KEY) for parent_id, name, _ in places}
+        self._links = _just_before(tx, [*places, *ends])
         self._keys = {family: sorted(links) for family, links in self._links.items()}
 
     def neighbours_of(self, page: Publication) -> list[Link]:
@@ -43,7 +71,7 @@ class Rings:
         return [links[key] for key in before]
 
     def join(self, page: Publication) -> bool:
-        """Count the page as published from here on. Returns whether a link to it is new."""
+        """Count the page as published from here on, and tell whether a link to it is new."""
         family, link = (page.parent_id, page.type), Link(page.path, page.title)
         was = self._links[family].get(page.key)
         if was is None:
@@ -54,10 +82,10 @@ class Rings:
 
 
 def outdated(tx: Transaction, parent_ids: Sequence[int]) -> list[int]:
-    """The children of these parents that were last written with other neighbours than today's."""
+    """Return the children of these parents whose neighbours changed since they were written."""
     return [
         page.page_id
-        for _, family in groupby(siblings.in_order(tx, parent_ids), itemgetter(0))
+        for _, family in groupby(_children_in_order(tx, parent_ids), itemgetter(0))
         for page, links in _around_the_ring(map(itemgetter(1), family))
         if page.neighbours != digest_of_links(links)
     ]
@@ -69,3 +97,31 @@ def _around_the_ring(family: Iterator[Sibling]) -> Iterator[tuple[Sibling, Itera
     for page in chain(family, first):
         yield page, window
         window.append(page.link)
+
+
+def _just_before(
+    tx: Transaction, places: Sequence[tuple[int, str, str]]
+) -> dict[Family, dict[str, Link]]:
+    """Return links, by key, to the siblings that come just before each (parent id, type, key)."""
+    query = (_ON_POSTGRESQL if tx.postgresql else _ON_SQLITE).bindparams(
+        asked=orjson.dumps(places).decode(), target=tx.site.target_id, count=NEIGHBOURS
+    )
+    found: dict[Family, dict[str, Link]] = defaultdict(dict)
+    for parent_id, page_type, key, path, title in tx.rows(query):
+        found[parent_id, page_type][key] = Link(path, title)
+    return found
+
+
+def _children_in_order(
+    tx: Transaction, parent_ids: Sequence[int]
+) -> Iterator[tuple[Family, Sibling]]:
+    """Yield all the children of these parents, a family at a time and in order of key."""
+    column = publications.c
+    query = (
+        sa.select(column.parent_id, column.type, column.page_id)
+        .add_columns(column.path, column.title, column.neighbours)
+        .where(tx.among(column.parent_id, parent_ids), column.target_id == tx.site.target_id)
+        .order_by(column.parent_id, column.target_id, column.type, column.key)
+    )
+    for parent_id, page_type, page_id, path, title, neighbours in tx.stream(query):
+        yield (parent_id, page_type), Sibling(page_id, Link(path, title), neighbours)

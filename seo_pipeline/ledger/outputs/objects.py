@@ -16,9 +16,9 @@ from seo_pipeline.ledger.db.transaction import Transaction
 class State(StrEnum):
     PRESENT = "held"
     OBSOLETE = "doomed"
-    """To be removed once nothing links to it."""
+    """It is to be removed once nothing links to it."""
     GONE = "gone"
-    """Removed. The row stays, so that links to the path are known to be dead."""
+    """It was removed. The row stays, so that links to the path are known to be dead."""
 
 
 class Object(NamedTuple):
@@ -33,47 +33,44 @@ class Object(NamedTuple):
 _COLUMNS = [objects.c[name] for name in Object._fields]
 
 
-def _select(tx: Transaction, *conditions: Any) -> Any:
-    return sa.select(*_COLUMNS).where(objects.c.target_id == tx.site.target_id, *conditions)
-
-
-def _load(tx: Transaction, query: Any) -> list[Object]:
+def select(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Object]:
+    """Load the current destination's objects, or with `limit` the first of them by path."""
+    query = sa.select(*_COLUMNS).where(tx.at_target(objects), *conditions)
+    if limit is not None:
+        query = query.order_by(objects.c.path).limit(limit)
     return [Object(*row) for row in tx.rows(query)]
 
 
 def at(tx: Transaction, paths: Collection[str]) -> dict[str, Object]:
-    query = _select(tx, tx.among(objects.c.path, paths), objects.c.state != State.GONE)
-    return {found.path: found for found in _load(tx, query)}
+    found = select(tx, tx.among(objects.c.path, paths), objects.c.state != State.GONE)
+    return {file.path: file for file in found}
 
 
 def of_pages(tx: Transaction, page_ids: Collection[int], *kinds: str) -> list[Object]:
-    chosen = tx.among(objects.c.page_id, page_ids), objects.c.kind.in_(kinds)
-    return _load(tx, _select(tx, *chosen))
+    return select(tx, tx.among(objects.c.page_id, page_ids), objects.c.kind.in_(kinds))
 
 
 def site_files_of(tx: Transaction, kind_prefix: str) -> list[Object]:
-    mine = objects.c.page_id == SITE, objects.c.state == State.PRESENT
-    return _load(tx, _select(tx, *mine, objects.c.kind.startswith(kind_prefix, autoescape=True)))
+    conditions = objects.c.page_id == SITE, objects.c.state == State.PRESENT
+    return select(tx, *conditions, objects.c.kind.startswith(kind_prefix, autoescape=True))
 
 
 def redirects(tx: Transaction) -> list[Object]:
-    return _load(tx, _select(tx, IS_REDIRECT, objects.c.state == State.PRESENT))
+    return select(tx, IS_REDIRECT, objects.c.state == State.PRESENT)
 
 
 def obsolete(tx: Transaction) -> list[Object]:
-    return _load(tx, _select(tx, IS_OBSOLETE))
+    return select(tx, IS_OBSOLETE)
 
 
 def any_obsolete(tx: Transaction) -> bool:
-    return tx.exists(objects, IS_OBSOLETE, objects.c.target_id == tx.site.target_id)
+    return tx.exists(objects, IS_OBSOLETE, tx.at_target(objects))
 
 
 def owners(tx: Transaction, target_id: int) -> Iterator[tuple[str, int]]:
-    """Each path that answers, or may answer, for a page."""
-    query = sa.select(objects.c.path, objects.c.page_id).where(
-        objects.c.target_id == target_id, objects.c.state != State.GONE, objects.c.page_id != SITE
-    )
-    yield from tx.stream(query)
+    """Yield each path that serves a page, or may do so, with that page's id."""
+    query = sa.select(objects.c.path, objects.c.page_id).where(objects.c.target_id == target_id)
+    yield from tx.stream(query.where(objects.c.state != State.GONE, objects.c.page_id != SITE))
     for entries in unconfirmed(tx, target_id).values():
         yield from ((entry.path, entry.page_id) for entry in entries if entry.page_id != SITE)
 
@@ -81,29 +78,26 @@ def owners(tx: Transaction, target_id: int) -> Iterator[tuple[str, int]]:
 def save(tx: Transaction, entries: Sequence[Entry]) -> None:
     target = tx.site.target_id
     rows = [
-        (one.path, target, one.page_id, one.kind, one.digest, State.PRESENT, one.receipt)
-        for one in entries
+        (entry.path, target, entry.page_id, entry.kind, entry.digest, State.PRESENT, entry.receipt)
+        for entry in entries
     ]
     tx.upsert(objects, objects.c.keys(), rows)
 
 
-def update(tx: Transaction, paths: Collection[str], **changes: Any) -> None:
+def update(tx: Transaction, paths: Collection[str], *conditions: Any, **changes: Any) -> None:
     if paths:
-        chosen = objects.c.target_id == tx.site.target_id, tx.among(objects.c.path, paths)
+        chosen = tx.at_target(objects), tx.among(objects.c.path, paths), *conditions
         tx.execute(objects.update().where(*chosen).values(changes))
 
 
 def remove_again(tx: Transaction, paths: Collection[str]) -> None:
-    """Those of these paths that were removed may have come back."""
-    chosen = objects.c.target_id == tx.site.target_id, tx.among(objects.c.path, paths)
-    tx.execute(
-        objects.update().where(*chosen, objects.c.state == State.GONE).values(state=State.OBSOLETE)
-    )
+    """Make the removed paths among these obsolete again, since they may have come back."""
+    update(tx, paths, objects.c.state == State.GONE, state=State.OBSOLETE)
 
 
 def forget_contents(tx: Transaction) -> None:
-    """The destination was emptied, so no digest can be trusted."""
-    tx.execute(objects.update().where(objects.c.target_id == tx.site.target_id).values(digest=""))
+    """Blank every digest, because the destination was emptied."""
+    tx.execute(objects.update().where(tx.at_target(objects)).values(digest=""))
 
 
 def intend(tx: Transaction, entries: Sequence[Entry]) -> int:
@@ -116,13 +110,13 @@ def resolve(tx: Transaction, intent_id: int) -> None:
 
 
 def any_unconfirmed(tx: Transaction) -> bool:
-    return tx.exists(intents, intents.c.target_id == tx.site.target_id)
+    return tx.exists(intents, tx.at_target(intents))
 
 
 def unconfirmed(tx: Transaction, target_id: int) -> dict[int, list[Entry]]:
-    """Intents by id, oldest first."""
+    """Return the entries of each open intent by its id, oldest first."""
     query = sa.select(intents).where(intents.c.target_id == target_id).order_by(intents.c.id)
-    return {row.id: [_entry(one) for one in orjson.loads(row.entries)] for row in tx.rows(query)}
+    return {row.id: list(map(_entry, orjson.loads(row.entries))) for row in tx.rows(query)}
 
 
 def _entry(stored: dict[str, Any]) -> Entry:

@@ -1,4 +1,4 @@
-"""What each destination is confirmed to hold, and who is linked to whom there."""
+"""The pages that each destination is confirmed to have, and the links between them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -20,7 +20,7 @@ _PLAIN = [name for name in _FIELDS if name not in ("refs", "neighbours", "lastmo
 
 
 class Label(NamedTuple):
-    """Enough of a published page to link to it."""
+    """The part of a publication that a link to it needs."""
 
     page_id: int
     parent_id: int
@@ -32,12 +32,10 @@ class Label(NamedTuple):
 _LABEL = [publications.c[name] for name in Label._fields]
 
 
-def _here(tx: Transaction) -> Any:
-    return publications.c.target_id == tx.site.target_id
-
-
 def _load(tx: Transaction, *conditions: Any, limit: int | None = None) -> dict[int, Publication]:
-    query = sa.select(*(publications.c[name] for name in _FIELDS)).where(_here(tx), *conditions)
+    query = sa.select(*(publications.c[name] for name in _FIELDS)).where(
+        tx.at_target(publications), *conditions
+    )
     if limit:
         query = query.order_by(publications.c.page_id).limit(limit)
     return {
@@ -68,33 +66,33 @@ def count(tx: Transaction) -> int:
 
 
 def save(tx: Transaction, batch: Sequence[Publication], *, is_stale: bool) -> None:
-    plain = attrgetter(*_PLAIN)
+    plain, shared = attrgetter(*_PLAIN), (tx.site.target_id, is_stale)
     rows = [
-        (
-            *plain(one),
-            *(orjson.dumps(one.refs), one.neighbours, one.lastmod),
-            *(tx.site.target_id, is_stale),
-        )
-        for one in batch
+        (*plain(page), orjson.dumps(page.refs), page.neighbours, page.lastmod, *shared)
+        for page in batch
     ]
     tx.upsert(publications, [*_FIELDS, "target_id", "stale"], rows)
 
 
-def delete(tx: Transaction, gone: Collection[int]) -> None:
-    tx.execute(publications.delete().where(_here(tx), tx.among(publications.c.page_id, gone)))
-    save_links(tx, {page_id: [] for page_id in gone})
+def delete(tx: Transaction, ids: Collection[int]) -> None:
+    tx.delete(publications.c.page_id, ids, tx.at_target(publications))
+    save_links(tx, {page_id: [] for page_id in ids})
 
 
-def labels(tx: Transaction, wanted: Collection[int]) -> dict[int, Label]:
-    if not wanted:
+def labels(tx: Transaction, ids: Collection[int]) -> dict[int, Label]:
+    if not ids:
         return {}
-    query = sa.select(*_LABEL).where(_here(tx), tx.among(publications.c.page_id, wanted))
+    query = sa.select(*_LABEL).where(
+        tx.at_target(publications), tx.among(publications.c.page_id, ids)
+    )
     return {row[0]: Label(*row) for row in tx.rows(query)}
 
 
 def children(tx: Transaction, parent_ids: Collection[int]) -> dict[int, list[Label]]:
-    """In the order that lists show them."""
-    query = sa.select(*_LABEL).where(_here(tx), tx.among(publications.c.parent_id, parent_ids))
+    """Return each parent's published children, in the order that lists show them."""
+    query = sa.select(*_LABEL).where(
+        tx.at_target(publications), tx.among(publications.c.parent_id, parent_ids)
+    )
     found: dict[int, list[Label]] = defaultdict(list)
     for row in tx.stream(query):
         found[row[1]].append(Label(*row))
@@ -111,21 +109,25 @@ def descendants(tx: Transaction, parent_ids: Collection[int]) -> set[int]:
     found: set[int] = set()
     while parent_ids:
         below = tx.among(publications.c.parent_id, parent_ids)
-        level = tx.scalars(sa.select(publications.c.page_id).where(_here(tx), below))
+        level = tx.scalars(
+            sa.select(publications.c.page_id).where(tx.at_target(publications), below)
+        )
         parent_ids = set(level) - found
         found.update(parent_ids)
     return found
 
 
 def refresh(tx: Transaction, neighbours: Mapping[int, str]) -> None:
-    """Record that these pages were wrapped again, each with the digest of its neighbours."""
-    rows = [(own, False, page_id, tx.site.target_id) for page_id, own in neighbours.items()]
+    """Record that these pages were rendered again, each with the digest of its neighbours."""
+    rows = [(digest, False, page_id, tx.site.target_id) for page_id, digest in neighbours.items()]
     tx.update(publications, ["neighbours", "stale"], ["page_id", "target_id"], rows)
 
 
 def sitemap_entries(tx: Transaction, shard: str) -> Iterator[tuple[str, float]]:
     query = sa.select(publications.c.path, publications.c.lastmod)
-    listed = query.where(_here(tx), publications.c.shard == shard, ~publications.c.noindex)
+    listed = query.where(
+        tx.at_target(publications), publications.c.shard == shard, ~publications.c.noindex
+    )
     return ((path, lastmod) for path, lastmod in tx.stream(listed))
 
 
@@ -135,19 +137,15 @@ def ref_link(page_id: int) -> str:
 
 def save_links(tx: Transaction, by_page: dict[int, list[str]]) -> None:
     target = tx.site.target_id
-    tx.execute(
-        links.delete().where(links.c.target_id == target, tx.among(links.c.page_id, by_page))
-    )
-    rows = [(page_id, target, to) for page_id, own in by_page.items() for to in set(own)]
+    tx.delete(links.c.page_id, by_page, tx.at_target(links))
+    rows = [(page_id, target, to) for page_id, linked in by_page.items() for to in set(linked)]
     tx.insert(links, links.c.keys(), rows)
 
 
-def linking_to(tx: Transaction, wanted: Collection[str]) -> dict[str, list[int]]:
-    query = sa.select(links.c.to, links.c.page_id)
+def linking_to(tx: Transaction, targets: Collection[str]) -> dict[str, list[int]]:
+    query = sa.select(links.c.to, links.c.page_id).where(tx.at_target(links))
     found: dict[str, list[int]] = defaultdict(list)
-    for to, page_id in tx.rows(
-        query.where(links.c.target_id == tx.site.target_id, tx.among(links.c.to, wanted))
-    ):
+    for to, page_id in tx.rows(query.where(tx.among(links.c.to, targets))):
         found[to].append(page_id)
     return found
 

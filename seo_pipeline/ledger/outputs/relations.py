@@ -34,7 +34,7 @@ class Batch(NamedTuple):
     pages: Sequence[LinkedPage]
     address: Address
     chained: bool
-    """Whether a page may link to earlier ones of the batch, which it is then written `after`."""
+    """If set, a page may link to earlier ones of the batch, and is then written `after` them."""
 
     @property
     def ids(self) -> list[int]:
@@ -96,8 +96,8 @@ class Children(Relation):
     def load(self, tx: Transaction, batch: Batch) -> None:
         children = publications.children(tx, batch.ids)
         for page in batch.pages:
-            if own := children.get(page.publication.page_id):
-                show(page, "children", own)
+            if listed := children.get(page.publication.page_id):
+                show(page, "children", listed)
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:
         return {Dirty.PAGE: changes.parents, Dirty.HOME: [""] * (TOP_LEVEL in changes.parents)}
@@ -125,8 +125,10 @@ class Referrers(Relation):
         referrers = publications.linking_to(tx, [*map(ref_link, batch.ids)])
         labels = publications.labels(tx, set().union(*referrers.values()))
         for page in batch.pages if referrers else ():
-            own = [labels[other] for other in referrers.get(ref_link(page.publication.page_id), ())]
-            show(page, "referrers", sorted(own, key=reading_order))
+            listed = [
+                labels[other] for other in referrers.get(ref_link(page.publication.page_id), ())
+            ]
+            show(page, "referrers", sorted(listed, key=reading_order))
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:
         referring = (
@@ -168,13 +170,16 @@ class ContentLinks(Relation):
         static = map(path_of, tx.site.snapshot.static)
         owners = pages.ids_at(tx, set().union(*paths).difference(static))
         labels = publications.labels(tx, set(owners.values()))
-        for page, own_paths in zip(batch.pages, paths, strict=True):
-            own = page.publication
-            for path in own_paths:
+        for page, linked_paths in zip(batch.pages, paths, strict=True):
+            publication = page.publication
+            for path in linked_paths:
                 if (owner := owners.get(path)) is not None:
-                    now = own if owner == own.page_id else labels.get(owner)
-                    page.moved[path] = now.path if now else None
-                if owner not in (own.page_id, own.parent_id):  # `Parent` covers a parent's change
+                    target = publication if owner == publication.page_id else labels.get(owner)
+                    page.moved[path] = target.path if target else None
+                if owner not in (
+                    publication.page_id,
+                    publication.parent_id,
+                ):  # `Parent` covers a parent's change
                     page.targets.append(path)
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:

@@ -1,1 +1,1 @@
-"""Jobs: creating, ordering, claiming and counting them."""
+"""The job queue: how jobs are created, ordered, claimed and counted."""

@@ -1,4 +1,4 @@
-"""Choosing the best pages for a limited number of places, with what each needs before it."""
+"""The choice of the best pages for a limited number of places, with their prerequisites."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, QUEUED, Kind, Status, Wait
 from seo_pipeline.ledger.db.schema import jobs, pages, publications, refs
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue import deadlocks
+from seo_pipeline.ledger.queue import deadlocks, eligibility
 from seo_pipeline.ledger.queue.eligibility import published
 from seo_pipeline.ledger.queue.jobs import unfinished
 from seo_pipeline.ledger.queue.scope import Scope
@@ -25,11 +25,11 @@ class _Candidate:
     can_go: bool
     group: str | None
     needs: list[int] = field(default_factory=list)
-    """Unpublished pages that must go first."""
+    """These unpublished pages must go first."""
 
 
 class Backlog:
-    """The site's pages that are on their way out, best first."""
+    """The site's pages that have unfinished jobs, highest priority first."""
 
     def __init__(self, tx: Transaction, scope: Scope) -> None:
         self.candidates: dict[int, _Candidate] = {}
@@ -48,7 +48,7 @@ class Backlog:
             if awaits_parent and row.kind != Kind.UNPUBLISH:
                 candidate.needs.append(row.parent_id)
             if row.waits_for == Wait.REF and row.recheck_at is None:
-                candidate.needs.append(row.blocked_on)  # a template may need one not awaited
+                candidate.needs.append(row.blocked_on)  # a template may need a ref to draft
             if candidate.group is not None:
                 self._groups[candidate.group].append(row.page_id)
             self.candidates[row.page_id] = candidate
@@ -56,9 +56,9 @@ class Backlog:
             if page_id in self.candidates:
                 self.candidates[page_id].needs.append(ref_id)
 
-    def closure(self, page_ids: Iterable[int], without: Collection[int] = ()) -> Iterator[int]:
-        """These pages, their unpublished prerequisites and their group mates."""
-        todo, seen, seen_groups = list(page_ids), set(), set()
+    def _closure(self, page_id: int, without: Collection[int]) -> Iterator[int]:
+        """Yield the page, its unpublished prerequisites and its `publish_with` group."""
+        todo, seen, seen_groups = [page_id], set(), set()
         while todo:
             page_id = todo.pop()
             if page_id in seen or page_id in without:
@@ -71,18 +71,18 @@ class Backlog:
                     seen_groups.add(candidate.group)
                     todo += self._groups[candidate.group]
 
-    def pick(self, wanted: Iterable[int], places: int, free: Collection[int] = ()) -> set[int]:
+    def pick(self, page_ids: Iterable[int], places: int, free: Collection[int] = ()) -> set[int]:
         """Fill `places` in order. A page comes with all it needs, or not at all."""
         picked: set[int] = set()
         tried_groups: set[str | None] = set()
-        for page_id in wanted:
+        for page_id in page_ids:
             if places <= 0:
                 break
             group = self.candidates[page_id].group
             if page_id in picked or (group is not None and group in tried_groups):
                 continue
             tried_groups.add(group)
-            unit = list(self.closure([page_id], picked))
+            unit = list(self._closure(page_id, picked))
             cost = sum(member not in free for member in unit)
             if cost <= places and all(self.can_go(member) for member in unit):
                 picked.update(unit)
@@ -92,38 +92,23 @@ class Backlog:
     def can_go(self, page_id: int) -> bool:
         return page_id in self.candidates and self.candidates[page_id].can_go
 
-    def in_scope(self) -> list[int]:
-        return [page_id for page_id, candidate in self.candidates.items() if candidate.in_scope]
-
 
 def _backlog_query(tx: Transaction, scope: Scope) -> Any:
-    parents, parents_live = pages.alias("parents"), publications.alias("parents_live")
     return (
-        sa.select(
-            *(jobs.c.id, jobs.c.page_id, jobs.c.kind, jobs.c.status, jobs.c.waits_for),
-            *(jobs.c.publish_after, jobs.c.admitted, pages.c.parent_id, pages.c.publish_group),
-            *(jobs.c.blocked_on, jobs.c.recheck_at, jobs.c.payload_version, pages.c.path),
-            publications.c.path.label("live"),
-            parents.c.path.label("parent_path"),
-            parents_live.c.path.label("parent_live"),
-            sa.case((scope.covers(tx), True), else_=False).label("in_scope"),
-        )
-        .join_from(jobs, pages, pages.c.id == jobs.c.page_id)
-        .outerjoin(publications, published(tx, publications, pages.c.id))
-        .outerjoin(parents, parents.c.id == pages.c.parent_id)
-        .outerjoin(parents_live, published(tx, parents_live, pages.c.parent_id))
+        eligibility.page_paths(tx)
+        .join(jobs, jobs.c.page_id == pages.c.id)
+        .add_columns(jobs.c.id, jobs.c.page_id, jobs.c.kind, jobs.c.status, jobs.c.waits_for)
+        .add_columns(jobs.c.publish_after, jobs.c.admitted, pages.c.publish_group)
+        .add_columns(jobs.c.blocked_on, jobs.c.recheck_at, jobs.c.payload_version)
+        .add_columns(sa.case((scope.covers(tx), True), else_=False).label("in_scope"))
         .where(*unfinished(tx, set(Status) - {Status.CANCELED, Status.SUCCEEDED}))
         .order_by(jobs.c.priority.desc(), jobs.c.id)
     )
 
 
 def _awaited_refs(tx: Transaction) -> Any:
-    return (
-        sa.select(refs.c.page_id, refs.c.to_page_id)
-        .join_from(jobs, refs, refs.c.page_id == jobs.c.page_id)
-        .outerjoin(publications, published(tx, publications, refs.c.to_page_id))
-        .where(*unfinished(tx, QUEUED | LEASED), refs.c.wait, publications.c.page_id.is_(None))
-    )
+    query = eligibility.unpublished_refs(tx).join(jobs, jobs.c.page_id == refs.c.page_id)
+    return query.where(*unfinished(tx, QUEUED | LEASED))
 
 
 def with_prerequisites(tx: Transaction, scope: Scope) -> Scope:
@@ -139,9 +124,8 @@ def with_prerequisites(tx: Transaction, scope: Scope) -> Scope:
 
 
 def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
-    waiting = (
-        sa.select(jobs.c.page_id).where(*unfinished(tx, QUEUED | LEASED), scope.covers(tx))
-    ).correlate(None)
+    moving = *unfinished(tx, QUEUED | LEASED), scope.covers(tx)
+    waiting = sa.select(jobs.c.page_id).where(*moving).correlate(None)
     parents = pages.alias("parents")
     unsettled_parents = (
         sa.select(parents.c.id)
@@ -155,28 +139,26 @@ def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
         sa.select(pages.c.publish_group).where(pages.c.id.in_(waiting), grouped).distinct()
     )
     mates = sa.select(pages.c.id).where(
-        pages.c.site_id == tx.site.id, grouped, tx.among(pages.c.publish_group, groups)
+        tx.in_site(pages), grouped, tx.among(pages.c.publish_group, groups)
     )
     needed_to_draft = sa.select(jobs.c.blocked_on).where(
         *unfinished(tx, [Status.PENDING]), scope.covers(tx), jobs.c.waits_for == Wait.REF
     )
     children_of_leavers = sa.select(publications.c.page_id).where(
         publications.c.parent_id.in_(waiting.where(jobs.c.kind == Kind.UNPUBLISH)),
-        publications.c.target_id == tx.site.target_id,
+        tx.at_target(publications),
     )
-    return [
-        page_id
-        for query in (unsettled_parents, awaited, needed_to_draft, mates, children_of_leavers)
-        for page_id in tx.scalars(query.distinct())
-    ]
+    queries = unsettled_parents, awaited, needed_to_draft, mates, children_of_leavers
+    return [page_id for query in queries for page_id in tx.scalars(query.distinct())]
 
 
 def best_pages(tx: Transaction, scope: Scope, limit: int, stalled: Collection[int] = ()) -> Scope:
-    """At most `limit` pages with work to do, prerequisites counted."""
+    """Choose at most `limit` pages that have work to do, counting their prerequisites."""
     backlog = Backlog(tx, scope)
     for page_id in backlog.candidates.keys() & set(stalled):
         backlog.candidates[page_id].can_go = False
-    return Scope.of_pages(backlog.pick(backlog.in_scope(), limit))
+    in_scope = [page_id for page_id, page in backlog.candidates.items() if page.in_scope]
+    return Scope.of_pages(backlog.pick(in_scope, limit))
 
 
 def waiting_for(tx: Transaction, reasons: Collection[Wait]) -> list[int]:

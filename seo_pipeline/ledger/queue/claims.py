@@ -1,4 +1,4 @@
-"""Handing jobs to workers and taking them back: claim, settle, rescue."""
+"""The leasing of jobs to workers: claims, their outcomes, and what is left to claim."""
 
 import random
 from collections import Counter
@@ -21,7 +21,7 @@ from seo_pipeline.ledger.queue.scope import Scope
 SHORT_RETRY = 60.0
 """A step waits for a retry that is due within this many seconds."""
 
-# A job that was in hand when its worker died goes out in a small batch, and then alone.
+# A job whose worker died while it was leased goes out in a small batch, and then alone.
 _SUSPECT_BATCH = {1: 32}
 _FRESH_START = {"attempts": 0, "crashes": 0, "error_class": None, "errors": None}
 
@@ -34,47 +34,40 @@ def claim(
     With `groups`, a batch that is to be published takes in the rest of each group that it begins.
     """
     leases.verify(tx, lease)
-    while batch := _share_out(tx, stage, scope, limit):
-        if suspicion := max(job.crashes for job in batch):
-            suspects = [job for job in batch if job.crashes == suspicion]
-            batch = suspects[: _SUSPECT_BATCH.get(suspicion, 1)]
+    while batch := _next_batch(tx, stage, scope, limit):
+        if crashes := max(job.crashes for job in batch):
+            suspects = [job for job in batch if job.crashes == crashes]
+            batch = suspects[: _SUSPECT_BATCH.get(crashes, 1)]
         if stage == Stage.PUBLISH:
-            if groups and not suspicion:
+            if groups and not crashes:
                 batch = eligibility.with_group_mates(tx, batch)
             batch = eligibility.gate(tx, batch)  # what was true when they queued may not be now
         if batch:
             tx.metrics.add(f"reservations:{stage}", len(batch))
             waited = sum(tx.now - (job.ready_at or tx.now) for job in batch)
             tx.metrics.add(f"reservation_seconds:{stage}", waited)
-            move(
-                tx,
-                batch,
-                Status.RESERVED,
-                lease=lease.token,
-                worker=lease.token,
-                reserved_at=tx.now,
-            )
+            token = lease.token
+            move(tx, batch, Status.RESERVED, lease=token, worker=token, reserved_at=tx.now)
             return batch
     return []
 
 
-def _takeable(tx: Transaction, scope: Scope) -> tuple[Any, ...]:
+def _eligible(tx: Transaction, stage: Stage) -> tuple[Any, ...]:
+    return IS_ELIGIBLE, tx.in_site(jobs), jobs.c.stage == stage
+
+
+def _claimable_in(tx: Transaction, scope: Scope) -> tuple[Any, ...]:
     return scope.covers(tx), jobs.c.payload_version <= PAYLOAD_VERSION
 
 
-def _share_out(tx: Transaction, stage: Stage, scope: Scope, limit: int) -> list[Job]:
+def _next_batch(tx: Transaction, stage: Stage, scope: Scope, limit: int) -> list[Job]:
     """Fill a batch from the lanes by their shares. A short lane lends its places."""
     if tx.postgresql:  # with stale statistics it would sort the whole backlog
         tx.connection.exec_driver_sql("SET LOCAL enable_sort = off")
-    query = (
-        sa.select(*COLUMNS)
-        .where(IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage)
-        .where(*_takeable(tx, scope))
-        .order_by(jobs.c.priority.desc(), jobs.c.id)
-        .limit(limit)
-    )
+    query = sa.select(*COLUMNS).where(*_eligible(tx, stage), *_claimable_in(tx, scope))
+    query = query.order_by(jobs.c.priority.desc(), jobs.c.id).limit(limit)
     strained = pressure.current(tx).speed < 1
-    turns: list[tuple[float, Any]] = []
+    ranked: list[tuple[float, Any]] = []
     for lane in Lane:
         share = getattr(tx.site.config.queue.lanes, lane)
         # A random phase keeps the shares even when batches are of one job.
@@ -82,19 +75,19 @@ def _share_out(tx: Transaction, stage: Stage, scope: Scope, limit: int) -> list[
         if strained and lane == Lane.REFRESH:  # it gives way first, to the back of the batch
             phase += limit * share
         rows = tx.rows(query.where(jobs.c.lane == lane))
-        turns += [((place + phase) / share, row) for place, row in enumerate(rows)]
+        ranked += [((place + phase) / share, row) for place, row in enumerate(rows)]
     if tx.postgresql:
         tx.connection.exec_driver_sql("SET LOCAL enable_sort = on")
-    turns.sort(key=lambda turn: turn[0])
-    batch = [Job(*row) for _, row in turns[:limit]]
+    ranked.sort(key=lambda pair: pair[0])
+    batch = [Job(*row) for _, row in ranked[:limit]]
     return sorted(batch, key=lambda job: (-job.priority, job.id))
 
 
 def still_leased(tx: Transaction, lease: Lease, batch: Sequence[Job]) -> list[Job]:
-    """The fence: those of a worker's jobs that were neither superseded nor rescued."""
-    mine = tx.among(jobs.c.id, [job.id for job in batch]), jobs.c.lease == lease.token
-    held = set(tx.scalars(sa.select(jobs.c.id).where(*mine)))
-    return [job for job in batch if job.id in held]
+    """Select those of a worker's jobs that were neither superseded nor rescued meanwhile."""
+    conditions = tx.among(jobs.c.id, [job.id for job in batch]), jobs.c.lease == lease.token
+    leased = set(tx.scalars(sa.select(jobs.c.id).where(*conditions)))
+    return [job for job in batch if job.id in leased]
 
 
 def start(tx: Transaction, batch: Sequence[Job]) -> None:
@@ -121,7 +114,7 @@ def succeed(tx: Transaction, batch: Sequence[Job]) -> None:
     move(tx, batch, Status.SUCCEEDED, error_class=None, errors=None)
     if any(job.stage == Stage.PUBLISH for job in batch):
         pressure.end_throttling(tx)
-    if eligibility.has_groups(tx):  # one that needs no publishing no longer holds its group back
+    if eligibility.has_groups(tx):  # a job with nothing to publish no longer holds its group back
         eligibility.wake(tx, [job.page_id for job in batch])
 
 
@@ -132,7 +125,7 @@ def count_failures(tx: Transaction, kind: FailureClass, n: int, *, retried: bool
 
 
 def hand_back(tx: Transaction, lease: Lease, why: FailureClass, cause: str) -> None:
-    """Return all that a worker has in hand. The jobs keep their places and their attempts."""
+    """Requeue every job leased to a worker. The jobs keep their places and their attempts."""
     batch = select(tx, *unfinished(tx, LEASED), jobs.c.lease == lease.token)
     record(tx, EventKind.HANDED_BACK, batch, error_class=why, cause=cause)
     count_failures(tx, why, len(batch), retried=True)
@@ -147,8 +140,7 @@ def abandoned(tx: Transaction) -> bool:
 
 
 def claimable(tx: Transaction, stage: Stage, scope: Scope) -> bool:
-    mine = IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage
-    return tx.exists(jobs, *mine, *_takeable(tx, scope))
+    return tx.exists(jobs, *_eligible(tx, stage), *_claimable_in(tx, scope))
 
 
 def expected_soon(tx: Transaction, stage: Stage, scope: Scope, *, retries: bool = True) -> bool:
@@ -159,8 +151,8 @@ def expected_soon(tx: Transaction, stage: Stage, scope: Scope, *, retries: bool 
 
 
 def outstanding(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[int, int]:
-    """By partition, the jobs at these stages that a step would work on or wait for."""
-    here = jobs.c.stage.in_(stages), *_takeable(tx, scope)
+    """Count, by partition, the jobs at these stages that a step would work on or wait for."""
+    here = jobs.c.stage.in_(stages), *_claimable_in(tx, scope)
     count = sa.select(jobs.c.partition_id, sa.func.count()).group_by(jobs.c.partition_id)
     amounts: Counter[int] = Counter()
     for conditions in (unfinished(tx, [Status.ELIGIBLE, *LEASED]), _retrying_soon(tx)):
@@ -169,13 +161,10 @@ def outstanding(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[
 
 
 def urgency(tx: Transaction, stage: Stage) -> dict[int, tuple[int, bool]]:
-    """By partition, the best priority of its eligible jobs, and whether any is not a refresh."""
+    """Return each partition's top eligible priority, and whether it has more than refreshes."""
     new = sa.func.max(sa.case((jobs.c.lane == Lane.REFRESH, 0), else_=1))
-    query = (
-        sa.select(jobs.c.partition_id, sa.func.max(jobs.c.priority), new)
-        .where(IS_ELIGIBLE, jobs.c.site_id == tx.site.id, jobs.c.stage == stage)
-        .group_by(jobs.c.partition_id)
-    )
+    query = sa.select(jobs.c.partition_id, sa.func.max(jobs.c.priority), new)
+    query = query.where(*_eligible(tx, stage)).group_by(jobs.c.partition_id)
     return {partition: (best, bool(any_new)) for partition, best, any_new in tx.rows(query)}
 
 
@@ -185,7 +174,7 @@ def _retrying_soon(tx: Transaction) -> tuple[Any, ...]:
 
 
 def too_new(tx: Transaction) -> int:
-    """How many runnable jobs were written by a later version of this program."""
+    """Count the eligible jobs that were written by a later version of this program."""
     newer = IS_OF_LATER_VERSION, jobs.c.payload_version > PAYLOAD_VERSION
-    query = sa.select(sa.func.count()).select_from(jobs).where(jobs.c.site_id == tx.site.id)
+    query = sa.select(sa.func.count()).select_from(jobs).where(tx.in_site(jobs))
     return int(tx.scalar(query.where(*newer, jobs.c.status == Status.ELIGIBLE)))

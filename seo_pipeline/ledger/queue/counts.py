@@ -1,7 +1,8 @@
-"""How many pages are where. These read the tallies, so they cost the same at any size."""
+"""Counts of jobs by stage and status, read from the tallies at the same cost for any size."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -9,11 +10,16 @@ from seo_pipeline.ledger.db.schema import partitions, tallies
 from seo_pipeline.ledger.db.transaction import Transaction
 
 Tally = Counter[tuple[str, str]]
-"""Latest jobs by stage and status."""
+"""This counts pages' latest jobs by stage and status."""
+
+
+def _sums(tx: Transaction, *columns: Any) -> Any:
+    query = sa.select(*columns, sa.func.sum(tallies.c.n)).group_by(*columns)
+    return query.where(tx.in_site(tallies), tallies.c.n != 0)
 
 
 def by_partition(tx: Transaction, partition_ids: Collection[int] | None = None) -> dict[int, Tally]:
-    query = sa.select(tallies).where(tallies.c.site_id == tx.site.id, tallies.c.n != 0)
+    query = sa.select(tallies).where(tx.in_site(tallies), tallies.c.n != 0)
     if partition_ids is not None:
         query = query.where(tx.among(tallies.c.partition_id, partition_ids))
     found: dict[int, Tally] = defaultdict(Counter)
@@ -23,12 +29,8 @@ def by_partition(tx: Transaction, partition_ids: Collection[int] | None = None) 
 
 
 def of_site(tx: Transaction) -> Tally:
-    query = (
-        sa.select(tallies.c.stage, tallies.c.status, sa.func.sum(tallies.c.n))
-        .where(tallies.c.site_id == tx.site.id, tallies.c.n != 0)
-        .group_by(tallies.c.stage, tallies.c.status)
-    )
-    return Counter({(stage, status): int(n) for stage, status, n in tx.rows(query)})
+    rows = tx.rows(_sums(tx, tallies.c.stage, tallies.c.status))
+    return Counter({(stage, status): int(n) for stage, status, n in rows})
 
 
 def by_status(tally: Tally) -> Counter[str]:
@@ -39,13 +41,9 @@ def by_status(tally: Tally) -> Counter[str]:
 
 
 def by_type(tx: Transaction) -> dict[str, Counter[str]]:
-    """Latest jobs by page type and status."""
-    query = (
-        sa.select(partitions.c.type, tallies.c.status, sa.func.sum(tallies.c.n))
-        .join_from(tallies, partitions, partitions.c.id == tallies.c.partition_id)
-        .where(tallies.c.site_id == tx.site.id, tallies.c.n != 0)
-        .group_by(partitions.c.type, tallies.c.status)
-    )
+    """Count pages' latest jobs by page type and status."""
+    joined = tallies.join(partitions, partitions.c.id == tallies.c.partition_id)
+    query = _sums(tx, partitions.c.type, tallies.c.status).select_from(joined)
     found: dict[str, Counter[str]] = {name: Counter() for name in tx.site.config.page_types}
     for page_type, status, n in tx.rows(query):
         found.setdefault(page_type, Counter())[status] = int(n)

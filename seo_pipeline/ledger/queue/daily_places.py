@@ -16,7 +16,7 @@ def today_counter(tx: Transaction) -> str:
 
 
 def admitted_pages(tx: Transaction) -> list[int]:
-    return tx.scalars(sa.select(jobs.c.page_id).where(IS_ADMITTED, jobs.c.site_id == tx.site.id))
+    return tx.scalars(sa.select(jobs.c.page_id).where(IS_ADMITTED, tx.in_site(jobs)))
 
 
 def grant(tx: Transaction, job_ids: Collection[int]) -> None:
@@ -27,9 +27,11 @@ def grant(tx: Transaction, job_ids: Collection[int]) -> None:
 
 
 def take_back_idle(tx: Transaction, deadlocked: set[int]) -> None:
-    """A page whose prerequisite failed or went to review cannot use its place."""
-    mine = IS_ADMITTED, jobs.c.site_id == tx.site.id
-    admitted = tx.rows(sa.select(jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at).where(*mine))
+    """Take back the places of pages whose prerequisites failed or went to review."""
+    conditions = IS_ADMITTED, tx.in_site(jobs)
+    admitted = tx.rows(
+        sa.select(jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at).where(*conditions)
+    )
     holders = {row.page_id for row in admitted}
     awaited = {row.blocked_on for row in admitted if row.blocked_on and row.recheck_at is None}
     moving = sa.select(jobs.c.page_id).where(
@@ -39,6 +41,6 @@ def take_back_idle(tx: Transaction, deadlocked: set[int]) -> None:
     )
     stuck = (awaited - holders - set(tx.scalars(moving))) | (awaited & deadlocked)
     if stuck:
-        idle = jobs.update().where(*mine, tx.among(jobs.c.blocked_on, stuck))
+        idle = jobs.update().where(*conditions, tx.among(jobs.c.blocked_on, stuck))
         tx.execute(idle.values(admitted=False))
         take_back_idle(tx, deadlocked)

@@ -15,14 +15,14 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import unfinished
 
 FIELD = "deadlock"
-"""The key under which a job's errors hold the cause."""
+"""A job's errors name a deadlock under this key."""
 
 _MOST_NAMES = 20
 _ON_OTHERS = (Wait.PARENT, Wait.REF, Wait.GROUP, Wait.CHILDREN, Wait.DAILY_LIMIT)
 
 
-def cycles(tx: Transaction) -> list[list[int]]:
-    """Rings of pages, each waiting for the next."""
+def _cycles(tx: Transaction) -> list[list[int]]:
+    """Return the cycles of pages in which each waits for the next."""
     blocked = jobs.c.blocked_on.is_not(None), jobs.c.recheck_at.is_(None)
     query = sa.select(jobs.c.page_id, jobs.c.blocked_on)
     awaited = dict(tx.rows(query.where(*unfinished(tx, [Status.PENDING]), *blocked)))
@@ -38,14 +38,14 @@ def cycles(tx: Transaction) -> list[list[int]]:
 
 
 def _in_cycles(tx: Transaction) -> dict[int, str]:
-    rings = cycles(tx)
-    named = tx.among(pages.c.id, [page_id for ring in rings for page_id in ring])
+    cycles = _cycles(tx)
+    named = tx.among(pages.c.id, [page_id for cycle in cycles for page_id in cycle])
     names = dict(tx.rows(sa.select(pages.c.id, pages.c.type + "/" + pages.c.key).where(named)))
     causes = {}
-    for ring in rings:
-        shown = [names[page_id] for page_id in ring[:_MOST_NAMES]]
-        route = " -> ".join([*shown, *["..."] * (len(ring) > _MOST_NAMES), shown[0]])
-        causes.update(dict.fromkeys(ring, f"these pages wait for each other in a cycle: {route}"))
+    for cycle in cycles:
+        shown = [names[page_id] for page_id in cycle[:_MOST_NAMES]]
+        route = " -> ".join([*shown, *["..."] * (len(cycle) > _MOST_NAMES), shown[0]])
+        causes.update(dict.fromkeys(cycle, f"these pages wait for each other in a cycle: {route}"))
     return causes
 
 
@@ -71,7 +71,7 @@ def _in_oversized_groups(tx: Transaction) -> dict[int, str]:
 
 
 def unrecorded(tx: Transaction) -> list[tuple[bytes | None, int]]:
-    """The errors that jobs should have and do not, each with its job's id."""
+    """Return (errors, job id) for each job whose recorded deadlock is missing or out of date."""
     causes = _in_cycles(tx) | _in_oversized_groups(tx)
     query = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.errors).where(
         *unfinished(tx, [Status.PENDING]),
@@ -90,4 +90,4 @@ def record(tx: Transaction) -> None:
 
 
 def pages_in_cycles(tx: Transaction) -> set[int]:
-    return {page_id for ring in cycles(tx) for page_id in ring}
+    return {page_id for cycle in _cycles(tx) for page_id in cycle}

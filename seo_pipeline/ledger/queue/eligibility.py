@@ -7,18 +7,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, QUEUED, Job, Kind, Stage, Status, Wait
-from seo_pipeline.ledger.db.schema import (
-    IS_ADMITTED,
-    IS_UNFINISHED,
-    jobs,
-    pages,
-    publications,
-    refs,
-)
+from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db.schema import IS_ADMITTED, IS_UNFINISHED, jobs, pages, publications
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue.jobs import COLUMNS, move, select, unfinished
+from seo_pipeline.ledger.queue.jobs import COLUMNS, PerJob, move, select, unfinished
 
 _CHUNK = 5000
+_PARENTS, _PARENTS_LIVE = pages.alias("parents"), publications.alias("parents_live")
 
 
 class Blocker(NamedTuple):
@@ -27,29 +22,28 @@ class Blocker(NamedTuple):
     recheck_at: float | None = None
 
 
-def arrive(
-    tx: Transaction, batch: Sequence[Job], each: Mapping[str, Sequence[Any]], **changes: Any
-) -> None:
+def arrive(tx: Transaction, batch: Sequence[Job], each: PerJob, **changes: Any) -> None:
     """Queue jobs for publishing, as eligible or with what they wait for."""
     blockers = _blockers(tx, batch, arriving=True)
     for blocked in (False, True):
         places = [place for place, job in enumerate(batch) if (job.id in blockers) == blocked]
         part = [batch[place] for place in places]
-        own = {name: [values[place] for place in places] for name, values in each.items()}
+        columns = {name: [values[place] for place in places] for name, values in each.items()}
         if blocked:
-            move(tx, part, Status.PENDING, {**own, **_columns(part, blockers)}, **changes)
+            move(
+                tx, part, Status.PENDING, {**columns, **_blocker_columns(part, blockers)}, **changes
+            )
         else:
-            move(tx, part, Status.ELIGIBLE, own, **changes)
+            move(tx, part, Status.ELIGIBLE, columns, **changes)
     # The last of a group to arrive frees the rest.
-    mates = _group_mates(tx, batch, jobs.c.waits_for == Wait.GROUP)
-    gate(tx, mates)
+    gate(tx, _group_mates(tx, batch, jobs.c.waits_for == Wait.GROUP))
 
 
 def gate(tx: Transaction, batch: Sequence[Job]) -> list[Job]:
-    """Decide queued jobs afresh, and return those that are eligible."""
+    """Make each queued job eligible or pending as things now stand, and return the eligible."""
     blockers = _blockers(tx, [job for job in batch if job.stage == Stage.PUBLISH])
     blocked = [job for job in batch if job.id in blockers]
-    move(tx, blocked, Status.PENDING, _columns(blocked, blockers))
+    move(tx, blocked, Status.PENDING, _blocker_columns(blocked, blockers))
     free = [job for job in batch if job.id not in blockers]
     move(tx, [job for job in free if job.status == Status.PENDING], Status.ELIGIBLE)
     return free
@@ -64,73 +58,65 @@ def any_due(tx: Transaction) -> bool:
 
 
 def promote(tx: Transaction) -> bool:
-    """Look again at a chunk of the pending jobs that are due. Returns whether more may be."""
+    """Recheck a chunk of the pending jobs that are due, and tell whether more may be."""
     due = select(tx, *_due(tx), limit=_CHUNK)
     gate(tx, due + _group_mates(tx, due, jobs.c.waits_for == Wait.GROUP))
     return len(due) == _CHUNK
 
 
 def wake(tx: Transaction, page_ids: Collection[int]) -> None:
-    """Have jobs that wait for these pages looked at again."""
+    """Make the jobs that wait for these pages due for a recheck."""
     if page_ids:
         waiting = tx.among(jobs.c.blocked_on, page_ids), jobs.c.blocked_on.is_not(None)
         tx.execute(jobs.update().where(*waiting).values(recheck_at=0))
 
 
 def wake_all(tx: Transaction) -> None:
-    """After a plan or a cancellation, anything that waits for another page may be free."""
+    """Make every job that waits for another page due for a recheck, after a plan or a cancel."""
     reasons = [Wait.PARENT, Wait.REF, Wait.GROUP, Wait.CHILDREN]
     if tx.site.config.publishing.max_new_pages_per_day is None:
         reasons.append(Wait.DAILY_LIMIT)
     waiting = *unfinished(tx, [Status.PENDING]), jobs.c.waits_for.in_(reasons)
     tx.execute(jobs.update().where(*waiting).values(recheck_at=0))
-    _give_up_places(tx)
+    _release_daily_places(tx)
 
 
-def _give_up_places(tx: Transaction) -> None:
-    """The day's unused places are given out afresh, as the limit or the best pages may differ.
+def _release_daily_places(tx: Transaction) -> None:
+    """Take back the day's unused places, since the limit or the best pages may have changed.
 
     A group that has begun to go out keeps its places.
     """
-    admitted = select(tx, IS_ADMITTED, jobs.c.site_id == tx.site.id)
+    admitted = select(tx, IS_ADMITTED, tx.in_site(jobs))
     if not admitted:
         return
     members = _members(tx, [job.page_id for job in admitted], jobs.c.admitted)
     begun = {group for group, job in members if job.status in LEASED}
-    begun.update(
-        tx.scalars(
-            sa.select(pages.c.publish_group)
-            .join(publications, published(tx, publications, pages.c.id))
-            .where(tx.among(pages.c.publish_group, {group for group, _ in members}))
-            .where(pages.c.publish_group.is_not(None))
-        )
-    )
+    live = pages.join(publications, published(tx, publications, pages.c.id))
+    named = tx.among(pages.c.publish_group, {group for group, _ in members})
+    query = sa.select(pages.c.publish_group).select_from(live)
+    begun.update(tx.scalars(query.where(named, pages.c.publish_group.is_not(None))))
     kept = {job.id for group, job in members if group in begun}
     idle = [job.id for job in admitted if job.status in QUEUED and job.id not in kept]
     tx.execute(jobs.update().where(tx.among(jobs.c.id, idle)).values(admitted=False))
 
 
 def with_group_mates(tx: Transaction, batch: Sequence[Job]) -> list[Job]:
-    """A batch of publish jobs, with the rest of any group it has begun."""
+    """Extend a batch of publish jobs with the rest of each `publish_with` group in it."""
     eligible = jobs.c.status == Status.ELIGIBLE, jobs.c.stage == Stage.PUBLISH
     safe = jobs.c.crashes == 0, jobs.c.payload_version <= PAYLOAD_VERSION
     return [*batch, *_group_mates(tx, batch, *eligible, *safe)]
 
 
 def group_half_published(tx: Transaction, page_ids: Collection[int]) -> bool:
-    """Whether some of these published pages have group mates that are still on their way."""
+    """Tell whether any of these published pages has group mates that are still on their way."""
     if not has_groups(tx):
         return False
-    on_its_way = jobs.c.status.in_([Status.ELIGIBLE, *LEASED]) | jobs.c.waits_for.in_(
-        [Wait.RETRY, Wait.PARENT, Wait.REF]
-    )
-    return any(
-        job.blocked_on is None or job.blocked_on in page_ids
-        for _, job in _members(tx, page_ids, on_its_way)
-    )
+    briefly_waiting = jobs.c.waits_for.in_([Wait.RETRY, Wait.PARENT, Wait.REF])
+    mates = _members(tx, page_ids, jobs.c.status.in_([Status.ELIGIBLE, *LEASED]) | briefly_waiting)
+    return any(job.blocked_on is None or job.blocked_on in page_ids for _, job in mates)
 
 
-def _columns(batch: Sequence[Job], blockers: Mapping[int, Blocker]) -> dict[str, list[Any]]:
+def _blocker_columns(batch: Sequence[Job], blockers: Mapping[int, Blocker]) -> dict[str, list[Any]]:
     return {name: [getattr(blockers[job.id], name) for job in batch] for name in Blocker._fields}
 
 
@@ -138,8 +124,12 @@ def has_groups(tx: Transaction) -> bool:
     return any(page_type.publish_with for page_type in tx.site.config.page_types.values())
 
 
+def has_refs(tx: Transaction) -> bool:
+    return any(page_type.refs for page_type in tx.site.config.page_types.values())
+
+
 def _members(tx: Transaction, page_ids: Collection[int], *conditions: Any) -> list[tuple[str, Job]]:
-    """The unfinished jobs of the groups that these pages are in, each with its group."""
+    """Return the unfinished jobs of the groups that these pages are in, each with its group."""
     if not page_ids or not has_groups(tx):
         return []
     grouped = pages.c.publish_group.is_not(None)
@@ -148,7 +138,7 @@ def _members(tx: Transaction, page_ids: Collection[int], *conditions: Any) -> li
         sa.select(pages.c.publish_group, *COLUMNS)
         .join_from(pages, jobs, jobs.c.page_id == pages.c.id)
         .where(tx.among(pages.c.publish_group, tx.scalars(of_pages.distinct())), grouped)
-        .where(pages.c.site_id == tx.site.id, IS_UNFINISHED, jobs.c.status != Status.CANCELED)
+        .where(tx.in_site(pages), IS_UNFINISHED, jobs.c.status != Status.CANCELED)
         .where(jobs.c.kind.not_in([Kind.UNPUBLISH, Kind.VALIDATE]), ~pages.c.pinned, *conditions)
     )
     return [(row[0], Job(*row[1:])) for row in tx.rows(query)]
@@ -161,7 +151,7 @@ def _group_mates(tx: Transaction, batch: Sequence[Job], *conditions: Any) -> lis
 
 
 def _blockers(tx: Transaction, batch: Sequence[Job], arriving: bool = False) -> dict[int, Blocker]:
-    """What holds each job back, by job id. A group waits for whatever holds back any member."""
+    """Return what blocks each job, by its id. A group waits for whatever blocks any member."""
     if not batch:
         return {}
     deciding = {job.id for job in batch}
@@ -176,7 +166,7 @@ def _blockers(tx: Transaction, batch: Sequence[Job], arriving: bool = False) -> 
         for job in members:
             ready = job.stage == Stage.PUBLISH and job.status in QUEUED | LEASED
             ready = ready or (arriving and job.id in deciding)
-            outside = [one for one in own.get(job.id, ()) if one.blocked_on not in inside]
+            outside = [wait for wait in own.get(job.id, ()) if wait.blocked_on not in inside]
             if outside or not ready or job.payload_version > PAYLOAD_VERSION:
                 if outside and job.id in deciding:
                     blockers[job.id] = outside[0]  # its mates wait for it, so cannot wake it
@@ -197,8 +187,9 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
         found[leaving[parent_id].id].append(Blocker(Wait.CHILDREN, child_id))
     coming = {job.page_id: job for job in batch if job.kind != Kind.UNPUBLISH}
     limited = tx.site.config.publishing.max_new_pages_per_day is not None
-    for row in _places(tx, coming):
-        page_id, pinned, parent_id, path, live_path, parent_path, parent_live_path = row
+    query = page_paths(tx).add_columns(pages.c.id, pages.c.pinned)
+    for row in tx.rows(query.where(tx.among(pages.c.id, coming))):
+        parent_id, path, live_path, parent_path, parent_live_path, page_id, pinned = row
         job = coming[page_id]
         if pinned:  # a rollback waits only for a parent to be under
             del coming[page_id]
@@ -213,50 +204,50 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
             found[job.id].insert(0, Blocker(Wait.DATE, recheck_at=job.publish_after))
         if limited and live_path is None and not job.admitted:
             found[job.id].append(Blocker(Wait.DAILY_LIMIT))
-    for page_id, ref_id in _unpublished_refs(tx, coming):
-        own = found[coming[page_id].id]
-        own.insert(sum(one.waits_for != Wait.DAILY_LIMIT for one in own), Blocker(Wait.REF, ref_id))
+    if has_refs(tx):
+        awaited = unpublished_refs(tx).where(tx.among(schema.refs.c.page_id, coming))
+        for page_id, ref_id in tx.rows(awaited):
+            blockers = found[coming[page_id].id]
+            place = sum(blocker.waits_for != Wait.DAILY_LIMIT for blocker in blockers)
+            blockers.insert(place, Blocker(Wait.REF, ref_id))
     return found
 
 
 def published(tx: Transaction, table: Any, page_id: Any) -> Any:
-    """The condition that joins a page to its publication at the site's destination."""
-    return (table.c.page_id == page_id) & (table.c.target_id == tx.site.target_id)
+    """Build the condition that joins a page to its publication at the site's destination."""
+    return (table.c.page_id == page_id) & (tx.at_target(table))
 
 
-_PARENTS = pages.alias("parents")
-_PARENTS_LIVE = publications.alias("parents_live")
-
-
-def _places(tx: Transaction, page_ids: Collection[int]) -> Sequence[Any]:
-    paths = pages.c.path, publications.c.path, _PARENTS.c.path, _PARENTS_LIVE.c.path
-    return tx.rows(
-        sa.select(pages.c.id, pages.c.pinned, pages.c.parent_id, *paths)
+def page_paths(tx: Transaction) -> Any:
+    """Build a query for the planned and the published path of each page and of its parent."""
+    live, parent_live = publications.c.path.label("live"), _PARENTS_LIVE.c.path.label("parent_live")
+    return (
+        sa.select(pages.c.parent_id, pages.c.path, live, _PARENTS.c.path.label("parent_path"))
+        .add_columns(parent_live)
         .select_from(pages)
         .outerjoin(publications, published(tx, publications, pages.c.id))
         .outerjoin(_PARENTS, _PARENTS.c.id == pages.c.parent_id)
         .outerjoin(_PARENTS_LIVE, published(tx, _PARENTS_LIVE, pages.c.parent_id))
-        .where(tx.among(pages.c.id, page_ids))
     )
 
 
-def _unpublished_refs(tx: Transaction, page_ids: Collection[int]) -> Sequence[Any]:
-    if not any(page_type.refs for page_type in tx.site.config.page_types.values()):
-        return []
-    return tx.rows(
+def unpublished_refs(tx: Transaction) -> Any:
+    """Build a query for each page and ref where the page waits for a ref that is unpublished."""
+    refs = schema.refs
+    return (
         sa.select(refs.c.page_id, refs.c.to_page_id)
         .outerjoin(publications, published(tx, publications, refs.c.to_page_id))
-        .where(tx.among(refs.c.page_id, page_ids), refs.c.wait, publications.c.page_id.is_(None))
+        .where(refs.c.wait, publications.c.page_id.is_(None))
     )
 
 
 def _published_children(tx: Transaction, page_ids: Collection[int]) -> Sequence[Any]:
-    """One child for each of these pages that still has any."""
+    """Return (parent id, child id) for one published child of each page that has any."""
     if not page_ids:
         return []
     return tx.rows(
         sa.select(publications.c.parent_id, sa.func.max(publications.c.page_id))
         .where(tx.among(publications.c.parent_id, page_ids))
-        .where(publications.c.target_id == tx.site.target_id)
+        .where(tx.at_target(publications))
         .group_by(publications.c.parent_id)
     )

@@ -1,4 +1,4 @@
-"""Measuring jobs as they move, so that no report has to read the jobs themselves."""
+"""Metrics that are updated as jobs move, so that no report has to read the jobs themselves."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -20,22 +20,22 @@ def leave(tx: Transaction, batch: Sequence[Job], status: Status, stage: str | No
     states = defaultdict(list)
     for job in batch:
         states[job.stage, job.status].append(job)
-    for (was_at, was), own in states.items():
+    for (was_at, was), group in states.items():
         if was not in LEASED:
-            entered = [job.ready_at or tx.now for job in own]
-        elif status not in LEASED:  # reserved and running are one stay, in a worker's hand
-            was, entered = Status.RUNNING, [job.reserved_at or tx.now for job in own]
+            entered = [job.ready_at or tx.now for job in group]
+        elif status not in LEASED:  # reserved and running are one stay, under one lease
+            was, entered = Status.RUNNING, [job.reserved_at or tx.now for job in group]
         else:
             continue
         tx.metrics.add(f"state_seconds:{was_at}:{was}", sum(max(0, tx.now - at) for at in entered))
         if (was_at, was) != (stage or was_at, status):
-            tx.metrics.add(f"state_exits:{was_at}:{was}", len(own))
+            tx.metrics.add(f"state_exits:{was_at}:{was}", len(group))
         if was == Status.ELIGIBLE:
             tx.metrics.arrivals.subtract(Counter((was_at, int(at)) for at in entered))
         elif was == Status.READY_FOR_REVIEW:
-            count_causes(tx, own, -1)
+            count_causes(tx, group, -1)
         elif was == Status.PENDING:
-            count_waits(tx, [job.waits_for for job in own], -1)
+            count_waits(tx, [job.waits_for for job in group], -1)
 
 
 def enter(tx: Transaction, batch: Sequence[Job], status: Status) -> None:
@@ -54,9 +54,9 @@ def count_waits(tx: Transaction, reasons: Iterable[Wait | None], sign: int) -> N
 
 
 def waits(tx: Transaction) -> dict[str, int]:
-    """How many pending jobs wait for what."""
+    """Count the pending jobs by what they wait for."""
     totals = counters.of_site(tx)
-    return {one.value: int(n) for one in Wait if (n := totals.get(_WAITING + one))}
+    return {reason.value: int(n) for reason in Wait if (n := totals.get(_WAITING + reason))}
 
 
 def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
@@ -73,18 +73,18 @@ def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
 
 
 def review_mark(tx: Transaction) -> float:
-    """No job now in review has a later `ready_at`, and each that comes later will."""
+    """Return a `ready_at` that no job now in review exceeds, and that every later one will."""
     return counters.value(tx, _REVIEW_MARK) / 1000
 
 
 def next_review_mark(tx: Transaction) -> float:
-    """The time, made to rise strictly. The clock alone misses a write that is yet to commit."""
+    """Return the time, made to rise strictly. The clock alone misses an uncommitted write."""
     tx.metrics.add(_REVIEW_MARK, max(1, int(tx.now * 1000) - counters.value(tx, _REVIEW_MARK)))
     return review_mark(tx)
 
 
 def oldest_eligible(tx: Transaction) -> dict[str, float]:
-    """By stage, the seconds that the longest-waiting eligible job has waited, to within one."""
+    """Return, by stage, the age of the longest-waiting eligible job, to within a second."""
     query = sa.select(arrivals.c.stage, sa.func.min(arrivals.c.second))
-    found = tx.rows(query.where(arrivals.c.site_id == tx.site.id).group_by(arrivals.c.stage))
+    found = tx.rows(query.where(tx.in_site(arrivals)).group_by(arrivals.c.stage))
     return {stage: max(0, tx.now - second) for stage, second in found}

@@ -1,4 +1,4 @@
-"""Creating, reading and moving jobs. Every change of status passes through `move`."""
+"""The functions that create, read and move jobs. Every change of status passes through `move`."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -29,14 +29,16 @@ from seo_pipeline.ledger.queue import flow
 
 _FIELDS = [field.name for field in fields(Job)]
 COLUMNS = [jobs.c[name] for name in _FIELDS]
+PerJob = Mapping[str, Sequence[Any]]
+"""This maps each column to a value for each job of a batch."""
 LATEST = pages.join(
     jobs, (jobs.c.page_id == pages.c.id) & (jobs.c.generation == pages.c.generation)
 )
-"""Each page with its latest job."""
+"""This joins each page to its latest job."""
 
 
 class IllegalMove(Exception):
-    """A bug: a job was moved against the state machine, or was not as its mover believed."""
+    """A bug moved a job against the state machine, or from a state that it was no longer in."""
 
 
 @dataclass(slots=True)
@@ -50,13 +52,13 @@ class NewJob:
     lane: Lane
     priority: int
     payload: bytes | None = None
-    """New input. Without it the job keeps that of the job before, unless its row is at fault."""
+    """This is new input. Without it the job keeps the last job's, unless its row is at fault."""
     keeps_input: bool = True
     row_number: int | None = None
     revision_id: int | None = None
     publish_after: float | None = None
     blocked: Mapping[str, str] | None = None
-    """Why its input is not enough to start on, by field."""
+    """This says, by field, why its input is not enough to start on."""
     failure: Failure | None = None
 
 
@@ -65,8 +67,8 @@ def select(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[
 
 
 def unfinished(tx: Transaction, statuses: Iterable[Status]) -> tuple[Any, ...]:
-    """Conditions for the site's latest jobs in these statuses, which never read history."""
-    return IS_UNFINISHED, jobs.c.site_id == tx.site.id, jobs.c.status.in_(sorted(statuses))
+    """Build conditions for the site's latest jobs in these statuses, which skip all history."""
+    return IS_UNFINISHED, tx.in_site(jobs), jobs.c.status.in_(sorted(statuses))
 
 
 def in_statuses(tx: Transaction, statuses: Iterable[Status]) -> list[Job]:
@@ -82,7 +84,7 @@ def move(
     tx: Transaction,
     batch: Sequence[Job],
     status: Status,
-    each: Mapping[str, Sequence[Any]] | None = None,
+    each: PerJob | None = None,
     **changes: Any,
 ) -> None:
     """Give jobs a new status, with `changes` for all and `each` job's own values by column.
@@ -113,7 +115,7 @@ def move(
 
 
 def _consequences(tx: Transaction, status: Status) -> dict[str, Any]:
-    """What else becomes true of any job that enters a status."""
+    """Return the other columns that change for any job that enters a status."""
     if status in LEASED:
         return {}
     changes: dict[str, Any] = dict.fromkeys(["lease", "waits_for", "blocked_on", "recheck_at"])
@@ -147,13 +149,13 @@ def _write_each(
     tx: Transaction,
     batch: Sequence[Job],
     changes: Mapping[str, Any],
-    each: Mapping[str, Sequence[Any]],
+    each: PerJob,
 ) -> int:
     shared = {name: value for name, value in changes.items() if name not in each}
     common = tuple(shared.values())
     rows = [
-        (*common, *own, job.id, job.status, job.lease)
-        for job, own in zip(batch, zip(*each.values(), strict=True), strict=True)
+        (*common, *values, job.id, job.status, job.lease)
+        for job, values in zip(batch, zip(*each.values(), strict=True), strict=True)
     ]
     return tx.update(jobs, [*shared, *each], ["id", "status", "lease"], rows)
 
@@ -181,10 +183,9 @@ def enqueue(
         tx.metrics.tallies[request.partition_id, request.stage, row["status"]] += 1
         tx.metrics.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
         errors = request.failure.errors if request.failure else request.blocked
-        said = {**detail, "errors": errors} if errors else detail
-        tx.events.add(
-            event, request.page_id, job_id, request.stage, request.revision_id, None, said
-        )
+        event_detail = {**detail, "errors": errors} if errors else detail
+        subject = request.page_id, job_id, request.stage, request.revision_id
+        tx.events.add(event, *subject, detail=event_detail)
     if rows:
         tx.insert(jobs, list(rows[0]), [tuple(row.values()) for row in rows])
     flow.count_waits(tx, [row["waits_for"] for row in rows], 1)
@@ -196,7 +197,7 @@ def enqueue(
 def follow(
     job: Job, kind: Kind, stage: Stage, lane: Lane, revision_id: int | None = None
 ) -> NewJob:
-    """A request for more work on the same input as `job`."""
+    """Build a request for more work on the same input as `job`."""
     return NewJob(
         job.page_id, job.partition_id, kind, stage, lane, job.priority, revision_id=revision_id
     )
@@ -211,7 +212,7 @@ def _first_state(
     elif request.blocked:
         status, waits_for, errors = Status.PENDING, Wait.INPUT, orjson.dumps(request.blocked)
     elif request.stage == Stage.PUBLISH:
-        status, recheck_at = Status.PENDING, 0.0  # until `eligibility` has looked at it
+        status, recheck_at = Status.PENDING, 0.0  # until `eligibility` has checked it
     inherits = request.payload is None and request.keeps_input and status != Status.FAILED
     inherited = before if inherits else None
     input_id = job_id if request.payload is not None else inherited and inherited.input_id
@@ -242,7 +243,7 @@ def _first_state(
 
 
 def _supersede(tx: Transaction, previous: Sequence[Job]) -> None:
-    """Retire pages' latest jobs. Clearing the lease fences out a worker that has one in hand."""
+    """Retire pages' latest jobs. Clearing a job's lease fences out the worker that has it."""
     still_open = [job for job in previous if job.status in OPEN]
     record(tx, EventKind.SUPERSEDED, still_open)
     move(tx, still_open, Status.CANCELED, error_class=FailureClass.CANCELED)

@@ -10,8 +10,8 @@ from seo_pipeline.ledger.queue.jobs import unfinished
 
 
 def to_wake(tx: Transaction) -> list[int]:
-    """Jobs that waited for a model: all if it works again, and one if it is time to try it."""
-    waiting = WAITS_FOR_MODEL, jobs.c.site_id == tx.site.id
+    """Return the waiting jobs to wake: all if their model works, and one if a trial is due."""
+    waiting = WAITS_FOR_MODEL, tx.in_site(jobs)
     if not tx.exists(jobs, *waiting):
         return []
     states = budgets.read(tx, tx.site.config.models)
@@ -19,9 +19,8 @@ def to_wake(tx: Transaction) -> list[int]:
     for name, page_type in tx.site.config.page_types.items():
         used = [states[section.model] for section in page_type.sections.values()]
         stopped = [budget for budget in used if budget.stopped]
-        of_type = jobs.c.partition_id.in_(
-            sa.select(partitions.c.id).where(partitions.c.type == name)
-        )
+        partition_ids = sa.select(partitions.c.id).where(partitions.c.type == name)
+        of_type = jobs.c.partition_id.in_(partition_ids)
         query = sa.select(jobs.c.id).where(*waiting, of_type, jobs.c.recheck_at.is_(None))
         if not stopped:
             job_ids += tx.scalars(query)

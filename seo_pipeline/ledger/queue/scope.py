@@ -28,7 +28,7 @@ class Scope:
         return Scope(self.partition_ids, self.page_ids | frozenset(page_ids))
 
     def covers(self, tx: Transaction) -> Any:
-        """The condition that a job is in this scope."""
+        """Build the condition that a job is in this scope."""
         if self.publish_only is not None:
             allowed = (jobs.c.stage != Stage.PUBLISH) | tx.among(jobs.c.page_id, self.publish_only)
             return allowed & Scope(self.partition_ids, self.page_ids).covers(tx)

@@ -10,17 +10,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _HEADROOM = 0.98
-"""Of a limit, since requests do not arrive exactly when they are sent."""
+"""Only this share of a limit is used, as requests do not arrive exactly when they are sent."""
 _FIRST_CUT, _QUICK_CUT, _LATE_CUT = 0.7, 0.8, 0.92
-_QUICK = 10.0
+"""A 429 multiplies the pace by one of these. It is quick if it follows a cut closely."""
+_QUICK_SECONDS = 10.0
 _SLOWEST = 0.02
 _LONGEST_BACKOFF = 60.0
-_LEARNING = 0.1
-_STATED_FOR = 3600.0
+_LEARNING_RATE = 0.1
+_STATED_LIMITS_TTL = 3600.0
 
 
 class Rates(NamedTuple):
-    """A minute's worth; None for no limit."""
+    """Requests and tokens per minute, where None means no limit."""
 
     requests: float | None
     tokens: float | None
@@ -28,36 +29,36 @@ class Rates(NamedTuple):
 
 @dataclass
 class Holder:
-    """A worker that wants calls."""
+    """A worker that shares the budget."""
 
     asked_at: float
     in_flight: dict[str, float] = field(default_factory=dict)
-    """The most that each call can cost, by section key."""
+    """This maps each call's section key to the most that the call can cost."""
 
 
 @dataclass
 class Budget:
     clocks: dict[str, float] = field(default_factory=dict)
     holders: dict[str, Holder] = field(default_factory=dict)
-    """By lease, so that a dead worker's calls are forgotten with it."""
+    """They are keyed by lease token, so that a dead worker's calls are forgotten with it."""
     hold_until: float = 0
 
     stated: list[float | None] = field(default_factory=lambda: [None, None])
-    """The provider's own limits, from its headers."""
+    """These are the provider's own limits, from its response headers."""
     stated_at: float = 0
     guessed_requests: float | None = None
-    """Where nothing states a limit: the rate at which the first 429 came."""
+    """Where nothing states a limit, this is the rate at which the first 429 came."""
     share: float = 1
-    """Of the limits, as of `cut_at`. It grows back from there."""
+    """This share of the limits was allowed at `cut_at`. It grows back from there."""
     cut_at: float = 0
     setbacks: int = 0
-    """Rounds of refusals since the last reply."""
+    """This counts the rounds of refusals since the last reply."""
     setback_at: float = 0
 
     input_ratio: float = 1
-    """Real input tokens for each estimated one."""
+    """This is the number of real input tokens for each estimated one."""
     output_ratio: float = 1
-    """Real output tokens for each one allowed."""
+    """This is the number of real output tokens for each one allowed."""
     replies: int = 0
     latency: float = 1
 
@@ -66,10 +67,10 @@ class Budget:
     stopped: str | None = None
     stopped_for_spend: bool = False
     retry_at: float = 0
-    """When one call may try a stopped model again."""
+    """At this time, one call may try a stopped model again."""
 
     def current_share(self, now: float) -> float:
-        """Slowly at first, near the limit that was found, then faster in case it has gone."""
+        """Regrow the share: slowly near the limit that was hit, then faster in case it has gone."""
         if not self.cut_at:
             return 1
         calm = min(max(0, now - self.cut_at), 3600)
@@ -77,8 +78,8 @@ class Budget:
         return grown if self.guessed_requests else min(1, grown)
 
     def limits(self, configured: Rates, now: float) -> Rates:
-        """The lower of what is configured and what the provider states."""
-        stated = self.stated if now - self.stated_at < _STATED_FOR else [None, None]
+        """Return the lower of what is configured and what the provider states."""
+        stated = self.stated if now - self.stated_at < _STATED_LIMITS_TTL else [None, None]
         requests, tokens = (
             min(filter(None, pair), default=None) for pair in zip(configured, stated, strict=True)
         )
@@ -88,22 +89,21 @@ class Budget:
         return prompt_tokens * self.input_ratio + max_tokens * self.output_ratio
 
     def next_turn(self, now: float, configured: Rates, *, ordinary: bool, burst: int) -> float:
-        turn = max(now, self.hold_until)
+        earliest = max(now, self.hold_until)
         requests = self.limits(configured, now).requests
         ahead = (burst - 1) * 60 / requests if requests else 0
         for name, clock in self.clocks.items():
             if ordinary or not name.startswith("ordinary"):
-                turn = max(turn, clock - (ahead if name.endswith("requests") else 0))
-        return turn
+                earliest = max(earliest, clock - (ahead if name.endswith("requests") else 0))
+        return earliest
 
     def charge(
         self, at: float, configured: Rates, amounts: Rates, *, ordinary: bool, reserve: float
     ) -> None:
         """Move the clocks on by a call's request and tokens, or back by a refund."""
         pace = self.current_share(at) * _HEADROOM
-        for name, limit, amount in zip(
-            Rates._fields, self.limits(configured, at), amounts, strict=True
-        ):
+        limits = self.limits(configured, at)
+        for name, limit, amount in zip(Rates._fields, limits, amounts, strict=True):
             if limit and amount:
                 lanes = {name: 1.0, f"ordinary_{name}": 1 - reserve} if ordinary else {name: 1.0}
                 for clock, part in lanes.items():
@@ -111,7 +111,7 @@ class Budget:
                     self.clocks[clock] = start + amount * 60 / (limit * pace * part)
 
     def note_limits(self, now: float, configured: Rates, stated: Rates) -> bool:
-        """Follow the provider's headers. Returns whether they lowered a limit."""
+        """Adopt the limits in the provider's headers, and tell whether they lowered any."""
         if not any(stated):
             return False
         before = self.limits(configured, now)
@@ -119,16 +119,15 @@ class Budget:
         if self.guessed_requests:
             self.guessed_requests, self.cut_at = None, 0
         after = self.limits(configured, now)
-        lowered = any(
-            new and (not old or new < old) for old, new in zip(before, after, strict=True)
-        )
+        pairs = zip(before, after, strict=True)
+        lowered = any(new and (not old or new < old) for old, new in pairs)
         if lowered:  # calls sent at the old pace say nothing about the new one
             self.setback_at = now
         return lowered
 
     def note_reply(self, seconds: float, input_ratio: float, output_ratio: float) -> None:
         self.replies += 1
-        weight = max(_LEARNING, 1 / (self.replies + 0.25))
+        weight = max(_LEARNING_RATE, 1 / (self.replies + 0.25))
         self.latency += weight * (seconds - self.latency)
         self.input_ratio += weight * (input_ratio - self.input_ratio)
         self.output_ratio += weight * (output_ratio - self.output_ratio)
@@ -137,7 +136,7 @@ class Budget:
     def slow_down(
         self, now: float, sent_at: float, retry_after: float | None, configured: Rates
     ) -> None:
-        """A 429: everyone waits, and goes on more slowly."""
+        """Respond to a 429 by making every worker wait, and then go on more slowly."""
         if sent_at > self.setback_at:  # else it was sent before the last one was heard of
             # Refusals with no reply in between are an outage, and tell nothing of the rate.
             if not self.setbacks:
@@ -161,7 +160,7 @@ class Budget:
         if not self.cut_at:
             cut = _LATE_CUT if any(self.stated) else _FIRST_CUT
         else:
-            cut = _QUICK_CUT if now - self.cut_at < _QUICK else _LATE_CUT
+            cut = _QUICK_CUT if now - self.cut_at < _QUICK_SECONDS else _LATE_CUT
         self.share, self.cut_at = max(_SLOWEST, share * cut), now
 
     @property
@@ -170,20 +169,20 @@ class Budget:
 
     @property
     def committed(self) -> float:
-        """What the calls in flight could yet cost."""
+        """Return the most that the calls in flight could still cost."""
         return sum(sum(holder.in_flight.values()) for holder in self.holders.values())
 
     def is_in_flight(self, key: str) -> bool:
         return any(key in holder.in_flight for holder in self.holders.values())
 
     def room(self, token: str, limit: int, now: float) -> int:
-        """How many more calls a worker may have in flight: an equal part among those asking."""
+        """Return how many more calls a worker may start. Those that ask get equal parts."""
         asking = sum(now - holder.asked_at < 1 for holder in self.holders.values())
         part = -(-limit // max(1, asking))
         return min(limit - self.calls_in_flight, part - len(self.holders[token].in_flight))
 
     def stop(self, reason: str, retry_at: float, *, for_spend: bool = False) -> bool:
-        """Returns whether this is news."""
-        news = self.stopped != reason
+        """Stop the model's calls, and tell whether the reason is a new one."""
+        is_new = self.stopped != reason
         self.stopped, self.retry_at, self.stopped_for_spend = reason, retry_at, for_spend
-        return news
+        return is_new

@@ -16,14 +16,14 @@ _TOKENS_AROUND_A_MESSAGE = 8
 class SectionRequest(NamedTuple):
     section: str
     key: str
-    """Equal for two asks that would get the same reply, whichever page or site makes them."""
+    """This is equal for two requests that would get the same reply, on any page or site."""
     model: str
     prompt: str
     max_tokens: int
 
     @property
     def prompt_tokens(self) -> float:
-        """A rough count, which real usage corrects."""
+        """Estimate the prompt's tokens roughly. Real usage corrects the estimate."""
         return len(self.prompt.encode()) / _BYTES_PER_TOKEN + _TOKENS_AROUND_A_MESSAGE
 
 
@@ -35,7 +35,7 @@ class Stopped:
 
 @dataclass(frozen=True)
 class Flawed:
-    """Paid for, and not fit to publish."""
+    """A reply that was paid for but is not fit to publish."""
 
     failure: Failure
 
@@ -49,13 +49,13 @@ class Call:
     model: Model
     partition_id: int
     ordinary: bool
-    """Else a retry or a person's re-run, which may use the reserve."""
+    """This is false for a retry or a person's re-run, which may use the reserve."""
     note: str | None = None
     weight: float = 0
     sent_at: float = 0
     seconds: float = 0
     answer: Answer | None = None
-    """None once it is back, if it was called off before its turn."""
+    """This stays None if the call was canceled before it was sent."""
     canceled: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -64,10 +64,9 @@ class Call:
 
 
 def usage(call: Call, reply: Reply) -> dict[str, float]:
-    """Estimated, where a server reports none."""
-    read = (
-        reply.input_tokens if reply.input_tokens is not None else round(call.request.prompt_tokens)
-    )
-    written = reply.output_tokens if reply.output_tokens is not None else len(reply.text) // 4
+    """Return a call's tokens and cost, estimating the tokens if the server reports none."""
+    read, written = reply.input_tokens, reply.output_tokens
+    read = round(call.request.prompt_tokens) if read is None else read
+    written = len(reply.text) // _BYTES_PER_TOKEN if written is None else written
     cost = call.model.price_per_million_tokens.of(read, written)
     return {"calls": 1, "input_tokens": read, "output_tokens": written, "cost": cost}

@@ -1,4 +1,4 @@
-"""Granting calls from the models' shared budgets, and settling them when they are back."""
+"""The limiter, which grants calls from the models' shared budgets and settles their results."""
 
 import logging
 import math
@@ -16,7 +16,7 @@ from seo_pipeline.llm.protocol import Failed, Reply, Throttled, Unreachable, Unu
 log = logging.getLogger(__name__)
 
 LOOKAHEAD = 0.25
-"""A call is granted when its turn is at most this many seconds away."""
+"""A call is granted when it may be sent within this many seconds."""
 _RETRY_STOPPED_AFTER = 300.0
 _MOST_UNREACHABLE = 5
 _LONGEST_THROTTLING = 12
@@ -34,17 +34,17 @@ class Limiter:
 
     budgets: Mapping[str, Budget]
     token: str
-    """The worker's lease, under which its calls in flight are recorded."""
+    """This is the worker's lease token, under which its calls in flight are recorded."""
     now: float
     local_time: datetime
     metrics: MetricBuffer
     events: EventBuffer
     next_turn: float = math.inf
-    """The earliest time at which a call that was refused for being early may go."""
+    """This is the earliest time at which a call that was refused as too early may be sent."""
     _full: set[tuple[str, bool]] = field(default_factory=set)
 
     def grant(self, call: Call) -> bool | Stopped:
-        """Tell whether a call may be sent. If so, it is charged and `sent_at` is its turn."""
+        """Tell whether a call may be sent. If so, charge it and set `sent_at` to when it may go."""
         name, limits = call.request.model, call.model.limits
         budget = self.budgets[name]
         if budget.stopped and budget.retry_at > self.now:
@@ -54,21 +54,21 @@ class Limiter:
         if (name, call.ordinary) in self._full or budget.is_in_flight(call.request.key):
             return False
         most = 1 if budget.stopped else limits.concurrent_requests
-        turn = budget.next_turn(self.now, call.rates, ordinary=call.ordinary, burst=limits.burst)
+        send_at = budget.next_turn(self.now, call.rates, ordinary=call.ordinary, burst=limits.burst)
         has_room = budget.room(self.token, most, self.now) > 0
         has_room &= len(holder.in_flight) < (limits.concurrent_requests_per_worker or most)
-        early = turn > self.now + LOOKAHEAD
+        early = send_at > self.now + LOOKAHEAD
         if has_room and early:
-            self.next_turn = min(self.next_turn, turn)
+            self.next_turn = min(self.next_turn, send_at)
         read = call.request.prompt_tokens * max(1, budget.input_ratio)
         highest_cost = call.model.price_per_million_tokens.of(read, call.request.max_tokens)
         if not has_room or early or not self._affords(budget, call, highest_cost):
             self._full.add((name, call.ordinary))
             return False
-        call.sent_at = turn
+        call.sent_at = send_at
         call.weight = budget.weigh(call.request.prompt_tokens, call.request.max_tokens)
         amounts = Rates(1, call.weight)
-        budget.charge(turn, call.rates, amounts, ordinary=call.ordinary, reserve=limits.reserve)
+        budget.charge(send_at, call.rates, amounts, ordinary=call.ordinary, reserve=limits.reserve)
         holder.in_flight[call.request.key] = highest_cost
         return True
 
