@@ -1,10 +1,10 @@
-"""A site's files as publishing makes them, from the ledger and plan, whatever the destination."""
+"""Renders a site's files from the ledger as publishing would, whatever the destination."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.files import REDIRECT
@@ -12,7 +12,6 @@ from seo_pipeline.domain.pages import TOP_LEVEL, LinkedPage, Page
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.outputs import objects, publications, relations
 from seo_pipeline.ledger.queue import jobs
-from seo_pipeline.stages.publish import static
 from seo_pipeline.stages.publish.batch import load_pages
 from seo_pipeline.stages.publish.compute import render_pages, renderer_of
 from seo_pipeline.stages.worker import Worker
@@ -21,18 +20,18 @@ _HOME = re.compile(r"/(page/[0-9]+/)?")
 
 
 class Preview:
-    """Its methods raise PageError if the layout fails."""
+    """A read-only view of a site's pages. Its methods raise `PageError` if the layout fails."""
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
         with worker.read() as tx:
             self._snapshot = tx.site.snapshot
-        # Also for a CMS, whose own theme cannot be had from here.
+        # HTML even for a CMS, whose own theme is not available here.
         self._renderer = renderer_of(self._snapshot, "html")
         self.address = self._renderer.address
 
     def revision(self, page: Page, revision_id: int) -> bytes | None:
-        """The page as it would be with its newest revision, or is with its published one."""
+        """Render a page with its newest or its published revision. Return None for any other."""
         with self._worker.read() as tx:
             job = jobs.latest(tx, [page.id])[page.id]
             live = publications.of(tx, [page.id]).get(page.id)
@@ -47,11 +46,13 @@ class Preview:
         return self._files(linked)[linked.publication.path]
 
     def file(self, path: str) -> bytes | None:
-        """What is published at a path. An old URL gives the page that it leads to."""
+        """Return what is published at a path. An old URL gives the page that it leads to."""
         if asset := dict(self._renderer.assets()).get(path):
             return asset
-        if name := static.name_at(self._snapshot, path):
-            return static.read(self._snapshot, self._worker.site.directory, name)
+        for name, digest in self._snapshot.static.items():
+            if path_of(name) == path:
+                directory = self._worker.site.directory
+                return read_planned(self._snapshot.config, directory, name, digest)
         with self._worker.read() as tx:
             found = objects.at(tx, [path]).get(path)
             live = publications.of(tx, [found.page_id]).get(found.page_id) if found else None
@@ -61,10 +62,8 @@ class Preview:
         if live and found:
             files = self._files(LinkedPage(live, stored[live.revision_id].content))
             return files.get(live.path if found.kind == REDIRECT else path)
-        return self._home(top).get(path) if is_home else None
-
-    def _home(self, top: Sequence[publications.Label]) -> dict[str, bytes]:
-        return dict(self._renderer.home([Link(one.path, one.title) for one in top]))
+        children = [Link(page.path, page.title) for page in top]
+        return dict(self._renderer.home(children)).get(path) if is_home else None
 
     def _files(self, page: LinkedPage) -> dict[str, bytes]:
         with self._worker.read() as tx:
@@ -76,5 +75,5 @@ class Preview:
 
 
 def served_under(prefix: str, html: bytes) -> str:
-    """A page whose links within the site all start with `prefix`."""
+    """Return a page with `prefix` put before each of its links within the site."""
     return rewrite_links(html.decode(errors="replace"), Address(prefix), {})

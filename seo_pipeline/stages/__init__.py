@@ -1,1 +1,5 @@
-"""The work itself: each stage is one function over a scope, and knows nothing of Dagster."""
+"""The stages that take a page from its row to a live site. They know nothing of Dagster.
+
+`plan` queues jobs, which `draft`, `validate` and `publish` work through in the shared `loop`.
+`sitemap` and `deploy` complete and release the site, and `audit` checks it afterwards.
+"""

@@ -1,4 +1,4 @@
-"""Delivering the outbox of alerts to the hooks that ask for them, paused or not."""
+"""Delivers stored alerts to the hooks that subscribe to them, even while a site is paused."""
 
 import logging
 from contextlib import suppress
@@ -18,7 +18,7 @@ from seo_pipeline.stages.worker import Worker
 log = logging.getLogger(__name__)
 
 _CALLS_PER_QUEUE = 2
-"""One that had failed, and one for all that gathered behind it."""
+"""The first call retries an alert that failed, and the second sends all that came after it."""
 
 
 def any_due(tx: Transaction) -> bool:
@@ -26,7 +26,7 @@ def any_due(tx: Transaction) -> bool:
 
 
 def deliver(worker: Worker) -> int:
-    """Try each due alert once, and return how many were taken. One that fails is kept."""
+    """Try each due alert once, and return how many were delivered. Any that fail are kept."""
     with worker.read() as tx:
         if not any_due(tx):
             return 0
@@ -49,21 +49,22 @@ def deliver(worker: Worker) -> int:
 
 
 def _deliver_head(worker: Worker, lease: Lease, queue: Queue) -> bool:
+    """Send a queue's oldest alert, and return whether its hook accepted it."""
     event, index = queue
     with worker.write(lease) as tx:
         config, alert = tx.site.config, alerts.head(tx, queue)
         if alert is None:
             return False
-        asking = config.deploy.hooks_for(event)
-        if index >= len(asking):  # the hook has been taken out of site.yaml
+        subscribers = config.deploy.hooks_for(event)
+        if index >= len(subscribers):  # the hook has been taken out of site.yaml
             alerts.remove(tx, alert)
             return False
         payload = _payload(tx, alert)
-    place, hook = asking[index]
+    number, hook = subscribers[index]
     try:
         hooks.call(hook, alert.key, payload, worker.site.directory, config.deploy.secret_variables)
     except CallFailed as error:
-        cause = f"hook {place} ({hook.label}) did not take the {event} alert: {error}"
+        cause = f"hook {number} ({hook.label}) did not take the {event} alert: {error}"
         log.warning("%s; it is kept for later", cause)
         rules = config.queue.backoff
         wait = max(backoff(alert.failures + 1, rules.first, rules.max), error.retry_after or 0)
@@ -90,13 +91,13 @@ def _payload(tx: Transaction, alert: Alert) -> dict[str, Any]:
         "changed": [],
         "removed": [],
         "alert_id": alert.key,
-        "text": f"{tx.site.name}: {_sentence(alert)}",
+        "text": f"{tx.site.name}: {_summary(alert)}",
         "count": alert.total,
         "items": items,
     }
 
 
-def _sentence(alert: Alert) -> str:
+def _summary(alert: Alert) -> str:
     last = alert.items[-1]
     if alert.event == "paused":
         return f"paused by {last['by']}: {last['reason']}"

@@ -1,10 +1,10 @@
-"""The worker loop that the page stages share: reserve a batch, work on it, settle it."""
+"""The worker loop that the page stages share: claim a batch, handle it, and repeat."""
 
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations.protocol import DestinationError
@@ -18,18 +18,16 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Answer, Decision, Paused
 from seo_pipeline.stages.maintenance import maintain
-from seo_pipeline.stages.worker import POLL, Worker
+from seo_pipeline.stages.worker import POLL, T, Worker
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 _DESTINATION_TRIES = 3
 _LARGE_BATCH = 100
 
 
 class Handler(ABC):
-    """What one stage does with a batch. By the end of a turn it has settled all that it holds."""
+    """A stage's work on batches. By the end of a session, it has settled every job it leased."""
 
     stage: ClassVar[Stage]
     batch_size = 1000
@@ -39,14 +37,14 @@ class Handler(ABC):
         self.lease = lease
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
-        """Whatever must be held around a series of batches."""
+    def session(self) -> Iterator[None]:
+        """Keep open whatever a series of batches needs."""
         yield
 
     def next_batch_size(self) -> int:
         return self.batch_size
 
-    def turn_is_over(self, tx: Transaction) -> bool:
+    def should_end_session(self, tx: Transaction) -> bool:
         return False
 
     @abstractmethod
@@ -54,7 +52,7 @@ class Handler(ABC):
 
 
 def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
-    """Run a stage's work under its cap, starting over after faults that are no page's."""
+    """Run a stage's work under its cap, and start over after faults that no page caused."""
 
     def attempt() -> T:
         with worker.slot(stage) as lease:
@@ -76,10 +74,7 @@ def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
 
 
 def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
-    """Do all that can be done now for a scope at one stage. Returns the jobs it took.
-
-    Raises `Paused` if the site stops first.
-    """
+    """Do a scope's available work at one stage, and count the jobs. Raises `Paused`."""
     taken = 0
 
     def drain(lease: Lease) -> None:
@@ -88,25 +83,25 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
             together = gate.ask(tx, worker.actor, handler_type.stage).keeps_pages_together
             widened = backlog.with_prerequisites(tx, scope) if together else scope
         handler = handler_type(worker, lease)
-        while _more_to_do(worker, handler.stage, widened):
-            owed = 0.0
-            with _handing_back(worker, lease), handler.turn():
-                while not owed and (claimed := _claim(worker, handler, widened)):
+        while _await_work(worker, handler.stage, widened):
+            rest = 0.0
+            with _hand_back_on_error(worker, lease), handler.session():
+                while not rest and (claimed := _claim(worker, handler, widened)):
                     began, (batch, snapshot, decision) = worker.clock.monotonic(), claimed
                     taken += len(batch)
                     handler.handle(batch, snapshot)
                     maintain(worker, publishing=False)
                     if len(batch) >= _LARGE_BATCH:
                         worker.ledger.refresh_statistics()
-                    owed = decision.rest(worker.clock.monotonic() - began)
-            worker.clock.sleep(owed)  # outside the turn, so that a rest keeps nobody waiting
-        _account_for_the_rest(worker)
+                    rest = decision.rest(worker.clock.monotonic() - began)
+            worker.clock.sleep(rest)  # outside the session, so that a rest keeps nobody waiting
+        _explain_leftovers(worker)
 
     in_slot(worker, handler_type.stage, drain)
     return taken
 
 
-def _account_for_the_rest(worker: Worker) -> None:
+def _explain_leftovers(worker: Worker) -> None:
     """Say why jobs are left that no later step of this program will take."""
     with worker.read() as tx:
         too_new, unrecorded = claims.too_new(tx), deadlocks.unrecorded(tx)
@@ -117,7 +112,7 @@ def _account_for_the_rest(worker: Worker) -> None:
             deadlocks.record(tx)
 
 
-def _more_to_do(worker: Worker, stage: Stage, scope: Scope) -> bool:
+def _await_work(worker: Worker, stage: Stage, scope: Scope) -> bool:
     """Wait until a job can be claimed, or until none is leased or about to be retried."""
     while True:
         maintain(worker, publishing=stage == Stage.PUBLISH)
@@ -138,7 +133,7 @@ def _claim(
 ) -> tuple[list[Job], Snapshot, Decision] | None:
     with worker.write(handler.lease) as tx:
         decision = gate.require(tx, worker.actor, handler.stage)
-        if handler.turn_is_over(tx) or decision.answer is Answer.WAIT:
+        if handler.should_end_session(tx) or decision.answer is Answer.WAIT:
             return None
         size, groups = decision.scaled(handler.next_batch_size()), decision.keeps_pages_together
         batch = claims.claim(
@@ -148,8 +143,8 @@ def _claim(
 
 
 @contextmanager
-def _handing_back(worker: Worker, lease: Lease) -> Iterator[None]:
-    """However the work is cut short, short of a kill, its jobs lose no place and no attempt."""
+def _hand_back_on_error(worker: Worker, lease: Lease) -> Iterator[None]:
+    """Return leased jobs to the queue if the work is cut short, with their place and attempts."""
     try:
         yield
     except BaseException as error:

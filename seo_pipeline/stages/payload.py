@@ -1,4 +1,4 @@
-"""A job's input: all that a page's templates may see, as the plan found it."""
+"""Encodes and decodes a job's input: all that a page's templates may see, as the plan found it."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -14,18 +14,18 @@ Context = dict[str, Any]
 
 
 class Counted(NamedTuple):
-    """A large group whose templates read only its first row and its size."""
+    """This stands for a large group whose templates read only its first row and its size."""
 
     first: bytes
     size: int
 
 
 Rows = bytes | list[bytes] | Counted
-"""As JSON: a page's own row, or its group's."""
+"""This is a page's own row, or its group's rows, encoded as JSON."""
 
 
 def encode_rows(rows: Rows) -> bytes:
-    """A group's `row` is its first, and is not stored twice."""
+    """Return the rows as members of a JSON object. A group's first row is not stored twice."""
     if isinstance(rows, bytes):
         return b'"row":' + rows
     if isinstance(rows, Counted):
@@ -42,7 +42,7 @@ def encode(rows: Rows, parent: bytes | None, refs: Mapping[str, bytes | None]) -
 def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
     context: Context = orjson.loads(payload)
     page_type = config.page_types[type_name]
-    restore_dates(context.get("rows") or [context["row"]], page_type)
+    _restore_dates(context.get("rows") or [context["row"]], page_type)
     if "rows" in context:
         context["row"] = context["rows"][0]
     elif "size" in context:
@@ -51,19 +51,19 @@ def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
     others += [(context["refs"].get(name), ref) for name, ref in page_type.refs.items()]
     for facts, link in others:
         if facts and link and "row" in facts:
-            restore_dates([facts["row"]], config.page_types[link.type])
+            _restore_dates([facts["row"]], config.page_types[link.type])
     return context
 
 
 def stored_rows(payload: bytes) -> tuple[list[Values], int]:
-    """The rows that a payload holds, as JSON has them, and how many made the page."""
+    """Return a payload's rows, with dates left as text, and how many rows made the page."""
     stored = orjson.loads(payload)
     rows = stored.get("rows") or [stored["row"]]
     return rows, stored.get("size", len(rows))
 
 
-def restore_dates(rows: list[Values], page_type: PageType) -> None:
-    """JSON holds dates as text."""
+def _restore_dates(rows: list[Values], page_type: PageType) -> None:
+    """Turn the cells of date columns, which JSON holds as text, back into dates."""
     for column, kind in page_type.columns.items():
         if kind == "date":
             for row in rows:

@@ -1,4 +1,4 @@
-"""The stages by name, for whoever decides when they run."""
+"""Runs a stage by its name, for the code that decides when stages run."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""Sitemap: shards that name only confirmed pages, their index, and `robots.txt`."""
+"""The sitemap stage writes shards that name only confirmed pages, their index and `robots.txt`."""
 
 from collections.abc import Collection
 
@@ -11,8 +11,7 @@ from seo_pipeline.ledger.outputs import dirty, objects, publications
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
-from seo_pipeline.stages.loop import in_slot
-from seo_pipeline.stages.publish.session import open_site_writer
+from seo_pipeline.stages.publish.session import run_with_writer
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
 
@@ -20,7 +19,7 @@ HOME_SHARD = "home.page"  # no partition's shard is named like this
 
 
 def behind(tx: Transaction, scope: Scope) -> set[str]:
-    """The shards of a scope that no longer match their pages."""
+    """Return the shards of a scope that no longer match their pages."""
     marked = set(dirty.marked(tx, Dirty.SHARD))
     if scope.partition_ids is None:
         return marked
@@ -29,24 +28,23 @@ def behind(tx: Transaction, scope: Scope) -> set[str]:
 
 
 def update_sitemaps(worker: Worker, scope: Scope) -> int:
-    """The stage. Returns how many shards were behind."""
+    """Run the sitemap stage, and return how many shards were out of date."""
     with worker.read() as tx:
         gate.require(tx, worker.actor, Stage.SITEMAP)
         if not behind(tx, scope):
             return 0
 
-    def update(_slot: object) -> int:
-        with open_site_writer(worker) as writer:
-            with writer.read() as tx:
-                shards = behind(tx, scope)
-            write_sitemaps(writer, shards)
-            return len(shards)
+    def update(writer: SiteWriter) -> int:
+        with writer.read() as tx:
+            shards = behind(tx, scope)
+        write_sitemaps(writer, shards)
+        return len(shards)
 
-    return in_slot(worker, Stage.SITEMAP, update)
+    return run_with_writer(worker, Stage.SITEMAP, update)
 
 
 def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
-    """What cannot be written stays marked, for the next deploy."""
+    """Write the shards, the index and `robots.txt`. Any that fail stay marked for a deploy."""
     config, address = writer.config, writer.address
     done = []
     for name in sorted(shards):
@@ -55,17 +53,17 @@ def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
         if writer.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
             done.append(name)
     with writer.read() as tx:
-        has_home = config.home and any(one.path == "/" for one in objects.site_files_of(tx, HOME))
+        has_home = config.home and any(file.path == "/" for file in objects.site_files_of(tx, HOME))
     home = [("/", 0.0)] if has_home and config.sitemap else []
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
-    whole = writer.store_set(SHARD + HOME_SHARD, home_shard)
+    all_written = writer.store_set(SHARD + HOME_SHARD, home_shard)
     with writer.read() as tx:
         paths = sorted(shard.path for shard in objects.site_files_of(tx, SHARD))
     index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []
-    whole &= writer.store_set(INDEX, index)
+    all_written &= writer.store_set(INDEX, index)
     robots = [("/robots.txt", site_files.robots(address, bool(index)))] if config.robots else []
-    whole &= writer.store_set(ROBOTS, robots)
+    all_written &= writer.store_set(ROBOTS, robots)
     with writer.write() as tx:
         dirty.clear(tx, Dirty.SHARD, done)
-        if not whole:
+        if not all_written:
             dirty.mark(tx, Dirty.SITE_FILES)

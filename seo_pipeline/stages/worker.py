@@ -1,9 +1,10 @@
-"""One process's handle on one site: its transactions, its leases and its clock."""
+"""A worker is one process's access to one site: its transactions, leases and clock."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -24,35 +25,29 @@ T = TypeVar("T")
 
 POLL = 0.1
 OUTAGE_LIMIT = 120.0
-"""Seconds for which a worker waits for the ledger to come back."""
+"""A worker waits this many seconds for the ledger to come back."""
 
 
+@dataclass(eq=False)
 class Worker:
-    def __init__(
-        self,
-        ledger: Ledger,
-        project: Project,
-        site: Site,
-        run_id: str | None = None,
-        by: str | None = None,
-        actor: Actor = Actor.PIPELINE,
-    ) -> None:
-        self.ledger = ledger
-        self.clock = ledger.clock
-        self.project = project
-        self.site = site
-        self.site_name = site.config.name
-        self.run_id = run_id
-        self.by = by
-        """The person on whose behalf this acts, if any."""
-        self.actor = actor
+    ledger: Ledger
+    project: Project
+    site: Site
+    run_id: str | None = None
+    by: str | None = None
+    """This names the person on whose behalf the worker acts, if any."""
+    actor: Actor = Actor.PIPELINE
+
+    def __post_init__(self) -> None:
+        self.clock = self.ledger.clock
+        self.site_name = self.site.config.name
         self.spent: dict[int, Counter[str]] = defaultdict(Counter)
-        """Model calls, tokens and cost, by partition."""
-        self.keeper = LeaseKeeper(ledger)
+        """This counts model calls, tokens and cost for each partition."""
+        self.keeper = LeaseKeeper(self.ledger)
         self._outage_began: float | None = None
 
     def acting_as(self, actor: Actor) -> "Worker":
-        return Worker(self.ledger, self.project, self.site, self.run_id, self.by, actor)
+        return replace(self, actor=actor)
 
     def read(self, target_id: int | None = None) -> AbstractContextManager[Transaction]:
         return self.ledger.read(self.site_name, target_id)

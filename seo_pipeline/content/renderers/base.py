@@ -1,4 +1,4 @@
-"""What the publisher asks of any output format."""
+"""The base class of output formats, which is all that the publisher knows of them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,9 @@ from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Link
 
 Surroundings = Mapping[str, Sequence[Link]]
-"""The published pages that a page links to: its `breadcrumbs`, `children`, `related` and so on."""
+"""This maps `breadcrumbs`, `children`, `related` and the like to the published pages they list."""
 Moved = Mapping[str, str | None]
-"""For paths that a page's content links to, where each leads now, or None if it is gone."""
+"""This maps a path that the content links to onto where it leads now, or None if it is gone."""
 Files = list[tuple[str, bytes]]
 
 
@@ -20,7 +20,7 @@ class Renderer(ABC):
     """Makes finished files from checked content. The same input always gives the same bytes."""
 
     omits: ClassVar[frozenset[str]] = frozenset()
-    """The names of the relations that this format does not show."""
+    """This format does not show the relations with these names."""
 
     def __init__(self, config: SiteConfig, files: Mapping[str, str]) -> None:
         self._config = config

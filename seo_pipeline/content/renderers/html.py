@@ -1,4 +1,4 @@
-"""The second layer of a page: the head and the navigation that are wrapped around its content."""
+"""Renders whole HTML pages, by putting a head and navigation around checked content."""
 
 import re
 import traceback
@@ -61,7 +61,7 @@ class _PagerEntry(NamedTuple):
 
 
 class HtmlRenderer(Renderer):
-    """Wraps content in the built-in layout, or in the site's own."""
+    """Renders content in the built-in layout, or in the site's own."""
 
     def __init__(self, config: SiteConfig, files: Mapping[str, str]) -> None:
         super().__init__(config, files)
@@ -92,7 +92,7 @@ class HtmlRenderer(Renderer):
             raise PageError("layout", str(self._locate(error))) from error
 
     def home(self, children: Sequence[Link]) -> Files:
-        """The home page and its further list pages; nothing for a site that has none."""
+        """Make the home page and its further list pages, or nothing for a site that has none."""
         if self._config.home is None:
             return []
         try:
@@ -118,10 +118,8 @@ class HtmlRenderer(Renderer):
         """Digest the settings and templates that the layout uses, and no others."""
         home = self._config.home
         roots = [self._template_name, _REDIRECT, *([home.template or _LAYOUT] if home else [])]
-        texts = [
-            sorted(reachable_templates(self._files, roots).items()),
-            template_text({}, _STYLESHEET),
-        ]
+        templates = sorted(reachable_templates(self._files, roots).items())
+        texts = [templates, template_text({}, _STYLESHEET)]
         settings = [self._site, self._labels, self._config.layout, home]
         # `vars` may hold whatever YAML can, which is more than JSON can.
         return digest(repr([settings, texts]).encode())
@@ -184,7 +182,7 @@ class HtmlRenderer(Renderer):
         pager = {n: self._href(list_path(hub_path, n)) for n in _pager_numbers(number, count)}
         variables: dict[str, object] = {**_NO_LINKS, **self._on_every_page}
         for name, links in around.items():
-            variables[name] = self._anchors(links[start : start + LINKS_PER_PAGE])
+            variables[name] = list(map(self._anchor, links[start : start + LINKS_PER_PAGE]))
         html = self._environment.get_template(self._template_name).render(
             variables,
             path=path,
@@ -194,16 +192,13 @@ class HtmlRenderer(Renderer):
             noindex=content.noindex,
             content=Markup(body),
             json_ld=self._json_ld(path, content, trail),
-            breadcrumbs=self._anchors(trail),
+            breadcrumbs=list(map(self._anchor, trail)),
             page_number=number,
             pager=[_PagerEntry(url, n) for n, url in pager.items()],
             previous_url=pager.get(number - 1),
             next_url=pager.get(number + 1),
         )
         return path, _stamped(rewrite_links(html, self.address, moved) if own_layout else html)
-
-    def _anchors(self, links: Sequence[Link]) -> list[_Anchor]:
-        return list(map(self._anchor, links))
 
     def _make_anchor(self, link: Link) -> _Anchor:
         return _Anchor(escape(self._href(link.path)), escape(link.title))
@@ -234,7 +229,7 @@ class HtmlRenderer(Renderer):
         return Content(title, description, body, website)
 
     def _locate(self, error: Exception) -> InputError:
-        """The error, at the innermost line of a user's template that led to it."""
+        """Return the error with the innermost line of a user's template that led to it."""
         if isinstance(error, TemplateSyntaxError):
             return InputError(error.message or "bad syntax", error.name, error.lineno)
         cause = str(error) or type(error).__name__
@@ -247,7 +242,7 @@ class HtmlRenderer(Renderer):
 
 
 def labels_of(config: SiteConfig) -> dict[str, str]:
-    """The layout's own words. `vars.labels` rewords or translates them."""
+    """Return the layout's own words, which `vars.labels` may reword or translate."""
     given = config.vars.get("labels")
     if not isinstance(given, dict):
         return _LABELS
@@ -255,14 +250,14 @@ def labels_of(config: SiteConfig) -> dict[str, str]:
 
 
 def _summary(title: str, children: Sequence[Link]) -> str:
-    """A description that needs no words but the site's own, so it suits any language."""
+    """Describe the home page with only the site's own words, so that it suits any language."""
     text = ", ".join(child.title for child in children[:5])
     text = f"{title}: {text}" if text else title
     return text if len(text) <= 160 else f"{text[:159].rstrip()}…"
 
 
 def _pager_numbers(number: int, count: int) -> list[int]:
-    """The ends, the neighbours and leaps of 10, 100 and so on: few clicks reach any page."""
+    """List the ends, the neighbours and leaps of 10, 100 and so on, so few clicks reach any."""
     if count == 1:
         return []
     leaps = [0, 1, 2, *(10**power for power in range(1, len(str(count))))]

@@ -1,4 +1,4 @@
-"""Pages for a destination that has its own layout, such as WordPress: JSON in place of HTML."""
+"""Renders pages as JSON posts, for a destination with its own layout, such as WordPress."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -30,12 +30,12 @@ class Post:
     title: str
     description: str
     html: str
-    """With no `<h1>`, which the theme prints. Its links are paths within the site."""
+    """It has no `<h1>`, which the theme prints. Its links are paths within the site."""
     noindex: bool = False
     structured_data: list[dict[str, Any]] = field(default_factory=list)
     fields: dict[str, Any] = field(default_factory=dict)
     trail: Sequence[Sequence[str]] = ()
-    """Path and title of each ancestor and of the page itself, so a move is a new digest too."""
+    """Each ancestor and the page itself give a path and a title, so a move changes the digest."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def parse(body: bytes) -> Post | Redirect:
 
 
 class _WithoutBasePath(Address):
-    """Only the destination knows what goes before a path."""
+    """Leaves the base path off links, as only the destination knows what goes before a path."""
 
     def href(self, path: str) -> str:
         return _AT_ROOT.href(path)

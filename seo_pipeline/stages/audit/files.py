@@ -14,7 +14,7 @@ from seo_pipeline.ledger.outputs.objects import Object, State
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.notes import Kind, Seen
 from seo_pipeline.stages.audit.survey import AuditContext
-from seo_pipeline.stages.publish.files import location_of
+from seo_pipeline.stages.publish.writes import locations_of
 
 _MESSAGES = {
     Kind.MISSING: "it was published, and is no longer there",
@@ -53,7 +53,7 @@ def _judge(survey: AuditContext, written: Object, found: str | None) -> Kind | N
 def _compare_posts(survey: AuditContext, batch: Sequence[Object]) -> int:
     with survey.ledger() as tx:
         planned = pages.by_id(tx, [one.page_id for one in batch])
-    places = [location_of(survey.config, one, planned.get(one.page_id)) for one in batch]
+    places = locations_of(survey.config, batch, planned)
     found = dict(zip(batch, survey.inspect(places), strict=True))
     with survey.ledger() as tx:
         settled = audits.settled(tx, batch)

@@ -1,11 +1,11 @@
-"""What follows a deploy that is live: `live` hooks and IndexNow. A failure here undoes nothing."""
+"""Announces a live deploy to `live` hooks and IndexNow. A failure here undoes nothing."""
 
-from collections.abc import Callable
 from functools import partial
 
 from seo_pipeline.destinations import hooks, indexnow
 from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.destinations.protocol import DestinationError, Document, Held, Refused
+from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import PAGE, REDIRECT
@@ -17,20 +17,20 @@ from seo_pipeline.stages.publish.site_writer import SiteWriter
 
 
 def publish_key(caller: Caller) -> None:
-    """Straight to the destination: the file's name is the key, so the ledger cannot list it."""
+    """Write the IndexNow key file. Its name is the key, so the ledger must not list it."""
     settings = caller.settings.indexnow
     if settings is None:
         return
 
     def write() -> None:
         key = indexnow.key_of(settings)
-        wanted = digest(key.encode())
-        document = Document(indexnow.key_path(key), key.encode(), wanted, overwrite=True)
+        expected = digest(key.encode())
+        document = Document(indexnow.key_path(key), key.encode(), expected, overwrite=True)
         try:
             (outcome,) = caller.writer.destination.put([document])
         except DestinationError as error:
             outcome = Refused(str(error))
-        if not (isinstance(outcome, Held) and outcome.digest == wanted):
+        if not (isinstance(outcome, Held) and outcome.digest == expected):
             cause = outcome.cause if isinstance(outcome, Refused) else "it was not read back"
             raise CallFailed(hooks.redact(cause, [settings.key_env]))
 
@@ -38,19 +38,20 @@ def publish_key(caller: Caller) -> None:
 
 
 def announce(writer: SiteWriter) -> list[str]:
-    """Tell of each live deploy that has not been told of, oldest first. Returns what failed."""
+    """Announce each live deploy that has not been announced, oldest first. Return the errors."""
     with writer.read() as tx:
-        owed = deploys.unannounced(tx)
+        unannounced = deploys.unannounced(tx)
     errors = []
-    down: dict[Callable[[Caller], None], CallFailed] = {}
-    for deploy in owed:
+    down: dict[str, CallFailed] = {}
+    for deploy in unannounced:
         caller, progress = Caller(writer, deploy), deploy.progress
-        for tell in (_tell_hooks, _tell_indexnow):
-            if tell not in down:
+        live_hooks, submit = partial(caller.run_hooks, "live"), partial(_submit_urls, caller)
+        for service, notify in (("hooks", live_hooks), ("IndexNow", submit)):
+            if service not in down:
                 try:
-                    tell(caller)
+                    notify()
                 except CallFailed as error:
-                    down[tell] = error
+                    down[service] = error
                     errors.append(str(error))
         causes = [*map(str, down.values()), *filter(None, [progress.indexnow_refusal])]
         errors += [cause for cause in causes if cause not in errors]
@@ -58,38 +59,28 @@ def announce(writer: SiteWriter) -> list[str]:
         with writer.write() as tx:
             deploy.due_at = None
             if down:
-                asked = max(error.retry_after or 0 for error in down.values())
-                retries.postpone_deploy(tx, deploy, asked)
+                retry_after = max(error.retry_after or 0 for error in down.values())
+                retries.postpone_deploy(tx, deploy, retry_after)
             if causes:
-                tx.events.add(
-                    EventKind.ANNOUNCING_FAILED,
-                    detail={"deploy": deploy.id, "cause": progress.error},
-                )
+                detail = {"deploy": deploy.id, "cause": progress.error}
+                tx.events.add(EventKind.ANNOUNCING_FAILED, detail=detail)
             deploys.save(tx, deploy)
     return errors
 
 
-def _tell_hooks(caller: Caller) -> None:
-    caller.run_hooks("live")
-
-
-def _tell_indexnow(caller: Caller) -> None:
+def _submit_urls(caller: Caller) -> None:
     settings, progress = caller.settings.indexnow, caller.deploy.progress
     if settings is None or progress.indexnow_refusal:
         return
     with caller.writer.read() as tx:
         paths = _changed_pages(tx, caller.deploy.id)
-    left = [path for path in paths if path > progress.indexnow_through]
-    for start in range(0, len(left), indexnow.URLS_PER_CALL):
-        batch = left[start : start + indexnow.URLS_PER_CALL]
-        # Outside the call: a variable that is missing here is no refusal by the service.
-        submit = partial(
-            indexnow.submit, settings, indexnow.key_of(settings), caller.address, batch
-        )
+    unsent = [path for path in paths if path > progress.indexnow_through]
+    for batch in chunks(unsent, indexnow.URLS_PER_CALL):
+        key = indexnow.key_of(settings)  # outside the `try`: a missing variable is no refusal
+        submit = partial(indexnow.submit, settings, key, caller.address, batch)
+        record = partial(setattr, progress, "indexnow_through", batch[-1])
         try:
-            caller.call(
-                "IndexNow", submit, partial(setattr, progress, "indexnow_through", batch[-1])
-            )
+            caller.call("IndexNow", submit, record)
         except CallFailed as error:
             if error.transient:
                 raise
@@ -98,11 +89,11 @@ def _tell_indexnow(caller: Caller) -> None:
 
 
 def _changed_pages(tx: Transaction, deploy_id: str) -> list[str]:
-    """Pages that came, went, moved or say something new. New links or a new layout are no news."""
+    """List the pages that came, went, moved or changed. New links or layout do not count."""
     changes = deploys.changes_of(tx, deploy_id)
     page_ids = [page_id for page_id, before, after in changes.pages if before or after]
     new = publications.of(tx, [page_id for page_id, before, _ in changes.pages if not before])
     hidden = {page_id for page_id, publication in new.items() if publication.noindex}
-    theirs = objects.of_pages(tx, set(page_ids) - hidden, PAGE, REDIRECT)
+    files = objects.of_pages(tx, set(page_ids) - hidden, PAGE, REDIRECT)
     touched = {*changes.added, *changes.changed, *changes.removed}
-    return sorted({one.path for one in theirs} & touched | {"/"} & set(changes.added))
+    return sorted({file.path for file in files} & touched | {"/"} & set(changes.added))

@@ -1,4 +1,4 @@
-"""Deploy: complete the site, then release everything that has changed as one batch."""
+"""Decides when a site is due for a deploy, and releases all that has changed as one batch."""
 
 from dataclasses import dataclass, field
 from itertools import count
@@ -15,10 +15,10 @@ from seo_pipeline.ledger.queue import eligibility
 from seo_pipeline.policy import gate, retries
 from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.deploy.announcements import announce, publish_key
-from seo_pipeline.stages.deploy.completion import complete, is_incomplete
+from seo_pipeline.stages.deploy.completion import complete
 from seo_pipeline.stages.deploy.outside_calls import Caller, settings_of
-from seo_pipeline.stages.loop import in_slot
-from seo_pipeline.stages.publish.session import open_site_writer
+from seo_pipeline.stages.publish.compute import layout_version
+from seo_pipeline.stages.publish.session import run_with_writer
 from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
 from seo_pipeline.stages.worker import Worker
 
@@ -30,11 +30,11 @@ _PROBLEMS_NAMED = 5
 @dataclass
 class Deployed:
     deploys: list[Deploy] = field(default_factory=list)
-    """Those that were worked on, oldest first. Only the last can have failed."""
+    """These are the deploys that were worked on, oldest first. Only the last can have failed."""
     errors: list[str] = field(default_factory=list)
-    """Outside calls that failed."""
+    """These describe the outside calls that failed."""
     problems: list[str] = field(default_factory=list)
-    """Files that could not be written."""
+    """These describe the files that could not be written."""
     waits_for: str | None = None
 
     @property
@@ -47,22 +47,22 @@ class Deployed:
 
 
 def is_needed(tx: Transaction) -> bool:
-    """Whether a deploy has anything to do."""
-    return bool(
-        deploys.waiting(tx).requests
-        or deploys.unfinished(tx)
-        or deploys.unannounced(tx)
-        or is_incomplete(tx)
-    )
+    """Return whether a deploy has anything to do."""
+    pending = deploys.waiting(tx).requests or deploys.unfinished(tx) or deploys.unannounced(tx)
+    return bool(pending) or _is_incomplete(tx)
+
+
+def _is_incomplete(tx: Transaction) -> bool:
+    return any(dirty.causes(tx, layout_version(tx.site.snapshot)))
 
 
 def is_due(tx: Transaction) -> bool:
-    """Whether a deploy should start now, unasked."""
+    """Return whether a deploy should start now, without being asked for."""
     return not tx.site.half_planned and _is_time(tx) and waits_for(tx) is None
 
 
 def waits_for(tx: Transaction) -> str | None:
-    """Why the site may not be deployed now, if it may not."""
+    """Return why the site may not be deployed now, or None if it may."""
     if reason := gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason:
         return reason
     return f"the deploy waits for {_GROUP}" if _splits_a_group(tx) else None
@@ -76,7 +76,8 @@ def _is_time(tx: Transaction) -> bool:
         return False  # it is under way
     if last and last.status != deploys.SUCCEEDED:
         return (last.due_at or 0) <= tx.now
-    if (owed := deploys.unannounced(tx)) and all((one.due_at or 0) <= tx.now for one in owed):
+    unannounced = deploys.unannounced(tx)
+    if unannounced and all((deploy.due_at or 0) <= tx.now for deploy in unannounced):
         return True
     if last and tx.now < (last.finished_at or last.started_at) + settings.min_interval:
         return False
@@ -90,17 +91,12 @@ def _is_time(tx: Transaction) -> bool:
         return False
     if tried := failed_writes.last_tried(tx):  # it stays incomplete for as long as the cause does
         return tx.now >= tried + tx.site.config.queue.backoff.max
-    return is_incomplete(tx)
+    return _is_incomplete(tx)
 
 
 def deploy(worker: Worker) -> Deployed:
-    """The stage. It holds the site's lease throughout, so no publish overlaps it."""
-
-    def run(_slot: object) -> Deployed:
-        with open_site_writer(worker) as writer:
-            return release(writer)
-
-    return in_slot(worker, Stage.DEPLOY, run)
+    """Run the deploy stage. It keeps the site's lease throughout, so no publish overlaps it."""
+    return run_with_writer(worker, Stage.DEPLOY, release)
 
 
 def release(writer: SiteWriter) -> Deployed:
@@ -117,10 +113,10 @@ def release(writer: SiteWriter) -> Deployed:
         resumed = deploys.unfinished(tx)
     result = Deployed(problems=writer.problems)
     if resumed:
-        _mark(writer, resumed.id)
-        _carry_out(Caller(writer, resumed), result)
+        _write_marker(writer, resumed.id)
+        _run_deploy(Caller(writer, resumed), result)
     if not result.errors and (new := _begin(writer)):
-        _carry_out(Caller(writer, new), result)
+        _run_deploy(Caller(writer, new), result)
     result.errors += announce(writer)
     return result
 
@@ -131,17 +127,17 @@ def _begin(writer: SiteWriter) -> Deploy | None:
         if not deploys.waiting(tx).requests:
             return None
     deploy_id = deploys.new_id()
-    _mark(writer, deploy_id)  # first, so that this deploy carries it and it calls for no other
+    _write_marker(writer, deploy_id)  # first, so that it needs no deploy but this one
     with writer.write() as tx:
         return deploys.begin(tx, deploy_id, writer.config.base_url)
 
 
-def _mark(writer: SiteWriter, deploy_id: str) -> None:
+def _write_marker(writer: SiteWriter, deploy_id: str) -> None:
     if settings_of(writer).confirm_live:
         writer.store_set(RELEASE, [(marker.PATH, marker.body(deploy_id))])
 
 
-def _carry_out(caller: Caller, result: Deployed) -> None:
+def _run_deploy(caller: Caller, result: Deployed) -> None:
     writer, deploy = caller.writer, caller.deploy
     result.deploys.append(deploy)
     with writer.write() as tx:
@@ -167,13 +163,12 @@ def _carry_out(caller: Caller, result: Deployed) -> None:
 def _go_live(caller: Caller) -> None:
     deploy, progress = caller.deploy, caller.deploy.progress
     # An old sitemap may name pages that have gone, and without its marker nothing is confirmed.
-    if any(
-        kind in (INDEX, RELEASE) or kind.startswith(SHARD) for kind in caller.writer.failed_kinds
-    ):
+    failed = caller.writer.failed_kinds
+    if any(kind in (INDEX, RELEASE) or kind.startswith(SHARD) for kind in failed):
         raise CallFailed(f"deploy {deploy.id} ran no hook, as the site is not complete")
     if caller.settings.confirm_live and progress.never_appeared:
-        caller.rest(0)
-        if _why_not_live(caller) is None:
+        caller.sleep(0)
+        if _marker_error(caller) is None:
             return
         # The host took the call and then lost the build, so it must be asked again.
         progress.hooks_done, progress.never_appeared = {}, False
@@ -183,7 +178,7 @@ def _go_live(caller: Caller) -> None:
         _await_marker(caller)
 
 
-def _why_not_live(caller: Caller) -> CallFailed | None:
+def _marker_error(caller: Caller) -> CallFailed | None:
     try:
         marker.verify(caller.writer.address, caller.deploy.id)
     except CallFailed as error:
@@ -196,15 +191,15 @@ def _await_marker(caller: Caller) -> None:
     deadline = caller.clock.monotonic() + rules.backoff.max
     wait = 0.0
     for attempt in count(1):
-        caller.rest(wait)
-        if (why := _why_not_live(caller)) is None:
+        caller.sleep(wait)
+        if (error := _marker_error(caller)) is None:
             return
         if attempt >= rules.max_attempts and caller.clock.monotonic() >= deadline:
             caller.deploy.progress.never_appeared = True
             url = caller.writer.address.absolute(marker.PATH)
-            raise CallFailed(f"deploy {caller.deploy.id} did not appear at {url}: {why}")
-        asked = min(why.retry_after or 0, deadline - caller.clock.monotonic())
-        wait = max(min(caller.delay(attempt), _MARKER_INTERVAL), asked)
+            raise CallFailed(f"deploy {caller.deploy.id} did not appear at {url}: {error}")
+        retry_after = min(error.retry_after or 0, deadline - caller.clock.monotonic())
+        wait = max(min(caller.delay(attempt), _MARKER_INTERVAL), retry_after)
 
 
 def _splits_a_group(tx: Transaction) -> bool:

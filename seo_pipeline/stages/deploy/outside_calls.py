@@ -1,4 +1,4 @@
-"""A deploy's outside calls: each announced in the ledger, stopped by a pause, and retried."""
+"""Makes a deploy's outside calls. Each is noted in the ledger, stopped by a pause, and retried."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,12 +18,14 @@ from seo_pipeline.ledger.queue import claims
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import POLL
 
+Action = Callable[[], None]
+
 
 def settings_of(writer: SiteWriter) -> DeploySettings:
-    """Those in the file, so that a mended hook needs no plan; unless it describes another place."""
-    planned, written = writer.config, writer.worker.site.config
-    same = (planned.destination, planned.base_url) == (written.destination, written.base_url)
-    return (written if same else planned).deploy
+    """Prefer site.yaml's settings, so a fixed hook needs no plan, unless the site has moved."""
+    planned, on_disk = writer.config, writer.worker.site.config
+    same = (planned.destination, planned.base_url) == (on_disk.destination, on_disk.base_url)
+    return (on_disk if same else planned).deploy
 
 
 class Caller:
@@ -36,9 +38,9 @@ class Caller:
         self._rules = writer.config.queue
 
     def run_hooks(self, event: str) -> None:
-        """In order, from the first that has not taken this event of this deploy."""
-        asking = self.settings.hooks_for(event)
-        if not asking:
+        """Call an event's hooks in order, from the first that has not accepted it yet."""
+        subscribers = self.settings.hooks_for(event)
+        if not subscribers:
             return
         with self.writer.read() as tx:
             changes = deploys.changes_of(tx, self.deploy.id)
@@ -54,39 +56,35 @@ class Caller:
         key = self.deploy.id if event == "deploy" else f"{self.deploy.id}-{event}"
         context = self.writer.worker.site.directory, self.settings.secret_variables
         done = self.deploy.progress.hooks_done.setdefault(event, [])
-        for index, (place, hook) in enumerate(asking):
+        for index, (number, hook) in enumerate(subscribers):
             identity = digest_of([hook.argv, hook.url_env])
             if done[index : index + 1] == [identity]:
                 continue
             del done[index:]  # the hooks were edited, and later ones may depend on this one
             call = partial(hooks.call, hook, key, payload, *context)
-            self.call(f"hook {place}", call, partial(done.append, identity), hook.label)
+            self.call(f"hook {number}", call, partial(done.append, identity), hook.label)
 
     def call(
-        self,
-        name: str,
-        action: Callable[[], None],
-        note_success: Callable[[], None] = lambda: None,
-        label: str = "",
+        self, name: str, action: Action, on_success: Action = lambda: None, label: str = ""
     ) -> None:
-        """Raises `Paused`, or `CallFailed` once short retries are used up."""
+        """Make one call. Raises `Paused`, or `CallFailed` once short retries are used up."""
         activity = f"{name} of deploy {self.deploy.id}"
         for attempt in count(1):
             try:
-                return self._once(activity, action, note_success)
+                return self._attempt(activity, action, on_success)
             except CallFailed as error:
                 wait = max(self.delay(attempt), error.retry_after or 0)
-                spent = attempt >= self._rules.max_attempts or wait > claims.SHORT_RETRY
-                if spent or not error.transient:
+                exhausted = attempt >= self._rules.max_attempts or wait > claims.SHORT_RETRY
+                if exhausted or not error.transient:
                     who = f"{activity} ({label})" if label else activity
                     error.args = (f"{who} failed: {error}",)
                     raise
-            self.rest(wait)
+            self.sleep(wait)
 
     def delay(self, attempt: int) -> float:
         return backoff(attempt, self._rules.backoff.first, self._rules.backoff.max)
 
-    def rest(self, seconds: float) -> None:
+    def sleep(self, seconds: float) -> None:
         """Wait, unless a pause comes first."""
         until = self.clock.monotonic() + seconds
         while True:
@@ -96,20 +94,18 @@ class Caller:
                 return
             self.clock.sleep(min(left, 2 * POLL))
 
-    def _once(
-        self, activity: str, action: Callable[[], None], note_success: Callable[[], None]
-    ) -> None:
+    def _attempt(self, activity: str, action: Action, on_success: Action) -> None:
         # A pause either commits before this and stops the call, or after it and waits for it.
         with self.writer.write() as tx:
             self.writer.require_running(tx, Stage.DEPLOY)
             leases.describe(tx, self.writer.lease, activity)
         try:
             action()
-            note_success()
+            on_success()
         finally:
-            self.writer.worker.retry_on_outage(self._settle)
+            self.writer.worker.retry_on_outage(self._save_progress)
 
-    def _settle(self) -> None:
+    def _save_progress(self) -> None:
         with self.writer.write() as tx:
             leases.describe(tx, self.writer.lease, None)
             deploys.save(tx, self.deploy)

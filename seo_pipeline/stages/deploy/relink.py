@@ -1,6 +1,6 @@
-"""Bringing navigation up to date: neighbours, hubs' lists, breadcrumbs and the home page.
+"""Brings navigation up to date: neighbours, hubs' lists, breadcrumbs and the home page.
 
-None of this makes a revision or moves a `lastmod`. It wraps live revisions again.
+It renders live revisions again, so it makes no revision and moves no `lastmod`.
 """
 
 from seo_pipeline.domain.batches import chunks
@@ -14,14 +14,14 @@ from seo_pipeline.ledger.outputs.objects import State
 from seo_pipeline.stages.publish.compute import render_pages
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 
-_FAMILIES_AT_ONCE = 50
+_PARENTS_AT_ONCE = 50
 _ROWS_AT_ONCE = 5000
 
 
 def relink(writer: SiteWriter) -> None:
     _mark_new_neighbours(writer)
     after = 0
-    while after := _rewrap_some(writer, after):
+    while after := _render_stale_batch(writer, after):
         pass
     _write_home(writer)
 
@@ -29,20 +29,20 @@ def relink(writer: SiteWriter) -> None:
 def _mark_new_neighbours(writer: SiteWriter) -> None:
     while True:
         with writer.read() as tx:
-            parents = [int(name) for name in dirty.marked(tx, Dirty.SIBLINGS, _FAMILIES_AT_ONCE)]
+            parents = [int(name) for name in dirty.marked(tx, Dirty.SIBLINGS, _PARENTS_AT_ONCE)]
             if not parents:
                 return
             shown = relations.Neighbours.name not in writer.renderer.omits
-            behind = neighbours.outdated(tx, parents) if shown else []
-        for batch in chunks(behind, _ROWS_AT_ONCE):
+            outdated = neighbours.outdated(tx, parents) if shown else []
+        for batch in chunks(outdated, _ROWS_AT_ONCE):
             with writer.write() as tx:
                 dirty.mark(tx, Dirty.PAGE, batch)
         with writer.write() as tx:
             dirty.clear(tx, Dirty.SIBLINGS, parents)
 
 
-def _rewrap_some(writer: SiteWriter, after: int) -> int:
-    """Returns the last page id it tried, or 0. Pages that fail stay stale, for the next deploy."""
+def _render_stale_batch(writer: SiteWriter, after: int) -> int:
+    """Return the last page id tried, or 0. Pages that fail stay stale for the next deploy."""
     with writer.read() as tx:
         stale = publications.stale(tx, FILES_PER_WRITE, after)
         if not stale:
@@ -51,7 +51,7 @@ def _rewrap_some(writer: SiteWriter, after: int) -> int:
         linked = [LinkedPage(page, stored[page.revision_id].content) for page in stale.values()]
         relations.load(tx, linked, writer.renderer)
     rendered = render_pages(writer.renderer, linked)
-    files = [file for own in rendered.files.values() for file in own]
+    files = [file for page_files in rendered.files.values() for file in page_files]
     failed = writer.store(files)
     done = rendered.files.keys() - {entry.page_id for entry, _, _ in files if entry.path in failed}
     with writer.write() as tx:
@@ -68,12 +68,12 @@ def _write_home(writer: SiteWriter) -> None:
         root = objects.at(tx, ["/"]).get("/")
         # A page made from a row may be at `/` from when the site had no home page.
         taken = root and root.kind == PAGE and root.state == State.PRESENT
-        wanted = bool(writer.config.home) and not taken
-        vacated = wanted and root and root.kind != HOME
+        needed = bool(writer.config.home) and not taken
+        vacated = needed and root and root.kind != HOME
         if not (vacated or dirty.marked(tx, Dirty.HOME)):
             return
-        top = publications.children(tx, [TOP_LEVEL])[TOP_LEVEL] if wanted else []
-    files = writer.renderer.home([Link(one.path, one.title) for one in top]) if wanted else []
+        top = publications.children(tx, [TOP_LEVEL])[TOP_LEVEL] if needed else []
+    files = writer.renderer.home([Link(page.path, page.title) for page in top]) if needed else []
     if writer.store_set(HOME, files):
         with writer.write() as tx:
             dirty.clear(tx, Dirty.HOME)

@@ -49,7 +49,7 @@ class Drafter(Handler):
         return min(self._appetite, self.batch_size)
 
     @contextmanager
-    def turn(self) -> Iterator[None]:
+    def session(self) -> Iterator[None]:
         try:
             with suppress(Paused):  # the loop meets the pause again, once the calls are in
                 yield

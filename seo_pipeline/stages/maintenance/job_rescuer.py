@@ -2,7 +2,6 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 
 import orjson
 
@@ -28,6 +27,7 @@ class JobRescuer(Task):
 
 
 def rescue(tx: Transaction) -> list[Job]:
+    """Requeue and return the abandoned jobs. Dead-letter any that keeps killing its workers."""
     alive = leases.reap(tx)
     by_lease: dict[str | None, list[Job]] = defaultdict(list)
     for job in jobs.in_statuses(tx, LEASED):
@@ -38,26 +38,23 @@ def rescue(tx: Transaction) -> list[Job]:
         jobs.record(
             tx, EventKind.RESCUED, batch, error_class=FailureClass.INFRASTRUCTURE, lease=token
         )
-        log.warning("jobs %s: rescued from worker %s", _id_list(batch), token)
+        ids = ", ".join(str(job.id) for job in batch[:5]) + (", ..." if len(batch) > 5 else "")
+        log.warning("jobs %s: rescued from worker %s", ids, token)
         crashes = batch[0].crashes + 1
         # Only a job that was alone can be blamed.
         if len(batch) == 1 and crashes >= max(2, tx.site.config.queue.max_attempts):
-            _dead_letter_killer(tx, batch[0], crashes)
+            _dead_letter(tx, batch[0], crashes)
         else:
             tx.metrics.add(f"retries:{FailureClass.INFRASTRUCTURE}", len(batch))
             jobs.move(tx, batch, Status.ELIGIBLE, {"crashes": [job.crashes + 1 for job in batch]})
     return [job for batch in by_lease.values() for job in batch]
 
 
-def _dead_letter_killer(tx: Transaction, job: Job, crashes: int) -> None:
-    errors: Mapping[str, str] = {"worker": f"its worker died {crashes} times, lastly on it alone"}
-    blame = FailureClass.INFRASTRUCTURE
+def _dead_letter(tx: Transaction, job: Job, crashes: int) -> None:
+    errors = {"worker": f"its worker died {crashes} times, lastly on it alone"}
+    kind = FailureClass.INFRASTRUCTURE
     jobs.record(
-        tx, EventKind.DEAD_LETTERED, [job], error_class=blame, errors=errors, lease=job.lease
+        tx, EventKind.DEAD_LETTERED, [job], error_class=kind, errors=errors, lease=job.lease
     )
-    changes = {"crashes": crashes, "error_class": blame, "errors": orjson.dumps(errors)}
+    changes = {"crashes": crashes, "error_class": kind, "errors": orjson.dumps(errors)}
     jobs.move(tx, [job], Status.DEAD_LETTERED, None, **changes)
-
-
-def _id_list(batch: Sequence[Job]) -> str:
-    return ", ".join(str(job.id) for job in batch[:5]) + (", ..." if len(batch) > 5 else "")

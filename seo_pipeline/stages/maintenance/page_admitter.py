@@ -1,4 +1,4 @@
-"""Gives out the day's places for new pages, where a site limits them."""
+"""Admits new pages up to the day's limit, where a site sets one."""
 
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.policy import daily_limit

@@ -11,11 +11,11 @@ class PressureMonitor(Task):
     order = 60
 
     def is_due(self, tx: Transaction) -> bool:
-        signs = pressure.current(tx), counts.of_site(tx), windows.read(tx)
-        return backpressure.is_due(tx, *signs) or breaker.fault(tx, *signs) is not None
+        readings = pressure.current(tx), counts.of_site(tx), windows.read(tx)
+        return backpressure.is_due(tx, *readings) or breaker.fault(tx, *readings) is not None
 
     def run(self, tx: Transaction) -> None:
-        state, tally, now = pressure.current(tx), counts.of_site(tx), windows.read(tx)
-        backpressure.assess(tx, state, tally, now)
-        breaker.assess(tx, state, tally, now)
+        state, job_counts, recent = pressure.current(tx), counts.of_site(tx), windows.read(tx)
+        backpressure.assess(tx, state, job_counts, recent)
+        breaker.assess(tx, state, job_counts, recent)
         pressure.save(tx, state)

@@ -1,4 +1,4 @@
-"""What a maintenance task must provide."""
+"""The base class of maintenance tasks."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
@@ -9,10 +9,10 @@ from seo_pipeline.policy.gate import Actor
 
 class Task(ABC):
     order: ClassVar[int] = 100
-    """Lower goes first."""
+    """Tasks with a lower number run first."""
 
     def applies(self, actor: Actor, publishing: bool) -> bool:
-        """`publishing` is false between batches, and for a step of an earlier stage."""
+        """Say if this caller runs it. `publishing` is false between batches and in early stages."""
         return True
 
     @abstractmethod

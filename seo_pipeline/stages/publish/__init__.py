@@ -1,1 +1,5 @@
-"""The publish stage, and the site writer that the sitemap and deploy stages share."""
+"""The publish stage puts validated revisions at the destination.
+
+`publisher` hands each `batch` to `compute` for rendering. All stages change the destination
+through a `site_writer`, which `session` opens.
+"""

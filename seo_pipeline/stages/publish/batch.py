@@ -1,4 +1,4 @@
-"""One batch of the publish stage, from its jobs to their confirmed pages."""
+"""Takes one batch of the publish stage from its jobs to their confirmed pages."""
 
 from collections.abc import Sequence
 
@@ -15,8 +15,8 @@ from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue import claims, eligibility, jobs
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.publish.compute import Rendered, render_pages
-from seo_pipeline.stages.publish.files import Intent, Written
 from seo_pipeline.stages.publish.site_writer import SiteWriter
+from seo_pipeline.stages.publish.writes import Intent, Written
 
 
 def publish_batch(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bool) -> list[Job]:
@@ -85,7 +85,7 @@ def _start(tx: Transaction, batch: list[Job], rendered: Rendered) -> list[Job]:
     broken = [job for job in batch if job.page_id in rendered.errors]
     retries.fail(tx, [(job, failure_of(job, rendered.errors[job.page_id])) for job in broken])
     batch = [job for job in batch if job.page_id in rendered.files]
-    if eligibility.has_groups(tx):  # a mate may have failed or been edited since the claim
+    if eligibility.has_groups(tx):  # another page of the group may have failed or been edited
         batch = eligibility.gate(tx, batch)
     claims.start(tx, batch)
     return batch

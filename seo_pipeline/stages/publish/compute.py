@@ -1,4 +1,4 @@
-"""Rendering pages into files. It touches no database, so a pool or a preview can call it too."""
+"""Renders pages into files. It touches no database, so a pool or a preview can call it too."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -29,7 +29,7 @@ def layout_version(snapshot: Snapshot) -> str:
 
 class Rendered(NamedTuple):
     files: dict[int, list[File]]
-    """Each page's files under its id, in writing order: further list pages, then the page."""
+    """Each page's id maps to its files in writing order: further list pages, then the page."""
     errors: dict[int, PageError]
 
 

@@ -1,7 +1,7 @@
-"""Taking the site's lease, fencing the last writer out, and settling what it left."""
+"""Opens a site writer: takes the lease, fences the last writer out, and settles what it left."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -14,18 +14,29 @@ from seo_pipeline.ledger.outputs import dirty
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.epochs import next_epoch
 from seo_pipeline.policy import gate
-from seo_pipeline.stages.publish.foundation import lay_foundation
+from seo_pipeline.stages.loop import in_slot
+from seo_pipeline.stages.publish.foundation import write_shared_files
 from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
-from seo_pipeline.stages.worker import POLL, Worker
+from seo_pipeline.stages.worker import POLL, T, Worker
+
+
+def run_with_writer(worker: Worker, stage: Stage, action: Callable[[SiteWriter], T]) -> T:
+    """Run an action in one of a stage's slots, with the site open for writing."""
+
+    def run(_slot: object) -> T:
+        with open_site_writer(worker) as writer:
+            return action(writer)
+
+    return in_slot(worker, stage, run)
 
 
 @contextmanager
 def open_site_writer(worker: Worker) -> Iterator[SiteWriter]:
-    """The site, ready to be written to."""
+    """Take the site's lease, and write the files that every page needs before any page."""
     with fence_site(worker) as writer:
         for limit in writer.destination.check():
-            _say_once(limit)
-        lay_foundation(writer)
+            _warn_once(limit)
+        write_shared_files(writer)
         yield writer
 
 
@@ -34,13 +45,13 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
     """Wait for the site's lease, and hold it with a fenced and reconciled destination."""
     name = lease_name(worker.site_name)
 
-    def ask() -> None:
+    def request_lease() -> None:
         with worker.write() as tx:
             if not while_paused:
                 gate.require(tx, worker.actor, Stage.PUBLISH, started=True)
             leases.ask_for(tx, name)
 
-    with worker.lease_any([name], worker.lease_term(), ask) as lease:
+    with worker.lease_any([name], worker.lease_term(), request_lease) as lease:
         with worker.write(lease) as tx:
             epoch, snapshot, target_id = next_epoch(tx), tx.site.snapshot, tx.site.target_id
         destination = open_destination(snapshot.config, worker.site.directory)
@@ -60,11 +71,11 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
         finally:
             destination.close()
         with worker.read() as tx:
-            wanted = leases.is_wanted(tx, lease)
-    if wanted:
-        worker.clock.sleep(2 * POLL)  # let the one who asked have it
+            contended = leases.is_wanted(tx, lease)
+    if contended:
+        worker.clock.sleep(2 * POLL)  # let the process that asked for the lease take it
 
 
 @cache
-def _say_once(limit: str) -> None:
+def _warn_once(limit: str) -> None:
     logging.getLogger(__name__).warning(limit)

@@ -1,4 +1,4 @@
-"""The right to change a site's destination, and the one way that changes are made.
+"""Every change to a site's destination goes through a `SiteWriter`, under the site's lease.
 
 Every write is an intent in the ledger first, then a write, a read-back and a confirmation. A new
 holder of the site's lease fences the last one out and settles its intents by what the
@@ -7,19 +7,11 @@ destination holds, so from then on the ledger and the destination agree.
 
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations import capabilities_of
-from seo_pipeline.destinations.protocol import (
-    SKIPPED,
-    Conflict,
-    Destination,
-    Document,
-    Held,
-    Location,
-    Refused,
-)
+from seo_pipeline.destinations.protocol import Conflict, Destination, Document, Location
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
@@ -35,68 +27,56 @@ from seo_pipeline.ledger.outputs.objects import State
 from seo_pipeline.ledger.queue.claims import SHORT_RETRY
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Decision
+from seo_pipeline.stages.publish import writes
 from seo_pipeline.stages.publish.compute import renderer_of
-from seo_pipeline.stages.publish.files import (
-    Intent,
-    Written,
-    already_holds,
-    document_of,
-    failure_for,
-    posts_of,
-)
+from seo_pipeline.stages.publish.writes import Intent, Written
 from seo_pipeline.stages.worker import Worker
 
 FILES_PER_WRITE = 500
 
 _TRIES = 3
-_PASSING = (FailureClass.TRANSIENT, FailureClass.THROTTLED)
+_RETRYABLE = (FailureClass.TRANSIENT, FailureClass.THROTTLED)
 
 
 def lease_name(site: str) -> str:
     return f"{site}:public"
 
 
+@dataclass(eq=False)
 class SiteWriter:
-    def __init__(
-        self,
-        worker: Worker,
-        lease: Lease,
-        snapshot: Snapshot,
-        target_id: int,
-        destination: Destination,
-    ) -> None:
-        self.worker = worker
-        self.lease = lease
-        self.snapshot = snapshot
-        self.config = snapshot.config
-        self.renderer = renderer_of(snapshot)
-        self.capabilities = capabilities_of(snapshot.config)
+    worker: Worker
+    lease: Lease
+    snapshot: Snapshot
+    target_id: int
+    destination: Destination
+
+    def __post_init__(self) -> None:
+        self.config = self.snapshot.config
+        self.renderer = renderer_of(self.snapshot)
+        self.capabilities = capabilities_of(self.config)
         self.address = self.renderer.address
-        self.destination = destination
         self.problems: list[str] = []
-        """Files that could not be written and that no job answers for."""
+        """These describe the files that could not be written and that belong to no job."""
         self.failed_kinds: set[str] = set()
-        """The kinds of those files."""
         self.outdated = False
-        """Whether one of those is there in an older form, with its older links."""
-        self._target_id = target_id
+        """This is true if a file that failed is still there in an older form, with older links."""
         self.in_doubt = False
         """A write may have landed unconfirmed. `recover` must come before any other."""
         self.last_put: Sequence[str] = ()
 
     def read(self) -> AbstractContextManager[Transaction]:
-        return self.worker.read(self._target_id)
+        return self.worker.read(self.target_id)
 
     def write(self) -> AbstractContextManager[Transaction]:
         """Open a fenced write about this writer's destination, whichever is planned now."""
-        return self.worker.write(self.lease, target_id=self._target_id)
+        return self.worker.write(self.lease, target_id=self.target_id)
 
     def require_running(self, tx: Transaction, stage: Stage = Stage.PUBLISH) -> Decision:
         """Raise `Paused` if a pause has come since the work began."""
         return gate.require(tx, self.worker.actor, stage, started=True)
 
     def proceed(self) -> None:
-        """For a destination to call between its requests."""
+        """Raise if the lease is lost or the site paused. Destinations call it between requests."""
         with self.read() as tx:
             leases.verify(tx, self.lease)
             self.require_running(tx)
@@ -112,11 +92,12 @@ class SiteWriter:
             leases.describe(tx, self.lease, None)
 
     def intend(self, tx: Transaction, files: Sequence[File]) -> Intent:
+        """Record that these files are about to be written. Commit this before calling `put`."""
         self.begin_writing(tx, f"a write of {len(files)} pages")
         entries = [file.entry for file in files]
         known = objects.at(tx, [entry.path for entry in entries])
         if self.capabilities.by_identity:
-            known = posts_of(tx, entries, known)
+            known = writes.match_posts(tx, entries, known)
         for entry in entries:
             entry.receipt = known[entry.path].receipt if entry.path in known else None
         return Intent(objects.intend(tx, entries), files, known)
@@ -124,32 +105,21 @@ class SiteWriter:
     def put(self, intent: Intent) -> Written:
         """Carry out a committed intent. Pass the result to `confirm`."""
         self.last_put = [file.entry.path for file in intent.files]
-        documents = [document_of(file, intent.known.get(file.entry.path)) for file in intent.files]
+        documents = [writes.document_of(file, intent.known) for file in intent.files]
         outcomes = self.destination.put(documents)
         replaceable = [
-            place
-            for place, outcome in enumerate(outcomes)
-            if isinstance(outcome, Conflict) and self._may_replace(outcome, documents[place])
+            index
+            for index, outcome in enumerate(outcomes)
+            if isinstance(outcome, Conflict) and self._may_replace(outcome, documents[index])
         ]
         if replaceable:
-            forced = [replace(documents[place], overwrite=True) for place in replaceable]
-            for place, outcome in zip(replaceable, self.destination.put(forced), strict=True):
-                outcomes[place] = outcome
-        written = Written(intent.id, [], [], {}, set())
-        for (entry, _, _), outcome in zip(intent.files, outcomes, strict=True):
-            if isinstance(outcome, Held) and outcome.digest == entry.digest:
-                entry.receipt = outcome.receipt
-                written.confirmed.append(entry)
-            elif outcome is SKIPPED:
-                written.skipped.add(entry.path)
-            else:
-                written.failures[entry.path] = failure_for(entry.path, outcome)
-                if isinstance(outcome, Held) or (isinstance(outcome, Refused) and outcome.partial):
-                    written.partial.append(entry)
-        return written
+            forced = [replace(documents[index], overwrite=True) for index in replaceable]
+            for index, outcome in zip(replaceable, self.destination.put(forced), strict=True):
+                outcomes[index] = outcome
+        return writes.sort_outcomes(intent, outcomes)
 
     def _may_replace(self, conflict: Conflict, document: Document) -> bool:
-        """A file of ours that someone altered, yes. A person's edit or another's page, never."""
+        """Allow replacing our own altered file, but never a person's edit or another's page."""
         at_our_path = not self.capabilities.by_identity and document.expected is not None
         return (conflict.ours or at_our_path) and not conflict.edited
 
@@ -160,18 +130,18 @@ class SiteWriter:
             objects.intend(tx, written.partial)
             self.in_doubt = True
         for entry in written.partial:
-            tx.events.add(
-                EventKind.PARTIAL, entry.page_id or None, entry.job_id, detail={"path": entry.path}
-            )
+            detail = {"path": entry.path}
+            tx.events.add(EventKind.PARTIAL, entry.page_id or None, entry.job_id, detail=detail)
         return confirmation.confirm(tx, written.confirmed)
 
     def store(self, files: Sequence[File]) -> set[str]:
-        """Write those that the destination does not hold already. Returns the paths that failed."""
+        """Write the files that the destination lacks, and return the paths that failed."""
         failed: set[str] = set()
         for batch in chunks(files, self.destination.batch_size):
             for attempt in range(1, _TRIES + 1):
                 failures = self._store_once(batch)
-                waits = [one.retry_after or 0 for one in failures.values() if one.kind in _PASSING]
+                retryable = [failure for failure in failures.values() if failure.kind in _RETRYABLE]
+                waits = [failure.retry_after or 0 for failure in retryable]
                 if not waits or attempt == _TRIES:
                     break
                 rules = self.config.queue.backoff
@@ -184,7 +154,7 @@ class SiteWriter:
     def _store_once(self, files: Sequence[File]) -> dict[str, Failure]:
         with self.write() as tx:
             known = objects.at(tx, [file.entry.path for file in files])
-            new = [file for file in files if not already_holds(known.get(file.entry.path), file)]
+            new = [file for file in files if not writes.is_present(file.entry, known)]
             if not new:
                 return {}
             intent = self.intend(tx, new)
@@ -196,7 +166,7 @@ class SiteWriter:
         return written.failures
 
     def _report_failures(self, files: Sequence[File], failures: dict[str, Failure]) -> set[str]:
-        """A person's edit at the destination goes to review, and is no failure."""
+        """Report and return the failed paths. A person's edit goes to review instead."""
         failed, edited = set(), set()
         with self.write() as tx:
             for entry, _, _ in files:
@@ -220,7 +190,7 @@ class SiteWriter:
     def retire_lists(
         self, tx: Transaction, page_ids: Collection[int], files: Iterable[File]
     ) -> None:
-        """Have the list pages removed that a hub left behind when it shrank or moved."""
+        """Mark for removal the list pages that a hub left behind when it shrank or moved."""
         kept = {file.entry.path for file in files}
         lists = objects.of_pages(tx, page_ids, LIST)
         present = {file.path for file in lists if file.state == State.PRESENT}
@@ -234,28 +204,26 @@ class SiteWriter:
         if not self.capabilities.site_files:
             return True
         failed = self.store([File.of(path, body, SITE, kind) for path, body in files])
-        wanted = {path for path, _ in files}
         with self.write() as tx:
-            held = [one.path for one in objects.site_files_of(tx, kind) if one.kind == kind]
-            dirty.mark(tx, Dirty.OBSOLETE, [path for path in held if path not in wanted])
+            present = {file.path for file in objects.site_files_of(tx, kind) if file.kind == kind}
+            dirty.mark(tx, Dirty.OBSOLETE, present - {path for path, _ in files})
         return not failed
 
     def recover(self) -> None:
         """Settle the last holder's intents by what the destination holds."""
         with self.read() as tx:
-            intents = objects.unconfirmed(tx, self._target_id)
+            intents = objects.unconfirmed(tx, self.target_id)
         for intent_id, entries in intents.items():
-            places = [Location(entry.path, entry.receipt, entry.identity) for entry in entries]
+            locations = [Location(entry.path, entry.receipt, entry.identity) for entry in entries]
             landed = [
-                replace(entry, receipt=held.receipt)
-                for entry, held in zip(entries, self.destination.inspect(places), strict=True)
-                if held and held.digest == entry.digest
+                replace(entry, receipt=found.receipt)
+                for entry, found in zip(entries, self.destination.inspect(locations), strict=True)
+                if found and found.digest == entry.digest
             ]
             with self.write() as tx:
                 objects.resolve(tx, intent_id)
                 changes = confirmation.confirm(tx, landed, recovered=True)
                 confirmation.redraft_referrers(tx, changes)
-                tx.events.add(
-                    EventKind.RECOVERED, detail={"intended": len(entries), "found": len(landed)}
-                )
+                detail = {"intended": len(entries), "found": len(landed)}
+                tx.events.add(EventKind.RECOVERED, detail=detail)
         self.in_doubt = False
