@@ -28,7 +28,7 @@ OUTAGE_LIMIT = 120.0
 """A worker waits this many seconds for the ledger to come back."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Worker:
     ledger: Ledger
     project: Project

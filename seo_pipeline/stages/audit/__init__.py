@@ -1,5 +1,5 @@
-"""Audit: compare the ledger, the destination and the sitemaps, with no lease and no write there.
+"""The audit compares the ledger with the destination, where it takes no lease and writes nothing.
 
-`auditing` runs it, `survey` holds what its parts share, and `notes` what they remember. `files`
-judges each file alone, `structure` the ties between files, and `live` a sample of the served site.
+`auditor` runs it, `survey` has the context that its parts share, and `store` what they have seen.
+`files` checks each file, `structure` the links between them, and `live` the site as it is served.
 """

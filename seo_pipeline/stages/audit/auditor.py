@@ -1,15 +1,14 @@
-"""One audit of one site, from the first read to its record in the ledger."""
+"""Runs one audit of one site, from the first read to its record in the ledger."""
 
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from seo_pipeline.destinations import capabilities_of, open_destination
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.outputs import audits, dirty
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.audit import files, live, structure
-from seo_pipeline.stages.audit.notes import AuditFinding, Kind
+from seo_pipeline.stages.audit.store import AuditFinding, Kind
 from seo_pipeline.stages.audit.survey import AuditContext
 from seo_pipeline.stages.worker import Worker
 
@@ -22,10 +21,10 @@ class Audit:
     sampled: int = 0
     counts: dict[str, int] = field(default_factory=dict)
     queued: int = 0
-    """Findings that a repair was queued for."""
+    """A repair was queued for this many findings."""
     unresolved: int = 0
     findings: list[AuditFinding] = field(default_factory=list)
-    """The first of each kind."""
+    """These are the first findings of each kind."""
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -37,33 +36,30 @@ def audit(
 ) -> Audit:
     if sample < 0 or not (rate is None or 0 < rate < float("inf")):
         raise InputError("an audit's rate must be a number over 0, and its sample 0 or more")
-    with worker.read() as tx:
-        config, target_id = tx.site.config, tx.site.target_id
-    rate = rate or capabilities_of(config).reads_per_second
-    with closing(open_destination(config, worker.site.directory)) as destination:
-        survey = AuditContext(worker, config, target_id, destination, rate)
-        with closing(survey.notes):
-            return _carry_out(survey, repair, sample)
+    context = AuditContext(worker, rate)
+    with closing(context.destination), closing(context.store):
+        return _run(context, repair, sample)
 
 
-def _carry_out(survey: AuditContext, repair: bool, sample: int) -> Audit:
-    notes, result = survey.notes, Audit(checked=files.compare(survey))
-    files.find_strays(survey)
-    if survey.capabilities.site_files:
-        structure.find_orphans(survey)
-        structure.find_broken_links(survey)
-        structure.find_redirect_chains(survey)
-        structure.compare_sitemaps(survey)
+def _run(context: AuditContext, repair: bool, sample: int) -> Audit:
+    store, result = context.store, Audit(checked=files.compare(context))
+    files.find_strays(context)
+    if context.capabilities.site_files:
+        structure.find_orphans(context)
+        structure.find_broken_links(context)
+        structure.find_redirect_chains(context)
+        structure.compare_sitemaps(context)
     if sample:
-        result.sampled = live.sample(survey, sample)
+        result.sampled = live.sample(context, sample)
     if repair:
-        for paths in notes.repairs():
-            with survey.ledger(write=True) as tx:
+        for paths in store.repairs():
+            with context.ledger(write=True) as tx:
                 dirty.mark(tx, Dirty.SUSPECT, paths)
-        result.queued = notes.repairable()
-    result.counts = notes.counts()
+        result.queued = store.repairable()
+    result.counts = store.counts()
     result.unresolved = sum(result.counts.values()) - result.queued
-    result.findings = [one for kind in Kind for one in notes.findings(kind, LISTED_OF_EACH_KIND)]
-    with survey.ledger(write=True) as tx:
+    for kind in Kind:
+        result.findings += store.findings(kind, LISTED_OF_EACH_KIND)
+    with context.ledger(write=True) as tx:
         audits.record(tx, result.summary)
     return result

@@ -1,4 +1,4 @@
-"""What a crawler would take from a page, a sitemap or `_redirects`."""
+"""Reads a page, a sitemap or `_redirects` as a crawler would."""
 
 import re
 from contextlib import suppress
@@ -23,7 +23,7 @@ class Markup(NamedTuple):
     noindex: bool
     redirect: str | None
     links: set[str]
-    """Like `redirect`, as paths within the site."""
+    """These, like `redirect`, are paths within the site."""
 
 
 def forbids_indexing(directives: str) -> bool:
@@ -52,7 +52,7 @@ def parse_page(body: bytes, path: str, address: Address) -> Markup:
         values("link[rel~=canonical i]", "href"),
         any(map(forbids_indexing, robots)),
         within(refresh[1]) if refresh else None,
-        {target for one in references if one and (target := within(one.strip()))},
+        {target for link in references if link and (target := within(link.strip()))},
     )
 
 
@@ -65,7 +65,7 @@ def _path_of(address: Address, reference: str) -> str | None:
 
 
 def sitemap_urls(body: bytes) -> set[str] | None:
-    """None if it is not XML."""
+    """Return the URLs that a sitemap lists, or None if it is not XML."""
     try:
         root = ElementTree.fromstring(body)
     except (ElementTree.ParseError, ValueError, LookupError):

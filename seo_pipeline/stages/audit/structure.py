@@ -1,6 +1,6 @@
-"""The ties between files: hubs' lists, links, redirects and sitemaps.
+"""Checks the links between files: hubs' lists, links, redirects and sitemaps.
 
-Files are read at different moments. So before a tie is reported, the ledger must show that
+Files are read at different moments. So before a fault is reported, the ledger must show that
 neither end has changed since, or is due to.
 """
 
@@ -13,110 +13,107 @@ from seo_pipeline.domain.files import INDEX, SHARD
 from seo_pipeline.ledger.outputs import audits, objects, publications
 from seo_pipeline.ledger.outputs.objects import Object
 from seo_pipeline.stages.audit import markup
-from seo_pipeline.stages.audit.notes import Kind, Seen
+from seo_pipeline.stages.audit.store import Kind, Seen
 from seo_pipeline.stages.audit.survey import AuditContext
 from seo_pipeline.stages.sitemap import HOME_SHARD
 
 
-def _spoiled(files: Sequence[Seen]) -> list[str]:
-    return [one.written.path for one in files if one.condition]
+def _damaged(files: Sequence[Seen]) -> list[str]:
+    return [file.written.path for file in files if file.condition]
 
 
-def _as_seen(survey: AuditContext, paths: Collection[str]) -> list[Seen] | None:
-    """None unless all of these were read, and are still current."""
-    files = [seen for path in paths if (seen := survey.notes.file(path))]
+def _seen_if_current(context: AuditContext, paths: Collection[str]) -> list[Seen] | None:
+    """Return the files at these paths, or None unless all were read and are still current."""
+    files = [seen for path in paths if (seen := context.store.file(path))]
     whole = len(files) == len(paths)
-    return files if whole and survey.all_current([one.written for one in files]) else None
+    return files if whole and context.all_current([file.written for file in files]) else None
 
 
-def find_orphans(survey: AuditContext) -> None:
-    for hub_id, children in groupby(survey.notes.unlisted(), lambda one: one.parent_id or 0):
-        with survey.ledger() as tx:
-            paths = [one.path for one in audits.files_of_hub(tx, hub_id)]
-        if not (hub := _as_seen(survey, paths)):
+def find_orphans(context: AuditContext) -> None:
+    for hub_id, children in groupby(context.store.unlisted(), lambda file: file.parent_id or 0):
+        with context.ledger() as tx:
+            paths = [file.path for file in audits.files_of_hub(tx, hub_id)]
+        if not (hub := _seen_if_current(context, paths)):
             continue
-        message, mended_by = f"its hub, {min(paths, key=len)}, does not link to it", _spoiled(hub)
-        while batch := [one.written for one in islice(children, survey.batch_size)]:
-            with survey.ledger() as tx:
-                labels = publications.labels(tx, [one.page_id for one in batch])
+        message, fixed_by = f"its hub, {min(paths, key=len)}, does not link to it", _damaged(hub)
+        while batch := [file.written for file in islice(children, context.batch_size)]:
+            with context.ledger() as tx:
+                labels = publications.labels(tx, [file.page_id for file in batch])
                 settled = audits.settled(tx, batch)
-            for one in settled:
-                still_below = one.page_id in labels and labels[one.page_id].parent_id == hub_id
+            for file in settled:
+                still_below = file.page_id in labels and labels[file.page_id].parent_id == hub_id
                 # A layout that lists no children is free to link to them from elsewhere.
-                if still_below and (mended_by or not survey.notes.is_linked(one.path)):
-                    survey.notes.find(Kind.ORPHAN, one.path, message, mended_by)
+                if still_below and (fixed_by or not context.store.is_linked(file.path)):
+                    context.store.report(Kind.ORPHAN, file.path, message, fixed_by)
 
 
-def find_broken_links(survey: AuditContext) -> None:
-    """A target need not be ours: any file at the destination will do."""
-    for links in survey.notes.doubtful_links():
-        for batch in chunks(links, survey.batch_size):
-            for source, target in _dead(survey, batch):
-                if files := _as_seen(survey, [source]):
-                    lost = [target] if survey.notes.file(target) else []
+def find_broken_links(context: AuditContext) -> None:
+    """Report links to nothing. A target need not be ours: any file at the destination will do."""
+    for links in context.store.doubtful_links():
+        for batch in chunks(links, context.batch_size):
+            for source, target in _dead_links(context, batch):
+                if files := _seen_if_current(context, [source]):
+                    lost = [target] if context.store.file(target) else []
                     message = f"it links to {target}, which is not there"
-                    survey.notes.find(Kind.BROKEN_LINK, source, message, lost or _spoiled(files))
+                    context.store.report(Kind.BROKEN_LINK, source, message, lost or _damaged(files))
 
 
-def _dead(survey: AuditContext, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+def _dead_links(context: AuditContext, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     for ending in ("", "/"):  # servers lead from `/a` to `/a/`
-        held = survey.inspect([Location(target + ending) for _, target in links])
-        links = [link for link, there in zip(links, held, strict=True) if not there]
-    with survey.ledger() as tx:
+        found = context.inspect([Location(target + ending) for _, target in links])
+        links = [link for link, there in zip(links, found, strict=True) if not there]
+    with context.ledger() as tx:
         busy = audits.being_written(tx)
         ours = objects.at(tx, [target for _, target in links])
-        settled = {one.path for one in audits.settled(tx, list(ours.values()))}
+        settled = {file.path for file in audits.settled(tx, list(ours.values()))}
     return [
         (source, target)
         for source, target in links
         if target not in busy
-        and (target not in ours or (target in settled and survey.notes.file(target)))
+        and (target not in ours or (target in settled and context.store.file(target)))
     ]
 
 
-def find_redirect_chains(survey: AuditContext) -> None:
-    for first, second, third, *sources in survey.notes.chains():
-        if files := _as_seen(survey, set(sources)):
+def find_redirect_chains(context: AuditContext) -> None:
+    for first, second, third, *sources in context.store.chains():
+        if files := _seen_if_current(context, set(sources)):
             message = f"it redirects to {second}, which redirects to {third}"
-            survey.notes.find(Kind.REDIRECT_CHAIN, first, message, _spoiled(files))
+            context.store.report(Kind.REDIRECT_CHAIN, first, message, _damaged(files))
 
 
-def compare_sitemaps(survey: AuditContext) -> None:
-    with survey.ledger() as tx:
-        shards = sorted(objects.site_files_of(tx, SHARD), key=lambda one: one.kind)
+def compare_sitemaps(context: AuditContext) -> None:
+    with context.ledger() as tx:
+        shards = sorted(objects.site_files_of(tx, SHARD), key=lambda file: file.kind)
         index = objects.site_files_of(tx, INDEX)
-    if not (survey.config.sitemap and index):
+    if not (context.config.sitemap and index):
         return
-    _compare(survey, index, {one.path for one in shards}, shards)
-    for kind, files in groupby(shards, lambda one: one.kind):
+    _compare(context, index, {file.path for file in shards}, shards)
+    for kind, files in groupby(shards, lambda file: file.kind):
         name = kind.removeprefix(SHARD)
-        with survey.ledger() as tx:
-            wanted = {path for path, _ in publications.sitemap_entries(tx, name)}
-        _compare(survey, list(files), {"/"} if name == HOME_SHARD else wanted)
+        with context.ledger() as tx:
+            paths = {path for path, _ in publications.sitemap_entries(tx, name)}
+        _compare(context, list(files), {"/"} if name == HOME_SHARD else paths)
 
 
 def _compare(
-    survey: AuditContext,
-    files: Sequence[Object],
-    wanted: set[str],
-    made_from: Sequence[Object] = (),
+    context: AuditContext, files: Sequence[Object], belong: set[str], shards: Sequence[Object] = ()
 ) -> None:
     listed: set[str] = set()
-    for one in files:
-        (body,) = survey.read([Location(one.path, one.receipt)])
+    for file in files:
+        (body,) = context.read([Location(file.path, file.receipt)])
         urls = None if body is None else markup.sitemap_urls(body)
         if urls is None:  # it has been reported as missing or altered
             return
         listed |= urls
-    expected = {survey.address.absolute(path): path for path in wanted}
-    paths = [one.path for one in files]
-    if listed == expected.keys() or not _as_seen(survey, paths):
+    expected = {context.address.absolute(path): path for path in belong}
+    paths = [file.path for file in files]
+    if listed == expected.keys() or not _seen_if_current(context, paths):
         return
-    if not survey.all_current(made_from):
+    if not context.all_current(shards):
         return
-    mended_by = paths  # a sitemap is made from the ledger alone
+    # A sitemap is made from the ledger alone, so writing it again fixes it.
     for url in expected.keys() - listed:
-        survey.notes.find(Kind.SITEMAP, expected[url], f"{paths[0]} leaves it out", mended_by)
+        context.store.report(Kind.SITEMAP, expected[url], f"{paths[0]} leaves it out", paths)
     for url in listed - expected.keys():
         message = f"it lists {url}, which does not belong there"
-        survey.notes.find(Kind.SITEMAP, paths[0], message, mended_by)
+        context.store.report(Kind.SITEMAP, paths[0], message, paths)

@@ -1,17 +1,16 @@
-"""What the parts of one audit share: its view of the ledger, its paced reads, and its notes."""
+"""What the parts of one audit share: its view of the ledger, its paced reads and its store."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.urls import Address
-from seo_pipeline.destinations import capabilities_of
-from seo_pipeline.destinations.protocol import Destination, Held, Location
+from seo_pipeline.destinations import capabilities_of, open_destination
+from seo_pipeline.destinations.protocol import Held, Location
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import audits, dirty
 from seo_pipeline.ledger.outputs.objects import Object
-from seo_pipeline.stages.audit.notes import Notes
+from seo_pipeline.stages.audit.store import AuditStore
 from seo_pipeline.stages.publish.compute import layout_version
 from seo_pipeline.stages.worker import Worker
 
@@ -33,25 +32,18 @@ class Pace:
 
 
 class AuditContext:
-    def __init__(
-        self,
-        worker: Worker,
-        config: SiteConfig,
-        target_id: int,
-        destination: Destination,
-        rate: float,
-    ) -> None:
-        self.config = config
-        self.address = Address(config.base_url)
-        self.destination = destination
-        self.capabilities = capabilities_of(config)
-        self.notes = Notes()
-        self.rate = rate
-        self.batch_size = max(1, min(int(rate), _LARGEST_BATCH))
+    def __init__(self, worker: Worker, rate: float | None) -> None:
+        with worker.read() as tx:
+            self.config, self._target_id = tx.site.config, tx.site.target_id
+        self.address = Address(self.config.base_url)
+        self.capabilities = capabilities_of(self.config)
+        self.rate = rate or self.capabilities.reads_per_second
+        self.batch_size = max(1, min(int(self.rate), _LARGEST_BATCH))
         self.clock = worker.clock
-        self._pace = Pace(rate, worker.clock)
+        self._pace = Pace(self.rate, worker.clock)
         self._worker = worker
-        self._target_id = target_id
+        self.destination = open_destination(self.config, worker.site.directory)
+        self.store = AuditStore()
 
     def ledger(self, *, write: bool = False) -> AbstractContextManager[Transaction]:
         """Open a transaction about the destination that the audit began on."""
@@ -66,12 +58,12 @@ class AuditContext:
         return self.destination.inspect(locations)
 
     def current(self, tx: Transaction, seen: Sequence[Object]) -> set[str]:
-        """The paths whose content may be judged. SectionRequest only after it has been read."""
-        restyling = dirty.written_layout(tx) != layout_version(tx.site.snapshot)
-        if restyling or tx.site.config.base_url != self.config.base_url:
+        """Return the paths that no deploy is due to change. Call this after reading the files."""
+        new_layout = dirty.written_layout(tx) != layout_version(tx.site.snapshot)
+        if new_layout or tx.site.config.base_url != self.config.base_url:
             return set()
-        return {one.path for one in audits.settled(tx, dirty.up_to_date(tx, seen))}
+        return {file.path for file in audits.settled(tx, dirty.up_to_date(tx, seen))}
 
     def all_current(self, seen: Sequence[Object]) -> bool:
         with self.ledger() as tx:
-            return self.current(tx, seen) == {one.path for one in seen}
+            return self.current(tx, seen) == {file.path for file in seen}

@@ -1,4 +1,4 @@
-"""A draft in a worker's hand, and how it is settled in the ledger."""
+"""The state of a page that is being drafted, and how its result is recorded in the ledger."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -36,30 +36,31 @@ class Draft:
     snapshot: Snapshot
     refs: list[Ref]
     absent: list[Ref] = field(default_factory=list)
-    """Refs that are `none` for now."""
-    prepared: Prepared = field(default_factory=lambda: Prepared({}, [], None))
-    stored: dict[str, sections.Stored] = field(default_factory=dict)
+    """These refs are not published yet, so templates see them as `none`."""
+    prepared: Prepared = field(default_factory=lambda: Prepared({}, []))
+    notes: dict[str, str | None] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
-    """The sections it has so far, by key."""
+    """This maps request keys to the sections that have been written so far."""
     result: Revision | Failure | AwaitsRef | Stopped | None = None
 
     @property
-    def lacks(self) -> list[SectionRequest]:
+    def missing(self) -> list[SectionRequest]:
         _, requests, edit = self.prepared
         if self.result or not requests:
             return []
         edited = edited_sections(edit)
-        return [ask for ask in requests if ask.key not in self.texts and ask.section not in edited]
+        unwritten = (request for request in requests if request.key not in self.texts)
+        return [request for request in unwritten if request.section not in edited]
 
 
 def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
-    """Record the results of drafts whose jobs the worker still holds."""
+    """Record the results of drafts whose jobs the worker has still leased."""
     rendered, failures = [], []
     stopped: dict[Stopped, list[Job]] = {}
     for draft in drafts:
         match draft.result:
-            case Revision() as stored:
-                rendered.append((draft, stored))
+            case Revision() as revision:
+                rendered.append((draft, revision))
             case Failure() as failure:
                 failures.append((draft.job, failure))
             case Stopped() as stop:
@@ -72,50 +73,47 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
         jobs.record(tx, EventKind.BLOCKED, waiting, waits_for=Wait.MODEL, errors=errors)
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
     if tx.site.config.models:
-        # A page whose prompts failed keeps its sections, which would else be pruned.
-        asked = [
-            one for one in drafts if one.prepared.requests or not isinstance(one.result, Failure)
-        ]
-        sections.link(
-            tx, {one.page.id: [ask.key for ask in one.prepared.requests] for one in asked}
-        )
+        # A page whose prompts failed keeps its sections, which would otherwise be pruned.
+        keys = {
+            draft.page.id: [request.key for request in draft.prepared.requests]
+            for draft in drafts
+            if draft.prepared.requests or not isinstance(draft.result, Failure)
+        }
+        sections.link(tx, keys)
     reviews.save_edits(tx, [draft.prepared.edit for draft in drafts if draft.prepared.edit])
     retries.fail(tx, failures)
     _settle_rendered(tx, rendered)
 
 
 def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Revision]]) -> None:
-    """New content goes on to be validated. Content that is already published makes no revision."""
+    """Send new content on to be validated. Content that is published makes no revision."""
     live = publications.of(tx, [draft.page.id for draft, _ in rendered])
-    new, same = [], []
-    for draft, stored in rendered:
-        needs_a_look = draft.prepared.edit and draft.prepared.edit.outdated
-        if (
-            draft.page.id in live
-            and live[draft.page.id].content_hash == stored.hash
-            and not needs_a_look
-        ):
-            same.append(draft)
+    new, unchanged = [], []
+    for draft, revision in rendered:
+        edit, published = draft.prepared.edit, live.get(draft.page.id)
+        needs_review = edit and edit.outdated
+        if published and published.content_hash == revision.hash and not needs_review:
+            unchanged.append(draft)
         else:
-            new.append((draft.job, draft.snapshot.digest, stored))
+            new.append((draft.job, draft.snapshot.digest, revision))
     made = [job for job, _, _ in new]
     revision_ids = revisions.add(tx, new)
     for job, revision_id in zip(made, revision_ids, strict=True):
         tx.events.add(EventKind.DRAFTED, job.page_id, job.id, Stage.DRAFT, revision_id)
     claims.advance(tx, made, Stage.VALIDATE, revision_ids, drafted_at=tx.now)
-    if not same:
+    if not unchanged:
         return
     # A rejection of other content has lapsed, with no validation to notice.
-    verdicts = reviews.verdicts_of(tx, [draft.page.id for draft in same]).values()
-    reviews.drop_verdicts(tx, [one.page_id for one in verdicts if not one.approved])
+    verdicts = reviews.verdicts_of(tx, [draft.page.id for draft in unchanged]).values()
+    reviews.drop_verdicts(tx, [verdict.page_id for verdict in verdicts if not verdict.approved])
 
     # An unconfirmed write may have put other content there, which only a publish can undo.
     intents = objects.unconfirmed(tx, tx.site.target_id).values()
     in_doubt = {entry.page_id for entries in intents for entry in entries}
-    shards = pages.shards(tx, {draft.job.partition_id for draft in same})
+    shards = pages.shards(tx, {draft.job.partition_id for draft in unchanged})
     settled: list[Job] = []
     displaced: list[Job] = []
-    for draft in same:
+    for draft in unchanged:
         job, page = draft.job, draft.page
         ref_ids = [ref.to_page_id for ref in draft.refs]
         placement = page.path, page.parent_id, shards[job.partition_id], ref_ids

@@ -1,4 +1,4 @@
-"""Making a page's content from its input. It touches no database and calls no model."""
+"""Makes a page's content from its input. It touches no database and calls no model."""
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache
@@ -16,29 +16,35 @@ from seo_pipeline.stages.draft.prompts import section_requests
 
 
 class Prepared(NamedTuple):
-    """A page that is ready to be rendered once the sections that it requests are written."""
+    """This page can be rendered once the sections that it requests are written."""
 
     context: payload.Context
     requests: list[SectionRequest]
-    edit: Edit | None
+    edit: Edit | None = None
 
 
 @lru_cache(maxsize=64)
-def templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
+def _templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
     return PageTemplates(snapshot.config, page_type, snapshot.files)
 
 
-def prepare(snapshot: Snapshot, page_type: str, stored: bytes, edit: Edit | None) -> Prepared:
-    """Decode a job's stored input, fill in its prompts, and carry a person's edit over to it."""
-    templates = templates_of(snapshot, page_type)
+def prepare(snapshot: Snapshot, page_type: str, stored: bytes) -> Prepared:
+    """Decode a job's stored input and fill in its prompts."""
+    templates = _templates_of(snapshot, page_type)
     context = payload.decode(stored, snapshot.config, page_type)
-    requests = section_requests(snapshot.config, page_type, templates, context)
-    if edit:
-        blank = templates.render(context, {request.section: "" for request in requests})
-        edit = edit_overlay.carried_over(edit, digest(stored), blank, requests)
-        if snapshot.config.page_types[page_type].review == "none":
-            edit.outdated = False
-    return Prepared(context, requests, edit)
+    return Prepared(context, section_requests(snapshot.config, page_type, templates, context))
+
+
+def with_edit(
+    snapshot: Snapshot, page_type: str, page: Prepared, stored: bytes, edit: Edit
+) -> Prepared:
+    """Carry a person's edit over to a page that was prepared from this stored input."""
+    no_text = {request.section: "" for request in page.requests}
+    blank = _templates_of(snapshot, page_type).render(page.context, no_text)
+    edit = edit_overlay.carried_over(edit, digest(stored), blank, page.requests)
+    if snapshot.config.page_types[page_type].review == "none":
+        edit.outdated = False
+    return page._replace(edit=edit)
 
 
 def render(
@@ -52,9 +58,7 @@ def render(
     context, requests, edit = page
     if absent_refs:
         context = {**context, "refs": context["refs"] | dict.fromkeys(absent_refs)}
-    sections = {request.section: texts.get(request.key, "") for request in requests}
-    for name, text in edit_overlay.edited_sections(edit).items():
-        if name in sections:
-            sections[name] = text
-    content = templates_of(snapshot, page_type).render(context, sections)
+    edited = edit_overlay.edited_sections(edit)
+    sections = {name: edited.get(name, texts.get(key, "")) for name, key, *_ in requests}
+    content = _templates_of(snapshot, page_type).render(context, sections)
     return Revision.of(edit_overlay.applied(edit, content) if edit else content)

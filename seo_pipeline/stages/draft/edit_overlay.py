@@ -1,4 +1,4 @@
-"""Applying a person's edit to each new draft of a page, for as long as its facts stand."""
+"""Applies a person's edit to each new draft of a page, for as long as its facts stay the same."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,41 +14,39 @@ TEXT_FIELDS = ("title", "description", "body")
 SECTION = "sections."
 
 
-def carried_over(edit: Edit, facts: str, unedited: Content, asks: Sequence[SectionRequest]) -> Edit:
-    """The edit as it stands for this input. `unedited` is rendered with its sections blank.
+def carried_over(
+    edit: Edit, facts: str, unedited: Content, requests: Sequence[SectionRequest]
+) -> Edit:
+    """Return the edit as it applies to this input. `unedited` was rendered with blank sections.
 
     A new template alone, or a changed cell that the page does not show, leaves it whole. Where
-    new facts change the page, it is marked for review, less the fields that they change.
+    new facts change the page, it is marked for review, and loses the fields that they change.
     """
-    prompts = {SECTION + ask.section: ask.key for ask in asks}
+    prompts = {SECTION + request.section: request.key for request in requests}
     basis = {
         "title": digest_of(unedited.title),
         "description": digest_of(unedited.description),
         "body": digest_of([unedited.body, prompts]),
         **prompts,
     }
-    standing: dict[str, Any] = {"fields": edit.fields, "basis": edit.basis}
-    before = edit.before if edit.outdated else standing
+    current: dict[str, Any] = {"fields": edit.fields, "basis": edit.basis}
+    before = edit.before if edit.outdated else current
     if edit.outdated and before and before["basis"] == basis:
         return Edit(edit.page_id, edit.by, before["fields"], facts, basis)
     fields, outdated = edit.fields, edit.outdated
     if edit.basis is None:  # not applied yet, so any change may be one that the page shows
         outdated = outdated or facts != edit.facts
     elif facts != edit.facts and basis != edit.basis:
-        fields = {
-            name: text for name, text in fields.items() if basis.get(name) == edit.basis.get(name)
-        }
+        unaffected = (name for name in fields if basis.get(name) == edit.basis.get(name))
+        fields = {name: fields[name] for name in unaffected}
         outdated = True
     return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated, before=before)
 
 
 def edited_sections(edit: Edit | None) -> Mapping[str, str]:
     fields = edit.fields if edit else {}
-    return {
-        name.removeprefix(SECTION): text
-        for name, text in fields.items()
-        if name.startswith(SECTION)
-    }
+    names = (name for name in fields if name.startswith(SECTION))
+    return {name.removeprefix(SECTION): fields[name] for name in names}
 
 
 def applied(edit: Edit, content: Content) -> Content:

@@ -1,4 +1,4 @@
-"""What a page asks of its models."""
+"""Fills in a page's prompts, as requests to its models."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,10 +12,10 @@ from seo_pipeline.llm.limiter.calls import SectionRequest
 def section_requests(
     config: SiteConfig, type_name: str, templates: PageTemplates, context: Mapping[str, Any]
 ) -> list[SectionRequest]:
-    """Give the context with every ref present, or a ref going public would buy the page twice."""
-    asks = []
+    """Pass a context with every ref present, or publishing a ref would pay for the page again."""
+    requests = []
     for name, section in config.page_types[type_name].sections.items():
         prompt = templates.prompt(name, context)
         key = digest_of([config.models[section.model].voice, section.max_tokens, prompt])
-        asks.append(SectionRequest(name, key, section.model, prompt, section.max_tokens))
-    return asks
+        requests.append(SectionRequest(name, key, section.model, prompt, section.max_tokens))
+    return requests

@@ -1,11 +1,12 @@
-"""Fetching sections: many calls in flight from one worker, each granted by the shared budget.
+"""Fetches sections, with many calls in flight at once, each granted by the shared budget.
 
 A tick is one transaction. It stores the replies that have arrived, tells the budget of them, and
-takes the turns that come up in the next moment. Each call then waits for its turn on a thread.
+books the send times that fall in the next moment. Each call waits for its time on a thread.
 """
 
 import queue
 import threading
+from contextlib import suppress
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.domain.jobs import Stage
@@ -20,6 +21,8 @@ from seo_pipeline.llm.protocol import Failed, Provider, Reply, Throttled, Unreac
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.worker import Worker
 
+Results = dict[str, CallResult]
+
 _SHORTEST_TICK, _LONGEST_TICK = 0.02, 0.25
 
 
@@ -29,113 +32,100 @@ class SectionFetcher:
         self._lease = lease
         self._clock = worker.clock
         self._providers: dict[Model, Provider | Unusable] = {}
-        self._wanted: dict[str, Call] = {}
-        self._in_flight: dict[str, Call] = {}
-        # Only a wake-up: a reply taken from a queue is lost if an interrupt comes just then.
+        self.unsent: dict[str, Call] = {}
+        self.in_flight: dict[str, Call] = {}
+        # This only wakes the tick, as an interrupt could lose a reply that was taken from a queue.
         self._arrivals: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._unrecorded: list[Call] = []
         self._next_tick = 0.0
         self._closing = False
         self.paused = False
 
-    def want(self, call: Call) -> None:
+    def enqueue(self, call: Call) -> None:
         self._next_tick = 0
         if call.model not in self._providers:
             self._providers[call.model] = open_provider(call.model)
-        if call.request.key not in self._in_flight:
-            self._wanted.setdefault(call.request.key, call)
+        if call.request.key not in self.in_flight:
+            self.unsent.setdefault(call.request.key, call)
 
     def keep_only(self, keys: set[str]) -> None:
         """Forget what no job needs any more."""
-        self._wanted = {key: call for key, call in self._wanted.items() if key in keys}
+        self.unsent = {key: call for key, call in self.unsent.items() if key in keys}
 
-    @property
-    def unsent(self) -> int:
-        return len(self._wanted)
-
-    @property
-    def in_flight(self) -> int:
-        return len(self._in_flight)
-
-    def tick(self) -> dict[str, CallResult]:
-        """Wait for the next thing to do, do it, and return what is settled, by key."""
+    def tick(self) -> Results:
+        """Wait for the next thing to do, do it, and return the results by request key."""
         self._await_arrivals()
-        arrived, settled = list(self._unrecorded), dict[str, CallResult]()
+        arrived, settled = list(self._unrecorded), Results()
         again = [
             call for call in arrived if isinstance(call.answer, Throttled | Unreachable | None)
         ]
-        wanted = {call.request.key: call for call in (*again, *self._wanted.values())}
+        queued = {call.request.key: call for call in (*again, *self.unsent.values())}
         # Not fenced: a reply is paid for, and is kept even if its job has gone to another.
         with self._worker.write(by=self._lease.token) as tx:
             clock_lead = tx.now - self._clock.monotonic()
             decision = gate.ask(tx, self._worker.actor, Stage.DRAFT, started=True)
             self.paused = decision.answer is gate.Answer.WAIT
-            models = {call.request.model for call in (*arrived, *wanted.values())}
+            models = {call.request.model for call in (*arrived, *queued.values())}
             with budgets.locked(tx, models) as locked:
                 today = tx.site.local_time(tx.now)
                 limiter = Limiter(locked, self._lease.token, tx.now, today, tx.metrics, tx.events)
                 for call in arrived:
                     if (result := limiter.settle(call)) is not None:
                         settled[call.request.key] = result
-                sections.save(
-                    tx, [(key, text) for key, text in settled.items() if isinstance(text, str)]
-                )
-                granted = self._grant(tx, limiter, wanted, settled)
+                texts = [(key, text) for key, text in settled.items() if isinstance(text, str)]
+                sections.save(tx, texts)
+                granted = self._grant(tx, limiter, queued, settled)
         del self._unrecorded[: len(arrived)]
         for call in arrived:
-            del self._in_flight[call.request.key]
+            del self.in_flight[call.request.key]
             if isinstance(call.answer, Reply):
                 self._worker.spent[call.partition_id].update(usage(call, call.answer))
         for key in (*settled, *(call.request.key for call in granted)):
-            wanted.pop(key, None)
-        self._wanted = wanted
-        self._next_tick = (
-            min(limiter.next_turn - LOOKAHEAD / 2, tx.now + _LONGEST_TICK) - clock_lead
-        )
+            queued.pop(key, None)
+        self.unsent = queued
+        next_tick = min(limiter.next_turn - LOOKAHEAD / 2, tx.now + _LONGEST_TICK)
+        self._next_tick = next_tick - clock_lead
         for call in granted:
-            self._in_flight[call.request.key] = call
+            self.in_flight[call.request.key] = call
             call.canceled.clear()
-            threading.Thread(
-                target=self._send, args=(call, call.sent_at - clock_lead), daemon=True
-            ).start()
+            send_at = call.sent_at - clock_lead
+            threading.Thread(target=self._send, args=(call, send_at), daemon=True).start()
         return settled
 
-    def close(self, patience: float) -> None:
-        """Send nothing more, and keep the replies that arrive within `patience` seconds."""
-        deadline = self._clock.monotonic() + patience
+    def close(self, timeout: float) -> None:
+        """Send nothing more, and keep the replies that arrive within `timeout` seconds."""
+        deadline = self._clock.monotonic() + timeout
         self._cancel()
         self._closing = True
         try:
-            while self._in_flight and self._clock.monotonic() < deadline:
+            while self.in_flight and self._clock.monotonic() < deadline:
                 self._worker.retry_on_outage(self.tick)
         finally:
             self._closing = False
-            self._wanted.clear()
-        if not self._in_flight:
+            self.unsent.clear()
+        if not self.in_flight:
             for provider in self._providers.values():
                 if not isinstance(provider, Unusable):
                     provider.close()
             self._providers.clear()
 
     def _cancel(self, model: str | None = None) -> None:
-        for call in list(self._in_flight.values()):
+        for call in list(self.in_flight.values()):
             if model in (None, call.request.model):
                 call.canceled.set()
 
     def _await_arrivals(self) -> None:
         self._clock.sleep(_SHORTEST_TICK)
         wait = min(self._next_tick - self._clock.monotonic(), _LONGEST_TICK)
-        try:
+        with suppress(queue.Empty):
             self._arrivals.get(timeout=max(0, wait))
             while True:
                 self._arrivals.get_nowait()
-        except queue.Empty:
-            pass
 
-    def _send(self, call: Call, turn: float) -> None:
+    def _send(self, call: Call, send_at: float) -> None:
         call.answer = None
         provider = self._providers[call.model]
-        if not call.canceled.wait(max(0, turn - self._clock.monotonic())):
+        if not call.canceled.wait(max(0, send_at - self._clock.monotonic())):
             began = self._clock.monotonic()
             note = f"\n\nA reviewer asks for this: {call.note}" if call.note else ""
             try:
@@ -150,19 +140,15 @@ class SectionFetcher:
         self._arrivals.put(None)
 
     def _grant(
-        self,
-        tx: Transaction,
-        limiter: Limiter,
-        wanted: dict[str, Call],
-        settled: dict[str, CallResult],
+        self, tx: Transaction, limiter: Limiter, queued: dict[str, Call], settled: Results
     ) -> list[Call]:
         """Return the calls that may go. Those that need no call are added to `settled`."""
         if self.paused or self._closing or not leases.is_current(tx, self._lease):
             self._cancel()
             return []
-        stored = sections.load(tx, wanted)  # another worker may have bought them meanwhile
+        stored = sections.load(tx, queued)  # another worker may have fetched them meanwhile
         granted = []
-        for key, call in sorted(wanted.items(), key=lambda item: item[1].ordinary):
+        for key, call in sorted(queued.items(), key=lambda item: item[1].ordinary):
             if key in stored and not stored[key].expired:
                 settled[key] = stored[key].text
                 continue

@@ -1,6 +1,6 @@
-"""Planning: from a site's files to the jobs that would make the ledger agree with them.
+"""The plan stage turns a site's files into the jobs that make the ledger agree with them.
 
-`reading` turns rows into wanted pages, `ordering` puts prerequisites first, `resolving` gives
-pages their URLs and finds which changed, `guard` decides whether a person must look, and
-`applying` writes the result. `planner` runs them under the site's plan lease.
+`reader` turns rows into desired pages, `dependencies` puts prerequisites first, `resolver` gives
+pages their URLs, `diff` finds what changed, `guard` decides whether a person must confirm, and
+`writer` stores the result. `planner` runs them under the site's plan lease.
 """

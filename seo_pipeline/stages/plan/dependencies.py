@@ -1,4 +1,4 @@
-"""Joining wanted pages to their parents and refs, and putting prerequisites first."""
+"""Joins desired pages to their parents and refs, and puts prerequisites first."""
 
 from collections.abc import Iterator, Mapping
 
@@ -14,52 +14,52 @@ def in_order(
     templates: Mapping[str, PageTemplates],
     by_type: Mapping[str, Mapping[str, DesiredPage]],
 ) -> list[DesiredPage]:
-    """Every page after those it needs. The order never depends on that of the rows."""
+    """List every page after those that it needs, whatever the order of the rows."""
     needed: dict[str, list[int]] = {}
     for name, page_type in config.page_types.items():
         refs = list(page_type.refs.items())
         in_url = templates[name].refs_in_url
-        needed[name] = [at for at, (called, ref) in enumerate(refs) if ref.wait or called in in_url]
-        for wanted in by_type[name].values():
-            if page_type.parent and wanted.parent_key is not None:
-                wanted.parent = by_type[page_type.parent.type].get(wanted.parent_key)
-                if wanted.parent is None:
-                    _block_missing(wanted, "parent", page_type.parent.type, wanted.parent_key)
-            if wanted.ref_keys:
-                pairs = list(zip(refs, wanted.ref_keys, strict=True))
-                wanted.refs = tuple(by_type[ref.type].get(key or "") for (_, ref), key in pairs)
-                for ((ref_name, ref), key), found in zip(pairs, wanted.refs, strict=True):
+        needed[name] = [n for n, (alias, ref) in enumerate(refs) if ref.wait or alias in in_url]
+        for page in by_type[name].values():
+            if page_type.parent and page.parent_key is not None:
+                page.parent = by_type[page_type.parent.type].get(page.parent_key)
+                if page.parent is None:
+                    _block_missing(page, "parent", page_type.parent.type, page.parent_key)
+            if page.ref_keys:
+                pairs = list(zip(refs, page.ref_keys, strict=True))
+                page.refs = tuple(by_type[ref.type].get(key or "") for (_, ref), key in pairs)
+                for ((ref_name, ref), key), found in zip(pairs, page.refs, strict=True):
                     if key and not found and (ref.wait or ref_name in in_url):
-                        _block_missing(wanted, f"refs.{ref_name}", ref.type, key)
+                        _block_missing(page, f"refs.{ref_name}", ref.type, key)
 
-    def needs(wanted: DesiredPage) -> Iterator[DesiredPage]:
-        refs = (wanted.refs[place] for place in needed[wanted.type]) if wanted.refs else ()
-        return filter(None, (wanted.parent, *refs))
+    def needs(page: DesiredPage) -> Iterator[DesiredPage]:
+        refs = (page.refs[index] for index in needed[page.type]) if page.refs else ()
+        return filter(None, (page.parent, *refs))
 
     ordered = [by_type[name][key] for name in config.page_types for key in sorted(by_type[name])]
     for start in ordered:
         trail = [start] if start.rank == -1 else []
         while trail:  # depth first, with no recursion, as a chain may be as long as the table
-            wanted = trail[-1]
-            wanted.rank = _VISITING
-            before = list(needs(wanted))
+            page = trail[-1]
+            page.rank = _VISITING
+            before = list(needs(page))
             if unranked := next((other for other in before if other.rank == -1), None):
                 trail.append(unranked)
                 continue
             for other in before:
                 if other.rank == _VISITING:
                     _block_cycle(trail[trail.index(other) :])
-            wanted.rank = 1 + max([-1, *(other.rank for other in before)])
+            page.rank = 1 + max([-1, *(other.rank for other in before)])
             trail.pop()
-    return sorted(ordered, key=lambda wanted: wanted.rank)
+    return sorted(ordered, key=lambda page: page.rank)
 
 
-def _block_missing(wanted: DesiredPage, field: str, page_type: str, key: str) -> None:
-    wanted.blocked = {**(wanted.blocked or {}), field: f"no row makes {page_type}/{key}"}
+def _block_missing(page: DesiredPage, field: str, page_type: str, key: str) -> None:
+    page.blocked = {**(page.blocked or {}), field: f"no row makes {page_type}/{key}"}
 
 
 def _block_cycle(cycle: list[DesiredPage]) -> None:
-    names = [wanted.name for wanted in cycle[:20]] + ["..."] * (len(cycle) > 20)
+    names = [page.name for page in cycle[:20]] + ["..."] * (len(cycle) > 20)
     cause = f"these pages wait for each other in a cycle: {' -> '.join([*names, names[0]])}"
-    for wanted in cycle:
-        wanted.blocked = {"cycle": cause}
+    for page in cycle:
+        page.blocked = {"cycle": cause}

@@ -8,7 +8,7 @@ from seo_pipeline.stages.payload import Rows
 
 @dataclass(slots=True, eq=False)
 class DesiredPage:
-    """A page that the source asks for. Rows are kept as JSON, a fraction of their size as dicts."""
+    """Its rows are kept as JSON, which takes a fraction of the memory of dicts."""
 
     type: str
     key: str
@@ -19,13 +19,13 @@ class DesiredPage:
     partition_value: str | None = None
     group: str | None = None
     errors: dict[str, str] | None = None
-    """Why no page can be made. Whatever is published stays."""
+    """These say why no page can be made. Whatever is published stays."""
     blocked: dict[str, str] | None = None
-    """What is missing before a page can be made."""
+    """This says what is missing before a page can be made."""
     excluded: bool = False
-    """A bad row that `where` seems to leave out."""
+    """This is true for a bad row that `where` seems to leave out."""
 
-    # Filled in by ordering and resolving.
+    # Later steps of the plan fill these in.
     known: Page | None = None
     parent: "DesiredPage | None" = None
     refs: "tuple[DesiredPage | None, ...]" = ()
@@ -36,6 +36,7 @@ class DesiredPage:
     priority: int = 0
     publish_after: float | None = None
     id: int = 0
+    """This is 0 for a new page until the plan is written."""
 
     @property
     def name(self) -> str:

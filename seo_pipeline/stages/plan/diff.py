@@ -1,4 +1,4 @@
-"""The difference between what a site's files ask for and what the ledger holds."""
+"""Finds the difference between what a site's files ask for and what the ledger holds."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ _MOST_COMPARISONS = 1_000_000
 
 @dataclass
 class Known:
-    """The ledger's side of the diff."""
+    """This is the ledger's side of the diff."""
 
     pages: dict[str, dict[str, Page]] = field(default_factory=dict)
     refs: dict[int, list[Ref]] = field(default_factory=dict)
@@ -51,9 +51,9 @@ class Diff:
     resolver: Resolver
     templates: dict[str, PageTemplates]
     changed: list[DesiredPage]
-    """New pages too, prerequisites first."""
+    """This includes new pages, and has prerequisites first."""
     rechecked: list[DesiredPage]
-    """Unchanged pages whose checks have changed."""
+    """These pages are unchanged, but their checks have changed."""
     removed: list[Page]
     summary: Summary
 
@@ -76,14 +76,15 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
     lingering = known.published if known.new_destination or known.half_planned else ()
     removed: list[Page] = []
     for name, own in known.pages.items():
-        wanted_pages = read[name].pages if name in read else {}
+        desired = read[name].pages if name in read else {}
         gone = []
         for key, page in own.items():
-            if key in wanted_pages:
-                wanted_pages[key].known = page
+            if key in desired:
+                desired[key].known, desired[key].id = page, page.id
             elif not page.removed or page.id in lingering:
                 gone.append(page)
-        spared = _spared(ledger, config.name, gone, read[name].unplaced) if name in read else ()
+        unplaced = read[name].unplaced if name in read else []
+        spared = _maybe_made_by(ledger, config.name, gone, unplaced)
         removed += [page for page in gone if page.id not in spared]
         summary.problems += [
             f"{page.name} has no row, but is kept, since a bad row may be its own"
@@ -91,34 +92,33 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
             if page.id in spared
         ]
     by_type = {
-        name: {key: one for key, one in own.pages.items() if not one.excluded or _is_current(one)}
+        name: {key: page for key, page in own.pages.items() if _is_included(page)}
         for name, own in read.items()
     }
     ordered = in_order(config, templates, by_type)
-    unpromised = () if known.new_destination else _never_public(ledger, config.name, removed)
+    never_public = () if known.new_destination else _never_public(ledger, config.name, removed)
     planned = (
         (page.path, page.id)
         for own in known.pages.values()
         for page in own.values()
-        if page.path and not page.removed and page.id not in unpromised
+        if page.path and not page.removed and page.id not in never_public
     )
     resolver = Resolver(config, templates, destination, chain(planned, written))
     resolver.resolve(ordered)
     check_apart(site, snapshot.static, _paths_in_use(ordered, known, written))
 
-    changed = [wanted for wanted in ordered if _differs(wanted, known)]
-    for wanted in changed:
-        resolver.schedule(wanted)
+    changed = [page for page in ordered if _differs(page, known)]
+    for changed_page in changed:
+        resolver.schedule(changed_page)
     checks = {name: checks_hash(page_type) for name, page_type in config.page_types.items()}
     fresh = set(changed)
+    unchanged = (page for page in ordered if page not in fresh)
     rechecked = [
-        wanted
-        for wanted in ordered
-        if wanted.known and wanted.known.checks_hash != checks[wanted.type] and wanted not in fresh
+        page for page in unchanged if page.known and page.known.checks_hash != checks[page.type]
     ]
-    summary.problems = _shortened(
-        [*chain(*(own.problems for own in read.values())), *summary.problems]
-    )
+    problems = [*chain(*(own.problems for own in read.values())), *summary.problems]
+    more = len(problems) - _MOST_PROBLEMS
+    summary.problems = problems if more <= 0 else [*problems[:_MOST_PROBLEMS], f"and {more} more"]
     _count(summary, changed, removed, known.published)
     fingerprint = inputs.fingerprint(snapshot, summary.sources)
     return Diff(
@@ -128,7 +128,7 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
 
 
 def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, list[tuple[str, int]]]:
-    """With the paths that were written for pages and are not the ones planned for them."""
+    """Load the ledger's side, and the paths written for pages other than their planned ones."""
     known = Known()
     if site not in ledger.site_names():
         return known, []
@@ -152,8 +152,8 @@ def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, lis
 def _paths_in_use(
     ordered: list[DesiredPage], known: Known, written: list[tuple[str, int]]
 ) -> Iterator[tuple[str, str]]:
-    """Those that pages ask for, have now or still answer at, each with its page's name."""
-    yield from ((wanted.path, wanted.name) for wanted in ordered if wanted.path)
+    """Yield each path that a page asks for, has or still answers at, with the page's name."""
+    yield from ((page.path, page.name) for page in ordered if page.path)
     by_id = {page.id: page for own in known.pages.values() for page in own.values()}
     for page in by_id.values():
         if page.path and not page.removed and page.id in known.published:
@@ -162,7 +162,7 @@ def _paths_in_use(
 
 
 def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
-    """Leaving pages that failed with nothing written, so that a corrected key keeps their URL."""
+    """Find removed pages that failed unwritten, so that a corrected key can take their URL."""
     if not removed:
         return set()
     with ledger.read(site) as tx:
@@ -173,28 +173,29 @@ def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
         return failed - {page_id for _, page_id in objects.owners(tx, tx.site.target_id)}
 
 
-def _is_current(wanted: DesiredPage) -> bool:
-    return wanted.known is not None and not wanted.known.removed
+def _is_included(page: DesiredPage) -> bool:
+    """A bad row that `where` seems to leave out counts only if its page exists."""
+    return not page.excluded or (page.known is not None and not page.known.removed)
 
 
-def _differs(wanted: DesiredPage, known: Known) -> bool:
-    page = wanted.known
-    if page is None or page.removed or page.input_hash != wanted.input_hash:
+def _differs(desired: DesiredPage, known: Known) -> bool:
+    page = desired.known
+    if page is None or page.removed or page.input_hash != desired.input_hash:
         return True
-    if not wanted.refs:
+    if not desired.refs:
         return False
     # A plan that died half written may have left refs to pages that it never made.
     stored = {ref.to_page_id for ref in known.refs.get(page.id, ())}
-    return stored != {ref.known.id if ref.known else None for ref in wanted.refs if ref}
+    return stored != {ref.id for ref in desired.refs if ref}
 
 
-def fate(wanted: DesiredPage) -> str:
-    """Which of a summary's counts a changed page belongs to."""
-    if wanted.errors:
+def fate(page: DesiredPage) -> str:
+    """Return which of a summary's counts a changed page belongs to."""
+    if page.errors:
         return "failed"
-    if wanted.known is None or wanted.known.removed:
+    if page.known is None or page.known.removed:
         return "added"
-    return "moved" if wanted.known.path not in (None, wanted.path) else "changed"
+    return "moved" if page.known.path not in (None, page.path) else "changed"
 
 
 def _count(
@@ -202,21 +203,16 @@ def _count(
 ) -> None:
     summary.removed = len(removed)
     at_risk = {"changed": 0, "moved": 0, "removed": sum(page.id in published for page in removed)}
-    for wanted in changed:
-        name = fate(wanted)
+    for page in changed:
+        name = fate(page)
         setattr(summary, name, getattr(summary, name) + 1)
-        if name in at_risk and wanted.known and wanted.known.id in published:
+        if name in at_risk and page.id in published:
             at_risk[name] += 1
     summary.at_risk = at_risk
 
 
-def _shortened(problems: list[str]) -> list[str]:
-    more = len(problems) - _MOST_PROBLEMS
-    return problems if more <= 0 else [*problems[:_MOST_PROBLEMS], f"and {more} more"]
-
-
-def _spared(ledger: Ledger, site: str, gone: list[Page], unplaced: list[Values]) -> set[int]:
-    """The pages that a bad row may have made: those whose last row shares half of its cells."""
+def _maybe_made_by(ledger: Ledger, site: str, gone: list[Page], unplaced: list[Values]) -> set[int]:
+    """Find the pages that a bad row may have made, as their last row shares half its cells."""
     if not (gone and unplaced):
         return set()
     if len(gone) * len(unplaced) > _MOST_COMPARISONS:
@@ -233,11 +229,11 @@ def _spared(ledger: Ledger, site: str, gone: list[Page], unplaced: list[Values])
         else:
             last_rows[page_id] = [_cells(row) for row in rows]
     for cells in map(_cells, unplaced):
-        likeness = {
+        overlap = {
             page_id: max(len(cells & old) for old in rows) for page_id, rows in last_rows.items()
         }
-        enough = max(len(cells) / 2, *likeness.values(), 1)
-        spared.update(page_id for page_id, shared in likeness.items() if shared >= enough)
+        enough = max(len(cells) / 2, *overlap.values(), 1)
+        spared.update(page_id for page_id, shared in overlap.items() if shared >= enough)
     return spared
 
 

@@ -1,4 +1,4 @@
-"""The change guard: which plans wait for a person."""
+"""The change guard decides which plans wait for a person."""
 
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -6,11 +6,11 @@ from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.stages.plan.diff import Diff
 
 SMALL_CHANGE = 10
-"""This many pages may always go, however small the site."""
+"""This many pages may always change, however small the site."""
 
 
 def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
-    """Counts run over a day, so that a large change cannot pass in slices."""
+    """Say why the plan must wait. Counts cover a day, so a large change cannot pass in slices."""
     if not tx.site.snapshot_digest:
         return []
     # At the plan's destination, which may be one that the site has used before.
@@ -26,14 +26,13 @@ def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
         at_risk["moved"] = published
     earlier = plans.unconfirmed_today(tx)
     before_today = published + sum(plan.at_risk["removed"] for plan in earlier)
-    for fate, share in config.publishing.change_guard:
-        already = sum(plan.at_risk[fate] for plan in earlier)
-        over = share is not None and at_risk[fate] + already > max(
-            share * before_today, SMALL_CHANGE
-        )
-        if over and at_risk[fate]:
+    for change, share in config.publishing.change_guard:
+        already = sum(plan.at_risk[change] for plan in earlier)
+        if share is None or not at_risk[change]:
+            continue
+        if at_risk[change] + already > max(share * before_today, SMALL_CHANGE):
             reasons.append(
-                f"{at_risk[fate]:,} of {published:,} published pages would be {fate}"
+                f"{at_risk[change]:,} of {published:,} published pages would be {change}"
                 + (f", after {already:,} in the last day" if already else "")
                 + f"; the guard allows {share * 100:g}% a day"
             )

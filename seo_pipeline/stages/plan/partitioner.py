@@ -1,4 +1,4 @@
-"""Which partition each page is in. A page stays in its partition while its row lets it."""
+"""Assigns each page to a partition, where it stays for as long as its row allows."""
 
 import re
 from collections import Counter
@@ -11,14 +11,14 @@ from seo_pipeline.stages.plan.diff import Diff
 BATCH_SIZE = 1000
 
 # Dagster gives these a meaning in partition keys, or cannot show them.
-_AWKWARD = re.compile(r"[%|,\[\]()\\\x00-\x1f\x7f]|\.(?=\.)")
+_RESERVED = re.compile(r"[%|,\[\]()\\\x00-\x1f\x7f]|\.(?=\.)")
 _LONGEST_NAME = 80
 
 
-def _spelled(value: str | None) -> str:
+def _escaped(value: str | None) -> str:
     if value is None:
         return "(empty)"
-    name = _AWKWARD.sub(lambda match: f"%{ord(match[0]):02X}", value)
+    name = _RESERVED.sub(lambda match: f"%{ord(match[0]):02X}", value)
     return name if len(name) <= _LONGEST_NAME else f"{name[:60]}-{digest(value.encode())[:12]}"
 
 
@@ -28,24 +28,24 @@ class Partitioner:
         self._keys = {partition.id: partition.key for partition in diff.known.partitions}
         self._sizes = Counter(
             self._keys[page.partition_id]
-            for own in diff.known.pages.values()
-            for page in own.values()
+            for of_type in diff.known.pages.values()
+            for page in of_type.values()
             if not page.removed
         )
         self._open_batch: Counter[str] = Counter()
 
-    def key(self, wanted: DesiredPage) -> str:
-        column = self._types[wanted.type].partition_by
-        current = self._keys[wanted.known.partition_id] if wanted.known else None
-        if current and not wanted.rows:
+    def key(self, page: DesiredPage) -> str:
+        column = self._types[page.type].partition_by
+        current = self._keys[page.known.partition_id] if page.known else None
+        if current and not page.rows:
             return current
         if column:
-            value = wanted.key if column == "page" else wanted.partition_value
-            return f"{wanted.type}/{_spelled(value)}"
+            value = page.key if column == "page" else page.partition_value
+            return f"{page.type}/{_escaped(value)}"
         if current and re.fullmatch(r"\d{4,}", current.partition("/")[2]):
             return current
-        while self._sizes[key := f"{wanted.type}/{self._open_batch[wanted.type]:04}"] >= BATCH_SIZE:
-            self._open_batch[wanted.type] += 1
+        while self._sizes[key := f"{page.type}/{self._open_batch[page.type]:04}"] >= BATCH_SIZE:
+            self._open_batch[page.type] += 1
         self._sizes[key] += 1
         return key
 

@@ -1,4 +1,4 @@
-"""Planning one site, for real or as a preview."""
+"""Plans one site, for real or as a preview."""
 
 import logging
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class Planned:
     summary: Summary
     is_new: bool
-    """False when the ledger had seen this very input already."""
+    """This is false when the ledger had already seen the same input."""
     confirmed: bool = False
 
     @property
@@ -57,17 +57,17 @@ def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
         fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site))
         with ledger.read(name) as tx:
             held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
-            whole = not tx.site.half_planned
+            half_planned = tx.site.half_planned
         if held and held.fingerprint == fingerprint and not confirm_as:
             return Planned(held.summary, is_new=False)
-        if current and current.fingerprint == fingerprint and whole:
+        if current and current.fingerprint == fingerprint and not half_planned:
             if held:
                 with worker.write(lease) as tx:
                     plans.drop_held(tx)
-                    tx.events.add(
-                        EventKind.HOLD_CLEARED, detail={"cause": "the source was restored"}
-                    )
-            return Planned(_nothing_since(current.summary), is_new=False)
+                    detail = {"cause": "the source was restored"}
+                    tx.events.add(EventKind.HOLD_CLEARED, detail=detail)
+            last = current.summary
+            return Planned(Summary(sources=last.sources, problems=last.problems), is_new=False)
 
         diff = compare(ledger, site, snapshot)
         confirmed_by = confirm_as if held and held.fingerprint == diff.fingerprint else None
@@ -86,12 +86,8 @@ def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
         return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
 
 
-def _nothing_since(last: Summary) -> Summary:
-    return Summary(sources=last.sources, problems=last.problems)
-
-
 def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
-    """What `plan` would do. Writes nothing."""
+    """Return what `plan` would do, and write nothing."""
     diff = compare(ledger, site, inputs.take_snapshot(project, site))
     if site.config.name in ledger.site_names():
         with ledger.read(site.config.name) as tx:
@@ -100,13 +96,13 @@ def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
 
 
 def is_planned(ledger: Ledger, project: Project, site: Site) -> tuple[bool, str]:
-    """Whether the ledger has seen the site's files as they are now, and their fingerprint."""
-    fingerprint = inputs.fingerprint(
-        inputs.take_snapshot(project, site), inputs.source_versions(site)
-    )
+    """Return whether the ledger has seen the site's files as they are, and their fingerprint."""
+    snapshot = inputs.take_snapshot(project, site)
+    fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site))
     if site.config.name not in ledger.site_names():
         return False, fingerprint
     with ledger.read(site.config.name) as tx:
-        last = plans.held(tx) or plans.by_id(tx, tx.site.plan_id)
-        whole = not tx.site.half_planned or plans.held(tx) is not None
-    return bool(last and whole and last.fingerprint == fingerprint), fingerprint
+        last = plans.held(tx)
+        if not (last or tx.site.half_planned):
+            last = plans.by_id(tx, tx.site.plan_id)
+    return last is not None and last.fingerprint == fingerprint, fingerprint

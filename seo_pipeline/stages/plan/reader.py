@@ -1,4 +1,4 @@
-"""A site's tables, read into the pages that they ask for."""
+"""Reads a site's tables into the pages that they ask for."""
 
 import math
 import sys
@@ -21,21 +21,21 @@ from seo_pipeline.stages.payload import Counted
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 
 _KEPT_OF_COUNTED_GROUP = 100
-"""Up to here a group's rows are stored even if only counted, for a reviewer to see."""
+"""A group of up to this size keeps its rows, for reviewers, even if templates only count them."""
 
 
 @dataclass
-class TypeReading:
+class TypePages:
     pages: dict[str, DesiredPage] = field(default_factory=dict)
     unplaced: list[Values] = field(default_factory=list)
-    """Bad rows whose page cannot be told for certain."""
+    """These are bad rows whose page cannot be identified for certain."""
     problems: list[str] = field(default_factory=list)
 
 
 def read_pages(
     config: SiteConfig, templates: Mapping[str, PageTemplates], tables: Mapping[str, Table]
-) -> dict[str, TypeReading]:
-    """By page type. Types that share a table share one pass over it."""
+) -> dict[str, TypePages]:
+    """Return each page type's pages. Types that share a table share one pass over it."""
     readers = {
         name: _Reader(name, page_type, templates[name], tables[name].name)
         for name, page_type in config.page_types.items()
@@ -58,7 +58,7 @@ class _Reader:
         self._identity = page_type.identity
         self._templates = templates
         self._table = table
-        self._reading = TypeReading()
+        self._result = TypePages()
         self._members: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self._sizes: Counter[str] = Counter()
         self._most_kept = _KEPT_OF_COUNTED_GROUP if templates.only_counts_rows else math.inf
@@ -66,12 +66,16 @@ class _Reader:
         self._duplicates: dict[str, list[int]] = {}
 
     def add(self, row: Row) -> None:
-        errors, included = _judge(row, self._type, self._templates)
+        errors = dict(row.problems)
+        try:
+            included = self._type.where is None or self._templates.included(row.values)
+        except PageError as error:
+            errors, included = errors or {error.field: error.cause}, True
         if not (included or errors):
             return
         key, unusable = _identify(row, self._identity)
         if key is None or "" in row.problems:  # a ragged row's cells may have slipped
-            self._reading.unplaced.append(row.values)
+            self._result.unplaced.append(row.values)
         if key is None:
             if included and (self._type.key or errors):
                 self._report(row, _sentence(errors) or unusable)
@@ -80,18 +84,27 @@ class _Reader:
         elif self._type.group_by:
             self._add_member(row, key)
         else:
-            wanted = DesiredPage(self._name, key, row.number, compact_json(row.values))
-            _add(self._reading.pages, _describe(wanted, row.values, self._type), self._duplicates)
+            page = DesiredPage(self._name, key, row.number, compact_json(row.values))
+            self._add_page(_describe(page, row.values, self._type))
+
+    def _add_page(self, page: DesiredPage) -> None:
+        first = self._result.pages.setdefault(page.key, page)
+        if first is page or page.excluded:
+            return
+        if first.excluded:
+            self._result.pages[page.key] = page
+        else:
+            self._duplicates.setdefault(page.key, [first.row_number]).append(page.row_number)
 
     def _report(self, row: Row, cause: str) -> None:
-        self._reading.problems.append(f"{self._table}, row {row.number}: {cause}")
+        self._result.problems.append(f"{self._table}, row {row.number}: {cause}")
 
     def _add_bad(self, row: Row, key: str, errors: dict[str, str], included: bool) -> None:
         place = f"{self._table}, row {row.number}"
         located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
         bad = DesiredPage(self._name, key, row.number, errors=located, excluded=not included)
         if not self._type.group_by:
-            _add(self._reading.pages, bad, self._duplicates)
+            self._add_page(bad)
             return
         self._bad_members[key] = bad
         if included:
@@ -105,29 +118,20 @@ class _Reader:
         if len(group) > self._most_kept:
             group[:] = [min(group)]
 
-    def finish(self) -> TypeReading:
-        pages = self._reading.pages
+    def finish(self) -> TypePages:
+        pages = self._result.pages
         for key, group in self._members.items():
             group.sort()
-            wanted = DesiredPage(self._name, key, group[0][-1], [member[-2] for member in group])
+            page = DesiredPage(self._name, key, group[0][-1], [member[-2] for member in group])
             if self._sizes[key] > len(group):
-                wanted.rows = Counted(wanted.first_row, self._sizes[key])
-            pages[key] = _describe(wanted, orjson.loads(wanted.first_row), self._type)
+                page.rows = Counted(page.first_row, self._sizes[key])
+            pages[key] = _describe(page, orjson.loads(page.first_row), self._type)
         for key, bad in self._bad_members.items():
             pages.setdefault(key, bad)
         for key, numbers in self._duplicates.items():
             cause = f"{self._table}, rows {', '.join(map(str, numbers))}: each has the key {key!r}"
             pages[key] = DesiredPage(self._name, key, numbers[0], errors={"key": cause})
-        return self._reading
-
-
-def _judge(row: Row, page_type: PageType, templates: PageTemplates) -> tuple[dict[str, str], bool]:
-    """A row's faults, and whether `where` lets it in."""
-    errors = dict(row.problems)
-    try:
-        return errors, page_type.where is None or templates.included(row.values)
-    except PageError as error:
-        return errors or {error.field: error.cause}, True
+        return self._result
 
 
 def _sentence(errors: dict[str, str]) -> str:
@@ -135,7 +139,7 @@ def _sentence(errors: dict[str, str]) -> str:
 
 
 def _identify(row: Row, columns: Sequence[str]) -> tuple[str | None, str]:
-    """The row's key, or why it has none."""
+    """Return the row's key, or None and the reason why it has none."""
     key = _key_in(row.values, columns)
     if key is None or (row.problems and any(column in row.problems for column in columns)):
         return None, f"the key ({', '.join(columns)}) is empty"
@@ -151,35 +155,23 @@ def _key_in(values: Values, columns: Sequence[str]) -> str | None:
     return None if None in parts else page_key(parts)
 
 
-def _add(
-    pages: dict[str, DesiredPage], wanted: DesiredPage, duplicates: dict[str, list[int]]
-) -> None:
-    first = pages.setdefault(wanted.key, wanted)
-    if first is wanted or wanted.excluded:
-        return
-    if first.excluded:
-        pages[wanted.key] = wanted
-    else:
-        duplicates.setdefault(wanted.key, [first.row_number]).append(wanted.row_number)
-
-
-def _describe(wanted: DesiredPage, values: Values, page_type: PageType) -> DesiredPage:
+def _describe(page: DesiredPage, values: Values, page_type: PageType) -> DesiredPage:
     """Note what planning needs from the row, so that it need not be decoded again."""
     if page_type.parent and (key := _key_in(values, page_type.parent.column)):
-        wanted.parent_key = sys.intern(key)
+        page.parent_key = sys.intern(key)
     if page_type.refs:
-        wanted.ref_keys = tuple(_key_in(values, ref.column) for ref in page_type.refs.values())
+        page.ref_keys = tuple(_key_in(values, ref.column) for ref in page_type.refs.values())
     if page_type.partition_by and (value := values.get(page_type.partition_by)) is not None:
-        wanted.partition_value = sys.intern(cell_text(value))
+        page.partition_value = sys.intern(cell_text(value))
     if page_type.publish_with and (value := values[page_type.publish_with]) is not None:
-        wanted.group = digest_of([page_type.publish_with, cell_text(value)])
+        page.group = digest_of([page_type.publish_with, cell_text(value)])
     if empty := [column for column in page_type.require if values[column] is None]:
-        wanted.blocked = dict.fromkeys(empty, "is required, and is empty")
-    return wanted
+        page.blocked = dict.fromkeys(empty, "is required, and is empty")
+    return page
 
 
 def _sortable(value: Any) -> tuple[Any, ...]:
-    """Empty cells go last, and JSON cells order by their text."""
+    """Return a sort key that puts empty cells last, and orders JSON cells by their text."""
     if value is None:
         return (3,)
     if isinstance(value, int | float):

@@ -1,4 +1,4 @@
-"""Giving wanted pages their URLs, and finding which of them differ from the ledger's.
+"""Gives desired pages their URLs and the input hashes that show which of them have changed.
 
 A page's templates are evaluated only when its hash has changed, so an unchanged row costs one
 digest.
@@ -35,131 +35,121 @@ class Resolver:
         self._owners: dict[str, int | DesiredPage] | None = None
         self._facts: dict[tuple[DesiredPage, frozenset[str]], bytes] = {}
         self._titling: set[DesiredPage] = set()
-        self._uses = {
-            name: (own.uses("parent"), own.uses("refs")) for name, own in templates.items()
-        }
+        self._parent_uses = {name: own.uses("parent") for name, own in templates.items()}
+        self._ref_uses = {name: own.uses("refs") for name, own in templates.items()}
         # A new destination is new input for every page, so all are published there.
-        self._type_hashes = {
-            name: digest_of(
-                [
-                    templates[name].fingerprint,
-                    page_type.model_dump(mode="json", exclude=_NOT_INPUT, exclude_defaults=True),
-                    destination,
-                ]
-            ).encode()
-            for name, page_type in config.page_types.items()
-        }
+        self._type_hashes: dict[str, bytes] = {}
+        for name, page_type in config.page_types.items():
+            settings = page_type.model_dump(mode="json", exclude=_NOT_INPUT, exclude_defaults=True)
+            parts = [templates[name].fingerprint, settings, destination]
+            self._type_hashes[name] = digest_of(parts).encode()
 
     def resolve(self, ordered: list[DesiredPage]) -> None:
         """Set each page's path and input hash."""
-        for _, level in groupby(ordered, lambda wanted: wanted.rank):
-            homeless = [wanted for wanted in level if self._keep_or_ask(wanted)]
+        for _, level in groupby(ordered, lambda page: page.rank):
+            moving = [page for page in level if self._hash_and_route(page)]
             # Plain URLs first, so that a suffix never takes the URL that another row spells out.
-            for wanted in [wanted for wanted in homeless if not self._take(wanted, wanted.path)]:
-                wanted.wanted_path = asked = str(wanted.path)
-                next(one for one in urls.alternatives(asked, wanted.key) if self._take(wanted, one))
+            for page in [page for page in moving if not self._take(page, page.path)]:
+                page.wanted_path = taken = str(page.path)
+                next(path for path in urls.alternatives(taken, page.key) if self._take(page, path))
         self._facts.clear()  # titles may have been made before their refs had paths
-        for wanted in ordered:
-            if wanted.refs and not wanted.errors:
-                wanted.input_hash += digest(self._refs_payload(wanted))
-            if wanted.known:
-                wanted.priority = wanted.known.priority
+        for page in ordered:
+            if page.refs and not page.errors:
+                page.input_hash += digest(self._refs_payload(page))
+            if page.known:
+                page.priority = page.known.priority
 
-    def payload_of(self, wanted: DesiredPage) -> bytes:
-        return payload.encode(wanted.rows, self._parent_facts(wanted), self._ref_facts(wanted))
+    def payload_of(self, page: DesiredPage) -> bytes:
+        return payload.encode(page.rows, self._parent_facts(page), self._ref_facts(page))
 
-    def _keep_or_ask(self, wanted: DesiredPage) -> bool:
-        """Hash the page. Returns whether it asks for a path that it does not have yet."""
-        known = wanted.known if wanted.known and not wanted.known.removed else None
+    def _hash_and_route(self, page: DesiredPage) -> bool:
+        """Set the page's input hash, and return whether it needs a path that it does not have."""
+        known = page.known if page.known and not page.known.removed else None
         if known:
-            wanted.path, wanted.wanted_path = known.path, known.wanted_path
-        self._check_parent(wanted)
-        templates = self._templates[wanted.type]
-        parts = [self._type_hashes[wanted.type], payload.encode_rows(wanted.rows)]
-        if wanted.errors or wanted.blocked:
-            wanted.input_hash = digest(
-                b"".join(parts) + orjson.dumps([wanted.errors, wanted.blocked])
-            )
+            page.path, page.wanted_path = known.path, known.wanted_path
+        self._check_parent(page)
+        templates = self._templates[page.type]
+        parts = [self._type_hashes[page.type], payload.encode_rows(page.rows)]
+        if page.errors or page.blocked:
+            parts.append(orjson.dumps([page.errors, page.blocked]))
+            page.input_hash = digest(b"".join(parts))
             return False
-        parts.append(self._parent_facts(wanted) or b"")
+        parts.append(self._parent_facts(page) or b"")
         in_url = templates.refs_in_url  # the other refs may have no path yet
         if in_url:
-            parts.append(self._refs_payload(wanted, in_url))
+            parts.append(self._refs_payload(page, in_url))
         parts.append(b"home" if self._config.home else b"")
-        wanted.input_hash = digest(b"".join(parts))
-        if known and known.input_hash.startswith(wanted.input_hash):
+        page.input_hash = digest(b"".join(parts))
+        if known and known.input_hash.startswith(page.input_hash):
             return False
         try:
-            asked = templates.path(self._context(wanted, in_url))
-            if asked == "/" and self._config.home:
+            path = templates.path(self._context(page, in_url))
+            if path == "/" and self._config.home:
                 raise PageError("url", "/ is the home page; set `home: false` to use it")
         except PageError as error:
-            wanted.errors = {error.field: error.cause}
-            wanted.input_hash = f"!{wanted.input_hash}"  # never taken for one that has its URL
+            page.errors = {error.field: error.cause}
+            page.input_hash = f"!{page.input_hash}"  # never taken for one that has its URL
             return False
-        if known and known.path and asked == (known.wanted_path or known.path):
+        if known and known.path and path == (known.wanted_path or known.path):
             return False
-        wanted.path, wanted.wanted_path = asked, None
+        page.path, page.wanted_path = path, None
         return True
 
-    def _check_parent(self, wanted: DesiredPage) -> None:
-        parent, uses = wanted.parent, self._uses[wanted.type][0]
-        if parent and not wanted.blocked:
+    def _check_parent(self, page: DesiredPage) -> None:
+        parent, uses = page.parent, self._parent_uses[page.type]
+        if parent and not page.blocked:
             no_facts = not parent.rows and uses - {"url"}
             if no_facts or (parent.path is None and uses):
-                wanted.blocked = {"parent": f"{parent.name} cannot be made yet"}
+                page.blocked = {"parent": f"{parent.name} cannot be made yet"}
 
-    def _take(self, wanted: DesiredPage, path: str | None) -> bool:
+    def _take(self, page: DesiredPage, path: str | None) -> bool:
         """Give the page this path, unless it is or was another's."""
         if self._owners is None:
             self._owners = {urls.identity(path): owner for path, owner in self._unread_owners}
-        owner = self._owners.setdefault(urls.identity(str(path)), wanted)
-        if owner is wanted or (wanted.known and owner == wanted.known.id):
-            wanted.path = path
+        owner = self._owners.setdefault(urls.identity(str(path)), page)
+        if owner is page or owner == page.id:
+            page.path = path
             return True
         return False
 
-    def schedule(self, wanted: DesiredPage) -> None:
+    def schedule(self, page: DesiredPage) -> None:
         """Set a changed page's priority and date."""
-        wanted.priority = 0
-        if wanted.errors or wanted.blocked:
+        page.priority = 0
+        if page.errors or page.blocked:
             return
-        page_type, templates = self._config.page_types[wanted.type], self._templates[wanted.type]
+        page_type, templates = self._config.page_types[page.type], self._templates[page.type]
         if page_type.priority is None and page_type.publish_after is None:
             return
         try:
-            context = self._context(wanted)
-            wanted.priority = templates.priority(context)
-            wanted.publish_after = templates.publish_after(context)
+            context = self._context(page)
+            page.priority = templates.priority(context)
+            page.publish_after = templates.publish_after(context)
         except PageError as error:
-            wanted.errors = {error.field: error.cause}
+            page.errors = {error.field: error.cause}
 
-    def _context(
-        self, wanted: DesiredPage, only_refs: Collection[str] | None = None
-    ) -> payload.Context:
-        refs = self._ref_facts(wanted, only_refs)
-        encoded = payload.encode(wanted.rows, self._parent_facts(wanted), refs)
-        return payload.decode(encoded, self._config, wanted.type)
+    def _context(self, page: DesiredPage, only: Collection[str] | None = None) -> payload.Context:
+        refs = self._ref_facts(page, only)
+        encoded = payload.encode(page.rows, self._parent_facts(page), refs)
+        return payload.decode(encoded, self._config, page.type)
 
-    def _parent_facts(self, wanted: DesiredPage) -> bytes | None:
-        uses = self._uses[wanted.type][0]
-        return self._facts_of(wanted.parent, uses) if wanted.parent else None
+    def _parent_facts(self, page: DesiredPage) -> bytes | None:
+        return self._facts_of(page.parent, self._parent_uses[page.type]) if page.parent else None
 
     def _ref_facts(
-        self, wanted: DesiredPage, only: Collection[str] | None = None
+        self, page: DesiredPage, only: Collection[str] | None = None
     ) -> dict[str, bytes | None]:
-        names, uses = self._config.page_types[wanted.type].refs, self._uses[wanted.type][1]
+        names, uses = self._config.page_types[page.type].refs, self._ref_uses[page.type]
         return {
             name: self._facts_of(ref, uses) if ref and ref.rows else None
-            for name, ref in zip(names, wanted.refs, strict=False)
+            for name, ref in zip(names, page.refs, strict=False)
             if only is None or name in only
         }
 
-    def _refs_payload(self, wanted: DesiredPage, only: Collection[str] | None = None) -> bytes:
-        return b",".join(facts or b"" for facts in self._ref_facts(wanted, only).values())
+    def _refs_payload(self, page: DesiredPage, only: Collection[str] | None = None) -> bytes:
+        return b",".join(facts or b"" for facts in self._ref_facts(page, only).values())
 
     def _facts_of(self, other: DesiredPage, uses: frozenset[str]) -> bytes:
-        """Only what the templates read, so that other changes to the page redraft nothing."""
+        """Encode only what the templates read, so other changes to that page redraft nothing."""
         if (other, uses) not in self._facts:
             facts: dict[str, object] = {"page": other.name}
             if "url" in uses:
@@ -171,15 +161,15 @@ class Resolver:
             self._facts[other, uses] = compact_json(facts)
         return self._facts[other, uses]
 
-    def _title(self, wanted: DesiredPage) -> str | None:
-        """None if it cannot be made; the page itself reports why when it is drafted."""
-        if wanted in self._titling or not wanted.rows:
+    def _title(self, page: DesiredPage) -> str | None:
+        """Return the title, or None if it fails. The page reports why when it is drafted."""
+        if page in self._titling or not page.rows:
             return None
-        self._titling.add(wanted)
+        self._titling.add(page)
         try:
-            templates = self._templates[wanted.type]
-            return templates.title(self._context(wanted, None if templates.title_uses_refs else ()))
+            templates = self._templates[page.type]
+            return templates.title(self._context(page, None if templates.title_uses_refs else ()))
         except (PageError, RecursionError):
             return None
         finally:
-            self._titling.discard(wanted)
+            self._titling.discard(page)

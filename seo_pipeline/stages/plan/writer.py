@@ -1,4 +1,4 @@
-"""Writing a diff to the ledger as pages and jobs, a few thousand to a transaction."""
+"""Writes a diff to the ledger as pages and jobs, a few thousand in each transaction."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -30,7 +30,7 @@ Step = Callable[[Transaction], None]
 def apply(
     fenced: Callable[[], AbstractContextManager[Transaction]], diff: Diff, confirmed_by: str | None
 ) -> None:
-    """A small plan is one transaction. A large one keeps the site still until its last."""
+    """Write a small plan in one transaction. A large one stops the site's work until its last."""
     writer = _Writer(diff, confirmed_by)
     if len(diff.changed) + len(diff.rechecked) + len(diff.removed) <= CHUNK:
         with fenced() as tx:
@@ -49,7 +49,7 @@ class _Writer:
         self._types = diff.snapshot.config.page_types
         self._checks = {name: checks_hash(page_type) for name, page_type in self._types.items()}
         self._partitioner = Partitioner(diff)
-        self._partitions = {wanted: self._partitioner.key(wanted) for wanted in diff.changed}
+        self._partitions = {page: self._partitioner.key(page) for page in diff.changed}
         self._partition_ids: dict[str, int] = {}
         self._inherited = self._inherit_priorities()
 
@@ -64,25 +64,25 @@ class _Writer:
         yield self._finish
 
     def _inherit_priorities(self) -> dict[DesiredPage, int]:
-        """Prerequisites and group mates go as early as the best page that needs them."""
+        """Give prerequisites and group members the priority of the best page that needs them."""
         inherited: dict[DesiredPage, int] = {}
         best_of_group: dict[str | None, int] = {}
-        for wanted in self._diff.changed:
-            if wanted.group:
-                best = best_of_group.get(wanted.group, wanted.priority)
-                best_of_group[wanted.group] = max(best, wanted.priority)
-        for wanted in self._diff.changed:
-            todo = [wanted]
-            priority = best_of_group.get(wanted.group, wanted.priority)
-            while todo:
-                one = todo.pop()
-                if priority > inherited.get(one, one.priority):
-                    inherited[one] = priority
-                elif one is not wanted:
+        for page in self._diff.changed:
+            if page.group:
+                best = best_of_group.get(page.group, page.priority)
+                best_of_group[page.group] = max(best, page.priority)
+        for page in self._diff.changed:
+            stack = [page]
+            priority = best_of_group.get(page.group, page.priority)
+            while stack:
+                needed = stack.pop()
+                if priority > inherited.get(needed, needed.priority):
+                    inherited[needed] = priority
+                elif needed is not page:
                     continue
-                awaited = zip(self._types[one.type].refs.values(), one.refs, strict=False)
-                todo += filter(None, [one.parent, *(to for ref, to in awaited if ref.wait)])
-                todo = [other for other in todo if other is not wanted]
+                awaited = zip(self._types[needed.type].refs.values(), needed.refs, strict=False)
+                stack += filter(None, [needed.parent, *(to for ref, to in awaited if ref.wait)])
+                stack = [other for other in stack if other is not page]
         return inherited
 
     def _begin(self, tx: Transaction) -> None:
@@ -90,94 +90,84 @@ class _Writer:
         plans.begin(
             tx, diff.fingerprint, diff.snapshot, diff.summary, diff.destination, self._confirmed_by
         )
-        new = [wanted for wanted in diff.changed if wanted.known is None]
-        for wanted, page_id in zip(new, pages.reserve_ids(tx, len(new)), strict=True):
-            wanted.id = page_id
+        new = [page for page in diff.changed if page.known is None]
+        for page, page_id in zip(new, pages.reserve_ids(tx, len(new)), strict=True):
+            page.id = page_id
         depth: dict[str, int] = {}
-        for wanted in diff.changed:
-            depth[wanted.type] = max(wanted.rank, depth.get(wanted.type, 0))
-        needed = {(key, wanted.type) for wanted, key in self._partitions.items()}
-        parents_first = sorted(needed, key=lambda one: (depth[one[1]], one[0]))
-        self._partition_ids = pages.save_partitions(
-            tx, [(key, name, self._partitioner.shard(name, key)) for key, name in parents_first]
-        )
+        for page in diff.changed:
+            depth[page.type] = max(page.rank, depth.get(page.type, 0))
+        needed = {(depth[page.type], key, page.type) for page, key in self._partitions.items()}
+        shard = self._partitioner.shard
+        parents_first = [(key, name, shard(name, key)) for _, key, name in sorted(needed)]
+        self._partition_ids = pages.save_partitions(tx, parents_first)
 
     def _queue_changed(self, batch: Sequence[DesiredPage], tx: Transaction) -> None:
-        planned = [self._page(wanted) for wanted in batch]
+        planned = [self._page(page) for page in batch]
         pages.save(tx, planned)
         referring = {
-            _id(wanted): self._refs(wanted)
-            for wanted in batch
-            if wanted.refs or _id(wanted) in self._diff.known.refs
+            page.id: self._refs(page)
+            for page in batch
+            if page.refs or page.id in self._diff.known.refs
         }
         if referring:
             pages.save_refs(tx, referring)
-        requests = [
-            self._request(wanted, page) for wanted, page in zip(batch, planned, strict=True)
-        ]
+        requests = list(map(self._new_job, batch, planned))
         jobs.enqueue(tx, requests, EventKind.PLANNED)
 
-    def _page(self, wanted: DesiredPage) -> Page:
-        parent_id = _id(wanted.parent) if wanted.parent else TOP_LEVEL
+    def _page(self, page: DesiredPage) -> Page:
+        parent_id = page.parent.id if page.parent else TOP_LEVEL
         return Page(
-            id=_id(wanted),
-            type=wanted.type,
-            key=wanted.key,
-            partition_id=self._partition_ids[self._partitions[wanted]],
-            parent_id=wanted.known.parent_id if wanted.known and not wanted.rows else parent_id,
-            path=wanted.path,
-            wanted_path=wanted.wanted_path,
-            priority=wanted.priority,
-            publish_group=wanted.group,
-            input_hash=wanted.input_hash,
-            checks_hash=self._checks[wanted.type],
+            id=page.id,
+            type=page.type,
+            key=page.key,
+            partition_id=self._partition_ids[self._partitions[page]],
+            parent_id=page.known.parent_id if page.known and not page.rows else parent_id,
+            path=page.path,
+            wanted_path=page.wanted_path,
+            priority=page.priority,
+            publish_group=page.group,
+            input_hash=page.input_hash,
+            checks_hash=self._checks[page.type],
         )
 
-    def _refs(self, wanted: DesiredPage) -> list[Ref]:
-        shown = bool(self._diff.templates[wanted.type].uses("refs"))
-        named = zip(self._types[wanted.type].refs.items(), wanted.refs, strict=False)
-        return [Ref(name, _id(to), ref.wait, shown) for (name, ref), to in named if to]
+    def _refs(self, page: DesiredPage) -> list[Ref]:
+        shown = bool(self._diff.templates[page.type].uses("refs"))
+        named = zip(self._types[page.type].refs.items(), page.refs, strict=False)
+        return [Ref(name, to.id, ref.wait, shown) for (name, ref), to in named if to]
 
-    def _request(self, wanted: DesiredPage, page: Page) -> NewJob:
-        priority = self._inherited.get(wanted, wanted.priority)
-        request = NewJob(
-            page.id, page.partition_id, Kind.GENERATE, Stage.DRAFT, self._lane(page.id), priority
-        )
-        if wanted.errors:
-            request.failure = Failure(FailureClass.TERMINAL, wanted.errors)
+    def _new_job(self, desired: DesiredPage, page: Page) -> NewJob:
+        priority = self._inherited.get(desired, desired.priority)
+        lane = Lane.REFRESH if page.id in self._diff.known.published else Lane.NEW
+        job = NewJob(page.id, page.partition_id, Kind.GENERATE, Stage.DRAFT, lane, priority)
+        if desired.errors:
+            job.failure = Failure(FailureClass.TERMINAL, desired.errors)
         else:
-            request.payload = self._diff.resolver.payload_of(wanted)
-            request.row_number = wanted.row_number
-            request.publish_after = wanted.publish_after
-            request.blocked = wanted.blocked
-        return request
-
-    def _lane(self, page_id: int) -> Lane:
-        return Lane.REFRESH if page_id in self._diff.known.published else Lane.NEW
+            job.payload = self._diff.resolver.payload_of(desired)
+            job.row_number = desired.row_number
+            job.publish_after = desired.publish_after
+            job.blocked = desired.blocked
+        return job
 
     def _queue_rechecks(self, batch: Sequence[DesiredPage], tx: Transaction) -> None:
-        """Live pages are only reported on. Pages still on their way start over."""
-        current = pages.by_id(tx, [_id(wanted) for wanted in batch])
-        rechecked = [replace(one, checks_hash=self._checks[one.type]) for one in current.values()]
-        pages.save(tx, rechecked)
+        """Queue checks that only report on live pages. Unpublished revisions are checked anew."""
+        current = pages.by_id(tx, [page.id for page in batch])
+        saved = [replace(page, checks_hash=self._checks[page.type]) for page in current.values()]
+        pages.save(tx, saved)
         live = publications.of(tx, current)
         requests = []
         for page_id, job in jobs.latest(tx, current).items():
             if page_id in live and (job.status == Status.SUCCEEDED or job.kind == Kind.VALIDATE):
-                revision = live[page_id].revision_id
-                requests.append(
-                    jobs.follow(job, Kind.VALIDATE, Stage.VALIDATE, Lane.REFRESH, revision)
-                )
+                kind, lane, revision_id = Kind.VALIDATE, Lane.REFRESH, live[page_id].revision_id
             elif job.revision_id and job.status != Status.CANCELED and not current[page_id].pinned:
-                requests.append(
-                    jobs.follow(job, job.kind, Stage.VALIDATE, job.lane, job.revision_id)
-                )
+                kind, lane, revision_id = job.kind, job.lane, job.revision_id
+            else:
+                continue
+            requests.append(jobs.follow(job, kind, Stage.VALIDATE, lane, revision_id))
         jobs.enqueue(tx, requests, EventKind.REQUEUED, cause="its checks changed")
 
     def _queue_removals(self, batch: Sequence[Page], tx: Transaction) -> None:
-        pages.save(
-            tx, [replace(page, removed=True, pinned=False, publish_group=None) for page in batch]
-        )
+        removed = [replace(page, removed=True, pinned=False, publish_group=None) for page in batch]
+        pages.save(tx, removed)
         pages.save_refs(tx, {page.id: [] for page in batch})
         # Even a page that is not known to be published: a write of it may be in flight.
         requests = [
@@ -189,12 +179,8 @@ class _Writer:
     def _finish(self, tx: Transaction) -> None:
         unchanged = self._inherited.keys() - self._partitions.keys()
         if unchanged:
-            pages.raise_priorities(tx, {_id(one): self._inherited[one] for one in unchanged})
+            pages.raise_priorities(tx, {page.id: self._inherited[page] for page in unchanged})
         eligibility.wake_all(tx)
         plans.finish(tx)
         breaker.lift(tx)
         budgets.try_again(tx)
-
-
-def _id(wanted: DesiredPage) -> int:
-    return wanted.known.id if wanted.known else wanted.id

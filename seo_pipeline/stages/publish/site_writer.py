@@ -42,7 +42,7 @@ def lease_name(site: str) -> str:
     return f"{site}:public"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SiteWriter:
     worker: Worker
     lease: Lease

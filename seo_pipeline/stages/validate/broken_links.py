@@ -1,4 +1,4 @@
-"""Which of the paths that pages link to lead nowhere."""
+"""Finds which of the paths that pages link to lead nowhere."""
 
 from collections.abc import Collection
 
@@ -10,25 +10,27 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import objects
 
 
-def unanswered(tx: Transaction, paths: Collection[str]) -> set[str]:
-    """Those that no planned page, redirect or file of the site answers."""
+def broken_paths(tx: Transaction, paths: Collection[str]) -> set[str]:
+    """Return the paths at which the site has no planned page, redirect or file."""
     config = tx.site.config
     own_files = {"/": config.home, "/robots.txt": config.robots, "/sitemap.xml": config.sitemap}
     answered = {STYLESHEET_PATH, *(path for path, made in own_files.items() if made)}
     spellings = {path: {path, _as_served(path)} for path in paths}
-    asked = {one for own in spellings.values() for one in own} - answered
-    if asked:
+    unknown = set().union(*spellings.values()) - answered
+    if unknown:
         answered.update(map(path_of, tx.site.snapshot.static))
-        owners = pages.ids_at(tx, asked)
+        owners = pages.ids_at(tx, unknown)
         planned = pages.by_id(tx, set(owners.values()))
         answered |= {path for path, owner in owners.items() if not planned[owner].removed}
-        written = objects.at(tx, asked - owners.keys()).values()
-        answered |= {one.path for one in written if one.kind != STATIC}  # the plan's alone count
-    return {path for path, own in spellings.items() if answered.isdisjoint(own)}
+        written = objects.at(tx, unknown - owners.keys()).values()
+        answered |= {
+            file.path for file in written if file.kind != STATIC
+        }  # only planned ones count
+    return {path for path, forms in spellings.items() if answered.isdisjoint(forms)}
 
 
 def _as_served(path: str) -> str:
-    """Servers answer `/a` and `/a/index.html` with `/a/`."""
+    """Return the path that a server answers with, which is `/a/` for `/a` and `/a/index.html`."""
     if path.endswith("/index.html"):
         return path.removesuffix("index.html")
     return path if path.endswith("/") else f"{path}/"

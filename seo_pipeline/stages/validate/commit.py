@@ -1,4 +1,4 @@
-"""What becomes of a revision once it has been checked: it fails, waits for a person, or passes."""
+"""Records what becomes of a checked revision: it fails, waits for a person, or passes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,8 @@ from typing import NamedTuple
 import orjson
 
 from seo_pipeline.config.review import ReviewPolicy, Sample
-from seo_pipeline.domain.content import Finding
+from seo_pipeline.content.checks.signatures import Signature
+from seo_pipeline.domain.content import Finding, Revision
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.events import EventKind
@@ -23,44 +24,43 @@ from seo_pipeline.policy import retries
 class Checked(NamedTuple):
     job: Job
     page: Page
-    content_hash: str
+    revision: Revision
     findings: list[Finding]
+    signature: Signature | None
 
 
 def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
-    """Settle jobs that the worker still holds."""
-    page_ids = [one.page.id for one in batch]
+    """Settle checked jobs, which the worker must still have leased."""
+    page_ids = [checked.page.id for checked in batch]
     verdicts, edits = reviews.verdicts_of(tx, page_ids), reviews.edits_of(tx, page_ids)
     reported, passed, failures, lapsed = [], [], [], []
-    for job, page, content_hash, findings in batch:
+    for job, page, revision, findings, _ in batch:
         for finding in findings:
             tx.metrics.add(f"findings:{finding.check}")
         if job.kind == Kind.VALIDATE:  # a live page is reported on, and never taken down
             reported.append(job)
             continue
         verdict = verdicts.get(page.id)
-        if verdict and verdict.content_hash != content_hash:
+        if verdict and verdict.content_hash != revision.hash:
             lapsed.append(page.id)
             verdict = None
         policy = tx.site.config.page_types[page.type].review
         if not verdict:
-            findings += _reasons_of_policy(policy, page, findings, edits.get(page.id))
-        if errors := by_field(findings, "fail"):
+            findings += _policy_findings(policy, page, findings, edits.get(page.id))
+        if errors := _by_field(findings, "fail"):
             failures.append((job, Failure(FailureClass.TERMINAL, errors)))
         elif verdict and not verdict.approved:
             reject(tx, [job], verdict)
-        elif not verdict and policy != "none" and (errors := by_field(findings, "review")):
+        elif not verdict and policy != "none" and (errors := _by_field(findings, "review")):
             failures.append((job, Failure(FailureClass.NEEDS_REVIEW, errors)))
         else:
             passed.append(job)
-    reviews.save_findings(tx, [(one.job, one.findings) for one in batch])
+    reviews.save_findings(tx, [(checked.job, checked.findings) for checked in batch])
     reviews.drop_verdicts(tx, lapsed)
     retries.fail(tx, failures)
-    checks = {
-        one.job.id: sorted({found.check for found in one.findings}) for one in batch if one.findings
-    }
+    checks = {checked.job.id: {found.check for found in checked.findings} for checked in batch}
     for job in (*reported, *passed):
-        detail = {"findings": checks[job.id]} if job.id in checks else None
+        detail = {"findings": sorted(checks[job.id])} if checks[job.id] else None
         tx.events.add(
             EventKind.VALIDATED, job.page_id, job.id, Stage.VALIDATE, job.revision_id, None, detail
         )
@@ -74,7 +74,7 @@ def reject(tx: Transaction, batch: Sequence[Job], verdict: Verdict) -> None:
     jobs.move(tx, batch, Status.CANCELED, error_class=FailureClass.CANCELED, errors=errors)
 
 
-def by_field(findings: Sequence[Finding], severity: str) -> dict[str, str]:
+def _by_field(findings: Sequence[Finding], severity: str) -> dict[str, str]:
     errors: dict[str, list[str]] = {}
     for finding in findings:
         if finding.severity == severity:
@@ -82,26 +82,21 @@ def by_field(findings: Sequence[Finding], severity: str) -> dict[str, str]:
     return {field: "; ".join(messages) for field, messages in errors.items()}
 
 
-def _reasons_of_policy(
+def _policy_findings(
     policy: ReviewPolicy, page: Page, findings: Sequence[Finding], edit: Edit | None
 ) -> list[Finding]:
-    """Reasons for review that are no fault of the content, given as findings so they group too."""
+    """Return the review policy's reasons as findings, so that they are grouped like the rest."""
     if policy == "none":
         return []
     if edit and edit.outdated:
-        return [
-            Finding(
-                "outdated_edit", "page", "review", f"the facts changed after {edit.by} edited it"
-            )
-        ]
+        message = f"the facts changed after {edit.by} edited it"
+        return [Finding("outdated_edit", "page", "review", message)]
     if any(finding.severity == "review" for finding in findings):
         return []
     if policy == "all":
         return [Finding("review_all", "page", "review", "every page of this type is reviewed")]
-    # By the page's name, so that a rerun or a retry cannot draw again.
-    if (
-        isinstance(policy, Sample)
-        and int(digest(page.name.encode())[:8], 16) < policy.sample * 16**8
-    ):
-        return [Finding("sample", "page", "review", "it is in the sample that is reviewed")]
+    if isinstance(policy, Sample):
+        draw = int(digest(page.name.encode())[:8], 16)  # by name, so a retry cannot draw again
+        if draw < policy.sample * 16**8:
+            return [Finding("sample", "page", "review", "it is in the sample that is reviewed")]
     return []

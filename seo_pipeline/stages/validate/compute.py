@@ -1,4 +1,4 @@
-"""The part of validation that needs no ledger. All that goes in and comes out can be pickled."""
+"""Runs the checks that need no ledger. All that goes in and comes out can be pickled."""
 
 import logging
 from collections import defaultdict
@@ -33,35 +33,34 @@ class Subject(NamedTuple):
 class Examined:
     findings: list[Finding] = field(default_factory=list)
     links: set[str] = field(default_factory=set)
-    """Paths within the site, which only the ledger can tell to be broken."""
+    """The page links to these paths within the site. Only the ledger knows which are broken."""
     signature: Signature | None = None
-    """None for a page that search engines are told to leave out, which is nobody's twin."""
+    """This is None for a `noindex` page, which is nobody's twin."""
     failure: Failure | None = None
 
 
 def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -> list[Examined]:
-    """A result for each subject. `folders` are where the user's own checks may be."""
+    """Return a result for each subject. `folders` are where the user's own checks may be."""
     results = []
     to_sign: dict[str, list[tuple[Examined, tuple[Content, list[bytes]]]]] = defaultdict(list)
     for subject in subjects:
         try:
             checks = _checks_of(snapshot, subject.type)
-            page = _Parsed(snapshot, subject)
-            result = Examined(_findings(checks, folders, page), checks.links(page.shown))
+            page = _ParsedPage(snapshot, subject)
+            result = Examined(page.findings(checks, folders), checks.links(page.shown))
             if not page.content.noindex:
                 shingles = shingles_of(page.words) if checks.settings.near_duplicate.on else []
                 to_sign[subject.type].append((result, (page.content, shingles)))
         except Exception as error:
             log.warning("%s/%s could not be checked", subject.type, subject.key, exc_info=error)
             kind = "" if isinstance(error, OwnCheckError) else f"{type(error).__name__}: "
-            result = Examined(
-                failure=Failure(FailureClass.TRANSIENT, {"validate": f"{kind}{error}"})
-            )
+            errors = {"validate": f"{kind}{error}"}
+            result = Examined(failure=Failure(FailureClass.TRANSIENT, errors))
         results.append(result)
-    for type_name, own in to_sign.items():
+    for type_name, unsigned in to_sign.items():
         settings = snapshot.config.page_types[type_name].checks
-        signatures = sign(snapshot.config.name, settings, [page for _, page in own])
-        for (result, _), signature in zip(own, signatures, strict=True):
+        signatures = sign(snapshot.config.name, settings, [page for _, page in unsigned])
+        for (result, _), signature in zip(unsigned, signatures, strict=True):
             result.signature = signature
     return results
 
@@ -71,8 +70,8 @@ def _checks_of(snapshot: Snapshot, page_type: str) -> QualityChecks:
     return QualityChecks(snapshot.config, page_type, snapshot.files)
 
 
-class _Parsed:
-    """A page, read once for all the checks."""
+class _ParsedPage:
+    """Parses a page once for all of the checks."""
 
     def __init__(self, snapshot: Snapshot, subject: Subject) -> None:
         self._config = snapshot.config
@@ -85,6 +84,13 @@ class _Parsed:
     @cached_property
     def facts(self) -> payload.Context:
         return payload.decode(self.subject.payload, self._config, self.subject.type)
+
+    def findings(self, checks: QualityChecks, folders: Folders) -> list[Finding]:
+        findings = structure_findings(self.content, self.subject.payload.decode, self.shown)
+        findings += checks.findings(self.content, self.words, lambda: self.facts)
+        for name, check in checks.settings.own.items():
+            findings += own_findings(name, check, folders, self.for_own_checks)
+        return findings
 
     @cached_property
     def for_own_checks(self) -> CheckedPage:
@@ -100,11 +106,3 @@ class _Parsed:
             row=self.facts["row"],
             sections=content.sections or {},
         )
-
-
-def _findings(checks: QualityChecks, folders: Folders, page: _Parsed) -> list[Finding]:
-    findings = structure_findings(page.content, page.subject.payload.decode, page.shown)
-    findings += checks.findings(page.content, page.words, lambda: page.facts)
-    for name, check in checks.settings.own.items():
-        findings += own_findings(name, check, folders, page.for_own_checks)
-    return findings

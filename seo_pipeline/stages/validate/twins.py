@@ -1,25 +1,18 @@
-"""Finding twins: pages with the same title or description, or nearly the same text.
+"""Finds twins: pages with the same title or description, or nearly the same text.
 
 A batch probes the index and joins it in one write, which the site's lock serializes. So of two
-twins one always meets the other, whichever workers hold them.
+twins one always meets the other, whichever workers have leased them.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.quality import finding
-from seo_pipeline.content.checks.signatures import (
-    Signature,
-    bucket_of,
-    estimate,
-    jaccard,
-    lowest_estimate,
-)
+from seo_pipeline.content.checks.signatures import bucket_of, estimate, jaccard, lowest_estimate
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
-from seo_pipeline.domain.content import Finding, Revision
+from seo_pipeline.domain.content import Finding
 from seo_pipeline.ledger.catalog import revisions, twins
 from seo_pipeline.ledger.catalog.twins import Entry
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -31,28 +24,21 @@ _MOST_COMPARED = 4
 _NEAR = "near_duplicate"
 
 
-class Signed(NamedTuple):
-    checked: Checked
-    revision: Revision
-    signature: Signature | None
-
-
-def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Signed]) -> None:
+def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) -> None:
     """Add to the findings of each page that is a twin, and put the batch in the index."""
-    page_ids = [one.checked.page.id for one in batch]
+    page_ids = [checked.page.id for checked in batch]
     live = twins.published_revisions(tx, page_ids)
     earlier = twins.of_pages(tx, page_ids)
-    in_hand = {one.checked.job.revision_id or 0 for one in batch}
-    kept = set(live.values()) - in_hand
-    twins.drop(tx, [one for one in earlier if one.revision_id not in kept])
+    kept = set(live.values()) - {checked.job.revision_id for checked in batch}
+    twins.drop(tx, [entry for entry in earlier if entry.revision_id not in kept])
 
     # Whoever comes first wins: pages that are live, and then those that were not twins before.
-    were_twins = {one.page_id for one in earlier if one.yields_to}
-    entrants = [(one.checked, entry) for one in batch if (entry := _entry(one, live))]
-    entrants.sort(key=lambda one: (one[1].page_id not in live, one[1].page_id in were_twins))
+    were_twins = {entry.page_id for entry in earlier if entry.yields_to}
+    ordered = sorted(batch, key=lambda new: (new.page.id not in live, new.page.id in were_twins))
+    entrants = [(checked, entry) for checked in ordered if (entry := _entry(checked, live))]
     checks = {entry: config.page_types[checked.page.type].checks for checked, entry in entrants}
     index = _Index(tx, checks, live)
-    index.texts.update((one.checked.job.revision_id, one.revision) for one in batch)
+    index.texts.update((checked.job.revision_id, checked.revision) for checked in batch)
     for checked, entry in entrants:
         checked.findings.extend(index.findings(entry, checks[entry]))
         if entry.published or all(found.severity != "fail" for found in checked.findings):
@@ -60,17 +46,17 @@ def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Signed]) -> 
     twins.add(tx, index.added, index.places)
 
 
-def _entry(signed: Signed, live: Mapping[int, int]) -> Entry | None:
-    job, page = signed.checked[:2]
-    if signed.signature is None or job.revision_id is None:
+def _entry(checked: Checked, live: Mapping[int, int]) -> Entry | None:
+    job, page, _, _, signature = checked
+    if signature is None or job.revision_id is None:
         return None
     published = live.get(page.id) == job.revision_id
     # In a batch, a page that is live meets only others that are, and those may pass.
-    return Entry(job.revision_id, page.id, signed.signature, {}, page.name, published, True, True)
+    return Entry(job.revision_id, page.id, signature, {}, page.name, published, True, True)
 
 
 class _Index:
-    """The buckets that one batch falls in."""
+    """Holds the index's buckets that one batch falls in."""
 
     def __init__(
         self, tx: Transaction, entrants: Mapping[Entry, Checks], live: Mapping[int, int]
@@ -78,17 +64,17 @@ class _Index:
         self._live = live
         self._keys = {entry: entry.signature.keys for entry in entrants}
         members = twins.members(tx, sorted(set().union(*self._keys.values())))
-        stored = twins.load(tx, {one for own in members.values() for one in own})
-        twins.drop(tx, [one for one in stored.values() if one.outdated])
+        stored = twins.load(tx, set().union(*members.values()))
+        twins.drop(tx, [entry for entry in stored.values() if entry.outdated])
         self._buckets: dict[int, list[Entry]] = defaultdict(list)
-        for key, own in members.items():
-            self._buckets[key] = [stored[n] for n in own if n in stored and stored[n].counts]
+        for key, ids in members.items():
+            self._buckets[key] = [stored[n] for n in ids if n in stored and stored[n].counts]
         # Before any of the batch is added, so that one query brings every text that is needed.
         needed = {
             other.revision_id
             for entry, checks in entrants.items()
             if not members.keys().isdisjoint(entry.signature.bands)
-            for other in self._likeliest(entry, checks)
+            for other in self._candidates(entry, checks)
         }
         self.texts = revisions.load(tx, needed) if needed else {}
         self._shingles: dict[int, set[bytes]] = {}
@@ -106,10 +92,10 @@ class _Index:
     def findings(self, entry: Entry, checks: Checks) -> Iterator[Finding]:
         if self._buckets.keys().isdisjoint(self._keys[entry]):
             return
-        for other in self._likeliest(entry, checks):
+        for other in self._candidates(entry, checks):
             similarity = jaccard(self._shingles_of(entry), self._shingles_of(other))
             if similarity >= checks.near_duplicate.similarity:
-                _give_way(entry, other, _NEAR)
+                _record_winner(entry, other, _NEAR)
                 message = f"its text is {similarity:.0%} the same as that of {other.name}"
                 yield finding(_NEAR, checks.near_duplicate, "body", message)
                 break
@@ -118,14 +104,14 @@ class _Index:
             if digest is None:
                 continue
             rivals = self._rivals(entry, name, [bucket_of(digest)])
-            if same := [one for one in rivals if getattr(one.signature, field) == digest]:
-                other = min(same, key=lambda one: _standing(one, name))
-                _give_way(entry, other, name)
+            if same := [rival for rival in rivals if getattr(rival.signature, field) == digest]:
+                other = min(same, key=lambda rival: _precedence(rival, name))
+                _record_winner(entry, other, name)
                 message = f"{other.name} has the same {field}"
                 yield finding(name, getattr(checks, name), field, message)
 
     def _rivals(self, entry: Entry, check: str, keys: Iterable[int]) -> list[Entry]:
-        """Those in these buckets that would win, if they turned out to be its twins."""
+        """Return the pages in these buckets that would win if they were this page's twins."""
         is_live = entry.page_id in self._live
         return [
             other
@@ -135,20 +121,22 @@ class _Index:
             and (other.published or not is_live or (other.passed and not entry.published))
         ]
 
-    def _likeliest(self, entry: Entry, checks: Checks) -> list[Entry]:
-        """The few whose text is worth comparing in full."""
+    def _candidates(self, entry: Entry, checks: Checks) -> list[Entry]:
+        """Return the few rivals whose text is worth comparing in full."""
         if not (rivals := self._rivals(entry, _NEAR, entry.signature.bands)):
             return []
-        wanted = checks.near_duplicate.similarity
-        lowest, sketch = lowest_estimate(wanted), entry.signature.sketch
+        threshold = checks.near_duplicate.similarity
+        lowest, sketch = lowest_estimate(threshold), entry.signature.sketch
         close = {
             other: guess
             for other in rivals
             if (guess := estimate(sketch, other.signature.sketch)) >= lowest
         }
         # Among those that look like twins, the original is the one to name.
-        ranked = sorted(close, key=lambda one: (-min(close[one], wanted), _standing(one, _NEAR)))
-        return ranked[:_MOST_COMPARED]
+        ranks = {
+            other: (-min(close[other], threshold), _precedence(other, _NEAR)) for other in close
+        }
+        return sorted(ranks, key=ranks.__getitem__)[:_MOST_COMPARED]
 
     def _shingles_of(self, entry: Entry) -> set[bytes]:
         if entry.revision_id not in self._shingles:
@@ -157,10 +145,10 @@ class _Index:
         return self._shingles[entry.revision_id]
 
 
-def _standing(entry: Entry, check: str) -> tuple[bool, bool, int]:
+def _precedence(entry: Entry, check: str) -> tuple[bool, bool, int]:
     return check in entry.yields_to, not entry.published, entry.revision_id
 
 
-def _give_way(entry: Entry, winner: Entry, check: str) -> None:
-    """Remember it, so that the winner is never flagged in turn for being like its own copy."""
+def _record_winner(entry: Entry, winner: Entry, check: str) -> None:
+    """Remember who won, so that the winner is never flagged for being like its own copy."""
     entry.yields_to[check] = [*winner.yields_to.get(check, ())[:BUCKET_LIMIT], winner.page_id]

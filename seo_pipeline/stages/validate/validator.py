@@ -1,4 +1,4 @@
-"""Validate: only a revision that passes here can be published."""
+"""The validate stage's handler, which loads a batch, checks it and records the results."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,13 @@ from seo_pipeline.ledger.catalog import pages, revisions
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.loop import Handler
-from seo_pipeline.stages.validate.broken_links import unanswered
+from seo_pipeline.stages.validate.broken_links import broken_paths
 from seo_pipeline.stages.validate.commit import Checked, judge
 from seo_pipeline.stages.validate.compute import Subject, examine
-from seo_pipeline.stages.validate.twins import Signed, flag_twins
+from seo_pipeline.stages.validate.twins import flag_twins
 
 _LOST = content.Revision("", b"")
-"""Stands in for a revision that is missing, so that only its own page fails."""
+"""This stands in for a revision that is missing, so that only its own page fails."""
 
 
 class Validator(Handler):
@@ -37,8 +37,8 @@ class Validator(Handler):
         examined = examine(snapshot, folders, subjects)
         results = {job.id: result for job, result in zip(batch, examined, strict=True)}
         with self.worker.write(self.lease) as tx:
-            broken = unanswered(tx, {path for result in examined for path in result.links})
-            failures, signed = [], []
+            broken = broken_paths(tx, {path for result in examined for path in result.links})
+            failures, checked = [], []
             for job in claims.still_leased(tx, self.lease, batch):
                 result, page = results[job.id], planned[job.page_id]
                 if result.failure:
@@ -49,8 +49,7 @@ class Validator(Handler):
                     message = f"nothing on the site is at {listed(dead)}"
                     result.findings.append(finding("broken_link", check, "body", message))
                 revision = stored[job.revision_id]
-                checked = Checked(job, page, revision.hash, result.findings)
-                signed.append(Signed(checked, revision, result.signature))
+                checked.append(Checked(job, page, revision, result.findings, result.signature))
             retries.fail(tx, failures)
-            flag_twins(tx, snapshot.config, signed)
-            judge(tx, [one.checked for one in signed])
+            flag_twins(tx, snapshot.config, checked)
+            judge(tx, checked)

@@ -1,4 +1,4 @@
-"""What an audit remembers between batches. It is on disk, so memory does not grow with the site."""
+"""Keeps what an audit has seen on disk, so that memory does not grow with the site."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ CREATE TABLE redirects (old, source, new, PRIMARY KEY (old, source)) WITHOUT ROW
 CREATE TABLE findings (kind, path, message, repairable, PRIMARY KEY (kind, path, message));
 CREATE TABLE repairs (path PRIMARY KEY) WITHOUT ROWID;
 """
-_AT_ONCE = 200
+_BATCH_SIZE = 200
 
 
 class Kind(StrEnum):
@@ -41,12 +41,12 @@ class AuditFinding(TypedDict):
 class Seen(NamedTuple):
     written: Object
     condition: Kind | None
-    """`MISSING`, `ALTERED`, or None for a file that is as the ledger says."""
+    """This is `MISSING`, `ALTERED`, or None for a file that is as the ledger says."""
     parent_id: int | None = None
     title: str | None = None
 
 
-class Notes:
+class AuditStore:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # a private temporary file
         self._db.executescript(_TABLES)
@@ -54,25 +54,25 @@ class Notes:
     def close(self) -> None:
         self._db.close()
 
-    def find(self, kind: Kind, path: str, message: str, mended_by: Iterable[str] = ()) -> None:
-        """`mended_by` are the paths whose rewriting would put it right, if any would."""
-        repairs = [(one,) for one in mended_by]
+    def report(self, kind: Kind, path: str, message: str, fixed_by: Iterable[str] = ()) -> None:
+        """Record a finding. `fixed_by` are the paths whose rewriting would fix it, if any would."""
+        repairs = [(repair,) for repair in fixed_by]
         self._insert("findings", [(kind, path, message, bool(repairs))])
         self._insert("repairs", repairs)
 
-    def saw(self, seen: Seen) -> None:
+    def add_file(self, seen: Seen) -> None:
         path, page_id, kind, digest, _, receipt = seen.written
         self._insert("files", [(path, page_id, kind, digest, receipt, *seen[1:])])
 
-    def links(self, source: Seen, targets: Iterable[str]) -> None:
-        """Only the first sound and the first altered page that link to a target are kept."""
+    def add_links(self, source: Seen, targets: Iterable[str]) -> None:
+        """Record a page's links. A target keeps only its first intact and first altered source."""
         path, sound = source.written.path, source.condition is None
         self._insert("links", [(target, sound, path) for target in targets if target != path])
 
-    def lists(self, hub_id: int, targets: Iterable[str]) -> None:
+    def add_listed(self, hub_id: int, targets: Iterable[str]) -> None:
         self._insert("listed", [(hub_id, target) for target in targets])
 
-    def redirects(self, source: str, moves: Iterable[tuple[str, str]]) -> None:
+    def add_redirects(self, source: str, moves: Iterable[tuple[str, str]]) -> None:
         self._insert("redirects", [(old, source, new) for old, new in moves])
 
     def file(self, path: str) -> Seen | None:
@@ -82,7 +82,7 @@ class Notes:
         return self._files("WHERE kind IN ('page', 'home') AND condition IS NULL ORDER BY random()")
 
     def unlisted(self) -> Iterator[Seen]:
-        """Pages that their hub does not link to, hub by hub."""
+        """Yield the pages that their hub does not link to, hub by hub."""
         listed = "SELECT 1 FROM listed WHERE hub_id = parent_id AND target = path"
         return self._files(f"WHERE parent_id NOT NULL AND NOT EXISTS ({listed}) ORDER BY parent_id")
 
@@ -90,12 +90,12 @@ class Notes:
         return bool(self._db.execute("SELECT 1 FROM links WHERE target = ?", [path]).fetchone())
 
     def doubtful_links(self) -> Iterator[list[tuple[str, str]]]:
-        """Batches of (source, target), where the target was not seen to be there."""
+        """Yield batches of (source, target) whose target was not seen at the destination."""
         there = "SELECT 1 FROM files WHERE path = target AND condition IS NOT 'missing'"
         return self._batches(f"SELECT source, target FROM links WHERE NOT EXISTS ({there})")
 
     def chains(self) -> Iterator[tuple[str, str, str, str, str]]:
-        """Three URLs in a row, and the files that hold the two hops."""
+        """Yield each three URLs that redirect in a row, and the files that hold the two hops."""
         return self._db.execute(
             "SELECT a.old, a.new, b.new, a.source, b.source "
             "FROM redirects a JOIN redirects b ON b.old = a.new"
@@ -108,7 +108,7 @@ class Notes:
         return int(self._db.execute("SELECT total(repairable) FROM findings").fetchone()[0])
 
     def findings(self, kind: Kind, limit: int) -> list[AuditFinding]:
-        """First those that only a person can mend."""
+        """List findings of a kind, starting with those that only a person can fix."""
         query = "SELECT * FROM findings WHERE kind = ? ORDER BY repairable, path LIMIT ?"
         return [
             {"kind": kind.value, "path": path, "message": message, "repairable": bool(repairable)}
@@ -131,5 +131,5 @@ class Notes:
 
     def _batches(self, query: str) -> Iterator[list[Any]]:
         cursor = self._db.execute(query)
-        while rows := cursor.fetchmany(_AT_ONCE):
+        while rows := cursor.fetchmany(_BATCH_SIZE):
             yield rows
