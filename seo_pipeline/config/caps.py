@@ -34,10 +34,7 @@ def run_limit(project_directory: Path) -> int | None:
     """How many runs Dagster's queue lets go at once. None if it has no limit."""
     file = _settings_file(project_directory)
     document = _read(file)
-    for section in _LIMIT_SECTIONS:
-        keys = (*section, "max_concurrent_runs")
-        if (limit := _value_at(document, keys)) is None:
-            continue
+    for keys, limit in _limit_settings(document, "max_concurrent_runs"):
         if type(limit) is not int or limit < -1:
             cause = f"max_concurrent_runs must be a whole number, or -1 for no limit, not {limit!r}"
             raise InputError(cause, file, line_of(document.lines, keys))
@@ -45,11 +42,14 @@ def run_limit(project_directory: Path) -> int | None:
     return _DAGSTER_RUN_LIMIT
 
 
-def _value_at(document: Document, keys: tuple[Key, ...]) -> Any:
-    value = document.value
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def _limit_settings(document: Document, name: str) -> Iterator[tuple[tuple[Key, ...], Any]]:
+    """Yield the keys and the value of a setting, from each section where Dagster takes it."""
+    for section in _LIMIT_SECTIONS:
+        keys, value = (*section, name), document.value
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        if value is not None:
+            yield keys, value
 
 
 def _settings_file(project_directory: Path) -> Path:
@@ -92,10 +92,7 @@ def _caps_in(file: Path) -> dict[str, int]:
 
 
 def _tag_limits(document: Document, file: Path) -> Iterator[tuple[tuple[Key, ...], dict[str, Any]]]:
-    for section in _LIMIT_SECTIONS:
-        keys = (*section, "tag_concurrency_limits")
-        if (limits := _value_at(document, keys)) is None:
-            continue
+    for keys, limits in _limit_settings(document, "tag_concurrency_limits"):
         if not isinstance(limits, list) or not all(isinstance(entry, dict) for entry in limits):
             cause = "tag_concurrency_limits must be a list of {key, value, limit}"
             raise InputError(cause, file, line_of(document.lines, keys))

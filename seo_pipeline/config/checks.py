@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
 from seo_pipeline.config.values import (
     Count,
@@ -20,7 +20,7 @@ Level = Literal["off", "note", "review", "fail"]
 Size = Annotated[Count, Field(ge=0)]
 
 _ALWAYS_ON = ("title", "description", "h1", "placeholder", "structured_data")
-_REASONS_OF_POLICY = ("outdated_edit", "review_all", "sample")
+_REVIEW_REASONS = ("outdated_edit", "review_all", "sample")
 _IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
 
 
@@ -113,11 +113,12 @@ class Checks(BaseModel):
     @property
     def own(self) -> dict[str, OwnCheck]:
         """The user's own checks that are on."""
-        return {name: one for name, one in self.__pydantic_extra__.items() if one.severity != "off"}
+        checks = self.__pydantic_extra__
+        return {name: check for name, check in checks.items() if check.severity != "off"}
 
     @model_validator(mode="before")
     @classmethod
-    def _spell_out(cls, given: Any) -> Any:
+    def _expand_short_forms(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         return {name: cls._as_mapping(name, value) for name, value in given.items()}
@@ -126,9 +127,10 @@ class Checks(BaseModel):
     def _as_mapping(cls, name: str, value: object) -> object:
         built_in = name in cls.model_fields
         if isinstance(value, dict) and "use" in value:
-            if built_in or name in _ALWAYS_ON + _REASONS_OF_POLICY:
+            if built_in or name in _ALWAYS_ON + _REVIEW_REASONS:
                 raise SettingError("this name is built in; give your own check another", name)
-            return _Document.model_validate({name: value}).root[name]
+            # As JSON, so that the settings read the same after a trip through the ledger.
+            return TypeAdapter(JsonObject).validate_python({name: value})[name]
         if name in _ALWAYS_ON:
             raise SettingError("this check is always on, and has no settings", name)
         if not built_in:
@@ -137,7 +139,3 @@ class Checks(BaseModel):
         if value is None or as_switch(value):
             return {}
         return value if isinstance(value, dict | Check) else {"severity": value}
-
-
-class _Document(RootModel[JsonObject]):
-    """Settings as they will read after a trip through the ledger."""

@@ -1,6 +1,5 @@
 """The `deploy:` block of `site.yaml`: batching, hooks and IndexNow."""
 
-import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -13,24 +12,18 @@ from pydantic import (
 )
 
 from seo_pipeline.config.values import (
-    WRITTEN_AS_TEXT,
+    Argument,
     Count,
     Duration,
     SettingError,
     Settings,
     Text,
+    variable_name,
 )
 
 HookEvent = Literal["deploy", "live", "paused", "held", "dead_lettered"]
 
 _DEFAULT_TIMEOUTS = {"command": 600.0, "webhook": 30.0}
-
-
-def _variable(name: str) -> str:
-    # The value is left out of the message: it is often the secret itself, pasted by mistake.
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise ValueError("must be the name of an environment variable, not its value")
-    return name
 
 
 def _a_list(example: str) -> BeforeValidator:
@@ -42,12 +35,6 @@ def _a_list(example: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def _argument(value: object) -> object:
-    if isinstance(value, str) and "\0" in value:
-        raise ValueError("must not hold a NUL character")
-    return str(value) if type(value) is int else value
-
-
 def _http_url(text: str) -> str:
     try:
         return str(AnyHttpUrl(text))
@@ -55,8 +42,8 @@ def _http_url(text: str) -> str:
         raise ValueError("must be an http:// or https:// URL") from None
 
 
-Variable = Annotated[Text, AfterValidator(_variable)]
-Argument = Annotated[str, BeforeValidator(_argument), WRITTEN_AS_TEXT]
+_NOT_A_NAME = "must be the name of an environment variable, not its value"
+Variable = Annotated[Text, variable_name(_NOT_A_NAME)]
 
 
 class Hook(Settings):
@@ -106,7 +93,7 @@ class DeploySettings(Settings):
 
     def hooks_for(self, event: str) -> list[tuple[int, Hook]]:
         """The hooks that ask for an event, each with its place in `hooks`, from 1."""
-        return [(place, hook) for place, hook in enumerate(self.hooks, 1) if event in hook.events]
+        return [(index, hook) for index, hook in enumerate(self.hooks, 1) if event in hook.events]
 
     @property
     def secret_variables(self) -> list[str]:

@@ -126,19 +126,13 @@ class _Builder:
     def _scalar(self, node: yaml.ScalarNode) -> Any:
         kind, text = node.tag.removeprefix(_TAG), node.value
         if kind in ("str", "timestamp", "merge"):
-            if re.search("[\ud800-\udfff]", text):
-                return self._join_surrogates(node)
-            return text
+            try:  # pasted JSON spells an emoji as two escapes, which PyYAML leaves apart
+                return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le")
+            except UnicodeError:
+                raise self._error("a \\u escape here is half of a character", node) from None
         if kind not in _SCALARS or not re.fullmatch(_SCALARS[kind], text):
             raise self._unsupported_tag(node)
         return _Loader("").construct_object(node)
-
-    def _join_surrogates(self, node: yaml.ScalarNode) -> str:
-        """JSON pasted into YAML spells an emoji as two escapes, which PyYAML leaves apart."""
-        try:
-            return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16")
-        except UnicodeError:
-            raise self._error("a \\u escape here is half of a character", node) from None
 
     def _check_depth(self, node: yaml.Node, depth: int) -> None:
         if depth > _MAX_DEPTH:

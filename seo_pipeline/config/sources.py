@@ -1,13 +1,14 @@
 """Where a page type's rows come from: a file, or a SQL query."""
 
 import re
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from seo_pipeline.config.values import SettingError, Settings, Text
+from seo_pipeline.config.values import SettingError, Settings, Text, variable_name
 
 _FILE_KEYS = ("path", "sheet", "encoding", "delimiter")
+_NOT_A_NAME = "must be the name of the environment variable that holds the URL"
 _FIRST_TABLE = re.compile(r'\bfrom\s+["`]?([\w.]{1,60})', re.IGNORECASE)
 
 
@@ -18,7 +19,7 @@ class Source(Settings):
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
-    database_url_env: Text | None = None
+    database_url_env: Annotated[Text, variable_name(_NOT_A_NAME)] | None = None
     query: Text | None = None
     asset: Text | None = None
     """The upstream Dagster asset, such as `warehouse/shops`, that says when to read it."""
@@ -56,14 +57,6 @@ class Source(Settings):
                 "other than a space or a double quote"
             )
         return delimiter
-
-    @field_validator("database_url_env")
-    @classmethod
-    def _variable_name(cls, name: str | None) -> str | None:
-        # The value is not repeated: it may be the URL itself, password and all.
-        if name is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            raise ValueError("must be the name of the environment variable that holds the URL")
-        return name
 
     @field_validator("asset")
     @classmethod

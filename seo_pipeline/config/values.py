@@ -91,9 +91,24 @@ def _as_text(value: object) -> object:
 def _filled(text: str) -> str:
     if not text.strip():
         raise ValueError("must not be empty")
+    return _without_nul(text)
+
+
+def _without_nul(text: str) -> str:
     if "\0" in text:
         raise ValueError("must not hold a NUL character")
     return text
+
+
+def variable_name(cause: str) -> AfterValidator:
+    """Require a variable's name. `cause` leaves the value out, since it is often the secret."""
+
+    def check(name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError(cause)
+        return name
+
+    return AfterValidator(check)
 
 
 def _safe_name(name: str) -> str:
@@ -145,9 +160,10 @@ def _as_json(value: object, keys: tuple[Key, ...] = ()) -> object:
     raise SettingError(f"JSON cannot hold a value of type {type(value).__name__}", *keys)
 
 
-WRITTEN_AS_TEXT = WithJsonSchema({"type": ["string", "integer"]})
+_WRITTEN_AS_TEXT = WithJsonSchema({"type": ["string", "integer"]})
 
-Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_filled), WRITTEN_AS_TEXT]
+Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_filled), _WRITTEN_AS_TEXT]
+Argument = Annotated[str, BeforeValidator(_as_text), AfterValidator(_without_nul), _WRITTEN_AS_TEXT]
 Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(_safe_name)]
 """Safe in a folder's name, a PAGE argument and (with - as _) a Dagster name."""
 Expression = Annotated[

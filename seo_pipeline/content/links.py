@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from seo_pipeline.content.urls import Address
 
 _ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+"""
-# Most tags, such as `<td class="x">`, can neither be a link nor hide one; they need no look.
+# Most tags, such as `<td class="x">`, can neither be a link nor hide one; they are skipped.
 _PLAIN = r"""(?:[^<>/"']++|"[^"</]*+")*+>"""
 # Comments, raw text and the other tags are taken whole, so that what looks like a link inside one
 # of them is passed over.
@@ -62,7 +62,7 @@ def content_links(body: str, address: Address) -> set[str]:
 
 
 def rewrite_links(html: str, address: Address, moved: Mapping[str, str | None]) -> str:
-    """ThrottleWindow each link as its page's canonical does, and follow `moved`.
+    """Write each link as its page's canonical URL is written, and follow `moved`.
 
     A root-relative link is always a path within the site, so rewrite any HTML only once. An anchor
     whose path is moved to None is dropped and its text kept.
@@ -107,7 +107,7 @@ def _rewrite_tag(tag: str, address: Address, new_path: str | None = None) -> _Ta
             path = target.path
             if name == "href" and _is_anchor(tag):
                 leads_to, path = path, new_path or path
-            value = _spell(path, target, address)
+            value = _url_of(path, target, address)
         else:
             continue
         quoted = value.replace('"', "&#34;")
@@ -119,7 +119,7 @@ def _rewrite_tag(tag: str, address: Address, new_path: str | None = None) -> _Ta
 def _rewrite_srcset(value: str, address: Address) -> str:
     def rewrite(candidate: re.Match[str]) -> str:
         target = _target(candidate[2], address)
-        return candidate[1] + _spell(target.path, target, address) if target else candidate[0]
+        return candidate[1] + _url_of(target.path, target, address) if target else candidate[0]
 
     return _SRCSET_URL.sub(rewrite, value)
 
@@ -152,5 +152,5 @@ def _decode(path: str) -> str:
         return path
 
 
-def _spell(path: str, target: _Target, address: Address) -> str:
+def _url_of(path: str, target: _Target, address: Address) -> str:
     return (address.absolute(path) if target.absolute else address.href(path)) + target.suffix

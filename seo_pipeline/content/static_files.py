@@ -2,15 +2,15 @@
 
 import os
 import re
-import time
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
+from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 
@@ -23,7 +23,7 @@ _LIST_PAGE = re.compile(r"/page/[0-9]+/\Z")
 _SETTLED_NS = 2 * 10**9
 
 
-def list_static(site: Site) -> dict[str, str]:
+def list_static(site: Site, clock: Clock = SYSTEM_CLOCK) -> dict[str, str]:
     """Each file's digest, by its name within the folder. Raises InputError."""
     listing: dict[str, str] = {}
     places: dict[str, str] = {}
@@ -34,9 +34,9 @@ def list_static(site: Site) -> dict[str, str]:
             cause = f"the static files {other!r} and {name!r} differ only by case or accent coding"
             raise site.error(cause, "static")
         # A file that was just written may change again and keep its times.
-        settled = time.time_ns() - stat.st_ctime_ns > _SETTLED_NS
+        settled = clock.time() * 10**9 - stat.st_ctime_ns > _SETTLED_NS
         try:
-            listing[name] = _known_digest(file, version_of(stat)) if settled else _digest(file)
+            listing[name] = (_digest if settled else _digest.__wrapped__)(file, version_of(stat))
         except OSError as error:
             raise InputError(f"the file cannot be read: {error.strerror}", file) from None
     return listing
@@ -56,7 +56,7 @@ def walk(site: Site) -> Iterator[tuple[str, Path, os.stat_result]]:
     if destination and (root.is_relative_to(destination) or destination.is_relative_to(root)):
         raise site.error(f"static: {root} overlaps the destination {destination}", "static")
     try:
-        yield from _below(root, "", (root,))
+        yield from _files_below(root, "", (root,))
     except OSError as error:
         raise site.error(
             f"static: cannot read {error.filename}: {error.strerror}", "static"
@@ -92,18 +92,15 @@ def check_apart(site: Site, names: Iterable[str], pages: Iterable[tuple[str, str
         return
     folders = {folder: name for place, name in files.items() for folder in _folders_of(place)}
     for path, owner in pages:
-        if name := _in_the_way(_place(path), files, folders):
+        place = _place(path)
+        above = (files[folder] for folder in _folders_of(place) if folder in files)
+        if name := files.get(place) or folders.get(place) or next(above, ""):
             cause = (
                 f"the static file {name!r} clashes with {path}, which belongs to {owner}; rename "
                 "the file or change that URL. A published page must be gone before a file takes "
                 "its place"
             )
             raise site.error(cause, "static")
-
-
-def _in_the_way(place: str, files: Mapping[str, str], folders: Mapping[str, str]) -> str | None:
-    above = (files[folder] for folder in _folders_of(place) if folder in files)
-    return files.get(place) or folders.get(place) or next(above, None)
 
 
 def _place(path: str) -> str:
@@ -119,11 +116,11 @@ def _folder(config: SiteConfig, directory: Path) -> Path:
     return Path(os.path.realpath(directory / os.path.expanduser(config.static or "")))
 
 
-def _below(
-    root: Path, prefix: str, trail: tuple[Path, ...]
+def _files_below(
+    root: Path, prefix: str, ancestors: tuple[Path, ...]
 ) -> Iterator[tuple[str, Path, os.stat_result]]:
-    """`trail` holds the real folders that led here, so that a link back to one is not followed."""
-    for file in sorted(trail[-1].iterdir()):
+    """`ancestors` holds the real folders that led here, so that a link back to one is not followed."""
+    for file in sorted(ancestors[-1].iterdir()):
         name = prefix + file.name
         if _is_hidden(name):
             continue
@@ -133,8 +130,8 @@ def _below(
                 continue
         if file.is_file():
             yield name, file, file.stat()
-        elif file.is_dir() and file not in trail:
-            yield from _below(root, f"{name}/", (*trail, file))
+        elif file.is_dir() and file not in ancestors:
+            yield from _files_below(root, f"{name}/", (*ancestors, file))
 
 
 def _is_hidden(name: str) -> bool:
@@ -163,10 +160,6 @@ def _fault(config: SiteConfig, name: str, stat: os.stat_result) -> str | None:
     return None
 
 
-def _digest(file: Path) -> str:
-    return digest(file.read_bytes())
-
-
 @lru_cache(maxsize=100_000)  # the plan sensor takes a snapshot every minute
-def _known_digest(file: Path, _version: str) -> str:
-    return _digest(file)
+def _digest(file: Path, _version: str) -> str:
+    return digest(file.read_bytes())

@@ -21,9 +21,10 @@ MAX_PATH_BYTES = 800
 
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 _FORBIDDEN = re.compile(r"[\\?#\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
-_OURS = re.compile(r"/(?:sitemap(?:-[^/]*)?\.xml|robots\.txt|_redirects|seo-pipeline)/")
+_RESERVED = re.compile(r"/(?:sitemap(?:-[^/]*)?\.xml|robots\.txt|_redirects|seo-pipeline)/")
 _LIST_TAIL = re.compile(r"/page/[0-9]+/\Z")
 _NEEDS_NO_ENCODING = re.compile(r"[A-Za-z0-9/_.~-]*")
+_OUTSIDE = "is not a path within the site; is a cell empty, or a whole URL?"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -32,20 +33,15 @@ def clean_path(raw: str) -> str:
     path = unicodedata.normalize("NFC", raw.strip())
     if not path:
         raise PageError("url", "the URL is empty")
-    if path.startswith("//") or _SCHEME.match(path):
-        raise _refusal(raw, "is not a path within the site; is a cell empty, or a whole URL?")
+    is_outside = path.startswith("//") or _SCHEME.match(path)
     if not path.startswith("/"):
         path = f"/{path}"
     if not path.endswith(("/", ".html")):
         path += "/"
-    if problem := _problem(path):
-        raise _refusal(raw, problem)
+    if problem := _OUTSIDE if is_outside else _problem(path):
+        shown = raw if len(raw) <= 120 else f"{raw[:120]}…"
+        raise PageError("url", f"{shown!r} {problem}")
     return path
-
-
-def _refusal(raw: str, problem: str) -> PageError:
-    shown = raw if len(raw) <= 120 else f"{raw[:120]}…"
-    return PageError("url", f"{shown!r} {problem}")
 
 
 def _problem(path: str) -> str | None:
@@ -65,7 +61,7 @@ def _problem(path: str) -> str | None:
     if len(path.encode()) > MAX_PATH_BYTES or len(_encode(path)) > MAX_ENCODED_LENGTH:
         return "is too long for a sitemap"
     folded = path.casefold()
-    if _OURS.match(folded):
+    if _RESERVED.match(folded):
         return "is reserved for a file that seo-pipeline writes itself"
     if _LIST_TAIL.search(folded):
         return "ends in /page/N/, which is reserved for the later pages of a list"

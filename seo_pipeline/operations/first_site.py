@@ -23,7 +23,7 @@ _NAME_WORDS = ("name", "title", "label", "headline", "nom", "nombre", "nome", "t
 _MEASURE = re.compile(r"[-+]?[0-9]*[.,][0-9]+")
 _AMOUNT = re.compile(r"[-+$€£ ]*[0-9][0-9.,' ]*[%$€£]?")
 _SHORT_CODE = re.compile(r"[A-Z]{2,3}")
-_WORDY = re.compile(r"(?!https?://|[\[{]).*[^\W\d_]{2}")
+_TEXTUAL = re.compile(r"(?!https?://|[\[{]).*[^\W\d_]{2}")
 _LONGEST_NAME = 150
 _PAIRED_COLUMNS = 8
 
@@ -60,32 +60,34 @@ def outline(table: Table) -> Outline:
         numbers.append(row.number)
         for column, value in row.values.items():
             cells[column].append(value)
-    name = max(cells, key=lambda column: _as_name(column, cells[column]))
+    name = max(cells, key=lambda column: _name_rank(column, cells[column]))
     key, unique = _find_key(cells, name, table.name)
     left_out += [number for number, cell in zip(numbers, cells[key[0]], strict=True) if not cell]
     return Outline(table.columns, key, name, unique, sorted(left_out))
 
 
-def _called(column: str, words: tuple[str, ...]) -> tuple[int, int]:
+def _name_match(column: str, words: tuple[str, ...]) -> tuple[int, int]:
     """Higher for a column called just one of the words than for one that holds it."""
     parts = slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)).split("-")
     ranks = [len(words) - words.index(part) for part in parts if part in words]
     return (0, 0) if not ranks else (2, ranks[0]) if len(parts) == 1 else (1, 0)
 
 
-def _as_name(column: str, cells: list[str | None]) -> tuple[object, ...]:
-    wordy = {cell for cell in cells if cell and len(cell) <= _LONGEST_NAME and _WORDY.match(cell)}
-    variety = round(len(wordy) / max(1, len(cells)), 1)
-    called = _called(column, _NAME_WORDS)
+def _name_rank(column: str, cells: list[str | None]) -> tuple[object, ...]:
+    textual = {
+        cell for cell in cells if cell and len(cell) <= _LONGEST_NAME and _TEXTUAL.match(cell)
+    }
+    variety = round(len(textual) / max(1, len(cells)), 1)
+    match = _name_match(column, _NAME_WORDS)
     # `country_name` holds a name, but not this row's, and so it repeats.
-    named = called if (called[0] == 2 and (any(cells) or not cells)) or variety >= 0.5 else (0, 0)
-    coded = _called(column, _KEY_WORDS)[0] or all(map(_SHORT_CODE.fullmatch, wordy))
-    return named, bool(wordy), not coded, variety
+    named = match if (match[0] == 2 and (any(cells) or not cells)) or variety >= 0.5 else (0, 0)
+    coded = _name_match(column, _KEY_WORDS)[0] or all(map(_SHORT_CODE.fullmatch, textual))
+    return named, bool(textual), not coded, variety
 
 
 def _find_key(cells: Cells, name: str, place: str) -> tuple[list[str], bool]:
-    def promise(column: str) -> tuple[object, ...]:
-        return _called(column, _KEY_WORDS), column == name
+    def rank(column: str) -> tuple[object, ...]:
+        return _name_match(column, _KEY_WORDS), column == name
 
     def keys(columns: tuple[str, ...]) -> list[str]:
         rows = zip(*(cells[column] for column in columns), strict=True)
@@ -94,16 +96,16 @@ def _find_key(cells: Cells, name: str, place: str) -> tuple[list[str], bool]:
     def fits(columns: tuple[str, ...]) -> bool:
         return max(map(len, keys(columns)), default=0) <= MAX_KEY_LENGTH
 
-    usable = [column for column in sorted(cells, key=promise, reverse=True) if fits((column,))]
+    usable = [column for column in sorted(cells, key=rank, reverse=True) if fits((column,))]
     if not usable:
         raise InputError("no column is short enough to identify a row; add an id column", place)
     full = [column for column in usable if None not in cells[column]]
     # A price or a latitude may be unique today, but it changes, and its page would go with it.
-    steady = [c for c in full if not any(_MEASURE.fullmatch(cell or "") for cell in cells[c])]
+    stable = [c for c in full if not any(_MEASURE.fullmatch(cell or "") for cell in cells[c])]
     # So does a population. A year may still help to tell rows apart, but it comes last.
-    amounts = [column for column in steady if _holds_amounts(column, cells)]
-    singles = [(column,) for column in steady if column not in amounts]
-    few = sorted(steady, key=lambda column: column in amounts)[:_PAIRED_COLUMNS]
+    amounts = [column for column in stable if _holds_amounts(column, cells)]
+    singles = [(column,) for column in stable if column not in amounts]
+    few = sorted(stable, key=lambda column: column in amounts)[:_PAIRED_COLUMNS]
     last = [*((column,) for column in full if (column,) not in singles), tuple(full)]
     for columns in chain(singles, combinations(few, 2), combinations(few, 3), last):
         if columns and len(set(keys(columns))) == len(cells[name]) and fits(columns):
@@ -115,7 +117,7 @@ def _find_key(cells: Cells, name: str, place: str) -> tuple[list[str], bool]:
 
 def _holds_amounts(column: str, cells: Cells) -> bool:
     """Numbers are taken for identifiers only in the first column, or under a name that says so."""
-    if column == next(iter(cells)) or _called(column, (*_KEY_WORDS, "no", "nr", "number"))[0]:
+    if column == next(iter(cells)) or _name_match(column, (*_KEY_WORDS, "no", "nr", "number"))[0]:
         return False
     return all(_AMOUNT.fullmatch(cell or "") for cell in cells[column])
 

@@ -9,7 +9,7 @@ import orjson
 
 from seo_pipeline.domain.rows import ColumnType
 from seo_pipeline.sources.dates import parse_date
-from seo_pipeline.sources.limits import MAX_JSON_DEPTH
+from seo_pipeline.sources.limits import MAX_JSON_DEPTH, is_too_deep
 from seo_pipeline.sources.numbers import parse_integer, parse_number
 
 _LONG_DIGITS = re.compile(r"[0-9]{19}")
@@ -31,7 +31,7 @@ def parse_json(text: str) -> Any:
         value = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         raise ValueError(f"is not JSON: {error.msg} at character {error.pos + 1}") from None
-    if len(text) > 2 * MAX_JSON_DEPTH and _too_deep(text, value):
+    if text.count("[") + text.count("{") > MAX_JSON_DEPTH and is_too_deep(value):
         raise ValueError(f"is JSON nested over {MAX_JSON_DEPTH} deep")
     if _LONG_DIGITS.search(text):
         # orjson would round such an integer to a float without saying so.
@@ -40,20 +40,6 @@ def parse_json(text: str) -> Any:
         except ValueError:
             raise ValueError("holds an integer beyond 64 bits; put it in quotes") from None
     return value
-
-
-def _too_deep(text: str, value: Any) -> bool:
-    if text.count("[") + text.count("{") <= MAX_JSON_DEPTH:
-        return False
-    level = [value]
-    for _ in range(MAX_JSON_DEPTH):
-        level = [
-            child
-            for item in level
-            if isinstance(item, dict | list)
-            for child in (item.values() if isinstance(item, dict) else item)
-        ]
-    return any(isinstance(item, dict | list) for item in level)
 
 
 PARSERS: dict[ColumnType, Callable[[str], Any]] = {

@@ -44,8 +44,8 @@ class Conventions:
         return parse(text, decimal)
 
     def _decimal(self, column: str, text: str) -> str | None:
-        others = (marks for name, marks in self._shown.items() if self._types[name] != "date")
-        shown = self._shown[column] or set().union(*others)
+        others = (marks for name, marks in self._evidence.items() if self._types[name] != "date")
+        shown = self._evidence[column] or set().union(*others)
         if shown == {"."}:
             return "."
         if shown == {","}:
@@ -58,21 +58,21 @@ class Conventions:
 
     def _date(self, column: str, text: str) -> Any:
         day_first = self._source.day_first
-        if day_first is None and dates.is_ambiguous(text) and len(self._shown[column]) == 1:
-            (day_first,) = self._shown[column]
+        if day_first is None and dates.is_ambiguous(text) and len(self._evidence[column]) == 1:
+            (day_first,) = self._evidence[column]
         return dates.parse_date(text, day_first)
 
     @cached_property
-    def _shown(self) -> dict[str, set[Any]]:
+    def _evidence(self) -> dict[str, set[Any]]:
         """By column, the decimal marks or the orders of day and month that some cell proves."""
-        witnesses: dict[str, Callable[[str], Any]] = {
+        detectors: dict[str, Callable[[str], Any]] = {
             column: dates.day_first_shown if kind == "date" else numbers.decimal_shown
             for column, kind in self._types.items()
             if kind in ("integer", "number", "date")
         }
-        shown: dict[str, set[Any]] = {column: set() for column in witnesses}
+        shown: dict[str, set[Any]] = {column: set() for column in detectors}
         for column, cells in self._scan():
-            if column in witnesses:
+            if column in detectors:
                 written = {c.strip() for c in cells if type(c) is str and not c.isdigit()}
-                shown[column] |= set(map(witnesses[column], written)) - {None}
+                shown[column] |= set(map(detectors[column], written)) - {None}
         return shown

@@ -20,8 +20,8 @@ class _Repeats(dict[str, Any]):
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    made = dict(pairs)
-    return made if len(made) == len(pairs) else _Repeats(made)
+    mapping = dict(pairs)
+    return mapping if len(mapping) == len(pairs) else _Repeats(mapping)
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_object)
@@ -37,10 +37,10 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
     for number, item in _lines(text, path) if by_line else _document(text, path):
         if not isinstance(item, dict):
             faults[number], item = "the row is not a JSON object", {}
+        if any(map(limits.is_too_deep, item.values())):
+            raise InputError(_TOO_DEEP, path)
         # Keys are padded now and then in one row alone, and are still the same column.
-        cells = {
-            keys.setdefault(key, key.strip()): _cell(value, path) for key, value in item.items()
-        }
+        cells = {keys.setdefault(key, key.strip()): as_text(value) for key, value in item.items()}
         if isinstance(item, _Repeats) or len(cells) < len(item):
             faults[number] = "the row has a key twice"
         rows.append((number, cells))
@@ -50,8 +50,8 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
         raise InputError("the file has no rows that are objects, so it has no columns", path)
     shown = [name.encode(errors="replace").decode() for name in header]
     positions = column_positions(shown, path, None)
-    squared = ((number, [cells.get(name, "") for name in header]) for number, cells in rows)
-    return MemoryTable(str(path), source, names, positions, squared, faults)
+    padded = ((number, [cells.get(name, "") for name in header]) for number, cells in rows)
+    return MemoryTable(str(path), source, names, positions, padded, faults)
 
 
 def _document(text: str, path: Path) -> Iterator[tuple[int, Any]]:
@@ -95,12 +95,3 @@ def _decode(text: str, start: int, path: Path, line: int) -> tuple[Any, int]:
         raise InputError(_TOO_DEEP, path, line) from None
     except ValueError:
         raise InputError("a number has thousands of digits; put it in quotes", path, line) from None
-
-
-def _cell(value: object, path: Path) -> str:
-    level = [value]
-    for _ in range(limits.MAX_JSON_DEPTH + 1):
-        if not (nested := [item for item in level if isinstance(item, dict | list)]):
-            return as_text(value)
-        level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
-    raise InputError(_TOO_DEEP, path)

@@ -27,3 +27,12 @@ def check_rows(count: int, place: Path | str) -> None:
 def check_columns(count: int, place: Path | str) -> None:
     if count > MAX_COLUMNS:
         raise InputError(f"the table is over the limit of {MAX_COLUMNS:,} columns", place)
+
+
+def is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_DEPTH + 1):
+        if not (nested := [item for item in level if isinstance(item, dict | list)]):
+            return False
+        level = [x for item in nested for x in (item.values() if isinstance(item, dict) else item)]
+    return True

@@ -84,7 +84,7 @@ class Table(ABC):
             name: _storable(name, batch.cells[index], flaws)
             for name, index in self._indexes.items()
         }
-        texts = {name: clean(cells) for name, cells in given.items()}
+        texts = {name: _cleaned(cells) for name, cells in given.items()}
         typed: list[Iterator[Row]] = []
         for parsers in readers:
             columns, problems = dict(texts), list(map(dict.copy, flaws))
@@ -130,7 +130,7 @@ def batch_rows(width: int) -> int:
     return max(100, _BATCH_CELLS // max(1, width))
 
 
-def clean(cells: list[str]) -> list[str | None]:
+def _cleaned(cells: list[str]) -> list[str | None]:
     """Text as typed, less surrounding spaces, in NFC. An empty cell is None."""
     if "".join(cells).isascii():
         return [cell or None for cell in map(str.strip, cells)]

@@ -14,15 +14,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.values import suggest
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import limits
-from seo_pipeline.sources.headers import (
-    SEARCHED_ROWS,
-    Names,
-    column_positions,
-    find_header,
-    fold,
-    matches,
-)
+from seo_pipeline.sources import headers, limits
+from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.native import NativeNumber, as_text
 from seo_pipeline.sources.table import MemoryTable, Table
 from seo_pipeline.sources.xlsx_details import RowDetails, column_number, sheet_details
@@ -44,8 +37,8 @@ def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Tabl
         sheet, rows, details = _choose_sheet(book, data, path, source, names)
     except _DAMAGE as error:
         raise InputError(f"the file cannot be read as a workbook: {error}", path) from None
-    (line, header) = next(rows)
-    positions = column_positions(header, path, line)
+    line, header = next(rows)
+    positions = headers.column_positions(header, path, line)
     body = (row for row in rows if row[1] != header or len(positions) == 1)
     faults = _uncalculated(details, positions, names)
     table = MemoryTable(f"{path}, sheet {sheet}", source, names, positions, body, faults)
@@ -57,8 +50,8 @@ def _uncalculated(
     details: Mapping[int, RowDetails], positions: Mapping[str, int], names: Names
 ) -> dict[int, str]:
     """The fault of each row in which the site would take a formula for an empty cell."""
-    used = set(map(fold, names.certain | names.possible))
-    columns = {at: name for name, at in positions.items() if not used or fold(name) in used}
+    used = set(map(headers.fold, names.certain | names.possible))
+    columns = {at: name for name, at in positions.items() if not used or headers.fold(name) in used}
     return {
         number: f"{columns[at]!r} is a formula with no saved result; "
         "open the workbook in a spreadsheet program and save it"
@@ -94,12 +87,12 @@ def _choose_sheet(
     book: CalamineWorkbook, data: bytes, path: Path, source: Source, names: Names
 ) -> tuple[str, Rows, dict[int, RowDetails]]:
     """The sheet's name, its rows from the header on, and their details."""
-    sheets = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if source.sheet is None:
-        candidates = [one.name for one in sheets if one.visible == SheetVisibleEnum.Visible]
+        candidates = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     else:
-        known = [one.name for one in sheets]
-        alike = [name for name in known if fold(name) == fold(source.sheet)]
+        known = [sheet.name for sheet in sheets]
+        alike = [name for name in known if headers.fold(name) == headers.fold(source.sheet)]
         candidates = [source.sheet] if source.sheet in known else alike
         if not candidates:
             cause = f"there is no sheet {source.sheet!r}; {suggest(source.sheet, known)}"
@@ -109,12 +102,12 @@ def _choose_sheet(
     for name in candidates:
         details = sheet_details(data, name)
         rows = _rows(book, name, details)
-        if first := list(islice(rows, SEARCHED_ROWS)):
-            first = first[find_header([cells for _, cells in first], names) :]
+        if first := list(islice(rows, headers.SEARCHED_ROWS)):
+            first = first[headers.find_header([cells for _, cells in first], names) :]
             found[name] = chain(first, rows), details
             # With no names to go by, a table outranks a sheet of notes.
             header = first[0][1]
-            fits[name] = matches(header, names) if names.certain else sum(map(bool, header))
+            fits[name] = headers.matches(header, names) if names.certain else sum(map(bool, header))
     if not found:
         raise InputError("the sheet is empty; it needs at least a header row", path)
     best = [name for name in fits if fits[name] == max(fits.values())]
@@ -125,9 +118,8 @@ def _choose_sheet(
 
 
 def _rows(book: CalamineWorkbook, name: str, details: Mapping[int, RowDetails]) -> Rows:
-    for number, values in enumerate(
-        book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1
-    ):
+    grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    for number, values in enumerate(grid, 1):
         cells = [as_text(_as_shown(value)) for value in values]
         if number in details:
             _add_details(cells, details[number])

@@ -74,8 +74,8 @@ def _formats(archive: zipfile.ZipFile) -> dict[str, Format]:
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     codes = _BUILT_IN_FORMATS | {
-        one.get("numFmtId", ""): one.get("formatCode", "")
-        for one in styles.iterfind("{*}numFmts/{*}numFmt")
+        custom.get("numFmtId", ""): custom.get("formatCode", "")
+        for custom in styles.iterfind("{*}numFmts/{*}numFmt")
     }
     return {
         str(index): shown

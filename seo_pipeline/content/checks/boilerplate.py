@@ -24,14 +24,14 @@ class Boilerplate:
 
     def own_words(self, words: list[bytes], enough: int) -> int:
         """How many are the page's own. The count is exact only when it is under `enough`."""
-        unheard_of = len(words) - sum(map(self._vocabulary.__contains__, words))
-        if unheard_of >= enough:
-            return unheard_of
+        unknown = len(words) - sum(map(self._vocabulary.__contains__, words))
+        if unknown >= enough:
+            return unknown
         # "The" in a cell is the page's own, unless it has the neighbour it has in the template.
-        literal = {place for place, word in enumerate(words) if word in self._lone_words}
-        for place, pair in enumerate(pairwise(words)):
+        literal = {index for index, word in enumerate(words) if word in self._lone_words}
+        for index, pair in enumerate(pairwise(words)):
             if pair in self._pairs:
-                literal |= {place, place + 1}
+                literal |= {index, index + 1}
         return len(words) - len(literal)
 
 

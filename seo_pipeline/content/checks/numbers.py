@@ -47,8 +47,7 @@ def numbers_in(facts: object) -> set[float]:
 
 def _numbers(facts: object) -> Iterator[float]:
     if isinstance(facts, dict):
-        yield from _numbers(" ; ".join(map(str, facts)))
-        for value in facts.values():
+        for value in (" ; ".join(map(str, facts)), *facts.values()):
             yield from _numbers(value)
     elif isinstance(facts, list):
         yield len(facts)
@@ -75,14 +74,14 @@ def _supported(claim: re.Match[str], known: set[float]) -> bool:
     digits = claim["digits"]
     if claim["decade"]:
         starts = {reading.value for reading in _readings(claim)}
-        return any({one // 10 * 10, one % 100 // 10 * 10} & starts for one in known)
+        return any({fact // 10 * 10, fact % 100 // 10 * 10} & starts for fact in known)
     if _YEAR.fullmatch(claim[0]):  # 1990 is not a rounding of 1987
-        return any(abs(one - int(digits)) < 1 for one in known)
-    if any(_rounds(one, reading) for reading in _readings(claim) for one in known):
+        return any(abs(fact - int(digits)) < 1 for fact in known)
+    if any(_rounds(fact, reading) for reading in _readings(claim) for fact in known):
         return True
     # Not one number after all, but a date such as 5.3.2021, or neighbours such as "12 500".
-    is_one = any(form.fullmatch(digits) for form, _, _ in _NOTATIONS)
-    return not is_one and all(float(part) in known for part in _DIGITS.findall(digits))
+    is_single = any(form.fullmatch(digits) for form, _, _ in _NOTATIONS)
+    return not is_single and all(float(part) in known for part in _DIGITS.findall(digits))
 
 
 def _rounds(fact: float, reading: _Reading) -> bool:

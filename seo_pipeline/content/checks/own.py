@@ -38,7 +38,7 @@ def folders_of(site: Site, project_directory: Path) -> Folders:
 
 
 def import_own_checks(site: Site, project_directory: Path) -> None:
-    """Raise InputError for one that cannot be imported."""
+    """Raise InputError for a check that cannot be imported."""
     for type_name, page_type in site.config.page_types.items():
         for name, check in page_type.checks.own.items():
             try:
@@ -59,14 +59,14 @@ def own_findings(name: str, check: OwnCheck, folders: Folders, page: CheckedPage
 
 def _as_findings(name: str, check: OwnCheck, answer: object) -> Iterator[Finding]:
     assert check.severity != "off"
-    is_many = isinstance(answer, Iterable) and not isinstance(answer, str | Finding | Mapping)
-    for one in answer if isinstance(answer, Iterable) and is_many else [answer]:
-        if isinstance(one, Finding) and one.severity in get_args(Severity):
-            yield Finding(name, str(one.field), check.severity or one.severity, str(one.message))
-        elif isinstance(one, str) and one:
-            yield Finding(name, "page", check.severity or "review", one)
-        elif one is not None and one != "":
-            raise TypeError(f"it must return nothing, messages or Findings, not {one!r}")
+    is_single = isinstance(answer, str | Finding | Mapping)
+    for item in answer if isinstance(answer, Iterable) and not is_single else [answer]:
+        if isinstance(item, Finding) and item.severity in get_args(Severity):
+            yield Finding(name, str(item.field), check.severity or item.severity, str(item.message))
+        elif isinstance(item, str) and item:
+            yield Finding(name, "page", check.severity or "review", item)
+        elif item is not None and item != "":
+            raise TypeError(f"it must return nothing, messages or Findings, not {item!r}")
 
 
 @lru_cache(maxsize=256)

@@ -26,14 +26,13 @@ def leftover_placeholders(
         "body": shown_html,
         "structured_data": "\n".join(strings_in(content.structured_data)),
     }
-    cell_texts: list[str] | None = None
+    cell_texts: list[str] = []
     for field, text in fields.items():
         if "{" not in text and "[" not in text and "orem " not in text:
             continue
         for match in _PLACEHOLDER.finditer(_CODE_SAMPLE.sub("", text) if field == "body" else text):
             placeholder = unescape(match[0]) if field == "body" else match[0]
-            if cell_texts is None:
-                cell_texts = _cell_texts(cells())
+            cell_texts = cell_texts or _cell_texts(cells())
             if not any(_comes_from(placeholder, cell) for cell in cell_texts):
                 yield field, placeholder
                 break

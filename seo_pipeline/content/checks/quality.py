@@ -37,23 +37,25 @@ def listed(items: list[str]) -> str:
 
 class QualityChecks:
     def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
-        self._made_from = config, type_name, files
+        self._arguments = config, type_name, files
         self._type = config.page_types[type_name]
         self.settings = self._type.checks
         self._address = Address(config.base_url)
         host = re.escape(urlsplit(config.base_url).hostname or "")
-        self._may_be_ours = re.compile(rf"""=\s*["']?\s*/|//(?i:{host})""").search
+        self._may_be_internal = re.compile(rf"""=\s*["']?\s*/|//(?i:{host})""").search
         self._min_words = self.settings.thin_content.min_words
         if self._min_words is None:
             # The substance of a hub is its list of children, which the layout adds.
-            parents = (one.parent for name, one in config.page_types.items() if name != type_name)
+            parents = (
+                other.parent for name, other in config.page_types.items() if name != type_name
+            )
             is_hub = any(parent and parent.type == type_name for parent in parents)
             self._min_words = 0 if is_hub else DEFAULT_MIN_WORDS
 
     def findings(self, content: Content, words: list[bytes], facts: Facts) -> Iterator[Finding]:
         thin, needed = self.settings.thin_content, self._min_words
-        wanted = thin.on and not content.noindex
-        if wanted and needed and (own := self._boilerplate.own_words(words, needed)) < needed:
+        applies = thin.on and not content.noindex
+        if applies and needed and (own := self._boilerplate.own_words(words, needed)) < needed:
             message = f"{own} of its {len(words)} words are its own, and it needs {needed}"
             yield finding("thin_content", thin, "body", message)
         yield from _length("title", self.settings.title_length, content.title)
@@ -65,7 +67,7 @@ class QualityChecks:
         """The paths within the site that have to be answered."""
         if not self.settings.broken_link.on:
             return set()
-        anchors = "".join(filter(self._may_be_ours, _ANCHOR.findall(shown)))
+        anchors = "".join(filter(self._may_be_internal, _ANCHOR.findall(shown)))
         return content_links(anchors, self._address)
 
     def _of_section(self, section: str, text: str, facts: Facts) -> Iterator[Finding]:
@@ -91,11 +93,11 @@ class QualityChecks:
 
     @cached_property
     def _boilerplate(self) -> Boilerplate:
-        return Boilerplate(*self._made_from)
+        return Boilerplate(*self._arguments)
 
     @cached_property
     def _templates(self) -> PageTemplates:
-        return PageTemplates(*self._made_from)
+        return PageTemplates(*self._arguments)
 
 
 def _length(field: str, check: Length, text: str) -> Iterator[Finding]:

@@ -28,7 +28,7 @@ class Signature(NamedTuple):
     def keys(self) -> set[int]:
         """Its buckets. They are 32 bits to keep the index small; a match is confirmed anyway."""
         digests = (self.title, self.description)
-        return {*self.bands, *(bucket_of(one) for one in digests if one is not None)}
+        return {*self.bands, *(bucket_of(digest) for digest in digests if digest is not None)}
 
 
 def bucket_of(digest: int) -> int:
@@ -95,6 +95,6 @@ def lowest_estimate(similarity: float) -> float:
     return similarity - 3 * math.sqrt(similarity * (1 - similarity) / _PERMUTATIONS)
 
 
-def jaccard(one: Set[bytes], other: Set[bytes]) -> float:
-    shared = len(one & other)
-    return shared / (len(one) + len(other) - shared) if shared else 0.0
+def jaccard(shingles: Set[bytes], other: Set[bytes]) -> float:
+    shared = len(shingles & other)
+    return shared / (len(shingles) + len(other) - shared) if shared else 0.0

@@ -16,10 +16,8 @@ def structure_findings(
     content: Content, cells: Callable[[], str] = lambda: "", shown: str | None = None
 ) -> list[Finding]:
     """`cells` gives the JSON text of the page's source data; it is called only when in doubt."""
-    return [
-        Finding(check, field, "fail", message)
-        for check, field, message in _problems(content, cells, shown or shown_html(content.body))
-    ]
+    problems = _problems(content, cells, shown or shown_html(content.body))
+    return [Finding(check, field, "fail", message) for check, field, message in problems]
 
 
 def _problems(

@@ -35,9 +35,7 @@ def words_of(text: str) -> list[bytes]:
 @lru_cache(maxsize=4096)
 def _folded(run: str) -> str:
     letters = unicodedata.normalize("NFKC", run.replace("’", "'")).casefold()
-    kept = (
-        one if one.isascii() or unicodedata.category(one)[0] in "LMN" else " " for one in letters
-    )
+    kept = (c if c.isascii() or unicodedata.category(c)[0] in "LMN" else " " for c in letters)
     return _UNSPACED.sub(r" \g<0> ", "".join(kept))
 
 

@@ -6,13 +6,8 @@ from jinja2 import nodes
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.sources import Source
+from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.reads import reads_of
-from seo_pipeline.content.templates.syntax import (
-    field_snippets,
-    parse,
-    reachable_templates,
-    snippets,
-)
 from seo_pipeline.content.templates.usage import named_columns
 
 _NOT_ROWS = frozenset({"site", "parent", "refs", "sections", "loop"})
@@ -23,22 +18,25 @@ def column_names(
 ) -> dict[Source, tuple[frozenset[str], frozenset[str]]]:
     """For each source: the names that are surely its columns, and those that may be."""
     types = config.page_types
-    certain: dict[Source, set[str]] = {one.source: set() for one in types.values()}
-    possible = {name for text in files.values() for name in _keys_read(parse(text))}
-    for one in types.values():
-        certain[one.source].update(name for name, _ in named_columns(one))
-        roots = [one.template, *(section.prompt for section in one.sections.values())]
-        trees = [snippet.tree() for snippet in (*snippets(one), *field_snippets(config))]
+    certain: dict[Source, set[str]] = {page_type.source: set() for page_type in types.values()}
+    possible = {name for text in files.values() for name in _keys_read(syntax.parse(text))}
+    for page_type in types.values():
+        certain[page_type.source].update(name for name, _ in named_columns(page_type))
+        roots = [page_type.template, *(section.prompt for section in page_type.sections.values())]
+        trees = [
+            snippet.tree()
+            for snippet in (*syntax.snippets(page_type), *syntax.field_snippets(config))
+        ]
         possible.update(name for tree in trees for name in _keys_read(tree))
-        trees += map(parse, reachable_templates(files, roots).values())
+        trees += map(syntax.parse, syntax.reachable_templates(files, roots).values())
         for read in (read for tree in trees for read in reads_of(tree)):
             match read.path:
                 case ("row", name, *_) if not read.local:
-                    certain[one.source].add(name)
-                case ("parent", "row", name, *_) if one.parent:
-                    certain[types[one.parent.type].source].add(name)
-                case ("refs", ref, "row", name, *_) if ref in one.refs:
-                    certain[types[one.refs[ref].type].source].add(name)
+                    certain[page_type.source].add(name)
+                case ("parent", "row", name, *_) if page_type.parent:
+                    certain[types[page_type.parent.type].source].add(name)
+                case ("refs", ref, "row", name, *_) if ref in page_type.refs:
+                    certain[types[page_type.refs[ref].type].source].add(name)
     return {source: (frozenset(names), frozenset(possible)) for source, names in certain.items()}
 
 

@@ -10,33 +10,13 @@ from typing import Any, Literal, TypeVar
 from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, Template, UndefinedError
-from markupsafe import Markup
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.templates import sandbox, structured_data, syntax
 from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.markdown import section_html
 from seo_pipeline.content.templates.reads import Read, reads_of
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.templates.sandbox import (
-    MAX_RENDERED,
-    TOO_LARGE,
-    environment,
-    site_variables,
-    template_text,
-)
-from seo_pipeline.content.templates.structured_data import (
-    compile_fields,
-    compile_structured_data,
-    settled,
-)
-from seo_pipeline.content.templates.syntax import (
-    EXPRESSION_KEYS,
-    field_snippets,
-    included_names,
-    parse,
-    reachable_templates,
-    snippets,
-)
 from seo_pipeline.content.urls import clean_path
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest
@@ -64,10 +44,10 @@ class PageTemplates:
     def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
         self._type = config.page_types[type_name]
         self._fields = config.post_fields
-        self._snippets = [*snippets(self._type), *field_snippets(config)]
+        self._snippets = [*syntax.snippets(self._type), *syntax.field_snippets(config)]
         self._timezone = config.timezone
-        self._site = site_variables(config)
-        self._voices = [config.models[one.model].voice for one in self._type.sections.values()]
+        self._site = sandbox.site_variables(config)
+        self._models = [config.models[section.model] for section in self._type.sections.values()]
         self._files = files
         self._compiled: dict[str, Callable[[Context], Any]] = {}
         self._uses: dict[str, frozenset[str]] = {}
@@ -75,27 +55,27 @@ class PageTemplates:
     def included(self, row: Mapping[str, Any]) -> bool:
         if self._type.where is None:
             return True
-        return self._evaluate("where", {"row": row, "site": self._site}, bool)
+        return self._evaluate("where", {"row": row}, bool)
 
     def priority(self, context: Context) -> int:
         if self._type.priority is None:
             return 0
-        return self._evaluate("priority", self._with_site(context), _as_priority)
+        return self._evaluate("priority", context, _as_priority)
 
     def publish_after(self, context: Context) -> float | None:
         """Seconds since the epoch, or None when the page need not wait."""
         if self._type.publish_after is None:
             return None
-        return self._evaluate("publish_after", self._with_site(context), self._as_time)
+        return self._evaluate("publish_after", context, self._as_time)
 
     def path(self, context: Context) -> str:
-        return clean_path(self._evaluate("url", self._with_site(context), str))
+        return clean_path(self._evaluate("url", context, str))
 
     def title(self, context: Context) -> str:
-        return self._evaluate("title", self._with_site(context), _as_line)
+        return self._evaluate("title", context, _as_line)
 
     def prompt(self, section: str, context: Context) -> str:
-        prompt: str = self._evaluate(f"sections.{section}", self._with_site(context), str.strip)
+        prompt: str = self._evaluate(f"sections.{section}", context, str.strip)
         if not prompt:
             raise PageError(f"sections.{section}", "the prompt is empty")
         return prompt
@@ -103,9 +83,9 @@ class PageTemplates:
     def render(self, context: Context, sections: Mapping[str, str] | None = None) -> Content:
         """`sections` holds what models wrote, as Markdown."""
         written = {name: section_html(text) for name, text in (sections or {}).items()}
-        context = {**context, "site": self._site, "sections": written}
+        context = {**context, "sections": written}
         # Outside the body a section is its words alone.
-        plain = {**context, "sections": _as_words(written)} if written else context
+        plain = {**context, "sections": {name: html.striptags() for name, html in written.items()}}
         has_data = bool(self._type.structured_data)
         return Content(
             title=self._evaluate("title", plain, _as_line),
@@ -125,7 +105,7 @@ class PageTemplates:
             self._type.model_dump(include=_SETTINGS_THAT_SHAPE_PAGES, exclude_defaults=True),
             sorted(self._texts.items()),
             [_value_at(self._site, path) for path in site_paths],
-            self._voices,
+            [model.voice for model in self._models],
             self._timezone if self._type.publish_after else None,
             self._fields,
         ]
@@ -143,7 +123,7 @@ class PageTemplates:
     def only_counts_rows(self) -> bool:
         """Whether nothing is read from `rows` but how many there are."""
         of_rows = (read for read in self._reads if read.path[0] == "rows")
-        return all(read.path == ("rows",) and read.manner == "counted" for read in of_rows)
+        return all(read.path == ("rows",) and read.kind == "counted" for read in of_rows)
 
     @cached_property
     def refs_in_url(self) -> frozenset[str]:
@@ -155,21 +135,23 @@ class PageTemplates:
 
     def _refs_in(self, pattern: str) -> frozenset[str]:
         """The refs that it names; all of them if it picks one at run time."""
-        texts = reachable_templates(self._files, included_names(parse(pattern))).values()
-        paths = (read.path for text in (pattern, *texts) for read in reads_of(parse(text)))
+        texts = syntax.reachable_templates(
+            self._files, syntax.included_names(syntax.parse(pattern))
+        ).values()
+        paths = (read.path for text in (pattern, *texts) for read in reads_of(syntax.parse(text)))
         named = {path[1] if path[1:] else "" for path in paths if path[0] == "refs"}
         return frozenset(named if named <= self._type.refs.keys() else self._type.refs)
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        names = [n for snippet in self._snippets for n in included_names(snippet.tree())]
+        names = [n for snippet in self._snippets for n in syntax.included_names(snippet.tree())]
         prompts = [section.prompt for section in self._type.sections.values()]
-        return reachable_templates(self._files, [self._type.template, *prompts, *names])
+        return syntax.reachable_templates(self._files, [self._type.template, *prompts, *names])
 
     @cached_property
     def _reads(self) -> list[Read]:
         trees = [snippet.tree() for snippet in self._snippets if snippet.keys != ("where",)]
-        trees += map(parse, self._texts.values())
+        trees += map(syntax.parse, self._texts.values())
         return [read for tree in trees for read in reads_of(tree) if not read.local]
 
     @cached_property
@@ -178,20 +160,17 @@ class PageTemplates:
 
     @cached_property
     def _plain_jinja(self) -> Environment:
-        return environment(self._files, html=False)
-
-    def _with_site(self, context: Context) -> Context:
-        return {**context, "site": self._site}
+        return sandbox.environment(self._files, html=False)
 
     def _evaluate(self, field: str, context: Context, finish: Callable[[Any], Result]) -> Result:
         try:
             run = self._compiled.get(field) or self._compile(field)
-            return finish(settled(run(context)))
+            return finish(structured_data.resolved(run({**context, "site": self._site})))
         except UndefinedError as error:
-            raise MissingName(field, self._place(error) + _missing(str(error))) from error
+            raise MissingName(field, self._location(error) + _missing(str(error))) from error
         except Exception as error:  # A template can raise anything; it costs this page only.
             cause = str(error) or type(error).__name__
-            raise PageError(field, self._place(error) + cause) from error
+            raise PageError(field, self._location(error) + cause) from error
 
     def _compile(self, field: str) -> Callable[[Context], Any]:
         source: Any = getattr(self._type, field, None)
@@ -199,24 +178,24 @@ class PageTemplates:
         if section := self._type.sections.get(field.partition(".")[2]):
             run = partial(_render, self._plain_jinja.get_template(section.prompt))
         elif field == "template":
-            run = partial(_render, environment(self._files, html=True).get_template(source))
+            run = partial(_render, sandbox.environment(self._files, html=True).get_template(source))
         elif field == "structured_data":
-            run = compile_structured_data(self._plain_jinja, source)
+            run = structured_data.compile_structured_data(self._plain_jinja, source)
         elif field == "fields":
-            run = compile_fields(self._plain_jinja, self._fields)
-        elif field in EXPRESSION_KEYS:
+            run = structured_data.compile_object(self._plain_jinja, self._fields)
+        elif field in syntax.EXPRESSION_KEYS:
             run = self._plain_jinja.compile_expression(source, undefined_to_none=False)
         else:
             run = partial(_render, self._plain_jinja.from_string(source))
         self._compiled[field] = run
         return run
 
-    def _place(self, error: Exception) -> str:
+    def _location(self, error: Exception) -> str:
         """The innermost template line in the traceback, which Jinja has rewritten to name them."""
         places = [
             f"{frame.f_code.co_filename}:{line}: "
             for frame, line in walk_tb(error.__traceback__)
-            if template_text(self._files, frame.f_code.co_filename) is not None
+            if sandbox.template_text(self._files, frame.f_code.co_filename) is not None
         ]
         return places[-1] if places else ""
 
@@ -243,14 +222,10 @@ def _render(template: Template, context: Context) -> str:
     with LoopLimit():
         for piece in template.generate(context):
             size += len(piece)
-            if size > MAX_RENDERED:
-                raise ValueError(TOO_LARGE)
+            if size > sandbox.MAX_RENDERED:
+                raise ValueError(sandbox.TOO_LARGE)
             pieces.append(piece)
     return "".join(pieces)
-
-
-def _as_words(sections: Mapping[str, Markup]) -> dict[str, str]:
-    return {name: html.striptags() for name, html in sections.items()}
 
 
 def _as_line(text: str) -> str:
@@ -276,7 +251,7 @@ def _missing(message: str) -> str:
 def _link_facts(read: Read, depth: int) -> frozenset[str]:
     if len(read.path) > depth:
         return LINK_FACTS & {read.path[depth]}
-    return frozenset({"url"}) if read.manner in ("tested", "probed") else LINK_FACTS
+    return frozenset({"url"}) if read.kind in ("tested", "probed") else LINK_FACTS
 
 
 def _value_at(value: object, path: tuple[str, ...]) -> object:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from jinja2 import nodes
 
 Path = tuple[str, ...]
-Manner = Literal["used", "tested", "defaulted", "probed", "counted"]
+Kind = Literal["used", "tested", "defaulted", "probed", "counted"]
 """`tested`: for truth or none. `defaulted`: before `| default`. `probed`: asked if it exists.
 `counted`: before `| length`."""
 
@@ -18,7 +18,7 @@ class Read(NamedTuple):
     path: Path
     """`("row", "name")` for `row.name`. It stops at a key that is only known at run time."""
     line: int
-    manner: Manner
+    kind: Kind
     local: bool
     """Whether an enclosing loop, macro or `with` binds the first name."""
 
@@ -52,38 +52,36 @@ def _names_in(targets: Iterable[nodes.Node]) -> set[str]:
     }
 
 
-def _constant_text(node: nodes.Node) -> str | None:
-    return node.value if isinstance(node, nodes.Const) and isinstance(node.value, str) else None
-
-
 def _path(node: nodes.Node) -> Path | None:
-    if isinstance(node, nodes.Name):
-        return (node.name,) if node.ctx == "load" else None
-    if isinstance(node, nodes.Getattr):
-        return _extended(node.node, node.attr)
-    if isinstance(node, nodes.Getitem):
-        return _extended(node.node, _constant_text(node.arg))
+    match node:
+        case nodes.Name(ctx="load"):
+            return (node.name,)
+        case nodes.Getattr(attr=key) | nodes.Getitem(arg=nodes.Const(value=key)):
+            return _extended(node.node, key)
     return None
 
 
-def _extended(owner: nodes.Node, key: str | None) -> Path | None:
-    path = None if key is None else _path(owner)
-    return None if path is None or key is None else (*path, key)
+def _extended(owner: nodes.Node, key: object) -> Path | None:
+    return (*path, key) if isinstance(key, str) and (path := _path(owner)) else None
 
 
 def _probed_path(node: nodes.Node) -> Path | None:
     """`row.x`, for `"x" in row` and `row.get("x")`."""
     match node:
-        case nodes.Compare(expr=key, ops=[nodes.Operand(op="in" | "notin", expr=owner)]):
-            return _extended(owner, _constant_text(key))
-        case nodes.Call(node=nodes.Getattr(node=owner, attr="get"), args=[key, *_]):
-            return _extended(owner, _constant_text(key))
+        case nodes.Compare(
+            expr=nodes.Const(value=key), ops=[nodes.Operand(op="in" | "notin") as test]
+        ):
+            return _extended(test.expr, key)
+        case nodes.Call(
+            node=nodes.Getattr(node=owner, attr="get"), args=[nodes.Const(value=key), *_]
+        ):
+            return _extended(owner, key)
     return None
 
 
-def _walk(node: nodes.Node, local: frozenset[str], manner: Manner) -> Iterator[Read]:
+def _walk(node: nodes.Node, local: frozenset[str], kind: Kind) -> Iterator[Read]:
     if path := _path(node):
-        yield Read(path, node.lineno, manner, path[0] in local)
+        yield Read(path, node.lineno, kind, path[0] in local)
         return
     if path := _probed_path(node):
         yield Read(path, node.lineno, "probed", path[0] in local)
@@ -96,7 +94,7 @@ def _walk(node: nodes.Node, local: frozenset[str], manner: Manner) -> Iterator[R
     for field in node.fields:
         outside = field in ("iter", "else_", "values", "call")
         for child in node.iter_child_nodes(only=(field,)):
-            yield from _walk(child, local if outside else inner, _manner(node, field, manner))
+            yield from _walk(child, local if outside else inner, _kind(node, field, kind))
 
 
 def _scope_names(node: nodes.Node) -> set[str]:
@@ -109,21 +107,21 @@ def _scope_names(node: nodes.Node) -> set[str]:
     return set()
 
 
-def _manner(node: nodes.Node, field: str, own: Manner) -> Manner:
-    """How `node`, itself read in the manner `own`, reads what is in its `field`."""
+def _kind(node: nodes.Node, field: str, own: Kind) -> Kind:
+    """How `node`, itself read as `own`, reads what is in its `field`."""
     if field == "test" or isinstance(node, nodes.Not):
         return "tested"
     if isinstance(node, nodes.And) and (field == "left" or own == "tested"):
         return "tested"
     if isinstance(node, nodes.Or) and own == "tested":
         return "tested"
-    if field == "node":
-        if isinstance(node, nodes.Test) and node.name in ("defined", "undefined"):
+    match node if field == "node" else None:
+        case nodes.Test(name="defined" | "undefined"):
             return "probed"
-        if isinstance(node, nodes.Test) and node.name == "none":
+        case nodes.Test(name="none"):
             return "tested"
-        if isinstance(node, nodes.Filter) and node.name in ("default", "d"):
+        case nodes.Filter(name="default" | "d"):
             return "defaulted"
-        if isinstance(node, nodes.Filter) and node.name in ("length", "count"):
+        case nodes.Filter(name="length" | "count"):
             return "counted"
     return "used"

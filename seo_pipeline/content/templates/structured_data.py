@@ -9,54 +9,53 @@ from jinja2.environment import TemplateExpression
 
 from seo_pipeline.content.templates.safe_links import is_script_url
 
-Maker = Callable[[Mapping[str, Any]], Any]
+Builder = Callable[[Mapping[str, Any]], Any]
 
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 _URL_PROPERTIES = frozenset({"@id", "sameas", "image", "logo", "photo", "item", "hasmap", "target"})
 _LARGEST_INTEGER = 2**63 - 1
 
 
-def compile_structured_data(jinja: Environment, spec: Mapping[str, Any]) -> Maker:
-    make = _compile_object(jinja, spec)
-    return lambda context: {"@context": "https://schema.org", **make(context)}
+def compile_structured_data(jinja: Environment, spec: Mapping[str, Any]) -> Builder:
+    build = compile_object(jinja, spec)
+    return lambda context: {"@context": "https://schema.org", **build(context)}
 
 
-def compile_fields(jinja: Environment, spec: Mapping[str, Any]) -> Maker:
-    """`destination.fields` are patterns of the same kind."""
-    return _compile_object(jinja, spec)
-
-
-def settled(value: object) -> object:
+def resolved(value: object) -> object:
     """The value of an expression: an unknown name raises, and `a if b` may give None."""
     if isinstance(value, StrictUndefined):
         value._fail_with_undefined_error()
     return None if isinstance(value, Undefined) else value
 
 
-def _compile_object(jinja: Environment, spec: Mapping[Any, Any]) -> Maker:
-    makers = [(str(key), _compile(jinja, value, str(key))) for key, value in spec.items()]
+def compile_object(jinja: Environment, spec: Mapping[Any, Any]) -> Builder:
+    builders = [(str(key), _compile(jinja, value, str(key))) for key, value in spec.items()]
     return lambda context: {
-        key: value for key, make in makers if (value := make(context)) not in _EMPTY
+        key: value for key, build in builders if (value := build(context)) not in _EMPTY
     }
 
 
-def _compile(jinja: Environment, spec: object, key: str) -> Maker:
+def _compile(jinja: Environment, spec: object, key: str) -> Builder:
     if isinstance(spec, dict):
-        make_object = _compile_object(jinja, spec)
+        build_object = compile_object(jinja, spec)
         if spec.keys() == {"@type"}:
-            return make_object
+            return build_object
         # An address with no parts left is no address.
-        return lambda context: None if (made := make_object(context)).keys() == {"@type"} else made
+        return lambda context: (
+            None if (built := build_object(context)).keys() == {"@type"} else built
+        )
     if isinstance(spec, list):
-        makers = [_compile(jinja, item, key) for item in spec]
-        return lambda context: [item for make in makers if (item := make(context)) not in _EMPTY]
+        builders = [_compile(jinja, item, key) for item in spec]
+        return lambda context: [
+            item for build in builders if (item := build(context)) not in _EMPTY
+        ]
     if isinstance(spec, str) and "{" in spec:
         evaluate = _compile_pattern(jinja, spec)
         return lambda context: _json_value(evaluate(context), key)
     return lambda _context: _json_value(spec, key)
 
 
-def _compile_pattern(jinja: Environment, pattern: str) -> Maker:
+def _compile_pattern(jinja: Environment, pattern: str) -> Builder:
     match jinja.parse(pattern.strip()).body:
         case [nodes.Output(nodes=[expression])] if not isinstance(expression, nodes.TemplateData):
             assignment = nodes.Assign(nodes.Name("result", "store"), expression, lineno=1)
@@ -70,7 +69,7 @@ def _json_value(value: Any, key: str) -> object:
     if isinstance(value, str):
         text = str(value).strip()
         return None if is_script_url(text) and _holds_url(key) else text
-    value = settled(value)
+    value = resolved(value)
     if isinstance(value, int) and abs(value) > _LARGEST_INTEGER:
         return str(value)
     if value is None or isinstance(value, int | float):
@@ -78,8 +77,8 @@ def _json_value(value: Any, key: str) -> object:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, dict):
-        made = {str(name): _json_value(item, str(name)) for name, item in value.items()}
-        return {name: item for name, item in made.items() if item not in _EMPTY}
+        built = {str(name): _json_value(item, str(name)) for name, item in value.items()}
+        return {name: item for name, item in built.items() if item not in _EMPTY}
     return [item for each in value if (item := _json_value(each, key)) not in _EMPTY]
 
 

@@ -109,14 +109,13 @@ def _literal_names(target: nodes.Node) -> list[str] | None:
 def reachable_templates(files: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:
     """The text of these templates and of all that they bring in."""
     texts: dict[str, str] = {}
-    waiting = [resolve_name(files, name, None) for name in names]
-    while waiting:
-        name = waiting.pop()
+    pending = [resolve_name(files, name, None) for name in names]
+    while pending:
+        name = pending.pop()
         if name is None or name in texts or (text := template_text(files, name)) is None:
             continue
         texts[name] = text
-        for inclusion in inclusions(parse(text)):
-            waiting += [resolve_name(files, other, name) for other in inclusion.names or ()]
+        pending += [resolve_name(files, other, name) for other in included_names(parse(text))]
     return texts
 
 

@@ -9,17 +9,8 @@ from jinja2 import TemplateSyntaxError
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.text import read_text
+from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.sandbox import candidate_names, template_text
-from seo_pipeline.content.templates.syntax import (
-    Inclusion,
-    Snippet,
-    bare_environment,
-    check_filters,
-    field_snippets,
-    inclusions,
-    parse,
-    snippets,
-)
 from seo_pipeline.domain.errors import InputError
 
 
@@ -37,23 +28,19 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
         if not collector.exists(name):
             raise site.error(f"the template {site.directory / name} is not a file", *keys)
         collector.add(name, ())
-    owners = {("page_types", name): snippets(one) for name, one in site.config.page_types.items()}
-    for owner, its_snippets in [*owners.items(), (("destination",), field_snippets(site.config))]:
+    types = site.config.page_types
+    owners = [(("page_types", name), syntax.snippets(types[name])) for name in types]
+    for owner, its_snippets in [*owners, (("destination",), syntax.field_snippets(site.config))]:
         for snippet in its_snippets:
-            check_snippet(site, owner, snippet)
+            try:
+                syntax.check_filters(snippet.tree())
+            except TemplateSyntaxError as error:
+                cause = f"{snippet.keys[0]}: {error.message}"
+                raise site.error(cause, *owner, *snippet.keys) from None
             line = site.line_of(*owner, *snippet.keys)
-            for inclusion in inclusions(snippet.tree()):
+            for inclusion in syntax.inclusions(snippet.tree()):
                 collector.follow(inclusion, None, site.file, line, ())
     return collector.files
-
-
-def check_snippet(site: Site, owner: tuple[str, ...], snippet: Snippet) -> None:
-    """Raise InputError if a pattern or an expression is not sound Jinja."""
-    try:
-        check_filters(snippet.tree())
-    except TemplateSyntaxError as error:
-        cause = f"{snippet.keys[0]}: {error.message}"
-        raise site.error(cause, *owner, *snippet.keys) from None
 
 
 def _named_templates(site: Site) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -94,19 +81,19 @@ class _Collector:
         file = self._directory / name
         self.files[name] = text = read_text(file, self._language)
         try:
-            check_filters(parse(text))
-            bare_environment().compile(text)
+            syntax.check_filters(syntax.parse(text))
+            syntax.bare_environment().compile(text)
         except TemplateSyntaxError as error:
             raise InputError(str(error.message), file, error.lineno) from None
         except SyntaxError as error:  # Jinja leaves a `break` outside a loop for Python to find.
             raise InputError(error.msg, file) from None
-        for inclusion in inclusions(parse(text)):
+        for inclusion in syntax.inclusions(syntax.parse(text)):
             onward = (*chain, name) if inclusion.unconditional else ()
             self.follow(inclusion, name, file, inclusion.line, onward)
 
     def follow(
         self,
-        inclusion: Inclusion,
+        inclusion: syntax.Inclusion,
         including: str | None,
         file: Path,
         line: int | None,
@@ -120,8 +107,8 @@ class _Collector:
         if name is None:
             if inclusion.optional:
                 return
-            wanted = " or ".join(map(repr, inclusion.names))
-            cause = f"there is no template {wanted} in the site's folder or beside this file"
+            names = " or ".join(map(repr, inclusion.names))
+            cause = f"there is no template {names} in the site's folder or beside this file"
             raise InputError(cause, file, line)
         if name in chain:
             raise InputError(f"templates form a loop: {' > '.join((*chain, name))}", file, line)

@@ -9,16 +9,9 @@ from jinja2 import nodes
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.values import suggest
+from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.reads import Read, assigned_names, bound_names, reads_of
 from seo_pipeline.content.templates.sandbox import site_variables
-from seo_pipeline.content.templates.syntax import (
-    bare_environment,
-    field_snippets,
-    parse,
-    reachable_templates,
-    snippets,
-)
-from seo_pipeline.content.templates.template_files import check_snippet
 from seo_pipeline.domain.errors import InputError
 
 ColumnsByType = Mapping[str, Sequence[str]]
@@ -45,30 +38,30 @@ def check_names(
 ) -> None:
     """Raise InputError for the first name that no row could make exist."""
     page_type = site.config.page_types[type_name]
-    if type_name in columns:
-        for column, keys in named_columns(page_type):
-            if column not in columns[type_name]:
-                hint = suggest(column, columns[type_name])
-                cause = f"{keys[0]}: {page_type.source.label} has no column {column!r}; {hint}"
-                raise site.error(cause, "page_types", type_name, *keys)
+    for column, keys in named_columns(page_type):
+        if column not in columns[type_name]:
+            hint = suggest(column, columns[type_name])
+            cause = f"{keys[0]}: {page_type.source.label} has no column {column!r}; {hint}"
+            raise site.error(cause, "page_types", type_name, *keys)
     shape = _context_shape(site, type_name, columns)
     drafting = {**shape, "sections": dict.fromkeys(page_type.sections)}
-    for snippet in snippets(page_type):
-        check_snippet(site, ("page_types", type_name), snippet)
+    for snippet in syntax.snippets(page_type):
         line = site.line_of("page_types", type_name, *snippet.keys)
         code = _Code(snippet.tree(), site.file, line, f"{snippet.keys[0]}: ")
         if snippet.keys == ("where",):
             _check([code], {name: shape[name] for name in ("row", "site")})
         else:
             _check([code], shape if snippet.keys[0] in _NEEDED_TO_PLAN else drafting)
-    for snippet in field_snippets(site.config):
-        check_snippet(site, ("destination",), snippet)
+    for snippet in syntax.field_snippets(site.config):
         line = site.line_of("destination", *snippet.keys)
         _check([_Code(snippet.tree(), site.file, line, f"fields, for {type_name}: ")], drafting)
     prompts = [(section.prompt, shape) for section in page_type.sections.values()]
     for root, visible in [(page_type.template, drafting), *prompts]:
-        texts = reachable_templates(files, [root])
-        _check([_Code(parse(text), site.directory / name) for name, text in texts.items()], visible)
+        texts = syntax.reachable_templates(files, [root])
+        _check(
+            [_Code(syntax.parse(text), site.directory / name) for name, text in texts.items()],
+            visible,
+        )
 
 
 def named_columns(page_type: PageType) -> Iterator[tuple[str, tuple[str | int, ...]]]:
@@ -87,15 +80,12 @@ def named_columns(page_type: PageType) -> Iterator[tuple[str, tuple[str | int, .
 
 
 def _context_shape(site: Site, type_name: str, columns: ColumnsByType) -> Shape:
-    def row(of_type: str) -> Shape | None:
-        return dict.fromkeys(columns[of_type]) if of_type in columns else None
-
     def link(target: Parent) -> Shape:
-        return {"url": None, "title": None, "row": row(target.type)}
+        return {"url": None, "title": None, "row": dict.fromkeys(columns[target.type])}
 
     page_type = site.config.page_types[type_name]
     return {
-        "row": row(type_name),
+        "row": dict.fromkeys(columns[type_name]),
         **({"rows": None} if page_type.group_by else {}),
         "parent": link(page_type.parent) if page_type.parent else _ABSENT,
         "refs": {name: link(ref) for name, ref in page_type.refs.items()},
@@ -105,29 +95,31 @@ def _context_shape(site: Site, type_name: str, columns: ColumnsByType) -> Shape:
 
 def _check(codes: Sequence[_Code], shape: Shape) -> None:
     """Check templates that run together, and so may bind names and make tests for each other."""
-    assigned = set(bare_environment().globals).union(*(assigned_names(c.tree) for c in codes))
+    assigned = set(syntax.bare_environment().globals).union(
+        *(assigned_names(c.tree) for c in codes)
+    )
     reads: list[tuple[_Code, Read]] = []
     for code in codes:
         bound = assigned.union(*(bound_names(other.tree) for other in codes if other is not code))
         reads += [(code, r) for r in reads_of(code.tree) if not r.local and r.path[0] not in bound]
-    excused = {read.path for _, read in reads if read.manner == "probed"}
+    optional = {read.path for _, read in reads if read.kind == "probed"}
     # A template shared between types may ask whether there is a parent.
     if any(read.path == ("parent",) for _, read in reads) and shape.get("parent") is _ABSENT:
-        excused.add(("parent",))
+        optional.add(("parent",))
     for code, read in reads:
-        if read.manner != "defaulted" and (cause := _unknown(read.path, shape, excused)):
+        if read.kind != "defaulted" and (cause := _unknown(read.path, shape, optional)):
             raise InputError(code.prefix + cause, code.file, code.line or read.line)
 
 
-def _unknown(path: tuple[str, ...], shape: object, excused: set[tuple[str, ...]]) -> str | None:
+def _unknown(path: tuple[str, ...], shape: object, optional: set[tuple[str, ...]]) -> str | None:
     for depth, name in enumerate(path):
         owner = path[:depth]
-        if shape is _ABSENT and owner not in excused:
+        if shape is _ABSENT and owner not in optional:
             return f"{'.'.join(path)} does not exist, because this page type has no parent"
         if not isinstance(shape, dict):
             return None
         if name not in shape:
-            if any(asked[: depth + 1] == path[: depth + 1] for asked in excused):
+            if any(asked[: depth + 1] == path[: depth + 1] for asked in optional):
                 return None
             return _describe(owner, name, [str(known) for known in shape])
         shape = shape[name]

@@ -28,8 +28,8 @@ def take_snapshot(project: Project, site: Site) -> Snapshot:
     static = list_static(site)
     config = site.config.model_dump(mode="json")
     # Not sorted: the order of page types and of structured data shows in the pages.
-    whole = digest(orjson.dumps([config, sorted(files.items()), static]))
-    return Snapshot(whole, site.config, files, static)
+    content_digest = digest(orjson.dumps([config, sorted(files.items()), static]))
+    return Snapshot(content_digest, site.config, files, static)
 
 
 def source_versions(site: Site) -> dict[str, str]:
@@ -45,12 +45,12 @@ def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
 
 def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
     """Each page type's table, once the templates are known to fit them."""
-    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
+    types = site.config.page_types
     opened = {
         source: open_table(source, site.directory, Names(*names), site.config.language)
         for source, names in column_names(site.config, snapshot.files).items()
     }
-    tables = {name: opened[source] for name, source in sources.items()}
+    tables = {name: opened[types[name].source] for name in types}
     columns = {name: table.columns for name, table in tables.items()}
     for name in tables:
         check_names(site, name, snapshot.files, columns)

@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from seo_pipeline.config.project import load_site
+from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.content.templates.usage import check_names
 from seo_pipeline.domain.errors import InputError
 
@@ -19,7 +20,10 @@ def check(tmp_path):
         }
         config = {"name": "s", "base_url": "https://s.example", "vars": {"phone": "1"}}
         (tmp_path / "site.yaml").write_text(yaml.safe_dump(config | {"page_types": page_types}))
-        check_names(load_site(tmp_path), type_name, {"p.html": body, "part.html": part}, COLUMNS)
+        (tmp_path / "p.html").touch()
+        site = load_site(tmp_path)
+        collect_templates(site)  # as a plan does first, which checks the syntax of settings
+        check_names(site, type_name, {"p.html": body, "part.html": part}, COLUMNS)
 
     return run
 
