@@ -119,7 +119,7 @@ def _folder(config: SiteConfig, directory: Path) -> Path:
 def _files_below(
     root: Path, prefix: str, ancestors: tuple[Path, ...]
 ) -> Iterator[tuple[str, Path, os.stat_result]]:
-    """`ancestors` holds the real folders that led here, so that a link back to one is not followed."""
+    """`ancestors` are the real folders that led here. A link back to one is not followed."""
     for file in sorted(ancestors[-1].iterdir()):
         name = prefix + file.name
         if _is_hidden(name):

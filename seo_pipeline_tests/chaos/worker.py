@@ -89,7 +89,7 @@ class _Saboteur:
         for handler in (
             "draft.drafter:Drafter",
             "validate.validator:Validator",
-            "publish:Publisher",
+            "publish.publisher:Publisher",
         ):
             points.around(f"stages.{handler}.handle", self._handle)
         points.install(self._reach)
