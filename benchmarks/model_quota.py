@@ -24,7 +24,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 import sqlalchemy as sa
 import yaml
 
@@ -200,7 +200,7 @@ def serving(scenario: Scenario, window: str) -> Iterator[str]:
 
 
 def calls_at(url: str) -> list[Call]:
-    calls: list[Call] = httpx.get(url.removesuffix("/v1") + "/calls", trust_env=False).json()
+    calls: list[Call] = httpx2.get(url.removesuffix("/v1") + "/calls", trust_env=False).json()
     return calls
 
 

@@ -22,7 +22,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 import psutil
 import psycopg2
 import sqlalchemy as sa
@@ -262,7 +262,7 @@ def repeats(calls: list[Call]) -> Counter[str]:
 def browse(ui_port: int, console_port: int) -> None:
     """As one person and one Prometheus would, so that both servers hold their connections."""
     query = "{ runsOrError(limit: 10) { ... on Runs { results { status stepStats { status } } } } }"
-    with httpx.Client(trust_env=False, timeout=60) as client, suppress(httpx.ConnectError):
+    with httpx2.Client(trust_env=False, timeout=60) as client, suppress(httpx2.ConnectError):
         ui = client.post(f"http://127.0.0.1:{ui_port}/graphql", json={"query": query})
         ui.raise_for_status()
         client.get(f"http://127.0.0.1:{console_port}/metrics").raise_for_status()

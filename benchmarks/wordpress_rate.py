@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
-import httpx
+import httpx2
 import yaml
 
 from seo_pipeline.config.project import load_project
@@ -79,7 +79,7 @@ def in_batches(directory: Path, wordpress: WordPress, documents: list[Document])
 def one_by_one(directory: Path, wordpress: WordPress, documents: list[Document]) -> None:
     """With no lookup and no read-back."""
     ids = {"": 0}
-    with httpx.Client(auth=("editor", wordpress.passwords["editor"]), timeout=60) as http:
+    with httpx2.Client(auth=("editor", wordpress.passwords["editor"]), timeout=60) as http:
         for document in documents:
             post, path = parse(document.body), document.path.rstrip("/")
             parent, _, slug = path.rpartition("/")

@@ -10,13 +10,13 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.background import aside
 from seo_pipeline.cli.output import Exit, complain, counted, plural, report, say
 from seo_pipeline.cli.progress import showing_progress
 from seo_pipeline.cli.status import show_hold, show_site
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.launcher.background import in_background
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import plan_preview, runs
@@ -174,7 +174,7 @@ def _plan_sites(workspace: Workspace, asked_for_one: bool) -> tuple[dict[str, Pl
     if "dagster" in sys.modules:
         return plan_each()
     workspace.ledger.close()  # no connection may cross a fork; it opens new ones as it needs them
-    return aside(plan_each, load_dagster)
+    return in_background(plan_each, load_dagster)
 
 
 def _run_site(

@@ -1,77 +1,94 @@
-"""Where a site is published."""
+"""The `destination` setting: the kinds that exist, and what each must declare about itself."""
 
 import re
-from typing import Annotated, Any, Literal
+from abc import abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, SerializeAsAny, field_validator
+from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny
 
-from seo_pipeline.config.values import JsonObject, SettingError, Settings, Text, suggest
+from seo_pipeline.config.values import SettingError, Settings, suggest
+from seo_pipeline.domain.clock import Clock
 
-_URL = r"^https?://[^@?#\s]+$"
-_VARIABLE = r"^[A-Za-z_][A-Za-z0-9_]*$"
+KINDS = {
+    "directory": "seo_pipeline.destinations.directory:DirectorySettings",
+    "s3": "seo_pipeline.destinations.s3:S3Settings",
+    "wordpress": "seo_pipeline.destinations.wordpress.settings:WordPressSettings",
+}
+"""The registry of destinations. A kind's module is imported when a site names it."""
 
-
-class DirectorySettings(Settings):
-    kind: Literal["directory"] = "directory"
-    path: Text = "public"
-
-
-class S3Settings(Settings):
-    kind: Literal["s3"]
-    bucket: Text
-    prefix: str = ""
-    endpoint_url: str | None = Field(None, pattern=_URL)
-    region: str | None = None
+URL_PATTERN = r"^https?://[^@?#\s]+$"
 
 
-class WordPressSettings(Settings):
-    kind: Literal["wordpress"]
-    url: str = Field(pattern=_URL)
-    username: Text
-    password_env: str = Field(pattern=_VARIABLE)
-    post_type: Text = "page"
-    under: Text | None = None
-    fields: JsonObject = {}
-    requests_per_minute: float | None = Field(None, gt=0)
+@dataclass(frozen=True)
+class Capabilities:
+    """What a kind of destination can do. The stages ask this, and never which kind it is."""
 
-    @field_validator("fields")
-    @classmethod
-    def _only_extra_fields(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        for name in ("id", "title", "content", "slug", "parent", "status", "seo_pipeline"):
-            if name in fields:
-                raise ValueError(f"may not set {name}, which seo-pipeline sets itself")
-        return fields
+    formats: tuple[str, ...] = ("html",)
+    """The renderers whose output it takes. The first is the default."""
+    site_files: bool = True
+    """Whether it serves files that belong to no page: sitemaps, stylesheets and static files."""
+    by_identity: bool = False
+    """Whether it finds a page by `Location.identity`, so that the page keeps its id in a move."""
+    reads_per_second: float = 100.0
+    """How fast an audit reads it by default."""
+
+
+FILE_STORE = Capabilities()
+POST_STORE = Capabilities(formats=("post",), site_files=False, by_identity=True)
+
+
+class DestinationSettings(Settings):
+    """The base of each kind's settings. Loading them must import no slow or optional client."""
+
+    label: ClassVar[str] = "this destination"
+    capabilities: ClassVar[Capabilities] = FILE_STORE
+
+    kind: str
+
+    @abstractmethod
+    def identity(self) -> str:
+        """Name where the site goes. It is stored, and other text means another destination."""
+
+    @abstractmethod
+    def open(self, site_directory: Path, clock: Clock) -> Any:
+        """Return the `Destination`, without touching it."""
+
+    def folder(self, site_directory: Path) -> Path | None:
+        """Return the folder that it writes to, if that is on this machine."""
+        return None
+
+    def page_fields(self) -> dict[str, Any]:
+        """Return the templates of any values that it takes with each page."""
+        return {}
 
 
 class CustomSettings(BaseModel):
     """`kind` names a class, and the other keys are its own."""
 
+    # It has no methods, since one would hide a key of the same name.
     model_config = ConfigDict(extra="allow", frozen=True)
 
     kind: str
 
 
-AnyDestination = DirectorySettings | S3Settings | WordPressSettings | CustomSettings
-
-_KINDS: dict[str, type[AnyDestination]] = {
-    "directory": DirectorySettings,
-    "s3": S3Settings,
-    "wordpress": WordPressSettings,
-}
-
-
-def _by_kind(given: Any) -> AnyDestination:
-    if isinstance(given, AnyDestination):
+def settings_of(given: Any) -> DestinationSettings | CustomSettings:
+    if isinstance(given, DestinationSettings | CustomSettings):
         return given
     if not isinstance(given, dict):
         raise ValueError("must be a mapping, such as {kind: directory, path: public}")
     kind = str(given.get("kind") or "directory")
     if re.fullmatch(r"[\w.]+:\w+", kind):
         return CustomSettings.model_validate(given)
-    if kind not in _KINDS:
-        hint = f"{suggest(kind, _KINDS)} (or name your own as package.module:Class)"
+    if kind not in KINDS:
+        hint = f"{suggest(kind, KINDS)} (or name your own as package.module:Class)"
         raise SettingError(f"there is no kind of destination {kind!r}; {hint}", "kind")
-    return _KINDS[kind].model_validate(given)
+    settings: DestinationSettings = resolve_name(KINDS[kind]).model_validate(given)
+    return settings
 
 
-DestinationSettings = Annotated[SerializeAsAny[AnyDestination], PlainValidator(_by_kind)]
+AnyDestination = Annotated[
+    SerializeAsAny[DestinationSettings | CustomSettings], PlainValidator(settings_of)
+]

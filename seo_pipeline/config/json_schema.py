@@ -1,12 +1,13 @@
 """`site.yaml` as a JSON Schema, for editors. The models' own checks go further."""
 
+from pkgutil import resolve_name
 from typing import Any, get_args
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import CoreSchema, core_schema
 
 from seo_pipeline.config.checks import Checks, Level, OwnCheck
-from seo_pipeline.config.destinations import AnyDestination
+from seo_pipeline.config.destinations import KINDS, CustomSettings
 from seo_pipeline.config.site import SiteConfig
 
 FILE_NAME = "site.schema.json"
@@ -32,7 +33,7 @@ class _AsWritten(GenerateJsonSchema):
 
 
 def site_schema() -> dict[str, Any]:
-    destinations = get_args(AnyDestination)
+    destinations = [*map(resolve_name, KINDS.values()), CustomSettings]
     models = [(model, "validation") for model in (SiteConfig, OwnCheck, *destinations)]
     _, document = models_json_schema(models, schema_generator=_AsWritten)  # type: ignore[arg-type]
     known = document["$defs"]

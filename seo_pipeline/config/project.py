@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from seo_pipeline.config.bundled import example_directory
-from seo_pipeline.config.destinations import CustomSettings, DirectorySettings
+from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.document import Lines, line_of, parse_yaml
 from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.messages import explain
@@ -34,9 +34,8 @@ class Site:
     @property
     def destination_directory(self) -> Path | None:
         settings = self.config.destination
-        if not isinstance(settings, DirectorySettings):
-            return None
-        return _absolute(self.directory / os.path.expanduser(settings.path))
+        folder = None if isinstance(settings, CustomSettings) else settings.folder(self.directory)
+        return _absolute(folder) if folder else None
 
     def line_of(self, *keys: str | int) -> int | None:
         """The line of a setting, or of the nearest one above it that the file has."""

@@ -4,14 +4,10 @@ import re
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import AnyHttpUrl, ValidationError, field_validator, model_validator
+from pydantic import AnyHttpUrl, Field, ValidationError, field_validator, model_validator
 
 from seo_pipeline.config.deploy import DeploySettings
-from seo_pipeline.config.destinations import (
-    DestinationSettings,
-    DirectorySettings,
-    WordPressSettings,
-)
+from seo_pipeline.config.destinations import AnyDestination, CustomSettings, settings_of
 from seo_pipeline.config.models import Model
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.queue import Publishing, Queue
@@ -52,7 +48,7 @@ class SiteConfig(Settings):
     sitemap: bool = True
     page_types: dict[Name, PageType]
     models: dict[Name, Model] = {}
-    destination: DestinationSettings = DirectorySettings()
+    destination: AnyDestination = Field(default_factory=lambda: settings_of({}))
     publishing: Publishing = Publishing()
     deploy: DeploySettings = DeploySettings()
     queue: Queue = Queue()
@@ -60,7 +56,9 @@ class SiteConfig(Settings):
 
     @property
     def post_fields(self) -> dict[str, Any]:
-        return self.destination.fields if isinstance(self.destination, WordPressSettings) else {}
+        return (
+            {} if isinstance(self.destination, CustomSettings) else self.destination.page_fields()
+        )
 
     @model_validator(mode="before")
     @classmethod
@@ -142,10 +140,11 @@ class SiteConfig(Settings):
 
     @model_validator(mode="after")
     def _deploy_fits_destination(self) -> Self:
-        if isinstance(self.destination, WordPressSettings):
+        place = self.destination
+        if not (isinstance(place, CustomSettings) or place.capabilities.site_files):
             for key, file in (("indexnow", "key"), ("confirm_live", "release marker")):
                 if getattr(self.deploy, key):
-                    cause = f"needs a {file} file on the site, which WordPress cannot be given"
+                    cause = f"needs a {file} file on the site, which {place.label} cannot be given"
                     raise SettingError(cause, "deploy", key)
         return self
 

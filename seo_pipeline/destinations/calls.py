@@ -1,28 +1,27 @@
 """Calls to outside services whose addresses are secrets: their failures, and HTTP with no log."""
 
 import logging
-import math
 import os
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from email.utils import mktime_tz, parsedate_tz
 from http.client import responses
 from typing import TYPE_CHECKING
 
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.domain.retry_after import seconds_to_wait
+
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 _WORTH_REPEATING = {408, 409, 425, 429}
-_LONGEST_RETRY_AFTER = 86400.0
 _CLIENT_LOGS = ("connection", "http11", "http2", "proxy", "socks")
 
 _calling = ContextVar("calling", default=False)
 
 
 class CallFailed(Exception):
-    """Its message holds no secret."""
+    """A call to an outside service failed. The message holds no secret."""
 
     def __init__(
         self, cause: str, *, transient: bool = True, retry_after: float | None = None
@@ -38,26 +37,22 @@ def secret(variable: str) -> str:
     raise CallFailed(f"the environment variable {variable} is not set", transient=False)
 
 
-def _is_anothers(_record: logging.LogRecord) -> bool:
+def _is_not_our_request(_record: logging.LogRecord) -> bool:
     return not _calling.get()
 
 
 @contextmanager
 def request(
-    method: str,
-    url: str,
-    timeout: float,
-    headers: Mapping[str, str],
-    body: bytes | None = None,
-) -> Iterator["httpx.Response"]:
-    """A 2xx response with its body unread, or `CallFailed`. Only a GET follows redirects."""
-    import httpx  # slow to import, and most commands make no request
+    method: str, url: str, timeout: float, headers: Mapping[str, str], body: bytes | None = None
+) -> Iterator["httpx2.Response"]:
+    """Yield a 2xx response, unread, or raise `CallFailed`. Only a GET follows redirects."""
+    import httpx2  # slow to import, and most commands make no request
 
-    for name in ("httpx", *(f"httpcore.{part}" for part in _CLIENT_LOGS)):
-        logging.getLogger(name).addFilter(_is_anothers)
+    for name in ("httpx2", *(f"httpcore2.{part}" for part in _CLIENT_LOGS)):
+        logging.getLogger(name).addFilter(_is_not_our_request)
     token = _calling.set(True)
     try:
-        with httpx.stream(
+        with httpx2.stream(
             method,
             url,
             content=body,
@@ -68,11 +63,11 @@ def request(
             if not response.is_success:
                 raise _refusal(response)
             yield response
-    except httpx.TimeoutException:
+    except httpx2.TimeoutException:
         raise CallFailed(f"no answer within {timeout:g} s") from None
-    except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
+    except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError):
         raise CallFailed("its address is not an http(s) URL", transient=False) from None
-    except (httpx.HTTPError, OSError) as error:
+    except (httpx2.HTTPError, OSError) as error:
         raise CallFailed(f"the request failed: {reason_of(error)}") from None
     finally:
         _calling.reset(token)
@@ -85,7 +80,7 @@ def post_json(url: str, body: bytes, timeout: float, headers: Mapping[str, str])
 
 
 def reason_of(error: BaseException) -> str:
-    """Never the client's own message, which may quote the address."""
+    """Name the cause without the client's own message, which may quote the address."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, OSError):
         cause = cause.__cause__ or cause.__context__
@@ -94,23 +89,11 @@ def reason_of(error: BaseException) -> str:
     return f"{type(error).__name__} ({detail})" if detail else type(error).__name__
 
 
-def _refusal(response: "httpx.Response") -> CallFailed:
+def _refusal(response: "httpx2.Response") -> CallFailed:
     """The body is left out, since servers echo the path that was asked for."""
     status = response.status_code
     return CallFailed(
         f"HTTP {status} {responses.get(status, '')}".strip(),
         transient=status >= 500 or status in _WORTH_REPEATING,
-        retry_after=seconds_to_wait(response.headers.get("Retry-After", "")),
+        retry_after=seconds_to_wait(response.headers.get("Retry-After", ""), SYSTEM_CLOCK.time()),
     )
-
-
-def seconds_to_wait(retry_after: str) -> float | None:
-    try:
-        seconds = float(retry_after)
-    except ValueError:
-        try:
-            date = parsedate_tz(retry_after)
-            seconds = mktime_tz(date) - time.time() if date else math.nan
-        except (ValueError, OverflowError):
-            return None
-    return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else None

@@ -15,7 +15,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
+from typing import Literal
 
+from seo_pipeline.config.destinations import Capabilities, DestinationSettings
+from seo_pipeline.config.values import Text
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations.protocol import (
@@ -29,6 +32,7 @@ from seo_pipeline.destinations.protocol import (
     Outcome,
     Refused,
 )
+from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.digests import digest
 
 _INNER_STAGING = ".seo-pipeline.staging"
@@ -47,6 +51,22 @@ _REFUSALS = {
     errno.EISDIR: "a folder stands where the file is needed",
     errno.EILSEQ: "the name is not one that a file in the site can have",
 }
+
+
+class DirectorySettings(DestinationSettings):
+    capabilities = Capabilities(reads_per_second=2000.0)
+
+    kind: Literal["directory"] = "directory"
+    path: Text = "public"
+
+    def identity(self) -> str:
+        return f"directory:{os.path.normpath(self.path)}"
+
+    def folder(self, site_directory: Path) -> Path:
+        return site_directory / os.path.expanduser(self.path)
+
+    def open(self, site_directory: Path, clock: Clock) -> Destination:
+        return DirectoryDestination(self.folder(site_directory))
 
 
 class DirectoryDestination(Destination):

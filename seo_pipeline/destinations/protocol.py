@@ -76,24 +76,6 @@ Outcome = Held | Conflict | Refused
 SKIPPED = Refused("it links to a document that was not stored", transient=True)
 
 
-@dataclass(frozen=True)
-class Capabilities:
-    """What a kind of destination can do. The stages ask this, and never which kind it is."""
-
-    formats: tuple[str, ...] = ("html",)
-    """The renderers whose output it takes. The first is the default."""
-    site_files: bool = True
-    """Whether it serves files that belong to no page: sitemaps, stylesheets and static files."""
-    by_identity: bool = False
-    """Whether it finds a page by `Location.identity`, so that the page keeps its id in a move."""
-    reads_per_second: float = 100.0
-    """How fast an audit reads it by default."""
-
-
-FILE_STORE = Capabilities()
-POST_STORE = Capabilities(formats=("post",), site_files=False, by_identity=True)
-
-
 class Destination(ABC):
     """Only the holder of the site's lease writes, after it has called `fence`."""
 

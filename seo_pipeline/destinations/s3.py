@@ -7,16 +7,18 @@ has changed.
 
 import mimetypes
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from html import unescape
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
-from seo_pipeline.config.destinations import S3Settings
-from seo_pipeline.config.site import SiteConfig
+from pydantic import Field
+
+from seo_pipeline.config.destinations import URL_PATTERN, DestinationSettings
+from seo_pipeline.config.values import Text
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations.protocol import (
@@ -29,18 +31,11 @@ from seo_pipeline.destinations.protocol import (
     Outcome,
     Refused,
 )
-from seo_pipeline.destinations.s3_faults import Fault, translating
+from seo_pipeline.destinations.s3_client import Fault, connect, translating
+from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import backoff
-
-try:
-    import boto3
-    from botocore.config import Config
-    from botocore.loaders import create_loader
-    from botocore.session import get_session
-except ImportError:
-    raise InputError("destination: s3 needs boto3; install it, or the extra `s3`") from None
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -75,21 +70,36 @@ class _Found(NamedTuple):
     etag: str
 
     @property
-    def held(self) -> Held:
+    def as_stored(self) -> Held:
         return Held(digest(self.body), self.etag)
 
 
 class _Write(NamedTuple):
     replaces: str | None
-    """An ETag, or None where the key must be free."""
+    """The ETag that the key must have, or None where it must be free."""
+
+
+class S3Settings(DestinationSettings):
+    kind: Literal["s3"]
+    bucket: Text
+    prefix: str = ""
+    endpoint_url: str | None = Field(None, pattern=URL_PATTERN)
+    region: str | None = None
+
+    def identity(self) -> str:
+        return f"s3:{(self.endpoint_url or '').rstrip('/')}/{self.bucket}/{self.prefix.strip('/')}"
+
+    def open(self, site_directory: Path, clock: Clock) -> Destination:
+        if not find_spec("boto3"):
+            raise InputError("destination: s3 needs boto3; install it, or the extra `s3`")
+        return S3Destination(self, clock)
 
 
 class S3Destination(Destination):
     batch_size = 4 * _ROUND
 
-    def __init__(self, config: SiteConfig, site_directory: Path) -> None:
-        assert isinstance(config.destination, S3Settings)
-        self._settings = config.destination
+    def __init__(self, settings: S3Settings, clock: Clock) -> None:
+        self._settings, self._clock = settings, clock
         self._bucket = self._settings.bucket
         self._prefix = f"{self._settings.prefix.strip('/')}/".lstrip("/")
         self._client: S3Client | None = None
@@ -99,9 +109,9 @@ class S3Destination(Destination):
     def check(self) -> list[str]:
         # Without the right to list, S3 answers 403 for a key that is merely absent.
         with self._blaming_the_bucket("list"):
-            _patiently(lambda: self._list(MaxKeys=1))
+            self._with_retries(lambda: self._list(MaxKeys=1))
         with self._blaming_the_bucket("write to"):
-            self._conditional = _patiently(self._probe)
+            self._conditional = self._with_retries(self._probe)
         return [] if self._conditional else [_UNCONDITIONAL]
 
     def fence(self, epoch: int, proceed: Callable[[], None] = lambda: None) -> None:
@@ -113,14 +123,14 @@ class S3Destination(Destination):
         with self._blaming_the_bucket("write to"):
             for start in range(0, len(documents), _ROUND):
                 outcomes += self._put_round(documents[start : start + _ROUND], proceed)
-                refusals = (one for one in outcomes[start:] if isinstance(one, Refused))
-                if slow := next((one for one in refusals if one.retry_after is not None), None):
-                    unsent = Refused(slow.cause, transient=True, retry_after=slow.retry_after)
-                    return outcomes + [unsent] * (len(documents) - len(outcomes))
+                for last in outcomes[start:]:
+                    if isinstance(last, Refused) and last.retry_after is not None:
+                        unsent = Refused(last.cause, transient=True, retry_after=last.retry_after)
+                        return outcomes + [unsent] * (len(documents) - len(outcomes))
         return outcomes
 
     def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
-        return self._fetch(locations, lambda found: found.held)
+        return self._fetch(locations, lambda found: found.as_stored)
 
     def read(self, locations: Sequence[Location]) -> list[bytes | None]:
         return self._fetch(locations, lambda found: found.body)
@@ -129,11 +139,11 @@ class S3Destination(Destination):
         following: dict[str, str] = {}
         while True:
             with self._blaming_the_bucket("list"):
-                page = _patiently(lambda: self._list(**following))
-            for one in page.get("Contents", ()):
-                if not one["Key"].endswith("/"):  # a console's stand-in for a folder
-                    path = f"/{one['Key'].removeprefix(self._prefix)}"
-                    yield Location(re.sub(r"(?<=/)index\.html\Z", "", path), one.get("ETag"))
+                page = self._with_retries(lambda: self._list(**following))
+            for entry in page.get("Contents", ()):
+                if not entry["Key"].endswith("/"):  # a console's stand-in for a folder
+                    path = f"/{entry['Key'].removeprefix(self._prefix)}"
+                    yield Location(re.sub(r"(?<=/)index\.html\Z", "", path), entry.get("ETag"))
             if not page.get("IsTruncated"):
                 return
             following["ContinuationToken"] = page["NextContinuationToken"]
@@ -175,7 +185,7 @@ class S3Destination(Destination):
             writes = [(place, step) for place, step in steps.items() if isinstance(step, _Write)]
             if writes:
                 proceed()
-                written = self._each(lambda one: self._write(documents[one[0]], one[1]), writes)
+                written = self._each(lambda pair: self._write(documents[pair[0]], pair[1]), writes)
                 steps.update(zip((place for place, _ in writes), written, strict=True))
             outcomes |= {place: step for place, step in steps.items() if isinstance(step, Outcome)}
             steps = {place: None for place in steps if place not in outcomes}
@@ -201,13 +211,13 @@ class S3Destination(Destination):
         if found is None:
             return _Write(None)
         if found.body == document.body:
-            return found.held
+            return found.as_stored
         if document.overwrite or digest(found.body) == document.expected:
             return _Write(found.etag)
         return Conflict(ours=is_stamped(found.body))
 
     def _write(self, document: Document, write: _Write) -> Outcome | None:
-        """None if the key does not hold what the write was to replace."""
+        """Return None if the key does not hold what the write was to replace."""
         options = _headers(document)
         if self._conditional:
             options |= {"IfMatch": write.replaces} if write.replaces else {"IfNoneMatch": "*"}
@@ -226,7 +236,7 @@ class S3Destination(Destination):
             return fault.refusal(partial=True)
         if unanswered and not (found and found.body == document.body):
             return unanswered.refusal(partial=True)  # it may yet arrive
-        return found.held if found else Refused("it was not there when read back", True, True)
+        return found.as_stored if found else Refused("it was not there when read back", True, True)
 
     def _get(self, path: str) -> _Found | None:
         if (key := self._key(path)) is None:
@@ -242,7 +252,7 @@ class S3Destination(Destination):
 
     def _fetch(self, locations: Sequence[Location], take: Callable[[_Found], T]) -> list[T | None]:
         def fetch(location: Location) -> T | None:
-            found = _patiently(lambda: self._get(location.path))
+            found = self._with_retries(lambda: self._get(location.path))
             return take(found) if found else None
 
         with self._blaming_the_bucket("read"):
@@ -251,7 +261,9 @@ class S3Destination(Destination):
     def _delete(self, path: str, etag: str | None) -> None:
         condition = {"IfMatch": etag} if etag else {}
         try:
-            _patiently(lambda: self._call("delete_object", Key=self._key(path), **condition))
+            self._with_retries(
+                lambda: self._call("delete_object", Key=self._key(path), **condition)
+            )
         except Fault as fault:
             if fault.is_unsupported and etag:
                 self._delete(path, None)
@@ -285,27 +297,11 @@ class S3Destination(Destination):
 
     def _connect(self) -> "S3Client":
         if self._client is None:
-            endpoint = self._settings.endpoint_url
-            config = Config(
-                retries={"total_max_attempts": 1},
-                max_pool_connections=_CONNECTIONS,
-                connect_timeout=10,
-                read_timeout=30,
-                s3={"addressing_style": "path" if endpoint else "auto"},
-                # Many servers lack the newer checksums, and every write is read back.
-                request_checksum_calculation="when_required",
-                response_checksum_validation="when_required",
-            )
-            with translating():
-                session = _session(self._settings.region)
-                try:
-                    self._client = session.client("s3", endpoint_url=endpoint, config=config)
-                except ValueError as error:
-                    raise InputError(f"destination: {error}") from None
+            self._client = connect(self._settings.endpoint_url, self._settings.region, _CONNECTIONS)
         return self._client
 
     def _key(self, path: str) -> str | None:
-        """None for a path that could lead out of the prefix, or that S3 cannot hold."""
+        """Return None for a path that could lead out of the prefix, or that S3 cannot hold."""
         name = file_name(path)
         if path[:1] == "/" and "\0" not in name and {"", ".", ".."}.isdisjoint(name.split("/")):
             with suppress(UnicodeError):
@@ -325,16 +321,15 @@ class S3Destination(Destination):
         except Fault as fault:
             raise DestinationError(f"cannot {action} {self._name}: {fault}") from None
 
-
-def _patiently(request: Callable[[], T]) -> T:
-    for attempt in range(1, _TRIES):
-        try:
-            return request()
-        except Fault as fault:
-            if not fault.is_transient:
-                raise
-            time.sleep(min(fault.retry_after or backoff(attempt, 0.1, 1), _LONGEST_WAIT))
-    return request()
+    def _with_retries(self, request: Callable[[], T]) -> T:
+        for attempt in range(1, _TRIES):
+            try:
+                return request()
+            except Fault as fault:
+                if not fault.is_transient:
+                    raise
+                self._clock.sleep(min(fault.retry_after or backoff(attempt, 0.1, 1), _LONGEST_WAIT))
+        return request()
 
 
 def _headers(document: Document) -> dict[str, str]:
@@ -347,16 +342,3 @@ def _headers(document: Document) -> dict[str, str]:
     if text_type == "text/html" and (refresh := _REFRESH.search(head)):
         headers["WebsiteRedirectLocation"] = unescape(refresh[1].decode())
     return headers
-
-
-_loader = create_loader()
-
-
-def _session(region: str | None) -> boto3.Session:
-    """A new one, so that it sees the present credentials, that does not parse S3's API again."""
-    core = get_session()
-    core.register_component("data_loader", _loader)
-    paths = list(_loader.search_paths)
-    session = boto3.Session(region_name=region, botocore_session=core)
-    _loader.search_paths[:] = paths  # each session appends its own
-    return session

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 from uuid import uuid4
 
 import dagster
-import httpx
+import httpx2
 import yaml
 from filelock import FileLock, Timeout
 
@@ -205,13 +205,13 @@ class _Location:
 
     def __init__(self, project: Project, port: int) -> None:
         self._loaded = project
-        self._client = httpx.Client(base_url=f"http://{HOST}:{port}", trust_env=False, timeout=5)
+        self._client = httpx2.Client(base_url=f"http://{HOST}:{port}", trust_env=False, timeout=5)
         self._checked_at = 0.0
 
     def _ask(self, query: str) -> Any:
         try:
             return self._client.post("/graphql", json={"query": query}).json()["data"]
-        except (httpx.HTTPError, ValueError, KeyError):
+        except (httpx2.HTTPError, ValueError, KeyError):
             return None
 
     def is_loaded(self) -> bool | None:

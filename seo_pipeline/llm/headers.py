@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.domain.retry_after import parse_date, seconds_to_wait
 from seo_pipeline.llm.protocol import Quota
 
 # Asking again too soon costs one refused call; believing a wrong header could cost hours.
@@ -28,8 +28,8 @@ def quota_of(headers: Mapping[str, str]) -> Quota:
 
 def retry_after_of(headers: Mapping[str, str]) -> float | None:
     # Dates are compared with the server's clock, where it differs from ours by more than rounding.
-    now = datetime.now(UTC).timestamp()
-    sent = _timestamp(headers.get("date", ""))
+    now = SYSTEM_CLOCK.time()
+    sent = parse_date(headers.get("date", ""))
     if sent is not None and abs(now - sent) > 2:
         now = sent
     if milliseconds := _positive(headers.get("retry-after-ms", "")):
@@ -62,23 +62,11 @@ def _positive(text: str) -> float | None:
 
 
 def _wait(text: str, now: float) -> float | None:
-    """Seconds from now, given as a number, a duration like `6m0s`, a date or a Unix time."""
-    if number := _positive(text):
-        seconds = number - now if number >= _EARLIEST_UNIX_TIME else number
-    elif _DURATION.fullmatch(text):
-        seconds = sum(float(count) * _UNITS[unit] for count, unit in _DURATION_PART.findall(text))
-    elif moment := _timestamp(text):
-        seconds = moment - now
-    else:
-        return None
-    return seconds if seconds > 0 else None
-
-
-def _timestamp(text: str) -> float | None:
-    for parse in (datetime.fromisoformat, parsedate_to_datetime):
-        try:
-            moment = parse(text)
-        except (ValueError, OverflowError):
-            continue
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return None
+    """Besides what `Retry-After` allows, providers send durations like `6m0s` and Unix times."""
+    if _DURATION.fullmatch(text):
+        parts = _DURATION_PART.findall(text)
+        return sum(float(count) * _UNITS[unit] for count, unit in parts) or None
+    seconds = seconds_to_wait(text, now, math.inf) or 0
+    if seconds >= _EARLIEST_UNIX_TIME and _positive(text):
+        seconds -= now
+    return seconds if 0 < seconds < math.inf else None

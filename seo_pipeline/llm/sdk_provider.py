@@ -30,7 +30,7 @@ class Completion:
 
 
 class SdkProvider(ABC):
-    """Subclasses use their SDK's `post`: its typed methods cost more and accept garbled replies."""
+    """Subclasses read the raw reply themselves, since an SDK's models accept garbled ones."""
 
     connection_error: ClassVar[type[Exception]]
 

@@ -3,7 +3,7 @@
 import threading
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import pytest
 
 from seo_pipeline.console import app, http_server
@@ -25,7 +25,7 @@ def serve(project):
             thread.start()
             stack.callback(thread.join)
             stack.callback(setattr, server, "should_exit", True)
-            client = httpx.Client(base_url=url, follow_redirects=True, trust_env=False, timeout=60)
+            client = httpx2.Client(base_url=url, follow_redirects=True, trust_env=False, timeout=60)
             return stack.enter_context(client)
 
         yield start

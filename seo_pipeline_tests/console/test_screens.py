@@ -1,6 +1,6 @@
 import signal
 
-import httpx
+import httpx2
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 from selectolax.lexbor import LexborHTMLParser as Html
@@ -152,8 +152,8 @@ def test_metrics_and_status_give_the_same_numbers(flagged, project, serve):
 def test_the_command_serves_a_new_project_and_stops_cleanly(project):
     process = project.start("console", "--port", 0)
     url = process.stdout.readline().split()[-1]
-    assert "Not run yet" in httpx.get(url, trust_env=False, timeout=60).text
-    taken = command(project, "console", "--port", httpx.URL(url).port)
+    assert "Not run yet" in httpx2.get(url, trust_env=False, timeout=60).text
+    taken = command(project, "console", "--port", httpx2.URL(url).port)
     assert (taken.code, "cannot listen" in taken.err) == (2, True)
     process.send_signal(signal.SIGTERM)
     assert (process.communicate()[1], process.returncode) == ("", 0)

@@ -8,12 +8,12 @@ from threading import Event
 
 import pytest
 
-from seo_pipeline.config.destinations import S3Settings
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Conflict, DestinationError
+from seo_pipeline.destinations.s3 import S3Settings
 from seo_pipeline_tests.support.documents import Harness, at, bare, document, held, post_document
 
 FENCING = ["directory"]

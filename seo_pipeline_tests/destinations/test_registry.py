@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from seo_pipeline.config.destinations import DirectorySettings
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations import destination_identity, open_destination
+from seo_pipeline.destinations.directory import DirectorySettings
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.documents import document

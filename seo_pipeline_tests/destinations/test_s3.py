@@ -9,10 +9,10 @@ from itertools import count
 
 import pytest
 
-from seo_pipeline.config.destinations import S3Settings
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.protocol import Conflict, DestinationError, Location, Refused
+from seo_pipeline.destinations.s3 import S3Settings
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.documents import at, bare, document, held

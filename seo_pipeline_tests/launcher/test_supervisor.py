@@ -9,7 +9,7 @@ import threading
 import time
 from itertools import pairwise
 
-import httpx
+import httpx2
 import pytest
 import sqlalchemy as sa
 import yaml
@@ -108,7 +108,7 @@ def test_edits_go_live_unaided_through_faults_and_restarts(project, stack_for, r
 
     stack.start()
     stack.wait("the console", lambda: f":{stack.console_port}" in stack.log.read_text())
-    assert "towns" in httpx.get(f"http://127.0.0.1:{stack.console_port}/metrics").text
+    assert "towns" in httpx2.get(f"http://127.0.0.1:{stack.console_port}/metrics").text
     second = project.cli("up", "--port", stack.port)
     assert (second.returncode, "already running" in second.stderr) == (2, True)
     stack.wait("a quiet tick", lambda: "Nothing has" in stack.last_tick("towns_plan_sensor"))

@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
@@ -42,8 +42,8 @@ def llama_url(tmp_path_factory):
 
 
 def is_ready(port):
-    with suppress(httpx.TransportError):
-        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
+    with suppress(httpx2.TransportError):
+        return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
     return False
 
 

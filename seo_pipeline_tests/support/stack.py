@@ -7,7 +7,7 @@ import sys
 import time
 from contextlib import suppress
 
-import httpx
+import httpx2
 import psutil
 
 from seo_pipeline.config.project import load_project
@@ -89,7 +89,7 @@ class Stack:
 
     def graphql(self, query, **variables):
         request = {"query": query, "variables": variables}
-        reply = httpx.post(f"{self.url}/graphql", json=request, timeout=PATIENCE, trust_env=False)
+        reply = httpx2.post(f"{self.url}/graphql", json=request, timeout=PATIENCE, trust_env=False)
         assert "errors" not in reply.json(), reply.text
         return next(iter(reply.json()["data"].values()))
 

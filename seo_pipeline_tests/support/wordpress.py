@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from seo_pipeline.destinations.wordpress import preflight
 from seo_pipeline.destinations.wordpress.destination import PLUGIN_FILE
@@ -67,7 +67,7 @@ class WordPress:
         self._plugins = self._site / "wp-content/mu-plugins"
         self._processes = []
         self.url = f"http://127.0.0.1:{free_port()}"
-        self._http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self._http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
         try:
             self._start_database()
             self._start_site()
@@ -181,7 +181,7 @@ class WordPress:
         while time.monotonic() < deadline and self._processes[-1].poll() is None:
             try:
                 return probe()
-            except (RuntimeError, httpx.TransportError):
+            except (RuntimeError, httpx2.TransportError):
                 time.sleep(0.1)
         raise RuntimeError((self._folder / "servers.log").read_text()[-2000:])
 

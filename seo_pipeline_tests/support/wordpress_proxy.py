@@ -4,7 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-import httpx
+import httpx2
 
 DROP_REPLY = "drop the reply"
 DROP_REQUEST = "drop the request"
@@ -26,7 +26,7 @@ class Proxy:
     def __init__(self, upstream):
         self.reads, self.writes = [], []
         self.on_read = self.on_write = self.after_write = lambda number: None
-        self._upstream = httpx.Client(base_url=upstream, timeout=120, trust_env=False)
+        self._upstream = httpx2.Client(base_url=upstream, timeout=120, trust_env=False)
         proxy = self
 
         class Handler(BaseHTTPRequestHandler):

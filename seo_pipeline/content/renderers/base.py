@@ -27,6 +27,9 @@ class Renderer(ABC):
         self._files = files
         self.address = Address(config.base_url)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._config, self._files)  # compiled templates cannot be pickled
+
     @cached_property
     @abstractmethod
     def fingerprint(self) -> str:

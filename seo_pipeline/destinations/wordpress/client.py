@@ -3,23 +3,24 @@
 import os
 import re
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import unescape
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-import httpx
+import httpx2
 import orjson
 
-from seo_pipeline.config.destinations import WordPressSettings
-from seo_pipeline.destinations.calls import reason_of, seconds_to_wait
+from seo_pipeline.destinations.calls import reason_of
 from seo_pipeline.destinations.protocol import DestinationError, Refused
+from seo_pipeline.destinations.wordpress.settings import WordPressSettings
+from seo_pipeline.domain.clock import Clock
+from seo_pipeline.domain.retry_after import seconds_to_wait
 
 WRITES_PER_BATCH = 25
 """WordPress's own limit."""
 
-_TIMEOUT = httpx.Timeout(120, connect=10)
+_TIMEOUT = httpx2.Timeout(120, connect=10)
 _READ_TRIES = 4
 _LONGEST_WAIT = 30.0
 _DEFAULT_RETRY_AFTER = 10.0
@@ -54,12 +55,12 @@ class Write(NamedTuple):
 
 
 class Client:
-    def __init__(self, settings: WordPressSettings) -> None:
-        self.settings = settings
+    def __init__(self, settings: WordPressSettings, clock: Clock) -> None:
+        self.settings, self.clock = settings, clock
         self.proceed: Callable[[], None] = lambda: None
-        """Called just before each write."""
+        """This is called just before each write."""
         self.batches = True
-        self._http: httpx.Client | None = None
+        self._http: httpx2.Client | None = None
 
     @property
     def password(self) -> str:
@@ -75,7 +76,7 @@ class Client:
         return self._read(route, query, signed)[0]
 
     def each(self, route: str, **query: object) -> Iterator[dict[str, Any]]:
-        """Every item of a collection."""
+        """Yield every item of a collection."""
         page = pages = 1
         while page <= pages:
             paging = {"per_page": 100, "page": page, "orderby": "id", "order": "asc"}
@@ -124,13 +125,15 @@ class Client:
         if len(answers) != len(writes):
             raise Failed("WordPress answered for only part of a batch")
         return [
-            dict(one["body"] or {}) if one["status"] < 300 else self._no(one["status"], one["body"])
+            dict(one["body"] or {})
+            if one["status"] < 300
+            else self._failure(one["status"], one["body"])
             for one in answers
         ]
 
     def _read(
         self, route: str, query: Mapping[str, object], signed: bool
-    ) -> tuple[Any, httpx.Headers]:
+    ) -> tuple[Any, httpx2.Headers]:
         tries = 0
         while True:
             try:
@@ -140,7 +143,7 @@ class Client:
                 wait = failure.retry_after or 0.1 * 3 ** (tries - 1)
                 if not failure.transient or tries == _READ_TRIES or wait > _LONGEST_WAIT:
                     raise
-                time.sleep(wait)
+                self.clock.sleep(wait)
 
     def _request(
         self,
@@ -149,10 +152,10 @@ class Client:
         query: Mapping[str, object],
         body: Mapping[str, Any] | None,
         signed: bool = True,
-    ) -> tuple[Any, httpx.Headers]:
+    ) -> tuple[Any, httpx2.Headers]:
         site = self.settings.url.rstrip("/")
         credentials = (self.settings.username, self.password)
-        self._http = self._http or httpx.Client(
+        self._http = self._http or httpx2.Client(
             timeout=_TIMEOUT, headers={"User-Agent": "seo-pipeline"}
         )
         self._pace(site)
@@ -166,7 +169,7 @@ class Client:
                 headers={} if body is None else {"Content-Type": "application/json"},
                 auth=credentials if signed else None,
             )
-        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             raise Failed(f"no answer from {site}: {reason_of(error)}") from None
         status = response.status_code
         if response.has_redirect_location:
@@ -175,9 +178,10 @@ class Client:
             raise Failed(self._redacted(cause), status)
         data = _json_in(response.content)
         if not response.is_success:
-            failure = self._no(status, data)
+            failure = self._failure(status, data)
             if status in (429, 503):
-                failure.retry_after = seconds_to_wait(response.headers.get("Retry-After", ""))
+                asked = response.headers.get("Retry-After", "")
+                failure.retry_after = seconds_to_wait(asked, self.clock.time())
             if status == 429:
                 failure.retry_after = failure.retry_after or _DEFAULT_RETRY_AFTER
             raise failure
@@ -189,17 +193,17 @@ class Client:
         """A process's first request waits too, as another may just have handed the site over."""
         if rate := self.settings.requests_per_minute:
             with _pacing:
-                now = time.monotonic()
+                now = self.clock.monotonic()
                 _last_request[site] = due = max(now, _last_request.get(site, now) + 60 / rate)
-            time.sleep(due - now)
+            self.clock.sleep(due - now)
 
-    def _no(self, status: int, data: object) -> Failed:
+    def _failure(self, status: int, data: object) -> Failed:
         error = data if isinstance(data, dict) else {}
         said = unescape(re.sub(r"<[^>]*>", "", str(error.get("message", ""))))
         details = error.get("data")
         if isinstance(details, dict) and isinstance(details.get("params"), dict):
             said += ": " + " ".join(map(str, details["params"].values()))
-        said = self._redacted(said)[:400] or httpx.codes.get_reason_phrase(status)
+        said = self._redacted(said)[:400] or httpx2.codes.get_reason_phrase(status)
         return Failed(f"WordPress answered HTTP {status}: {said}", status, error.get("code", ""))
 
     def _redacted(self, text: str) -> str:

@@ -1,13 +1,10 @@
 """The destination protocol, for WordPress."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
-from seo_pipeline.config.destinations import WordPressSettings
-from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.renderers import posts
 from seo_pipeline.destinations.protocol import (
     Destination,
@@ -23,7 +20,9 @@ from seo_pipeline.destinations.wordpress.lookup import Finder
 from seo_pipeline.destinations.wordpress.post_writer import Writer
 from seo_pipeline.destinations.wordpress.preflight import Profile, profile_of
 from seo_pipeline.destinations.wordpress.redirects import OldUrls
+from seo_pipeline.destinations.wordpress.settings import WordPressSettings
 from seo_pipeline.destinations.wordpress.stored import WITHDRAWN, Marker, Stored, sealed
+from seo_pipeline.domain.clock import Clock
 
 PLUGIN_FILE = Path(__file__).with_name("seo-pipeline.php")
 
@@ -35,10 +34,9 @@ _REMOVAL_TRIES = 4
 class WordPressDestination(Destination):
     holds_files = False
 
-    def __init__(self, config: SiteConfig, site_directory: Path) -> None:
-        assert isinstance(config.destination, WordPressSettings)
-        self._settings = config.destination
-        self._client = Client(self._settings)
+    def __init__(self, settings: WordPressSettings, clock: Clock) -> None:
+        self._settings = settings
+        self._client = Client(settings, clock)
         self._fenced = False
         self._size_batches()
 
@@ -67,11 +65,11 @@ class WordPressDestination(Destination):
         pages: dict[int, tuple[Document, posts.Post]] = {}
         redirects: dict[int, tuple[Document, posts.Redirect]] = {}
         for number, document in enumerate(documents):
-            held = posts.parse(document.body)
-            if isinstance(held, posts.Post):
-                pages[number] = document, held
+            parsed = posts.parse(document.body)
+            if isinstance(parsed, posts.Post):
+                pages[number] = document, parsed
             else:
-                redirects[number] = document, held
+                redirects[number] = document, parsed
         writer = Writer(self._client, self._profile, self._finder)
         outcomes = dict(zip(pages, writer.put(list(pages.values())), strict=True))
         outcomes.update(zip(redirects, self._old_urls.put(list(redirects.values())), strict=True))
@@ -101,7 +99,9 @@ class WordPressDestination(Destination):
             except Failed as failure:
                 if not failure.transient or attempt == _REMOVAL_TRIES:
                     raise
-                time.sleep(min(failure.retry_after or 0.2 * attempt, _SECONDS_PER_PUT))
+                self._client.clock.sleep(
+                    min(failure.retry_after or 0.2 * attempt, _SECONDS_PER_PUT)
+                )
             else:
                 return
 

@@ -29,7 +29,7 @@ _NEEDS_TRUST = re.compile(r"<(script|style|iframe|form|input|select|svg|embed)\b
 
 
 def as_typed(html: str) -> str:
-    """ThrottleWindow as entities whatever WordPress would restyle or run."""
+    """Write as entities whatever WordPress would restyle or run."""
 
     def protect(piece: re.Match[str]) -> str:
         if piece["tag"]:
@@ -51,7 +51,7 @@ def _entity(found: re.Match[str]) -> str:
 
 
 def tag_needing_trust(html: str) -> str | None:
-    """One that WordPress strips unless the user has `unfiltered_html`."""
+    """Return a tag that WordPress strips unless the user has `unfiltered_html`."""
     found = _NEEDS_TRUST.search(html)
     return found[1] if found else None
 

@@ -1,6 +1,5 @@
 """Finding out what a WordPress site is like, and naming what would keep a write from working."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +19,7 @@ _NEEDED = ("create_posts", "publish_posts", "edit_published_posts", "delete_publ
 class Profile:
     home: str
     route: str
-    """Of the post type's collection."""
+    """The REST route of the post type's collection."""
     hierarchical: bool
     batches: bool
     has_plugin: bool
@@ -35,9 +34,9 @@ recent: dict[str, tuple[float, Profile]] = {}
 
 def profile_of(client: Client) -> Profile:
     key = digest_of([client.settings.model_dump(mode="json"), client.password])
-    if key not in recent or time.monotonic() > recent[key][0]:
+    if key not in recent or client.clock.monotonic() > recent[key][0]:
         profile = _examine(client)
-        recent[key] = time.monotonic() + _FRESH_FOR, profile
+        recent[key] = client.clock.monotonic() + _FRESH_FOR, profile
     return recent[key][1]
 
 

@@ -42,7 +42,7 @@ class AuditContext:
         self.clock = worker.clock
         self._pace = Pace(self.rate, worker.clock)
         self._worker = worker
-        self.destination = open_destination(self.config, worker.site.directory)
+        self.destination = open_destination(self.config, worker.site.directory, worker.clock)
         self.store = AuditStore()
 
     def ledger(self, *, write: bool = False) -> AbstractContextManager[Transaction]:

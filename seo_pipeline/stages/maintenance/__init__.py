@@ -14,7 +14,7 @@ from seo_pipeline.stages.worker import Worker
 
 def maintain(worker: Worker, *, publishing: bool = True) -> None:
     """Run each task that is due. With nothing to do, this is a single read."""
-    left = deque(task for task in _tasks() if task.applies(worker.actor, publishing))
+    left = deque(task for task in tasks() if task.applies(worker.actor, publishing))
     while left:
         with worker.read() as tx:  # afresh after a task, which may have made a later one due
             while left and not left[0].is_due(tx):
@@ -26,7 +26,9 @@ def maintain(worker: Worker, *, publishing: bool = True) -> None:
 
 
 @cache
-def _tasks() -> list[Task]:
-    for module in pkgutil.iter_modules(__path__):
-        import_module(f"{__name__}.{module.name}")
-    return sorted((kind() for kind in Task.__subclasses__()), key=lambda task: task.order)
+def tasks() -> list[Task]:
+    modules = {
+        import_module(f"{__name__}.{m.name}").__name__ for m in pkgutil.iter_modules(__path__)
+    }
+    found = [kind() for kind in Task.__subclasses__() if kind.__module__ in modules]
+    return sorted(found, key=lambda task: task.order)

@@ -54,7 +54,7 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
     with worker.lease_any([name], worker.lease_term(), request_lease) as lease:
         with worker.write(lease) as tx:
             epoch, snapshot, target_id = next_epoch(tx), tx.site.snapshot, tx.site.target_id
-        destination = open_destination(snapshot.config, worker.site.directory)
+        destination = open_destination(snapshot.config, worker.site.directory, worker.clock)
         writer = SiteWriter(worker, lease, snapshot, target_id, destination)
         try:
             destination.fence(epoch, writer.proceed)

@@ -1,11 +1,19 @@
-"""What boto3's errors mean: who is to blame, and whether the request may have taken effect."""
+"""The S3 client, imported on first use, and what its errors mean for the request that met them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
 
 from seo_pipeline.destinations.protocol import Refused
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.retry_after import seconds_to_wait
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
 
 _THROTTLES = {"SlowDown", "Throttling", "ThrottlingException", "RequestLimitExceeded"}
 _USUAL_WAIT, _LONGEST_WAIT = 1.0, 3600.0
@@ -30,7 +38,7 @@ _NO_CREDENTIALS = (
 class Fault(Exception):
     cause: str
     status: int | None = None
-    """None if no reply came."""
+    """The HTTP status, or None if no reply came."""
     code: str = ""
     of_the_bucket: bool = False
     """No page is to blame, and no other would fare better."""
@@ -64,11 +72,42 @@ class Fault(Exception):
         return self.is_transient and self.retry_after is None
 
     def refusal(self, *, partial: bool) -> Refused:
-        """As one document's outcome. A fault of the whole bucket is raised instead."""
+        """Return this as one document's outcome. A fault of the whole bucket is raised instead."""
         if self.of_the_bucket:
             raise self
         transient = self.is_transient or partial
         return Refused(self.cause, transient, partial, self.retry_after, self.request_id)
+
+
+def connect(endpoint: str | None, region: str | None, connections: int) -> "S3Client":
+    """Make a client with the present credentials, which never retries by itself."""
+    from botocore.config import Config
+    from botocore.session import get_session
+
+    config = Config(
+        retries={"total_max_attempts": 1},
+        max_pool_connections=connections,
+        connect_timeout=10,
+        read_timeout=30,
+        s3={"addressing_style": "path" if endpoint else "auto"},
+        # Many servers lack the newer checksums, and every write is read back.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+    )
+    with translating():
+        session = get_session()
+        session.register_component("data_loader", _api_loader())
+        try:
+            client: Any = session.create_client("s3", region, endpoint_url=endpoint, config=config)
+        except ValueError as error:
+            raise InputError(f"destination: {error}") from None
+    return cast("S3Client", client)
+
+
+@cache
+def _api_loader() -> Any:
+    """Sessions share it, since parsing S3's API is slow."""
+    return import_module("botocore.loaders").create_loader()
 
 
 @contextmanager
@@ -102,8 +141,6 @@ def _of_reply(reply: Any) -> Fault:
         fault.cause = f"{_OF_THE_BUCKET[code]} ({cause})"
     fault.of_the_bucket = code in _OF_THE_BUCKET or status in (301, 401, 403, 507)
     if status == 429 or code in _THROTTLES or (status == 503 and asked):
-        fault.retry_after = _USUAL_WAIT
-        with suppress(ValueError):
-            if float(asked) > 0:
-                fault.retry_after = min(float(asked), _LONGEST_WAIT)
+        wait = seconds_to_wait(asked, SYSTEM_CLOCK.time(), _LONGEST_WAIT)
+        fault.retry_after = wait or _USUAL_WAIT
     return fault

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(
 # In a process of its own, since one with threads does not fork.
 SCRIPT = """
 import os, signal
-from seo_pipeline.cli.aside import aside
+from seo_pipeline.launcher.background import in_background
 from seo_pipeline.domain.errors import InputError
 
 parent = os.getpid()
@@ -21,17 +21,17 @@ parent = os.getpid()
 def refuse():
     raise InputError("bad", "t.csv", 3)
 
-def die_if_aside():
+def die_if_forked():
     if os.getpid() != parent:
         os.kill(os.getpid(), signal.SIGKILL)
     return "done here"
 
-print(aside(os.getpid, lambda: print("meanwhile")) != parent)
+print(in_background(os.getpid, lambda: print("meanwhile")) != parent)
 try:
-    aside(refuse, lambda: None)
+    in_background(refuse, lambda: None)
 except InputError as error:
     print(error)
-print(aside(die_if_aside, lambda: None))
+print(in_background(die_if_forked, lambda: None))
 """
 
 
