@@ -93,7 +93,7 @@ def test_another_process_computes_the_published_bytes_with_no_ledger(project, dr
         stored = revisions.load(tx, [job.revision_id])[job.revision_id]
         linked = relations.load(tx, load_pages(tx, [job]), publish.renderer_of(snapshot))
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        prepared = pool.submit(draft.prepare, snapshot, "town", payload, None).result()
+        prepared = pool.submit(draft.prepare, snapshot, "town", payload).result()
         revision = pool.submit(draft.render, snapshot, "town", prepared, {}).result()
         subject = validate.Subject("town", "5", page.path, revision, payload)
         (examined,) = pool.submit(validate.examine, snapshot, (), [subject]).result()

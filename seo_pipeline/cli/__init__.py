@@ -22,8 +22,7 @@ from seo_pipeline.cli import (
 )
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.database import LedgerUnavailable
+from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 
 app = typer.Typer(
     help="Turn a table into web pages, and keep them true on a live site.",

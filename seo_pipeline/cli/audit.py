@@ -1,15 +1,13 @@
-"""`audit`."""
+"""The `audit` command."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, counted, report, say
-from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.cli.output import complain, counted, exit_on_errors, report_sites, say
+from seo_pipeline.operations import audits
 from seo_pipeline.operations.workspace import open_workspace
-from seo_pipeline.stages.audit import auditor
 
 _SHOWN_OF_EACH_KIND = 10
 
@@ -32,19 +30,12 @@ def audit(
 ) -> None:
     """Compare the ledger, the destination and the sitemaps."""
     with open_workspace(project, site) as workspace:
-        empty = asdict(auditor.Audit()) | {"planned": False, "error": None}
-        sites = {one.config.name: dict(empty) for one in workspace.sites}
-        for one in workspace.planned_sites():
-            outcome, worker = sites[one.config.name], workspace.worker(one, by=options.person(by))
-            outcome["planned"] = True
-            try:
-                outcome |= asdict(auditor.audit(worker, repair=repair, sample=sample, rate=rate))
-            except DestinationError as error:
-                outcome["error"] = str(error)
-        errors = [] if site else [str(error) for error in workspace.project.broken.values()]
-    report({"sites": sites, "errors": errors}, json, _show)
-    if errors or any(one["error"] or one["unresolved"] for one in sites.values()):
-        raise typer.Exit(Exit.FAILURES)
+        sites = audits.audit(workspace, options.person(by), repair=repair, sample=sample, rate=rate)
+        errors = [] if site else workspace.load_errors()
+    report_sites(sites, json, _show, errors=errors)
+    exit_on_errors(
+        errors, json, any(result.error or result.unresolved for result in sites.values())
+    )
 
 
 def summary_line(audit: dict[str, Any]) -> str:
@@ -54,26 +45,18 @@ def summary_line(audit: dict[str, Any]) -> str:
     return f"{audit['checked']:,} URLs checked{sampled}: {found}{queued}"
 
 
-def _show(document: dict[str, Any]) -> None:
-    for name, site in document["sites"].items():
-        if site["error"]:
-            complain(f"{name}: {site['error']}")
-        else:
-            say(f"{name}: {summary_line(site) if site['planned'] else 'not run yet'}", "bold")
-            _show_findings(site)
-    for error in document["errors"]:
-        complain(error)
-
-
-def _show_findings(site: dict[str, Any]) -> None:
-    for kind, total in site["counts"].items():
-        shown = [one for one in site["findings"] if one["kind"] == kind][:_SHOWN_OF_EACH_KIND]
-        for one in shown:
-            line = f"  {kind.replace('_', ' ')}: {one['path']}: {one['message']}"
-            say(*((line, "yellow") if one["repairable"] else (f"{line} (needs a person)", "red")))
+def _show(name: str, site: audits.AuditReport) -> None:
+    if site.error:
+        return complain(f"{name}: {site.error}")
+    say(f"{name}: {summary_line(site.summary) if site.planned else 'not run yet'}", "bold")
+    for kind, total in site.counts.items():
+        shown = [found for found in site.findings if found["kind"] == kind][:_SHOWN_OF_EACH_KIND]
+        for found in shown:
+            line = f"  {kind.replace('_', ' ')}: {found['path']}: {found['message']}"
+            say(*((line, "yellow") if found["repairable"] else (f"{line} (needs a person)", "red")))
         if total > len(shown):
             say(f"  and {total - len(shown):,} more")
-    if site["queued"]:
+    if site.queued:
         say("  the next `seo-pipeline deploy` or `run` carries out the repairs")
-    elif any(one["repairable"] for one in site["findings"]):
+    elif any(found["repairable"] for found in site.findings):
         say("  `seo-pipeline audit --repair` queues the fixes")

@@ -32,7 +32,7 @@ def console(
         http_server.listen(host, port) as listener,
         open_workspace(project, site, create=True) as workspace,
     ):
-        for error in workspace.project.broken.values():
+        for error in workspace.load_errors():
             complain(error)
         site_app = app.build(workspace, options.person(by), dagster_url, token)
         http_server.serve(site_app, listener, lambda url: say(f"The console is at {url}"))

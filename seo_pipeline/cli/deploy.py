@@ -1,16 +1,14 @@
-"""`deploy` and `deploys list`."""
+"""The commands `deploy` and `deploys list`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, counted, report, say
-from seo_pipeline.config.project import Site
+from seo_pipeline.cli.output import complain, counted, exit_on_errors, report_sites, say
 from seo_pipeline.operations import deploys
-from seo_pipeline.operations.workspace import Workspace, open_workspace
-from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages.deploy.deployer import waits_for
+from seo_pipeline.operations.deploys import DeployOutcome, DeployReport
+from seo_pipeline.operations.workspace import open_workspace
 
 app = typer.Typer(help="Past deploys.", no_args_is_help=True)
 
@@ -23,52 +21,27 @@ def deploy(
 ) -> None:
     """Deploy what is waiting now, held deploys included."""
     with open_workspace(project, site) as workspace:
-        sites = {one.config.name: _outcome(stopped="not run yet") for one in workspace.sites}
-        for one in workspace.planned_sites():
-            sites[one.config.name] = _deploy_site(workspace, one, options.person(by))
-        errors = [] if site else [str(error) for error in workspace.project.broken.values()]
-    report({"sites": sites, "errors": errors}, json, _show_outcomes)
-    if errors or any(one["error"] for one in sites.values()):
-        raise typer.Exit(Exit.FAILURES)
+        not_run = DeployOutcome(deploys=[], stopped="not run yet", error=None, run_ids=[])
+        sites = dict.fromkeys(workspace.site_names, not_run)
+        for worker in workspace.workers(options.person(by)):
+            from seo_pipeline.launcher.local_run import LocalRuns, execute
+
+            deploys.end_hold(worker)
+            sites[worker.site_name] = deploys.outcome_of(worker, execute(worker, LocalRuns.deploy))
+        errors = [] if site else workspace.load_errors()
+    report_sites(sites, json, _show_outcome, errors=errors)
+    exit_on_errors(errors, json, any(outcome["error"] for outcome in sites.values()))
 
 
-def _outcome(**known: Any) -> dict[str, Any]:
-    return {"deploys": [], "stopped": None, "error": None, "run_ids": [], **known}
-
-
-def _deploy_site(workspace: Workspace, site: Site, by: str) -> dict[str, Any]:
-    from seo_pipeline.launcher.instance import open_instance
-    from seo_pipeline.launcher.local_run import LocalRuns, RunBroke
-    from seo_pipeline.orchestration.definitions import definitions_of
-
-    worker = workspace.worker(site, by=by)
-    deploys.end_hold(worker)
-    with open_instance(workspace.project) as instance:
-        runs = LocalRuns(definitions_of(workspace.project), instance, worker)
-        outcome = _outcome(run_ids=runs.run_ids)
-        try:
-            runs.deploy()
-        except Paused as pause:
-            outcome["stopped"] = str(pause)
-        except RunBroke as error:
-            outcome["error"] = str(error)
-    with worker.read() as tx:
-        outcome["stopped"] = outcome["stopped"] or waits_for(tx)
-    return {**outcome, "deploys": deploys.carried_out_by(worker, runs.run_ids)}
-
-
-def _show_outcomes(document: dict[str, Any]) -> None:
-    for name, site in document["sites"].items():
-        for one in site["deploys"]:
-            say(f"{name}: {_line(one)}")
-        if site["stopped"]:
-            say(f"{name}: stopped: {site['stopped']}", "yellow")
-        if site["error"]:
-            complain(f"{name}: {site['error']}")
-        if not (site["deploys"] or site["stopped"] or site["error"]):
-            say(f"{name}: nothing to deploy")
-    for error in document["errors"]:
-        complain(error)
+def _show_outcome(name: str, site: DeployOutcome) -> None:
+    for deploy in site["deploys"]:
+        say(f"{name}: {_line(deploy)}")
+    if site["stopped"]:
+        say(f"{name}: stopped: {site['stopped']}", "yellow")
+    if site["error"]:
+        complain(f"{name}: {site['error']}")
+    if not (site["deploys"] or site["stopped"] or site["error"]):
+        say(f"{name}: nothing to deploy")
 
 
 @app.command("list")
@@ -80,18 +53,19 @@ def list_deploys(
 ) -> None:
     """List past deploys, newest first."""
     with open_workspace(project, site) as workspace:
-        report(deploys.list_deploys(workspace, limit), json, _show_lists)
+        past = workspace.read_each(lambda tx: deploys.recent_deploys(tx, limit))
+    sites = {name: {"deploys": past.get(name, [])} for name in workspace.site_names}
+    report_sites(sites, json, _show_list)
 
 
-def _show_lists(document: dict[str, Any]) -> None:
-    for name, site in document["sites"].items():
-        say(f"{name}:" if site["deploys"] else f"{name}: no deploys yet", "bold")
-        for one in site["deploys"]:
-            say(f"  {one['started_at'][:19]}  {_line(one)}")
-            if one["error"]:
-                say(f"    {one['error']}", "red")
+def _show_list(name: str, site: dict[str, list[DeployReport]]) -> None:
+    say(f"{name}:" if site["deploys"] else f"{name}: no deploys yet", "bold")
+    for deploy in site["deploys"]:
+        say(f"  {deploy['started_at'][:19]}  {_line(deploy)}")
+        if deploy["error"]:
+            say(f"    {deploy['error']}", "red")
 
 
-def _line(deploy: dict[str, Any]) -> str:
+def _line(deploy: DeployReport) -> str:
     urls = counted({fate: deploy[fate] for fate in ("added", "changed", "removed")}) or "none"
     return f"deploy {deploy['id']} {deploy['status']}; pages: {deploy['pages']:,}; URLs: {urls}"

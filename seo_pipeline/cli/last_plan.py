@@ -22,12 +22,12 @@ def open_despite_errors(
             lost = InputError(f"no {SITE_FILE} names the site {site!r} now", project.directory)
             raise next(iter(project.broken.values()), lost)
         for folder, error in project.broken.items():
-            if site is None or folder in (one.directory for one in workspace.sites):
+            if site is None or folder in (asked.directory for asked in workspace.sites):
                 warn(error)
-        for one in workspace.sites:
-            if one.config.name not in project.sites:
-                warn(f"{one.config.name}: using the settings of its last plan")
+        for name in workspace.site_names:
+            if name not in project.sites:
+                warn(f"{name}: using the settings of its last plan")
         if project.broken and not to_pause:
-            for one in workspace.folderless:
-                warn(f"{one.config.name} is left out, as no {SITE_FILE} names it")
+            for lost_site in workspace.folderless:
+                warn(f"{lost_site.config.name} is left out, as no {SITE_FILE} names it")
         yield workspace

@@ -2,14 +2,18 @@
 
 import re
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
-from typing import Any
+from typing import TypeVar
 
 import orjson
 import typer
 from rich.console import Console
 from rich.text import Text
+
+from seo_pipeline.operations.reports import Decided
+
+T = TypeVar("T")
 
 out = Console(soft_wrap=True)
 err = Console(soft_wrap=True, stderr=True)
@@ -40,24 +44,52 @@ def warn(text: object) -> None:
     err.print(Text.assemble(("warning: ", "bold yellow"), plain(text)))
 
 
-def report(document: Mapping[str, Any], as_json: bool, show: Callable[[Any], None]) -> None:
+def print_json(document: object) -> None:
+    options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
+    sys.stdout.buffer.write(orjson.dumps(document, option=options))
+    sys.stdout.flush()
+
+
+def report(document: T, as_json: bool, show: Callable[[T], None]) -> None:
+    (print_json if as_json else show)(document)
+
+
+def report_sites(
+    sites: Mapping[str, T], as_json: bool, show: Callable[[str, T], None], **more: object
+) -> None:
+    """Show each site's report. `more` are further keys of the JSON document."""
     if as_json:
-        options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
-        sys.stdout.buffer.write(orjson.dumps(document, option=options))
-        sys.stdout.flush()
-    else:
-        show(document)
+        return print_json({"sites": sites, **more})
+    for name, site in sites.items():
+        show(name, site)
 
 
-def exit_if_refused(decisions: Collection[Mapping[str, Any]]) -> None:
-    """For a decision on many pages, given as each site's `done` and `skipped`."""
-    if any(decided["skipped"] for decided in decisions):
-        some_done = any(decided["done"] for decided in decisions)
+def report_decisions(
+    sites: Mapping[str, Decided], as_json: bool, done: Callable[[int], str]
+) -> None:
+    """Report a decision on many pages, and exit with an error if any was refused."""
+
+    def show(name: str, decided: Decided) -> None:
+        say(f"{name}: {done(decided.done)}")
+        for reason, n in decided.skipped.items():
+            complain(f"{n:,} refused: {reason}")
+
+    report_sites(sites, as_json, show)
+    if any(decided.skipped for decided in sites.values()):
+        some_done = any(decided.done for decided in sites.values())
         raise typer.Exit(Exit.FAILURES if some_done else Exit.BAD_INPUT)
 
 
+def exit_on_errors(errors: Sequence[str], as_json: bool, failed: bool) -> None:
+    """End a command that has not yet shown why some sites did not load."""
+    for error in () if as_json else errors:
+        complain(error)
+    if errors or failed:
+        raise typer.Exit(Exit.FAILURES)
+
+
 def counted(counts: Mapping[str, int]) -> str:
-    """`3 added, 1 ready for review`, less the zeros."""
+    """Write counts like `3 added, 1 ready for review`, leaving out the zeros."""
     return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)
 
 

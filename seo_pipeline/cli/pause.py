@@ -1,12 +1,12 @@
-"""`pause` and `resume`."""
+"""The commands `pause` and `resume`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
-from seo_pipeline.cli.output import Exit, complain, report, say
+from seo_pipeline.cli.output import Exit, complain, report, report_sites, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import pauses
 from seo_pipeline.operations.workspace import open_workspace
@@ -37,11 +37,11 @@ def pause(
             timeout=seconds,
         )
     report(document, json, _show_pause)
-    if any(one["in_flight"] for one in document["sites"].values()):
+    if any(paused["in_flight"] for paused in document["sites"].values()):
         raise typer.Exit(Exit.FAILURES)
 
 
-def _show_pause(document: dict[str, Any]) -> None:
+def _show_pause(document: pauses.PauseReport) -> None:
     if not document["sites"]:
         say("The project is paused.", "bold")
     for name, site in document["sites"].items():
@@ -71,7 +71,7 @@ def resume(
     """Check that it is safe, then restart in layers."""
     seconds = options.duration("--ramp", ramp)
     with open_workspace(project, site, create=True) as workspace:
-        document = pauses.resume(
+        sites = pauses.resume(
             workspace,
             options.person(by),
             reason,
@@ -79,20 +79,19 @@ def resume(
             ramp=seconds,
             canary=canary,
             hold_deploys=hold_deploys,
-        )
-    report(document, json, _show_resume)
-    if any(one["problems"] for one in document["sites"].values()):
+        )["sites"]
+    report_sites(sites, json, _show_resume)
+    if any(resumed["problems"] for resumed in sites.values()):
         raise typer.Exit(Exit.FAILURES)
 
 
-def _show_resume(document: dict[str, Any]) -> None:
-    for name, site in document["sites"].items():
-        say(f"{name}: {site['mode']}, was {site['was']}".replace("_paused", " paused"), "bold")
-        for problem in site["problems"]:
-            complain(f"{name} was not resumed: {problem}")
-        if "canary" in site:
-            say(f"  {site['canary']}", "yellow")
-        if site["interrupted"]:
-            say(f"  {site['interrupted_total']:,} interrupted jobs have kept their places:")
-        for job in site["interrupted"][:10]:
-            say(f"    {job['page']} {job['reason']}")
+def _show_resume(name: str, site: pauses.ResumedSite) -> None:
+    say(f"{name}: {site['mode']}, was {site['was']}".replace("_paused", " paused"), "bold")
+    for problem in site["problems"]:
+        complain(f"{name} was not resumed: {problem}")
+    if "canary" in site:
+        say(f"  {site['canary']}", "yellow")
+    if site["interrupted"]:
+        say(f"  {site['interrupted_total']:,} interrupted jobs have kept their places:")
+    for job in site["interrupted"][:10]:
+        say(f"    {job['page']} {job['reason']}")

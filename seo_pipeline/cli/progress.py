@@ -3,31 +3,29 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from seo_pipeline.cli.output import counted, err
-from seo_pipeline.domain.jobs import PAGE_STAGES
-from seo_pipeline.ledger.database import LedgerUnavailable
-from seo_pipeline.ledger.queue import counts
-from seo_pipeline.operations.status import runnable
-from seo_pipeline.stages.worker import Worker
+from seo_pipeline.domain.errors import LedgerUnavailable
+from seo_pipeline.operations.progress import runnable_by_stage
+from seo_pipeline.operations.workspace import Worker
 
 _TERMINAL_INTERVAL = 0.25
 _LOG_INTERVAL = 10
 
 
 def _yet_to_pass(worker: Worker) -> dict[str, int]:
-    """For each stage, the runnable pages at it or before it."""
+    """Count, for each stage, the runnable pages at it or before it."""
     with worker.read() as tx:
-        tally = counts.of_site(tx)
-    waiting = [runnable(tally, stage) for stage in PAGE_STAGES]
-    return {stage: sum(waiting[: place + 1]) for place, stage in enumerate(PAGE_STAGES)}
+        waiting = runnable_by_stage(tx)
+    return dict(zip(waiting, accumulate(waiting.values()), strict=True))
 
 
 @contextmanager
-def showing_progress(worker: Worker) -> Iterator[None]:
-    """Bars on a terminal; elsewhere, a line now and then."""
+def show_progress(worker: Worker) -> Iterator[None]:
+    """Show bars on a terminal, and elsewhere a line now and then."""
     totals = _yet_to_pass(worker)
     bars = Progress(
         *("  {task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()),

@@ -3,20 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import complain, counted, exit_if_refused, plural, report, say
+from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations import review
-from seo_pipeline.operations.queue import Decided
-from seo_pipeline.operations.workspace import open_workspace
-from seo_pipeline.stages.worker import Worker
+from seo_pipeline.operations.reports import Decided
+from seo_pipeline.operations.workspace import Worker, open_workspace
 
 app = typer.Typer(help="Read and decide on the pages that wait for a person.", no_args_is_help=True)
 
@@ -40,34 +37,25 @@ def list_pages(
     json: options.Json = False,
 ) -> None:
     """List the pages in review, with their counts by cause."""
-    sites: dict[str, Any] = {}
+    listing = review.live_findings if live else review.listing
     with open_workspace(project, site) as workspace:
-        for one in workspace.planned_sites():
-            with workspace.ledger.read(one.config.name) as tx:
-                sites[one.config.name] = {
-                    "total": counts.by_status(counts.of_site(tx))["ready_for_review"],
-                    "causes": reviews.causes(tx),
-                    "pages": (review.published_findings if live else review.listing)(
-                        tx, check, limit=limit
-                    ),
-                }
-    report({"sites": sites}, json, _show_list)
+        sites = workspace.read_each(lambda tx: review.queue(tx, listing(tx, check, limit=limit)))
+    report_sites(sites, json, _show_list)
 
 
-def _show_list(document: dict[str, Any]) -> None:
-    for name, site in document["sites"].items():
-        say(f"{name}: {plural(site['total'], 'page')} in review", "bold")
-        for check, n in site["causes"].items():
-            say(f"  {n:>7,}  {check}")
-        for page in site["pages"]:
-            say(f"  {page['page']}", "bold")
-            _show_findings(page["findings"])
+def _show_list(name: str, site: review.ReviewQueue) -> None:
+    say(f"{name}: {plural(site['total'], 'page')} in review", "bold")
+    for check, n in site["causes"].items():
+        say(f"  {n:>7,}  {check}")
+    for page in site["pages"]:
+        say(f"  {page['page']}", "bold")
+        _show_findings(page["findings"])
 
 
 def _show_findings(findings: list[dict[str, str]]) -> None:
-    for one in findings:
-        style = "dim" if one["severity"] == "note" else "yellow"
-        say(f"    {one['check']} ({one['severity']}), {one['field']}: {one['message']}", style)
+    for finding in findings:
+        style = "dim" if finding["severity"] == "note" else "yellow"
+        say("    {check} ({severity}), {field}: {message}".format_map(finding), style)
 
 
 @app.command()
@@ -79,12 +67,10 @@ def show(
 ) -> None:
     """Show a page's newest revision, its findings, its row, and a diff against what is live."""
     with open_workspace(project, site) as workspace:
-        its_site, found = workspace.find_page(page)
-        with workspace.ledger.read(its_site.config.name) as tx:
-            report(review.show(tx, found), json, _show_page)
+        report(workspace.read_page(page, review.show), json, _show_page)
 
 
-def _show_page(page: dict[str, Any]) -> None:
+def _show_page(page: review.RevisionReport) -> None:
     say(f"{page['site']}:{page['page']}, revision {page['revision']}: {page['status']}", "bold")
     _show_findings(page["findings"])
     for column, value in (page["rows"][0] if page["rows"] else {}).items():
@@ -108,7 +94,7 @@ def approve(
     json: options.Json = False,
 ) -> None:
     """Let these revisions be published."""
-    chosen = _Chosen(project, site, by, pages or [], check, revision)
+    chosen = _Selection(project, site, by, pages or [], check, revision)
     chosen.decide("approved", json, lambda worker, targets: review.approve(worker, targets, reason))
 
 
@@ -124,7 +110,7 @@ def reject(
     json: options.Json = False,
 ) -> None:
     """Refuse these revisions. Whatever is published stays."""
-    chosen = _Chosen(project, site, by, pages or [], check, revision)
+    chosen = _Selection(project, site, by, pages or [], check, revision)
     chosen.decide("rejected", json, lambda worker, targets: review.reject(worker, targets, reason))
 
 
@@ -140,7 +126,7 @@ def regenerate(
     json: options.Json = False,
 ) -> None:
     """Drop any edit, and have these pages and their sections written again."""
-    chosen = _Chosen(project, site, by, pages or [], check, revision)
+    chosen = _Selection(project, site, by, pages or [], check, revision)
     chosen.decide("queued", json, lambda worker, targets: review.regenerate(worker, targets, note))
 
 
@@ -163,11 +149,8 @@ def edit(
     json: options.Json = False,
 ) -> None:
     """Replace parts of a page. The next run validates the result again."""
-    given = {
-        "title": title,
-        "description": description,
-        "body": read_text(body_file) if body_file else body,
-    }
+    body = read_text(body_file) if body_file else body
+    given = {"title": title, "description": description, "body": body}
     fields = {name: text for name, text in given.items() if text is not None}
     for assignment in section or ():
         name, equals, text = assignment.partition("=")
@@ -176,15 +159,14 @@ def edit(
         fields[f"sections.{name}"] = text
     if not fields:
         raise InputError("give --title, --description, --body, --body-file or --section")
-    _Chosen(project, site, by, [page], None, revision).decide(
-        "edited",
-        json,
-        lambda worker, targets: review.edit(worker, *next(iter(targets.items())), fields),
+    chosen = _Selection(project, site, by, [page], None, revision)
+    chosen.decide(
+        "edited", json, lambda worker, seen: review.edit(worker, min(seen), revision, fields)
     )
 
 
 @dataclass
-class _Chosen:
+class _Selection:
     project: Path | None
     site: str | None
     by: str | None
@@ -201,23 +183,10 @@ class _Chosen:
             raise InputError("--revision goes with one page")
         sites = {}
         with open_workspace(self.project, self.site) as workspace:
-            named = workspace.find_pages(self.pages)
-            for site in workspace.planned_sites():
-                worker = workspace.worker(site, by=options.person(self.by))
-                targets: review.Targets = {
-                    one.id: self.revision for one in named.get(site.config.name, ())
-                }
+            for worker, named in workspace.select(self.pages, options.person(self.by)):
+                targets: review.Targets = {page.id: self.revision for page in named}
                 if self.check:
                     with worker.read() as tx:
                         targets = review.flagged_by(tx, self.check)
-                if targets or self.check:
-                    sites[site.config.name] = vars(act(worker, targets))
-
-        def show(_document: object) -> None:
-            for name, decided in sites.items():
-                say(f"{name}: {counted({verb: decided['done']}) or f'none {verb}'}")
-                for reason, n in decided["skipped"].items():
-                    complain(f"{n:,} refused: {reason}")
-
-        report({"sites": sites}, as_json, show)
-        exit_if_refused(sites.values())
+                sites[worker.site_name] = act(worker, targets)
+        report_decisions(sites, as_json, lambda n: f"{n:,} {verb}" if n else f"none {verb}")

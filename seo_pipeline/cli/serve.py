@@ -28,7 +28,7 @@ def _watch_for_stop() -> Callable[[], bool]:
     return lambda: bool(signals)
 
 
-def _fit_to_start(directory: Path | None) -> Project:
+def _load_and_check(directory: Path | None) -> Project:
     project = load_project(directory)
     for error in project.broken.values():
         complain(error)
@@ -53,7 +53,7 @@ def up(
 ) -> None:
     """Start Dagster, with its sensors and schedules on, and the console, all on loopback."""
     stopping = _watch_for_stop()
-    loaded = _fit_to_start(project)
+    loaded = _load_and_check(project)
 
     from seo_pipeline.launcher import supervisor
 
@@ -69,11 +69,13 @@ def up(
         if console_port:
             supervisor.require_free(console_port, "--console-port")
         console = [sys.executable, "-m", "seo_pipeline", "console"]
+        console_port = console_port or supervisor.spare_port(_CONSOLE_PORT, besides=port)
         console += [
             "--port",
-            str(console_port or supervisor.spare_port(_CONSOLE_PORT, besides=port)),
+            str(console_port),
+            "--dagster-url",
+            f"http://{supervisor.HOST}:{port}",
         ]
-        console += ["--dagster-url", f"http://{supervisor.HOST}:{port}"]
         commands = {"Dagster": supervisor.dagster_command(port), "The console": console}
         try:
             supervisor.serve(loaded, port, commands, stopping, announce)
@@ -92,7 +94,7 @@ def webserver(
 ) -> None:
     """Serve the Dagster UI, until SIGINT or SIGTERM."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # an ignored one would be inherited
-    loaded = _fit_to_start(project)
+    loaded = _load_and_check(project)
 
     from seo_pipeline.launcher import supervisor
 
@@ -104,7 +106,7 @@ def webserver(
 def daemon(project: options.Project = None) -> None:
     """Run the sensors, schedules and run queue, until SIGINT or SIGTERM. A project has one."""
     stopping = _watch_for_stop()
-    loaded = _fit_to_start(project)
+    loaded = _load_and_check(project)
 
     from seo_pipeline.launcher import supervisor
 
@@ -125,7 +127,7 @@ def worker(
     """Execute the stages' steps from Celery's queues, until SIGINT or SIGTERM."""
     if not broker_url():
         raise InputError(f"a worker needs {BROKER_VARIABLE}, the Redis server that hands out steps")
-    loaded = _fit_to_start(project)
+    loaded = _load_and_check(project)
     stages = list(dict.fromkeys(stage or Stage))
 
     from seo_pipeline.launcher.celery_worker import work

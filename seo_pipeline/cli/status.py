@@ -1,14 +1,22 @@
 """Commands that report on sites and pages."""
 
-from typing import Any
-
 from seo_pipeline.cli import options
 from seo_pipeline.cli.audit import summary_line
 from seo_pipeline.cli.last_plan import open_despite_errors
-from seo_pipeline.cli.output import counted, plural, report, say
+from seo_pipeline.cli.output import counted, plural, report, report_sites, say
+from seo_pipeline.operations.explain import PageReport
 from seo_pipeline.operations.explain import explain as explain_page
+from seo_pipeline.operations.metrics import Numbers
 from seo_pipeline.operations.phrases import span
-from seo_pipeline.operations.status import project_status
+from seo_pipeline.operations.plan_preview import PlanReport
+from seo_pipeline.operations.reports import HistoryEntry
+from seo_pipeline.operations.status import (
+    BackpressureReport,
+    ControlReport,
+    SiteStatus,
+    UnplannedStatus,
+    project_status,
+)
 from seo_pipeline.operations.workspace import open_workspace
 
 
@@ -17,24 +25,19 @@ def status(
 ) -> None:
     """Show each site's mode, counts and bottleneck, and what needs a person."""
     with open_despite_errors(project, site) as workspace:
-        report(project_status(workspace), json, _show_status)
+        report_sites(project_status(workspace), json, _show_status, errors=workspace.load_errors())
 
 
-def _show_status(document: dict[str, Any]) -> None:
-    for name, site in document["sites"].items():
-        show_site(name, site)
-        if site["planned"]:
-            _show_numbers(site["numbers"])
+def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
+    if site["planned"] is False:
+        return say(f"{name}: not run yet", "bold")
+    show_site(name, site)
+    _show_numbers(site["numbers"])
 
 
-def show_site(name: str, site: dict[str, Any]) -> None:
-    if not site["planned"]:
-        say(f"{name}: not run yet", "bold")
-        return
-    say(
-        f"{name}: {site['mode'].replace('_', ' ')}, {plural(site['published'], 'page')} published",
-        "bold",
-    )
+def show_site(name: str, site: SiteStatus) -> None:
+    mode = site["mode"].replace("_", " ")
+    say(f"{name}: {mode}, {plural(site['published'], 'page')} published", "bold")
     _show_brakes(site["control"], site["backpressure"])
     say(f"  jobs: {counted(site['jobs']) or 'none'}")
     if site["waiting_for"]:
@@ -74,7 +77,7 @@ def show_site(name: str, site: dict[str, Any]) -> None:
         say(f"  {job['page']} {job['reason']}", "red" if job["error_class"] else "yellow")
 
 
-def _show_numbers(numbers: dict[str, Any]) -> None:
+def _show_numbers(numbers: Numbers) -> None:
     times = {
         "oldest eligible job": max(numbers["oldest_eligible_seconds"].values()),
         "mean draft to live": numbers["draft_to_live"]["mean_seconds"],
@@ -91,12 +94,10 @@ def _show_numbers(numbers: dict[str, Any]) -> None:
             say(f"  {name}: {text}")
 
 
-def _show_brakes(control: dict[str, Any] | None, backpressure: dict[str, Any]) -> None:
+def _show_brakes(control: ControlReport | None, backpressure: BackpressureReport) -> None:
     if control:
-        say(
-            f"  by {control['by']} at {control['at'][:19]}: {control['reason'] or 'resumed'}",
-            "yellow",
-        )
+        reason = control["reason"] or "resumed"
+        say(f"  by {control['by']} at {control['at'][:19]}: {reason}", "yellow")
         if control["canary"]:
             say(f"  {control['canary_note']}", "yellow")
         elif control["deploys_held"]:
@@ -108,7 +109,7 @@ def _show_brakes(control: dict[str, Any] | None, backpressure: dict[str, Any]) -
         say(f"  {stage} is slowed: {reason}", "yellow")
 
 
-def show_hold(summary: dict[str, Any]) -> None:
+def show_hold(summary: PlanReport) -> None:
     for reason in summary["held_because"]:
         say(f"  held by the change guard: {reason}", "yellow")
     say("  `seo-pipeline plan` lists the pages, and `seo-pipeline confirm` releases them.")
@@ -122,12 +123,10 @@ def explain(
 ) -> None:
     """Show why a page is where it is, and its history from source row to deploy."""
     with open_workspace(project, site) as workspace:
-        its_site, found = workspace.find_page(page)
-        with workspace.ledger.read(its_site.config.name) as tx:
-            report(explain_page(tx, found), json, _show_page)
+        report(workspace.read_page(page, explain_page), json, _show_page)
 
 
-def _show_page(page: dict[str, Any]) -> None:
+def _show_page(page: PageReport) -> None:
     say(f"{page['site']}:{page['page']}: {page['reason']}", "bold")
     if page["published"]:
         say(f"  {'live' if page['live'] else 'published, awaiting a deploy,'} at {page['url']}")
@@ -141,7 +140,7 @@ def _show_page(page: dict[str, Any]) -> None:
     show_history(page["history"])
 
 
-def show_history(steps: list[dict[str, Any]]) -> None:
+def show_history(steps: list[HistoryEntry]) -> None:
     for step in steps:
         facts = {"job": step["job"], "revision": step["revision"], **step["detail"]}
         facts |= {"by": step["by"], "run": step["run_id"]}

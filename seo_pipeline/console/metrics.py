@@ -8,8 +8,7 @@ from prometheus_client.registry import Collector
 from starlette.responses import Response
 
 from seo_pipeline.console.visit import Visit
-from seo_pipeline.ledger.control import controls
-from seo_pipeline.operations.metrics import numbers
+from seo_pipeline.operations.metrics import mode_flags, numbers
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -58,12 +57,7 @@ _METRICS = [
 
 
 def metrics(visit: Visit) -> Response:
-    by_site = {}
-    for site in visit.workspace.planned_sites():
-        with visit.workspace.ledger.read(site.config.name) as tx:
-            current = controls.mode(tx)
-            modes = {mode.value: int(mode == current) for mode in controls.Mode}
-            by_site[site.config.name] = {**numbers(tx), "mode": modes}
+    by_site = visit.workspace.read_each(lambda tx: {**numbers(tx), "mode": mode_flags(tx)})
     return Response(generate_latest(_Sites(by_site)), media_type=_TEXT_FORMAT)
 
 

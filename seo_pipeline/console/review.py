@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 from starlette.responses import Response
 
 from seo_pipeline.console.diff import marked
 from seo_pipeline.console.visit import Visit, whole_number
+from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.ledger.queue import flow
 from seo_pipeline.operations import review
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.page_search import SCREENFUL
-from seo_pipeline.operations.queue import Decided
-from seo_pipeline.stages.draft.edit_overlay import SECTION, TEXT_FIELDS
+from seo_pipeline.operations.reports import Decided
 
 _DONE = {"approve": "Approved", "reject": "Rejected", "regenerate": "Queued for regeneration:"}
 
@@ -24,7 +21,7 @@ def queue(visit: Visit) -> Response:
     check = visit.text("check") or None
     with visit.worker.read() as tx:
         listed = review.listing(tx, check, visit.number("after"), SCREENFUL + 1)
-        causes, seen = reviews.causes(tx), flow.review_mark(tx)
+        causes, seen = review.queue(tx, listed)["causes"], review.review_mark(tx)
     return visit.show(
         "queue.html",
         check=check,
@@ -85,7 +82,7 @@ def decide_many(visit: Visit) -> Response:
         with visit.worker.read() as tx:
             targets = review.flagged_by(tx, check, _seen(visit))
     else:
-        pairs = (one.partition(":") for one in visit.fields.getlist("page"))
+        pairs = (field.partition(":") for field in visit.fields.getlist("page"))
         with visit.worker.read() as tx:
             targets = {
                 visit.page(tx, page).id: whole_number("a revision", revision)
@@ -106,9 +103,8 @@ def _decide(visit: Visit, targets: review.Targets) -> Decided:
     action = visit.text("action")
     if action not in acts:
         raise InputError(f"there is no decision {action!r}")
-    return acts[action](
-        visit.worker, targets, visit.text("note" if action == "regenerate" else "reason")
-    )
+    words = visit.text("note" if action == "regenerate" else "reason")
+    return acts[action](visit.worker, targets, words)
 
 
 def _seen(visit: Visit) -> float:
@@ -120,7 +116,7 @@ def _seen(visit: Visit) -> float:
     raise InputError("a decision on a whole list needs that list's `seen` mark")
 
 
-def _editable(shown: Mapping[str, Any]) -> dict[str, str]:
+def _editable(shown: review.RevisionReport) -> dict[str, str]:
     if not (content := shown["content"]):
         return {}
     sections = {SECTION + name: text for name, text in content["sections"].items()}
@@ -143,11 +139,11 @@ def _as_a_form_returns_it(text: str) -> str:
 
 
 def _next_url(visit: Visit, job_id: int, page_id: int, **query: object) -> str:
-    """The next page in review for the same cause, starting over at the end; else the list."""
+    """Link to the next page in review for this cause, starting over at the end, or to the list."""
     check = visit.text("check") or None
     with visit.worker.read() as tx:
-        waiting = reviews.waiting(tx, check, job_id, 1) or reviews.waiting(tx, check, 0, 1)
-    others = [f"review/{one.page_id}" for one in waiting if one.page_id != page_id]
+        waiting = review.listing(tx, check, job_id, 1) or review.listing(tx, check, 0, 1)
+    others = [f"review/{page['page_id']}" for page in waiting if page["page_id"] != page_id]
     return visit.url(others[0] if others else "review", check=check, **query)
 
 

@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from starlette.responses import Response
 
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import BROKEN, LEASED, Status
-from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations import page_search
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.status import project_status, site_status
@@ -20,7 +18,8 @@ def sites(visit: Visit) -> Response:
     if len(planned) == len(visit.workspace.sites) == 1 and not visit.workspace.project.broken:
         visit.site_name = planned[0].config.name
         return visit.go()
-    return visit.show_alone("sites.html", **project_status(visit.workspace))
+    sites = project_status(visit.workspace)
+    return visit.show_alone("sites.html", sites=sites, errors=visit.workspace.load_errors())
 
 
 def overview(visit: Visit) -> Response:
@@ -30,14 +29,14 @@ def overview(visit: Visit) -> Response:
     return visit.show("overview.html", status=status, config=config, stages=stages)
 
 
-def _stage(by_status: dict[str, int]) -> dict[str, Any]:
+def _stage(by_status: dict[str, int]) -> dict[str, int]:
     groups = {
         "queued": [Status.ELIGIBLE],
         "running": LEASED,
         "waiting": [Status.PENDING],
         "failed": BROKEN,
     }
-    return {name: sum(by_status.get(one, 0) for one in own) for name, own in groups.items()}
+    return {name: sum(by_status.get(status, 0) for status in own) for name, own in groups.items()}
 
 
 def pages(visit: Visit) -> Response:
@@ -47,7 +46,7 @@ def pages(visit: Visit) -> Response:
             _, page = replace(visit.workspace, sites=[visit.worker.site]).find_page(text)
             return visit.go(f"pages/{page.id}")
     with visit.worker.read() as tx:
-        types, depth = counts.by_type(tx), counts.by_status(counts.of_site(tx))
+        types, depth = page_search.page_counts(tx)
         if text:
             found = page_search.starting_with(tx, text)
         elif status:

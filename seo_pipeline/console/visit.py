@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
@@ -16,16 +16,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger.control import controls
-from seo_pipeline.ledger.database import LedgerUnavailable
-from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.queue import counts
-from seo_pipeline.operations import page_search
+from seo_pipeline.operations import page_search, review
 from seo_pipeline.operations.phrases import span
-from seo_pipeline.operations.workspace import Workspace
-from seo_pipeline.stages.worker import Worker
+from seo_pipeline.operations.status import mode
+from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 NAME_COOKIE = "seo_pipeline_reviewer"
 _LARGEST_FORM = 20_000_000
@@ -39,7 +36,7 @@ def _cell(value: object) -> str:
 
 
 def _ago(stamp: str) -> str:
-    seconds = (datetime.now(UTC) - datetime.fromisoformat(stamp)).total_seconds()
+    seconds = SYSTEM_CLOCK.time() - datetime.fromisoformat(stamp).timestamp()
     return "just now" if seconds < 60 else f"{span(seconds // 60 * 60)} ago"
 
 
@@ -64,7 +61,7 @@ _templates.filters.update(
 class Settings:
     workspace: Workspace
     by: str
-    """Who decides, until a visitor gives a name."""
+    """Decisions carry this name until a visitor gives another."""
     dagster_url: str | None
     token: str | None
 
@@ -79,7 +76,7 @@ class Visit:
     def __init__(self, request: Request, fields: QueryParams) -> None:
         self.request = request
         self.fields = fields
-        """The form of a POST, or else the query."""
+        """These are the form of a POST, or else the query."""
         self.settings: Settings = request.app.state.settings
         self.workspace: Workspace = self.settings.workspace
         self.site_name: str = request.path_params.get("site", "")
@@ -98,20 +95,20 @@ class Visit:
 
     @cached_property
     def worker(self) -> Worker:
-        for site in self.workspace.planned_sites():
-            if site.config.name == self.site_name:
-                return self.workspace.worker(site, by=self.reviewer)
+        for worker in self.workspace.workers(self.reviewer):
+            if worker.site_name == self.site_name:
+                return worker
         raise HTTPException(404, f"No site named {self.site_name!r} has been run yet.")
 
     def page(self, tx: Transaction, given: str | None = None) -> Page:
-        """The page with this id, by default that of the URL."""
+        """Return the page with this id, by default that of the URL."""
         page_id = whole_number("a page's id", given or self.request.path_params.get("page", ""))
         if page := page_search.page_by_id(tx, page_id):
             return page
         raise HTTPException(404, f"{self.site_name} has no such page.")
 
     def url(self, path: str = "", **query: object) -> str:
-        """Within this site's part of the console."""
+        """Make a URL within this site's part of the console."""
         given = urlencode({name: value for name, value in query.items() if value})
         return f"/sites/{quote(self.site_name)}/{path}" + (f"?{given}" if given else "")
 
@@ -119,12 +116,9 @@ class Visit:
         return RedirectResponse(self.url(path, **query), 303)
 
     def show(self, template: str, code: int = 200, /, **values: Any) -> Response:
-        """A screen of this site, with its navigation."""
+        """Render a screen of this site, with its navigation."""
         with self.worker.read() as tx:
-            navigation = {
-                "mode": controls.mode(tx),
-                "in_review": counts.by_status(counts.of_site(tx))["ready_for_review"],
-            }
+            navigation: dict[str, object] = {"mode": mode(tx), "in_review": review.total(tx)}
         navigation["sites"] = [site.config.name for site in self.workspace.planned_sites()]
         return self.show_alone(template, code, navigation=navigation, **values)
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+TEXT_FIELDS = ("title", "description", "body")
+SECTION = "sections."
+
 
 @dataclass
 class Edit:

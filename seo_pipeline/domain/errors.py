@@ -27,3 +27,7 @@ class PageError(Exception):
 
     def __str__(self) -> str:
         return f"{self.field}: {self.cause}"
+
+
+class LedgerUnavailable(Exception):
+    """The database cannot be reached or written now. The transaction may or may not be in."""

@@ -7,20 +7,16 @@ import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
 
 import psutil
-from celery import Task, signals
-from dagster import DagsterExecutionInterruptedError, DagsterInstance, deserialize_value
-from dagster_celery.tasks import create_task
-from orjson import dumps
+from celery import signals
 
 from seo_pipeline.config.project import PROJECT_VARIABLE, Project
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.distributed.broker import celery_app
-from seo_pipeline.orchestration.distributed.run_watch import is_wanted, signalled_when_over
+from seo_pipeline.orchestration.compat.celery.app import celery_app
+from seo_pipeline.orchestration.compat.celery.step import register_step_task
 
 _SETTINGS = {
     # A step that was fetched ahead would wait behind a long one while other workers idle.
@@ -33,31 +29,6 @@ _SETTINGS = {
 }
 
 
-class StepStopped(Exception):
-    """Celery takes an interrupt for the death of the process, so it is reported as this."""
-
-
-class _Step(Task):  # type: ignore[misc]
-    throws = (StepStopped,)
-
-    def __call__(self, *, execute_step_args_packed: Any, **rest: Any) -> Any:
-        step: Any = deserialize_value(dumps(execute_step_args_packed).decode())
-        on_sigterm = signal.getsignal(signal.SIGTERM)
-        try:
-            signal.signal(signal.SIGINT, signal.default_int_handler)  # the pool has it ignored
-            with DagsterInstance.from_ref(step.instance_ref) as instance:
-                run = instance.get_run_by_id(step.run_id)
-                if not (run and is_wanted(run)):
-                    raise StepStopped("its run ended while it waited for a worker")
-                with signalled_when_over(instance, step.run_id, signal.SIGINT):
-                    return self.run(execute_step_args_packed=execute_step_args_packed, **rest)
-        except (KeyboardInterrupt, DagsterExecutionInterruptedError):
-            raise StepStopped("the step was asked to stop, and handed back its work") from None
-        finally:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-            signal.signal(signal.SIGTERM, on_sigterm)  # Dagster ties it to SIGINT's handler
-
-
 def work(
     project: Project, stages: Sequence[Stage], concurrency: int, on_ready: Callable[[], None]
 ) -> int:
@@ -66,7 +37,7 @@ def work(
     os.environ[PROJECT_VARIABLE] = str(project.directory)
     open_instance(project).dispose()  # which also sets the variable that a step's instance reads
     import_module("seo_pipeline.orchestration.definitions")  # once, for all the steps' processes
-    create_task(app, base=_Step)
+    register_step_task(app)
     stopping: list[bool] = []
 
     def interrupt_steps(**_: object) -> None:

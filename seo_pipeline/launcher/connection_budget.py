@@ -17,9 +17,9 @@ from seo_pipeline.ledger.database import POOL_SIZE, Ledger
 from seo_pipeline.ledger.db import postgresql
 
 LIMIT_VARIABLE = "SEO_PIPELINE_MAX_CONNECTIONS"
-"""For where the server's own limit is not the one that counts, as behind a pooler."""
+"""Set it where the server's own limit is not the one that counts, as behind a pooler."""
 WEBSERVER_OVERFLOW = 2
-"""Beyond the one that each of Dagster's three storages keeps. Its own default is 20."""
+"""Each of Dagster's three storages keeps one connection, and may open this many more."""
 
 # A pool connects on demand, so one thread takes one of it, or two if its transactions nest.
 _THREAD = 2 + 1 + 1  # the ledger, its leases' renewal, and Dagster
@@ -45,7 +45,7 @@ class Demand:
 
 
 def demand(project: Project) -> Demand:
-    """With one webserver and one console. An idle worker holds none, so workers do not count."""
+    """Count for one webserver and one console. An idle Celery worker has no connection."""
     settings, caps = dagster_settings(project.directory), stage_caps(project.directory)
     runs = run_limit(project.directory) or sum(caps.values())
     evaluations = sum(_threads(settings.get(kind), 0) or 1 for kind in ("sensors", "schedules"))
@@ -66,7 +66,7 @@ def _threads(settings: Mapping[str, Any] | None, default: int) -> int:
 
 
 def _limit(url: str) -> tuple[int, str]:
-    """And the setting that it comes from."""
+    """Return the most connections allowed, and the setting that says so."""
     if stated := os.environ.get(LIMIT_VARIABLE, "").strip():
         if not (stated.isascii() and stated.isdigit()):
             raise InputError(f"{LIMIT_VARIABLE} must be a whole number, not {stated!r}")

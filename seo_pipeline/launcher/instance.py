@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import yaml
 from dagster import DagsterInstance
@@ -11,17 +12,11 @@ from filelock import FileLock
 
 from seo_pipeline.config.caps import dagster_settings
 from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.orchestration.compat import NO_LOG_CAPTURE
 from seo_pipeline.orchestration.coordinator import ControlsFirst
 
 # Dagster wants the driver named, so the URL reaches it through a variable of its own.
 _STORAGE_VARIABLE = "SEO_PIPELINE_DAGSTER_DATABASE_URL"
-
-_NO_LOG_CAPTURE = {
-    "compute_logs": {
-        "module": "dagster._core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
-    }
-}
 
 
 def home(project: Project) -> Path:
@@ -73,12 +68,18 @@ def _let_controls_pass(settings: dict[str, Any]) -> None:
 
 
 def _open(directory: Path, settings: dict[str, Any]) -> DagsterInstance:
-    file, text = directory / "dagster.yaml", yaml.safe_dump(settings)
-    if not file.exists() or file.read_text(encoding="utf-8") != text:
-        draft = file.with_suffix(".new")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(file)
-    instance = DagsterInstance.local_temp(str(directory), overrides=_NO_LOG_CAPTURE)
+    replace_text(directory / "dagster.yaml", yaml.safe_dump(settings))
+    instance = DagsterInstance.local_temp(
+        str(directory), overrides={"compute_logs": NO_LOG_CAPTURE}
+    )
     instance.get_dynamic_partitions("")  # storage is made on first use
     instance.get_runs(limit=1)
     return instance
+
+
+def replace_text(file: Path, text: str) -> None:
+    """Change a file in one step, since another process may be reading it."""
+    if not file.exists() or file.read_text(encoding="utf-8") != text:
+        draft = file.with_suffix(f".{uuid4()}")
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(file)

@@ -1,29 +1,46 @@
 """`seo-pipeline run`: a site's assets, executed in this process with no server."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
 from dagster import DagsterInstance, Definitions, ExecuteInProcessResult
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
+from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.orchestration import heartbeat, names
+from seo_pipeline.orchestration.compat import FAILURE_PREFIX
+from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
 from seo_pipeline.orchestration.resources import SELECTION_KEY, register_partitions
 from seo_pipeline.policy import gate
-from seo_pipeline.policy.gate import Actor
+from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 from seo_pipeline.stages.worker import Worker
 
 
-class RunBroke(Exception):
+class RunFailed(Exception):
     """A Dagster run failed, as opposed to some of its pages."""
+
+
+def execute(worker: Worker, work: Callable[["LocalRuns"], None]) -> RunOutcome:
+    """Do some work as Dagster runs, and report a pause or a failed run instead of raising it."""
+    outcome = RunOutcome(error=None, stopped=None, run_ids=[])
+    with open_instance(worker.project) as instance:
+        try:
+            work(LocalRuns(definitions_of(worker.project), instance, worker, outcome["run_ids"]))
+        except Paused as pause:
+            outcome["stopped"] = str(pause)
+        except RunFailed as error:
+            outcome["error"] = str(error)
+    return outcome
 
 
 @dataclass
@@ -31,10 +48,10 @@ class LocalRuns:
     definitions: Definitions
     instance: DagsterInstance
     worker: Worker
-    run_ids: list[str] = field(default_factory=list)
+    run_ids: list[str]
 
-    def bring_up_to_date(self, scope: Scope, until: Stage) -> None:
-        """Run until nothing in scope can move, then deploy. Raises `Paused` or `RunBroke`."""
+    def catch_up(self, scope: Scope, until: Stage) -> None:
+        """Run until nothing in scope can move, then deploy. Raises `Paused` or `RunFailed`."""
         heartbeat.reap(self.instance, self.worker.ledger)
         wanted = list(Stage)[: list(Stage).index(until) + 1]
         stages = [stage for stage in wanted if stage in PARTITIONED_STAGES]
@@ -49,21 +66,20 @@ class LocalRuns:
             self.deploy()
 
     def deploy(self) -> None:
-        """Run the deploy asset if it has anything to do. Raises `Paused` or `RunBroke`."""
+        """Run the deploy asset if it has anything to do. Raises `Paused` or `RunFailed`."""
         if progress.needs_deploy(self.worker):
             with self.worker.read() as tx:
                 gate.require(tx, Actor.PIPELINE, Stage.DEPLOY)
-            self._execute(Stage.DEPLOY)
+            self._execute(Stage.DEPLOY, {})
 
     def _drain(self, stages: Sequence[Stage], scope: Scope) -> None:
         # Publishing a page can free others, or change what those that refer to it say.
         looked_for = stages
         while busy := self._busy(looked_for, scope):
             gap = IDLE_PARTITIONS_PER_RUN if scope.partition_ids is None else 0
-            for keys in partition_ranges(
-                register_partitions(self.instance, self.worker), busy, gap=gap
-            ):
-                self._run_stretch(keys, stages, scope)
+            ordered = register_partitions(self.instance, self.worker)
+            for keys in partition_ranges(ordered, busy, gap=gap):
+                self._run_range(keys, stages, scope)
             looked_for = [stage for stage in stages if stage in PAGE_STAGES]
 
     def _busy(self, stages: Sequence[Stage], scope: Scope) -> dict[str, int]:
@@ -75,7 +91,7 @@ class LocalRuns:
 
         return self.worker.retry_on_outage(look)
 
-    def _run_stretch(self, keys: list[str], stages: Sequence[Stage], scope: Scope) -> None:
+    def _run_range(self, keys: list[str], stages: Sequence[Stage], scope: Scope) -> None:
         tags = names.range_tags(keys)
         if scope.page_ids:
             with self.worker.read() as tx:
@@ -88,28 +104,24 @@ class LocalRuns:
             self._execute("pages", tags, asset_selection=selection)
 
     def _execute(
-        self,
-        job: str,
-        tags: dict[str, str] | None = None,
-        resources: dict[str, Any] | None = None,
-        **options: Any,
+        self, job: str, tags: dict[str, str], resources: Any = None, **options: Any
     ) -> None:
         quiet = {"console": {"config": {"log_level": "CRITICAL"}}}
         definition = self.definitions.resolve_job_def(names.identifier(self.worker.site_name, job))
         run_id = str(uuid4())
         # From before the run exists, so that the reaper need give it no time to start.
-        with heartbeat.beating(self.worker.ledger, run_id):
+        with heartbeat.run_lease(self.worker.ledger, run_id):
             result = definition.execute_in_process(
                 run_id=run_id,
                 run_config={"loggers": quiet, "resources": resources or {}},
                 instance=self.instance,
-                tags={**(tags or {}), names.STARTED_BY_TAG: "seo-pipeline run"},
+                tags={**tags, names.STARTED_BY_TAG: "seo-pipeline run"},
                 raise_on_error=False,
                 **options,
             )
         self.run_ids.append(result.run_id)
         if not result.success:
-            raise RunBroke(f"Dagster run {result.run_id} failed: {_cause(result)}")
+            raise RunFailed(f"Dagster run {result.run_id} failed: {_cause(result)}")
 
 
 def _cause(result: ExecuteInProcessResult) -> str:
@@ -118,5 +130,5 @@ def _cause(result: ExecuteInProcessResult) -> str:
         while error and error.cause:
             error = error.cause
         if error:
-            return error.message.strip().removeprefix("dagster._core.definitions.events.Failure: ")
+            return error.message.strip().removeprefix(FAILURE_PREFIX)
     return "see its log in the Dagster UI"

@@ -8,7 +8,7 @@ from seo_pipeline.orchestration.executors import uses_celery
 def check(project: Project) -> None:
     """Raises `InputError`, `LedgerUnavailable` or `BrokerUnavailable`."""
     if uses_celery():
-        from seo_pipeline.orchestration.distributed import broker
+        from seo_pipeline.orchestration.compat.celery import app as broker
 
         broker.waiting([])
     connection_budget.require_room(project)

@@ -6,9 +6,11 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from time import monotonic, sleep
 
 import psutil
+
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.launcher.instance import replace_text
 
 _GRACE = 20.0
 """Seconds that a process gets to hand back its work before it is killed."""
@@ -34,7 +36,7 @@ def _find(pid: int, started: float) -> psutil.Process | None:
     return None
 
 
-class Family:
+class ProcessTree:
     """A command's process and all of its descendants, those it has lost included."""
 
     def __init__(self, members: Sequence[psutil.Process] = ()) -> None:
@@ -58,11 +60,11 @@ class Family:
 
     def stop(self) -> None:
         self._signal(signal.SIGTERM)
-        deadline = monotonic() + _GRACE
-        while self.gather() and monotonic() < deadline + _GRACE:
-            if monotonic() > deadline:
+        deadline = SYSTEM_CLOCK.monotonic() + _GRACE
+        while self.gather() and SYSTEM_CLOCK.monotonic() < deadline + _GRACE:
+            if SYSTEM_CLOCK.monotonic() > deadline:
                 self._signal(signal.SIGKILL)
-            sleep(0.1)
+            SYSTEM_CLOCK.sleep(0.1)
         if self.head:
             self.head.poll()
 
@@ -72,26 +74,21 @@ class Family:
                 member.send_signal(number)
 
 
-def record(file: Path, families: Sequence[Family]) -> None:
+def record(file: Path, trees: Sequence[ProcessTree]) -> None:
     members = []
-    for process in sorted(
-        (one for family in families for one in family.gather()), key=lambda one: one.pid
-    ):
+    for process in (process for tree in trees for process in tree.gather()):
         with suppress(psutil.Error):
             members.append(_identity(process))
-    text = json.dumps({"owner": _identity(psutil.Process()), "members": members})
-    if not file.exists() or file.read_text(encoding="utf-8") != text:
-        draft = file.with_suffix(".new")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(file)
+    owner = _identity(psutil.Process())
+    replace_text(file, json.dumps({"owner": owner, "members": sorted(members)}))
 
 
-def orphans(file: Path) -> Family:
-    """What a killed `up` left running."""
+def orphans(file: Path) -> ProcessTree:
+    """Return what a killed `up` left running."""
     try:
         recorded = json.loads(file.read_text(encoding="utf-8"))
     except (OSError, ValueError):
-        return Family()
+        return ProcessTree()
     if _find(*recorded["owner"]):  # the record came along with a copy of a project that is up
-        return Family()
-    return Family([process for one in recorded["members"] if (process := _find(*one))])
+        return ProcessTree()
+    return ProcessTree([process for known in recorded["members"] if (process := _find(*known))])

@@ -4,13 +4,11 @@ import logging
 import os
 import socket
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any, NoReturn
-from uuid import uuid4
 
 import dagster
 import httpx2
@@ -18,15 +16,17 @@ import yaml
 from filelock import FileLock, Timeout
 
 from seo_pipeline.config.project import PROJECT_VARIABLE, Project, load_project
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.launcher import processes
 from seo_pipeline.launcher.connection_budget import WEBSERVER_OVERFLOW
-from seo_pipeline.launcher.instance import home, open_instance
-from seo_pipeline.launcher.processes import Family
+from seo_pipeline.launcher.instance import home, open_instance, replace_text
+from seo_pipeline.launcher.processes import ProcessTree
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.orchestration import heartbeat
+from seo_pipeline.orchestration.compat import DAEMON_MODULE
 from seo_pipeline.orchestration.definitions import outline
 
 log = logging.getLogger(__name__)
@@ -70,7 +70,7 @@ def spare_port(preferred: int, besides: int) -> int:
 
 
 def dagster_command(port: int) -> list[str]:
-    """The webserver, the daemon, and the code server that they share."""
+    """Return the command of the webserver, the daemon and the code server that they share."""
     options = [*_WORKSPACE, *_POOL, "--host", HOST, "--port", str(port)]
     return [sys.executable, "-m", "dagster", "dev", *options, "--log-level", "warning"]
 
@@ -78,11 +78,11 @@ def dagster_command(port: int) -> list[str]:
 def daemon_command() -> list[str]:
     # It replaces its code server every minute, and the old one would warn of that.
     levels = ["--log-level", "warning", "--code-server-log-level", "error"]
-    return [sys.executable, "-m", "dagster._daemon", "run", *_WORKSPACE, *levels]
+    return [sys.executable, "-m", DAEMON_MODULE, "run", *_WORKSPACE, *levels]
 
 
 def become_webserver(project: Project, host: str, port: int) -> NoReturn:
-    """It holds no work, so it needs no process to watch over it."""
+    """Replace this process with the webserver, which has no work to hand back when it stops."""
     open_instance(project).dispose()
     env = _prepare_home(project)
     options = [*_WORKSPACE, *_POOL, "--host", host, "--port", str(port)]
@@ -106,12 +106,11 @@ def sole_stack(project: Project) -> Iterator[None]:
         keeper, expiries = LeaseKeeper(ledger), set()
         while not (lease := keeper.take([_LEASE], _TERM)):
             with ledger.read() as tx:
-                expiries |= {
-                    row.expires_at for row in leases.live(tx).values() if row.name == _LEASE
-                }
+                if holder := leases.live(tx).get(_LEASE):
+                    expiries.add(holder.expires_at)
             if len(expiries) > 1:
                 raise refusal
-            time.sleep(_POLL)
+            SYSTEM_CLOCK.sleep(_POLL)
         try:
             processes.orphans(_record(project)).stop()
             yield
@@ -137,30 +136,31 @@ def serve(
     """
     _end_lost_runs(project)
     directory, env = home(project), _prepare_home(project)
-    families = {name: Family() for name in commands}
+    trees = {name: ProcessTree() for name in commands}
     start_at = dict.fromkeys(commands, 0.0)
     location, ready = _Location(project, port) if port else None, False
     try:
         while not stopping():
-            for name, family in families.items():
-                if family.head is None and time.monotonic() >= start_at[name]:
-                    family.start(commands[name], directory, env)
-                elif family.head and family.head.poll() is not None and not stopping():
+            for name, tree in trees.items():
+                if tree.head is None and SYSTEM_CLOCK.monotonic() >= start_at[name]:
+                    tree.start(commands[name], directory, env)
+                elif tree.head and tree.head.poll() is not None and not stopping():
                     if not ready:
                         raise StartFailed(f"{name} did not start; its output above says why")
-                    log.warning(
-                        "%s ended with code %s; restarting it", name, family.head.returncode
+                    log.warning("%s ended with code %s; restarting it", name, tree.head.returncode)
+                    tree.stop()
+                    trees[name], start_at[name] = (
+                        ProcessTree(),
+                        SYSTEM_CLOCK.monotonic() + _RESTART_AFTER,
                     )
-                    family.stop()
-                    families[name], start_at[name] = Family(), time.monotonic() + _RESTART_AFTER
-            processes.record(_record(project), list(families.values()))
+            processes.record(_record(project), list(trees.values()))
             if ready and location:
                 location.keep_current()
             elif not ready and (ready := not location or location.is_loaded() is not None):
                 on_ready()
-            time.sleep(_POLL)
+            SYSTEM_CLOCK.sleep(_POLL)
     finally:
-        Family([one for family in families.values() for one in family.gather()]).stop()
+        ProcessTree([process for tree in trees.values() for process in tree.gather()]).stop()
         _record(project).unlink(missing_ok=True)
     with suppress(InputError, LedgerUnavailable):  # else the next start does it
         _end_lost_runs(project)
@@ -171,9 +171,7 @@ def _prepare_home(project: Project) -> dict[str, str]:
     directory = home(project)
     module = {"module_name": "seo_pipeline.definitions", "location_name": LOCATION}
     workspace = yaml.safe_dump({"load_from": [{"python_module": module}]})
-    draft = directory / f"workspace.{uuid4()}"  # another process may be reading the real one
-    draft.write_text(workspace, encoding="utf-8")
-    draft.replace(directory / "workspace.yaml")
+    replace_text(directory / "workspace.yaml", workspace)
     return {
         "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
         # On a saturated machine, a run can take over the default minute to start.
@@ -215,17 +213,16 @@ class _Location:
             return None
 
     def is_loaded(self) -> bool | None:
-        """None while the webserver does not answer."""
-        if not (
-            entries := (self._ask(_STATUS) or {}).get("workspaceOrError", {}).get("locationEntries")
-        ):
+        """Return None while the webserver does not answer."""
+        entries = (self._ask(_STATUS) or {}).get("workspaceOrError", {}).get("locationEntries")
+        if not entries:
             return None
         return (entries[0]["locationOrLoadError"] or {}).get("__typename") != "PythonError"
 
     def keep_current(self) -> None:
-        if time.monotonic() - self._checked_at < _CHECK_EVERY:
+        if SYSTEM_CLOCK.monotonic() - self._checked_at < _CHECK_EVERY:
             return
-        self._checked_at = time.monotonic()
+        self._checked_at = SYSTEM_CLOCK.monotonic()
         try:
             project = load_project(self._loaded.directory)
         except InputError:
@@ -239,4 +236,4 @@ class _Location:
         loaded = self.is_loaded()
         if loaded is False or (loaded and changed):
             self._ask(_RELOAD)  # which goes on, even if the answer comes too late
-            self._loaded, self._checked_at = project, time.monotonic() + 3 * _CHECK_EVERY
+            self._loaded, self._checked_at = project, SYSTEM_CLOCK.monotonic() + 3 * _CHECK_EVERY

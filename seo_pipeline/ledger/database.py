@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.control import alerts
 from seo_pipeline.ledger.db import counters, engine, postgresql, schema
@@ -24,10 +25,6 @@ from seo_pipeline.ledger.history import events
 
 POOL_SIZE = 3
 """A process may use this many connections for its work. Its heartbeat has one more."""
-
-
-class LedgerUnavailable(Exception):
-    """The database cannot be reached or written now. The transaction may or may not be in."""
 
 
 class Ledger:

@@ -3,9 +3,10 @@
 import logging
 import threading
 
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.database import Ledger
 
 log = logging.getLogger(__name__)
 

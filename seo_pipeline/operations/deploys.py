@@ -1,12 +1,50 @@
 """Deploying on a person's word, and the record of past deploys."""
 
-from typing import Any
+from typing import TypedDict
 
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.outputs import deploys
-from seo_pipeline.operations.status import describe_deploy
-from seo_pipeline.operations.workspace import Workspace
-from seo_pipeline.stages.worker import Worker
+from seo_pipeline.ledger.outputs.deploys import Deploy
+from seo_pipeline.operations.phrases import optional_timestamp, timestamp
+from seo_pipeline.operations.reports import RunOutcome
+from seo_pipeline.operations.workspace import Transaction, Worker
+from seo_pipeline.stages.deploy.deployer import waits_for
+
+
+class DeployReport(TypedDict):
+    id: str
+    status: str
+    started_at: str
+    finished_at: str | None
+    run_id: str | None
+    error: str | None
+    retry_at: str | None
+    pages: int
+    added: int
+    changed: int
+    removed: int
+
+
+class DeployOutcome(RunOutcome):
+    deploys: list[DeployReport]
+
+
+def describe_deploy(deploy: Deploy) -> DeployReport:
+    return {
+        "id": deploy.id,
+        "status": deploy.status,
+        "started_at": timestamp(deploy.started_at),
+        "finished_at": optional_timestamp(deploy.finished_at),
+        "run_id": deploy.run_id,
+        "error": deploy.progress.error,
+        "retry_at": optional_timestamp(deploy.due_at) if deploy.progress.error else None,
+        **deploy.summary,  # type: ignore[typeddict-item]  # the stored counts
+    }
+
+
+def recent_deploys(tx: Transaction, limit: int) -> list[DeployReport]:
+    """List deploys, newest first."""
+    return [describe_deploy(deploy) for deploy in deploys.recent(tx, limit)]
 
 
 def end_hold(worker: Worker) -> None:
@@ -14,19 +52,9 @@ def end_hold(worker: Worker) -> None:
         controls.release_deploys(tx)
 
 
-def list_deploys(workspace: Workspace, limit: int) -> dict[str, Any]:
-    """Each site's deploys, newest first."""
-    sites: dict[str, Any] = {site.config.name: {"deploys": []} for site in workspace.sites}
-    for site in workspace.planned_sites():
-        with workspace.ledger.read(site.config.name) as tx:
-            sites[site.config.name]["deploys"] = [
-                describe_deploy(deploy) for deploy in deploys.recent(tx, limit)
-            ]
-    return {"sites": sites}
-
-
-def carried_out_by(worker: Worker, run_ids: list[str]) -> list[dict[str, Any]]:
-    """The deploys that these Dagster runs began or resumed, oldest first."""
+def outcome_of(worker: Worker, runs: RunOutcome) -> DeployOutcome:
+    """Add to some runs the deploys that they began or resumed, oldest first."""
     with worker.read() as tx:
-        one_resumed_one_new = deploys.recent(tx, 2)
-    return [describe_deploy(one) for one in reversed(one_resumed_one_new) if one.run_id in run_ids]
+        resumed_and_new = reversed(recent_deploys(tx, 2))
+        theirs = [deploy for deploy in resumed_and_new if deploy["run_id"] in runs["run_ids"]]
+        return {"deploys": theirs, **runs, "stopped": runs["stopped"] or waits_for(tx)}

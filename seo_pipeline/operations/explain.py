@@ -13,20 +13,35 @@ from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, publications
 from seo_pipeline.ledger.outputs.deploys import SUCCEEDED
-from seo_pipeline.operations.phrases import brief, timestamp
+from seo_pipeline.operations.phrases import summarize, timestamp
+from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 
 
-def explain(tx: Transaction, page: Page) -> dict[str, Any]:
+class PageReport(JobSummary):
+    site: str
+    url: str | None
+    planned_url: str | None
+    published: bool
+    live: bool
+    pinned: bool
+    revision: int | None
+    lastmod: str | None
+    partition: str
+    source: SourceRow | None
+    history: list[HistoryEntry]
+
+
+def explain(tx: Transaction, page: Page) -> PageReport:
     address = Address(tx.site.config.base_url)
     record = job_records.latest_record(tx, page.id)
     live = publications.of(tx, [page.id]).get(page.id)
     history = events.of_page(tx, page.id)
     steps = _with_deploys(tx, history)
     last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
-    partition = next(one for one in pages.all_partitions(tx) if one.id == page.partition_id)
-    described = brief(record, controls.mode(tx))
+    partition = next(part for part in pages.all_partitions(tx) if part.id == page.partition_id)
+    described = summarize(record, controls.mode(tx))
     if record.status == Status.SUCCEEDED and (pause := _paused_before_deploy(tx, history)):
         described["reason"] = f"paused before deploy: {pause}"
     return {
@@ -46,16 +61,16 @@ def explain(tx: Transaction, page: Page) -> dict[str, Any]:
 
 
 def _paused_before_deploy(tx: Transaction, history: list[Event]) -> str | None:
-    """What keeps the page's last change, be it a write or a removal, from being deployed."""
+    """Say what keeps the page's last change, be it a write or a removal, from being deployed."""
     last_request = [event.request_id for event in history if event.request_id][-1:]
     carriers = deploys.carrying(tx, last_request).values()
-    if last_request and not any(one.status == SUCCEEDED for one in carriers):
+    if last_request and not any(deploy.status == SUCCEEDED for deploy in carriers):
         return gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason
     return None
 
 
-def source_of(tx: Transaction, record: Any) -> dict[str, Any] | None:
-    """Where a job's input was read, as the source then stood."""
+def source_of(tx: Transaction, record: Any) -> SourceRow | None:
+    """Say where a job's input was read, as the source then stood."""
     plan, page_type = plans.by_id(tx, record.plan_id), tx.site.config.page_types.get(record.type)
     if not (plan and page_type):
         return None
@@ -67,7 +82,7 @@ def source_of(tx: Transaction, record: Any) -> dict[str, Any] | None:
     }
 
 
-def step_of(event: Event) -> dict[str, Any]:
+def history_entry(event: Event) -> HistoryEntry:
     return {
         "at": timestamp(event.at),
         "event": event.kind,
@@ -80,14 +95,14 @@ def step_of(event: Event) -> dict[str, Any]:
     }
 
 
-def _with_deploys(tx: Transaction, history: list[Event]) -> list[dict[str, Any]]:
+def _with_deploys(tx: Transaction, history: list[Event]) -> list[HistoryEntry]:
     """A deploy is one record for many pages, so it is joined in here."""
     carried = deploys.carrying(tx, [event.request_id for event in history if event.request_id])
-    done = {one.id: one for one in carried.values() if one.status == SUCCEEDED}
+    done = {d.id: d for d in carried.values() if d.status == SUCCEEDED}.values()
     released = [
-        Event(
-            one.finished_at or 0, EventKind.DEPLOYED, run_id=one.run_id, detail={"deploy": one.id}
-        )
-        for one in done.values()
+        Event(d.finished_at or 0, EventKind.DEPLOYED, run_id=d.run_id, detail={"deploy": d.id})
+        for d in done
     ]
-    return [step_of(event) for event in sorted(history + released, key=lambda event: event.at)]
+    return [
+        history_entry(event) for event in sorted(history + released, key=lambda event: event.at)
+    ]

@@ -1,7 +1,6 @@
 """Noticing that a site's files or queries have changed, and that they have stopped changing."""
 
 import os
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -12,6 +11,7 @@ from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import source_version
 from seo_pipeline.stages.plan.inputs import take_snapshot
+from seo_pipeline.stages.worker import Worker
 
 QUIET = 4.0
 """Seconds for which files must be seen unchanged before they are read."""
@@ -28,14 +28,14 @@ class Watch:
     """What the last look found. It holds only what JSON can."""
 
     stamp: str = ""
-    """Changes when any of the site's files does."""
+    """This changes when any of the site's files does."""
     since: float = 0.0
     files: list[str] = field(default_factory=list)
     stats: str = ""
     read_at: float = 0.0
     sound: bool = False
     results: str = ""
-    """Changes when the result of any polled query does."""
+    """This changes when the result of any polled query does."""
     polled_at: float | None = None
 
     def is_quiet(self, now: float) -> bool:
@@ -44,7 +44,7 @@ class Watch:
     def look(self, project: Project, site: Site, now: float) -> None:
         """Only stats files, unless one has changed or it is time to look for new ones and query."""
         if self.polled_at is None or abs(now - self.polled_at) >= POLL:
-            results, self.polled_at = _results(site), now
+            results, self.polled_at = _results(site, now), now
             if results != self.results:
                 self.results, self.stats = results, ""
         recent = abs(now - self.read_at) < _RECHECK
@@ -61,14 +61,14 @@ class Watch:
             self.stamp, self.since = stamp, now
 
 
-def await_quiet(project: Project, site: Site, stamp: str | None, patience: float) -> bool:
-    """Whether the files are still those of `stamp`, or else come to rest within `patience`."""
-    watch, deadline = Watch(), time.monotonic() + patience
-    while (now := time.monotonic()) < deadline:
-        watch.look(project, load_site(site.directory), now)
+def await_quiet(worker: Worker, stamp: str | None, timeout: float) -> bool:
+    """Say whether the files are still those of `stamp`, or else come to rest in time."""
+    watch, deadline = Watch(), worker.clock.time() + timeout
+    while (now := worker.clock.time()) < deadline:
+        watch.look(worker.project, load_site(worker.site.directory), now)
         if watch.stamp == stamp or watch.is_quiet(now):
             return True
-        time.sleep(QUIET / 4)
+        worker.clock.sleep(QUIET / 4)
     return False
 
 
@@ -78,7 +78,7 @@ def _watched(site: Site) -> list[Source]:
     return [source for source in sources if source.asset is None]
 
 
-def _results(site: Site) -> str:
+def _results(site: Site, now: float) -> str:
     found: list[object] = []
     for source in _watched(site):
         if source.query:
@@ -87,7 +87,7 @@ def _results(site: Site) -> str:
             except InputError as error:
                 found.append(str(error))
     # A plan that met an outage between two polls is tried again, though no result has changed.
-    return digest_of([found, time.time() // _RETRY_QUERIES]) if found else ""
+    return digest_of([found, now // _RETRY_QUERIES]) if found else ""
 
 
 def _stats(site: Site, files: list[str]) -> str:

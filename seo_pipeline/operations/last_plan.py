@@ -28,7 +28,7 @@ def open_with_last_plans(
 
 
 def with_last_plans(project: Project, ledger: Ledger, name: str | None) -> Workspace:
-    """The site of that name, or every site that either loads or has been planned."""
+    """Open the site of that name, or every site that either loads or has been planned."""
     snapshots = {}
     for unloaded in sorted(set(ledger.site_names()) - project.sites.keys()):
         with ledger.read(unloaded) as tx:
@@ -50,7 +50,7 @@ def with_last_plans(project: Project, ledger: Ledger, name: str | None) -> Works
 
 
 def _folders(broken: Collection[Path], snapshots: Mapping[str, Snapshot]) -> dict[str, Path]:
-    """Each site's folder, where only one fits. The ledger keeps no paths, so projects can move."""
+    """Find each site's folder, if only one fits. The ledger keeps no path, so projects can move."""
     stated = {folder: _stated_name(folder) for folder in broken}
     found = {}
     for name, snapshot in snapshots.items():
@@ -76,4 +76,4 @@ def _stated_name(folder: Path) -> str | None:
 
 
 def _has_templates(folder: Path, snapshot: Snapshot) -> bool:
-    return all((folder / one.template).is_file() for one in snapshot.config.page_types.values())
+    return all((folder / kind.template).is_file() for kind in snapshot.config.page_types.values())

@@ -1,10 +1,11 @@
 """The operator's numbers. They come from tallies and counters, and never from pages or jobs."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TypedDict
 
 from seo_pipeline.domain.jobs import BROKEN, LEASED, OPEN, PAGE_STAGES, QUEUED, Status
 from seo_pipeline.ledger.catalog import reviews
+from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, publications
@@ -15,7 +16,34 @@ Counters = Mapping[str, float]
 _TIMED = [status for status in Status if status in OPEN - {Status.RESERVED}]
 
 
-def numbers(tx: Transaction) -> dict[str, Any]:
+class Timing(TypedDict):
+    count: int
+    seconds: float
+    mean_seconds: float | None
+
+
+class Numbers(TypedDict):
+    published: int
+    depth: dict[str, int]
+    oldest_eligible_seconds: dict[str, float]
+    reservation_latency: dict[str, Timing]
+    expired_leases: int
+    retries_by_class: dict[str, int]
+    failures_by_class: dict[str, int]
+    time_in_state: dict[str, dict[str, Timing]]
+    page_types: dict[str, dict[str, float | None]]
+    findings_by_check: dict[str, int]
+    in_review_by_check: dict[str, int]
+    throttling: dict[str, dict[str, float]]
+    database_write: Timing
+    database_lock_wait: Timing
+    awaiting_deploy: int
+    oldest_undeployed_seconds: float
+    deploy_lag: Timing
+    draft_to_live: Timing
+
+
+def numbers(tx: Transaction) -> Numbers:
     """Times are seconds. Totals run from the site's first plan."""
     totals, tally = counters.of_site(tx), counts.of_site(tx)
     depth, ages, waiting = counts.by_status(tally), flow.oldest_eligible(tx), deploys.waiting(tx)
@@ -50,20 +78,17 @@ def numbers(tx: Transaction) -> dict[str, Any]:
 
 
 def _family(totals: Counters, prefix: str) -> dict[str, int]:
-    return {
-        name.removeprefix(prefix): int(n)
-        for name, n in sorted(totals.items())
-        if name.startswith(prefix)
-    }
+    names = sorted(name for name in totals if name.startswith(prefix))
+    return {name.removeprefix(prefix): int(totals[name]) for name in names}
 
 
-def _timing(totals: Counters, count_name: str, seconds_name: str) -> dict[str, Any]:
+def _timing(totals: Counters, count_name: str, seconds_name: str) -> Timing:
     count, seconds = int(totals.get(count_name, 0)), totals.get(seconds_name, 0)
     mean = round(seconds / count, 6) if count else None
     return {"count": count, "seconds": round(seconds, 6), "mean_seconds": mean}
 
 
-def _time_in_states(totals: Counters, stage: str) -> dict[str, Any]:
+def _time_in_states(totals: Counters, stage: str) -> dict[str, Timing]:
     return {
         status.value: _timing(
             totals, f"state_exits:{stage}:{status}", f"state_seconds:{stage}:{status}"
@@ -72,10 +97,10 @@ def _time_in_states(totals: Counters, stage: str) -> dict[str, Any]:
     }
 
 
-def _progress(by_status: Mapping[str, int]) -> dict[str, Any]:
-    succeeded, failed = by_status[Status.SUCCEEDED], sum(by_status[one] for one in BROKEN)
+def _progress(by_status: Mapping[str, int]) -> dict[str, float | None]:
+    succeeded, failed = by_status[Status.SUCCEEDED], sum(by_status[bad] for bad in BROKEN)
     return {
-        "backlog": sum(by_status[one] for one in QUEUED | LEASED),
+        "backlog": sum(by_status[status] for status in QUEUED | LEASED),
         "in_review": by_status[Status.READY_FOR_REVIEW],
         "succeeded": succeeded,
         "failed": failed,
@@ -84,5 +109,10 @@ def _progress(by_status: Mapping[str, int]) -> dict[str, Any]:
     }
 
 
-def _throttling(requests: int, throttled: int) -> dict[str, Any]:
+def _throttling(requests: int, throttled: int) -> dict[str, float]:
     return {"requests": requests, "throttled": throttled, "rate": round(throttled / requests, 6)}
+
+
+def mode_flags(tx: Transaction) -> dict[str, int]:
+    current = controls.mode(tx)
+    return {mode.value: int(mode == current) for mode in controls.Mode}

@@ -1,5 +1,6 @@
 """Finding pages by status, type, or the start of a key or path, a screenful at a time."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,13 +12,20 @@ from seo_pipeline.ledger.catalog import page_index, pages
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records
-from seo_pipeline.operations.phrases import brief
+from seo_pipeline.ledger.queue import counts
+from seo_pipeline.operations.phrases import summarize
+from seo_pipeline.operations.reports import JobSummary
 
 SCREENFUL = 50
 
 
+class ListedPage(JobSummary):
+    page_id: int
+    path: str | None
+
+
 class Found(NamedTuple):
-    pages: list[dict[str, Any]]
+    pages: list[ListedPage]
     next_start: str | int | None = None
 
 
@@ -25,6 +33,11 @@ def page_by_id(tx: Transaction, page_id: int) -> Page | None:
     """Ids are the project's, so one of another site's pages counts as none."""
     page = pages.by_id(tx, [page_id]).get(page_id)
     return page if page and pages.by_key(tx, page.type, page.key) == page else None
+
+
+def page_counts(tx: Transaction) -> tuple[dict[str, Counter[str]], Counter[str]]:
+    """Count pages by type and status, and by status alone."""
+    return counts.by_type(tx), counts.by_status(counts.of_site(tx))
 
 
 def of_type(tx: Transaction, page_type: str, start: str = "") -> Found:
@@ -38,7 +51,7 @@ def in_status(tx: Transaction, status: str, start: int = 0) -> Found:
 
 
 def starting_with(tx: Transaction, text: str) -> Found:
-    """The first pages whose URL, path, `type/key` or key starts with `text`."""
+    """Find the first pages whose URL, path, `type/key` or key starts with `text`."""
     if text.startswith(("/", "http://", "https://")):
         path = Address(tx.site.config.base_url).path_of(text) or text
         rows = [row for row in page_index.from_path(tx, path, SCREENFUL) if row[1].startswith(path)]
@@ -59,8 +72,8 @@ def _found(tx: Transaction, rows: Sequence[Any]) -> Found:
     page_ids, mode = [row[0] for row in rows[:SCREENFUL]], controls.mode(tx)
     records = job_records.records(tx, job_records.JobFilter(page_ids=page_ids), None)
     described = {
-        one.page_id: {**brief(one, mode), "page_id": one.page_id, "path": one.path}
-        for one in records
+        job.page_id: ListedPage(**summarize(job, mode), page_id=job.page_id, path=job.path)
+        for job in records
     }
     listed = [described[page_id] for page_id in page_ids if page_id in described]
     return Found(listed, rows[SCREENFUL][1] if len(rows) > SCREENFUL else None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
@@ -15,7 +15,8 @@ from seo_pipeline.ledger.history.job_records import JobFilter
 from seo_pipeline.ledger.outputs import objects
 from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations.last_plan import with_last_plans
-from seo_pipeline.operations.phrases import brief, canary_note
+from seo_pipeline.operations.phrases import canary_note, summarize
+from seo_pipeline.operations.reports import JobSummary
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.policy import backpressure
 from seo_pipeline.policy.canary import holds_deploys
@@ -33,6 +34,26 @@ _ACKNOWLEDGE_WITHIN = 10.0
 _MOST_LISTED = 50
 
 
+class PausedSite(TypedDict):
+    mode: Mode
+    in_flight: list[str]
+
+
+class PauseReport(TypedDict):
+    sites: dict[str, PausedSite]
+    notes: list[str]
+
+
+class ResumedSite(TypedDict, total=False):
+    problems: list[str]
+    half_planned: bool
+    interrupted: list[JobSummary]
+    interrupted_total: int
+    was: Mode
+    mode: Mode
+    canary: str
+
+
 def pause(
     workspace: Workspace,
     by: str,
@@ -43,7 +64,7 @@ def pause(
     drain: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     run_id: str | None = None,
-) -> dict[str, Any]:
+) -> PauseReport:
     """Commit the pause, then wait until it holds. It does where nothing is `in_flight`."""
     deadline = workspace.ledger.clock.monotonic() + timeout
     mode = Mode.DEPLOYS_PAUSED if only_deploy else Mode.PAUSED
@@ -57,32 +78,30 @@ def pause(
                 controls.save(tx, Control(scope, mode, by, tx.now, reason))
             elif stored[scope].cause == Cause.BREAKER:  # now a person's, so no plan lifts it
                 controls.save(tx, Control(scope, stored[scope].mode, by, tx.now, reason))
-        sites: dict[str, Any] = {name: {"mode": mode, "in_flight": []} for name in names}
-    placed = [workspace.worker(site, run_id, by) for site in workspace.planned_sites()]
+        sites = {name: PausedSite(mode=mode, in_flight=[]) for name in names}
+    placed = workspace.workers(by, run_id)
     workers = placed + [workspace.worker(site, run_id, by) for site in workspace.folderless]
     for worker in workers:
         with worker.write() as tx:  # once this has had the site's lock, every write sees the pause
             tx.events.add(EventKind.PAUSED, detail={"by": by, "reason": reason, "mode": mode})
             sites[worker.site_name]["mode"] = controls.mode(tx)
     for worker in workers:
-        in_flight = _await_hooks(worker, deadline)
+        in_flight = _wait(worker, _calls_in_flight, deadline)  # a hook cannot be fenced
         if not (in_flight or only_deploy):
             in_flight = (
                 _stop_publisher(worker) if worker in placed else _await_publisher(worker, deadline)
             )
             if drain and not in_flight:
-                in_flight = _await_drained(worker, deadline)
+                in_flight = _wait(worker, _jobs_in_flight, deadline)
         sites[worker.site_name]["in_flight"] = in_flight
     for worker in placed:
         alerts.deliver(worker)
-    notes = [
-        "pages are still written to the destination, and are public at once where it is served"
-    ]
-    return {"sites": sites, "notes": notes if only_deploy else []}
+    note = "pages are still written to the destination, and are public at once where it is served"
+    return {"sites": sites, "notes": [note] if only_deploy else []}
 
 
-def _wait(worker: Worker, in_flight: Callable[[], list[str]], deadline: float) -> list[str]:
-    while (found := in_flight()) and worker.clock.monotonic() < deadline:
+def _wait(worker: Worker, in_flight: Callable[[Worker], list[str]], deadline: float) -> list[str]:
+    while (found := in_flight(worker)) and worker.clock.monotonic() < deadline:
         worker.clock.sleep(POLL)
     return found
 
@@ -92,14 +111,9 @@ def _site_lease(worker: Worker) -> Any:
         return leases.live(tx).get(lease_name(worker.site_name))
 
 
-def _await_hooks(worker: Worker, deadline: float) -> list[str]:
-    """An outside call cannot be fenced, only waited for."""
-
-    def calls() -> list[str]:
-        lease = _site_lease(worker)
-        return [f"{lease.activity}, by worker {lease.token}"] if lease and lease.activity else []
-
-    return _wait(worker, calls, deadline)
+def _calls_in_flight(worker: Worker) -> list[str]:
+    lease = _site_lease(worker)
+    return [f"{lease.activity}, by worker {lease.token}"] if lease and lease.activity else []
 
 
 def _may_be_writing(worker: Worker) -> bool:
@@ -107,16 +121,14 @@ def _may_be_writing(worker: Worker) -> bool:
         return objects.any_unconfirmed(tx) or objects.any_obsolete(tx)
 
 
-def _writes_in_hand(worker: Worker) -> list[str]:
+def _writes_in_flight(worker: Worker) -> list[str]:
     lease = _site_lease(worker)
     return [f"a write, by worker {lease.token}"] if lease and _may_be_writing(worker) else []
 
 
 def _stop_publisher(worker: Worker) -> list[str]:
     """Keep any write that was intended before the pause from landing, or else say why not."""
-    if _wait(
-        worker, lambda: _writes_in_hand(worker), worker.clock.monotonic() + _ACKNOWLEDGE_WITHIN
-    ):
+    if _wait(worker, _writes_in_flight, worker.clock.monotonic() + _ACKNOWLEDGE_WITHIN):
         with worker.write() as tx:
             leases.revoke(tx, lease_name(worker.site_name))
     try:
@@ -130,21 +142,18 @@ def _stop_publisher(worker: Worker) -> list[str]:
 
 def _await_publisher(worker: Worker, deadline: float) -> list[str]:
     """Without the site's folder its destination cannot be opened, so nothing can be fenced."""
-    if writes := _wait(worker, lambda: _writes_in_hand(worker), deadline):
+    if writes := _wait(worker, _writes_in_flight, deadline):
         return writes
     with worker.read() as tx:
         in_doubt = objects.any_unconfirmed(tx)
     return ["a write that cannot be fenced until a site.yaml names the site"] if in_doubt else []
 
 
-def _await_drained(worker: Worker, deadline: float) -> list[str]:
-    def in_hand() -> list[str]:
-        maintain(worker)
-        with worker.read() as tx:
-            tally = counts.of_site(tx)
-        return [f"{n} jobs in {stage}" for (stage, status), n in tally.items() if status in LEASED]
-
-    return _wait(worker, in_hand, deadline)
+def _jobs_in_flight(worker: Worker) -> list[str]:
+    maintain(worker)
+    with worker.read() as tx:
+        tally = counts.of_site(tx)
+    return [f"{n} jobs in {stage}" for (stage, status), n in tally.items() if status in LEASED]
 
 
 def resume(
@@ -157,22 +166,16 @@ def resume(
     canary: int = 0,
     hold_deploys: bool = False,
     run_id: str | None = None,
-) -> dict[str, Any]:
+) -> dict[str, dict[str, ResumedSite]]:
     """Restart each site that passes its checks. One with `problems` stays paused."""
-    planned = workspace.planned_sites()
-    reports = {
-        site.config.name: _check(workspace.worker(site, run_id, by))
-        if site in planned
-        else {"problems": [], "interrupted": []}
-        for site in workspace.sites
-    }
+    workers = workspace.workers(by, run_id)
+    reports = {name: ResumedSite(problems=[], interrupted=[]) for name in workspace.site_names}
+    reports |= {worker.site_name: _check(worker) for worker in workers}
     passed = {name for name, report in reports.items() if not report["problems"]}
     others = {*workspace.project.sites, *workspace.ledger.site_names()} - passed
     with workspace.ledger.write() as tx:
         stored = controls.stored(tx)
-        was = {
-            name: controls.mode_under(controls.strictest(stored, name), tx.now) for name in reports
-        }
+        was = {name: controls.mode_of(tx, name) for name in reports}
         if everywhere := stored.get(WHOLE_PROJECT):
             controls.lift(tx, WHOLE_PROJECT)
             for name in others:
@@ -187,41 +190,35 @@ def resume(
                 controls.save(
                     tx, Control(name, Mode.RAMPING, by, tx.now, reason, until, hold_deploys, canary)
                 )
-        stored = controls.stored(tx)
         for name, report in reports.items():
-            report.update(
-                was=was[name], mode=controls.mode_under(controls.strictest(stored, name), tx.now)
-            )
-    for site in planned:
-        if site.config.name in passed:
-            with workspace.worker(site, run_id, by).write() as tx:
-                backpressure.reset(tx)
-                budgets.try_again(tx)
-                settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}
-                if (control := controls.own(tx)) and control.canary:
-                    has_pages = holds_deploys(tx, control)
-                    reports[site.config.name]["canary"] = canary_note(control.canary, has_pages)
-                tx.events.add(EventKind.RESUMED, detail={"by": by, "reason": reason, **settings})
+            report["was"], report["mode"] = was[name], controls.mode_of(tx, name)
+    settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}
+    for worker in (worker for worker in workers if worker.site_name in passed):
+        with worker.write() as tx:
+            backpressure.reset(tx)
+            budgets.try_again(tx)
+            if (control := controls.own(tx)) and control.canary:
+                has_pages = holds_deploys(tx, control)
+                reports[worker.site_name]["canary"] = canary_note(control.canary, has_pages)
+            tx.events.add(EventKind.RESUMED, detail={"by": by, "reason": reason, **settings})
     return {"sites": reports}
 
 
-def _check(worker: Worker) -> dict[str, Any]:
+def _check(worker: Worker) -> ResumedSite:
     """Rescue stale reservations, reconcile with the destination, and list what was cut short."""
     problems = []
     maintain(worker)
     try:
-        with fence_site(worker, while_paused=True) as public:
-            public.destination.check()
+        with fence_site(worker, while_paused=True) as writer:
+            writer.destination.check()
     except DestinationError as error:
         problems.append(str(error))
     with worker.read() as tx:
         which = JobFilter([Status.ELIGIBLE], interrupted=True)
-        interrupted = [
-            brief(one, Mode.ACTIVE) for one in job_records.records(tx, which, _MOST_LISTED)
-        ]
+        records = job_records.records(tx, which, _MOST_LISTED)
         return {
             "problems": problems,
             "half_planned": tx.site.half_planned,
-            "interrupted": interrupted,
+            "interrupted": [summarize(record, Mode.ACTIVE) for record in records],
             "interrupted_total": job_records.count(tx, which),
         }

@@ -8,16 +8,19 @@ import orjson
 from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, Kind, Status, Wait
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.queue import deadlocks
+from seo_pipeline.operations.reports import JobSummary
 
 
-def timestamp(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
+def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
+def optional_timestamp(seconds: float | None) -> str | None:
+    return None if seconds is None else timestamp(seconds)
+
+
 def span(seconds: float | None) -> str:
-    """A length of time, to the precision that a person reads."""
+    """Write a length of time to the precision that a person reads."""
     if seconds is None:
         return "–"
     for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
@@ -38,7 +41,7 @@ def errors_of(record: Any) -> dict[str, str]:
 
 
 def reason(record: Any, mode: Mode) -> str:
-    """Why a job, given as its full record, is where it is."""
+    """Say why a job, given as its full record, is where it is."""
     errors = "; ".join(f"{field}: {cause}" for field, cause in errors_of(record).items())
     status, stage = Status(record.status), record.stage
     if status == Status.SUCCEEDED:
@@ -61,7 +64,7 @@ def reason(record: Any, mode: Mode) -> str:
 
 
 def _waiting(record: Any, errors: str) -> str:
-    when = timestamp(record.recheck_at or None)
+    when = optional_timestamp(record.recheck_at or None)
     return {
         Wait.INPUT: f"waits for its source: {errors}",
         Wait.RETRY: f"will try {record.stage} again at {when}, after {errors}",
@@ -75,7 +78,7 @@ def _waiting(record: Any, errors: str) -> str:
     }[Wait(record.waits_for)]
 
 
-def brief(record: Any, mode: Mode) -> dict[str, Any]:
+def summarize(record: Any, mode: Mode) -> JobSummary:
     return {
         "page": f"{record.type}/{record.key}",
         "job": record.id,

@@ -1,53 +1,76 @@
 """What a plan would do, for a person to read first."""
 
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, TypedDict, cast
 
 from seo_pipeline.config.project import Site
-from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.ledger.catalog import plans
-from seo_pipeline.ledger.queue import counts
-from seo_pipeline.operations.spend import estimate
-from seo_pipeline.operations.status import runnable
+from seo_pipeline.operations.progress import runnable_by_stage
+from seo_pipeline.operations.spend import Estimate, estimate
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan import planner
 from seo_pipeline.stages.plan.diff import fate
 
 
-def preview(workspace: Workspace, site: Site, most: int) -> dict[str, Any]:
-    """Counts, and at most `most` pages of each kind."""
+class PlanReport(TypedDict):
+    sources: dict[str, str]
+    added: int
+    changed: int
+    moved: int
+    removed: int
+    failed: int
+    at_risk: dict[str, int]
+    problems: list[str]
+    held_because: list[str]
+
+
+class PlanPreview(PlanReport):
+    already_queued: int
+    models: dict[str, Estimate]
+    pages: dict[str, list[dict[str, Any]]]
+
+
+class Confirmation(PlanReport):
+    released: bool
+
+
+def describe_plan(summary: plans.Summary) -> PlanReport:
+    return cast(PlanReport, asdict(summary))
+
+
+def changes(plan: PlanReport) -> dict[str, int]:
+    """Count pages by what the plan does to them."""
+    return {name: cast(int, plan.get(name)) for name in plans.FATES}
+
+
+def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
+    """Count what a plan would do, and list at most `limit` pages of each kind."""
     diff = planner.preview(workspace.ledger, workspace.project, site)
     listed: dict[str, list[dict[str, Any]]] = {name: [] for name in plans.FATES}
-    for wanted in diff.changed:
-        if len(of_its_kind := listed[fate(wanted)]) < most:
-            entry: dict[str, Any] = {"page": wanted.name, "path": wanted.path}
-            if wanted.known and fate(wanted) == "moved":
-                entry["from"] = wanted.known.path
-            if errors := wanted.errors or wanted.blocked:
+    for page in diff.changed:
+        if len(of_its_kind := listed[fate(page)]) < limit:
+            entry: dict[str, Any] = {"page": page.name, "path": page.path}
+            if page.known and fate(page) == "moved":
+                entry["from"] = page.known.path
+            if errors := page.errors or page.blocked:
                 entry["errors"] = errors
             of_its_kind.append(entry)
-    listed["removed"] = [{"page": page.name, "path": page.path} for page in diff.removed[:most]]
-    queued = 0
-    if site in workspace.planned_sites():
-        with workspace.ledger.read(site.config.name) as tx:
-            tally = counts.of_site(tx)
-        queued = sum(runnable(tally, stage) for stage in PAGE_STAGES)
+    listed["removed"] = [{"page": page.name, "path": page.path} for page in diff.removed[:limit]]
+    queued = replace(workspace, sites=[site]).read_each(runnable_by_stage)
     return {
-        **asdict(diff.summary),
-        "already_queued": queued,
+        **describe_plan(diff.summary),
+        "already_queued": sum(queued.get(site.config.name, {}).values()),
         "models": estimate(workspace.ledger, diff),
         "pages": listed,
     }
 
 
-def confirm(workspace: Workspace, by: str, run_id: str | None = None) -> dict[str, Any]:
-    """Release each plan that the guard holds. By site, what came of it."""
-    sites = {}
-    for site in workspace.planned_sites():
-        worker = workspace.worker(site, run_id, by)
-        with worker.read() as tx:
-            held = plans.held(tx)
-        if held:
+def confirm(workspace: Workspace, by: str, run_id: str | None = None) -> dict[str, Confirmation]:
+    """Release each plan that the guard holds, and report by site what came of it."""
+    held, sites = workspace.read_each(plans.held), {}
+    for worker in workspace.workers(by, run_id):
+        if held.get(worker.site_name):
             planned = planner.plan(worker, confirm_as=by)
-            sites[worker.site_name] = {"released": planned.confirmed, **asdict(planned.summary)}
+            report = describe_plan(planned.summary)
+            sites[worker.site_name] = Confirmation(released=planned.confirmed, **report)
     return sites

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from seo_pipeline.destinations import open_destination
-from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, Stage, Status
+from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, RUNNABLE, Stage, Status
 from seo_pipeline.ledger.catalog import pages, plans
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -12,8 +12,8 @@ from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.queue import claims, counts
 from seo_pipeline.ledger.queue.counts import Tally
 from seo_pipeline.ledger.queue.scope import Scope
-from seo_pipeline.operations.phrases import brief
-from seo_pipeline.operations.status import EXAMPLES
+from seo_pipeline.operations.phrases import summarize
+from seo_pipeline.operations.reports import EXAMPLES, JobSummary
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages import sitemap
@@ -21,11 +21,16 @@ from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.publish.foundation import was_emptied
 from seo_pipeline.stages.worker import Worker
 
-_NEEDS_ATTENTION = (*BROKEN, Status.READY_FOR_REVIEW, Status.PENDING)
+NEEDS_ATTENTION = (*sorted(BROKEN), Status.READY_FOR_REVIEW, Status.PENDING)
+
+
+def runnable_by_stage(tx: Transaction) -> dict[str, int]:
+    tally = counts.of_site(tx)
+    return {stage: sum(tally[stage, status] for status in RUNNABLE) for stage in PAGE_STAGES}
 
 
 def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[str, int]:
-    """The keys of a scope's partitions that have work now or shortly, each with its amount."""
+    """Count, by partition key, the work in a scope that can be done now or shortly."""
     partitions = pages.all_partitions(tx)
     allowed = gate.ask(tx, Actor.PIPELINE, Stage.PUBLISH).narrow(scope)
     amounts = claims.outstanding(tx, [stage for stage in stages if stage in PAGE_STAGES], allowed)
@@ -36,25 +41,27 @@ def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> d
             if within and partition.shard in shards:
                 shards.remove(partition.shard)  # one-page partitions share theirs
                 amounts.setdefault(partition.id, 1)
-    return {one.key: amounts[one.id] for one in partitions if one.id in amounts}
+    return {part.key: amounts[part.id] for part in partitions if part.id in amounts}
 
 
 def urgency(tx: Transaction, stage: Stage) -> dict[str, tuple[int, bool]]:
-    """By partition key, a rank for its claimable work. Higher goes first."""
+    """Rank each partition, by key, on its claimable work. Higher goes first."""
     found = claims.urgency(tx, stage)
-    return {one.key: found[one.id] for one in pages.all_partitions(tx) if one.id in found}
+    return {part.key: found[part.id] for part in pages.all_partitions(tx) if part.id in found}
 
 
-def reasons(
+def examples(
     tx: Transaction, statuses: Iterable[Status], partition_ids: Collection[int] | None = None
-) -> dict[str, str]:
-    """Why a few pages in each of these statuses are there, by page."""
+) -> list[JobSummary]:
+    """Summarize a few jobs in each of these statuses."""
     mode = controls.mode(tx)
     filters = (job_records.JobFilter([status], partition_ids=partition_ids) for status in statuses)
-    found = (
-        brief(one, mode) for which in filters for one in job_records.records(tx, which, EXAMPLES)
-    )
-    return {one["page"]: one["reason"] for one in found}
+    records = (record for which in filters for record in job_records.records(tx, which, EXAMPLES))
+    return [summarize(record, mode) for record in records]
+
+
+def reasons(jobs: Iterable[JobSummary]) -> dict[str, str]:
+    return {job["page"]: job["reason"] for job in jobs}
 
 
 def needs_deploy(worker: Worker) -> bool:
@@ -68,8 +75,8 @@ def needs_deploy(worker: Worker) -> bool:
 def partition_reports(
     tx: Transaction, keys: Collection[str], spent: Mapping[int, Mapping[str, float]]
 ) -> dict[str, dict[str, Any]]:
-    """What each partition's materialization says of it."""
-    chosen = {one.id: one for one in pages.all_partitions(tx) if one.key in keys}
+    """Return the metadata of each partition's materialization."""
+    chosen = {part.id: part for part in pages.all_partitions(tx) if part.key in keys}
     tallies = counts.by_partition(tx, chosen)
     plan = plans.by_id(tx, tx.site.plan_id)
     assert plan
@@ -84,7 +91,7 @@ def partition_reports(
             "templates_version": tx.site.snapshot.digest,
             **{f"model_{what}": round(n, 6) for what, n in spent.get(partition_id, {}).items()},
         }
-        if troubled := [status for status in _NEEDS_ATTENTION if statuses[status]]:
-            report["needs_attention"] = reasons(tx, troubled, [partition_id])
+        if troubled := [status for status in NEEDS_ATTENTION if statuses[status]]:
+            report["needs_attention"] = reasons(examples(tx, troubled, [partition_id]))
         reports[partition.key] = report
     return reports

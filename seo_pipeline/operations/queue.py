@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import BROKEN, OPEN, Job, Kind, Lane, Stage, Status, Wait
@@ -14,25 +14,54 @@ from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.control import controls, leases
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
-from seo_pipeline.ledger.history.job_records import JobFilter
+from seo_pipeline.ledger.history.job_records import JobFilter as JobFilter
 from seo_pipeline.ledger.queue import eligibility, jobs
-from seo_pipeline.operations.explain import source_of, step_of
-from seo_pipeline.operations.phrases import brief, errors_of, timestamp
+from seo_pipeline.operations.explain import history_entry, source_of
+from seo_pipeline.operations.phrases import errors_of, optional_timestamp, summarize
+from seo_pipeline.operations.reports import Decided, HistoryEntry, JobSummary, SourceRow
+from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.worker import Worker
 
 _ATTEMPT_EVENTS = (EventKind.RETRY_SCHEDULED, EventKind.RESCUED, EventKind.HANDED_BACK, *BROKEN)
 _TIMES = ("created_at", "reserved_at", "drafted_at", "validated_at", "finished_at")
 
 
-@dataclass
-class Decided:
-    done: int = 0
-    skipped: dict[str, int] = field(default_factory=Counter)
-    """How many jobs were left as they were, by reason."""
+class JobList(TypedDict):
+    total: int
+    jobs: list[JobSummary]
+    failures: dict[str, dict[str, int]]
 
 
-def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
-    """The matching jobs that come next, and all of their failures grouped by likely cause."""
+class JobReport(JobSummary):
+    site: str
+    idempotency_key: str
+    follows_job: int | None
+    payload_hash: str | None
+    payload_version: int
+    source: SourceRow | None
+    errors: dict[str, str]
+    last_good_step: str | None
+    revision: int | None
+    external_request_id: str | None
+    worker: str | None
+    lease: str | None
+    lease_expires_at: str | None
+    lease_alive: bool | None
+    next_try_at: str | None
+    attempts: int
+    crashes: int
+    attempt_log: list[HistoryEntry]
+    retry_safe: bool
+    retry_note: str
+    created_at: str | None
+    reserved_at: str | None
+    drafted_at: str | None
+    validated_at: str | None
+    finished_at: str | None
+
+
+def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> JobList:
+    """List the matching jobs that come next, and group all their failures by likely cause."""
     mode = controls.mode(tx)
     groups: dict[str, Counter[str]] = {
         name: Counter() for name in ("class", "template", "source", "worker")
@@ -45,21 +74,34 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> dict[str, Any]:
         groups["worker"][worker.rpartition(":")[0] if worker else "planner"] += n
     return {
         "total": job_records.count(tx, which),
-        "jobs": [brief(record, mode) for record in job_records.next_first(tx, which, limit)],
+        "jobs": [summarize(record, mode) for record in job_records.next_first(tx, which, limit)],
         "failures": {name: dict(group.most_common()) for name, group in groups.items()},
     }
 
 
-def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
-    """A job's full record: enough to tell what went wrong and whether to try again."""
-    history = [one for one in events.of_page(tx, record.page_id) if one.job_id == record.id]
+def find_job(workspace: Workspace, text: str) -> JobReport:
+    """Report on the job with this number, or on the latest job of the page with this name."""
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        return workspace.read_page(
+            text, lambda tx, page: show_job(tx, job_records.latest_record(tx, page.id))
+        )
+    for worker in workspace.workers():
+        with worker.read() as tx:
+            if record := job_records.record_by_id(tx, int(text)):
+                return show_job(tx, record)
+    raise InputError(f"there is no job {text}")
+
+
+def show_job(tx: Transaction, record: Any) -> JobReport:
+    """Report enough of a job to tell what went wrong and whether to try again."""
+    history = [event for event in events.of_page(tx, record.page_id) if event.job_id == record.id]
     payload = revisions.payloads(tx, [record.input_id]).get(record.input_id)
-    request_ids = [one.detail["request_id"] for one in history if one.detail.get("request_id")]
+    request_ids = list(filter(None, (event.detail.get("request_id") for event in history)))
     unsafe = _why_not_retry(record)
     expires_at, alive = leases.standing(tx, record.lease) if record.lease else (None, None)
     return {
         "site": tx.site.name,
-        **brief(record, controls.mode(tx)),
+        **summarize(record, controls.mode(tx)),
         "idempotency_key": f"{tx.site.name}:{record.type}/{record.key}@{record.generation}",
         "follows_job": record.previous_id,
         "payload_hash": digest(payload) if payload else None,
@@ -71,20 +113,20 @@ def show_job(tx: Transaction, record: Any) -> dict[str, Any]:
         "external_request_id": request_ids[-1] if request_ids else None,
         "worker": record.worker and record.worker.rpartition(":")[0],
         "lease": record.worker,
-        "lease_expires_at": timestamp(expires_at),
+        "lease_expires_at": optional_timestamp(expires_at),
         "lease_alive": alive,
-        "next_try_at": timestamp(_next_try(tx, record)),
+        "next_try_at": optional_timestamp(_next_try(tx, record)),
         "attempts": record.attempts,
         "crashes": record.crashes,
-        "attempt_log": [step_of(one) for one in history if one.kind in _ATTEMPT_EVENTS],
+        "attempt_log": [history_entry(event) for event in history if event.kind in _ATTEMPT_EVENTS],
         "retry_safe": unsafe is None,
         "retry_note": unsafe or _retry_outlook(record),
-        **{name: timestamp(getattr(record, name)) for name in _TIMES},
+        **{name: optional_timestamp(getattr(record, name)) for name in _TIMES},  # type: ignore
     }
 
 
 def _next_try(tx: Transaction, record: Any) -> float | None:
-    """The earliest that a worker may take the job, where that is a matter of time alone."""
+    """Return the earliest that a worker may take the job, where that is a matter of time alone."""
     due = record.ready_at if record.status == Status.ELIGIBLE else record.recheck_at
     return None if due is None else max(float(due), tx.now)
 

@@ -28,20 +28,14 @@ def redo(worker: Worker, scope: Scope, what: Redo, limit: int | None = None) -> 
     queued = 0
     for batch in chunks(page_ids, 2000):
         with worker.write() as tx:
-            free = [
-                one.id for one in pages.by_id(tx, batch).values() if not (one.pinned or one.removed)
-            ]
+            planned = pages.by_id(tx, batch).values()
+            free = [page.id for page in planned if not (page.pinned or page.removed)]
             if what == Redo.SECTIONS:
                 sections.expire(tx, free)
             live = publications.of(tx, free)
-            asked = (
-                _request(job, live.get(job.page_id), what) for job in jobs.latest(tx, free).values()
-            )
-            queued += len(
-                jobs.enqueue(
-                    tx, list(filter(None, asked)), EventKind.REQUEUED, cause=f"redo {what}"
-                )
-            )
+            latest = jobs.latest(tx, free).values()
+            asked = [new for job in latest if (new := _request(job, live.get(job.page_id), what))]
+            queued += len(jobs.enqueue(tx, asked, EventKind.REQUEUED, cause=f"redo {what}"))
     return queued
 
 
@@ -51,11 +45,10 @@ def _request(job: Job, live: Publication | None, what: Redo) -> NewJob | None:
     done = live.revision_id if live and job.status == Status.SUCCEEDED else None
     if what in (Redo.SECTIONS, Redo.RENDER):
         return jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.CORRECTION)
+    if what == Redo.PUBLISH and not done:
+        return None  # a page with a job still open is published by that job
     if what == Redo.PUBLISH:
-        # A page with a job still open is published by that job.
-        return (
-            jobs.follow(job, Kind.REPUBLISH, Stage.PUBLISH, Lane.CORRECTION, done) if done else None
-        )
+        return jobs.follow(job, Kind.REPUBLISH, Stage.PUBLISH, Lane.CORRECTION, done)
     if done:
         return jobs.follow(job, Kind.VALIDATE, Stage.VALIDATE, Lane.CORRECTION, done)
     if job.revision_id:

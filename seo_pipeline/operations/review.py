@@ -4,7 +4,7 @@ import difflib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, TypedDict
 
 import orjson
 
@@ -12,7 +12,7 @@ from seo_pipeline.config.values import suggest
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Content, Finding
 from seo_pipeline.domain.digests import digest
-from seo_pipeline.domain.edits import Edit
+from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
@@ -23,11 +23,12 @@ from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.outputs import drift, publications
-from seo_pipeline.ledger.queue import claims, eligibility, jobs
+from seo_pipeline.ledger.queue import claims, counts, eligibility, jobs
+from seo_pipeline.ledger.queue.flow import review_mark as review_mark
 from seo_pipeline.operations.explain import source_of
-from seo_pipeline.operations.phrases import brief, timestamp
-from seo_pipeline.operations.queue import Decided
-from seo_pipeline.stages.draft.edit_overlay import SECTION, TEXT_FIELDS, edited_sections
+from seo_pipeline.operations.phrases import summarize, timestamp
+from seo_pipeline.operations.reports import Decided, JobSummary, SourceRow
+from seo_pipeline.stages.draft.edit_overlay import edited_sections
 from seo_pipeline.stages.payload import stored_rows
 from seo_pipeline.stages.validate import commit
 from seo_pipeline.stages.worker import Worker
@@ -39,30 +40,68 @@ SUPERSEDED = "its revision has been superseded; look at the new one"
 _MOST_ROWS_SHOWN = 20
 
 
+class ListedReview(TypedDict):
+    page: str
+    page_id: int
+    job: int
+    revision: int
+    path: str
+    since: str
+    findings: list[dict[str, str]]
+
+
+class ReviewQueue(TypedDict):
+    total: int
+    causes: dict[str, int]
+    pages: Sequence[Mapping[str, Any]]
+
+
+class RevisionReport(JobSummary):
+    site: str
+    page_id: int
+    path: str | None
+    revision: int | None
+    live_revision: int | None
+    content: dict[str, Any] | None
+    findings: list[dict[str, str]]
+    rows: Sequence[Mapping[str, Any]]
+    row_count: int
+    source: SourceRow | None
+    edit: dict[str, Any] | None
+    diff: list[str] | None
+
+
+def queue(tx: Transaction, pages: Sequence[Mapping[str, Any]]) -> ReviewQueue:
+    """Put the site's totals beside a list of its pages."""
+    return {"total": total(tx), "causes": reviews.causes(tx), "pages": pages}
+
+
+def total(tx: Transaction) -> int:
+    return counts.by_status(counts.of_site(tx))[Status.READY_FOR_REVIEW]
+
+
 def listing(
     tx: Transaction, check: str | None, after: int = 0, limit: int | None = 50
-) -> list[dict[str, Any]]:
-    """Pages in review, from the job id `after` on."""
+) -> list[ListedReview]:
+    """List the pages in review, from the job id `after` on."""
     waiting = reviews.waiting(tx, check, after, limit)
-    findings = reviews.findings_of(tx, [one.revision_id for one in waiting])
+    findings = reviews.findings_of(tx, [job.revision_id for job in waiting])
     return [
         {
-            "page": f"{one.type}/{one.key}",
-            "page_id": one.page_id,
-            "job": one.id,
-            "revision": one.revision_id,
-            "path": one.path,
-            "since": timestamp(one.ready_at),
-            "findings": [finding._asdict() for finding in findings[one.revision_id]],
+            "page": f"{job.type}/{job.key}",
+            "page_id": job.page_id,
+            "job": job.id,
+            "revision": job.revision_id,
+            "path": job.path,
+            "since": timestamp(job.ready_at),
+            "findings": [finding._asdict() for finding in findings[job.revision_id]],
         }
-        for one in waiting
+        for job in waiting
     ]
 
 
-def published_findings(
-    tx: Transaction, check: str | None, limit: int | None
-) -> list[dict[str, Any]]:
-    """What the checks report on pages that are live."""
+def live_findings(tx: Transaction, check: str | None, limit: int | None) -> list[dict[str, Any]]:
+    """List what the checks report on pages that are live."""
     by_page: dict[str, list[dict[str, Any]]] = {}
     for page_type, key, *finding in reviews.on_published(tx, check, limit):
         by_page.setdefault(f"{page_type}/{key}", []).append(Finding(*finding)._asdict())
@@ -70,38 +109,44 @@ def published_findings(
 
 
 def flagged_by(tx: Transaction, check: str | None, seen: float = math.inf) -> Targets:
-    """With `seen`, the `flow.review_mark` of a list, only the pages that were in that list."""
+    """Return the flagged pages. With the `review_mark` of a list, only those that were in it."""
     waiting = reviews.waiting(tx, check)
-    return {one.page_id: one.revision_id for one in waiting if one.ready_at <= seen}
+    return {job.page_id: job.revision_id for job in waiting if job.ready_at <= seen}
 
 
-def show(tx: Transaction, page: Page) -> dict[str, Any]:
-    """The page's newest revision, beside its row, its findings and what is published."""
+def show(tx: Transaction, page: Page) -> RevisionReport:
+    """Report the page's newest revision, beside its row, its findings and what is published."""
     record = job_records.latest_record(tx, page.id)
     live = publications.of(tx, [page.id]).get(page.id)
     live_id = live.revision_id if live else None
     revision_id = record.revision_id or live_id
     stored = revisions.load(tx, [revision_id, live_id])
-    content, published = (stored[one].content if one else None for one in (revision_id, live_id))
+    content = stored[revision_id].content if revision_id else None
+    published = stored[live_id].content if live_id else None
+    findings = reviews.findings_of(tx, [revision_id])[revision_id]
     given = revisions.payloads(tx, [record.input_id]).get(record.input_id)
     rows, row_count = stored_rows(given) if given else ([], 0)
     edit = reviews.edits_of(tx, [page.id]).get(page.id)
+    texts = {**(content.sections or {}), **edited_sections(edit)} if content else {}
     return {
         "site": tx.site.name,
-        **brief(record, controls.mode(tx)),
+        **summarize(record, controls.mode(tx)),
         "page_id": page.id,
         "path": page.path,
         "revision": revision_id,
         "live_revision": live_id,
-        "content": content
-        and {**asdict(content), "sections": {**(content.sections or {}), **edited_sections(edit)}},
-        "findings": [one._asdict() for one in reviews.findings_of(tx, [revision_id])[revision_id]],
+        "content": {**asdict(content), "sections": texts} if content else None,
+        "findings": [finding._asdict() for finding in findings],
         "rows": rows[:_MOST_ROWS_SHOWN],
         "row_count": row_count,
         "source": source_of(tx, record),
-        "edit": edit and {"by": edit.by, "fields": sorted(edit.fields), "outdated": edit.outdated},
+        "edit": _describe_edit(edit) if edit else None,
         "diff": _diff(published, content) if published and content else None,
     }
+
+
+def _describe_edit(edit: Edit) -> dict[str, object]:
+    return {"by": edit.by, "fields": sorted(edit.fields), "outdated": edit.outdated}
 
 
 def _diff(old: Content, new: Content) -> list[str]:
@@ -119,17 +164,16 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Decided:
     """Send revisions on to be published. One that has already passed counts as done."""
 
     def why_not(job: Job) -> str | None:
-        passed = job.status == Status.SUCCEEDED or (
-            job.stage == Stage.PUBLISH and job.status in OPEN
-        )
+        publishing = job.stage == Stage.PUBLISH and job.status in OPEN
+        passed = publishing or job.status == Status.SUCCEEDED
         return None if passed and job.kind != Kind.UNPUBLISH else _not_in_review(job)
 
     def act(tx: Transaction, batch: Sequence[Job]) -> None:
         batch = [job for job in batch if job.status == Status.READY_FOR_REVIEW]
         _give_verdicts(tx, batch, True, reason)
         edits = reviews.edits_of(tx, [job.page_id for job in batch]).values()
-        reviews.save_edits(tx, [replace(one, outdated=False) for one in edits if one.fields])
-        reviews.drop_edits(tx, [one.page_id for one in edits if not one.fields])
+        reviews.save_edits(tx, [replace(edit, outdated=False) for edit in edits if edit.fields])
+        reviews.drop_edits(tx, [edit.page_id for edit in edits if not edit.fields])
         jobs.record(tx, EventKind.APPROVED, batch, reason=reason)
         conflicts = [job for job in batch if job.stage == Stage.PUBLISH]
         others = [job for job in batch if job.stage != Stage.PUBLISH]
@@ -194,9 +238,8 @@ def _correct(tx: Transaction, batch: Sequence[Job], event: EventKind, **detail: 
     reviews.drop_verdicts(tx, page_ids)
     for page in pages.by_id(tx, page_ids).values():
         if page.pinned:  # a new draft would bring back what the rollback undid
-            raise InputError(
-                f"{page.name} is pinned by a rollback or unpublish; `release` it first"
-            )
+            cause = "is pinned by a rollback or unpublish; `release` it first"
+            raise InputError(f"{page.name} {cause}")
     requests = [jobs.follow(job, Kind.CORRECT, Stage.DRAFT, Lane.CORRECTION) for job in batch]
     jobs.enqueue(tx, requests, event, **detail)
 
@@ -239,11 +282,7 @@ def _decide(
                 undrafted = job.revision_id is None and job.status not in OPEN
                 settled = (job.status == Status.SUCCEEDED or undrafted) and page_id in live
                 current = live[page_id].revision_id if settled else job.revision_id
-                if (
-                    reason := SUPERSEDED
-                    if targets[page_id] not in (None, current)
-                    else why_not(job)
-                ):
+                if reason := why_not(job) if targets[page_id] in (None, current) else SUPERSEDED:
                     decided.skipped[reason] += 1
                 else:
                     chosen.append(job)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from seo_pipeline.config.values import parse_duration
@@ -23,9 +22,9 @@ from seo_pipeline.ledger.outputs import deploys, objects, publications
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.ledger.queue.scope import Scope
-from seo_pipeline.operations.phrases import brief
-from seo_pipeline.operations.queue import Decided
-from seo_pipeline.operations.status import EXAMPLES, describe_deploy
+from seo_pipeline.operations.deploys import DeployReport, describe_deploy
+from seo_pipeline.operations.phrases import summarize
+from seo_pipeline.operations.reports import EXAMPLES, Decided, JobSummary
 from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages.deploy.deployer import deploy
 from seo_pipeline.stages.runner import run_stage
@@ -42,14 +41,14 @@ class Restored:
     restored: int = 0
     taken_down: int = 0
     skipped: dict[str, int] = field(default_factory=Counter)
-    unfinished: list[dict[str, Any]] = field(default_factory=list)
-    """Some of the jobs that did not succeed."""
-    deploys: list[dict[str, Any]] = field(default_factory=list)
+    unfinished: list[JobSummary] = field(default_factory=list)
+    """These are some of the jobs that did not succeed."""
+    deploys: list[DeployReport] = field(default_factory=list)
     error: str | None = None
 
 
 def previous_revision(tx: Transaction, page: Page) -> TargetRevisions:
-    """What was published before the current content first was, so each rollback goes further."""
+    """Find what was published before the current content first was, so each rollback goes on."""
     steps = trail.of_pages(tx, [page.id]).get(page.id, [])
     hashes = revisions.hashes(tx, [step.revision_id for step in steps])
     stack: list[int] = []
@@ -66,8 +65,8 @@ def previous_revision(tx: Transaction, page: Page) -> TargetRevisions:
 
 
 def before_deploy(tx: Transaction, deploy_id: str) -> TargetRevisions | None:
-    """None if the deploy is not this site's."""
-    if deploy_id not in {one.id for one in deploys.recent(tx)}:
+    """Return what a deploy's pages were before it, or None if it is not this site's."""
+    if deploy_id not in {past.id for past in deploys.recent(tx)}:
         return None
     return {page_id: before for page_id, before, _ in deploys.changes_of(tx, deploy_id).pages}
 
@@ -114,26 +113,18 @@ def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
                 result.skipped[reason] += 1
             free = [page_id for page_id in batch if page_id not in obstacles]
             pages.pin(tx, free)
-            jobs.enqueue(
-                tx,
-                [_request(latest[one], wanted[one]) for one in free],
-                EventKind.PINNED,
-                cause=cause,
-            )
+            requests = [_request(latest[page_id], wanted[page_id]) for page_id in free]
+            jobs.enqueue(tx, requests, EventKind.PINNED, cause=cause)
             queued += free
     if not queued:
         return result
     run_stage(worker, Stage.PUBLISH, Scope.of_pages(queued))
     deployed = deploy(worker)
-    result.deploys, result.error = (
-        [describe_deploy(one) for one in deployed.deploys],
-        deployed.failure,
-    )
+    result.deploys, result.error = list(map(describe_deploy, deployed.deploys)), deployed.failure
     with worker.read() as tx:
-        left = job_records.records(
-            tx, JobFilter(set(Status) - {Status.SUCCEEDED}, page_ids=queued), None
-        )
-        result.unfinished = [brief(record, controls.mode(tx)) for record in left[:EXAMPLES]]
+        unfinished = JobFilter(set(Status) - {Status.SUCCEEDED}, page_ids=queued)
+        left = job_records.records(tx, unfinished, None)
+        result.unfinished = [summarize(record, controls.mode(tx)) for record in left[:EXAMPLES]]
     done = set(queued) - {record.page_id for record in left}
     result.taken_down = sum(wanted[page_id] is None for page_id in done)
     result.restored = len(done) - result.taken_down
@@ -179,16 +170,14 @@ def release(worker: Worker, page_ids: Collection[int] | None) -> Decided:
     decided = Decided()
     for batch in chunks(list(page_ids), _BATCH):
         with worker.write() as tx:
-            pinned = {one.id: one for one in pages.by_id(tx, batch).values() if one.pinned}
+            pinned = {page.id: page for page in pages.by_id(tx, batch).values() if page.pinned}
             pages.pin(tx, pinned, False)
             requests = []
             for page_id, job in jobs.latest(tx, pinned).items():
                 if pinned[page_id].removed:
-                    requests.append(
-                        jobs.follow(job, Kind.UNPUBLISH, Stage.PUBLISH, Lane.CORRECTION)
-                    )
+                    requests += [jobs.follow(job, Kind.UNPUBLISH, Stage.PUBLISH, Lane.CORRECTION)]
                 elif job.input_id is not None:
-                    requests.append(jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.CORRECTION))
+                    requests += [jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.CORRECTION)]
             jobs.enqueue(tx, requests, EventKind.RELEASED)
         decided.done += len(pinned)
         if len(pinned) < len(batch):

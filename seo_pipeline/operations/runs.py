@@ -1,33 +1,40 @@
 """The rules of one `run`: which pages it covers, what it queues first, and when it has failed."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from seo_pipeline.config.project import Site
 from seo_pipeline.domain.jobs import BROKEN
-from seo_pipeline.ledger.control import budgets
+from seo_pipeline.ledger.control import budgets, controls
 from seo_pipeline.ledger.control.controls import Cause
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
 from seo_pipeline.operations.redo import Redo, redo
+from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.operations.stale_sections import refresh
+from seo_pipeline.operations.status import SiteStatus, site_status
 from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages import alerts
 from seo_pipeline.stages.maintenance import maintain
+from seo_pipeline.stages.plan import planner
 from seo_pipeline.stages.worker import Worker
 
 
+def plan_site(workspace: Workspace, site: Site) -> PlanReport:
+    return describe_plan(planner.plan(workspace.worker(site)).summary)
+
+
 def scopes(
-    workspace: Workspace, sites: Sequence[str], partitions: Sequence[str], pages: Sequence[str]
+    workspace: Workspace, partitions: Sequence[str], pages: Sequence[str]
 ) -> dict[str, Scope]:
-    """By site. One that has none of the partitions or pages that were named is left out."""
+    """Return each site's scope. A site with none of the named partitions or pages has none."""
     if partitions:
         found = workspace.find_partitions(partitions)
-        return {name: Scope(frozenset(found[name])) for name in sites if name in found}
+        return {site: Scope(frozenset(ids)) for site, ids in found.items()}
     if pages:
         named = workspace.find_pages(pages)
-        return {
-            name: Scope.of_pages(one.id for one in named[name]) for name in sites if name in named
-        }
-    return dict.fromkeys(sites, Scope())
+        return {site: Scope.of_pages(page.id for page in own) for site, own in named.items()}
+    return dict.fromkeys(workspace.site_names, Scope())
 
 
 def prepare(worker: Worker, scope: Scope, limit: int | None, again: Redo | None) -> Scope:
@@ -45,13 +52,17 @@ def prepare(worker: Worker, scope: Scope, limit: int | None, again: Redo | None)
         return backlog.best_pages(tx, scope, limit)
 
 
-def has_failures(status: Mapping[str, Any]) -> bool:
-    """Of a site's status. Review, waiting and a person's pause are normal."""
+def finish(worker: Worker) -> tuple[SiteStatus, bool]:
+    """Return the site's status, and whether it has failures. Review and waiting are normal."""
+    alerts.deliver(worker)
+    prune_if_due(worker)
+    with worker.read() as tx:
+        status, control = site_status(tx), controls.current(tx)
     jobs, models = status["jobs"], status["models"].values()
     out_of_order = any(model["stopped"] and not model["stopped_for_spend"] for model in models)
-    return bool(
+    return status, bool(
         status["source_problems"]
         or (out_of_order and jobs.get("pending"))
-        or (status["control"] or {}).get("cause", Cause.PERSON) != Cause.PERSON
+        or (status["control"] and control and control.cause != Cause.PERSON)
         or any(jobs.get(bad) for bad in BROKEN)
     )

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
+from typing import TypedDict
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.domain.batches import chunks
@@ -23,51 +23,69 @@ from seo_pipeline.stages import payload
 from seo_pipeline.stages.draft.prompts import section_requests
 from seo_pipeline.stages.plan.diff import Diff
 
-_COUNTED = ("calls", "requests", "throttled", "input_tokens", "output_tokens")
+
+class ModelStatus(TypedDict):
+    calls: int
+    requests: int
+    throttled: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    spent_today: float
+    share_of_limit: float
+    stopped: str | None
+    stopped_for_spend: bool
+    tries_again_at: str | None
 
 
-def model_status(tx: Transaction) -> dict[str, Any]:
+class Estimate(TypedDict):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    seconds: int
+
+
+def model_status(tx: Transaction) -> dict[str, ModelStatus]:
     """Totals are this site's own. The day's spend and the pace are the whole project's."""
     if not tx.site.config.models:
         return {}
-    totals = counters.of_site(tx)
+    totals, today = counters.of_site(tx), str(tx.site.local_time(tx.now).date())
     return {
         name: {
-            **{what: round(totals.get(f"model_{what}:{name}", 0)) for what in _COUNTED},
+            "calls": round(totals.get(f"model_calls:{name}", 0)),
+            "requests": round(totals.get(f"model_requests:{name}", 0)),
+            "throttled": round(totals.get(f"model_throttled:{name}", 0)),
+            "input_tokens": round(totals.get(f"model_input_tokens:{name}", 0)),
+            "output_tokens": round(totals.get(f"model_output_tokens:{name}", 0)),
             "cost": round(totals.get(f"model_cost:{name}", 0), 6),
-            "spent_today": round(budget.spent_today, 6)
-            if budget.day >= str(tx.site.local_time(tx.now).date())
-            else 0,
+            "spent_today": round(budget.spent_today, 6) if budget.day >= today else 0,
             "share_of_limit": round(budget.current_share(tx.now), 3),
             "stopped": budget.stopped,
             "stopped_for_spend": bool(budget.stopped and budget.stopped_for_spend),
-            "tries_again_at": timestamp(budget.retry_at or None) if budget.stopped else None,
+            "tries_again_at": timestamp(budget.retry_at)
+            if budget.stopped and budget.retry_at
+            else None,
         }
         for name, budget in budgets.read(tx, tx.site.config.models).items()
     }
 
 
-def estimate(ledger: Ledger, diff: Diff) -> dict[str, Any]:
-    """By model, for the sections that changed and queued pages lack. Output is at its most."""
+def estimate(ledger: Ledger, diff: Diff) -> dict[str, Estimate]:
+    """Price, by model, the sections that changed and queued pages lack, at their longest."""
     config = diff.snapshot.config
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     seen: set[str] = set()
-    asks = (
-        _asks(diff, chain(_changed_inputs(diff), _queued_inputs(ledger, diff)))
-        if config.models
-        else iter(())
-    )
-    while batch := list(islice(asks, 2000)):
+    inputs = chain(_changed_inputs(diff), _queued_inputs(ledger, diff))
+    requests = _requests(diff, inputs if config.models else ())
+    while batch := list(islice(requests, 2000)):
         with ledger.read() as tx:
-            stored = sections.load(tx, [ask.key for ask in batch])
-        for ask in batch:
-            if ask.key not in seen and (ask.key not in stored or stored[ask.key].expired):
-                seen.add(ask.key)
-                amounts = {
-                    "input_tokens": round(ask.prompt_tokens),
-                    "output_tokens": ask.max_tokens,
-                }
-                totals[ask.model].update(calls=1, **amounts)
+            stored = sections.load(tx, [request.key for request in batch])
+        for request in batch:
+            key, read = request.key, round(request.prompt_tokens)
+            if key not in seen and (key not in stored or stored[key].expired):
+                seen.add(key)
+                totals[request.model].update(calls=1, read=read, written=request.max_tokens)
     with ledger.read() as tx:
         known = budgets.read(tx, config.models)
         return {
@@ -76,12 +94,9 @@ def estimate(ledger: Ledger, diff: Diff) -> dict[str, Any]:
         }
 
 
-def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> dict[str, Any]:
-    calls, read, written = (
-        total["calls"],
-        round(total["input_tokens"] * budget.input_ratio),
-        total["output_tokens"],
-    )
+def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> Estimate:
+    calls, written = total["calls"], total["written"]
+    read = round(total["read"] * budget.input_ratio)
     limits = model.limits
     rates = budget.limits(Rates(limits.requests_per_minute, limits.tokens_per_minute), now)
     amounts = calls, read + written * budget.output_ratio
@@ -100,21 +115,19 @@ def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> di
 
 
 def _changed_inputs(diff: Diff) -> Iterator[tuple[str, bytes]]:
-    for wanted in diff.changed:
-        if diff.snapshot.config.page_types[wanted.type].sections and not (
-            wanted.errors or wanted.blocked
-        ):
-            yield wanted.type, diff.resolver.payload_of(wanted)
+    page_types = diff.snapshot.config.page_types
+    for page in diff.changed:
+        if page_types[page.type].sections and not (page.errors or page.blocked):
+            yield page.type, diff.resolver.payload_of(page)
 
 
 def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[tuple[str, bytes]]:
-    """Those of earlier plans that this one leaves as they are."""
+    """Yield the inputs of earlier plans that this one leaves as they are."""
     name = diff.snapshot.config.name
     if name not in ledger.site_names():
         return
-    replaced = {one.known.id for one in diff.changed if one.known} | {
-        one.id for one in diff.removed
-    }
+    replaced = {page.known.id for page in diff.changed if page.known}
+    replaced.update(page.id for page in diff.removed)
     with ledger.read(name) as tx:
         queued = jobs.in_statuses(tx, QUEUED | LEASED)
     drafts = [
@@ -129,7 +142,7 @@ def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[tuple[str, bytes]]:
         yield from ((planned[job.page_id].type, payloads[job.input_id]) for job in batch)
 
 
-def _asks(diff: Diff, inputs: Iterable[tuple[str, bytes]]) -> Iterator[SectionRequest]:
+def _requests(diff: Diff, inputs: Iterable[tuple[str, bytes]]) -> Iterator[SectionRequest]:
     config = diff.snapshot.config
     for page_type, stored in inputs:
         with suppress(PageError):  # that page will fail before it makes a call

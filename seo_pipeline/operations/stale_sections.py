@@ -23,7 +23,7 @@ def any_stale(tx: Transaction) -> bool:
 
 
 def refresh(worker: Worker) -> int:
-    """Returns how many pages were queued."""
+    """Queue the stale pages, and return how many there were."""
     with worker.read() as tx:
         cutoffs = _cutoffs(tx)
     queued = 0

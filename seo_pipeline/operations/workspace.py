@@ -1,15 +1,15 @@
 """An open project: its sites, its ledger, and the names by which people point at pages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import unquote
 
 from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.config.values import suggest
 from seo_pipeline.content import urls
-from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
@@ -17,15 +17,24 @@ from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.worker import Worker
 
+# The command line and the console pass these two on to operations, and never look inside.
+__all__ = ["Transaction", "Worker", "Workspace", "open_workspace"]
+
+T = TypeVar("T")
+
 
 @dataclass
 class Workspace:
     project: Project
     ledger: Ledger
     sites: list[Site]
-    """Those that were asked for."""
+    """These are the sites that were asked for."""
     folderless: list[Site] = field(default_factory=list)
-    """Planned sites whose folders cannot be told, so that only their ledger can be used."""
+    """These sites have a plan but no known folder, so only their ledger can be used."""
+
+    @property
+    def site_names(self) -> list[str]:
+        return [site.config.name for site in self.sites]
 
     def worker(self, site: Site, run_id: str | None = None, by: str | None = None) -> Worker:
         return Worker(self.ledger, self.project, site, run_id, by)
@@ -34,34 +43,55 @@ class Workspace:
         planned = self.ledger.site_names()
         return [site for site in self.sites if site.config.name in planned]
 
-    def find_page(self, text: str) -> tuple[Site, Page]:
-        """The page named `type/key`, `site:type/key` or by a URL, even a former one."""
-        found = []
-        for site in self.planned_sites():
-            with self.ledger.read(site.config.name) as tx:
-                if page := _lookup(tx, text):
-                    found.append((site, page))
+    def workers(self, by: str | None = None, run_id: str | None = None) -> list[Worker]:
+        return [self.worker(site, run_id, by) for site in self.planned_sites()]
+
+    def select(self, pages: Sequence[str] | None, by: str) -> list[tuple[Worker, list[Page]]]:
+        """Pair each site that has any of these pages with them. With none, list every site."""
+        named = self.find_pages(pages or ())
+        workers = (worker for worker in self.workers(by) if worker.site_name in named or not pages)
+        return [(worker, named.get(worker.site_name, [])) for worker in workers]
+
+    def read_each(self, report: Callable[[Transaction], T]) -> dict[str, T]:
+        """Make a report of each planned site, each in one transaction."""
+        reports = {}
+        for worker in self.workers():
+            with worker.read() as tx:
+                reports[worker.site_name] = report(tx)
+        return reports
+
+    def read_page(self, text: str, report: Callable[[Transaction, Page], T]) -> T:
+        site, page = self.find_page(text)
+        with self.ledger.read(site) as tx:
+            return report(tx, page)
+
+    def load_errors(self) -> list[str]:
+        return [str(error) for error in self.project.broken.values()]
+
+    def find_page(self, text: str) -> tuple[str, Page]:
+        """Return the site and page named `type/key`, `site:type/key` or by any of its URLs."""
+        looked = self.read_each(lambda tx: _lookup(tx, text))
+        found = [(site, page) for site, page in looked.items() if page]
         if not found:
             raise InputError(f"there is no page {text!r}; name one as type/key or by its URL")
         if len(found) > 1:
-            options = " or ".join(f"{site.config.name}:{page.name}" for site, page in found)
+            options = " or ".join(f"{site}:{page.name}" for site, page in found)
             raise InputError(f"{text!r} could be {options}")
         return found[0]
 
     def find_pages(self, texts: Iterable[str]) -> dict[str, list[Page]]:
-        """By site name."""
+        """Group the named pages by the name of their site."""
         by_site: dict[str, list[Page]] = {}
         for site, page in map(self.find_page, texts):
-            by_site.setdefault(site.config.name, []).append(page)
+            by_site.setdefault(site, []).append(page)
         return by_site
 
     def find_partitions(self, keys: Iterable[str]) -> dict[str, list[int]]:
-        """Ids by site name. A key may be in several sites."""
+        """Group the ids of these partitions by site. A key may be in several sites."""
         known: dict[str, dict[str, int]] = {}
-        for site in self.planned_sites():
-            with self.ledger.read(site.config.name) as tx:
-                for partition in pages.all_partitions(tx):
-                    known.setdefault(partition.key, {})[site.config.name] = partition.id
+        for site, partitions in self.read_each(pages.all_partitions).items():
+            for partition in partitions:
+                known.setdefault(partition.key, {})[site] = partition.id
         by_site: dict[str, list[int]] = {}
         for key in keys:
             if key not in known:
@@ -73,15 +103,11 @@ class Workspace:
 
 @contextmanager
 def open_workspace(
-    directory: Path | None,
-    site: str | None = None,
-    *,
-    create: bool = False,
-    clock: Clock = SYSTEM_CLOCK,
+    directory: Path | None, site: str | None = None, *, create: bool = False
 ) -> Iterator[Workspace]:
     project = load_project(directory)
     sites = project.select(site)
-    with Ledger.open(project, create=create, clock=clock) as ledger:
+    with Ledger.open(project, create=create) as ledger:
         yield Workspace(project, ledger, sites)
 
 

@@ -1,7 +1,6 @@
 """A site's assets: its sources, the four partitioned stages, and the deploy."""
 
 import re
-import time
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -19,6 +18,7 @@ from dagster import (
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Stage
@@ -26,8 +26,8 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
+from seo_pipeline.operations.deploys import describe_deploy
 from seo_pipeline.operations.redo import Redo, redo
-from seo_pipeline.operations.status import describe_deploy
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.resources import ProjectResource, Selection
@@ -96,14 +96,14 @@ def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> Ass
         context: AssetExecutionContext, seo_project: ProjectResource, seo_selection: Selection
     ) -> Iterator[MaterializeResult[None] | AssetObservation]:
         keys = list(context.partition_keys)
-        started = time.monotonic()
+        started = SYSTEM_CLOCK.monotonic()
         try:
             with seo_project.open(site) as workspace:
                 worker = workspace.worker(workspace.sites[0], context.run.run_id)
-                whole, scope = _scopes(workspace, worker, keys, seo_selection, context)
+                whole, scope = _scopes(workspace, worker, keys, seo_selection)
                 if seo_selection.redo:
                     _redo_once(context, worker, keys, scope, seo_selection.redo)
-                taken = outlasting_pauses(context, worker, lambda: run_stage(worker, stage, scope))
+                taken = _wait_out_pauses(context, worker, lambda: run_stage(worker, stage, scope))
                 with worker.read() as tx:
                     reports = progress.partition_reports(tx, set(keys), worker.spent)
                     so_far = PARTITIONED_STAGES[: PARTITIONED_STAGES.index(stage) + 1]
@@ -111,7 +111,8 @@ def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> Ass
         except Paused as pause:
             context.log.info(f"Ended without output: {pause}")
             return
-        of_step = {"taken_by_step": taken, "step_seconds": round(time.monotonic() - started, 2)}
+        seconds = round(SYSTEM_CLOCK.monotonic() - started, 2)
+        of_step = {"taken_by_step": taken, "step_seconds": seconds}
         if left and names.STARTED_BY_TAG in context.run.tags:
             # `run --page` or `--limit` did a part of these partitions, so they are not green yet.
             for key, report in reports.items():
@@ -130,13 +131,9 @@ def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> Ass
 
 
 def _scopes(
-    workspace: Workspace,
-    worker: Worker,
-    keys: list[str],
-    selection: Selection,
-    context: AssetExecutionContext,
+    workspace: Workspace, worker: Worker, keys: list[str], selection: Selection
 ) -> tuple[Scope, Scope]:
-    """The run's partitions, and the part of them that it was asked for."""
+    """Return the run's partitions, and the part of them that it was asked for."""
     with worker.read() as tx:
         ids = {partition.key: partition.id for partition in pages.all_partitions(tx)}
     whole = Scope(frozenset(ids[key] for key in keys if key in ids))
@@ -157,10 +154,12 @@ def _redo_once(
         raise InputError(f"redo must be one of {', '.join(Redo)}, not {what!r}")
     asker = context.run.tags.get(names.BACKFILL_TAG, context.run.run_id)
     with worker.read() as tx:
-        earlier = [one.detail for one in events.of_site(tx, [EventKind.REDO], _REDOS_REMEMBERED)]
-        done = {key for one in earlier if one.get("asker") == asker for key in one["partitions"]}
-        left = set(keys) - done
-        ids = frozenset(one.id for one in pages.all_partitions(tx) if one.key in left)
+        earlier = events.of_site(tx, [EventKind.REDO], _REDOS_REMEMBERED)
+        done = (
+            event.detail["partitions"] for event in earlier if event.detail.get("asker") == asker
+        )
+        left = set(keys).difference(*done)
+        ids = frozenset(part.id for part in pages.all_partitions(tx) if part.key in left)
         named = pages.by_id(tx, scope.page_ids).values()
     if not left:
         return
@@ -174,7 +173,7 @@ def _redo_once(
         tx.events.add(EventKind.REDO, detail=detail)
 
 
-def outlasting_pauses(context: AssetExecutionContext, worker: Worker, action: Callable[[], T]) -> T:
+def _wait_out_pauses(context: AssetExecutionContext, worker: Worker, action: Callable[[], T]) -> T:
     """A backfill's step waits out a pause, since Dagster fails a backfill that gives no output."""
     said = None
     while True:
@@ -197,11 +196,12 @@ def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:
         try:
             with seo_project.open(site) as workspace:
                 worker = workspace.worker(workspace.sites[0], context.run.run_id)
-                result = outlasting_pauses(context, worker, lambda: deploy(worker))
+                result = _wait_out_pauses(context, worker, lambda: deploy(worker))
         except Paused as pause:
             context.log.info(f"Ended without output: {pause}")
             return
-        metadata = describe_deploy(result.deploys[-1]) if result.deploys else {"changed": 0}
+        last = describe_deploy(result.deploys[-1]) if result.deploys else {"changed": 0}
+        metadata: dict[str, Any] = dict(last)
         if result.failure:
             metadata["files_not_written"] = len(set(result.problems))
             raise Failure(result.failure, metadata, allow_retries=False)

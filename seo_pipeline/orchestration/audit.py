@@ -1,7 +1,6 @@
-"""A site's audit as an asset, with its check, its job and its schedule."""
+"""A site's audit as an asset, with its check and its job."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from dagster import (
@@ -12,28 +11,22 @@ from dagster import (
     AssetsDefinition,
     AssetSelection,
     Config,
-    DefaultScheduleStatus,
     Failure,
     MaterializeResult,
-    RunRequest,
-    ScheduleDefinition,
-    SkipReason,
     asset,
     define_asset_job,
     in_process_executor,
 )
 from pydantic import Field
 
-from seo_pipeline.config.project import Site
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.heartbeat import open_ledger
 from seo_pipeline.orchestration.resources import ProjectResource
 from seo_pipeline.stages.audit.auditor import audit
 
 _CHECK = "no_findings"
 _EXAMPLES = 50
-_NOT_RUN = "The site has not been run yet, so there is nothing to audit."
+NOT_RUN = "The site has not been run yet, so there is nothing to audit."
 
 
 class AuditConfig(Config):
@@ -48,7 +41,7 @@ def audit_asset(site: str) -> AssetsDefinition:
     ) -> Iterator[MaterializeResult[None]]:
         with seo_project.open(site) as workspace:
             if not workspace.planned_sites():
-                raise Failure(_NOT_RUN, allow_retries=False)
+                raise Failure(NOT_RUN, allow_retries=False)
             worker = workspace.worker(workspace.sites[0], context.run.run_id)
             result = audit(worker, repair=config.repair, sample=config.sample, rate=config.rate)
         check = AssetCheckResult(
@@ -78,23 +71,3 @@ def audit_job(site: str) -> Any:
         tags={names.SITE_TAG: site, names.TASK_TAG: "audit"},
         executor_def=in_process_executor,
     )
-
-
-def audit_schedules(directory: Path, site: Site) -> list[ScheduleDefinition]:
-    if not (cron := site.config.schedules.audit):
-        return []
-
-    def once_run() -> RunRequest | SkipReason:
-        with open_ledger(directory) as ledger:
-            return RunRequest() if site.config.name in ledger.site_names() else SkipReason(_NOT_RUN)
-
-    return [
-        ScheduleDefinition(
-            names.identifier(site.config.name, "audit_schedule"),
-            cron_schedule=cron,
-            execution_timezone=site.config.timezone,
-            job_name=names.identifier(site.config.name, "audit"),
-            execution_fn=lambda _context: once_run(),
-            default_status=DefaultScheduleStatus.RUNNING,
-        )
-    ]

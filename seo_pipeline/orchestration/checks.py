@@ -28,26 +28,27 @@ _CHECKS = {
 
 
 def page_counts(tx: Transaction) -> dict[str, int]:
-    """By check."""
+    """Count the pages that each check fails for."""
     totals = counts.by_status(counts.of_site(tx))
-    return {name: sum(totals[one] for one in statuses) for name, (statuses, _) in _CHECKS.items()}
+    return {name: sum(map(totals.__getitem__, which)) for name, (which, _) in _CHECKS.items()}
 
 
 def _outcomes(tx: Transaction) -> Iterator[dict[str, Any]]:
     for name, pages in page_counts(tx).items():
         statuses = _CHECKS[name][0]
         broken = BROKEN.issuperset(statuses)
+        examples = progress.examples(tx, statuses)
         yield {
             "asset_key": names.asset_key(tx.site.name, Stage.PUBLISH),
             "check_name": name,
             "passed": not pages,
             "severity": AssetCheckSeverity.ERROR if broken else AssetCheckSeverity.WARN,
-            "metadata": {"pages": pages, "examples": progress.reasons(tx, statuses)},
+            "metadata": {"pages": pages, "examples": progress.reasons(examples)},
         }
 
 
 def evaluations(tx: Transaction) -> list[AssetCheckEvaluation]:
-    """For a sensor to report, since pages also change state outside runs."""
+    """Evaluate the checks for a sensor, since pages also change state outside runs."""
     return [AssetCheckEvaluation(**outcome) for outcome in _outcomes(tx)]
 
 
@@ -67,8 +68,8 @@ def site_checks(site: str) -> AssetChecksDefinition:
         context: AssetCheckExecutionContext, seo_project: ProjectResource
     ) -> Iterator[AssetCheckResult]:
         with seo_project.open(site) as workspace, workspace.ledger.read(site) as tx:
-            outcomes = list(_outcomes(tx))
+            results = [AssetCheckResult(**outcome) for outcome in _outcomes(tx)]
         wanted = {key.name for key in context.selected_asset_check_keys}
-        yield from (AssetCheckResult(**one) for one in outcomes if one["check_name"] in wanted)
+        yield from (result for result in results if result.check_name in wanted)
 
     return checks

@@ -40,7 +40,7 @@ def pause(context: OpExecutionContext, config: Pause, seo_project: ProjectResour
             drain=config.drain,
             run_id=context.run.run_id,
         )
-    context.add_output_metadata(report)
+    context.add_output_metadata(dict(report))
     if in_flight := [work for site in report["sites"].values() for work in site["in_flight"]]:
         raise Failure(f"paused, but this is still in flight: {'; '.join(in_flight)}")
 
@@ -79,10 +79,8 @@ def confirm(context: OpExecutionContext, config: Decision, seo_project: ProjectR
     context.add_output_metadata({"sites": sites})
     if not sites:
         context.log.info("No plan is held.")
-    if still_leased := [name for name, site in sites.items() if site["held_because"]]:
-        raise Failure(
-            f"nothing released: the files of {', '.join(still_leased)} have changed since"
-        )
+    if still_held := [name for name, site in sites.items() if site["held_because"]]:
+        raise Failure(f"nothing released: the files of {', '.join(still_held)} have changed since")
 
 
 def control_jobs() -> list[JobDefinition]:

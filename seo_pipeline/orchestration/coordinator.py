@@ -1,8 +1,11 @@
-"""Dagster's run queue, with a way past it for pause, resume and confirm."""
+"""Dagster's run queue, with a way past it for pause, resume and confirm.
+
+A project's stored `dagster.yaml` names this module, so it cannot move.
+"""
 
 from dagster import DagsterRun, DagsterRunStatus, QueuedRunCoordinator, SubmitRunContext
 
-from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration import compat, names
 
 
 class ControlsFirst(QueuedRunCoordinator):
@@ -11,5 +14,5 @@ class ControlsFirst(QueuedRunCoordinator):
     def submit_run(self, context: SubmitRunContext) -> DagsterRun:
         run = context.dagster_run
         if names.CONTROL_TAG in run.tags and run.status == DagsterRunStatus.NOT_STARTED:
-            return self._instance.launch_run(run.run_id, context.workspace)
+            return compat.instance_of(self).launch_run(run.run_id, context.workspace)
         return super().submit_run(context)

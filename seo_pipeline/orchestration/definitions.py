@@ -8,7 +8,7 @@ from dagster import BetaWarning, Definitions, ExecutorDefinition, in_process_exe
 
 from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.orchestration.assets import source_specs, stage_assets
-from seo_pipeline.orchestration.audit import audit_asset, audit_job, audit_schedules
+from seo_pipeline.orchestration.audit import audit_asset, audit_job
 from seo_pipeline.orchestration.checks import site_checks
 from seo_pipeline.orchestration.controls import control_jobs
 from seo_pipeline.orchestration.executors import stage_executor
@@ -19,8 +19,10 @@ from seo_pipeline.orchestration.resources import (
     ProjectResource,
     Selection,
 )
-from seo_pipeline.orchestration.sensors import reaper, site_sensors
-from seo_pipeline.orchestration.upkeep import schedules, upkeep_jobs
+from seo_pipeline.orchestration.schedules import schedules
+from seo_pipeline.orchestration.sensors import site_sensors
+from seo_pipeline.orchestration.sensors.reaper import reaper
+from seo_pipeline.orchestration.upkeep import upkeep_jobs
 
 # A run for each partition would take days on a large site, so backfills must take ranges.
 warnings.filterwarnings("ignore", ".*[bB]ackfill_?[pP]olicy", BetaWarning)
@@ -31,7 +33,7 @@ warnings.filterwarnings(
 
 
 def outline(site: Site) -> object:
-    """All that a site's definitions depend on. While it stays equal, they need no reload."""
+    """Return all that a site's definitions depend on. While it is equal, they need no reload."""
     sources = [(spec.key, spec.description, list(spec.deps)) for spec in source_specs(site)]
     return sources, site.config.schedules, site.config.timezone
 
@@ -47,16 +49,17 @@ def build_definitions(project: str | os.PathLike[str] | None = None) -> Definiti
 def definitions_of(
     project: Project, executor: ExecutorDefinition = in_process_executor
 ) -> Definitions:
-    """For a code location that holds nothing else."""
+    """Return the definitions for a code location that holds nothing else."""
     return Definitions.merge(_mergeable(project, executor), Definitions(executor=executor))
 
 
 def _mergeable(project: Project, executor: ExecutorDefinition) -> Definitions:
-    """With no default executor, since a code location can have only one. Each job has its own."""
-    sites = list(project.sites.values())
+    """Set no default executor, since a code location can have only one. Each job has its own."""
+    directory, sites = project.directory, list(project.sites.values())
     jobs = [
         job for name in project.sites for job in (*asset_jobs(name, executor), *upkeep_jobs(name))
     ]
+    sensors = [sensor for name in project.sites for sensor in site_sensors(directory, name, jobs)]
     return Definitions(
         assets=[
             *(spec for site in sites for spec in source_specs(site)),
@@ -65,20 +68,10 @@ def _mergeable(project: Project, executor: ExecutorDefinition) -> Definitions:
         ],
         asset_checks=[site_checks(name) for name in project.sites],
         jobs=[*jobs, *map(audit_job, project.sites), *control_jobs()],
-        sensors=[
-            *(one for name in project.sites for one in site_sensors(project.directory, name, jobs)),
-            reaper(project.directory),
-        ],
-        schedules=[
-            one
-            for site in sites
-            for one in (
-                *schedules(project.directory, site),
-                *audit_schedules(project.directory, site),
-            )
-        ],
+        sensors=[*sensors, reaper(directory)],
+        schedules=[schedule for site in sites for schedule in schedules(directory, site)],
         resources={
-            PROJECT_KEY: ProjectResource(directory=str(project.directory)),
+            PROJECT_KEY: ProjectResource(directory=str(directory)),
             SELECTION_KEY: Selection.configure_at_launch(),
         },
     )

@@ -9,7 +9,7 @@ from seo_pipeline.domain.errors import InputError
 
 
 def uses_celery() -> bool:
-    """Whether `distributed` is asked for. It can be imported if so."""
+    """Say whether a broker is set. If so, `compat.celery` can be imported."""
     if not broker_url():
         return False
     if not (find_spec("dagster_celery") and find_spec("redis")):
@@ -25,6 +25,6 @@ def stage_executor() -> ExecutorDefinition:
         # A run's steps follow one another, so a process for each would only add start-up time.
         return in_process_executor
 
-    from seo_pipeline.orchestration.distributed.executor import on_workers
+    from seo_pipeline.orchestration.compat.celery.executor import on_workers
 
     return on_workers

@@ -1,7 +1,6 @@
 """A run's heartbeat is a lease in the ledger. The reaper ends our runs that have lost theirs."""
 
 import secrets
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,9 +8,10 @@ from pathlib import Path
 from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunsFilter
 
 from seo_pipeline.config.project import Project
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.orchestration import names
 
@@ -26,12 +26,12 @@ _UNDER_WAY = [
 
 
 def open_ledger(directory: Path) -> Ledger:
-    """Without reading `site.yaml`, which may be broken just now."""
+    """Open it without reading `site.yaml`, which may be broken just now."""
     return Ledger.open(Project(directory, {}))
 
 
 @contextmanager
-def beating(ledger: Ledger, run_id: str) -> Iterator[None]:
+def run_lease(ledger: Ledger, run_id: str) -> Iterator[None]:
     keeper = LeaseKeeper(ledger)
     # A name for each holder, since an executor may give each step a process of its own.
     lease = keeper.take([f"{_PREFIX}{run_id}:{secrets.token_hex(4)}"], _TERM, run_id)
@@ -46,7 +46,7 @@ def beating(ledger: Ledger, run_id: str) -> Iterator[None]:
 @contextmanager
 def heartbeat(instance: DagsterInstance, directory: Path, run_id: str) -> Iterator[None]:
     """The tag tells a lost heartbeat from one that has not begun, or is between steps."""
-    with open_ledger(directory) as ledger, beating(ledger, run_id):
+    with open_ledger(directory) as ledger, run_lease(ledger, run_id):
         ledger.close()  # gives its connection back until the lease is released
         instance.add_run_tags(run_id, {names.HEARTBEAT_TAG: "on"})
         try:
@@ -70,8 +70,10 @@ def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = Fal
     for run in runs:
         if run.run_id in alive or not _is_ours(run, sites):
             continue
-        had_one = run.tags.get(names.HEARTBEAT_TAG) == "on" or names.STARTED_BY_TAG in run.tags
-        if not (had_one or none_starting or _is_long_silent(instance, run)):
+        had_heartbeat = (
+            run.tags.get(names.HEARTBEAT_TAG) == "on" or names.STARTED_BY_TAG in run.tags
+        )
+        if not (had_heartbeat or none_starting or _is_silent(instance, run, ledger.clock.time())):
             continue
         # It may have finished, and let its lease go, since it was read.
         now = instance.get_run_by_id(run.run_id)
@@ -86,20 +88,18 @@ def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = Fal
     return ended
 
 
-def _is_long_silent(instance: DagsterInstance, run: DagsterRun) -> bool:
-    """By its last event, since the run's own timestamps are off by a PostgreSQL server's zone."""
+def _is_silent(instance: DagsterInstance, run: DagsterRun, now: float) -> bool:
+    """Judge by its last event, since a run's timestamps are off by a PostgreSQL server's zone."""
     grace = max(instance.run_monitoring_start_timeout_seconds, _TERM)
     last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
-    return bool(last) and time.time() - last[0].timestamp > grace
+    return bool(last) and now - last[0].timestamp > grace
 
 
 def _is_ours(run: DagsterRun, sites: set[str]) -> bool:
-    """A run that also holds another team's assets is not."""
+    """A run that also has another team's assets is not ours to end."""
     assets = {names.asset_key(site, stage) for site in sites for stage in Stage}
     assets.update(map(names.audit_key, sites))
-    chosen = {
-        *(run.asset_selection or ()),
-        *(one.asset_key for one in run.asset_check_selection or ()),
-    }
+    chosen = {check.asset_key for check in run.asset_check_selection or ()}
+    chosen.update(run.asset_selection or ())
     tagged = run.tags.get(names.SITE_TAG) in sites or names.CONTROL_TAG in run.tags
     return tagged or bool(chosen and chosen <= assets)

@@ -35,7 +35,7 @@ _ASSETS = {
 
 
 def identifier(site: str, name: str) -> str:
-    """For jobs, sensors and schedules, whose names cannot hold a hyphen."""
+    """Name a job, sensor or schedule. Dagster allows no hyphen there."""
     return f"{site}_{name}".replace("-", "_")
 
 
@@ -56,7 +56,7 @@ def partitions(site: str) -> DynamicPartitionsDefinition:
 
 
 def queue(stage: Stage) -> str:
-    """Celery's, for the stage's steps."""
+    """Name the Celery queue of a stage's steps."""
     return f"seo_pipeline.{stage}"
 
 

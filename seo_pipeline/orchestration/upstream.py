@@ -11,7 +11,7 @@ def asset_of(source: Source) -> AssetKey | None:
 
 
 class Upstream:
-    """What the instance says of them now."""
+    """The state of those assets, as Dagster has it now."""
 
     def __init__(self, instance: DagsterInstance, site: Site) -> None:
         named = (asset_of(page_type.source) for page_type in site.config.page_types.values())
@@ -22,12 +22,12 @@ class Upstream:
 
     @property
     def stamp(self) -> str:
-        """Changes whenever one of them materializes."""
+        """This changes whenever one of them materializes."""
         latest = (entry.last_materialization_record for entry in self._entries)
-        return ",".join(sorted(str(one.storage_id) for one in latest if one))
+        return ",".join(sorted(str(record.storage_id) for record in latest if record))
 
     def being_filled(self) -> str | None:
-        """One that a started run has yet to materialize, so its table may be half written."""
+        """Name one that a started run has yet to materialize, so its table may be half written."""
         for entry in self._entries:
             latest = entry.last_materialization_record
             if entry.last_run_id and not (latest and latest.run_id == entry.last_run_id):

@@ -8,10 +8,10 @@ from typing import ClassVar
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.failures import FailureClass, backoff
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger.control.leases import Lease, LeaseLost
-from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import backlog, claims, deadlocks
 from seo_pipeline.ledger.queue.scope import Scope

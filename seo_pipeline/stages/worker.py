@@ -10,10 +10,11 @@ from typing import TypeVar
 
 from seo_pipeline.config.caps import stage_caps
 from seo_pipeline.config.project import Project, Site
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.policy import gate

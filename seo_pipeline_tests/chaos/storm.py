@@ -8,8 +8,8 @@ from contextlib import ExitStack, suppress
 
 import sqlalchemy as sa
 
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.jobs import LEASED, PAGE_STAGES
-from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.stages.deploy import deployer

@@ -13,9 +13,10 @@ from contextlib import contextmanager
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger.catalog import pages, plans
 from seo_pipeline.ledger.control.leases import LeaseLost
-from seo_pipeline.ledger.database import Ledger, LedgerUnavailable
+from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy import deployer

@@ -15,6 +15,7 @@ from seo_pipeline.destinations.protocol import Conflict, DestinationError, Locat
 from seo_pipeline.destinations.s3 import S3Settings
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.clock import SkippingClock
 from seo_pipeline_tests.support.documents import at, bare, document, held
 from seo_pipeline_tests.support.outcomes import fresh_build, on_sqlite, timeless
 from seo_pipeline_tests.support.s3 import DROP, Proxy
@@ -37,7 +38,9 @@ def connect(bucket, proxy, tmp_path):
             config = SiteConfig.model_construct(
                 destination=S3Settings(**bucket.settings | settings)
             )
-            client = stack.enter_context(closing(open_destination(config, tmp_path)))
+            client = stack.enter_context(
+                closing(open_destination(config, tmp_path, SkippingClock()))
+            )
             client.fence(1, proceed)
             return client
 
@@ -87,7 +90,6 @@ def test_a_server_that_has_gone_is_no_fault_of_a_page(connect, proxy):
 
 def test_a_missing_boto3_is_named(connect, monkeypatch):
     monkeypatch.setitem(sys.modules, "boto3", None)
-    monkeypatch.delitem(sys.modules, "seo_pipeline.destinations.s3", raising=False)
     with pytest.raises(InputError, match=r"needs boto3; install it"):
         connect()
 

@@ -23,7 +23,7 @@ from seo_pipeline.ledger.outputs import deploys, publications
 from seo_pipeline.operations import pauses
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.runs import stages_of
+from seo_pipeline.orchestration.sensors.site_runs import stages_of
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE, TestProject

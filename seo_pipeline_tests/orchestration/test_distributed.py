@@ -14,7 +14,8 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher import connection_budget, preflight
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.distributed import broker, executor
+from seo_pipeline.orchestration.compat.celery import app as broker
+from seo_pipeline.orchestration.compat.celery import executor
 from seo_pipeline_tests.support.commands import command
 
 on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)

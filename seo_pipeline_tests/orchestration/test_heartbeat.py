@@ -1,8 +1,5 @@
 """Which runs the reaper ends."""
 
-import time
-from types import SimpleNamespace
-
 import pytest
 from dagster import AssetKey, DagsterRunStatus, RunRequest, job
 
@@ -26,7 +23,7 @@ def reap(bench):
 )
 def test_a_run_is_ended_once_its_heartbeat_lapses(bench, reap, status, outcome):
     run = bench.record(BEATING, DagsterRunStatus(status))
-    with heartbeat.beating(bench.driver.ledger, run.run_id):
+    with heartbeat.run_lease(bench.driver.ledger, run.run_id):
         assert reap(none_starting=True) == []
         bench.driver.pass_time(3600)
         assert reap() == [run.run_id]
@@ -39,11 +36,11 @@ def test_a_run_is_given_time_to_start(bench, reap):
     assert reap(none_starting=True) == [run.run_id]
 
 
-def test_a_run_that_never_starts_is_ended_in_time(bench, reap, monkeypatch):
+def test_a_run_that_never_starts_is_ended_in_time(bench, reap):
     run = bench.record(RunRequest(job_name="towns_deploy"), DagsterRunStatus.STARTING)
     bench.instance.report_engine_event("launched", run)
     assert reap() == []
-    monkeypatch.setattr(heartbeat, "time", SimpleNamespace(time=lambda: time.time() + 3600))
+    bench.driver.pass_time(3600)
     assert reap() == [run.run_id]
 
 
@@ -71,6 +68,6 @@ def test_only_runs_that_are_wholly_ours_are_ended(bench, reap):
 def test_run_starts_by_reaping(bench, reap):
     lost = bench.record(BEATING)
     runs = LocalRuns(bench.definitions, bench.instance, bench.driver.worker())
-    runs.bring_up_to_date(Scope(), Stage.DRAFT)
+    runs.catch_up(Scope(), Stage.DRAFT)
     assert bench.instance.get_run_by_id(lost.run_id).is_failure
     assert bench.instance.get_run_by_id(*runs.run_ids).is_success

@@ -2,9 +2,7 @@
 
 import subprocess
 import sys
-import time
 from contextlib import closing
-from types import SimpleNamespace
 
 import psycopg2
 import pytest
@@ -22,7 +20,9 @@ from dagster import (
 )
 
 import seo_pipeline
-from seo_pipeline.orchestration import heartbeat, sensors
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.orchestration import heartbeat
+from seo_pipeline.orchestration.sensors import plan as plan_sensor
 from seo_pipeline_tests.support import crawl
 
 SITE = """
@@ -207,11 +207,10 @@ def test_a_file_is_read_once_its_asset_has_finished_with_it(project, bench):
 
 
 def test_a_query_that_failed_is_tried_again_unasked(guides, warehouse, monkeypatch):
-    monkeypatch.setattr(sensors, "RETRY_FED_SOURCES", 10**12)
+    monkeypatch.setattr(plan_sensor, "RETRY_FED_SOURCES", 10**10)
 
     def next_turn():
-        later = sensors.time.time() + sensors.RETRY_FED_SOURCES
-        monkeypatch.setattr(sensors, "time", SimpleNamespace(time=lambda: later))
+        monkeypatch.setattr(SYSTEM_CLOCK, "offset", SYSTEM_CLOCK.offset + 10**10)
         return guides.tick("plan").run_requests
 
     assert not guides.carry_out(*guides.tick_when_quiet().run_requests).success
@@ -223,7 +222,7 @@ def test_a_query_that_failed_is_tried_again_unasked(guides, warehouse, monkeypat
     assert not next_turn()
 
 
-def test_each_team_keeps_its_executor_and_its_runs(bench, monkeypatch):
+def test_each_team_keeps_its_executor_and_its_runs(bench):
     merge_into_theirs(bench, lambda _context: None)
     jobs = {job.name: job for job in bench.definitions.resolve_all_job_defs()}
     ours = [job for name, job in jobs.items() if name.startswith(("towns_", "seo_"))]
@@ -237,7 +236,7 @@ def test_each_team_keeps_its_executor_and_its_runs(bench, monkeypatch):
     )
     for run in (their_run, our_run):
         bench.instance.report_engine_event("Its last word.", run)
-    monkeypatch.setattr(heartbeat, "time", SimpleNamespace(time=lambda: time.time() + 86400))
+    bench.driver.pass_time(86400)
     assert heartbeat.reap(bench.instance, bench.driver.ledger) == [our_run.run_id]
 
 

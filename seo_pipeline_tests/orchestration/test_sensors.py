@@ -8,8 +8,9 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Control, Mode
 from seo_pipeline.operations import file_watch
-from seo_pipeline.orchestration import dispatch, names
+from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.definitions import definitions_of
+from seo_pipeline.orchestration.sensors import work as work_sensor
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support import crawl
 
@@ -24,8 +25,8 @@ def starts_of(tick):
 
 @pytest.fixture
 def run_for_each_partition(monkeypatch):
-    monkeypatch.setattr(dispatch, "PAGES_PER_RUN", 1)
-    monkeypatch.setattr(dispatch, "SMALL_BACKLOG", 0)
+    monkeypatch.setattr(work_sensor, "PAGES_PER_RUN", 1)
+    monkeypatch.setattr(work_sensor, "SMALL_BACKLOG", 0)
 
 
 def test_three_runs_take_a_small_site_live_and_then_none_starts(bench, project):
@@ -98,7 +99,7 @@ def test_the_best_ranges_go_first_within_the_cap_and_only_once(bench, project):
 def test_pages_that_wait_on_a_model_get_as_many_runs_as_the_cap(
     bench, project, with_sections, monkeypatch
 ):
-    monkeypatch.setattr(dispatch, "MODEL_PAGES_PER_RUN", 1)
+    monkeypatch.setattr(work_sensor, "MODEL_PAGES_PER_RUN", 1)
     bench.driver.plan()
     assert len(bench.tick("work").run_requests) == 1
     with_sections(project)
@@ -109,9 +110,9 @@ def test_pages_that_wait_on_a_model_get_as_many_runs_as_the_cap(
     (joining,) = bench.tick("work").run_requests
     assert starts_of(bench.tick("work")) == [first.tags[names.RANGE_START_TAG]]
 
-    monkeypatch.setattr(dispatch, "MODEL_PAGES_PER_RUN", 2)  # three are too few to share
+    monkeypatch.setattr(work_sensor, "MODEL_PAGES_PER_RUN", 2)  # three are too few to share
     assert not bench.tick("work").run_requests
-    monkeypatch.setattr(dispatch, "MODEL_PAGES_PER_RUN", 1)
+    monkeypatch.setattr(work_sensor, "MODEL_PAGES_PER_RUN", 1)
     bench.record(joining)
     assert not bench.tick("work").run_requests
 
@@ -220,6 +221,6 @@ def test_a_schedule_takes_the_sites_zone_or_is_off(project):
 def test_a_plan_run_does_not_read_files_that_changed_since_it_was_asked_for(bench, project):
     (request,) = bench.tick_when_quiet().run_requests
     worker, stamp = bench.driver.worker(), request.tags[names.FILES_TAG]
-    assert file_watch.await_quiet(worker.project, worker.site, stamp, 1)
+    assert file_watch.await_quiet(worker, stamp, 1)
     project.write("towns.csv", "id,name,reg")
-    assert not file_watch.await_quiet(worker.project, worker.site, stamp, 1)
+    assert not file_watch.await_quiet(worker, stamp, 1)

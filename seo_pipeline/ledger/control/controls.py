@@ -104,3 +104,8 @@ def release_deploys(tx: Transaction) -> None:
         control.hold_deploys, control.canary, control.canary_pages = False, 0, []
         save(tx, control)
         tx.events.add(EventKind.DEPLOYS_RELEASED)
+
+
+def mode_of(tx: Transaction, site: str) -> Mode:
+    """Return the mode of any site, even one that has never been planned."""
+    return mode_under(strictest(stored(tx), site), tx.now)

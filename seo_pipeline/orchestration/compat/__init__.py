@@ -1,1 +1,17 @@
 """Every use of Dagster's and dagster-celery's private parts. Check these on an upgrade."""
+
+from typing import Any
+
+from dagster import DagsterInstance
+
+DAEMON_MODULE = "dagster._daemon"
+FAILURE_PREFIX = "dagster._core.definitions.events.Failure: "
+"""The message of a step that raised `Failure` starts with this."""
+NO_LOG_CAPTURE = {
+    "module": "dagster._core.storage.noop_compute_log_manager",
+    "class": "NoOpComputeLogManager",
+}
+
+
+def instance_of(run_coordinator: Any) -> DagsterInstance:
+    return run_coordinator._instance  # type: ignore[no-any-return]

@@ -11,12 +11,12 @@ from dataclasses import replace
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.templates.page_templates import MissingName
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.failures import Failure, FailureClass, failure_of
 from seo_pipeline.domain.jobs import Job, Lane, Stage, Status
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
-from seo_pipeline.ledger.database import LedgerUnavailable
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import claims, jobs

@@ -7,11 +7,8 @@ from typing import Any
 from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest_of
-from seo_pipeline.domain.edits import Edit
+from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
 from seo_pipeline.llm.limiter.calls import SectionRequest
-
-TEXT_FIELDS = ("title", "description", "body")
-SECTION = "sections."
 
 
 def carried_over(

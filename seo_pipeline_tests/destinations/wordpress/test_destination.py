@@ -7,8 +7,10 @@ from dataclasses import replace
 import pytest
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.protocol import Conflict, DestinationError, Held, Refused
-from seo_pipeline.destinations.wordpress import WordPressDestination, client
+from seo_pipeline.destinations.wordpress import client
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline_tests.support.documents import post_document as page
 from seo_pipeline_tests.support.wordpress import PASSWORD_VARIABLE
 from seo_pipeline_tests.support.wordpress_proxy import DROP_REPLY, DROP_REQUEST
@@ -29,10 +31,10 @@ add_filter('wp_unique_post_slug_is_bad_hierarchical_slug', fn($bad, $slug) => $s
 def connect(project, wordpress, proxy):
     with ExitStack() as stack:
 
-        def connect(**settings):
+        def connect(clock=SYSTEM_CLOCK, **settings):
             destination = wordpress.settings(**{"url": proxy.url, **settings})
             config = SiteConfig.model_validate({**project.config, "destination": destination})
-            opened = WordPressDestination(config, project.directory)
+            opened = open_destination(config, project.directory, clock)
             stack.callback(opened.close)
             opened.fence(1)
             return opened
@@ -250,10 +252,10 @@ def test_requests_keep_to_the_rate_across_openings(connect, proxy, monkeypatch):
         def sleep(self, seconds):
             self.now += seconds
 
-    monkeypatch.setattr(client, "time", clock := Clock())
+    clock = Clock()
     monkeypatch.setattr(client, "_last_request", {})
     for path in ("/a/", "/b/"):
-        destination = connect(requests_per_minute=30)
+        destination = connect(clock, requests_per_minute=30)
         destination.put([page(path)])
     assert clock.now == 2 * (len(proxy.reads) + len(proxy.writes))
     assert destination.batch_size == 25

@@ -1,6 +1,5 @@
-"""What Dagster's runs say of a site: what they have in hand, and how the last ones ended."""
+"""What Dagster's runs say of a site: what they are doing, and how the last ones ended."""
 
-import time
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -16,7 +15,7 @@ _REMEMBERED = 20
 
 
 def stages_of(run: DagsterRun, site: str) -> list[Stage]:
-    """The site's assets that a run executes, by whatever route it was started."""
+    """Return the stages that a run executes, by whatever route it was started."""
     if run.asset_selection:  # None for a whole job, or empty when it runs in process
         return [stage for stage in Stage if names.asset_key(site, stage) in run.asset_selection]
     if run.job_name == names.identifier(site, "pages"):
@@ -39,36 +38,35 @@ def _broke(record: RunRecord) -> bool:
 
 
 class SiteRuns:
-    """Read before the ledger is, so that work is never taken for idle as its run ends."""
+    """Read these before the ledger, so that work is never taken for idle as its run ends."""
 
-    def __init__(self, instance: DagsterInstance, site: str) -> None:
-        self._instance = instance
-        self.site = site
+    def __init__(self, instance: DagsterInstance, site: str, now: float) -> None:
+        self._instance, self.site, self.now = instance, site, now
         statuses = [status for status in DagsterRunStatus if status not in _ENDED]
         self._active = instance.get_run_records(RunsFilter(statuses=statuses))
 
     def at(self, *stages: Stage) -> list[RunRecord]:
-        """Queued and running runs that include any of these stages."""
-        return [one for one in self._active if {*stages} & {*stages_of(one.dagster_run, self.site)}]
+        """Return the queued and running runs that include any of these stages."""
+        return [run for run in self._active if {*stages} & {*stages_of(run.dagster_run, self.site)}]
 
     def has(self, task: str) -> bool:
         job = names.identifier(self.site, task)
-        return any(one.dagster_run.job_name == job for one in self._active)
+        return any(run.dagster_run.job_name == job for run in self._active)
 
     def ended(self, task: str) -> Sequence[RunRecord]:
-        """The last few, newest first."""
+        """Return the task's last few finished runs, newest first."""
         tags = {names.SITE_TAG: self.site, names.TASK_TAG: task}
         return self._instance.get_run_records(RunsFilter(statuses=_ENDED, tags=tags), _REMEMBERED)
 
     def backing_off(self, task: str, rules: Backoff, fruitless: int = 0) -> str | None:
-        """Why not to try yet, after runs that failed or that were `fruitless`."""
+        """Say why not to try yet, after runs that failed or that were `fruitless`."""
         ended = self.ended(task)
         failed = len(list(takewhile(_broke, ended)))
         if not (ended and (tries := min(max(failed, fruitless), _REMEMBERED))):
             return None
         delay = min(rules.max, rules.first * 2 ** (tries - 1))
         # Not `update_timestamp`, which is off by the zone of a PostgreSQL server.
-        left = (ended[0].end_time or 0) + delay - time.time()
+        left = (ended[0].end_time or 0) + delay - self.now
         last = ended[0].dagster_run.run_id
         if left <= 0:
             return None

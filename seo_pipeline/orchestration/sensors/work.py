@@ -1,9 +1,9 @@
-"""Turning a site's runnable work into requests for ranged runs."""
+"""The work sensor: it turns a site's runnable work into runs over ranges of partitions."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from math import inf
 
 from dagster import RunRequest
 
@@ -11,15 +11,18 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
-from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration import checks, names
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
-from seo_pipeline.orchestration.runs import SiteRuns, partitions_of
+from seo_pipeline.orchestration.resources import register_partitions
+from seo_pipeline.orchestration.sensors.site_runs import SiteRuns, partitions_of
+from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
+from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 PAGES_PER_RUN = 5000
-"""Unless one partition has more."""
+"""A run takes this many pages at most, unless one partition has more."""
 SMALL_BACKLOG = 500
 """Up to here, starting a run for each stage would take longer than the work."""
 MODEL_PAGES_PER_RUN = 50
@@ -31,24 +34,48 @@ _HEAD_START = 30.0
 """Seconds for which a run is left to finish before later stages take what it has made so far."""
 
 
-def requests(
+def start_work(tick: Tick) -> Outcomes:
+    """Starts runs of the stages for the partitions that have work."""
+    worker = tick.worker
+    if not tick.has_plan:
+        yield "The site has no plan yet."
+        return
+    maintain(worker)
+    with worker.read() as tx:
+        if (counted := checks.page_counts(tx)) != tick.memory.get("checked"):
+            tick.memory["checked"] = counted
+            yield from checks.evaluations(tx)
+        gate.require(tx, Actor.PIPELINE, Stage.DRAFT)
+        stages = () if tx.site.half_planned else PARTITIONED_STAGES
+        has_work = stages and progress.busy_partitions(tx, stages, Scope())
+    if worker.site.config.automation == "manual":
+        yield "automation is manual: pages move only in runs that a person starts."
+    elif has_work:
+        ordered = register_partitions(tick.context.instance, worker)
+        with worker.read() as tx:
+            yield from _requests(tx, tick.runs, ordered, worker.caps)
+    else:
+        yield "No page has work to do."
+
+
+def _requests(
     tx: Transaction, runs: SiteRuns, ordered: Sequence[str], caps: Mapping[str, int]
 ) -> Iterator[RunRequest | str]:
-    """Runs to start now, and why others wait. No more are asked for than the caps let start."""
+    """Yield the runs that the caps let start now, and the reasons why others wait."""
     site = tx.site.name
     requested: set[str] = set()
     for stage in PARTITIONED_STAGES:
         if not (busy := progress.busy_partitions(tx, [stage], Scope())):
             continue
-        active = (one.dagster_run for one in runs.at(stage))
+        active = (record.dagster_run for record in runs.at(stage))
         tagged = [run for run in active if run.tags.get(names.TASK_TAG) == stage]
         decision = gate.ask(tx, Actor.PIPELINE, stage)
         room = decision.slots(caps[stage]) - len(tagged)
         taken = requested | _taken(tx, runs, stage, ordered)
         ranges = _ranges(ordered, busy, taken)
         if stage == Stage.DRAFT:
-            manned = [*ranges, *(partitions_of(run, ordered) for run in tagged)]
-            ranges += _reinforcements(_with_sections(tx, busy), manned, room - len(ranges))
+            assigned = [*ranges, *(partitions_of(run, ordered) for run in tagged)]
+            ranges += _extra_runs(_with_sections(tx, busy), assigned, room - len(ranges))
         if room <= 0 or not ranges:
             yield f"{stage}: runs are under way"
             continue
@@ -58,12 +85,11 @@ def requests(
         # Publishing always goes on: a deploy would write the sitemap, and leave its asset grey.
         carry_on = stage == Stage.PUBLISH or sum(busy.values()) <= SMALL_BACKLOG
         later = PARTITIONED_STAGES[PARTITIONED_STAGES.index(stage) + 1 :] if carry_on else ()
-        ahead = set().union(*(_in_hand(tx, runs, one, ordered) for one in later))
+        ahead = set().union(*(_covered(tx, runs, after, ordered) for after in later))
         for priority, keys in _best_first(tx, stage, ranges)[:room]:
             requested.update(keys)
-            yield _request(
-                site, [stage, *(later if ahead.isdisjoint(keys) else ())], keys, priority
-            )
+            stages = [stage, *later] if ahead.isdisjoint(keys) else [stage]
+            yield _request(site, stages, keys, priority)
 
 
 def _with_sections(tx: Transaction, busy: Mapping[str, int]) -> dict[str, int]:
@@ -71,27 +97,27 @@ def _with_sections(tx: Transaction, busy: Mapping[str, int]) -> dict[str, int]:
     return {key: amount for key, amount in busy.items() if key.partition("/")[0] in slow}
 
 
-def _reinforcements(
-    slow: Mapping[str, int], manned: Sequence[Sequence[str]], room: int
+def _extra_runs(
+    slow: Mapping[str, int], assigned: Sequence[Sequence[str]], room: int
 ) -> Iterator[list[str]]:
-    """Ranges to start one more run on. The ledger deals a range's pages out among its runs."""
-    crews = Counter(map(tuple, manned))
+    """Yield ranges to start one more run on. The ledger shares a range among its runs."""
+    run_counts = Counter(map(tuple, assigned))
 
     def share(keys: tuple[str, ...]) -> float:
-        return sum(slow.get(key, 0) for key in keys) / (crews[keys] + 1)
+        return sum(slow.get(key, 0) for key in keys) / (run_counts[keys] + 1)
 
     for _ in range(room):
-        neediest = max(crews, key=share, default=())
+        neediest = max(run_counts, key=share, default=())
         if share(neediest) < MODEL_PAGES_PER_RUN:
             return
-        crews[neediest] += 1
+        run_counts[neediest] += 1
         yield list(neediest)
 
 
 def _best_first(
     tx: Transaction, stage: Stage, ranges: list[list[str]]
 ) -> list[tuple[int, list[str]]]:
-    """Each range with its best page's priority. Equals keep their order, which is parents first."""
+    """Pair each range with its best page's priority. Equals keep their order, parents first."""
     urgency = progress.urgency(tx, stage)
 
     def rank(keys: list[str]) -> tuple[int, bool]:
@@ -100,28 +126,25 @@ def _best_first(
     return [(rank(keys)[0], keys) for keys in sorted(ranges, key=rank, reverse=True)]
 
 
-def _in_hand(
-    tx: Transaction,
-    runs: SiteRuns,
-    stage: Stage,
-    ordered: Sequence[str],
-    younger: float = float("inf"),
+def _covered(
+    tx: Transaction, runs: SiteRuns, stage: Stage, ordered: Sequence[str], max_age: float = inf
 ) -> set[str]:
+    """Return the partitions that queued and running runs will take through this stage."""
     # A backfill's runs wait for a canary, whose pages may be among those they have yet to reach.
-    but_backfills = gate.ask(tx, Actor.PIPELINE, stage).publish_only is not None
+    skip_backfills = gate.ask(tx, Actor.PIPELINE, stage).publish_only is not None
     return {
         key
-        for one in runs.at(stage)
-        if not (but_backfills and names.BACKFILL_TAG in one.dagster_run.tags)
-        and (one.start_time is None or time.time() - one.start_time < younger)
-        for key in partitions_of(one.dagster_run, ordered)
+        for record in runs.at(stage)
+        if not (skip_backfills and names.BACKFILL_TAG in record.dagster_run.tags)
+        and (record.start_time is None or runs.now - record.start_time < max_age)
+        for key in partitions_of(record.dagster_run, ordered)
     }
 
 
 def _taken(tx: Transaction, runs: SiteRuns, stage: Stage, ordered: Sequence[str]) -> set[str]:
     earlier = PARTITIONED_STAGES[: PARTITIONED_STAGES.index(stage)]
-    fed = (_in_hand(tx, runs, one, ordered, _HEAD_START) for one in earlier)
-    return _in_hand(tx, runs, stage, ordered).union(*fed)
+    fed = (_covered(tx, runs, before, ordered, _HEAD_START) for before in earlier)
+    return _covered(tx, runs, stage, ordered).union(*fed)
 
 
 def _ranges(ordered: Sequence[str], busy: Mapping[str, int], taken: set[str]) -> list[list[str]]:
@@ -149,7 +172,5 @@ def _request(site: str, stages: list[Stage], keys: list[str], priority: int) -> 
     }
     if len(stages) == 1:
         return RunRequest(job_name=names.identifier(site, first), tags=tags)
-    selection = [names.asset_key(site, stage) for stage in stages]
-    return RunRequest(
-        job_name=names.identifier(site, "pages"), asset_selection=selection, tags=tags
-    )
+    assets = [names.asset_key(site, stage) for stage in stages]
+    return RunRequest(job_name=names.identifier(site, "pages"), asset_selection=assets, tags=tags)

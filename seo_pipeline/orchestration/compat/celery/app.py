@@ -27,7 +27,7 @@ def celery_app(**settings: Any) -> Celery:
 
 
 def waiting(queues: Iterable[str]) -> dict[str, int]:
-    """By queue, the steps that no worker has taken."""
+    """Count, for each queue, the steps that no worker has taken."""
     try:
         with celery_app() as app, app.connection_for_read() as connection:
             connection.ensure_connection(max_retries=0)

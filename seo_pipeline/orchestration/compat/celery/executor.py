@@ -1,7 +1,6 @@
 """A run's side of Celery: `celery_executor`, made to stop waiting for a step that is lost."""
 
 import signal
-import time
 import warnings
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -19,9 +18,10 @@ from dagster import (
 from dagster_celery import celery_executor
 
 from seo_pipeline.config.broker import BROKER_VARIABLE
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.distributed import broker
-from seo_pipeline.orchestration.distributed.run_watch import signalled_when_over
+from seo_pipeline.orchestration.compat.celery import app as broker
+from seo_pipeline.orchestration.compat.celery.run_watch import signalled_when_over
 
 # dagster-celery declares its task again for each step that it submits.
 warnings.filterwarnings("ignore", r"\s*Task name 'execute_plan' is already registered")
@@ -39,13 +39,13 @@ class WaitingNotes:
     def __init__(self, instance: DagsterInstance, queues: set[str]) -> None:
         self._instance = instance
         self._queues = sorted(queues)
-        self._looked_at = time.monotonic()
+        self._looked_at = SYSTEM_CLOCK.monotonic()
 
     def __call__(self, run: DagsterRun) -> None:
         in_a_step = run.tags.get(names.HEARTBEAT_TAG) == "on"
-        if in_a_step or time.monotonic() - self._looked_at < NOTE_EVERY:
+        if in_a_step or SYSTEM_CLOCK.monotonic() - self._looked_at < NOTE_EVERY:
             return
-        self._looked_at = time.monotonic()
+        self._looked_at = SYSTEM_CLOCK.monotonic()
         if busy := [f"{n} in {queue}" for queue, n in broker.waiting(self._queues).items() if n]:
             self._instance.report_engine_event(f"Steps wait for a worker: {', '.join(busy)}.", run)
 

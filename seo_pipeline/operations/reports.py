@@ -1,0 +1,53 @@
+"""The parts that several reports share. Their keys are the public JSON's, so none may go."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+EXAMPLES = 5
+"""A report names this many pages for each kind of trouble."""
+
+
+class JobSummary(TypedDict):
+    page: str
+    job: int
+    kind: str
+    stage: str
+    status: str
+    lane: str
+    priority: int
+    error_class: str | None
+    reason: str
+
+
+class SourceRow(TypedDict):
+    path: str
+    row: int | None
+    version: str | None
+    plan: int
+
+
+class HistoryEntry(TypedDict):
+    at: str
+    event: str
+    job: int | None
+    stage: str | None
+    revision: int | None
+    by: str | None
+    run_id: str | None
+    detail: dict[str, Any]
+
+
+class RunOutcome(TypedDict):
+    error: str | None
+    stopped: str | None
+    run_ids: list[str]
+
+
+@dataclass
+class Decided:
+    """What came of a person's decision on many pages."""
+
+    done: int = 0
+    skipped: dict[str, int] = field(default_factory=Counter)
+    """This counts, by reason, the pages that were left as they were."""

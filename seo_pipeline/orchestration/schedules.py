@@ -1,0 +1,39 @@
+"""A site's schedules. Each skips its turn while it would have nothing to do."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from dagster import DefaultScheduleStatus, RunRequest, ScheduleDefinition, SkipReason
+
+from seo_pipeline.config.project import Site
+from seo_pipeline.operations import stale_sections
+from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.audit import NOT_RUN
+from seo_pipeline.orchestration.heartbeat import open_ledger
+
+
+def schedules(directory: Path, site: Site) -> Iterator[ScheduleDefinition]:
+    config = site.config
+
+    def refresh(_context: object) -> RunRequest | SkipReason:
+        with open_ledger(directory) as ledger:
+            if config.name in ledger.site_names():
+                with ledger.read(config.name) as tx:
+                    if stale_sections.any_stale(tx):
+                        return RunRequest()
+        return SkipReason("No page is older than its type's refresh_after.")
+
+    def audit(_context: object) -> RunRequest | SkipReason:
+        with open_ledger(directory) as ledger:
+            return RunRequest() if config.name in ledger.site_names() else SkipReason(NOT_RUN)
+
+    for task, evaluate in (("refresh", refresh), ("audit", audit)):
+        if cron := getattr(config.schedules, task):
+            yield ScheduleDefinition(
+                names.identifier(config.name, f"{task}_schedule"),
+                cron_schedule=cron,
+                execution_timezone=config.timezone,
+                job_name=names.identifier(config.name, task),
+                execution_fn=evaluate,
+                default_status=DefaultScheduleStatus.RUNNING,
+            )

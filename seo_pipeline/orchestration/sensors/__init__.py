@@ -1,0 +1,36 @@
+"""Sensors look at a site's files and its ledger, and start the runs that are due."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dagster import DefaultSensorStatus, SensorDefinition
+
+from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.sensors.deploy import start_deploys
+from seo_pipeline.orchestration.sensors.plan import plan_changes
+from seo_pipeline.orchestration.sensors.tick import Look, evaluate
+from seo_pipeline.orchestration.sensors.work import start_work
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
+
+_EVERY_TICK = 2
+"""Seconds. The daemon looks every five, and would miss every other turn of a sensor set to that."""
+
+
+def site_sensors(directory: Path, site: str, jobs: Sequence[Any]) -> list[SensorDefinition]:
+    def sensor(name: str, look: Look, *tasks: str) -> SensorDefinition:
+        targets = {names.identifier(site, task) for task in tasks}
+        return SensorDefinition(
+            names.identifier(site, f"{name}_sensor"),
+            evaluation_fn=lambda context: evaluate(context, directory, site, look, name == "plan"),
+            jobs=[job for job in jobs if job.name in targets],
+            description=look.__doc__,
+            minimum_interval_seconds=_EVERY_TICK,
+            default_status=DefaultSensorStatus.RUNNING,
+        )
+
+    return [
+        sensor("plan", plan_changes, "plan"),
+        sensor("work", start_work, *PARTITIONED_STAGES, "pages"),
+        sensor("deploy", start_deploys, "deploy", "alerts"),
+    ]

@@ -1,0 +1,55 @@
+"""The deploy sensor: it batches published pages into deploys."""
+
+from dagster import RunRequest
+
+from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import deploys
+from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations import progress
+from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
+from seo_pipeline.policy import gate
+from seo_pipeline.policy.gate import Actor
+from seo_pipeline.stages import alerts
+from seo_pipeline.stages.deploy import deployer
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
+
+
+def start_deploys(tick: Tick) -> Outcomes:
+    """Deploys waiting pages by size, age and minimum interval, and sends alerts."""
+    if not tick.has_plan:
+        yield "The site has no plan yet."
+        return
+    with tick.worker.read() as tx:
+        if alerts.any_due(tx) and not tick.runs.has("alerts"):
+            yield tick.start("alerts")
+        gate.require(tx, Actor.PIPELINE, Stage.DEPLOY)
+        if tick.runs.at(Stage.DEPLOY):
+            yield "A deploy is under way."
+        elif why := _reason_not_to_deploy(tick, tx):
+            tick.memory.pop("tries", None)
+            yield why
+        else:
+            # A run can succeed and leave the deploy still due, as when it waits for a group.
+            done = [past.id for past in deploys.recent(tx, 2) if past.status == deploys.SUCCEEDED][
+                :1
+            ]
+            tries = tick.memory.get("tries", 0) if tick.memory.get("after") == done else 0
+            found = tick.start("deploy", {names.PRIORITY_TAG: str(names.UPKEEP_PRIORITY)}, tries)
+            tick.memory.update(after=done, tries=tries + isinstance(found, RunRequest))
+            yield found
+
+
+def _reason_not_to_deploy(tick: Tick, tx: Transaction) -> str | None:
+    waiting = deploys.waiting(tx)
+    if tx.site.half_planned or not deployer.is_due(tx):
+        return f"{waiting.pages:,} pages wait, and no deploy is due."
+    if waiting.requests or deploys.unfinished(tx):
+        return None
+    # Only links, layout or site files are behind.
+    if tick.worker.site.config.automation == "manual":
+        return "automation is manual, and no published page waits."
+    if tick.runs.at(*PARTITIONED_STAGES) or progress.busy_partitions(tx, PAGE_STAGES, Scope()):
+        return "Pages are still on their way."
+    return None

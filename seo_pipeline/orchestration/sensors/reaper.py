@@ -1,0 +1,22 @@
+"""The reaper sensor: it ends runs whose process is gone."""
+
+from pathlib import Path
+
+from dagster import DefaultSensorStatus, SensorDefinition, SensorEvaluationContext, SkipReason
+
+from seo_pipeline.orchestration import heartbeat
+
+
+def reaper(directory: Path) -> SensorDefinition:
+    def evaluate(context: SensorEvaluationContext) -> SkipReason:
+        with heartbeat.open_ledger(directory) as ledger:
+            ended = heartbeat.reap(context.instance, ledger)
+        return SkipReason(f"Ended {', '.join(ended)}." if ended else "No run has lost its process.")
+
+    return SensorDefinition(
+        "seo_reaper",
+        evaluation_fn=evaluate,
+        description="Ends the pipeline's runs whose heartbeat has lapsed.",
+        minimum_interval_seconds=10,
+        default_status=DefaultSensorStatus.RUNNING,
+    )
