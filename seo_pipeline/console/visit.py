@@ -19,9 +19,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.operations import page_search, review
+from seo_pipeline.operations import page_search, status
 from seo_pipeline.operations.phrases import span
-from seo_pipeline.operations.status import mode
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 NAME_COOKIE = "seo_pipeline_reviewer"
@@ -118,7 +117,7 @@ class Visit:
     def show(self, template: str, code: int = 200, /, **values: Any) -> Response:
         """Render a screen of this site, with its navigation."""
         with self.worker.read() as tx:
-            navigation: dict[str, object] = {"mode": mode(tx), "in_review": review.total(tx)}
+            navigation = status.navigation(tx)
         navigation["sites"] = [site.config.name for site in self.workspace.planned_sites()]
         return self.show_alone(template, code, navigation=navigation, **values)
 

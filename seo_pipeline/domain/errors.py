@@ -1,4 +1,4 @@
-"""Errors that a user's own input causes."""
+"""The errors that every layer may raise or meet."""
 
 from pathlib import Path
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import dagster as dg
 import yaml
-from dagster import DagsterInstance
 from filelock import FileLock
 
 from seo_pipeline.config.caps import dagster_settings
@@ -23,7 +23,7 @@ def home(project: Project) -> Path:
     return project.state_directory / "dagster"
 
 
-def open_instance(project: Project) -> DagsterInstance:
+def open_instance(project: Project) -> dg.DagsterInstance:
     """Open it, making it first if need be. Its runs write to this process's own terminal."""
     settings = dagster_settings(project.directory)
     settings.setdefault("telemetry", {"enabled": False})
@@ -67,9 +67,9 @@ def _let_controls_pass(settings: dict[str, Any]) -> None:
         }
 
 
-def _open(directory: Path, settings: dict[str, Any]) -> DagsterInstance:
+def _open(directory: Path, settings: dict[str, Any]) -> dg.DagsterInstance:
     replace_text(directory / "dagster.yaml", yaml.safe_dump(settings))
-    instance = DagsterInstance.local_temp(
+    instance = dg.DagsterInstance.local_temp(
         str(directory), overrides={"compute_logs": NO_LOG_CAPTURE}
     )
     instance.get_dynamic_partitions("")  # storage is made on first use

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
-from dagster import DagsterInstance, Definitions, ExecuteInProcessResult
+import dagster as dg
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.launcher.instance import open_instance
@@ -45,8 +45,8 @@ def execute(worker: Worker, work: Callable[["LocalRuns"], None]) -> RunOutcome:
 
 @dataclass
 class LocalRuns:
-    definitions: Definitions
-    instance: DagsterInstance
+    definitions: dg.Definitions
+    instance: dg.DagsterInstance
     worker: Worker
     run_ids: list[str]
 
@@ -124,7 +124,7 @@ class LocalRuns:
             raise RunFailed(f"Dagster run {result.run_id} failed: {_cause(result)}")
 
 
-def _cause(result: ExecuteInProcessResult) -> str:
+def _cause(result: dg.ExecuteInProcessResult) -> str:
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error
         while error and error.cause:

@@ -12,7 +12,6 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, publications
-from seo_pipeline.ledger.outputs.deploys import SUCCEEDED
 from seo_pipeline.operations.phrases import summarize, timestamp
 from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
 from seo_pipeline.policy import gate
@@ -64,7 +63,7 @@ def _paused_before_deploy(tx: Transaction, history: list[Event]) -> str | None:
     """Say what keeps the page's last change, be it a write or a removal, from being deployed."""
     last_request = [event.request_id for event in history if event.request_id][-1:]
     carriers = deploys.carrying(tx, last_request).values()
-    if last_request and not any(deploy.status == SUCCEEDED for deploy in carriers):
+    if last_request and not any(deploy.status == deploys.SUCCEEDED for deploy in carriers):
         return gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason
     return None
 
@@ -98,7 +97,7 @@ def history_entry(event: Event) -> HistoryEntry:
 def _with_deploys(tx: Transaction, history: list[Event]) -> list[HistoryEntry]:
     """A deploy is one record for many pages, so it is joined in here."""
     carried = deploys.carrying(tx, [event.request_id for event in history if event.request_id])
-    done = {d.id: d for d in carried.values() if d.status == SUCCEEDED}.values()
+    done = {d.id: d for d in carried.values() if d.status == deploys.SUCCEEDED}.values()
     released = [
         Event(d.finished_at or 0, EventKind.DEPLOYED, run_id=d.run_id, detail={"deploy": d.id})
         for d in done

@@ -23,8 +23,7 @@ from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.outputs import drift, publications
-from seo_pipeline.ledger.queue import claims, counts, eligibility, jobs
-from seo_pipeline.ledger.queue.flow import review_mark as review_mark
+from seo_pipeline.ledger.queue import claims, counts, eligibility, flow, jobs
 from seo_pipeline.operations.explain import source_of
 from seo_pipeline.operations.phrases import summarize, timestamp
 from seo_pipeline.operations.reports import Decided, JobSummary, SourceRow
@@ -74,6 +73,10 @@ class RevisionReport(JobSummary):
 def queue(tx: Transaction, pages: Sequence[Mapping[str, Any]]) -> ReviewQueue:
     """Put the site's totals beside a list of its pages."""
     return {"total": total(tx), "causes": reviews.causes(tx), "pages": pages}
+
+
+def review_mark(tx: Transaction) -> float | None:
+    return flow.review_mark(tx)
 
 
 def total(tx: Transaction) -> int:

@@ -7,7 +7,6 @@ from seo_pipeline.domain.jobs import PAGE_STAGES, Status, Wait
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.control import alerts, controls, pressure
 from seo_pipeline.ledger.control.controls import Mode
-from seo_pipeline.ledger.control.controls import mode as mode
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.outputs import audits, deploys, failed_writes, publications
@@ -87,9 +86,14 @@ def project_status(workspace: Workspace) -> dict[str, SiteStatus | UnplannedStat
     return {**unplanned, **workspace.read_each(site_status)}
 
 
+def navigation(tx: Transaction) -> dict[str, object]:
+    """Return what the console shows on every screen of a site."""
+    return {"mode": controls.mode(tx), "in_review": review.total(tx)}
+
+
 def _control(tx: Transaction) -> ControlReport | None:
     control = controls.current(tx)
-    if control is None or mode(tx) == Mode.ACTIVE:
+    if control is None or controls.mode(tx) == Mode.ACTIVE:
         return None
     has_pages = canary.holds_deploys(tx, control)
     return {
@@ -126,7 +130,7 @@ def site_status(tx: Transaction) -> SiteStatus:
     held, plan = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
     waiting, pending = deploys.waiting(tx), flow.waits(tx)
     return {
-        "mode": mode(tx),
+        "mode": controls.mode(tx),
         "control": _control(tx),
         "backpressure": _backpressure(tx),
         "planned": True,

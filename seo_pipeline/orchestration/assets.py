@@ -4,17 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from dagster import (
-    AssetExecutionContext,
-    AssetKey,
-    AssetObservation,
-    AssetsDefinition,
-    AssetSpec,
-    BackfillPolicy,
-    Failure,
-    MaterializeResult,
-    asset,
-)
+import dagster as dg
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.sources import Source
@@ -53,7 +43,7 @@ _DESCRIPTIONS = {
 }
 
 
-def source_specs(site: Site) -> list[AssetSpec]:
+def source_specs(site: Site) -> list[dg.AssetSpec]:
     """Sources that share a label share a spec, below all the assets that fill them."""
     name = site.config.name
     by_key: dict[str, list[Source]] = {}
@@ -61,7 +51,7 @@ def source_specs(site: Site) -> list[AssetSpec]:
         key = re.sub(r"\W+", "_", page_type.source.label, flags=re.ASCII)
         by_key.setdefault(key, []).append(page_type.source)
     return [
-        AssetSpec(
+        dg.AssetSpec(
             [name, "sources", key],
             deps=list(dict.fromkeys(filter(None, map(asset_of, sources)))),
             description=", ".join(dict.fromkeys(source.label for source in sources)),
@@ -71,7 +61,7 @@ def source_specs(site: Site) -> list[AssetSpec]:
     ]
 
 
-def stage_assets(site: Site) -> list[AssetsDefinition]:
+def stage_assets(site: Site) -> list[dg.AssetsDefinition]:
     upstream = [spec.key for spec in source_specs(site)]
     made = []
     for stage in PARTITIONED_STAGES:
@@ -80,7 +70,7 @@ def stage_assets(site: Site) -> list[AssetsDefinition]:
     return [*made, _deploy_asset(site.config.name, upstream)]
 
 
-def _shared(site: str, stage: Stage, upstream: list[AssetKey]) -> dict[str, Any]:
+def _shared(site: str, stage: Stage, upstream: list[dg.AssetKey]) -> dict[str, Any]:
     return {
         "key": names.asset_key(site, stage),
         "deps": upstream,
@@ -91,10 +81,10 @@ def _shared(site: str, stage: Stage, upstream: list[AssetKey]) -> dict[str, Any]
     }
 
 
-def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> AssetsDefinition:
+def _partitioned_asset(site: str, stage: Stage, upstream: list[dg.AssetKey]) -> dg.AssetsDefinition:
     def step(
-        context: AssetExecutionContext, seo_project: ProjectResource, seo_selection: Selection
-    ) -> Iterator[MaterializeResult[None] | AssetObservation]:
+        context: dg.AssetExecutionContext, seo_project: ProjectResource, seo_selection: Selection
+    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetObservation]:
         keys = list(context.partition_keys)
         started = SYSTEM_CLOCK.monotonic()
         try:
@@ -116,15 +106,17 @@ def _partitioned_asset(site: str, stage: Stage, upstream: list[AssetKey]) -> Ass
         if left and names.STARTED_BY_TAG in context.run.tags:
             # `run --page` or `--limit` did a part of these partitions, so they are not green yet.
             for key, report in reports.items():
-                yield AssetObservation(context.asset_key, partition=key, metadata=report | of_step)
+                yield dg.AssetObservation(
+                    context.asset_key, partition=key, metadata=report | of_step
+                )
             return
         for key, report in reports.items():
             context.add_asset_metadata(report, partition_key=key)
-        yield MaterializeResult(metadata=of_step)
+        yield dg.MaterializeResult(metadata=of_step)
 
-    made: AssetsDefinition = asset(
+    made: dg.AssetsDefinition = dg.asset(
         partitions_def=names.partitions(site),
-        backfill_policy=BackfillPolicy.multi_run(PARTITIONS_PER_BACKFILL_RUN),
+        backfill_policy=dg.BackfillPolicy.multi_run(PARTITIONS_PER_BACKFILL_RUN),
         **_shared(site, stage, upstream),
     )(step)
     return made
@@ -147,7 +139,7 @@ def _scopes(
 
 
 def _redo_once(
-    context: AssetExecutionContext, worker: Worker, keys: list[str], scope: Scope, what: str
+    context: dg.AssetExecutionContext, worker: Worker, keys: list[str], scope: Scope, what: str
 ) -> None:
     """Whichever step of a run or backfill comes to a partition first queues its work."""
     if what not in set(Redo):
@@ -173,7 +165,9 @@ def _redo_once(
         tx.events.add(EventKind.REDO, detail=detail)
 
 
-def _wait_out_pauses(context: AssetExecutionContext, worker: Worker, action: Callable[[], T]) -> T:
+def _wait_out_pauses(
+    context: dg.AssetExecutionContext, worker: Worker, action: Callable[[], T]
+) -> T:
     """A backfill's step waits out a pause, since Dagster fails a backfill that gives no output."""
     said = None
     while True:
@@ -189,10 +183,10 @@ def _wait_out_pauses(context: AssetExecutionContext, worker: Worker, action: Cal
         unblock(worker)
 
 
-def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:
+def _deploy_asset(site: str, upstream: list[dg.AssetKey]) -> dg.AssetsDefinition:
     def step(
-        context: AssetExecutionContext, seo_project: ProjectResource
-    ) -> Iterator[MaterializeResult[None]]:
+        context: dg.AssetExecutionContext, seo_project: ProjectResource
+    ) -> Iterator[dg.MaterializeResult[None]]:
         try:
             with seo_project.open(site) as workspace:
                 worker = workspace.worker(workspace.sites[0], context.run.run_id)
@@ -204,11 +198,11 @@ def _deploy_asset(site: str, upstream: list[AssetKey]) -> AssetsDefinition:
         metadata: dict[str, Any] = dict(last)
         if result.failure:
             metadata["files_not_written"] = len(set(result.problems))
-            raise Failure(result.failure, metadata, allow_retries=False)
+            raise dg.Failure(result.failure, metadata, allow_retries=False)
         if result.waits_for:
             context.log.info(f"Ended without output: the deploy waits for {result.waits_for}")
             return
-        yield MaterializeResult(metadata=metadata)
+        yield dg.MaterializeResult(metadata=metadata)
 
-    made: AssetsDefinition = asset(**_shared(site, Stage.DEPLOY, upstream))(step)
+    made: dg.AssetsDefinition = dg.asset(**_shared(site, Stage.DEPLOY, upstream))(step)
     return made

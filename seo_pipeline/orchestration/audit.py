@@ -3,20 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dagster import (
-    AssetCheckResult,
-    AssetCheckSeverity,
-    AssetCheckSpec,
-    AssetExecutionContext,
-    AssetsDefinition,
-    AssetSelection,
-    Config,
-    Failure,
-    MaterializeResult,
-    asset,
-    define_asset_job,
-    in_process_executor,
-)
+import dagster as dg
 from pydantic import Field
 
 from seo_pipeline.domain.jobs import Stage
@@ -29,45 +16,45 @@ _EXAMPLES = 50
 NOT_RUN = "The site has not been run yet, so there is nothing to audit."
 
 
-class AuditConfig(Config):
+class AuditConfig(dg.Config):
     repair: bool = Field(False, description="Queue the fixes, for the next deploy to carry out.")
     sample: int = Field(0, description="Also fetch this many pages from base_url.")
     rate: float | None = Field(None, description="Reads a second at the destination.")
 
 
-def audit_asset(site: str) -> AssetsDefinition:
+def audit_asset(site: str) -> dg.AssetsDefinition:
     def step(
-        context: AssetExecutionContext, config: AuditConfig, seo_project: ProjectResource
-    ) -> Iterator[MaterializeResult[None]]:
+        context: dg.AssetExecutionContext, config: AuditConfig, seo_project: ProjectResource
+    ) -> Iterator[dg.MaterializeResult[None]]:
         with seo_project.open(site) as workspace:
             if not workspace.planned_sites():
-                raise Failure(NOT_RUN, allow_retries=False)
+                raise dg.Failure(NOT_RUN, allow_retries=False)
             worker = workspace.worker(workspace.sites[0], context.run.run_id)
             result = audit(worker, repair=config.repair, sample=config.sample, rate=config.rate)
-        check = AssetCheckResult(
+        check = dg.AssetCheckResult(
             check_name=_CHECK,
             passed=not result.unresolved,
-            severity=AssetCheckSeverity.ERROR,
+            severity=dg.AssetCheckSeverity.ERROR,
             metadata={"counts": result.counts, "findings": result.findings[:_EXAMPLES]},
         )
-        yield MaterializeResult(metadata=result.summary, check_results=[check])
+        yield dg.MaterializeResult(metadata=result.summary, check_results=[check])
 
     key = names.audit_key(site)
-    made: AssetsDefinition = asset(
+    made: dg.AssetsDefinition = dg.asset(
         key=key,
         deps=[names.asset_key(site, Stage.DEPLOY)],
         description="The destination and the sitemaps, compared with the ledger.",
         group_name=names.identifier(site, "site"),
-        check_specs=[AssetCheckSpec(_CHECK, asset=key)],
+        check_specs=[dg.AssetCheckSpec(_CHECK, asset=key)],
         op_tags={names.QUEUE_TAG: names.queue(Stage.DEPLOY)},
     )(step)
     return made
 
 
 def audit_job(site: str) -> Any:
-    return define_asset_job(
+    return dg.define_asset_job(
         names.identifier(site, "audit"),
-        AssetSelection.assets(names.audit_key(site)),
+        dg.AssetSelection.assets(names.audit_key(site)),
         tags={names.SITE_TAG: site, names.TASK_TAG: "audit"},
-        executor_def=in_process_executor,
+        executor_def=dg.in_process_executor,
     )

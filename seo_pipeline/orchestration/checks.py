@@ -3,15 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dagster import (
-    AssetCheckEvaluation,
-    AssetCheckExecutionContext,
-    AssetCheckResult,
-    AssetChecksDefinition,
-    AssetCheckSeverity,
-    AssetCheckSpec,
-    multi_asset_check,
-)
+import dagster as dg
 
 from seo_pipeline.domain.jobs import BROKEN, Stage, Status
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -42,33 +34,33 @@ def _outcomes(tx: Transaction) -> Iterator[dict[str, Any]]:
             "asset_key": names.asset_key(tx.site.name, Stage.PUBLISH),
             "check_name": name,
             "passed": not pages,
-            "severity": AssetCheckSeverity.ERROR if broken else AssetCheckSeverity.WARN,
+            "severity": dg.AssetCheckSeverity.ERROR if broken else dg.AssetCheckSeverity.WARN,
             "metadata": {"pages": pages, "examples": progress.reasons(examples)},
         }
 
 
-def evaluations(tx: Transaction) -> list[AssetCheckEvaluation]:
+def evaluations(tx: Transaction) -> list[dg.AssetCheckEvaluation]:
     """Evaluate the checks for a sensor, since pages also change state outside runs."""
-    return [AssetCheckEvaluation(**outcome) for outcome in _outcomes(tx)]
+    return [dg.AssetCheckEvaluation(**outcome) for outcome in _outcomes(tx)]
 
 
-def site_checks(site: str) -> AssetChecksDefinition:
+def site_checks(site: str) -> dg.AssetChecksDefinition:
     asset = names.asset_key(site, Stage.PUBLISH)
 
-    @multi_asset_check(
+    @dg.multi_asset_check(
         name=names.identifier(site, "page_checks"),
         specs=[
-            AssetCheckSpec(name, asset=asset, description=description)
+            dg.AssetCheckSpec(name, asset=asset, description=description)
             for name, (_, description) in _CHECKS.items()
         ],
         can_subset=True,
         op_tags={names.QUEUE_TAG: names.queue(Stage.PUBLISH)},
     )
     def checks(
-        context: AssetCheckExecutionContext, seo_project: ProjectResource
-    ) -> Iterator[AssetCheckResult]:
+        context: dg.AssetCheckExecutionContext, seo_project: ProjectResource
+    ) -> Iterator[dg.AssetCheckResult]:
         with seo_project.open(site) as workspace, workspace.ledger.read(site) as tx:
-            results = [AssetCheckResult(**outcome) for outcome in _outcomes(tx)]
+            results = [dg.AssetCheckResult(**outcome) for outcome in _outcomes(tx)]
         wanted = {key.name for key in context.selected_asset_check_keys}
         yield from (result for result in results if result.check_name in wanted)
 

@@ -1,6 +1,6 @@
 """Pause, resume and confirm, as jobs to launch from the Dagster UI."""
 
-from dagster import Config, Failure, JobDefinition, OpExecutionContext
+import dagster as dg
 from pydantic import Field
 
 from seo_pipeline.config.values import parse_duration
@@ -10,7 +10,7 @@ from seo_pipeline.orchestration.jobs import one_op_job
 from seo_pipeline.orchestration.resources import ProjectResource, register_partitions
 
 
-class Decision(Config):
+class Decision(dg.Config):
     site: str | None = Field(None, description="Act on one site. Default: all.")
     by: str = Field("the Dagster UI", description="Who decides.")
 
@@ -28,7 +28,7 @@ class Resume(Decision):
     hold_deploys: bool = Field(False, description="Hold deploys until `seo-pipeline deploy`.")
 
 
-def pause(context: OpExecutionContext, config: Pause, seo_project: ProjectResource) -> None:
+def pause(context: dg.OpExecutionContext, config: Pause, seo_project: ProjectResource) -> None:
     """Stop new work. Succeeds once nothing public can change."""
     with seo_project.open(config.site, to_pause=True) as workspace:
         report = pauses.pause(
@@ -42,15 +42,15 @@ def pause(context: OpExecutionContext, config: Pause, seo_project: ProjectResour
         )
     context.add_output_metadata(dict(report))
     if in_flight := [work for site in report["sites"].values() for work in site["in_flight"]]:
-        raise Failure(f"paused, but this is still in flight: {'; '.join(in_flight)}")
+        raise dg.Failure(f"paused, but this is still in flight: {'; '.join(in_flight)}")
 
 
-def resume(context: OpExecutionContext, config: Resume, seo_project: ProjectResource) -> None:
+def resume(context: dg.OpExecutionContext, config: Resume, seo_project: ProjectResource) -> None:
     """Check that it is safe, then restart in layers."""
     try:
         ramp = parse_duration(config.ramp)
     except ValueError as error:
-        raise Failure(f"ramp: {error}") from None
+        raise dg.Failure(f"ramp: {error}") from None
     with seo_project.open(config.site) as workspace:
         report = pauses.resume(
             workspace,
@@ -67,10 +67,10 @@ def resume(context: OpExecutionContext, config: Resume, seo_project: ProjectReso
         f"{name}: {why}" for name, site in report["sites"].items() for why in site["problems"]
     ]
     if problems:
-        raise Failure(f"not resumed: {'; '.join(problems)}")
+        raise dg.Failure(f"not resumed: {'; '.join(problems)}")
 
 
-def confirm(context: OpExecutionContext, config: Decision, seo_project: ProjectResource) -> None:
+def confirm(context: dg.OpExecutionContext, config: Decision, seo_project: ProjectResource) -> None:
     """Release the plan that the change guard is holding, and only that one."""
     with seo_project.open(config.site) as workspace:
         sites = plan_preview.confirm(workspace, config.by, context.run.run_id)
@@ -80,10 +80,12 @@ def confirm(context: OpExecutionContext, config: Decision, seo_project: ProjectR
     if not sites:
         context.log.info("No plan is held.")
     if still_held := [name for name, site in sites.items() if site["held_because"]]:
-        raise Failure(f"nothing released: the files of {', '.join(still_held)} have changed since")
+        raise dg.Failure(
+            f"nothing released: the files of {', '.join(still_held)} have changed since"
+        )
 
 
-def control_jobs() -> list[JobDefinition]:
+def control_jobs() -> list[dg.JobDefinition]:
     return [
         one_op_job(
             f"seo_{action.__name__}",

@@ -4,7 +4,7 @@ import os
 import warnings
 from pathlib import Path
 
-from dagster import BetaWarning, Definitions, ExecutorDefinition, in_process_executor
+import dagster as dg
 
 from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.orchestration.assets import source_specs, stage_assets
@@ -25,10 +25,10 @@ from seo_pipeline.orchestration.sensors.reaper import reaper
 from seo_pipeline.orchestration.upkeep import upkeep_jobs
 
 # A run for each partition would take days on a large site, so backfills must take ranges.
-warnings.filterwarnings("ignore", ".*[bB]ackfill_?[pP]olicy", BetaWarning)
+warnings.filterwarnings("ignore", ".*[bB]ackfill_?[pP]olicy", dg.BetaWarning)
 # Dagster passes this parameter to itself.
 warnings.filterwarnings(
-    "ignore", "Parameter `owners` of initializer `SensorDefinition", BetaWarning
+    "ignore", "Parameter `owners` of initializer `SensorDefinition", dg.BetaWarning
 )
 
 
@@ -38,7 +38,7 @@ def outline(site: Site) -> object:
     return sources, site.config.schedules, site.config.timezone
 
 
-def build_definitions(project: str | os.PathLike[str] | None = None) -> Definitions:
+def build_definitions(project: str | os.PathLike[str] | None = None) -> dg.Definitions:
     """The project in this folder, for `Definitions.merge` to add to a code location.
 
     The default is the folder in SEO_PIPELINE_PROJECT, or else the current one.
@@ -47,20 +47,20 @@ def build_definitions(project: str | os.PathLike[str] | None = None) -> Definiti
 
 
 def definitions_of(
-    project: Project, executor: ExecutorDefinition = in_process_executor
-) -> Definitions:
+    project: Project, executor: dg.ExecutorDefinition = dg.in_process_executor
+) -> dg.Definitions:
     """Return the definitions for a code location that holds nothing else."""
-    return Definitions.merge(_mergeable(project, executor), Definitions(executor=executor))
+    return dg.Definitions.merge(_mergeable(project, executor), dg.Definitions(executor=executor))
 
 
-def _mergeable(project: Project, executor: ExecutorDefinition) -> Definitions:
+def _mergeable(project: Project, executor: dg.ExecutorDefinition) -> dg.Definitions:
     """Set no default executor, since a code location can have only one. Each job has its own."""
     directory, sites = project.directory, list(project.sites.values())
     jobs = [
         job for name in project.sites for job in (*asset_jobs(name, executor), *upkeep_jobs(name))
     ]
     sensors = [sensor for name in project.sites for sensor in site_sensors(directory, name, jobs)]
-    return Definitions(
+    return dg.Definitions(
         assets=[
             *(spec for site in sites for spec in source_specs(site)),
             *(stage for site in sites for stage in stage_assets(site)),

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from dagster import ExecutorDefinition, in_process_executor
+import dagster as dg
 
 from seo_pipeline.config.broker import BROKER_VARIABLE, broker_url
 from seo_pipeline.domain.errors import InputError
@@ -20,10 +20,10 @@ def uses_celery() -> bool:
     return True
 
 
-def stage_executor() -> ExecutorDefinition:
+def stage_executor() -> dg.ExecutorDefinition:
     if not uses_celery():
         # A run's steps follow one another, so a process for each would only add start-up time.
-        return in_process_executor
+        return dg.in_process_executor
 
     from seo_pipeline.orchestration.compat.celery.executor import on_workers
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunsFilter
+import dagster as dg
 
 from seo_pipeline.config.project import Project
 from seo_pipeline.domain.errors import LedgerUnavailable
@@ -18,10 +18,10 @@ from seo_pipeline.orchestration import names
 _TERM = 60.0
 _PREFIX = "run:"
 _UNDER_WAY = [
-    DagsterRunStatus.NOT_STARTED,
-    DagsterRunStatus.STARTING,
-    DagsterRunStatus.STARTED,
-    DagsterRunStatus.CANCELING,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
 ]
 
 
@@ -44,7 +44,7 @@ def run_lease(ledger: Ledger, run_id: str) -> Iterator[None]:
 
 
 @contextmanager
-def heartbeat(instance: DagsterInstance, directory: Path, run_id: str) -> Iterator[None]:
+def heartbeat(instance: dg.DagsterInstance, directory: Path, run_id: str) -> Iterator[None]:
     """The tag tells a lost heartbeat from one that has not begun, or is between steps."""
     with open_ledger(directory) as ledger, run_lease(ledger, run_id):
         ledger.close()  # gives its connection back until the lease is released
@@ -55,12 +55,12 @@ def heartbeat(instance: DagsterInstance, directory: Path, run_id: str) -> Iterat
             instance.add_run_tags(run_id, {names.HEARTBEAT_TAG: "off"})
 
 
-def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = False) -> list[str]:
+def reap(instance: dg.DagsterInstance, ledger: Ledger, *, none_starting: bool = False) -> list[str]:
     """End our runs whose process is gone, and return their ids.
 
     `none_starting` says that nothing can be about to start a run, so none is given time to.
     """
-    runs = instance.get_runs(RunsFilter(statuses=_UNDER_WAY))
+    runs = instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY))
     if not runs:
         return []
     with ledger.read() as tx:
@@ -80,7 +80,7 @@ def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = Fal
         if now is None or (now.status, now.tags) != (run.status, run.tags):
             continue
         cause = "Its process is gone: the run's heartbeat has lapsed. The ledger keeps its work."
-        if run.status == DagsterRunStatus.CANCELING:
+        if run.status == dg.DagsterRunStatus.CANCELING:
             instance.report_run_canceled(run, cause)
         else:
             instance.report_run_failed(run, cause)
@@ -88,14 +88,14 @@ def reap(instance: DagsterInstance, ledger: Ledger, *, none_starting: bool = Fal
     return ended
 
 
-def _is_silent(instance: DagsterInstance, run: DagsterRun, now: float) -> bool:
+def _is_silent(instance: dg.DagsterInstance, run: dg.DagsterRun, now: float) -> bool:
     """Judge by its last event, since a run's timestamps are off by a PostgreSQL server's zone."""
     grace = max(instance.run_monitoring_start_timeout_seconds, _TERM)
     last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
     return bool(last) and now - last[0].timestamp > grace
 
 
-def _is_ours(run: DagsterRun, sites: set[str]) -> bool:
+def _is_ours(run: dg.DagsterRun, sites: set[str]) -> bool:
     """A run that also has another team's assets is not ours to end."""
     assets = {names.asset_key(site, stage) for site in sites for stage in Stage}
     assets.update(map(names.audit_key, sites))

@@ -3,45 +3,37 @@
 from collections.abc import Callable
 from typing import Any
 
-from dagster import (
-    AssetSelection,
-    ExecutorDefinition,
-    JobDefinition,
-    define_asset_job,
-    in_process_executor,
-    job,
-    op,
-)
+import dagster as dg
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 
-def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> JobDefinition:
+def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> dg.JobDefinition:
     """It executes in its run's own process, so it never waits for a worker."""
-    step = op(name=f"{name}_op")(action)
+    step = dg.op(name=f"{name}_op")(action)
 
-    @job(name=name, description=action.__doc__, tags=tags, executor_def=in_process_executor)
+    @dg.job(name=name, description=action.__doc__, tags=tags, executor_def=dg.in_process_executor)
     def made() -> None:
         step()
 
     return made
 
 
-def asset_jobs(site: str, executor: ExecutorDefinition) -> list[Any]:
+def asset_jobs(site: str, executor: dg.ExecutorDefinition) -> list[Any]:
     stage_jobs = [
-        define_asset_job(
+        dg.define_asset_job(
             names.identifier(site, stage),
-            AssetSelection.assets(names.asset_key(site, stage)),
+            dg.AssetSelection.assets(names.asset_key(site, stage)),
             tags={names.SITE_TAG: site, names.STAGE_TAG: stage.value},
             executor_def=executor,
         )
         for stage in Stage
     ]
-    all_stages = define_asset_job(
+    all_stages = dg.define_asset_job(
         names.identifier(site, "pages"),
-        AssetSelection.assets(*(names.asset_key(site, stage) for stage in PARTITIONED_STAGES)),
+        dg.AssetSelection.assets(*(names.asset_key(site, stage) for stage in PARTITIONED_STAGES)),
         description="Takes partitions from draft to sitemap in one run.",
         tags={names.SITE_TAG: site},
         executor_def=executor,

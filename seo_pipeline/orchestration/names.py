@@ -1,6 +1,6 @@
 """What a site's assets, jobs and partitions are called in Dagster."""
 
-from dagster import AssetKey, DynamicPartitionsDefinition
+import dagster as dg
 
 from seo_pipeline.domain.jobs import Stage
 
@@ -39,20 +39,20 @@ def identifier(site: str, name: str) -> str:
     return f"{site}_{name}".replace("-", "_")
 
 
-def asset_key(site: str, stage: Stage) -> AssetKey:
-    return AssetKey([site, _ASSETS[stage]])
+def asset_key(site: str, stage: Stage) -> dg.AssetKey:
+    return dg.AssetKey([site, _ASSETS[stage]])
 
 
-def audit_key(site: str) -> AssetKey:
-    return AssetKey([site, "audit"])
+def audit_key(site: str) -> dg.AssetKey:
+    return dg.AssetKey([site, "audit"])
 
 
 def partitions_name(site: str) -> str:
     return identifier(site, "pages")
 
 
-def partitions(site: str) -> DynamicPartitionsDefinition:
-    return DynamicPartitionsDefinition(name=partitions_name(site))
+def partitions(site: str) -> dg.DynamicPartitionsDefinition:
+    return dg.DynamicPartitionsDefinition(name=partitions_name(site))
 
 
 def queue(stage: Stage) -> str:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from dagster import ConfigurableResource, DagsterInstance, Failure, InitResourceContext
+import dagster as dg
 from pydantic import Field
 
 from seo_pipeline.destinations.protocol import DestinationError
@@ -22,7 +22,7 @@ PROJECT_KEY = "seo_project"
 SELECTION_KEY = "seo_selection"
 
 
-class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
+class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     directory: str
 
     @contextmanager
@@ -33,10 +33,10 @@ class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
             with collecting_rarely(), opening(Path(self.directory), site, create=True) as workspace:
                 yield workspace
         except (InputError, DestinationError) as error:
-            raise Failure(str(error), allow_retries=False) from None
+            raise dg.Failure(str(error), allow_retries=False) from None
 
     @contextmanager
-    def yield_for_execution(self, context: InitResourceContext) -> Iterator[Self]:
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         if context.instance is None or context.run is None:
             yield self
             return
@@ -44,14 +44,14 @@ class ProjectResource(ConfigurableResource):  # type: ignore[type-arg]
             yield self
 
 
-class Selection(ConfigurableResource):  # type: ignore[type-arg]
+class Selection(dg.ConfigurableResource):  # type: ignore[type-arg]
     """A run's config. It narrows the run's partitions, and applies to all of its steps."""
 
     pages: list[str] = Field([], description="Only these pages, each as type/key or by its URL.")
     redo: str | None = Field(None, description="Do again: sections, render, validate or publish.")
 
 
-def register_partitions(instance: DagsterInstance, worker: Worker) -> list[str]:
+def register_partitions(instance: dg.DagsterInstance, worker: Worker) -> list[str]:
     """Tell Dagster of the site's partitions, and return all keys in Dagster's order."""
     name = names.partitions_name(worker.site_name)
     with worker.read() as tx:

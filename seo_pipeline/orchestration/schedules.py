@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dagster import DefaultScheduleStatus, RunRequest, ScheduleDefinition, SkipReason
+import dagster as dg
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.operations import stale_sections
@@ -12,28 +12,28 @@ from seo_pipeline.orchestration.audit import NOT_RUN
 from seo_pipeline.orchestration.heartbeat import open_ledger
 
 
-def schedules(directory: Path, site: Site) -> Iterator[ScheduleDefinition]:
+def schedules(directory: Path, site: Site) -> Iterator[dg.ScheduleDefinition]:
     config = site.config
 
-    def refresh(_context: object) -> RunRequest | SkipReason:
+    def refresh(_context: object) -> dg.RunRequest | dg.SkipReason:
         with open_ledger(directory) as ledger:
             if config.name in ledger.site_names():
                 with ledger.read(config.name) as tx:
                     if stale_sections.any_stale(tx):
-                        return RunRequest()
-        return SkipReason("No page is older than its type's refresh_after.")
+                        return dg.RunRequest()
+        return dg.SkipReason("No page is older than its type's refresh_after.")
 
-    def audit(_context: object) -> RunRequest | SkipReason:
+    def audit(_context: object) -> dg.RunRequest | dg.SkipReason:
         with open_ledger(directory) as ledger:
-            return RunRequest() if config.name in ledger.site_names() else SkipReason(NOT_RUN)
+            return dg.RunRequest() if config.name in ledger.site_names() else dg.SkipReason(NOT_RUN)
 
     for task, evaluate in (("refresh", refresh), ("audit", audit)):
         if cron := getattr(config.schedules, task):
-            yield ScheduleDefinition(
+            yield dg.ScheduleDefinition(
                 names.identifier(config.name, f"{task}_schedule"),
                 cron_schedule=cron,
                 execution_timezone=config.timezone,
                 job_name=names.identifier(config.name, task),
                 execution_fn=evaluate,
-                default_status=DefaultScheduleStatus.RUNNING,
+                default_status=dg.DefaultScheduleStatus.RUNNING,
             )

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from dagster import Failure, JobDefinition, OpExecutionContext
+import dagster as dg
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import file_watch, stale_sections
@@ -16,8 +16,8 @@ from seo_pipeline.stages.plan import planner
 _AWAIT_QUIET = 60.0
 
 
-def upkeep_jobs(site: str) -> list[JobDefinition]:
-    def plan(context: OpExecutionContext, seo_project: ProjectResource) -> None:
+def upkeep_jobs(site: str) -> list[dg.JobDefinition]:
+    def plan(context: dg.OpExecutionContext, seo_project: ProjectResource) -> None:
         """Read the site's files and queue the pages that changed."""
         run = context.run
         with seo_project.open(site) as workspace:
@@ -26,7 +26,7 @@ def upkeep_jobs(site: str) -> list[JobDefinition]:
                 # Writing may have begun again while this run was starting.
                 stamp = run.tags.get(names.FILES_TAG)
                 if not file_watch.await_quiet(worker, stamp, _AWAIT_QUIET):
-                    raise Failure("the site's files are still being written")
+                    raise dg.Failure("the site's files are still being written")
                 summary = planner.plan(worker).summary
             except InputError as error:
                 context.instance.add_run_tags(run.run_id, {names.BAD_INPUT_TAG: str(error)[:500]})
@@ -37,14 +37,14 @@ def upkeep_jobs(site: str) -> list[JobDefinition]:
             context.log.warning(f"The change guard holds this plan for `confirm`: {reason}")
         context.add_output_metadata(asdict(summary))
 
-    def refresh(context: OpExecutionContext, seo_project: ProjectResource) -> None:
+    def refresh(context: dg.OpExecutionContext, seo_project: ProjectResource) -> None:
         """Queue the pages that are older than their type's `refresh_after`."""
         with seo_project.open(site) as workspace:
             worker = workspace.worker(workspace.sites[0], context.run.run_id)
             context.add_output_metadata({"queued": stale_sections.refresh(worker)})
             prune_if_due(worker)
 
-    def alert(context: OpExecutionContext, seo_project: ProjectResource) -> None:
+    def alert(context: dg.OpExecutionContext, seo_project: ProjectResource) -> None:
         """Tell the site's hooks of pauses, held plans and dead letters."""
         with seo_project.open(site) as workspace:
             alerts.deliver(workspace.worker(workspace.sites[0], context.run.run_id))

@@ -1,19 +1,19 @@
 """The assets of a team's own that fill a site's sources."""
 
-from dagster import AssetKey, DagsterInstance, DagsterRunStatus
+import dagster as dg
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.sources import Source
 
 
-def asset_of(source: Source) -> AssetKey | None:
-    return AssetKey([part.strip() for part in source.asset.split("/")]) if source.asset else None
+def asset_of(source: Source) -> dg.AssetKey | None:
+    return dg.AssetKey([part.strip() for part in source.asset.split("/")]) if source.asset else None
 
 
 class Upstream:
     """The state of those assets, as Dagster has it now."""
 
-    def __init__(self, instance: DagsterInstance, site: Site) -> None:
+    def __init__(self, instance: dg.DagsterInstance, site: Site) -> None:
         named = (asset_of(page_type.source) for page_type in site.config.page_types.values())
         self.keys = list(dict.fromkeys(filter(None, named)))
         self._instance = instance
@@ -32,6 +32,6 @@ class Upstream:
             latest = entry.last_materialization_record
             if entry.last_run_id and not (latest and latest.run_id == entry.last_run_id):
                 run = self._instance.get_run_by_id(entry.last_run_id)
-                if run and run.status == DagsterRunStatus.STARTED:
+                if run and run.status == dg.DagsterRunStatus.STARTED:
                     return entry.asset_key.to_user_string()
         return None

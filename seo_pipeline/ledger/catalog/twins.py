@@ -17,7 +17,7 @@ from seo_pipeline.ledger.queue.jobs import LATEST
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class TwinEntry:
     revision_id: int
     page_id: int
     signature: Signature
@@ -32,13 +32,13 @@ class Entry:
     outdated: bool = False
 
 
-def _entry(row: Sequence[Any]) -> Entry:
+def _entry(row: Sequence[Any]) -> TwinEntry:
     revision_id, page_id, title, description, sketch, bands, yields_to = row[:7]
     signature = Signature(title, description, bytes(sketch), orjson.loads(bands))
-    return Entry(revision_id, page_id, signature, orjson.loads(yields_to))
+    return TwinEntry(revision_id, page_id, signature, orjson.loads(yields_to))
 
 
-def of_pages(tx: Transaction, page_ids: Collection[int]) -> list[Entry]:
+def of_pages(tx: Transaction, page_ids: Collection[int]) -> list[TwinEntry]:
     query = sa.select(signatures).where(tx.among(signatures.c.page_id, page_ids))
     return [_entry(row) for row in tx.rows(query)]
 
@@ -58,7 +58,7 @@ def members(tx: Transaction, keys: Collection[int]) -> dict[int, list[int]]:
     return found
 
 
-def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, Entry]:
+def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, TwinEntry]:
     """Load the entries of those revisions that are this site's, each with its current state."""
     if not revision_ids:
         return {}
@@ -85,7 +85,7 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, Entry]:
     return found
 
 
-def add(tx: Transaction, entries: Sequence[Entry], places: list[tuple[int, int]]) -> None:
+def add(tx: Transaction, entries: Sequence[TwinEntry], places: list[tuple[int, int]]) -> None:
     """Store the entries, and the (bucket key, revision id) pairs in `places`."""
     rows = []
     for entry in entries:
@@ -95,7 +95,7 @@ def add(tx: Transaction, entries: Sequence[Entry], places: list[tuple[int, int]]
     tx.insert(buckets, buckets.c.keys(), sorted(places, key=itemgetter(0)))
 
 
-def drop(tx: Transaction, entries: Collection[Entry]) -> None:
+def drop(tx: Transaction, entries: Collection[TwinEntry]) -> None:
     if not entries:
         return
     revision_ids = [entry.revision_id for entry in entries]

@@ -127,3 +127,11 @@ def describe(tx: Transaction, lease: Lease, activity: str | None) -> None:
 
 def release(tx: Transaction, lease: Lease) -> None:
     tx.execute(leases.delete().where(leases.c.token == lease.token))
+
+
+def next_epoch(tx: Transaction) -> int:
+    """Return the number that fences a site's earlier publishers out of its destination."""
+    # At least the time, so that it also rises across a ledger restored from a backup.
+    epoch = max(tx.site.epoch + 1, int(tx.now * 1000))
+    tx.execute(tx.site.update(epoch=epoch))
+    return epoch

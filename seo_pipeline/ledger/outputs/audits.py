@@ -13,15 +13,15 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, objects
-from seo_pipeline.ledger.outputs.objects import Object, State
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 
 
-def present_after(tx: Transaction, path: str, limit: int) -> list[Object]:
-    later = schema.objects.c.path > path, schema.objects.c.state == State.PRESENT
+def present_after(tx: Transaction, path: str, limit: int) -> list[StoredFile]:
+    later = schema.objects.c.path > path, schema.objects.c.state == FileState.PRESENT
     return objects.select(tx, *later, limit=limit)
 
 
-def ever_written(tx: Transaction, paths: Collection[str]) -> dict[str, Object]:
+def ever_written(tx: Transaction, paths: Collection[str]) -> dict[str, StoredFile]:
     return {file.path: file for file in objects.select(tx, tx.among(schema.objects.c.path, paths))}
 
 
@@ -30,7 +30,7 @@ def being_written(tx: Transaction) -> set[str]:
     return {entry.path for entries in intents.values() for entry in entries}
 
 
-def settled(tx: Transaction, seen: Sequence[Object]) -> list[Object]:
+def settled(tx: Transaction, seen: Sequence[StoredFile]) -> list[StoredFile]:
     """Select the files that no writer has touched since they were loaded, or is about to."""
     # Intents first: a write that is confirmed between the two queries then shows in the second.
     busy = being_written(tx)
@@ -45,10 +45,12 @@ def hubs_among(tx: Transaction, page_ids: Collection[int]) -> set[int]:
     return set(tx.scalars(query.where(below).distinct()))
 
 
-def files_of_hub(tx: Transaction, page_id: int) -> list[Object]:
+def files_of_hub(tx: Transaction, page_id: int) -> list[StoredFile]:
     """Return a hub's own file and further list pages. The top level's hub is the home page."""
     kinds = [HOME] if page_id == SITE else [PAGE, LIST]
-    return [file for file in objects.of_pages(tx, [page_id], *kinds) if file.state == State.PRESENT]
+    return [
+        file for file in objects.of_pages(tx, [page_id], *kinds) if file.state == FileState.PRESENT
+    ]
 
 
 def not_yet_live(tx: Transaction) -> set[str]:

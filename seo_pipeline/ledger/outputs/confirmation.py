@@ -14,7 +14,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications, relations
 from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.objects import State
+from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.ledger.queue import daily_places, eligibility, jobs
 
 _SITEMAP_FIELDS = ("path", "lastmod", "noindex", "shard")
@@ -73,7 +73,9 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
     """Unpublish pages, given with their jobs. Their URLs go after the links to them have."""
     old = publications.of(tx, job_ids)
     written = objects.of_pages(tx, job_ids, PAGE, LIST, REDIRECT)
-    dirty.mark(tx, Dirty.OBSOLETE, [file.path for file in written if file.state == State.PRESENT])
+    dirty.mark(
+        tx, Dirty.OBSOLETE, [file.path for file in written if file.state == FileState.PRESENT]
+    )
     changes = Changes(pages=[(was.page_id, was.revision_id, None) for was in old.values()])
     request_id = deploys.request(tx, changes)
     for page_id in old:

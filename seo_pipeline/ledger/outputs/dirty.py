@@ -15,7 +15,7 @@ from seo_pipeline.domain.files import HOME, INDEX, REDIRECT, RULES, SHARD, SITE,
 from seo_pipeline.ledger.db.schema import IS_STALE, marks, publications, targets
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import failed_writes, objects
-from seo_pipeline.ledger.outputs.objects import Object, State
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 
 
 class Dirty(StrEnum):
@@ -50,7 +50,7 @@ def mark(tx: Transaction, cause: Dirty, names: Collection[Any] = ("",)) -> None:
         )
         tx.execute(publications.update().where(*clean).values(stale=True))
     elif cause == Dirty.OBSOLETE:
-        objects.update(tx, names, state=State.OBSOLETE)
+        objects.update(tx, names, state=FileState.OBSOLETE)
     else:
         tx.upsert(marks, marks.c.keys(), {(tx.site.target_id, cause, str(n)) for n in names})
 
@@ -111,7 +111,7 @@ def resolve_suspects(tx: Transaction) -> None:
     """Replace each suspect path by the mark that has it written again. This needs the lease."""
     if not (paths := marked(tx, Dirty.SUSPECT)):
         return
-    files = [file for file in objects.at(tx, paths).values() if file.state == State.PRESENT]
+    files = [file for file in objects.at(tx, paths).values() if file.state == FileState.PRESENT]
     objects.update(tx, [file.path for file in files], digest="")
     needed = {_mark_of(file) for file in files} | {(Dirty.SITE_FILES, "")}
     for cause in {cause for cause, _ in needed}:
@@ -120,7 +120,7 @@ def resolve_suspects(tx: Transaction) -> None:
     clear(tx, Dirty.SUSPECT, paths)
 
 
-def up_to_date(tx: Transaction, files: Sequence[Object]) -> list[Object]:
+def up_to_date(tx: Transaction, files: Sequence[StoredFile]) -> list[StoredFile]:
     """Select the files whose links and lists no deploy is due to change."""
     needed = {file: _mark_of(file) for file in files}
     page_ids = tx.among(publications.c.page_id, {file.page_id for file in files})
@@ -143,7 +143,7 @@ def up_to_date(tx: Transaction, files: Sequence[Object]) -> list[Object]:
     return [file for file in files if not is_behind(*needed[file])]
 
 
-def _mark_of(file: Object) -> tuple[Dirty, object]:
+def _mark_of(file: StoredFile) -> tuple[Dirty, object]:
     """Return the mark that has a file written again. A name of None stands for any."""
     if file.page_id != SITE:
         return Dirty.REDIRECTS if file.kind == REDIRECT else Dirty.PAGE, file.page_id

@@ -13,7 +13,7 @@ from seo_pipeline.ledger.db.schema import IS_OBSOLETE, IS_REDIRECT, intents, obj
 from seo_pipeline.ledger.db.transaction import Transaction
 
 
-class State(StrEnum):
+class FileState(StrEnum):
     PRESENT = "held"
     OBSOLETE = "doomed"
     """It is to be removed once nothing links to it."""
@@ -21,7 +21,7 @@ class State(StrEnum):
     """It was removed. The row stays, so that links to the path are known to be dead."""
 
 
-class Object(NamedTuple):
+class StoredFile(NamedTuple):
     path: str
     page_id: int
     kind: str
@@ -30,36 +30,36 @@ class Object(NamedTuple):
     receipt: str | None
 
 
-_COLUMNS = [objects.c[name] for name in Object._fields]
+_COLUMNS = [objects.c[name] for name in StoredFile._fields]
 
 
-def select(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Object]:
+def select(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[StoredFile]:
     """Load the current destination's objects, or with `limit` the first of them by path."""
     query = sa.select(*_COLUMNS).where(tx.at_target(objects), *conditions)
     if limit is not None:
         query = query.order_by(objects.c.path).limit(limit)
-    return [Object(*row) for row in tx.rows(query)]
+    return [StoredFile(*row) for row in tx.rows(query)]
 
 
-def at(tx: Transaction, paths: Collection[str]) -> dict[str, Object]:
-    found = select(tx, tx.among(objects.c.path, paths), objects.c.state != State.GONE)
+def at(tx: Transaction, paths: Collection[str]) -> dict[str, StoredFile]:
+    found = select(tx, tx.among(objects.c.path, paths), objects.c.state != FileState.GONE)
     return {file.path: file for file in found}
 
 
-def of_pages(tx: Transaction, page_ids: Collection[int], *kinds: str) -> list[Object]:
+def of_pages(tx: Transaction, page_ids: Collection[int], *kinds: str) -> list[StoredFile]:
     return select(tx, tx.among(objects.c.page_id, page_ids), objects.c.kind.in_(kinds))
 
 
-def site_files_of(tx: Transaction, kind_prefix: str) -> list[Object]:
-    conditions = objects.c.page_id == SITE, objects.c.state == State.PRESENT
+def site_files_of(tx: Transaction, kind_prefix: str) -> list[StoredFile]:
+    conditions = objects.c.page_id == SITE, objects.c.state == FileState.PRESENT
     return select(tx, *conditions, objects.c.kind.startswith(kind_prefix, autoescape=True))
 
 
-def redirects(tx: Transaction) -> list[Object]:
-    return select(tx, IS_REDIRECT, objects.c.state == State.PRESENT)
+def redirects(tx: Transaction) -> list[StoredFile]:
+    return select(tx, IS_REDIRECT, objects.c.state == FileState.PRESENT)
 
 
-def obsolete(tx: Transaction) -> list[Object]:
+def obsolete(tx: Transaction) -> list[StoredFile]:
     return select(tx, IS_OBSOLETE)
 
 
@@ -70,7 +70,7 @@ def any_obsolete(tx: Transaction) -> bool:
 def owners(tx: Transaction, target_id: int) -> Iterator[tuple[str, int]]:
     """Yield each path that serves a page, or may do so, with that page's id."""
     query = sa.select(objects.c.path, objects.c.page_id).where(objects.c.target_id == target_id)
-    yield from tx.stream(query.where(objects.c.state != State.GONE, objects.c.page_id != SITE))
+    yield from tx.stream(query.where(objects.c.state != FileState.GONE, objects.c.page_id != SITE))
     for entries in unconfirmed(tx, target_id).values():
         yield from ((entry.path, entry.page_id) for entry in entries if entry.page_id != SITE)
 
@@ -78,7 +78,15 @@ def owners(tx: Transaction, target_id: int) -> Iterator[tuple[str, int]]:
 def save(tx: Transaction, entries: Sequence[Entry]) -> None:
     target = tx.site.target_id
     rows = [
-        (entry.path, target, entry.page_id, entry.kind, entry.digest, State.PRESENT, entry.receipt)
+        (
+            entry.path,
+            target,
+            entry.page_id,
+            entry.kind,
+            entry.digest,
+            FileState.PRESENT,
+            entry.receipt,
+        )
         for entry in entries
     ]
     tx.upsert(objects, objects.c.keys(), rows)
@@ -92,7 +100,7 @@ def update(tx: Transaction, paths: Collection[str], *conditions: Any, **changes:
 
 def remove_again(tx: Transaction, paths: Collection[str]) -> None:
     """Make the removed paths among these obsolete again, since they may have come back."""
-    update(tx, paths, objects.c.state == State.GONE, state=State.OBSOLETE)
+    update(tx, paths, objects.c.state == FileState.GONE, state=FileState.OBSOLETE)
 
 
 def forget_contents(tx: Transaction) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dagster import DagsterInstance
+import dagster as dg
 
 DAEMON_MODULE = "dagster._daemon"
 FAILURE_PREFIX = "dagster._core.definitions.events.Failure: "
@@ -13,5 +13,5 @@ NO_LOG_CAPTURE = {
 }
 
 
-def instance_of(run_coordinator: Any) -> DagsterInstance:
+def instance_of(run_coordinator: Any) -> dg.DagsterInstance:
     return run_coordinator._instance  # type: ignore[no-any-return]

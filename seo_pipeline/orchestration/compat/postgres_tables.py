@@ -7,8 +7,8 @@ was killed in between would leave storage that never works. It has no public way
 import io
 from contextlib import redirect_stderr
 
+import dagster as dg
 import sqlalchemy as sa
-from dagster import DagsterInstance
 from dagster._core.storage.event_log.schema import SqlEventLogStorageMetadata
 from dagster._core.storage.runs.schema import RunStorageSqlMetadata
 from dagster._core.storage.schedules.schema import ScheduleStorageSqlMetadata
@@ -31,7 +31,7 @@ def create(url: str) -> None:
             stamp_alembic_rev(pg_alembic_config(run_storage.__file__), connection)
 
 
-def mark_migrated(instance: DagsterInstance) -> None:
+def mark_migrated(instance: dg.DagsterInstance) -> None:
     """What Dagster does after making its own tables. Safe to repeat."""
     with redirect_stderr(io.StringIO()):  # it draws progress bars, even over no rows
         instance.run_storage.migrate()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dagster import DefaultSensorStatus, SensorDefinition
+import dagster as dg
 
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.sensors.deploy import start_deploys
@@ -17,16 +17,16 @@ _EVERY_TICK = 2
 """Seconds. The daemon looks every five, and would miss every other turn of a sensor set to that."""
 
 
-def site_sensors(directory: Path, site: str, jobs: Sequence[Any]) -> list[SensorDefinition]:
-    def sensor(name: str, look: Look, *tasks: str) -> SensorDefinition:
+def site_sensors(directory: Path, site: str, jobs: Sequence[Any]) -> list[dg.SensorDefinition]:
+    def sensor(name: str, look: Look, *tasks: str) -> dg.SensorDefinition:
         targets = {names.identifier(site, task) for task in tasks}
-        return SensorDefinition(
+        return dg.SensorDefinition(
             names.identifier(site, f"{name}_sensor"),
             evaluation_fn=lambda context: evaluate(context, directory, site, look, name == "plan"),
             jobs=[job for job in jobs if job.name in targets],
             description=look.__doc__,
             minimum_interval_seconds=_EVERY_TICK,
-            default_status=DefaultSensorStatus.RUNNING,
+            default_status=dg.DefaultSensorStatus.RUNNING,
         )
 
     return [

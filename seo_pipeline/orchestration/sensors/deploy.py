@@ -1,6 +1,6 @@
 """The deploy sensor: it batches published pages into deploys."""
 
-from dagster import RunRequest
+import dagster as dg
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -37,7 +37,7 @@ def start_deploys(tick: Tick) -> Outcomes:
             ]
             tries = tick.memory.get("tries", 0) if tick.memory.get("after") == done else 0
             found = tick.start("deploy", {names.PRIORITY_TAG: str(names.UPKEEP_PRIORITY)}, tries)
-            tick.memory.update(after=done, tries=tries + isinstance(found, RunRequest))
+            tick.memory.update(after=done, tries=tries + isinstance(found, dg.RunRequest))
             yield found
 
 

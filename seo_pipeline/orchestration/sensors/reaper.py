@@ -2,21 +2,23 @@
 
 from pathlib import Path
 
-from dagster import DefaultSensorStatus, SensorDefinition, SensorEvaluationContext, SkipReason
+import dagster as dg
 
 from seo_pipeline.orchestration import heartbeat
 
 
-def reaper(directory: Path) -> SensorDefinition:
-    def evaluate(context: SensorEvaluationContext) -> SkipReason:
+def reaper(directory: Path) -> dg.SensorDefinition:
+    def evaluate(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         with heartbeat.open_ledger(directory) as ledger:
             ended = heartbeat.reap(context.instance, ledger)
-        return SkipReason(f"Ended {', '.join(ended)}." if ended else "No run has lost its process.")
+        return dg.SkipReason(
+            f"Ended {', '.join(ended)}." if ended else "No run has lost its process."
+        )
 
-    return SensorDefinition(
+    return dg.SensorDefinition(
         "seo_reaper",
         evaluation_fn=evaluate,
         description="Ends the pipeline's runs whose heartbeat has lapsed.",
         minimum_interval_seconds=10,
-        default_status=DefaultSensorStatus.RUNNING,
+        default_status=dg.DefaultSensorStatus.RUNNING,
     )

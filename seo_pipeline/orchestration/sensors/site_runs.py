@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunRecord, RunsFilter
+import dagster as dg
 
 from seo_pipeline.config.queue import Backoff
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
-_ENDED = [DagsterRunStatus.SUCCESS, DagsterRunStatus.FAILURE, DagsterRunStatus.CANCELED]
+_ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _REMEMBERED = 20
 
 
-def stages_of(run: DagsterRun, site: str) -> list[Stage]:
+def stages_of(run: dg.DagsterRun, site: str) -> list[Stage]:
     """Return the stages that a run executes, by whatever route it was started."""
     if run.asset_selection:  # None for a whole job, or empty when it runs in process
         return [stage for stage in Stage if names.asset_key(site, stage) in run.asset_selection]
@@ -23,7 +23,7 @@ def stages_of(run: DagsterRun, site: str) -> list[Stage]:
     return [stage for stage in Stage if run.job_name == names.identifier(site, stage)]
 
 
-def partitions_of(run: DagsterRun, ordered: Sequence[str]) -> Sequence[str]:
+def partitions_of(run: dg.DagsterRun, ordered: Sequence[str]) -> Sequence[str]:
     only = run.tags.get(names.PARTITION_TAG)
     first, last = (run.tags.get(tag, only) for tag in (names.RANGE_START_TAG, names.RANGE_END_TAG))
     if first is None or last is None or first not in ordered or last not in ordered:
@@ -31,7 +31,7 @@ def partitions_of(run: DagsterRun, ordered: Sequence[str]) -> Sequence[str]:
     return ordered[ordered.index(first) : ordered.index(last) + 1]
 
 
-def _broke(record: RunRecord) -> bool:
+def _broke(record: dg.RunRecord) -> bool:
     """Bad input is not tried again, so mending it need not wait."""
     run = record.dagster_run
     return not (run.is_success or names.BAD_INPUT_TAG in run.tags)
@@ -40,12 +40,12 @@ def _broke(record: RunRecord) -> bool:
 class SiteRuns:
     """Read these before the ledger, so that work is never taken for idle as its run ends."""
 
-    def __init__(self, instance: DagsterInstance, site: str, now: float) -> None:
+    def __init__(self, instance: dg.DagsterInstance, site: str, now: float) -> None:
         self._instance, self.site, self.now = instance, site, now
-        statuses = [status for status in DagsterRunStatus if status not in _ENDED]
-        self._active = instance.get_run_records(RunsFilter(statuses=statuses))
+        statuses = [status for status in dg.DagsterRunStatus if status not in _ENDED]
+        self._active = instance.get_run_records(dg.RunsFilter(statuses=statuses))
 
-    def at(self, *stages: Stage) -> list[RunRecord]:
+    def at(self, *stages: Stage) -> list[dg.RunRecord]:
         """Return the queued and running runs that include any of these stages."""
         return [run for run in self._active if {*stages} & {*stages_of(run.dagster_run, self.site)}]
 
@@ -53,10 +53,12 @@ class SiteRuns:
         job = names.identifier(self.site, task)
         return any(run.dagster_run.job_name == job for run in self._active)
 
-    def ended(self, task: str) -> Sequence[RunRecord]:
+    def ended(self, task: str) -> Sequence[dg.RunRecord]:
         """Return the task's last few finished runs, newest first."""
         tags = {names.SITE_TAG: self.site, names.TASK_TAG: task}
-        return self._instance.get_run_records(RunsFilter(statuses=_ENDED, tags=tags), _REMEMBERED)
+        return self._instance.get_run_records(
+            dg.RunsFilter(statuses=_ENDED, tags=tags), _REMEMBERED
+        )
 
     def backing_off(self, task: str, rules: Backoff, fruitless: int = 0) -> str | None:
         """Say why not to try yet, after runs that failed or that were `fruitless`."""

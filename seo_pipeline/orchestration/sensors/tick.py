@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dagster import RunRequest, SensorEvaluationContext, SensorResult
+import dagster as dg
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.workspace import open_workspace
@@ -18,7 +18,7 @@ from seo_pipeline.stages.worker import Worker
 
 @dataclass
 class Tick:
-    context: SensorEvaluationContext
+    context: dg.SensorEvaluationContext
     worker: Worker
     runs: SiteRuns
     memory: dict[str, Any]
@@ -30,12 +30,12 @@ class Tick:
 
     def start(
         self, task: str, tags: dict[str, str] | None = None, fruitless: int = 0
-    ) -> RunRequest | str:
+    ) -> dg.RunRequest | str:
         """Request a run of the site's job of this name, unless the last ones just failed."""
         rules = self.worker.site.config.queue.backoff
         job = names.identifier(self.worker.site_name, task)
         waiting = self.runs.backing_off(task, rules, fruitless)
-        return waiting or RunRequest(job_name=job, tags={names.TASK_TAG: task, **(tags or {})})
+        return waiting or dg.RunRequest(job_name=job, tags={names.TASK_TAG: task, **(tags or {})})
 
 
 Outcomes = Iterator[Any]
@@ -44,8 +44,8 @@ Look = Callable[[Tick], Outcomes]
 
 
 def evaluate(
-    context: SensorEvaluationContext, directory: Path, site: str, look: Look, logs: bool
-) -> SensorResult:
+    context: dg.SensorEvaluationContext, directory: Path, site: str, look: Look, logs: bool
+) -> dg.SensorResult:
     """All of a site's sensors meet the same bad input, so only the one with `logs` logs it."""
     memory = json.loads(context.cursor or "{}")
     found: list[Any] = []
@@ -63,11 +63,11 @@ def evaluate(
             context.log.error(str(error))
         memory["error"] = str(error)
         found.append(str(error))
-    requests = [outcome for outcome in found if isinstance(outcome, RunRequest)]
+    requests = [outcome for outcome in found if isinstance(outcome, dg.RunRequest)]
     reasons = [outcome for outcome in found if isinstance(outcome, str)]
-    return SensorResult(
+    return dg.SensorResult(
         run_requests=requests,
         skip_reason=None if requests else "; ".join(reasons),
-        asset_events=[outcome for outcome in found if not isinstance(outcome, str | RunRequest)],
+        asset_events=[outcome for outcome in found if not isinstance(outcome, str | dg.RunRequest)],
         cursor=json.dumps(memory),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from math import inf
 
-from dagster import RunRequest
+import dagster as dg
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -60,7 +60,7 @@ def start_work(tick: Tick) -> Outcomes:
 
 def _requests(
     tx: Transaction, runs: SiteRuns, ordered: Sequence[str], caps: Mapping[str, int]
-) -> Iterator[RunRequest | str]:
+) -> Iterator[dg.RunRequest | str]:
     """Yield the runs that the caps let start now, and the reasons why others wait."""
     site = tx.site.name
     requested: set[str] = set()
@@ -159,7 +159,7 @@ def _ranges(ordered: Sequence[str], busy: Mapping[str, int], taken: set[str]) ->
     ]
 
 
-def _request(site: str, stages: list[Stage], keys: list[str], priority: int) -> RunRequest:
+def _request(site: str, stages: list[Stage], keys: list[str], priority: int) -> dg.RunRequest:
     """The run counts against the tag of its first stage. The ledger's slots cap the others."""
     first = stages[0]
     bounded = max(-names.PAGE_PRIORITY, min(names.PAGE_PRIORITY, priority))
@@ -171,6 +171,8 @@ def _request(site: str, stages: list[Stage], keys: list[str], priority: int) -> 
         names.PRIORITY_TAG: str(bounded * 10 + PARTITIONED_STAGES.index(first)),
     }
     if len(stages) == 1:
-        return RunRequest(job_name=names.identifier(site, first), tags=tags)
+        return dg.RunRequest(job_name=names.identifier(site, first), tags=tags)
     assets = [names.asset_key(site, stage) for stage in stages]
-    return RunRequest(job_name=names.identifier(site, "pages"), asset_selection=assets, tags=tags)
+    return dg.RunRequest(
+        job_name=names.identifier(site, "pages"), asset_selection=assets, tags=tags
+    )

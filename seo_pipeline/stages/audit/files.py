@@ -10,7 +10,7 @@ from seo_pipeline.domain.files import HOME, LIST, PAGE, REDIRECT, RELEASE, RULES
 from seo_pipeline.domain.pages import TOP_LEVEL, Publication
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.outputs import audits, publications
-from seo_pipeline.ledger.outputs.objects import Object, State
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.store import Kind, Seen
 from seo_pipeline.stages.audit.survey import AuditContext
@@ -42,7 +42,7 @@ def compare(context: AuditContext) -> int:
                 compared += _compare_files(context, [file])
 
 
-def _judge(context: AuditContext, written: Object, found: str | None) -> Kind | None:
+def _judge(context: AuditContext, written: StoredFile, found: str | None) -> Kind | None:
     if found == written.digest:
         return None
     kind = Kind.MISSING if found is None else Kind.ALTERED
@@ -50,7 +50,7 @@ def _judge(context: AuditContext, written: Object, found: str | None) -> Kind | 
     return kind
 
 
-def _compare_posts(context: AuditContext, batch: Sequence[Object]) -> int:
+def _compare_posts(context: AuditContext, batch: Sequence[StoredFile]) -> int:
     with context.ledger() as tx:
         planned = pages.by_id(tx, [post.page_id for post in batch])
     locations = locations_of(context.config, batch, planned)
@@ -63,7 +63,7 @@ def _compare_posts(context: AuditContext, batch: Sequence[Object]) -> int:
     return len(settled)
 
 
-def _compare_files(context: AuditContext, batch: Sequence[Object]) -> int:
+def _compare_files(context: AuditContext, batch: Sequence[StoredFile]) -> int:
     locations = [Location(file.path, file.receipt) for file in batch]
     bodies = dict(zip(batch, context.read(locations), strict=True))
     page_ids = {file.page_id for file in batch}
@@ -135,10 +135,12 @@ def _could_be_ours(context: AuditContext, location: Location) -> bool:
     return (location.identity or "").startswith(f"{context.config.name}:")
 
 
-def _unlisted(context: AuditContext, batch: Sequence[Location]) -> dict[str, Object | None]:
+def _unlisted(context: AuditContext, batch: Sequence[Location]) -> dict[str, StoredFile | None]:
     """Return the paths at which nothing of ours should be, each with any record of removal."""
     with context.ledger() as tx:
         busy = audits.being_written(tx)
         known = audits.ever_written(tx, [file.path for file in batch])
     records = {file.path: known.get(file.path) for file in batch if file.path not in busy}
-    return {path: file for path, file in records.items() if not file or file.state == State.GONE}
+    return {
+        path: file for path, file in records.items() if not file or file.state == FileState.GONE
+    }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict
 
-from seo_pipeline.ledger.outputs.objects import Object, State
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 
 _TABLES = """
 CREATE TABLE files (path PRIMARY KEY, page_id, kind, digest, receipt, condition, parent_id, title);
@@ -39,7 +39,7 @@ class AuditFinding(TypedDict):
 
 
 class Seen(NamedTuple):
-    written: Object
+    written: StoredFile
     condition: Kind | None
     """This is `MISSING`, `ALTERED`, or None for a file that is as the ledger says."""
     parent_id: int | None = None
@@ -126,7 +126,7 @@ class AuditStore:
     def _files(self, clauses: str, *values: object) -> Iterator[Seen]:
         for row in self._db.execute(f"SELECT * FROM files {clauses}", values):
             path, page_id, kind, digest, receipt, condition, parent_id, title = row
-            written = Object(path, page_id, kind, digest, State.PRESENT, receipt)
+            written = StoredFile(path, page_id, kind, digest, FileState.PRESENT, receipt)
             yield Seen(written, condition and Kind(condition), parent_id, title)
 
     def _batches(self, query: str) -> Iterator[list[Any]]:

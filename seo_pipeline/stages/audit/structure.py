@@ -11,7 +11,7 @@ from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import INDEX, SHARD
 from seo_pipeline.ledger.outputs import audits, objects, publications
-from seo_pipeline.ledger.outputs.objects import Object
+from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.store import Kind, Seen
 from seo_pipeline.stages.audit.survey import AuditContext
@@ -96,7 +96,10 @@ def compare_sitemaps(context: AuditContext) -> None:
 
 
 def _compare(
-    context: AuditContext, files: Sequence[Object], belong: set[str], shards: Sequence[Object] = ()
+    context: AuditContext,
+    files: Sequence[StoredFile],
+    belong: set[str],
+    shards: Sequence[StoredFile] = (),
 ) -> None:
     listed: set[str] = set()
     for file in files:

@@ -9,7 +9,7 @@ from seo_pipeline.destinations.protocol import Held, Location
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import audits, dirty
-from seo_pipeline.ledger.outputs.objects import Object
+from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.stages.audit.store import AuditStore
 from seo_pipeline.stages.publish.compute import layout_version
 from seo_pipeline.stages.worker import Worker
@@ -57,13 +57,13 @@ class AuditContext:
         self._pace.take(len(locations))
         return self.destination.inspect(locations)
 
-    def current(self, tx: Transaction, seen: Sequence[Object]) -> set[str]:
+    def current(self, tx: Transaction, seen: Sequence[StoredFile]) -> set[str]:
         """Return the paths that no deploy is due to change. Call this after reading the files."""
         new_layout = dirty.written_layout(tx) != layout_version(tx.site.snapshot)
         if new_layout or tx.site.config.base_url != self.config.base_url:
             return set()
         return {file.path for file in audits.settled(tx, dirty.up_to_date(tx, seen))}
 
-    def all_current(self, seen: Sequence[Object]) -> bool:
+    def all_current(self, seen: Sequence[StoredFile]) -> bool:
         with self.ledger() as tx:
             return self.current(tx, seen) == {file.path for file in seen}

@@ -7,7 +7,7 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications
 from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.objects import Object, State
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.deploy.relink import relink
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
@@ -52,7 +52,7 @@ def _remove_obsolete(writer: SiteWriter) -> None:
         obsolete = objects.obsolete(tx)
         planned = pages.by_id(tx, {file.page_id for file in obsolete if file.kind == PAGE})
 
-    def order(file: Object) -> tuple[bool, bool, int]:
+    def order(file: StoredFile) -> tuple[bool, bool, int]:
         """Sort files that point at pages first, then children, then their parents."""
         ancestors: set[int] = set()
         page = planned.get(file.page_id)
@@ -68,5 +68,5 @@ def _remove_obsolete(writer: SiteWriter) -> None:
         writer.destination.remove(locations_of(writer.config, batch, planned))
         with writer.write() as tx:
             writer.end_writing(tx)
-            objects.update(tx, paths, state=State.GONE)
+            objects.update(tx, paths, state=FileState.GONE)
             deploys.request(tx, Changes(removed=paths))

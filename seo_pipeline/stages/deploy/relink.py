@@ -10,7 +10,7 @@ from seo_pipeline.domain.pages import TOP_LEVEL, LinkedPage
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.outputs import dirty, neighbours, objects, publications, relations
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.objects import State
+from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.stages.publish.compute import render_pages
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 
@@ -67,7 +67,7 @@ def _write_home(writer: SiteWriter) -> None:
     with writer.read() as tx:
         root = objects.at(tx, ["/"]).get("/")
         # A page made from a row may be at `/` from when the site had no home page.
-        taken = root and root.kind == PAGE and root.state == State.PRESENT
+        taken = root and root.kind == PAGE and root.state == FileState.PRESENT
         needed = bool(writer.config.home) and not taken
         vacated = needed and root and root.kind != HOME
         if not (vacated or dirty.marked(tx, Dirty.HOME)):

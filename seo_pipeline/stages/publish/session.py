@@ -12,7 +12,6 @@ from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.outputs import dirty
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.epochs import next_epoch
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.loop import in_slot
 from seo_pipeline.stages.publish.foundation import write_shared_files
@@ -53,7 +52,7 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
 
     with worker.lease_any([name], worker.lease_term(), request_lease) as lease:
         with worker.write(lease) as tx:
-            epoch, snapshot, target_id = next_epoch(tx), tx.site.snapshot, tx.site.target_id
+            epoch, snapshot, target_id = leases.next_epoch(tx), tx.site.snapshot, tx.site.target_id
         destination = open_destination(snapshot.config, worker.site.directory, worker.clock)
         writer = SiteWriter(worker, lease, snapshot, target_id, destination)
         try:

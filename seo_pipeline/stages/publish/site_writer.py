@@ -23,7 +23,7 @@ from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import confirmation, dirty, drift, failed_writes, objects
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.objects import State
+from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.ledger.queue.claims import SHORT_RETRY
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Decision
@@ -193,7 +193,7 @@ class SiteWriter:
         """Mark for removal the list pages that a hub left behind when it shrank or moved."""
         kept = {file.entry.path for file in files}
         lists = objects.of_pages(tx, page_ids, LIST)
-        present = {file.path for file in lists if file.state == State.PRESENT}
+        present = {file.path for file in lists if file.state == FileState.PRESENT}
         dirty.mark(tx, Dirty.OBSOLETE, present - kept)
 
     def store_set(self, kind: str, files: Sequence[tuple[str, bytes]]) -> bool:

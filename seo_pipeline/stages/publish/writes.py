@@ -12,13 +12,13 @@ from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import drift, objects
-from seo_pipeline.ledger.outputs.objects import Object, State
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 
 
 class Intent(NamedTuple):
     id: int
     files: Sequence[File]
-    known: dict[str, Object]
+    known: dict[str, StoredFile]
     """The ledger has these records of what is at the files' paths now."""
 
 
@@ -33,7 +33,7 @@ class Written(NamedTuple):
 
 
 def locations_of(
-    config: SiteConfig, files: Sequence[Object], planned: Mapping[int, Page]
+    config: SiteConfig, files: Sequence[StoredFile], planned: Mapping[int, Page]
 ) -> list[Location]:
     """Say where the destination keeps these files. `planned` holds their pages by id."""
     by_identity, locations = capabilities_of(config).by_identity, []
@@ -49,13 +49,13 @@ def _identity(site: str, page: Page) -> str:
 
 
 def match_posts(
-    tx: Transaction, entries: Sequence[Entry], at_paths: dict[str, Object]
-) -> dict[str, Object]:
+    tx: Transaction, entries: Sequence[Entry], at_paths: dict[str, StoredFile]
+) -> dict[str, StoredFile]:
     """Give posts their identities, and find their records by page, as a post may have moved."""
     posts = [entry for entry in entries if entry.kind == PAGE]
     planned = pages.by_id(tx, [entry.page_id for entry in posts])
     records = objects.of_pages(tx, planned, PAGE)
-    written = {post.page_id: post for post in records if post.state != State.GONE}
+    written = {post.page_id: post for post in records if post.state != FileState.GONE}
     known = {path: file for path, file in at_paths.items() if file.kind != PAGE}
     for entry in posts:
         entry.identity = _identity(tx.site.name, planned[entry.page_id])
@@ -65,7 +65,7 @@ def match_posts(
     return known
 
 
-def document_of(file: File, known: Mapping[str, Object]) -> Document:
+def document_of(file: File, known: Mapping[str, StoredFile]) -> Document:
     entry, body, after = file
     path, expected = entry.path, known[entry.path].digest if entry.path in known else None
     return Document(
@@ -73,8 +73,8 @@ def document_of(file: File, known: Mapping[str, Object]) -> Document:
     )
 
 
-def is_present(entry: Entry, known: Mapping[str, Object]) -> bool:
-    expected = entry.path, entry.page_id, entry.kind, entry.digest, State.PRESENT
+def is_present(entry: Entry, known: Mapping[str, StoredFile]) -> bool:
+    expected = entry.path, entry.page_id, entry.kind, entry.digest, FileState.PRESENT
     return entry.path in known and known[entry.path][:5] == expected
 
 

@@ -14,7 +14,7 @@ from seo_pipeline.content.checks.signatures import bucket_of, estimate, jaccard,
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.ledger.catalog import revisions, twins
-from seo_pipeline.ledger.catalog.twins import Entry
+from seo_pipeline.ledger.catalog.twins import TwinEntry
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.validate.commit import Checked
 
@@ -46,27 +46,27 @@ def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) ->
     twins.add(tx, index.added, index.places)
 
 
-def _entry(checked: Checked, live: Mapping[int, int]) -> Entry | None:
+def _entry(checked: Checked, live: Mapping[int, int]) -> TwinEntry | None:
     job, page, _, _, signature = checked
     if signature is None or job.revision_id is None:
         return None
     published = live.get(page.id) == job.revision_id
     # In a batch, a page that is live meets only others that are, and those may pass.
-    return Entry(job.revision_id, page.id, signature, {}, page.name, published, True, True)
+    return TwinEntry(job.revision_id, page.id, signature, {}, page.name, published, True, True)
 
 
 class _Index:
     """Holds the index's buckets that one batch falls in."""
 
     def __init__(
-        self, tx: Transaction, entrants: Mapping[Entry, Checks], live: Mapping[int, int]
+        self, tx: Transaction, entrants: Mapping[TwinEntry, Checks], live: Mapping[int, int]
     ) -> None:
         self._live = live
         self._keys = {entry: entry.signature.keys for entry in entrants}
         members = twins.members(tx, sorted(set().union(*self._keys.values())))
         stored = twins.load(tx, set().union(*members.values()))
         twins.drop(tx, [entry for entry in stored.values() if entry.outdated])
-        self._buckets: dict[int, list[Entry]] = defaultdict(list)
+        self._buckets: dict[int, list[TwinEntry]] = defaultdict(list)
         for key, ids in members.items():
             self._buckets[key] = [stored[n] for n in ids if n in stored and stored[n].counts]
         # Before any of the batch is added, so that one query brings every text that is needed.
@@ -78,10 +78,10 @@ class _Index:
         }
         self.texts = revisions.load(tx, needed) if needed else {}
         self._shingles: dict[int, set[bytes]] = {}
-        self.added: list[Entry] = []
+        self.added: list[TwinEntry] = []
         self.places: list[tuple[int, int]] = []
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: TwinEntry) -> None:
         if keys := self._keys[entry]:
             self.added.append(entry)
         for key in keys:
@@ -89,7 +89,7 @@ class _Index:
                 bucket.append(entry)
                 self.places.append((key, entry.revision_id))
 
-    def findings(self, entry: Entry, checks: Checks) -> Iterator[Finding]:
+    def findings(self, entry: TwinEntry, checks: Checks) -> Iterator[Finding]:
         if self._buckets.keys().isdisjoint(self._keys[entry]):
             return
         for other in self._candidates(entry, checks):
@@ -110,7 +110,7 @@ class _Index:
                 message = f"{other.name} has the same {field}"
                 yield finding(name, getattr(checks, name), field, message)
 
-    def _rivals(self, entry: Entry, check: str, keys: Iterable[int]) -> list[Entry]:
+    def _rivals(self, entry: TwinEntry, check: str, keys: Iterable[int]) -> list[TwinEntry]:
         """Return the pages in these buckets that would win if they were this page's twins."""
         is_live = entry.page_id in self._live
         return [
@@ -121,7 +121,7 @@ class _Index:
             and (other.published or not is_live or (other.passed and not entry.published))
         ]
 
-    def _candidates(self, entry: Entry, checks: Checks) -> list[Entry]:
+    def _candidates(self, entry: TwinEntry, checks: Checks) -> list[TwinEntry]:
         """Return the few rivals whose text is worth comparing in full."""
         if not (rivals := self._rivals(entry, _NEAR, entry.signature.bands)):
             return []
@@ -138,17 +138,17 @@ class _Index:
         }
         return sorted(ranks, key=ranks.__getitem__)[:_MOST_COMPARED]
 
-    def _shingles_of(self, entry: Entry) -> set[bytes]:
+    def _shingles_of(self, entry: TwinEntry) -> set[bytes]:
         if entry.revision_id not in self._shingles:
             text = text_of(shown_html(self.texts[entry.revision_id].content.body))
             self._shingles[entry.revision_id] = set(shingles_of(words_of(text)))
         return self._shingles[entry.revision_id]
 
 
-def _precedence(entry: Entry, check: str) -> tuple[bool, bool, int]:
+def _precedence(entry: TwinEntry, check: str) -> tuple[bool, bool, int]:
     return check in entry.yields_to, not entry.published, entry.revision_id
 
 
-def _record_winner(entry: Entry, winner: Entry, check: str) -> None:
+def _record_winner(entry: TwinEntry, winner: TwinEntry, check: str) -> None:
     """Remember who won, so that the winner is never flagged for being like its own copy."""
     entry.yields_to[check] = [*winner.yields_to.get(check, ())[:BUCKET_LIMIT], winner.page_id]

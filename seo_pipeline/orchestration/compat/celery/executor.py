@@ -5,16 +5,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from dagster import (
-    DagsterEvent,
-    DagsterExecutionInterruptedError,
-    DagsterInstance,
-    DagsterRun,
-    Executor,
-    InitExecutorContext,
-    executor,
-    multiple_process_executor_requirements,
-)
+import dagster as dg
 from dagster_celery import celery_executor
 
 from seo_pipeline.config.broker import BROKER_VARIABLE
@@ -36,12 +27,12 @@ class WaitingNotes:
     A step that the broker or a dying worker has dropped gets no note, so its run is reaped.
     """
 
-    def __init__(self, instance: DagsterInstance, queues: set[str]) -> None:
+    def __init__(self, instance: dg.DagsterInstance, queues: set[str]) -> None:
         self._instance = instance
         self._queues = sorted(queues)
         self._looked_at = SYSTEM_CLOCK.monotonic()
 
-    def __call__(self, run: DagsterRun) -> None:
+    def __call__(self, run: dg.DagsterRun) -> None:
         in_a_step = run.tags.get(names.HEARTBEAT_TAG) == "on"
         if in_a_step or SYSTEM_CLOCK.monotonic() - self._looked_at < NOTE_EVERY:
             return
@@ -50,7 +41,7 @@ class WaitingNotes:
             self._instance.report_engine_event(f"Steps wait for a worker: {', '.join(busy)}.", run)
 
 
-class _Coordinator(Executor):
+class _Coordinator(dg.Executor):
     def __init__(self, celery: Any) -> None:
         self._celery = celery
 
@@ -62,7 +53,7 @@ class _Coordinator(Executor):
         """dagster-celery asks the run's executor for these."""
         return self._celery.app_args()
 
-    def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[DagsterEvent]:
+    def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         instance, steps = plan_context.instance, execution_plan.get_steps_to_execute_in_topo_order()
         notes = WaitingNotes(instance, {step.tags[names.QUEUE_TAG] for step in steps})
         # Not SIGINT, after which the executor still waits for a result that may never come.
@@ -72,15 +63,15 @@ class _Coordinator(Executor):
 
 
 def _give_up(*_: object) -> NoReturn:
-    raise DagsterExecutionInterruptedError
+    raise dg.DagsterExecutionInterruptedError
 
 
-@executor(
+@dg.executor(
     name="celery",
     config_schema=celery_executor.config_schema.as_field(),
-    requirements=multiple_process_executor_requirements(),
+    requirements=dg.multiple_process_executor_requirements(),
 )
-def _watched_celery(context: InitExecutorContext) -> Executor:
+def _watched_celery(context: dg.InitExecutorContext) -> dg.Executor:
     assert celery_executor.executor_creation_fn
     return _Coordinator(celery_executor.executor_creation_fn(context))
 

@@ -6,23 +6,23 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from dagster import DagsterInstance, DagsterRun, DagsterRunStatus
+import dagster as dg
 
 log = logging.getLogger(__name__)
 
 _POLL = 3.0
 
 
-def is_wanted(run: DagsterRun) -> bool:
-    return not run.is_finished and run.status != DagsterRunStatus.CANCELING
+def is_wanted(run: dg.DagsterRun) -> bool:
+    return not run.is_finished and run.status != dg.DagsterRunStatus.CANCELING
 
 
 @contextmanager
 def signalled_when_over(
-    instance: DagsterInstance,
+    instance: dg.DagsterInstance,
     run_id: str,
     number: signal.Signals,
-    meanwhile: Callable[[DagsterRun], None] = lambda run: None,
+    meanwhile: Callable[[dg.DagsterRun], None] = lambda run: None,
 ) -> Iterator[None]:
     """Send the calling thread this signal, once, if the run is reaped, canceled or deleted."""
     caller, done = threading.get_ident(), threading.Event()
