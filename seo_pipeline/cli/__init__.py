@@ -5,11 +5,8 @@ import logging
 import signal
 import sys
 
-import typer
-
 from seo_pipeline.cli import (
     audit,
-    console,
     deploy,
     jobs,
     pause,
@@ -20,11 +17,12 @@ from seo_pipeline.cli import (
     serve,
     status,
 )
+from seo_pipeline.cli.options import App
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 
-app = typer.Typer(
+app = App(
     help="Turn a table into web pages, and keep them true on a live site.",
     no_args_is_help=True,
     add_completion=False,
@@ -41,7 +39,7 @@ for command in (
     serve.worker,
     status.status,
     status.explain,
-    console.console,
+    serve.console,
     pause.pause,
     pause.resume,
     rollback.rollback,

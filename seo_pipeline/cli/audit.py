@@ -1,41 +1,33 @@
 """The `audit` command."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import complain, counted, exit_on_errors, report_sites, say
 from seo_pipeline.operations import audits
-from seo_pipeline.operations.workspace import open_workspace
 
 _SHOWN_OF_EACH_KIND = 10
 
 
 def audit(
-    project: options.Project = None,
-    site: options.Site = None,
-    repair: Annotated[
-        bool, typer.Option("--repair", help="Queue the fixes, for the next deploy to carry out.")
-    ] = False,
-    sample: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Also fetch this many pages from base_url.")
-    ] = 0,
-    rate: Annotated[
-        float | None,
-        typer.Option(metavar="N", help="Reads a second. Default: 2,000 in a directory, else 100."),
-    ] = None,
-    by: options.By = None,
-    json: options.Json = False,
+    shared: options.Deciding,
+    repair: bool = Option(
+        False, "--repair", help="Queue the fixes, for the next deploy to carry out."
+    ),
+    sample: int = Option(0, min=0, metavar="N", help="Also fetch this many pages from base_url."),
+    rate: float | None = Option(
+        None, metavar="N", help="Reads a second. Default: 2,000 in a directory, else 100."
+    ),
 ) -> None:
     """Compare the ledger, the destination and the sitemaps."""
-    with open_workspace(project, site) as workspace:
-        sites = audits.audit(workspace, options.person(by), repair=repair, sample=sample, rate=rate)
-        errors = [] if site else workspace.load_errors()
-    report_sites(sites, json, _show, errors=errors)
-    exit_on_errors(
-        errors, json, any(result.error or result.unresolved for result in sites.values())
-    )
+    with shared.open() as workspace:
+        sites = audits.audit(workspace, shared.person, repair=repair, sample=sample, rate=rate)
+        errors = [] if shared.site else workspace.load_errors()
+    report_sites(sites, shared.json, _show, errors=errors)
+    failed = any(result.error or result.unresolved for result in sites.values())
+    exit_on_errors(errors, shared.json, failed)
 
 
 def summary_line(audit: dict[str, Any]) -> str:

@@ -1,36 +1,28 @@
 """The commands `deploy` and `deploys list`."""
 
-from typing import Annotated
-
-import typer
+from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import complain, counted, exit_on_errors, report_sites, say
 from seo_pipeline.operations import deploys
 from seo_pipeline.operations.deploys import DeployOutcome, DeployReport
-from seo_pipeline.operations.workspace import open_workspace
 
-app = typer.Typer(help="Past deploys.", no_args_is_help=True)
+app = options.App(help="Past deploys.", no_args_is_help=True)
 
 
-def deploy(
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
-) -> None:
+def deploy(shared: options.Deciding) -> None:
     """Deploy what is waiting now, held deploys included."""
-    with open_workspace(project, site) as workspace:
+    with shared.open() as workspace:
         not_run = DeployOutcome(deploys=[], stopped="not run yet", error=None, run_ids=[])
         sites = dict.fromkeys(workspace.site_names, not_run)
-        for worker in workspace.workers(options.person(by)):
+        for worker in workspace.workers(shared.person):
             from seo_pipeline.launcher.local_run import LocalRuns, execute
 
             deploys.end_hold(worker)
             sites[worker.site_name] = deploys.outcome_of(worker, execute(worker, LocalRuns.deploy))
-        errors = [] if site else workspace.load_errors()
-    report_sites(sites, json, _show_outcome, errors=errors)
-    exit_on_errors(errors, json, any(outcome["error"] for outcome in sites.values()))
+        errors = [] if shared.site else workspace.load_errors()
+    report_sites(sites, shared.json, _show_outcome, errors=errors)
+    exit_on_errors(errors, shared.json, any(outcome["error"] for outcome in sites.values()))
 
 
 def _show_outcome(name: str, site: DeployOutcome) -> None:
@@ -46,16 +38,14 @@ def _show_outcome(name: str, site: DeployOutcome) -> None:
 
 @app.command("list")
 def list_deploys(
-    project: options.Project = None,
-    site: options.Site = None,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Deploys to list a site.")] = 50,
-    json: options.Json = False,
+    shared: options.Shared,
+    limit: int = Option(50, min=1, metavar="N", help="Deploys to list a site."),
 ) -> None:
     """List past deploys, newest first."""
-    with open_workspace(project, site) as workspace:
+    with shared.open() as workspace:
         past = workspace.read_each(lambda tx: deploys.recent_deploys(tx, limit))
     sites = {name: {"deploys": past.get(name, [])} for name in workspace.site_names}
-    report_sites(sites, json, _show_list)
+    report_sites(sites, shared.json, _show_list)
 
 
 def _show_list(name: str, site: dict[str, list[DeployReport]]) -> None:

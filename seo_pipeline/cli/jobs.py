@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say
@@ -14,33 +14,31 @@ from seo_pipeline.domain.jobs import Status
 from seo_pipeline.operations import queue
 from seo_pipeline.operations.queue import JobFilter
 from seo_pipeline.operations.reports import Decided
-from seo_pipeline.operations.workspace import Worker, open_workspace
+from seo_pipeline.operations.workspace import Worker
 
-app = typer.Typer(help="Read, retry and cancel jobs.", no_args_is_help=True)
+app = options.App(help="Read, retry and cancel jobs.", no_args_is_help=True)
 
 Statuses = Annotated[
     list[Status] | None,
-    typer.Option("--status", metavar="S", help=f"May be repeated: {', '.join(Status)}."),
+    Option("--status", metavar="S", help=f"May be repeated: {', '.join(Status)}."),
 ]
 ErrorClass = Annotated[
-    FailureClass | None, typer.Option(metavar="C", help=f"One of {', '.join(FailureClass)}.")
+    FailureClass | None, Option(metavar="C", help=f"One of {', '.join(FailureClass)}.")
 ]
 
 
 @app.command("list")
 def list_jobs(
+    shared: options.Shared,
     status: Statuses = None,
     error_class: ErrorClass = None,
-    limit: Annotated[int, typer.Option(min=0, help="Jobs to list for each site.")] = 100,
-    project: options.Project = None,
-    site: options.Site = None,
-    json: options.Json = False,
+    limit: int = Option(100, min=0, help="Jobs to list for each site."),
 ) -> None:
     """List each page's latest job, next first; by default those that have not succeeded."""
     which = JobFilter(status or (), error_class)
-    with open_workspace(project, site) as workspace:
+    with shared.open() as workspace:
         sites = workspace.read_each(lambda tx: queue.list_jobs(tx, which, limit))
-    report_sites(sites, json, _show_list)
+    report_sites(sites, shared.json, _show_list)
 
 
 def _show_list(name: str, site: queue.JobList) -> None:
@@ -59,14 +57,12 @@ def _show_list(name: str, site: queue.JobList) -> None:
 
 @app.command()
 def show(
-    job: Annotated[str, typer.Argument(metavar="PAGE|ID", help="A page, or a job's number.")],
-    project: options.Project = None,
-    site: options.Site = None,
-    json: options.Json = False,
+    shared: options.Shared,
+    job: Annotated[str, Argument(metavar="PAGE|ID", help="A page, or a job's number.")],
 ) -> None:
     """Show a job's full record: its input, errors, attempts, and whether a retry is safe."""
-    with open_workspace(project, site) as workspace:
-        report(queue.find_job(workspace, job), json, _show_job)
+    with shared.open() as workspace:
+        report(queue.find_job(workspace, job), shared.json, _show_job)
 
 
 def _show_job(job: queue.JobReport) -> None:
@@ -81,30 +77,26 @@ def _show_job(job: queue.JobReport) -> None:
 
 def _decision(verb: str, decide: Callable[[Worker, JobFilter], Decided]) -> Callable[..., None]:
     def command(
+        shared: options.Deciding,
         pages: options.Pages = None,
         status: Statuses = None,
         error_class: ErrorClass = None,
-        project: options.Project = None,
-        site: options.Site = None,
-        by: options.By = None,
-        json: options.Json = False,
     ) -> None:
         if not (pages or status or error_class):
             raise InputError("name the jobs: by page, by --status or by --error-class")
         sites = {}
-        with open_workspace(project, site) as workspace:
-            for worker, named in workspace.select(pages, options.person(by)):
+        with shared.open() as workspace:
+            for worker, named in workspace.select(pages, shared.person):
                 page_ids = [page.id for page in named] or None
                 which = JobFilter(status or (), error_class, page_ids=page_ids)
                 sites[worker.site_name] = decide(worker, which)
-        report_decisions(sites, json, lambda n: f"{plural(n, 'job')} {verb}")
+        report_decisions(sites, shared.json, lambda n: f"{plural(n, 'job')} {verb}")
 
     return command
 
 
-app.command("retry", help="Queue failed, dead-lettered or canceled jobs again.")(
-    _decision("retried", queue.retry)
-)
+retry, cancel = _decision("retried", queue.retry), _decision("canceled", queue.cancel)
+app.command("retry", help="Queue failed, dead-lettered or canceled jobs again.")(retry)
 app.command("cancel", help="Stop jobs, or set failures aside. Published pages stay as they are.")(
-    _decision("canceled", queue.cancel)
+    cancel
 )

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
+from seo_pipeline.cli import options
 from seo_pipeline.cli.output import warn
 from seo_pipeline.config.project import SITE_FILE
 from seo_pipeline.domain.errors import InputError
@@ -12,11 +12,10 @@ from seo_pipeline.operations.workspace import Workspace
 
 
 @contextmanager
-def open_despite_errors(
-    directory: Path | None, site: str | None, *, to_pause: bool = False
-) -> Iterator[Workspace]:
+def open_despite_errors(shared: options.Shared, *, to_pause: bool = False) -> Iterator[Workspace]:
     """Only a pause can do without a site's folder, or without any site."""
-    with open_with_last_plans(directory, site, create=to_pause) as workspace:
+    site = shared.site
+    with open_with_last_plans(shared.project, site, create=to_pause) as workspace:
         project = workspace.project
         if not (workspace.sites or to_pause):
             lost = InputError(f"no {SITE_FILE} names the site {site!r} now", project.directory)

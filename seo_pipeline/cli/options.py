@@ -1,33 +1,78 @@
 """Options that many commands share."""
 
 import getpass
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer import Argument, Option
 
 from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations.workspace import Workspace, open_workspace
 
-Project = Annotated[
-    Path | None,
-    typer.Option(
-        "--project",
-        metavar="DIR",
-        help="The project folder. Default: SEO_PIPELINE_PROJECT, else the current folder.",
-    ),
-]
-Site = Annotated[
-    str | None, typer.Option("--site", metavar="NAME", help="Act on one site. Default: all.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
-By = Annotated[
-    str | None, typer.Option("--by", metavar="NAME", help="Who decides. Default: your login.")
-]
-Page = Annotated[str, typer.Argument(metavar="PAGE", help="type/key, site:type/key or a URL.")]
-Pages = Annotated[
-    list[str] | None, typer.Argument(metavar="[PAGE]...", help="type/key, site:type/key or a URL.")
-]
+_PROJECT = "The project folder. Default: SEO_PIPELINE_PROJECT, else the current folder."
+_PAGE = "type/key, site:type/key or a URL."
+
+Command = Callable[..., None]
+Project = Annotated[Path | None, Option("--project", metavar="DIR", help=_PROJECT)]
+Site = Annotated[str | None, Option(metavar="NAME", help="Act on one site. Default: all.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
+By = Annotated[str | None, Option(metavar="NAME", help="Who decides. Default: your login.")]
+Page = Annotated[str, Argument(metavar="PAGE", help=_PAGE)]
+Pages = Annotated[list[str] | None, Argument(metavar="[PAGE]...", help=_PAGE)]
+
+
+@dataclass
+class Shared:
+    """The options of every command that reports on sites."""
+
+    project: Project = None
+    site: Site = None
+    json: Json = False
+
+    def open(self, *, create: bool = False) -> AbstractContextManager[Workspace]:
+        return open_workspace(self.project, self.site, create=create)
+
+
+@dataclass
+class Deciding(Shared):
+    """The options of every command that records who gave it."""
+
+    by: By = None
+
+    @property
+    def person(self) -> str:
+        return person(self.by)
+
+
+class App(typer.Typer):
+    """A group of commands, each of which may take a `Shared` as its first argument."""
+
+    def command(self, *args: Any, **kwargs: Any) -> Callable[[Any], Any]:
+        register = super().command(*args, **kwargs)
+        return lambda command: register(_expanded(command))
+
+
+def _expanded(command: Command) -> Command:
+    """Show Typer the fields of `Shared` as options, after the command's own."""
+    if "shared" not in signature(command).parameters:
+        return command
+    first, *own = signature(command).parameters.values()
+    shared = signature(first.annotation).parameters
+
+    @wraps(command)
+    def call(**given: Any) -> None:
+        command(first.annotation(**{name: given.pop(name) for name in shared}), **given)
+
+    options = [option.replace(kind=Parameter.KEYWORD_ONLY) for option in (*own, *shared.values())]
+    call.__signature__ = Signature(options)  # type: ignore[attr-defined]
+    return call
 
 
 def duration(option: str, text: str) -> float:

@@ -3,40 +3,37 @@
 from typing import Annotated
 
 import typer
+from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import Exit, complain, report, report_sites, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import pauses
-from seo_pipeline.operations.workspace import open_workspace
 
 
 def pause(
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why; `status` shows it.")],
-    only: Annotated[str | None, typer.Option(metavar="deploy", help="Pause deploys alone.")] = None,
-    drain: Annotated[bool, typer.Option("--drain", help="Also wait for work in hand.")] = False,
-    timeout: Annotated[str, typer.Option(metavar="DURATION", help="How long to wait.")] = "60s",
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
+    shared: options.Deciding,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why; `status` shows it.")],
+    only: str | None = Option(None, metavar="deploy", help="Pause deploys alone."),
+    drain: bool = Option(False, "--drain", help="Also wait for work in hand."),
+    timeout: str = Option("60s", metavar="DURATION", help="How long to wait."),
 ) -> None:
     """Stop new work, and return once nothing public can change."""
     if only not in (None, "deploy"):
         raise InputError(f"--only takes `deploy`, not {only!r}")
     seconds = options.duration("--timeout", timeout)
-    with open_despite_errors(project, site, to_pause=True) as workspace:
+    with open_despite_errors(shared, to_pause=True) as workspace:
         document = pauses.pause(
             workspace,
-            options.person(by),
+            shared.person,
             reason,
-            whole_project=site is None,
+            whole_project=shared.site is None,
             only_deploy=bool(only),
             drain=drain,
             timeout=seconds,
         )
-    report(document, json, _show_pause)
+    report(document, shared.json, _show_pause)
     if any(paused["in_flight"] for paused in document["sites"].values()):
         raise typer.Exit(Exit.FAILURES)
 
@@ -53,34 +50,27 @@ def _show_pause(document: pauses.PauseReport) -> None:
 
 
 def resume(
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why; it is recorded.")] = "",
-    ramp: Annotated[
-        str, typer.Option(metavar="DURATION", help="Time to full speed; 0s for at once.")
-    ] = "5m",
-    canary: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Publish N pages first; go on if none fails.")
-    ] = 0,
-    hold_deploys: Annotated[
-        bool, typer.Option("--hold-deploys", help="Hold deploys until `seo-pipeline deploy`.")
-    ] = False,
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
+    shared: options.Deciding,
+    reason: str = Option("", metavar="TEXT", help="Why; it is recorded."),
+    ramp: str = Option("5m", metavar="DURATION", help="Time to full speed; 0s for at once."),
+    canary: int = Option(0, min=0, metavar="N", help="Publish N pages first; go on if none fails."),
+    hold_deploys: bool = Option(
+        False, "--hold-deploys", help="Hold deploys until `seo-pipeline deploy`."
+    ),
 ) -> None:
     """Check that it is safe, then restart in layers."""
     seconds = options.duration("--ramp", ramp)
-    with open_workspace(project, site, create=True) as workspace:
+    with shared.open(create=True) as workspace:
         sites = pauses.resume(
             workspace,
-            options.person(by),
+            shared.person,
             reason,
-            whole_project=site is None,
+            whole_project=shared.site is None,
             ramp=seconds,
             canary=canary,
             hold_deploys=hold_deploys,
         )["sites"]
-    report_sites(sites, json, _show_resume)
+    report_sites(sites, shared.json, _show_resume)
     if any(resumed["problems"] for resumed in sites.values()):
         raise typer.Exit(Exit.FAILURES)
 

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from seo_pipeline.cli.output import say
 from seo_pipeline.operations.scaffold import schema_text, write_example, write_site_for
 
 
 def init(
-    directory: Annotated[Path, typer.Argument(metavar="DIR")],
-    table: Annotated[
-        Path | None,
-        typer.Option("--from", metavar="TABLE", help="Write a first site for this table."),
-    ] = None,
+    directory: Annotated[Path, Argument(metavar="DIR")],
+    table: Path | None = Option(
+        None, "--from", metavar="TABLE", help="Write a first site for this table."
+    ),
 ) -> None:
     """Write the example project, or a first site for your own table."""
     if table is None:

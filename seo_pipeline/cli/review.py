@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say
@@ -13,34 +13,28 @@ from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import review
 from seo_pipeline.operations.reports import Decided
-from seo_pipeline.operations.workspace import Worker, open_workspace
+from seo_pipeline.operations.workspace import Worker
 
-app = typer.Typer(help="Read and decide on the pages that wait for a person.", no_args_is_help=True)
+app = options.App(help="Read and decide on the pages that wait for a person.", no_args_is_help=True)
 
-Check = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The pages that this check flagged.")
-]
+Check = Annotated[str | None, Option(metavar="NAME", help="The pages that this check flagged.")]
 Revision = Annotated[
-    int | None, typer.Option(metavar="N", help="The revision you saw. A newer one is refused.")
+    int | None, Option(metavar="N", help="The revision you saw. A newer one is refused.")
 ]
 
 
 @app.command("list")
 def list_pages(
+    shared: options.Shared,
     check: Check = None,
-    live: Annotated[
-        bool, typer.Option("--live", help="Findings on published pages instead.")
-    ] = False,
-    limit: Annotated[int, typer.Option(min=0, help="How many to list for each site.")] = 100,
-    project: options.Project = None,
-    site: options.Site = None,
-    json: options.Json = False,
+    live: bool = Option(False, "--live", help="Findings on published pages instead."),
+    limit: int = Option(100, min=0, help="How many to list for each site."),
 ) -> None:
     """List the pages in review, with their counts by cause."""
     listing = review.live_findings if live else review.listing
-    with open_workspace(project, site) as workspace:
+    with shared.open() as workspace:
         sites = workspace.read_each(lambda tx: review.queue(tx, listing(tx, check, limit=limit)))
-    report_sites(sites, json, _show_list)
+    report_sites(sites, shared.json, _show_list)
 
 
 def _show_list(name: str, site: review.ReviewQueue) -> None:
@@ -59,15 +53,10 @@ def _show_findings(findings: list[dict[str, str]]) -> None:
 
 
 @app.command()
-def show(
-    page: options.Page,
-    project: options.Project = None,
-    site: options.Site = None,
-    json: options.Json = False,
-) -> None:
+def show(shared: options.Shared, page: options.Page) -> None:
     """Show a page's newest revision, its findings, its row, and a diff against what is live."""
-    with open_workspace(project, site) as workspace:
-        report(workspace.read_page(page, review.show), json, _show_page)
+    with shared.open() as workspace:
+        report(workspace.read_page(page, review.show), shared.json, _show_page)
 
 
 def _show_page(page: review.RevisionReport) -> None:
@@ -84,69 +73,53 @@ def _show_page(page: review.RevisionReport) -> None:
 
 @app.command()
 def approve(
+    shared: options.Deciding,
     pages: options.Pages = None,
     check: Check = None,
     revision: Revision = None,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Recorded with it.")] = "",
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
+    reason: str = Option("", metavar="TEXT", help="Recorded with it."),
 ) -> None:
     """Let these revisions be published."""
-    chosen = _Selection(project, site, by, pages or [], check, revision)
-    chosen.decide("approved", json, lambda worker, targets: review.approve(worker, targets, reason))
+    chosen = _Selection(shared, pages or [], check, revision)
+    chosen.decide("approved", lambda worker, targets: review.approve(worker, targets, reason))
 
 
 @app.command()
 def reject(
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")],
+    shared: options.Deciding,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
     pages: options.Pages = None,
     check: Check = None,
     revision: Revision = None,
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
 ) -> None:
     """Refuse these revisions. Whatever is published stays."""
-    chosen = _Selection(project, site, by, pages or [], check, revision)
-    chosen.decide("rejected", json, lambda worker, targets: review.reject(worker, targets, reason))
+    chosen = _Selection(shared, pages or [], check, revision)
+    chosen.decide("rejected", lambda worker, targets: review.reject(worker, targets, reason))
 
 
 @app.command()
 def regenerate(
+    shared: options.Deciding,
     pages: options.Pages = None,
     check: Check = None,
     revision: Revision = None,
-    note: Annotated[str, typer.Option(metavar="TEXT", help="Added to the models' prompts.")] = "",
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
+    note: str = Option("", metavar="TEXT", help="Added to the models' prompts."),
 ) -> None:
     """Drop any edit, and have these pages and their sections written again."""
-    chosen = _Selection(project, site, by, pages or [], check, revision)
-    chosen.decide("queued", json, lambda worker, targets: review.regenerate(worker, targets, note))
+    chosen = _Selection(shared, pages or [], check, revision)
+    chosen.decide("queued", lambda worker, targets: review.regenerate(worker, targets, note))
 
 
 @app.command()
 def edit(
+    shared: options.Deciding,
     page: options.Page,
-    title: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
-    description: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
-    body: Annotated[str | None, typer.Option(metavar="HTML", help="With its <h1>.")] = None,
-    body_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Read --body here.")
-    ] = None,
-    section: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=MARKDOWN", help="May be repeated.")
-    ] = None,
+    title: str | None = Option(None, metavar="TEXT"),
+    description: str | None = Option(None, metavar="TEXT"),
+    body: str | None = Option(None, metavar="HTML", help="With its <h1>."),
+    body_file: Path | None = Option(None, metavar="FILE", help="Read --body here."),
+    section: list[str] | None = Option(None, metavar="NAME=MARKDOWN", help="May be repeated."),
     revision: Revision = None,
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
 ) -> None:
     """Replace parts of a page. The next run validates the result again."""
     body = read_text(body_file) if body_file else body
@@ -159,34 +132,30 @@ def edit(
         fields[f"sections.{name}"] = text
     if not fields:
         raise InputError("give --title, --description, --body, --body-file or --section")
-    chosen = _Selection(project, site, by, [page], None, revision)
-    chosen.decide(
-        "edited", json, lambda worker, seen: review.edit(worker, min(seen), revision, fields)
-    )
+    chosen = _Selection(shared, [page], None, revision)
+    chosen.decide("edited", lambda worker, seen: review.edit(worker, min(seen), revision, fields))
 
 
 @dataclass
 class _Selection:
-    project: Path | None
-    site: str | None
-    by: str | None
+    shared: options.Deciding
     pages: list[str]
     check: str | None
     revision: int | None
 
-    def decide(
-        self, verb: str, as_json: bool, act: Callable[[Worker, review.Targets], Decided]
-    ) -> None:
+    def decide(self, verb: str, act: Callable[[Worker, review.Targets], Decided]) -> None:
         if bool(self.pages) == bool(self.check):
             raise InputError("name the pages, or give --check NAME")
         if self.revision is not None and len(self.pages) != 1:
             raise InputError("--revision goes with one page")
         sites = {}
-        with open_workspace(self.project, self.site) as workspace:
-            for worker, named in workspace.select(self.pages, options.person(self.by)):
+        with self.shared.open() as workspace:
+            for worker, named in workspace.select(self.pages, self.shared.person):
                 targets: review.Targets = {page.id: self.revision for page in named}
                 if self.check:
                     with worker.read() as tx:
                         targets = review.flagged_by(tx, self.check)
                 sites[worker.site_name] = act(worker, targets)
-        report_decisions(sites, as_json, lambda n: f"{n:,} {verb}" if n else f"none {verb}")
+        report_decisions(
+            sites, self.shared.json, lambda n: f"{n:,} {verb}" if n else f"none {verb}"
+        )

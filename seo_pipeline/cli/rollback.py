@@ -5,6 +5,7 @@ from functools import partial
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
@@ -14,24 +15,16 @@ from seo_pipeline.domain.pages import Page
 from seo_pipeline.operations import rollback as operations
 from seo_pipeline.operations.reports import Decided
 from seo_pipeline.operations.rollback import TargetRevisions
-from seo_pipeline.operations.workspace import Transaction, Worker, open_workspace
+from seo_pipeline.operations.workspace import Transaction, Worker
 
 
 def rollback(
+    shared: options.Deciding,
     pages: options.Pages = None,
-    deploy: Annotated[
-        str | None, typer.Option(metavar="ID", help="Undo this deploy's pages.")
-    ] = None,
-    to: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TIME", help="Undo all since 2031-04-30T09:00, or since 2h ago as 2h."
-        ),
-    ] = None,
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
+    deploy: str | None = Option(None, metavar="ID", help="Undo this deploy's pages."),
+    to: str | None = Option(
+        None, metavar="TIME", help="Undo all since 2031-04-30T09:00, or since 2h ago as 2h."
+    ),
 ) -> None:
     """Restore earlier revisions and deploy them, at once and even while paused."""
     if sum(map(bool, (pages, deploy, to))) != 1:
@@ -45,24 +38,21 @@ def rollback(
         return {page.id: operations.previous_revision(tx, page)[page.id] for page in named}
 
     cause = f"rollback to {to}" if to else f"rollback of deploy {deploy}" if deploy else "rollback"
-    with open_despite_errors(project, site) as workspace:
-        _restore(workspace.select(pages, options.person(by)), targets, cause, json)
+    with open_despite_errors(shared) as workspace:
+        _restore(workspace.select(pages, shared.person), targets, cause, shared.json)
 
 
 def unpublish(
-    pages: Annotated[list[str], typer.Argument(metavar="PAGE...")],
-    with_children: Annotated[
-        bool, typer.Option("--with-children", help="Take down the pages under it too.")
-    ] = False,
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
+    shared: options.Deciding,
+    pages: Annotated[list[str], Argument(metavar="PAGE...")],
+    with_children: bool = Option(
+        False, "--with-children", help="Take down the pages under it too."
+    ),
 ) -> None:
     """Take pages down and deploy, at once and even while paused."""
     targets = partial(operations.taken_down, with_children=with_children)
-    with open_despite_errors(project, site) as workspace:
-        _restore(workspace.select(pages, options.person(by)), targets, "unpublish", json)
+    with open_despite_errors(shared) as workspace:
+        _restore(workspace.select(pages, shared.person), targets, "unpublish", shared.json)
 
 
 def _restore(
@@ -100,22 +90,19 @@ def _show_restored(name: str, site: operations.Restored) -> None:
 
 
 def release(
+    shared: options.Deciding,
     pages: options.Pages = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every pinned page.")] = False,
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
+    everything: bool = Option(False, "--all", help="Every pinned page."),
 ) -> None:
     """Let pages that were rolled back or unpublished follow their rows again."""
     if bool(pages) == everything:
         raise InputError("name the pages, or give --all")
-    with open_workspace(project, site) as workspace:
+    with shared.open() as workspace:
         sites = {
             worker.site_name: operations.release(worker, [page.id for page in named] or None)
-            for worker, named in workspace.select(pages, options.person(by))
+            for worker, named in workspace.select(pages, shared.person)
         }
-    report_sites(sites, json, _show_released)
+    report_sites(sites, shared.json, _show_released)
 
 
 def _show_released(name: str, decided: Decided) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import partial
 from importlib import import_module
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
 import typer
+from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, counted, plural, report_sites, say
@@ -22,7 +23,7 @@ from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.operations.status import SiteStatus
-from seo_pipeline.operations.workspace import Workspace, open_workspace
+from seo_pipeline.operations.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -58,16 +59,13 @@ def _changes(plan: PlanReport) -> str:
 
 
 def plan(
-    project: options.Project = None,
-    site: options.Site = None,
-    limit: Annotated[int, typer.Option(min=0, help="Pages to list of each kind.")] = 20,
-    json: options.Json = False,
+    shared: options.Shared, limit: int = Option(20, min=0, help="Pages to list of each kind.")
 ) -> None:
     """Show the pages that a run would add, change, move and remove. Changes nothing."""
-    with open_workspace(project, site) as workspace:
+    with shared.open() as workspace:
         preview = partial(plan_preview.preview, workspace, limit=limit)
-        sites, errors = _for_each_site(workspace, bool(site), preview)
-    report_sites(sites, json, _show_plan, errors=errors)
+        sites, errors = _for_each_site(workspace, bool(shared.site), preview)
+    report_sites(sites, shared.json, _show_plan, errors=errors)
     raise _exit((summary["held_because"] for summary in sites.values()), errors)
 
 
@@ -94,17 +92,12 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         say(f"  `run` would hold this plan for `confirm`: {reason}", "yellow")
 
 
-def confirm(
-    project: options.Project = None,
-    site: options.Site = None,
-    by: options.By = None,
-    json: options.Json = False,
-) -> None:
+def confirm(shared: options.Deciding) -> None:
     """Release the plan that the change guard is holding, and only that one."""
-    with open_workspace(project, site) as workspace:
-        sites = plan_preview.confirm(workspace, options.person(by))
-    report_sites(sites, json, _show_confirmed)
-    if not (sites or json):
+    with shared.open() as workspace:
+        sites = plan_preview.confirm(workspace, shared.person)
+    report_sites(sites, shared.json, _show_confirmed)
+    if not (sites or shared.json):
         say("No plan is held. `seo-pipeline run` makes one, and says if it is held.")
     raise _exit((summary["held_because"] for summary in sites.values()), ())
 
@@ -119,32 +112,28 @@ def _show_confirmed(name: str, summary: plan_preview.Confirmation) -> None:
 
 
 def run(
-    project: options.Project = None,
-    site: options.Site = None,
-    partition: Annotated[
-        list[str] | None, typer.Option(metavar="P", help="Only this partition. May be repeated.")
-    ] = None,
-    page: Annotated[
-        list[str] | None, typer.Option("--page", help="Only this page. May be repeated.")
-    ] = None,
-    limit: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="At most N pages a site, best first.")
-    ] = None,
-    until: Annotated[Stage, typer.Option(help="Stop after this stage.")] = Stage.DEPLOY,
-    redo: Annotated[Redo | None, typer.Option(help="Do this again for unchanged pages.")] = None,
-    json: options.Json = False,
+    shared: options.Shared,
+    partition: list[str] | None = Option(
+        None, metavar="P", help="Only this partition. May be repeated."
+    ),
+    page: list[str] | None = Option(None, "--page", help="Only this page. May be repeated."),
+    limit: int | None = Option(
+        None, min=1, metavar="N", help="At most N pages a site, best first."
+    ),
+    until: Stage = Option(Stage.DEPLOY, help="Stop after this stage."),
+    redo: Redo | None = Option(None, help="Do this again for unchanged pages."),
 ) -> None:
     """Bring the sites up to date and deploy once, as Dagster runs, with no server."""
     if partition and page:
         raise InputError("give --partition or --page, not both")
-    with open_workspace(project, site, create=True) as workspace:
-        plans, errors = _plan_sites(workspace, bool(site))
+    with shared.open(create=True) as workspace:
+        plans, errors = _plan_sites(workspace, bool(shared.site))
         from seo_pipeline.launcher.local_run import LocalRuns, execute
 
         scopes = runs.scopes(workspace, partition or [], page or [])
         sites, failures = {}, [bool(errors)]
         for name in filter(scopes.__contains__, plans):
-            if not json:
+            if not shared.json:
                 held = ", held" if plans[name]["held_because"] else ""
                 say(f"{name}: planned {_changes(plans[name])}{held}")
             worker = workspace.worker(workspace.project.sites[name])
@@ -154,7 +143,7 @@ def run(
             status, failed = runs.finish(worker)
             sites[name] = RunReport(plan=plans[name], **status, **outcome)
             failures.append(failed or bool(outcome["error"]))
-    report_sites(sites, json, _show_run, errors=errors)
+    report_sites(sites, shared.json, _show_run, errors=errors)
     raise _exit((status["held"] for status in sites.values()), failures)
 
 

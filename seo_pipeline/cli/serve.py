@@ -1,12 +1,12 @@
-"""The long-lived processes: `up`, or apart from each other `serve` and `worker`."""
+"""The long-lived processes: `up`, or apart from each other `serve`, `worker` and `console`."""
 
 import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
 
 import typer
+from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, say
@@ -14,10 +14,11 @@ from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable, broke
 from seo_pipeline.config.project import Project, load_project
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.operations.workspace import open_workspace
 
 _CONSOLE_PORT = 3001
 
-app = typer.Typer(help="Run one of the parts that `up` starts together.", no_args_is_help=True)
+app = options.App(help="Run one of the parts that `up` starts together.", no_args_is_help=True)
 
 
 def _watch_for_stop() -> Callable[[], bool]:
@@ -45,11 +46,10 @@ def _load_and_check(directory: Path | None) -> Project:
 
 def up(
     project: options.Project = None,
-    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="Of the UI.")] = 3000,
-    console_port: Annotated[
-        int | None,
-        typer.Option(min=1, max=65535, metavar="N", help="Default: 3001, or else a free one."),
-    ] = None,
+    port: int = Option(3000, min=1, max=65535, metavar="N", help="Of the UI."),
+    console_port: int | None = Option(
+        None, min=1, max=65535, metavar="N", help="Default: 3001, or else a free one."
+    ),
 ) -> None:
     """Start Dagster, with its sensors and schedules on, and the console, all on loopback."""
     stopping = _watch_for_stop()
@@ -70,12 +70,8 @@ def up(
             supervisor.require_free(console_port, "--console-port")
         console = [sys.executable, "-m", "seo_pipeline", "console"]
         console_port = console_port or supervisor.spare_port(_CONSOLE_PORT, besides=port)
-        console += [
-            "--port",
-            str(console_port),
-            "--dagster-url",
-            f"http://{supervisor.HOST}:{port}",
-        ]
+        console += ["--port", str(console_port)]
+        console += ["--dagster-url", f"http://{supervisor.HOST}:{port}"]
         commands = {"Dagster": supervisor.dagster_command(port), "The console": console}
         try:
             supervisor.serve(loaded, port, commands, stopping, announce)
@@ -87,10 +83,10 @@ def up(
 @app.command()
 def webserver(
     project: options.Project = None,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="The UI has no sign-in: guard any but loopback.")
-    ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N")] = 3000,
+    host: str = Option(
+        "127.0.0.1", metavar="ADDRESS", help="The UI has no sign-in: guard any but loopback."
+    ),
+    port: int = Option(3000, min=1, max=65535, metavar="N"),
 ) -> None:
     """Serve the Dagster UI, until SIGINT or SIGTERM."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # an ignored one would be inherited
@@ -117,12 +113,10 @@ def daemon(project: options.Project = None) -> None:
 
 def worker(
     project: options.Project = None,
-    stage: Annotated[
-        list[Stage] | None, typer.Option(help="May be repeated. Default: every stage.")
-    ] = None,
-    concurrency: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Steps at once, each in its own process.")
-    ] = 1,
+    stage: list[Stage] | None = Option(None, help="May be repeated. Default: every stage."),
+    concurrency: int = Option(
+        1, min=1, metavar="N", help="Steps at once, each in its own process."
+    ),
 ) -> None:
     """Execute the stages' steps from Celery's queues, until SIGINT or SIGTERM."""
     if not broker_url():
@@ -134,3 +128,29 @@ def worker(
 
     ready = f"The worker is ready for: {', '.join(stages)}."
     raise typer.Exit(work(loaded, stages, concurrency, lambda: say(ready)))
+
+
+def console(
+    host: str = Option(
+        "127.0.0.1", metavar="ADDRESS", help="Any but loopback needs SEO_PIPELINE_CONSOLE_TOKEN."
+    ),
+    port: int = Option(3001, min=0, max=65535, metavar="N", help="0 takes a free one."),
+    dagster_url: str | None = Option(
+        None, metavar="URL", help="The Dagster UI, for links to runs."
+    ),
+    project: options.Project = None,
+    site: options.Site = None,
+    by: options.By = None,
+) -> None:
+    """Serve the review console and /metrics, until SIGINT or SIGTERM."""
+    from seo_pipeline.console import access, app, http_server
+
+    token = access.token_for(host)
+    with (
+        http_server.listen(host, port) as listener,
+        open_workspace(project, site, create=True) as workspace,
+    ):
+        for error in workspace.load_errors():
+            complain(error)
+        site_app = app.build(workspace, options.person(by), dagster_url, token)
+        http_server.serve(site_app, listener, lambda url: say(f"The console is at {url}"))

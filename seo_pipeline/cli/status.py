@@ -17,15 +17,14 @@ from seo_pipeline.operations.status import (
     UnplannedStatus,
     project_status,
 )
-from seo_pipeline.operations.workspace import open_workspace
 
 
-def status(
-    project: options.Project = None, site: options.Site = None, json: options.Json = False
-) -> None:
+def status(shared: options.Shared) -> None:
     """Show each site's mode, counts and bottleneck, and what needs a person."""
-    with open_despite_errors(project, site) as workspace:
-        report_sites(project_status(workspace), json, _show_status, errors=workspace.load_errors())
+    with open_despite_errors(shared) as workspace:
+        report_sites(
+            project_status(workspace), shared.json, _show_status, errors=workspace.load_errors()
+        )
 
 
 def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
@@ -115,15 +114,10 @@ def show_hold(summary: PlanReport) -> None:
     say("  `seo-pipeline plan` lists the pages, and `seo-pipeline confirm` releases them.")
 
 
-def explain(
-    page: options.Page,
-    project: options.Project = None,
-    site: options.Site = None,
-    json: options.Json = False,
-) -> None:
+def explain(shared: options.Shared, page: options.Page) -> None:
     """Show why a page is where it is, and its history from source row to deploy."""
-    with open_workspace(project, site) as workspace:
-        report(workspace.read_page(page, explain_page), json, _show_page)
+    with shared.open() as workspace:
+        report(workspace.read_page(page, explain_page), shared.json, _show_page)
 
 
 def _show_page(page: PageReport) -> None:

@@ -9,12 +9,8 @@ from seo_pipeline.domain.errors import InputError
 BROKER_VARIABLE = "SEO_PIPELINE_BROKER_URL"
 
 # Celery lets these override whatever it is told.
-_OVERRIDES = (
-    "CELERY_BROKER_URL",
-    "CELERY_BROKER_READ_URL",
-    "CELERY_BROKER_WRITE_URL",
-    "CELERY_RESULT_BACKEND",
-)
+_OVERRIDES = ["CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"]
+_OVERRIDES += ["CELERY_RESULT_BACKEND"]
 
 
 class BrokerUnavailable(Exception):
@@ -27,17 +23,13 @@ def broker_url() -> str | None:
     if not url.strip():
         return None
     if not _is_well_formed(url):
-        raise InputError(
-            f"{BROKER_VARIABLE} is not like redis://:PASSWORD@HOST:PORT/NUMBER; "
-            "percent-encode the password"
-        )
+        form = "redis://:PASSWORD@HOST:PORT/NUMBER"
+        raise InputError(f"{BROKER_VARIABLE} is not like {form}; percent-encode the password")
     if url.startswith("rediss:") and "ssl_cert_reqs" not in parse_qs(urlsplit(url).query):
         raise InputError(f"{BROKER_VARIABLE} needs ?ssl_cert_reqs=required to use rediss://")
     if not database_url():
-        raise InputError(
-            f"{BROKER_VARIABLE} is set, but workers cannot share SQLite; "
-            f"set {DATABASE_VARIABLE} to a PostgreSQL database"
-        )
+        remedy = f"set {DATABASE_VARIABLE} to a PostgreSQL database"
+        raise InputError(f"{BROKER_VARIABLE} is set, but workers cannot share SQLite; {remedy}")
     for name in _OVERRIDES:
         if (os.environ.get(name) or url) != url:
             raise InputError(f"Celery would use {name} instead of {BROKER_VARIABLE}; unset it")

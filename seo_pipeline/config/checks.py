@@ -40,7 +40,7 @@ class Check(Settings):
 
 class ThinContent(Check):
     min_words: Size | None = None
-    """None leaves it to the kind of page."""
+    """With None, the limit depends on the kind of page."""
 
 
 class NearDuplicate(Check):
@@ -83,7 +83,7 @@ class OwnCheck(BaseModel):
 
     use: str
     severity: Level | None = None
-    """None: a message is `review`, and a Finding keeps its own."""
+    """With None, a message counts as `review`, and a Finding keeps its own severity."""
 
     _off = field_validator("severity", mode="before")(_as_level)
 

@@ -16,7 +16,7 @@ _packages_added: set[str] = set()
 
 
 def allow_imports_from(*directories: Path) -> None:
-    """For good, and last on the path, so that a project's files never stand in for a library."""
+    """Add folders last on the path, so that a project's files never stand in for a library."""
     sys.path += [folder for folder in map(str, directories) if folder not in sys.path]
 
 
@@ -37,7 +37,7 @@ def import_named(reference: str, folders: Folders = ()) -> object:
 def _look_in(folders: Folders, package: str) -> None:
     """Put these folders in the place of another site's, whose modules may have the same names."""
     if list(folders) != _folders_added:
-        for loaded in [one for one in sys.modules if one.partition(".")[0] in _packages_added]:
+        for loaded in [name for name in sys.modules if name.partition(".")[0] in _packages_added]:
             del sys.modules[loaded]
         _packages_added.clear()
         for folder in _folders_added:

@@ -51,7 +51,6 @@ def site_schema() -> dict[str, Any]:
             also_takes(model["title"], "severity", {"const": False})
     known["CustomSettings"]["properties"]["kind"]["pattern"] = r"^[\w.]+:\w+$"
     site = known.pop("SiteConfig")
-    site["properties"]["destination"] = {
-        "anyOf": [{"$ref": f"#/$defs/{model.__name__}"} for model in destinations]
-    }
+    kinds = [{"$ref": f"#/$defs/{model.__name__}"} for model in destinations]
+    site["properties"]["destination"] = {"anyOf": kinds}
     return {"$schema": _AsWritten.schema_dialect, **site, "title": "site.yaml", "$defs": known}

@@ -1,12 +1,11 @@
 """A page type: which rows make pages, and how."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
 from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.models import Section
-from seo_pipeline.config.review import ReviewPolicy, Sample
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.values import (
     Columns,
@@ -16,6 +15,7 @@ from seo_pipeline.config.values import (
     Name,
     SettingError,
     Settings,
+    Share,
     Text,
 )
 from seo_pipeline.domain.rows import ColumnType
@@ -28,6 +28,13 @@ class Parent(Settings):
 
 class Ref(Parent):
     wait: bool = False
+
+
+class Sample(Settings):
+    sample: Share
+
+
+ReviewPolicy = Literal["flagged", "all", "none"] | Sample
 
 
 class PageType(Settings):

@@ -146,10 +146,8 @@ def database_url() -> str | None:
         raise InputError(f"{DATABASE_VARIABLE} must start with postgresql://; unset it for SQLite")
     url = f"postgresql+psycopg2://{match[1]}"
     if not _is_well_formed(url):
-        raise InputError(
-            f"{DATABASE_VARIABLE} is not like postgresql://USER:PASSWORD@HOST:PORT/DATABASE; "
-            "percent-encode any @ in the password"
-        )
+        form = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE; percent-encode any @ in the password"
+        raise InputError(f"{DATABASE_VARIABLE} is not like {form}")
     return url
 
 
@@ -179,17 +177,12 @@ def _site_folders(directory: Path) -> list[Path]:
         raise InputError(f"a project is the folder that holds {SITE_FILE}", directory) from None
     except OSError as error:
         raise InputError(f"the folder cannot be read: {error.strerror}", directory) from None
-    folders = [
-        child
-        for child in children
-        if not child.name.startswith(".") and os.path.lexists(child / SITE_FILE)
-    ]
+    visible = (child for child in children if not child.name.startswith("."))
+    folders = [child for child in visible if os.path.lexists(child / SITE_FILE)]
     if not folders:
-        remedy = (
-            f"rename site.yml to {SITE_FILE}"
-            if (directory / "site.yml").exists()
-            else "name a project with --project, or make one with `seo-pipeline init DIR`"
-        )
+        remedy = "name a project with --project, or make one with `seo-pipeline init DIR`"
+        if (directory / "site.yml").exists():
+            remedy = f"rename site.yml to {SITE_FILE}"
         raise InputError(f"no {SITE_FILE} in this folder or its subfolders; {remedy}", directory)
     return folders
 

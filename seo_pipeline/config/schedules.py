@@ -23,9 +23,8 @@ _RANGES = {
     "weekday": "0 to 7",
 }
 # cronsim also takes extensions such as LW and 5L, which Dagster does not.
-_STANDARD_TERM = re.compile(
-    r"(?:\*|(\d\d?|[a-z]{3})(?:-(\d\d?|[a-z]{3}))?)(?:/[1-9]\d?)?", re.ASCII
-)
+_VALUE = r"(\d\d?|[a-z]{3})"
+_STANDARD_TERM = re.compile(rf"(?:\*|{_VALUE}(?:-{_VALUE})?)(?:/[1-9]\d?)?", re.ASCII)
 
 
 def _is_valid(**fields: str) -> bool:

@@ -35,7 +35,7 @@ class SiteConfig(Settings):
     base_url: str
     """ASCII, with its path already percent-encoded. Never ends in a slash."""
     title: Text = ""
-    """The name, unless given."""
+    """The title defaults to the site's name."""
     language: str = "en"
     timezone: str = "UTC"
     automation: Literal["auto", "manual"] = "auto"
@@ -43,7 +43,7 @@ class SiteConfig(Settings):
     static: Text | None = None
     vars: JsonObject = {}
     home: Home | None = Home()
-    """None when `home: false`."""
+    """This is None for `home: false`."""
     robots: bool = True
     sitemap: bool = True
     page_types: dict[Name, PageType]
@@ -56,9 +56,8 @@ class SiteConfig(Settings):
 
     @property
     def post_fields(self) -> dict[str, Any]:
-        return (
-            {} if isinstance(self.destination, CustomSettings) else self.destination.page_fields()
-        )
+        place = self.destination
+        return {} if isinstance(place, CustomSettings) else place.page_fields()
 
     @model_validator(mode="before")
     @classmethod
@@ -103,9 +102,8 @@ class SiteConfig(Settings):
         try:
             ZoneInfo(timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(
-                f"{timezone!r} is not a time zone; write one like UTC or Europe/Oslo"
-            ) from None
+            cause = f"{timezone!r} is not a time zone; write one like UTC or Europe/Oslo"
+            raise ValueError(cause) from None
         return timezone
 
     @field_validator("home", mode="before")
@@ -129,9 +127,8 @@ class SiteConfig(Settings):
                 self._check_link(ref, "page_types", name, "refs", ref_name)
             for section_name, section in page_type.sections.items():
                 if section.model not in self.models:
-                    hint = (
-                        suggest(section.model, self.models) if self.models else "add it to `models`"
-                    )
+                    models = self.models
+                    hint = suggest(section.model, models) if models else "add it to `models`"
                     keys = "page_types", name, "sections", section_name, "model"
                     raise SettingError(f"there is no model {section.model!r}; {hint}", *keys)
         for name in self.page_types:

@@ -39,9 +39,8 @@ class Source(Settings):
             try:
                 "a".encode(encoding)
             except (LookupError, ValueError):
-                raise ValueError(
-                    f"{encoding!r} is not a text encoding; write one like utf-8 or windows-1252"
-                ) from None
+                cause = f"{encoding!r} is not a text encoding; write one like utf-8 or windows-1252"
+                raise ValueError(cause) from None
         return encoding
 
     @field_validator("delimiter")
@@ -49,13 +48,9 @@ class Source(Settings):
     def _one_character(cls, delimiter: str | None) -> str | None:
         if delimiter in ("tab", "\\t", "\t"):
             return "\t"
-        if delimiter is not None and not (
-            len(delimiter) == 1 and delimiter.isascii() and delimiter not in '" \r\n\0'
-        ):
-            raise ValueError(
-                f"{delimiter!r} cannot separate cells; write tab, or one ASCII character "
-                "other than a space or a double quote"
-            )
+        if delimiter is not None and not re.fullmatch(r'[^" \r\n\0\x80-\U0010ffff]', delimiter):
+            remedy = "write tab, or one ASCII character other than a space or a double quote"
+            raise ValueError(f"{delimiter!r} cannot separate cells; {remedy}")
         return delimiter
 
     @field_validator("asset")

@@ -63,9 +63,8 @@ def decode(
         raise InputError(f"the file holds a NUL byte, so it is not text; {remedy}", file, line)
     if not (encoding or codec.startswith(("ascii", "utf"))) and (first := _NOT_ASCII.search(text)):
         word = _SAMPLE_WORD.findall(text, first.start() - 20, first.end() + 20)[0]
-        _warn_once(
-            f"{file}: read as {codec}, a guess that gives {word!r}; if that is wrong, {remedy}"
-        )
+        guess = f"read as {codec}, a guess that gives {word!r}"
+        _warn_once(f"{file}: {guess}; if that is wrong, {remedy}")
     return text
 
 

@@ -74,7 +74,7 @@ def as_switch(value: object) -> bool | None:
 
 
 def parse_duration(text: object) -> float:
-    """Seconds in a duration such as `30s`, to the millisecond."""
+    """Return the seconds in a duration such as `30s`, to the millisecond."""
     match = _DURATION.fullmatch(str(text).strip())
     if not match:
         raise ValueError(f"{text!r} is not a duration; write one like 500ms, 30s, 5m, 2h or 90d")
@@ -113,10 +113,8 @@ def variable_name(cause: str) -> AfterValidator:
 
 def _safe_name(name: str) -> str:
     if not _NAME.fullmatch(name):
-        raise ValueError(
-            f"{name!r} cannot be a name; use up to 64 ASCII letters, digits, _ and -, "
-            "and do not start with -"
-        )
+        rule = "use up to 64 ASCII letters, digits, _ and -, and do not start with -"
+        raise ValueError(f"{name!r} cannot be a name; {rule}")
     return name
 
 

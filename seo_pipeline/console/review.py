@@ -22,15 +22,9 @@ def queue(visit: Visit) -> Response:
     with visit.worker.read() as tx:
         listed = review.listing(tx, check, visit.number("after"), SCREENFUL + 1)
         causes, seen = review.queue(tx, listed)["causes"], review.review_mark(tx)
-    return visit.show(
-        "queue.html",
-        check=check,
-        causes=causes,
-        seen=seen,
-        pages=listed[:SCREENFUL],
-        more=len(listed) > SCREENFUL,
-        notice=_notice(visit),
-    )
+    screenful = {"pages": listed[:SCREENFUL], "more": len(listed) > SCREENFUL}
+    filters = {"check": check, "causes": causes, "seen": seen}
+    return visit.show("queue.html", **screenful, **filters, notice=_notice(visit))
 
 
 def one_page(visit: Visit, refusal: str | None = None, code: int = 200) -> Response:
@@ -127,11 +121,8 @@ def _editable(shown: review.RevisionReport) -> dict[str, str]:
 def _changes(visit: Visit, texts: Mapping[str, str]) -> dict[str, str]:
     """A form sends every field. One left as it was must go on following the template."""
     posted = [name for name in visit.fields if name in TEXT_FIELDS or name.startswith(SECTION)]
-    return {
-        name: visit.text(name)
-        for name in posted
-        if visit.text(name) != _as_a_form_returns_it(texts.get(name, ""))
-    }
+    shown = {name: _as_a_form_returns_it(texts.get(name, "")) for name in posted}
+    return {name: visit.text(name) for name in posted if visit.text(name) != shown[name]}
 
 
 def _as_a_form_returns_it(text: str) -> str:

@@ -24,7 +24,7 @@ _SETTLED_NS = 2 * 10**9
 
 
 def list_static(site: Site, clock: Clock = SYSTEM_CLOCK) -> dict[str, str]:
-    """Each file's digest, by its name within the folder. Raises InputError."""
+    """Return each file's digest, by its name within the folder. Raises `InputError`."""
     listing: dict[str, str] = {}
     places: dict[str, str] = {}
     for name, file, stat in walk(site):
@@ -58,9 +58,8 @@ def walk(site: Site) -> Iterator[tuple[str, Path, os.stat_result]]:
     try:
         yield from _files_below(root, "", (root,))
     except OSError as error:
-        raise site.error(
-            f"static: cannot read {error.filename}: {error.strerror}", "static"
-        ) from None
+        cause = f"static: cannot read {error.filename}: {error.strerror}"
+        raise site.error(cause, "static") from None
 
 
 def version_of(stat: os.stat_result) -> str:
@@ -68,13 +67,13 @@ def version_of(stat: os.stat_result) -> str:
 
 
 def path_of(name: str) -> str:
-    """Where the site serves a file. `about/index.html` is `/about/`, as for a page."""
+    """Return where a file is served. `about/index.html` is `/about/`, as for a page."""
     path = unicodedata.normalize("NFC", f"/{name}")
     return path.removesuffix("index.html") if path.endswith("/index.html") else path
 
 
 def read_planned(config: SiteConfig, directory: Path, name: str, planned: str) -> bytes | None:
-    """None unless the file is still what the plan saw."""
+    """Return a file's bytes, or None unless they are still what the plan saw."""
     file = _folder(config, directory) / name
     try:
         if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
@@ -152,9 +151,8 @@ def _fault(config: SiteConfig, name: str, stat: os.stat_result) -> str | None:
     }
     for setting, clashes in switched.items():
         if clashes and getattr(config, setting):
-            return (
-                f"clashes with a file that seo-pipeline writes; set `{setting}: false` to use yours"
-            )
+            remedy = f"set `{setting}: false` to use yours"
+            return f"clashes with a file that seo-pipeline writes; {remedy}"
     if top in ("seo-pipeline", "_redirects") or _LIST_PAGE.search(path):
         return "is at a path that is reserved for what seo-pipeline writes itself"
     return None

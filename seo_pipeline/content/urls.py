@@ -69,7 +69,7 @@ def _problem(path: str) -> str | None:
 
 
 def identity(path: str) -> str:
-    """Equal for two paths that some file system would store in one place."""
+    """Return a key that is equal for paths which some file system would store in one place."""
     folded = unicodedata.normalize("NFC", path.casefold())
     return folded[:-1] if folded.endswith(".html/") else folded
 
@@ -94,7 +94,7 @@ def _with_suffix(path: str, suffix: str) -> str:
 
 
 def list_path(path: str, number: int) -> str:
-    """Where page `number` of the list on `path` is."""
+    """Return the path of page `number` of the list on `path`."""
     if number == 1:
         return path
     return f"{path.removesuffix('.html').removesuffix('/')}/page/{number}/"

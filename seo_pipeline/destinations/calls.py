@@ -92,8 +92,8 @@ def reason_of(error: BaseException) -> str:
 def _refusal(response: "httpx2.Response") -> CallFailed:
     """The body is left out, since servers echo the path that was asked for."""
     status = response.status_code
+    cause = f"HTTP {status} {responses.get(status, '')}".strip()
+    wait = seconds_to_wait(response.headers.get("Retry-After", ""), SYSTEM_CLOCK.time())
     return CallFailed(
-        f"HTTP {status} {responses.get(status, '')}".strip(),
-        transient=status >= 500 or status in _WORTH_REPEATING,
-        retry_after=seconds_to_wait(response.headers.get("Retry-After", ""), SYSTEM_CLOCK.time()),
+        cause, transient=status >= 500 or status in _WORTH_REPEATING, retry_after=wait
     )

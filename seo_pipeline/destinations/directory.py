@@ -184,19 +184,19 @@ def _put(root: int, staging: "_Staging", document: Document) -> Outcome:
 
 
 def _store(place: "_Place", staging: "_Staging", document: Document) -> Outcome:
-    held = place.read()
-    if held == document.body:
+    content = place.read()
+    if content == document.body:
         return Held(document.digest)
     if not document.overwrite:
-        if held is None and place.is_special:
+        if content is None and place.is_special:
             return Conflict(ours=False)
-        if held is not None and digest(held) != document.expected:
-            return Conflict(ours=is_stamped(held))
+        if content is not None and digest(content) != document.expected:
+            return Conflict(ours=is_stamped(content))
     # Missing folders arrive with the file, so a crash or a fence leaves no empty ones.
     staging.write(place.rest[1:], document.body)
     os.rename(staging.item, place.rest[0], dst_dir_fd=place.folder)
-    held = _read_file("/".join(place.rest), place.folder)
-    return Held(document.digest if held == document.body else digest(held))
+    content = _read_file("/".join(place.rest), place.folder)
+    return Held(document.digest if content == document.body else digest(content))
 
 
 def _read(root: int, path: str) -> bytes | None:

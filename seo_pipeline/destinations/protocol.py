@@ -12,7 +12,7 @@ class DestinationError(Exception):
 
 class Location(NamedTuple):
     path: str
-    """Within the site and not percent-encoded: `/a/b/` or `/sitemap.xml`."""
+    """The path is within the site and not percent-encoded: `/a/b/` or `/sitemap.xml`."""
     receipt: str | None = None
     """What the destination called it when it was last confirmed: an ETag, a post's id."""
     identity: str | None = None
@@ -67,7 +67,7 @@ class Refused:
     partial: bool = False
     """It may have been written. The publisher finds out with `inspect`."""
     retry_after: float | None = None
-    """Set when the destination asks for less traffic, which costs the page no attempt."""
+    """This is set when the destination asks for less traffic, which costs no attempt."""
     request_id: str | None = None
 
 
@@ -80,7 +80,7 @@ class Destination(ABC):
     """Only the holder of the site's lease writes, after it has called `fence`."""
 
     holds_files: ClassVar[bool] = True
-    """Else it holds posts: each body is JSON, and there is no home page, sitemap or stylesheet."""
+    """If false, it takes posts as JSON, and has no home page, sitemap or stylesheet."""
     fences: ClassVar[bool] = False
     """Whether `fence` stops a write that is already on its way. If not, `pause` waits for it."""
     keeps_order: ClassVar[bool] = False

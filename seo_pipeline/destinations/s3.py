@@ -261,9 +261,8 @@ class S3Destination(Destination):
     def _delete(self, path: str, etag: str | None) -> None:
         condition = {"IfMatch": etag} if etag else {}
         try:
-            self._with_retries(
-                lambda: self._call("delete_object", Key=self._key(path), **condition)
-            )
+            key = self._key(path)
+            self._with_retries(lambda: self._call("delete_object", Key=key, **condition))
         except Fault as fault:
             if fault.is_unsupported and etag:
                 self._delete(path, None)

@@ -69,9 +69,8 @@ def _let_controls_pass(settings: dict[str, Any]) -> None:
 
 def _open(directory: Path, settings: dict[str, Any]) -> dg.DagsterInstance:
     replace_text(directory / "dagster.yaml", yaml.safe_dump(settings))
-    instance = dg.DagsterInstance.local_temp(
-        str(directory), overrides={"compute_logs": NO_LOG_CAPTURE}
-    )
+    overrides = {"compute_logs": NO_LOG_CAPTURE}
+    instance = dg.DagsterInstance.local_temp(str(directory), overrides=overrides)
     instance.get_dynamic_partitions("")  # storage is made on first use
     instance.get_runs(limit=1)
     return instance

@@ -44,9 +44,8 @@ class ProcessTree:
         self.head: subprocess.Popen[bytes] | None = None
 
     def start(self, command: Sequence[str], directory: Path, env: Mapping[str, str]) -> None:
-        self.head = subprocess.Popen(
-            command, cwd=directory, env=env, stdin=subprocess.DEVNULL, stdout=2
-        )
+        nothing = subprocess.DEVNULL
+        self.head = subprocess.Popen(command, cwd=directory, env=env, stdin=nothing, stdout=2)
         self.members.add(psutil.Process(self.head.pid))
 
     def gather(self) -> set[psutil.Process]:

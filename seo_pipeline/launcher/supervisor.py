@@ -56,9 +56,8 @@ def require_free(port: int, option: str, host: str = HOST) -> None:
         socket.create_server((host, port), family=family).close()
     except OSError as error:
         cause = os.strerror(error.errno or 0).lower()
-        raise InputError(
-            f"port {port} cannot be used ({cause}); choose another with {option}"
-        ) from None
+        remedy = f"choose another with {option}"
+        raise InputError(f"port {port} cannot be used ({cause}); {remedy}") from None
 
 
 def spare_port(preferred: int, besides: int) -> int:
@@ -93,9 +92,8 @@ def become_webserver(project: Project, host: str, port: int) -> NoReturn:
 @contextmanager
 def sole_stack(project: Project) -> Iterator[None]:
     """Refuse a second daemon, and end whatever a killed one left running."""
-    refusal = InputError(
-        "`seo-pipeline up` or `serve daemon` is already running for this project", project.directory
-    )
+    cause = "`seo-pipeline up` or `serve daemon` is already running for this project"
+    refusal = InputError(cause, project.directory)
     project.state_directory.mkdir(exist_ok=True)
     try:
         lock = FileLock(project.state_directory / "up.lock").acquire(blocking=False)
@@ -149,10 +147,8 @@ def serve(
                         raise StartFailed(f"{name} did not start; its output above says why")
                     log.warning("%s ended with code %s; restarting it", name, tree.head.returncode)
                     tree.stop()
-                    trees[name], start_at[name] = (
-                        ProcessTree(),
-                        SYSTEM_CLOCK.monotonic() + _RESTART_AFTER,
-                    )
+                    trees[name] = ProcessTree()
+                    start_at[name] = SYSTEM_CLOCK.monotonic() + _RESTART_AFTER
             processes.record(_record(project), list(trees.values()))
             if ready and location:
                 location.keep_current()
@@ -227,11 +223,8 @@ class _Location:
             project = load_project(self._loaded.directory)
         except InputError:
             return  # the sensors say why, and the definitions that are loaded stay
-        was = {
-            name: outline(site)
-            for name, site in self._loaded.sites.items()
-            if site.directory not in project.broken
-        }
+        sites = self._loaded.sites.items()
+        was = {name: outline(site) for name, site in sites if site.directory not in project.broken}
         changed = was != {name: outline(site) for name, site in project.sites.items()}
         loaded = self.is_loaded()
         if loaded is False or (loaded and changed):

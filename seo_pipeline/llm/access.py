@@ -24,18 +24,17 @@ class Access:
     key: str | None = field(repr=False)
 
     def without_key(self, text: str) -> str:
-        """For a model's prose, where a short dummy key such as `none` is only a word."""
+        """Hide the key in a model's prose, where a short dummy key such as `none` is only a word."""
         if self.key and len(self.key) >= _TELLING_LENGTH:
             return text.replace(self.key, _HIDDEN)
         return text
 
     def without_traces_of_key(self, text: str) -> str:
-        """For errors, which may quote the key whole, cut short or masked."""
+        """Hide the key in an error, which may quote it whole, cut short or masked."""
         if not (key := self.key):
             return text
-        return _WORD.sub(
-            lambda word: _HIDDEN if _betrays(word[0], key) else word[0], self.without_key(text)
-        )
+        text = self.without_key(text)
+        return _WORD.sub(lambda word: _HIDDEN if _betrays(word[0], key) else word[0], text)
 
 
 def access_to(model: Model) -> Access | Unusable:

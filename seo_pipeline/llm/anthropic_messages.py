@@ -17,7 +17,7 @@ class AnthropicMessages(SdkProvider):
 
     def __init__(self, model: Model, access: Access, http: httpx2.Client) -> None:
         super().__init__(model, access, http)
-        self._client = anthropic.Anthropic(
+        client = anthropic.Anthropic(
             api_key=access.key or PLACEHOLDER_KEY,
             base_url=access.address,
             timeout=http.timeout,
@@ -25,11 +25,11 @@ class AnthropicMessages(SdkProvider):
             open_telemetry=False,
             http_client=http,
         )
+        self._messages = client.messages.with_raw_response
 
-    def send(self, body: dict[str, object], max_tokens: int) -> httpx2.Response:
-        body = body | {"max_tokens": max_tokens}
+    def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:
         try:
-            return self._client.post("/v1/messages", body=body, cast_to=httpx2.Response)
+            return self._messages.create(**body, max_tokens=max_tokens).http_response
         except anthropic.APIStatusError as error:
             return error.response
 

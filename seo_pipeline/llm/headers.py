@@ -20,10 +20,7 @@ _EARLIEST_UNIX_TIME = 1e9
 
 
 def quota_of(headers: Mapping[str, str]) -> Quota:
-    return Quota(
-        _positive(_stated(headers, "limit", "requests")),
-        _positive(_stated(headers, "limit", "tokens")),
-    )
+    return Quota(*(_positive(_stated(headers, "limit", kind)) for kind in ("requests", "tokens")))
 
 
 def retry_after_of(headers: Mapping[str, str]) -> float | None:
@@ -36,11 +33,8 @@ def retry_after_of(headers: Mapping[str, str]) -> float | None:
         return min(milliseconds / 1000, LONGEST_RETRY_AFTER)
     if seconds := _wait(headers.get("retry-after", ""), now):
         return min(seconds, LONGEST_RETRY_AFTER)
-    resets = {
-        kind: wait
-        for kind in ("requests", "tokens", "input-tokens", "output-tokens")
-        if (wait := _wait(_stated(headers, "reset", kind), now))
-    }
+    kinds = "requests", "tokens", "input-tokens", "output-tokens"
+    resets = {kind: wait for kind in kinds if (wait := _wait(_stated(headers, "reset", kind), now))}
     if not resets:
         return None
     spent = [wait for kind, wait in resets.items() if _stated(headers, "remaining", kind) == "0"]
@@ -48,9 +42,8 @@ def retry_after_of(headers: Mapping[str, str]) -> float | None:
 
 
 def _stated(headers: Mapping[str, str], fact: str, kind: str) -> str:
-    return headers.get(f"x-ratelimit-{fact}-{kind}") or headers.get(
-        f"anthropic-ratelimit-{kind}-{fact}", ""
-    )
+    openai, anthropic = f"x-ratelimit-{fact}-{kind}", f"anthropic-ratelimit-{kind}-{fact}"
+    return headers.get(openai) or headers.get(anthropic, "")
 
 
 def _positive(text: str) -> float | None:

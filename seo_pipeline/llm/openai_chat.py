@@ -17,7 +17,7 @@ class OpenAIChat(SdkProvider):
 
     def __init__(self, model: Model, access: Access, http: httpx2.Client) -> None:
         super().__init__(model, access, http)
-        self._client = openai.OpenAI(
+        client = openai.OpenAI(
             api_key=access.key or PLACEHOLDER_KEY,
             base_url=access.address,
             timeout=http.timeout,
@@ -25,13 +25,14 @@ class OpenAIChat(SdkProvider):
             http_client=http,
         )
         # The SDK reads these from the environment, and they are meant for OpenAI alone.
-        self._client.admin_api_key = None
+        client.admin_api_key = None
         if not access.is_providers_own:
-            self._client.organization = self._client.project = None
+            client.organization = client.project = None
+        self._completions = client.chat.completions.with_raw_response
         # Some servers silently ignore the new name, whereas those that need it say so.
         self._limit_name = _NEW_LIMIT if access.is_providers_own else _OLD_LIMIT
 
-    def send(self, body: dict[str, object], max_tokens: int) -> httpx2.Response:
+    def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:
         name = self._limit_name
         response = self._post(body | {name: max_tokens})
         if name == _OLD_LIMIT and response.status_code == 400 and _NEW_LIMIT in response.text:
@@ -49,8 +50,8 @@ class OpenAIChat(SdkProvider):
         text = text_of(choice["message"].get("content"))
         return Completion(text, None if finish == "stop" else "truncated", *counts)
 
-    def _post(self, body: dict[str, object]) -> httpx2.Response:
+    def _post(self, body: dict[str, Any]) -> httpx2.Response:
         try:
-            return self._client.post("/chat/completions", body=body, cast_to=httpx2.Response)
+            return self._completions.create(**body).http_response
         except openai.APIStatusError as error:
             return error.response

@@ -48,7 +48,7 @@ def refusal_of(response: httpx2.Response, access: Access) -> Throttled | Unusabl
 
 
 def breakdown_of(error: BaseException, access: Access) -> Unreachable | Failed:
-    """For the HTTP client's error, when no whole response came."""
+    """Classify the HTTP client's error, when no whole response came."""
     said = access.without_traces_of_key(f"{type(error).__name__}: {error}")[:_LONGEST_MESSAGE]
     if isinstance(error, _NEVER_SENT):
         return Unreachable(f"cannot connect to {access.address} ({said})")

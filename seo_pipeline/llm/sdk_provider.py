@@ -40,8 +40,8 @@ class SdkProvider(ABC):
         self._http = http
 
     @abstractmethod
-    def send(self, body: dict[str, object], max_tokens: int) -> httpx2.Response:
-        """The response, whatever its status."""
+    def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:
+        """Return the response, whatever its status."""
 
     @abstractmethod
     def read(self, document: Any) -> Completion:
@@ -51,35 +51,22 @@ class SdkProvider(ABC):
     def open(cls, model: Model, access: Access) -> Self | Unusable:
         size = model.limits.concurrent_requests
         try:
-            cls._rehearse(model, access)
-            http = httpx2.Client(
-                timeout=httpx2.Timeout(model.timeout, connect=min(model.timeout, _LONGEST_CONNECT)),
-                limits=httpx2.Limits(
-                    max_connections=size,
-                    max_keepalive_connections=size,
-                    keepalive_expiry=_KEEPALIVE,
-                ),
-                follow_redirects=False,  # a redirect would take the key to another host
+            httpx2.URL(access.address).raw_host.decode().encode("idna")
+            timeout = httpx2.Timeout(model.timeout, connect=min(model.timeout, _LONGEST_CONNECT))
+            limits = httpx2.Limits(
+                max_connections=size, max_keepalive_connections=size, keepalive_expiry=_KEEPALIVE
             )
+            # A redirect would take the key to another host.
+            http = httpx2.Client(timeout=timeout, limits=limits, follow_redirects=False)
         except (httpx2.InvalidURL, UnicodeError) as error:
             return Unusable(f"base_url {access.address} is not a valid address ({error})")
         return cls(model, access, http)
 
-    @classmethod
-    def _rehearse(cls, model: Model, access: Access) -> None:
-        """Load what the SDK leaves for its first call, or paced calls would leave in a bunch."""
-        httpx2.URL(access.address).raw_host.decode().encode("idna")
-        in_memory = httpx2.MockTransport(lambda request: httpx2.Response(200, json={}))
-        with httpx2.Client(transport=in_memory) as http:
-            cls(model, access, http).complete("", 1)
-
     def complete(self, prompt: str, max_tokens: int) -> Answer:
-        body: dict[str, object] = {
-            "model": self.model.model,
-            "messages": [{"role": "user", "content": prompt}],
-        }
-        if self.model.temperature is not None:
-            body["temperature"] = self.model.temperature
+        messages = [{"role": "user", "content": prompt}]
+        body: dict[str, Any] = {"model": self.model.model, "messages": messages}
+        if self.model.temperature is not None:  # Anthropic's SDK has no argument for it
+            body["extra_body"] = {"temperature": self.model.temperature}
         try:
             response = self.send(body, max_tokens)
         except self.connection_error as error:
@@ -104,14 +91,9 @@ class SdkProvider(ABC):
             return Failed(cause, transient=True, request_id=request_id)
         # PostgreSQL cannot store NUL in text.
         text = self.access.without_key(completion.text.replace("\0", "")).strip()
-        return Reply(
-            text,
-            completion.ending or (None if text else "empty"),
-            _count(completion.input_tokens),
-            _count(completion.output_tokens),
-            request_id,
-            quota_of(response.headers),
-        )
+        flaw = completion.ending or (None if text else "empty")
+        tokens = _count(completion.input_tokens), _count(completion.output_tokens)
+        return Reply(text, flaw, *tokens, request_id, quota_of(response.headers))
 
 
 def text_of(content: Any) -> str:

@@ -97,11 +97,9 @@ def history_entry(event: Event) -> HistoryEntry:
 def _with_deploys(tx: Transaction, history: list[Event]) -> list[HistoryEntry]:
     """A deploy is one record for many pages, so it is joined in here."""
     carried = deploys.carrying(tx, [event.request_id for event in history if event.request_id])
-    done = {d.id: d for d in carried.values() if d.status == deploys.SUCCEEDED}.values()
-    released = [
-        Event(d.finished_at or 0, EventKind.DEPLOYED, run_id=d.run_id, detail={"deploy": d.id})
-        for d in done
-    ]
-    return [
-        history_entry(event) for event in sorted(history + released, key=lambda event: event.at)
-    ]
+    steps = list(history)
+    for deploy in {deploy.id: deploy for deploy in carried.values()}.values():
+        if deploy.status == deploys.SUCCEEDED:
+            at, detail = deploy.finished_at or 0, {"deploy": deploy.id}
+            steps.append(Event(at, EventKind.DEPLOYED, run_id=deploy.run_id, detail=detail))
+    return list(map(history_entry, sorted(steps, key=lambda event: event.at)))

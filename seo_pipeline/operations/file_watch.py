@@ -42,7 +42,7 @@ class Watch:
         return abs(now - self.since) >= QUIET
 
     def look(self, project: Project, site: Site, now: float) -> None:
-        """Only stats files, unless one has changed or it is time to look for new ones and query."""
+        """Stat the files, and read them only if one has changed or it is time to look for more."""
         if self.polled_at is None or abs(now - self.polled_at) >= POLL:
             results, self.polled_at = _results(site, now), now
             if results != self.results:

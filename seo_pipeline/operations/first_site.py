@@ -43,10 +43,8 @@ class Outline:
         if not self.unique:
             notes.append("No columns tell every row apart, so rows that are alike share a page.")
         if self.left_out:
-            notes.append(
-                f"Rows that are malformed or have no key get no page: {len(self.left_out):,}, "
-                f"starting at row {self.left_out[0]}."
-            )
+            rows = f"{len(self.left_out):,}, starting at row {self.left_out[0]}"
+            notes.append(f"Rows that are malformed or have no key get no page: {rows}.")
         return notes
 
 
@@ -67,16 +65,15 @@ def outline(table: Table) -> Outline:
 
 
 def _name_match(column: str, words: tuple[str, ...]) -> tuple[int, int]:
-    """Higher for a column called just one of the words than for one that holds it."""
+    """Rank a column that is called just one of the words above one whose name contains it."""
     parts = slug(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)).split("-")
     ranks = [len(words) - words.index(part) for part in parts if part in words]
     return (0, 0) if not ranks else (2, ranks[0]) if len(parts) == 1 else (1, 0)
 
 
 def _name_rank(column: str, cells: list[str | None]) -> tuple[object, ...]:
-    textual = {
-        cell for cell in cells if cell and len(cell) <= _LONGEST_NAME and _TEXTUAL.match(cell)
-    }
+    short = (cell for cell in cells if cell and len(cell) <= _LONGEST_NAME)
+    textual = set(filter(_TEXTUAL.match, short))
     variety = round(len(textual) / max(1, len(cells)), 1)
     match = _name_match(column, _NAME_WORDS)
     # `country_name` holds a name, but not this row's, and so it repeats.

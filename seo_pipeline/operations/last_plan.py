@@ -54,12 +54,10 @@ def _folders(broken: Collection[Path], snapshots: Mapping[str, Snapshot]) -> dic
     stated = {folder: _stated_name(folder) for folder in broken}
     found = {}
     for name, snapshot in snapshots.items():
-        fitting = [folder for folder in broken if stated[folder] == name] or [
-            folder
-            for folder in broken
-            if stated[folder] is None
-            and (folder.name == name or (len(snapshots) == 1 and _has_templates(folder, snapshot)))
-        ]
+        nameless = (folder for folder in broken if stated[folder] is None)
+        alone = len(snapshots) == 1
+        alike = (f for f in nameless if f.name == name or (alone and _has_templates(f, snapshot)))
+        fitting = [folder for folder in broken if stated[folder] == name] or list(alike)
         if len(fitting) > 1:
             fitting = [folder for folder in fitting if folder.name == name]
         if fitting:

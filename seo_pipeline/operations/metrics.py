@@ -89,12 +89,8 @@ def _timing(totals: Counters, count_name: str, seconds_name: str) -> Timing:
 
 
 def _time_in_states(totals: Counters, stage: str) -> dict[str, Timing]:
-    return {
-        status.value: _timing(
-            totals, f"state_exits:{stage}:{status}", f"state_seconds:{stage}:{status}"
-        )
-        for status in _TIMED
-    }
+    exits, seconds = f"state_exits:{stage}:", f"state_seconds:{stage}:"
+    return {status.value: _timing(totals, exits + status, seconds + status) for status in _TIMED}
 
 
 def _progress(by_status: Mapping[str, int]) -> dict[str, float | None]:

@@ -59,12 +59,10 @@ def starting_with(tx: Transaction, text: str) -> Found:
     named, slash, key = text.partition("/")
     types = tx.site.config.page_types
     starts = {named: key} if slash and named in types else dict.fromkeys(types, text)
-    rows = [
-        row
-        for page_type, start in starts.items()
-        for row in page_index.of_type(tx, page_type, start, SCREENFUL)
-        if row[1].startswith(start)
-    ]
+    rows = []
+    for page_type, start in starts.items():
+        following = page_index.of_type(tx, page_type, start, SCREENFUL)
+        rows += [row for row in following if row[1].startswith(start)]
     return _found(tx, rows[:SCREENFUL])
 
 

@@ -88,9 +88,8 @@ def pause(
     for worker in workers:
         in_flight = _wait(worker, _calls_in_flight, deadline)  # a hook cannot be fenced
         if not (in_flight or only_deploy):
-            in_flight = (
-                _stop_publisher(worker) if worker in placed else _await_publisher(worker, deadline)
-            )
+            fenced = worker in placed
+            in_flight = _stop_publisher(worker) if fenced else _await_publisher(worker, deadline)
             if drain and not in_flight:
                 in_flight = _wait(worker, _jobs_in_flight, deadline)
         sites[worker.site_name]["in_flight"] = in_flight
@@ -187,9 +186,10 @@ def resume(
             # A site that was running at full speed is not slowed by a resume.
             if was[name] != Mode.ACTIVE or canary or hold_deploys:
                 until = tx.now + ramp if was[name] in (Mode.PAUSED, Mode.RAMPING) else None
-                controls.save(
-                    tx, Control(name, Mode.RAMPING, by, tx.now, reason, until, hold_deploys, canary)
+                ramping = Control(
+                    name, Mode.RAMPING, by, tx.now, reason, until, hold_deploys, canary
                 )
+                controls.save(tx, ramping)
         for name, report in reports.items():
             report["was"], report["mode"] = was[name], controls.mode_of(tx, name)
     settings = {"ramp": ramp, "canary": canary, "hold_deploys": hold_deploys}

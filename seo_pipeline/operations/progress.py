@@ -18,7 +18,7 @@ from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages import sitemap
 from seo_pipeline.stages.deploy import deployer
-from seo_pipeline.stages.publish.foundation import was_emptied
+from seo_pipeline.stages.publish.shared_files import was_emptied
 from seo_pipeline.stages.worker import Worker
 
 NEEDS_ATTENTION = (*sorted(BROKEN), Status.READY_FOR_REVIEW, Status.PENDING)

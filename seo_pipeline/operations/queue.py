@@ -63,9 +63,7 @@ class JobReport(JobSummary):
 def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> JobList:
     """List the matching jobs that come next, and group all their failures by likely cause."""
     mode = controls.mode(tx)
-    groups: dict[str, Counter[str]] = {
-        name: Counter() for name in ("class", "template", "source", "worker")
-    }
+    groups = {name: Counter[str]() for name in ("class", "template", "source", "worker")}
     for error_class, page_type, worker, n in job_records.failure_counts(tx, which):
         settings = tx.site.config.page_types.get(page_type)
         groups["class"][error_class] += n
@@ -82,9 +80,8 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> JobList:
 def find_job(workspace: Workspace, text: str) -> JobReport:
     """Report on the job with this number, or on the latest job of the page with this name."""
     if not (text.isascii() and text.isdigit() and len(text) < 19):
-        return workspace.read_page(
-            text, lambda tx, page: show_job(tx, job_records.latest_record(tx, page.id))
-        )
+        latest = job_records.latest_record
+        return workspace.read_page(text, lambda tx, page: show_job(tx, latest(tx, page.id)))
     for worker in workspace.workers():
         with worker.read() as tx:
             if record := job_records.record_by_id(tx, int(text)):
@@ -197,9 +194,8 @@ def cancel(worker: Worker, which: JobFilter) -> Decided:
         latest = list(jobs.latest(tx, [job.page_id for job in batch]).values())
         jobs.record(tx, EventKind.CANCELED, latest)
         inputs = [None if job.waits_for == Wait.INPUT else job.input_id for job in latest]
-        jobs.move(
-            tx, latest, Status.CANCELED, {"input_id": inputs}, error_class=FailureClass.CANCELED
-        )
+        cause = FailureClass.CANCELED
+        jobs.move(tx, latest, Status.CANCELED, {"input_id": inputs}, error_class=cause)
         eligibility.wake(tx, [job.page_id for job in batch])
 
     return _decide(worker, which, why_not, act)

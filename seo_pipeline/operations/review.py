@@ -215,9 +215,8 @@ def edit(worker: Worker, page_id: int, revision: int | None, fields: Mapping[str
                 kept.pop("body", None)  # it would hide the section
             facts = digest(revisions.payloads(tx, [job.input_id])[job.input_id])
             reviews.save_edits(tx, [Edit(page_id, str(tx.by), {**kept, **fields}, facts)])
-            _correct(
-                tx, [job], EventKind.EDITED, fields=sorted(fields), of_revision=job.revision_id
-            )
+            detail = {"fields": sorted(fields), "of_revision": job.revision_id}
+            _correct(tx, [job], EventKind.EDITED, **detail)
 
     if not fields:
         raise InputError("the edit changes nothing")
@@ -252,9 +251,8 @@ def _give_verdicts(
 ) -> list[Verdict]:
     hashes = revisions.hashes(tx, [job.revision_id for job in batch])
     said = reason.replace("\x00", "")
-    verdicts = [
-        Verdict(job.page_id, hashes[job.revision_id], approved, str(tx.by), said) for job in batch
-    ]
+    verdict = approved, str(tx.by), said
+    verdicts = [Verdict(job.page_id, hashes[job.revision_id], *verdict) for job in batch]
     reviews.save_verdicts(tx, verdicts)
     return verdicts
 

@@ -82,9 +82,8 @@ def _moment(tx: Transaction, text: str) -> float:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        raise InputError(
-            f"--to {text!r} is no time; write 2031-04-30T09:00, or 2h for two hours ago"
-        ) from None
+        remedy = "write 2031-04-30T09:00, or 2h for two hours ago"
+        raise InputError(f"--to {text!r} is no time; {remedy}") from None
     return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(tx.site.config.timezone)).timestamp()
 
 
@@ -142,15 +141,12 @@ def _obstacles(
         if wanted[page.id] is None:
             continue
         there = written.get(page.path or "")
+        another_is_there = there and there.page_id != page.id
         if wanted[page.id] not in kept:
             found[page.id] = "its revision is older than queue.retention, and has been pruned"
         elif page.type not in tx.site.config.page_types:
             found[page.id] = "its page type is no longer in site.yaml"
-        elif (
-            not page.path
-            or owners.get(page.path, page.id) != page.id
-            or (there and there.page_id != page.id)
-        ):
+        elif not page.path or owners.get(page.path, page.id) != page.id or another_is_there:
             found[page.id] = "another page has its URL now"
     return found
 

@@ -32,10 +32,8 @@ def write_site_for(file: Path, directory: Path) -> list[str]:
     """Write a site with a page for each row of a table. Returns what the user should know."""
     table = open_table(Source(path=str(file)), Path())
     outline = first_site.outline(table)
-    texts = {
-        "site.yaml": first_site.settings(outline, file.name, table.sheet),
-        first_site.TEMPLATE: first_site.template(outline),
-    }
+    settings = first_site.settings(outline, file.name, table.sheet)
+    texts = {"site.yaml": settings, first_site.TEMPLATE: first_site.template(outline)}
     copy = directory / file.name
     in_place = copy.exists() and copy.samefile(file)
     with _writing(directory, [*texts] if in_place else [*texts, file.name]):

@@ -18,9 +18,9 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.llm.limiter.budget import Budget, Rates
 from seo_pipeline.llm.limiter.calls import SectionRequest
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.phrases import optional_timestamp
 from seo_pipeline.stages import payload
-from seo_pipeline.stages.draft.prompts import section_requests
+from seo_pipeline.stages.draft.compute import section_requests
 from seo_pipeline.stages.plan.diff import Diff
 
 
@@ -63,9 +63,9 @@ def model_status(tx: Transaction) -> dict[str, ModelStatus]:
             "share_of_limit": round(budget.current_share(tx.now), 3),
             "stopped": budget.stopped,
             "stopped_for_spend": bool(budget.stopped and budget.stopped_for_spend),
-            "tries_again_at": timestamp(budget.retry_at)
-            if budget.stopped and budget.retry_at
-            else None,
+            "tries_again_at": optional_timestamp(
+                (budget.retry_at if budget.stopped else 0) or None
+            ),
         }
         for name, budget in budgets.read(tx, tx.site.config.models).items()
     }
@@ -88,10 +88,8 @@ def estimate(ledger: Ledger, diff: Diff) -> dict[str, Estimate]:
                 totals[request.model].update(calls=1, read=read, written=request.max_tokens)
     with ledger.read() as tx:
         known = budgets.read(tx, config.models)
-        return {
-            name: _priced(totals[name], model, known[name], tx.now)
-            for name, model in config.models.items()
-        }
+        models = config.models.items()
+        return {name: _priced(totals[name], model, known[name], tx.now) for name, model in models}
 
 
 def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> Estimate:
@@ -100,11 +98,8 @@ def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> Es
     limits = model.limits
     rates = budget.limits(Rates(limits.requests_per_minute, limits.tokens_per_minute), now)
     amounts = calls, read + written * budget.output_ratio
-    by_quota = [
-        60 * n / (rate * (1 - limits.reserve))
-        for n, rate in zip(amounts, rates, strict=True)
-        if rate
-    ]
+    quotas = zip(amounts, rates, strict=True)
+    by_quota = [60 * n / (rate * (1 - limits.reserve)) for n, rate in quotas if rate]
     return {
         "calls": calls,
         "input_tokens": read,
@@ -130,11 +125,8 @@ def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[tuple[str, bytes]]:
     replaced.update(page.id for page in diff.removed)
     with ledger.read(name) as tx:
         queued = jobs.in_statuses(tx, QUEUED | LEASED)
-    drafts = [
-        job
-        for job in queued
-        if job.stage == Stage.DRAFT and job.waits_for != Wait.INPUT and job.page_id not in replaced
-    ]
+    drafts = [job for job in queued if job.stage == Stage.DRAFT and job.waits_for != Wait.INPUT]
+    drafts = [job for job in drafts if job.page_id not in replaced]
     for batch in chunks(drafts, 2000):
         with ledger.read(name) as tx:
             planned = pages.by_id(tx, [job.page_id for job in batch])

@@ -34,9 +34,8 @@ def refresh(worker: Worker) -> int:
                 stale = sections.stale_pages(tx, name, cutoff, _BATCH)
                 sections.expire(tx, stale, before=cutoff)
                 latest = jobs.latest(tx, stale).values()
-                requests = [
-                    jobs.follow(job, Kind.REFRESH, Stage.DRAFT, Lane.REFRESH) for job in latest
-                ]
+                again = Kind.REFRESH, Stage.DRAFT, Lane.REFRESH
+                requests = [jobs.follow(job, *again) for job in latest]
                 found = len(jobs.enqueue(tx, requests, EventKind.REQUEUED, cause="refresh_after"))
             queued += found
     return queued

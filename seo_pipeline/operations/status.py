@@ -76,14 +76,12 @@ class SiteStatus(TypedDict):
 
 
 def project_status(workspace: Workspace) -> dict[str, SiteStatus | UnplannedStatus]:
+    sites: dict[str, SiteStatus | UnplannedStatus] = {}
     with workspace.ledger.read() as tx:
-        unplanned = {
-            name: UnplannedStatus(
-                mode=controls.mode_of(tx, name), planned=False, published=0, jobs={}
-            )
-            for name in workspace.site_names
-        }
-    return {**unplanned, **workspace.read_each(site_status)}
+        for name in workspace.site_names:
+            mode = controls.mode_of(tx, name)
+            sites[name] = UnplannedStatus(mode=mode, planned=False, published=0, jobs={})
+    return sites | workspace.read_each(site_status)
 
 
 def navigation(tx: Transaction) -> dict[str, object]:
@@ -115,7 +113,7 @@ def _backpressure(tx: Transaction) -> BackpressureReport:
         "speed": backpressure.speed(tx),
         "strain": state.strain,
         "backed_up": state.backed_up,
-        "changes": [{"at": timestamp(e.at), "event": e.kind, **e.detail} for e in changes],
+        "changes": [{"at": timestamp(row.at), "event": row.kind, **row.detail} for row in changes],
     }
 
 

@@ -106,9 +106,8 @@ def _partitioned_asset(site: str, stage: Stage, upstream: list[dg.AssetKey]) -> 
         if left and names.STARTED_BY_TAG in context.run.tags:
             # `run --page` or `--limit` did a part of these partitions, so they are not green yet.
             for key, report in reports.items():
-                yield dg.AssetObservation(
-                    context.asset_key, partition=key, metadata=report | of_step
-                )
+                metadata = report | of_step
+                yield dg.AssetObservation(context.asset_key, partition=key, metadata=metadata)
             return
         for key, report in reports.items():
             context.add_asset_metadata(report, partition_key=key)
@@ -147,9 +146,8 @@ def _redo_once(
     asker = context.run.tags.get(names.BACKFILL_TAG, context.run.run_id)
     with worker.read() as tx:
         earlier = events.of_site(tx, [EventKind.REDO], _REDOS_REMEMBERED)
-        done = (
-            event.detail["partitions"] for event in earlier if event.detail.get("asker") == asker
-        )
+        details = (event.detail for event in earlier)
+        done = (detail["partitions"] for detail in details if detail.get("asker") == asker)
         left = set(keys).difference(*done)
         ids = frozenset(part.id for part in pages.all_partitions(tx) if part.key in left)
         named = pages.by_id(tx, scope.page_ids).values()

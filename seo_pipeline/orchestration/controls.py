@@ -63,9 +63,8 @@ def resume(context: dg.OpExecutionContext, config: Resume, seo_project: ProjectR
             run_id=context.run.run_id,
         )
     context.add_output_metadata(report)
-    problems = [
-        f"{name}: {why}" for name, site in report["sites"].items() for why in site["problems"]
-    ]
+    sites = report["sites"].items()
+    problems = [f"{name}: {why}" for name, site in sites for why in site["problems"]]
     if problems:
         raise dg.Failure(f"not resumed: {'; '.join(problems)}")
 
@@ -80,17 +79,13 @@ def confirm(context: dg.OpExecutionContext, config: Decision, seo_project: Proje
     if not sites:
         context.log.info("No plan is held.")
     if still_held := [name for name, site in sites.items() if site["held_because"]]:
-        raise dg.Failure(
-            f"nothing released: the files of {', '.join(still_held)} have changed since"
-        )
+        changed = ", ".join(still_held)
+        raise dg.Failure(f"nothing released: the files of {changed} have changed since")
 
 
 def control_jobs() -> list[dg.JobDefinition]:
+    first = {names.PRIORITY_TAG: str(names.CONTROL_PRIORITY)}
     return [
-        one_op_job(
-            f"seo_{action.__name__}",
-            action,
-            {names.CONTROL_TAG: action.__name__, names.PRIORITY_TAG: str(names.CONTROL_PRIORITY)},
-        )
+        one_op_job(f"seo_{action.__name__}", action, {names.CONTROL_TAG: action.__name__, **first})
         for action in (pause, resume, confirm)
     ]

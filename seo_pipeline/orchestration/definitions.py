@@ -27,9 +27,7 @@ from seo_pipeline.orchestration.upkeep import upkeep_jobs
 # A run for each partition would take days on a large site, so backfills must take ranges.
 warnings.filterwarnings("ignore", ".*[bB]ackfill_?[pP]olicy", dg.BetaWarning)
 # Dagster passes this parameter to itself.
-warnings.filterwarnings(
-    "ignore", "Parameter `owners` of initializer `SensorDefinition", dg.BetaWarning
-)
+warnings.filterwarnings("ignore", "Parameter `owners` of initializer `Sensor", dg.BetaWarning)
 
 
 def outline(site: Site) -> object:
@@ -56,9 +54,7 @@ def definitions_of(
 def _mergeable(project: Project, executor: dg.ExecutorDefinition) -> dg.Definitions:
     """Set no default executor, since a code location can have only one. Each job has its own."""
     directory, sites = project.directory, list(project.sites.values())
-    jobs = [
-        job for name in project.sites for job in (*asset_jobs(name, executor), *upkeep_jobs(name))
-    ]
+    jobs = [job for name in project.sites for job in asset_jobs(name, executor) + upkeep_jobs(name)]
     sensors = [sensor for name in project.sites for sensor in site_sensors(directory, name, jobs)]
     return dg.Definitions(
         assets=[

@@ -13,10 +13,8 @@ def uses_celery() -> bool:
     if not broker_url():
         return False
     if not (find_spec("dagster_celery") and find_spec("redis")):
-        raise InputError(
-            f"{BROKER_VARIABLE} is set, but Celery is not installed; "
-            "install seo-pipeline again with its extra `celery`"
-        )
+        remedy = "install seo-pipeline again with its extra `celery`"
+        raise InputError(f"{BROKER_VARIABLE} is set, but Celery is not installed; {remedy}")
     return True
 
 

@@ -17,12 +17,8 @@ from seo_pipeline.orchestration import names
 
 _TERM = 60.0
 _PREFIX = "run:"
-_UNDER_WAY = [
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-    dg.DagsterRunStatus.CANCELING,
-]
+_Status = dg.DagsterRunStatus
+_UNDER_WAY = [_Status.NOT_STARTED, _Status.STARTING, _Status.STARTED, _Status.CANCELING]
 
 
 def open_ledger(directory: Path) -> Ledger:
@@ -70,9 +66,8 @@ def reap(instance: dg.DagsterInstance, ledger: Ledger, *, none_starting: bool = 
     for run in runs:
         if run.run_id in alive or not _is_ours(run, sites):
             continue
-        had_heartbeat = (
-            run.tags.get(names.HEARTBEAT_TAG) == "on" or names.STARTED_BY_TAG in run.tags
-        )
+        tags = run.tags
+        had_heartbeat = tags.get(names.HEARTBEAT_TAG) == "on" or names.STARTED_BY_TAG in tags
         if not (had_heartbeat or none_starting or _is_silent(instance, run, ledger.clock.time())):
             continue
         # It may have finished, and let its lease go, since it was read.

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 IDLE_PARTITIONS_PER_RUN = 8
-"""As many as cost what one more run does."""
+"""Recording this many idle partitions costs as much as one more run does."""
 
 
 def partition_ranges(
-    ordered: Sequence[str], amounts: Mapping[str, int], *, gap: int = 0, most: float = float("inf")
+    ordered: Sequence[str], amounts: Mapping[str, int], gap: int = 0, most: float = float("inf")
 ) -> list[list[str]]:
     """Ranges of `ordered` that cover the keys in `amounts`, each with about `most` work or less.
 

@@ -36,16 +36,11 @@ def reset(tx: Transaction) -> None:
 
 def is_due(tx: Transaction, state: Pressure, tally: Tally, now: Reading) -> bool:
     """Tell whether `assess` would change anything."""
-    busy = (
-        state.speed < 1
-        or _strain(now, state.window) is not None
-        or any(now.get(name) != state.window.get(name) for name in now.keys() - windows.BOOKKEEPING)
-    )
-    return (
-        not state.window
-        or (busy and tx.now - state.window["at"] >= WINDOW)
-        or _backlogs(tx, tally).keys() != state.backed_up.keys()
-    )
+    watched = now.keys() - windows.BOOKKEEPING
+    moved = any(now.get(name) != state.window.get(name) for name in watched)
+    busy = moved or state.speed < 1 or _strain(now, state.window) is not None
+    window_over = not state.window or (busy and tx.now - state.window["at"] >= WINDOW)
+    return window_over or _backlogs(tx, tally).keys() != state.backed_up.keys()
 
 
 def assess(tx: Transaction, state: Pressure, tally: Tally, now: Reading) -> None:

@@ -98,10 +98,8 @@ def _pause(tx: Transaction, stage: Stage) -> str | None:
     if control.hold_deploys:
         return f"deploys are held by {control.by}, until `seo-pipeline deploy`"
     if canary.holds_deploys(tx, control):
-        return (
-            f"deploys are held until a canary of {control.canary} pages has passed, "
-            "or until `seo-pipeline deploy`"
-        )
+        trial = f"a canary of {control.canary} pages"
+        return f"deploys are held until {trial} has passed, or until `seo-pipeline deploy`"
     return None
 
 

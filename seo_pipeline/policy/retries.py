@@ -12,7 +12,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
 from seo_pipeline.domain.jobs import QUEUED, Job, Status, Wait
 from seo_pipeline.ledger.control import pressure
-from seo_pipeline.ledger.control.throttle_window import ThrottleWindow
+from seo_pipeline.ledger.control.pressure import ThrottleWindow
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs.deploys import Deploy
 from seo_pipeline.ledger.queue import claims, jobs

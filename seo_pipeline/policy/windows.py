@@ -8,14 +8,8 @@ Reading = dict[str, float]
 
 BOOKKEEPING = {"at", "writes", "lock_wait_seconds"}
 """These move with every write, so a change in them alone is no sign of work."""
-_WATCHED = (
-    "reservations:",
-    "failed_attempts:",
-    "failures:transient",
-    "failures:throttled",
-    "ledger_faults",
-    *BOOKKEEPING,
-)
+_FAILURES = ("failed_attempts:", "failures:transient", "failures:throttled", "ledger_faults")
+_WATCHED = ("reservations:", *_FAILURES, *BOOKKEEPING)
 
 
 def read(tx: Transaction) -> Reading:

@@ -52,9 +52,8 @@ def open_table(
         table = ParquetTable(data, path, source, names)
     else:
         read = read_json if suffix in _JSON else DelimitedTable
-        table = read(
-            decode(data, path, language, source.encoding, _ENCODING_REMEDY), path, source, names
-        )
+        text = decode(data, path, language, source.encoding, _ENCODING_REMEDY)
+        table = read(text, path, source, names)
     table.version = digest(data)
     return table
 

@@ -13,10 +13,8 @@ from seo_pipeline.sources.limits import MAX_JSON_DEPTH, is_too_deep
 from seo_pipeline.sources.numbers import parse_integer, parse_number
 
 _LONG_DIGITS = re.compile(r"[0-9]{19}")
-_BOOLEANS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0"), False),
-}
+_BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True)
+_BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "0"), False)
 
 
 def parse_boolean(text: str) -> bool:

@@ -64,7 +64,7 @@ class Conventions:
 
     @cached_property
     def _evidence(self) -> dict[str, set[Any]]:
-        """By column, the decimal marks or the orders of day and month that some cell proves."""
+        """Return, by column, the decimal marks or orders of day and month that some cell proves."""
         detectors: dict[str, Callable[[str], Any]] = {
             column: dates.day_first_shown if kind == "date" else numbers.decimal_shown
             for column, kind in self._types.items()

@@ -60,10 +60,8 @@ def parse_date(text: str, day_first: bool | None = None) -> date:
     shown = day_first_shown(text)
     if day_first is None:
         if len(match["year"]) == 4 and is_ambiguous(text):
-            raise ValueError(
-                "is ambiguous: the day or the month may be first; "
-                "set the source's `day_first` to true or false"
-            )
+            remedy = "set the source's `day_first` to true or false"
+            raise ValueError(f"is ambiguous: the day or the month may be first; {remedy}")
         day_first = shown
     elif shown not in (None, day_first):
         raise ValueError(f"is not a date when the source's `day_first` is {str(day_first).lower()}")

@@ -37,9 +37,8 @@ class DelimitedTable(Table):
             data += b"\n"
         if declared := _DECLARED_DELIMITER.match(data):
             data = data[declared.end() :]
-        delimiter = source.delimiter or (
-            declared[1].decode() if declared else _find_delimiter(data, path, names)
-        )
+        delimiter = source.delimiter or (declared[1].decode() if declared else None)
+        delimiter = delimiter or _find_delimiter(data, path, names)
         self.semicolons = delimiter == ";"
         if b'"' not in data:  # then each line is a row, and a refusal need not wait for parsing
             limits.check_rows(data.count(b"\n") - data.count(b"\n\n") - headers.SEARCHED_ROWS, path)
@@ -91,9 +90,8 @@ def _find_delimiter(data: bytes, path: Path, names: Names) -> str:
 
     def fit(delimiter: str) -> tuple[int, ...]:
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-        rows = list(
-            islice((row for row in reader if any(map(str.strip, row))), headers.SEARCHED_ROWS)
-        )
+        filled = (row for row in reader if any(map(str.strip, row)))
+        rows = list(islice(filled, headers.SEARCHED_ROWS))
         if not rows:  # nothing but this delimiter, so the file is empty
             return (1,)
         rows = rows[headers.find_header(rows, names) :]
@@ -109,9 +107,8 @@ def _find_delimiter(data: bytes, path: Path, names: Names) -> str:
 def _records(data: bytes, delimiter: str, file: Path, first_line: int) -> Iterator[Record]:
     """Yield the records that are not blank, from UTF-8 whose every line ends in `\\n`."""
     stream = io.BytesIO(data)
-    reader = csv.reader(
-        map(bytes.decode, stream), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    lines = map(bytes.decode, stream)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line, start = first_line, 0
     while start < len(data):
         fault = None
@@ -143,12 +140,9 @@ def _recover(
             cell = stray_cell.match(data, position)
             # Across lines, the "closing" quote most likely opens a cell of a later row.
             if not cell or b"\n" in cell[0]:
-                raise InputError(
-                    'a quote (") opens a cell here and is never closed; close it, '
-                    'and write a quote inside a quoted cell as ""',
-                    file,
-                    line + data.count(b"\n", start, position),
-                )
+                remedy = 'close it, and write a quote inside a quoted cell as ""'
+                cause = f'a quote (") opens a cell here and is never closed; {remedy}'
+                raise InputError(cause, file, line + data.count(b"\n", start, position))
             fault = 'text follows a closing quote; write a quote inside a quoted cell as ""'
         position = cell.end() + 1
         if data.startswith(b"\n", cell.end()):

@@ -27,7 +27,7 @@ class Names(NamedTuple):
 
 
 def fold(name: str) -> str:
-    """Equal for names that differ only in case, or in the gaps between their words."""
+    """Return a key that is equal for names that differ only in case or in their gaps."""
     return _GAPS.sub(" ", _tidy(name).casefold()).strip() or name
 
 
@@ -62,7 +62,7 @@ def _usual(sizes: Iterable[int]) -> int:
 
 
 def column_positions(cells: Sequence[str], place: Path | str, line: int | None) -> dict[str, int]:
-    """Each named column's place. One with no name, such as an exported index, is left out."""
+    """Return each named column's place. One with no name, such as an index, is left out."""
     positions: dict[str, int] = {}
     for position, name in enumerate(map(_tidy, cells)):
         if name in positions:

@@ -61,11 +61,8 @@ def _document(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     if text[end:].strip():
         return _lines(text, path)
     if isinstance(document, dict):
-        lists = [
-            key
-            for key, value in document.items()
-            if isinstance(value, list) and any(isinstance(item, dict) for item in value)
-        ]
+        arrays = {key: value for key, value in document.items() if isinstance(value, list)}
+        lists = [key for key in arrays if any(isinstance(item, dict) for item in arrays[key])]
         if len(lists) > 1:
             cause = f"the rows may be in any of {', '.join(map(repr, lists))}; keep one list"
             raise InputError(cause, path)

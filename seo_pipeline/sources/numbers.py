@@ -67,9 +67,9 @@ def _plain(text: str, decimal: str | None, kind: str) -> str:
     if len(text) > _LONGEST:
         raise ValueError(f"is too long for {kind}; leave the column as text")
     if decimal is None and is_ambiguous(text):
+        remedy = 'set the source\'s `decimal` to "." or ","'
         raise ValueError(
-            "is ambiguous: its mark may start decimals or separate thousands; "
-            'set the source\'s `decimal` to "." or ","'
+            f"is ambiguous: its mark may start decimals or separate thousands; {remedy}"
         )
     if decimal != "," and _PLAIN.fullmatch(text):
         return text

@@ -104,11 +104,8 @@ def _url(source: Source, directory: Path) -> sa.URL:
         url = None
     # After a bare @ in a password, the rest of it would be shown as the host's name.
     if url is None or "@" in (url.host or "") or (url.password and "@" in (url.database or "")):
-        raise InputError(
-            f"{variable} is not a database URL; write one like postgresql://user:password@host/db, "
-            "with any @ or / in the password percent-encoded",
-            source.label,
-        )
+        form = "postgresql://user:password@host/db, with any @ or / in the password percent-encoded"
+        raise InputError(f"{variable} is not a database URL; write one like {form}", source.label)
     if url.drivername in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg2")
         return url.set(query={"connect_timeout": str(_CONNECT_SECONDS), **url.query})

@@ -58,7 +58,7 @@ class Table(ABC):
         return (row for (rows,) in self.rows_as([types]) for row in rows)
 
     def rows_as(self, typings: Sequence[Mapping[str, ColumnType]]) -> Iterator[list[Iterator[Row]]]:
-        """One pass for several readers: for each batch, its rows as each of them types them."""
+        """Read once for several readers, and yield each batch as each of them types it."""
         readers = [self._parsers(types) for types in typings]
         return (self._typed(batch, readers) for batch in self.batches())
 
@@ -80,10 +80,8 @@ class Table(ABC):
 
     def _typed(self, batch: Batch, readers: Sequence[Parsers]) -> list[Iterator[Row]]:
         flaws = [{"": batch.faults[n]} if n in batch.faults else {} for n in batch.numbers]
-        given = {
-            name: _storable(name, batch.cells[index], flaws)
-            for name, index in self._indexes.items()
-        }
+        indexes = self._indexes.items()
+        given = {name: _storable(name, batch.cells[index], flaws) for name, index in indexes}
         texts = {name: _cleaned(cells) for name, cells in given.items()}
         typed: list[Iterator[Row]] = []
         for parsers in readers:

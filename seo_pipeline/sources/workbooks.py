@@ -76,11 +76,9 @@ def _check_size(data: bytes, path: Path) -> None:
                 height = max(height, int(cell[2]))
             last = max(columns, key=lambda letters: (len(letters), letters), default=b"")
             if column_number(last.decode()) * height > limits.MAX_SHEET_CELLS:
-                raise InputError(
-                    f"a sheet reaches {last.decode()}{height}, which is over the limit of "
-                    f"{limits.MAX_SHEET_CELLS:,} cells; clear any stray cell, or save it as CSV",
-                    path,
-                )
+                limit = f"over the limit of {limits.MAX_SHEET_CELLS:,} cells"
+                cause = f"a sheet reaches {last.decode()}{height}, which is {limit}"
+                raise InputError(f"{cause}; clear any stray cell, or save it as CSV", path)
 
 
 def _choose_sheet(

@@ -27,12 +27,12 @@ class RowDetails:
 
 
 def column_number(letters: str) -> int:
-    """A is 1."""
+    """Return a column's number from its letters, where A is 1."""
     return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def sheet_details(data: bytes, sheet: str) -> dict[int, RowDetails]:
-    """By row number, for the rows that have any. Empty for another kind of workbook."""
+    """Return the details of each row that has any, or none for another kind of workbook."""
     if not data.startswith(b"PK"):
         return {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -57,9 +57,9 @@ def sheet_details(data: bytes, sheet: str) -> dict[int, RowDetails]:
 def _sheet_file(archive: zipfile.ZipFile, name: str) -> str:
     sheets = ElementTree.fromstring(archive.read(_BOOK)).iterfind("{*}sheets/{*}sheet")
     ids = {
-        sheet.get("name"): value
+        sheet.get("name"): sheet.get(key)
         for sheet in sheets
-        for key, value in sheet.items()
+        for key in sheet.attrib
         if key.endswith("}id")
     }
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -69,7 +69,7 @@ def _sheet_file(archive: zipfile.ZipFile, name: str) -> str:
 
 
 def _formats(archive: zipfile.ZipFile) -> dict[str, Format]:
-    """By the style number that cells give."""
+    """Return the number formats that matter, by the style number that cells give."""
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))

@@ -136,9 +136,8 @@ def _claim(
         if handler.should_end_session(tx) or decision.answer is Answer.WAIT:
             return None
         size, groups = decision.scaled(handler.next_batch_size()), decision.keeps_pages_together
-        batch = claims.claim(
-            tx, handler.lease, handler.stage, decision.narrow(scope), size, groups=groups
-        )
+        allowed = decision.narrow(scope)
+        batch = claims.claim(tx, handler.lease, handler.stage, allowed, size, groups=groups)
         return (batch, tx.site.snapshot, decision) if batch else None
 
 

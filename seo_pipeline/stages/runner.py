@@ -7,7 +7,7 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.draft.drafter import Drafter
-from seo_pipeline.stages.loop import Handler, work
+from seo_pipeline.stages.loop import work
 from seo_pipeline.stages.publish.publisher import Publisher
 from seo_pipeline.stages.sitemap import update_sitemaps
 from seo_pipeline.stages.validate.validator import Validator
@@ -15,9 +15,7 @@ from seo_pipeline.stages.worker import Worker
 
 PARTITIONED_STAGES = (Stage.DRAFT, Stage.VALIDATE, Stage.PUBLISH, Stage.SITEMAP)
 
-_HANDLERS: dict[Stage, type[Handler]] = {
-    handler.stage: handler for handler in (Drafter, Validator, Publisher)
-}
+_HANDLERS = {handler.stage: handler for handler in (Drafter, Validator, Publisher)}
 
 
 def run_stage(worker: Worker, stage: Stage, scope: Scope) -> int:

@@ -4,7 +4,7 @@ from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Refused
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import pressure
-from seo_pipeline.ledger.control.throttle_window import ThrottleWindow
+from seo_pipeline.ledger.control.pressure import ThrottleWindow
 from seo_pipeline.ledger.history import events
 from seo_pipeline.operations import rollback
 from seo_pipeline.policy.gate import Paused

@@ -7,13 +7,11 @@ from collections.abc import Iterator
 
 from seo_pipeline.domain.content import Content
 
-_SCRIPT = re.compile(
-    r"<script\b[^>]*application/ld\+json[^>]*>(.*?)</script", re.DOTALL | re.IGNORECASE
-)
+_SCRIPT = re.compile(r"(?is)<script\b[^>]*application/ld\+json[^>]*>(.*?)</script")
 
 
 def json_ld_problems(content: Content) -> Iterator[tuple[str, str]]:
-    """Each problem as (field, message)."""
+    """Yield each problem as a field and a message."""
     if content.structured_data is not None and (problem := _problem(content.structured_data)):
         yield "structured_data", f"the structured data {problem}"
     if "ld+json" not in content.body:

@@ -42,7 +42,7 @@ _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”')
 
 
 def refusal_in(text: str) -> str | None:
-    """The words that give it away, if any."""
+    """Return the words in which a model talks about its task, if there are any."""
     return _first(_REFUSAL, text)
 
 

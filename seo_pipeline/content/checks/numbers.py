@@ -94,7 +94,7 @@ def _rounds(fact: float, reading: _Reading) -> bool:
 
 
 def _readings(match: re.Match[str]) -> Iterator[_Reading]:
-    """Each thing that it could mean: 1,200 is 1200 in English and 1.2 in German."""
+    """List what a number could mean: 1,200 is 1200 in English and 1.2 in German."""
     digits = _GROUP_SPACE.sub("", match["digits"])
     scales = [_SCALES[match["scale"].strip().lower()]] if match["scale"] else [1.0]
     if match["percent"]:

@@ -19,7 +19,7 @@ class CheckedPage:
     type: str
     key: str
     url: str
-    """Its path within the site."""
+    """This is the page's path within the site."""
     title: str
     description: str
     html: str

@@ -46,9 +46,8 @@ class QualityChecks:
         self._min_words = self.settings.thin_content.min_words
         if self._min_words is None:
             # The substance of a hub is its list of children, which the layout adds.
-            parents = (
-                other.parent for name, other in config.page_types.items() if name != type_name
-            )
+            others = (other for name, other in config.page_types.items() if name != type_name)
+            parents = (other.parent for other in others)
             is_hub = any(parent and parent.type == type_name for parent in parents)
             self._min_words = 0 if is_hub else DEFAULT_MIN_WORDS
 

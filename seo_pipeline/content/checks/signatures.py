@@ -26,7 +26,7 @@ class Signature(NamedTuple):
 
     @property
     def keys(self) -> set[int]:
-        """Its buckets. They are 32 bits to keep the index small; a match is confirmed anyway."""
+        """These name its buckets. 32 bits keep the index small; a match is confirmed anyway."""
         digests = (self.title, self.description)
         return {*self.bands, *(bucket_of(digest) for digest in digests if digest is not None)}
 

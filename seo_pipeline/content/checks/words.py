@@ -5,9 +5,7 @@ import unicodedata
 from functools import lru_cache
 from html import unescape
 
-_NOT_SHOWN = re.compile(
-    r"<(?:!--.*?-->|(script|style|template|textarea)\b.*?</\1\s*>)", re.DOTALL | re.IGNORECASE
-)
+_NOT_SHOWN = re.compile(r"(?is)<(?:!--.*?-->|(script|style|template|textarea)\b.*?</\1\s*>)")
 _TAGS = re.compile(r"""<[a-zA-Z/!](?:[^>"]++|"[^"]*+")*+>(?:\s*+</?[a-z0-9]++>)*+""")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words.
@@ -26,7 +24,7 @@ def text_of(shown: str) -> str:
 
 
 def words_of(text: str) -> list[bytes]:
-    """In lower case and without signs. In a script with no spaces, each character is a word."""
+    """Split text into lower-case words. In a script with no spaces, each character is one."""
     if not text.isascii():
         text = _NOT_ASCII.sub(lambda run: _folded(run[0]), text)
     return text.encode().lower().translate(_SIGNS_TO_SPACES, _WITHIN_WORDS).split()
@@ -40,7 +38,7 @@ def _folded(run: str) -> str:
 
 
 def shingles_of(words: list[bytes]) -> list[bytes]:
-    """Each run of three words. A shorter text is one shingle."""
+    """Return each run of three words. A shorter text is one shingle."""
     if len(words) < 3:
         return [b" ".join(words)] if words else []
     return list(map(b" ".join, zip(words, words[1:], words[2:], strict=False)))

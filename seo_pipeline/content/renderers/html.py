@@ -103,11 +103,8 @@ class HtmlRenderer(Renderer):
         return self.page("/", content, {"children": children}, {})
 
     def redirect(self, to_path: str) -> bytes:
-        html = self._environment.get_template(_REDIRECT).render(
-            self._on_every_page,
-            url=self.address.href(to_path),
-            canonical=self.address.absolute(to_path),
-        )
+        urls = {"url": self.address.href(to_path), "canonical": self.address.absolute(to_path)}
+        html = self._environment.get_template(_REDIRECT).render(self._on_every_page, **urls)
         return _stamped(html)
 
     def assets(self) -> Files:

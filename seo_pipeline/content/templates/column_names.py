@@ -16,17 +16,15 @@ _NOT_ROWS = frozenset({"site", "parent", "refs", "sections", "loop"})
 def column_names(
     config: SiteConfig, files: Mapping[str, str]
 ) -> dict[Source, tuple[frozenset[str], frozenset[str]]]:
-    """For each source: the names that are surely its columns, and those that may be."""
+    """Return, for each source, the names that are surely its columns and those that may be."""
     types = config.page_types
     certain: dict[Source, set[str]] = {page_type.source: set() for page_type in types.values()}
     possible = {name for text in files.values() for name in _keys_read(syntax.parse(text))}
     for page_type in types.values():
         certain[page_type.source].update(name for name, _ in named_columns(page_type))
         roots = [page_type.template, *(section.prompt for section in page_type.sections.values())]
-        trees = [
-            snippet.tree()
-            for snippet in (*syntax.snippets(page_type), *syntax.field_snippets(config))
-        ]
+        snippets = *syntax.snippets(page_type), *syntax.field_snippets(config)
+        trees = [snippet.tree() for snippet in snippets]
         possible.update(name for tree in trees for name in _keys_read(tree))
         trees += map(syntax.parse, syntax.reachable_templates(files, roots).values())
         for read in (read for tree in trees for read in reads_of(tree)):

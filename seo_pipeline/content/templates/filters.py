@@ -95,6 +95,5 @@ def all_filters() -> dict[str, Filter]:
 
 def _format(pattern: object, *values: object, **named: object) -> object:
     jinja_format: Any = FILTERS["format"]
-    return jinja_format(
-        blank(pattern), *map(blank, values), **{name: blank(v) for name, v in named.items()}
-    )
+    named = {name: blank(value) for name, value in named.items()}
+    return jinja_format(blank(pattern), *map(blank, values), **named)

@@ -28,7 +28,7 @@ class LoopLimit:
 
 
 def loop_items(items: Any) -> Any:
-    """What a `for` goes through. An empty cell is no items."""
+    """Return what a `for` goes through. An empty cell has no items."""
     if items is None:
         return ()
     if (limit := _current.get()) is None:

@@ -63,7 +63,7 @@ class PageTemplates:
         return self._evaluate("priority", context, _as_priority)
 
     def publish_after(self, context: Context) -> float | None:
-        """Seconds since the epoch, or None when the page need not wait."""
+        """This is in seconds since the epoch, or None when the page need not wait."""
         if self._type.publish_after is None:
             return None
         return self._evaluate("publish_after", context, self._as_time)
@@ -99,7 +99,7 @@ class PageTemplates:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when the same context could give another page, URL, priority or date."""
+        """This changes when the same context could give another page, URL, priority or date."""
         site_paths = sorted({read.path[1:] for read in self._reads if read.path[0] == "site"})
         facts = [
             self._type.model_dump(include=_SETTINGS_THAT_SHAPE_PAGES, exclude_defaults=True),
@@ -135,9 +135,8 @@ class PageTemplates:
 
     def _refs_in(self, pattern: str) -> frozenset[str]:
         """The refs that it names; all of them if it picks one at run time."""
-        texts = syntax.reachable_templates(
-            self._files, syntax.included_names(syntax.parse(pattern))
-        ).values()
+        included = syntax.included_names(syntax.parse(pattern))
+        texts = syntax.reachable_templates(self._files, included).values()
         paths = (read.path for text in (pattern, *texts) for read in reads_of(syntax.parse(text)))
         named = {path[1] if path[1:] else "" for path in paths if path[0] == "refs"}
         return frozenset(named if named <= self._type.refs.keys() else self._type.refs)
@@ -209,9 +208,8 @@ class PageTemplates:
             try:
                 value = datetime.fromisoformat(str(value).strip())
             except ValueError:
-                raise ValueError(
-                    f"{value!r} is not a date; write 2031-04-30 or 2031-04-30T09:00"
-                ) from None
+                cause = f"{value!r} is not a date; write 2031-04-30 or 2031-04-30T09:00"
+                raise ValueError(cause) from None
         moment = value if isinstance(value, datetime) else datetime.combine(value, time())
         return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self._timezone)).timestamp()
 

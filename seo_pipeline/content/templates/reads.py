@@ -44,12 +44,8 @@ def bound_names(tree: nodes.Node) -> set[str]:
 
 
 def _names_in(targets: Iterable[nodes.Node]) -> set[str]:
-    return {
-        node.name
-        for target in targets
-        for node in (target, *target.find_all(nodes.Name))
-        if isinstance(node, nodes.Name)
-    }
+    found = (node for target in targets for node in (target, *target.find_all(nodes.Name)))
+    return {node.name for node in found if isinstance(node, nodes.Name)}
 
 
 def _path(node: nodes.Node) -> Path | None:

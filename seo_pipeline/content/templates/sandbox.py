@@ -49,7 +49,7 @@ def template_text(files: Mapping[str, str], name: str) -> str | None:
 
 
 def candidate_names(name: str, including: str | None) -> list[str]:
-    """What `name` may mean in the template `including`: from the site folder, else beside it."""
+    """List what `name` may mean in `including`: a file in the site folder, else beside it."""
     from_site = posixpath.normpath(name)
     if including is None or from_site.startswith(BUILTIN_PREFIX):
         return [from_site]
@@ -110,7 +110,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     @staticmethod
     def escaped(value: object) -> str:
-        """For printing only. Most of a render's time would go on making each value a `Markup`."""
+        """Escape a value for printing. Making each one a `Markup` would be most of a render."""
         if type(value) is Markup or (type(value) is str and not _NEEDS_ESCAPING(value)):
             return value
         return escape(value)

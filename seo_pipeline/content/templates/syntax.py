@@ -20,7 +20,7 @@ class Snippet(NamedTuple):
     """A piece of Jinja written in `site.yaml`."""
 
     keys: tuple[str | int, ...]
-    """Where it is, under its page type."""
+    """These keys lead to the setting, from its page type."""
     text: str
     is_expression: bool = False
 

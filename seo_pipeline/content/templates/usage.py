@@ -29,7 +29,7 @@ class _Code(NamedTuple):
     tree: nodes.Node
     file: Path
     line: int | None = None
-    """Set for a setting, whose own lines are not the file's."""
+    """This is set for a setting's text, whose own lines are not the file's."""
     prefix: str = ""
 
 
@@ -58,10 +58,8 @@ def check_names(
     prompts = [(section.prompt, shape) for section in page_type.sections.values()]
     for root, visible in [(page_type.template, drafting), *prompts]:
         texts = syntax.reachable_templates(files, [root])
-        _check(
-            [_Code(syntax.parse(text), site.directory / name) for name, text in texts.items()],
-            visible,
-        )
+        codes = [_Code(syntax.parse(text), site.directory / name) for name, text in texts.items()]
+        _check(codes, visible)
 
 
 def named_columns(page_type: PageType) -> Iterator[tuple[str, tuple[str | int, ...]]]:
@@ -95,9 +93,8 @@ def _context_shape(site: Site, type_name: str, columns: ColumnsByType) -> Shape:
 
 def _check(codes: Sequence[_Code], shape: Shape) -> None:
     """Check templates that run together, and so may bind names and make tests for each other."""
-    assigned = set(syntax.bare_environment().globals).union(
-        *(assigned_names(c.tree) for c in codes)
-    )
+    assigned = set(syntax.bare_environment().globals)
+    assigned.update(*(assigned_names(code.tree) for code in codes))
     reads: list[tuple[_Code, Read]] = []
     for code in codes:
         bound = assigned.union(*(bound_names(other.tree) for other in codes if other is not code))

@@ -32,7 +32,7 @@ _last_request: dict[str, float] = {}
 
 
 class Failed(DestinationError):
-    """One request, or one write of a batch. With no `status`, there was no usable answer."""
+    """A request or one write of a batch failed. With no `status`, no usable answer came."""
 
     def __init__(
         self, cause: str, status: int = 0, code: str = "", retry_after: float | None = None
@@ -67,10 +67,8 @@ class Client:
         variable = self.settings.password_env
         if value := os.environ.get(variable, "").strip():
             return value
-        raise DestinationError(
-            f"the environment variable {variable} is not set; "
-            "it must hold a WordPress application password"
-        )
+        remedy = "it must hold a WordPress application password"
+        raise DestinationError(f"the environment variable {variable} is not set; {remedy}")
 
     def get(self, route: str, *, signed: bool = True, **query: object) -> Any:
         return self._read(route, query, signed)[0]
@@ -124,11 +122,9 @@ class Client:
         answers = self.post("/batch/v1", {"requests": requests}).get("responses", ())
         if len(answers) != len(writes):
             raise Failed("WordPress answered for only part of a batch")
+        replies = ((answer["status"], answer["body"]) for answer in answers)
         return [
-            dict(one["body"] or {})
-            if one["status"] < 300
-            else self._failure(one["status"], one["body"])
-            for one in answers
+            dict(body or {}) if code < 300 else self._failure(code, body) for code, body in replies
         ]
 
     def _read(
@@ -155,9 +151,8 @@ class Client:
     ) -> tuple[Any, httpx2.Headers]:
         site = self.settings.url.rstrip("/")
         credentials = (self.settings.username, self.password)
-        self._http = self._http or httpx2.Client(
-            timeout=_TIMEOUT, headers={"User-Agent": "seo-pipeline"}
-        )
+        headers = {"User-Agent": "seo-pipeline"}
+        self._http = self._http or httpx2.Client(timeout=_TIMEOUT, headers=headers)
         self._pace(site)
         if method != "GET":
             self.proceed()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -77,31 +78,28 @@ class WordPressDestination(Destination):
         return [outcomes[number] for number in range(len(documents))]
 
     def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
-        pages = [one for one in locations if one.identity]
-        others = [one for one in locations if not one.identity]
-        held = dict(zip(others, self._old_urls.inspect(others), strict=True))
+        pages = [location for location in locations if location.identity]
+        others = [location for location in locations if not location.identity]
+        stored = dict(zip(others, self._old_urls.inspect(others), strict=True))
         for location, post in zip(pages, self._posts(pages), strict=True):
-            held[location] = Held(post.digest, post.receipt) if post else None
-        return [held[one] for one in locations]
+            stored[location] = Held(post.digest, post.receipt) if post else None
+        return [stored[location] for location in locations]
 
     def read(self, locations: Sequence[Location]) -> list[bytes | None]:
-        return [
-            value_at(post.data, ("content",)).encode() if post else None
-            for post in self._posts(locations)
-        ]
+        found = self._posts(locations)
+        return [value_at(post.data, ("content",)).encode() if post else None for post in found]
 
     def remove(self, locations: Sequence[Location]) -> None:
         self._require_fence()
         for attempt in range(1, _REMOVAL_TRIES + 1):
             try:
-                self._old_urls.end([one.path for one in locations])
-                self._take_down([one for one in locations if one.identity])
+                self._old_urls.end([location.path for location in locations])
+                self._take_down([location for location in locations if location.identity])
             except Failed as failure:
                 if not failure.transient or attempt == _REMOVAL_TRIES:
                     raise
-                self._client.clock.sleep(
-                    min(failure.retry_after or 0.2 * attempt, _SECONDS_PER_PUT)
-                )
+                wait = min(failure.retry_after or 0.2 * attempt, _SECONDS_PER_PUT)
+                self._client.clock.sleep(wait)
             else:
                 return
 
@@ -155,15 +153,15 @@ class WordPressDestination(Destination):
             raise DestinationError("WordPress is written to only under the site's lease")
 
     def _posts(self, locations: Sequence[Location]) -> list[Stored | None]:
-        """Each page's own post, or else the one that has its place."""
+        """Return each page's own post, or else the post that has its place."""
         self._finder.forget()
-        found = (one.post or one.other for one in self._finder.find(locations))
+        found = (match.post or match.other for match in self._finder.find(locations))
         return [None if post is None or _is_down(post) else post for post in found]
 
     def _own_and_up(self, locations: Sequence[Location]) -> dict[int, Stored]:
         self._finder.forget()
         found = self._finder.find(locations)
-        own = (post for one in found for post in (*one.copies, one.post) if post)
+        own = (post for match in found for post in (*match.copies, match.post) if post)
         return {post.id: post for post in own if not _is_down(post)}
 
     def _take_down(self, locations: Sequence[Location]) -> None:
@@ -173,25 +171,20 @@ class WordPressDestination(Destination):
         children = self._finder.children(leaving)
 
         def must_stay(post_id: int) -> bool:
-            return any(one not in leaving or must_stay(one) for one in children.get(post_id, ()))
+            return any(
+                child not in leaving or must_stay(child) for child in children.get(post_id, ())
+            )
 
         # In the trash a parent's slug would change, and with it the URLs of the pages that stay.
         writes = [self._withdrawal(post) for post in leaving.values()]
-        writes += [
-            Write("DELETE", f"{self._profile.route}/{post_id}", {})
-            for post_id in leaving
-            if not must_stay(post_id)
-        ]
+        trashed = (post_id for post_id in leaving if not must_stay(post_id))
+        writes += [Write("DELETE", f"{self._profile.route}/{post_id}", {}) for post_id in trashed]
         results = self._client.write(writes)
-        results += self._client.write(
-            [
-                write._replace(body={"force": True})
-                for write, result in zip(writes, results, strict=True)
-                if isinstance(result, Failed) and result.code == "rest_trash_not_supported"
-            ]
-        )
+        codes = (result.code if isinstance(result, Failed) else None for result in results)
+        no_trash = compress(writes, (code == "rest_trash_not_supported" for code in codes))
+        results += self._client.write([write._replace(body={"force": True}) for write in no_trash])
         if left := self._own_and_up(locations):
-            failures = [one for one in results if isinstance(one, Failed)]
+            failures = [result for result in results if isinstance(result, Failed)]
             raise failures[-1] if failures else Failed(f"WordPress kept the post {min(left)}")
 
     def _withdrawal(self, post: Stored) -> Write:

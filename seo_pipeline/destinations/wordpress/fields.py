@@ -7,7 +7,7 @@ from seo_pipeline.config.values import suggest
 from seo_pipeline.destinations.protocol import DestinationError
 
 Name = tuple[str, ...]
-"""Such as `("meta", "price")`."""
+"""A field's name is a path such as `("meta", "price")`."""
 
 _BLANKS: dict[str, object] = {"array": [], "integer": 0, "number": 0, "boolean": False}
 
@@ -16,7 +16,7 @@ def check_known(spec: Mapping[str, Any], schema: Mapping[str, Any], post_type: s
     """WordPress drops a field that it does not know, and answers as if it had kept it."""
 
     def require(name: str, known: Mapping[str, Any], prefix: str = "") -> None:
-        writable = [one for one in known if not known[one].get("readonly")]
+        writable = [field for field in known if not known[field].get("readonly")]
         if name not in writable:
             hint = f"; {suggest(name, writable)}" if writable else ""
             raise DestinationError(
@@ -52,7 +52,7 @@ def set_at(post: dict[str, Any], name: Name, value: object) -> None:
 
 
 def blank(name: Name, schema: Mapping[str, Any]) -> object:
-    """What clears a field."""
+    """Return the value that clears a field."""
     return None if len(name) > 1 else _BLANKS.get(str(schema[name[0]].get("type")), "")
 
 

@@ -53,11 +53,11 @@ class Finder:
         self._nodes: dict[Slugs, Node] = {}
 
     def slugs(self, path: str) -> Slugs:
-        """From the top of WordPress's tree. A type with no tree has only the last."""
+        """Return the slugs from the top of WordPress's tree, or the last if the type has none."""
         return self.under + _slugs(path) if self._profile.hierarchical else _slugs(path)[-1:]
 
     def slug_problem(self, path: str) -> str | None:
-        """Why WordPress would not keep the path's last part as it is."""
+        """Say why WordPress would not keep the path's last part as it is."""
         if path == "/":
             return "the front page is WordPress's own; give this page another url"
         text, slug = path.strip("/").rpartition("/")[2], self.slugs(path)[-1]
@@ -73,61 +73,54 @@ class Finder:
         return None
 
     def nodes(self, wanted: Collection[Slugs]) -> dict[Slugs, Node]:
-        """Those that exist, ours or not, found a level at a time."""
+        """Find the posts at these slugs, ours or not, a level at a time."""
         known = self._nodes
         for depth in range(1, max(map(len, wanted), default=0) + 1):
-            level = {one[:depth] for one in wanted if len(one) >= depth} - known.keys()
-            places = {
-                (known[one[:-1]].id if depth > 1 else 0, one[-1]): one
-                for one in level
-                if depth == 1 or one[:-1] in known
-            }
+            level = {slugs[:depth] for slugs in wanted if len(slugs) >= depth} - known.keys()
+            reachable = (slugs for slugs in level if depth == 1 or slugs[:-1] in known)
+            places = {(known[at[:-1]].id if depth > 1 else 0, at[-1]): at for at in reachable}
             for data in self._at(places, _fields="id,slug,parent,status,link"):
                 slugs = places.get((data.get("parent", 0), data["slug"]))
                 if slugs and (slugs not in known or data["status"] == "publish"):
                     known[slugs] = Node(data["id"], data["link"], data["status"])
-        return {one: known[one] for one in wanted if one in known}
+        return {slugs: known[slugs] for slugs in wanted if slugs in known}
 
     def forget(self) -> None:
-        """For when posts have moved or gone."""
+        """Drop what is known of the tree, after posts have moved or gone."""
         self._nodes.clear()
 
     def places(self, paths: Collection[str]) -> dict[str, Place]:
-        """For the paths whose parent exists."""
-        slugs = {path: one for path in paths if (one := self.slugs(path))}
-        parents = {
-            above: node.id
-            for above, node in self.nodes({one[:-1] for one in slugs.values()}).items()
-        }
+        """Return the parent's id and the slug of each path whose parent exists."""
+        slugs = {path: parts for path in paths if (parts := self.slugs(path))}
+        nodes = self.nodes({own[:-1] for own in slugs.values()})
+        parents = {above: node.id for above, node in nodes.items()}
         parents[()] = 0
-        return {
-            path: (parents[one[:-1]], one[-1]) for path, one in slugs.items() if one[:-1] in parents
-        }
+        placed = {path: own for path, own in slugs.items() if own[:-1] in parents}
+        return {path: (parents[own[:-1]], own[-1]) for path, own in placed.items()}
 
     def find(self, locations: Sequence[Location]) -> list[Found]:
-        """By place, which also shows rivals and copies, and by id for those that are not there."""
-        places = self.places({one.path for one in locations})
+        """Look for posts by place, which also shows rivals and copies, and then by id."""
+        places = self.places({location.path for location in locations})
         renamed = [(parent, f"{slug}-2") for parent, slug in places.values()]
         wanted = [*places.values(), *renamed]
-        posts = {one.id: one for one in map(self._stored, self._at(wanted, **self._in_full))}
-        ids = {number for one in locations if (number := id_in(one.receipt))}
+        posts = {post.id: post for post in map(self._stored, self._at(wanted, **self._in_full))}
+        ids = {number for location in locations if (number := id_in(location.receipt))}
         for some in _in_lists(sorted(map(str, ids - posts.keys()))):
-            posts.update((one.id, one) for one in self.every("any,trash", include=",".join(some)))
+            posts.update(
+                (post.id, post) for post in self.every("any,trash", include=",".join(some))
+            )
 
         by_identity: dict[str | None, list[Stored]] = defaultdict(list)
         by_place: dict[Place | None, list[Stored]] = defaultdict(list)
         for _, post in sorted(posts.items()):
             by_identity[post.identity].append(post)
             by_place[post.place].append(post)
-        return [
-            _choose(
-                one,
-                posts.get(id_in(one.receipt) or 0),
-                by_identity[one.identity] if one.identity else [],
-                by_place[places.get(one.path)],
-            )
-            for one in locations
-        ]
+        found = []
+        for location in locations:
+            by_id = posts.get(id_in(location.receipt) or 0)
+            marked = by_identity[location.identity] if location.identity else []
+            found.append(_choose(location, by_id, marked, by_place[places.get(location.path)]))
+        return found
 
     def every(self, status: str = "any", **query: object) -> Iterator[Stored]:
         found = self._client.each(self._profile.route, status=status, **self._in_full, **query)
@@ -149,7 +142,7 @@ class Finder:
         return Stored.of(data, self.names)
 
     def _at(self, places: Collection[Place], **query: object) -> Iterator[dict[str, Any]]:
-        """May give more than was asked for."""
+        """Yield the posts at these places, and perhaps some others."""
         parents: dict[str, set[int]] = defaultdict(set)
         for parent, slug in places:
             parents[slug].add(parent)
@@ -157,9 +150,8 @@ class Finder:
             above = sorted({str(parent) for slug in some for parent in parents[slug]})
             for few in _in_lists(above, _LONGEST_LIST // 3):
                 within = {"parent": ",".join(few)} if self._profile.hierarchical else {}
-                yield from self._client.each(
-                    self._profile.route, slug=",".join(some), status="any", **within, **query
-                )
+                filters = {"slug": ",".join(some), "status": "any", **within, **query}
+                yield from self._client.each(self._profile.route, **filters)
 
 
 def _choose(
@@ -169,12 +161,12 @@ def _choose(
     if by_id and (by_id.receipt == location.receipt or by_id in marked):
         post: Stored | None = by_id
     else:
-        post = next((one for one in marked if one in in_place), marked[0] if marked else None)
-    post = post or next((one for one in in_place if one.is_withdrawn), None)
-    copies = [one for one in marked if one is not post and (one.is_intact or one.is_stray)]
+        post = next((own for own in marked if own in in_place), marked[0] if marked else None)
+    post = post or next((rival for rival in in_place if rival.is_withdrawn), None)
+    copies = [own for own in marked if own is not post and (own.is_intact or own.is_stray)]
     if post and post.is_stray and (first := next((c for c in copies if c in in_place), None)):
-        post, copies = first, [post, *(one for one in copies if one is not first)]
-    others = [one for one in in_place if one is not post and one not in copies]
+        post, copies = first, [post, *(copy for copy in copies if copy is not first)]
+    others = [rival for rival in in_place if rival is not post and rival not in copies]
     return Found(post, copies, others[0] if others and post not in in_place else None)
 
 

@@ -57,7 +57,7 @@ class Writer:
         return Refused(cause) if cause else None
 
     def _parents_first(self, tasks: Sequence[_Task]) -> list[_Task]:
-        """Those that depend on no other here: not below it, and not after the same place."""
+        """Return the tasks that are not below another of these, nor after the same place."""
         first: dict[tuple[str, ...], _Task] = {}
         for task in tasks:
             first.setdefault(self._finder.slugs(task.document.path), task)
@@ -84,7 +84,7 @@ class Writer:
         self._read_back(tasks)
 
     def _find(self, tasks: Sequence[_Task]) -> list[Found]:
-        """Also deletes the copies that it comes across."""
+        """Find each task's post, and delete any copies of it."""
         locations = [
             task.document.location._replace(receipt=str(task.id))
             if task.id and not (task.before and task.before.receipt == task.document.receipt)
@@ -92,13 +92,13 @@ class Writer:
             for task in tasks
         ]
         found = self._finder.find(locations)
-        self._client.write([self._purge(copy.id) for one in found for copy in one.copies])
+        self._client.write([self._purge(copy.id) for match in found for copy in match.copies])
         return found
 
     def _prepare(
         self, task: _Task, found: Found, place: Place | None, links: Mapping[str, str]
     ) -> Outcome | None:
-        """The outcome, unless it takes a write."""
+        """Return the task's outcome, or None after making it ready to be written."""
         document, before = task.document, found.post
         if place is None:
             parent = unquote("/".join(self._finder.slugs(document.path)[:-1]))
@@ -111,9 +111,8 @@ class Writer:
                 return Refused(f"{other.identity} has the same slug, and this type has no parents")
             return Conflict(ours=False)
         sent = self._body(task.post, place, links)
-        marker = Marker(
-            document.identity or document.path, document.path, document.digest, digest_of(sent)[:12]
-        )
+        identity = document.identity or document.path
+        marker = Marker(identity, document.path, document.digest, digest_of(sent)[:12])
         if before:
             was = before.marker
             if was and before.digest == document.digest and was.sent == marker.sent:
@@ -136,11 +135,8 @@ class Writer:
         paths = {path for post in posts for path in markup.linked_paths(post.html)}
         slugs = {path: self._finder.slugs(path) for path in paths if path.endswith("/")}
         nodes = self._finder.nodes(set(slugs.values()))
-        return {
-            path: nodes[one].link
-            for path, one in slugs.items()
-            if one in nodes and nodes[one].status == "publish"
-        }
+        public = {at: node.link for at, node in nodes.items() if node.status == "publish"}
+        return {path: public[at] for path, at in slugs.items() if at in public}
 
     def _body(self, post: Post, place: Place, links: Mapping[str, str]) -> dict[str, Any]:
         hrefs = {path: _href(links[path]) for path in markup.linked_paths(post.html) & links.keys()}
@@ -200,12 +196,12 @@ class Writer:
                 task.outcome = result.refusal(partial=True) if isinstance(result, Failed) else why
         resealed = [task for task in tasks if task.outcome is None]
         for task, (post, _, _) in zip(resealed, self._find(resealed), strict=True):
-            task.outcome = _held(task, post) or _UNCONFIRMED
+            task.outcome = _confirmed(task, post) or _UNCONFIRMED
 
     def _unwritten(self, task: _Task, post: Stored | None) -> Outcome:
         failure = task.failure
         if failure is None:
-            return _held(task, post) or _UNCONFIRMED
+            return _confirmed(task, post) or _UNCONFIRMED
         if failure.code == "rest_post_invalid_id":  # it or its parent was deleted just now
             self._finder.forget()
             return Refused(str(failure), transient=True)
@@ -221,7 +217,7 @@ class Writer:
         if post.data["status"] != "publish":
             return f"WordPress gave it the status {post.data['status']!r}"
         for name in [*self._finder.names, (HEAD_FIELD,)]:
-            sent, kept = (fields.value_at(one, name) for one in (task.sent or {}, post.data))
+            sent, kept = (fields.value_at(side, name) for side in (task.sent or {}, post.data))
             is_short = isinstance(sent, list) and len(kept or ()) < len(set(map(str, sent)))
             if fields.comparable(sent) and (is_short or not fields.comparable(kept)):
                 return f"WordPress dropped the value of the field {'.'.join(name)}"
@@ -257,7 +253,7 @@ def _conflict(document: Document, before: Stored, place: Place) -> Conflict | No
     return None if marker.digest in (document.expected, document.digest) else Conflict(ours=True)
 
 
-def _held(task: _Task, post: Stored | None) -> Held | None:
+def _confirmed(task: _Task, post: Stored | None) -> Held | None:
     return Held(post.digest, post.receipt) if post and post.digest == task.document.digest else None
 
 

@@ -59,10 +59,9 @@ def _examine(client: Client) -> Profile:
         raise DestinationError(f"the post type {name!r} is not public, so its posts have no URLs")
     needed = {post_type["capabilities"][action] for action in _NEEDED}
     # A network's super admin may do everything, and has none of it listed.
-    if lacking := sorted(one for one in needed if not can.get(one) and any(can.values())):
-        raise DestinationError(
-            f"the WordPress user {settings.username} lacks {', '.join(lacking)}; use an editor"
-        )
+    if lacking := sorted(right for right in needed if not can.get(right) and any(can.values())):
+        cause = f"the WordPress user {settings.username} lacks {', '.join(lacking)}"
+        raise DestinationError(f"{cause}; use an editor")
     if settings.under and settings.under.strip("/") and not post_type["hierarchical"]:
         raise DestinationError(f"destination.under needs parents, and a {name} cannot have one")
     route = f"/{post_type.get('rest_namespace') or 'wp/v2'}/{post_type['rest_base']}"

@@ -11,7 +11,7 @@ from seo_pipeline.destinations.wordpress.preflight import PLUGIN_NAMESPACE, Prof
 
 _ROUTE = f"/{PLUGIN_NAMESPACE}/urls"
 _UNSERVED = "unserved:"
-"""Starts the receipt of a redirect that was accepted with no plugin there to serve it."""
+"""This starts the receipt of a redirect that has no plugin to serve it."""
 _READ_AT_ONCE = 20
 
 
@@ -21,37 +21,35 @@ class OldUrls:
 
     def put(self, redirects: Sequence[tuple[Document, Redirect]]) -> list[Outcome]:
         if not self._has_plugin:  # `check` says so, and a move must not fail every deploy
-            return [Held(one.digest, _UNSERVED + one.digest) for one, _ in redirects]
+            return [Held(document.digest, _UNSERVED + document.digest) for document, _ in redirects]
         slugs = self._finder.slugs
         try:
             targets = self._finder.nodes({slugs(redirect.to) for _, redirect in redirects})
             wanted = {
-                one.path: {"to": targets[slugs(redirect.to)].id, "digest": one.digest}
-                for one, redirect in redirects
+                document.path: {"to": targets[slugs(redirect.to)].id, "digest": document.digest}
+                for document, redirect in redirects
                 if slugs(redirect.to) in targets
             }
-            held = self._read(list(wanted))
-            if changed := {path: one for path, one in wanted.items() if held[path] != one}:
+            stored = self._read(list(wanted))
+            if changed := {path: url for path, url in wanted.items() if stored[path] != url}:
                 self._write(changed)
-                held.update(self._read(list(changed)))
+                stored.update(self._read(list(changed)))
         except Failed as failure:
             return [failure.refusal(partial=failure.transient)] * len(redirects)
         return [
-            Held(held[one.path].get("digest", ""))
-            if one.path in wanted
+            Held(stored[document.path].get("digest", ""))
+            if document.path in wanted
             else Refused(f"it cannot redirect to {redirect.to}, which WordPress does not have")
-            for one, redirect in redirects
+            for document, redirect in redirects
         ]
 
     def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
         if not self._has_plugin:
-            receipts = (one.receipt or "" for one in locations)
-            return [
-                Held(one.removeprefix(_UNSERVED), one) if one.startswith(_UNSERVED) else None
-                for one in receipts
-            ]
-        held = self._read([one.path for one in locations])
-        records = (held[one.path] for one in locations)
+            receipts = (location.receipt or "" for location in locations)
+            unserved = (receipt if receipt.startswith(_UNSERVED) else None for receipt in receipts)
+            return [Held(text.removeprefix(_UNSERVED), text) if text else None for text in unserved]
+        stored = self._read([location.path for location in locations])
+        records = (stored[location.path] for location in locations)
         return [Held(record["digest"]) if record.get("to") else None for record in records]
 
     def end(self, paths: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from seo_pipeline.domain.digests import digest_of
 HEAD_FIELD = "seo_pipeline"
 """The plugin's REST field."""
 WITHDRAWN = "withdrawn"
-"""In place of a digest, on a post that we took down ourselves."""
+"""This stands in place of a digest, on a post that we took down ourselves."""
 
 _OPEN, _CLOSE = "<!-- wp:html -->\n", "\n<!-- /wp:html -->"  # keeps paragraphs from being added
 _MARKER = re.compile(r"\n?<!-- seo-pipeline((?: [\w%.~/:]+){8}) -->")
@@ -23,7 +23,7 @@ class Marker(NamedTuple):
     identity: str
     path: str
     digest: str
-    """The document's."""
+    """This is the digest of the document that was put."""
     sent: str
     """A hash of all that was sent, links resolved."""
     parent: str = "0"
@@ -103,17 +103,17 @@ class Stored:
 
     @property
     def receipt(self) -> str:
-        """With the guid, since a restored database gives the same ids to other posts."""
+        """It includes the guid, since a restored database gives the same ids to other posts."""
         return f"{self.id}:{_hash(value_at(self.data, ('guid',)))}"
 
     @property
     def is_intact(self) -> bool:
-        """Its parent apart, which WordPress changes by itself when that is deleted."""
+        """Say if it is as we wrote it. WordPress changes a parent itself, so that is ignored."""
         return self._matches(self.data)
 
     @property
     def is_stray(self) -> bool:
-        """As we wrote it, but for a number that WordPress added to the slug."""
+        """Say if it is as we wrote it, but for a number that WordPress added to the slug."""
         slug = self.data["slug"]
         plain = _SUFFIX.sub("", slug)
         return plain != slug and self._matches({**self.data, "slug": plain})

@@ -57,9 +57,8 @@ def ids_at(tx: Transaction, paths: Collection[str]) -> dict[str, int]:
         return {}
     written = sa.select(objects.c.path, objects.c.page_id).where(tx.among(objects.c.path, paths))
     written = written.where(tx.at_target(objects), objects.c.kind.in_([PAGE, REDIRECT]))
-    planned = sa.select(pages.c.path, pages.c.id).where(
-        tx.among(pages.c.path, paths), tx.in_site(pages)
-    )
+    at_paths = tx.among(pages.c.path, paths), tx.in_site(pages)
+    planned = sa.select(pages.c.path, pages.c.id).where(*at_paths)
     removed = tx.rows(planned.where(pages.c.removed))
     return dict([*removed, *tx.rows(written), *tx.rows(planned.where(~pages.c.removed))])
 
@@ -92,9 +91,8 @@ def pinned_ids(tx: Transaction) -> list[int]:
 
 def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
     """Let queued prerequisites go as early as the pages that wait for them."""
-    queued = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.priority).where(
-        *unfinished(tx, QUEUED), tx.among(jobs.c.page_id, priorities)
-    )
+    which = *unfinished(tx, QUEUED), tx.among(jobs.c.page_id, priorities)
+    queued = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.priority).where(*which)
     lower = [job for job in tx.rows(queued) if job.priority < priorities[job.page_id]]
     tx.update(jobs, ["priority"], ["id"], [(priorities[job.page_id], job.id) for job in lower])
 
@@ -143,12 +141,9 @@ def showing(tx: Transaction, page_ids: Collection[int]) -> set[int]:
 
     A ref that is waited for is always drafted as present, so it does not count.
     """
-    query = (
-        sa.select(refs.c.page_id)
-        .join(pages, pages.c.id == refs.c.page_id)
-        .where(tx.among(refs.c.to_page_id, page_ids), refs.c.shown, ~refs.c.wait)
-        .where(~pages.c.removed, ~pages.c.pinned)
-    )
+    query = sa.select(refs.c.page_id).join(pages, pages.c.id == refs.c.page_id)
+    query = query.where(tx.among(refs.c.to_page_id, page_ids), refs.c.shown, ~refs.c.wait)
+    query = query.where(~pages.c.removed, ~pages.c.pinned)
     return set(tx.scalars(query))
 
 

@@ -56,11 +56,10 @@ def findings_of(
 
 def causes(tx: Transaction) -> dict[str, int]:
     """Count the pages in review that each check has flagged, largest count first."""
-    flagged = [
-        (name.removeprefix(flow.IN_REVIEW), int(n))
-        for name, n in counters.of_site(tx).items()
-        if name.startswith(flow.IN_REVIEW) and n > 0
-    ]
+    counts = (
+        count for count in counters.of_site(tx).items() if count[0].startswith(flow.IN_REVIEW)
+    )
+    flagged = [(name.removeprefix(flow.IN_REVIEW), int(n)) for name, n in counts if n > 0]
     return dict(sorted(flagged, key=lambda pair: (-pair[1], pair[0])))
 
 

@@ -31,9 +31,8 @@ def begin(connection: sa.Connection, writing: bool) -> None:
             f"SET LOCAL idle_in_transaction_session_timeout = '{_STALL_LIMIT}s'"
         )
     else:
-        connection.exec_driver_sql(
-            f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; {_PLANNER}"
-        )
+        isolation = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        connection.exec_driver_sql(f"{isolation}; {_PLANNER}")
 
 
 def now(connection: sa.Connection) -> float:
@@ -47,9 +46,8 @@ def now(connection: sa.Connection) -> float:
 def create(url: str, pool_size: int) -> sa.Engine:
     pool: dict[str, Any] = {"pool_size": pool_size, "max_overflow": 0}
     if not url.startswith("sqlite"):
-        return sa.create_engine(
-            url, pool_pre_ping=True, connect_args={"connect_timeout": 10}, **pool
-        )
+        timeout = {"connect_timeout": 10}
+        return sa.create_engine(url, pool_pre_ping=True, connect_args=timeout, **pool)
     if url == "sqlite://":
         pool = {"poolclass": sa.StaticPool}
     arguments = {"timeout": _LOCK_WAIT, "isolation_level": None, "check_same_thread": False}

@@ -13,6 +13,7 @@ from seo_pipeline.domain.errors import InputError
 
 metadata = sa.MetaData()
 
+Text, Bytes, Bool, Int, BigInt = sa.Text, sa.LargeBinary, sa.Boolean, sa.Integer, sa.BigInteger
 Id = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 Time: sa.Double[float] = sa.Double()
 SortedText = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
@@ -27,13 +28,20 @@ def _id() -> sa.Column[int]:
     return sa.Column("id", Id, primary_key=True)
 
 
-def _key(name: str, kind: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+def _key(**kinds: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(*column, primary_key=True, autoincrement=False) for column in kinds.items()]
 
 
-def _required(name: str, kind: Any, default: str | None = None) -> sa.Column[Any]:
-    fallback = None if default is None else sa.text(default)
-    return sa.Column(name, kind, nullable=False, server_default=fallback)
+def _required(**kinds: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind, nullable=False) for name, kind in kinds.items()]
+
+
+def _optional(**kinds: Any) -> list[sa.Column[Any]]:
+    return [sa.Column(name, kind) for name, kind in kinds.items()]
+
+
+def _with_default(name: str, kind: Any, default: str) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, server_default=sa.text(default))
 
 
 def _index(name: str, *columns: Any, where: str | None = None, unique: bool = False) -> sa.Index:
@@ -56,58 +64,38 @@ IS_REDIRECT = sa.text("seo_objects.kind = 'redirect'")
 sites = _table(
     "sites",
     _id(),
-    _required("name", sa.Text),
-    sa.Column("plan_id", Id),
-    sa.Column("snapshot", sa.Text),
-    sa.Column("target_id", Id),
-    _required("half_planned", sa.Boolean, "false"),
-    _required("epoch", sa.BigInteger, "0"),
+    *_required(name=Text),
+    *_optional(plan_id=Id, snapshot=Text, target_id=Id),
+    _with_default("half_planned", Bool, "false"),
+    _with_default("epoch", BigInt, "0"),
     _index("sites_name", "name", unique=True),
 )
 
-snapshots = _table("snapshots", _key("digest", sa.Text), _required("data", sa.LargeBinary))
+snapshots = _table("snapshots", *_key(digest=Text), *_required(data=Bytes))
 
 plans = _table(
     "plans",
     _id(),
-    _required("site_id", Id),
-    _required("at", Time),
-    _required("status", sa.Text),
-    _required("fingerprint", sa.Text),
-    _required("snapshot", sa.Text),
-    _required("summary", sa.LargeBinary),
-    sa.Column("confirmed_by", sa.Text),
-    sa.Column("run_id", sa.Text),
+    *_required(site_id=Id, at=Time, status=Text, fingerprint=Text, snapshot=Text, summary=Bytes),
+    *_optional(confirmed_by=Text, run_id=Text),
     _index("plans_site", "site_id", "status", "at"),
 )
 
 partitions = _table(
     "partitions",
     _id(),
-    _required("site_id", Id),
-    _required("key", sa.Text),
-    _required("type", sa.Text),
-    _required("shard", sa.Text),
+    *_required(site_id=Id, key=Text, type=Text, shard=Text),
     _index("partitions_key", "site_id", "key", unique=True),
 )
 
 pages = _table(
     "pages",
     _id(),
-    _required("site_id", Id),
-    _required("type", sa.Text),
-    _required("key", sa.Text),
-    _required("partition_id", Id),
-    _required("parent_id", Id),
-    sa.Column("path", sa.Text),
-    sa.Column("wanted_path", sa.Text),
-    _required("priority", sa.BigInteger),
-    sa.Column("publish_group", sa.Text),
-    _required("input_hash", sa.Text),
-    _required("checks_hash", sa.Text),
-    _required("generation", sa.Integer),
-    _required("removed", sa.Boolean),
-    _required("pinned", sa.Boolean),
+    *_required(site_id=Id, type=Text, key=Text, partition_id=Id, parent_id=Id),
+    *_optional(path=Text, wanted_path=Text),
+    *_required(priority=BigInt),
+    *_optional(publish_group=Text),
+    *_required(input_hash=Text, checks_hash=Text, generation=Int, removed=Bool, pinned=Bool),
     _index("pages_key", "site_id", "type", "key", unique=True),
     _index("pages_path", "path", "site_id"),
     _index("pages_group", "publish_group", "site_id", where="publish_group IS NOT NULL"),
@@ -115,69 +103,45 @@ pages = _table(
 
 refs = _table(
     "refs",
-    _key("page_id", Id),
-    _key("name", sa.Text),
-    _required("to_page_id", Id),
-    _required("wait", sa.Boolean),
-    _required("shown", sa.Boolean),
+    *_key(page_id=Id, name=Text),
+    *_required(to_page_id=Id, wait=Bool, shown=Bool),
     _index("refs_to", "to_page_id"),
 )
 
 inputs = _table(
     "inputs",
-    _key("id", Id),  # the id of the job that brought it
-    _required("plan_id", Id),
-    sa.Column("row_number", sa.BigInteger),
-    _required("data", sa.LargeBinary),
+    *_key(id=Id),  # the id of the job that brought it
+    *_required(plan_id=Id),
+    *_optional(row_number=BigInt),
+    *_required(data=Bytes),
 )
 
 revisions = _table(
     "revisions",
     _id(),
-    _required("page_id", Id),
-    _required("input_id", Id),
-    _required("snapshot", sa.Text),
-    _required("at", Time),
-    _required("content_hash", sa.Text),
-    _required("content", sa.LargeBinary),
+    *_required(page_id=Id, input_id=Id, snapshot=Text, at=Time, content_hash=Text, content=Bytes),
     _index("revisions_page", "page_id"),
 )
 
 jobs = _table(
     "jobs",
     _id(),
-    _required("site_id", Id),
-    _required("page_id", Id),
-    _required("generation", sa.Integer),
-    _required("partition_id", Id),
-    _required("kind", sa.Text),
-    _required("stage", sa.Text),
-    _required("status", sa.Text),
-    _required("unfinished", sa.Boolean),  # the page's latest job, and it has not succeeded
-    _required("lane", sa.Text),
-    _required("priority", sa.BigInteger),
-    _required("payload_version", sa.Integer),
-    sa.Column("input_id", Id),
-    sa.Column("revision_id", Id),
-    sa.Column("previous_id", Id),
-    _required("attempts", sa.Integer, "0"),
-    _required("crashes", sa.Integer, "0"),
-    sa.Column("lease", sa.Text),
-    sa.Column("worker", sa.Text),  # the last lease, kept for the failure record
-    sa.Column("publish_after", Time),
-    _required("admitted", sa.Boolean, "false"),
-    _required("overwrite", sa.Boolean, "false"),
-    sa.Column("waits_for", sa.Text),
-    sa.Column("blocked_on", Id),
-    sa.Column("recheck_at", Time),
-    sa.Column("error_class", sa.Text),
-    sa.Column("errors", sa.LargeBinary),
-    _required("created_at", Time),
-    sa.Column("ready_at", Time),
-    sa.Column("reserved_at", Time),
-    sa.Column("drafted_at", Time),
-    sa.Column("validated_at", Time),
-    sa.Column("finished_at", Time),
+    *_required(site_id=Id, page_id=Id, generation=Int, partition_id=Id, kind=Text, stage=Text),
+    *_required(status=Text),
+    *_required(unfinished=Bool),  # the page's latest job, and it has not succeeded
+    *_required(lane=Text, priority=BigInt, payload_version=Int),
+    *_optional(input_id=Id, revision_id=Id, previous_id=Id),
+    _with_default("attempts", Int, "0"),
+    _with_default("crashes", Int, "0"),
+    *_optional(lease=Text),
+    *_optional(worker=Text),  # the last lease, kept for the failure record
+    *_optional(publish_after=Time),
+    _with_default("admitted", Bool, "false"),
+    _with_default("overwrite", Bool, "false"),
+    *_optional(waits_for=Text, blocked_on=Id, recheck_at=Time, error_class=Text, errors=Bytes),
+    *_required(created_at=Time),
+    *_optional(ready_at=Time, reserved_at=Time, drafted_at=Time, validated_at=Time),
+    *_optional(finished_at=Time),
     _index("jobs_generation", "page_id", "generation", unique=True),
     _index("jobs_one_open", "page_id", where="unfinished", unique=True),
     _index("jobs_unfinished", "site_id", "status", "recheck_at", where="unfinished"),
@@ -195,152 +159,103 @@ jobs = _table(
 # Each page's latest job, counted as it moves, so that nothing has to scan jobs to report.
 tallies = _table(
     "tallies",
-    _key("site_id", Id),
-    _key("partition_id", Id),
-    _key("stage", sa.Text),
-    _key("status", sa.Text),
-    _required("n", sa.BigInteger),
+    *_key(site_id=Id, partition_id=Id, stage=Text, status=Text),
+    *_required(n=BigInt),
 )
 
 # Eligible jobs by the second in which they became so. The first row gives the oldest one's age.
 arrivals = _table(
     "arrivals",
-    _key("site_id", Id),
-    _key("stage", sa.Text),
-    _key("second", sa.BigInteger),
-    _required("n", sa.BigInteger),
+    *_key(site_id=Id, stage=Text, second=BigInt),
+    *_required(n=BigInt),
 )
 
-counters = _table(
-    "counters", _key("site_id", Id), _key("name", sa.Text), _required("n", sa.Double())
-)
+counters = _table("counters", *_key(site_id=Id, name=Text), *_required(n=sa.Double()))
 
 events = _table(
     "events",
     _id(),
-    _required("site_id", Id),
-    _required("at", Time),
-    _required("kind", sa.Text),
-    sa.Column("page_id", Id),
-    sa.Column("job_id", Id),
-    sa.Column("stage", sa.Text),
-    sa.Column("revision_id", Id),
-    sa.Column("request_id", Id),
-    sa.Column("actor", sa.Text),
-    sa.Column("run_id", sa.Text),
-    sa.Column("detail", sa.LargeBinary),
+    *_required(site_id=Id, at=Time, kind=Text),
+    *_optional(page_id=Id, job_id=Id, stage=Text, revision_id=Id, request_id=Id, actor=Text),
+    *_optional(run_id=Text, detail=Bytes),
     _index("events_page", "page_id", where="page_id IS NOT NULL"),
     _index("events_site", "site_id", "id", where="page_id IS NULL"),
 )
 
 findings = _table(
     "findings",
-    _key("revision_id", Id),
-    _key("place", sa.Integer),
-    _required("page_id", Id),
-    _required("check", sa.Text),
-    _required("field", sa.Text),
-    _required("severity", sa.Text),
-    _required("message", sa.Text),
+    *_key(revision_id=Id, place=Int),
+    *_required(page_id=Id, check=Text, field=Text, severity=Text, message=Text),
 )
 
 signatures = _table(
     "signatures",
-    _key("revision_id", Id),
-    _required("page_id", Id),
-    sa.Column("title", sa.BigInteger),
-    sa.Column("description", sa.BigInteger),
-    _required("sketch", sa.LargeBinary),
-    _required("bands", sa.LargeBinary),
-    _required("yields_to", sa.LargeBinary),
+    *_key(revision_id=Id),
+    *_required(page_id=Id),
+    *_optional(title=BigInt, description=BigInt),
+    *_required(sketch=Bytes, bands=Bytes, yields_to=Bytes),
     _index("signatures_page", "page_id"),
 )
 
-buckets = _table(
-    "buckets", _key("key", sa.Integer), _key("revision_id", Id), sqlite_with_rowid=False
-)
+buckets = _table("buckets", *_key(key=Int, revision_id=Id), sqlite_with_rowid=False)
 
 verdicts = _table(
     "verdicts",
-    _key("page_id", Id),
-    _required("content_hash", sa.Text),
-    _required("approved", sa.Boolean),
-    _required("by", sa.Text),
-    _required("reason", sa.Text),
+    *_key(page_id=Id),
+    *_required(content_hash=Text, approved=Bool, by=Text, reason=Text),
 )
 
-edits = _table("edits", _key("page_id", Id), _required("state", sa.LargeBinary))
+edits = _table("edits", *_key(page_id=Id), *_required(state=Bytes))
 
 sections = _table(
     "sections",
-    _key("key", sa.Text),
-    _required("text", sa.LargeBinary),
-    _required("at", Time),
-    _required("expired", sa.Boolean),
-    sa.Column("note", sa.Text),
+    *_key(key=Text),
+    *_required(text=Bytes, at=Time, expired=Bool),
+    *_optional(note=Text),
 )
 
 page_sections = _table(
-    "page_sections", _key("page_id", Id), _key("key", sa.Text), _index("page_sections_key", "key")
+    "page_sections", *_key(page_id=Id, key=Text), _index("page_sections_key", "key")
 )
 
-budgets = _table("budgets", _key("name", sa.Text), _required("state", sa.LargeBinary))
+budgets = _table("budgets", *_key(name=Text), *_required(state=Bytes))
 
 leases = _table(
     "leases",
-    _key("name", sa.Text),
-    _required("token", sa.Text),
-    _required("machine", sa.Text),
-    _required("pid", sa.Integer),
-    sa.Column("run_id", sa.Text),
-    _required("expires_at", Time),
-    _required("wanted", sa.Boolean, "false"),
-    sa.Column("activity", sa.Text),
+    *_key(name=Text),
+    *_required(token=Text, machine=Text, pid=Int),
+    *_optional(run_id=Text),
+    *_required(expires_at=Time),
+    _with_default("wanted", Bool, "false"),
+    *_optional(activity=Text),
 )
 
 # The scope is a site's name, or empty for the whole project.
 controls = _table(
     "controls",
-    _key("scope", sa.Text),
-    _required("mode", sa.Text),
-    _required("by", sa.Text),
-    _required("at", Time),
-    _required("reason", sa.Text),
-    sa.Column("ramp_until", Time),
-    _required("hold_deploys", sa.Boolean),
-    _required("canary", sa.Integer),
-    _required("canary_pages", sa.LargeBinary),
-    _required("cause", sa.Text, "'person'"),
+    *_key(scope=Text),
+    *_required(mode=Text, by=Text, at=Time, reason=Text),
+    *_optional(ramp_until=Time),
+    *_required(hold_deploys=Bool, canary=Int, canary_pages=Bytes),
+    _with_default("cause", Text, "'person'"),
 )
 
-pressure = _table("pressure", _key("site_id", Id), _required("state", sa.LargeBinary))
+pressure = _table("pressure", *_key(site_id=Id), *_required(state=Bytes))
 
 targets = _table(
     "targets",
     _id(),
-    _required("site_id", Id),
-    _required("identity", sa.Text),
-    sa.Column("look", sa.Text),  # digest of the layout and site files it was last brought up to
+    *_required(site_id=Id, identity=Text),
+    *_optional(look=Text),  # digest of the layout and site files it was last brought up to
     _index("targets_identity", "site_id", "identity", unique=True),
 )
 
 publications = _table(
     "publications",
-    _key("page_id", Id),
-    _key("target_id", Id),
-    _required("revision_id", Id),
-    _required("content_hash", sa.Text),
-    _required("type", sa.Text),
-    _required("key", SortedText),
-    _required("path", sa.Text),
-    _required("title", sa.Text),
-    _required("noindex", sa.Boolean),
-    _required("parent_id", Id),
-    _required("shard", sa.Text),
-    _required("refs", sa.LargeBinary),
-    _required("neighbours", sa.Text),
-    _required("lastmod", Time),
-    _required("stale", sa.Boolean),  # its links or layout must be rendered again
+    *_key(page_id=Id, target_id=Id),
+    *_required(revision_id=Id, content_hash=Text, type=Text, key=SortedText, path=Text, title=Text),
+    *_required(noindex=Bool, parent_id=Id, shard=Text, refs=Bytes, neighbours=Text, lastmod=Time),
+    *_required(stale=Bool),  # its links or layout must be rendered again
     _index("publications_parent", "parent_id", "target_id", "type", "key"),
     _index("publications_shard", "shard", "target_id"),
     _index("publications_stale", "target_id", "page_id", where="stale"),
@@ -349,79 +264,64 @@ publications = _table(
 # What published pages point at: a path in their content, or `#<page id>` for a ref.
 links = _table(
     "links",
-    _key("page_id", Id),
-    _key("target_id", Id),
-    _key("to", sa.Text),
+    *_key(page_id=Id, target_id=Id, to=Text),
     _index("links_to", "to", "target_id"),
 )
 
 # Every URL we wrote. Nothing else is ever deleted from a destination.
 objects = _table(
     "objects",
-    _key("path", sa.Text),
-    _key("target_id", Id),
-    _required("page_id", Id),  # 0 for the site's own files
-    _required("kind", sa.Text),
-    _required("digest", sa.Text),
-    _required("state", sa.Text),
-    sa.Column("receipt", sa.Text),
+    *_key(path=Text, target_id=Id),
+    *_required(page_id=Id),  # 0 for the site's own files
+    *_required(kind=Text, digest=Text, state=Text),
+    *_optional(receipt=Text),
     _index("objects_page", "page_id", "target_id", "kind"),
     _index("objects_doomed", "target_id", where="state = 'doomed'"),
     _index("objects_redirects", "target_id", where="kind = 'redirect'"),
 )
 
 # Writes that may have reached the destination and are not confirmed yet.
-intents = _table("intents", _id(), _required("target_id", Id), _required("entries", sa.LargeBinary))
+intents = _table("intents", _id(), *_required(target_id=Id), *_required(entries=Bytes))
 
 # Lists, shards and site files that have fallen behind the pages.
-marks = _table("marks", _key("target_id", Id), _key("kind", sa.Text), _key("name", sa.Text))
+marks = _table("marks", *_key(target_id=Id, kind=Text), *_key(name=Text))
 
 deploy_requests = _table(
     "deploy_requests",
     _id(),
-    _required("target_id", Id),
-    _required("at", Time),
-    _required("pages", sa.Integer),
-    sa.Column("deploy_id", sa.Text),
-    _required("changes", sa.LargeBinary),
+    *_required(target_id=Id, at=Time, pages=Int),
+    *_optional(deploy_id=Text),
+    *_required(changes=Bytes),
     _index("deploy_requests_deploy", "deploy_id", "target_id"),
 )
 
 deploys = _table(
     "deploys",
-    _key("id", sa.Text),
-    _required("target_id", Id),
-    _required("status", sa.Text),
-    _required("started_at", Time),
-    sa.Column("finished_at", Time),
-    _required("summary", sa.LargeBinary),
-    sa.Column("run_id", sa.Text),
-    _required("progress", sa.LargeBinary),
-    sa.Column("due_at", Time),  # set while any of its outside calls is still to be made
+    *_key(id=Text),
+    *_required(target_id=Id, status=Text, started_at=Time),
+    *_optional(finished_at=Time),
+    *_required(summary=Bytes),
+    *_optional(run_id=Text),
+    *_required(progress=Bytes),
+    *_optional(due_at=Time),  # set while any of its outside calls is still to be made
     _index("deploys_target", "target_id", "started_at"),
     _index("deploys_due", "target_id", where="due_at IS NOT NULL"),
 )
 
 unwritten = _table(
     "unwritten",
-    _key("target_id", Id),
-    _key("digest", sa.Text),  # of the cause, which may be too long for a key
-    _required("cause", sa.Text),
-    _required("at", Time),
+    *_key(target_id=Id),
+    *_key(digest=Text),  # of the cause, which may be too long for a key
+    *_required(cause=Text, at=Time),
 )
 
 alerts = _table(
     "alerts",
     _id(),
-    _required("site_id", Id),
-    _required("event", sa.Text),
-    _required("hook", sa.Integer),
-    _required("total", sa.Integer),
-    _required("listed", sa.LargeBinary),
-    _required("due_at", Time),
-    sa.Column("key", sa.Text),
-    _required("failures", sa.Integer, "0"),
-    sa.Column("error", sa.Text),
+    *_required(site_id=Id, event=Text, hook=Int, total=Int, listed=Bytes, due_at=Time),
+    *_optional(key=Text),
+    _with_default("failures", Int, "0"),
+    *_optional(error=Text),
     _index("alerts_queue", "site_id", "event", "hook"),
 )
 

@@ -12,6 +12,8 @@ from seo_pipeline.domain.metrics import MetricBuffer
 from seo_pipeline.ledger.db import arrays
 from seo_pipeline.ledger.db.sites import SiteState
 
+Rows = Collection[tuple[Any, ...]]
+
 
 class Transaction:
     site: SiteState
@@ -79,11 +81,7 @@ class Transaction:
         return range(start, start + count)
 
     def insert(
-        self,
-        table: sa.Table,
-        columns: Sequence[str],
-        rows: Collection[tuple[Any, ...]],
-        on_conflict: str = "",
+        self, table: sa.Table, columns: Sequence[str], rows: Rows, on_conflict: str = ""
     ) -> None:
         """Insert many rows at the driver's speed."""
         if not rows:
@@ -97,9 +95,7 @@ class Transaction:
             slots = ", ".join("?" * len(columns))
             self.connection.exec_driver_sql(f"{start} VALUES ({slots}) {on_conflict}", list(rows))
 
-    def upsert(
-        self, table: sa.Table, columns: Sequence[str], rows: Collection[tuple[Any, ...]]
-    ) -> None:
+    def upsert(self, table: sa.Table, columns: Sequence[str], rows: Rows) -> None:
         """Insert rows, or give the rows that have their primary keys these values."""
         keys = [column.name for column in table.primary_key]
         changes = ", ".join(f'"{name}" = excluded."{name}"' for name in columns if name not in keys)
@@ -107,7 +103,7 @@ class Transaction:
         quoted_keys = ", ".join(f'"{key}"' for key in keys)
         self.insert(table, columns, rows, f"ON CONFLICT ({quoted_keys}) {action}")
 
-    def increment(self, table: sa.Table, rows: Collection[tuple[Any, ...]]) -> None:
+    def increment(self, table: sa.Table, rows: Rows) -> None:
         """Insert rows, or add their `n` to that of the rows that have their primary keys."""
         keys = ", ".join(column.name for column in table.primary_key)
         on_conflict = f"ON CONFLICT ({keys}) DO UPDATE SET n = {table.name}.n + excluded.n"
@@ -119,11 +115,7 @@ class Transaction:
             self.execute(column.table.delete().where(self.among(column, values), *conditions))
 
     def update(
-        self,
-        table: sa.Table,
-        columns: Sequence[str],
-        keys: Sequence[str],
-        rows: Collection[tuple[Any, ...]],
+        self, table: sa.Table, columns: Sequence[str], keys: Sequence[str], rows: Rows
     ) -> int:
         """Set `columns` row by row; each row holds their values and then those of `keys`."""
         if not rows:

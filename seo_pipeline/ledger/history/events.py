@@ -29,10 +29,8 @@ def _events(tx: Transaction, *conditions: Any, limit: int | None = None) -> list
     """Return the newest `limit` events that match, oldest first."""
     columns = [events.c[column.name] for column in fields(Event)]
     query = sa.select(*columns).where(*conditions).order_by(events.c.id.desc()).limit(limit)
-    return [
-        Event(**{**row._mapping, "detail": orjson.loads(row.detail or b"{}")})
-        for row in reversed(tx.rows(query))
-    ]
+    rows = (row._mapping for row in reversed(tx.rows(query)))
+    return [Event(**{**row, "detail": orjson.loads(row["detail"] or b"{}")}) for row in rows]
 
 
 def of_page(tx: Transaction, page_id: int) -> list[Event]:

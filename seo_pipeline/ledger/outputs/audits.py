@@ -48,9 +48,8 @@ def hubs_among(tx: Transaction, page_ids: Collection[int]) -> set[int]:
 def files_of_hub(tx: Transaction, page_id: int) -> list[StoredFile]:
     """Return a hub's own file and further list pages. The top level's hub is the home page."""
     kinds = [HOME] if page_id == SITE else [PAGE, LIST]
-    return [
-        file for file in objects.of_pages(tx, [page_id], *kinds) if file.state == FileState.PRESENT
-    ]
+    files = objects.of_pages(tx, [page_id], *kinds)
+    return [file for file in files if file.state == FileState.PRESENT]
 
 
 def not_yet_live(tx: Transaction) -> set[str]:

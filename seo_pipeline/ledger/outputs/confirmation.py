@@ -73,9 +73,8 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
     """Unpublish pages, given with their jobs. Their URLs go after the links to them have."""
     old = publications.of(tx, job_ids)
     written = objects.of_pages(tx, job_ids, PAGE, LIST, REDIRECT)
-    dirty.mark(
-        tx, Dirty.OBSOLETE, [file.path for file in written if file.state == FileState.PRESENT]
-    )
+    present = [file.path for file in written if file.state == FileState.PRESENT]
+    dirty.mark(tx, Dirty.OBSOLETE, present)
     changes = Changes(pages=[(was.page_id, was.revision_id, None) for was in old.values()])
     request_id = deploys.request(tx, changes)
     for page_id in old:

@@ -176,18 +176,16 @@ def fail(tx: Transaction, deploy: Deploy, cause: str) -> None:
 def longest_wait(tx: Transaction) -> float:
     """Return the age in seconds of the oldest change that is waiting or in a stuck deploy."""
     stuck = unfinished(tx)
-    oldest = sa.select(sa.func.min(requests.c.at)).where(
-        *_in_deploy(tx, stuck.id if stuck else None)
-    )
+    undeployed = _in_deploy(tx, stuck.id if stuck else None)
+    oldest = sa.select(sa.func.min(requests.c.at)).where(*undeployed)
     since = tx.scalar(oldest)
     return max(0.0, tx.now - float(since)) if since else 0.0
 
 
 def _count_live(tx: Transaction, deploy_id: str) -> None:
     """Measure how long a deploy's pages took to go live. Call it once, as the deploy succeeds."""
-    for at, n in tx.rows(
-        sa.select(requests.c.at, requests.c.pages).where(*_in_deploy(tx, deploy_id))
-    ):
+    carried = sa.select(requests.c.at, requests.c.pages).where(*_in_deploy(tx, deploy_id))
+    for at, n in tx.rows(carried):
         tx.metrics.add("deployed_changes", n)
         tx.metrics.add("deploy_lag_seconds", n * max(0, tx.now - at))
     # An older revision that comes back was not drafted for this deploy.

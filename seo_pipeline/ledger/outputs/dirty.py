@@ -43,11 +43,8 @@ def mark(tx: Transaction, cause: Dirty, names: Collection[Any] = ("",)) -> None:
     if not names:
         return
     if cause == Dirty.PAGE:  # a flag on its own row, since all of a site's pages may need it
-        clean = (
-            tx.at_target(publications),
-            ~publications.c.stale,
-            tx.among(publications.c.page_id, names),
-        )
+        named = tx.among(publications.c.page_id, names)
+        clean = tx.at_target(publications), ~publications.c.stale, named
         tx.execute(publications.update().where(*clean).values(stale=True))
     elif cause == Dirty.OBSOLETE:
         objects.update(tx, names, state=FileState.OBSOLETE)
@@ -99,11 +96,8 @@ def mark_everything(tx: Transaction, layout: str) -> None:
 def static_files(tx: Transaction, snapshot: Snapshot) -> tuple[list[str], list[str]]:
     """Return the names of the static files to write, and the paths of those to remove."""
     written = {file.path: file.digest for file in objects.site_files_of(tx, STATIC)}
-    new = [
-        name
-        for name, digest in snapshot.static.items()
-        if written.pop(path_of(name), None) != digest
-    ]
+    planned = snapshot.static.items()
+    new = [name for name, digest in planned if written.pop(path_of(name), None) != digest]
     return new, list(written)
 
 
@@ -124,9 +118,8 @@ def up_to_date(tx: Transaction, files: Sequence[StoredFile]) -> list[StoredFile]
     """Select the files whose links and lists no deploy is due to change."""
     needed = {file: _mark_of(file) for file in files}
     page_ids = tx.among(publications.c.page_id, {file.page_id for file in files})
-    query = sa.select(publications.c.page_id).where(
-        tx.at_target(publications), ~publications.c.stale, page_ids
-    )
+    clean = tx.at_target(publications), ~publications.c.stale
+    query = sa.select(publications.c.page_id).where(*clean, page_ids)
     fresh = set(tx.scalars(query))
 
     names = tx.among(marks.c.name, {str(name) for _, name in needed.values()})

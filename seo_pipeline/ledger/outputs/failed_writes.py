@@ -20,13 +20,11 @@ def causes(tx: Transaction, limit: int) -> list[str]:
 
 
 def last_tried(tx: Transaction) -> float | None:
-    at: float | None = tx.scalar(
-        sa.select(sa.func.max(unwritten.c.at)).where(tx.at_target(unwritten))
-    )
+    last = sa.select(sa.func.max(unwritten.c.at)).where(tx.at_target(unwritten))
+    at: float | None = tx.scalar(last)
     return at
 
 
 def keep_only(tx: Transaction, current: Collection[str]) -> None:
-    tx.execute(
-        unwritten.delete().where(tx.at_target(unwritten), ~tx.among(unwritten.c.cause, current))
-    )
+    past = ~tx.among(unwritten.c.cause, current)
+    tx.execute(unwritten.delete().where(tx.at_target(unwritten), past))

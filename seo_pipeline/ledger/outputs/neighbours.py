@@ -21,7 +21,7 @@ from seo_pipeline.ledger.db.schema import publications
 from seo_pipeline.ledger.db.transaction import Transaction
 
 NEIGHBOURS = 6
-ProcessTree = tuple[int, str]
+Family = tuple[int, str]
 """A family is the published pages of one type under one parent: (parent id, page type)."""
 
 _AFTER_EVERY_KEY = "\U0010ffff" * (MAX_KEY_LENGTH + 1)
@@ -101,12 +101,12 @@ def _around_the_ring(family: Iterator[Sibling]) -> Iterator[tuple[Sibling, Itera
 
 def _just_before(
     tx: Transaction, places: Sequence[tuple[int, str, str]]
-) -> dict[ProcessTree, dict[str, Link]]:
+) -> dict[Family, dict[str, Link]]:
     """Return links, by key, to the siblings that come just before each (parent id, type, key)."""
     query = (_ON_POSTGRESQL if tx.postgresql else _ON_SQLITE).bindparams(
         asked=orjson.dumps(places).decode(), target=tx.site.target_id, count=NEIGHBOURS
     )
-    found: dict[ProcessTree, dict[str, Link]] = defaultdict(dict)
+    found: dict[Family, dict[str, Link]] = defaultdict(dict)
     for parent_id, page_type, key, path, title in tx.rows(query):
         found[parent_id, page_type][key] = Link(path, title)
     return found
@@ -114,7 +114,7 @@ def _just_before(
 
 def _children_in_order(
     tx: Transaction, parent_ids: Sequence[int]
-) -> Iterator[tuple[ProcessTree, Sibling]]:
+) -> Iterator[tuple[Family, Sibling]]:
     """Yield all the children of these parents, a family at a time and in order of key."""
     column = publications.c
     query = (

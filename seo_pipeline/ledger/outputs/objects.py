@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -77,18 +78,9 @@ def owners(tx: Transaction, target_id: int) -> Iterator[tuple[str, int]]:
 
 def save(tx: Transaction, entries: Sequence[Entry]) -> None:
     target = tx.site.target_id
-    rows = [
-        (
-            entry.path,
-            target,
-            entry.page_id,
-            entry.kind,
-            entry.digest,
-            FileState.PRESENT,
-            entry.receipt,
-        )
-        for entry in entries
-    ]
+    values = attrgetter("page_id", "kind", "digest")
+    state = FileState.PRESENT
+    rows = [(entry.path, target, *values(entry), state, entry.receipt) for entry in entries]
     tx.upsert(objects, objects.c.keys(), rows)
 
 

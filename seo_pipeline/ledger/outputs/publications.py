@@ -33,9 +33,8 @@ _LABEL = [publications.c[name] for name in Label._fields]
 
 
 def _load(tx: Transaction, *conditions: Any, limit: int | None = None) -> dict[int, Publication]:
-    query = sa.select(*(publications.c[name] for name in _FIELDS)).where(
-        tx.at_target(publications), *conditions
-    )
+    columns = (publications.c[name] for name in _FIELDS)
+    query = sa.select(*columns).where(tx.at_target(publications), *conditions)
     if limit:
         query = query.order_by(publications.c.page_id).limit(limit)
     return {
@@ -82,17 +81,15 @@ def delete(tx: Transaction, ids: Collection[int]) -> None:
 def labels(tx: Transaction, ids: Collection[int]) -> dict[int, Label]:
     if not ids:
         return {}
-    query = sa.select(*_LABEL).where(
-        tx.at_target(publications), tx.among(publications.c.page_id, ids)
-    )
+    which = tx.at_target(publications), tx.among(publications.c.page_id, ids)
+    query = sa.select(*_LABEL).where(*which)
     return {row[0]: Label(*row) for row in tx.rows(query)}
 
 
 def children(tx: Transaction, parent_ids: Collection[int]) -> dict[int, list[Label]]:
     """Return each parent's published children, in the order that lists show them."""
-    query = sa.select(*_LABEL).where(
-        tx.at_target(publications), tx.among(publications.c.parent_id, parent_ids)
-    )
+    which = tx.at_target(publications), tx.among(publications.c.parent_id, parent_ids)
+    query = sa.select(*_LABEL).where(*which)
     found: dict[int, list[Label]] = defaultdict(list)
     for row in tx.stream(query):
         found[row[1]].append(Label(*row))
@@ -109,9 +106,8 @@ def descendants(tx: Transaction, parent_ids: Collection[int]) -> set[int]:
     found: set[int] = set()
     while parent_ids:
         below = tx.among(publications.c.parent_id, parent_ids)
-        level = tx.scalars(
-            sa.select(publications.c.page_id).where(tx.at_target(publications), below)
-        )
+        query = sa.select(publications.c.page_id).where(tx.at_target(publications), below)
+        level = tx.scalars(query)
         parent_ids = set(level) - found
         found.update(parent_ids)
     return found
@@ -125,9 +121,8 @@ def refresh(tx: Transaction, neighbours: Mapping[int, str]) -> None:
 
 def sitemap_entries(tx: Transaction, shard: str) -> Iterator[tuple[str, float]]:
     query = sa.select(publications.c.path, publications.c.lastmod)
-    listed = query.where(
-        tx.at_target(publications), publications.c.shard == shard, ~publications.c.noindex
-    )
+    indexable = publications.c.shard == shard, ~publications.c.noindex
+    listed = query.where(tx.at_target(publications), *indexable)
     return ((path, lastmod) for path, lastmod in tx.stream(listed))
 
 

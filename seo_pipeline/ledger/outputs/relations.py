@@ -125,9 +125,8 @@ class Referrers(Relation):
         referrers = publications.linking_to(tx, [*map(ref_link, batch.ids)])
         labels = publications.labels(tx, set().union(*referrers.values()))
         for page in batch.pages if referrers else ():
-            listed = [
-                labels[other] for other in referrers.get(ref_link(page.publication.page_id), ())
-            ]
+            link = ref_link(page.publication.page_id)
+            listed = [labels[other] for other in referrers.get(link, ())]
             show(page, "referrers", sorted(listed, key=reading_order))
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:
@@ -176,10 +175,8 @@ class ContentLinks(Relation):
                 if (owner := owners.get(path)) is not None:
                     target = publication if owner == publication.page_id else labels.get(owner)
                     page.moved[path] = target.path if target else None
-                if owner not in (
-                    publication.page_id,
-                    publication.parent_id,
-                ):  # `Parent` covers a parent's change
+                # `Parent` covers a parent's change.
+                if owner not in (publication.page_id, publication.parent_id):
                     page.targets.append(path)
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:

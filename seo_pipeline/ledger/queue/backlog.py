@@ -135,18 +135,16 @@ def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
     )
     awaited = _awaited_refs(tx).where(scope.covers(tx)).with_only_columns(refs.c.to_page_id)
     grouped = pages.c.publish_group.is_not(None)
-    groups = tx.scalars(
-        sa.select(pages.c.publish_group).where(pages.c.id.in_(waiting), grouped).distinct()
-    )
-    mates = sa.select(pages.c.id).where(
-        tx.in_site(pages), grouped, tx.among(pages.c.publish_group, groups)
-    )
+    of_waiting = sa.select(pages.c.publish_group).where(pages.c.id.in_(waiting), grouped)
+    groups = tx.scalars(of_waiting.distinct())
+    in_groups = tx.in_site(pages), grouped, tx.among(pages.c.publish_group, groups)
+    mates = sa.select(pages.c.id).where(*in_groups)
     needed_to_draft = sa.select(jobs.c.blocked_on).where(
         *unfinished(tx, [Status.PENDING]), scope.covers(tx), jobs.c.waits_for == Wait.REF
     )
+    leaving = publications.c.parent_id.in_(waiting.where(jobs.c.kind == Kind.UNPUBLISH))
     children_of_leavers = sa.select(publications.c.page_id).where(
-        publications.c.parent_id.in_(waiting.where(jobs.c.kind == Kind.UNPUBLISH)),
-        tx.at_target(publications),
+        leaving, tx.at_target(publications)
     )
     queries = unsettled_parents, awaited, needed_to_draft, mates, children_of_leavers
     return [page_id for query in queries for page_id in tx.scalars(query.distinct())]

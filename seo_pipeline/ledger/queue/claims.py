@@ -41,7 +41,7 @@ def claim(
         if stage == Stage.PUBLISH:
             if groups and not crashes:
                 batch = eligibility.with_group_mates(tx, batch)
-            batch = eligibility.gate(tx, batch)  # what was true when they queued may not be now
+            batch = eligibility.reassess(tx, batch)  # what was true when they queued may not be now
         if batch:
             tx.metrics.add(f"reservations:{stage}", len(batch))
             waited = sum(tx.now - (job.ready_at or tx.now) for job in batch)

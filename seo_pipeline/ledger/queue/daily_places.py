@@ -29,16 +29,12 @@ def grant(tx: Transaction, job_ids: Collection[int]) -> None:
 def take_back_idle(tx: Transaction, deadlocked: set[int]) -> None:
     """Take back the places of pages whose prerequisites failed or went to review."""
     conditions = IS_ADMITTED, tx.in_site(jobs)
-    admitted = tx.rows(
-        sa.select(jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at).where(*conditions)
-    )
+    columns = jobs.c.page_id, jobs.c.blocked_on, jobs.c.recheck_at
+    admitted = tx.rows(sa.select(*columns).where(*conditions))
     holders = {row.page_id for row in admitted}
     awaited = {row.blocked_on for row in admitted if row.blocked_on and row.recheck_at is None}
-    moving = sa.select(jobs.c.page_id).where(
-        *unfinished(tx, QUEUED | LEASED),
-        tx.among(jobs.c.page_id, awaited - holders),
-        jobs.c.lane != Lane.NEW,
-    )
+    others = tx.among(jobs.c.page_id, awaited - holders), jobs.c.lane != Lane.NEW
+    moving = sa.select(jobs.c.page_id).where(*unfinished(tx, QUEUED | LEASED), *others)
     stuck = (awaited - holders - set(tx.scalars(moving))) | (awaited & deadlocked)
     if stuck:
         idle = jobs.update().where(*conditions, tx.among(jobs.c.blocked_on, stuck))

@@ -73,11 +73,9 @@ def _in_oversized_groups(tx: Transaction) -> dict[int, str]:
 def unrecorded(tx: Transaction) -> list[tuple[bytes | None, int]]:
     """Return (errors, job id) for each job whose recorded deadlock is missing or out of date."""
     causes = _in_cycles(tx) | _in_oversized_groups(tx)
-    query = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.errors).where(
-        *unfinished(tx, [Status.PENDING]),
-        jobs.c.waits_for.in_(_ON_OTHERS),
-        jobs.c.errors.is_not(None) | tx.among(jobs.c.page_id, causes),
-    )
+    waiting = *unfinished(tx, [Status.PENDING]), jobs.c.waits_for.in_(_ON_OTHERS)
+    concerned = jobs.c.errors.is_not(None) | tx.among(jobs.c.page_id, causes)
+    query = sa.select(jobs.c.id, jobs.c.page_id, jobs.c.errors).where(*waiting, concerned)
     return [
         (orjson.dumps({FIELD: cause}) if cause else None, job_id)
         for job_id, page_id, errors in tx.rows(query)

@@ -30,16 +30,13 @@ def arrive(tx: Transaction, batch: Sequence[Job], each: PerJob, **changes: Any) 
         part = [batch[place] for place in places]
         columns = {name: [values[place] for place in places] for name, values in each.items()}
         if blocked:
-            move(
-                tx, part, Status.PENDING, {**columns, **_blocker_columns(part, blockers)}, **changes
-            )
-        else:
-            move(tx, part, Status.ELIGIBLE, columns, **changes)
+            columns |= _blocker_columns(part, blockers)
+        move(tx, part, Status.PENDING if blocked else Status.ELIGIBLE, columns, **changes)
     # The last of a group to arrive frees the rest.
-    gate(tx, _group_mates(tx, batch, jobs.c.waits_for == Wait.GROUP))
+    reassess(tx, _group_mates(tx, batch, jobs.c.waits_for == Wait.GROUP))
 
 
-def gate(tx: Transaction, batch: Sequence[Job]) -> list[Job]:
+def reassess(tx: Transaction, batch: Sequence[Job]) -> list[Job]:
     """Make each queued job eligible or pending as things now stand, and return the eligible."""
     blockers = _blockers(tx, [job for job in batch if job.stage == Stage.PUBLISH])
     blocked = [job for job in batch if job.id in blockers]
@@ -60,7 +57,7 @@ def any_due(tx: Transaction) -> bool:
 def promote(tx: Transaction) -> bool:
     """Recheck a chunk of the pending jobs that are due, and tell whether more may be."""
     due = select(tx, *_due(tx), limit=_CHUNK)
-    gate(tx, due + _group_mates(tx, due, jobs.c.waits_for == Wait.GROUP))
+    reassess(tx, due + _group_mates(tx, due, jobs.c.waits_for == Wait.GROUP))
     return len(due) == _CHUNK
 
 
@@ -234,20 +231,15 @@ def page_paths(tx: Transaction) -> Any:
 def unpublished_refs(tx: Transaction) -> Any:
     """Build a query for each page and ref where the page waits for a ref that is unpublished."""
     refs = schema.refs
-    return (
-        sa.select(refs.c.page_id, refs.c.to_page_id)
-        .outerjoin(publications, published(tx, publications, refs.c.to_page_id))
-        .where(refs.c.wait, publications.c.page_id.is_(None))
-    )
+    joined = refs.outerjoin(publications, published(tx, publications, refs.c.to_page_id))
+    query = sa.select(refs.c.page_id, refs.c.to_page_id).select_from(joined)
+    return query.where(refs.c.wait, publications.c.page_id.is_(None))
 
 
 def _published_children(tx: Transaction, page_ids: Collection[int]) -> Sequence[Any]:
     """Return (parent id, child id) for one published child of each page that has any."""
     if not page_ids:
         return []
-    return tx.rows(
-        sa.select(publications.c.parent_id, sa.func.max(publications.c.page_id))
-        .where(tx.among(publications.c.parent_id, page_ids))
-        .where(tx.at_target(publications))
-        .group_by(publications.c.parent_id)
-    )
+    query = sa.select(publications.c.parent_id, sa.func.max(publications.c.page_id))
+    below = tx.among(publications.c.parent_id, page_ids), tx.at_target(publications)
+    return tx.rows(query.where(*below).group_by(publications.c.parent_id))

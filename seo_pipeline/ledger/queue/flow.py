@@ -63,11 +63,9 @@ def count_causes(tx: Transaction, batch: Sequence[Job], sign: int) -> None:
     """Add the findings of jobs in review to the counts by cause, or with -1 take them off."""
     if not batch:
         return
-    query = (
-        sa.select(findings.c.check, sa.func.count(findings.c.revision_id.distinct()))
-        .where(tx.among(findings.c.revision_id, [job.revision_id for job in batch]))
-        .where(findings.c.severity != "note")
-    )
+    query = sa.select(findings.c.check, sa.func.count(findings.c.revision_id.distinct()))
+    of_batch = tx.among(findings.c.revision_id, [job.revision_id for job in batch])
+    query = query.where(of_batch, findings.c.severity != "note")
     for check, n in tx.rows(query.group_by(findings.c.check)):
         tx.metrics.add(IN_REVIEW + check, sign * n)
 

@@ -31,9 +31,8 @@ _FIELDS = [field.name for field in fields(Job)]
 COLUMNS = [jobs.c[name] for name in _FIELDS]
 PerJob = Mapping[str, Sequence[Any]]
 """This maps each column to a value for each job of a batch."""
-LATEST = pages.join(
-    jobs, (jobs.c.page_id == pages.c.id) & (jobs.c.generation == pages.c.generation)
-)
+_IS_LATEST = (jobs.c.page_id == pages.c.id) & (jobs.c.generation == pages.c.generation)
+LATEST = pages.join(jobs, _IS_LATEST)
 """This joins each page to its latest job."""
 
 
@@ -134,22 +133,17 @@ def _write_all(tx: Transaction, batch: Sequence[Job], changes: Mapping[str, Any]
     for job in batch:
         by_state[job.status, job.lease].append(job.id)
     # With `=`, PostgreSQL may reach the jobs by scanning the index of all that are eligible.
-    return sum(
-        tx.execute(
-            jobs.update()
-            .where(tx.among(jobs.c.id, ids), jobs.c.lease == lease)
-            .where(jobs.c.status.is_not_distinct_from(status))
-            .values(changes)
+    written = 0
+    for (status, lease), ids in by_state.items():
+        unchanged = jobs.c.lease == lease, jobs.c.status.is_not_distinct_from(status)
+        written += tx.execute(
+            jobs.update().where(tx.among(jobs.c.id, ids), *unchanged).values(changes)
         )
-        for (status, lease), ids in by_state.items()
-    )
+    return written
 
 
 def _write_each(
-    tx: Transaction,
-    batch: Sequence[Job],
-    changes: Mapping[str, Any],
-    each: PerJob,
+    tx: Transaction, batch: Sequence[Job], changes: Mapping[str, Any], each: PerJob
 ) -> int:
     shared = {name: value for name, value in changes.items() if name not in each}
     common = tuple(shared.values())

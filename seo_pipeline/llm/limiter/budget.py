@@ -80,9 +80,8 @@ class Budget:
     def limits(self, configured: Rates, now: float) -> Rates:
         """Return the lower of what is configured and what the provider states."""
         stated = self.stated if now - self.stated_at < _STATED_LIMITS_TTL else [None, None]
-        requests, tokens = (
-            min(filter(None, pair), default=None) for pair in zip(configured, stated, strict=True)
-        )
+        pairs = zip(configured, stated, strict=True)
+        requests, tokens = (min(filter(None, pair), default=None) for pair in pairs)
         return Rates(requests or (None if tokens else self.guessed_requests), tokens)
 
     def weigh(self, prompt_tokens: float, max_tokens: int) -> float:

@@ -32,7 +32,7 @@ def create(url: str) -> None:
 
 
 def mark_migrated(instance: dg.DagsterInstance) -> None:
-    """What Dagster does after making its own tables. Safe to repeat."""
+    """Do what Dagster does after making its own tables. This is safe to repeat."""
     with redirect_stderr(io.StringIO()):  # it draws progress bars, even over no rows
         instance.run_storage.migrate()
         if instance.schedule_storage:

@@ -14,7 +14,7 @@ from seo_pipeline.orchestration.sensors.work import start_work
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 _EVERY_TICK = 2
-"""Seconds. The daemon looks every five, and would miss every other turn of a sensor set to that."""
+"""The daemon looks every five seconds, and would miss every other turn of a sensor set to that."""
 
 
 def site_sensors(directory: Path, site: str, jobs: Sequence[Any]) -> list[dg.SensorDefinition]:

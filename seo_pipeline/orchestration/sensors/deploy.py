@@ -32,9 +32,8 @@ def start_deploys(tick: Tick) -> Outcomes:
             yield why
         else:
             # A run can succeed and leave the deploy still due, as when it waits for a group.
-            done = [past.id for past in deploys.recent(tx, 2) if past.status == deploys.SUCCEEDED][
-                :1
-            ]
+            recent = deploys.recent(tx, 2)
+            done = [past.id for past in recent if past.status == deploys.SUCCEEDED][:1]
             tries = tick.memory.get("tries", 0) if tick.memory.get("after") == done else 0
             found = tick.start("deploy", {names.PRIORITY_TAG: str(names.UPKEEP_PRIORITY)}, tries)
             tick.memory.update(after=done, tries=tries + isinstance(found, dg.RunRequest))

@@ -14,7 +14,7 @@ from seo_pipeline.orchestration.upstream import Upstream
 from seo_pipeline.stages.plan import planner
 
 RETRY_FED_SOURCES = 900
-"""Seconds. Nothing watches a source that an asset fills, so the end of an outage is not seen."""
+"""Nothing watches a source that an asset fills, so a failed read is retried at this interval."""
 
 
 def plan_changes(tick: Tick) -> Outcomes:

@@ -11,9 +11,8 @@ def reaper(directory: Path) -> dg.SensorDefinition:
     def evaluate(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         with heartbeat.open_ledger(directory) as ledger:
             ended = heartbeat.reap(context.instance, ledger)
-        return dg.SkipReason(
-            f"Ended {', '.join(ended)}." if ended else "No run has lost its process."
-        )
+        said = f"Ended {', '.join(ended)}." if ended else "No run has lost its process."
+        return dg.SkipReason(said)
 
     return dg.SensorDefinition(
         "seo_reaper",

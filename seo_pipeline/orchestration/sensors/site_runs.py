@@ -56,9 +56,8 @@ class SiteRuns:
     def ended(self, task: str) -> Sequence[dg.RunRecord]:
         """Return the task's last few finished runs, newest first."""
         tags = {names.SITE_TAG: self.site, names.TASK_TAG: task}
-        return self._instance.get_run_records(
-            dg.RunsFilter(statuses=_ENDED, tags=tags), _REMEMBERED
-        )
+        ended = dg.RunsFilter(statuses=_ENDED, tags=tags)
+        return self._instance.get_run_records(ended, _REMEMBERED)
 
     def backing_off(self, task: str, rules: Backoff, fruitless: int = 0) -> str | None:
         """Say why not to try yet, after runs that failed or that were `fruitless`."""

@@ -149,14 +149,9 @@ def _taken(tx: Transaction, runs: SiteRuns, stage: Stage, ordered: Sequence[str]
 
 def _ranges(ordered: Sequence[str], busy: Mapping[str, int], taken: set[str]) -> list[list[str]]:
     amounts = {key: max(amount, _PAGES_PER_PARTITION) for key, amount in busy.items()}
-    return [
-        keys
-        for is_taken, part in groupby(ordered, taken.__contains__)
-        if not is_taken
-        for keys in partition_ranges(
-            list(part), amounts, gap=IDLE_PARTITIONS_PER_RUN, most=PAGES_PER_RUN
-        )
-    ]
+    free = (list(part) for is_taken, part in groupby(ordered, taken.__contains__) if not is_taken)
+    limits = IDLE_PARTITIONS_PER_RUN, PAGES_PER_RUN
+    return [keys for part in free for keys in partition_ranges(part, amounts, *limits)]
 
 
 def _request(site: str, stages: list[Stage], keys: list[str], priority: int) -> dg.RunRequest:
@@ -173,6 +168,5 @@ def _request(site: str, stages: list[Stage], keys: list[str], priority: int) -> 
     if len(stages) == 1:
         return dg.RunRequest(job_name=names.identifier(site, first), tags=tags)
     assets = [names.asset_key(site, stage) for stage in stages]
-    return dg.RunRequest(
-        job_name=names.identifier(site, "pages"), asset_selection=assets, tags=tags
-    )
+    job = names.identifier(site, "pages")
+    return dg.RunRequest(job_name=job, asset_selection=assets, tags=tags)

@@ -8,8 +8,8 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.outputs import audits, dirty
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.audit import files, live, structure
+from seo_pipeline.stages.audit.context import AuditContext
 from seo_pipeline.stages.audit.store import AuditFinding, Kind
-from seo_pipeline.stages.audit.survey import AuditContext
 from seo_pipeline.stages.worker import Worker
 
 LISTED_OF_EACH_KIND = 200

@@ -12,8 +12,8 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.outputs import audits, publications
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 from seo_pipeline.stages.audit import markup
+from seo_pipeline.stages.audit.context import AuditContext
 from seo_pipeline.stages.audit.store import Kind, Seen
-from seo_pipeline.stages.audit.survey import AuditContext
 from seo_pipeline.stages.publish.writes import locations_of
 
 _MESSAGES = {
@@ -141,6 +141,5 @@ def _unlisted(context: AuditContext, batch: Sequence[Location]) -> dict[str, Sto
         busy = audits.being_written(tx)
         known = audits.ever_written(tx, [file.path for file in batch])
     records = {file.path: known.get(file.path) for file in batch if file.path not in busy}
-    return {
-        path: file for path, file in records.items() if not file or file.state == FileState.GONE
-    }
+    gone = FileState.GONE
+    return {path: file for path, file in records.items() if not file or file.state == gone}

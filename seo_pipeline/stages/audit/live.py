@@ -3,8 +3,8 @@
 from seo_pipeline.destinations.calls import CallFailed, request
 from seo_pipeline.ledger.outputs import audits, publications
 from seo_pipeline.stages.audit import markup
+from seo_pipeline.stages.audit.context import AuditContext, Pace
 from seo_pipeline.stages.audit.store import Kind, Seen
-from seo_pipeline.stages.audit.survey import AuditContext, Pace
 
 FETCHES_PER_SECOND = 5.0
 

@@ -13,8 +13,8 @@ from seo_pipeline.domain.files import INDEX, SHARD
 from seo_pipeline.ledger.outputs import audits, objects, publications
 from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.stages.audit import markup
+from seo_pipeline.stages.audit.context import AuditContext
 from seo_pipeline.stages.audit.store import Kind, Seen
-from seo_pipeline.stages.audit.survey import AuditContext
 from seo_pipeline.stages.sitemap import HOME_SHARD
 
 
@@ -66,11 +66,12 @@ def _dead_links(context: AuditContext, links: Sequence[tuple[str, str]]) -> list
         busy = audits.being_written(tx)
         ours = objects.at(tx, [target for _, target in links])
         settled = {file.path for file in audits.settled(tx, list(ours.values()))}
+
+    def is_broken(path: str) -> bool:
+        return bool(path not in ours or (path in settled and context.store.file(path)))
+
     return [
-        (source, target)
-        for source, target in links
-        if target not in busy
-        and (target not in ours or (target in settled and context.store.file(target)))
+        (source, target) for source, target in links if target not in busy and is_broken(target)
     ]
 
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.content import Revision
-from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.edits import Edit
 from seo_pipeline.llm.limiter.calls import SectionRequest
 from seo_pipeline.stages import payload
 from seo_pipeline.stages.draft import edit_overlay
-from seo_pipeline.stages.draft.prompts import section_requests
 
 
 class Prepared(NamedTuple):
@@ -62,3 +62,15 @@ def render(
     sections = {name: edited.get(name, texts.get(key, "")) for name, key, *_ in requests}
     content = _templates_of(snapshot, page_type).render(context, sections)
     return Revision.of(edit_overlay.applied(edit, content) if edit else content)
+
+
+def section_requests(
+    config: SiteConfig, type_name: str, templates: PageTemplates, context: Mapping[str, Any]
+) -> list[SectionRequest]:
+    """Pass a context with every ref present, or publishing a ref would pay for the page again."""
+    requests = []
+    for name, section in config.page_types[type_name].sections.items():
+        prompt = templates.prompt(name, context)
+        key = digest_of([config.models[section.model].voice, section.max_tokens, prompt])
+        requests.append(SectionRequest(name, key, section.model, prompt, section.max_tokens))
+    return requests

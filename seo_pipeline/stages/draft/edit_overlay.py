@@ -47,19 +47,12 @@ def edited_sections(edit: Edit | None) -> Mapping[str, str]:
 
 
 def applied(edit: Edit, content: Content) -> Content:
-    title, description, body = (
-        edit.fields.get(name, getattr(content, name)) for name in TEXT_FIELDS
-    )
+    title, description, body = (edit.fields.get(f, getattr(content, f)) for f in TEXT_FIELDS)
     # What a person wrote is not model text, and is not checked as such.
-    by_model = {
-        name: text
-        for name, text in (content.sections or {}).items()
-        if SECTION + name not in edit.fields and "body" not in edit.fields
-    }
+    written = {} if "body" in edit.fields else content.sections or {}
+    by_model = {name: text for name, text in written.items() if SECTION + name not in edit.fields}
+    title, description = " ".join(title.split()), " ".join(description.split())
+    body = without_script_urls(body, content.body)
     return replace(
-        content,
-        title=" ".join(title.split()),
-        description=" ".join(description.split()),
-        body=without_script_urls(body, content.body),
-        sections=by_model or None,
+        content, title=title, description=description, body=body, sections=by_model or None
     )

@@ -56,9 +56,8 @@ class SectionFetcher:
         """Wait for the next thing to do, do it, and return the results by request key."""
         self._await_arrivals()
         arrived, settled = list(self._unrecorded), Results()
-        again = [
-            call for call in arrived if isinstance(call.answer, Throttled | Unreachable | None)
-        ]
+        unanswered = Throttled | Unreachable | None
+        again = [call for call in arrived if isinstance(call.answer, unanswered)]
         queued = {call.request.key: call for call in (*again, *self.unsent.values())}
         # Not fenced: a reply is paid for, and is kept even if its job has gone to another.
         with self._worker.write(by=self._lease.token) as tx:

@@ -27,8 +27,7 @@ def maintain(worker: Worker, *, publishing: bool = True) -> None:
 
 @cache
 def tasks() -> list[Task]:
-    modules = {
-        import_module(f"{__name__}.{m.name}").__name__ for m in pkgutil.iter_modules(__path__)
-    }
+    files = pkgutil.iter_modules(__path__)
+    modules = {import_module(f"{__name__}.{file.name}").__name__ for file in files}
     found = [kind() for kind in Task.__subclasses__() if kind.__module__ in modules]
     return sorted(found, key=lambda task: task.order)

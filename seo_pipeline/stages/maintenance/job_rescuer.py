@@ -35,9 +35,8 @@ def rescue(tx: Transaction) -> list[Job]:
             by_lease[job.lease].append(job)
     for token, batch in by_lease.items():
         tx.metrics.add("expired_leases")
-        jobs.record(
-            tx, EventKind.RESCUED, batch, error_class=FailureClass.INFRASTRUCTURE, lease=token
-        )
+        kind = FailureClass.INFRASTRUCTURE
+        jobs.record(tx, EventKind.RESCUED, batch, error_class=kind, lease=token)
         ids = ", ".join(str(job.id) for job in batch[:5]) + (", ..." if len(batch) > 5 else "")
         log.warning("jobs %s: rescued from worker %s", ids, token)
         crashes = batch[0].crashes + 1
@@ -53,8 +52,7 @@ def rescue(tx: Transaction) -> list[Job]:
 def _dead_letter(tx: Transaction, job: Job, crashes: int) -> None:
     errors = {"worker": f"its worker died {crashes} times, lastly on it alone"}
     kind = FailureClass.INFRASTRUCTURE
-    jobs.record(
-        tx, EventKind.DEAD_LETTERED, [job], error_class=kind, errors=errors, lease=job.lease
-    )
+    detail = {"error_class": kind, "errors": errors, "lease": job.lease}
+    jobs.record(tx, EventKind.DEAD_LETTERED, [job], **detail)
     changes = {"crashes": crashes, "error_class": kind, "errors": orjson.dumps(errors)}
     jobs.move(tx, [job], Status.DEAD_LETTERED, None, **changes)

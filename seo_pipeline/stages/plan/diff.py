@@ -86,22 +86,17 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
         unplaced = read[name].unplaced if name in read else []
         spared = _maybe_made_by(ledger, config.name, gone, unplaced)
         removed += [page for page in gone if page.id not in spared]
-        summary.problems += [
-            f"{page.name} has no row, but is kept, since a bad row may be its own"
-            for page in gone
-            if page.id in spared
-        ]
+        kept = "has no row, but is kept, since a bad row may be its own"
+        summary.problems += [f"{page.name} {kept}" for page in gone if page.id in spared]
     by_type = {
         name: {key: page for key, page in own.pages.items() if _is_included(page)}
         for name, own in read.items()
     }
     ordered = in_order(config, templates, by_type)
     never_public = () if known.new_destination else _never_public(ledger, config.name, removed)
+    kept_pages = (page for own in known.pages.values() for page in own.values() if not page.removed)
     planned = (
-        (page.path, page.id)
-        for own in known.pages.values()
-        for page in own.values()
-        if page.path and not page.removed and page.id not in never_public
+        (page.path, page.id) for page in kept_pages if page.path and page.id not in never_public
     )
     resolver = Resolver(config, templates, destination, chain(planned, written))
     resolver.resolve(ordered)
@@ -113,18 +108,14 @@ def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
     checks = {name: checks_hash(page_type) for name, page_type in config.page_types.items()}
     fresh = set(changed)
     unchanged = (page for page in ordered if page not in fresh)
-    rechecked = [
-        page for page in unchanged if page.known and page.known.checks_hash != checks[page.type]
-    ]
+    rechecked = [p for p in unchanged if p.known and p.known.checks_hash != checks[p.type]]
     problems = [*chain(*(own.problems for own in read.values())), *summary.problems]
     more = len(problems) - _MOST_PROBLEMS
     summary.problems = problems if more <= 0 else [*problems[:_MOST_PROBLEMS], f"and {more} more"]
     _count(summary, changed, removed, known.published)
     fingerprint = inputs.fingerprint(snapshot, summary.sources)
-    return Diff(
-        *(snapshot, fingerprint, destination, known, resolver, templates),
-        *(changed, rechecked, removed, summary),
-    )
+    changes = changed, rechecked, removed, summary
+    return Diff(snapshot, fingerprint, destination, known, resolver, templates, *changes)
 
 
 def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, list[tuple[str, int]]]:
@@ -229,9 +220,7 @@ def _maybe_made_by(ledger: Ledger, site: str, gone: list[Page], unplaced: list[V
         else:
             last_rows[page_id] = [_cells(row) for row in rows]
     for cells in map(_cells, unplaced):
-        overlap = {
-            page_id: max(len(cells & old) for old in rows) for page_id, rows in last_rows.items()
-        }
+        overlap = {id_: max(len(cells & old) for old in rows) for id_, rows in last_rows.items()}
         enough = max(len(cells) / 2, *overlap.values(), 1)
         spared.update(page_id for page_id, shared in overlap.items() if shared >= enough)
     return spared

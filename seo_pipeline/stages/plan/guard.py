@@ -17,9 +17,8 @@ def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
     published = len(diff.known.published)
     reasons = []
     if diff.known.new_destination and publications.count(tx):
-        reasons.append(
-            f"the destination is now {diff.destination}, so every page would be published there"
-        )
+        moved = f"the destination is now {diff.destination}"
+        reasons.append(f"{moved}, so every page would be published there")
     config = diff.snapshot.config
     at_risk = diff.summary.at_risk
     if config.base_url != tx.site.config.base_url:
@@ -31,9 +30,7 @@ def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
         if share is None or not at_risk[change]:
             continue
         if at_risk[change] + already > max(share * before_today, SMALL_CHANGE):
-            reasons.append(
-                f"{at_risk[change]:,} of {published:,} published pages would be {change}"
-                + (f", after {already:,} in the last day" if already else "")
-                + f"; the guard allows {share * 100:g}% a day"
-            )
+            pages = f"{at_risk[change]:,} of {published:,} published pages would be {change}"
+            before = f", after {already:,} in the last day" if already else ""
+            reasons.append(f"{pages}{before}; the guard allows {share * 100:g}% a day")
     return reasons

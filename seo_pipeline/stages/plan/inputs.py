@@ -39,12 +39,12 @@ def source_versions(site: Site) -> dict[str, str]:
 
 
 def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
-    """Equal for two plans only if they read the very same input."""
+    """Return a digest that is equal for two plans only if they read the very same input."""
     return digest_of([snapshot.digest, versions])
 
 
 def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
-    """Each page type's table, once the templates are known to fit them."""
+    """Open each page type's table, and check that the templates fit it."""
     types = site.config.page_types
     opened = {
         source: open_table(source, site.directory, Names(*names), site.config.language)

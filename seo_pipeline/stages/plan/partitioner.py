@@ -26,12 +26,8 @@ class Partitioner:
     def __init__(self, diff: Diff) -> None:
         self._types = diff.snapshot.config.page_types
         self._keys = {partition.id: partition.key for partition in diff.known.partitions}
-        self._sizes = Counter(
-            self._keys[page.partition_id]
-            for of_type in diff.known.pages.values()
-            for page in of_type.values()
-            if not page.removed
-        )
+        known = (page for of_type in diff.known.pages.values() for page in of_type.values())
+        self._sizes = Counter(self._keys[page.partition_id] for page in known if not page.removed)
         self._open_batch: Counter[str] = Counter()
 
     def key(self, page: DesiredPage) -> str:

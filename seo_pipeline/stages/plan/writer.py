@@ -87,9 +87,8 @@ class _Writer:
 
     def _begin(self, tx: Transaction) -> None:
         diff = self._diff
-        plans.begin(
-            tx, diff.fingerprint, diff.snapshot, diff.summary, diff.destination, self._confirmed_by
-        )
+        by = self._confirmed_by
+        plans.begin(tx, diff.fingerprint, diff.snapshot, diff.summary, diff.destination, by)
         new = [page for page in diff.changed if page.known is None]
         for page, page_id in zip(new, pages.reserve_ids(tx, len(new)), strict=True):
             page.id = page_id
@@ -104,10 +103,9 @@ class _Writer:
     def _queue_changed(self, batch: Sequence[DesiredPage], tx: Transaction) -> None:
         planned = [self._page(page) for page in batch]
         pages.save(tx, planned)
+        had_refs = self._diff.known.refs
         referring = {
-            page.id: self._refs(page)
-            for page in batch
-            if page.refs or page.id in self._diff.known.refs
+            page.id: self._refs(page) for page in batch if page.refs or page.id in had_refs
         }
         if referring:
             pages.save_refs(tx, referring)
@@ -170,10 +168,8 @@ class _Writer:
         pages.save(tx, removed)
         pages.save_refs(tx, {page.id: [] for page in batch})
         # Even a page that is not known to be published: a write of it may be in flight.
-        requests = [
-            NewJob(page.id, page.partition_id, Kind.UNPUBLISH, Stage.PUBLISH, Lane.REFRESH, 0)
-            for page in batch
-        ]
+        removal = Kind.UNPUBLISH, Stage.PUBLISH, Lane.REFRESH, 0
+        requests = [NewJob(page.id, page.partition_id, *removal) for page in batch]
         jobs.enqueue(tx, requests, EventKind.PLANNED, cause="no row makes it")
 
     def _finish(self, tx: Transaction) -> None:

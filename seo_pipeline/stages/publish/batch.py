@@ -86,7 +86,7 @@ def _start(tx: Transaction, batch: list[Job], rendered: Rendered) -> list[Job]:
     retries.fail(tx, [(job, failure_of(job, rendered.errors[job.page_id])) for job in broken])
     batch = [job for job in batch if job.page_id in rendered.files]
     if eligibility.has_groups(tx):  # another page of the group may have failed or been edited
-        batch = eligibility.gate(tx, batch)
+        batch = eligibility.reassess(tx, batch)
     claims.start(tx, batch)
     return batch
 

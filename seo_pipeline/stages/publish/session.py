@@ -14,7 +14,7 @@ from seo_pipeline.ledger.outputs import dirty
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.loop import in_slot
-from seo_pipeline.stages.publish.foundation import write_shared_files
+from seo_pipeline.stages.publish.shared_files import write_shared_files
 from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
 from seo_pipeline.stages.worker import POLL, T, Worker
 

@@ -68,9 +68,8 @@ def match_posts(
 def document_of(file: File, known: Mapping[str, StoredFile]) -> Document:
     entry, body, after = file
     path, expected = entry.path, known[entry.path].digest if entry.path in known else None
-    return Document(
-        path, body, entry.digest, expected, entry.overwrite, entry.receipt, entry.identity, after
-    )
+    known_as = entry.receipt, entry.identity
+    return Document(path, body, entry.digest, expected, entry.overwrite, *known_as, after)
 
 
 def is_present(entry: Entry, known: Mapping[str, StoredFile]) -> bool:

@@ -23,9 +23,8 @@ def broken_paths(tx: Transaction, paths: Collection[str]) -> set[str]:
         planned = pages.by_id(tx, set(owners.values()))
         answered |= {path for path, owner in owners.items() if not planned[owner].removed}
         written = objects.at(tx, unknown - owners.keys()).values()
-        answered |= {
-            file.path for file in written if file.kind != STATIC
-        }  # only planned ones count
+        # Of static files, only the planned ones count.
+        answered |= {file.path for file in written if file.kind != STATIC}
     return {path for path, forms in spellings.items() if answered.isdisjoint(forms)}
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import orjson
 
-from seo_pipeline.config.review import ReviewPolicy, Sample
+from seo_pipeline.config.pages import ReviewPolicy, Sample
 from seo_pipeline.content.checks.signatures import Signature
 from seo_pipeline.domain.content import Finding, Revision
 from seo_pipeline.domain.digests import digest
@@ -61,9 +61,8 @@ def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
     checks = {checked.job.id: {found.check for found in checked.findings} for checked in batch}
     for job in (*reported, *passed):
         detail = {"findings": sorted(checks[job.id])} if checks[job.id] else None
-        tx.events.add(
-            EventKind.VALIDATED, job.page_id, job.id, Stage.VALIDATE, job.revision_id, None, detail
-        )
+        subject = job.page_id, job.id, Stage.VALIDATE, job.revision_id
+        tx.events.add(EventKind.VALIDATED, *subject, detail=detail)
     claims.succeed(tx, reported)
     claims.advance(tx, passed, Stage.PUBLISH, validated_at=tx.now)
 

@@ -127,15 +127,10 @@ class _Index:
             return []
         threshold = checks.near_duplicate.similarity
         lowest, sketch = lowest_estimate(threshold), entry.signature.sketch
-        close = {
-            other: guess
-            for other in rivals
-            if (guess := estimate(sketch, other.signature.sketch)) >= lowest
-        }
+        guesses = {other: estimate(sketch, other.signature.sketch) for other in rivals}
+        close = {other: guess for other, guess in guesses.items() if guess >= lowest}
         # Among those that look like twins, the original is the one to name.
-        ranks = {
-            other: (-min(close[other], threshold), _precedence(other, _NEAR)) for other in close
-        }
+        ranks = {twin: (-min(close[twin], threshold), _precedence(twin, _NEAR)) for twin in close}
         return sorted(ranks, key=ranks.__getitem__)[:_MOST_COMPARED]
 
     def _shingles_of(self, entry: TwinEntry) -> set[bytes]:

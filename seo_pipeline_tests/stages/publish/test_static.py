@@ -11,7 +11,7 @@ from seo_pipeline.operations.preview import Preview
 from seo_pipeline.stages.audit.auditor import audit
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.plan.inputs import take_snapshot
-from seo_pipeline.stages.publish import static
+from seo_pipeline.stages.publish import shared_files
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
 
@@ -85,7 +85,7 @@ def test_files_go_out_first_and_then_only_as_they_change(project, folder, driver
 
 
 def test_only_a_few_bytes_are_read_at_a_time(folder, once, puts, monkeypatch):
-    monkeypatch.setattr(static, "BYTES_PER_WRITE", len(LOGO))
+    monkeypatch.setattr(shared_files, "BYTES_PER_WRITE", len(LOGO))
     (folder / "photo.png").write_bytes(LOGO[::-1])
     once.run()
     assert ["/brand.css", "/img/empty.txt", "/img/logo.png"] in puts

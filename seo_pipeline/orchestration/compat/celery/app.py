@@ -34,6 +34,5 @@ def waiting(queues: Iterable[str]) -> dict[str, int]:
             channel = connection.default_channel
             return {queue: channel.queue_declare(queue).message_count for queue in queues}
     except (OperationalError, RedisError) as error:
-        raise BrokerUnavailable(
-            f"the broker in {BROKER_VARIABLE} is unavailable: {error}"
-        ) from None
+        cause = f"the broker in {BROKER_VARIABLE} is unavailable: {error}"
+        raise BrokerUnavailable(cause) from None

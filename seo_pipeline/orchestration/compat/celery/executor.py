@@ -18,7 +18,7 @@ from seo_pipeline.orchestration.compat.celery.run_watch import signalled_when_ov
 warnings.filterwarnings("ignore", r"\s*Task name 'execute_plan' is already registered")
 
 NOTE_EVERY = 30.0
-"""Seconds. Well within the silence after which the reaper takes a run for lost."""
+"""These seconds are well within the silence after which the reaper takes a run for lost."""
 
 
 class WaitingNotes:
