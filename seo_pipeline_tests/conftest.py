@@ -11,6 +11,7 @@ from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline_tests.support import compilation, selection
 from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.redis_server import RedisServer
@@ -184,3 +185,20 @@ def driver(project, database_url, migrated_file):
     driver = Driver(project.directory)
     yield driver
     driver.close()
+
+
+@pytest.fixture
+def with_sections():
+    """Has a model write a part of each region's page, so that there is something to go stale."""
+    with ModelServer() as server:
+
+        def add(project):
+            writer = {"provider": "openai", "model": "small", "base_url": server.url}
+            section = {"model": "writer", "prompt": "intro.txt", "max_tokens": 100}
+            project.config["models"] = {"writer": writer}
+            project.config["page_types"]["region"]["sections"] = {"intro": section}
+            project.write("intro.txt", "Introduce {{ row.region }}.")
+            project.write("templates/region.html", "<h1>{{ row.region }}</h1>{{ sections.intro }}")
+            project.save()
+
+        yield add

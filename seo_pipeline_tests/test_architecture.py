@@ -1,11 +1,17 @@
 """Each extension point is as small as docs/architecture.md says, and compute needs no ledger."""
 
+import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import pytest
 
+import seo_pipeline
+from seo_pipeline.config.destinations import KINDS
+from seo_pipeline.config.json_schema import site_schema
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.outputs import publications, relations
@@ -16,6 +22,7 @@ from seo_pipeline.stages.draft import compute as draft
 from seo_pipeline.stages.publish import compute as publish
 from seo_pipeline.stages.publish.batch import load_pages
 from seo_pipeline.stages.validate import compute as validate
+from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.steps import text_of
 
 LAYOUT = """{% extends "seo-pipeline/layout.html" %}
@@ -31,6 +38,44 @@ class Greeter(Task):
     def run(self, tx):
         tx.metrics.add("greetings")
 """
+SHELF = """
+from typing import Literal
+
+from seo_pipeline.config.destinations import DestinationSettings
+from seo_pipeline.destinations.directory import DirectoryDestination
+
+class ShelfSettings(DestinationSettings):
+    kind: Literal["shelf"]
+    height: int
+
+    def identity(self):
+        return f"shelf:{self.height}"
+
+    def open(self, site_directory, clock):
+        return DirectoryDestination(site_directory / f"shelf-{self.height}")
+"""
+
+
+def test_a_new_destination_is_one_module_and_its_registration(project, driver, monkeypatch):
+    project.write("modules/shelves.py", SHELF)
+    monkeypatch.syspath_prepend(project.directory / "modules")
+    monkeypatch.setitem(KINDS, "shelf", "shelves:ShelfSettings")
+    project.config["destination"] = {"kind": "shelf", "heigth": 2}
+    project.save()
+    with pytest.raises(InputError, match=r"site\.yaml:\d+: .*heigth.*height"):
+        driver.plan()
+    project.config["destination"] = {"kind": "shelf", "height": 2}
+    project.save()
+    driver.run()
+    assert len(crawl.sitemap_entries(project.directory / "shelf-2", project.base_url)) == 16
+    assert "height" in site_schema()["$defs"]["ShelfSettings"]["properties"]
+
+
+def test_only_compat_names_dagsters_private_parts():
+    package = Path(seo_pipeline.__file__).parent
+    private = re.compile(r"\b(dagster\w*|dg)(\.\w+)*\._[a-z]")
+    users = {file for file in package.rglob("*.py") if private.search(file.read_text("utf-8"))}
+    assert {file.parent for file in users} == {package / "orchestration" / "compat"}
 
 
 def test_a_new_kind_of_link_is_one_class(project, driver, monkeypatch):

@@ -3,6 +3,7 @@
 import logging
 import threading
 
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
@@ -51,8 +52,8 @@ class LeaseKeeper:
             leases.release(tx, lease)
 
     def _beat(self) -> None:
-        clock = self._ledger.clock
-        with Ledger(self._ledger.url, pool_size=1, clock=clock) as own:
+        clock = SYSTEM_CLOCK  # it waits on an event, which takes real time
+        with Ledger(self._ledger.url, pool_size=1, clock=self._ledger.clock) as own:
             renewed_at = clock.monotonic()
             while current := self._current():
                 due = renewed_at + min(lease.term for lease in current) / _RENEWALS_PER_TERM

@@ -24,7 +24,7 @@ class Access:
     key: str | None = field(repr=False)
 
     def without_key(self, text: str) -> str:
-        """Hide the key in a model's prose, where a short dummy key such as `none` is only a word."""
+        """Hide the key in a model's prose, where a dummy key such as `none` is only a word."""
         if self.key and len(self.key) >= _TELLING_LENGTH:
             return text.replace(self.key, _HIDDEN)
         return text

@@ -94,7 +94,8 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
                     if len(batch) >= _LARGE_BATCH:
                         worker.ledger.refresh_statistics()
                     rest = decision.rest(worker.clock.monotonic() - began)
-            worker.clock.sleep(rest)  # outside the session, so that a rest keeps nobody waiting
+            if rest:  # outside the session, so that a rest keeps nobody waiting
+                worker.clock.sleep(rest)
         _explain_leftovers(worker)
 
     in_slot(worker, handler_type.stage, drain)

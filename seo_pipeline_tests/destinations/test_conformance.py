@@ -17,7 +17,7 @@ from seo_pipeline.destinations.s3 import S3Settings
 from seo_pipeline_tests.support.documents import Harness, at, bare, document, held, post_document
 
 FENCING = ["directory"]
-ASKING = ["s3", "wordpress"]
+ASKING = [pytest.param(kind, marks=pytest.mark.slow) for kind in ["s3", "wordpress"]]
 """Those that cannot stop a writer, and so call `proceed`."""
 FILES = ["directory", "s3"]
 

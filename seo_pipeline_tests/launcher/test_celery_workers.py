@@ -44,6 +44,7 @@ def everything_stored(cluster):
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.slow
 def test_work_outlives_a_stopped_worker_and_a_killed_one(project, database_url, redis, model):
     with closing(Cluster(project.directory)) as cluster:
         instance, driver = cluster.instance, cluster.driver

@@ -88,6 +88,7 @@ def published(stack):
         return publications.count(tx)
 
 
+@pytest.mark.slow
 def test_edits_go_live_unaided_through_faults_and_restarts(project, stack_for, record_property):
     project.config["queue"] = {"lease": "10s"}
     stack = stack_for(project)
@@ -153,6 +154,7 @@ def test_a_busy_port_is_refused(project):
     assert f"port {port} cannot be used" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_large_site_is_deployed_in_batches_through_a_pause_and_a_kill(
     tmp_path, stack_for, postgres, monkeypatch
 ):
@@ -233,6 +235,7 @@ class DraftWatcher(threading.Thread):
                 self.peak = max(self.peak, tx.scalar(drafting))
 
 
+@pytest.mark.slow
 def test_every_route_keeps_to_the_cap_and_the_ui_backfills(
     tmp_path, stack_for, with_sections, browser
 ):

@@ -7,7 +7,6 @@ from seo_pipeline.config.project import load_project
 from seo_pipeline.operations import file_watch
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline_tests.support.driver import Driver
-from seo_pipeline_tests.support.model_server import ModelServer
 
 
 class Bench:
@@ -58,23 +57,6 @@ class Bench:
         return self.instance.create_run_for_job(
             job, status=status, tags={**job.tags, **request.tags}, asset_selection=assets
         )
-
-
-@pytest.fixture
-def with_sections():
-    """Has a model write a part of each region's page, so that there is something to go stale."""
-    with ModelServer() as server:
-
-        def add(project):
-            writer = {"provider": "openai", "model": "small", "base_url": server.url}
-            section = {"model": "writer", "prompt": "intro.txt", "max_tokens": 100}
-            project.config["models"] = {"writer": writer}
-            project.config["page_types"]["region"]["sections"] = {"intro": section}
-            project.write("intro.txt", "Introduce {{ row.region }}.")
-            project.write("templates/region.html", "<h1>{{ row.region }}</h1>{{ sections.intro }}")
-            project.save()
-
-        yield add
 
 
 @pytest.fixture

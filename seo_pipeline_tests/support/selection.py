@@ -7,14 +7,16 @@ from zlib import crc32
 from seo_pipeline_tests.support.postgres import find_binaries
 
 LONGEST = [("test_supervisor.py", "test_celery_workers.py"), ("test_storm.py", "test_runs.py")]
+SLOW_FIXTURES = {"browser", "seaweed", "wordpress_server"}
 DATABASES = ("sqlite", "postgresql")
 SQL_FOLDERS = ("ledger", "policy")
 
 
 def slow_tier(items):
-    """What runs only with `SLOW=1`: the tests marked `slow`, and each test's second database."""
-    marked = {item for item in items if item.get_closest_marker("slow")}
-    return marked | (_second_runs(items) if find_binaries() else set())
+    """Return what runs only with `SLOW=1`: slow tests and servers, and each second database."""
+    slow = {item for item in items if item.get_closest_marker("slow")}
+    slow |= {item for item in items if SLOW_FIXTURES.intersection(item.fixturenames)}
+    return slow | (_second_runs(items) if find_binaries() else set())
 
 
 def _second_runs(items):

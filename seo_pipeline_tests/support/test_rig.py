@@ -40,7 +40,6 @@ def test_a_restart_drops_connections_and_keeps_commits(postgres, mode):
         assert cursor.fetchall() == [(7,)]
 
 
-@pytest.mark.slow
 def test_the_browser_lays_out_a_page(browser):
     page = browser.new_page()
     page.set_content('<h1 style="width: 120px">Hello</h1>')

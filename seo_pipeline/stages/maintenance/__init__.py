@@ -3,6 +3,7 @@
 Each module here defines one subclass of `Task`, and is found without being listed.
 """
 
+import inspect
 import pkgutil
 from collections import deque
 from functools import cache
@@ -27,7 +28,7 @@ def maintain(worker: Worker, *, publishing: bool = True) -> None:
 
 @cache
 def tasks() -> list[Task]:
-    files = pkgutil.iter_modules(__path__)
-    modules = {import_module(f"{__name__}.{file.name}").__name__ for file in files}
-    found = [kind() for kind in Task.__subclasses__() if kind.__module__ in modules]
-    return sorted(found, key=lambda task: task.order)
+    modules = [import_module(f"{__name__}.{file.name}") for file in pkgutil.iter_modules(__path__)]
+    kinds = {kind for module in modules for _, kind in inspect.getmembers(module, inspect.isclass)}
+    found = [kind() for kind in kinds - {Task} if issubclass(kind, Task)]
+    return sorted(found, key=lambda task: (task.order, type(task).__name__))
