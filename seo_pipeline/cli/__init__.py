@@ -5,18 +5,7 @@ import logging
 import signal
 import sys
 
-from seo_pipeline.cli import (
-    audit,
-    deploy,
-    jobs,
-    pause,
-    projects,
-    review,
-    rollback,
-    run,
-    serve,
-    status,
-)
+from seo_pipeline.cli import audit, deploy, init, jobs, pause, review, rollback, run, serve, status
 from seo_pipeline.cli.options import App
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
@@ -29,22 +18,9 @@ app = App(
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
 )
 for command in (
-    projects.init,
-    projects.schema,
-    run.plan,
-    run.run,
-    run.confirm,
-    deploy.deploy,
-    serve.up,
-    serve.worker,
-    status.status,
-    status.explain,
-    serve.console,
-    pause.pause,
-    pause.resume,
-    rollback.rollback,
-    rollback.unpublish,
-    rollback.release,
+    *(init.init, init.schema, run.plan, run.run, run.confirm, deploy.deploy),
+    *(serve.up, serve.worker, status.status, status.explain, serve.console),
+    *(pause.pause, pause.resume, rollback.rollback, rollback.unpublish, rollback.release),
     audit.audit,
 ):
     app.command()(command)

@@ -10,13 +10,7 @@ from seo_pipeline.operations.metrics import Numbers
 from seo_pipeline.operations.phrases import span
 from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.reports import HistoryEntry
-from seo_pipeline.operations.status import (
-    BackpressureReport,
-    ControlReport,
-    SiteStatus,
-    UnplannedStatus,
-    project_status,
-)
+from seo_pipeline.operations.status import SiteStatus, UnplannedStatus, project_status
 
 
 def status(shared: options.Shared) -> None:
@@ -37,7 +31,7 @@ def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
 def show_site(name: str, site: SiteStatus) -> None:
     mode = site["mode"].replace("_", " ")
     say(f"{name}: {mode}, {plural(site['published'], 'page')} published", "bold")
-    _show_brakes(site["control"], site["backpressure"])
+    _show_brakes(site)
     say(f"  jobs: {counted(site['jobs']) or 'none'}")
     if site["waiting_for"]:
         say(f"  pending, by what they wait for: {counted(site['waiting_for'])}")
@@ -93,8 +87,9 @@ def _show_numbers(numbers: Numbers) -> None:
             say(f"  {name}: {text}")
 
 
-def _show_brakes(control: ControlReport | None, backpressure: BackpressureReport) -> None:
-    if control:
+def _show_brakes(site: SiteStatus) -> None:
+    backpressure = site["backpressure"]
+    if control := site["control"]:
         reason = control["reason"] or "resumed"
         say(f"  by {control['by']} at {control['at'][:19]}: {reason}", "yellow")
         if control["canary"]:

@@ -13,8 +13,8 @@ from seo_pipeline.config.values import (
     Settings,
     Share,
     as_switch,
-    suggest,
 )
+from seo_pipeline.domain.errors import suggest
 
 Level = Literal["off", "note", "review", "fail"]
 Size = Annotated[Count, Field(ge=0)]

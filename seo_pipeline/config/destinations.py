@@ -9,8 +9,9 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny
 
-from seo_pipeline.config.values import SettingError, Settings, suggest
+from seo_pipeline.config.values import SettingError, Settings
 from seo_pipeline.domain.clock import Clock
+from seo_pipeline.domain.errors import suggest
 
 KINDS = {
     "directory": "seo_pipeline.destinations.directory:DirectorySettings",

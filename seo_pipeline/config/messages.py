@@ -8,27 +8,19 @@ from seo_pipeline.config.document import Lines, line_of
 from seo_pipeline.config.values import Key, SettingError
 from seo_pipeline.domain.errors import InputError
 
-_MAPPING = "must be a mapping of keys to values"
-_WHOLE_NUMBER = "must be a whole number"
-_SWITCH = "must be true or false"
 _CAUSES = {
     "missing": "is required, but has no value",
     "string_type": "must be text; put it in quotes",
-    "dict_type": _MAPPING,
-    "model_type": _MAPPING,
     "list_type": "must be a column's name or a list of them",
-    "int_type": _WHOLE_NUMBER,
-    "int_parsing": _WHOLE_NUMBER,
-    "int_from_float": _WHOLE_NUMBER,
-    "float_type": "must be a number",
-    "float_parsing": "must be a number",
-    "bool_type": _SWITCH,
-    "bool_parsing": _SWITCH,
+    **dict.fromkeys(("dict_type", "model_type"), "must be a mapping of keys to values"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "must be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "must be a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "must be true or false"),
 }
 
 
 def explain(failure: ValidationError, file: Path, lines: Lines) -> InputError:
-    """The first fault; later ones often follow from it."""
+    """Describe the first fault alone, since later ones often follow from it."""
     error = failure.errors()[0]
     keys: tuple[Key, ...] = tuple(key for key in error["loc"] if key != "[key]")
     context = error.get("ctx", {})

@@ -15,8 +15,7 @@ from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.messages import explain
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.text import read_text
-from seo_pipeline.config.values import suggest
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, suggest
 
 SITE_FILE = "site.yaml"
 STATE_FOLDER = ".seo-pipeline"

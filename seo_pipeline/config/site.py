@@ -12,15 +12,8 @@ from seo_pipeline.config.models import Model
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.queue import Publishing, Queue
 from seo_pipeline.config.schedules import Schedules
-from seo_pipeline.config.values import (
-    JsonObject,
-    Name,
-    SettingError,
-    Settings,
-    Text,
-    as_switch,
-    suggest,
-)
+from seo_pipeline.config.values import JsonObject, Name, SettingError, Settings, Text, as_switch
+from seo_pipeline.domain.errors import suggest
 
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
 _HOST = re.compile(r"([a-z0-9_-]+\.)*[a-z0-9_-]+\.?|\[[0-9a-f:]+\]")

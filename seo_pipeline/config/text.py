@@ -12,17 +12,17 @@ from seo_pipeline.domain.errors import InputError
 
 log = logging.getLogger(__name__)
 
-_ENCODINGS = (
-    "ascii", "utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be",
-    "cp932", "gb18030", "cp949", "big5",
-)  # fmt: skip
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+_UNMARKED = ("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_ENCODINGS = (*_MARKED, *_UNMARKED, "cp1251", "cp932", "gb18030", "cp949", "big5")
 # A few accents cannot tell these from each other or from cp1252, so a site is offered only one.
 _LANGUAGES = {
-    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1251": "be bg mk ru sr uk", "cp1253": "el",
-    "cp1254": "az tr", "cp1255": "he", "cp1256": "ar fa ur", "cp1257": "et lt lv", "cp1258": "vi",
-    "cp874": "th",
+    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1253": "el", "cp1254": "az tr", "cp1255": "he",
+    "cp1256": "ar fa ur", "cp1257": "et lt lv", "cp1258": "vi", "cp874": "th",
+    "cp1251": "be bg mk ru sr uk",
 }  # fmt: skip
 _CODE_PAGES = {code: page for page, codes in _LANGUAGES.items() for code in codes.split()}
+_REMEDY = "save it as UTF-8"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _SAMPLE_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
@@ -44,14 +44,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(
-    data: bytes,
-    file: Path,
-    language: str,
-    encoding: str | None = None,
-    remedy: str = "save it as UTF-8",
+    data: bytes, file: Path, language: str, encoding: str | None = None, remedy: str = _REMEDY
 ) -> str:
     """Return text with `\\n` line ends. Without `encoding`, warn of a code page that is guessed."""
-    codec = encoding or _detect(data, language)
+    codec = _detect(data[:4] if encoding else data, language)
+    if encoding and codec not in _MARKED:  # a byte-order mark outranks a setting left behind
+        codec = encoding
     try:
         text = unify_line_ends(data.decode(codec)).removeprefix("\ufeff")
     except UnicodeError as error:
@@ -74,15 +72,18 @@ def unify_line_ends(text: str) -> str:
 
 def _detect(data: bytes, language: str) -> str:
     code_page = _CODE_PAGES.get(language.lower().partition("-")[0], "cp1252")
-    result = chardet.detect(
+    guesses = chardet.detect_all(
         data,
+        ignore_threshold=True,
         max_bytes=max(1, len(data)),  # by default it would miss an accent late in the file
         include_encodings=[*_ENCODINGS, code_page],
         no_match_encoding="utf-8",
         compat_names=False,
     )
+    # One accent scores the same in cp1251, so the site's own code page wins a close call.
+    best = max(guesses, key=lambda it: it["confidence"] * (2 if it["encoding"] == code_page else 1))
     # chardet names none for what looks binary, as sound text with a control character may.
-    return result["encoding"] or "utf-8"
+    return best["encoding"] or "utf-8"
 
 
 @cache  # sensors read the same files on every tick

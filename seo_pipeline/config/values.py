@@ -1,9 +1,7 @@
 """The small value types that `site.yaml` is written in."""
 
-import difflib
 import math
 import re
-from collections.abc import Iterable
 from datetime import date
 from types import NoneType
 from typing import Annotated, Any, get_args
@@ -18,6 +16,8 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
+
+from seo_pipeline.domain.errors import suggest
 
 Key = str | int
 """One step into a YAML document: a mapping's key or a list's index."""
@@ -35,17 +35,6 @@ class SettingError(ValueError):
     def __init__(self, cause: str, *keys: Key) -> None:
         super().__init__(cause)
         self.keys = keys
-
-
-def suggest(word: str, known: Iterable[str]) -> str:
-    """Name the nearest of `known`, and all of them when none is close."""
-    choices = {choice.lower(): choice for choice in known}
-    if not choices:
-        return "there is none"
-    if close := difflib.get_close_matches(word.lower(), choices, n=1):
-        return f"did you mean {choices[close[0]]!r}?"
-    (nearest,) = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0)
-    return f"the nearest is {choices[nearest]!r}, of {', '.join(choices.values())}"
 
 
 class Settings(BaseModel):

@@ -1,5 +1,7 @@
-"""The errors that every layer may raise or meet."""
+"""The errors that every layer may raise or meet, and a hint for a misspelt name."""
 
+import difflib
+from collections.abc import Iterable
 from pathlib import Path
 
 
@@ -31,3 +33,14 @@ class PageError(Exception):
 
 class LedgerUnavailable(Exception):
     """The database cannot be reached or written now. The transaction may or may not be in."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Name the nearest of `known`, and all of them when none is close."""
+    choices = {choice.lower(): choice for choice in known}
+    if not choices:
+        return "there is none"
+    if close := difflib.get_close_matches(word.lower(), choices, n=1):
+        return f"did you mean {choices[close[0]]!r}?"
+    (nearest,) = difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0)
+    return f"the nearest is {choices[nearest]!r}, of {', '.join(choices.values())}"

@@ -6,7 +6,7 @@ import anthropic
 import httpx2
 
 from seo_pipeline.config.models import Model
-from seo_pipeline.llm.access import PLACEHOLDER_KEY, Access
+from seo_pipeline.llm.access import Access
 from seo_pipeline.llm.sdk_provider import Completion, SdkProvider, text_of, usage_of
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -17,14 +17,7 @@ class AnthropicMessages(SdkProvider):
 
     def __init__(self, model: Model, access: Access, http: httpx2.Client) -> None:
         super().__init__(model, access, http)
-        client = anthropic.Anthropic(
-            api_key=access.key or PLACEHOLDER_KEY,
-            base_url=access.address,
-            timeout=http.timeout,
-            max_retries=0,
-            open_telemetry=False,
-            http_client=http,
-        )
+        client = anthropic.Anthropic(**self.sdk_options, open_telemetry=False)
         self._messages = client.messages.with_raw_response
 
     def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:

@@ -6,7 +6,7 @@ import httpx2
 import openai
 
 from seo_pipeline.config.models import Model
-from seo_pipeline.llm.access import PLACEHOLDER_KEY, Access
+from seo_pipeline.llm.access import Access
 from seo_pipeline.llm.sdk_provider import Completion, SdkProvider, text_of, usage_of
 
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
@@ -17,13 +17,7 @@ class OpenAIChat(SdkProvider):
 
     def __init__(self, model: Model, access: Access, http: httpx2.Client) -> None:
         super().__init__(model, access, http)
-        client = openai.OpenAI(
-            api_key=access.key or PLACEHOLDER_KEY,
-            base_url=access.address,
-            timeout=http.timeout,
-            max_retries=0,
-            http_client=http,
-        )
+        client = openai.OpenAI(**self.sdk_options)
         # The SDK reads these from the environment, and they are meant for OpenAI alone.
         client.admin_api_key = None
         if not access.is_providers_own:

@@ -8,7 +8,7 @@ import httpx2
 import orjson
 
 from seo_pipeline.config.models import Model
-from seo_pipeline.llm.access import Access
+from seo_pipeline.llm.access import PLACEHOLDER_KEY, Access
 from seo_pipeline.llm.headers import quota_of
 from seo_pipeline.llm.protocol import Answer, Failed, Reply, Unusable
 from seo_pipeline.llm.refusals import breakdown_of, describe, refusal_of, request_id_of
@@ -38,6 +38,9 @@ class SdkProvider(ABC):
         self.model = model
         self.access = access
         self._http = http
+        key = access.key or PLACEHOLDER_KEY
+        self.sdk_options: dict[str, Any] = {"api_key": key, "base_url": access.address}
+        self.sdk_options |= {"timeout": http.timeout, "max_retries": 0, "http_client": http}
 
     @abstractmethod
     def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:

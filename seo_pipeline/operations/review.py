@@ -8,12 +8,11 @@ from typing import Any, TypedDict
 
 import orjson
 
-from seo_pipeline.config.values import suggest
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Content, Finding
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page

@@ -8,9 +8,8 @@ from typing import TypeVar
 from urllib.parse import unquote
 
 from seo_pipeline.config.project import Project, Site, load_project
-from seo_pipeline.config.values import suggest
 from seo_pipeline.content import urls
-from seo_pipeline.domain.errors import InputError, PageError
+from seo_pipeline.domain.errors import InputError, PageError, suggest
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger

@@ -1,7 +1,6 @@
-"""A site's audit as an asset, with its check and its job."""
+"""A site's audit as an asset, with its check."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import dagster as dg
 from pydantic import Field
@@ -49,12 +48,3 @@ def audit_asset(site: str) -> dg.AssetsDefinition:
         op_tags={names.QUEUE_TAG: names.queue(Stage.DEPLOY)},
     )(step)
     return made
-
-
-def audit_job(site: str) -> Any:
-    return dg.define_asset_job(
-        names.identifier(site, "audit"),
-        dg.AssetSelection.assets(names.audit_key(site)),
-        tags={names.SITE_TAG: site, names.TASK_TAG: "audit"},
-        executor_def=dg.in_process_executor,
-    )

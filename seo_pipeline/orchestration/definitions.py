@@ -8,17 +8,12 @@ import dagster as dg
 
 from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.orchestration.assets import source_specs, stage_assets
-from seo_pipeline.orchestration.audit import audit_asset, audit_job
+from seo_pipeline.orchestration.audit import audit_asset
 from seo_pipeline.orchestration.checks import site_checks
 from seo_pipeline.orchestration.controls import control_jobs
 from seo_pipeline.orchestration.executors import stage_executor
 from seo_pipeline.orchestration.jobs import asset_jobs
-from seo_pipeline.orchestration.resources import (
-    PROJECT_KEY,
-    SELECTION_KEY,
-    ProjectResource,
-    Selection,
-)
+from seo_pipeline.orchestration.resources import resources
 from seo_pipeline.orchestration.schedules import schedules
 from seo_pipeline.orchestration.sensors import site_sensors
 from seo_pipeline.orchestration.sensors.reaper import reaper
@@ -63,11 +58,8 @@ def _mergeable(project: Project, executor: dg.ExecutorDefinition) -> dg.Definiti
             *map(audit_asset, project.sites),
         ],
         asset_checks=[site_checks(name) for name in project.sites],
-        jobs=[*jobs, *map(audit_job, project.sites), *control_jobs()],
+        jobs=[*jobs, *control_jobs()],
         sensors=[*sensors, reaper(directory)],
         schedules=[schedule for site in sites for schedule in schedules(directory, site)],
-        resources={
-            PROJECT_KEY: ProjectResource(directory=str(directory)),
-            SELECTION_KEY: Selection.configure_at_launch(),
-        },
+        resources=resources(directory),
     )

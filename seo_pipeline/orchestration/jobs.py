@@ -22,20 +22,16 @@ def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> 
 
 
 def asset_jobs(site: str, executor: dg.ExecutorDefinition) -> list[Any]:
-    stage_jobs = [
-        dg.define_asset_job(
-            names.identifier(site, stage),
-            dg.AssetSelection.assets(names.asset_key(site, stage)),
-            tags={names.SITE_TAG: site, names.STAGE_TAG: stage.value},
-            executor_def=executor,
-        )
-        for stage in Stage
+    def job(name: str, keys: list[dg.AssetKey], tags: dict[str, str], **options: Any) -> Any:
+        options = {"executor_def": executor, "tags": {names.SITE_TAG: site, **tags}, **options}
+        selection = dg.AssetSelection.assets(*keys)
+        return dg.define_asset_job(names.identifier(site, name), selection, **options)
+
+    keys = {stage: names.asset_key(site, stage) for stage in Stage}
+    all_stages = "Takes partitions from draft to sitemap in one run."
+    audit = [names.audit_key(site)]
+    return [
+        *(job(stage, [key], {names.STAGE_TAG: stage.value}) for stage, key in keys.items()),
+        job("pages", [keys[stage] for stage in PARTITIONED_STAGES], {}, description=all_stages),
+        job("audit", audit, {names.TASK_TAG: "audit"}, executor_def=dg.in_process_executor),
     ]
-    all_stages = dg.define_asset_job(
-        names.identifier(site, "pages"),
-        dg.AssetSelection.assets(*(names.asset_key(site, stage) for stage in PARTITIONED_STAGES)),
-        description="Takes partitions from draft to sitemap in one run.",
-        tags={names.SITE_TAG: site},
-        executor_def=executor,
-    )
-    return [*stage_jobs, all_stages]

@@ -18,7 +18,6 @@ from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.heartbeat import heartbeat
 from seo_pipeline.stages.worker import Worker
 
-PROJECT_KEY = "seo_project"
 SELECTION_KEY = "seo_selection"
 
 
@@ -49,6 +48,11 @@ class Selection(dg.ConfigurableResource):  # type: ignore[type-arg]
 
     pages: list[str] = Field([], description="Only these pages, each as type/key or by its URL.")
     redo: str | None = Field(None, description="Do again: sections, render, validate or publish.")
+
+
+def resources(directory: Path) -> dict[str, object]:
+    project = ProjectResource(directory=str(directory))
+    return {"seo_project": project, SELECTION_KEY: Selection.configure_at_launch()}
 
 
 def register_partitions(instance: dg.DagsterInstance, worker: Worker) -> list[str]:

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.config.values import suggest
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.rows import ColumnType, Row
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.conventions import Conventions

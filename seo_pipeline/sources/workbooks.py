@@ -12,8 +12,7 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.config.values import suggest
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sources import headers, limits
 from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.native import NativeNumber, as_text

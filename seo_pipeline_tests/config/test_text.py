@@ -51,6 +51,7 @@ def test_any_utf_8_is_read_back(text):
         ("Wrocław", "PL-pl", "cp1250"),
         ("İstanbul", "tr", "cp1254"),
         ("Москва", "ru", "cp1251"),
+        ("Новосибирск", "en", "cp1251"),
         ("建国記念の日", "en", "cp932"),
     ],
 )
@@ -71,6 +72,11 @@ def test_a_wrong_guess_shows_in_its_sample_and_a_setting_overrides_it(tmp_path, 
     word = decode(data, tmp_path, "en").split(";")[-1].strip()
     assert word != "Plzeň"
     assert repr(word) in caplog.text
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_outranks_the_setting(tmp_path, saved_as):
+    assert decode("id\nPlzeň\n".encode(saved_as), tmp_path, "en", "cp1250") == "id\nPlzeň\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

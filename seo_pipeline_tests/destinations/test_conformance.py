@@ -17,13 +17,18 @@ from seo_pipeline.destinations.s3 import S3Settings
 from seo_pipeline_tests.support.documents import Harness, at, bare, document, held, post_document
 
 FENCING = ["directory"]
-ASKING = [pytest.param(kind, marks=pytest.mark.slow) for kind in ["s3", "wordpress"]]
+ASKING = ["s3", "wordpress"]
 """Those that cannot stop a writer, and so call `proceed`."""
 FILES = ["directory", "s3"]
 
 
+def cases(kinds):
+    """Only a directory needs no server."""
+    return [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "directory")) for kind in kinds]
+
+
 def only(kinds):
-    return pytest.mark.parametrize("harness", kinds, indirect=True)
+    return pytest.mark.parametrize("harness", cases(kinds), indirect=True)
 
 
 @pytest.fixture
@@ -55,7 +60,7 @@ def wordpress_harness(wordpress, project):
     return Harness(lambda: open_destination(config, project.directory), plant, post_document)
 
 
-@pytest.fixture(params=FENCING + ASKING)
+@pytest.fixture(params=cases(FENCING + ASKING))
 def harness(request):
     return request.getfixturevalue(f"{request.param}_harness")
 

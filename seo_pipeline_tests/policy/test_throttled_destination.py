@@ -63,18 +63,19 @@ def test_endless_throttling_slows_a_small_site_and_then_pauses_it(
     assert driver.statuses() == {"succeeded": 15}
 
 
-def test_a_page_that_gets_through_ends_the_spell(driver, edited, monkeypatch):
-    throttle, spells = Throttle(driver, monkeypatch), []
+def test_a_page_that_gets_through_ends_the_window(driver, edited, monkeypatch):
+    throttle, windows = Throttle(driver, monkeypatch), []
 
     def relent(seconds):
         with driver.read() as tx:
-            spells.append(pressure.current(tx).throttled)
+            windows.append(pressure.current(tx).throttled)
         throttle.refused = "nothing"
         driver.pass_time(5)
 
     driver.clock.sleep = relent
     driver.stage(Stage.PUBLISH)
-    assert (spells[0].rounds, spells[-1]) == (1, None)
+    with driver.read() as tx:
+        assert (windows[0].rounds, pressure.current(tx).throttled) == (1, None)
 
 
 def test_a_rollback_gives_up_on_endless_throttling(driver, edited, monkeypatch):
@@ -88,9 +89,9 @@ def test_a_rollback_gives_up_on_endless_throttling(driver, edited, monkeypatch):
     assert "HTTP 429" in result.unfinished[0]["reason"]
 
 
-def test_a_spell_that_was_left_off_starts_afresh():
-    spell = ThrottleWindow(0, 0)
+def test_a_window_that_was_left_off_starts_afresh():
+    window = ThrottleWindow(0, 0)
     for now in (0, 10, 20, 30, 86400):
-        spell.refused(now, "HTTP 429")
-        spell.waits_until(now, now + 10)
-    assert (spell.rounds, spell.fault) == (1, None)
+        window.refused(now, "HTTP 429")
+        window.waits_until(now, now + 10)
+    assert (window.rounds, window.fault) == (1, None)

@@ -9,8 +9,8 @@ from jinja2.parser import Parser
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.config.values import suggest
 from seo_pipeline.content.templates.sandbox import environment, resolve_name, template_text
+from seo_pipeline.domain.errors import suggest
 
 PATTERN_KEYS = ("url", "title", "description")
 EXPRESSION_KEYS = ("where", "noindex", "priority", "publish_after")

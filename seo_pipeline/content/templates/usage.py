@@ -8,11 +8,10 @@ from jinja2 import nodes
 
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.project import Site
-from seo_pipeline.config.values import suggest
 from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.reads import Read, assigned_names, bound_names, reads_of
 from seo_pipeline.content.templates.sandbox import site_variables
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, suggest
 
 ColumnsByType = Mapping[str, Sequence[str]]
 Shape = Mapping[str, Any]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from seo_pipeline.config.values import suggest
 from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import suggest
 
 Name = tuple[str, ...]
 """A field's name is a path such as `("meta", "price")`."""

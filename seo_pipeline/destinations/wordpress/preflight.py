@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from seo_pipeline.config.values import suggest
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.destinations.wordpress.client import Client, Failed
 from seo_pipeline.destinations.wordpress.fields import check_known
 from seo_pipeline.domain.digests import digest_of
+from seo_pipeline.domain.errors import suggest
 
 PLUGIN_NAMESPACE = "seo-pipeline/v1"
 

@@ -14,7 +14,7 @@ from seo_pipeline.config.project import load_project
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES
 from seo_pipeline.orchestration.definitions import definitions_of
-from seo_pipeline.stages.audit import live, survey
+from seo_pipeline.stages.audit import context, live
 from seo_pipeline.stages.audit.auditor import audit
 from seo_pipeline.stages.audit.markup import forbids_indexing
 from seo_pipeline_tests.support import crawl
@@ -197,7 +197,7 @@ def test_a_run_between_two_reads_is_not_taken_for_damage(project, driver, moment
                 driver.deploy()
         return bodies
 
-    with patch.object(DirectoryDestination, "read", interrupted), patch.object(survey, "Pace"):
+    with patch.object(DirectoryDestination, "read", interrupted), patch.object(context, "Pace"):
         assert found(driver, rate=4) == set()
     assert len(reads) >= moment
 

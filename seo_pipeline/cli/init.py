@@ -1,4 +1,4 @@
-"""Commands that make projects."""
+"""The commands `init` and `schema`."""
 
 import shlex
 from pathlib import Path
