@@ -19,8 +19,9 @@ import yaml
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.content.renderers.posts import parse
+from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.protocol import Document, Held
-from seo_pipeline.destinations.wordpress import WordPressDestination
+from seo_pipeline.destinations.wordpress.destination import WordPressDestination
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.wordpress import WordPress
@@ -68,7 +69,7 @@ def documents_of(directory: Path) -> list[Document]:
 
 def in_batches(directory: Path, wordpress: WordPress, documents: list[Document]) -> None:
     """With its preflight, lookups and read-back."""
-    destination = WordPressDestination(load_project(directory).select(None)[0].config, directory)
+    destination = open_destination(load_project(directory).select(None)[0].config, directory)
     destination.check()
     destination.fence(1)
     for batch in chunks(documents, destination.batch_size):

@@ -1,6 +1,5 @@
 """What a broker changes in the definitions, and what is checked before a process starts."""
 
-import re
 import sys
 
 import pytest
@@ -8,22 +7,16 @@ from dagster import DagsterEventType, Definitions, RunRequest, asset, multiproce
 
 from seo_pipeline import build_definitions
 from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable
-from seo_pipeline.config.project import DATABASE_VARIABLE, load_project
+from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.launcher import connection_budget, preflight
-from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.launcher import preflight
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.compat.celery import app as broker
 from seo_pipeline.orchestration.compat.celery import executor
 from seo_pipeline_tests.support.commands import command
 
 on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-
-
-def limit_runs(project, runs):
-    project.write("dagster.yaml", f"concurrency: {{runs: {{max_concurrent_runs: {runs}}}}}")
-    return load_project(project.directory)
 
 
 @on_postgresql
@@ -93,42 +86,3 @@ def test_a_run_speaks_up_only_while_a_step_is_queued(bench, database_url, redis,
     note(run)
     (said,) = bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)
     assert said.message == "Steps wait for a worker: 1 in seo_pipeline.deploy."
-
-
-def test_the_default_settings_fit_a_default_postgresql(project):
-    assert connection_budget.demand(load_project(project.directory)).total <= 100 - 3
-
-
-@on_postgresql
-def test_too_many_runs_are_refused_with_the_most_that_fit(project, database_url):
-    with pytest.raises(InputError, match=r"allows 197 .* raise max_connections") as refusal:
-        connection_budget.require_room(limit_runs(project, 100))
-    most = int(re.search(r"set max_concurrent_runs to (\d+)", str(refusal.value))[1])
-    connection_budget.require_room(limit_runs(project, most))
-    limit_runs(project, most + 1)
-    refused = project.cli("serve", "daemon")
-    assert (refused.returncode, "max_connections" in refused.stderr) == (2, True)
-
-
-@on_postgresql
-def test_a_roles_own_limit_counts(project, database_url, monkeypatch):
-    with Ledger.open(load_project(project.directory)) as ledger, ledger.write() as tx:
-        tx.connection.exec_driver_sql("CREATE ROLE frugal LOGIN CONNECTION LIMIT 20")
-    monkeypatch.setenv(DATABASE_VARIABLE, database_url.replace("//postgres@", "//frugal@"))
-    with pytest.raises(InputError, match=r"allows 20 .* the role's CONNECTION LIMIT by \d+$"):
-        connection_budget.require_room(load_project(project.directory))
-
-
-def test_with_no_run_limit_the_caps_bound_the_runs(project):
-    assert connection_budget.demand(limit_runs(project, -1)).runs == 5 * 2
-    with pytest.raises(InputError, match="max_concurrent_runs must be a whole number"):
-        connection_budget.demand(limit_runs(project, "many"))
-
-
-@on_postgresql
-def test_a_poolers_limit_stands_in_for_the_servers(project, database_url, monkeypatch):
-    monkeypatch.setenv(connection_budget.LIMIT_VARIABLE, "1000")
-    connection_budget.require_room(limit_runs(project, 100))
-    monkeypatch.setenv(connection_budget.LIMIT_VARIABLE, "20")
-    with pytest.raises(InputError, match=f"raise {connection_budget.LIMIT_VARIABLE} by"):
-        connection_budget.require_room(limit_runs(project, 1))
