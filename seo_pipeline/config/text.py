@@ -14,13 +14,12 @@ log = logging.getLogger(__name__)
 
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _UNMARKED = ("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_ENCODINGS = (*_MARKED, *_UNMARKED, "cp1251", "cp932", "gb18030", "cp949", "big5")
-# A few accents cannot tell these from each other or from cp1252, so a site is offered only one.
-_LANGUAGES = {
-    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1253": "el", "cp1254": "az tr", "cp1255": "he",
-    "cp1256": "ar fa ur", "cp1257": "et lt lv", "cp1258": "vi", "cp874": "th",
-    "cp1251": "be bg mk ru sr uk",
+_ENCODINGS = (*_MARKED, *_UNMARKED, "cp1252", "cp1251", "cp932", "gb18030", "cp949", "big5")
+# A few accents cannot tell these from each other, so a site is offered only its own.
+_LATIN = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1254": "az tr", "cp1257": "et lt lv", "cp1258": "vi"
 }  # fmt: skip
+_LANGUAGES = _LATIN | {"cp1253": "el", "cp1255": "he", "cp1256": "ar fa ur", "cp874": "th"}
 _CODE_PAGES = {code: page for page, codes in _LANGUAGES.items() for code in codes.split()}
 _REMEDY = "save it as UTF-8"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
@@ -80,8 +79,9 @@ def _detect(data: bytes, language: str) -> str:
         no_match_encoding="utf-8",
         compat_names=False,
     )
-    # One accent scores the same in cp1251, so the site's own code page wins a close call.
-    best = max(guesses, key=lambda it: it["confidence"] * (2 if it["encoding"] == code_page else 1))
+    # One accent scores the same in any code page, so a close call goes to the site's Latin one.
+    weights = {code_page if code_page in _LATIN else "cp1252": 1.05}
+    best = max(guesses, key=lambda it: it["confidence"] * weights.get(it["encoding"] or "", 1))
     # chardet names none for what looks binary, as sound text with a control character may.
     return best["encoding"] or "utf-8"
 

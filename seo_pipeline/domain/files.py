@@ -8,7 +8,7 @@ from seo_pipeline.domain.pages import Publication
 
 SITE = 0
 """Files that belong to no page have this `page_id`. Their `kind` names the set they are in."""
-PAGE, LIST, REDIRECT = "page", "list", "redirect"
+PAGE_KINDS = PAGE, LIST, REDIRECT = "page", "list", "redirect"
 """These are the kinds of a page's files."""
 HOME, ASSETS, STATIC, RELEASE = "home", "assets", "static", "release"
 INDEX, ROBOTS, RULES = "index", "robots", "redirects"

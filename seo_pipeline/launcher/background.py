@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,9 @@ def _adopt(action: Callable[[], Any]) -> None:
 
 
 def _act() -> Any:
-    return _action()
+    with suppress(KeyboardInterrupt):
+        return _action()
+    os._exit(1)  # a parent that did not ask for this does the work itself
 
 
 def _die_with_parent() -> None:

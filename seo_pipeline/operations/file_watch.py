@@ -63,8 +63,8 @@ class Watch:
 
 def await_quiet(worker: Worker, stamp: str | None, timeout: float) -> bool:
     """Say whether the files are still those of `stamp`, or else come to rest in time."""
-    watch, deadline = Watch(), worker.clock.time() + timeout
-    while (now := worker.clock.time()) < deadline:
+    watch, deadline = Watch(), worker.clock.monotonic() + timeout
+    while (now := worker.clock.monotonic()) < deadline:
         watch.look(worker.project, load_site(worker.site.directory), now)
         if watch.stamp == stamp or watch.is_quiet(now):
             return True

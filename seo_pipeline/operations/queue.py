@@ -22,6 +22,9 @@ from seo_pipeline.operations.reports import Decided, HistoryEntry, JobSummary, S
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.worker import Worker
 
+WhyNot = Callable[[Job], str | None]
+Act = Callable[[Transaction, Sequence[Job]], None]
+
 _ATTEMPT_EVENTS = (EventKind.RETRY_SCHEDULED, EventKind.RESCUED, EventKind.HANDED_BACK, *BROKEN)
 _TIMES = ("created_at", "reserved_at", "drafted_at", "validated_at", "finished_at")
 
@@ -201,23 +204,12 @@ def cancel(worker: Worker, which: JobFilter) -> Decided:
     return _decide(worker, which, why_not, act)
 
 
-def _decide(
-    worker: Worker,
-    which: JobFilter,
-    why_not: Callable[[Job], str | None],
-    act: Callable[[Transaction, Sequence[Job]], None],
-) -> Decided:
+def _decide(worker: Worker, which: JobFilter, why_not: WhyNot, act: Act) -> Decided:
     with worker.read() as tx:
         job_ids = job_records.job_ids(tx, which)
     decided = Decided()
     for batch in chunks(job_ids, 2000):
         with worker.write() as tx:
-            chosen = []
-            for job in job_records.still_matching(tx, which, batch):
-                if reason := why_not(job):
-                    decided.skipped[reason] += 1
-                else:
-                    chosen.append(job)
-            act(tx, chosen)
-            decided.done += len(chosen)
+            matching = job_records.still_matching(tx, which, batch)
+            act(tx, decided.count((job, why_not(job)) for job in matching))
     return decided

@@ -1,8 +1,11 @@
 """The parts that several reports share. Their keys are the public JSON's, so none may go."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
+
+from seo_pipeline.domain.jobs import Job
 
 EXAMPLES = 5
 """A report names this many pages for each kind of trouble."""
@@ -51,3 +54,14 @@ class Decided:
     done: int = 0
     skipped: dict[str, int] = field(default_factory=Counter)
     """This counts, by reason, the pages that were left as they were."""
+
+    def count(self, judged: Iterable[tuple[Job, str | None]]) -> list[Job]:
+        """Count jobs by their reason to be left alone, and return those that have none."""
+        chosen = []
+        for job, reason in judged:
+            if reason:
+                self.skipped[reason] += 1
+            else:
+                chosen.append(job)
+        self.done += len(chosen)
+        return chosen

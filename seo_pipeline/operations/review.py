@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypedDict
 
@@ -25,6 +25,7 @@ from seo_pipeline.ledger.outputs import drift, publications
 from seo_pipeline.ledger.queue import claims, counts, eligibility, flow, jobs
 from seo_pipeline.operations.explain import source_of
 from seo_pipeline.operations.phrases import summarize, timestamp
+from seo_pipeline.operations.queue import Act, WhyNot
 from seo_pipeline.operations.reports import Decided, JobSummary, SourceRow
 from seo_pipeline.stages.draft.edit_overlay import edited_sections
 from seo_pipeline.stages.payload import stored_rows
@@ -267,25 +268,17 @@ def _cannot_correct(job: Job) -> str | None:
     return "it has no usable row" if unusable else None
 
 
-def _decide(
-    worker: Worker,
-    targets: Targets,
-    why_not: Callable[[Job], str | None],
-    act: Callable[[Transaction, Sequence[Job]], None],
-) -> Decided:
+def _decide(worker: Worker, targets: Targets, why_not: WhyNot, act: Act) -> Decided:
     decided = Decided()
     for batch in chunks(list(targets), 1000):
         with worker.write() as tx:
             live = publications.of(tx, batch)
-            chosen = []
+            judged = []
             for page_id, job in jobs.latest(tx, batch).items():
                 undrafted = job.revision_id is None and job.status not in OPEN
                 settled = (job.status == Status.SUCCEEDED or undrafted) and page_id in live
                 current = live[page_id].revision_id if settled else job.revision_id
-                if reason := why_not(job) if targets[page_id] in (None, current) else SUPERSEDED:
-                    decided.skipped[reason] += 1
-                else:
-                    chosen.append(job)
-            act(tx, chosen)
-            decided.done += len(chosen)
+                is_current = targets[page_id] in (None, current)
+                judged.append((job, why_not(job) if is_current else SUPERSEDED))
+            act(tx, decided.count(judged))
     return decided

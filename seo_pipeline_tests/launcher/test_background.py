@@ -32,10 +32,18 @@ try:
 except InputError as error:
     print(error)
 print(in_background(die_if_forked, lambda: None))
+
+def stop_if_forked():
+    if os.getpid() != parent:
+        raise KeyboardInterrupt
+    return "and here"
+
+print(in_background(stop_if_forked, lambda: None))
 """
 
 
 def test_results_and_errors_come_back_and_a_killed_process_is_made_good():
     ran = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
-    assert ran.stdout.splitlines() == ["meanwhile", "True", "t.csv:3: bad", "done here"]
-    assert ran.stderr == "a helper process ended with code -9; doing its work again\n"
+    assert ran.stdout.splitlines() == ["meanwhile", "True", "t.csv:3: bad", "done here", "and here"]
+    said = "a helper process ended with code {}; doing its work again"
+    assert ran.stderr.splitlines() == [said.format(-9), said.format(1)]

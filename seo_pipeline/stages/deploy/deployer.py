@@ -5,7 +5,7 @@ from itertools import count
 
 from seo_pipeline.destinations import marker
 from seo_pipeline.destinations.calls import CallFailed
-from seo_pipeline.domain.files import INDEX, RELEASE, SHARD
+from seo_pipeline.domain.files import PAGE_KINDS, RELEASE
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -163,8 +163,8 @@ def _run_deploy(caller: Caller, result: Deployed) -> None:
 def _go_live(caller: Caller) -> None:
     deploy, progress = caller.deploy, caller.deploy.progress
     # An old sitemap may name pages that have gone, and without its marker nothing is confirmed.
-    failed = caller.writer.failed_kinds
-    if any(kind in (INDEX, RELEASE) or kind.startswith(SHARD) for kind in failed):
+    failed = (path for path, kind in caller.writer.failed.items() if kind not in PAGE_KINDS)
+    if any(path.startswith("/sitemap") or path == marker.PATH for path in failed):
         raise CallFailed(f"deploy {deploy.id} ran no hook, as the site is not complete")
     if caller.settings.confirm_live and progress.never_appeared:
         caller.sleep(0)

@@ -58,7 +58,8 @@ def _render_stale_batch(writer: SiteWriter, after: int) -> int:
         writer.retire_lists(tx, done, files)
         publications.refresh(tx, {page_id: stale[page_id].neighbours for page_id in done})
         for page_id, error in rendered.errors.items():
-            writer.report(tx, page_id, PAGE, f"{stale[page_id].path}: {error}")
+            path = stale[page_id].path
+            writer.report(tx, page_id, PAGE, path, f"{path}: {error}")
             writer.outdated = True
     return max(stale)
 

@@ -18,15 +18,19 @@ from seo_pipeline.stages.publish.compute import Rendered, render_pages
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.publish.writes import Intent, Written
 
+Pages = Sequence[LinkedPage]
+
 
 def publish_batch(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bool) -> list[Job]:
     """Publish the jobs' revisions. Return the jobs whose pages linked to one that failed."""
-    # Load.
-    with writer.read() as tx:
-        batch = claims.still_leased(tx, lease, batch)
-        linked = relations.load(tx, load_pages(tx, batch), writer.renderer, chained=chained)
-    # Compute.
+    # Load, and compute.
+    linked = _load_linked(writer, lease, batch, chained)
     rendered = render_pages(writer.renderer, linked)
+    if chained and (errors := rendered.errors):  # the others may link to those, so leave them out
+        rest = [job for job in batch if job.page_id not in errors]
+        linked = _load_linked(writer, lease, rest, chained)
+        rendered = render_pages(writer.renderer, linked)
+        rendered.errors.update(errors)
     # Write. The intent commits first, so that a successor can settle it if this process dies.
     with writer.write() as tx:
         batch = _start(tx, claims.still_leased(tx, lease, batch), rendered)
@@ -47,6 +51,12 @@ def withdraw_batch(writer: SiteWriter, lease: Lease, batch: list[Job]) -> None:
         writer.require_running(tx)
         batch = claims.still_leased(tx, lease, batch)
         _succeed(tx, batch, confirmation.withdraw(tx, {job.page_id: job.id for job in batch}))
+
+
+def _load_linked(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bool) -> Pages:
+    with writer.read() as tx:
+        unlinked = load_pages(tx, claims.still_leased(tx, lease, batch))
+        return relations.load(tx, unlinked, writer.renderer, chained=chained)
 
 
 def load_pages(tx: Transaction, batch: Sequence[Job]) -> list[LinkedPage]:
@@ -91,7 +101,7 @@ def _start(tx: Transaction, batch: list[Job], rendered: Rendered) -> list[Job]:
     return batch
 
 
-def _files(batch: list[Job], linked: Sequence[LinkedPage], rendered: Rendered) -> list[File]:
+def _files(batch: list[Job], linked: Pages, rendered: Rendered) -> list[File]:
     """List the jobs' files. Each page's own file carries all that confirming it needs."""
     by_id = {page.publication.page_id: page for page in linked}
     for job in batch:

@@ -57,7 +57,7 @@ def store_static_files(writer: SiteWriter) -> None:
         if body is None:
             cause = f"{path_of(name)}: the static file has changed or gone since the last plan"
             with writer.write() as tx:
-                writer.report(tx, SITE, STATIC, cause)
+                writer.report(tx, SITE, STATIC, path_of(name), cause)
             continue
         batch.append(File.of(path_of(name), body, SITE, STATIC))
         size += len(body)

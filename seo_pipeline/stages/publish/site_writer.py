@@ -57,7 +57,8 @@ class SiteWriter:
         self.address = self.renderer.address
         self.problems: list[str] = []
         """These describe the files that could not be written and that belong to no job."""
-        self.failed_kinds: set[str] = set()
+        self.failed: dict[str, str] = {}
+        """This maps the path of each of those files to its kind."""
         self.outdated = False
         """This is true if a file that failed is still there in an older form, with older links."""
         self.in_doubt = False
@@ -175,13 +176,14 @@ class SiteWriter:
                     edited.add(entry.page_id)
                 elif failure:
                     failed.add(entry.path)
-                    self.report(tx, entry.page_id, entry.kind, "; ".join(failure.errors.values()))
+                    cause = "; ".join(failure.errors.values())
+                    self.report(tx, entry.page_id, entry.kind, entry.path, cause)
             drift.send_to_review(tx, edited)
             self.outdated |= bool(objects.at(tx, failed))
         return failed
 
-    def report(self, tx: Transaction, page_id: int, kind: str, cause: str) -> None:
-        self.failed_kinds.add(kind)
+    def report(self, tx: Transaction, page_id: int, kind: str, path: str, cause: str) -> None:
+        self.failed[path] = kind
         tx.events.add(EventKind.WRITE_FAILED, page_id or None, detail={"cause": cause})
         failed_writes.record(tx, cause)
         if cause not in self.problems:

@@ -77,6 +77,20 @@ def test_no_page_links_to_one_of_its_batch_that_could_not_be_written(project, dr
     assert crawl.dangling(project.public, project.base_url) == []
 
 
+@on_sqlite
+def test_a_page_that_cannot_be_rendered_costs_its_siblings_nothing(project, driver, stored):
+    project.rows = [town(number) for number in range(10, 30)]
+    project.config["layout"] = "layout.html"
+    footer = "{% block footer %}{{ 1 // (title != 'Town 13') }}{% endblock %}"
+    project.write("layout.html", '{% extends "seo-pipeline/layout.html" %}' + footer)
+    project.save()
+    driver.plan()
+    driver.stage(*PAGE_STAGES)
+    assert driver.statuses() == {"succeeded": 20, "failed": 1}
+    assert related(project, 17) == [10, 11, 12, 14, 15, 16]
+    assert {times for path, times in stored.items() if "town-" in path} == {1}
+
+
 def test_the_links_do_not_depend_on_the_order_in_which_pages_came(project, driver, monkeypatch):
     monkeypatch.setattr(Publisher, "batch_size", 5)
     chance = random.Random(3)

@@ -12,7 +12,7 @@ from seo_pipeline.stages.audit.auditor import audit
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.plan.inputs import take_snapshot
 from seo_pipeline.stages.publish import shared_files
-from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support import crawl, hooks
 from seo_pipeline_tests.support.driver import Driver
 
 LOGO = bytes(range(256)) * 4
@@ -225,3 +225,13 @@ def test_a_file_at_a_removed_pages_url_gets_its_links_back(project, folder, once
     once.run()
     assert '<a href="/region-3/">East</a>' in town.read_text()
     assert (project.public / "region-3/index.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("name", "called"), [("sitemap-news.xml", False), ("news.xml", True)])
+def test_no_hook_runs_without_a_sitemap_of_ones_own(project, folder, once, name, called):
+    project.config["sitemap"] = False
+    project.write(f"static/{name}", "ours")
+    project.write(f"public/{name}", "someone else's")
+    hooks.configure(project, hooks.python("open('called', 'w')"))
+    once.run()
+    assert (project.directory / "called").exists() == called
