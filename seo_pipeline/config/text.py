@@ -79,8 +79,8 @@ def _detect(data: bytes, language: str) -> str:
         no_match_encoding="utf-8",
         compat_names=False,
     )
-    # One accent scores the same in any code page, so a close call goes to the site's Latin one.
-    weights = {code_page if code_page in _LATIN else "cp1252": 1.05}
+    # An accent or two score alike in any code page, so close calls go to Latin, the site's first.
+    weights = {"cp1252": 2.0} | ({code_page: 2.1} if code_page in _LATIN else {})
     best = max(guesses, key=lambda it: it["confidence"] * weights.get(it["encoding"] or "", 1))
     # chardet names none for what looks binary, as sound text with a control character may.
     return best["encoding"] or "utf-8"
