@@ -260,7 +260,7 @@ def test_every_route_keeps_to_the_cap_and_the_ui_backfills(
     watcher.start()
     again, draft = selecting(redo="render"), [["towns", "draft"]]
     # With the one slot taken, every route piles up behind it.
-    with stack.driver.worker().holding(["slot:draft:0"], 600):
+    with stack.driver.worker().lease_any(["slot:draft:0"], 600):
         project.config["schedules"] = {"refresh": "* * * * *"}
         project.config["page_types"]["region"]["refresh_after"] = "1s"
         project.rows[4]["population"] = 777
