@@ -8,6 +8,7 @@ import os
 import pkgutil
 import signal
 import sys
+import threading
 
 
 def main():
@@ -26,6 +27,8 @@ def main():
         return result
 
     setattr(owner, attribute, then_signal)
+    if function == "enqueue":  # a second thread keeps the planner from being forked off
+        threading.Thread(target=threading.Event().wait, daemon=True).start()
     pkgutil.resolve_name("seo_pipeline.cli:main")()
 
 

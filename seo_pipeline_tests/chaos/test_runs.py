@@ -24,7 +24,7 @@ MOMENTS = {
     "planning": "seo_pipeline.ledger.queue.jobs:enqueue",
     "making Dagster's tables": "sqlalchemy.sql.ddl:SchemaGenerator.visit_table@runs",
     "making Dagster's instance": "seo_pipeline.launcher.instance:_open",
-    "drafting": "seo_pipeline.stages.payload:decode",
+    "drafting": "seo_pipeline.stages.draft.compute:render",
     "validating": "seo_pipeline.stages.validate.compute:structure_findings",
     "publishing": "seo_pipeline.stages.publish.batch:render_pages",
     "writing a file": "seo_pipeline.destinations.directory:_Staging.write",
