@@ -64,9 +64,7 @@ def report_sites(
         show(name, site)
 
 
-def report_decisions(
-    sites: Mapping[str, Decided], as_json: bool, done: Callable[[int], str]
-) -> None:
+def report_decisions(sites: dict[str, Decided], as_json: bool, done: Callable[[int], str]) -> None:
     """Report a decision on many pages, and exit with an error if any was refused."""
 
     def show(name: str, decided: Decided) -> None:

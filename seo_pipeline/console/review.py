@@ -21,7 +21,7 @@ def queue(visit: Visit) -> Response:
     check = visit.text("check") or None
     with visit.worker.read() as tx:
         listed = review.listing(tx, check, visit.number("after"), SCREENFUL + 1)
-        causes, seen = review.queue(tx, listed)["causes"], review.review_mark(tx)
+        causes, seen = review.causes_and_mark(tx)
     screenful = {"pages": listed[:SCREENFUL], "more": len(listed) > SCREENFUL}
     filters = {"check": check, "causes": causes, "seen": seen}
     return visit.show("queue.html", **screenful, **filters, notice=_notice(visit))

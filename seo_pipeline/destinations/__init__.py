@@ -12,14 +12,12 @@ from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
 
 
-def open_destination(
-    config: SiteConfig, directory: Path, clock: Clock = SYSTEM_CLOCK
-) -> Destination:
-    """Return the destination of the site in `directory`, without touching it."""
+def open_destination(config: SiteConfig, folder: Path, clock: Clock = SYSTEM_CLOCK) -> Destination:
+    """Return the destination of the site in `folder`, without touching it."""
     settings = config.destination
     if isinstance(settings, CustomSettings):
-        return _custom_class(settings)(config, directory)  # type: ignore[call-arg]
-    return cast(Destination, settings.open(directory, clock))
+        return _custom_class(settings)(config, folder)  # type: ignore[call-arg]
+    return cast(Destination, settings.open(folder, clock))
 
 
 def capabilities_of(config: SiteConfig) -> Capabilities:

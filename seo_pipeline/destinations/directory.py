@@ -1,20 +1,15 @@
-"""A site as files in a folder, and the staging folders that fence its writers.
+"""A site as files in a folder, which they enter and leave only through a `Staging`.
 
-Files enter and leave the site only by a rename from or to the writer's own staging folder,
-named by its full path. Once a later epoch takes that folder away, no such rename can succeed.
 Inside the site, folders are opened one at a time and symbolic links are never followed.
 """
 
 import errno
-import fcntl
 import os
-import re
 import shutil
 import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from secrets import token_hex
 from typing import Literal
 
 from seo_pipeline.config.destinations import Capabilities, DestinationSettings
@@ -32,16 +27,12 @@ from seo_pipeline.destinations.protocol import (
     Outcome,
     Refused,
 )
+from seo_pipeline.destinations.staging import ATTEMPTS, INNER, OPEN_FOLDER, Staging, superseded
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.digests import digest
 
-_INNER_STAGING = ".seo-pipeline.staging"
-_STAGING_FOLDER = re.compile(r"(\d+)-[0-9a-f]{16}(\.revoked)?")
-_FORBIDDEN = frozenset({"", ".", "..", _INNER_STAGING})
-_OPEN_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_FORBIDDEN = frozenset({"", ".", "..", INNER})
 _OPEN_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a named pipe must not hang us
-_CREATE_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-_ATTEMPTS = 5  # at a step that another process's tidying can undo
 
 # The errors for which one path is to blame, and not the destination.
 _REFUSALS = {
@@ -75,7 +66,7 @@ class DirectoryDestination(Destination):
 
     def __init__(self, root: Path) -> None:
         self._root = os.path.realpath(root)
-        self._staging: _Staging | None = None
+        self._staging: Staging | None = None
 
     def check(self) -> list[str]:
         nearest = self._root
@@ -92,11 +83,11 @@ class DirectoryDestination(Destination):
         with self._blaming_the_destination("prepare to write to"):
             if self._staging and epoch <= self._staging.epoch:
                 if epoch < self._staging.epoch:
-                    raise _superseded(epoch)
+                    raise superseded(epoch)
                 self._staging.check()
                 return
             self.close()
-            self._staging = _Staging(self._root, epoch)
+            self._staging = Staging(self._root, epoch)
 
     def put(self, documents: Sequence[Document]) -> list[Outcome]:
         with self._blaming_the_destination("write to"):
@@ -135,7 +126,7 @@ class DirectoryDestination(Destination):
         if staging:
             staging.close()
 
-    def _fenced(self) -> "_Staging":
+    def _fenced(self) -> Staging:
         if self._staging is None:
             raise DestinationError(f"cannot change {self._root} without holding an epoch")
         self._staging.check()
@@ -143,7 +134,7 @@ class DirectoryDestination(Destination):
 
     @contextmanager
     def _open_root(self) -> Iterator[int]:
-        root = os.open(self._root, _OPEN_FOLDER)
+        root = os.open(self._root, OPEN_FOLDER)
         try:
             yield root
         finally:
@@ -157,9 +148,7 @@ class DirectoryDestination(Destination):
             raise DestinationError(f"cannot {action} {self._root}: {error}") from error
 
 
-def _put_in_order(
-    root: int, staging: "_Staging", documents: Sequence[Document]
-) -> Iterator[Outcome]:
+def _put_in_order(root: int, staging: Staging, documents: Sequence[Document]) -> Iterator[Outcome]:
     stored: set[str] = set()
     for document in documents:
         outcome = _put(root, staging, document) if stored.issuperset(document.after) else SKIPPED
@@ -168,8 +157,8 @@ def _put_in_order(
         yield outcome
 
 
-def _put(root: int, staging: "_Staging", document: Document) -> Outcome:
-    for _ in range(_ATTEMPTS):
+def _put(root: int, staging: Staging, document: Document) -> Outcome:
+    for _ in range(ATTEMPTS):
         try:
             with _Place(root, document.path) as place:
                 return _store(place, staging, document)
@@ -183,7 +172,7 @@ def _put(root: int, staging: "_Staging", document: Document) -> Outcome:
     return Refused(f"cannot store {document.path}: its folder keeps changing", transient=True)
 
 
-def _store(place: "_Place", staging: "_Staging", document: Document) -> Outcome:
+def _store(place: "_Place", staging: Staging, document: Document) -> Outcome:
     content = place.read()
     if content == document.body:
         return Held(document.digest)
@@ -209,7 +198,7 @@ def _read(root: int, path: str) -> bytes | None:
         raise
 
 
-def _remove(root: int, staging: "_Staging", path: str) -> None:
+def _remove(root: int, staging: Staging, path: str) -> None:
     try:
         with _Place(root, path) as place:
             try:
@@ -235,7 +224,7 @@ class _Place:
         self.is_special = False
         try:
             for name in self._names[:-1]:
-                self._folders.append(os.open(name, _OPEN_FOLDER, dir_fd=self._folders[-1]))
+                self._folders.append(os.open(name, OPEN_FOLDER, dir_fd=self._folders[-1]))
         except FileNotFoundError:
             pass
         except OSError:
@@ -295,130 +284,3 @@ def _read_file(name: str, folder: int) -> bytes:
         return b"".join(chunks)
     finally:
         os.close(file)
-
-
-class _Staging:
-    """One writer's staging folder. Its name is never used twice, so revoking it is final."""
-
-    def __init__(self, root: str, epoch: int) -> None:
-        parent, name = os.path.split(root)
-        beside, inside = os.path.join(parent, f".{name}.staging"), f"{root}/{_INNER_STAGING}"
-        self.epoch = epoch
-        self._homes = (beside, inside)
-        self._folder = self._create(root, beside, inside)
-        self.item = f"{self._folder}/item"
-        self._handle = os.open(self._folder, _OPEN_FOLDER)
-        with suppress(OSError):  # tells late writers that we are alive, where locks work
-            fcntl.flock(self._handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        try:
-            self._revoke_lower_epochs()
-        except BaseException:
-            self.close()
-            raise
-
-    def check(self) -> None:
-        if not os.path.isdir(self._folder):
-            raise _superseded(self.epoch)
-
-    def write(self, names: list[str], body: bytes) -> None:
-        """Make `item` the file itself or, given names, the folder that holds it under them."""
-        path = self.item
-        for name in names:
-            os.mkdir(path)
-            path = f"{path}/{name}"
-        file = os.open(path, _CREATE_FILE, 0o666)
-        try:
-            written = 0
-            while written < len(body):
-                written += os.write(file, body[written:])
-        finally:
-            os.close(file)
-
-    def discard(self) -> None:
-        shutil.rmtree(self.item, ignore_errors=True)
-        with suppress(OSError):
-            os.unlink(self.item)
-
-    def close(self) -> None:
-        os.close(self._handle)
-        shutil.rmtree(self._folder, ignore_errors=True)
-        for home in self._homes:
-            with suppress(OSError):  # it stays while another writer has a folder there
-                os.rmdir(home)
-
-    def _create(self, root: str, beside: str, inside: str) -> str:
-        name = f"{self.epoch}-{token_hex(8)}"
-        if not os.path.lexists(root):
-            return _make_folder(beside, name)
-        if not _is_mount_point(root):
-            with suppress(OSError):
-                return _make_folder(beside, name)
-        return _make_folder(inside, name)
-
-    def _revoke_lower_epochs(self) -> None:
-        # Both homes: a writer with other permissions may have chosen the other one.
-        for home in self._homes:
-            if not os.path.isdir(home) or os.path.islink(home):
-                continue
-            names = []
-            with suppress(FileNotFoundError):
-                names = os.listdir(home)
-            for match in filter(None, map(_STAGING_FOLDER.fullmatch, names)):
-                folder, epoch = f"{home}/{match[0]}", int(match[1])
-                if epoch < self.epoch:
-                    _revoke(folder)
-                elif epoch > self.epoch and _has_a_live_writer(folder):
-                    raise _superseded(self.epoch)
-
-
-def _superseded(epoch: int) -> DestinationError:
-    return DestinationError(f"epoch {epoch} may no longer write: a later writer has taken over")
-
-
-def _is_mount_point(root: str) -> bool:
-    # Only a rename shows a bind mount. Linux compares the mounts before it looks for the file.
-    absent = f".{token_hex(8)}"
-    try:
-        os.rename(os.path.join(os.path.dirname(root), absent), os.path.join(root, absent))
-    except OSError as error:
-        if error.errno == errno.EXDEV:
-            return True
-        if error.errno == errno.ENOTDIR:
-            raise NotADirectoryError(errno.ENOTDIR, "it is not a folder") from error
-    return os.path.ismount(root)
-
-
-def _make_folder(home: str, name: str) -> str:
-    if os.path.islink(home):
-        raise OSError(f"{home} is a symbolic link")
-    folder = f"{home}/{name}"
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(FileNotFoundError):  # a writer that is closing removed the empty home
-            os.makedirs(folder)
-            return folder
-    os.makedirs(folder)
-    return folder
-
-
-def _revoke(folder: str) -> None:
-    revoked = folder.removesuffix(".revoked") + ".revoked"
-    with suppress(FileNotFoundError):
-        os.rename(folder, revoked)
-    # A call that was already inside the kernel can still add an entry, and spoil one pass.
-    for _ in range(_ATTEMPTS):
-        shutil.rmtree(revoked, ignore_errors=True)
-        if not os.path.lexists(revoked):
-            return
-
-
-def _has_a_live_writer(folder: str) -> bool:
-    """A dead writer's epoch must not lock out a new ledger, whose epochs start again."""
-    with suppress(OSError):
-        handle = os.open(folder, _OPEN_FOLDER)
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        finally:
-            os.close(handle)
-    return False

@@ -75,8 +75,8 @@ def queue(tx: Transaction, pages: Sequence[Mapping[str, Any]]) -> ReviewQueue:
     return {"total": total(tx), "causes": reviews.causes(tx), "pages": pages}
 
 
-def review_mark(tx: Transaction) -> float | None:
-    return flow.review_mark(tx)
+def causes_and_mark(tx: Transaction) -> tuple[dict[str, int], float | None]:
+    return reviews.causes(tx), flow.review_mark(tx)
 
 
 def total(tx: Transaction) -> int:
@@ -112,7 +112,7 @@ def live_findings(tx: Transaction, check: str | None, limit: int | None) -> list
 
 
 def flagged_by(tx: Transaction, check: str | None, seen: float = math.inf) -> Targets:
-    """Return the flagged pages. With the `review_mark` of a list, only those that were in it."""
+    """Return the flagged pages. With the mark of a list, only those that were in it."""
     waiting = reviews.waiting(tx, check)
     return {job.page_id: job.revision_id for job in waiting if job.ready_at <= seen}
 

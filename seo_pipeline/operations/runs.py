@@ -1,7 +1,5 @@
 """The rules of one `run`: which pages it covers, what it queues first, and when it has failed."""
 
-from collections.abc import Sequence
-
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.jobs import BROKEN
 from seo_pipeline.ledger.control import budgets, controls
@@ -24,9 +22,7 @@ def plan_site(workspace: Workspace, site: Site) -> PlanReport:
     return describe_plan(planner.plan(workspace.worker(site)).summary)
 
 
-def scopes(
-    workspace: Workspace, partitions: Sequence[str], pages: Sequence[str]
-) -> dict[str, Scope]:
+def scopes(workspace: Workspace, partitions: list[str], pages: list[str]) -> dict[str, Scope]:
     """Return each site's scope. A site with none of the named partitions or pages has none."""
     if partitions:
         found = workspace.find_partitions(partitions)

@@ -19,7 +19,7 @@ _WRITE_STEPS = {
     "stages.publish.batch:render_pages": (None, "before intent"),
     f"{_PUBLIC}.intend": (None, "inside intent"),
     f"{_PUBLIC}.put": ("after intent", "before confirm"),
-    f"{_DIRECTORY}:_Staging.write": (None, "before rename"),
+    "destinations.staging:Staging.write": (None, "before rename"),
     f"{_DIRECTORY}:_store": (None, "after rename"),
     f"{_PUBLIC}.confirm": (None, "inside confirm"),
 }

@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from seo_pipeline.destinations import directory
+from seo_pipeline.destinations.staging import Staging
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
@@ -69,7 +70,7 @@ def test_a_file_staged_before_a_stall_never_lands_on_a_newer_one(project, driver
     project.save()
     driver.plan()
     driver.stage(Stage.DRAFT, Stage.VALIDATE)
-    write = directory._Staging.write
+    write = Staging.write
 
     def then_stall(staging, names, body):
         write(staging, names, body)
@@ -81,6 +82,6 @@ def test_a_file_staged_before_a_stall_never_lands_on_a_newer_one(project, driver
             successor.pass_time(3600)
             successor.run()
 
-    with patch.object(directory._Staging, "write", then_stall):
+    with patch.object(Staging, "write", then_stall):
         driver.stage(Stage.PUBLISH)
     assert "2222 people" in (project.public / "region-1/town-1/index.html").read_text()

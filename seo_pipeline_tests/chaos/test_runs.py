@@ -27,7 +27,7 @@ MOMENTS = {
     "drafting": "seo_pipeline.stages.draft.compute:render",
     "validating": "seo_pipeline.stages.validate.compute:structure_findings",
     "publishing": "seo_pipeline.stages.publish.batch:render_pages",
-    "writing a file": "seo_pipeline.destinations.directory:_Staging.write",
+    "writing a file": "seo_pipeline.destinations.staging:Staging.write",
     "confirming": "seo_pipeline.stages.publish.site_writer:SiteWriter.put",
     "listing": "seo_pipeline.content.site_files:sitemap_index",
     "relinking": "seo_pipeline.stages.deploy.relink:render_pages",

@@ -84,7 +84,7 @@ class _Saboteur:
         self._delivered = {}
 
     def install(self):
-        points.around("destinations.directory:_Staging.write", self._write_file)
+        points.around("destinations.staging:Staging.write", self._write_file)
         points.around("destinations.directory:DirectoryDestination.put", self._put)
         points.around("stages.worker:Worker.write", self._write_ledger)
         for handler in (

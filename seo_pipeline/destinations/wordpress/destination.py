@@ -33,8 +33,6 @@ _REMOVAL_TRIES = 4
 
 
 class WordPressDestination(Destination):
-    holds_files = False
-
     def __init__(self, settings: WordPressSettings, clock: Clock) -> None:
         self._settings = settings
         self._client = Client(settings, clock)

@@ -76,7 +76,7 @@ def _has_read(tick: Tick, tags: dict[str, str]) -> bool:
 def _is_planned(tick: Tick) -> bool:
     worker = tick.worker
     try:
-        planned, _ = planner.is_planned(worker.ledger, worker.project, worker.site)
+        planned = planner.is_planned(worker.ledger, worker.project, worker.site)
     except InputError:
         return False  # a run reports it, where people look for failures
     if planned:

@@ -95,14 +95,14 @@ def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
     return diff
 
 
-def is_planned(ledger: Ledger, project: Project, site: Site) -> tuple[bool, str]:
-    """Return whether the ledger has seen the site's files as they are, and their fingerprint."""
+def is_planned(ledger: Ledger, project: Project, site: Site) -> bool:
+    """Return whether the ledger has seen the site's files as they are."""
     snapshot = inputs.take_snapshot(project, site)
     fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site))
     if site.config.name not in ledger.site_names():
-        return False, fingerprint
+        return False
     with ledger.read(site.config.name) as tx:
         last = plans.held(tx)
         if not (last or tx.site.half_planned):
             last = plans.by_id(tx, tx.site.plan_id)
-    return last is not None and last.fingerprint == fingerprint, fingerprint
+    return last is not None and last.fingerprint == fingerprint
