@@ -1,8 +1,12 @@
 """The races of planning and publishing, each forced at its worst moment."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from unittest.mock import patch
 
 import pytest
+import sqlalchemy as sa
 
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
@@ -13,6 +17,7 @@ from seo_pipeline.stages.draft import compute
 from seo_pipeline.stages.plan import planner, writer
 from seo_pipeline.stages.publish import batch as publish_batch
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
@@ -63,6 +68,30 @@ def test_a_planner_that_stalls_cannot_commit_old_input_last(driver, project):
         assert not driver.plan().is_new  # it was fenced out, read again, and found nothing to do
     driver.stage(*PAGE_STAGES)
     assert "home to 3 people" in text_of(driver, project, "town/5")
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_planner_that_stalls_just_before_its_commit_is_read_by_the_next(driver, project):
+    """Only on PostgreSQL can a lease be taken while its last holder has a write open."""
+    waiting = sa.text("SELECT count(*) FROM pg_locks WHERE NOT granted")
+    overtaking = []
+
+    def is_blocked():
+        with driver.ledger.read() as tx:
+            return tx.scalar(waiting)
+
+    def overtake():
+        other.pass_time(PAST_THE_LEASE)
+        overtaking.append(pool.submit(other.plan))
+        while not (is_blocked() or overtaking[0].done()):
+            time.sleep(0.01)
+
+    stalling = interrupting(writer._Writer, "_finish", after=overtake)
+    with closing(Driver(project.directory)) as other, ThreadPoolExecutor(1) as pool, stalling:
+        assert driver.plan().is_new
+        assert not overtaking[0].result().is_new
+    driver.run()
+    assert_settled_on(driver, project, 1005)
 
 
 def test_jobs_render_from_the_plan_and_not_from_the_files(driver, project):

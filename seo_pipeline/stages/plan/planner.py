@@ -55,7 +55,8 @@ def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
             raise InputError(f"the site's name changed from {name} while it was running", site.file)
         snapshot = inputs.take_snapshot(worker.project, site)
         fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site))
-        with ledger.read(name) as tx:
+        # A write, to wait for the site's lock: a planner that lost its lease may yet commit.
+        with worker.write(lease) as tx:
             held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
             half_planned = tx.site.half_planned
         if held and held.fingerprint == fingerprint and not confirm_as:
