@@ -35,6 +35,8 @@ bench: .venv/.dev-installed
 	$(SYNC) --group bench
 	$(BIN)/python -m benchmarks.against_hugo
 	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.audit_trail
+	$(BIN)/python -m benchmarks.idle
 	$(BIN)/python -m benchmarks.ledger_rate
 	$(BIN)/python -m benchmarks.scale_out
 

@@ -14,14 +14,15 @@ run_coordinator:
   module: dagster.core.run_coordinator
   class: QueuedRunCoordinator
   config:
-    dequeue_interval_seconds: 1
+    dequeue_interval_seconds: 2
     # A run that is launched just as the definitions reload goes back in the queue.
     max_user_code_failure_retries: 3
     user_code_failure_retry_delay: 5
 
 concurrency:
   runs:
-    max_concurrent_runs: 10
+    # With more, a stock PostgreSQL has too few connections for steps on Celery workers.
+    max_concurrent_runs: 8
     tag_concurrency_limits:
       # Stage caps. The ledger sizes its slots from these, so they hold for untagged runs too.
       - {key: stage, value: draft, limit: 2}

@@ -209,15 +209,12 @@ class Trial:
             member.signal(signal.SIGKILL)
         wait("their steps to die", lambda: not any(one.processes() for one in doomed), 0.01)
         dead_at = time.time()
-        stages = {
-            "their ledger slots are free": lambda: lost.isdisjoint(s.run_id for s in self.slots()),
-            "their runs are ended": lambda: lost.isdisjoint(self.draft_runs()),
-            "new runs hold their places": lambda: len(self.draft_runs() - lost) == CAP,
-        }
-        for what, condition in stages.items():
-            wait(what, condition)
-            self.report(f"Seconds from the kill until {what}", f"{time.time() - killed_at:.1f}")
+        wait("their slots", lambda: lost.isdisjoint(slot.run_id for slot in self.slots()))
+        self.report("Seconds until their slots are free", f"{time.time() - killed_at:.1f}")
         self.add_drafters(CAP)
+        self.report("Seconds until new workers have their steps", f"{time.time() - killed_at:.1f}")
+        carried_on = lost <= self.draft_runs()
+        self.report("Their runs carried on", carried_on, carried_on)
         return killed_at, dead_at
 
     def is_deployed(self) -> bool:

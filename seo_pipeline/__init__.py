@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Outcome,
         Refused,
     )
+    from seo_pipeline.orchestration.component import SeoPipelineComponent
     from seo_pipeline.orchestration.definitions import build_definitions
 
 __all__ = [
@@ -32,14 +33,21 @@ __all__ = [
     "Location",
     "Outcome",
     "Refused",
+    "SeoPipelineComponent",
     "build_definitions",
 ]
 
 _MODULES = dict.fromkeys(__all__, "destinations.protocol") | {
     "CheckedPage": "content.checks",
     "Finding": "content.checks",
+    "SeoPipelineComponent": "orchestration.component",
     "build_definitions": "orchestration.definitions",
 }
+
+
+def __dir__() -> list[str]:
+    """`dg` finds components through this."""
+    return sorted({*globals(), *__all__})
 
 
 def __getattr__(name: str) -> Any:

@@ -75,7 +75,7 @@ def test_only_compat_names_dagsters_private_parts():
     package = Path(seo_pipeline.__file__).parent
     private = re.compile(r"\b(dagster\w*|dg)(\.\w+)*\._[a-z]")
     users = {file for file in package.rglob("*.py") if private.search(file.read_text("utf-8"))}
-    assert {file.parent for file in users} == {package / "orchestration" / "compat"}
+    assert {file.is_relative_to(package / "orchestration" / "compat") for file in users} == {True}
 
 
 def test_a_new_kind_of_link_is_one_class(project, driver, monkeypatch):

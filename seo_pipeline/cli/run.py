@@ -128,7 +128,7 @@ def run(
         raise InputError("give --partition or --page, not both")
     with shared.open(create=True) as workspace:
         plans, errors = _plan_sites(workspace, bool(shared.site))
-        from seo_pipeline.launcher.local_run import LocalRuns, execute
+        from seo_pipeline.launcher.local_run import INTERRUPTED, LocalRuns, execute
 
         scopes = runs.scopes(workspace, partition or [], page or [])
         sites, failures = {}, [bool(errors)]
@@ -140,9 +140,14 @@ def run(
             scope = runs.prepare(worker, scopes[name], limit, redo)
             with show_progress(worker):
                 outcome = execute(worker, partial(LocalRuns.catch_up, scope=scope, until=until))
+            if outcome["error"] == INTERRUPTED and not shared.json:
+                complain(INTERRUPTED)
+                raise typer.Exit(Exit.FAILURES)
             status, failed = runs.finish(worker)
             sites[name] = RunReport(plan=plans[name], **status, **outcome)
             failures.append(failed or bool(outcome["error"]))
+            if outcome["error"] == INTERRUPTED:
+                break
     report_sites(sites, shared.json, _show_run, errors=errors)
     raise _exit((status["held"] for status in sites.values()), failures)
 

@@ -1,5 +1,6 @@
 """The long-lived processes: `up`, or apart from each other `serve`, `worker` and `console`."""
 
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -9,14 +10,13 @@ import typer
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, say
+from seo_pipeline.cli.output import Exit, complain, plural, say
 from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable, broker_url
-from seo_pipeline.config.project import Project, load_project
+from seo_pipeline.config.console import CONSOLE_VARIABLE, DEFAULT_PORT, console_url
+from seo_pipeline.config.project import Project, has_project, load_project
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.operations.workspace import open_workspace
-
-_CONSOLE_PORT = 3001
 
 app = options.App(help="Run one of the parts that `up` starts together.", no_args_is_help=True)
 
@@ -33,15 +33,24 @@ def _load_and_check(directory: Path | None) -> Project:
     project = load_project(directory)
     for error in project.broken.values():
         complain(error)
+    _check(project)
+    return project
 
+
+def _check(project: Project | None) -> None:
     from seo_pipeline.launcher import preflight
 
+    console_url()
     try:
         preflight.check(project)
     except BrokerUnavailable as error:
         complain(error)
         raise typer.Exit(Exit.FAILURES) from None
-    return project
+
+
+def _say_stopped(interrupted: int) -> None:
+    cut_short = f" The next start carries on the work of {plural(interrupted, 'run')}."
+    say(f"Stopped.{cut_short if interrupted else ''}")
 
 
 def up(
@@ -69,12 +78,12 @@ def up(
         if console_port:
             supervisor.require_free(console_port, "--console-port")
         console = [sys.executable, "-m", "seo_pipeline", "console"]
-        console_port = console_port or supervisor.spare_port(_CONSOLE_PORT, besides=port)
+        console_port = console_port or supervisor.spare_port(DEFAULT_PORT, besides=port)
         console += ["--port", str(console_port)]
         console += ["--dagster-url", f"http://{supervisor.HOST}:{port}"]
-        commands = {"Dagster": supervisor.dagster_command(port), "The console": console}
+        os.environ.setdefault(CONSOLE_VARIABLE, f"http://{supervisor.HOST}:{console_port}")
         try:
-            supervisor.serve(loaded, port, commands, stopping, announce)
+            _say_stopped(supervisor.serve_all(loaded, port, console, stopping, announce))
         except supervisor.StartFailed as error:
             complain(error)
             raise typer.Exit(Exit.FAILURES) from None
@@ -107,8 +116,9 @@ def daemon(project: options.Project = None) -> None:
     from seo_pipeline.launcher import supervisor
 
     with supervisor.sole_stack(loaded):
-        commands = {"The daemon": supervisor.daemon_command()}
-        supervisor.serve(loaded, None, commands, stopping, lambda: say("The daemon has started."))
+        _say_stopped(
+            supervisor.serve_daemon(loaded, stopping, lambda: say("The daemon has started."))
+        )
 
 
 def worker(
@@ -121,12 +131,20 @@ def worker(
     """Execute the stages' steps from Celery's queues, until SIGINT or SIGTERM."""
     if not broker_url():
         raise InputError(f"a worker needs {BROKER_VARIABLE}, the Redis server that hands out steps")
-    loaded = _load_and_check(project)
     stages = list(dict.fromkeys(stage or Stage))
 
     from seo_pipeline.launcher.celery_worker import work
+    from seo_pipeline.orchestration.on_worker import FOLDERLESS_STAGES
 
     ready = f"The worker is ready for: {', '.join(stages)}."
+    if has_project(project):
+        loaded = _load_and_check(project)
+    elif set(stages).issubset(FOLDERLESS_STAGES):
+        _check(loaded := None)
+        ready += " It sees no project folder, and works from the database alone."
+    else:
+        cause = "no site.yaml is here, and only draft and validate workers can do without it"
+        raise InputError(f"{cause}; give --project, or --stage draft --stage validate")
     raise typer.Exit(work(loaded, stages, concurrency, lambda: say(ready)))
 
 
@@ -134,7 +152,7 @@ def console(
     host: str = Option(
         "127.0.0.1", metavar="ADDRESS", help="Any but loopback needs SEO_PIPELINE_CONSOLE_TOKEN."
     ),
-    port: int = Option(3001, min=0, max=65535, metavar="N", help="0 takes a free one."),
+    port: int = Option(DEFAULT_PORT, min=0, max=65535, metavar="N", help="0 takes a free one."),
     dagster_url: str | None = Option(
         None, metavar="URL", help="The Dagster UI, for links to runs."
     ),

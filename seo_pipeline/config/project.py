@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import permutations
 from pathlib import Path
 
@@ -94,6 +95,28 @@ def load_project(directory: Path | None = None) -> Project:
     for other, site in permutations(sites, 2):
         _check_apart(site, other)
     return Project(directory, {site.config.name: site for site in sites}, broken)
+
+
+def current_project(directory: Path) -> Project:
+    """Load a project for a caller that asks every few seconds, anew only if its settings differ."""
+    try:
+        settings = tuple((f, (f / SITE_FILE).read_bytes()) for f in _site_folders(directory))
+    except OSError:
+        return load_project(directory)
+    return _loaded(directory, settings)
+
+
+@lru_cache(maxsize=1)
+def _loaded(directory: Path, _settings: object) -> Project:
+    return load_project(directory)
+
+
+def has_project(directory: Path | None) -> bool:
+    """Tell whether this process can see any site's folder."""
+    try:
+        return bool(_site_folders(_project_directory(directory)))
+    except InputError:
+        return False
 
 
 def load_what_loads(directory: Path | None = None) -> Project:

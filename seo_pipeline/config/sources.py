@@ -1,19 +1,55 @@
-"""Where a page type's rows come from: a file, or a SQL query."""
+"""Where a page type's rows come from: a file, a URL, or a SQL query."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
-from seo_pipeline.config.values import SettingError, Settings, Text, variable_name
+from seo_pipeline.config.values import Duration, SettingError, Settings, Text, variable_name
+from seo_pipeline.domain.digests import digest
 
-_FILE_KEYS = ("path", "sheet", "encoding", "delimiter")
+_FILE_KEYS = ("path", "url", "url_env", "sheet", "encoding", "delimiter")
 _NOT_A_NAME = "must be the name of the environment variable that holds the URL"
 _FIRST_TABLE = re.compile(r'\bfrom\s+["`]?([\w.]{1,60})', re.IGNORECASE)
+_REDACTED = re.compile(r"https?://[^/]+/#redacted-[0-9a-f]{32}")
+_QUERY_POLL, _URL_POLL = 60.0, 300.0
+
+
+def check_url(url: str) -> str:
+    """Return a table's URL, or raise a `ValueError` that does not quote it."""
+    try:
+        parts = urlsplit(url := url.strip())
+        host, _ = parts.hostname, parts.port
+    except ValueError:
+        host = None
+    if not host or parts.scheme not in ("https", "http", "s3") or re.search(r"[\x00-\x1f]", url):
+        raise ValueError("must be a URL that starts with https:// or s3://")
+    if parts.scheme == "s3" and ("@" in parts.netloc or not parts.path.strip("/")):
+        raise ValueError("must name an object, as s3://BUCKET/KEY does")
+    return url
+
+
+def _redacted(url: str) -> str:
+    """Any part of a web address but its host may be what gives access to the table."""
+    parts = urlsplit(url)
+    if parts.scheme == "s3" or _REDACTED.fullmatch(url):
+        return url
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/#redacted-{digest(url.encode())}"
 
 
 class Source(Settings):
     path: Text | None = None
+    url: Annotated[Text, AfterValidator(check_url)] | None = Field(None, repr=False)
+    url_env: Annotated[Text, variable_name(_NOT_A_NAME)] | None = None
+    poll: Annotated[Duration, Field(gt=0)] | None = None
     sheet: Text | None = None
     encoding: Text | None = None
     delimiter: str | None = None
@@ -26,11 +62,34 @@ class Source(Settings):
 
     @property
     def label(self) -> str:
-        """What people are shown: the path, or a short name for the query."""
-        if self.path is not None:
-            return self.path
+        """What people are shown: the path, or a short name that gives no secret away."""
+        if named := self.path or self.url_env:
+            return named
+        if self.url:
+            parts = urlsplit(_redacted(self.url))
+            return self.url if parts.scheme == "s3" else f"{parts.hostname}-{parts.fragment[-6:]}"
         table = _FIRST_TABLE.search(self.query or "")
         return f"query of {table[1] if table else self.database_url_env}"
+
+    @property
+    def is_remote(self) -> bool:
+        return bool(self.url or self.url_env)
+
+    @property
+    def poll_interval(self) -> float | None:
+        """Seconds between looks at a source that must be fetched or queried to see a change."""
+        if self.path or self.asset:
+            return None
+        return self.poll or (_URL_POLL if self.is_remote else _QUERY_POLL)
+
+    @model_serializer(mode="wrap")
+    def _stored(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Leave out the URL's secret, and keys whose absence stored digests depend on."""
+        stored: dict[str, Any] = serialize(self)
+        if stored.get("url"):
+            stored["url"] = _redacted(stored["url"])
+        unset = [key for key in ("url", "url_env", "poll") if getattr(self, key) is None]
+        return {key: value for key, value in stored.items() if key not in unset}
 
     @field_validator("encoding")
     @classmethod
@@ -62,9 +121,17 @@ class Source(Settings):
 
     @model_validator(mode="after")
     def _file_or_query(self) -> Self:
+        if self.poll and (self.path or self.asset):
+            watched = "its `asset` says when to read it" if self.asset else "a `path` is watched"
+            raise SettingError(f"is not needed, since {watched}", "poll")
         if self.query is None and self.database_url_env is None:
-            if self.path is None:
-                raise ValueError("needs path (a file), or database_url_env and query")
+            places = [key for key in ("path", "url", "url_env") if getattr(self, key)]
+            if not places:
+                raise ValueError("needs path (a file), url, url_env, or database_url_env and query")
+            if len(places) > 1:
+                raise SettingError(f"give either {places[0]} or {places[1]}, not both", places[1])
+            if re.match("(https?|s3)://", self.path or "", re.IGNORECASE):
+                raise SettingError("is for a local file; give a web or S3 address as `url`", "path")
             return self
         for key in _FILE_KEYS:
             if getattr(self, key) is not None:

@@ -41,6 +41,7 @@ def _stage(by_status: dict[str, int]) -> dict[str, int]:
 
 def pages(visit: Visit) -> Response:
     text, status, page_type = map(visit.text, ("q", "status", "type"))
+    record = {name: visit.text(name) for name in ("partition", "events", "run", "deploy")}
     if text:
         with suppress(InputError):
             _, page = replace(visit.workspace, sites=[visit.worker.site]).find_page(text)
@@ -49,12 +50,17 @@ def pages(visit: Visit) -> Response:
         types, depth = page_search.page_counts(tx)
         if text:
             found = page_search.starting_with(tx, text)
+        elif record["deploy"]:
+            found = page_search.of_deploy(tx, record["deploy"], visit.number("start"))
+        elif record["partition"]:
+            within = record["partition"], record["events"], record["run"]
+            found = page_search.of_partition(tx, *within, visit.number("start"))
         elif status:
             found = page_search.in_status(tx, status, visit.number("start"))
         else:
             page_type = page_type or max(types, key=lambda name: types[name].total())
             found = page_search.of_type(tx, page_type, visit.text("start"))
-    chosen = {"q": text, "status": status, "type": page_type}
+    chosen = {"q": text, "status": status, "type": page_type, "record": record}
     return visit.show("pages.html", found=found, types=types, depth=depth, **chosen)
 
 

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import orjson
 
 from seo_pipeline.config.deploy import Hook
-from seo_pipeline.destinations.calls import CallFailed, post_json, secret
+from seo_pipeline.domain.calls import CallFailed, post_json, secret
 
 _OUTPUT_READ = 65536
 _OUTPUT_SHOWN = 500

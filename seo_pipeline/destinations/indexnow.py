@@ -8,7 +8,7 @@ import orjson
 
 from seo_pipeline.config.deploy import IndexNow
 from seo_pipeline.content.urls import Address
-from seo_pipeline.destinations.calls import CallFailed, post_json, secret
+from seo_pipeline.domain.calls import CallFailed, post_json, secret
 
 URLS_PER_CALL = 10_000
 

@@ -5,7 +5,7 @@ import secrets
 import orjson
 
 from seo_pipeline.content.urls import Address
-from seo_pipeline.destinations.calls import CallFailed, request
+from seo_pipeline.domain.calls import CallFailed, request
 
 PATH = "/seo-pipeline/release.json"
 

@@ -17,6 +17,9 @@ class Stage(StrEnum):
 
 PAGE_STAGES = (Stage.DRAFT, Stage.VALIDATE, Stage.PUBLISH)
 """A job passes through these stages. The later ones work on many pages at once."""
+PLAN = "plan"
+LINEAGE = (PLAN, *PAGE_STAGES, Stage.SITEMAP)
+"""A partition has a version at each of these, and each is made from the one before it."""
 
 
 class Kind(StrEnum):

@@ -2,21 +2,25 @@
 
 import os
 import secrets
+import shutil
 import signal
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib import import_module
+from pathlib import Path
+from tempfile import mkdtemp
 
 import psutil
-from celery import signals
+from celery import Celery, signals
 
 from seo_pipeline.config.project import PROJECT_VARIABLE, Project
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline.launcher import folderless
+from seo_pipeline.launcher.instance import name_storage, open_instance
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.compat.celery.app import celery_app
 from seo_pipeline.orchestration.compat.celery.step import register_step_task
+from seo_pipeline.orchestration.on_worker import THIS_PROCESS
 
 _SETTINGS = {
     # A step that was fetched ahead would wait behind a long one while other workers idle.
@@ -30,14 +34,28 @@ _SETTINGS = {
 
 
 def work(
-    project: Project, stages: Sequence[Stage], concurrency: int, on_ready: Callable[[], None]
+    project: Project | None, stages: Sequence[Stage], concurrency: int, on_ready: Callable[[], None]
 ) -> int:
     """Take these stages' steps until SIGINT or SIGTERM. Returns the exit code."""
     app = celery_app(**_SETTINGS)
-    os.environ[PROJECT_VARIABLE] = str(project.directory)
-    open_instance(project).dispose()  # which also sets the variable that a step's instance reads
-    import_module("seo_pipeline.orchestration.definitions")  # once, for all the steps' processes
-    register_step_task(app)
+    THIS_PROCESS.is_worker, THIS_PROCESS.has_project = True, project is not None
+    if project:
+        os.environ[PROJECT_VARIABLE] = str(project.directory)
+        open_instance(project).dispose()
+        register_step_task(app, project.directory, None)
+        return _serve(app, stages, concurrency, on_ready)
+    name_storage()
+    scratch = mkdtemp(prefix="seo-pipeline-")
+    try:
+        register_step_task(app, Path(scratch), folderless.__name__)
+        return _serve(app, stages, concurrency, on_ready)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _serve(
+    app: Celery, stages: Sequence[Stage], concurrency: int, on_ready: Callable[[], None]
+) -> int:
     stopping: list[bool] = []
 
     def interrupt_steps(**_: object) -> None:

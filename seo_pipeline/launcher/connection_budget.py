@@ -24,11 +24,11 @@ WEBSERVER_OVERFLOW = 2
 # A pool connects on demand, so one thread takes one of it, or two if its transactions nest.
 _THREAD = 2 + 1 + 1  # the ledger, its leases' renewal, and Dagster
 _STEP = _THREAD + 1  # the run's heartbeat
-_STEP_ON_WORKER = _STEP + 1  # the watch on its run
-_COORDINATOR = 2
+_COORDINATOR = 1  # it has one thread, and keeps no connection
+_CHECKS_ON_WORKER = 1 + 1 + 1  # the ledger, Dagster, and the heartbeat
 _WEBSERVER = 3 * (1 + WEBSERVER_OVERFLOW)
 _CONSOLE = POOL_SIZE + 1
-_DAEMON = 8 + 2  # its threads, and the lease that keeps it the only one
+_DAEMON = 8 + 2 + 2  # its threads; the lease that keeps it the only one; pruning and `Activity`
 _BACKFILL_THREADS = 4
 _MOST_DEFAULT_THREADS = 32
 
@@ -54,8 +54,8 @@ def demand(project: Project) -> Demand:
     besides = _WEBSERVER + _CONSOLE + daemon + evaluations * _THREAD + control_run
     if not broker_url():
         return Demand(runs, _STEP, besides)
-    checks = caps["publish"] * _STEP_ON_WORKER  # they run beside their run's sitemap step
-    return Demand(runs, _COORDINATOR + _STEP_ON_WORKER, besides + checks)
+    checks = caps["publish"] * _CHECKS_ON_WORKER  # they run beside their run's sitemap step
+    return Demand(runs, _COORDINATOR + _STEP, besides + checks)
 
 
 def _threads(settings: Mapping[str, Any] | None, default: int) -> int:

@@ -13,6 +13,7 @@ from filelock import FileLock
 from seo_pipeline.config.caps import dagster_settings
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.orchestration.compat import NO_LOG_CAPTURE
+from seo_pipeline.orchestration.compat.storage import reuse_sqlite_engines
 from seo_pipeline.orchestration.coordinator import ControlsFirst
 
 # Dagster wants the driver named, so the URL reaches it through a variable of its own.
@@ -23,14 +24,21 @@ def home(project: Project) -> Path:
     return project.state_directory / "dagster"
 
 
+def name_storage() -> str | None:
+    """Set the variable from which an instance takes its database, and return the URL."""
+    if url := database_url():
+        os.environ[_STORAGE_VARIABLE] = url
+    return url
+
+
 def open_instance(project: Project) -> dg.DagsterInstance:
     """Open it, making it first if need be. Its runs write to this process's own terminal."""
+    reuse_sqlite_engines()
     settings = dagster_settings(project.directory)
     settings.setdefault("telemetry", {"enabled": False})
     own_storage = "storage" in settings
     _let_controls_pass(settings)
-    if url := database_url():
-        os.environ[_STORAGE_VARIABLE] = url
+    if url := name_storage():
         settings.setdefault("storage", {"postgres": {"postgres_url": {"env": _STORAGE_VARIABLE}}})
     project.state_directory.mkdir(exist_ok=True)
     directory = home(project)

@@ -13,17 +13,23 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
+from seo_pipeline.operations.records import readiness
 from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.orchestration import heartbeat, names
 from seo_pipeline.orchestration.compat import FAILURE_PREFIX
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
-from seo_pipeline.orchestration.resources import SELECTION_KEY, register_partitions
+from seo_pipeline.orchestration.partitions import register_partitions, retire_emptied
+from seo_pipeline.orchestration.selection import SELECTION_KEY
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 from seo_pipeline.stages.worker import Worker
+
+INTERRUPTED = "interrupted; the next run carries on from here"
+
+_INTERRUPTS = (dg.DagsterExecutionInterruptedError.__name__, KeyboardInterrupt.__name__)
 
 
 class RunFailed(Exception):
@@ -40,6 +46,8 @@ def execute(worker: Worker, work: Callable[["LocalRuns"], None]) -> RunOutcome:
             outcome["stopped"] = str(pause)
         except RunFailed as error:
             outcome["error"] = str(error)
+        except KeyboardInterrupt:  # between runs
+            outcome["error"] = INTERRUPTED
     return outcome
 
 
@@ -64,13 +72,24 @@ class LocalRuns:
             self._drain(stages, scope)
         if until == Stage.DEPLOY:
             self.deploy()
+        self._report()
 
     def deploy(self) -> None:
         """Run the deploy asset if it has anything to do. Raises `Paused` or `RunFailed`."""
         if progress.needs_deploy(self.worker):
             with self.worker.read() as tx:
                 gate.require(tx, Actor.PIPELINE, Stage.DEPLOY)
+            register_partitions(self.instance, self.worker)
             self._execute(Stage.DEPLOY, {})
+
+    def _report(self) -> None:
+        """Record what has changed without giving a step any work, such as a row that went bad."""
+        with self.worker.read() as tx:
+            is_behind = readiness.any_due(tx)
+        if is_behind:
+            register_partitions(self.instance, self.worker)
+            self._execute("report", {})
+        retire_emptied(self.instance, self.worker)
 
     def _drain(self, stages: Sequence[Stage], scope: Scope) -> None:
         # Publishing a page can free others, or change what those that refer to it say.
@@ -92,16 +111,11 @@ class LocalRuns:
         return self.worker.retry_on_outage(look)
 
     def _run_range(self, keys: list[str], stages: Sequence[Stage], scope: Scope) -> None:
-        tags = names.range_tags(keys)
-        if scope.page_ids:
-            with self.worker.read() as tx:
-                named = [page.name for page in pages.by_id(tx, scope.page_ids).values()]
-            # A run for each stage: a part of a partition gives no output to start the next on.
-            for stage in stages:
-                self._execute(stage, tags, {SELECTION_KEY: {"config": {"pages": named}}})
-        else:
-            selection = [names.asset_key(self.worker.site_name, stage) for stage in stages]
-            self._execute("pages", tags, asset_selection=selection)
+        with self.worker.read() as tx:
+            named = [page.name for page in pages.by_id(tx, scope.page_ids).values()]
+        selection = [names.asset_key(self.worker.site_name, stage) for stage in stages]
+        resources = {SELECTION_KEY: {"config": {"pages": named}}}
+        self._execute("pages", names.range_tags(keys), resources, asset_selection=selection)
 
     def _execute(
         self, job: str, tags: dict[str, str], resources: Any = None, **options: Any
@@ -120,8 +134,15 @@ class LocalRuns:
                 **options,
             )
         self.run_ids.append(result.run_id)
+        if not result.success and _was_interrupted(result):
+            raise RunFailed(INTERRUPTED)
         if not result.success:
             raise RunFailed(f"Dagster run {result.run_id} failed: {_cause(result)}")
+
+
+def _was_interrupted(result: dg.ExecuteInProcessResult) -> bool:
+    errors = (getattr(event.event_specific_data, "error", None) for event in result.all_events)
+    return any(error and error.cls_name in _INTERRUPTS for error in errors)
 
 
 def _cause(result: dg.ExecuteInProcessResult) -> str:

@@ -1,10 +1,13 @@
 """The processes that `up` starts, on record so that none outlives it for long."""
 
 import json
+import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
 
 import psutil
@@ -36,6 +39,14 @@ def _find(pid: int, started: float) -> psutil.Process | None:
     return None
 
 
+def _relay(output: BufferedReader, stopping: Callable[[], bool]) -> None:
+    with output:
+        while chunk := output.read1():
+            with suppress(OSError):  # it must go on reading, or the process would block
+                while chunk and not stopping():
+                    chunk = chunk[os.write(2, chunk) :]
+
+
 class ProcessTree:
     """A command's process and all of its descendants, those it has lost included."""
 
@@ -43,10 +54,24 @@ class ProcessTree:
         self.members = set(members)
         self.head: subprocess.Popen[bytes] | None = None
 
-    def start(self, command: Sequence[str], directory: Path, env: Mapping[str, str]) -> None:
-        nothing = subprocess.DEVNULL
-        self.head = subprocess.Popen(command, cwd=directory, env=env, stdin=nothing, stdout=2)
+    def start(
+        self,
+        command: Sequence[str],
+        directory: Path,
+        env: Mapping[str, str],
+        stopping: Callable[[], bool],
+    ) -> None:
+        """What it prints goes to standard error, but for the tracebacks of being stopped."""
+        self.head = subprocess.Popen(
+            command,
+            cwd=directory,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
         self.members.add(psutil.Process(self.head.pid))
+        threading.Thread(target=_relay, args=(self.head.stdout, stopping), daemon=True).start()
 
     def gather(self) -> set[psutil.Process]:
         found: set[psutil.Process] = set()

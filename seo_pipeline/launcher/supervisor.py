@@ -8,42 +8,40 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import cache_from_source
 from pathlib import Path
-from typing import Any, NoReturn
+from tempfile import TemporaryDirectory
+from typing import NoReturn
 
 import dagster
-import httpx2
 import yaml
 from filelock import FileLock, Timeout
 
-from seo_pipeline.config.project import PROJECT_VARIABLE, Project, load_project
+from seo_pipeline.config.project import PROJECT_VARIABLE, Project
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
-from seo_pipeline.launcher import processes
+from seo_pipeline.launcher import code_location, processes
+from seo_pipeline.launcher.code_location import CodeLocation
 from seo_pipeline.launcher.connection_budget import WEBSERVER_OVERFLOW
 from seo_pipeline.launcher.instance import home, open_instance, replace_text
 from seo_pipeline.launcher.processes import ProcessTree
+from seo_pipeline.launcher.run_pruner import RunPruner
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.orchestration import heartbeat
 from seo_pipeline.orchestration.compat import DAEMON_MODULE
-from seo_pipeline.orchestration.definitions import outline
 
 log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
-LOCATION = "seo_pipeline"
 
 _WORKSPACE = ["--workspace", "workspace.yaml"]
 _POOL = ["--db-pool-max-overflow", str(WEBSERVER_OVERFLOW)]
 _LEASE, _TERM = "project:up", 20.0
 _POLL = 1.0
-_CHECK_EVERY = 5.0
+_RECORD_EVERY = 5.0
 _RESTART_AFTER = 5.0
-_STATUS = """{ workspaceOrError { ... on Workspace { locationEntries {
-    locationOrLoadError { __typename } } } } }"""
-_RELOAD = f"""mutation {{
-    reloadRepositoryLocation(repositoryLocationName: "{LOCATION}") {{ __typename }} }}"""
+_MODULE = "seo_pipeline.definitions"
+_CODE_SERVER = "Dagster's code server"
 
 
 class StartFailed(Exception):
@@ -68,16 +66,14 @@ def spare_port(preferred: int, besides: int) -> int:
         return int(listener.getsockname()[1])
 
 
-def dagster_command(port: int) -> list[str]:
-    """Return the command of the webserver, the daemon and the code server that they share."""
-    options = [*_WORKSPACE, *_POOL, "--host", HOST, "--port", str(port)]
-    return [sys.executable, "-m", "dagster", "dev", *options, "--log-level", "warning"]
+def _dagster(module: str, *arguments: str) -> list[str]:
+    return [sys.executable, "-m", "seo_pipeline.launcher.quiet_dagster", module, *arguments]
 
 
-def daemon_command() -> list[str]:
-    # It replaces its code server every minute, and the old one would warn of that.
+def _daemon_command(workspace: Sequence[str]) -> list[str]:
+    # One that has a code server of its own replaces it every minute, and the old one would warn.
     levels = ["--log-level", "warning", "--code-server-log-level", "error"]
-    return [sys.executable, "-m", DAEMON_MODULE, "run", *_WORKSPACE, *levels]
+    return _dagster(DAEMON_MODULE, "run", *workspace, *levels)
 
 
 def become_webserver(project: Project, host: str, port: int) -> NoReturn:
@@ -121,55 +117,111 @@ def _record(project: Project) -> Path:
     return project.state_directory / "up.json"
 
 
-def serve(
+def serve_all(
     project: Project,
-    port: int | None,
+    port: int,
+    console: Sequence[str],
+    stopping: Callable[[], bool],
+    on_ready: Callable[[], None],
+) -> int:
+    """Run the webserver, the daemon, the code server that they share, and the console."""
+    with TemporaryDirectory(prefix="seo-pipeline-") as private:
+        address, file = Path(private, "code"), Path(private, "workspace.yaml")
+        server = {"socket": str(address), "location_name": code_location.NAME}
+        file.write_text(yaml.safe_dump({"load_from": [{"grpc_server": server}]}), encoding="utf-8")
+        workspace = ["--workspace", str(file)]
+        code = [
+            "--socket",
+            str(address),
+            "--module-name",
+            _MODULE,
+            "--location-name",
+            code_location.NAME,
+        ]
+        listen = ["--host", HOST, "--port", str(port), "--dagster-log-level", "warning"]
+        commands = {
+            _CODE_SERVER: _dagster(
+                "dagster", "code-server", "start", *code, "--log-level", "warning"
+            ),
+            "Dagster's webserver": _dagster("dagster_webserver", *workspace, *_POOL, *listen),
+            "Dagster's daemon": _daemon_command(workspace),
+            "The console": console,
+        }
+        location = CodeLocation(project, f"http://{HOST}:{port}")
+        return _serve(project, commands, stopping, on_ready, location, address)
+
+
+def serve_daemon(
+    project: Project, stopping: Callable[[], bool], on_ready: Callable[[], None]
+) -> int:
+    """Run the daemon alone, which then reloads its own definitions."""
+    return _serve(project, {"The daemon": _daemon_command(_WORKSPACE)}, stopping, on_ready)
+
+
+def _serve(
+    project: Project,
     commands: Mapping[str, Sequence[str]],
     stopping: Callable[[], bool],
     on_ready: Callable[[], None],
-) -> None:
-    """Keep the named commands running until `stopping`. Call it inside `sole_stack`.
+    location: CodeLocation | None = None,
+    code_socket: Path | None = None,
+) -> int:
+    """Keep the commands running until `stopping`, and return how many runs that cut short.
 
-    `port` is the webserver's, if one is among them. A daemon alone reloads its own definitions.
+    Call it inside `sole_stack`.
     """
     _end_lost_runs(project)
     directory, env = home(project), _prepare_home(project)
     trees = {name: ProcessTree() for name in commands}
     start_at = dict.fromkeys(commands, 0.0)
-    location, ready = _Location(project, port) if port else None, False
+    pruner, ready, recorded_at, under_way = RunPruner(project.directory, stopping), False, 0.0, 0
     try:
         while not stopping():
+            now = SYSTEM_CLOCK.monotonic()
             for name, tree in trees.items():
-                if tree.head is None and SYSTEM_CLOCK.monotonic() >= start_at[name]:
-                    tree.start(commands[name], directory, env)
+                is_early = name != _CODE_SERVER and code_socket and not code_socket.exists()
+                if tree.head is None and now >= start_at[name] and not is_early:
+                    tree.start(commands[name], directory, env, stopping)
+                    recorded_at = 0
                 elif tree.head and tree.head.poll() is not None and not stopping():
+                    tree.stop()
                     if not ready:
                         raise StartFailed(f"{name} did not start; its output above says why")
                     log.warning("%s ended with code %s; restarting it", name, tree.head.returncode)
-                    tree.stop()
                     trees[name] = ProcessTree()
                     start_at[name] = SYSTEM_CLOCK.monotonic() + _RESTART_AFTER
-            processes.record(_record(project), list(trees.values()))
-            if ready and location:
-                location.keep_current()
-            elif not ready and (ready := not location or location.is_loaded() is not None):
+            if not ready or now - recorded_at >= _RECORD_EVERY:
+                processes.record(_record(project), list(trees.values()))
+                recorded_at = now
+            if ready:
+                pruner.prune_if_due()
+                if location:
+                    location.keep_current()
+            elif ready := not location or location.is_loaded() is not None:
                 on_ready()
             SYSTEM_CLOCK.sleep(_POLL)
+        under_way = _runs_under_way(project)
     finally:
         ProcessTree([process for tree in trees.values() for process in tree.gather()]).stop()
         _record(project).unlink(missing_ok=True)
     with suppress(InputError, LedgerUnavailable):  # else the next start does it
         _end_lost_runs(project)
+    return under_way
+
+
+def _runs_under_way(project: Project) -> int:
+    with suppress(InputError, LedgerUnavailable), Ledger.open(project) as ledger:
+        return len(heartbeat.beating(ledger))
+    return 0
 
 
 def _prepare_home(project: Project) -> dict[str, str]:
     """Write the workspace, and return the environment for Dagster's processes."""
     directory = home(project)
-    module = {"module_name": "seo_pipeline.definitions", "location_name": LOCATION}
+    module = {"module_name": _MODULE, "location_name": code_location.NAME}
     workspace = yaml.safe_dump({"load_from": [{"python_module": module}]})
     replace_text(directory / "workspace.yaml", workspace)
     return {
-        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
         # On a saturated machine, a run can take over the default minute to start.
         "DAGSTER_GRPC_TIMEOUT_SECONDS": "170",
         **os.environ,
@@ -192,41 +244,3 @@ def _end_lost_runs(project: Project) -> None:
         # A launcher of the user's own may start runs on machines that are still up.
         local = type(instance.run_launcher).__name__ == "DefaultRunLauncher"
         heartbeat.reap(instance, ledger, none_starting=local)
-
-
-class _Location:
-    """Has Dagster load the definitions again when the project would give others."""
-
-    def __init__(self, project: Project, port: int) -> None:
-        self._loaded = project
-        self._client = httpx2.Client(base_url=f"http://{HOST}:{port}", trust_env=False, timeout=5)
-        self._checked_at = 0.0
-
-    def _ask(self, query: str) -> Any:
-        try:
-            return self._client.post("/graphql", json={"query": query}).json()["data"]
-        except (httpx2.HTTPError, ValueError, KeyError):
-            return None
-
-    def is_loaded(self) -> bool | None:
-        """Return None while the webserver does not answer."""
-        entries = (self._ask(_STATUS) or {}).get("workspaceOrError", {}).get("locationEntries")
-        if not entries:
-            return None
-        return (entries[0]["locationOrLoadError"] or {}).get("__typename") != "PythonError"
-
-    def keep_current(self) -> None:
-        if SYSTEM_CLOCK.monotonic() - self._checked_at < _CHECK_EVERY:
-            return
-        self._checked_at = SYSTEM_CLOCK.monotonic()
-        try:
-            project = load_project(self._loaded.directory)
-        except InputError:
-            return  # the sensors say why, and the definitions that are loaded stay
-        sites = self._loaded.sites.items()
-        was = {name: outline(site) for name, site in sites if site.directory not in project.broken}
-        changed = was != {name: outline(site) for name, site in project.sites.items()}
-        loaded = self.is_loaded()
-        if loaded is False or (loaded and changed):
-            self._ask(_RELOAD)  # which goes on, even if the answer comes too late
-            self._loaded, self._checked_at = project, SYSTEM_CLOCK.monotonic() + 3 * _CHECK_EVERY

@@ -17,6 +17,7 @@ from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger import migrations
+from seo_pipeline.ledger.catalog import versions
 from seo_pipeline.ledger.control import alerts
 from seo_pipeline.ledger.db import counters, engine, postgresql, schema
 from seo_pipeline.ledger.db.sites import SiteLoader
@@ -25,6 +26,16 @@ from seo_pipeline.ledger.history import events
 
 POOL_SIZE = 3
 """A process may use this many connections for its work. Its heartbeat has one more."""
+_FILE = "ledger.db"
+
+
+def url_of(project: Project) -> str:
+    file = project.state_directory / _FILE
+    return database_url() or sa.URL.create("sqlite", database=str(file)).render_as_string()
+
+
+def _may_exist(project: Project) -> bool:
+    return bool(database_url()) or (project.state_directory / _FILE).exists()
 
 
 class Ledger:
@@ -37,24 +48,27 @@ class Ledger:
     @classmethod
     def open(cls, project: Project, *, create: bool = True, clock: Clock = SYSTEM_CLOCK) -> Self:
         """Open and migrate the project's ledger. Without `create`, a missing one reads as empty."""
-        file = project.state_directory / "ledger.db"
-        server = database_url()
-        if not (create or server or file.exists()):
+        if not (create or _may_exist(project)):
             return cls._empty()
-        url = server or sa.URL.create("sqlite", database=str(file)).render_as_string()
-        ledger = cls(url, clock=clock)
-        version = None
-        if server or file.exists():
-            with ledger.read() as tx:
-                version = migrations.version(tx.connection)
-        if version is None and not create:
+        ledger = cls(url_of(project), clock=clock)
+        if not create and ledger._version(project) is None:
             ledger.close()
             return cls._empty()
-        if version != schema.HEAD:
-            project.state_directory.mkdir(exist_ok=True)
-            with FileLock(project.state_directory / "project.lock"), ledger.write() as tx:
-                migrations.upgrade(tx.connection)
+        ledger.migrate(project)
         return ledger
+
+    def migrate(self, project: Project) -> None:
+        """Make the project's ledger, or bring it up to date."""
+        if self._version(project) != schema.HEAD:
+            project.state_directory.mkdir(exist_ok=True)
+            with FileLock(project.state_directory / "project.lock"), self.write() as tx:
+                migrations.upgrade(tx.connection)
+
+    def _version(self, project: Project) -> str | None:
+        if not _may_exist(project):
+            return None
+        with self.read() as tx:
+            return migrations.version(tx.connection)
 
     @classmethod
     def _empty(cls) -> Self:
@@ -99,6 +113,7 @@ class Ledger:
                 events.save_buffered(tx)
                 alerts.queue_for_buffered_events(tx)
                 counters.save_buffered(tx)
+                versions.save_buffered(tx)
 
     def refresh_statistics(self) -> None:
         if self.engine.dialect.name == "postgresql":

@@ -8,7 +8,7 @@ from seo_pipeline.ledger.outputs.deploys import Deploy
 from seo_pipeline.operations.phrases import optional_timestamp, timestamp
 from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.operations.workspace import Transaction, Worker
-from seo_pipeline.stages.deploy.deployer import waits_for
+from seo_pipeline.stages.deploy.deployer import due_at, waits_for
 
 
 class DeployReport(TypedDict):
@@ -45,6 +45,15 @@ def describe_deploy(deploy: Deploy) -> DeployReport:
 def recent_deploys(tx: Transaction, limit: int) -> list[DeployReport]:
     """List deploys, newest first."""
     return [describe_deploy(deploy) for deploy in deploys.recent(tx, limit)]
+
+
+def next_deploy(tx: Transaction) -> str:
+    """Say when the deploy sensor will start the next deploy, as things stand."""
+    if reason := waits_for(tx):
+        return f"not yet: {reason}"
+    if (due := due_at(tx)) is None:
+        return "none is due"
+    return "due now" if due <= tx.now else f"due at {tx.site.local_time(due):%Y-%m-%d %H:%M:%S %Z}"
 
 
 def end_hold(worker: Worker) -> None:

@@ -1,26 +1,23 @@
-"""Noticing that a site's files or queries have changed, and that they have stopped changing."""
+"""Noticing that a site's files have changed, and that they have stopped changing."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any, Self
 
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.config.sources import Source
 from seo_pipeline.content import static_files
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import source_version
 from seo_pipeline.stages.plan.inputs import take_snapshot
 from seo_pipeline.stages.worker import Worker
 
 QUIET = 4.0
 """Seconds for which files must be seen unchanged before they are read."""
 
-POLL = 60.0
-"""Seconds between runs of a source's query."""
-
 _RECHECK = 60.0
-_RETRY_QUERIES = 900
 
 
 @dataclass
@@ -34,21 +31,19 @@ class Watch:
     stats: str = ""
     read_at: float = 0.0
     sound: bool = False
-    results: str = ""
-    """This changes when the result of any polled query does."""
-    polled_at: float | None = None
+
+    @classmethod
+    def recall(cls, stored: Mapping[str, Any]) -> Self:
+        """An earlier release may have stored other fields."""
+        return cls(**{key: stored[key] for key in stored.keys() & vars(cls())})
 
     def is_quiet(self, now: float) -> bool:
         return abs(now - self.since) >= QUIET
 
     def look(self, project: Project, site: Site, now: float) -> None:
         """Stat the files, and read them only if one has changed or it is time to look for more."""
-        if self.polled_at is None or abs(now - self.polled_at) >= POLL:
-            results, self.polled_at = _results(site, now), now
-            if results != self.results:
-                self.results, self.stats = results, ""
         recent = abs(now - self.read_at) < _RECHECK
-        if self.sound and recent and _stats(site, self.files) == self.stats:
+        if self.sound and recent and stats_of(site, self.files) == self.stats:
             return
         try:
             snapshot = take_snapshot(project, site)
@@ -56,8 +51,8 @@ class Watch:
         except InputError as error:
             # The file that would mend it may be one that is not on the list.
             content, self.sound = str(error), False
-        self.stats, self.read_at = _stats(site, self.files), now
-        if (stamp := digest_of([content, self.stats, self.results])) != self.stamp:
+        self.stats, self.read_at = stats_of(site, self.files), now
+        if (stamp := digest_of([content, self.stats])) != self.stamp:
             self.stamp, self.since = stamp, now
 
 
@@ -78,19 +73,7 @@ def _watched(site: Site) -> list[Source]:
     return [source for source in sources if source.asset is None]
 
 
-def _results(site: Site, now: float) -> str:
-    found: list[object] = []
-    for source in _watched(site):
-        if source.query:
-            try:
-                found.append(source_version(source, site.directory))
-            except InputError as error:
-                found.append(str(error))
-    # A plan that met an outage between two polls is tried again, though no result has changed.
-    return digest_of([found, now // _RETRY_QUERIES]) if found else ""
-
-
-def _stats(site: Site, files: list[str]) -> str:
+def stats_of(site: Site, files: list[str]) -> str:
     sources = [source.path for source in _watched(site) if source.path]
     found: list[object] = []
     for name in sorted({site.file.name, *sources, *files}):

@@ -4,16 +4,21 @@ Running work never reads `site.yaml`, so a mistake in it must not stop a person 
 """
 
 import re
+import socket
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.project import SITE_FILE, Project, Site, load_what_loads
 from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.checks.own import import_own_checks
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.stages.worker import Worker
 
 _NAME_LINE = re.compile(r"""^name\s*:[ \t]*["']?([\w-]+)""", re.MULTILINE)
 
@@ -25,6 +30,27 @@ def open_with_last_plans(
     project = load_what_loads(directory)
     with Ledger.open(project, create=create) as ledger:
         yield with_last_plans(project, ledger, site)
+
+
+@contextmanager
+def open_without_folder(site: str | None = None) -> Iterator[Workspace]:
+    """Open the sites by the database alone, in an empty folder that stands in for the project."""
+    with TemporaryDirectory() as empty, Ledger.open(project := Project(Path(empty), {})) as ledger:
+        if site and site not in ledger.site_names():
+            raise InputError(f"site {site} has not been run yet")
+        for name in [site] if site else ledger.site_names():
+            with ledger.read(name) as tx:
+                project.sites[name] = Site(tx.site.config, Path(empty), Path(SITE_FILE))
+        yield Workspace(project, ledger, list(project.sites.values()))
+
+
+def require_own_checks(worker: Worker) -> None:
+    """Without the folder, a check that is not installed would fail every page in turn."""
+    try:
+        import_own_checks(worker.site, worker.project.directory)
+    except InputError as error:
+        remedy = f"{socket.gethostname()} has no project folder, so install the check there"
+        raise InputError(f"{error.cause}; the worker on {remedy}") from None
 
 
 def with_last_plans(project: Project, ledger: Ledger, name: str | None) -> Workspace:

@@ -1,5 +1,6 @@
-"""Finding pages by status, type, or the start of a key or path, a screenful at a time."""
+"""Finding pages by status, type, partition, deploy, or the start of a key or path."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,7 +12,9 @@ from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import page_index, pages
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import job_records, page_changes
+from seo_pipeline.ledger.history.page_changes import Span
+from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.queue import counts
 from seo_pipeline.operations.phrases import summarize
 from seo_pipeline.operations.reports import JobSummary
@@ -48,6 +51,23 @@ def in_status(tx: Transaction, status: str, start: int = 0) -> Found:
     if status not in set(Status) - {Status.SUCCEEDED}:
         raise InputError(f"pages cannot be listed by the status {status!r}")
     return _found(tx, page_index.in_status(tx, Status(status), start, SCREENFUL + 1))
+
+
+def of_partition(tx: Transaction, key: str, events: str, run_id: str, start: int = 0) -> Found:
+    """Find a partition's pages. `events`, as FIRST-LAST, keeps the changed and the unfinished."""
+    if not (ends := re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", events)) and events:
+        raise InputError(f"events must be two whole numbers, as in 10-20, not {events!r}")
+    span = ends and Span(int(ends[1]), int(ends[2]), run_id or None)
+    ids = {partition.key: partition.id for partition in pages.all_partitions(tx)}
+    if key not in ids:
+        raise InputError(f"there is no partition {key!r}")
+    page_ids = page_changes.pages_of_partition(tx, ids[key], span, start, SCREENFUL + 1)
+    return _found(tx, [(page_id, page_id) for page_id in page_ids])
+
+
+def of_deploy(tx: Transaction, deploy_id: str, start: int = 0) -> Found:
+    carried = sorted(page_id for page_id, _, _ in deploys.changes_of(tx, deploy_id).pages)
+    return _found(tx, [(page_id, page_id) for page_id in carried if page_id >= start])
 
 
 def starting_with(tx: Transaction, text: str) -> Found:

@@ -1,16 +1,14 @@
-"""Where a site has work, for those who start runs and those who report on them."""
+"""Where a site has work, for those who start runs."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
 
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, RUNNABLE, Stage, Status
-from seo_pipeline.ledger.catalog import pages, plans
+from seo_pipeline.ledger.catalog import pages, versions
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.queue import claims, counts
-from seo_pipeline.ledger.queue.counts import Tally
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.phrases import summarize
 from seo_pipeline.operations.reports import EXAMPLES, JobSummary
@@ -36,9 +34,10 @@ def busy_partitions(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> d
     amounts = claims.outstanding(tx, [stage for stage in stages if stage in PAGE_STAGES], allowed)
     if Stage.SITEMAP in stages and scope.partition_ids != frozenset():
         shards = sitemap.behind(tx, scope)
+        in_use = versions.in_use(tx) if shards else set()
         for partition in partitions:
             within = scope.partition_ids is None or partition.id in scope.partition_ids
-            if within and partition.shard in shards:
+            if within and partition.shard in shards and partition.id in in_use:
                 shards.remove(partition.shard)  # one-page partitions share theirs
                 amounts.setdefault(partition.id, 1)
     return {part.key: amounts[part.id] for part in partitions if part.id in amounts}
@@ -60,8 +59,11 @@ def examples(
     return [summarize(record, mode) for record in records]
 
 
-def reasons(jobs: Iterable[JobSummary]) -> dict[str, str]:
-    return {job["page"]: job["reason"] for job in jobs}
+def plan_error(worker: Worker) -> str | None:
+    if worker.site_name not in worker.ledger.site_names(planned=False):
+        return None
+    with worker.read() as tx:
+        return tx.site.plan_error
 
 
 def needs_deploy(worker: Worker) -> bool:
@@ -70,28 +72,3 @@ def needs_deploy(worker: Worker) -> bool:
             return True
         destination = open_destination(tx.site.config, worker.site.directory)
     return was_emptied(worker, destination)
-
-
-def partition_reports(
-    tx: Transaction, keys: Collection[str], spent: Mapping[int, Mapping[str, float]]
-) -> dict[str, dict[str, Any]]:
-    """Return the metadata of each partition's materialization."""
-    chosen = {part.id: part for part in pages.all_partitions(tx) if part.key in keys}
-    tallies = counts.by_partition(tx, chosen)
-    plan = plans.by_id(tx, tx.site.plan_id)
-    assert plan
-    reports = {}
-    for partition_id, partition in chosen.items():
-        statuses = counts.by_status(tallies.get(partition_id, Tally()))
-        report: dict[str, Any] = {
-            "pages": statuses.total(),
-            **{str(status): n for status, n in sorted(statuses.items())},
-            "plan": plan.id,
-            "source_version": plan.summary.sources.get(partition.type, ""),
-            "templates_version": tx.site.snapshot.digest,
-            **{f"model_{what}": round(n, 6) for what, n in spent.get(partition_id, {}).items()},
-        }
-        if troubled := [status for status in NEEDS_ATTENTION if statuses[status]]:
-            report["needs_attention"] = reasons(examples(tx, troubled, [partition_id]))
-        reports[partition.key] = report
-    return reports

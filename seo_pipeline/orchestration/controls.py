@@ -5,9 +5,12 @@ from pydantic import Field
 
 from seo_pipeline.config.values import parse_duration
 from seo_pipeline.operations import pauses, plan_preview
+from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.jobs import one_op_job
-from seo_pipeline.orchestration.resources import ProjectResource, register_partitions
+from seo_pipeline.orchestration.partitions import register_partitions
+from seo_pipeline.orchestration.recorder import Recorder
+from seo_pipeline.orchestration.resources import ProjectResource
 
 
 class Decision(dg.Config):
@@ -40,6 +43,7 @@ def pause(context: dg.OpExecutionContext, config: Pause, seo_project: ProjectRes
             drain=config.drain,
             run_id=context.run.run_id,
         )
+        _update_checks(context, workspace)
     context.add_output_metadata(dict(report))
     if in_flight := [work for site in report["sites"].values() for work in site["in_flight"]]:
         raise dg.Failure(f"paused, but this is still in flight: {'; '.join(in_flight)}")
@@ -62,6 +66,7 @@ def resume(context: dg.OpExecutionContext, config: Resume, seo_project: ProjectR
             hold_deploys=config.hold_deploys,
             run_id=context.run.run_id,
         )
+        _update_checks(context, workspace)
     context.add_output_metadata(report)
     sites = report["sites"].items()
     problems = [f"{name}: {why}" for name, site in sites for why in site["problems"]]
@@ -74,13 +79,21 @@ def confirm(context: dg.OpExecutionContext, config: Decision, seo_project: Proje
     with seo_project.open(config.site) as workspace:
         sites = plan_preview.confirm(workspace, config.by, context.run.run_id)
         for name in sites:
-            register_partitions(context.instance, workspace.worker(workspace.project.sites[name]))
+            worker = workspace.worker(workspace.project.sites[name], context.run.run_id)
+            register_partitions(context.instance, worker)
+            Recorder(context, worker).catch_up()
+        _update_checks(context, workspace)
     context.add_output_metadata({"sites": sites})
     if not sites:
         context.log.info("No plan is held.")
     if still_held := [name for name, site in sites.items() if site["held_because"]]:
         changed = ", ".join(still_held)
         raise dg.Failure(f"nothing released: the files of {changed} have changed since")
+
+
+def _update_checks(context: dg.OpExecutionContext, workspace: Workspace) -> None:
+    for worker in workspace.workers():
+        Recorder(context, worker).checks()
 
 
 def control_jobs() -> list[dg.JobDefinition]:

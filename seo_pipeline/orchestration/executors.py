@@ -1,6 +1,7 @@
 """Where the stages' steps execute: in their run's process, or on Celery workers."""
 
 from importlib.util import find_spec
+from pathlib import Path
 
 import dagster as dg
 
@@ -18,11 +19,11 @@ def uses_celery() -> bool:
     return True
 
 
-def stage_executor() -> dg.ExecutorDefinition:
+def stage_executor(directory: Path) -> dg.ExecutorDefinition:
     if not uses_celery():
         # A run's steps follow one another, so a process for each would only add start-up time.
         return dg.in_process_executor
 
     from seo_pipeline.orchestration.compat.celery.executor import on_workers
 
-    return on_workers
+    return on_workers(directory)

@@ -1,5 +1,6 @@
 """A run's heartbeat is a lease in the ledger. The reaper ends our runs that have lost theirs."""
 
+import math
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,8 +10,9 @@ import dagster as dg
 
 from seo_pipeline.config.project import Project
 from seo_pipeline.domain.errors import LedgerUnavailable
-from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.domain.jobs import PLAN, Stage
 from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.orchestration import names
@@ -26,11 +28,43 @@ def open_ledger(directory: Path) -> Ledger:
     return Ledger.open(Project(directory, {}))
 
 
+def lease_name(run_id: str, holder: str) -> str:
+    return f"{_PREFIX}{run_id}:{holder}"
+
+
+class Pulse:
+    """A run's lease that its holder renews between other work, with no thread or connection."""
+
+    def __init__(self, ledger: Ledger, run_id: str, holder: str) -> None:
+        self._ledger, self._run_id, self._holder = ledger, run_id, holder
+        self._lease: Lease | None = None
+        self._due = 0.0
+
+    def beat(self) -> None:
+        if (now := self._ledger.clock.monotonic()) < self._due:
+            return
+        with (
+            suppress(LedgerUnavailable),
+            self._ledger,
+            self._ledger.write(run_id=self._run_id) as tx,
+        ):
+            if not (self._lease and leases.renew(tx, self._lease)):
+                leases.reap(tx)
+                self._lease = leases.take(tx, lease_name(self._run_id, self._holder), _TERM)
+            self._due = now + _TERM / 4
+
+    def close(self) -> None:
+        self._due = math.inf
+        if self._lease:
+            with suppress(LedgerUnavailable), self._ledger, self._ledger.write() as tx:
+                leases.release(tx, self._lease)
+
+
 @contextmanager
 def run_lease(ledger: Ledger, run_id: str) -> Iterator[None]:
     keeper = LeaseKeeper(ledger)
     # A name for each holder, since an executor may give each step a process of its own.
-    lease = keeper.take([f"{_PREFIX}{run_id}:{secrets.token_hex(4)}"], _TERM, run_id)
+    lease = keeper.take([lease_name(run_id, secrets.token_hex(4))], _TERM, run_id)
     assert lease
     try:
         yield
@@ -51,6 +85,12 @@ def heartbeat(instance: dg.DagsterInstance, directory: Path, run_id: str) -> Ite
             instance.add_run_tags(run_id, {names.HEARTBEAT_TAG: "off"})
 
 
+def beating(ledger: Ledger) -> set[str]:
+    """Return the ids of the runs that have a heartbeat."""
+    with ledger.read() as tx:
+        return {row.run_id for name, row in leases.live(tx).items() if name.startswith(_PREFIX)}
+
+
 def reap(instance: dg.DagsterInstance, ledger: Ledger, *, none_starting: bool = False) -> list[str]:
     """End our runs whose process is gone, and return their ids.
 
@@ -59,12 +99,11 @@ def reap(instance: dg.DagsterInstance, ledger: Ledger, *, none_starting: bool = 
     runs = instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY))
     if not runs:
         return []
-    with ledger.read() as tx:
-        alive = {row.run_id for name, row in leases.live(tx).items() if name.startswith(_PREFIX)}
+    alive = beating(ledger)
     sites = set(ledger.site_names(planned=False))
     ended = []
     for run in runs:
-        if run.run_id in alive or not _is_ours(run, sites):
+        if run.run_id in alive or not is_ours(run, sites):
             continue
         tags = run.tags
         had_heartbeat = tags.get(names.HEARTBEAT_TAG) == "on" or names.STARTED_BY_TAG in tags
@@ -90,9 +129,9 @@ def _is_silent(instance: dg.DagsterInstance, run: dg.DagsterRun, now: float) -> 
     return bool(last) and now - last[0].timestamp > grace
 
 
-def _is_ours(run: dg.DagsterRun, sites: set[str]) -> bool:
+def is_ours(run: dg.DagsterRun, sites: set[str]) -> bool:
     """A run that also has another team's assets is not ours to end."""
-    assets = {names.asset_key(site, stage) for site in sites for stage in Stage}
+    assets = {names.asset_key(site, stage) for site in sites for stage in (PLAN, *Stage)}
     assets.update(map(names.audit_key, sites))
     chosen = {check.asset_key for check in run.asset_check_selection or ()}
     chosen.update(run.asset_selection or ())

@@ -7,6 +7,8 @@ import dagster as dg
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.assets import DESCRIPTIONS, HOW_TO_REDO
+from seo_pipeline.orchestration.audit import AUDIT_DESCRIPTION
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 
@@ -28,10 +30,22 @@ def asset_jobs(site: str, executor: dg.ExecutorDefinition) -> list[Any]:
         return dg.define_asset_job(names.identifier(site, name), selection, **options)
 
     keys = {stage: names.asset_key(site, stage) for stage in Stage}
-    all_stages = "Takes partitions from draft to sitemap in one run."
-    audit = [names.audit_key(site)]
+    audit = {"description": AUDIT_DESCRIPTION, "executor_def": dg.in_process_executor}
     return [
-        *(job(stage, [key], {names.STAGE_TAG: stage.value}) for stage, key in keys.items()),
-        job("pages", [keys[stage] for stage in PARTITIONED_STAGES], {}, description=all_stages),
-        job("audit", audit, {names.TASK_TAG: "audit"}, executor_def=dg.in_process_executor),
+        *(
+            job(s, [key], {names.STAGE_TAG: s.value}, description=_described(s))
+            for s, key in keys.items()
+        ),
+        job(
+            "pages",
+            [keys[stage] for stage in PARTITIONED_STAGES],
+            {},
+            description=f"Takes partitions from draft to sitemap in one run. {HOW_TO_REDO}",
+        ),
+        job("audit", [names.audit_key(site)], {names.TASK_TAG: "audit"}, **audit),
     ]
+
+
+def _described(stage: Stage) -> str:
+    how = f" {HOW_TO_REDO}" if stage in PARTITIONED_STAGES else ""
+    return f"Runs the {stage} stage alone. {DESCRIPTIONS[stage]}{how}"

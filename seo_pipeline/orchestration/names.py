@@ -1,8 +1,11 @@
 """What a site's assets, jobs and partitions are called in Dagster."""
 
+import re
+
 import dagster as dg
 
-from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.jobs import PLAN, Stage
 
 STAGE_TAG = "stage"
 SITE_TAG = "seo_pipeline/site"
@@ -13,6 +16,12 @@ HEARTBEAT_TAG = "seo_pipeline/heartbeat"
 FILES_TAG = "seo_pipeline/files"
 UPSTREAM_TAG = "seo_pipeline/upstream"
 BAD_INPUT_TAG = "seo_pipeline/bad_input"
+POLL_TAG = "seo_pipeline/poll"
+FOUND_NOTHING_TAG = "seo_pipeline/found_nothing"
+# The UI hides tags with this prefix.
+FIRST_EVENT_TAG = ".dagster/seo_pipeline_first_event"
+CAPS_TAG = ".dagster/seo_pipeline_caps"
+CONSOLE_TAG = ".dagster/seo_pipeline_console"
 BACKFILL_TAG = "dagster/backfill"
 PARTITION_TAG = "dagster/partition"
 PRIORITY_TAG = "dagster/priority"
@@ -25,7 +34,8 @@ PAGE_PRIORITY = 1_000_000
 UPKEEP_PRIORITY = 20 * PAGE_PRIORITY
 CONTROL_PRIORITY = 30 * PAGE_PRIORITY
 
-_ASSETS = {
+_ASSETS: dict[str, str] = {
+    PLAN: "plan",
     Stage.DRAFT: "draft",
     Stage.VALIDATE: "validated",
     Stage.PUBLISH: "published",
@@ -39,12 +49,24 @@ def identifier(site: str, name: str) -> str:
     return f"{site}_{name}".replace("-", "_")
 
 
-def asset_key(site: str, stage: Stage) -> dg.AssetKey:
+def asset_key(site: str, stage: str) -> dg.AssetKey:
     return dg.AssetKey([site, _ASSETS[stage]])
 
 
 def audit_key(site: str) -> dg.AssetKey:
     return dg.AssetKey([site, "audit"])
+
+
+def refresh_key(site: str) -> dg.AssetKey:
+    return dg.AssetKey([site, "refresh"])
+
+
+def source_key(site: str, source: Source) -> dg.AssetKey:
+    return dg.AssetKey([site, "sources", re.sub(r"\W+", "_", source.label, flags=re.ASCII)])
+
+
+def group(site: str) -> str:
+    return identifier(site, "site")
 
 
 def partitions_name(site: str) -> str:

@@ -5,25 +5,47 @@ from pathlib import Path
 
 import dagster as dg
 
-from seo_pipeline.config.project import Site
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.domain.jobs import PLAN
 from seo_pipeline.operations import stale_sections
-from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration import freshness, names
 from seo_pipeline.orchestration.audit import NOT_RUN
 from seo_pipeline.orchestration.heartbeat import open_ledger
 
 
-def schedules(directory: Path, site: Site) -> Iterator[dg.ScheduleDefinition]:
-    config = site.config
+def refresh_specs(config: SiteConfig) -> Iterator[dg.AssetSpec]:
+    """Only a site whose pages can go stale has this asset."""
+    if any(own.sections and own.refresh_after is not None for own in config.page_types.values()):
+        yield dg.AssetSpec(
+            names.refresh_key(config.name),
+            deps=[names.asset_key(config.name, PLAN)],
+            description="The last look for pages that are older than their type's `refresh_after`.",
+            group_name=names.group(config.name),
+            freshness_policy=freshness.on_schedule(config.schedules.refresh),
+        )
 
-    def refresh(_context: object) -> dg.RunRequest | dg.SkipReason:
+
+def refreshed(config: SiteConfig, queued: int) -> Iterator[dg.AssetMaterialization]:
+    for spec in refresh_specs(config):
+        yield dg.AssetMaterialization(
+            spec.key, f"Stale pages queued: {queued:,}.", {"queued": queued}
+        )
+
+
+def schedules(directory: Path, config: SiteConfig) -> Iterator[dg.ScheduleDefinition]:
+    def refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Queues the pages that are older than their type's `refresh_after`, if there are any."""
         with open_ledger(directory) as ledger:
             if config.name in ledger.site_names():
                 with ledger.read(config.name) as tx:
                     if stale_sections.any_stale(tx):
                         return dg.RunRequest()
+                for event in refreshed(config, 0):
+                    context.instance.report_runless_asset_event(event)
         return dg.SkipReason("No page is older than its type's refresh_after.")
 
-    def audit(_context: object) -> dg.RunRequest | dg.SkipReason:
+    def audit(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Compares the destination and the sitemaps with the ledger."""
         with open_ledger(directory) as ledger:
             return dg.RunRequest() if config.name in ledger.site_names() else dg.SkipReason(NOT_RUN)
 
@@ -31,6 +53,7 @@ def schedules(directory: Path, site: Site) -> Iterator[dg.ScheduleDefinition]:
         if cron := getattr(config.schedules, task):
             yield dg.ScheduleDefinition(
                 names.identifier(config.name, f"{task}_schedule"),
+                description=evaluate.__doc__,
                 cron_schedule=cron,
                 execution_timezone=config.timezone,
                 job_name=names.identifier(config.name, task),

@@ -1,5 +1,7 @@
 """The assets of a team's own that fill a site's sources."""
 
+from collections.abc import Callable
+
 import dagster as dg
 
 from seo_pipeline.config.project import Site
@@ -13,11 +15,12 @@ def asset_of(source: Source) -> dg.AssetKey | None:
 class Upstream:
     """The state of those assets, as Dagster has it now."""
 
-    def __init__(self, instance: dg.DagsterInstance, site: Site) -> None:
+    def __init__(self, instance: Callable[[], dg.DagsterInstance], site: Site) -> None:
+        """The instance is slow to open, so it is asked for only if there are such assets."""
         named = (asset_of(page_type.source) for page_type in site.config.page_types.values())
         self.keys = list(dict.fromkeys(filter(None, named)))
         self._instance = instance
-        records = instance.get_asset_records(self.keys) if self.keys else []
+        records = instance().get_asset_records(self.keys) if self.keys else []
         self._entries = [record.asset_entry for record in records]
 
     @property
@@ -31,7 +34,7 @@ class Upstream:
         for entry in self._entries:
             latest = entry.last_materialization_record
             if entry.last_run_id and not (latest and latest.run_id == entry.last_run_id):
-                run = self._instance.get_run_by_id(entry.last_run_id)
+                run = self._instance().get_run_by_id(entry.last_run_id)
                 if run and run.status == dg.DagsterRunStatus.STARTED:
                     return entry.asset_key.to_user_string()
         return None

@@ -9,49 +9,56 @@ from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.delimited import DelimitedTable
+from seo_pipeline.sources.formats import ARCHIVES, JSON, PARQUET, WORKBOOKS
 from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.json_rows import read_json
 from seo_pipeline.sources.parquet import ParquetTable
+from seo_pipeline.sources.remote import Downloads
 from seo_pipeline.sources.sql import query_version, read_query
 from seo_pipeline.sources.table import Table
 from seo_pipeline.sources.workbooks import read_workbook
 
-__all__ = ["Names", "Table", "open_table", "source_version"]
+__all__ = ["Downloads", "Names", "Table", "open_table", "source_version"]
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
-_PARQUET = {".parquet", ".pq"}
-_JSON = {".json", ".jsonl", ".ndjson"}
-_ARCHIVES = {".gz", ".zip", ".bz2", ".xz", ".zst"}
 _NO_NAMES = Names()
 _ENCODING_REMEDY = "save it as UTF-8, or set the source's `encoding`"
 
 
-def source_version(source: Source, directory: Path) -> str:
+def source_version(source: Source, directory: Path, downloads: Downloads | None = None) -> str:
     """Return the `version` that the table has now. A file is not parsed; a query is run."""
+    if source.is_remote:
+        return (downloads or Downloads()).version(source)
     if source.path is None:
         return query_version(source, directory)
     return digest(_contents(directory / source.path))
 
 
 def open_table(
-    source: Source, directory: Path, names: Names = _NO_NAMES, language: str = "en"
+    source: Source,
+    directory: Path,
+    names: Names = _NO_NAMES,
+    language: str = "en",
+    downloads: Downloads | None = None,
 ) -> Table:
     """Read the source once. `names` help to find its header, and `language` its code page."""
-    if source.path is None:
+    if source.is_remote:
+        path, data = (downloads or Downloads()).file(source)
+    elif source.path is None:
         return read_query(source, directory, names)
-    path = directory / source.path
+    else:
+        path, data = directory / source.path, None
     suffix = path.suffix.lower()
-    if suffix in _ARCHIVES:
+    if suffix in ARCHIVES:
         raise InputError(f"{path.suffix} files cannot be read; unpack the table first", path)
-    if source.sheet is not None and suffix not in _WORKBOOKS:
+    if source.sheet is not None and suffix not in WORKBOOKS:
         raise InputError("the source has a `sheet`, but this file is not a workbook", path)
-    data = _contents(path)
-    if suffix in _WORKBOOKS:
+    data = _contents(path) if data is None else data
+    if suffix in WORKBOOKS:
         table = read_workbook(data, path, source, names)
-    elif suffix in _PARQUET:
+    elif suffix in PARQUET:
         table = ParquetTable(data, path, source, names)
     else:
-        read = read_json if suffix in _JSON else DelimitedTable
+        read = read_json if suffix in JSON else DelimitedTable
         text = decode(data, path, language, source.encoding, _ENCODING_REMEDY)
         table = read(text, path, source, names)
     table.version = digest(data)

@@ -5,6 +5,8 @@ from pathlib import Path
 from seo_pipeline.domain.errors import InputError
 
 MAX_FILE_BYTES = 2_000_000_000
+MAX_DOWNLOAD_BYTES = 500_000_000
+MAX_DOWNLOAD_SECONDS = 300
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 5_000
 MAX_CELL_CHARACTERS = 2_000_000

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from seo_pipeline.destinations import hooks
-from seo_pipeline.destinations.calls import CallFailed
+from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.failures import backoff
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import alerts

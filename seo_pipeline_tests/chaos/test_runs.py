@@ -88,7 +88,7 @@ def test_sigterm_costs_nothing_and_leaves_nothing_in_hand(project, database_url,
     for moment in ["drafting", "validating", "publishing"] if full_form else ["publishing"]:
         stopped = run_until(project, moment, signal.SIGTERM)
         assert stopped.returncode > 0, stopped.stderr
-        assert "Traceback" not in stopped.stderr
+        assert stopped.stderr == "error: interrupted; the next run carries on from here\n"
         with closing(Driver(project.directory)) as driver, driver.read() as tx:
             jobs = tx.rows(sa.select(schema.jobs))
             assert {(job.attempts, job.crashes, job.lease) for job in jobs} == {(0, 0, None)}

@@ -6,6 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from selectolax.lexbor import LexborHTMLParser as Html
 
 from seo_pipeline.ledger.db import counters
+from seo_pipeline.ledger.history import page_changes
 from seo_pipeline.operations import page_search
 from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline_tests.support.commands import command
@@ -173,3 +174,23 @@ def test_the_preview_serves_static_files(project, serve):
         assert response.content == (project.directory / "static" / name).read_bytes()
         assert response.headers["content-type"].startswith(kind)
         assert response.headers["content-security-policy"].startswith("sandbox")
+
+
+def test_a_records_whole_list_is_paged(driver, project, serve, monkeypatch):
+    monkeypatch.setattr(page_search, "SCREENFUL", 2)
+    driver.run()
+    with driver.read() as tx:
+        first = page_changes.last_event_id(tx) + 1
+    for number in (1, 4, 9):
+        project.rows[number]["population"] = 1
+    project.save()
+    driver.plan()
+    driver.work()
+    (deploy,) = driver.deploy().deploys
+    client = serve()
+    for query in (f"deploy={deploy.id}", f"partition=town/0000&events={first}-99999"):
+        response = client.get(f"{SITE}/pages?{query}")
+        rest = client.get(Html(response.text).css_first("[rel=next]").attributes["href"])
+        assert sorted(listed(response) + listed(rest)) == ["town/10", "town/2", "town/5"]
+    assert listed(client.get(f"{SITE}/pages?partition=town/0000&events=1-99999&run=other")) == []
+    assert client.get(f"{SITE}/pages?partition=town/0000&events=all").status_code == 400

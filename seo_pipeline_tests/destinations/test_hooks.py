@@ -7,7 +7,7 @@ import pytest
 
 from seo_pipeline.config.deploy import Hook
 from seo_pipeline.destinations import hooks
-from seo_pipeline.destinations.calls import CallFailed
+from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline_tests.support.receiver import Receiver
 
 PAYLOAD = {"event": "deploy", "site": "towns", "deploy_id": "abc", "added": ["x" * 1_000_000]}

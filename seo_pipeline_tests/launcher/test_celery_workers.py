@@ -4,16 +4,19 @@ import signal
 import threading
 from collections import Counter
 from contextlib import closing
+from types import SimpleNamespace
 
-import psutil
 import pytest
 import sqlalchemy as sa
-from dagster import DagsterEventType
+from dagster import DagsterEventType, RunsFilter
 
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db import schema
-from seo_pipeline_tests.support.cluster import Cluster, is_alive
+from seo_pipeline_tests.support.cluster import Cluster
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.model_server import ModelServer
+from seo_pipeline_tests.support.projects import TestProject
+from seo_pipeline_tests.support.stack import Stack
 
 
 @pytest.fixture
@@ -69,19 +72,18 @@ def test_work_outlives_a_stopped_worker_and_a_killed_one(project, database_url, 
             return calling and slots[0].run_id
 
         lost = cluster.wait("the next worker's call", run_in_a_call)
-        (started,) = [
-            event.dagster_event.pid for event in instance.all_logs(lost, DagsterEventType.RUN_START)
-        ]
-        coordinator = psutil.Process(started)
         killed.signal(signal.SIGKILL)
         cluster.wait("its step to die with it", lambda: not killed.processes())
         unanswered = Counter(call.prompt for call in model.calls[1:])
         model.turns.release(100)
         cluster.worker()
         cluster.wait("every page", lambda: driver.statuses() == {"succeeded": 15})
-        (failure,) = instance.all_logs(lost, DagsterEventType.RUN_FAILURE)
-        assert "heartbeat has lapsed" in failure.message
-        cluster.wait("the lost run's process to end", lambda: not is_alive(coordinator))
+        cluster.wait("the run to end", lambda: instance.get_run_by_id(lost).is_finished)
+        assert [
+            run.run_id for run in instance.get_runs() if not run.is_success and run.is_finished
+        ] == []
+        notes = [event.message for event in instance.all_logs(lost, DagsterEventType.ENGINE_EVENT)]
+        assert any("is gone, so the step goes to another" in note for note in notes)
         assert "<strong>" in (project.public / "region-3/town-12/index.html").read_text()
 
         # The reply that the stopping worker waited for is not bought again.
@@ -95,3 +97,64 @@ def test_work_outlives_a_stopped_worker_and_a_killed_one(project, database_url, 
         stored = everything_stored(cluster)
         assert "Executing steps towns__published in celery worker" in stored
         assert redis.password not in stored
+
+
+OWN_CHECK = "def always(page, options):\n    return None\n"
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.slow
+@pytest.mark.timeout(1200)
+def test_workers_without_the_folder_carry_a_backfill_through_a_pause_and_a_stop(
+    tmp_path, database_url, redis, monkeypatch
+):
+    monkeypatch.setenv("SEO_PIPELINE_MAX_CONNECTIONS", "97")  # as a stock server allows
+    towns, cities = (TestProject(tmp_path / "project" / name) for name in ("towns", "cities"))
+    cities.config["name"] = "cities"
+    towns.config["automation"] = "manual"
+    towns.config["page_types"]["town"]["checks"] = {"house": {"use": "house_rules:always"}}
+    towns.write("house_rules.py", OWN_CHECK)
+    towns.save()
+    cities.save()
+    project = SimpleNamespace(directory=tmp_path / "project")
+    (installed := tmp_path / "installed").mkdir()
+    assets = [["towns", name] for name in ("draft", "validated", "published")]
+
+    with (
+        closing(Cluster(project.directory, "cities")) as cluster,
+        closing(Stack(project, "towns")) as stack,
+    ):
+        stack.start()
+        first = cluster.folderless_worker(PYTHONPATH=str(installed))
+        cluster.worker("publish", "sitemap", "deploy")
+        keys = stack.wait("a plan", lambda: stack.instance.get_dynamic_partitions("towns_pages"))
+        run = stack.finish(stack.launch("towns_pages", {}, partition=keys[0]))
+        (failure,) = stack.instance.all_logs(run.run_id, DagsterEventType.STEP_FAILURE)
+        cause = failure.dagster_event.step_failure_data.error.message
+        assert "cannot import house_rules:always" in cause and "install the check there" in cause
+        assert stack.driver.statuses() == {"eligible": 15}
+        (installed / "house_rules.py").write_text(OWN_CHECK)
+
+        assert command(project, "pause", "--site", "towns", "--reason", "audit").code == 0
+        backfill = stack.backfill(keys, {}, assets=assets)
+
+        def gave_way():
+            runs = stack.instance.get_runs(RunsFilter.for_backfill(backfill))
+            return any(
+                stack.instance.all_logs(r.run_id, DagsterEventType.STEP_UP_FOR_RETRY) for r in runs
+            )
+
+        stack.wait("the backfill to give way", gave_way)
+        cities.rows[0]["population"] = 777
+        cities.save()
+        page = cities.public / "region-1/town-1/index.html"
+        stack.wait("the other site", lambda: page.exists() and "777" in page.read_text())
+
+        first.signal(signal.SIGTERM)
+        cluster.folderless_worker(PYTHONPATH=str(installed))
+        cluster.folderless_worker(PYTHONPATH=str(installed))
+        assert command(project, "resume", "--site", "towns", "--ramp", "0s").code == 0
+        assert stack.finish_backfill(backfill) == "COMPLETED_SUCCESS"
+        assert stack.driver.statuses() == {"succeeded": 15}
+        assert "works from the database alone" in first.log.read_text()
+        assert [list(folder.iterdir()) for folder in tmp_path.glob("*-machine")] == [[]] * 3

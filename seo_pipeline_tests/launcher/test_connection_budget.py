@@ -17,7 +17,10 @@ def limit_runs(project, runs):
     return load_project(project.directory)
 
 
-def test_the_default_settings_fit_a_default_postgresql(project):
+@pytest.mark.parametrize("broker", ["", "redis://127.0.0.1:1/0"])
+def test_the_default_settings_fit_a_default_postgresql(project, monkeypatch, broker):
+    monkeypatch.setenv(DATABASE_VARIABLE, "postgresql://127.0.0.1:1/unused")
+    monkeypatch.setenv("SEO_PIPELINE_BROKER_URL", broker)
     assert connection_budget.demand(load_project(project.directory)).total <= 100 - 3
 
 

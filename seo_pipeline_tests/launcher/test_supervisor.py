@@ -1,6 +1,7 @@
 """`up`, with Dagster's real daemon. A stack is slow to start, so each test goes through a lot."""
 
 import json
+import os
 import re
 import signal
 import socket
@@ -23,7 +24,7 @@ from seo_pipeline.ledger.outputs import deploys, publications
 from seo_pipeline.operations import pauses
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.sensors.site_runs import stages_of
+from seo_pipeline.orchestration.site_runs import stages_of
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE, TestProject
@@ -92,7 +93,8 @@ def published(stack):
 def test_edits_go_live_unaided_through_faults_and_restarts(project, stack_for, record_property):
     project.config["queue"] = {"lease": "10s"}
     stack = stack_for(project)
-    stack.driver.run()
+    assert command(project, "run").code == 0
+    built = stack.runs()
     page = project.public / "region-2/town-5/index.html"
 
     def edit(population):
@@ -115,13 +117,14 @@ def test_edits_go_live_unaided_through_faults_and_restarts(project, stack_for, r
     stack.wait("a quiet tick", lambda: "Nothing has" in stack.last_tick("towns_plan_sensor"))
     project.write("site.yaml", "name: [")
     stack.wait("the report", lambda: "site.yaml" in stack.last_tick("towns_work_sensor"))
-    assert stack.runs() == []
+    assert stack.runs() == built
 
     began = time.monotonic()
     await_deploy(edit(777001))
     record_property("seconds_from_edit_to_deploy", round(time.monotonic() - began))
     stack.wait("the runs to end", stack.is_idle)
-    assert [run.job_name for run in stack.runs()] == ["towns_deploy", "towns_pages", "towns_plan"]
+    unaided = [run.job_name for run in stack.runs() if run not in built]
+    assert unaided == ["towns_deploy", "towns_pages", "towns_plan"]
 
     # `up` alone is killed in the middle of a deploy, and leaves all else running.
     stall = project.write("stall", "")
@@ -137,10 +140,18 @@ def test_edits_go_live_unaided_through_faults_and_restarts(project, stack_for, r
     stall.unlink()
     await_deploy(earlier)
 
+    # Ctrl-C reaches the whole group, here in the middle of a deploy.
     stack.wait("the runs to end", stack.is_idle)
+    (project.directory / "stalled").unlink()
+    project.write("stall", "")
+    edit(777003)
+    stack.wait("the hook", (project.directory / "stalled").exists)
     assert stack.processes()
-    stack.process.send_signal(signal.SIGTERM)
+    said = stack.log.read_text()
+    os.killpg(stack.process.pid, signal.SIGINT)
     assert stack.process.wait(PATIENCE) == 0
+    last_words = stack.log.read_text().removeprefix(said)
+    assert last_words == "Stopped. The next start carries on the work of 1 run.\n"
     assert not stack.processes()
     with stack.driver.read() as tx:
         assert leases.live(tx) == {}

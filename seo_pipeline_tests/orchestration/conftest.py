@@ -7,6 +7,7 @@ from seo_pipeline.config.project import load_project
 from seo_pipeline.operations import file_watch
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.shown import Shown
 
 
 class Bench:
@@ -17,22 +18,47 @@ class Bench:
         self.instance = instance
         self.driver = Driver(project.directory)
         self.definitions = definitions_of(load_project(project.directory))
-        self._cursors = {}
+        self.cursors = {}
+
+    @property
+    def shown(self):
+        return Shown(self.instance, self.definitions)
+
+    def reload(self):
+        self.definitions = definitions_of(load_project(self.project.directory))
+
+    def settle(self):
+        """Carry out what the sensors ask for, until that is nothing. Returns the jobs' names."""
+        done = []
+        requests = self.tick_when_quiet().run_requests
+        while (
+            requests := requests
+            or self.tick("work").run_requests
+            or self.tick("deploy").run_requests
+        ):
+            request = requests.pop()
+            assert self.carry_out(request).success
+            done.append(request.job_name)
+            assert len(done) < 10, done
+        return done
 
     def tick(self, name):
         context = build_sensor_context(
-            instance=self.instance, cursor=self._cursors.get(name), definitions=self.definitions
+            instance=self.instance, cursor=self.cursors.get(name), definitions=self.definitions
         )
         result = self.definitions.resolve_sensor_def(f"towns_{name}_sensor").evaluate_tick(context)
-        self._cursors[name] = result.cursor
+        self.cursors[name] = result.cursor
+        for event in result.asset_events:
+            self.instance.report_runless_asset_event(event)
         return result
 
     def tick_when_quiet(self):
         """The plan sensor, once the files have been left alone for long enough."""
-        self.tick("plan")
-        memory = json.loads(self._cursors["plan"])
+        if (first := self.tick("plan")).run_requests:
+            return first
+        memory = json.loads(self.cursors["plan"])
         memory["watch"]["since"] -= file_watch.QUIET
-        self._cursors["plan"] = json.dumps(memory)
+        self.cursors["plan"] = json.dumps(memory)
         return self.tick("plan")
 
     def execute(self, job, config=None, tags=None, assets=None):

@@ -5,12 +5,12 @@ import pytest
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.resources import register_partitions
+from seo_pipeline.orchestration.partitions import register_partitions
 
 
 @pytest.fixture
 def keys(bench):
-    bench.driver.run()
+    bench.settle()
     return register_partitions(bench.instance, bench.driver.worker())
 
 
@@ -54,7 +54,7 @@ def test_while_paused_a_backfill_waits_and_other_runs_give_no_output(bench, keys
 
     assert control(bench, "pause", reason="audit", only_deploy=True).success
     result = bench.execute("towns_deploy", None, {names.BACKFILL_TAG: "abc"})
-    assert (len(waits), len(result.get_asset_materialization_events())) == (2, 1)
+    assert (len(waits), bench.shown.records("deploy")[-1].run_id) == (2, result.run_id)
 
 
 def test_pause_and_resume_take_their_options(bench, keys):

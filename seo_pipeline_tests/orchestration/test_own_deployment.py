@@ -76,6 +76,7 @@ FILES = {
     "static/brand.css": ":root { --accent: teal }",
     "static/img/logo.svg": '<svg xmlns="http://www.w3.org/2000/svg"/>',
 }
+FOR_DAGSTER = ("build_definitions", "SeoPipelineComponent")
 OFFERS = AssetKey(["warehouse", "offers"])
 
 
@@ -114,20 +115,6 @@ def merge_into_theirs(bench, fill, **resources):
     Definitions.validate_loadable(bench.definitions)
 
 
-def settle(bench):
-    """Carry out what the sensors ask for, until they ask for nothing. Returns the jobs' names."""
-    done = []
-    requests = bench.tick_when_quiet().run_requests
-    while (
-        requests := requests or bench.tick("work").run_requests or bench.tick("deploy").run_requests
-    ):
-        request = requests.pop()
-        assert bench.carry_out(request).success
-        done.append(request.job_name)
-        assert len(done) < 10, done
-    return done
-
-
 @pytest.fixture
 def warehouse(postgres, monkeypatch):
     url = postgres.create_database()
@@ -154,7 +141,7 @@ def test_a_branded_site_follows_the_table_that_another_asset_fills(project, guid
         warehouse=warehouse,
     )
     graph = guides.definitions.resolve_asset_graph()
-    (source,) = graph.get(AssetKey(["towns", "draft"])).parent_keys
+    (source,) = graph.get(AssetKey(["towns", "plan"])).parent_keys
     assert graph.get(source).parent_keys == {OFFERS}
 
     def page(path):
@@ -162,7 +149,7 @@ def test_a_branded_site_follows_the_table_that_another_asset_fills(project, guid
         return (project.public / path / "index.html").read_text()
 
     assert guides.execute("load").success
-    settle(guides)
+    guides.settle()
     assert len(crawl.sitemap_entries(project.public, project.base_url)) == 1 + 2 + 3 + 6
     offer = page("portland-me/plumbing")
     assert '<a href="/guides/plumbing/">Plumbing</a> from $90' in offer
@@ -174,15 +161,15 @@ def test_a_branded_site_follows_the_table_that_another_asset_fills(project, guid
 
     rows[1] = ("Plumbing", "Portland", "ME", 120)
     warehouse.replace_offers(rows)
-    assert settle(guides) == []
+    assert guides.settle() == []
     assert guides.execute("load").success
-    settle(guides)
+    guides.settle()
     assert "from $120" in page("portland-me/plumbing")
 
     project.write("static/brand.css", ":root { --accent: plum }")
-    assert settle(guides) == ["towns_plan", "towns_deploy"]
+    assert guides.settle() == ["towns_plan", "towns_deploy"]
     assert "plum" in (project.public / "brand.css").read_text()
-    assert settle(guides) == []
+    assert guides.settle() == []
 
 
 def test_a_file_is_read_once_its_asset_has_finished_with_it(project, bench):
@@ -241,7 +228,7 @@ def test_each_team_keeps_its_executor_and_its_runs(bench):
 
 
 def test_the_public_names_load_without_dagster():
-    names = ", ".join(name for name in seo_pipeline.__all__ if name != "build_definitions")
+    names = ", ".join(name for name in seo_pipeline.__all__ if name not in FOR_DAGSTER)
     code = f"import sys; from seo_pipeline import {names}; assert 'dagster' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert not hasattr(seo_pipeline, "absent")

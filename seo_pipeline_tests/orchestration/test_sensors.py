@@ -1,5 +1,7 @@
 """Which runs the sensors and the schedule ask for."""
 
+import json
+
 import pytest
 from dagster import DagsterRunStatus, build_schedule_context
 
@@ -7,12 +9,14 @@ from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Control, Mode
+from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.operations import file_watch
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline.orchestration.sensors import work as work_sensor
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.shown import lines_of, values_of
 
 
 def jobs_of(tick):
@@ -176,16 +180,22 @@ def test_checks_follow_the_ledger_in_runs_and_between_them(bench, project):
     result = bench.carry_out(*bench.tick("work").run_requests)
     assert result.success
     found = {one.check_name: one for one in result.get_asset_check_evaluations()}
-    assert {name: list(one.metadata["examples"].value) for name, one in found.items()} == {
+    assert {name: list(lines_of(one)) for name, one in found.items()} == {
         "no_dead_letters": ["town/2"],
         "no_blocked_pages": ["town/1"],
         "no_pages_in_review": [],
+        "not_paused": [],
     }
-    assert [name for name, one in found.items() if one.passed] == ["no_pages_in_review"]
+    assert bench.shown.failed_checks() == {
+        "published/no_dead_letters",
+        "published/no_blocked_pages",
+    }
+    assert "town/2 failed in draft: population" in found["no_dead_letters"].description
     project.rows[0]["population"] = project.rows[1]["population"] = 5
     project.save()
     bench.driver.run()
-    assert [one.passed for one in bench.tick("work").asset_events] == [True] * 3
+    assert [one.metadata["pages"].value for one in bench.tick("work").asset_events] == [0, 0]
+    assert bench.shown.failed_checks() == set()
     assert not bench.tick("work").asset_events
 
 
@@ -224,3 +234,22 @@ def test_a_plan_run_does_not_read_files_that_changed_since_it_was_asked_for(benc
     assert file_watch.await_quiet(worker, stamp, 1)
     project.write("towns.csv", "id,name,reg")
     assert not file_watch.await_quiet(worker, stamp, 1)
+
+
+def test_a_deploy_that_waits_gives_its_time_on_the_asset(bench, project):
+    project.config.update(deploy={"max_wait": "2h"}, timezone="Asia/Tokyo")
+    project.save()
+    bench.settle()
+    with bench.driver.read() as tx:
+        due = f"{tx.site.local_time(deploys.waiting(tx).since + 7200):%Y-%m-%d %H:%M:%S} JST"
+    assert due in bench.tick("deploy").skip_message
+    (observed,) = bench.shown.observations("deploy")
+    assert values_of(observed) == {"next_deploy": f"due at {due}", "pages_waiting": 15}
+    assert due in bench.shown.said("sitemap", "town/Region 1")["next_deploy"]
+
+
+def test_a_cursor_from_the_first_release_is_read(bench):
+    bench.settle()
+    watch = {"stamp": "a", "since": 0, "files": [], "results": "", "polled_at": 1.0}
+    bench.cursors["plan"] = json.dumps({"watch": watch, "planned": ["a", 1, None, False, "", None]})
+    assert bench.tick_when_quiet().skip_message == "Nothing has changed."

@@ -11,11 +11,14 @@ import pytest
 import yaml
 
 from seo_pipeline.config.project import database_url as configured_url
+from seo_pipeline.config.project import load_project
+from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.redo import Redo, redo
-from seo_pipeline_tests.released import store_paused
+from seo_pipeline.orchestration.definitions import definitions_of
+from seo_pipeline_tests.released import store_dagster, store_paused
 from seo_pipeline_tests.released.story import CUT_SHORT, seen_by_people
 from seo_pipeline_tests.released.surface import public_names
 from seo_pipeline_tests.support import crawl
@@ -24,6 +27,7 @@ from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import html, listed, redirects
 from seo_pipeline_tests.support.postgres import find_binaries
+from seo_pipeline_tests.support.shown import Shown
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/public.txt"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -133,3 +137,31 @@ def test_a_new_plan_lifts_only_the_stored_pause_that_it_lifted_before(
     with closing(Driver(project.directory)) as driver:
         driver.plan()
     assert command(project, "status", "--json").site["mode"] == mode
+
+
+def test_a_stored_dagster_instance_opens_with_its_history_and_is_brought_up_to_date(project):
+    shutil.rmtree(project.directory)
+    with tarfile.open(store_dagster.FILE) as tar:
+        tar.extractall(project.directory, filter="data")
+    loaded, before = load_project(project.directory), crawl.snapshot(project.public)
+    with open_instance(loaded) as instance:
+        shown, runs = Shown(instance, definitions_of(loaded)), instance.get_runs()
+        assert [run.job_name for run in runs] == ["towns_deploy", "towns_pages"]
+        assert shown.said("published", "town/Region 2")["succeeded"] == 4
+
+        assert command(project, "run").code == 1
+        assert crawl.snapshot(project.public) == before
+        assert (shown.not_fresh(), shown.failed_checks()) == ({}, {"published/no_dead_letters"})
+        assert list(shown.lines("published", "town/(empty)")) == ["town/1"]
+
+        table = project.directory / "towns.csv"
+        table.write_text(table.read_text().replace("many", "1001"))
+        assert command(project, "run").code == 0
+        assert shown.partitions == [
+            "region/0000",
+            "town/Region 1",
+            "town/Region 2",
+            "town/Region 3",
+        ]
+        assert (shown.not_fresh(), instance.get_runs()[-2:]) == ({}, runs)
+        assert shown.records("published", "town/Region 2")[0].run_id == runs[1].run_id

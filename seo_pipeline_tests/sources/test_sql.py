@@ -3,12 +3,9 @@ import traceback
 import pytest
 import sqlalchemy as sa
 
-from seo_pipeline.config.project import load_project
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations.file_watch import POLL, Watch
 from seo_pipeline.sources import open_table, source_version
-from seo_pipeline_tests.support.tables import FORMS
 
 
 def query(text):
@@ -67,19 +64,3 @@ def test_a_bad_url_is_explained_without_its_password(tmp_path, monkeypatch, url,
         open_table(query("SELECT 1"), tmp_path)
     assert "s3cret" not in "".join(traceback.format_exception(caught.value))
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("asset", [None, "warehouse/towns"])
-def test_a_query_is_polled_now_and_then_unless_it_has_an_asset(project, asset):
-    source = FORMS["sql"](project.directory, ["id"], [[1]])
-    project.config["page_types"]["town"]["source"] = source | {"asset": asset}
-    project.save()
-    loaded, watch = load_project(project.directory), Watch()
-    (site,) = loaded.select(None)
-    watch.look(loaded, site, 1000)
-    before = watch.stamp
-    FORMS["sql"](project.directory, ["id"], [[2]])
-    watch.look(loaded, site, 1000 + POLL - 1)
-    assert watch.stamp == before
-    watch.look(loaded, site, 1000 + POLL)
-    assert (watch.stamp != before) == (asset is None)

@@ -1,5 +1,6 @@
 """A project's process types, each started by its own command, with its output in a file."""
 
+import os
 import subprocess
 import sys
 import time
@@ -22,7 +23,7 @@ def is_alive(process):
 
 
 class Member:
-    def __init__(self, args, log):
+    def __init__(self, args, log, **options):
         self.log = log
         with log.open("w") as output:
             self.process = subprocess.Popen(
@@ -31,6 +32,7 @@ class Member:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
+                **options,
             )
         self._seen = {psutil.Process(self.process.pid)}
         self.is_expected_to_end = False
@@ -59,15 +61,25 @@ class Member:
 class Cluster:
     """The environment names its database and its broker."""
 
-    def __init__(self, directory):
+    def __init__(self, directory, site=None):
         self.directory = directory
         self.instance = open_instance(load_project(directory))
-        self.driver = Driver(directory)
+        self.driver = Driver(directory, site)
         self.members = []
 
     def start(self, *args):
         log = self.directory.parent / f"{len(self.members)}-{args[0]}.log"
         self.members.append(Member([*args, "--project", self.directory], log))
+        return self.members[-1]
+
+    def folderless_worker(self, **variables):
+        """A draft and validate worker that is told of no project, in an empty folder."""
+        empty = self.directory.parent / f"{len(self.members)}-machine"
+        empty.mkdir()
+        args = ["worker", "--stage", "draft", "--stage", "validate"]
+        self.members.append(
+            Member(args, empty.with_suffix(".log"), cwd=empty, env=os.environ | variables)
+        )
         return self.members[-1]
 
     def worker(self, *stages):

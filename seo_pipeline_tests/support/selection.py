@@ -6,7 +6,10 @@ from zlib import crc32
 
 from seo_pipeline_tests.support.postgres import find_binaries
 
-LONGEST = [("test_supervisor.py", "test_celery_workers.py"), ("test_storm.py", "test_runs.py")]
+LONGEST = [
+    ("test_supervisor.py", "test_tracing.py"),
+    ("test_celery_workers.py", "test_storm.py", "test_runs.py"),
+]
 SLOW_FIXTURES = {"browser", "seaweed", "wordpress_server"}
 DATABASES = ("sqlite", "postgresql")
 SQL_FOLDERS = ("ledger", "policy")

@@ -20,13 +20,13 @@ REPOSITORY = {"repositoryLocationName": "seo_pipeline", "repositoryName": "__rep
 
 
 class Stack:
-    def __init__(self, project):
+    def __init__(self, project, site=None):
         self.project = project
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = project.directory.parent / "up.log"
         self.instance = open_instance(load_project(project.directory))
-        self.driver = Driver(project.directory)
+        self.driver = Driver(project.directory, site)
         self.console_port = free_port()
         self.process = None
         self._seen = set()

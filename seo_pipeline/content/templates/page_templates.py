@@ -103,7 +103,7 @@ class PageTemplates:
         site_paths = sorted({read.path[1:] for read in self._reads if read.path[0] == "site"})
         facts = [
             self._type.model_dump(include=_SETTINGS_THAT_SHAPE_PAGES, exclude_defaults=True),
-            sorted(self._texts.items()),
+            sorted(self.texts.items()),
             [_value_at(self._site, path) for path in site_paths],
             [model.voice for model in self._models],
             self._timezone if self._type.publish_after else None,
@@ -142,7 +142,8 @@ class PageTemplates:
         return frozenset(named if named <= self._type.refs.keys() else self._type.refs)
 
     @cached_property
-    def _texts(self) -> dict[str, str]:
+    def texts(self) -> dict[str, str]:
+        """The files that this type's pages are made from, by name."""
         names = [n for snippet in self._snippets for n in syntax.included_names(snippet.tree())]
         prompts = [section.prompt for section in self._type.sections.values()]
         return syntax.reachable_templates(self._files, [self._type.template, *prompts, *names])
@@ -150,12 +151,12 @@ class PageTemplates:
     @cached_property
     def _reads(self) -> list[Read]:
         trees = [snippet.tree() for snippet in self._snippets if snippet.keys != ("where",)]
-        trees += map(syntax.parse, self._texts.values())
+        trees += map(syntax.parse, self.texts.values())
         return [read for tree in trees for read in reads_of(tree) if not read.local]
 
     @cached_property
     def _authored(self) -> str:
-        return "\n".join([*self._texts.values(), repr(self._site["vars"])])
+        return "\n".join([*self.texts.values(), repr(self._site["vars"])])
 
     @cached_property
     def _plain_jinja(self) -> Environment:

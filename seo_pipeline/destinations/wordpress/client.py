@@ -11,9 +11,9 @@ from urllib.parse import urlencode
 import httpx2
 import orjson
 
-from seo_pipeline.destinations.calls import reason_of
 from seo_pipeline.destinations.protocol import DestinationError, Refused
 from seo_pipeline.destinations.wordpress.settings import WordPressSettings
+from seo_pipeline.domain.calls import reason_of
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.retry_after import seconds_to_wait
 

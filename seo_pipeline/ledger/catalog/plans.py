@@ -55,6 +55,16 @@ def held(tx: Transaction) -> PlanRecord | None:
     return _first(tx, tx.in_site(plans), plans.c.status == "held")
 
 
+def latest(tx: Transaction) -> PlanRecord | None:
+    """Return the plan that last read the site's input, whether it was applied or is held."""
+    return held(tx) or by_id(tx, tx.site.plan_id)
+
+
+def set_error(tx: Transaction, error: str | None) -> None:
+    if error != tx.site.plan_error:
+        tx.execute(tx.site.update(plan_error=error))
+
+
 def unconfirmed_today(tx: Transaction) -> list[Summary]:
     """Return the plans applied in the last 24 hours, back to the last that a person confirmed."""
     recent = tx.in_site(plans), plans.c.status == "applied", plans.c.at > tx.now - _DAY

@@ -6,13 +6,29 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.jobs import Job
-from seo_pipeline.ledger.db.schema import inputs, revisions
+from seo_pipeline.ledger.db.schema import inputs, jobs, revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 
 
 def payloads(tx: Transaction, input_ids: Collection[int | None]) -> dict[int | None, bytes]:
     query = sa.select(inputs.c.id, inputs.c.data).where(tx.among(inputs.c.id, input_ids))
     return dict(tx.rows(query))
+
+
+def last_payloads(tx: Transaction, page_ids: Collection[int]) -> dict[int, bytes]:
+    """Return the last input of each of these pages that has ever had a usable one."""
+    # Retention prunes old jobs, but keeps the input of a published revision.
+    used = sa.union_all(
+        *(
+            sa.select(t.c.page_id, t.c.input_id).where(tx.among(t.c.page_id, page_ids))
+            for t in (jobs, revisions)
+        )
+    ).subquery()
+    input_ids = dict(
+        tx.rows(sa.select(used.c.page_id, sa.func.max(used.c.input_id)).group_by(used.c.page_id))
+    )
+    stored = payloads(tx, set(input_ids.values()) - {None})
+    return {page_id: stored[id_] for page_id, id_ in input_ids.items() if id_ in stored}
 
 
 def load(tx: Transaction, revision_ids: Collection[int | None]) -> dict[int | None, Revision]:

@@ -60,6 +60,7 @@ WAITS_FOR_MODEL = sa.text("seo_jobs.waits_for = 'model'")
 IS_STALE = sa.text("seo_publications.stale")
 IS_OBSOLETE = sa.text("seo_objects.state = 'doomed'")
 IS_REDIRECT = sa.text("seo_objects.kind = 'redirect'")
+IS_UNREPORTED = sa.text("seo_versions.version <> seo_versions.reported")
 
 sites = _table(
     "sites",
@@ -68,6 +69,7 @@ sites = _table(
     *_optional(plan_id=Id, snapshot=Text, target_id=Id),
     _with_default("half_planned", Bool, "false"),
     _with_default("epoch", BigInt, "0"),
+    *_optional(plan_error=Text),
     _index("sites_name", "name", unique=True),
 )
 
@@ -88,6 +90,19 @@ partitions = _table(
     _index("partitions_key", "site_id", "key", unique=True),
 )
 
+# How often each partition has changed at each stage, and at which count Dagster was last told.
+versions = _table(
+    "versions",
+    *_key(partition_id=Id, stage=Text),
+    *_required(site_id=Id, version=BigInt, reported=BigInt),
+    _index("versions_unreported", "site_id", where="version <> reported"),
+)
+
+# What a URL last sent, so that it can be asked whether it has changed. The key is its digest.
+downloads = _table(
+    "downloads", *_key(address=Text), *_required(version=Text), *_optional(etag=Text, modified=Text)
+)
+
 pages = _table(
     "pages",
     _id(),
@@ -97,6 +112,7 @@ pages = _table(
     *_optional(publish_group=Text),
     *_required(input_hash=Text, checks_hash=Text, generation=Int, removed=Bool, pinned=Bool),
     _index("pages_key", "site_id", "type", "key", unique=True),
+    _index("pages_partition", "partition_id", "id"),
     _index("pages_path", "path", "site_id"),
     _index("pages_group", "publish_group", "site_id", where="publish_group IS NOT NULL"),
 )
@@ -292,6 +308,7 @@ deploy_requests = _table(
     *_required(target_id=Id, at=Time, pages=Int),
     *_optional(deploy_id=Text),
     *_required(changes=Bytes),
+    *_optional(run_id=Text),
     _index("deploy_requests_deploy", "deploy_id", "target_id"),
 )
 

@@ -29,6 +29,8 @@ class SiteState:
     """This is the id of the destination that queries are about."""
     half_planned: bool
     epoch: int
+    plan_error: str | None
+    """This says why the last attempt to plan could not read the site's input."""
 
     @property
     def snapshot(self) -> Snapshot:

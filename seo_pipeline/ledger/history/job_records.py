@@ -86,6 +86,19 @@ def next_first(tx: Transaction, which: JobFilter, limit: int) -> Sequence[Any]:
     return tx.rows(_records(LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
 
 
+def worst_of_each_partition(
+    tx: Transaction, which: JobFilter, stages: Collection[str], limit: int
+) -> Sequence[Any]:
+    """Return up to `limit` records for each partition, in the order of the filter's statuses."""
+    places = {status.value: n for n, status in enumerate(which.statuses)}
+    order = sa.case(places, value=jobs.c.status), jobs.c.id
+    place = sa.func.row_number().over(partition_by=jobs.c.partition_id, order_by=order)
+    ranked = sa.select(jobs.c.id, place.label("place"))
+    found = ranked.where(*which.conditions(tx), jobs.c.stage.in_(stages)).subquery()
+    ids = tx.scalars(sa.select(found.c.id).where(found.c.place <= limit))
+    return tx.rows(_records(LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
+
+
 def count(tx: Transaction, which: JobFilter) -> int:
     return int(tx.scalar(which.select(tx, sa.func.count())))
 

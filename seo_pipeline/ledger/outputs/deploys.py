@@ -9,6 +9,7 @@ import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.ledger.catalog import versions
 from seo_pipeline.ledger.db.schema import deploy_requests as requests
 from seo_pipeline.ledger.db.schema import deploys
 from seo_pipeline.ledger.db.schema import revisions as drafts
@@ -67,7 +68,9 @@ def request(tx: Transaction, changes: Changes) -> int | None:
     if changes == Changes():
         return None
     row = {"target_id": tx.site.target_id, "at": tx.now, "pages": len(changes.pages)}
-    insert = requests.insert().values(**row, changes=orjson.dumps(changes))
+    insert = requests.insert().values(**row, run_id=tx.run_id, changes=orjson.dumps(changes))
+    if changes.pages:
+        versions.published(tx, [page_id for page_id, _, _ in changes.pages])
     return int(tx.scalar(insert.returning(requests.c.id)))
 
 
@@ -99,6 +102,26 @@ def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
     for path in sorted(fate):
         getattr(net, fate[path]).append(path)
     return net
+
+
+def first_pages(tx: Transaction, deploy_id: str, limit: int) -> list[int]:
+    """Return the first pages that a deploy carries, without reading all of a large one."""
+    query = sa.select(requests.c.id).where(*_in_deploy(tx, deploy_id), requests.c.pages > 0)
+    found: dict[int, None] = {}
+    for request_id in tx.scalars(query.order_by(requests.c.id).limit(limit)):
+        stored = tx.scalar(sa.select(requests.c.changes).where(requests.c.id == request_id))
+        found.update((page_id, None) for page_id, _, _ in orjson.loads(stored)["pages"])
+        if len(found) >= limit:
+            break
+    return list(found)[:limit]
+
+
+def runs_of(tx: Transaction, deploy_id: str) -> dict[str | None, int]:
+    """Count a deploy's pages by the run that published them, in order. None is a command."""
+    query = sa.select(requests.c.run_id, sa.func.sum(requests.c.pages))
+    query = query.where(*_in_deploy(tx, deploy_id), requests.c.pages > 0)
+    rows = tx.rows(query.group_by(requests.c.run_id).order_by(sa.func.min(requests.c.id)))
+    return {run_id: int(n) for run_id, n in rows}
 
 
 def _deploy(row: Any) -> Deploy:

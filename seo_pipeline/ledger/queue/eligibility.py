@@ -46,12 +46,12 @@ def reassess(tx: Transaction, batch: Sequence[Job]) -> list[Job]:
     return free
 
 
-def _due(tx: Transaction) -> tuple[Any, ...]:
-    return *unfinished(tx, [Status.PENDING]), jobs.c.recheck_at <= tx.now
+def _due(tx: Transaction, within: float = 0) -> tuple[Any, ...]:
+    return *unfinished(tx, [Status.PENDING]), jobs.c.recheck_at <= tx.now + within
 
 
-def any_due(tx: Transaction) -> bool:
-    return tx.exists(jobs, *_due(tx))
+def any_due(tx: Transaction, within: float = 0) -> bool:
+    return tx.exists(jobs, *_due(tx, within))
 
 
 def promote(tx: Transaction) -> bool:

@@ -59,6 +59,8 @@ class NewJob:
     blocked: Mapping[str, str] | None = None
     """This says, by field, why its input is not enough to start on."""
     failure: Failure | None = None
+    cause: str | None = None
+    """This says what has changed, for the page's history."""
 
 
 def select(tx: Transaction, *conditions: Any, limit: int | None = None) -> list[Job]:
@@ -177,7 +179,8 @@ def enqueue(
         tx.metrics.tallies[request.partition_id, request.stage, row["status"]] += 1
         tx.metrics.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
         errors = request.failure.errors if request.failure else request.blocked
-        event_detail = {**detail, "errors": errors} if errors else detail
+        event_detail = {**detail, "cause": request.cause} if request.cause else detail
+        event_detail = {**event_detail, "errors": errors} if errors else event_detail
         subject = request.page_id, job_id, request.stage, request.revision_id
         tx.events.add(event, *subject, detail=event_detail)
     if rows:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import dagster as dg
+from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 
 DAEMON_MODULE = "dagster._daemon"
 FAILURE_PREFIX = "dagster._core.definitions.events.Failure: "
@@ -11,6 +12,11 @@ NO_LOG_CAPTURE = {
     "module": "dagster._core.storage.noop_compute_log_manager",
     "class": "NoOpComputeLogManager",
 }
+
+
+def open_backfills(instance: dg.DagsterInstance) -> set[str]:
+    found = instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]))
+    return {backfill.backfill_id for backfill in found}
 
 
 def instance_of(run_coordinator: Any) -> dg.DagsterInstance:

@@ -30,7 +30,7 @@ def site_sensors(directory: Path, site: str, jobs: Sequence[Any]) -> list[dg.Sen
         )
 
     return [
-        sensor("plan", plan_changes, "plan"),
-        sensor("work", start_work, *PARTITIONED_STAGES, "pages"),
+        sensor("plan", plan_changes, "plan", "poll"),
+        sensor("work", start_work, *PARTITIONED_STAGES, "pages", "report"),
         sensor("deploy", start_deploys, "deploy", "alerts"),
     ]

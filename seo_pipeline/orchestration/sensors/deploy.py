@@ -7,6 +7,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
+from seo_pipeline.operations.deploys import next_deploy
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
 from seo_pipeline.policy import gate
@@ -25,7 +26,14 @@ def start_deploys(tick: Tick) -> Outcomes:
         if alerts.any_due(tx) and not tick.runs.has("alerts"):
             yield tick.start("alerts")
         gate.require(tx, Actor.PIPELINE, Stage.DEPLOY)
-        if tick.runs.at(Stage.DEPLOY):
+        is_due = deployer.is_due(tx)
+        if not is_due:
+            tick.memory.pop("tries", None)
+            yield from _not_due(tick, tx)
+            return
+    runs = tick.runs
+    with tick.worker.read() as tx:
+        if runs.at(Stage.DEPLOY):
             yield "A deploy is under way."
         elif why := _reason_not_to_deploy(tick, tx):
             tick.memory.pop("tries", None)
@@ -40,10 +48,21 @@ def start_deploys(tick: Tick) -> Outcomes:
             yield found
 
 
+def _not_due(tick: Tick, tx: Transaction) -> Outcomes:
+    """Give the time of the next deploy, and put it on the asset when it is new."""
+    when, pages = next_deploy(tx), deploys.waiting(tx).pages
+    said = f"Pages that wait for a deploy: {pages:,}. Next deploy: {when}."
+    if tick.memory.get("next") != when and (pages or deploys.unfinished(tx)):
+        key = names.asset_key(tx.site.name, Stage.DEPLOY)
+        yield dg.AssetObservation(key, said, metadata={"next_deploy": when, "pages_waiting": pages})
+    tick.memory["next"] = when
+    yield said
+
+
 def _reason_not_to_deploy(tick: Tick, tx: Transaction) -> str | None:
     waiting = deploys.waiting(tx)
-    if tx.site.half_planned or not deployer.is_due(tx):
-        return f"{waiting.pages:,} pages wait, and no deploy is due."
+    if not deployer.is_due(tx):
+        return "The deploy that was due has been made."
     if waiting.requests or deploys.unfinished(tx):
         return None
     # Only links, layout or site files are behind.

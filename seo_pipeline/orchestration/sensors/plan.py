@@ -3,12 +3,15 @@
 from dataclasses import asdict
 from typing import Any
 
+import dagster as dg
+
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.control import leases
+from seo_pipeline.operations import progress
 from seo_pipeline.operations.file_watch import Watch
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.resources import register_partitions
+from seo_pipeline.orchestration.partitions import register_partitions
 from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
 from seo_pipeline.orchestration.upstream import Upstream
 from seo_pipeline.stages.plan import planner
@@ -20,37 +23,77 @@ RETRY_FED_SOURCES = 900
 def plan_changes(tick: Tick) -> Outcomes:
     """Plans the site once a changed source, template or setting has stopped changing.
 
-    A source that names an asset has changed when that asset has materialized.
+    A source that names an asset has changed when that asset has materialized. One that is a URL
+    or a query is looked at by a run, every `poll`.
     """
-    worker, watch, now = tick.worker, Watch(**tick.memory.get("watch", {})), tick.runs.now
+    worker, watch, now = tick.worker, Watch.recall(tick.memory.get("watch", {})), tick.now
     watch.look(worker.project, worker.site, now)
     tick.memory["watch"] = asdict(watch)
-    with worker.ledger.read() as tx:
-        planning = leases.of_planner(worker.site_name) in leases.live(tx)
-    upstream = Upstream(tick.context.instance, worker.site)
+    upstream = Upstream(lambda: tick.context.instance, worker.site)
     turn = int(now // RETRY_FED_SOURCES) if upstream.keys else None
-    state = [watch.stamp, *_plan_state(tick), upstream.stamp, turn]
+
+    def read_state() -> list[Any]:
+        return [watch.stamp, *_plan_state(tick), upstream.stamp, turn]
+
     tags = {names.FILES_TAG: watch.stamp, names.UPSTREAM_TAG: upstream.stamp or "none"}
-    if planning or tick.runs.has("plan"):
-        yield "A plan is being made."
-    elif not watch.is_quiet(now):
+    state, due = read_state(), _due_polls(tick)
+    if not watch.is_quiet(now):
         yield "Waiting for the site's files to stop changing."
+    elif tick.memory.get("planned") == state and not due:
+        yield _at_rest(tick, state)
+    elif tick.runs.has("plan", "poll", "build") or _is_planning(tick):
+        yield "A plan is being made."
     elif asset := upstream.being_filled():
         yield f"Waiting for {asset} to materialize."
-    elif cause := _refused(tick, state):
-        yield cause
+    elif cause := _refused(tick, state := read_state()):  # a run may just have ended
+        yield _poll(tick, due, tags) if due else cause
     elif tick.memory.get("planned") == state or (
         _has_read(tick, tags) if upstream.keys else _is_planned(tick)
     ):
         tick.memory["planned"] = state
-        yield "The change guard holds a plan for `confirm`." if state[2] else "Nothing has changed."
+        yield _poll(tick, due, tags) if due else _at_rest(tick, state)
     else:
         tick.memory["asked"] = state
-        yield tick.start("plan", tags)
+        yield (found := tick.start("plan", tags))
+        if isinstance(found, dg.RunRequest):  # a plan reads every source
+            tick.memory["polled"] = dict.fromkeys(_intervals(tick), now)
+
+
+def _at_rest(tick: Tick, state: list[Any]) -> str:
+    if state[2]:
+        return "The change guard holds a plan for `confirm`."
+    return progress.plan_error(tick.worker) or "Nothing has changed."
+
+
+def _intervals(tick: Tick) -> dict[str, float]:
+    types = tick.worker.site.config.page_types.items()
+    return {name: own.source.poll_interval for name, own in types if own.source.poll_interval}
+
+
+def _due_polls(tick: Tick) -> list[str]:
+    """Name the page types whose sources are due to be looked at."""
+    polled = tick.memory.get("polled", {})
+    return [
+        name
+        for name, every in _intervals(tick).items()
+        if abs(tick.now - polled.get(name, 0)) >= every
+    ]
+
+
+def _poll(tick: Tick, due: list[str], tags: dict[str, str]) -> dg.RunRequest | str:
+    found = tick.start("poll", {**tags, names.POLL_TAG: ",".join(due)})
+    if isinstance(found, dg.RunRequest):
+        tick.memory["polled"] = tick.memory.get("polled", {}) | dict.fromkeys(due, tick.now)
+    return found
+
+
+def _is_planning(tick: Tick) -> bool:
+    with tick.worker.ledger.read() as tx:
+        return leases.of_planner(tick.worker.site_name) in leases.live(tx)
 
 
 def _plan_state(tick: Tick) -> list[Any]:
-    if not tick.has_plan:
+    if tick.worker.site_name not in tick.worker.ledger.site_names():
         return [None, None, False]
     with tick.worker.read() as tx:
         held = plans.held(tx)
@@ -61,13 +104,22 @@ def _refused(tick: Tick, state: list[Any]) -> str | None:
     """Return why a run has already found these very files to be bad."""
     if tick.memory.get("asked") != state or tick.memory.get("planned") == state:
         return None
-    tags = next((record.dagster_run.tags for record in tick.runs.ended("plan")), {})
+    last = _last_run(tick)
+    tags = last.tags if last else {}
     return tags.get(names.BAD_INPUT_TAG) if tags.get(names.FILES_TAG) == state[0] else None
+
+
+def _last_run(tick: Tick) -> dg.DagsterRun | None:
+    """Return the last run that planned, or tried to."""
+    ended = [*tick.runs.ended("plan")[:1], *tick.runs.ended("poll")[:1]]
+    planning = (r for r in ended if names.FOUND_NOTHING_TAG not in r.dagster_run.tags)
+    last = max(planning, key=lambda record: record.storage_id, default=None)
+    return last.dagster_run if last else None
 
 
 def _has_read(tick: Tick, tags: dict[str, str]) -> bool:
     """Judge by the last plan run, since only a run may read a source that an asset fills."""
-    last = next((record.dagster_run for record in tick.runs.ended("plan")), None)
+    last = _last_run(tick)
     plan_id, held_id, half_planned = _plan_state(tick)
     whole = held_id or (plan_id and not half_planned)
     return bool(whole and last and last.is_success and tags.items() <= last.tags.items())

@@ -1,17 +1,24 @@
-"""One evaluation of a site's sensor, and what the sensors share."""
+"""One evaluation of a site's sensor, and what the sensors share.
+
+Sensors tick every few seconds for months, so an idle tick opens neither Dagster's instance nor a
+new ledger, and parses no settings.
+"""
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
+from seo_pipeline.config.project import Project, current_project
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations.workspace import open_workspace
+from seo_pipeline.ledger.database import Ledger, url_of
 from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.sensors.site_runs import SiteRuns
+from seo_pipeline.orchestration.site_runs import SiteRuns
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.worker import Worker
 
@@ -20,11 +27,18 @@ from seo_pipeline.stages.worker import Worker
 class Tick:
     context: dg.SensorEvaluationContext
     worker: Worker
-    runs: SiteRuns
     memory: dict[str, Any]
     """This is kept from tick to tick, as the sensor's cursor."""
 
-    @property
+    @cached_property
+    def now(self) -> float:
+        return self.worker.clock.time()
+
+    @cached_property
+    def runs(self) -> SiteRuns:
+        return SiteRuns(self.context.instance, self.worker.site_name, self.now)
+
+    @cached_property
     def has_plan(self) -> bool:
         return self.worker.site_name in self.worker.ledger.site_names()
 
@@ -39,8 +53,22 @@ class Tick:
 
 
 Outcomes = Iterator[Any]
-"""Run requests, check evaluations, and as text the reasons for starting nothing."""
+"""Run requests, asset events, and as text the reasons for starting nothing."""
 Look = Callable[[Tick], Outcomes]
+
+
+@contextmanager
+def kept_ledger(directory: Path) -> Iterator[Ledger]:
+    """Lend a ledger that keeps its compiled statements, but no connection, between ticks."""
+    project = Project(directory, {})
+    with _ledger_at(url_of(project)) as ledger:
+        ledger.migrate(project)
+        yield ledger
+
+
+@lru_cache(maxsize=1)
+def _ledger_at(url: str) -> Ledger:
+    return Ledger(url)
 
 
 def evaluate(
@@ -50,10 +78,10 @@ def evaluate(
     memory = json.loads(context.cursor or "{}")
     found: list[Any] = []
     try:
-        with open_workspace(directory, site, create=True) as workspace:
-            worker = workspace.worker(workspace.sites[0])
-            runs = SiteRuns(context.instance, site, worker.clock.time())
-            for outcome in look(Tick(context, worker, runs, memory)):
+        project = current_project(directory)
+        (chosen,) = project.select(site)
+        with kept_ledger(directory) as ledger:
+            for outcome in look(Tick(context, Worker(ledger, project, chosen), memory)):
                 found.append(outcome)
         memory.pop("error", None)
     except Paused as pause:

@@ -11,11 +11,12 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import progress
-from seo_pipeline.orchestration import checks, names
+from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
-from seo_pipeline.orchestration.resources import register_partitions
-from seo_pipeline.orchestration.sensors.site_runs import SiteRuns, partitions_of
+from seo_pipeline.orchestration.partitions import register_partitions
+from seo_pipeline.orchestration.sensors.review import review
 from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
+from seo_pipeline.orchestration.site_runs import SiteRuns, partitions_of
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages.maintenance import maintain
@@ -35,25 +36,26 @@ _HEAD_START = 30.0
 
 
 def start_work(tick: Tick) -> Outcomes:
-    """Starts runs of the stages for the partitions that have work."""
+    """Starts runs of the stages for the partitions that have work, and keeps the checks true."""
     worker = tick.worker
     if not tick.has_plan:
         yield "The site has no plan yet."
         return
     maintain(worker)
     with worker.read() as tx:
-        if (counted := checks.page_counts(tx)) != tick.memory.get("checked"):
-            tick.memory["checked"] = counted
-            yield from checks.evaluations(tx)
-        gate.require(tx, Actor.PIPELINE, Stage.DRAFT)
-        stages = () if tx.site.half_planned else PARTITIONED_STAGES
-        has_work = stages and progress.busy_partitions(tx, stages, Scope())
-    if worker.site.config.automation == "manual":
+        paused = gate.ask(tx, Actor.PIPELINE, Stage.DRAFT).reason
+        stages = () if tx.site.half_planned or paused else PARTITIONED_STAGES
+        has_work = bool(stages and progress.busy_partitions(tx, stages, Scope()))
+    is_manual = worker.site.config.automation == "manual"
+    yield from review(tick, at_rest=not paused and (is_manual or not has_work))
+    if paused:
+        yield paused
+    elif is_manual:
         yield "automation is manual: pages move only in runs that a person starts."
     elif has_work:
-        ordered = register_partitions(tick.context.instance, worker)
+        runs, ordered = tick.runs, register_partitions(tick.context.instance, worker)
         with worker.read() as tx:
-            yield from _requests(tx, tick.runs, ordered, worker.caps)
+            yield from _requests(tx, runs, ordered, worker.caps)
     else:
         yield "No page has work to do."
 

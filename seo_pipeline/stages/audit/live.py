@@ -1,6 +1,6 @@
 """Checks a sample of pages as the live site serves them."""
 
-from seo_pipeline.destinations.calls import CallFailed, request
+from seo_pipeline.domain.calls import CallFailed, request
 from seo_pipeline.ledger.outputs import audits, publications
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.context import AuditContext, Pace

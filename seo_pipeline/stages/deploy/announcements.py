@@ -3,9 +3,9 @@
 from functools import partial
 
 from seo_pipeline.destinations import hooks, indexnow
-from seo_pipeline.destinations.calls import CallFailed
 from seo_pipeline.destinations.protocol import DestinationError, Document, Held, Refused
 from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import PAGE, REDIRECT

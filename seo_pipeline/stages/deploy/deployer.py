@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from seo_pipeline.destinations import marker
-from seo_pipeline.destinations.calls import CallFailed
+from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.files import PAGE_KINDS, RELEASE
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
@@ -58,7 +58,8 @@ def _is_incomplete(tx: Transaction) -> bool:
 
 def is_due(tx: Transaction) -> bool:
     """Return whether a deploy should start now, without being asked for."""
-    return not tx.site.half_planned and _is_time(tx) and waits_for(tx) is None
+    due = None if tx.site.half_planned else due_at(tx)
+    return due is not None and due <= tx.now and waits_for(tx) is None
 
 
 def waits_for(tx: Transaction) -> str | None:
@@ -68,30 +69,36 @@ def waits_for(tx: Transaction) -> str | None:
     return f"the deploy waits for {_GROUP}" if _splits_a_group(tx) else None
 
 
-def _is_time(tx: Transaction) -> bool:
-    settings = tx.site.config.deploy
+def due_at(tx: Transaction) -> float | None:
+    """Return when the next deploy falls due, as things stand. None means that none will."""
     holder = leases.live(tx).get(lease_name(tx.site.name))
     last = next(iter(deploys.recent(tx, 1)), None)
     if last and holder and last.due_at and holder.run_id == last.run_id:
-        return False  # it is under way
+        return None  # it is under way
     if last and last.status != deploys.SUCCEEDED:
-        return (last.due_at or 0) <= tx.now
-    unannounced = deploys.unannounced(tx)
-    if unannounced and all((deploy.due_at or 0) <= tx.now for deploy in unannounced):
-        return True
-    if last and tx.now < (last.finished_at or last.started_at) + settings.min_interval:
-        return False
-    waiting = deploys.waiting(tx)
-    if waiting.pages >= settings.batch_size:
-        return True
-    if waiting.since is not None and tx.now >= waiting.since + settings.max_wait:
-        return True
+        return last.due_at or 0
+    times = _times_of_changes(tx, being_written=holder is not None)
+    if last:
+        rested = (last.finished_at or last.started_at) + tx.site.config.deploy.min_interval
+        times = [max(time, rested) for time in times]
+    if unannounced := deploys.unannounced(tx):
+        times.append(max(deploy.due_at or 0 for deploy in unannounced))
+    return min(times, default=None)
+
+
+def _times_of_changes(tx: Transaction, *, being_written: bool) -> list[float]:
+    """Return the times at which what has changed asks for a deploy."""
+    settings, waiting, times = tx.site.config.deploy, deploys.waiting(tx), []
+    if waiting.since is not None:
+        times.append(
+            waiting.since + (settings.max_wait if waiting.pages < settings.batch_size else 0)
+        )
     # A site is also incomplete in the middle of any publish, and before its first.
-    if waiting.pages or holder or dirty.written_layout(tx) is None:
-        return False
+    if waiting.pages or being_written or dirty.written_layout(tx) is None:
+        return times
     if tried := failed_writes.last_tried(tx):  # it stays incomplete for as long as the cause does
-        return tx.now >= tried + tx.site.config.queue.backoff.max
-    return _is_incomplete(tx)
+        return [*times, tried + tx.site.config.queue.backoff.max]
+    return [*times, 0] if _is_incomplete(tx) else times
 
 
 def deploy(worker: Worker) -> Deployed:

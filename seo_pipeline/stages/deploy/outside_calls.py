@@ -7,7 +7,7 @@ from itertools import count
 from seo_pipeline.config.deploy import DeploySettings
 from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations import hooks
-from seo_pipeline.destinations.calls import CallFailed
+from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.failures import backoff
 from seo_pipeline.domain.jobs import Stage

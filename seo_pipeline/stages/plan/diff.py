@@ -20,6 +20,7 @@ from seo_pipeline.ledger.catalog.plans import Summary
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import jobs
+from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.payload import stored_rows
 from seo_pipeline.stages.plan import inputs, reader
 from seo_pipeline.stages.plan.dependencies import in_order
@@ -62,9 +63,9 @@ def checks_hash(page_type: PageType) -> str:
     return digest_of(page_type.model_dump(mode="json", include={"review", "checks"}))[:12]
 
 
-def compare(ledger: Ledger, site: Site, snapshot: Snapshot) -> Diff:
+def compare(ledger: Ledger, site: Site, snapshot: Snapshot, downloads: Downloads) -> Diff:
     config = site.config
-    tables = inputs.open_tables(site, snapshot)
+    tables = inputs.open_tables(site, snapshot, downloads)
     templates = {name: PageTemplates(config, name, snapshot.files) for name in config.page_types}
     read = reader.read_pages(config, templates, tables)
     summary = Summary({name: table.version for name, table in tables.items()})

@@ -1,5 +1,7 @@
 """All that a plan reads: a site's settings, templates and tables, and their fingerprint."""
 
+from collections.abc import Mapping
+
 import orjson
 
 from seo_pipeline.config.destinations import CustomSettings
@@ -14,7 +16,7 @@ from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.content.templates.usage import check_names
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.digests import digest, digest_of
-from seo_pipeline.sources import Names, Table, open_table, source_version
+from seo_pipeline.sources import Downloads, Names, Table, open_table, source_version
 
 
 def take_snapshot(project: Project, site: Site) -> Snapshot:
@@ -32,10 +34,16 @@ def take_snapshot(project: Project, site: Site) -> Snapshot:
     return Snapshot(content_digest, site.config, files, static)
 
 
-def source_versions(site: Site) -> dict[str, str]:
-    sources = {name: page_type.source for name, page_type in site.config.page_types.items()}
-    versions = {source: source_version(source, site.directory) for source in set(sources.values())}
-    return {name: versions[source] for name, source in sources.items()}
+def source_versions(
+    site: Site, downloads: Downloads | None = None, assumed: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Return the version of each page type's source. Those that are `assumed` are not read."""
+    assumed, types = assumed or {}, site.config.page_types
+    sources = {name: types[name].source for name in types if name not in assumed}
+    read = {
+        s: source_version(s, site.directory, downloads) for s in dict.fromkeys(sources.values())
+    }
+    return {name: assumed[name] if name in assumed else read[sources[name]] for name in types}
 
 
 def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
@@ -43,13 +51,14 @@ def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
     return digest_of([snapshot.digest, versions])
 
 
-def open_tables(site: Site, snapshot: Snapshot) -> dict[str, Table]:
+def open_tables(site: Site, snapshot: Snapshot, downloads: Downloads) -> dict[str, Table]:
     """Open each page type's table, and check that the templates fit it."""
     types = site.config.page_types
     opened = {
-        source: open_table(source, site.directory, Names(*names), site.config.language)
+        source: open_table(source, site.directory, Names(*names), site.config.language, downloads)
         for source, names in column_names(site.config, snapshot.files).items()
     }
+    downloads.release()
     tables = {name: opened[types[name].source] for name in types}
     columns = {name: table.columns for name, table in tables.items()}
     for name in tables:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from seo_pipeline.content.site_files import shard_name
 from seo_pipeline.domain.digests import digest
@@ -30,7 +31,23 @@ class Partitioner:
         self._sizes = Counter(self._keys[page.partition_id] for page in known if not page.removed)
         self._open_batch: Counter[str] = Counter()
 
-    def key(self, page: DesiredPage) -> str:
+    def keys(self, pages: Sequence[DesiredPage]) -> dict[DesiredPage, str]:
+        """A bad row that does not say where it belongs joins other pages of its type."""
+        keys = {page: self._key(page) for page in pages if not self._is_adrift(page)}
+        filled = [
+            *(key for key, size in self._sizes.items() if size),
+            *dict.fromkeys(keys.values()),
+        ]
+        first_of_type = {key.partition("/")[0]: key for key in reversed(filled)}
+        for page in filter(self._is_adrift, pages):
+            keys[page] = first_of_type.get(page.type) or self._key(page)
+        return keys
+
+    def _is_adrift(self, page: DesiredPage) -> bool:
+        unplaced = not page.rows and not page.known and page.partition_value is None
+        return unplaced and self._types[page.type].partition_by not in (None, "page")
+
+    def _key(self, page: DesiredPage) -> str:
         column = self._types[page.type].partition_by
         current = self._keys[page.known.partition_id] if page.known else None
         if current and not page.rows:

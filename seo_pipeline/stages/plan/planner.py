@@ -1,17 +1,20 @@
 """Plans one site, for real or as a preview."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.ledger.catalog import downloads, plans
 from seo_pipeline.ledger.catalog.plans import Summary
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.control.leases import LeaseLost
+from seo_pipeline.ledger.control.leases import Lease, LeaseLost
 from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan import inputs
 from seo_pipeline.stages.plan.diff import Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
@@ -33,63 +36,92 @@ class Planned:
         return bool(self.summary.held_because)
 
 
-def plan(worker: Worker, confirm_as: str | None = None) -> Planned:
+def plan(worker: Worker, confirm_as: str | None = None, resting: Collection[str] = ()) -> Planned:
     """Bring the ledger up to the site's files, unless the guard holds the change.
 
-    `confirm_as` releases the held plan, if the files are still those it was made from.
+    `confirm_as` releases the held plan, if the files are still those it was made from. The
+    sources of the `resting` page types are read only if something else has changed.
     """
     while True:
         try:
-            return worker.retry_on_outage(lambda: _plan_once(worker, confirm_as))
+            return worker.retry_on_outage(lambda: _plan_under_lease(worker, confirm_as, resting))
         except LeaseLost as error:  # what it read may be old by now
             log.warning("%s; planning afresh", error)
 
 
-def _plan_once(worker: Worker, confirm_as: str | None) -> Planned:
-    ledger, name = worker.ledger, worker.site_name
-    ledger.register(name)
+def _plan_under_lease(worker: Worker, confirm_as: str | None, resting: Collection[str]) -> Planned:
+    name = worker.site_name
+    worker.ledger.register(name)
     with worker.lease_any([leases.of_planner(name)], worker.site.config.queue.lease) as lease:
-        # Read only now, so that the last planner to write is the last to have read.
-        site = load_site(worker.site.directory)
-        if site.config.name != name:
-            raise InputError(f"the site's name changed from {name} while it was running", site.file)
-        snapshot = inputs.take_snapshot(worker.project, site)
-        fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site))
         # A write, to wait for the site's lock: a planner that lost its lease may yet commit.
         with worker.write(lease) as tx:
-            held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
-            half_planned = tx.site.half_planned
-        if held and held.fingerprint == fingerprint and not confirm_as:
-            return Planned(held.summary, is_new=False)
-        if current and current.fingerprint == fingerprint and not half_planned:
-            if held:
-                with worker.write(lease) as tx:
-                    plans.drop_held(tx)
-                    detail = {"cause": "the source was restored"}
-                    tx.events.add(EventKind.HOLD_CLEARED, detail=detail)
-            last = current.summary
-            return Planned(Summary(sources=last.sources, problems=last.problems), is_new=False)
-
-        diff = compare(ledger, site, snapshot)
-        confirmed_by = confirm_as if held and held.fingerprint == diff.fingerprint else None
-        # The rest of a half-written plan has passed the guard once.
-        resuming = current is not None and current.fingerprint == diff.fingerprint
-        if not (confirmed_by or resuming):
+            remote, had_error = Downloads(downloads.load(tx)), tx.site.plan_error
+            # Only reading every source can show that the last attempt's fault has gone.
+            assumed = {} if had_error else _last_versions(tx, resting)
+        try:
+            planned = _plan_once(worker, lease, confirm_as, remote, assumed)
+        except InputError as error:
             with worker.write(lease) as tx:
-                diff.summary.held_because = reasons_to_hold(tx, diff)
-                if diff.summary.held_because:
-                    plans.hold(tx, diff.fingerprint, snapshot, diff.summary)
-                    return Planned(diff.summary, is_new=True)
-        if resuming:
-            diff.summary.at_risk = dict.fromkeys(diff.summary.at_risk, 0)
-        apply(partial(worker.write, lease), diff, confirmed_by)
-        ledger.refresh_statistics()
-        return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
+                plans.set_error(
+                    tx, str(error).replace("\x00", "").encode(errors="replace").decode()
+                )
+            raise
+        if had_error or remote.seen:
+            with worker.write(lease) as tx:
+                plans.set_error(tx, None)
+                downloads.save(tx, remote.seen)
+        return planned
+
+
+def _plan_once(
+    worker: Worker, lease: Lease, confirm_as: str | None, remote: Downloads, assumed: dict[str, str]
+) -> Planned:
+    ledger, name = worker.ledger, worker.site_name
+    # Read only now, so that the last planner to write is the last to have read.
+    site = load_site(worker.site.directory)
+    if site.config.name != name:
+        raise InputError(f"the site's name changed from {name} while it was running", site.file)
+    snapshot = inputs.take_snapshot(worker.project, site)
+    fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site, remote, assumed))
+    with ledger.read(name) as tx:
+        held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
+        half_planned = tx.site.half_planned
+    if held and held.fingerprint == fingerprint and not confirm_as:
+        return Planned(held.summary, is_new=False)
+    if current and current.fingerprint == fingerprint and not half_planned:
+        if held:
+            with worker.write(lease) as tx:
+                plans.drop_held(tx)
+                tx.events.add(EventKind.HOLD_CLEARED, detail={"cause": "the source was restored"})
+        last = current.summary
+        return Planned(Summary(sources=last.sources, problems=last.problems), is_new=False)
+
+    diff = compare(ledger, site, snapshot, remote)
+    confirmed_by = confirm_as if held and held.fingerprint == diff.fingerprint else None
+    # The rest of a half-written plan has passed the guard once.
+    resuming = current is not None and current.fingerprint == diff.fingerprint
+    if not (confirmed_by or resuming):
+        with worker.write(lease) as tx:
+            diff.summary.held_because = reasons_to_hold(tx, diff)
+            if diff.summary.held_because:
+                plans.hold(tx, diff.fingerprint, snapshot, diff.summary)
+                return Planned(diff.summary, is_new=True)
+    if resuming:
+        diff.summary.at_risk = dict.fromkeys(diff.summary.at_risk, 0)
+    apply(partial(worker.write, lease), diff, confirmed_by)
+    ledger.refresh_statistics()
+    return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
+
+
+def _last_versions(tx: Transaction, type_names: Collection[str]) -> dict[str, str]:
+    """Return the versions that these types' sources had, or an empty text for one never read."""
+    last = plans.latest(tx)
+    return {name: last.summary.sources.get(name, "") if last else "" for name in type_names}
 
 
 def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
     """Return what `plan` would do, and write nothing."""
-    diff = compare(ledger, site, inputs.take_snapshot(project, site))
+    diff = compare(ledger, site, inputs.take_snapshot(project, site), Downloads())
     if site.config.name in ledger.site_names():
         with ledger.read(site.config.name) as tx:
             diff.summary.held_because = reasons_to_hold(tx, diff)
@@ -97,13 +129,14 @@ def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
 
 
 def is_planned(ledger: Ledger, project: Project, site: Site) -> bool:
-    """Return whether the ledger has seen the site's files as they are."""
-    snapshot = inputs.take_snapshot(project, site)
-    fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site))
+    """Return whether the ledger has seen the site's files as they are. No other source is read."""
+    types = site.config.page_types
     if site.config.name not in ledger.site_names():
         return False
     with ledger.read(site.config.name) as tx:
-        last = plans.held(tx)
-        if not (last or tx.site.half_planned):
-            last = plans.by_id(tx, tx.site.plan_id)
-    return last is not None and last.fingerprint == fingerprint
+        last = plans.held(tx) if tx.site.half_planned else plans.latest(tx)
+        elsewhere = _last_versions(tx, [name for name in types if not types[name].source.path])
+        if last is None or tx.site.plan_error:
+            return False
+    versions = inputs.source_versions(site, assumed=elsewhere)
+    return last.fingerprint == inputs.fingerprint(inputs.take_snapshot(project, site), versions)

@@ -103,6 +103,8 @@ class _Reader:
         place = f"{self._table}, row {row.number}"
         located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
         bad = DesiredPage(self._name, key, row.number, errors=located, excluded=not included)
+        if not errors.keys() & {"", self._type.partition_by}:
+            bad.partition_value = _partition_value(row.values, self._type)
         if not self._type.group_by:
             self._add_page(bad)
             return
@@ -130,7 +132,9 @@ class _Reader:
             pages.setdefault(key, bad)
         for key, numbers in self._duplicates.items():
             cause = f"{self._table}, rows {', '.join(map(str, numbers))}: each has the key {key!r}"
-            pages[key] = DesiredPage(self._name, key, numbers[0], errors={"key": cause})
+            twice = DesiredPage(self._name, key, numbers[0], errors={"key": cause})
+            twice.partition_value = pages[key].partition_value
+            pages[key] = twice
         return self._result
 
 
@@ -161,13 +165,17 @@ def _describe(page: DesiredPage, values: Values, page_type: PageType) -> Desired
         page.parent_key = sys.intern(key)
     if page_type.refs:
         page.ref_keys = tuple(_key_in(values, ref.column) for ref in page_type.refs.values())
-    if page_type.partition_by and (value := values.get(page_type.partition_by)) is not None:
-        page.partition_value = sys.intern(cell_text(value))
+    page.partition_value = _partition_value(values, page_type)
     if page_type.publish_with and (value := values[page_type.publish_with]) is not None:
         page.group = digest_of([page_type.publish_with, cell_text(value)])
     if empty := [column for column in page_type.require if values[column] is None]:
         page.blocked = dict.fromkeys(empty, "is required, and is empty")
     return page
+
+
+def _partition_value(values: Values, page_type: PageType) -> str | None:
+    value = values.get(page_type.partition_by) if page_type.partition_by else None
+    return None if value is None else sys.intern(cell_text(value))
 
 
 def _sortable(value: Any) -> tuple[Any, ...]:

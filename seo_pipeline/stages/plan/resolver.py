@@ -17,7 +17,7 @@ from seo_pipeline.domain.errors import PageError
 from seo_pipeline.stages import payload
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 
-_NOT_INPUT = {"source", "where", "review", "checks", "refresh_after"}
+NOT_INPUT = {"source", "where", "review", "checks", "refresh_after"}
 
 
 class Resolver:
@@ -40,7 +40,7 @@ class Resolver:
         # A new destination is new input for every page, so all are published there.
         self._type_hashes: dict[str, bytes] = {}
         for name, page_type in config.page_types.items():
-            settings = page_type.model_dump(mode="json", exclude=_NOT_INPUT, exclude_defaults=True)
+            settings = page_type.model_dump(mode="json", exclude=NOT_INPUT, exclude_defaults=True)
             parts = [templates[name].fingerprint, settings, destination]
             self._type_hashes[name] = digest_of(parts).encode()
 

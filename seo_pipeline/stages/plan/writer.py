@@ -10,7 +10,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status
 from seo_pipeline.domain.pages import TOP_LEVEL, Page
-from seo_pipeline.ledger.catalog import pages, plans
+from seo_pipeline.ledger.catalog import pages, plans, revisions, versions
 from seo_pipeline.ledger.catalog.pages import Ref
 from seo_pipeline.ledger.control import budgets
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -18,6 +18,7 @@ from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import eligibility, jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.policy import breaker
+from seo_pipeline.stages.plan.causes import Causes
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, checks_hash
 from seo_pipeline.stages.plan.partitioner import Partitioner
@@ -49,7 +50,7 @@ class _Writer:
         self._types = diff.snapshot.config.page_types
         self._checks = {name: checks_hash(page_type) for name, page_type in self._types.items()}
         self._partitioner = Partitioner(diff)
-        self._partitions = {page: self._partitioner.key(page) for page in diff.changed}
+        self._partitions = self._partitioner.keys(diff.changed)
         self._partition_ids: dict[str, int] = {}
         self._inherited = self._inherit_priorities()
 
@@ -87,6 +88,7 @@ class _Writer:
 
     def _begin(self, tx: Transaction) -> None:
         diff = self._diff
+        self._causes = Causes(diff, tx.site.snapshot if tx.site.snapshot_digest else None)
         by = self._confirmed_by
         plans.begin(tx, diff.fingerprint, diff.snapshot, diff.summary, diff.destination, by)
         new = [page for page in diff.changed if page.known is None]
@@ -110,7 +112,12 @@ class _Writer:
         if referring:
             pages.save_refs(tx, referring)
         requests = list(map(self._new_job, batch, planned))
+        known = [page.known for page in batch if page.known]
+        earlier = revisions.last_payloads(tx, [page.id for page in known])
+        for page, request in zip(batch, requests, strict=True):
+            request.cause = self._causes.of(page, earlier.get(page.id), request.payload)
         jobs.enqueue(tx, requests, EventKind.PLANNED)
+        versions.planned(tx, {page.partition_id for page in (*planned, *known)})
 
     def _page(self, page: DesiredPage) -> Page:
         parent_id = page.parent.id if page.parent else TOP_LEVEL
@@ -162,6 +169,7 @@ class _Writer:
                 continue
             requests.append(jobs.follow(job, kind, Stage.VALIDATE, lane, revision_id))
         jobs.enqueue(tx, requests, EventKind.REQUEUED, cause="its checks changed")
+        versions.planned(tx, {request.partition_id for request in requests})
 
     def _queue_removals(self, batch: Sequence[Page], tx: Transaction) -> None:
         removed = [replace(page, removed=True, pinned=False, publish_group=None) for page in batch]
@@ -171,6 +179,7 @@ class _Writer:
         removal = Kind.UNPUBLISH, Stage.PUBLISH, Lane.REFRESH, 0
         requests = [NewJob(page.id, page.partition_id, *removal) for page in batch]
         jobs.enqueue(tx, requests, EventKind.PLANNED, cause="no row makes it")
+        versions.planned(tx, {page.partition_id for page in batch})
 
     def _finish(self, tx: Transaction) -> None:
         unchanged = self._inherited.keys() - self._partitions.keys()

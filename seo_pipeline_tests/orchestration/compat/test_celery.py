@@ -1,9 +1,10 @@
 """What a broker changes in the definitions, and what is checked before a process starts."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
-from dagster import DagsterEventType, Definitions, RunRequest, asset, multiprocess_executor
+from dagster import DagsterEventType, Definitions, Failure, RunRequest, asset, multiprocess_executor
 
 from seo_pipeline import build_definitions
 from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable
@@ -13,7 +14,8 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher import preflight
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.compat.celery import app as broker
-from seo_pipeline.orchestration.compat.celery import executor
+from seo_pipeline.orchestration.compat.celery.submission import Submission
+from seo_pipeline.orchestration.heartbeat import Pulse, beating
 from seo_pipeline_tests.support.commands import command
 
 on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
@@ -74,15 +76,36 @@ def test_a_broker_that_refuses_or_is_down_stops_the_start(
 
 
 @on_postgresql
-def test_a_run_speaks_up_only_while_a_step_is_queued(bench, database_url, redis, monkeypatch):
-    monkeypatch.setattr(executor, "NOTE_EVERY", 0)
+def test_a_step_waits_while_queued_and_is_sent_again_once_lost(database_url, bench, redis):
     run, queue = bench.record(RunRequest(job_name="towns_deploy")), names.queue(Stage.DEPLOY)
-    note = executor.WaitingNotes(bench.instance, {queue})
-    note(run)
-    assert not bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)
+    driver, sent = bench.driver, []
+
+    def wait(seconds):
+        driver.pass_time(seconds)
+        return submission.ready()
+
+    def send():
+        sent.append(app.send_task("execute_plan", queue=queue, priority=5))
+        return sent[-1]
+
+    def drop_it():
+        with app.connection_for_write() as connection:
+            connection.default_channel.queue_purge(queue)
+        return wait(100), wait(5)
+
     with broker.celery_app() as app:
-        app.send_task("execute_plan", queue=queue, priority=5, ignore_result=True)
-    note(run.with_tags({names.HEARTBEAT_TAG: "on"}))
-    note(run)
-    (said,) = bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)
-    assert said.message == "Steps wait for a worker: 1 in seo_pipeline.deploy."
+        step = SimpleNamespace(key="deploy", tags={names.QUEUE_TAG: queue})
+        pulse = Pulse(driver.ledger, run.run_id, "run")
+        submission = Submission(bench.instance, driver.ledger, pulse, run, step, send, False)
+        assert (wait(1000), len(sent), beating(driver.ledger)) == (False, 1, {run.run_id})
+        (said,) = bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)
+        assert said.message == "Steps wait for a worker: 1 in seo_pipeline.deploy."
+        assert (drop_it(), drop_it(), len(sent)) == ((False, False), (False, False), 3)
+        with pytest.raises(Failure, match="lost its worker 3 times"):
+            drop_it()
+
+
+@on_postgresql
+def test_only_draft_and_validate_workers_do_without_the_folder(database_url, redis, tmp_path):
+    refused = command(None, "worker", "--stage", "publish", "--project", tmp_path / "absent")
+    assert (refused.code, "only draft and validate" in refused.err) == (2, True)

@@ -7,10 +7,10 @@ import dagster as dg
 
 from seo_pipeline.config.queue import Backoff
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration import compat, names
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
-_ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
+ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 _REMEMBERED = 20
 
 
@@ -18,17 +18,31 @@ def stages_of(run: dg.DagsterRun, site: str) -> list[Stage]:
     """Return the stages that a run executes, by whatever route it was started."""
     if run.asset_selection:  # None for a whole job, or empty when it runs in process
         return [stage for stage in Stage if names.asset_key(site, stage) in run.asset_selection]
+    if run.job_name == names.identifier(site, "build"):
+        return list(Stage)
     if run.job_name == names.identifier(site, "pages"):
         return list(PARTITIONED_STAGES)
     return [stage for stage in Stage if run.job_name == names.identifier(site, stage)]
 
 
 def partitions_of(run: dg.DagsterRun, ordered: Sequence[str]) -> Sequence[str]:
+    if run.tags.get(names.TASK_TAG) == "build":
+        return ordered
     only = run.tags.get(names.PARTITION_TAG)
     first, last = (run.tags.get(tag, only) for tag in (names.RANGE_START_TAG, names.RANGE_END_TAG))
     if first is None or last is None or first not in ordered or last not in ordered:
         return []
     return ordered[ordered.index(first) : ordered.index(last) + 1]
+
+
+def belongs_to(run: dg.DagsterRun, site: str) -> bool:
+    named = (key.path[0] for key in run.asset_selection or ())
+    return run.tags.get(names.SITE_TAG) == site or site in named
+
+
+def is_at_work(instance: dg.DagsterInstance, site: str) -> bool:
+    """Tell whether the site has a run under way, or the instance a backfill."""
+    return bool(compat.open_backfills(instance)) or SiteRuns(instance, site, 0).any_active
 
 
 def _broke(record: dg.RunRecord) -> bool:
@@ -42,21 +56,25 @@ class SiteRuns:
 
     def __init__(self, instance: dg.DagsterInstance, site: str, now: float) -> None:
         self._instance, self.site, self.now = instance, site, now
-        statuses = [status for status in dg.DagsterRunStatus if status not in _ENDED]
+        statuses = [status for status in dg.DagsterRunStatus if status not in ENDED]
         self._active = instance.get_run_records(dg.RunsFilter(statuses=statuses))
 
     def at(self, *stages: Stage) -> list[dg.RunRecord]:
         """Return the queued and running runs that include any of these stages."""
         return [run for run in self._active if {*stages} & {*stages_of(run.dagster_run, self.site)}]
 
-    def has(self, task: str) -> bool:
-        job = names.identifier(self.site, task)
-        return any(run.dagster_run.job_name == job for run in self._active)
+    def has(self, *tasks: str) -> bool:
+        jobs = {names.identifier(self.site, task) for task in tasks}
+        return any(run.dagster_run.job_name in jobs for run in self._active)
+
+    @property
+    def any_active(self) -> bool:
+        return any(belongs_to(record.dagster_run, self.site) for record in self._active)
 
     def ended(self, task: str) -> Sequence[dg.RunRecord]:
         """Return the task's last few finished runs, newest first."""
         tags = {names.SITE_TAG: self.site, names.TASK_TAG: task}
-        ended = dg.RunsFilter(statuses=_ENDED, tags=tags)
+        ended = dg.RunsFilter(statuses=ENDED, tags=tags)
         return self._instance.get_run_records(ended, _REMEMBERED)
 
     def backing_off(self, task: str, rules: Backoff, fruitless: int = 0) -> str | None:

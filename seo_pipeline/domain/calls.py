@@ -24,11 +24,17 @@ class CallFailed(Exception):
     """A call to an outside service failed. The message holds no secret."""
 
     def __init__(
-        self, cause: str, *, transient: bool = True, retry_after: float | None = None
+        self,
+        cause: str,
+        *,
+        transient: bool = True,
+        retry_after: float | None = None,
+        status: int | None = None,
     ) -> None:
         super().__init__(cause)
         self.transient = transient
         self.retry_after = retry_after
+        self.status = status
 
 
 def secret(variable: str) -> str:
@@ -94,6 +100,5 @@ def _refusal(response: "httpx2.Response") -> CallFailed:
     status = response.status_code
     cause = f"HTTP {status} {responses.get(status, '')}".strip()
     wait = seconds_to_wait(response.headers.get("Retry-After", ""), SYSTEM_CLOCK.time())
-    return CallFailed(
-        cause, transient=status >= 500 or status in _WORTH_REPEATING, retry_after=wait
-    )
+    transient = status >= 500 or status in _WORTH_REPEATING
+    return CallFailed(cause, transient=transient, retry_after=wait, status=status)

@@ -1,0 +1,73 @@
+"""What Dagster's storage has no public way to do: be quick on SQLite, and forget a run in full."""
+
+import shutil
+from collections.abc import Iterable
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import sqlalchemy as sa
+from dagster._core.storage.event_log.schema import (
+    AssetCheckExecutionsTable,
+    SqlEventLogStorageTable,
+)
+
+_SQLITE_MODULES = (
+    "dagster._core.storage.event_log.sqlite.sqlite_event_log",
+    "dagster._core.storage.runs.sqlite.sqlite_run_storage",
+    "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
+)
+
+
+def reuse_sqlite_engines() -> None:
+    """Dagster makes an engine for each query, and so compiles each statement anew every time."""
+    for name in _SQLITE_MODULES:
+        import_module(name).create_engine = _engine  # type: ignore[attr-defined]
+
+
+def _engine(url: str, poolclass: Any, connect_args: dict[str, Any] | None = None) -> sa.Engine:
+    return _kept_engine(url, poolclass, tuple((connect_args or {}).items()))
+
+
+@lru_cache(maxsize=16)
+def _kept_engine(url: str, poolclass: Any, connect_args: tuple[Any, ...]) -> sa.Engine:
+    return sa.create_engine(url, poolclass=poolclass, connect_args=dict(connect_args))
+
+
+def runs_in_view(
+    instance: dg.DagsterInstance, keys: Iterable[dg.AssetKey], checks: list[dg.AssetCheckKey]
+) -> set[str]:
+    """Return the runs that hold the latest result of an asset, a partition or a check."""
+    storage: Any = instance.event_log_storage
+    found = {
+        record.run_id for record in storage.get_latest_asset_check_execution_by_key(checks).values()
+    }
+    events = SqlEventLogStorageTable.c
+    for key in keys:
+        own = (
+            events.asset_key == key.to_string(),
+            events.dagster_event_type == "ASSET_MATERIALIZATION",
+        )
+        latest = sa.select(sa.func.max(events.id)).where(*own).group_by(events.partition)
+        with storage.index_connection() as connection:
+            found.update(
+                connection.scalars(sa.select(events.run_id).where(events.id.in_(latest)).distinct())
+            )
+    return found
+
+
+def delete_run(instance: dg.DagsterInstance, run_id: str) -> None:
+    """Dagster's own leaves the run's check results, its output, and on SQLite its file."""
+    storage: Any = instance.event_log_storage
+    # The run goes last, so that it is found again if this is cut short.
+    storage.delete_events(run_id)
+    with storage.index_connection() as connection:
+        table = AssetCheckExecutionsTable
+        connection.execute(table.delete().where(table.c.run_id == run_id))
+    shutil.rmtree(Path(instance.storage_directory(), run_id), ignore_errors=True)
+    if hasattr(storage, "path_for_shard"):
+        for suffix in ("", "-wal", "-shm"):
+            Path(storage.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
+    instance.run_storage.delete_run(run_id)

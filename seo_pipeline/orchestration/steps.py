@@ -1,0 +1,104 @@
+"""What the steps of a run do: plan, work on a stage, and deploy, each with its record."""
+
+from collections.abc import Callable, Collection
+
+import dagster as dg
+
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.catalog.plans import FATES
+from seo_pipeline.operations import file_watch
+from seo_pipeline.operations.records.page_lines import MOST_LINES
+from seo_pipeline.operations.retention import prune_if_due
+from seo_pipeline.orchestration import metadata, names, on_worker
+from seo_pipeline.orchestration.metadata import Metadata
+from seo_pipeline.orchestration.partitions import register_partitions
+from seo_pipeline.orchestration.recorder import Context, Recorder
+from seo_pipeline.policy.gate import Paused
+from seo_pipeline.stages.deploy import deployer
+from seo_pipeline.stages.plan import planner
+from seo_pipeline.stages.runner import unblock
+from seo_pipeline.stages.worker import T, Worker
+
+_AWAIT_QUIET = 60.0
+_PAUSE_POLL = 1.0
+
+
+def plan(
+    context: Context, worker: Worker, recorder: Recorder, polled: Collection[str] | None = None
+) -> planner.Planned:
+    """Plan the site. A poll names the page types whose sources it is to look at."""
+    run, types = context.run, worker.site.config.page_types
+    elsewhere = [name for name in types if not types[name].source.path]
+    resting = [] if polled is None else [name for name in elsewhere if name not in polled]
+    try:
+        # Writing may have begun again while this run was starting.
+        if not file_watch.await_quiet(worker, run.tags.get(names.FILES_TAG), _AWAIT_QUIET):
+            raise dg.Failure("the site's files are still being written")
+        planned = planner.plan(worker, resting=resting)
+    except InputError as error:
+        context.instance.add_run_tags(run.run_id, {names.BAD_INPUT_TAG: str(error)[:500]})
+        if worker.site_name in worker.ledger.site_names(planned=False):
+            recorder.checks()
+        raise
+    register_partitions(context.instance, worker)
+    recorder.sources([name for name in elsewhere if name not in resting])
+    prune_if_due(worker)
+    for reason in planned.summary.held_because:
+        context.log.warning(f"The change guard holds this plan for `confirm`: {reason}")
+    return planned
+
+
+def describe_plan(planned: planner.Planned, recorder: Recorder) -> Metadata:
+    """Return the whole plan's metadata, once its partitions are recorded."""
+    summary = planned.summary
+    lines = sorted(recorder.plan_lines, key=lambda line: not line.needs_attention)[:MOST_LINES]
+    counts = {fate: getattr(summary, fate) for fate in FATES}
+    said = ", ".join(f"{n:,} {fate}" for fate, n in counts.items() if n) or "no changes"
+    held = f" It is held: {'; '.join(summary.held_because)}." if summary.held_because else ""
+    problems = [[problem] for problem in summary.problems]
+    return {
+        "summary": f"Pages in this plan: {said}.{held}",
+        **metadata.page_table(lines, recorder.console),
+        **({"problems": metadata.table(["problem"], problems)} if problems else {}),
+        **counts,
+    }
+
+
+def deploy(context: Context, worker: Worker, recorder: Recorder) -> None:
+    """Deploy, or say on the asset why not."""
+    try:
+        result = outlast_pauses(context, worker, Stage.DEPLOY, lambda: deployer.deploy(worker))
+    except Paused as pause:
+        return _not_deployed(context, worker, str(pause))
+    if result.failure:
+        said = recorder.describe_deploy(result.deploys[-1]) if result.deploys else {}
+        said["files_not_written"] = len(set(result.problems))
+        raise dg.Failure(result.failure, said, allow_retries=False)
+    if result.waits_for:
+        return _not_deployed(context, worker, f"the deploy waits for {result.waits_for}")
+    recorder.catch_up(result.deploys)
+
+
+def _not_deployed(context: Context, worker: Worker, why: str) -> None:
+    key, said = names.asset_key(worker.site_name, Stage.DEPLOY), f"Nothing was deployed: {why}."
+    context.log.warning(said)
+    context.log_event(dg.AssetObservation(key, said, metadata={"not_materialized": why}))
+
+
+def outlast_pauses(context: Context, worker: Worker, stage: Stage, action: Callable[[], T]) -> T:
+    """A backfill's step outlasts a pause, as Dagster fails a backfill that leaves work undone."""
+    said = ""
+    while True:
+        try:
+            return action()
+        except Paused as pause:
+            if names.BACKFILL_TAG not in context.run.tags:
+                raise
+            if said != str(pause):
+                said = str(pause)
+                context.log.info(f"Waiting: {said}")
+        if stage not in on_worker.FOLDERLESS_STAGES:
+            unblock(worker)
+        on_worker.give_way(said)
+        worker.clock.sleep(_PAUSE_POLL)

@@ -1,0 +1,103 @@
+"""Says why a plan makes a page again: which cell, template, section or setting has changed."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import orjson
+
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.domain.rows import Values
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.diff import Diff
+from seo_pipeline.stages.plan.resolver import NOT_INPUT
+
+_CELLS_NAMED = 5
+_CELL_LENGTH = 40
+
+
+class Causes:
+    def __init__(self, diff: Diff, before: Snapshot | None) -> None:
+        self._of_type = {name: list(_type_changes(diff, before, name)) for name in diff.templates}
+        self._is_same_snapshot = before is not None and before.digest == diff.snapshot.digest
+
+    def of(self, page: DesiredPage, old: bytes | None, new: bytes | None) -> str | None:
+        """Compare a page's last usable input with its next. A new page needs no cause."""
+        if page.known is None:
+            return None
+        if page.known.removed:
+            return "its row is back"
+        if new is None:
+            return f"unusable: {', '.join(page.errors or ())}"
+        found = (
+            list(_input_changes(orjson.loads(old), orjson.loads(new))) if old and old != new else []
+        )
+        if found := found + self._of_type[page.type]:
+            return "; ".join(found)
+        return "its row can be used" if old is None or self._is_same_snapshot else "site settings"
+
+
+def _type_changes(diff: Diff, before: Snapshot | None, name: str) -> Iterator[str]:
+    if before is None or name not in before.config.page_types:
+        return
+    was, now = before.config.page_types[name], diff.snapshot.config.page_types[name]
+    texts = diff.templates[name].texts
+    edited = {file for file in texts if before.files.get(file) != texts[file]}
+    for section, settings in now.sections.items():
+        prompt = posixpath.normpath(settings.prompt)
+        model = (
+            before.config.models.get(settings.model),
+            diff.snapshot.config.models[settings.model],
+        )
+        if prompt in edited:
+            yield f"section {section} ({prompt})"
+        elif (
+            was.sections.get(section) != settings
+            or not model[0]
+            or model[0].voice != model[1].voice
+        ):
+            yield f"section {section}"
+    yield from (
+        f"section {section} is gone" for section in was.sections if section not in now.sections
+    )
+    prompts = {posixpath.normpath(settings.prompt) for settings in now.sections.values()}
+    yield from (f"template {file}" for file in sorted(edited - prompts))
+    old, new = (own.model_dump(mode="json", exclude={*NOT_INPUT, "sections"}) for own in (was, now))
+    yield from (f"setting {key}" for key in new if old[key] != new[key])
+    if diff.known.new_destination:
+        yield "a new destination"
+
+
+def _input_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    was, now = (stored.get("rows") or [stored["row"]] for stored in (old, new))
+    sizes = old.get("size", len(was)), new.get("size", len(now))
+    if sizes[0] != sizes[1]:
+        yield f"rows: {sizes[0]:,} → {sizes[1]:,}"
+    elif was != now:
+        # A group's rows are sorted, so one edit can move a row among the others.
+        texts = [{orjson.dumps(row): row for row in rows} for rows in (was, now)]
+        gone, come = ([a[row] for row in a if row not in b] for a, b in (texts, texts[::-1]))
+        if len(gone) == len(come) == 1:
+            yield from _cell_changes(gone[0], come[0])
+        else:
+            yield f"{len(come):,} of its rows" if come else "the order of its rows"
+    if old["parent"] != new["parent"]:
+        yield f"its parent {(new['parent'] or {}).get('page', 'is gone')}"
+    yield from (
+        f"its ref {name}" for name, ref in new["refs"].items() if old["refs"].get(name) != ref
+    )
+
+
+def _cell_changes(old: Values, new: Values) -> Iterator[str]:
+    changed = [c for c in {**old, **new} if (c in old, old.get(c)) != (c in new, new.get(c))]
+    for column in changed[:_CELLS_NAMED]:
+        yield f"{column}: {_shown(old, column)} → {_shown(new, column)}"
+    if len(changed) > _CELLS_NAMED:
+        yield f"and {len(changed) - _CELLS_NAMED:,} more cells"
+
+
+def _shown(row: Values, column: str) -> str:
+    if (value := row.get(column)) is None:
+        return "(empty)" if column in row else "(no column)"
+    text = orjson.dumps(value).decode()  # which also spells out control characters
+    return text if len(text) <= _CELL_LENGTH else f"{text[:_CELL_LENGTH]}…"
