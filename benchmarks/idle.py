@@ -50,9 +50,8 @@ def main() -> None:
         before = {name: processor_seconds(head) for name, head in heads.items()}
         time.sleep(options.seconds)
         for name, head in heads.items():
-            print(
-                f"{name}: {(processor_seconds(head) - before[name]) / options.seconds:.1%} of a core"
-            )
+            share = (processor_seconds(head) - before[name]) / options.seconds
+            print(f"{name}: {share:.1%} of a core")
 
 
 if __name__ == "__main__":
