@@ -7,6 +7,7 @@ import httpx2
 from seo_pipeline.config.project import Project, current_project
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.definitions import outline
 
 NAME = "seo_pipeline"
@@ -14,7 +15,8 @@ NAME = "seo_pipeline"
 _CHECK_EVERY = 5.0
 _ASK_EVERY = 30.0
 _STATUS = """{ workspaceOrError { ... on Workspace { locationEntries {
-    locationOrLoadError { __typename } } } } }"""
+    locationOrLoadError { __typename
+        ... on RepositoryLocation { repositories { pipelines { name } } } } } } } }"""
 _RELOAD = f"""mutation {{
     reloadRepositoryLocation(repositoryLocationName: "{NAME}") {{ __typename }} }}"""
 
@@ -31,12 +33,15 @@ class CodeLocation:
         except (httpx2.HTTPError, ValueError, KeyError):
             return None
 
-    def is_loaded(self) -> bool | None:
-        """Return None while the webserver does not answer."""
+    def _jobs(self) -> set[str] | None:
+        """Name the jobs that Dagster has, or return None while it is loading or does not answer."""
         entries = (self._ask(_STATUS) or {}).get("workspaceOrError", {}).get("locationEntries")
-        if not entries:
+        if not (entries and (location := entries[0]["locationOrLoadError"])):
             return None
-        return (entries[0]["locationOrLoadError"] or {}).get("__typename") != "PythonError"
+        return {job["name"] for one in location.get("repositories", ()) for job in one["pipelines"]}
+
+    def has_answered(self) -> bool:
+        return self._jobs() is not None
 
     def keep_current(self) -> None:
         if (now := SYSTEM_CLOCK.monotonic()) - self._checked_at < _CHECK_EVERY:
@@ -51,7 +56,9 @@ class CodeLocation:
         changed = was != {name: outline(site) for name, site in project.sites.items()}
         if not changed and now - self._asked_at < _ASK_EVERY:
             return
-        self._asked_at, loaded = now, self.is_loaded()
-        if loaded is False or (loaded and changed):
+        self._asked_at, jobs = now, self._jobs()
+        # A site is left out if it was broken when something else made Dagster load.
+        wanted = {names.identifier(site, "plan") for site in project.sites}
+        if jobs is not None and (changed or not wanted <= jobs):
             self._ask(_RELOAD)  # which goes on, even if the answer comes too late
             self._loaded, self._checked_at = project, SYSTEM_CLOCK.monotonic() + 3 * _CHECK_EVERY

@@ -197,7 +197,7 @@ def _serve(
                 pruner.prune_if_due()
                 if location:
                     location.keep_current()
-            elif ready := not location or location.is_loaded() is not None:
+            elif ready := not location or location.has_answered():
                 on_ready()
             SYSTEM_CLOCK.sleep(_POLL)
         under_way = _runs_under_way(project)

@@ -110,10 +110,10 @@ class Ledger:
                 tx.metrics.add("writes")
                 tx.metrics.add("lock_wait_seconds", locked - started)
                 tx.metrics.add("write_seconds", self.clock.monotonic() - locked)
+                versions.save_buffered(tx)
                 events.save_buffered(tx)
                 alerts.queue_for_buffered_events(tx)
                 counters.save_buffered(tx)
-                versions.save_buffered(tx)
 
     def refresh_statistics(self) -> None:
         if self.engine.dialect.name == "postgresql":

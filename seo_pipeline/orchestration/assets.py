@@ -74,7 +74,8 @@ def _plan_step(site: str) -> Callable[..., Outputs]:
             recorder = Recorder(context, worker)
             planned = steps.plan(context, worker, recorder)
             if site in worker.ledger.site_names():
-                recorder.step(PLAN, set(context.partition_keys) if has_keys else ())
+                stopped = "the change guard holds the plan" if planned.held else None
+                recorder.step(PLAN, set(context.partition_keys) if has_keys else (), stopped)
         yield silent_output(steps.describe_plan(planned, recorder))
 
     return step

@@ -7,7 +7,7 @@ recorded before the one that it is made from, and Dagster's staleness stays true
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import dagster as dg
 
@@ -19,14 +19,12 @@ from seo_pipeline.ledger.catalog.pages import Partition
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import page_changes
 from seo_pipeline.ledger.history.page_changes import Span
-from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.outputs.deploys import Deploy
-from seo_pipeline.operations.deploys import describe_deploy, next_deploy
-from seo_pipeline.operations.records import deploys as deploy_records
+from seo_pipeline.operations.deploys import next_deploy
 from seo_pipeline.operations.records import partitions, readiness
 from seo_pipeline.operations.records.page_lines import PageLine
 from seo_pipeline.operations.records.partitions import PartitionRecord, Work
-from seo_pipeline.orchestration import checks, metadata, names
+from seo_pipeline.orchestration import checks, deploy_events, metadata, names
 from seo_pipeline.orchestration.compat import lineage
 from seo_pipeline.orchestration.metadata import Console, Metadata
 from seo_pipeline.orchestration.source_assets import source_materializations
@@ -36,7 +34,13 @@ Context = dg.OpExecutionContext | dg.AssetExecutionContext
 
 _PARTITIONS_AT_ONCE = 200
 _SPENDING = ("calls", "input_tokens", "output_tokens", "cost")
-_NOTHING_DEPLOYED = {"pages": 0, "added": 0, "changed": 0, "removed": 0}
+
+
+class _Found(NamedTuple):
+    span: Span
+    own: dict[int, Work]
+    to_tell: dict[int, Work]
+    """This adds what was done outside the run."""
 
 
 class Recorder:
@@ -50,12 +54,12 @@ class Recorder:
         self.console = Console(self._url, self._site)
         self.plan_lines: list[PageLine] = []
         """These are the lines of the plan's partitions, once they are recorded."""
-        self._found: dict[str, tuple[dict[int, Work], Span]] = {}
+        self._found: dict[str, _Found] = {}
 
     def step(self, stage: str, keys: Collection[str], stopped: str | None = None) -> None:
         """Record a step's partitions, and any others that it took in. Say why some are not done."""
         with self._turn():
-            work = {} if stage == PLAN else self._work(stage)[0]
+            work = {} if stage == PLAN else self._work(stage).own
             asked = {part.id for part in self._partitions.values() if part.key in keys}
             touched = asked | work.keys()
 
@@ -97,7 +101,10 @@ class Recorder:
             for stage in LINEAGE:
                 self._materialize(stage, due.get(stage, {}))
             if made is not None or due.get(Stage.DEPLOY):
-                self._deploys(made)
+                find = partial(deploy_events.materializations, instance=self._instance)
+                for event in self._read(lambda tx: find(tx, console=self.console, made=made)):
+                    self._context.log_event(event)
+                    self._shows_checks = True
                 self._mark_reported(Stage.DEPLOY, due.get(Stage.DEPLOY, {}))
 
     def sources(self, polled: Collection[str] = ()) -> None:
@@ -114,8 +121,7 @@ class Recorder:
             self._instance.report_runless_asset_event(evaluation)
 
     def describe_deploy(self, deploy: Deploy) -> Metadata:
-        record = self._read(lambda tx: deploy_records.describe(tx, deploy.id))
-        return metadata.of_deploy(describe_deploy(deploy), record, self.console)
+        return self._read(lambda tx: deploy_events.describe(tx, deploy, self.console))
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -167,28 +173,6 @@ class Recorder:
             name = self._partitions[first].key
             self._context.log.warning(f"{name} is not materialized: {obstacles[first]}.{more}")
 
-    def _deploys(self, made: Sequence[Deploy] | None) -> None:
-        key = names.asset_key(self._site, Stage.DEPLOY)
-        upstream = lineage.provenance_tags(
-            self._instance, names.asset_key(self._site, Stage.SITEMAP)
-        )
-        last = self._read(lambda tx: deploys.recent(tx, 1))
-        # A command such as `rollback` deploys outside any run.
-        untold = [
-            deploy for deploy in last if deploy.id != lineage.latest_version(self._instance, key)
-        ]
-        events = [(deploy.id, self.describe_deploy(deploy)) for deploy in made or untold]
-        if not events and (last or made is not None):
-            events = [(last[0].id if last else "none", _NOTHING_DEPLOYED)]
-        for version, said in events:
-            summary = (
-                f"Deploy {version} is live." if "id" in said else "Nothing was left to deploy."
-            )
-            tags = {**upstream, **lineage.version_tags(version)}
-            said = {"summary": summary, **said}
-            self._context.log_event(dg.AssetMaterialization(key, summary, said, tags=tags))
-            self._shows_checks = True
-
     def _describe(self, stage: str, record: PartitionRecord) -> Metadata:
         said = metadata.of_partition(record, self.console)
         if stage == Stage.DRAFT and self._worker.site.config.models:
@@ -203,19 +187,17 @@ class Recorder:
         if not self._partitions.keys() >= set(partition_ids):  # a plan has added some since
             del self._partitions
         for batch in chunks(sorted(partition_ids), _PARTITIONS_AT_ONCE):
-            chosen, (work, span) = [self._partitions[id_] for id_ in batch], self._work(stage)
+            chosen, (span, _, work) = [self._partitions[id_] for id_ in batch], self._work(stage)
             describe = partial(
                 partitions.describe, stage=stage, partitions=chosen, work=work, span=span
             )
             yield self._read(describe)
 
-    def _work(self, stage: str) -> tuple[dict[int, Work], Span]:
-        def find(tx: Transaction) -> tuple[dict[int, Work], Span]:
-            if stage == PLAN and versions.unreported(tx)[PLAN]:  # a command may have made it
-                span = page_changes.span_of_last_plan(tx)
-            else:
-                span = Span(self._first_event, page_changes.last_event_id(tx), self._run_id)
-            return partitions.work_in(tx, stage, span), span
+    def _work(self, stage: str) -> _Found:
+        def find(tx: Transaction) -> _Found:
+            span = Span(self._first_event, page_changes.last_event_id(tx), self._run_id)
+            own = partitions.work_in(tx, stage, span)
+            return _Found(span, own, own | partitions.untold_work(tx, stage, span))
 
         if stage not in self._found:
             self._found[stage] = self._read(find)

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 import dagster as dg
 
 from seo_pipeline.config.project import Project
+from seo_pipeline.domain.jobs import LINEAGE, Stage
 from seo_pipeline.orchestration import checks, compat, names
 from seo_pipeline.orchestration.audit import audit_check_key
 from seo_pipeline.orchestration.compat import storage
@@ -38,6 +40,10 @@ def prune_runs(
         storage.runs_in_view(instance, assets, own_checks),
         compat.open_backfills(instance),
     )
+    for site in kept:
+        lineage = [names.asset_key(site, stage) for stage in (*LINEAGE, Stage.DEPLOY)]
+        for edge in pairwise(lineage):
+            in_view |= storage.runs_compared_with(instance, *edge)
     in_view.update(_last_plan_runs(instance, project))
     deleted = 0
     for run in old:

@@ -41,8 +41,9 @@ def open_table(
     downloads: Downloads | None = None,
 ) -> Table:
     """Read the source once. `names` help to find its header, and `language` its code page."""
+    downloads = downloads or Downloads()
     if source.is_remote:
-        path, data = (downloads or Downloads()).file(source)
+        path, data = downloads.file(source)
     elif source.path is None:
         return read_query(source, directory, names)
     else:
@@ -61,7 +62,7 @@ def open_table(
         read = read_json if suffix in JSON else DelimitedTable
         text = decode(data, path, language, source.encoding, _ENCODING_REMEDY)
         table = read(text, path, source, names)
-    table.version = digest(data)
+    table.version = downloads.version(source) if source.is_remote else digest(data)
     return table
 
 

@@ -3,8 +3,9 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from email.message import Message
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -13,13 +14,17 @@ from urllib.parse import unquote, urlsplit
 from seo_pipeline.config.sources import Source, check_url
 from seo_pipeline.domain.calls import CallFailed, reason_of, request
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
-from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
-from seo_pipeline.sources.formats import SUFFIX_OF_TYPE, SUFFIXES
+from seo_pipeline.sources.formats import SUFFIX_OF_TYPE, SUFFIXES, WORKBOOKS
 
 _STALL_SECONDS = 30
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|[a-z][a-z0-9]*[\s>])", re.I)
+_ERROR_AT_END = re.compile(rb'\n\s*</?[a-z][^\n"]*>\s*\Z', re.I)
+"""A script that dies in mid-export appends markup. A cell of markup would end in a quote."""
+_SAVED_AT = ("docProps/", "meta.xml")
+_SHORTEST_SECRET = 6
 _NOT_A_TABLE = (
     "it sent a web page, such as a sign-in form, and not a table; the address must give the file "
     "to anyone who has it (for a Google Sheet, one that ends in /export?format=csv)"
@@ -40,6 +45,14 @@ class Download(NamedTuple):
     etag: str | None = None
     modified: str | None = None
 
+    def digest(self) -> str:
+        """A workbook that is made for each request differs each time in its dates alone."""
+        if self.suffix in WORKBOOKS:
+            with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(self.data)) as book:
+                parts = [(part.filename, part.file_size, part.CRC) for part in book.infolist()]
+                return digest_of(sorted(p for p in parts if not p[0].startswith(_SAVED_AT)))
+        return digest(self.data)
+
 
 class Downloads:
     """The remote tables of one plan. Each is fetched once, and only if its rows are needed."""
@@ -47,6 +60,7 @@ class Downloads:
     def __init__(self, earlier: Mapping[str, Seen] | None = None) -> None:
         self._earlier = earlier or {}
         self._files: dict[str, Download] = {}
+        self._echoed: set[str] = set()
         self.seen: dict[str, Seen] = {}
         """This has what was downloaded, by the digest of its address."""
 
@@ -64,6 +78,19 @@ class Downloads:
     def release(self) -> None:
         self._files.clear()
 
+    @contextmanager
+    def masking_addresses(self) -> Iterator[None]:
+        """A server's refusal may echo its address, which an error would quote as a header."""
+        try:
+            yield
+        except InputError as error:
+            cause = error.cause
+            for secret in sorted(self._echoed, key=len, reverse=True):
+                cause = cause.replace(secret, "…")
+            if cause == error.cause:
+                raise
+            raise InputError(cause, error.file, error.line) from None
+
     def _fetch(self, source: Source, *, conditional: bool) -> str:
         url = _address(source)
         if (key := digest(url.encode())) in self._files:
@@ -73,12 +100,24 @@ class Downloads:
             download = get(url, self._earlier.get(key) if conditional else None)
             if download and _WEB_PAGE.match(download.data):
                 raise CallFailed(_NOT_A_TABLE)
+            if download and _ERROR_AT_END.search(download.data[-2000:]):
+                raise CallFailed("it ends in markup, such as an error page, so rows may be missing")
         except CallFailed as error:
             raise InputError(f"the table cannot be fetched: {error}", source.label) from None
         if download:
             self._files[key] = download
-            self.seen[key] = Seen(digest(download.data), download.etag, download.modified)
+            self.seen[key] = Seen(download.digest(), download.etag, download.modified)
+            start = download.data[:100_000]
+            self._echoed |= {part for part in _secret_parts(url) if part.encode() in start}
         return key
+
+
+def _secret_parts(url: str) -> set[str]:
+    parts = urlsplit(url)
+    written = re.split("[/&=]", f"{parts.password or ''}/{parts.path}/{parts.query}")
+    return {
+        part for one in written for part in (one, unquote(one)) if len(part) >= _SHORTEST_SECRET
+    }
 
 
 def _address(source: Source) -> str:

@@ -194,7 +194,7 @@ def test_a_file_is_read_once_its_asset_has_finished_with_it(project, bench):
 
 
 def test_a_query_that_failed_is_tried_again_unasked(guides, warehouse, monkeypatch):
-    monkeypatch.setattr(plan_sensor, "RETRY_FED_SOURCES", 10**10)
+    monkeypatch.setattr(plan_sensor, "RETRY_READS", 10**10)
 
     def next_turn():
         monkeypatch.setattr(SYSTEM_CLOCK, "offset", SYSTEM_CLOCK.offset + 10**10)

@@ -70,6 +70,18 @@ def test_a_source_that_is_down_fails_a_check_until_a_poll_reads_it(bench, projec
     assert (bench.shown.failed_checks(), bench.settle()) == (set(), [])
 
 
+def test_a_failed_read_does_not_wait_for_a_long_poll(bench, project, servers, later):
+    _, regions = servers
+    project.config["page_types"]["town"]["source"]["poll"] = "1d"
+    project.save()
+    regions.status = 503
+    assert not bench.carry_out(*bench.tick_when_quiet().run_requests).success
+    regions.status = 200
+    later(910)
+    assert bench.settle()[0] == "towns_poll"
+    assert bench.shown.failed_checks() == set()
+
+
 @pytest.mark.parametrize("asset", [None, "warehouse/towns"])
 def test_a_query_is_polled_by_a_run_unless_it_has_an_asset(bench, project, later, asset):
     header, rows = list(project.rows[0]), [list(row.values()) for row in project.rows]

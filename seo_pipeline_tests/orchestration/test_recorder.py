@@ -1,11 +1,15 @@
 """What materializations say of their pages, and what Dagster then takes to be stale."""
 
+from unittest.mock import patch
+
 import pytest
-from dagster import AssetKey
+from dagster import AssetKey, RunRequest
 
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.operations.records import page_lines, partitions
-from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration import heartbeat, names
+from seo_pipeline.orchestration.sensors import review
+from seo_pipeline.stages.plan import guard
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.shown import PARTITIONED, lines_of, values_of
 from seo_pipeline_tests.support.steps import configure_towns, town
@@ -98,7 +102,7 @@ def test_a_page_that_fails_at_the_plan_is_named_and_its_recovery_plots(bench, pr
         for r in bench.shown.records("published", SECOND)
     ]
     assert failed == [0, 1, 0]
-    assert bench.shown.lines("deploy")["town/5"]["changed"].startswith("population: 1005 → 6")
+    assert bench.shown.lines("deploy")["town/5"]["changed"] == "population: 1005 → 6"
     assert bench.shown.failed_checks() == set()
 
 
@@ -146,6 +150,73 @@ def test_what_a_command_did_is_recorded_by_the_next_run(bench, project):
     assert bench.settle() == []
 
 
+def test_every_deploy_and_page_of_several_commands_is_recorded(database_url, bench, project):
+    bench.settle()
+    for page in ("town/5", "town/7"):
+        assert command(project, "unpublish", page).code == 0
+    change(project, 2, population=777)
+    bench.settle()
+    shown = bench.shown
+    deployed = [list(lines_of(r.asset_materialization)) for r in shown.records("deploy")[1:]]
+    assert [pages for pages in deployed if pages] == [["town/5"], ["town/7"], ["town/2"]]
+    outcomes = {
+        (page, line["outcome"])
+        for record in shown.records("published")[4:]
+        for page, line in lines_of(record.asset_materialization).items()
+    }
+    assert outcomes == {("town/5", "taken down"), ("town/7", "taken down"), ("town/2", "published")}
+    assert shown.said("published", FIRST)["summary"] == "Pages since the last record: 1 taken down."
+
+    change(project, 1, population=777)
+    bench.settle()
+    assert list(shown.lines("published", FIRST)) == ["town/1"]
+    assert shown.said("published", FIRST)["summary"] == "Pages in this run: 1 published."
+
+
+def test_plans_that_commands_made_are_all_recorded(bench, project):
+    bench.settle()
+    for number in (5, 7):
+        change(project, number, population=777)
+        bench.driver.plan()
+    bench.settle()
+    assert [list(bench.shown.lines("plan", key)) for key in (FIRST, SECOND)] == [
+        ["town/7"],
+        ["town/5"],
+    ]
+
+
+def test_a_decision_is_recorded_with_its_maker(database_url, bench, project):
+    configure_towns(project, review="all")
+    bench.settle()
+    assert command(project, "review", "approve", "town/2", "--by", "ada").code == 0
+    assert (
+        command(project, "review", "reject", "town/5", "--by", "bo", "--reason", "thin").code == 0
+    )
+    bench.settle()
+    lines = bench.shown.lines("published", SECOND)
+    assert {
+        page: (lines[page]["outcome"], lines[page]["changed"]) for page in ("town/2", "town/5")
+    } == {
+        "town/2": ("published", "approved by ada; new page"),
+        "town/5": ("rejected", "rejected by bo: thin; new page"),
+    }
+
+
+def test_a_held_plan_is_not_materialized_and_later_stages_say_so(bench, project, monkeypatch):
+    monkeypatch.setattr(guard, "SMALL_CHANGE", 1)
+    bench.settle()
+    planned = len(bench.shown.records("plan"))
+    del project.rows[3:]
+    project.save()
+    (request,) = bench.tick_when_quiet().run_requests
+    tags = {names.FILES_TAG: request.tags[names.FILES_TAG], names.PARTITION_TAG: FIRST}
+    assets = [AssetKey(["towns", asset]) for asset in PARTITIONED]
+    assert bench.execute("__ASSET_JOB", None, tags, assets).success
+    assert len(bench.shown.records("plan")) == planned
+    assert "the change guard holds" in bench.shown.observations("plan")[-1].description
+    assert "The change guard holds" in bench.shown.said("published", FIRST)["summary"]
+
+
 def test_partitions_that_a_failed_run_or_a_wipe_cleared_turn_green_again(bench):
     bench.settle()
     config = {"resources": {"seo_selection": {"config": {"pages": ["town/99"]}}}}
@@ -156,6 +227,18 @@ def test_partitions_that_a_failed_run_or_a_wipe_cleared_turn_green_again(bench):
     assert bench.settle() == ["towns_report"]
     assert bench.shown.green("published") == set(bench.shown.partitions)
     assert (bench.shown.not_fresh(), bench.shown.failed_checks()) == ({}, set())
+
+
+def test_a_run_that_fails_without_a_write_is_noticed_at_once(bench, monkeypatch):
+    bench.settle()
+    monkeypatch.setattr(review, "_EVERY", 10**10)
+    bench.tick("work")
+    running = bench.record(RunRequest(job_name="towns_alerts"))
+    with patch.object(heartbeat, "beating", return_value={running.run_id}):
+        bench.tick("work")
+    bench.instance.report_run_failed(running)
+    bench.instance.wipe_assets([AssetKey(["towns", "validated"])])
+    assert bench.settle() == ["towns_report"]
 
 
 def test_one_run_builds_a_whole_site(bench, project):

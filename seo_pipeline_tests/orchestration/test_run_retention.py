@@ -55,6 +55,17 @@ def test_old_runs_go_but_for_the_latest_of_each_partition(stored, project):
     ] == []
 
 
+def test_pruning_keeps_what_staleness_is_judged_by(stored, project):
+    stored.settle()
+    for cells in ({"population": 7}, {"notes": "No page shows this."}, {"notes": "Nor this."}):
+        town(project, 5).update(cells)
+        project.save()
+        stored.settle()
+    assert stored.execute("towns_draft", tags={names.PARTITION_TAG: "town/Region 2"}).success
+    assert prune(stored, 91 * DAY) > 0
+    assert stored.shown.not_fresh() == {}
+
+
 def test_a_poll_that_found_nothing_goes_within_the_day(stored):
     stored.settle()
     idle = stored.execute("towns_alerts", tags={names.FOUND_NOTHING_TAG: "true"}).run_id

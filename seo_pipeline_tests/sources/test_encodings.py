@@ -3,6 +3,7 @@
 import json
 
 from seo_pipeline.config.project import load_project
+from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan.inputs import open_tables, take_snapshot
 from seo_pipeline_tests.support.commands import command
 
@@ -36,5 +37,5 @@ def test_tables_and_templates_are_read_in_the_code_page_of_the_language(tmp_path
     (site,) = project.sites.values()
     snapshot = take_snapshot(project, site)
     assert snapshot.files["templates/item.html"] == template
-    rows = open_tables(site, snapshot)["item"].rows({})
+    rows = open_tables(site, snapshot, Downloads())["item"].rows({})
     assert [row.values["name"] for row in rows] == ["Plzeň", "Třebíč"]

@@ -1,15 +1,19 @@
 """Tables on a web server or in S3."""
 
+import io
 import json
 import logging
 import time
+from datetime import datetime
 
+import openpyxl
 import pytest
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import Downloads, limits, open_table
+from seo_pipeline.stages.plan import guard
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.s3 import BUCKET
@@ -91,6 +95,10 @@ def dripping(request):
         ({"body": b"\n<!DOCTYPE html><title>Sign in</title>"}, "a web page"),
         ({"body": b"<html lang=en>", "headers": {"Content-Type": "text/csv"}}, "a web page"),
         ({"body": b""}, "empty"),
+        (
+            {"body": b"id,name\n1,A\n<br />\n<b>Fatal error</b>: on line <b>9</b><br />\n"},
+            "ends in markup",
+        ),
         ({"headers": {"Content-Length": 9999}}, "cut off"),
         ({"script": cut_off_in_a_chunk}, "cut off"),
         ({"headers": {"Content-Length": 10**12}}, "over the limit of 100,000 bytes"),
@@ -113,6 +121,53 @@ def test_a_bad_download_changes_nothing_and_is_named(
     assert (crawl.snapshot(project.public), driver.statuses()) == (before, {"succeeded": 15})
     vars(server).update(good)
     assert not driver.plan().is_new
+
+
+@pytest.mark.parametrize("kind", ["text/html", "application/json"])
+def test_a_reply_that_echoes_the_address_is_not_quoted(server, project, kind):
+    refusal = f"Access denied for {server.url}"
+    server.body = (json.dumps([{refusal: 1}]) if "json" in kind else refusal).encode()
+    server.headers = {"Content-Type": kind}
+    result = command(project, "plan")
+    assert (result.code, "Access denied" in result.err, SECRET in result.err) == (2, True, False)
+
+
+def test_a_last_cell_of_markup_is_a_cell(tmp_path):
+    with TableServer(b'id,body\n1,"<p>One</p>\n<p>Two</p>"\n2,<p>Three</p>\n') as server:
+        assert len(list(open_table(Source(url=server.url), tmp_path).rows({}))) == 2
+
+
+def test_a_workbook_that_is_made_for_each_request_changes_only_with_its_cells(tmp_path):
+    def version(name, year):
+        book, data = openpyxl.Workbook(), io.BytesIO()
+        book.active.append(["id", name])
+        book.properties.created = datetime(year, 1, 1)
+        book.save(data)
+        server.body, source = data.getvalue(), Source(url=f"{server.origin}/towns.xlsx")
+        assert open_table(source, tmp_path).version == Downloads().version(source)
+        return Downloads().version(source)
+
+    with TableServer() as server:
+        assert version("name", 2025) == version("name", 2026) != version("title", 2026)
+
+
+def test_a_held_plan_is_confirmed_though_each_export_has_its_own_timestamp(
+    server, project, driver, monkeypatch
+):
+    def export(minute, rows):
+        server.body = b"\n".join([b"Exported at 10:%d" % minute, *lines[: rows + 1]])
+
+    monkeypatch.setattr(guard, "SMALL_CHANGE", 1)
+    lines = server.body.splitlines()
+    driver.run()
+    export(10, 4)
+    assert driver.plan().held
+    export(11, 3)
+    assert command(project, "confirm").code == 3
+    export(12, 3)
+    assert (driver.plan().is_new, driver.plan().held) == (False, True)
+    export(13, 3)
+    assert command(project, "confirm").code == 0
 
 
 @pytest.mark.parametrize("key", ["url", "url_env"])

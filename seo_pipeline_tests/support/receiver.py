@@ -1,10 +1,11 @@
 """A loopback HTTP server that records what is posted to it, and serves a folder."""
 
 import json
-import threading
 from contextlib import suppress
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from typing import NamedTuple
+
+from seo_pipeline_tests.support.loopback_server import LoopbackServer
 
 
 class Call(NamedTuple):
@@ -13,7 +14,7 @@ class Call(NamedTuple):
     body: dict
 
 
-class Receiver:
+class Receiver(LoopbackServer):
     """`answers[path]` lists the next answers: a status, a status and headers, or a function."""
 
     def __init__(self, folder):
@@ -42,16 +43,8 @@ class Receiver:
             def log_message(self, *args):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__(Handler)
+        self.url = self.origin
 
     def at(self, path):
         return [call for call in self.calls if call.path == path]
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()

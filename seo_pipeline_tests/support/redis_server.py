@@ -14,10 +14,13 @@ class RedisServer:
     """Running from when it is made until `stop`."""
 
     def __init__(self):
-        port, self.password = free_port(), secrets.token_hex(12)
-        self.url = f"redis://:{self.password}@127.0.0.1:{port}/0"
+        self._port, self.password = free_port(), secrets.token_hex(12)
+        self.url = f"redis://:{self.password}@127.0.0.1:{self._port}/0"
+        self.start()
+
+    def start(self):
         self._folder = tempfile.TemporaryDirectory(prefix="seo-pipeline-redis-")
-        options = ["--bind", "127.0.0.1", "--port", str(port), "--requirepass", self.password]
+        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--requirepass", self.password]
         self._process = subprocess.Popen(
             ["redis-server", *options, "--save", ""],
             cwd=self._folder.name,

@@ -1,14 +1,15 @@
 """A loopback web server for one table, with the faults that real ones have."""
 
-import threading
 from contextlib import suppress
 from hashlib import md5
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from seo_pipeline_tests.support.loopback_server import LoopbackServer
 
 SECRET = "s3cret-1a2b"
 
 
-class TableServer:
+class TableServer(LoopbackServer):
     """It sends `body` and `headers`, with `status`. `script` may answer in its place."""
 
     def __init__(self, body=b""):
@@ -25,8 +26,7 @@ class TableServer:
             def log_message(self, *args):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__(Handler)
         self.url = f"{self.origin}/d/{SECRET}/export?format=csv&key={SECRET}"
 
     def answer(self, request):
@@ -44,11 +44,3 @@ class TableServer:
         request.end_headers()
         if self.answers[-1] != 304:
             request.wfile.write(self.body)
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()

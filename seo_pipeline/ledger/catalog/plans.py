@@ -32,6 +32,8 @@ class Summary:
     problems: list[str] = field(default_factory=list)
     """These describe rows that could not be used and have no page to report on."""
     held_because: list[str] = field(default_factory=list)
+    held_change: str = ""
+    """This is the digest of what a held plan would do."""
 
 
 @dataclass
@@ -82,6 +84,12 @@ def hold(tx: Transaction, fingerprint: str, snapshot: Snapshot, summary: Summary
     drop_held(tx)
     _insert(tx, fingerprint, snapshot, summary, status="held")
     tx.events.add(EventKind.HELD, detail={"reasons": summary.held_because})
+
+
+def restate_held(tx: Transaction, plan_id: int, fingerprint: str, summary: Summary) -> None:
+    """Record that other input gives the very change that is held."""
+    values = {"fingerprint": fingerprint, "summary": orjson.dumps(asdict(summary))}
+    tx.execute(plans.update().where(plans.c.id == plan_id).values(values))
 
 
 def begin(

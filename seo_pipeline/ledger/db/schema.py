@@ -91,10 +91,12 @@ partitions = _table(
 )
 
 # How often each partition has changed at each stage, and at which count Dagster was last told.
+# `untold_from` is the first event since then that no run may have in its own record.
 versions = _table(
     "versions",
     *_key(partition_id=Id, stage=Text),
     *_required(site_id=Id, version=BigInt, reported=BigInt),
+    *_optional(untold_from=BigInt),
     _index("versions_unreported", "site_id", where="version <> reported"),
 )
 

@@ -12,6 +12,9 @@ from seo_pipeline.domain.jobs import Status
 from seo_pipeline.ledger.db.schema import IS_UNFINISHED, deploy_requests, events, jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 
+DECLINED = (EventKind.REJECTED, EventKind.CANCELED)
+"""A person has ended the page's job."""
+
 _COLUMNS = events.c.page_id, events.c.kind, events.c.job_id, events.c.revision_id, events.c.run_id
 
 
@@ -32,23 +35,17 @@ def last_event_id(tx: Transaction) -> int:
     return int(tx.scalar(sa.select(sa.func.max(events.c.id))) or 0)
 
 
-def span_of_last_plan(tx: Transaction) -> Span:
-    """Return the span from the start of the site's last plan until now."""
-    of_site = tx.in_site(events), events.c.page_id.is_(None), events.c.kind == EventKind.PLAN
-    began = tx.scalar(sa.select(events.c.id).where(*of_site).order_by(events.c.id.desc()).limit(1))
-    last = last_event_id(tx)
-    return Span(began or last + 1, last)
-
-
 def in_span(
     tx: Transaction, span: Span, kinds: Collection[EventKind], stage: str | None
 ) -> Iterator[Any]:
-    """Yield pages' events in order, each with its page's partition."""
-    query = sa.select(pages.c.partition_id, *_COLUMNS)
+    """Yield pages' events in order, each with its page's partition. A decision is of any stage."""
+    query = sa.select(pages.c.partition_id, *_COLUMNS, events.c.id)
     # The sums keep the planner on the span, and off every page of the site.
     query = query.join_from(events, pages, pages.c.id == events.c.page_id + 0)
     query = query.where(*span.conditions(), events.c.site_id + 0 == tx.site.id)
-    query = query.where(events.c.kind.in_(kinds), *([events.c.stage == stage] if stage else []))
+    query = query.where(events.c.kind.in_(kinds))
+    if stage:
+        query = query.where((events.c.stage == stage) | events.c.kind.in_(DECLINED))
     return tx.stream(query.order_by(events.c.id))
 
 

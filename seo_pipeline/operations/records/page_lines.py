@@ -14,6 +14,7 @@ from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records, page_changes
 from seo_pipeline.operations.phrases import reason
+from seo_pipeline.stages.plan.causes import UNUSABLE
 
 MOST_LINES = 25
 """A partition's record lists this many pages."""
@@ -35,8 +36,11 @@ _REQUESTS = {
     EventKind.RETRIED: "retried",
     EventKind.PINNED: "pinned",
     EventKind.RELEASED: "released",
+    EventKind.APPROVED: "approved",
+    EventKind.REJECTED: "rejected",
+    EventKind.CANCELED: "canceled",
 }
-"""These events ask for work on a page. Each has the words for one that stores no cause."""
+"""These events ask for work on a page, or settle it. The words serve if no cause is stored."""
 
 
 class PageLine(NamedTuple):
@@ -107,6 +111,8 @@ def _changed(requests: Sequence[Any], succeeded: Sequence[int], job_id: int) -> 
         if done < event.job_id <= job_id:
             detail = orjson.loads(event.detail or b"{}")
             is_new = event.kind == EventKind.PLANNED and not done and "cause" not in detail
+            if event.kind == EventKind.PLANNED:  # a later plan has judged the row anew
+                causes = {cause: None for cause in causes if not cause.startswith(UNUSABLE)}
             causes["new page" if is_new else _cause(event.kind, event.actor, detail)] = None
     return "; ".join(reversed(causes))  # the newest first, as a long text is cut
 
@@ -115,8 +121,8 @@ def _cause(kind: EventKind, actor: str | None, detail: Mapping[str, Any]) -> str
     if kind in (EventKind.PLANNED, EventKind.REQUEUED):
         cause = str(detail.get("cause") or _REQUESTS[kind])
         return "its sections passed refresh_after" if cause == "refresh_after" else cause
-    what = ", ".join(detail.get("fields", ())) or detail.get("cause")
-    return f"{_REQUESTS[kind]} by {actor}" + (f": {what}" if what else "")
+    what = ", ".join(detail.get("fields", ())) or detail.get("cause") or detail.get("reason")
+    return f"{_REQUESTS[kind]} by {detail.get('reviewer', actor)}" + (f": {what}" if what else "")
 
 
 def _clipped(text: str) -> str:

@@ -14,6 +14,7 @@ from dagster._core.storage.event_log.schema import (
     SqlEventLogStorageTable,
 )
 
+_EVENTS = SqlEventLogStorageTable.c
 _SQLITE_MODULES = (
     "dagster._core.storage.event_log.sqlite.sqlite_event_log",
     "dagster._core.storage.runs.sqlite.sqlite_run_storage",
@@ -44,18 +45,36 @@ def runs_in_view(
     found = {
         record.run_id for record in storage.get_latest_asset_check_execution_by_key(checks).values()
     }
-    events = SqlEventLogStorageTable.c
     for key in keys:
-        own = (
-            events.asset_key == key.to_string(),
-            events.dagster_event_type == "ASSET_MATERIALIZATION",
-        )
-        latest = sa.select(sa.func.max(events.id)).where(*own).group_by(events.partition)
-        with storage.index_connection() as connection:
-            found.update(
-                connection.scalars(sa.select(events.run_id).where(events.id.in_(latest)).distinct())
-            )
+        found |= _runs_of(storage, _latest_of_each_partition(key))
     return found
+
+
+def runs_compared_with(
+    instance: dg.DagsterInstance, upstream: dg.AssetKey, downstream: dg.AssetKey
+) -> set[str]:
+    """Return the runs of the upstream events from which the latest downstream ones were made.
+
+    Dagster takes an asset for stale if it cannot compare the upstream version with theirs.
+    """
+    made = _latest_of_each_partition(downstream).add_columns(_EVENTS.partition).subquery()
+    same = made.c.partition.is_(None) | (made.c.partition == _EVENTS.partition)
+    before = _latest_of_each_partition(upstream).where(same, made.c.id > _EVENTS.id)
+    return _runs_of(instance.event_log_storage, before)
+
+
+def _latest_of_each_partition(key: dg.AssetKey) -> sa.Select[Any]:
+    own = (
+        _EVENTS.asset_key == key.to_string(),
+        _EVENTS.dagster_event_type == "ASSET_MATERIALIZATION",
+    )
+    return sa.select(sa.func.max(_EVENTS.id).label("id")).where(*own).group_by(_EVENTS.partition)
+
+
+def _runs_of(storage: Any, event_ids: sa.Select[Any]) -> set[str]:
+    query = sa.select(_EVENTS.run_id).where(_EVENTS.id.in_(event_ids.correlate(None)))
+    with storage.index_connection() as connection:
+        return set(connection.scalars(query.distinct()))
 
 
 def delete_run(instance: dg.DagsterInstance, run_id: str) -> None:

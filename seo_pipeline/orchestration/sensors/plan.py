@@ -16,8 +16,8 @@ from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
 from seo_pipeline.orchestration.upstream import Upstream
 from seo_pipeline.stages.plan import planner
 
-RETRY_FED_SOURCES = 900
-"""Nothing watches a source that an asset fills, so a failed read is retried at this interval."""
+RETRY_READS = 900
+"""A source that is not a file and could not be read is tried again within these seconds."""
 
 
 def plan_changes(tick: Tick) -> Outcomes:
@@ -30,7 +30,7 @@ def plan_changes(tick: Tick) -> Outcomes:
     watch.look(worker.project, worker.site, now)
     tick.memory["watch"] = asdict(watch)
     upstream = Upstream(lambda: tick.context.instance, worker.site)
-    turn = int(now // RETRY_FED_SOURCES) if upstream.keys else None
+    turn = int(now // RETRY_READS) if upstream.keys else None
 
     def read_state() -> list[Any]:
         return [watch.stamp, *_plan_state(tick), upstream.stamp, turn]
@@ -72,12 +72,11 @@ def _intervals(tick: Tick) -> dict[str, float]:
 
 def _due_polls(tick: Tick) -> list[str]:
     """Name the page types whose sources are due to be looked at."""
-    polled = tick.memory.get("polled", {})
-    return [
-        name
-        for name, every in _intervals(tick).items()
-        if abs(tick.now - polled.get(name, 0)) >= every
-    ]
+    polled, intervals = tick.memory.get("polled", {}), _intervals(tick)
+    ages = {name: abs(tick.now - polled.get(name, 0)) for name in intervals}
+    if any(age >= RETRY_READS for age in ages.values()) and progress.plan_error(tick.worker):
+        return list(intervals)
+    return [name for name, every in intervals.items() if ages[name] >= every]
 
 
 def _poll(tick: Tick, due: list[str], tags: dict[str, str]) -> dg.RunRequest | str:

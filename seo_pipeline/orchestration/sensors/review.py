@@ -26,6 +26,7 @@ def review(tick: Tick, *, at_rest: bool) -> Outcomes:
     state.append(sorted(heartbeat.beating(worker.ledger)))
     if state == memory.get("reviewed"):
         return
+    memory.pop("reviewed", None)  # the state is the same again once a run ends without a write
     instance, is_idle = tick.context.instance, not tick.runs.any_active
     for stage, pause in pauses.items():
         if pause != memory.get("pauses", {}).get(stage):

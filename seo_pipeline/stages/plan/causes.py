@@ -2,6 +2,8 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import orjson
@@ -12,8 +14,12 @@ from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff
 from seo_pipeline.stages.plan.resolver import NOT_INPUT
 
+UNUSABLE = "unusable: "
+
 _CELLS_NAMED = 5
 _CELL_LENGTH = 40
+_CONTEXT = 12
+"""A long cell is shown from this many characters before its first difference."""
 
 
 class Causes:
@@ -28,13 +34,13 @@ class Causes:
         if page.known.removed:
             return "its row is back"
         if new is None:
-            return f"unusable: {', '.join(page.errors or ())}"
+            return f"{UNUSABLE}{', '.join(page.errors or ())}"
         found = (
             list(_input_changes(orjson.loads(old), orjson.loads(new))) if old and old != new else []
         )
         if found := found + self._of_type[page.type]:
             return "; ".join(found)
-        return "its row can be used" if old is None or self._is_same_snapshot else "site settings"
+        return "its row is mended" if old is None or self._is_same_snapshot else "site settings"
 
 
 def _type_changes(diff: Diff, before: Snapshot | None, name: str) -> Iterator[str]:
@@ -91,13 +97,20 @@ def _input_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[s
 def _cell_changes(old: Values, new: Values) -> Iterator[str]:
     changed = [c for c in {**old, **new} if (c in old, old.get(c)) != (c in new, new.get(c))]
     for column in changed[:_CELLS_NAMED]:
-        yield f"{column}: {_shown(old, column)} → {_shown(new, column)}"
+        texts = _as_text(old, column), _as_text(new, column)
+        same = len(list(takewhile(bool, map(eq, *texts))))
+        start = same - _CONTEXT if same > _CELL_LENGTH - _CONTEXT else 0
+        yield f"{column}: {_excerpt(texts[0], start)} → {_excerpt(texts[1], start)}"
     if len(changed) > _CELLS_NAMED:
         yield f"and {len(changed) - _CELLS_NAMED:,} more cells"
 
 
-def _shown(row: Values, column: str) -> str:
+def _as_text(row: Values, column: str) -> str:
     if (value := row.get(column)) is None:
         return "(empty)" if column in row else "(no column)"
-    text = orjson.dumps(value).decode()  # which also spells out control characters
-    return text if len(text) <= _CELL_LENGTH else f"{text[:_CELL_LENGTH]}…"
+    return orjson.dumps(value).decode()  # which also spells out control characters
+
+
+def _excerpt(text: str, start: int) -> str:
+    end = start + _CELL_LENGTH
+    return f"{'…' * (start > 0)}{text[start:end]}{'…' * (len(text) > end)}"

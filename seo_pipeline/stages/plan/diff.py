@@ -58,6 +58,11 @@ class Diff:
     removed: list[Page]
     summary: Summary
 
+    def digest(self) -> str:
+        """Return a digest that is equal for two plans that do the same, whatever they read."""
+        changed = sorted((page.name, page.input_hash, page.path or "") for page in self.changed)
+        return digest_of([self.snapshot.digest, changed, sorted(page.id for page in self.removed)])
+
 
 def checks_hash(page_type: PageType) -> str:
     return digest_of(page_type.model_dump(mode="json", include={"review", "checks"}))[:12]
@@ -65,9 +70,11 @@ def checks_hash(page_type: PageType) -> str:
 
 def compare(ledger: Ledger, site: Site, snapshot: Snapshot, downloads: Downloads) -> Diff:
     config = site.config
-    tables = inputs.open_tables(site, snapshot, downloads)
-    templates = {name: PageTemplates(config, name, snapshot.files) for name in config.page_types}
-    read = reader.read_pages(config, templates, tables)
+    with downloads.masking_addresses():
+        tables = inputs.open_tables(site, snapshot, downloads)
+        types = config.page_types
+        templates = {name: PageTemplates(config, name, snapshot.files) for name in types}
+        read = reader.read_pages(config, templates, tables)
     summary = Summary({name: table.version for name, table in tables.items()})
     del tables
     destination = destination_identity(config)

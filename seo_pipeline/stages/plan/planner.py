@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
@@ -39,7 +39,7 @@ class Planned:
 def plan(worker: Worker, confirm_as: str | None = None, resting: Collection[str] = ()) -> Planned:
     """Bring the ledger up to the site's files, unless the guard holds the change.
 
-    `confirm_as` releases the held plan, if the files are still those it was made from. The
+    `confirm_as` releases the held plan, if the input still gives the same change. The
     sources of the `resting` page types are read only if something else has changed.
     """
     while True:
@@ -97,13 +97,23 @@ def _plan_once(
         return Planned(Summary(sources=last.sources, problems=last.problems), is_new=False)
 
     diff = compare(ledger, site, snapshot, remote)
-    confirmed_by = confirm_as if held and held.fingerprint == diff.fingerprint else None
+    # An export may differ each time that it is fetched, as by a timestamp, with the same rows.
+    if held and held.fingerprint != diff.fingerprint and held.summary.held_change != diff.digest():
+        held = None
+    if held and not confirm_as:
+        read = diff.summary
+        summary = replace(held.summary, sources=read.sources, problems=read.problems)
+        with worker.write(lease) as tx:
+            plans.restate_held(tx, held.id, diff.fingerprint, summary)
+        return Planned(summary, is_new=False)
+    confirmed_by = confirm_as if held else None
     # The rest of a half-written plan has passed the guard once.
     resuming = current is not None and current.fingerprint == diff.fingerprint
     if not (confirmed_by or resuming):
         with worker.write(lease) as tx:
             diff.summary.held_because = reasons_to_hold(tx, diff)
             if diff.summary.held_because:
+                diff.summary.held_change = diff.digest()
                 plans.hold(tx, diff.fingerprint, snapshot, diff.summary)
                 return Planned(diff.summary, is_new=True)
     if resuming:

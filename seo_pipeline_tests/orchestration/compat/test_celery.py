@@ -100,7 +100,13 @@ def test_a_step_waits_while_queued_and_is_sent_again_once_lost(database_url, ben
         assert (wait(1000), len(sent), beating(driver.ledger)) == (False, 1, {run.run_id})
         (said,) = bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)
         assert said.message == "Steps wait for a worker: 1 in seo_pipeline.deploy."
-        assert (drop_it(), drop_it(), len(sent)) == ((False, False), (False, False), 3)
+        redis.stop()
+        assert (wait(100), wait(5), len(sent)) == (False, False, 1)
+        said = bench.instance.all_logs(run.run_id, DagsterEventType.ENGINE_EVENT)[-1]
+        assert "is unavailable" in said.message
+        redis.start()
+        assert (wait(100), wait(5), len(sent)) == (False, False, 2)
+        assert (drop_it(), len(sent)) == ((False, False), 3)
         with pytest.raises(Failure, match="lost its worker 3 times"):
             drop_it()
 

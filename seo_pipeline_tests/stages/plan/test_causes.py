@@ -61,3 +61,13 @@ def test_templates_sections_and_settings_are_named(driver, project, with_section
     project.config["vars"] = {"a": 2}
     project.save()
     assert cause(driver, "town/5") == "site settings"
+
+
+def test_a_long_cell_is_shown_around_its_change(driver, project):
+    town(project, 5)["notes"] = f"{'a' * 50} old {'z' * 50}"
+    project.save()
+    driver.plan()
+    town(project, 5)["notes"] = f"{'a' * 50} new {'z' * 50}"
+    project.save()
+    before, after = (f"…{'a' * 11} {word} {'z' * 24}…" for word in ("old", "new"))
+    assert cause(driver, "town/5") == f"notes: {before} → {after}"

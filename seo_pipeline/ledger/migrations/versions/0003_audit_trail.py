@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("site_id", _ID, nullable=False),
         sa.Column("version", sa.BigInteger, nullable=False),
         sa.Column("reported", sa.BigInteger, nullable=False),
+        sa.Column("untold_from", sa.BigInteger),
     )
     op.create_index(
         "seo_versions_unreported",

@@ -1,6 +1,7 @@
 """The Celery app that runs and workers share, and what its broker holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery
@@ -26,13 +27,19 @@ def celery_app(**settings: Any) -> Celery:
     return make_app(executor.app_args())
 
 
-def waiting(queues: Iterable[str]) -> dict[str, int]:
-    """Count, for each queue, the steps that no worker has taken."""
+@contextmanager
+def reaching() -> Iterator[None]:
+    """Raise `BrokerUnavailable` for each client's own error."""
     try:
-        with celery_app() as app, app.connection_for_read() as connection:
-            connection.ensure_connection(max_retries=0)
-            channel = connection.default_channel
-            return {queue: channel.queue_declare(queue).message_count for queue in queues}
+        yield
     except (OperationalError, RedisError) as error:
         cause = f"the broker in {BROKER_VARIABLE} is unavailable: {error}"
         raise BrokerUnavailable(cause) from None
+
+
+def waiting(queues: Iterable[str]) -> dict[str, int]:
+    """Count, for each queue, the steps that no worker has taken."""
+    with reaching(), celery_app() as app, app.connection_for_read() as connection:
+        connection.ensure_connection(max_retries=0)
+        channel = connection.default_channel
+        return {queue: channel.queue_declare(queue).message_count for queue in queues}

@@ -1,7 +1,7 @@
 """One step of a run on its way through Celery, sent again if its worker stops or is lost."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import dagster as dg
@@ -47,13 +47,15 @@ class Submission:
         self._looked_at = self._noted_at = self._seen_at = ledger.clock.monotonic()
         self._has_started = self._is_revoked = False
         self._losses = 0
-        self._result = None if is_again else send()
+        self._result: Any = None
+        if not is_again:
+            self._try_to_send()
 
     def ready(self) -> bool:
         self._pulse.beat()
         if self._is_revoked:
             return True
-        if self._result and self._result.ready():
+        if self._has_result():
             fate = type(self._result.result).__name__
             if fate not in ("StepStopped", "WorkerLostError"):
                 return True
@@ -74,17 +76,35 @@ class Submission:
         """A step that has begun stops by itself, once it sees that its run is over."""
         self._is_revoked = True
 
+    def _has_result(self) -> bool:
+        with self._outlasting_the_broker():
+            return bool(self._result and self._result.ready())
+        return False
+
+    def _try_to_send(self) -> None:
+        with self._outlasting_the_broker():
+            self._result = self._send()
+            self._seen_at, self._has_started = self._ledger.clock.monotonic(), False
+
+    @contextmanager
+    def _outlasting_the_broker(self) -> Iterator[None]:
+        try:
+            with broker.reaching():
+                yield
+        except BrokerUnavailable as error:
+            self._note(f"Waiting: {error}")
+
     def _look(self, now: float) -> None:
         if is_over(self._instance, self._run.run_id):
             raise dg.DagsterExecutionInterruptedError
         if self._result is None:
             if not self._waits_out_a_pause():
-                self._result, self._seen_at, self._has_started = self._send(), now, False
+                self._try_to_send()
             return
         with self._ledger, self._ledger.read() as tx:
             is_alive = lease_name(self._run.run_id, self._result.id) in leases.live(tx)
         self._has_started |= is_alive
-        if is_alive or (not self._has_started and self._may_be_queued(now)):
+        if is_alive or (not self._has_started and self._may_be_queued()):
             self._seen_at = now
         elif now - self._seen_at > (_TO_REPORT if self._has_started else _TO_START):
             self._take_back(is_lost=True)
@@ -98,12 +118,10 @@ class Submission:
         with self._ledger, self._ledger.read(site) as tx:
             return gate.ask(tx, Actor.PIPELINE, Stage(stage)).reason is not None
 
-    def _may_be_queued(self, now: float) -> bool:
+    def _may_be_queued(self) -> bool:
         queue = self._step.tags[names.QUEUE_TAG]
-        waiting = broker.waiting([queue])[queue]
-        if waiting and now - self._noted_at >= _NOTE_EVERY:
-            self._noted_at = now
-            self._say(f"Steps wait for a worker: {waiting} in {queue}.")
+        if waiting := broker.waiting([queue])[queue]:
+            self._note(f"Steps wait for a worker: {waiting} in {queue}.")
         return bool(waiting)
 
     def _take_back(self, *, is_lost: bool) -> None:
@@ -113,6 +131,12 @@ class Submission:
         self._result = None
         fate = "is gone" if is_lost else "has stopped"
         self._say(f"The worker of {self._step.key} {fate}, so the step goes to another.")
+
+    def _note(self, message: str) -> None:
+        """Say why the step waits, but not often."""
+        if (now := self._ledger.clock.monotonic()) - self._noted_at >= _NOTE_EVERY:
+            self._noted_at = now
+            self._say(message)
 
     def _say(self, message: str) -> None:
         self._instance.report_engine_event(message, self._run)
