@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sqlite3
 from unittest.mock import patch
 
 import pytest
+import sqlalchemy as sa
 
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
@@ -46,8 +48,22 @@ def _collecting_as_commands_do():
 
 @pytest.fixture(scope="session", autouse=True)
 def _compiling_once():
-    with compilation.shared_statements(), compilation.shared_templates():
+    with (
+        compilation.shared_statements(),
+        compilation.shared_templates(),
+        compilation.shared_migrations(),
+    ):
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _sqlite_without_fsync():
+    """No test cuts the power, and Dagster would wait for the disk after each event."""
+
+    @sa.event.listens_for(sa.Engine, "connect")
+    def skip_fsync(connection, _):
+        if isinstance(connection, sqlite3.Connection):
+            connection.execute("PRAGMA synchronous = OFF")
 
 
 @pytest.fixture(autouse=True)

@@ -31,6 +31,7 @@ def deploy_asset_is_green(project):
         return bool(instance.get_latest_materialization_event(AssetKey(["towns", "deploy"])))
 
 
+@pytest.mark.slow
 def test_a_failed_hook_exits_1_and_deploy_finishes_it_even_when_held(project, host):
     configure(project, webhook(host, "hush-hush") | {"url_env": "HOOK"})
     env = {"HOOK": f"{host.url}/hush-hush"}
@@ -60,6 +61,7 @@ def test_a_failed_hook_exits_1_and_deploy_finishes_it_even_when_held(project, ho
     assert "hush-hush" not in failed.stdout + failed.stderr
 
 
+@pytest.mark.slow
 def test_a_killed_deploy_resumes_from_the_hook_that_was_in_flight(project, host, driver):
     project.config["queue"]["lease"] = "3s"
     configure(project, webhook(host, "a"), webhook(host, "b"))

@@ -118,6 +118,7 @@ def test_a_held_plan_exits_3_until_it_is_confirmed(project):
     assert command(project, "run", "--json").site["published"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "towns"),
     [
@@ -144,6 +145,7 @@ def test_until_stops_after_its_stage(project):
     assert command(project, "run", "--json").site["last_deploy"]["status"] == "succeeded"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("what", "event"), [("render", "unchanged"), ("validate", "validated"), ("publish", "verified")]
 )
@@ -156,6 +158,7 @@ def test_redo_repeats_a_step_and_writes_nothing_that_is_right(project, what, eve
     assert writes(project) == before
 
 
+@pytest.mark.slow
 def test_damaged_and_obstructed_files_are_put_right_as_the_docs_say(project):
     obstacle = project.write("public/region-1/town-1/index.html", "mine")
     assert command(project, "run").code == 1

@@ -169,6 +169,7 @@ def test_a_sitemap_that_cannot_be_written_is_not_green(bench, project):
     assert why_not(bench.shown, "sitemap") == "its sitemap is not written yet"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "expected"),
     [

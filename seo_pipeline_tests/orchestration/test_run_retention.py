@@ -28,6 +28,7 @@ def prune(bench, seconds_later):
     return prune_runs(bench.instance, project, time.time() + seconds_later, lambda: False)
 
 
+@pytest.mark.slow
 def test_old_runs_go_but_for_the_latest_of_each_partition(stored, project):
     @job
     def theirs():
@@ -55,6 +56,7 @@ def test_old_runs_go_but_for_the_latest_of_each_partition(stored, project):
     ] == []
 
 
+@pytest.mark.slow
 def test_pruning_keeps_what_staleness_is_judged_by(stored, project):
     stored.settle()
     for cells in ({"population": 7}, {"notes": "No page shows this."}, {"notes": "Nor this."}):

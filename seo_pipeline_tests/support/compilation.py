@@ -1,4 +1,4 @@
-"""Compiling each SQL statement and template once for a whole session.
+"""Compiling each SQL statement, template and migration once for a whole session.
 
 A real process compiles them once and then works for minutes. Each test opens a new ledger and
 runs a few pages through it, so compiling would be a sixth of its time.
@@ -6,6 +6,8 @@ runs a few pages through it, so compiling would be a sixth of its time.
 
 from contextlib import contextmanager
 from unittest.mock import patch
+
+from alembic.script import ScriptDirectory
 
 from seo_pipeline.content.templates import sandbox
 from seo_pipeline.ledger.db import engine
@@ -50,4 +52,21 @@ def shared_templates():
         return cache[key]
 
     with patch.object(environment_type, "compile", compile_once):
+        yield
+
+
+@contextmanager
+def shared_migrations():
+    """Dagster reads all of its migrations again for each database, and each run has its own."""
+    read, cache = ScriptDirectory.from_config, {}
+
+    def read_once(config):
+        location = config.get_main_option("script_location")
+        if not location.startswith("dagster:"):
+            return read(config)
+        if location not in cache:
+            cache[location] = read(config)
+        return cache[location]
+
+    with patch.object(ScriptDirectory, "from_config", read_once):
         yield

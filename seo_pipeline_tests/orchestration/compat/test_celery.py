@@ -42,6 +42,7 @@ def test_only_the_stages_go_to_workers_and_their_executor_stays(project, databas
     assert unrouted == ["revenue"]
 
 
+@pytest.mark.slow
 @on_postgresql
 def test_run_needs_no_worker(project, database_url, redis):
     assert command(project, "run").code == 0

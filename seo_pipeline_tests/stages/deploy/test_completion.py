@@ -136,6 +136,7 @@ def test_a_hub_gains_and_loses_its_second_page(project, driver):
     assert timeless(project.public) == before
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_settings_that_are_switched_leave_what_a_first_run_would(project, driver):
     start_published(project, driver)
