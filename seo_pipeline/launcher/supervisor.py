@@ -174,10 +174,11 @@ def _serve(
     directory, env = home(project), _prepare_home(project)
     trees = {name: ProcessTree() for name in commands}
     start_at = dict.fromkeys(commands, 0.0)
-    pruner, ready, recorded_at, under_way = RunPruner(project.directory, stopping), False, 0.0, 0
+    pruner, ready, recorded_at = RunPruner(project.directory, stopping), False, 0.0
+    undisturbed_at = SYSTEM_CLOCK.time()
     try:
         while not stopping():
-            now = SYSTEM_CLOCK.monotonic()
+            now, undisturbed_at = SYSTEM_CLOCK.monotonic(), SYSTEM_CLOCK.time()
             for name, tree in trees.items():
                 is_early = name != _CODE_SERVER and code_socket and not code_socket.exists()
                 if tree.head is None and now >= start_at[name] and not is_early:
@@ -200,19 +201,21 @@ def _serve(
             elif ready := not location or location.has_answered():
                 on_ready()
             SYSTEM_CLOCK.sleep(_POLL)
-        under_way = _runs_under_way(project)
     finally:
         ProcessTree([process for tree in trees.values() for process in tree.gather()]).stop()
         _record(project).unlink(missing_ok=True)
     with suppress(InputError, LedgerUnavailable):  # else the next start does it
         _end_lost_runs(project)
-    return under_way
-
-
-def _runs_under_way(project: Project) -> int:
-    with suppress(InputError, LedgerUnavailable), Ledger.open(project) as ledger:
-        return len(heartbeat.beating(ledger))
+        return _runs_cut_short(project, undisturbed_at)
     return 0
+
+
+def _runs_cut_short(project: Project, since: float) -> int:
+    """Count them afterwards, since Ctrl-C may end a run before this process notices it."""
+    endings = (dagster.DagsterEventType.RUN_FAILURE, dagster.DagsterEventType.RUN_CANCELED)
+    with open_instance(project) as instance:
+        found = (instance.fetch_run_status_changes(one, limit=1000).records for one in endings)
+        return len({end.run_id for ends in found for end in ends if end.timestamp >= since})
 
 
 def _prepare_home(project: Project) -> dict[str, str]:

@@ -35,7 +35,9 @@ class Confirmation(PlanReport):
 
 
 def describe_plan(summary: plans.Summary) -> PlanReport:
-    return cast(PlanReport, asdict(summary))
+    fields = asdict(summary)
+    del fields["held_change"]
+    return cast(PlanReport, fields)
 
 
 def changes(plan: PlanReport) -> dict[str, int]:

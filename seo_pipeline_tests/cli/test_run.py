@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.outcomes import html, listed, town, writes
@@ -109,7 +110,8 @@ def test_a_held_plan_exits_3_until_it_is_confirmed(project):
     rows, project.rows = project.rows, []
     project.save()
     assert [command(project, verb).code for verb in ("plan", "run")] == [3, 3]
-    assert command(project, "status", "--json").site["held"]["removed"] == 15
+    held = command(project, "status", "--json").site["held"]
+    assert (held["removed"], set(held)) == (15, set(PlanReport.__annotations__))
     project.rows = rows[:1]
     project.save()
     refused = command(project, "confirm", "--json")

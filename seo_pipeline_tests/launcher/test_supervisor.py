@@ -126,6 +126,14 @@ def test_edits_go_live_unaided_through_faults_and_restarts(project, stack_for, r
     unaided = [run.job_name for run in stack.runs() if run not in built]
     assert unaided == ["towns_deploy", "towns_pages", "towns_plan"]
 
+    # Dagster loads again while the site is broken, and so forgets its sensors.
+    project.write("site.yaml", "name: [")
+    stack.graphql("mutation { reloadWorkspace { __typename } }")
+    jobs = "{ repositoriesOrError { ... on RepositoryConnection { nodes { jobs { name } } } } }"
+    assert "towns_plan" not in str(stack.graphql(jobs))
+    await_deploy(edit(777004))
+    stack.wait("the runs to end", stack.is_idle)
+
     # `up` alone is killed in the middle of a deploy, and leaves all else running.
     stall = project.write("stall", "")
     earlier = edit(777002)
@@ -241,7 +249,7 @@ class DraftWatcher(threading.Thread):
         jobs = schema.jobs
         holders = sa.select(sa.func.count(jobs.c.lease.distinct()))
         drafting = holders.where(jobs.c.stage == "draft", jobs.c.status.in_(LEASED))
-        while not self.done.wait(0.02):
+        while not self.done.wait(0.05):
             with self.ledger.read() as tx:
                 self.peak = max(self.peak, tx.scalar(drafting))
 

@@ -29,7 +29,7 @@ def prune(bench, seconds_later):
 
 
 @pytest.mark.slow
-def test_old_runs_go_but_for_the_latest_of_each_partition(stored, project):
+def test_old_runs_and_empty_polls_go_but_for_the_latest_of_each_partition(stored, project):
     @job
     def theirs():
         op(name="nothing")(lambda: None)()
@@ -42,9 +42,13 @@ def test_old_runs_go_but_for_the_latest_of_each_partition(stored, project):
         stored.settle()
     runs = stored.instance.get_runs()[::-1]
     assert len(runs) == 1 + 9
-    kept |= {
-        run.run_id for run in (*runs[1:3], *runs[7:])
-    }  # the first plan and pages, and the last three
+    # The first plan and pages, and the last three.
+    kept |= {run.run_id for run in (*runs[1:3], *runs[7:])}
+
+    idle = stored.execute("towns_alerts", tags={names.FOUND_NOTHING_TAG: "true"}).run_id
+    assert (prune(stored, 60), prune(stored, 2 * 3600)) == (0, 1)
+    assert stored.instance.get_run_by_id(idle) is None
+
     assert prune(stored, 89 * DAY) == 0
     assert prune(stored, 91 * DAY) == 4
     assert {run.run_id for run in stored.instance.get_runs()} == kept
@@ -55,21 +59,11 @@ def test_old_runs_go_but_for_the_latest_of_each_partition(stored, project):
         file for file in home(load_project(project.directory)).rglob("*") if file.name[:36] in gone
     ] == []
 
-
-@pytest.mark.slow
-def test_pruning_keeps_what_staleness_is_judged_by(stored, project):
-    stored.settle()
-    for cells in ({"population": 7}, {"notes": "No page shows this."}, {"notes": "Nor this."}):
-        town(project, 5).update(cells)
+    # Staleness is judged by runs that are no longer the latest.
+    for notes in ("No page shows this.", "Nor this."):
+        town(project, 5)["notes"] = notes
         project.save()
         stored.settle()
     assert stored.execute("towns_draft", tags={names.PARTITION_TAG: "town/Region 2"}).success
     assert prune(stored, 91 * DAY) > 0
     assert stored.shown.not_fresh() == {}
-
-
-def test_a_poll_that_found_nothing_goes_within_the_day(stored):
-    stored.settle()
-    idle = stored.execute("towns_alerts", tags={names.FOUND_NOTHING_TAG: "true"}).run_id
-    assert (prune(stored, 60), prune(stored, 2 * 3600)) == (0, 1)
-    assert stored.instance.get_run_by_id(idle) is None

@@ -72,7 +72,7 @@ class Stack:
         self.driver.close()
         self.instance.dispose()
 
-    def wait(self, what, condition, every=0.25):
+    def wait(self, what, condition, every=0.5):
         deadline = time.monotonic() + PATIENCE
         while not (found := condition()):
             if time.monotonic() > deadline or self.process.poll() is not None:
