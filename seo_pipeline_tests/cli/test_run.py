@@ -104,6 +104,7 @@ def test_bad_usage_exits_2_and_publishes_nothing(project, usage):
     assert not project.public.exists()
 
 
+@pytest.mark.slow
 def test_a_held_plan_exits_3_until_it_is_confirmed(project):
     command(project, "run")
     assert "No plan is held" in command(project, "confirm").out
@@ -138,6 +139,7 @@ def test_a_part_of_the_site_goes_out_with_its_parents(project, option, towns):
     assert command(project, "run", "--json").site["published"] == 15
 
 
+@pytest.mark.slow
 def test_until_stops_after_its_stage(project):
     site = command(project, "run", "--until", "validate", "--json").site
     assert sum(site["stages"]["publish"].values()) == 15

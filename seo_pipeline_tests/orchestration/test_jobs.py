@@ -22,6 +22,7 @@ def control(bench, name, **config):
     return bench.execute(f"seo_{name}", {"ops": {f"seo_{name}_op": {"config": config}}})
 
 
+@pytest.mark.slow
 def test_a_backfill_queues_a_redo_once_however_it_is_split(bench, keys):
     for job, part in [("draft", keys[1:2]), ("draft", keys[2:3]), ("publish", keys[1:3])]:
         tags = {**names.range_tags(part), names.BACKFILL_TAG: "abc"}

@@ -132,6 +132,7 @@ def guides(project, bench):
     return bench
 
 
+@pytest.mark.slow
 def test_a_branded_site_follows_the_table_that_another_asset_fills(project, guides, warehouse):
     cities = [("Portland", "OR"), ("Portland", "ME"), ("San José", "CA")]
     rows = [(service, *city, 90) for service in ("Plumbing", "Heat & air") for city in cities]

@@ -32,6 +32,7 @@ def servers(bench, project, monkeypatch):
         yield towns, regions
 
 
+@pytest.mark.slow
 def test_each_source_is_polled_at_its_own_interval(bench, servers, later):
     towns, regions = servers
     later(590)
@@ -52,6 +53,7 @@ def test_each_source_is_polled_at_its_own_interval(bench, servers, later):
     assert (bench.shown.not_fresh(), bench.settle()) == ({}, [])
 
 
+@pytest.mark.slow
 def test_a_source_that_is_down_fails_a_check_until_a_poll_reads_it(bench, project, servers, later):
     towns, _ = servers
     towns.status = 503

@@ -57,6 +57,7 @@ def test_a_changed_cell_is_traced_from_the_plan_to_the_deploy(database_url, benc
     assert shown.failed_checks() == set()
 
 
+@pytest.mark.slow
 def test_staleness_follows_a_change_down_its_own_partition(bench, project):
     configure_towns(project, where="true")
     project.config["page_types"]["region"]["source"] = "regions.csv"
@@ -83,6 +84,7 @@ def test_staleness_follows_a_change_down_its_own_partition(bench, project):
     assert bench.shown.not_fresh() == {}
 
 
+@pytest.mark.slow
 def test_a_page_that_fails_at_the_plan_is_named_and_its_recovery_plots(bench, project):
     bench.settle()
     change(project, 5, population="many")
@@ -119,6 +121,7 @@ def test_the_table_is_capped_with_failures_first(bench, project, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_a_bad_row_makes_no_partition_and_an_emptied_one_goes(database_url, bench, project):
     change(project, 1, population="many")
     with (project.directory / "towns.csv").open("a") as table:
@@ -139,6 +142,7 @@ def test_a_bad_row_makes_no_partition_and_an_emptied_one_goes(database_url, benc
     assert bench.shown.not_fresh() == {}
 
 
+@pytest.mark.slow
 def test_what_a_command_did_is_recorded_by_the_next_run(bench, project):
     bench.settle()
     assert command(project, "unpublish", "town/5", "--by", "ada").code == 0
@@ -150,6 +154,7 @@ def test_what_a_command_did_is_recorded_by_the_next_run(bench, project):
     assert bench.settle() == []
 
 
+@pytest.mark.slow
 def test_every_deploy_and_page_of_several_commands_is_recorded(database_url, bench, project):
     bench.settle()
     for page in ("town/5", "town/7"):
@@ -173,6 +178,7 @@ def test_every_deploy_and_page_of_several_commands_is_recorded(database_url, ben
     assert shown.said("published", FIRST)["summary"] == "Pages in this run: 1 published."
 
 
+@pytest.mark.slow
 def test_plans_that_commands_made_are_all_recorded(bench, project):
     bench.settle()
     for number in (5, 7):
@@ -185,6 +191,7 @@ def test_plans_that_commands_made_are_all_recorded(bench, project):
     ]
 
 
+@pytest.mark.slow
 def test_a_decision_is_recorded_with_its_maker(database_url, bench, project):
     configure_towns(project, review="all")
     bench.settle()
@@ -202,6 +209,7 @@ def test_a_decision_is_recorded_with_its_maker(database_url, bench, project):
     }
 
 
+@pytest.mark.slow
 def test_a_held_plan_is_not_materialized_and_later_stages_say_so(bench, project, monkeypatch):
     monkeypatch.setattr(guard, "SMALL_CHANGE", 1)
     bench.settle()
@@ -217,6 +225,7 @@ def test_a_held_plan_is_not_materialized_and_later_stages_say_so(bench, project,
     assert "The change guard holds" in bench.shown.said("published", FIRST)["summary"]
 
 
+@pytest.mark.slow
 def test_partitions_that_a_failed_run_or_a_wipe_cleared_turn_green_again(bench):
     bench.settle()
     config = {"resources": {"seo_selection": {"config": {"pages": ["town/99"]}}}}
@@ -264,6 +273,7 @@ def test_the_plan_can_be_materialized_like_any_asset(bench, project):
     assert ("draft", FIRST) not in bench.shown.not_fresh()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["town/5", "towns:town/5", "https://towns.example/region-2/town-5/"]
 )

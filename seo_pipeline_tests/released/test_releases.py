@@ -139,6 +139,7 @@ def test_a_new_plan_lifts_only_the_stored_pause_that_it_lifted_before(
     assert command(project, "status", "--json").site["mode"] == mode
 
 
+@pytest.mark.slow
 def test_a_stored_dagster_instance_opens_with_its_history_and_is_brought_up_to_date(project):
     shutil.rmtree(project.directory)
     with tarfile.open(store_dagster.FILE) as tar:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
 
+import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
@@ -257,6 +258,7 @@ def after(stage):
     return PAGE_STAGES[PAGE_STAGES.index(stage) + 1]
 
 
+@pytest.mark.slow
 def test_the_queue_keeps_its_guarantees(driver, project):
     del project.rows[PAGES:]
     # Longer than a test takes, and shorter than a tick.

@@ -159,6 +159,7 @@ def test_settings_that_are_switched_leave_what_a_first_run_would(project, driver
         assert timeless(project.public) == fresh_build(project), change
 
 
+@pytest.mark.slow
 def test_a_series_of_edits_ends_as_a_first_run_would(project, driver, database_url):
     chance = random.Random(bool(database_url))
     project.config["publishing"] = {"change_guard": {"removed": None}}
