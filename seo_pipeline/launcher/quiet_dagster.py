@@ -9,7 +9,7 @@ from seo_pipeline.config.project import PROJECT_VARIABLE
 from seo_pipeline.orchestration.compat import DAEMON_MODULE, quiet
 from seo_pipeline.orchestration.compat.storage import reuse_sqlite_engines
 
-_SLOWER_AT_REST = 12
+_SLOWER_AT_REST = 24
 
 
 def main() -> None:

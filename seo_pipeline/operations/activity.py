@@ -18,7 +18,7 @@ _LOOK_EVERY = 2.0
 _LINGER = 15.0
 """A project is at rest once it has been still for these seconds."""
 _SOON = 30.0
-_SHORT_POLL = 60.0
+_SHORT_POLL = 120.0
 
 
 class Activity:
