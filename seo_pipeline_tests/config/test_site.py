@@ -201,6 +201,8 @@ def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
     models = Settings.__subclasses__()
     for model in models:
         models.extend(model.__subclasses__())
+        if not model.__module__.startswith("seo_pipeline."):
+            continue  # another test's own
         for name, field in model.model_fields.items():
             assert re.search(rf"[`.{{] ?{field.alias or name}[`.:\[]", manual), name
     (tmp_path / "site.yaml").write_text(reference.split("```")[1].removeprefix("yaml"))
