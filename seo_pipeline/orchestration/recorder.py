@@ -101,8 +101,11 @@ class Recorder:
             for stage in LINEAGE:
                 self._materialize(stage, due.get(stage, {}))
             if made is not None or due.get(Stage.DEPLOY):
-                find = partial(deploy_events.materializations, instance=self._instance)
-                for event in self._read(lambda tx: find(tx, console=self.console, made=made)):
+                for event in self._read(
+                    lambda tx: deploy_events.materializations(
+                        tx, self._instance, self.console, made
+                    )
+                ):
                     self._context.log_event(event)
                     self._shows_checks = True
                 self._mark_reported(Stage.DEPLOY, due.get(Stage.DEPLOY, {}))
