@@ -51,11 +51,16 @@ def as_far_as(stored, now):
     return now
 
 
+def replace_folder(project, archive):
+    shutil.rmtree(project.directory)
+    with tarfile.open(archive) as tar:
+        tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        tar.extractall(project.directory)
+
+
 def unpack(release, project, database_url):
     """Put a stored project in `project`'s place. Return what people saw of it then."""
-    shutil.rmtree(project.directory)
-    with tarfile.open(release / f"{'postgresql' if database_url else 'sqlite'}.tar.xz") as tar:
-        tar.extractall(project.directory, filter="data")
+    replace_folder(project, release / f"{'postgresql' if database_url else 'sqlite'}.tar.xz")
     if database_url:
         restore = [find_binaries() / "psql", "-v", "ON_ERROR_STOP=1", "-f", "ledger.sql"]
         subprocess.run([*restore, database_url], cwd=project.directory, check=True)
@@ -141,9 +146,7 @@ def test_a_new_plan_lifts_only_the_stored_pause_that_it_lifted_before(
 
 @pytest.mark.slow
 def test_a_stored_dagster_instance_opens_with_its_history_and_is_brought_up_to_date(project):
-    shutil.rmtree(project.directory)
-    with tarfile.open(store_dagster.FILE) as tar:
-        tar.extractall(project.directory, filter="data")
+    replace_folder(project, store_dagster.FILE)
     loaded, before = load_project(project.directory), crawl.snapshot(project.public)
     with open_instance(loaded) as instance:
         shown, runs = Shown(instance, definitions_of(loaded)), instance.get_runs()
