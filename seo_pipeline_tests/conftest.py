@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline_tests.support import compilation, selection
+from seo_pipeline_tests.support import compilation, connections, selection
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
@@ -53,6 +53,12 @@ def _compiling_once():
         compilation.shared_templates(),
         compilation.shared_migrations(),
     ):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _connecting_cheaply():
+    with connections.pooled_dagster_storage(), connections.shared_certificates():
         yield
 
 

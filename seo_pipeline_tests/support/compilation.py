@@ -13,7 +13,7 @@ from seo_pipeline.content.templates import sandbox
 from seo_pipeline.ledger.db import engine
 
 
-class _StatementCache(dict):
+class StatementCache(dict):
     """SQLAlchemy's keys begin with an engine's own dialect object. These begin with its name."""
 
     def get(self, key):
@@ -26,7 +26,7 @@ class _StatementCache(dict):
 @contextmanager
 def shared_statements():
     """Give every ledger that is opened in this process the same cache of compiled SQL."""
-    create, cache = engine.create, _StatementCache()
+    create, cache = engine.create, StatementCache()
 
     def create_with_cache(*args, **kwargs):
         created = create(*args, **kwargs)
