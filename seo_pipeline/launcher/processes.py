@@ -17,6 +17,8 @@ from seo_pipeline.launcher.instance import replace_text
 
 _GRACE = 20.0
 """Seconds that a process gets to hand back its work before it is killed."""
+_NOTICE = 1.5
+"""Seconds in which this process notices a Ctrl-C that has already ended one of its children."""
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -42,6 +44,8 @@ def _find(pid: int, started: float) -> psutil.Process | None:
 def _relay(output: BufferedReader, stopping: Callable[[], bool]) -> None:
     with output:
         while chunk := output.read1():
+            if b"Traceback" in chunk and not stopping():
+                SYSTEM_CLOCK.sleep(_NOTICE)
             with suppress(OSError):  # it must go on reading, or the process would block
                 while chunk and not stopping():
                     chunk = chunk[os.write(2, chunk) :]
@@ -53,6 +57,7 @@ class ProcessTree:
     def __init__(self, members: Sequence[psutil.Process] = ()) -> None:
         self.members = set(members)
         self.head: subprocess.Popen[bytes] | None = None
+        self._relay: threading.Thread | None = None
 
     def start(
         self,
@@ -71,7 +76,9 @@ class ProcessTree:
             stderr=subprocess.STDOUT,
         )
         self.members.add(psutil.Process(self.head.pid))
-        threading.Thread(target=_relay, args=(self.head.stdout, stopping), daemon=True).start()
+        output = self.head.stdout
+        self._relay = threading.Thread(target=_relay, args=(output, stopping), daemon=True)
+        self._relay.start()
 
     def gather(self) -> set[psutil.Process]:
         found: set[psutil.Process] = set()
@@ -91,6 +98,8 @@ class ProcessTree:
             SYSTEM_CLOCK.sleep(0.1)
         if self.head:
             self.head.poll()
+        if self._relay:  # so that its last words come before ours
+            self._relay.join(4 * _NOTICE)
 
     def _signal(self, number: int) -> None:
         for member in self.gather():
