@@ -14,9 +14,9 @@ from urllib.parse import unquote
 
 from seo_pipeline.content.urls import Address
 
-_ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+"""
+_ATTRIBUTES = r"""(?>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*)"""
 # Most tags, such as `<td class="x">`, can neither be a link nor hide one; they are skipped.
-_PLAIN = r"""(?:[^<>/"']++|"[^"</]*+")*+>"""
+_PLAIN = r"""(?>(?:[^<>/"']++|"[^"</]*+")*)>"""
 # Comments, raw text and the other tags are taken whole, so that what looks like a link inside one
 # of them is passed over.
 _TOKEN = re.compile(

@@ -18,7 +18,7 @@ from seo_pipeline.sources.table import Batch, NumberedRows, Table
 csv.field_size_limit(2**31 - 1)
 
 _SAMPLE_BYTES = 500_000
-_QUOTED = rb' *+"(?:[^"]++|"")*+"'
+_QUOTED = rb' *+"(?>(?:[^"]++|"")*)"'
 # A string for each cell would take several times the memory. Decoded text never holds a NUL.
 _CELL_SEPARATOR = "\0"
 _DECLARED_DELIMITER = re.compile(rb'"?sep=([,;|\t])"?[,;|\t]*\n', re.IGNORECASE)

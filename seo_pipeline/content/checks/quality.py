@@ -19,7 +19,7 @@ from seo_pipeline.domain.errors import PageError
 
 DEFAULT_MIN_WORDS = 5
 _MOST_NAMED = 5
-_ANCHOR = re.compile(r"""<[aA]\s(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+>""")
+_ANCHOR = re.compile(r"""<[aA]\s(?>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*)>""")
 
 Facts = Callable[[], Mapping[str, Any]]
 """Gives the page's input. It is called only when a check needs it."""

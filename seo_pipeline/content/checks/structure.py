@@ -9,7 +9,7 @@ from seo_pipeline.content.checks.words import shown_html
 from seo_pipeline.domain.content import Content, Finding
 
 _H1 = re.compile(r"<[hH]1(?=[\s>/])[^>]*>")
-_EMPTY_H1_REST = re.compile(r"(?:\s|&nbsp;|<(?!/h1|img|svg)[^>]*>)*+(?:</h1|\Z)", re.IGNORECASE)
+_EMPTY_H1_REST = re.compile(r"(?>(?:\s|&nbsp;|<(?!/h1|img|svg)[^>]*>)*)(?:</h1|\Z)", re.IGNORECASE)
 
 
 def structure_findings(

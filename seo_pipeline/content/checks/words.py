@@ -6,7 +6,7 @@ from functools import lru_cache
 from html import unescape
 
 _NOT_SHOWN = re.compile(r"(?is)<(?:!--.*?-->|(script|style|template|textarea)\b.*?</\1\s*>)")
-_TAGS = re.compile(r"""<[a-zA-Z/!](?:[^>"]++|"[^"]*+")*+>(?:\s*+</?[a-z0-9]++>)*+""")
+_TAGS = re.compile(r"""<[a-zA-Z/!](?>(?:[^>"]++|"[^"]*+")*)>(?>(?:\s*+</?[a-z0-9]++>)*)""")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")

@@ -8,7 +8,7 @@ _SCHEMES = "|".join(r"[\t\n\r]*".join(name) for name in ("javascript:", "vbscrip
 _SCRIPT_URL = re.compile(rf"[\x00-\x20]*(?:{_SCHEMES})", re.IGNORECASE)
 # An `&` early in a value may be an entity that hides a scheme.
 _SUSPECT = re.compile(rf"""=[\x00-\x20"']*+(?:{_SCHEMES}|[a-z\t\n\r]*+&)""", re.IGNORECASE)
-_TAG = re.compile(r"""<[a-zA-Z](?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*+>""")
+_TAG = re.compile(r"""<[a-zA-Z](?>(?:=\s*"[^"]*"|=\s*'[^']*'|[^<>])*)>""")
 _ATTRIBUTE = re.compile(r"""\s*+([^\s"'<>/=]++)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _RASTER_PREFIX = re.compile(r"data:image/(?:png|jpeg|gif|webp|avif);base64,")
 _URL_ATTRIBUTES = frozenset(

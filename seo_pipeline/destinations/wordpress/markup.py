@@ -9,7 +9,7 @@ from seo_pipeline.content.urls import Address
 
 _MARKUP = re.compile(
     r"""(?P<raw><!--.*?-->|<(script|style)\b.*?</\2\s*>)
-    |(?P<tag></?[a-z](?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+>)
+    |(?P<tag></?[a-z](?>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*)>)
     |[^<]+""",
     re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
