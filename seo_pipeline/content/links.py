@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from seo_pipeline.content.urls import Address
 
-_ATTRIBUTES = r"""(?>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*)"""
+TAG_ATTRIBUTES = r"""(?>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*)"""
 # Most tags, such as `<td class="x">`, can neither be a link nor hide one; they are skipped.
 _PLAIN = r"""(?>(?:[^<>/"']++|"[^"</]*+")*)>"""
 # Comments, raw text and the other tags are taken whole, so that what looks like a link inside one
@@ -23,7 +23,7 @@ _TOKEN = re.compile(
     rf"""<(?:
         (?P<tag>
             (?:(?P<raw>script|style|textarea|title)(?=[\s>])|[a-z][^\s>]*+\s(?!{_PLAIN}))
-            {_ATTRIBUTES}>
+            {TAG_ATTRIBUTES}>
         )
         (?(raw).*?(?=</(?P=raw)|\Z))
         |(?P<close>/a\s*>)

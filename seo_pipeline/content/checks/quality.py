@@ -11,7 +11,7 @@ from seo_pipeline.config.checks import Check, Length
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks import model_talk, numbers
 from seo_pipeline.content.checks.boilerplate import Boilerplate
-from seo_pipeline.content.links import content_links
+from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Finding
@@ -19,7 +19,7 @@ from seo_pipeline.domain.errors import PageError
 
 DEFAULT_MIN_WORDS = 5
 _MOST_NAMED = 5
-_ANCHOR = re.compile(r"""<[aA]\s(?>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*)>""")
+_ANCHOR = re.compile(rf"<[aA]\s{TAG_ATTRIBUTES}>")
 
 Facts = Callable[[], Mapping[str, Any]]
 """Gives the page's input. It is called only when a check needs it."""

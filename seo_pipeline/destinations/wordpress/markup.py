@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from html import escape
 
-from seo_pipeline.content.links import content_links, rewrite_links
+from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links, rewrite_links
 from seo_pipeline.content.urls import Address
 
 _MARKUP = re.compile(
-    r"""(?P<raw><!--.*?-->|<(script|style)\b.*?</\2\s*>)
-    |(?P<tag></?[a-z](?>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*)>)
+    rf"""(?P<raw><!--.*?-->|<(script|style)\b.*?</\2\s*>)
+    |(?P<tag></?[a-z]{TAG_ATTRIBUTES}>)
     |[^<]+""",
     re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
