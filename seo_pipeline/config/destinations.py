@@ -5,11 +5,11 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny
 
-from seo_pipeline.config.values import SettingError, Settings
+from seo_pipeline.config.values import SettingError, Settings, added_later
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.errors import suggest
 
@@ -21,6 +21,8 @@ KINDS = {
 """The registry of destinations. A kind's module is imported when a site names it."""
 
 URL_PATTERN = r"^https?://[^@?#\s]+$"
+
+Host = Literal["netlify", "cloudflare", "nginx", "apache"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Capabilities:
     """Whether it finds a page by `Location.identity`, so that the page keeps its id in a move."""
     reads_per_second: float = 100.0
     """How fast an audit reads it by default."""
+    bare_paths: bool = False
+    """Whether it can hold both `/a` and `/a/b`. If not, the page `/a` is the file `a.html`."""
 
 
 FILE_STORE = Capabilities()
@@ -64,6 +68,12 @@ class DestinationSettings(Settings):
     def page_fields(self) -> dict[str, Any]:
         """Return the templates of any values that it takes with each page."""
         return {}
+
+
+class FolderSettings(DestinationSettings):
+    """The base of kinds whose files some web server is given to serve."""
+
+    host: Host | None = added_later(None)
 
 
 class CustomSettings(BaseModel):

@@ -14,6 +14,7 @@ from seo_pipeline.config.values import (
     Expression,
     JsonObject,
     Name,
+    Patterns,
     SettingError,
     Settings,
     Share,
@@ -88,6 +89,11 @@ class PageType(Settings):
     lists: dict[Name, PageList] = added_later({})
     related: Name | None = added_later(None)
     children: ChildrenSetting = added_later(Children())
+    aliases: Patterns = added_later([])
+    redirect_to: Expression | None = added_later(None)
+    canonical: Expression | None = added_later(None)
+    on_remove: Literal["gone", "parent"] = added_later("gone")
+    renamed_from: Name | None = added_later(None)
 
     @property
     def identity(self) -> list[str]:
@@ -107,6 +113,8 @@ class PageType(Settings):
             raise ValueError("needs key (a page for each row) or group_by (a page for each value)")
         if self.order_by and not self.group_by:
             raise SettingError("orders the rows of a group, so it needs group_by", "order_by")
+        if self.on_remove == "parent" and not self.parent:
+            raise SettingError("leads to the page's parent, so it needs `parent`", "on_remove")
         return self
 
 
@@ -125,6 +133,9 @@ class OneOff(Settings):
     noindex: Expression | None = None
     review: ReviewPolicy = "flagged"
     checks: Checks = Checks()
+    aliases: Patterns = added_later([])
+    canonical: Expression | None = added_later(None)
+    renamed_from: Name | None = added_later(None)
 
 
 class OneOffType(PageType):

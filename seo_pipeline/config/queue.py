@@ -2,13 +2,15 @@
 
 from pydantic import ConfigDict, Field
 
-from seo_pipeline.config.values import Count, Duration, Settings, Share
+from seo_pipeline.config.values import Count, Duration, Settings, Share, added_later
 
 
 class ChangeGuard(Settings):
     removed: Share | None = 0.1
     moved: Share | None = 0.1
     changed: Share | None = None
+    noindex: Share | None = added_later(0.1)
+    """This also counts pages that are given a canonical or become redirects."""
 
 
 class Publishing(Settings):

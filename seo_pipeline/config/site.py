@@ -15,7 +15,13 @@ from pydantic import (
 )
 
 from seo_pipeline.config.deploy import DeploySettings
-from seo_pipeline.config.destinations import AnyDestination, CustomSettings, settings_of
+from seo_pipeline.config.destinations import (
+    AnyDestination,
+    CustomSettings,
+    FolderSettings,
+    Host,
+    settings_of,
+)
 from seo_pipeline.config.home import HOME_TYPE, Home, NotFound
 from seo_pipeline.config.lists import Feed
 from seo_pipeline.config.models import Model
@@ -31,6 +37,7 @@ from seo_pipeline.config.tables import (
     tables_read,
     with_table_columns,
 )
+from seo_pipeline.config.urls import Urls
 from seo_pipeline.config.values import (
     JsonObject,
     Name,
@@ -75,6 +82,11 @@ class SiteConfig(Settings):
     not_found: NotFound | Literal[False] | None = added_later(None)
     """Left out, it is a 404 page that yields to any other."""
     feeds: dict[Name, Feed] = added_later({})
+    urls: Urls = added_later(Urls())
+    redirects: Source | None = added_later(None)
+    renamed_from: Name | None = added_later(None)
+    noindex: bool = added_later(False)
+    """This keeps the whole site out of search. It is in no page's content."""
 
     @cached_property
     def types(self) -> dict[str, PageType]:
@@ -125,6 +137,10 @@ class SiteConfig(Settings):
         if type_name in self.page_types:
             return "page_types", type_name
         return ("pages", type_name) if type_name in self.pages else ("home",)
+
+    @property
+    def host(self) -> Host | None:
+        return self.destination.host if isinstance(self.destination, FolderSettings) else None
 
     @property
     def post_fields(self) -> dict[str, Any]:

@@ -178,6 +178,10 @@ Columns = Annotated[
     WithJsonSchema({"type": ["string", "integer", "array"]}),
 ]
 """One column's name, or a list of them."""
+Patterns = Annotated[
+    list[Text], BeforeValidator(_as_list), WithJsonSchema({"type": ["string", "array"]})
+]
+"""One pattern, or a list of them."""
 Count = Annotated[int, Field(lt=2**31), BeforeValidator(_not_boolean)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(lambda value: _as_json(value))]

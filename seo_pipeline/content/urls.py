@@ -163,6 +163,13 @@ class Address:
     def absolute(self, path: str) -> str:
         return self._host_url + self.href(path)
 
+    def url_of(self, target: str) -> str:
+        """Return the absolute URL of a path within the site. An outside URL is one already."""
+        return self.absolute(target) if target.startswith("/") else target
+
+    def link_to(self, target: str) -> str:
+        return self.href(target) if target.startswith("/") else target
+
     def path_of(self, url_or_href: str) -> str | None:
         """The inverse of `absolute` and `href`; None for anything outside this site."""
         try:

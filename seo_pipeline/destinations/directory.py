@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-from seo_pipeline.config.destinations import Capabilities, DestinationSettings
+from seo_pipeline.config.destinations import Capabilities, FolderSettings
 from seo_pipeline.config.values import Text
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import file_name
@@ -44,7 +44,7 @@ _REFUSALS = {
 }
 
 
-class DirectorySettings(DestinationSettings):
+class DirectorySettings(FolderSettings):
     capabilities = Capabilities(reads_per_second=2000.0)
 
     kind: Literal["directory"] = "directory"

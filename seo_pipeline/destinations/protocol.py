@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from seo_pipeline.domain.digests import digest
+
+OWNER_PATH = "/seo-pipeline/.owner"
+
 
 class DestinationError(Exception):
     """The destination as a whole cannot be used now. No page is to blame."""
@@ -34,6 +38,10 @@ class Document:
     identity: str | None = None
     after: tuple[str, ...] = ()
     """Paths that it links to, earlier in the same `put`. Empty unless that `keeps_order`."""
+    media_type: str | None = None
+    """The content type of a page. Other files have None, and go by their names."""
+    adopts: bool = False
+    """A person has allowed it to replace what has the `expected` digest, even if not ours."""
 
     @property
     def location(self) -> Location:
@@ -69,6 +77,19 @@ class Refused:
     retry_after: float | None = None
     """This is set when the destination asks for less traffic, which costs no attempt."""
     request_id: str | None = None
+
+
+class Found(NamedTuple):
+    """A post or a redirect that a CMS serves, as `adopt` finds it."""
+
+    location: Location
+    """Only a post that this product wrote has an identity."""
+    digest: str
+    body: bytes = b""
+    """This is all that is needed to have it back, as JSON."""
+    modified: float | None = None
+    redirect_to: str | None = None
+    """For a redirect of ours, this is a path within the site or an outside URL."""
 
 
 Outcome = Held | Conflict | Refused
@@ -123,3 +144,21 @@ class Destination(ABC):
     @abstractmethod
     def close(self) -> None:
         """Give up this epoch, and any connections."""
+
+    def read_owner(self, site: str) -> bytes | None:
+        """Return the record of which site and ledger wrote here last. It needs no `fence`."""
+        return self.read([Location(OWNER_PATH)])[0] if self.holds_files else None
+
+    def write_owner(self, site: str, record: bytes, replaces: bytes | None) -> bool:
+        """Store that record, and say whether it was stored. It is not if another is there now."""
+        if not self.holds_files:
+            return True
+        expected = None if replaces is None else digest(replaces)
+        (outcome,) = self.put([Document(OWNER_PATH, record, digest(record), expected)])
+        if isinstance(outcome, Refused):
+            raise DestinationError(f"cannot write {OWNER_PATH}: {outcome.cause}")
+        return isinstance(outcome, Held) and outcome.digest == digest(record)
+
+    def survey(self) -> Iterator[Found]:
+        """A CMS yields all that it serves within the site's place. Files are read instead."""
+        raise DestinationError("this destination cannot say what it holds, so it cannot be adopted")

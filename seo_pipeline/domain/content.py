@@ -29,6 +29,8 @@ class Content:
     """This is its name in links and breadcrumbs, if that is not its title."""
     image: dict[str, str] | None = None
     """This has `url` and perhaps `alt`, as the patterns gave them."""
+    canonical: str | None = None
+    """This is the URL, or the path within the site, of the page that search should show instead."""
 
 
 class Finding(NamedTuple):
@@ -58,6 +60,7 @@ class Identity(NamedTuple):
     type: str | None = None
     key: str = ""
     row: Values | None = None
+    lastmod: float = 0
 
 
 _CONTENT_FIELDS = [field.name for field in fields(Content)]

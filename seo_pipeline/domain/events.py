@@ -14,6 +14,7 @@ class EventKind(StrEnum):
     PLAN = auto()
     HELD = auto()
     HOLD_CLEARED = auto()
+    RENAMED = auto()
     # Jobs
     PLANNED = auto()
     REQUEUED = auto()
@@ -47,6 +48,7 @@ class EventKind(StrEnum):
     RECOVERED = auto()
     WRITE_FAILED = auto()
     DESTINATION_EMPTIED = auto()
+    ADOPTED = auto()
     AUDITED = auto()
     DEPLOYED = auto()
     DEPLOY_FAILED = auto()

@@ -50,6 +50,8 @@ class Page:
     title: str | None = None
     label: str | None = None
     """These two are kept if other pages show them, so that later plans need not render them."""
+    known_as: str | None = None
+    """A renamed page keeps the `site:type/key` by which a CMS first knew it."""
 
     @property
     def name(self) -> str:
@@ -78,6 +80,7 @@ class Publication:
     """This is the newest input that makes its revision. None stands for the revision's own."""
     label: str | None = None
     image: str | None = None
+    canonical: str | None = None
 
     @property
     def placement(self) -> tuple[str, int, str, list[int]]:

@@ -13,6 +13,7 @@ from typing import Self
 import sqlalchemy as sa
 from filelock import FileLock
 
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.errors import LedgerUnavailable
@@ -44,6 +45,8 @@ class Ledger:
         self.engine = engine.create(url, pool_size)
         self.clock = clock
         self._sites = SiteLoader()
+        self.environment = chosen_environment()
+        """Its transactions see this environment's sites. None stands for production."""
 
     @classmethod
     def open(cls, project: Project, *, create: bool = True, clock: Clock = SYSTEM_CLOCK) -> Self:

@@ -33,6 +33,10 @@ class Renderer(ABC):
 
     omits: ClassVar[frozenset[str]] = frozenset()
     """This format does not show the relations with these names."""
+    media_type: ClassVar[str | None] = None
+    """This is the content type of its pages, whatever their paths end in."""
+    has_stubs: ClassVar[bool] = True
+    """Whether an old URL gets what `redirect` makes. If not, only the host's rules serve it."""
 
     def __init__(
         self, config: SiteConfig, files: Mapping[str, str], static: Collection[str] = ()
@@ -70,8 +74,21 @@ class Renderer(ABC):
     ) -> Files:
         """Make the page, then any further pages of its lists. Raises `PageError`."""
 
-    @abstractmethod
-    def redirect(self, to_path: str) -> bytes: ...
+    def redirect(self, to: str) -> bytes:
+        """Make what leads from an old URL to a path within the site, or to an outside URL."""
+        raise NotImplementedError
+
+    def place_of(self, path: str) -> str:
+        """Return the path under which the destination keeps the page or stub at `path`."""
+        return path
+
+    def paths_at(self, place: str) -> list[str]:
+        """Return the paths for which `place_of` gives this place."""
+        return [place]
+
+    def still_shows(self, stored: bytes, content: Content) -> bool:
+        """Tell whether a page that was made with other links around it has this very content."""
+        return False
 
     def home(self, children: Sequence[Link]) -> Files:
         return []
@@ -96,7 +113,7 @@ class Renderer(ABC):
             "type": identity.type,
             "key": plain_key(identity.key, self._config.types.get(identity.type or "")),
             "url": path,
-            "canonical": self.address.absolute(path),
+            "canonical": self.address.url_of(content.canonical or path),
             "label": content.label or content.title,
             "image": image_url(content.image),
             "row": OpenRow(identity.row or ()),

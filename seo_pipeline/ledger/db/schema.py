@@ -62,6 +62,9 @@ IS_OBSOLETE = sa.text("seo_objects.state = 'doomed'")
 IS_REDIRECT = sa.text("seo_objects.kind = 'redirect'")
 IS_UNREPORTED = sa.text("seo_versions.version <> seo_versions.reported")
 
+# One row. A restored ledger keeps its `id`, and is another `copy`.
+identity = _table("identity", *_key(id=Text), *_required(copy=Text))
+
 sites = _table(
     "sites",
     _id(),
@@ -70,6 +73,8 @@ sites = _table(
     _with_default("half_planned", Bool, "false"),
     _with_default("epoch", BigInt, "0"),
     *_optional(plan_error=Text),
+    *_optional(stranger=Text),  # the mark of another writer, which `confirm` would accept
+    _with_default("restored", Bool, "false"),  # it has yet to read what its destination holds
     _index("sites_name", "name", unique=True),
 )
 
@@ -113,7 +118,7 @@ pages = _table(
     *_required(priority=BigInt),
     *_optional(publish_group=Text),
     *_required(input_hash=Text, checks_hash=Text, generation=Int, removed=Bool, pinned=Bool),
-    *_optional(title=Text, label=Text),
+    *_optional(title=Text, label=Text, known_as=Text),
     _index("pages_key", "site_id", "type", "key", unique=True),
     _index("pages_partition", "partition_id", "id"),
     _index("pages_path", "path", "site_id"),
@@ -275,7 +280,7 @@ publications = _table(
     *_required(revision_id=Id, content_hash=Text, type=Text, key=SortedText, path=Text, title=Text),
     *_required(noindex=Bool, parent_id=Id, shard=Text, refs=Bytes, neighbours=Text, lastmod=Time),
     *_required(stale=Bool),  # its links or layout must be rendered again
-    *_optional(input_id=Id, label=Text, image=Text),
+    *_optional(input_id=Id, label=Text, image=Text, canonical=Text),
     _index("publications_parent", "parent_id", "target_id", "type", "key"),
     _index("publications_shard", "shard", "target_id"),
     _index("publications_stale", "target_id", "page_id", where="stale"),
@@ -300,6 +305,37 @@ objects = _table(
     _index("objects_doomed", "target_id", where="state = 'doomed'"),
     _index("objects_redirects", "target_id", where="kind = 'redirect'"),
 )
+
+# The marks that this ledger has left at destinations, or accepted there.
+claims = _table(
+    "claims",
+    _id(),
+    *_required(site_id=Id, token=Text),
+    *_optional(target_id=Id),  # set once the destination is known to hold it
+    _index("claims_token", "site_id", "token"),
+    _index("claims_target", "target_id"),
+)
+
+# The redirects that the latest plan asks for, each collapsed to one hop.
+redirects = _table(
+    "redirects",
+    *_key(site_id=Id, path=Text),
+    *_optional(to_page_id=Id, to=Text),
+    *_optional(page_id=Id),  # the page whose own URL it once was
+    _index("redirects_to", "to_page_id"),
+    _index("redirects_page", "page_id", where="page_id IS NOT NULL"),
+)
+
+# What `adopt` found at a destination and the site has not written over yet.
+adoptions = _table(
+    "adoptions",
+    *_key(target_id=Id, path=Text),
+    *_required(digest=Text),
+    *_optional(receipt=Text, page=Text, wanted_path=Text, lastmod=Time, to=Text, known_as=Text),
+)
+
+# Other tools' pages as they were when they were adopted, compressed.
+originals = _table("originals", *_key(target_id=Id, name=Text), *_required(data=Bytes))
 
 # Writes that may have reached the destination and are not confirmed yet.
 intents = _table("intents", _id(), *_required(target_id=Id), *_required(entries=Bytes))

@@ -31,6 +31,10 @@ class SiteState:
     epoch: int
     plan_error: str | None
     """This says why the last attempt to plan could not read the site's input."""
+    stranger: str | None
+    """This is another writer's mark at the destination, at which the last plan stopped."""
+    restored: bool
+    """This is true from a restore until the site has read what its destination holds."""
 
     @property
     def snapshot(self) -> Snapshot:

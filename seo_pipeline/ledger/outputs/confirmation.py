@@ -38,7 +38,7 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     for entry, new in published:
         was = old.get(entry.page_id)
         same_content = was is not None and was.content_hash == new.content_hash
-        new.lastmod = was.lastmod if was and same_content else tx.now
+        new.lastmod = was.lastmod if was and same_content else new.lastmod or tx.now
         if not (was and same_content and was.placement == new.placement):
             altered.append((entry, was, new))
             changes.pages.append((new.page_id, was.revision_id if was else None, new.revision_id))

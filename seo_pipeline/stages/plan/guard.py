@@ -26,8 +26,8 @@ def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
     earlier = plans.unconfirmed_today(tx)
     before_today = published + sum(plan.at_risk["removed"] for plan in earlier)
     for change, share in config.publishing.change_guard:
-        already = sum(plan.at_risk[change] for plan in earlier)
-        if share is None or not at_risk[change]:
+        already = sum(plan.at_risk.get(change, 0) for plan in earlier)
+        if share is None or not at_risk.get(change):
             continue
         if at_risk[change] + already > max(share * before_today, SMALL_CHANGE):
             pages = f"{at_risk[change]:,} of {published:,} published pages would be {change}"

@@ -89,6 +89,8 @@ def load_pages(tx: Transaction, batch: Sequence[Job]) -> list[LinkedPage]:
             input_id=None if page.pinned else job.input_id,
             label=content.label and content.label.replace("\x00", ""),
             image=content.image["url"] if content.image and image_url(content.image) else None,
+            canonical=content.canonical,
+            lastmod=was.lastmod if was and was.content_hash == revision.hash else tx.now,
         )
         if page.pinned and was:  # a rollback restores content, and moves no URL
             publication.path, publication.parent_id = was.path, was.parent_id

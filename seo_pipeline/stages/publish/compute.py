@@ -39,7 +39,8 @@ def render_pages(renderer: Renderer, pages: Iterable[LinkedPage]) -> Rendered:
     for page in pages:
         page_id, path = page.publication.page_id, page.publication.path
         try:
-            identity = Identity(page.publication.type, page.publication.key, page.row)
+            own = page.publication
+            identity = Identity(own.type, own.key, page.row, own.lastmod)
             main, *lists = renderer.page(path, page.content, page.links, page.moved, identity)
         except PageError as error:
             rendered.errors[page_id] = error
