@@ -3,6 +3,7 @@
 import os
 from urllib.parse import parse_qs, urlsplit
 
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import DATABASE_VARIABLE, database_url
 from seo_pipeline.domain.errors import InputError
 
@@ -20,7 +21,7 @@ class BrokerUnavailable(Exception):
 def broker_url() -> str | None:
     """It may hold a password, so errors never show it."""
     url = os.environ.get(BROKER_VARIABLE, "")
-    if not url.strip():
+    if not url.strip() or chosen_environment():  # the workers serve production's Dagster instance
         return None
     if not _is_well_formed(url):
         form = "redis://:PASSWORD@HOST:PORT/NUMBER"

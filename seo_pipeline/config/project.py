@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.document import Lines, line_of, parse_yaml
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.messages import explain
 from seo_pipeline.config.site import SiteConfig
@@ -54,7 +55,14 @@ class Project:
 
     @property
     def state_directory(self) -> Path:
+        """What every environment shares is kept here, the ledger above all."""
         return self.directory / STATE_FOLDER
+
+    @property
+    def environment_directory(self) -> Path:
+        """The chosen environment's own state is kept here: its Dagster instance and its `up`."""
+        name = chosen_environment()
+        return self.state_directory / "environments" / name if name else self.state_directory
 
     def select(self, name: str | None) -> list[Site]:
         """The site of that name, or every site that loaded."""

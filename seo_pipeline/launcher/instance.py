@@ -1,4 +1,4 @@
-"""The project's own Dagster instance, which `run` and `up` share."""
+"""The project's own Dagster instance, which `run` and `up` share. Each environment has one."""
 
 import os
 import shutil
@@ -11,6 +11,7 @@ import yaml
 from filelock import FileLock
 
 from seo_pipeline.config.caps import dagster_settings
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.orchestration.compat import NO_LOG_CAPTURE
 from seo_pipeline.orchestration.compat.storage import speed_up_sqlite
@@ -18,15 +19,16 @@ from seo_pipeline.orchestration.coordinator import ControlsFirst
 
 # Dagster wants the driver named, so the URL reaches it through a variable of its own.
 _STORAGE_VARIABLE = "SEO_PIPELINE_DAGSTER_DATABASE_URL"
+_STORAGES = ("storage", "run_storage", "event_log_storage", "schedule_storage")
 
 
 def home(project: Project) -> Path:
-    return project.state_directory / "dagster"
+    return project.environment_directory / "dagster"
 
 
 def name_storage() -> str | None:
     """Set the variable from which an instance takes its database, and return the URL."""
-    if url := database_url():
+    if url := None if chosen_environment() else database_url():
         os.environ[_STORAGE_VARIABLE] = url
     return url
 
@@ -36,11 +38,14 @@ def open_instance(project: Project) -> dg.DagsterInstance:
     speed_up_sqlite()
     settings = dagster_settings(project.directory)
     settings.setdefault("telemetry", {"enabled": False})
+    if chosen_environment():
+        # Assets have the same keys everywhere, so production's storage would show them as its own.
+        settings = {key: value for key, value in settings.items() if key not in _STORAGES}
     own_storage = "storage" in settings
     _let_controls_pass(settings)
     if url := name_storage():
         settings.setdefault("storage", {"postgres": {"postgres_url": {"env": _STORAGE_VARIABLE}}})
-    project.state_directory.mkdir(exist_ok=True)
+    project.environment_directory.mkdir(parents=True, exist_ok=True)
     directory = home(project)
     with FileLock(project.state_directory / "project.lock"):
         if not directory.exists():

@@ -6,6 +6,7 @@ Nothing here may open a connection, start a thread or read the project, which fo
 import gc
 from importlib import import_module
 
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import database_url
 from seo_pipeline.orchestration.compat.storage import read_migrations, speed_up_sqlite
 from seo_pipeline.orchestration.executors import uses_celery
@@ -15,7 +16,7 @@ def preload() -> None:
     modules = ["definitions", "coordinator", "compat.code_server"]
     if uses_celery():
         modules.append("compat.celery.executor")
-    if database_url():
+    if database_url() and not chosen_environment():
         modules.append("compat.postgres_tables")
     else:
         read_migrations()

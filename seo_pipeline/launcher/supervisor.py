@@ -15,6 +15,7 @@ import dagster
 import yaml
 from filelock import FileLock, Timeout
 
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import PROJECT_VARIABLE, Project
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
@@ -88,11 +89,12 @@ def become_webserver(project: Project, host: str, port: int) -> NoReturn:
 @contextmanager
 def sole_stack(project: Project) -> Iterator[None]:
     """Refuse a second daemon, and end whatever a killed one left running."""
-    cause = "`seo-pipeline up` or `serve daemon` is already running for this project"
+    what = f"the environment {name}" if (name := chosen_environment()) else "this project"
+    cause = f"`seo-pipeline up` or `serve daemon` is already running for {what}"
     refusal = InputError(cause, project.directory)
-    project.state_directory.mkdir(exist_ok=True)
+    project.environment_directory.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(project.state_directory / "up.lock").acquire(blocking=False)
+        lock = FileLock(project.environment_directory / "up.lock").acquire(blocking=False)
     except Timeout:
         raise refusal from None
     with lock, Ledger.open(project) as ledger:
@@ -114,7 +116,7 @@ def sole_stack(project: Project) -> Iterator[None]:
 
 
 def _record(project: Project) -> Path:
-    return project.state_directory / "up.json"
+    return project.environment_directory / "up.json"
 
 
 def serve_all(

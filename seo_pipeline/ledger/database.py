@@ -20,7 +20,7 @@ from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.catalog import versions
 from seo_pipeline.ledger.control import alerts
-from seo_pipeline.ledger.db import counters, engine, postgresql, schema
+from seo_pipeline.ledger.db import counters, engine, postgresql, schema, scopes
 from seo_pipeline.ledger.db.sites import SiteLoader
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
@@ -128,14 +128,15 @@ class Ledger:
         sites = schema.sites
         conditions = [sites.c.snapshot.is_not(None)] if planned else []
         with self.read() as tx:
-            return tx.scalars(sa.select(sites.c.name).where(*conditions))
+            stored = tx.scalars(sa.select(sites.c.name).where(*conditions))
+            return list(filter(None, map(tx.unscoped, stored)))
 
     def register(self, site: str) -> None:
         with self.read() as tx:
-            if tx.exists(schema.sites, schema.sites.c.name == site):
+            if tx.exists(schema.sites, schema.sites.c.name == tx.scoped(site)):
                 return
         with self.write() as tx:
-            tx.insert(schema.sites, ["name"], [(site,)], "ON CONFLICT DO NOTHING")
+            tx.insert(schema.sites, ["name"], [(tx.scoped(site),)], "ON CONFLICT DO NOTHING")
 
     @contextmanager
     def _transaction(
@@ -144,8 +145,10 @@ class Ledger:
         try:
             with self.engine.begin() as connection:
                 engine.begin(connection, writing)
-                state = self._sites.load(connection, site, lock=writing) if site else None
-                tx = Transaction(connection, engine.now(connection) + self.clock.offset)
+                stored = site and scopes.stored_name(site, self.environment)
+                state = self._sites.load(connection, stored, lock=writing) if stored else None
+                now = engine.now(connection) + self.clock.offset
+                tx = Transaction(connection, now, self.environment)
                 if state:
                     tx.site = replace(state, target_id=target_id) if target_id else state
                 yield tx

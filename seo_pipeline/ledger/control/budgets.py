@@ -34,7 +34,7 @@ def locked(tx: Transaction, names: Collection[str]) -> Iterator[dict[str, Budget
         tx.insert(budgets, ["name", "state"], empty, "ON CONFLICT DO NOTHING")
         stored = dict(tx.rows(query.with_for_update()))
     found = {name: _budget(state) for name, state in stored.items()}
-    alive = {row.token for row in leases.live(tx).values()}
+    alive = {row.token for row in leases.live_anywhere(tx)}
     for budget in found.values():
         budget.holders = {key: holder for key, holder in budget.holders.items() if key in alive}
     yield found

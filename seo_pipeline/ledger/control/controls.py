@@ -55,21 +55,24 @@ class Control:
 
 
 def stored(tx: Transaction) -> dict[str, Control]:
-    """Return every control, keyed by its site's name or by `WHOLE_PROJECT`."""
+    """Return the environment's controls, keyed by their site's name or by `WHOLE_PROJECT`."""
     found = {}
     for row in tx.rows(sa.select(controls)):
-        parsed = {"mode": Mode(row.mode), "canary_pages": orjson.loads(row.canary_pages)}
-        found[row.scope] = Control(**{**row._mapping, **parsed, "cause": Cause(row.cause)})
+        if (scope := tx.unscoped(row.scope)) is not None:
+            parsed = {"scope": scope, "mode": Mode(row.mode), "cause": Cause(row.cause)}
+            parsed["canary_pages"] = orjson.loads(row.canary_pages)
+            found[scope] = Control(**{**row._mapping, **parsed})
     return found
 
 
 def save(tx: Transaction, control: Control) -> None:
     row = {**vars(control), "canary_pages": orjson.dumps(control.canary_pages)}
+    row["scope"] = tx.scoped(control.scope)
     tx.upsert(controls, list(row), [tuple(row.values())])
 
 
 def lift(tx: Transaction, scope: str) -> None:
-    tx.execute(controls.delete().where(controls.c.scope == scope))
+    tx.execute(controls.delete().where(controls.c.scope == tx.scoped(scope)))
 
 
 def own(tx: Transaction) -> Control | None:

@@ -2,9 +2,12 @@
 
 A lease is valid for as long as its row carries the holder's token. Expiry only entitles others
 to delete that row, so there is one moment at which the holder is fenced out.
+
+Every environment shares the slots. Any other lease belongs to the environment that took it.
 """
 
 import os
+import re
 import secrets
 import socket
 from dataclasses import dataclass
@@ -18,6 +21,8 @@ import sqlalchemy as sa
 from seo_pipeline.ledger.db.schema import leases
 from seo_pipeline.ledger.db.transaction import Transaction
 
+_SLOT = re.compile(r"slot:\w+:\d+")
+
 
 class LeaseLost(Exception):
     """Another process has taken over, so what this one has in memory no longer counts."""
@@ -26,6 +31,7 @@ class LeaseLost(Exception):
 @dataclass(frozen=True)
 class Lease:
     name: str
+    """This is the name as it is stored."""
     token: str
     """It reads `host:pid:nonce`, so that a record of the token also names the worker."""
     term: float
@@ -61,9 +67,20 @@ def of_planner(site: str) -> str:
     return f"{site}:plan"
 
 
+def _stored(tx: Transaction, name: str) -> str:
+    return name if _SLOT.fullmatch(name) else tx.scoped(name)
+
+
+def live_anywhere(tx: Transaction) -> list[Any]:
+    """Return the rows of every environment's leases that have not lapsed."""
+    return [row for row in tx.rows(sa.select(leases)) if not _has_lapsed(row, tx.now)]
+
+
 def live(tx: Transaction) -> dict[str, Any]:
-    """Return the rows of the leases that have not lapsed, by name."""
-    return {row.name: row for row in tx.rows(sa.select(leases)) if not _has_lapsed(row, tx.now)}
+    """Return the rows of the slots and of this environment's leases, by name, if not lapsed."""
+    rows = live_anywhere(tx)
+    names = (row.name if _SLOT.fullmatch(row.name) else tx.unscoped(row.name) for row in rows)
+    return {name: row for name, row in zip(names, rows, strict=True) if name}
 
 
 def standing(tx: Transaction, token: str) -> tuple[float | None, bool]:
@@ -84,6 +101,7 @@ def reap(tx: Transaction) -> set[str]:
 
 def take(tx: Transaction, name: str, term: float) -> Lease | None:
     """Take the lease if it is free. Call `reap` first."""
+    name = _stored(tx, name)
     token = f"{socket.gethostname()[:24]}:{os.getpid()}:{secrets.token_hex(4)}"
     columns = ["name", "token", "machine", "pid", "run_id", "expires_at"]
     row = (name, token, _machine(), os.getpid(), tx.run_id, tx.now + term)
@@ -112,12 +130,13 @@ def is_wanted(tx: Transaction, lease: Lease) -> bool:
 
 def revoke(tx: Transaction, name: str) -> None:
     """Fence a stalled holder out before its term, unless it has an outside call in flight."""
-    tx.execute(leases.delete().where(leases.c.name == name, leases.c.activity.is_(None)))
+    named = leases.c.name == _stored(tx, name)
+    tx.execute(leases.delete().where(named, leases.c.activity.is_(None)))
 
 
 def ask_for(tx: Transaction, name: str) -> None:
     """Ask the holder to give the lease up when its batch is done."""
-    tx.execute(leases.update().where(leases.c.name == name).values(wanted=True))
+    tx.execute(leases.update().where(leases.c.name == _stored(tx, name)).values(wanted=True))
 
 
 def describe(tx: Transaction, lease: Lease, activity: str | None) -> None:

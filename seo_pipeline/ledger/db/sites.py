@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db import schema, scopes
 
 _ROW = sa.select(schema.sites, schema.VERSION).where(schema.sites.c.name == sa.bindparam("name"))
 _LOCKED_ROW = _ROW.with_for_update(of=schema.sites)
@@ -58,12 +58,14 @@ class SiteLoader:
     def __init__(self) -> None:
         self._snapshots: dict[str, Snapshot] = {}
 
-    def load(self, connection: sa.Connection, name: str, *, lock: bool) -> SiteState:
-        row = connection.execute(_LOCKED_ROW if lock else _ROW, {"name": name}).first()
+    def load(self, connection: sa.Connection, stored_name: str, *, lock: bool) -> SiteState:
+        name, environment = scopes.split(stored_name)
+        row = connection.execute(_LOCKED_ROW if lock else _ROW, {"name": stored_name}).first()
         if row is None:
-            raise InputError(f"site {name} has not been run yet")
+            where = f" in {environment}" if environment else ""
+            raise InputError(f"site {name} has not been run{where} yet")
         schema.refuse_newer(row[-1])
-        return SiteState(partial(self._snapshot, connection), *row[:-1])
+        return SiteState(partial(self._snapshot, connection), row.id, name, *row[2:-1])
 
     def _snapshot(self, connection: sa.Connection, digest: str) -> Snapshot:
         if digest not in self._snapshots:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventBuffer
 from seo_pipeline.domain.metrics import MetricBuffer
-from seo_pipeline.ledger.db import arrays
+from seo_pipeline.ledger.db import arrays, scopes
 from seo_pipeline.ledger.db.sites import SiteState
 
 Rows = Collection[tuple[Any, ...]]
@@ -19,15 +19,28 @@ class Transaction:
     site: SiteState
     """This is set only if the transaction was opened on a site."""
 
-    def __init__(self, connection: sa.Connection, now: float) -> None:
+    def __init__(
+        self, connection: sa.Connection, now: float, environment: str | None = None
+    ) -> None:
         self.connection = connection
         self.postgresql = connection.dialect.name == "postgresql"
         self.now = now
+        self.environment = environment
+        """This is None for production."""
         self.by: str | None = None
         """Its events are credited to this person, or to this worker's lease token."""
         self.run_id: str | None = None
         self.events = EventBuffer()
         self.metrics = MetricBuffer()
+
+    def scoped(self, name: str) -> str:
+        """Return the name under which this environment's site, pause or lease is stored."""
+        return scopes.stored_name(name, self.environment)
+
+    def unscoped(self, stored: str) -> str | None:
+        """Return the plain name, or None if the stored one belongs to another environment."""
+        name, environment = scopes.split(stored)
+        return name if environment == self.environment else None
 
     def rows(self, statement: sa.Executable) -> Sequence[Any]:
         return self.connection.execute(statement).all()
