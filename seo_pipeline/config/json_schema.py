@@ -48,6 +48,7 @@ def site_schema() -> dict[str, Any]:
     tables = known["SiteConfig"]["properties"]["tables"]
     tables["additionalProperties"] = {"anyOf": [tables["additionalProperties"], {"type": "string"}]}
     del known["NamedTable"]["properties"]["table"]
+    also_takes("S3Settings", "cache_control", {"type": "string"})
     also_takes("PageList", "match", {"type": ["string", "integer", "array"]})
     for owner in ("PageType", "OneOff"):
         also_takes(owner, "image", {"type": "string"})

@@ -5,20 +5,19 @@ A write or a removal names the ETag that it replaces, and that ETag is always le
 has changed.
 """
 
-import mimetypes
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from html import unescape
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from seo_pipeline.config.destinations import URL_PATTERN, DestinationSettings
-from seo_pipeline.config.values import Text
+from seo_pipeline.config.destinations import URL_PATTERN, Capabilities, DestinationSettings
+from seo_pipeline.config.values import Text, added_later
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations.protocol import (
@@ -32,6 +31,7 @@ from seo_pipeline.destinations.protocol import (
     Refused,
 )
 from seo_pipeline.destinations.s3_client import Fault, connect, translating
+from seo_pipeline.destinations.s3_headers import REDIRECT, CacheControl, headers_of
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
@@ -50,15 +50,6 @@ _LONGEST_WAIT = 10.0
 _LONGEST_KEY = 1024
 _PROBE = "/seo-pipeline/preflight"
 _NO_SUCH_ETAG = f'"{"0" * 32}"'
-_REFRESH = re.compile(rb'<meta http-equiv="refresh" content="0; url=(/[!#-~]{0,2000})">')
-_TEXT_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".xml": "application/xml",
-    ".json": "application/json",
-    ".txt": "text/plain",
-    "/_redirects": "text/plain",
-}
 _UNCONDITIONAL = (
     "this S3 server has no conditional writes, so a stalled writer could replace a newer page "
     "until the next deploy or `audit --repair`"
@@ -68,6 +59,7 @@ _UNCONDITIONAL = (
 class _Found(NamedTuple):
     body: bytes
     etag: str
+    headers: Mapping[str, str | None]
 
     @property
     def as_stored(self) -> Held:
@@ -80,11 +72,14 @@ class _Write(NamedTuple):
 
 
 class S3Settings(DestinationSettings):
+    capabilities = Capabilities(bare_paths=True)
+
     kind: Literal["s3"]
     bucket: Text
     prefix: str = ""
     endpoint_url: str | None = Field(None, pattern=URL_PATTERN)
     region: str | None = None
+    cache_control: CacheControl = added_later(CacheControl())
 
     def identity(self) -> str:
         return f"s3:{(self.endpoint_url or '').rstrip('/')}/{self.bucket}/{self.prefix.strip('/')}"
@@ -105,6 +100,7 @@ class S3Destination(Destination):
         self._client: S3Client | None = None
         self._proceed: Callable[[], None] | None = None
         self._conditional: bool | None = None
+        self._takes_redirects = True
 
     def check(self) -> list[str]:
         # Without the right to list, S3 answers 403 for a key that is merely absent.
@@ -211,19 +207,23 @@ class S3Destination(Destination):
         if found is None:
             return _Write(None)
         if found.body == document.body:
-            return found.as_stored
+            wanted = headers_of(document, self._settings.cache_control)
+            differs = any(wanted.get(name) != value for name, value in found.headers.items())
+            # A key that the ledger has never had keeps the headers that its owner gave it.
+            is_outdated = differs and document.expected is not None
+            return _Write(found.etag) if is_outdated else found.as_stored
         if document.overwrite or digest(found.body) == document.expected:
             return _Write(found.etag)
         return Conflict(ours=is_stamped(found.body))
 
     def _write(self, document: Document, write: _Write) -> Outcome | None:
         """Return None if the key does not hold what the write was to replace."""
-        options = _headers(document)
+        options = headers_of(document, self._settings.cache_control)
         if self._conditional:
             options |= {"IfMatch": write.replaces} if write.replaces else {"IfNoneMatch": "*"}
         unanswered = None
         try:
-            self._call("put_object", Key=self._key(document.path), Body=document.body, **options)
+            self._put_object(document, options)
         except Fault as fault:
             if fault.is_unmet_condition:
                 return None
@@ -238,13 +238,30 @@ class S3Destination(Destination):
             return unanswered.refusal(partial=True)  # it may yet arrive
         return found.as_stored if found else Refused("it was not there when read back", True, True)
 
+    def _put_object(self, document: Document, options: dict[str, str]) -> None:
+        """Where the redirect header is not implemented, the page's meta refresh must do."""
+        put = partial(self._call, "put_object", Key=self._key(document.path), Body=document.body)
+        if REDIRECT in options and self._takes_redirects:
+            try:
+                put(**options)
+                return
+            except Fault as fault:
+                if not fault.is_unsupported:
+                    raise
+                self._takes_redirects = False
+        put(**{name: value for name, value in options.items() if name != REDIRECT})
+
     def _get(self, path: str) -> _Found | None:
         if (key := self._key(path)) is None:
             return None
         try:
             with translating():
                 reply = self._connect().get_object(Bucket=self._bucket, Key=key)
-                return _Found(reply["Body"].read(), reply["ETag"])
+                headers = {
+                    "ContentType": reply.get("ContentType"),
+                    "CacheControl": reply.get("CacheControl"),
+                }
+                return _Found(reply["Body"].read(), reply["ETag"], headers)
         except Fault as fault:
             if fault.is_absence:
                 return None
@@ -329,15 +346,3 @@ class S3Destination(Destination):
                     raise
                 self._clock.sleep(min(fault.retry_after or backoff(attempt, 0.1, 1), _LONGEST_WAIT))
         return request()
-
-
-def _headers(document: Document) -> dict[str, str]:
-    name = f"/{file_name(document.path)}"
-    text_type = next((kind for end, kind in _TEXT_TYPES.items() if name.endswith(end)), None)
-    other_type = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    headers = {"ContentType": f"{text_type}; charset=utf-8" if text_type else other_type}
-    # A website endpoint answers with a 301; any other host serves the body, which also redirects.
-    head = document.body.partition(b"</head>")[0]
-    if text_type == "text/html" and (refresh := _REFRESH.search(head)):
-        headers["WebsiteRedirectLocation"] = unescape(refresh[1].decode())
-    return headers

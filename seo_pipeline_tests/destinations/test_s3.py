@@ -1,5 +1,6 @@
 """What only a bucket can get wrong, against a real server: headers, rights, replies and stalls."""
 
+import mimetypes
 import os
 import signal
 import sys
@@ -11,8 +12,15 @@ import pytest
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations import open_destination
-from seo_pipeline.destinations.protocol import Conflict, DestinationError, Location, Refused
+from seo_pipeline.destinations.protocol import (
+    Conflict,
+    DestinationError,
+    Document,
+    Location,
+    Refused,
+)
 from seo_pipeline.destinations.s3 import S3Settings
+from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.clock import SkippingClock
@@ -21,6 +29,7 @@ from seo_pipeline_tests.support.outcomes import fresh_build, on_sqlite, timeless
 from seo_pipeline_tests.support.s3 import DROP, Proxy
 
 PAGE = document("/a/")
+REDIRECT_HEADER = "x-amz-website-redirect-location"
 
 
 @pytest.fixture
@@ -210,7 +219,7 @@ def test_a_site_moves_to_a_bucket_in_full_and_follows_its_rows(project, driver, 
 def test_only_a_redirect_page_gets_the_redirect_header(project, driver, bucket, proxy):
     sent = {}
     proxy.after = lambda request, _: sent.update(
-        (request.path, to) for to in request.headers.get_all("x-amz-website-redirect-location", ())
+        (request.path, to) for to in request.headers.get_all(REDIRECT_HEADER, ())
     )
     project.config |= {"destination": bucket.settings, "base_url": "https://towns.example/atlas"}
     for name in ("Town 1", "Newtown"):
@@ -219,6 +228,106 @@ def test_only_a_redirect_page_gets_the_redirect_header(project, driver, bucket, 
         driver.run()
     old = f"/sites/{bucket.prefix}/region-1/town-1/index.html"
     assert sent == {old: "/atlas/region-1/newtown/"}
+
+
+def stub(path, to):
+    body = f'<head><meta http-equiv="refresh" content="0; url={to}"></head>'.encode()
+    return Document(path, body, digest(body), media_type="text/html")
+
+
+@pytest.mark.parametrize(
+    ("written", "header"),
+    [
+        ("https://other.example/a?b=1&amp;c=%20", "https://other.example/a?b=1&c=%20"),
+        ("https://other.example/größe", "https://other.example/gr%C3%B6%C3%9Fe"),
+        (f"/{'x' * 2000}/", None),
+    ],
+)
+def test_the_redirect_header_leads_outside_too(destination, proxy, written, header):
+    sent = []
+    proxy.after = lambda request, _: sent.append(request.headers[REDIRECT_HEADER])
+    old = stub("/x/1.php", written)
+    assert bare(destination.put([old])) == held(old)
+    assert sent[0] == header
+
+
+def test_a_stub_replaces_its_page_where_the_redirect_header_is_refused(destination, proxy, bucket):
+    refused = []
+
+    def refuse_the_header(request):
+        if REDIRECT_HEADER in request.headers:
+            refused.append(request.path)
+            return 501, "NotImplemented", {}
+
+    proxy.before = refuse_the_header
+    (page,) = destination.put([PAGE])
+    moved = replace(stub("/a/", "/b/"), expected=page.digest, receipt=page.receipt)
+    later = stub("/c/", "/b/")
+    assert bare([*destination.put([moved]), *destination.put([later])]) == held(moved, later)
+    assert bucket.files() == {"a/index.html": moved.body, "c/index.html": later.body}
+    assert len(refused) == 1
+
+
+def test_a_page_without_a_slash_is_its_own_key_beside_its_children(destination, bucket):
+    paths = ["/a", "/a/b", "/a/b/c", "/x/1.php"]
+    pages = [document(path, path, media_type="text/html") for path in paths]
+    for page in pages:
+        assert bare(destination.put([page])) == held(page)
+    assert destination.read(at(*paths)) == [page.body for page in pages]
+    assert {bucket.get(path[1:])["ContentType"] for path in paths} == {"text/html; charset=utf-8"}
+    # SeaweedFS does not list a key that has others below it.
+    assert {"/a/b/c", "/x/1.php"} <= {location.path for location in destination.listing()}
+
+
+def test_content_types_do_not_depend_on_the_machine(destination, bucket, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: (None, None))
+    types = {
+        "a.webp": "image/webp",
+        "b.AVIF": "image/avif",
+        "c.woff2": "font/woff2",
+        "d.mjs": "text/javascript",
+        "e.csv.gz": "application/gzip",
+        "f.unheard-of": "application/octet-stream",
+    }
+    destination.put([document(f"/{name}") for name in types])
+    assert {name: bucket.get(name)["ContentType"] for name in types} == types
+
+
+@on_sqlite
+def test_a_new_cache_control_reaches_every_key_as_the_docs_say(project, driver, bucket, proxy):
+    def caching():
+        names = [name for name in bucket.files() if name != "seo-pipeline/.owner"]
+        return {name: bucket.get(name).get("CacheControl") for name in names}
+
+    project.write("static/logo.webp", "image")
+    project.config |= {"destination": bucket.settings, "static": "static"}
+    bucket.settings["cache_control"] = "max-age=1"
+    for name in ("Town 1", "Newtown"):
+        project.rows[0]["name"] = name
+        project.save()
+        driver.run()
+    assert set(caching().values()) == {"max-age=1"}
+    before = bucket.files()
+
+    bucket.settings["cache_control"] = {"pages": "max-age=60", "files": "max-age=86400"}
+    project.save()
+    bucket.delete("seo-pipeline/style.css")
+    assert not driver.run().summary.held_because
+    lasting = ("logo.webp", "seo-pipeline/style.css")
+    assert caching() == {
+        name: "max-age=86400" if name in lasting else "max-age=60" for name in caching()
+    }
+    assert all(bucket.get(name)["Body"].read() == before[name] for name in caching())
+
+
+def test_the_release_marker_is_never_cached(connect, bucket):
+    connect(cache_control="max-age=600").put([document("/seo-pipeline/release.json")])
+    assert bucket.get("seo-pipeline/release.json")["CacheControl"] == "no-store"
+
+
+def test_a_cache_control_of_two_lines_is_refused():
+    with pytest.raises(ValueError, match="one line of ASCII"):
+        S3Settings(kind="s3", bucket="b", cache_control="max-age=1\nX-Other: 2")
 
 
 @on_sqlite
