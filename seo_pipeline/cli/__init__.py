@@ -10,6 +10,8 @@ from seo_pipeline.cli import (
     deploy,
     init,
     jobs,
+    ledger,
+    pages,
     pause,
     preview,
     review,
@@ -22,6 +24,7 @@ from seo_pipeline.cli.options import App
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
+from seo_pipeline.operations.storage_faults import fault_behind
 
 app = App(
     help="Turn a table into web pages, and keep them true on a live site.",
@@ -40,6 +43,8 @@ for command in (
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(review.app, name="review")
 app.add_typer(deploy.app, name="deploys")
+app.add_typer(pages.app, name="pages")
+app.add_typer(ledger.app, name="ledger")
 app.add_typer(serve.app, name="serve")
 
 
@@ -59,4 +64,9 @@ def main() -> None:
         sys.exit(Exit.BAD_INPUT)
     except (LedgerUnavailable, DestinationError) as error:
         complain(error)
+        sys.exit(Exit.FAILURES)
+    except Exception as error:
+        if not (fault := fault_behind(error)):
+            raise
+        complain(fault)
         sys.exit(Exit.FAILURES)

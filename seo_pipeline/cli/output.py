@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from typing import TypeVar
 
@@ -47,6 +47,19 @@ def warn(text: object) -> None:
 def print_json(document: object) -> None:
     options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
     sys.stdout.buffer.write(orjson.dumps(document, option=options))
+    sys.stdout.flush()
+
+
+def stream_json(key: str, sites: Iterable[tuple[str, Iterable[object]]]) -> None:
+    """Print `{"sites": {NAME: {KEY: [...]}}}` with an item on each line, holding none of them."""
+    write = sys.stdout.buffer.write
+    write(b'{"sites": {')
+    for place, (name, items) in enumerate(sites):
+        write(b'%s\n%s: {"%s": [' % (b"," * bool(place), orjson.dumps(name), key.encode()))
+        for index, item in enumerate(items):
+            write((b",\n" if index else b"\n") + orjson.dumps(item))
+        write(b"\n]}")
+    write(b"\n}}\n")
     sys.stdout.flush()
 
 

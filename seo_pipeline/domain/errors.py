@@ -40,6 +40,14 @@ class LedgerUnavailable(Exception):
     """The database cannot be reached or written now. The transaction may or may not be in."""
 
 
+class StorageFault(LedgerUnavailable):
+    """A database is damaged, full or barred to us. Waiting will not mend it, so nothing waits."""
+
+
+class LedgerDamaged(StorageFault):
+    """Only a restore mends this."""
+
+
 def listed(items: Sequence[str], separator: str = ", ") -> str:
     more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
     return separator.join(items[:_MOST_NAMED]) + more

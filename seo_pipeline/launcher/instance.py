@@ -13,6 +13,9 @@ from filelock import FileLock
 from seo_pipeline.config.caps import dagster_settings
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.ledger.database import Ledger, url_of
+from seo_pipeline.ledger.db import faults
+from seo_pipeline.ledger.note import Note
 from seo_pipeline.orchestration.compat import NO_LOG_CAPTURE
 from seo_pipeline.orchestration.compat.storage import speed_up_sqlite
 from seo_pipeline.orchestration.coordinator import ControlsFirst
@@ -35,6 +38,10 @@ def name_storage() -> str | None:
 
 def open_instance(project: Project) -> dg.DagsterInstance:
     """Open it, making it first if need be. Its runs write to this process's own terminal."""
+    with Ledger(
+        url_of(project)
+    ) as ledger:  # nothing is made in a database that is not the project's
+        found = ledger.recognize(project)
     speed_up_sqlite()
     settings = dagster_settings(project.directory)
     settings.setdefault("telemetry", {"enabled": False})
@@ -45,20 +52,29 @@ def open_instance(project: Project) -> dg.DagsterInstance:
     _let_controls_pass(settings)
     if url := name_storage():
         settings.setdefault("storage", {"postgres": {"postgres_url": {"env": _STORAGE_VARIABLE}}})
-    project.environment_directory.mkdir(parents=True, exist_ok=True)
-    directory = home(project)
-    with FileLock(project.state_directory / "project.lock"):
-        if not directory.exists():
-            # Dagster's SQLite does not recover from being half made.
-            aside = directory.with_suffix(".new")
-            shutil.rmtree(aside, ignore_errors=True)
-            aside.mkdir()
-            if url and not own_storage:
-                _prepare_postgresql(url, aside, settings)
-            else:
-                _open(aside, settings).dispose()
-            aside.rename(directory)
-        return _open(directory, settings)
+    try:
+        project.environment_directory.mkdir(parents=True, exist_ok=True)
+        with FileLock(project.state_directory / "project.lock"):
+            _prepare(home(project), None if own_storage else url, settings, found.note)
+            return _open(home(project), settings)
+    except OSError as error:
+        raise faults.of_disk(error, home(project)) or error from None
+
+
+def _prepare(directory: Path, url: str | None, settings: dict[str, Any], ledger: Note) -> None:
+    """Make the storage, since Dagster's own way does not recover from being cut short."""
+    if not directory.exists():
+        aside = directory.with_suffix(".new")
+        shutil.rmtree(aside, ignore_errors=True)
+        aside.mkdir()
+        if not url:
+            _open(aside, settings).dispose()
+        aside.rename(directory)
+    # A ledger that was restored or switched is in a database that Dagster may not have seen.
+    prepared, database = directory / "prepared-for", " ".join(ledger)
+    if url and not (prepared.exists() and prepared.read_text(encoding="utf-8") == database):
+        _prepare_postgresql(url, directory, settings)
+        replace_text(prepared, database)
 
 
 def _prepare_postgresql(url: str, directory: Path, settings: dict[str, Any]) -> None:

@@ -5,10 +5,12 @@ Every write to a site first locks the site's row. So PostgreSQL behaves as SQLit
 read stays true until it commits. Transactions are batches and never span a render or a request.
 """
 
+import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -17,32 +19,50 @@ from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.errors import LedgerUnavailable
-from seo_pipeline.ledger import migrations
+from seo_pipeline.ledger import migrations, note
 from seo_pipeline.ledger.catalog import versions
 from seo_pipeline.ledger.control import alerts
-from seo_pipeline.ledger.db import counters, engine, postgresql, schema, scopes
+from seo_pipeline.ledger.db import counters, engine, faults, identity, postgresql, schema, scopes
 from seo_pipeline.ledger.db.sites import SiteLoader
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
+from seo_pipeline.ledger.note import Note
 
 POOL_SIZE = 3
 """A process may use this many connections for its work. Its heartbeat has one more."""
-_FILE = "ledger.db"
+
+
+def file_of(project: Project) -> Path:
+    return project.state_directory / "ledger.db"
 
 
 def url_of(project: Project) -> str:
-    file = project.state_directory / _FILE
-    return database_url() or sa.URL.create("sqlite", database=str(file)).render_as_string()
+    return database_url() or sqlite_url(file_of(project))
 
 
-def _may_exist(project: Project) -> bool:
-    return bool(database_url()) or (project.state_directory / _FILE).exists()
+def sqlite_url(file: Path) -> str:
+    return sa.URL.create("sqlite", database=str(file)).render_as_string()
+
+
+def _is_unused(file: Path) -> bool:
+    with suppress(LedgerUnavailable), Ledger(sqlite_url(file)) as ledger:
+        return ledger.is_blank()
+    return False
+
+
+class Found(NamedTuple):
+    revision: str | None
+    """This is None where there is no ledger yet."""
+    note: Note
 
 
 class Ledger:
     def __init__(self, url: str, pool_size: int = POOL_SIZE, clock: Clock = SYSTEM_CLOCK) -> None:
         self.url = url
         self.engine = engine.create(url, pool_size)
+        address = sa.make_url(url)
+        self.file = address.database if address.drivername == "sqlite" else None
+        """This is None on PostgreSQL."""
         self.clock = clock
         self._sites = SiteLoader()
         self.environment = chosen_environment()
@@ -51,27 +71,80 @@ class Ledger:
     @classmethod
     def open(cls, project: Project, *, create: bool = True, clock: Clock = SYSTEM_CLOCK) -> Self:
         """Open and migrate the project's ledger. Without `create`, a missing one reads as empty."""
-        if not (create or _may_exist(project)):
-            return cls._empty()
         ledger = cls(url_of(project), clock=clock)
-        if not create and ledger._version(project) is None:
+        try:
+            found = ledger.recognize(project)
+            if create:
+                ledger.settle_in(project, found)
+            elif found.revision:
+                ledger._migrate(project, found)
+            else:
+                ledger.close()
+                return cls._empty()
+        except BaseException:
             ledger.close()
-            return cls._empty()
-        ledger.migrate(project)
+            raise
         return ledger
 
-    def migrate(self, project: Project) -> None:
-        """Make the project's ledger, or bring it up to date."""
-        if self._version(project) != schema.HEAD:
-            project.state_directory.mkdir(exist_ok=True)
-            with FileLock(project.state_directory / "project.lock"), self.write() as tx:
+    def look(self) -> Found:
+        """Find what is at the ledger's address, and make or change nothing."""
+        if self.file and not os.path.exists(self.file):
+            return Found(None, Note("", note.SQLITE))
+        with self.read() as tx:
+            place = postgresql.address(tx) if tx.postgresql else note.SQLITE
+            return Found(migrations.version(tx.connection), Note(identity.copy_of(tx), place))
+
+    def is_blank(self) -> bool:
+        if self.file and not os.path.exists(self.file):
+            return True
+        with self.read() as tx:
+            return identity.is_blank(tx)
+
+    def recognize(self, project: Project) -> Found:
+        """Look, and raise `InputError` if the project has been using another ledger."""
+        found = self.look()
+        if place := self._used_instead(project, found.note):
+            raise note.mismatch(project, place, found.note.place, is_blank=self.is_blank())
+        return found
+
+    def _used_instead(self, project: Project, here: Note) -> str | None:
+        """Return the place of the project's own ledger, unless this one can be it."""
+        noted = note.read(project)
+        # Another ledger at the same place was deleted or restored. Its destinations will tell.
+        if noted and (noted.place == here.place or (here.copy and noted.copy == here.copy)):
+            return None
+        file = file_of(project)
+        if noted:
+            # A command that lacked the variable may have made the file, and put nothing in it.
+            is_void = noted.place == note.SQLITE and os.path.exists(file) and _is_unused(file)
+            return None if is_void else noted.place
+        # Release 0.1.0 kept no note, but left other signs.
+        if self.file:
+            return "PostgreSQL" if note.ran_on_postgresql(project) and self.is_blank() else None
+        return note.SQLITE if not _is_unused(file) and self.is_blank() else None
+
+    def settle_in(self, project: Project, found: Found) -> None:
+        """Make the ledger or bring it up to date, and note it as the project's own."""
+        self._migrate(project, found)
+        with suppress(OSError):  # a read-only project cannot remember, and works all the same
+            note.write(project, (found if found.revision == schema.HEAD else self.look()).note)
+
+    def _migrate(self, project: Project, found: Found) -> None:
+        if found.revision != schema.HEAD:
+            with self.schema_lock(project), self.write() as tx:
                 migrations.upgrade(tx.connection)
 
-    def _version(self, project: Project) -> str | None:
-        if not _may_exist(project):
-            return None
-        with self.read() as tx:
-            return migrations.version(tx.connection)
+    @contextmanager
+    def schema_lock(self, project: Project) -> Iterator[None]:
+        """Wait out another process's migration of the file, which may outlast SQLite's patience."""
+        with ExitStack() as stack:
+            if self.file:
+                try:
+                    project.state_directory.mkdir(exist_ok=True)
+                    stack.enter_context(FileLock(project.state_directory / "project.lock"))
+                except OSError as error:
+                    raise faults.of_disk(error, project.state_directory) or error from None
+            yield
 
     @classmethod
     def _empty(cls) -> Self:
@@ -153,7 +226,5 @@ class Ledger:
                     tx.site = replace(state, target_id=target_id) if target_id else state
                 yield tx
         except Exception as error:
-            if engine.is_outage(error):
-                cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-                raise LedgerUnavailable(f"the ledger is unavailable: {cause}") from error
+            faults.raise_explained(error, self.file)
             raise

@@ -13,14 +13,6 @@ _STALL_LIMIT = 30
 _PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1"
 
 
-def is_outage(error: Exception) -> bool:
-    # Classes are matched by name, since batched inserts raise the driver's own classes.
-    names = {kind.__name__ for kind in type(error).__mro__}
-    driver = type(error).__module__.startswith(("sqlalchemy", "psycopg2", "sqlite3"))
-    outages = {"OperationalError", "InterfaceError", "TimeoutError"}
-    return driver and bool(names & outages or getattr(error, "connection_invalidated", False))
-
-
 def begin(connection: sa.Connection, writing: bool) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")

@@ -1,4 +1,7 @@
-"""What only PostgreSQL needs: its limit on connections, and fresh table statistics."""
+"""What only PostgreSQL needs: its address, its limit on connections, sequences and statistics."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -17,6 +20,23 @@ _OUTGROWN = sa.text("""SELECT relname FROM pg_class
     WHERE relname = ANY(:names) AND pg_table_is_visible(oid) AND pg_has_role(relowner, 'USAGE')
     AND pg_relation_size(oid) > 8192::bigint * (4 * relpages + 4)""")
 _SETTINGS = ("max_connections", "the role's CONNECTION LIMIT", "the database's CONNECTION LIMIT")
+
+
+def address(tx: Transaction) -> str:
+    """Name the database as the driver found it, with its defaults filled in and no password."""
+    driver: Any = tx.connection.connection.dbapi_connection
+    return f"postgresql://{driver.info.user}@{driver.info.host}:{driver.info.port}/{driver.info.dbname}"
+
+
+def advance_sequences(tx: Transaction, tables: Iterable[sa.Table]) -> None:
+    """Have new ids follow those of rows that were inserted with their own."""
+    for table in tables:
+        for column in table.c:
+            if name := tx.scalar(
+                sa.select(sa.func.pg_get_serial_sequence(table.name, column.name))
+            ):
+                highest = sa.select(sa.func.max(column)).scalar_subquery()
+                tx.scalar(sa.select(sa.func.setval(name, highest)))  # null leaves it alone
 
 
 def connection_limit(tx: Transaction) -> tuple[int, str]:

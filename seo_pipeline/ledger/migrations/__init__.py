@@ -19,16 +19,41 @@ def version(connection: sa.Connection) -> str | None:
     return found
 
 
-def upgrade(connection: sa.Connection) -> None:
-    """Bring the ledger to `HEAD`, in the caller's transaction."""
+def lock(connection: sa.Connection) -> None:
+    """Take turns at changing the schema. On SQLite, every write already does."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK_ID)))
+
+
+def upgrade(connection: sa.Connection, revision: str = HEAD) -> None:
+    """Bring the ledger to a revision, in the caller's transaction."""
     from alembic import command
     from alembic.config import Config
 
-    if connection.dialect.name == "postgresql":  # the project's file lock covers one machine
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK_ID)))
+    lock(connection)
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_DIRECTORY).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)
+
+
+def table_names(revision: str) -> list[str]:
+    """Name the ledger's tables at a revision. Others in its database may start with `seo_` too."""
+    if revision == HEAD:
+        return sorted(metadata.tables)
+    with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as scratch:
+        upgrade(scratch, revision)
+        return sorted(set(sa.inspect(scratch).get_table_names()) - {VERSION_TABLE.name})
+
+
+def tables(connection: sa.Connection, revision: str) -> list[sa.Table]:
+    """Describe the columns of a ledger that is at this revision, which may be an old one."""
+    inspector, found = sa.inspect(connection), sa.MetaData()
+    return [
+        sa.Table(
+            name, found, *(sa.Column(c["name"], c["type"]) for c in inspector.get_columns(name))
+        )
+        for name in table_names(revision)
+    ]
 
 
 def create_at_head(connection: sa.Connection) -> None:

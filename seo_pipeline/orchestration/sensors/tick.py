@@ -62,7 +62,7 @@ def kept_ledger(directory: Path) -> Iterator[Ledger]:
     """Lend a ledger that keeps its compiled statements, but no connection, between ticks."""
     project = Project(directory, {})
     with _ledger_at(url_of(project)) as ledger:
-        ledger.migrate(project)
+        ledger.settle_in(project, ledger.recognize(project))
         yield ledger
 
 

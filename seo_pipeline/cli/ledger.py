@@ -1,0 +1,68 @@
+"""The commands `ledger backup`, `ledger restore` and `ledger use`.
+
+Each is about the whole ledger, and works while a `site.yaml` is broken.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+from rich.filesize import decimal
+from typer import Argument, Option
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.output import plural, report, say, warn
+from seo_pipeline.config.project import load_what_loads
+from seo_pipeline.operations import ledgers
+from seo_pipeline.operations.ledgers import BackupReport, LedgerReport, RestoreReport
+
+app = options.App(help="Back up, restore or switch the project's ledger.", no_args_is_help=True)
+
+File = Annotated[Path, Argument(metavar="FILE")]
+
+
+@app.command()
+def backup(file: File, project: options.Project = None, json: options.Json = False) -> None:
+    """Write every site and environment to one consistent file. Work may go on meanwhile."""
+    report(ledgers.back_up(load_what_loads(project), file), json, _show_backup)
+
+
+def _show_backup(done: BackupReport) -> None:
+    say(f"Backed up {done['ledger']} to {done['file']} ({decimal(done['bytes'])}).", "bold")
+    _show_sites(done)
+
+
+@app.command()
+def restore(
+    file: File,
+    replace: bool = Option(False, "--replace", help="Overwrite a ledger that is not empty."),
+    project: options.Project = None,
+    json: options.Json = False,
+) -> None:
+    """Restore a backup on SQLite or PostgreSQL, whichever the project is pointed at."""
+    report(ledgers.restore(load_what_loads(project), file, replace=replace), json, _show_restore)
+
+
+def _show_restore(done: RestoreReport) -> None:
+    say(f"Restored the backup of {done['taken_at']} in {done['ledger']}.", "bold")
+    _show_sites(done)
+    say("The next run reads what each destination holds, and carries on.")
+    for warning in done["warnings"]:
+        warn(warning)
+
+
+@app.command()
+def use(project: options.Project = None, json: options.Json = False) -> None:
+    """Switch the project to the ledger that it is pointed at now. Nothing is copied."""
+    report(ledgers.use(load_what_loads(project)), json, _show_use)
+
+
+def _show_use(done: LedgerReport) -> None:
+    say(f"The project now uses the ledger in {done['ledger']}.", "bold")
+    _show_sites(done)
+
+
+def _show_sites(done: LedgerReport) -> None:
+    for name, site in done["sites"].items():
+        say(f"  {name}: {plural(site['pages'], 'page')}")
+    if not done["sites"]:
+        say("  It has no site yet.")
