@@ -1,8 +1,9 @@
 """Options that many commands share."""
 
 import getpass
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -12,16 +13,20 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from seo_pipeline.cli.output import err, plain
+from seo_pipeline.config.environments import ENVIRONMENT_VARIABLE, PRODUCTION, chosen_environment
 from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 
 _PROJECT = "The project folder. Default: SEO_PIPELINE_PROJECT, else the current folder."
+_ENV = "An environment of site.yaml. Default: SEO_PIPELINE_ENV, else production."
 _PAGE = "type/key, site:type/key or a URL."
 
 Command = Callable[..., None]
 Project = Annotated[Path | None, Option("--project", metavar="DIR", help=_PROJECT)]
 Site = Annotated[str | None, Option(metavar="NAME", help="Act on one site. Default: all.")]
+Env = Annotated[str | None, Option("--env", metavar="NAME", help=_ENV)]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Who decides. Default: your login.")]
 Page = Annotated[str, Argument(metavar="PAGE", help=_PAGE)]
@@ -56,7 +61,7 @@ class App(typer.Typer):
 
     def command(self, *args: Any, **kwargs: Any) -> Callable[[Any], Any]:
         register = super().command(*args, **kwargs)
-        return lambda command: register(_expanded(command))
+        return lambda command: register(_with_environment(_expanded(command)))
 
 
 def _expanded(command: Command) -> Command:
@@ -73,6 +78,40 @@ def _expanded(command: Command) -> Command:
     options = [option.replace(kind=Parameter.KEYWORD_ONLY) for option in (*own, *shared.values())]
     call.__signature__ = Signature(options)  # type: ignore[attr-defined]
     return call
+
+
+def _with_environment(command: Command) -> Command:
+    """Give `--env` to a command that takes `--project`."""
+    own = signature(command).parameters
+    if "project" not in own:
+        return command
+
+    @wraps(command)
+    def call(env: str | None, **given: Any) -> None:
+        with _choosing(env):
+            if name := chosen_environment():
+                err.print(f"Environment: {plain(name)}", style="bold", markup=False)
+            command(**given)
+
+    option = Parameter("env", Parameter.KEYWORD_ONLY, default=None, annotation=Env)
+    call.__signature__ = Signature([*own.values(), option])  # type: ignore[attr-defined]
+    return call
+
+
+@contextmanager
+def _choosing(name: str | None) -> Iterator[None]:
+    """Choose it through the variable, which the processes that this one starts inherit."""
+    before = os.environ.get(ENVIRONMENT_VARIABLE)
+    if name is not None:
+        if not name.strip():  # as from a script's unset variable, which did not mean production
+            raise InputError(f"--env needs a name, such as staging or {PRODUCTION}")
+        os.environ[ENVIRONMENT_VARIABLE] = name
+    try:
+        yield
+    finally:
+        os.environ.pop(ENVIRONMENT_VARIABLE, None)
+        if before is not None:
+            os.environ[ENVIRONMENT_VARIABLE] = before
 
 
 def duration(option: str, text: str) -> float:

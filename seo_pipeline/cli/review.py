@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say
+from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say, warn
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import review
@@ -134,6 +135,8 @@ def edit(
         raise InputError("give --title, --description, --body, --body-file or --section")
     chosen = _Selection(shared, [page], None, revision)
     chosen.decide("edited", lambda worker, seen: review.edit(worker, min(seen), revision, fields))
+    if environment := chosen_environment():
+        warn(f"the edit stays in {environment}; make it in production too if it belongs there")
 
 
 @dataclass

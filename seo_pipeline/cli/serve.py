@@ -13,6 +13,7 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, plural, say
 from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable, broker_url
 from seo_pipeline.config.console import CONSOLE_VARIABLE, DEFAULT_PORT, console_url
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, has_project, load_project
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
@@ -129,6 +130,11 @@ def worker(
     ),
 ) -> None:
     """Execute the stages' steps from Celery's queues, until SIGINT or SIGTERM."""
+    if name := chosen_environment():
+        if has_project(project):
+            load_project(project)  # it may be no environment at all
+        cause = "workers serve production's Dagster instance, and each environment has its own"
+        raise InputError(f"{cause}; `run` and `up` do the work of {name} themselves")
     if not broker_url():
         raise InputError(f"a worker needs {BROKER_VARIABLE}, the Redis server that hands out steps")
     stages = list(dict.fromkeys(stage or Stage))

@@ -7,43 +7,19 @@ from functools import lru_cache
 from itertools import permutations
 from pathlib import Path
 
-from pydantic import ValidationError
-
+from seo_pipeline.config import separation
 from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.destinations import CustomSettings
-from seo_pipeline.config.document import Lines, line_of, parse_yaml
-from seo_pipeline.config.environments import chosen_environment
+from seo_pipeline.config.environments import chosen_environment, describe_known
 from seo_pipeline.config.extensions import allow_imports_from
-from seo_pipeline.config.messages import explain
-from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.config.text import read_text
+from seo_pipeline.config.site_file import SITE_FILE as SITE_FILE
+from seo_pipeline.config.site_file import STATE_FOLDER as STATE_FOLDER
+from seo_pipeline.config.site_file import Site as Site
+from seo_pipeline.config.site_file import Variants, absolute, read_variants
 from seo_pipeline.domain.errors import InputError, suggest
 
-SITE_FILE = "site.yaml"
-STATE_FOLDER = ".seo-pipeline"
 PROJECT_VARIABLE = "SEO_PIPELINE_PROJECT"
 DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
-
-
-@dataclass
-class Site:
-    config: SiteConfig
-    directory: Path
-    file: Path
-    lines: Lines = field(default_factory=dict, repr=False, compare=False)
-
-    @property
-    def destination_directory(self) -> Path | None:
-        settings = self.config.destination
-        folder = None if isinstance(settings, CustomSettings) else settings.folder(self.directory)
-        return _absolute(folder) if folder else None
-
-    def line_of(self, *keys: str | int) -> int | None:
-        """The line of a setting, or of the nearest one above it that the file has."""
-        return line_of(self.lines, keys)
-
-    def error(self, cause: str, *keys: str | int) -> InputError:
-        return InputError(cause, self.file, self.line_of(*keys))
 
 
 @dataclass
@@ -52,6 +28,8 @@ class Project:
     sites: dict[str, Site]
     broken: dict[Path, InputError] = field(default_factory=dict)
     """Why each site folder that is not in `sites` failed to load."""
+    environments: dict[str, list[str]] = field(default_factory=dict)
+    """What each site that loaded declares, also one that lacks the chosen environment."""
 
     @property
     def state_directory(self) -> Path:
@@ -70,39 +48,48 @@ class Project:
             return list(self.sites.values())
         if name in self.sites:
             return [self.sites[name]]
+        if name in self.environments:
+            cause = f"the site {name!r} has no environment {chosen_environment()!r}"
+            raise InputError(f"{cause}; {describe_known(self.environments[name])}", self.directory)
         if error := self.broken.get(self.directory / name):
             raise error
         if not self.sites:
             raise next(iter(self.broken.values()))
         cause = f"there is no site {name!r}; {suggest(name, self.sites)}"
+        raise self._error(cause)
+
+    def unknown_environment(self) -> InputError:
+        if not self.environments:
+            return next(iter(self.broken.values()))
+        known = describe_known(name for names in self.environments.values() for name in names)
+        return self._error(f"there is no environment {chosen_environment()!r}; {known}")
+
+    def _error(self, cause: str) -> InputError:
         unloaded = "".join(f"\nThis site did not load: {error}" for error in self.broken.values())
-        raise InputError(cause + unloaded, self.directory)
+        return InputError(cause + unloaded, self.directory)
 
 
 def load_site(directory: Path) -> Site:
-    directory = _absolute(directory)
-    file = directory / SITE_FILE
-    settings, lines = parse_yaml(read_text(file), file)
-    if not isinstance(settings, dict):
-        raise InputError("the file must set name, base_url and page_types", file, 1)
-    if settings.get("home") is None:
-        settings.pop("home", None)  # only `home: false` turns it off
-    try:
-        site = Site(SiteConfig.model_validate(settings), directory, file, lines)
-    except ValidationError as failure:
-        raise explain(failure, file, lines) from None
-    _check_destination(site, directory)
-    return site
+    """Load a site as it is in the chosen environment. Every other one is checked too."""
+    variants = _checked_variants(directory)
+    if site := variants.get(name := chosen_environment()):
+        return site
+    cause = f"this site has no environment {name!r}; {describe_known(filter(None, variants))}"
+    raise variants[None].error(cause, "environments")
 
 
 def load_project(directory: Path | None = None) -> Project:
+    """Load the sites that have the chosen environment."""
     directory = _project_directory(directory)
     sites, broken = _load_sites(directory)
     if not sites:
         raise next(iter(broken.values()))
     for other, site in permutations(sites, 2):
-        _check_apart(site, other)
-    return Project(directory, {site.config.name: site for site in sites}, broken)
+        separation.check_sites(site, other)
+    project = _project_of(directory, sites, broken)
+    if not project.sites:
+        raise project.unknown_environment()
+    return project
 
 
 def current_project(directory: Path) -> Project:
@@ -111,7 +98,7 @@ def current_project(directory: Path) -> Project:
         settings = tuple((f, (f / SITE_FILE).read_bytes()) for f in _site_folders(directory))
     except OSError:
         return load_project(directory)
-    return _loaded(directory, settings)
+    return _loaded(directory, (settings, chosen_environment()))
 
 
 @lru_cache(maxsize=1)
@@ -138,29 +125,44 @@ def load_what_loads(directory: Path | None = None) -> Project:
         return Project(directory, {}, {directory: error})
     for other, site in permutations(sites, 2):
         try:
-            _check_apart(site, other)
+            separation.check_sites(site, other)
         except InputError as error:
-            broken[site.directory] = error
-    sound = {site.config.name: site for site in sites if site.directory not in broken}
-    return Project(directory, sound, broken)
+            broken[site[None].directory] = error
+    sound = [site for site in sites if site[None].directory not in broken]
+    return _project_of(directory, sound, broken)
+
+
+def _project_of(directory: Path, sites: list[Variants], broken: dict[Path, InputError]) -> Project:
+    name = chosen_environment()
+    chosen = {site[None].config.name: site[name] for site in sites if name in site}
+    declared = {site[None].config.name: list(filter(None, site)) for site in sites}
+    return Project(directory, chosen, broken, declared)
 
 
 def _project_directory(given: Path | None) -> Path:
-    directory = _absolute(given or Path(os.environ.get(PROJECT_VARIABLE) or "."))
-    if directory == _absolute(example_directory().parent):
-        return _absolute(example_directory())  # else the example would get a second ledger
+    directory = absolute(given or Path(os.environ.get(PROJECT_VARIABLE) or "."))
+    if directory == absolute(example_directory().parent):
+        return absolute(example_directory())  # else the example would get a second ledger
     return directory
 
 
-def _load_sites(directory: Path) -> tuple[list[Site], dict[Path, InputError]]:
+def _checked_variants(directory: Path) -> Variants:
+    variants = read_variants(directory)
+    separation.check_private(variants, variants[None].directory)
+    separation.check_environments(variants)
+    return variants
+
+
+def _load_sites(directory: Path) -> tuple[list[Variants], dict[Path, InputError]]:
     sites, broken = [], {}
     for folder in _site_folders(directory):
         try:
-            site = load_site(folder)
-            _check_destination(site, directory)
-            if isinstance(site.config.destination, CustomSettings):
+            variants = _checked_variants(folder)
+            separation.check_private(variants, directory)
+            site = variants.get(chosen_environment())
+            if site and isinstance(site.config.destination, CustomSettings):
                 allow_imports_from(folder, directory)
-            sites.append(site)
+            sites.append(variants)
         except InputError as error:
             broken[folder] = error
     return sites, broken
@@ -192,10 +194,6 @@ def _is_well_formed(url: str) -> bool:
         return False
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
-
-
 def _site_folders(directory: Path) -> list[Path]:
     try:
         if (directory / SITE_FILE).exists():
@@ -215,44 +213,3 @@ def _site_folders(directory: Path) -> list[Path]:
             remedy = f"rename site.yml to {SITE_FILE}"
         raise InputError(f"no {SITE_FILE} in this folder or its subfolders; {remedy}", directory)
     return folders
-
-
-def _check_destination(site: Site, project_directory: Path) -> None:
-    """Everything in the destination goes public, so it must not take in what is private."""
-    destination = site.destination_directory
-    if destination is None:
-        return
-    state = _absolute(project_directory / STATE_FOLDER)
-    if site.directory.is_relative_to(destination):
-        fault = "is or contains the site's own folder"
-    elif _overlap(destination, state):
-        fault = f"overlaps the project's state in {state}"
-    elif os.path.isfile(destination):
-        fault = "is a file"
-    else:
-        return
-    cause = f"the destination {destination} {fault}; give it a folder of its own, such as public"
-    raise site.error(cause, "destination", "path")
-
-
-def _check_apart(site: Site, other: Site) -> None:
-    name, other_name = site.config.name, other.config.name
-    if name == other_name:
-        raise site.error(f"the name {name!r} is also used by {other.file}", "name")
-    # Dagster's names spell - as _, and some file systems ignore case.
-    if name.lower().replace("-", "_") == other_name.lower().replace("-", "_"):
-        cause = f"the name {name!r} differs only by case, - or _ from {other_name!r}"
-        raise site.error(f"{cause} in {other.file}", "name")
-    destination = site.destination_directory
-    if destination is None:
-        return
-    if other.destination_directory and _overlap(destination, other.destination_directory):
-        cause = f"the destination {destination} overlaps that of the site {other_name!r}"
-        raise site.error(f"{cause}, {other.destination_directory}", "destination", "path")
-    if other.directory.is_relative_to(destination):
-        cause = f"the destination {destination} is or contains the folder of the site"
-        raise site.error(f"{cause} {other_name!r}", "destination", "path")
-
-
-def _overlap(one: Path, other: Path) -> bool:
-    return one.is_relative_to(other) or other.is_relative_to(one)

@@ -123,6 +123,7 @@ class Visit:
 
     def show_alone(self, template: str, code: int = 200, /, **values: Any) -> Response:
         shared = {"visit": self, "url": self.url, "dagster": self.settings.dagster_url}
+        shared["environment"] = self.workspace.ledger.environment
         html = _templates.get_template(template).render({"navigation": None}, **shared, **values)
         return HTMLResponse(html.encode(errors="replace"), code)
 

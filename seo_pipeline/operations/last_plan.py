@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from seo_pipeline.config.destinations import CustomSettings
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.project import SITE_FILE, Project, Site, load_what_loads
 from seo_pipeline.config.snapshot import Snapshot
@@ -28,8 +29,18 @@ def open_with_last_plans(
     directory: Path | None, site: str | None, *, create: bool
 ) -> Iterator[Workspace]:
     project = load_what_loads(directory)
+    if chosen_environment() and not project.sites and not _was_planned(project):
+        raise project.unknown_environment()
     with Ledger.open(project, create=create) as ledger:
         yield with_last_plans(project, ledger, site)
+
+
+def _was_planned(project: Project) -> bool:
+    """Tell whether the ledger knows the environment, which a broken file may well declare."""
+    if not project.broken:
+        return False
+    with Ledger.open(project, create=False) as ledger:
+        return bool(ledger.site_names())
 
 
 @contextmanager

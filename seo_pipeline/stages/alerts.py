@@ -83,15 +83,17 @@ def _payload(tx: Transaction, alert: Alert) -> dict[str, Any]:
         item = {**stored, "at": datetime.fromtimestamp(stored["at"], UTC).isoformat()}
         page = named.get(item.pop("page_id"))
         items.append({"page": page.name, **item} if page else item)
+    where = f" ({tx.environment})" if tx.environment else ""
     return {
         "event": alert.event,
         "site": tx.site.name,
+        **({"environment": tx.environment} if tx.environment else {}),
         "deploy_id": None,
         "added": [],
         "changed": [],
         "removed": [],
         "alert_id": alert.key,
-        "text": f"{tx.site.name}: {_summary(alert)}",
+        "text": f"{tx.site.name}{where}: {_summary(alert)}",
         "count": alert.total,
         "items": items,
     }
