@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, TypedDict
 
 import orjson
@@ -17,7 +17,7 @@ from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import OPEN, Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
+from seo_pipeline.ledger.catalog import approvals, pages, reviews, revisions, sections
 from seo_pipeline.ledger.catalog.reviews import Verdict
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -173,13 +173,14 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Decided:
 
     def act(tx: Transaction, batch: Sequence[Job]) -> None:
         batch = [job for job in batch if job.status == Status.READY_FOR_REVIEW]
-        _give_verdicts(tx, batch, True, reason)
-        edits = reviews.edits_of(tx, [job.page_id for job in batch]).values()
-        reviews.save_edits(tx, [replace(edit, outdated=False) for edit in edits if edit.fields])
-        reviews.drop_edits(tx, [edit.page_id for edit in edits if not edit.fields])
-        jobs.record(tx, EventKind.APPROVED, batch, reason=reason)
         conflicts = [job for job in batch if job.stage == Stage.PUBLISH]
         others = [job for job in batch if job.stage != Stage.PUBLISH]
+        _give_verdicts(tx, others, True, reason)
+        approvals.announce(tx, len(others))
+        # Leave to overwrite is no verdict on the content, which other environments would take.
+        reviews.drop_rejections(tx, [job.page_id for job in conflicts])
+        reviews.settle_edits(tx, [job.page_id for job in batch])
+        jobs.record(tx, EventKind.APPROVED, batch, reason=reason)
         drift.flag(tx, conflicts, in_conflict=False)
         claims.advance(tx, conflicts, Stage.PUBLISH, overwrite=True)
         claims.advance(tx, others, Stage.PUBLISH, validated_at=tx.now)

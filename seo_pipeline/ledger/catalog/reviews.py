@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import orjson
@@ -123,6 +124,10 @@ def drop_verdicts(tx: Transaction, page_ids: Collection[int]) -> None:
     tx.delete(verdicts.c.page_id, page_ids)
 
 
+def drop_rejections(tx: Transaction, page_ids: Collection[int]) -> None:
+    tx.delete(verdicts.c.page_id, page_ids, ~verdicts.c.approved)
+
+
 def edits_of(tx: Transaction, page_ids: Collection[int]) -> Mapping[int, Edit]:
     query = sa.select(edits).where(tx.among(edits.c.page_id, page_ids))
     return {page_id: Edit(**orjson.loads(state)) for page_id, state in tx.rows(query)}
@@ -130,6 +135,13 @@ def edits_of(tx: Transaction, page_ids: Collection[int]) -> Mapping[int, Edit]:
 
 def save_edits(tx: Transaction, batch: Collection[Edit]) -> None:
     tx.upsert(edits, ["page_id", "state"], [(edit.page_id, orjson.dumps(edit)) for edit in batch])
+
+
+def settle_edits(tx: Transaction, page_ids: Collection[int]) -> None:
+    """Keep what is left of the edits of approved pages, as no longer outdated."""
+    found = edits_of(tx, page_ids).values()
+    save_edits(tx, [replace(edit, outdated=False) for edit in found if edit.fields])
+    drop_edits(tx, [edit.page_id for edit in found if not edit.fields])
 
 
 def drop_edits(tx: Transaction, page_ids: Collection[int]) -> None:

@@ -49,13 +49,15 @@ def expire(
 
 
 def stale_pages(tx: Transaction, page_type: str, before: float, limit: int | None) -> list[int]:
-    """Return the finished, unpinned pages that have a section older than `before`."""
+    """Return the finished, unpinned pages that show a section older than `before`."""
+    # Another environment may have renewed the stored section since this page took its text.
+    old = (sections.c.at < before) | (jobs.c.finished_at < before)
     query = (
         sa.select(pages.c.id)
         .select_from(LATEST)
         .join(page_sections, page_sections.c.page_id == pages.c.id)
         .join(sections, sections.c.key == page_sections.c.key)
-        .where(tx.in_site(pages), pages.c.type == page_type, sections.c.at < before)
+        .where(tx.in_site(pages), pages.c.type == page_type, old)
         .where(jobs.c.status == Status.SUCCEEDED, ~pages.c.pinned, ~pages.c.removed)
     )
     return tx.scalars(query.distinct().limit(limit))

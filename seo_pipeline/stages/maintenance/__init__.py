@@ -15,7 +15,7 @@ from seo_pipeline.stages.worker import Worker
 
 def maintain(worker: Worker, *, publishing: bool = True) -> None:
     """Run each task that is due. With nothing to do, this is a single read."""
-    left = deque(task for task in tasks() if task.applies(worker.actor, publishing))
+    left = deque(task for task in tasks() if task.applies(worker, publishing))
     while left:
         with worker.read() as tx:  # afresh after a task, which may have made a later one due
             while left and not left[0].is_due(tx):

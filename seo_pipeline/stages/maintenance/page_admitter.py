@@ -2,14 +2,14 @@
 
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.policy import daily_limit
-from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages.maintenance.task import Task
+from seo_pipeline.stages.worker import Worker
 
 
 class PageAdmitter(Task):
     order = 30
 
-    def applies(self, actor: Actor, publishing: bool) -> bool:
+    def applies(self, worker: Worker, publishing: bool) -> bool:
         return publishing  # it may read the whole backlog
 
     def is_due(self, tx: Transaction) -> bool:

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.policy.gate import Actor
+from seo_pipeline.stages.worker import Worker
 
 
 class Task(ABC):
     order: ClassVar[int] = 100
     """Tasks with a lower number run first."""
 
-    def applies(self, actor: Actor, publishing: bool) -> bool:
+    def applies(self, worker: Worker, publishing: bool) -> bool:
         """Say if this caller runs it. `publishing` is false between batches and in early stages."""
         return True
 

@@ -18,7 +18,7 @@ from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.catalog.reviews import Verdict
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import claims, jobs
-from seo_pipeline.policy import retries
+from seo_pipeline.policy import retries, shared_approvals
 
 
 class Checked(NamedTuple):
@@ -33,7 +33,7 @@ def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
     """Settle checked jobs, which the worker must still have leased."""
     page_ids = [checked.page.id for checked in batch]
     verdicts, edits = reviews.verdicts_of(tx, page_ids), reviews.edits_of(tx, page_ids)
-    reported, passed, failures, lapsed = [], [], [], []
+    reported, passed, failures, flagged, lapsed = [], [], [], [], []
     for job, page, revision, findings, _ in batch:
         for finding in findings:
             tx.metrics.add(f"findings:{finding.check}")
@@ -52,9 +52,12 @@ def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
         elif verdict and not verdict.approved:
             reject(tx, [job], verdict)
         elif not verdict and policy != "none" and (errors := _by_field(findings, "review")):
-            failures.append((job, Failure(FailureClass.NEEDS_REVIEW, errors)))
+            flagged.append((job, Failure(FailureClass.NEEDS_REVIEW, errors)))
         else:
             passed.append(job)
+    approved = {job.id for job in shared_approvals.accept(tx, [job for job, _ in flagged])}
+    passed += [job for job, _ in flagged if job.id in approved]
+    failures += [(job, failure) for job, failure in flagged if job.id not in approved]
     reviews.save_findings(tx, [(checked.job, checked.findings) for checked in batch])
     reviews.drop_verdicts(tx, lapsed)
     retries.fail(tx, failures)
