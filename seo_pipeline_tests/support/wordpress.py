@@ -25,7 +25,11 @@ $table_prefix = 'wp_';
 require_once ABSPATH . 'wp-settings.php';
 """
 OFFLINE = """<?php
-add_filter('pre_http_request', fn() => new WP_Error('offline', 'No outside calls in tests'));
+add_filter('pre_http_request', function ($answer, $args, $url) {
+    $is_a_tests = in_array(parse_url($url, PHP_URL_HOST), ['127.0.0.1', 'localhost'])
+        && in_array(parse_url($url, PHP_URL_PORT), apply_filters('test_ports', []), true);
+    return $is_a_tests ? $answer : new WP_Error('offline', 'No outside calls in tests');
+}, 10, 3);
 add_filter('pre_wp_mail', '__return_true');
 """
 INSTALL = """
@@ -84,6 +88,7 @@ class WordPress:
     def reset(self):
         self.sql(EMPTY)
         shutil.rmtree(self._plugins, ignore_errors=True)
+        shutil.rmtree(self._site / "wp-content/uploads", ignore_errors=True)
         self._plugins.mkdir()
         (self._plugins / "offline.php").write_text(OFFLINE)
         self.set_permalinks("/%postname%/")
@@ -97,14 +102,21 @@ class WordPress:
             "DELETE FROM wp_options WHERE option_name = 'rewrite_rules'"
         )
 
-    def install_plugin(self):
-        shutil.copy(PLUGIN_FILE, self._plugins)
+    def install_plugin(self, file=PLUGIN_FILE):
+        for earlier in self._plugins.glob("seo-pipeline*.php"):
+            earlier.unlink()
+        shutil.copy(file, self._plugins)  # under its own name, as PHP caches code by name
         preflight.recent.clear()
 
     def extend(self, php):
         """Run this on every request, as a site's own plugin would."""
         (self._plugins / f"extension-{time.monotonic_ns()}.php").write_text(f"<?php {php}")
         preflight.recent.clear()
+
+    def allow_port(self, port):
+        """Let WordPress call a test's own server, as if that were on a usual port."""
+        for name in ("test_ports", "http_allowed_safe_ports"):
+            self.extend(f"add_filter('{name}', fn($ports) => [...$ports, {port}]);")
 
     def api(self, method, route, body=None, **query):
         """As an editor in wp-admin would."""
@@ -120,6 +132,13 @@ class WordPress:
 
     def visit(self, path):
         return self._http.get(path)
+
+    def redirect_of(self, path):
+        """Where one 301 leads from the path, or else its status."""
+        answer = self.visit(path)
+        if answer.status_code != 301:
+            return answer.status_code
+        return answer.headers["Location"].removeprefix(self.url)
 
     def posts(self, post_type="page"):
         """(path, id, status) of each, straight from the database, the trash included."""

@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from html import escape
+from html import escape, unescape
+from html.parser import HTMLParser
 from typing import Any
 
 import orjson
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
 from seo_pipeline.content.renderers.children import in_order, listing, navigation_settings
@@ -27,6 +29,7 @@ _H1_OR_HIDDEN = re.compile(
     r"|<h1(?=[\s>/]).*?</h[1-6]\s*>",
     re.DOTALL | re.IGNORECASE,
 )
+_NAVIGATION = re.compile(r'<nav class="seo-pipeline-\w+"[^>]*>.*?</nav>', re.DOTALL)
 _AT_ROOT = Address("")
 
 
@@ -41,11 +44,32 @@ class Post:
     fields: dict[str, Any] = field(default_factory=dict)
     trail: Sequence[Sequence[str]] = ()
     """Each ancestor and the page itself give a path and a title, so a move changes the digest."""
+    canonical: str = ""
+    """This is a path within the site, or a whole URL."""
+    image: dict[str, str] | None = None
+    """This has an absolute `url`, and `alt`."""
+
+    def to_json(self) -> bytes:
+        """The last two are left out unless set, so that older posts keep their digests."""
+        unset = [name for name in ("canonical", "image") if not getattr(self, name)]
+        return orjson.dumps({key: value for key, value in vars(self).items() if key not in unset})
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A post as its destination reads it back."""
+
+    title: str
+    html: str
+    fields: dict[str, Any]
+    head: dict[str, Any] | None
+    """This has `description`, `noindex`, `structured_data`, `canonical` and `image`, if known."""
 
 
 @dataclass(frozen=True)
 class Redirect:
     to: str
+    """This is a path within the site, or a whole URL."""
 
 
 def parse(body: bytes) -> Post | Redirect:
@@ -79,9 +103,8 @@ class PostRenderer(Renderer):
         config = self._config
         templates = reachable_templates(self._files, layout_templates(config).values())
         site = site_variables(config) if templates else None
-        return digest_of(
-            ["posts", config.base_url, self._labels, navigation_settings(config), templates, site]
-        )
+        parts = [config.base_url, self._labels, navigation_settings(config), templates, site]
+        return digest_of(["posts", *parts, *["noindex"] * config.noindex])
 
     def page(
         self,
@@ -92,10 +115,10 @@ class PostRenderer(Renderer):
         identity: Identity = ANY_PAGE,
     ) -> Files:
         ancestors = around.get("breadcrumbs", ())
-        body = _H1_OR_HIDDEN.sub(lambda found: found["hidden"] or "", content.body)
+        canonical = moved.get(content.canonical or path) or content.canonical or path
         parts = [
             self._breadcrumbs(ancestors),
-            rewrite_links(body, self._address, moved).strip(),
+            rewrite_links(_without_h1(content.body), self._address, moved).strip(),
             self._children(path, content, around.get("children", ()), identity),
             self._list("related", around.get("related", ())[:LINKS_PER_PAGE]),
             self._list("referrers", around.get("referrers", ())[:LINKS_PER_PAGE]),
@@ -104,18 +127,51 @@ class PostRenderer(Renderer):
             content.title,
             content.description,
             "\n".join(filter(None, parts)),
-            content.noindex,
+            content.noindex or self._config.noindex,
             [content.structured_data] if content.structured_data else [],
             content.fields or {},
             [
                 *([step.path, step.text] for step in ancestors),
                 [path, content.label or content.title],
             ],
+            canonical if content.canonical and canonical != path else "",
+            self._image(content),
         )
-        return [(path, orjson.dumps(post))]
+        return [(path, post.to_json())]
 
-    def redirect(self, to_path: str) -> bytes:
-        return orjson.dumps(Redirect(to_path))
+    def redirect(self, to: str) -> bytes:
+        return orjson.dumps(Redirect(to))
+
+    def still_shows(self, stored: bytes, content: Content) -> bool:
+        try:
+            shown = Shown(**orjson.loads(stored))
+        except (orjson.JSONDecodeError, TypeError):
+            return False
+        # The destination has put the site's folder before the paths of images and the like.
+        body = rewrite_links(_without_h1(content.body), self.address, {})
+        head = {
+            "description": content.description,
+            "noindex": content.noindex or self._config.noindex,
+            "structured_data": [content.structured_data] if content.structured_data else [],
+            "canonical": self.address.url_of(content.canonical or ""),
+            "image": self._image(content),
+        }
+        return (
+            shown.title == content.title
+            and shown.head in (None, head)
+            and _as_text(shown.fields) == _as_text(content.fields or {})
+            and self._outline(shown.html) == self._outline(body)
+        )
+
+    def _outline(self, html: str) -> list[object]:
+        parser = _Outline(self.address)
+        parser.feed(_NAVIGATION.sub("", html))
+        parser.close()
+        return parser.parts
+
+    def _image(self, content: Content) -> dict[str, str] | None:
+        image = image_url(content.image, self.address)
+        return {"url": image.url, "alt": image.alt} if image else None
 
     def _children(
         self, path: str, content: Content, links: Sequence[Link], identity: Identity
@@ -143,5 +199,49 @@ class PostRenderer(Renderer):
         return f'<nav class="seo-pipeline-{name}"><h2>{heading}</h2><ul>{items}</ul></nav>'
 
 
+def _without_h1(body: str) -> str:
+    return _H1_OR_HIDDEN.sub(lambda found: found["hidden"] or "", body)
+
+
 def _anchor(link: Link) -> str:
     return f'<a href="{_AT_ROOT.href(link.path)}">{escape(link.text)}</a>'
+
+
+def _as_text(value: Any) -> object:
+    """A destination may give a field back as another type, and a blank one in many ways."""
+    if isinstance(value, dict):
+        return {key: text for key, item in value.items() if (text := _as_text(item))}
+    if isinstance(value, list):
+        return sorted(map(str, value))
+    return unescape(str(value)) if value and value != "0" else ""
+
+
+class _Outline(HTMLParser):
+    """Collects the tags and words of HTML, apart from its links within the site."""
+
+    def __init__(self, address: Address) -> None:
+        super().__init__()
+        self._address = address
+        self.parts: list[object] = []
+        self._text = ""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        href = dict(attrs).get("href") or ""
+        is_inner = re.match("/(?!/)", href) or self._address.path_of(href)
+        if tag != "a" or not is_inner:
+            self._add((tag, dict(attrs)))
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag != "a":
+            self._add((tag, None))
+
+    def handle_data(self, data: str) -> None:
+        self._text += data
+
+    def close(self) -> None:
+        super().close()
+        self._add(None)
+
+    def _add(self, part: object) -> None:
+        self.parts += [self._text.split(), part]
+        self._text = ""

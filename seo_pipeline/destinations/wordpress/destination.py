@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,18 +10,21 @@ from seo_pipeline.destinations.protocol import (
     Destination,
     DestinationError,
     Document,
+    Found,
     Held,
     Location,
     Outcome,
 )
-from seo_pipeline.destinations.wordpress.client import WRITES_PER_BATCH, Client, Failed, Write
-from seo_pipeline.destinations.wordpress.fields import value_at
+from seo_pipeline.destinations.wordpress.client import WRITES_PER_BATCH, Client, Failed
 from seo_pipeline.destinations.wordpress.lookup import Finder
+from seo_pipeline.destinations.wordpress.owner import OwnerRecord
 from seo_pipeline.destinations.wordpress.post_writer import Writer
 from seo_pipeline.destinations.wordpress.preflight import Profile, profile_of
 from seo_pipeline.destinations.wordpress.redirects import OldUrls
+from seo_pipeline.destinations.wordpress.removal import Remover
 from seo_pipeline.destinations.wordpress.settings import WordPressSettings
-from seo_pipeline.destinations.wordpress.stored import WITHDRAWN, Marker, Stored, sealed
+from seo_pipeline.destinations.wordpress.stored import Stored, id_in
+from seo_pipeline.destinations.wordpress.survey import published, shown, surveyed
 from seo_pipeline.domain.clock import Clock
 
 PLUGIN_FILE = Path(__file__).with_name("seo-pipeline.php")
@@ -48,13 +50,7 @@ class WordPressDestination(Destination):
                     f"destination.under: WordPress has no published {self._settings.post_type} "
                     f"at /{unquote('/'.join(under))}/; create it first"
                 )
-        if self._profile.has_plugin:
-            return []
-        return [
-            "Without its plugin, WordPress shows no meta description, noindex or JSON-LD, does not "
-            "redirect a moved page, and may redirect a removed one to a similar slug. To change "
-            f"that, install {PLUGIN_FILE} and then use `run --redo publish`"
-        ]
+        return list(self._limits())
 
     def fence(self, epoch: int, proceed: Callable[[], None] = lambda: None) -> None:
         self._client.proceed, self._fenced = proceed, True
@@ -79,20 +75,21 @@ class WordPressDestination(Destination):
         pages = [location for location in locations if location.identity]
         others = [location for location in locations if not location.identity]
         stored = dict(zip(others, self._old_urls.inspect(others), strict=True))
+        pages += [other for other in others if not stored[other] and id_in(other.receipt)]
         for location, post in zip(pages, self._posts(pages), strict=True):
             stored[location] = Held(post.digest, post.receipt) if post else None
         return [stored[location] for location in locations]
 
     def read(self, locations: Sequence[Location]) -> list[bytes | None]:
-        found = self._posts(locations)
-        return [value_at(post.data, ("content",)).encode() if post else None for post in found]
+        return [shown(post) if post else None for post in self._posts(locations)]
 
     def remove(self, locations: Sequence[Location]) -> None:
         self._require_fence()
+        remover = Remover(self._client, self._profile, self._finder)
         for attempt in range(1, _REMOVAL_TRIES + 1):
             try:
                 self._old_urls.end([location.path for location in locations])
-                self._take_down([location for location in locations if location.identity])
+                remover.take_down([location for location in locations if location.identity])
             except Failed as failure:
                 if not failure.transient or attempt == _REMOVAL_TRIES:
                     raise
@@ -102,22 +99,23 @@ class WordPressDestination(Destination):
                 return
 
     def listing(self) -> Iterator[Location]:
-        tree, public = {}, []
-        for post in self._finder.every():
-            tree[post.id] = post.place
-            if post.data["status"] == "publish":
-                public.append((post.id, post.receipt, post.marker))
-        under = self._finder.under
-        for post_id, receipt, marker in public:
-            slugs: tuple[str, ...] = ()
-            while post_id in tree and len(slugs) <= len(tree):
-                post_id, slug = tree[post_id]
-                slugs = (slug, *slugs)
-            if slugs[: len(under)] == under and slugs != under:
-                path = f"/{unquote('/'.join(slugs[len(under) :]))}/"
-                if marker and self._finder.slugs(marker.path) == slugs:
-                    path = marker.path  # which may have more parts, for a type with no parents
-                yield Location(path, receipt, marker.identity if marker else None)
+        return (location for location, _ in published(self._finder))
+
+    def survey(self) -> Iterator[Found]:
+        served = set()
+        for found in surveyed(self._finder, self._profile):
+            served.add(found.location.path)
+            yield found
+        # The plugin keeps the record of a URL that has a post again, and does not act on it.
+        yield from (old for old in self._old_urls.survey() if old.location.path not in served)
+
+    def read_owner(self, site: str) -> bytes | None:
+        return OwnerRecord(self._client, site).read() if self._profile.keeps_owner else None
+
+    def write_owner(self, site: str, record: bytes, replaces: bytes | None) -> bool:
+        if not self._profile.keeps_owner:
+            return True
+        return OwnerRecord(self._client, site).write(record, replaces)
 
     def close(self) -> None:
         self._fenced = False
@@ -138,6 +136,33 @@ class WordPressDestination(Destination):
     def _old_urls(self) -> OldUrls:
         return OldUrls(self._client, self._profile, self._finder)
 
+    def _limits(self) -> Iterator[str]:
+        profile, settings = self._profile, self._settings
+        remedy = f"{PLUGIN_FILE} and then use `run --redo publish`"
+        if not profile.plugin:
+            yield (
+                "Without its plugin, WordPress shows no meta description, noindex, canonical, "
+                "JSON-LD or featured image, serves no redirect, and may redirect a removed page to "
+                f"a similar slug. To change that, install {remedy}"
+            )
+        elif not profile.has_current_plugin:
+            yield (
+                "WordPress has an old version of the plugin, which sets no canonical or featured "
+                "image, serves only some redirects, and loses its noindex to SEO plugins. To "
+                f"update it, replace it with {remedy}"
+            )
+        if "featured_media" not in profile.schema:
+            yield (
+                f"The post type {settings.post_type!r} does not support 'thumbnail', so a page's "
+                "`image` does not become its featured image"
+            )
+        if not profile.keeps_owner:
+            yield (
+                f"The WordPress user {settings.username} may not save reusable blocks, so there is "
+                "no record of which project publishes here. Nothing will stop a copy of the "
+                "project, or one whose ledger is lost, from writing over these pages"
+            )
+
     def _size_batches(self) -> None:
         """A pause waits for a put, so keep one short."""
         per_request, requests = (WRITES_PER_BATCH, 4) if self._client.batches else (1, 20)
@@ -154,44 +179,4 @@ class WordPressDestination(Destination):
         """Return each page's own post, or else the post that has its place."""
         self._finder.forget()
         found = (match.post or match.other for match in self._finder.find(locations))
-        return [None if post is None or _is_down(post) else post for post in found]
-
-    def _own_and_up(self, locations: Sequence[Location]) -> dict[int, Stored]:
-        self._finder.forget()
-        found = self._finder.find(locations)
-        own = (post for match in found for post in (*match.copies, match.post) if post)
-        return {post.id: post for post in own if not _is_down(post)}
-
-    def _take_down(self, locations: Sequence[Location]) -> None:
-        leaving = self._own_and_up(locations)
-        if not leaving:
-            return
-        children = self._finder.children(leaving)
-
-        def must_stay(post_id: int) -> bool:
-            return any(
-                child not in leaving or must_stay(child) for child in children.get(post_id, ())
-            )
-
-        # In the trash a parent's slug would change, and with it the URLs of the pages that stay.
-        writes = [self._withdrawal(post) for post in leaving.values()]
-        trashed = (post_id for post_id in leaving if not must_stay(post_id))
-        writes += [Write("DELETE", f"{self._profile.route}/{post_id}", {}) for post_id in trashed]
-        results = self._client.write(writes)
-        codes = (result.code if isinstance(result, Failed) else None for result in results)
-        no_trash = compress(writes, (code == "rest_trash_not_supported" for code in codes))
-        results += self._client.write([write._replace(body={"force": True}) for write in no_trash])
-        if left := self._own_and_up(locations):
-            failures = [result for result in results if isinstance(result, Failed)]
-            raise failures[-1] if failures else Failed(f"WordPress kept the post {min(left)}")
-
-    def _withdrawal(self, post: Stored) -> Write:
-        """Marked, so that it is not taken for one that a person unpublished or trashed."""
-        route = f"{self._profile.route}/{post.id}"
-        marker = (post.marker or Marker("", "", "", ""))._replace(digest=WITHDRAWN)
-        content = sealed({**post.data, "status": "draft"}, marker, self._finder.names)
-        return Write("POST", route, {"status": "draft", "content": content})
-
-
-def _is_down(post: Stored) -> bool:
-    return post.data["status"] == "trash" or post.is_withdrawn
+        return [None if post is None or post.is_down else post for post in found]

@@ -19,7 +19,7 @@ Place = tuple[int, str]
 
 _LONGEST_LIST = 5000
 """Characters of a query. Web servers stop at about 8,000."""
-_ALWAYS = "id,guid,slug,parent,status,password,link,title.raw,content.raw"
+_ALWAYS = "id,guid,slug,parent,status,password,link,title.raw,content.raw,featured_media"
 _RESERVED = {"feed", "rdf", "rss", "rss2", "atom", "embed"}
 _WELL_FORMED = re.compile(r"(?:[a-z0-9_]|%[89a-f][0-9a-f])+(?:-(?:[a-z0-9_]|%[89a-f][0-9a-f])+)*")
 
@@ -30,7 +30,7 @@ class Node(NamedTuple):
     status: str
 
 
-class Found(NamedTuple):
+class Match(NamedTuple):
     """What there is for one location."""
 
     post: Stored | None
@@ -48,7 +48,7 @@ class Finder:
         self.under = _slugs(settings.under or "")
         self.root = "/".join([profile.home, *self.under])
         self.names = list(names_in(settings.fields))
-        extra = [*settings.fields, *[HEAD_FIELD] * profile.has_plugin]
+        extra = [*settings.fields, *[HEAD_FIELD] * bool(profile.plugin)]
         self._fields = ",".join([_ALWAYS, *extra])
         self._nodes: dict[Slugs, Node] = {}
 
@@ -98,14 +98,14 @@ class Finder:
         placed = {path: own for path, own in slugs.items() if own[:-1] in parents}
         return {path: (parents[own[:-1]], own[-1]) for path, own in placed.items()}
 
-    def find(self, locations: Sequence[Location]) -> list[Found]:
+    def find(self, locations: Sequence[Location]) -> list[Match]:
         """Look for posts by place, which also shows rivals and copies, and then by id."""
         places = self.places({location.path for location in locations})
         renamed = [(parent, f"{slug}-2") for parent, slug in places.values()]
         wanted = [*places.values(), *renamed]
         posts = {post.id: post for post in map(self._stored, self._at(wanted, **self._in_full))}
         ids = {number for location in locations if (number := id_in(location.receipt))}
-        for some in _in_lists(sorted(map(str, ids - posts.keys()))):
+        for some in in_lists(sorted(map(str, ids - posts.keys()))):
             posts.update(
                 (post.id, post) for post in self.every("any,trash", include=",".join(some))
             )
@@ -115,20 +115,31 @@ class Finder:
         for _, post in sorted(posts.items()):
             by_identity[post.identity].append(post)
             by_place[post.place].append(post)
+        # After a rename or an adoption, one page's post may bear the identity of another.
+        claimed = {location.receipt for location in locations}
         found = []
         for location in locations:
             by_id = posts.get(id_in(location.receipt) or 0)
-            marked = by_identity[location.identity] if location.identity else []
+            bearers = by_identity[location.identity] if location.identity else []
+            marked = [post for post in bearers if post is by_id or post.receipt not in claimed]
             found.append(_choose(location, by_id, marked, by_place[places.get(location.path)]))
         return found
 
-    def every(self, status: str = "any", **query: object) -> Iterator[Stored]:
-        found = self._client.each(self._profile.route, status=status, **self._in_full, **query)
-        return map(self._stored, found)
+    def every(self, status: str, also: Sequence[str] = (), **query: object) -> Iterator[Stored]:
+        """Yield posts with the usual fields, and `also` these."""
+        asked = {**self._in_full, "_fields": ",".join([self._fields, *also]), **query}
+        return map(self._stored, self._client.each(self._profile.route, status=status, **asked))
+
+    def tree(self) -> dict[int, Place]:
+        """Return the place of every post that can be a parent."""
+        if not self._profile.hierarchical:
+            return {}
+        posts = self._client.each(self._profile.route, status="any", _fields="id,parent,slug")
+        return {data["id"]: (data["parent"], data["slug"]) for data in posts}
 
     def children(self, ids: Collection[int]) -> dict[int, set[int]]:
         found: dict[int, set[int]] = defaultdict(set)
-        for some in _in_lists(sorted(map(str, ids)) if self._profile.hierarchical else ()):
+        for some in in_lists(sorted(map(str, ids)) if self._profile.hierarchical else ()):
             query = {"parent": ",".join(some), "status": "any", "_fields": "id,parent"}
             for data in self._client.each(self._profile.route, **query):
                 found[data["parent"]].add(data["id"])
@@ -146,9 +157,9 @@ class Finder:
         parents: dict[str, set[int]] = defaultdict(set)
         for parent, slug in places:
             parents[slug].add(parent)
-        for some in _in_lists(sorted(parents)):
+        for some in in_lists(sorted(parents)):
             above = sorted({str(parent) for slug in some for parent in parents[slug]})
-            for few in _in_lists(above, _LONGEST_LIST // 3):
+            for few in in_lists(above, _LONGEST_LIST // 3):
                 within = {"parent": ",".join(few)} if self._profile.hierarchical else {}
                 filters = {"slug": ",".join(some), "status": "any", **within, **query}
                 yield from self._client.each(self._profile.route, **filters)
@@ -156,7 +167,7 @@ class Finder:
 
 def _choose(
     location: Location, by_id: Stored | None, marked: list[Stored], in_place: list[Stored]
-) -> Found:
+) -> Match:
     # A person who replaces the content takes the marker with it, but not the receipt.
     if by_id and (by_id.receipt == location.receipt or by_id in marked):
         post: Stored | None = by_id
@@ -167,14 +178,14 @@ def _choose(
     if post and post.is_stray and (first := next((c for c in copies if c in in_place), None)):
         post, copies = first, [post, *(copy for copy in copies if copy is not first)]
     others = [rival for rival in in_place if rival is not post and rival not in copies]
-    return Found(post, copies, others[0] if others and post not in in_place else None)
+    return Match(post, copies, others[0] if others and post not in in_place else None)
 
 
 def _slugs(path: str) -> Slugs:
     return tuple(quote(part, safe="").lower() for part in path.split("/") if part)
 
 
-def _in_lists(items: Iterable[str], longest: int = _LONGEST_LIST) -> Iterator[list[str]]:
+def in_lists(items: Iterable[str], longest: int = _LONGEST_LIST) -> Iterator[list[str]]:
     some: list[str] = []
     length = 0
     for item in items:

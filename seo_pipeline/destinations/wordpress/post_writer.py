@@ -12,13 +12,24 @@ from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations.protocol import Conflict, Document, Held, Outcome, Refused
 from seo_pipeline.destinations.wordpress import fields, markup
 from seo_pipeline.destinations.wordpress.client import Client, Failed, Write
-from seo_pipeline.destinations.wordpress.lookup import Finder, Found, Place
+from seo_pipeline.destinations.wordpress.images import FeaturedImages
+from seo_pipeline.destinations.wordpress.lookup import Finder, Match, Place
 from seo_pipeline.destinations.wordpress.preflight import Profile
 from seo_pipeline.destinations.wordpress.stored import HEAD_FIELD, Marker, Stored, in_block, sealed
 from seo_pipeline.domain.digests import digest_of
 
 _UNCONFIRMED = Refused("what was read back is not what was written", transient=True, partial=True)
 _UNMARKED = Refused("WordPress removed the HTML comment that marks the post as ours")
+_OWN_FIELDS = (
+    "title",
+    "content",
+    "slug",
+    "parent",
+    "status",
+    "password",
+    "featured_media",
+    HEAD_FIELD,
+)
 
 
 @dataclass
@@ -32,11 +43,20 @@ class _Task:
     marker: Marker | None = None
     id: int | None = None
     failure: Failed | None = None
+    image_problem: Refused | None = None
+
+    @property
+    def result(self) -> Outcome:
+        """A page whose image failed is live without it, which `inspect` then confirms."""
+        if self.image_problem and isinstance(self.outcome, Held):
+            return self.image_problem
+        return self.outcome or _UNCONFIRMED
 
 
 class Writer:
     def __init__(self, client: Client, profile: Profile, finder: Finder) -> None:
         self._client, self._profile, self._finder = client, profile, finder
+        self._images = FeaturedImages(client, profile)
 
     def put(self, pages: Sequence[tuple[Document, Post]]) -> list[Outcome]:
         tasks = [_Task(document, post, self._problem(document, post)) for document, post in pages]
@@ -48,7 +68,7 @@ class Writer:
                     raise
                 for task in waiting:
                     task.outcome = task.outcome or failure.refusal(partial=task.sent is not None)
-        return [task.outcome or _UNCONFIRMED for task in tasks]
+        return [task.result for task in tasks]
 
     def _problem(self, document: Document, post: Post) -> Refused | None:
         cause = self._finder.slug_problem(document.path)
@@ -83,7 +103,7 @@ class Writer:
             self._finder.forget()
         self._read_back(tasks)
 
-    def _find(self, tasks: Sequence[_Task]) -> list[Found]:
+    def _find(self, tasks: Sequence[_Task]) -> list[Match]:
         """Find each task's post, and delete any copies of it."""
         locations = [
             task.document.location._replace(receipt=str(task.id))
@@ -92,11 +112,15 @@ class Writer:
             for task in tasks
         ]
         found = self._finder.find(locations)
-        self._client.write([self._purge(copy.id) for match in found for copy in match.copies])
+        # Where a post is adopted, another with the page's identity need not be a copy.
+        settled = (
+            match for task, match in zip(tasks, found, strict=True) if not task.document.adopts
+        )
+        self._client.write([self._purge(copy.id) for match in settled for copy in match.copies])
         return found
 
     def _prepare(
-        self, task: _Task, found: Found, place: Place | None, links: Mapping[str, str]
+        self, task: _Task, found: Match, place: Place | None, links: Mapping[str, str]
     ) -> Outcome | None:
         """Return the task's outcome, or None after making it ready to be written."""
         document, before = task.document, found.post
@@ -110,15 +134,19 @@ class Writer:
             if other.marker and not self._profile.hierarchical:
                 return Refused(f"{other.identity} has the same slug, and this type has no parents")
             return Conflict(ours=False)
-        sent = self._body(task.post, place, links)
+        if before and (conflict := self._conflict(task, before, place)):
+            return conflict
+        image, task.image_problem = self._images.choose(task.post, before)
+        sent = self._body(task.post, place, links, image)
         identity = document.identity or document.path
         marker = Marker(identity, document.path, document.digest, digest_of(sent)[:12])
         if before:
             was = before.marker
-            if was and before.digest == document.digest and was.sent == marker.sent:
+            is_same = was and (was.identity, was.sent) == (identity, marker.sent)
+            if is_same and before.digest == document.digest:
                 return Held(document.digest, before.receipt)
-            if not document.overwrite and (conflict := _conflict(document, before, place)):
-                return conflict
+            if before.image and before.image.get("id") == before.featured:
+                sent.setdefault("featured_media", 0)
             for name in self._finder.names:  # a cell that has become empty
                 is_set = fields.comparable(fields.value_at(before.data, name))
                 if is_set and fields.value_at(sent, name) is None:
@@ -130,15 +158,35 @@ class Writer:
         task.place, task.sent, task.marker = place, sent, marker
         return None
 
+    def _conflict(self, task: _Task, before: Stored, place: Place) -> Conflict | None:
+        document, marker = task.document, before.marker
+        if before.is_withdrawn or (before.is_stray and before.receipt != document.receipt):
+            return None
+        is_known = before.digest in (document.expected, document.digest)
+        if document.adopts:
+            return None if is_known else Conflict(ours=False)
+        if document.overwrite:
+            return None
+        # Under another parent, although the one that we gave it is still the right one.
+        if not marker or not before.is_intact or int(marker.parent) == place[0] != before.place[0]:
+            return Conflict(ours=True, edited=True)
+        if self._images.would_replace_a_choice(task.post, before):
+            return Conflict(ours=True, edited=True)
+        is_known = marker.digest in (document.expected, document.digest)
+        return None if is_known else Conflict(ours=True)
+
     def _permalinks(self, posts: Sequence[Post]) -> dict[str, str]:
         """Only WordPress knows a post's URL, which depends on its type and the site's settings."""
         paths = {path for post in posts for path in markup.linked_paths(post.html)}
+        paths.update(post.canonical for post in posts if post.canonical.startswith("/"))
         slugs = {path: self._finder.slugs(path) for path in paths if path.endswith("/")}
         nodes = self._finder.nodes(set(slugs.values()))
         public = {at: node.link for at, node in nodes.items() if node.status == "publish"}
         return {path: public[at] for path, at in slugs.items() if at in public}
 
-    def _body(self, post: Post, place: Place, links: Mapping[str, str]) -> dict[str, Any]:
+    def _body(
+        self, post: Post, place: Place, links: Mapping[str, str], image: Mapping[str, Any]
+    ) -> dict[str, Any]:
         hrefs = {path: _href(links[path]) for path in markup.linked_paths(post.html) & links.keys()}
         html = markup.relocated(post.html, self._finder.root, hrefs)
         body: dict[str, Any] = {
@@ -152,11 +200,14 @@ class Writer:
             body["excerpt"] = markup.text_as_typed(str(body["excerpt"]))
         if self._profile.hierarchical:
             body["parent"] = place[0]
-        if self._profile.has_plugin:
-            body[HEAD_FIELD] = self._head(post, links)
+        if self._profile.plugin:
+            body[HEAD_FIELD] = self._head(post, links, image)
+        if image:
+            body["featured_media"] = image["id"]
         return body
 
-    def _head(self, post: Post, links: Mapping[str, str]) -> str:
+    def _head(self, post: Post, links: Mapping[str, str], image: Mapping[str, Any]) -> str:
+        address = Address(self._finder.root)
         things = list(post.structured_data)
         if len(post.trail) > 1:
             steps: list[dict[str, object]] = [
@@ -164,10 +215,14 @@ class Writer:
                 for position, (_, title) in enumerate(post.trail, 1)
             ]
             for step, (path, _) in zip(steps, post.trail[:-1], strict=False):
-                step["item"] = links.get(path) or Address(self._finder.root).absolute(path)
+                step["item"] = links.get(path) or address.absolute(path)
             crumbs = {"@type": "BreadcrumbList", "itemListElement": steps}
             things.append({"@context": "https://schema.org", **crumbs})
         head = {"description": post.description, "noindex": post.noindex, "json_ld": things}
+        if post.canonical and self._profile.has_current_plugin:
+            head["canonical"] = links.get(post.canonical) or address.url_of(post.canonical)
+        if image:
+            head["image"] = image
         return orjson.dumps(head).decode()
 
     def _read_back(self, tasks: Sequence[_Task]) -> None:
@@ -216,7 +271,7 @@ class Writer:
             )
         if post.data["status"] != "publish":
             return f"WordPress gave it the status {post.data['status']!r}"
-        for name in [*self._finder.names, (HEAD_FIELD,)]:
+        for name in [*self._finder.names, (HEAD_FIELD,), ("featured_media",)]:
             sent, kept = (fields.value_at(side, name) for side in (task.sent or {}, post.data))
             is_short = isinstance(sent, list) and len(kept or ()) < len(set(map(str, sent)))
             if fields.comparable(sent) and (is_short or not fields.comparable(kept)):
@@ -228,8 +283,7 @@ class Writer:
         if before is None or before.is_stray:
             return self._purge(post.id)
         body: dict[str, Any] = {}
-        own = [(key,) for key in ("title", "content", "slug", "parent", "status", HEAD_FIELD)]
-        for name in [*own, *self._finder.names]:
+        for name in [*((key,) for key in _OWN_FIELDS), *self._finder.names]:
             if (value := fields.value_at(before.data, name)) is not None:
                 fields.set_at(body, name, value)
         if body["status"] == "trash":  # which no update may ask for
@@ -241,16 +295,6 @@ class Writer:
 
     def _purge(self, post_id: int) -> Write:
         return Write("DELETE", f"{self._profile.route}/{post_id}", {"force": True})
-
-
-def _conflict(document: Document, before: Stored, place: Place) -> Conflict | None:
-    marker = before.marker
-    if before.is_withdrawn or (before.is_stray and before.receipt != document.receipt):
-        return None
-    # Under another parent, although the one that we gave it is still the right one.
-    if not marker or not before.is_intact or int(marker.parent) == place[0] != before.place[0]:
-        return Conflict(ours=True, edited=True)
-    return None if marker.digest in (document.expected, document.digest) else Conflict(ours=True)
 
 
 def _confirmed(task: _Task, post: Stored | None) -> Held | None:

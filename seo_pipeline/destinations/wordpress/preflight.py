@@ -9,7 +9,8 @@ from seo_pipeline.destinations.wordpress.fields import check_known
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import suggest
 
-PLUGIN_NAMESPACE = "seo-pipeline/v1"
+PLUGIN_VERSION = 2
+BLOCKS_ROUTE = "/wp/v2/blocks"
 
 _FRESH_FOR = 60.0
 _NEEDED = ("create_posts", "publish_posts", "edit_published_posts", "delete_published_posts")
@@ -22,10 +23,16 @@ class Profile:
     """The REST route of the post type's collection."""
     hierarchical: bool
     batches: bool
-    has_plugin: bool
+    plugin: int
+    """This is the version of our plugin, or 0 if there is none."""
+    keeps_owner: bool
     unfiltered_html: bool
     schema: dict[str, Any]
     """The post type's fields."""
+
+    @property
+    def has_current_plugin(self) -> bool:
+        return self.plugin == PLUGIN_VERSION
 
 
 recent: dict[str, tuple[float, Profile]] = {}
@@ -71,15 +78,31 @@ def _examine(client: Client) -> Profile:
         if field not in schema:
             raise DestinationError(f"the post type {name!r} must support {feature!r}")
     check_known(settings.fields, schema, name)
+    versions = range(1, PLUGIN_VERSION + 1)
     return Profile(
         home=index["home"].rstrip("/"),
         route=route,
         hierarchical=post_type["hierarchical"],
         batches=any(endpoint.get("allow_batch") for endpoint in options["endpoints"]),
-        has_plugin=PLUGIN_NAMESPACE in index["namespaces"],
+        plugin=max((n for n in versions if f"seo-pipeline/v{n}" in index["namespaces"]), default=0),
+        keeps_owner=_may_save_blocks(client, types, can),
         unfiltered_html=bool(can.get("unfiltered_html")),
         schema=schema,
     )
+
+
+def _may_save_blocks(client: Client, types: dict[str, Any], can: dict[str, bool]) -> bool:
+    if "wp_block" not in types:
+        return False
+    if any(can.values()) and not can.get(types["wp_block"]["capabilities"]["create_posts"]):
+        return False
+    try:  # security plugins close routes one by one
+        client.get(BLOCKS_ROUTE, context="edit", per_page=1, _fields="id")
+    except Failed as failure:
+        if failure.transient:
+            raise
+        return False
+    return True
 
 
 def _user(client: Client) -> Any:

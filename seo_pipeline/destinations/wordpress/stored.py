@@ -3,8 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
+
+import orjson
 
 from seo_pipeline.destinations.wordpress.fields import Name, comparable, value_at
 from seo_pipeline.domain.digests import digest_of
@@ -54,6 +57,10 @@ def sealed(post: Mapping[str, Any], marker: Marker, names: Sequence[Name]) -> st
     # Inside the block, where the block editor leaves it alone.
     ending = _CLOSE if content.endswith(_CLOSE) else ""
     return content.removesuffix(ending) + marker.comment + ending
+
+
+def without_wrapping(post: Mapping[str, Any]) -> str:
+    return _unmarked(post).removeprefix(_OPEN).removesuffix(_CLOSE)
 
 
 def _unmarked(post: Mapping[str, Any]) -> str:
@@ -106,10 +113,33 @@ class Stored:
         """It includes the guid, since a restored database gives the same ids to other posts."""
         return f"{self.id}:{_hash(value_at(self.data, ('guid',)))}"
 
+    @cached_property
+    def head(self) -> dict[str, Any]:
+        """This is what the plugin was last given."""
+        try:
+            head = orjson.loads(self.data.get(HEAD_FIELD) or "{}")
+        except orjson.JSONDecodeError:
+            return {}
+        return head if isinstance(head, dict) else {}
+
+    @property
+    def image(self) -> dict[str, Any]:
+        """This has the `id`, `url` and `alt` of the featured image that we last set, if any."""
+        image = self.head.get("image")
+        return image if isinstance(image, dict) else {}
+
+    @property
+    def featured(self) -> int:
+        return int(self.data.get("featured_media") or 0)
+
+    @property
+    def is_down(self) -> bool:
+        return self.data["status"] == "trash" or self.is_withdrawn
+
     @property
     def is_intact(self) -> bool:
         """Say if it is as we wrote it. WordPress changes a parent itself, so that is ignored."""
-        return self._matches(self.data)
+        return self._matches(self.data) and self.image.get("id", self.featured) == self.featured
 
     @property
     def is_stray(self) -> bool:
@@ -121,14 +151,17 @@ class Stored:
     @property
     def is_withdrawn(self) -> bool:
         is_marked = self.marker is not None and self.marker.digest == WITHDRAWN
-        return is_marked and (self.data["status"] == "trash" or self.is_intact)
+        return is_marked and (self.data["status"] == "trash" or self._matches(self.data))
 
     @property
     def digest(self) -> str:
         """The document's, or else one that no document has."""
         if self.marker and self.is_intact and self.marker.parent == str(self.place[0]):
             return self.marker.digest
-        return digest_of(self.data)
+        # Not its link, which changes when a post above it moves.
+        values = _field_values(self.data, self.names)
+        content = value_at(self.data, ("content",))
+        return digest_of([_seal(self.data), content, self.place[0], self.featured, values])
 
     def _matches(self, data: Mapping[str, Any]) -> bool:
         marker = self.marker

@@ -1,7 +1,12 @@
 """A small site that is published to the test WordPress through a proxy."""
 
+from contextlib import ExitStack
+
 import pytest
 
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.destinations import open_destination
+from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.wordpress_proxy import Proxy
 
@@ -11,6 +16,21 @@ def proxy(wordpress):
     proxy = Proxy(wordpress.url)
     yield proxy
     proxy.close()
+
+
+@pytest.fixture
+def connect(project, wordpress, proxy):
+    with ExitStack() as stack:
+
+        def connect(clock=SYSTEM_CLOCK, **settings):
+            destination = wordpress.settings(**{"url": proxy.url, **settings})
+            config = SiteConfig.model_validate({**project.config, "destination": destination})
+            opened = open_destination(config, project.directory, clock)
+            stack.callback(opened.close)
+            opened.fence(1)
+            return opened
+
+        yield connect
 
 
 @pytest.fixture

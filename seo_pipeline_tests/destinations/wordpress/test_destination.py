@@ -1,18 +1,15 @@
 """The destination by itself: its preflight, and what it does when WordPress has other ideas."""
 
 import os
-from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
 
-from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.protocol import Conflict, DestinationError, Held, Refused
 from seo_pipeline.destinations.wordpress import client
-from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline_tests.support.documents import post_document as page
 from seo_pipeline_tests.support.wordpress import PASSWORD_VARIABLE
+from seo_pipeline_tests.support.wordpress_documents import following
 from seo_pipeline_tests.support.wordpress_proxy import DROP_REPLY, DROP_REQUEST
 
 UNBATCHED_TYPE = """
@@ -25,25 +22,6 @@ add_action('init', function () {
 REFUSED_SLUG = """
 add_filter('wp_unique_post_slug_is_bad_hierarchical_slug', fn($bad, $slug) => $slug == 'x', 10, 2);
 """
-
-
-@pytest.fixture
-def connect(project, wordpress, proxy):
-    with ExitStack() as stack:
-
-        def connect(clock=SYSTEM_CLOCK, **settings):
-            destination = wordpress.settings(**{"url": proxy.url, **settings})
-            config = SiteConfig.model_validate({**project.config, "destination": destination})
-            opened = open_destination(config, project.directory, clock)
-            stack.callback(opened.close)
-            opened.fence(1)
-            return opened
-
-        yield connect
-
-
-def following(first, held, new):
-    return replace(new, identity=first.identity, expected=held.digest, receipt=held.receipt)
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import os
 import signal
 
 import pytest
-from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import review
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.stages.audit.auditor import audit
+from seo_pipeline_tests.support.wordpress_documents import seen
 from seo_pipeline_tests.support.wordpress_proxy import DROP_REPLY, DROP_REQUEST
 
 PATHS = ["/region-1/", "/region-1/town-1/", "/region-1/town-4/", "/region-2/", "/region-2/town-2/"]
@@ -20,12 +20,6 @@ TYPED = (
     "Wordpress <b> &amp; `` 東京 😀"
 )
 META = "register_post_meta('page', 'people', ['show_in_rest' => true, 'single' => true]);"
-
-
-def seen(wordpress, path):
-    response = wordpress.visit(path)
-    assert response.status_code == 200, path
-    return LexborHTMLParser(response.text)
 
 
 def links(page):
