@@ -129,7 +129,10 @@ def load_what_loads(directory: Path | None = None) -> Project:
         except InputError as error:
             broken[site[None].directory] = error
     sound = [site for site in sites if site[None].directory not in broken]
-    return _project_of(directory, sound, broken)
+    project = _project_of(directory, sound, broken)
+    if not (project.sites or broken):
+        raise project.unknown_environment()
+    return project
 
 
 def _project_of(directory: Path, sites: list[Variants], broken: dict[Path, InputError]) -> Project:

@@ -37,8 +37,6 @@ def open_with_last_plans(
 
 def _was_planned(project: Project) -> bool:
     """Tell whether the ledger knows the environment, which a broken file may well declare."""
-    if not project.broken:
-        return False
     with Ledger.open(project, create=False) as ledger:
         return bool(ledger.site_names())
 
