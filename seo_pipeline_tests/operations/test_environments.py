@@ -92,6 +92,15 @@ def test_text_is_paid_for_once(model, both):
     assert second.statuses() == {"succeeded": 15}
 
 
+def test_only_production_prunes_text_that_no_page_uses(driver, staging):
+    with driver.ledger.write() as tx:
+        sections.save(tx, [("key", "paid for")])
+    for one, left in ((staging, ["key"]), (driver, [])):
+        with one.ledger.write() as tx:
+            sections.prune(tx, tx.now + DAY)
+            assert list(sections.load(tx, ["key"])) == left
+
+
 def test_text_is_paid_for_once_when_both_draft_at_once(model, driver, staging):
     answer = threading.Event()
     model.script = lambda prompt, _: answer.wait(30) and f"About {prompt}"

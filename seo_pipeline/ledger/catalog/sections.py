@@ -64,5 +64,7 @@ def stale_pages(tx: Transaction, page_type: str, before: float, limit: int | Non
 
 
 def prune(tx: Transaction, cutoff: float) -> None:
+    if tx.environment:  # its retention may be shorter, and the text is production's too
+        return
     unused = ~sa.exists().where(page_sections.c.key == sections.c.key)
     tx.execute(sections.delete().where(sections.c.at < cutoff, unused))
