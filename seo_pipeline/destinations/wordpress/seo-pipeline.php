@@ -213,7 +213,10 @@ add_action('template_redirect', function () {
 	$records = [get_option(option_at($path))];
 	if (is_404()) {
 		$records[] = get_option(option_at(substr($path, -1) === '/' ? rtrim($path, '/') : "$path/"));
-		$records[] = get_option(permalink_option($asked));
+		$by_permalink = get_option(permalink_option($asked));
+		if (!$records[0] || isset($by_permalink['path'])) { // a newer record overrules one of version 1.0
+			$records[] = $by_permalink;
+		}
 	} elseif (empty($records[0]['by_editor'])) {
 		return; // WordPress shows something here: an archive, or the page `/a/` for `/A/`.
 	}
