@@ -55,7 +55,10 @@ class RunReport(SiteStatus, RunOutcome):
 
 
 def _changes(plan: PlanReport) -> str:
-    return counted(plan_preview.changes(plan)) or "no changes"
+    redirects = f"{plural(plan['redirects'], 'redirect')} to write or drop" * bool(
+        plan["redirects"]
+    )
+    return ", ".join(filter(None, [counted(plan_preview.changes(plan)), redirects])) or "no changes"
 
 
 def plan(
@@ -73,7 +76,10 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
     say(f"{name}: {_changes(summary)}", "bold")
     for fate, total in plan_preview.changes(summary).items():
         for page in (listed := summary["pages"][fate]):
-            route = " -> ".join(filter(None, (page.get("from"), page["path"])))
+            ends = page.get("from"), page.get("url", page["path"]), page.get("to")
+            route = " -> ".join(filter(None, ends))
+            if "was" in page:
+                route += f"  was {page['was']}{', and keeps its URL' * (fate == 'renamed')}"
             errors = "; ".join(f"{field}: {why}" for field, why in page.get("errors", {}).items())
             say(f"  {fate:<8} {page['page']}  {route}  {errors}".rstrip())
         if total > len(listed):
@@ -93,6 +99,8 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         say(f"  {plural(summary['already_queued'], 'page')} queued from earlier plans")
     for problem in summary["problems"]:
         say(f"  {problem}", "red")
+    for warning in summary["warnings"]:
+        say(f"  warning: {warning}", "yellow")
     for reason in summary["held_because"]:
         say(f"  `run` would hold this plan for `confirm`: {reason}", "yellow")
 

@@ -66,6 +66,8 @@ def show_site(name: str, site: SiteStatus) -> None:
         show_hold(site["held"])
     for problem in site["source_problems"]:
         say(f"  {problem}", "red")
+    for warning in site["warnings"]:
+        say(f"  warning: {warning}", "yellow")
     for job in site["examples"]:
         say(f"  {job['page']} {job['reason']}", "red" if job["error_class"] else "yellow")
 

@@ -28,11 +28,12 @@ from seo_pipeline.config.models import Model
 from seo_pipeline.config.pages import OneOff, OneOffType, PageType, Parent
 from seo_pipeline.config.queue import Publishing, Queue
 from seo_pipeline.config.schedules import Schedules
-from seo_pipeline.config.site_rules import check_lists, check_type
+from seo_pipeline.config.site_rules import check_lists, check_renames, check_type
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.tables import (
     TableSetting,
     check_table_names,
+    check_tables_read,
     source_name,
     tables_read,
     with_table_columns,
@@ -48,6 +49,9 @@ from seo_pipeline.config.values import (
     as_switch,
 )
 from seo_pipeline.domain.errors import suggest
+
+REDIRECTS = "site:redirects"
+"""No page type's name holds a colon."""
 
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
 _HOST = re.compile(r"([a-z0-9_-]+\.)*[a-z0-9_-]+\.?|\[[0-9a-f:]+\]")
@@ -100,13 +104,19 @@ class SiteConfig(Settings):
         """The files, URLs and databases that the site reads, by page type or as `table:NAME`."""
         return {
             name: source
-            for type_name in self.page_types
-            for name, source in self.sources_of(type_name).items()
+            for reader in self.readers
+            for name, source in self.sources_of(reader).items()
         }
 
+    @cached_property
+    def readers(self) -> dict[str, Source]:
+        """The `source` of each page type, and under `REDIRECTS` the table of redirects."""
+        own = {name: page_type.source for name, page_type in self.page_types.items()}
+        return own | ({REDIRECTS: self.redirects} if self.redirects else {})
+
     def sources_of(self, type_name: str) -> dict[str, Source]:
-        """Return those of `sources` that a page type's rows come from."""
-        source = self.page_types[type_name].source
+        """Return those of `sources` that the rows of one of `readers` come from."""
+        source = self.readers[type_name]
         if not source.reads_tables:
             return {type_name: source}
         names = tables_read(source, self.tables)
@@ -137,6 +147,10 @@ class SiteConfig(Settings):
         if type_name in self.page_types:
             return "page_types", type_name
         return ("pages", type_name) if type_name in self.pages else ("home",)
+
+    @property
+    def has_sitemap(self) -> bool:
+        return self.sitemap and not self.noindex
 
     @property
     def host(self) -> Host | None:
@@ -206,6 +220,18 @@ class SiteConfig(Settings):
         tables = info.data.get("tables", {})
         return {name: with_table_columns(name, own, tables) for name, own in types.items()}
 
+    @field_validator("redirects", mode="before")
+    @classmethod
+    def _path_alone(cls, source: object) -> object:
+        return {"path": source} if isinstance(source, str) else source
+
+    @field_validator("redirects")
+    @classmethod
+    def _table_exists(cls, source: Source | None, info: ValidationInfo) -> Source | None:
+        if source:
+            check_tables_read(source, info.data.get("tables", {}))
+        return source
+
     @field_validator("home", mode="before")
     @classmethod
     def _home_switch(cls, home: object) -> object:
@@ -252,6 +278,7 @@ class SiteConfig(Settings):
             raise SettingError(f"need the name {HOME_TYPE!r} for the home page", "home", "lists")
         for name, page_type in self.types.items():
             check_lists(page_type, self.page_types, *self.keys_of(name))
+        check_renames(self.types, self.keys_of)
         urls: dict[str, str] = {}
         for name, feed in self.feeds.items():
             check_type(feed.type, self.page_types, "feeds", name)

@@ -1,6 +1,6 @@
 """The rules that tie a site's lists, one-off pages and feeds to its page types and destination."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from seo_pipeline.config.pages import OneOffType, PageType
 from seo_pipeline.config.values import SettingError
@@ -23,3 +23,11 @@ def check_lists(own: PageType, page_types: Mapping[str, PageType], *keys: str) -
     if own.related and own.related not in own.lists:
         hint = suggest(own.related, own.lists) if own.lists else "add it to `lists`"
         raise SettingError(f"there is no list {own.related!r}; {hint}", *keys, "related")
+
+
+def check_renames(types: Mapping[str, PageType], keys_of: Callable[[str], tuple[str, ...]]) -> None:
+    for name, own in types.items():
+        if own.renamed_from == name:
+            raise SettingError(
+                "must be the name that it had before", *keys_of(name), "renamed_from"
+            )

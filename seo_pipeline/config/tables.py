@@ -56,15 +56,18 @@ def check_table_names(tables: Mapping[str, NamedTable]) -> None:
             raise SettingError(f"differs only by case from {first!r}, and SQL ignores case", name)
 
 
+def check_tables_read(source: Source, tables: Mapping[str, NamedTable], *keys: str) -> None:
+    if source.table is None and source.reads_tables and not tables:
+        cause = "needs `tables` to read, or the database_url_env of a database"
+        raise SettingError(cause, *keys, "query")
+    if source.table and source.table not in tables:
+        hint = suggest(source.table, tables) if tables else "add it to `tables`"
+        raise SettingError(f"there is no table {source.table!r}; {hint}", *keys, "table")
+
+
 def with_table_columns(name: str, own: PageType, tables: Mapping[str, NamedTable]) -> PageType:
     """Return the page type with its table's `columns` beneath its own."""
-    source = own.source
-    if source.table is None:
-        if source.reads_tables and not tables:
-            cause = "needs `tables` to read, or the database_url_env of a database"
-            raise SettingError(cause, name, "source", "query")
+    check_tables_read(own.source, tables, name, "source")
+    if own.source.table is None:
         return own
-    if source.table not in tables:
-        hint = suggest(source.table, tables) if tables else "add it to `tables`"
-        raise SettingError(f"there is no table {source.table!r}; {hint}", name, "source", "table")
-    return own.model_copy(update={"columns": tables[source.table].columns | own.columns})
+    return own.model_copy(update={"columns": tables[own.source.table].columns | own.columns})

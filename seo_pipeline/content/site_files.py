@@ -1,4 +1,4 @@
-"""The files that crawlers and hosts read: sitemaps, `robots.txt` and `_redirects`."""
+"""The files that crawlers read: sitemaps and `robots.txt`."""
 
 import re
 from collections.abc import Iterable
@@ -63,12 +63,6 @@ def sitemap_index(address: Address, shard_paths: Iterable[str]) -> bytes:
 def robots(address: Address, sitemap: bool) -> bytes:
     pointer = f"Sitemap: {address.absolute('/sitemap.xml')}\n\n" if sitemap else ""
     return f"User-agent: *\nAllow: /\n\n{pointer}{TEXT_STAMP}".encode()
-
-
-def redirects(address: Address, moves: Iterable[tuple[str, str]]) -> bytes:
-    """`_redirects`, from (old path, new path) pairs."""
-    rules = (f"{address.href(old)} {address.href(new)} 301\n" for old, new in sorted(moves))
-    return ("".join(rules) + TEXT_STAMP).encode()
 
 
 def _loc(address: Address, path: str) -> str:

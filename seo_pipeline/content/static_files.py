@@ -3,14 +3,16 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
 from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.text import decode
 from seo_pipeline.content import urls
+from seo_pipeline.content.hosts import host_of
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
@@ -58,6 +60,8 @@ def walk(site: Site) -> Iterator[tuple[str, Path, os.stat_result]]:
         raise site.error(f"static: {root} overlaps the destination {destination}", "static")
     try:
         yield from _files_below(root, "", (root,))
+        if site.config.host == "apache" and (rules := root / ".htaccess").is_file():
+            yield rules.name, rules, rules.stat()
     except OSError as error:
         cause = f"static: cannot read {error.filename}: {error.strerror}"
         raise site.error(cause, "static") from None
@@ -85,6 +89,18 @@ def read_planned(config: SiteConfig, directory: Path, name: str, planned: str) -
     return body if digest(body) == planned else None
 
 
+def own_rules(
+    config: SiteConfig, directory: Path, planned: Mapping[str, str]
+) -> dict[str, str | None]:
+    """Read the files that are merged into the host's. None stands for one that has changed."""
+    names = [name for name in host_of(config).files if name in planned]
+    bodies = {name: read_planned(config, directory, name, planned[name]) for name in names}
+    return {
+        name: None if body is None else decode(body, Path(name), config.language)
+        for name, body in bodies.items()
+    }
+
+
 def check_apart(site: Site, names: Iterable[str], pages: Iterable[tuple[str, str]]) -> None:
     """Raise InputError if a file is in the way of one of these paths, each given with its owner."""
     files = {_place(path_of(name)): name for name in names}
@@ -92,7 +108,7 @@ def check_apart(site: Site, names: Iterable[str], pages: Iterable[tuple[str, str
         return
     folders = {folder: name for place, name in files.items() for folder in _folders_of(place)}
     for path, owner in pages:
-        place = _place(path)
+        place = _place(urls.html_place(path))
         above = (files[folder] for folder in _folders_of(place) if folder in files)
         if name := files.get(place) or folders.get(place) or next(above, ""):
             cause = (
@@ -157,7 +173,8 @@ def _fault(config: SiteConfig, name: str, stat: os.stat_result) -> str | None:
         if clashes and getattr(config, setting):
             remedy = f"set `{setting}: false` to use yours"
             return f"clashes with a file that seo-pipeline writes; {remedy}"
-    if top in ("seo-pipeline", "_redirects") or _LIST_PAGE.search(path):
+    is_reserved = top in ("seo-pipeline", "_redirects") and name != "_redirects"
+    if is_reserved or _LIST_PAGE.search(path):
         return "is at a path that is reserved for what seo-pipeline writes itself"
     return None
 

@@ -13,8 +13,13 @@ PAGE_KINDS = PAGE, LIST, REDIRECT = "page", "list", "redirect"
 HOME, ASSETS, STATIC, RELEASE = "home", "assets", "static", "release"
 INDEX, ROBOTS, RULES = "index", "robots", "redirects"
 FEED, NOT_FOUND = "feed", "not_found"
+DECLARED = "declared"
 SHARD = "shard:"
 """These are the kinds of the site's own files. A shard's name follows its colon."""
+PLACED_KINDS = frozenset({*PAGE_KINDS, HOME, DECLARED})
+"""The renderer says where these are kept. Other files are at their paths."""
+NO_FILE = "none"
+"""This is the digest of an old URL that only the host's rules serve."""
 
 
 @dataclass(slots=True)

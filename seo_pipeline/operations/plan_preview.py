@@ -10,7 +10,7 @@ from seo_pipeline.operations.progress import runnable_by_stage
 from seo_pipeline.operations.spend import Estimate, estimate
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan import planner
-from seo_pipeline.stages.plan.diff import fate
+from seo_pipeline.stages.plan.tally import fates
 
 
 class PlanReport(TypedDict):
@@ -18,10 +18,14 @@ class PlanReport(TypedDict):
     added: int
     changed: int
     moved: int
+    renamed: int
+    redirected: int
     removed: int
     failed: int
     at_risk: dict[str, int]
+    redirects: int
     problems: list[str]
+    warnings: list[str]
     held_because: list[str]
 
 
@@ -51,15 +55,26 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
     """Count what a plan would do, and list at most `limit` pages of each kind."""
     diff = planner.preview(workspace.ledger, workspace.project, site)
     listed: dict[str, list[dict[str, Any]]] = {name: [] for name in plans.FATES}
-    for page in diff.changed:
-        if len(of_its_kind := listed[fate(page)]) < limit:
+    before = diff.known.config
+    has_moved = before and before.base_url != site.config.base_url
+    for fate, page in fates(diff):
+        if len(listed[fate]) < limit:
             entry: dict[str, Any] = {"page": page.name, "path": page.path}
-            if page.known and fate(page) == "moved":
+            if page.known and fate == "moved":
                 entry["from"] = page.known.path
+                if before and has_moved:
+                    entry["from"] = urls.Address(before.base_url).absolute(page.known.path or "")
+                    entry["url"] = urls.Address(site.config.base_url).absolute(page.path or "")
+            if page.former_name:
+                entry["was"] = page.former_name
             if errors := page.errors or page.blocked:
                 entry["errors"] = errors
-            of_its_kind.append(entry)
-    listed["removed"] = [{"page": page.name, "path": page.path} for page in diff.removed[:limit]]
+            listed[fate].append(entry)
+    for gone in diff.removed:
+        row = diff.redirecting.get(gone.id)
+        if len(of_its_kind := listed["redirected" if row else "removed"]) < limit:
+            to = {"to": row.redirect_to} if row else {}
+            of_its_kind.append({"page": gone.name, "path": gone.path, **to})
     suffixed = [page for page in diff.pages if page.wanted_path and not page.errors]
     suffixed.sort(key=lambda page: page.known is not None and page.known.path == page.path)
     owners = {urls.identity(page.path): page.name for page in diff.pages if suffixed and page.path}

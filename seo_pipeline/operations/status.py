@@ -64,6 +64,7 @@ class SiteStatus(TypedDict):
     bottleneck: str | None
     held: PlanReport | None
     source_problems: list[str]
+    warnings: list[str]
     models: dict[str, ModelStatus]
     numbers: Numbers
     examples: list[JobSummary]
@@ -143,6 +144,7 @@ def site_status(tx: Transaction) -> SiteStatus:
         "bottleneck": _bottleneck(tx, pending, waiting.pages),
         "held": describe_plan(held.summary) if held else None,
         "source_problems": plan.summary.problems if plan else [],
+        "warnings": plan.summary.warnings if plan else [],
         "models": model_status(tx),
         "numbers": numbers(tx),
         "examples": examples(tx, [status for status in NEEDS_ATTENTION if jobs[status]]),

@@ -23,12 +23,13 @@ def source_specs(config: SiteConfig) -> Iterator[dg.AssetSpec]:
     for key, own in _source_names(config).items():
         sources = [config.sources[name] for name in own]
         type_names = [name for name in config.page_types if config.sources_of(name).keys() & own]
+        gives = f"the rows of {', '.join(type_names)} pages" if type_names else "the redirects"
         labels = ", ".join(dict.fromkeys(source.label for source in sources))
         intervals = [source.poll_interval for source in sources if source.poll_interval]
         yield dg.AssetSpec(
             key,
             deps=list(dict.fromkeys(filter(None, map(asset_of, sources)))),
-            description=f"{labels}: the rows of {', '.join(type_names)} pages.",
+            description=f"{labels}: {gives}.",
             group_name=names.group(config.name),
             freshness_policy=freshness.every(min(intervals)) if intervals else None,
         )

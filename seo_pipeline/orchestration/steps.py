@@ -44,6 +44,8 @@ def plan(
     register_partitions(context.instance, worker)
     recorder.sources([name for name in elsewhere if name not in resting])
     prune_if_due(worker)
+    for warning in planned.summary.warnings:
+        context.log.warning(warning)
     for reason in planned.summary.held_because:
         context.log.warning(f"The change guard holds this plan for `confirm`: {reason}")
     return planned

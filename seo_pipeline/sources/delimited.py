@@ -33,7 +33,7 @@ class Record(NamedTuple):
 class DelimitedTable(Table):
     def __init__(self, text: str, path: Path, source: Source, names: Names) -> None:
         data = text.encode()
-        if not data.endswith(b"\n"):
+        if not (is_ended := data.endswith(b"\n")):
             data += b"\n"
         if declared := _DECLARED_DELIMITER.match(data):
             data = data[declared.end() :]
@@ -59,6 +59,7 @@ class DelimitedTable(Table):
             (batch.numbers, [_CELL_SEPARATOR.join(column).encode() for column in batch.cells])
             for batch in self._batched(rows, positions.values(), self._faults)
         ]
+        self.extent = sum(len(numbers) for numbers, _ in self._packed), is_ended
 
     def batches(self) -> Iterator[Batch]:
         for numbers, columns in self._packed:

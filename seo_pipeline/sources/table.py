@@ -44,6 +44,8 @@ class Table(ABC):
     """The types that columns have unless `columns` says otherwise, as a query's do."""
     parts: Mapping[str, str] = {}
     """For a query over `tables`, the version of each of them."""
+    extent: tuple[int, bool] | None = None
+    """For delimited text, its number of rows and whether its last line is ended."""
 
     def __init__(self, name: str, source: Source, header: Sequence[str], names: Names) -> None:
         self.name = name

@@ -49,12 +49,12 @@ def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
     done = []
     for name in sorted(shards):
         with writer.read() as tx:
-            entries = list(publications.sitemap_entries(tx, name)) if config.sitemap else []
+            entries = list(publications.sitemap_entries(tx, name)) if config.has_sitemap else []
         if writer.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
             done.append(name)
     with writer.read() as tx:
         has_home = config.home and any(file.path == "/" for file in objects.site_files_of(tx, HOME))
-    home = [("/", 0.0, None)] if has_home and config.sitemap else []
+    home = [("/", 0.0, None)] if has_home and config.has_sitemap else []
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
     all_written = writer.store_set(SHARD + HOME_SHARD, home_shard)
     with writer.read() as tx:

@@ -1,5 +1,6 @@
-"""The parts of a page's head that are worked out: its JSON-LD and its icons."""
+"""The parts of a page's head that are worked out: its JSON-LD, icons and robots tag."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -15,6 +16,16 @@ _ICONS = {
     "favicon.svg": "icon",
     "apple-touch-icon.png": "apple-touch-icon",
 }
+_NOINDEX = '<meta name="robots" content="noindex">'
+_OPENING = re.compile(r"(?:\s|<!--.*?-->|<(?:!doctype|html|head)(?:\s[^>]*)?>)*", re.I | re.S)
+
+
+def with_noindex(html: str) -> str:
+    """A site's own layout may not print `noindex`, and a staging site must say it regardless."""
+    opening = _OPENING.match(html)
+    assert opening
+    at = opening.end()
+    return html if _NOINDEX in html else f"{html[:at]}{_NOINDEX}\n{html[at:]}"
 
 
 def icons(static: Collection[str]) -> list[tuple[str, str]]:
@@ -31,10 +42,10 @@ def json_ld(address: Address, path: str, content: Content, trail: Sequence[Link]
             for place, step in enumerate([*trail, Link(path, content.title, content.label)], 1)
         ]
         things.append({"@type": "BreadcrumbList", "itemListElement": steps})
-    return Markup("\n".join(map(_script, things)))
+    return Markup("\n".join(map(json_ld_script, things)))
 
 
-def _script(thing: dict[str, Any]) -> str:
+def json_ld_script(thing: dict[str, Any]) -> str:
     data = orjson.dumps({"@context": "https://schema.org", **thing}, option=orjson.OPT_SORT_KEYS)
     # Entities mean nothing in a script; only a JSON escape keeps `</script>` from ending it.
     text = data.decode().replace("<", "\\u003c")

@@ -2,23 +2,26 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from posixpath import normpath
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
+from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.home import HOME_TYPE, NOT_FOUND_PATH
 from seo_pipeline.config.pages import ONE_OFF_KEY
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content import urls
 from seo_pipeline.content.feeds import title_of
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.renderers.anchors import Anchor
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
 from seo_pipeline.content.renderers.children import in_order, listing, navigation_settings
-from seo_pipeline.content.renderers.head import icons, json_ld
+from seo_pipeline.content.renderers.head import icons, json_ld, with_noindex
 from seo_pipeline.content.renderers.labels import labels_of
+from seo_pipeline.content.renderers.recognition import shows
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.content.templates import markdown_pages
 from seo_pipeline.content.templates.loop_limit import LoopLimit
@@ -27,7 +30,7 @@ from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.content.templates.sandbox import environment, site_variables, template_text
 from seo_pipeline.content.templates.syntax import reachable_templates
 from seo_pipeline.content.templates.template_files import layout_templates
-from seo_pipeline.content.urls import Address, list_path
+from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Identity, Link
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
@@ -55,6 +58,8 @@ class _PagerEntry(NamedTuple):
 class HtmlRenderer(Renderer):
     """Renders content in the built-in layout, or in the site's own."""
 
+    media_type = "text/html"
+
     def __init__(
         self, config: SiteConfig, files: Mapping[str, str], static: Collection[str] = ()
     ) -> None:
@@ -63,6 +68,9 @@ class HtmlRenderer(Renderer):
         self._template_name = normpath(config.layout or _LAYOUT)
         self._site = site_variables(config)
         self._labels = labels_of(config)
+        self._list_path = partial(urls.list_path, trailing_slash=config.urls.trailing_slash)
+        place = config.destination
+        self._bare_paths = not isinstance(place, CustomSettings) and place.capabilities.bare_paths
         self._home_trail = (Link("/", self._site["title"]),) if config.home else ()
         # A user's layout may write links of its own, so its whole output gets the base path
         # afterwards, and the links that it is given must not have it yet.
@@ -115,10 +123,24 @@ class HtmlRenderer(Renderer):
         with self._as_page_error():
             return self._pages(NOT_FOUND_PATH, self._not_found_content(), {}, {}, _NOT_FOUND)
 
-    def redirect(self, to_path: str) -> bytes:
-        urls = {"url": self.address.href(to_path), "canonical": self.address.absolute(to_path)}
-        html = self._environment.get_template(_REDIRECT).render(self._on_every_page, **urls)
+    def redirect(self, to: str) -> bytes:
+        links = {"url": self.address.link_to(to), "canonical": self.address.url_of(to)}
+        html = self._environment.get_template(_REDIRECT).render(self._on_every_page, **links)
         return _stamped(html)
+
+    def place_of(self, path: str) -> str:
+        return path if self._bare_paths and urls.is_bare(path) else urls.html_place(path)
+
+    def paths_at(self, place: str) -> list[str]:
+        file = f"/{urls.file_name(place)}"
+        spellings = dict.fromkeys([place, file, file.removesuffix(".html")])
+        return [path for path in spellings if self.place_of(path) == place]
+
+    def still_shows(self, stored: bytes, content: Content) -> bool:
+        may_go_on = any(
+            own.children and own.children.template for own in self._config.types.values()
+        )
+        return shows(stored, content, whole=not (may_go_on or self._config.layout))
 
     def assets(self) -> Files:
         return [(STYLESHEET_PATH, _stamped(template_text({}, _STYLESHEET) or ""))]
@@ -133,6 +155,8 @@ class HtmlRenderer(Renderer):
         home = config.home and (config.home.template, config.home.children, bool(config.home.lists))
         settings: list[object] = [self._site, self._labels, config.layout, home, config.not_found]
         settings += [config.feeds, icons(self._static), navigation_settings(config)]
+        if config.noindex or config.urls.trailing_slash is False:
+            settings += [config.noindex, config.urls.trailing_slash]
         # `vars` may hold whatever YAML can, which is more than JSON can.
         return digest(repr([settings, texts]).encode())
 
@@ -179,9 +203,11 @@ class HtmlRenderer(Renderer):
         referrers = around.get("referrers", ())
         count = max(1, -(-len(children) // per_page), -(-len(referrers) // LINKS_PER_PAGE))
         trail = [*(self._home_trail if path != "/" else ()), *around.get("breadcrumbs", ())]
+        if content.canonical:
+            content = replace(content, canonical=moved.get(content.canonical) or content.canonical)
         page, files = self._page_variable(path, content, identity), []
         for number in range(1, count + 1):
-            if only and only != list_path(path, number):
+            if only and only != self._list_path(path, number):
                 continue
             links = {
                 **(around if number == 1 else {}),
@@ -219,8 +245,8 @@ class HtmlRenderer(Renderer):
         moved: Moved,
         page: Mapping[str, object],
     ) -> tuple[str, bytes]:
-        path = list_path(hub_path, number)
-        pager = {n: self._href(list_path(hub_path, n)) for n in _pager_numbers(number, count)}
+        path = self._list_path(hub_path, number)
+        pager = {n: self._href(self._list_path(hub_path, n)) for n in _pager_numbers(number, count)}
         variables: dict[str, object] = {**_NO_LINKS, **self._on_every_page}
         for name, links in around.items():
             shown = links if name == "children" else links[:LINKS_PER_PAGE]
@@ -232,10 +258,10 @@ class HtmlRenderer(Renderer):
             variables,
             page=page,
             path=path,
-            canonical=self.address.absolute(path),
+            canonical=self.address.url_of(content.canonical or path),
             title=escape(content.title),
             description=escape(content.description),
-            noindex=content.noindex,
+            noindex=content.noindex or self._config.noindex,
             image=image,
             # For the built-in layout, as one that extends it may have set any plainer name.
             _own={
@@ -253,6 +279,8 @@ class HtmlRenderer(Renderer):
         )
         if self.reads.any_row:
             html = without_script_urls(html, self._authored)
+        if own_layout and self._config.noindex:
+            html = with_noindex(html)
         return path, _stamped(rewrite_links(html, self.address, moved) if own_layout else html)
 
     @cached_property

@@ -16,16 +16,18 @@ from markupsafe import escape
 from seo_pipeline.config.pages import OneOffType
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
+from seo_pipeline.content.links import decoded_path
 from seo_pipeline.content.templates import markdown_pages, sandbox, structured_data, syntax
 from seo_pipeline.content.templates.item_reads import ItemFlow, ItemReads
 from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.markdown import section_html
 from seo_pipeline.content.templates.reads import Read, bound_names, reads_of
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.urls import clean_path
+from seo_pipeline.content.urls import Address, clean_path, is_web_url, outside_url
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.pages import cell_text
 
 Context = Mapping[str, Any]
 """`row`, `parent` and `refs`; `rows`, `lists` and `page` too where they are read."""
@@ -36,6 +38,7 @@ LINK_FACTS = frozenset({"url", "title", "label", "row"})
 _SETTINGS_THAT_SHAPE_PAGES = {
     "columns", "order_by", "parent", "refs", "url", "title", "description", "template",
     "structured_data", "noindex", "priority", "publish_after", "sections", "label", "image",
+    "canonical",
 }  # fmt: skip
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
 _PRIORITIES = range(-(2**31), 2**31)
@@ -52,6 +55,8 @@ class PageTemplates:
         self._fields = config.post_fields
         self._snippets = [*syntax.snippets(self._type), *syntax.field_snippets(config)]
         self._timezone = config.timezone
+        self._trailing_slash = config.urls.trailing_slash
+        self._address, self._site_url = Address(config.base_url), config.base_url
         self._site = sandbox.site_variables(config)
         self._models = [config.models[section.model] for section in self._type.sections.values()]
         self._files = files
@@ -79,7 +84,30 @@ class PageTemplates:
         return self._evaluate("publish_after", context, self._as_time)
 
     def path(self, context: Context) -> str:
-        return clean_path(self._evaluate("url", context, str))
+        parent = context.get("parent")
+        if self._trailing_slash or not (parent and parent.get("url")):
+            return clean_path(self._evaluate("url", context, str), self._trailing_slash)
+        # So that `{{ parent.url }}{{ slug }}` and `{{ parent.url }}/{{ slug }}` both do as meant.
+        folder = f"{parent['url'].removesuffix('/')}/"
+        raw = self._evaluate("url", {**context, "parent": {**parent, "url": folder}}, str)
+        return clean_path(raw.replace(f"{folder}/", folder, 1), trailing_slash=False)
+
+    def aliases(self, context: Context) -> list[str]:
+        """A pattern may give several, one to a line, or none."""
+        texts: dict[str, str] = self._evaluate("aliases", context, dict)
+        return [
+            line.strip() for text in texts.values() for line in text.splitlines() if line.strip()
+        ]
+
+    def redirect_to(self, row: Mapping[str, Any]) -> str | None:
+        return self._evaluate("redirect_to", {"row": row}, _as_name)
+
+    def leaves_search(self, context: Context, path: str) -> bool:
+        """Tell whether the page will be `noindex` or have a canonical, short of its sections."""
+        if self.reads_page:
+            context = self._described(context)[0]
+        context = {**context, "sections": dict.fromkeys(self._type.sections, "text")}
+        return self._noindex(context) or self._canonical(context) not in (None, path)
 
     def title(self, context: Context) -> str:
         if self.reads_page:
@@ -109,12 +137,35 @@ class PageTemplates:
             description=self._evaluate("description", plain, _as_line),
             body=self._evaluate("template", context, partial(self._as_body, title)),
             structured_data=self._evaluate("structured_data", plain, dict) if has_data else None,
-            noindex=self._type.noindex is not None and self._evaluate("noindex", plain, bool),
+            noindex=self._noindex(plain),
             sections=dict(sections) if sections else None,
             fields=self._evaluate("fields", plain, dict) if self._fields else None,
             label=label,
             image=image,
+            canonical=self._other_canonical(plain),
         )
+
+    def _noindex(self, context: Context) -> bool:
+        return self._type.noindex is not None and self._evaluate("noindex", context, bool)
+
+    def _canonical(self, context: Context) -> str | None:
+        if self._type.canonical is None:
+            return None
+        return self._evaluate("canonical", context, self._as_target)
+
+    def _other_canonical(self, context: Context) -> str | None:
+        """A page that names itself is like one that names none."""
+        canonical = self._canonical(context)
+        return canonical if canonical and canonical != context["page"]["url"] else None
+
+    def _as_target(self, value: object) -> str | None:
+        if (text := _as_name(value)) is None:
+            return None
+        if not is_web_url(text):
+            raise ValueError(f"{text[:80]!r} is neither a URL nor a path that starts with /")
+        if text.startswith("/"):
+            return decoded_path(text) if "?" not in text else outside_url(self._site_url + text)
+        return ("?" not in text and self._address.path_of(text)) or outside_url(text)
 
     def _own_label(self, context: Context) -> str | None:
         return self._evaluate("label", context, _as_line) or None if self._type.label else None
@@ -171,7 +222,7 @@ class PageTemplates:
 
     @cached_property
     def reads_page(self) -> bool:
-        return any(read.path[0] == "page" for read in self._reads)
+        return bool(self._type.canonical) or any(read.path[0] == "page" for read in self._reads)
 
     @cached_property
     def only_counts_rows(self) -> bool:
@@ -211,7 +262,7 @@ class PageTemplates:
 
     @cached_property
     def _trees(self) -> list[nodes.Node]:
-        trees = [snippet.tree() for snippet in self._snippets if snippet.keys != ("where",)]
+        trees = [s.tree() for s in self._snippets if s.keys[0] not in syntax.NOT_CONTENT_KEYS]
         return [*trees, *map(syntax.parse, self.texts.values())]
 
     @cached_property
@@ -247,8 +298,9 @@ class PageTemplates:
             run = partial(_render, sandbox.environment(self._files, html=True).get_template(source))
         elif field == "structured_data":
             run = structured_data.compile_structured_data(self._plain_jinja, source)
-        elif field == "image":
-            patterns = {key: text for key, text in source if text}
+        elif field in ("image", "aliases"):
+            pairs = source if field == "image" else enumerate(source)
+            patterns = {str(key): text for key, text in pairs if text}
             run = partial(
                 _render_each, {k: self._plain_jinja.from_string(t) for k, t in patterns.items()}
             )
@@ -315,6 +367,11 @@ def with_heading(html: str, title: str) -> str:
 def _as_image(texts: Mapping[str, str]) -> dict[str, str] | None:
     image = {key: line for key, text in texts.items() if (line := _as_line(text))}
     return image if "url" in image else None
+
+
+def _as_name(value: object) -> str | None:
+    """An empty cell, or the `false` that `row.closed and row.other` gives, names nothing."""
+    return None if value is None or value is False else cell_text(value).strip() or None
 
 
 def _as_line(text: str) -> str:

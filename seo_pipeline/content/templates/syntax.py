@@ -13,7 +13,9 @@ from seo_pipeline.content.templates.sandbox import environment, resolve_name, te
 from seo_pipeline.domain.errors import suggest
 
 PATTERN_KEYS = ("url", "title", "description", "label")
-EXPRESSION_KEYS = ("where", "noindex", "priority", "publish_after")
+EXPRESSION_KEYS = ("where", "noindex", "priority", "publish_after", "canonical", "redirect_to")
+NOT_CONTENT_KEYS = ("where", "redirect_to", "aliases")
+"""What these read is no input of a page."""
 
 
 class Snippet(NamedTuple):
@@ -44,6 +46,7 @@ def snippets(page_type: PageType) -> Iterator[Snippet]:
             yield Snippet((key,), text, key in EXPRESSION_KEYS)
     yield from _nested_snippets(page_type.structured_data, ("structured_data",))
     yield from _nested_snippets(page_type.image and page_type.image.model_dump(), ("image",))
+    yield from _nested_snippets(page_type.aliases, ("aliases",))
 
 
 def list_snippets(page_type: PageType) -> Iterator[Snippet]:

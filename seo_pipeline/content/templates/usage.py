@@ -99,8 +99,11 @@ def _codes(site: Site, files: Mapping[str, str], root: str) -> list[_Code]:
 
 def _shape_of_setting(key: str, page_type: PageType, shape: Shape, drafting: Shape) -> Shape:
     """Settings are evaluated in turn, and each sees only what comes before it."""
-    if key == "where":
-        return {name: shape[name] for name in ("row", "site")}
+    if key in syntax.NOT_CONTENT_KEYS:
+        visible = {name: shape[name] for name in ("row", "site")}
+        if key == "aliases" and page_type.parent:
+            visible["parent"] = {fact: shape["parent"][fact] for fact in ("url", "row")}
+        return visible
     unknown = {"url": ["url", "canonical", "label", "image"], "image": ["image"]}.get(key)
     if key == "title":
         unknown = ["image"] if page_type.label else ["image", "label"]

@@ -11,7 +11,15 @@ import sqlalchemy as sa
 from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.domain.jobs import QUEUED
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger.db.schema import counters, jobs, objects, pages, partitions, refs
+from seo_pipeline.ledger.db.schema import (
+    counters,
+    jobs,
+    objects,
+    pages,
+    partitions,
+    publications,
+    refs,
+)
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import LATEST, unfinished
 from seo_pipeline.ledger.queue.scope import Scope
@@ -89,6 +97,15 @@ def save(tx: Transaction, batch: Sequence[Page]) -> None:
     rows = [(tx.site.id, 0, *values(page)) for page in batch]
     on_conflict = f"ON CONFLICT (id) DO UPDATE SET {changes}"
     tx.insert(pages, ["site_id", "generation", *planned], rows, on_conflict)
+
+
+def rename(tx: Transaction, batch: Sequence[Page]) -> None:
+    """Give pages these types and keys, which may be each other's."""
+    tx.update(pages, ["type", "key"], ["id"], [("", str(page.id), page.id) for page in batch])
+    rows = [(page.type, page.key, page.known_as, page.id) for page in batch]
+    tx.update(pages, ["type", "key", "known_as"], ["id"], rows)
+    names = [(page.type, page.key, page.id) for page in batch]
+    tx.update(publications, ["type", "key"], ["page_id"], names)
 
 
 def set_hashes(tx: Transaction, hashes: Mapping[int, str]) -> None:

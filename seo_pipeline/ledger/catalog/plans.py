@@ -1,5 +1,6 @@
 """The record of each plan: what it read, what it changed, and whether the guard held it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import takewhile
 from typing import Any
@@ -12,7 +13,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db.schema import plans, snapshots, targets
 from seo_pipeline.ledger.db.transaction import Transaction
 
-FATES = ("added", "changed", "moved", "removed", "failed")
+FATES = ("added", "changed", "moved", "renamed", "redirected", "removed", "failed")
 """A plan can do these things to a page, and `Summary` counts each."""
 
 _DAY = 86400
@@ -28,7 +29,7 @@ class Summary:
     removed: int = 0
     failed: int = 0
     at_risk: dict[str, int] = field(default_factory=dict)
-    """This counts the published pages that are changed, moved and removed."""
+    """This counts the published pages that are changed, moved, removed or leave search."""
     problems: list[str] = field(default_factory=list)
     """These describe rows that could not be used and have no page to report on."""
     held_because: list[str] = field(default_factory=list)
@@ -40,6 +41,15 @@ class Summary:
     """This digests the pages that people had kept back, on which lists depend."""
     next_listed: float | None = None
     """From then on, lists may hold a page that waited for a date."""
+    renamed: int = 0
+    """These pages have a new type or key, and keep their URLs."""
+    redirected: int = 0
+    """These pages become redirects."""
+    redirects: int = 0
+    """This many declared redirects come, change or go."""
+    warnings: list[str] = field(default_factory=list)
+    extents: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """This has each text file's number of rows, and whether its last line is ended."""
 
 
 @dataclass
@@ -111,12 +121,9 @@ def begin(
     config = snapshot.config.model_dump(mode="json")
     data = orjson.dumps({"config": config, "files": snapshot.files, "static": snapshot.static})
     tx.insert(snapshots, ["digest", "data"], [(snapshot.digest, data)], "ON CONFLICT DO NOTHING")
-    target_row = tx.site.id, destination
-    tx.insert(targets, ["site_id", "identity"], [target_row], "ON CONFLICT DO NOTHING")
+    target = add_target(tx, destination)
     columns = {"status": "applied", "confirmed_by": confirmed_by}
     plan_id = _insert(tx, fingerprint, snapshot, summary, **columns)
-    target = target_id(tx, destination)
-    assert target
     changes: dict[str, Any] = {"plan_id": plan_id, "target_id": target, "half_planned": True}
     tx.site = replace(tx.site, snapshot_digest=snapshot.digest, **changes)
     tx.execute(tx.site.update(snapshot=snapshot.digest, **changes))
@@ -127,6 +134,21 @@ def begin(
 def finish(tx: Transaction) -> None:
     tx.site = replace(tx.site, half_planned=False)
     tx.execute(tx.site.update(half_planned=False))
+
+
+def add_target(tx: Transaction, destination: str) -> int:
+    tx.insert(
+        targets, ["site_id", "identity"], [(tx.site.id, destination)], "ON CONFLICT DO NOTHING"
+    )
+    target = target_id(tx, destination)
+    assert target
+    return target
+
+
+def outdate(tx: Transaction) -> None:
+    """Have the next plan look at every page, though its input be the same."""
+    tx.execute(plans.update().where(plans.c.id == tx.site.plan_id).values(fingerprint=""))
+    drop_held(tx)
 
 
 def target_id(tx: Transaction, destination: str) -> int | None:

@@ -331,7 +331,8 @@ adoptions = _table(
     "adoptions",
     *_key(target_id=Id, path=Text),
     *_required(digest=Text),
-    *_optional(receipt=Text, page=Text, wanted_path=Text, lastmod=Time, to=Text, known_as=Text),
+    *_optional(receipt=Text, page=Text, wanted_path=Text, lastmod=Time, to=Text),
+    _index("adoptions_page", "page"),
 )
 
 # Other tools' pages as they were when they were adopted, compressed.

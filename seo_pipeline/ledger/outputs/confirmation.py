@@ -7,18 +7,26 @@ from collections.abc import Sequence
 
 from seo_pipeline.content.renderers.layout_reads import layout_reads_of
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.domain.files import LIST, PAGE, REDIRECT, Entry
+from seo_pipeline.domain.files import DECLARED, HOME, LIST, PAGE, REDIRECT, Entry
 from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Change
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import deploys, dirty, objects, publications, relations
+from seo_pipeline.ledger.outputs import (
+    adoptions,
+    deploys,
+    dirty,
+    objects,
+    publications,
+    redirects,
+    relations,
+)
 from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.ledger.queue import daily_places, eligibility, jobs
 
-_SITEMAP_FIELDS = ("path", "lastmod", "noindex", "shard", "image")
+_SITEMAP_FIELDS = ("path", "lastmod", "noindex", "canonical", "shard", "image")
 
 
 def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = False) -> list[Change]:
@@ -29,8 +37,14 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
         if entry.path not in before:
             changes.added.append(entry.path)
         elif before[entry.path].digest != entry.digest:
-            (changes.removed if entry.kind == REDIRECT else changes.changed).append(entry.path)
+            is_stub = entry.kind in (REDIRECT, DECLARED)
+            (changes.removed if is_stub else changes.changed).append(entry.path)
+    written = (entry.path for entry in entries if entry.kind in (PAGE, LIST, HOME))
+    if tx.site.config.host and any(path[-1] != "/" and path not in before for path in written):
+        dirty.mark(tx, Dirty.REDIRECTS)  # the host's rules name such pages
     objects.save(tx, entries)
+    adopted = adoptions.at(tx, [entry.path for entry in entries]) if adoptions.any_open(tx) else {}
+    adoptions.close(tx, adopted)
 
     published = [(entry, entry.publication) for entry in entries if entry.publication]
     old = publications.of(tx, [entry.page_id for entry, _ in published])
@@ -59,14 +73,15 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
         detail = {"from": was.path, "to": new.path} if was and was.path != new.path else {}
         subject = (new.page_id, entry.job_id, Stage.PUBLISH, new.revision_id, request_id)
         tx.events.add(EventKind.PUBLISHED, *subject, detail | flags)
-    new_pages = sum(was is None for _, was, _ in altered)
-    tx.metrics.add(publications.count_name(tx), new_pages)
-    tx.metrics.add(daily_places.today_counter(tx), new_pages)
+    new_paths = {new.path for _, was, new in altered if was is None}
+    tx.metrics.add(publications.count_name(tx), len(new_paths))
+    tx.metrics.add(daily_places.today_counter(tx), len(new_paths - adopted.keys()))
     moved = [(was, new) for _, was, new in altered if was and was.path != new.path]
     objects.update(tx, [was.path for was, _ in moved], kind=REDIRECT)
     if any(entry.identity for entry, _ in published):  # a post takes its id with it
         objects.update(tx, [was.path for was, _ in moved], receipt=None)
-    dirty.mark(tx, Dirty.REDIRECTS, [new.page_id for _, new in moved])
+    if moved:
+        dirty.mark(tx, Dirty.REDIRECTS)
     outcome = [Change(was, new) for _, was, new in altered]
     _mark_consequences(tx, [*outcome, *reread])
     return outcome
@@ -78,6 +93,8 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
     written = objects.of_pages(tx, job_ids, PAGE, LIST, REDIRECT)
     present = [file.path for file in written if file.state == FileState.PRESENT]
     dirty.mark(tx, Dirty.OBSOLETE, present)
+    if any(file.kind == REDIRECT or not file.path.endswith("/") for file in written):
+        dirty.mark(tx, Dirty.REDIRECTS)
     changes = Changes(pages=[(was.page_id, was.revision_id, None) for was in old.values()])
     request_id = deploys.request(tx, changes)
     for page_id in old:
@@ -93,6 +110,8 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
 def _mark_consequences(tx: Transaction, outcome: Sequence[Change]) -> None:
     relisted = [change for change in outcome if change.alters(*_SITEMAP_FIELDS)]
     dirty.mark(tx, Dirty.SHARD, {page.shard for change in relisted for page in change.versions})
+    if any(change.alters("path") for change in outcome) and redirects.exist(tx):
+        dirty.mark(tx, Dirty.REDIRECTS)
     changes = relations.Changes(outcome, layout_reads_of(tx.site.snapshot))
     relations.mark_affected(tx, changes)
     eligibility.wake(tx, changes.relabelled)

@@ -5,13 +5,15 @@ Only the holder of the site's lease clears a mark, so none is lost between a wri
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
 from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.hosts import host_of
 from seo_pipeline.content.static_files import path_of
-from seo_pipeline.domain.files import HOME, INDEX, REDIRECT, RULES, SHARD, SITE, STATIC
+from seo_pipeline.domain.files import DECLARED, HOME, INDEX, REDIRECT, RULES, SHARD, SITE, STATIC
 from seo_pipeline.ledger.db.schema import IS_STALE, marks, publications, targets
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import failed_writes, objects
@@ -26,7 +28,7 @@ class Dirty(StrEnum):
     HOME = "home"
     SHARD = "shard"
     REDIRECTS = "redirects"
-    """The page with this id has old URLs to point at its current one."""
+    """Some old URL, or the host's rules, may be behind. A plan's mark has a name of its own."""
     SITE_FILES = "site_files"
     SUSPECT = "doubted"
     """This path may not hold what was confirmed there. Marking it needs no lease."""
@@ -82,12 +84,18 @@ def written_layout(tx: Transaction) -> str | None:
     return next(iter(tx.scalars(query)), None)
 
 
+def outdate_layout(tx: Transaction) -> None:
+    """Have the next writer call `mark_everything`. This needs no lease."""
+    written = targets.c.id == tx.site.target_id, targets.c.look.is_not(None)
+    tx.execute(targets.update().where(*written).values(look=""))
+
+
 def mark_everything(tx: Transaction, layout: str) -> None:
     """Mark every page and site file, because the layout or the site's address has changed."""
     published = tx.at_target(publications)
     tx.execute(publications.update().where(published).values(stale=True))
     mark(tx, Dirty.SHARD, tx.scalars(sa.select(publications.c.shard).where(published).distinct()))
-    mark(tx, Dirty.REDIRECTS, [moved.page_id for moved in objects.redirects(tx)])
+    mark(tx, Dirty.REDIRECTS)
     mark(tx, Dirty.HOME)
     mark(tx, Dirty.SITE_FILES)
     tx.execute(targets.update().where(targets.c.id == tx.site.target_id).values(look=layout))
@@ -96,7 +104,8 @@ def mark_everything(tx: Transaction, layout: str) -> None:
 def static_files(tx: Transaction, snapshot: Snapshot) -> tuple[list[str], list[str]]:
     """Return the names of the static files to write, and the paths of those to remove."""
     written = {file.path: file.digest for file in objects.site_files_of(tx, STATIC)}
-    planned = snapshot.static.items()
+    merged = host_of(snapshot.config).files
+    planned = (file for file in snapshot.static.items() if file[0] not in merged)
     new = [name for name, digest in planned if written.pop(path_of(name), None) != digest]
     return new, list(written)
 
@@ -108,6 +117,8 @@ def resolve_suspects(tx: Transaction) -> None:
     files = [file for file in objects.at(tx, paths).values() if file.state == FileState.PRESENT]
     objects.update(tx, [file.path for file in files], digest="")
     needed = {_mark_of(file) for file in files} | {(Dirty.SITE_FILES, "")}
+    if (Dirty.REDIRECTS, None) in needed:
+        mark(tx, Dirty.REDIRECTS)
     for cause in {cause for cause, _ in needed}:
         mark(tx, cause, [name for kind, name in needed if kind == cause and name is not None])
     objects.remove_again(tx, paths)
@@ -126,6 +137,7 @@ def up_to_date(tx: Transaction, files: Sequence[StoredFile]) -> list[StoredFile]
     query = sa.select(marks.c.kind, marks.c.name).where(tx.at_target(marks))
     pending = {(kind, name) for kind, name in tx.rows(query.where(names))}
 
+    @cache
     def is_behind(cause: Dirty, name: object) -> bool:
         if cause == Dirty.PAGE:
             return name not in fresh
@@ -138,11 +150,13 @@ def up_to_date(tx: Transaction, files: Sequence[StoredFile]) -> list[StoredFile]
 
 def _mark_of(file: StoredFile) -> tuple[Dirty, object]:
     """Return the mark that has a file written again. A name of None stands for any."""
+    if file.kind in (REDIRECT, DECLARED, RULES):
+        return Dirty.REDIRECTS, None
     if file.page_id != SITE:
-        return Dirty.REDIRECTS if file.kind == REDIRECT else Dirty.PAGE, file.page_id
+        return Dirty.PAGE, file.page_id
     if file.kind.startswith(SHARD):
         return Dirty.SHARD, file.kind.removeprefix(SHARD)
-    others = {HOME: (Dirty.HOME, ""), INDEX: (Dirty.SHARD, None), RULES: (Dirty.REDIRECTS, None)}
+    others = {HOME: (Dirty.HOME, ""), INDEX: (Dirty.SHARD, None)}
     return others.get(file.kind, (Dirty.SITE_FILES, ""))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 import sqlalchemy as sa
 
-from seo_pipeline.domain.files import SITE, Entry
+from seo_pipeline.domain.files import HOME, LIST, PAGE, SHARD, SITE, Entry
 from seo_pipeline.domain.pages import Publication
 from seo_pipeline.ledger.db.schema import IS_OBSOLETE, IS_REDIRECT, intents, objects
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -51,13 +51,21 @@ def of_pages(tx: Transaction, page_ids: Collection[int], *kinds: str) -> list[St
     return select(tx, tx.among(objects.c.page_id, page_ids), objects.c.kind.in_(kinds))
 
 
-def site_files_of(tx: Transaction, kind_prefix: str) -> list[StoredFile]:
-    conditions = objects.c.page_id == SITE, objects.c.state == FileState.PRESENT
-    return select(tx, *conditions, objects.c.kind.startswith(kind_prefix, autoescape=True))
+def site_files_of(tx: Transaction, kind: str) -> list[StoredFile]:
+    """`SHARD` alone stands for every shard."""
+    of_kind = objects.c.kind.startswith(kind) if kind == SHARD else objects.c.kind == kind
+    return select(tx, objects.c.page_id == SITE, objects.c.state == FileState.PRESENT, of_kind)
 
 
 def redirects(tx: Transaction) -> list[StoredFile]:
     return select(tx, IS_REDIRECT, objects.c.state == FileState.PRESENT)
+
+
+def not_folders(tx: Transaction) -> list[str]:
+    """Return the paths of the pages that do not end in a slash."""
+    served = objects.c.state == FileState.PRESENT, objects.c.kind.in_([PAGE, LIST, HOME])
+    query = sa.select(objects.c.path).where(tx.at_target(objects), *served)
+    return tx.scalars(query.where(~objects.c.path.endswith("/")))
 
 
 def obsolete(tx: Transaction) -> list[StoredFile]:

@@ -19,6 +19,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 
 _FIELDS = [field.name for field in fields(Publication)]
 _REFS = _FIELDS.index("refs")
+_INDEXABLE = ~publications.c.noindex, publications.c.canonical.is_(None)
 
 
 class Label(NamedTuple):
@@ -63,7 +64,7 @@ def stale(tx: Transaction, limit: int, after: int = 0) -> dict[int, Publication]
 
 def newest(tx: Transaction, page_type: str, limit: int) -> list[Publication]:
     """Return a type's indexable pages whose content changed last, latest first."""
-    which = publications.c.type == page_type, ~publications.c.noindex
+    which = publications.c.type == page_type, *_INDEXABLE
     order = publications.c.lastmod.desc(), publications.c.page_id.desc()
     return list(_load(tx, *which, limit=limit, order=order).values())
 
@@ -87,6 +88,12 @@ def set_inputs(tx: Transaction, input_ids: Mapping[int, int | None]) -> None:
 def page_ids(tx: Transaction, target_id: int) -> set[int]:
     query = sa.select(publications.c.page_id).where(publications.c.target_id == target_id)
     return {row[0] for row in tx.stream(query)}
+
+
+def in_search(tx: Transaction, target_id: int, ids: Collection[int]) -> set[int]:
+    """Select the pages that are published there with neither `noindex` nor a canonical."""
+    which = publications.c.target_id == target_id, tx.among(publications.c.page_id, ids)
+    return set(tx.scalars(sa.select(publications.c.page_id).where(*which, *_INDEXABLE)))
 
 
 def count_name(tx: Transaction) -> str:
@@ -156,7 +163,7 @@ def refresh(tx: Transaction, neighbours: Mapping[int, str]) -> None:
 
 def sitemap_entries(tx: Transaction, shard: str) -> Iterator[tuple[str, float, str | None]]:
     query = sa.select(publications.c.path, publications.c.lastmod, publications.c.image)
-    indexable = publications.c.shard == shard, ~publications.c.noindex
+    indexable = publications.c.shard == shard, *_INDEXABLE
     listed = query.where(tx.at_target(publications), *indexable)
     return ((path, lastmod, image) for path, lastmod, image in tx.stream(listed))
 

@@ -19,13 +19,13 @@ from seo_pipeline.content.ordering import reading_order
 from seo_pipeline.content.renderers.base import Renderer
 from seo_pipeline.content.renderers.layout_reads import LayoutReads
 from seo_pipeline.content.static_files import path_of
-from seo_pipeline.content.urls import Address
+from seo_pipeline.content.urls import Address, respelled
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.domain.pages import TOP_LEVEL, Change, LinkedPage
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import dirty, objects, publications
+from seo_pipeline.ledger.outputs import dirty, objects, publications, redirects
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.neighbours import Rings, digest_of_links, with_related
 from seo_pipeline.ledger.outputs.publications import Label, ref_link, related_link
@@ -216,6 +216,9 @@ class ContentLinks(Relation):
 
     def load(self, tx: Transaction, batch: Batch) -> None:
         paths = [content_links(page.content.body, batch.address) for page in batch.pages]
+        for page, linked_paths in zip(batch.pages, paths, strict=True):
+            if (page.content.canonical or "").startswith("/"):
+                linked_paths.add(page.content.canonical or "")
         # A static file may have taken the URL of a page that was removed.
         static = map(path_of, tx.site.snapshot.static)
         wanted = set().union(*paths).difference(static)
@@ -224,6 +227,14 @@ class ContentLinks(Relation):
         labels = publications.labels(tx, set(former.values()))
         for path, owner in former.items():
             owners[path] = owner, labels[owner].path if owner in labels else None
+        if unserved := {path for path in wanted if not owners.get(path, (0, None))[1]}:
+            for path, to in redirects.targets(tx, unserved).items():
+                owners[path] = _NOBODY, to if not to or to.startswith("/") else path
+        if tx.site.config.urls.trailing_slash is not True:
+            others = {respelled(path): path for path in wanted.difference(owners)}
+            owners |= {
+                others[at]: found for at, found in publications.where_live(tx, others).items()
+            }
         for page, linked_paths in zip(batch.pages, paths, strict=True):
             own_id, parent_id = page.publication.page_id, page.publication.parent_id
             for path in linked_paths:
@@ -240,6 +251,9 @@ class ContentLinks(Relation):
             return {}
         paths = {page.path for page in pages.by_id(tx, moved).values() if page.path}
         paths.update(file.path for file in objects.of_pages(tx, moved, PAGE, REDIRECT))
+        paths.update(redirects.leading_to(tx, moved))
+        if tx.site.config.urls.trailing_slash is not True:
+            paths.update([*map(respelled, paths)])
         return {Dirty.PAGE: publications.pointing_at(tx, paths)}
 
 

@@ -39,7 +39,7 @@ class Backlog:
             early = row.publish_after is not None and row.publish_after > tx.now
             moving = row.status in QUEUED | LEASED and row.waits_for != Wait.INPUT
             moving = moving and row.payload_version <= PAYLOAD_VERSION
-            new = row.live is None and row.kind != Kind.UNPUBLISH
+            new = row.live is None and row.kind != Kind.UNPUBLISH and not row.adopted
             group = None if row.kind == Kind.VALIDATE else row.publish_group
             can_go = moving and not early and row.page_id not in deadlocked
             candidate = _Candidate(row.id, new, row.admitted, row.in_scope, can_go, group)
@@ -99,6 +99,7 @@ def _backlog_query(tx: Transaction, scope: Scope) -> Any:
         .join(jobs, jobs.c.page_id == pages.c.id)
         .add_columns(jobs.c.id, jobs.c.page_id, jobs.c.kind, jobs.c.status, jobs.c.waits_for)
         .add_columns(jobs.c.publish_after, jobs.c.admitted, pages.c.publish_group)
+        .add_columns(eligibility.is_adopted(tx))
         .add_columns(jobs.c.blocked_on, jobs.c.recheck_at, jobs.c.payload_version)
         .add_columns(sa.case((scope.covers(tx), True), else_=False).label("in_scope"))
         .where(*unfinished(tx, set(Status) - {Status.CANCELED, Status.SUCCEEDED}))

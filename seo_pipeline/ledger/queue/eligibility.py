@@ -6,7 +6,17 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, QUEUED, Job, Kind, Stage, Status, Wait
+from seo_pipeline.domain.jobs import (
+    LEASED,
+    PAYLOAD_VERSION,
+    QUEUED,
+    Job,
+    Kind,
+    Lane,
+    Stage,
+    Status,
+    Wait,
+)
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.db.schema import IS_ADMITTED, IS_UNFINISHED, jobs, pages, publications
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -182,11 +192,15 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
     leaving = {job.page_id: job for job in batch if job.kind == Kind.UNPUBLISH}
     for parent_id, child_id in _published_children(tx, leaving):
         found[leaving[parent_id].id].append(Blocker(Wait.CHILDREN, child_id))
+    # A page stays until the one that it will redirect to is live, unless a person takes it down.
+    planned = [page_id for page_id, job in leaving.items() if job.lane != Lane.CORRECTION]
+    for page_id, target_id in _unpublished_targets(tx, planned).items():
+        found[leaving[page_id].id].append(Blocker(Wait.REF, target_id))
     coming = {job.page_id: job for job in batch if job.kind != Kind.UNPUBLISH}
     limited = tx.site.config.publishing.max_new_pages_per_day is not None
-    query = page_paths(tx).add_columns(pages.c.id, pages.c.pinned)
+    query = page_paths(tx).add_columns(pages.c.id, pages.c.pinned, is_adopted(tx))
     for row in tx.rows(query.where(tx.among(pages.c.id, coming))):
-        parent_id, path, live_path, parent_path, parent_live_path, page_id, pinned = row
+        parent_id, path, live_path, parent_path, parent_live_path, page_id, pinned, adopted = row
         job = coming[page_id]
         if pinned:  # a rollback waits only for a parent to be under
             del coming[page_id]
@@ -199,7 +213,7 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
             found[job.id].insert(0, Blocker(Wait.PARENT, parent_id))
         if job.publish_after is not None and job.publish_after > tx.now:
             found[job.id].insert(0, Blocker(Wait.DATE, recheck_at=job.publish_after))
-        if limited and live_path is None and not job.admitted:
+        if limited and live_path is None and not (job.admitted or adopted):
             found[job.id].append(Blocker(Wait.DAILY_LIMIT))
     if has_refs(tx):
         awaited = unpublished_refs(tx).where(tx.among(schema.refs.c.page_id, coming))
@@ -213,6 +227,15 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
 def published(tx: Transaction, table: Any, page_id: Any) -> Any:
     """Build the condition that joins a page to its publication at the site's destination."""
     return (table.c.page_id == page_id) & (tx.at_target(table))
+
+
+def is_adopted(tx: Transaction) -> Any:
+    """Build the column that says whether a page replaces one that is there, and so is not new."""
+    if tx.site.config.publishing.max_new_pages_per_day is None:
+        return sa.false().label("adopted")
+    found = schema.adoptions
+    own = tx.at_target(found), found.c.path == pages.c.path, found.c.wanted_path.is_not(None)
+    return sa.exists().where(*own).label("adopted")
 
 
 def page_paths(tx: Transaction) -> Any:
@@ -243,3 +266,14 @@ def _published_children(tx: Transaction, page_ids: Collection[int]) -> Sequence[
     query = sa.select(publications.c.parent_id, sa.func.max(publications.c.page_id))
     below = tx.among(publications.c.parent_id, page_ids), tx.at_target(publications)
     return tx.rows(query.where(*below).group_by(publications.c.parent_id))
+
+
+def _unpublished_targets(tx: Transaction, page_ids: Collection[int]) -> dict[int, int]:
+    """Map each of these pages that is to redirect to an unpublished page onto that page."""
+    if not page_ids:
+        return {}
+    own, target = schema.redirects.c.page_id, schema.redirects.c.to_page_id
+    joined = schema.redirects.outerjoin(publications, published(tx, publications, target))
+    query = sa.select(own, target).select_from(joined).where(tx.among(own, page_ids))
+    unpublished = own.is_not(None), target.is_not(None), publications.c.page_id.is_(None)
+    return dict(tx.rows(query.where(*unpublished)))

@@ -11,7 +11,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import audits, dirty
 from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.stages.audit.store import AuditStore
-from seo_pipeline.stages.publish.compute import layout_version
+from seo_pipeline.stages.publish.compute import layout_version, renderer_of
 from seo_pipeline.stages.worker import Worker
 
 _LARGEST_BATCH = 200
@@ -34,7 +34,8 @@ class Pace:
 class AuditContext:
     def __init__(self, worker: Worker, rate: float | None) -> None:
         with worker.read() as tx:
-            self.config, self._target_id = tx.site.config, tx.site.target_id
+            self.snapshot, self._target_id = tx.site.snapshot, tx.site.target_id
+        self.config, self.renderer = self.snapshot.config, renderer_of(self.snapshot)
         self.address = Address(self.config.base_url)
         self.capabilities = capabilities_of(self.config)
         self.rate = rate or self.capabilities.reads_per_second

@@ -61,10 +61,12 @@ def _problems(context: AuditContext, seen: Seen) -> list[tuple[Kind, str]]:
     # The bytes are not compared, since hosts compress them and add to them.
     if seen.title is not None and page.title != seen.title:
         problems.append((Kind.LIVE, f"the live page's title is {page.title!r}, not {seen.title!r}"))
-    if others := [link for link in page.canonicals if context.address.path_of(link) != path]:
+    others = [link for link in page.canonicals if context.address.path_of(link) != path]
+    if others and not (publication and publication.canonical):
         problems.append((Kind.WRONG_CANONICAL, f"the live page's canonical is {others[0]}"))
     by_header = markup.forbids_indexing(response.headers.get("X-Robots-Tag", ""))
-    if (page.noindex or by_header) and not (publication and publication.noindex):
+    is_meant = context.config.noindex or (publication and publication.noindex)
+    if (page.noindex or by_header) and not is_meant:
         how = "X-Robots-Tag header" if by_header else "head"
         problems.append((Kind.STRAY_NOINDEX, f"the live page's {how} says noindex"))
     return problems

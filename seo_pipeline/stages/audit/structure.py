@@ -7,6 +7,7 @@ neither end has changed since, or is due to.
 from collections.abc import Collection, Sequence
 from itertools import groupby, islice
 
+from seo_pipeline.content.urls import respelled
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import INDEX, SHARD
@@ -59,8 +60,9 @@ def find_broken_links(context: AuditContext) -> None:
 
 
 def _dead_links(context: AuditContext, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    for ending in ("", "/"):  # servers lead from `/a` to `/a/`
-        found = context.inspect([Location(target + ending) for _, target in links])
+    # Servers answer `/a` with the file `a`, or `a.html`, or by leading to `/a/`.
+    for spell in (str, context.renderer.place_of, respelled):
+        found = context.inspect([Location(spell(target)) for _, target in links])
         links = [link for link, there in zip(links, found, strict=True) if not there]
     with context.ledger() as tx:
         busy = audits.being_written(tx)
@@ -86,7 +88,7 @@ def compare_sitemaps(context: AuditContext) -> None:
     with context.ledger() as tx:
         shards = sorted(objects.site_files_of(tx, SHARD), key=lambda file: file.kind)
         index = objects.site_files_of(tx, INDEX)
-    if not (context.config.sitemap and index):
+    if not (context.config.has_sitemap and index):
         return
     _compare(context, index, {file.path for file in shards}, shards)
     for kind, files in groupby(shards, lambda file: file.kind):

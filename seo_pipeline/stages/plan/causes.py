@@ -31,6 +31,8 @@ class Causes:
         """Compare a page's last usable input with its next. A new page needs no cause."""
         if page.known is None:
             return None
+        if page.former_name:
+            return f"it was {page.former_name}"
         if page.known.removed:
             return "its row is back"
         if new is None:

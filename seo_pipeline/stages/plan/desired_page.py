@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from seo_pipeline.content.payload import Rows
 from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger.outputs.adoptions import Adoption
 
 
 @dataclass(slots=True, eq=False)
@@ -28,9 +29,13 @@ class DesiredPage:
     dates: Sequence[str] = ()
     """These columns hold dates by their SQL type, which the settings do not show."""
     former_rows: Rows | None = None
+    redirect_to: str | None = None
+    """If this is set, the row makes a redirect in place of a page."""
 
     # Later steps of the plan fill these in.
     known: Page | None = None
+    former_name: str | None = None
+    adopted: Adoption | None = None
     parent: "DesiredPage | None" = None
     refs: "tuple[DesiredPage | None, ...]" = ()
     rank: int = -1

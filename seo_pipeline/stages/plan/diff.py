@@ -1,7 +1,7 @@
 """Finds the difference between what a site's files ask for and what the ledger holds."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
@@ -13,25 +13,28 @@ from seo_pipeline.content.payload import stored_rows
 from seo_pipeline.content.static_files import check_apart
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.destinations import destination_identity
-from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page, cell_text
 from seo_pipeline.domain.rows import Values
-from seo_pipeline.ledger.catalog import pages, plans, revisions
-from seo_pipeline.ledger.catalog.pages import Partition, Ref
+from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.catalog.plans import Summary
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.ledger.outputs import objects, publications
+from seo_pipeline.ledger.outputs import objects
 from seo_pipeline.ledger.queue import jobs
-from seo_pipeline.sources import Downloads, Table
+from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan import inputs, reader
 from seo_pipeline.stages.plan.dependencies import in_order
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.facts import Facts
 from seo_pipeline.stages.plan.fit import check_fit
+from seo_pipeline.stages.plan.known import Known, load_known
 from seo_pipeline.stages.plan.lists.members import Members
-from seo_pipeline.stages.plan.lists.withheld import Withheld, stand_ins
+from seo_pipeline.stages.plan.lists.withheld import stand_ins
+from seo_pipeline.stages.plan.owners import owners_of_paths
+from seo_pipeline.stages.plan.redirects import planning as redirects
+from seo_pipeline.stages.plan.redirects.declared import Declared
+from seo_pipeline.stages.plan.renames import keep_pins, rename_known
 from seo_pipeline.stages.plan.resolver import Resolver
 
 RULES = 1
@@ -39,20 +42,6 @@ RULES = 1
 
 _MOST_PROBLEMS = 200
 _MOST_COMPARISONS = 1_000_000
-
-
-@dataclass
-class Known:
-    """This is the ledger's side of the diff."""
-
-    pages: dict[str, dict[str, Page]] = field(default_factory=dict)
-    refs: dict[int, list[Ref]] = field(default_factory=dict)
-    partitions: list[Partition] = field(default_factory=list)
-    published: set[int] = field(default_factory=set)
-    new_destination: bool = False
-    half_planned: bool = False
-    fingerprint: str | None = None
-    withheld: Withheld = field(default_factory=lambda: Withheld(SYSTEM_CLOCK.time()))
 
 
 @dataclass
@@ -74,6 +63,11 @@ class Diff:
     """These pinned pages get a new input hash, and no job."""
     removed: list[Page]
     summary: Summary
+    former_names: dict[int, str]
+    """This has, by id, the known pages whose type or key is new."""
+    redirecting: dict[int, DesiredPage]
+    """This has, by id, the known pages whose rows make redirects."""
+    redirects: Declared
 
     def digest(self) -> str:
         """Return a digest that is equal for two plans that do the same, whatever they read."""
@@ -90,76 +84,57 @@ def compare(
     site: Site,
     snapshot: Snapshot,
     downloads: Downloads,
-    kept_open: dict[str, Table] | None = None,
+    kept_open: inputs.Tables | None = None,
+    *,
+    with_adoptions: bool = True,
 ) -> Diff:
     """A preview passes the tables that it keeps open, and gets all that any template could read."""
     config = site.config
     with downloads.masking_addresses():
         tables = kept_open or inputs.open_tables(site, snapshot, downloads)
         check_fit(site, snapshot, tables)
-        types = config.types
-        templates = {name: PageTemplates(config, name, snapshot.files) for name in types}
+        templates = {name: PageTemplates(config, name, snapshot.files) for name in config.types}
         read = reader.read_pages(config, templates, tables, whole_groups=bool(kept_open))
-    summary = Summary(inputs.versions_read(config, tables))
+        table = redirects.read_table(config, tables)
+    summary = Summary(inputs.versions_read(config, tables), rules=RULES, extents=tables.extents)
     del tables
     destination = destination_identity(config)
-    known, written = _load_known(ledger, config.name, destination)
-
-    # A former destination still holds the pages that were removed while the site was elsewhere.
-    lingering = known.published if known.new_destination or known.half_planned else ()
-    removed: list[Page] = []
-    rowless: list[Page] = []
-    for name, own in known.pages.items():
-        desired = read[name].pages if name in read else {}
-        gone = []
-        for key, page in own.items():
-            if key in desired:
-                desired[key].known, desired[key].id = page, page.id
-            elif not page.removed or page.id in lingering:
-                gone.append(page)
-        unplaced = read[name].unplaced if name in read else []
-        spared = _maybe_made_by(ledger, config.name, gone, unplaced)
-        removed += [page for page in gone if page.id not in spared]
-        rowless += [page for page in gone if page.id in spared]
+    known = load_known(ledger, config.name, destination)
+    if not with_adoptions:
+        known.adoptions = []
+    desired = {name: own.pages for name, own in read.items()}
+    former_names = rename_known(ledger, site, known, desired)
+    removed, rowless = _join(ledger, config.name, read, known, former_names)
     kept = "has no row, but is kept, since a bad row may be its own"
-    summary.rules = RULES
     summary.problems += [f"{page.name} {kept}" for page in rowless]
     by_type = {
-        name: {key: page for key, page in own.pages.items() if _is_included(page)}
-        for name, own in read.items()
+        name: {key: page for key, page in own.items() if _is_included(page)}
+        for name, own in desired.items()
     }
     ordered = in_order(config, templates, by_type)
-    never_public = () if known.new_destination else _never_public(ledger, config.name, removed)
-    kept_pages = (page for own in known.pages.values() for page in own.values() if not page.removed)
-    planned = (
-        (page.path, page.id) for page in kept_pages if page.path and page.id not in never_public
-    )
     members = Members(site)
     facts = Facts(site, templates, members)
-    resolver = Resolver(site, templates, facts, destination, chain(planned, written))
+    never_public = () if known.new_destination else _never_public(ledger, config.name, removed)
+    owners = owners_of_paths(known, ordered, never_public, table)
+    resolver = Resolver(site, templates, facts, destination, owners)
     resolver.resolve(ordered)
     fingerprint = inputs.fingerprint(snapshot, summary.sources)
     rehashed: list[DesiredPage] = []
     if config.listed_types:
         find_listable = partial(_listable, ledger, config, by_type, rowless, known, facts)
-        listing = {
-            name: [page for page in pages.values() if not (page.errors or page.blocked)]
-            for name, pages in by_type.items()
-            if types[name].lists
-        }
-        nameless: set[DesiredPage] = set()
-        while True:
-            members.pick(listing, listable := find_listable(nameless))
-            if not (more := facts.nameless(listable)):
-                break
-            nameless |= more
+        listing = _pick_lists(config, by_type, find_listable, members, facts)
         is_edited = fingerprint != known.fingerprint
-        rehashed = resolver.hash_lists(
-            chain(*listing.values()), known.withheld, is_edited=is_edited
-        )
+        rehashed = resolver.hash_lists(listing, known.withheld, is_edited=is_edited)
         summary.problems += members.problems
         summary.kept_back, summary.next_listed = known.withheld.stamp, known.withheld.next_date
-    check_apart(site, snapshot.static, _paths_in_use(ordered, known, written))
+    if former_names:
+        rehashed += keep_pins(ledger, ordered)
+    check_apart(site, snapshot.static, _paths_in_use(ordered, known))
+    redirecting = redirects.redirecting_rows(config, desired, by_type)
+    declared = redirects.plan(
+        ledger, snapshot, templates, known, ordered, redirecting, rowless, table
+    )
+    removed = [page for page in removed if page.id not in declared.unusable]
 
     changed = [page for page in ordered if _differs(page, known)]
     for changed_page in changed:
@@ -169,11 +144,65 @@ def compare(
     unchanged = (page for page in ordered if page not in fresh)
     rechecked = [p for p in unchanged if p.known and p.known.checks_hash != checks[p.type]]
     problems = [*chain(*(own.problems for own in read.values())), *summary.problems]
+    problems += declared.problems
     rest = len(problems) - _MOST_PROBLEMS
     summary.problems = problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"and {rest} more"]
-    _count(summary, changed, removed, known.published)
     changes = ordered, changed, rechecked, rehashed, removed, summary
-    return Diff(snapshot, fingerprint, destination, known, facts, members, templates, *changes)
+    of_urls = former_names, {page.id: page for page in redirecting if page.id}, declared
+    return Diff(
+        snapshot, fingerprint, destination, known, facts, members, templates, *changes, *of_urls
+    )
+
+
+def _join(
+    ledger: Ledger,
+    site: str,
+    read: Mapping[str, reader.TypePages],
+    known: Known,
+    former_names: Mapping[int, str],
+) -> tuple[list[Page], list[Page]]:
+    """Give rows their known pages. Return the pages that go, and those that a bad row spares."""
+    # A former destination still holds the pages that were removed while the site was elsewhere.
+    lingering = known.published if known.new_destination or known.half_planned else ()
+    removed: list[Page] = []
+    rowless: list[Page] = []
+    for name, own in known.pages.items():
+        desired = read[name].pages if name in read else {}
+        gone = []
+        for key, page in own.items():
+            is_up = not page.removed or page.id in lingering
+            if row := desired.get(key):
+                row.known, row.id, row.former_name = page, page.id, former_names.get(page.id)
+                if row.redirect_to and is_up:
+                    removed.append(page)
+            elif is_up:
+                gone.append(page)
+        unplaced = read[name].unplaced if name in read else []
+        spared = _maybe_made_by(ledger, site, gone, unplaced)
+        removed += [page for page in gone if page.id not in spared]
+        rowless += [page for page in gone if page.id in spared]
+    return removed, rowless
+
+
+def _pick_lists(
+    config: SiteConfig,
+    by_type: Mapping[str, Mapping[str, DesiredPage]],
+    find_listable: Callable[[Collection[DesiredPage]], dict[str, list[DesiredPage]]],
+    members: Members,
+    facts: Facts,
+) -> Iterator[DesiredPage]:
+    """Pick every list's members, and return the pages that have lists."""
+    listing = {
+        name: [page for page in pages.values() if not (page.errors or page.blocked)]
+        for name, pages in by_type.items()
+        if config.types[name].lists
+    }
+    nameless: set[DesiredPage] = set()
+    while True:
+        members.pick(listing, listable := find_listable(nameless))
+        if not (more := facts.nameless(listable)):
+            return chain(*listing.values())
+        nameless |= more
 
 
 def _listable(
@@ -194,40 +223,10 @@ def _listable(
     return listable
 
 
-def _load_known(ledger: Ledger, site: str, destination: str) -> tuple[Known, list[tuple[str, int]]]:
-    """Load the ledger's side, and the paths written for pages other than their planned ones."""
-    known = Known()
-    if site not in ledger.site_names():
-        return known, []
-    with ledger.read(site) as tx:
-        planned = {}
-        for page in pages.every(tx):
-            known.pages.setdefault(page.type, {})[page.key] = page
-            planned[page.id] = None if page.removed else page.path
-        known.half_planned = tx.site.half_planned
-        known.fingerprint = plan.fingerprint if (plan := plans.by_id(tx, tx.site.plan_id)) else None
-        known.withheld = Withheld.load(tx)
-        known.refs = pages.refs_of(tx, None)
-        known.partitions = pages.all_partitions(tx)
-        target = plans.target_id(tx, destination)
-        known.new_destination = target != tx.site.target_id
-        if target is None:
-            return known, []
-        known.published = publications.page_ids(tx, target)
-        owners = objects.owners(tx, target)
-        return known, [(path, page_id) for path, page_id in owners if planned.get(page_id) != path]
-
-
-def _paths_in_use(
-    ordered: list[DesiredPage], known: Known, written: list[tuple[str, int]]
-) -> Iterator[tuple[str, str]]:
+def _paths_in_use(ordered: list[DesiredPage], known: Known) -> Iterator[tuple[str, str]]:
     """Yield each path that a page asks for, has or still answers at, with the page's name."""
     yield from ((page.path, page.name) for page in ordered if page.path)
-    by_id = {page.id: page for own in known.pages.values() for page in own.values()}
-    for page in by_id.values():
-        if page.path and not page.removed and page.id in known.published:
-            yield page.path, page.name
-    yield from ((path, by_id[page_id].name) for path, page_id in written)
+    yield from ((path, known.by_id[page_id].name) for path, page_id in known.moved_from())
 
 
 def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
@@ -244,6 +243,8 @@ def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
 
 def _is_included(page: DesiredPage) -> bool:
     """A bad row that `where` seems to leave out counts only if its page exists."""
+    if page.redirect_to:
+        return False
     return not page.excluded or (page.known is not None and not page.known.removed)
 
 
@@ -251,33 +252,13 @@ def _differs(desired: DesiredPage, known: Known) -> bool:
     page = desired.known
     if page is None or page.removed or page.input_hash != desired.input_hash:
         return True
+    if desired.former_name and not page.pinned:
+        return True
     if not desired.refs:
         return False
     # A plan that died half written may have left refs to pages that it never made.
     stored = {ref.to_page_id for ref in known.refs.get(page.id, ())}
     return stored != {ref.id for ref in desired.refs if ref}
-
-
-def fate(page: DesiredPage) -> str:
-    """Return which of a summary's counts a changed page belongs to."""
-    if page.errors:
-        return "failed"
-    if page.known is None or page.known.removed:
-        return "added"
-    return "moved" if page.known.path not in (None, page.path) else "changed"
-
-
-def _count(
-    summary: Summary, changed: list[DesiredPage], removed: list[Page], published: Collection[int]
-) -> None:
-    summary.removed = len(removed)
-    at_risk = {"changed": 0, "moved": 0, "removed": sum(page.id in published for page in removed)}
-    for page in changed:
-        name = fate(page)
-        setattr(summary, name, getattr(summary, name) + 1)
-        if name in at_risk and page.id in published:
-            at_risk[name] += 1
-    summary.at_risk = at_risk
 
 
 def _maybe_made_by(ledger: Ledger, site: str, gone: list[Page], unplaced: list[Values]) -> set[int]:

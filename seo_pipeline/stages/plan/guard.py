@@ -1,5 +1,7 @@
 """The change guard decides which plans wait for a person."""
 
+from collections.abc import Iterator
+
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
@@ -21,8 +23,7 @@ def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
         reasons.append(f"{moved}, so every page would be published there")
     config = diff.snapshot.config
     at_risk = diff.summary.at_risk
-    if config.base_url != tx.site.config.base_url:
-        at_risk["moved"] = published
+    reasons += _cut_off(tx, diff)
     earlier = plans.unconfirmed_today(tx)
     before_today = published + sum(plan.at_risk["removed"] for plan in earlier)
     for change, share in config.publishing.change_guard:
@@ -30,7 +31,20 @@ def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
         if share is None or not at_risk.get(change):
             continue
         if at_risk[change] + already > max(share * before_today, SMALL_CHANGE):
-            pages = f"{at_risk[change]:,} of {published:,} published pages would be {change}"
+            fate = "leave search" if change == "noindex" else f"be {change}"
+            pages = f"{at_risk[change]:,} of {published:,} published pages would {fate}"
             before = f", after {already:,} in the last day" if already else ""
             reasons.append(f"{pages}{before}; the guard allows {share * 100:g}% a day")
     return reasons
+
+
+def _cut_off(tx: Transaction, diff: Diff) -> Iterator[str]:
+    """A file that is cut off in its last cell is still a table, with a wrong value there."""
+    last = plans.by_id(tx, tx.site.plan_id)
+    for name, (rows, is_ended) in diff.summary.extents.items():
+        # An earlier release kept no extents, and then the pages that go stand for the rows.
+        assumed = rows + (0 if last and last.summary.extents else len(diff.removed)), True
+        had, was_ended = last.summary.extents.get(name, assumed) if last else assumed
+        if was_ended and not is_ended and rows < had:
+            lost = f"{had - rows:,} of its {had:,} rows and its final line end"
+            yield f"{name} seems to be cut off: it has lost {lost}"

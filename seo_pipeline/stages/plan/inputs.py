@@ -9,7 +9,7 @@ from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.extensions import allow_imports_from
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.config.query_lines import line_in_query
-from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.site import REDIRECTS, SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.tables import source_name
@@ -21,6 +21,15 @@ from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sources import Downloads, Names, Table, open_table, source_version
+from seo_pipeline.stages.plan.redirects.table import COLUMNS
+
+
+class Tables(dict[str, Table]):
+    """The table of each of a site's readers, and the extent of each text file behind them."""
+
+    def __init__(self, tables: Mapping[str, Table], extents: dict[str, tuple[int, bool]]) -> None:
+        super().__init__(tables)
+        self.extents = extents
 
 
 def take_snapshot(project: Project, site: Site) -> Snapshot:
@@ -46,19 +55,19 @@ def source_versions(
     wanted = dict.fromkeys(sources[name] for name in sources if name not in assumed)
     read = {source: source_version(source, site.directory, downloads) for source in wanted}
     found = {name: assumed[name] if name in assumed else read[sources[name]] for name in sources}
-    return found | {name: _version(site.config, name, found) for name in site.config.page_types}
+    return found | {name: _version(site.config, name, found) for name in site.config.readers}
 
 
 def versions_read(config: SiteConfig, tables: Mapping[str, Table]) -> dict[str, str]:
     """Return what `source_versions` gives for the very data that `open_tables` read."""
     found: dict[str, str] = {}
-    for name in config.page_types:
-        table, source = tables[name], config.page_types[name].source
+    for name, source in config.readers.items():
+        table = tables[name]
         if source.query and source.reads_tables:
             found |= {source_name(part): version for part, version in table.parts.items()}
         else:
             found |= dict.fromkeys(config.sources_of(name), table.version)
-    return found | {name: _version(config, name, found) for name in config.page_types}
+    return found | {name: _version(config, name, found) for name in config.readers}
 
 
 def _version(config: SiteConfig, type_name: str, found: Mapping[str, str]) -> str:
@@ -72,7 +81,7 @@ def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
     return digest_of([snapshot.digest, versions])
 
 
-def open_tables(site: Site, snapshot: Snapshot, downloads: Downloads) -> dict[str, Table]:
+def open_tables(site: Site, snapshot: Snapshot, downloads: Downloads) -> Tables:
     """Open each page type's table. Each source is read once, and each query is run once."""
     config, names = site.config, _names(site.config, snapshot)
     opened = {
@@ -89,7 +98,8 @@ def open_tables(site: Site, snapshot: Snapshot, downloads: Downloads) -> dict[st
     origins = _origins(config)
     if queries := {name: source for name, source in origins.items() if source.reads_tables}:
         opened |= _run_queries(site, queries, named, names)
-    return {name: opened[source] for name, source in origins.items()}
+    extents = {source.label: table.extent for source, table in opened.items() if table.extent}
+    return Tables({name: opened[source] for name, source in origins.items()}, extents)
 
 
 def is_spelled_alike(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> bool:
@@ -100,13 +110,14 @@ def is_spelled_alike(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]
 
 def _origins(config: SiteConfig) -> dict[str, Source]:
     """Return each page type's source, or that of the table that it names."""
-    sources = {name: page_type.source for name, page_type in config.page_types.items()}
+    sources = config.readers
     return {name: config.tables[s.table].source if s.table else s for name, s in sources.items()}
 
 
 def _names(config: SiteConfig, snapshot: Snapshot) -> dict[Source, Names]:
     """Return what the site calls the columns of each source and query."""
     by_type, possible = column_names(config, snapshot.files)
+    by_type[REDIRECTS] = frozenset(COLUMNS)
     certain: dict[Source, set[str]] = defaultdict(set)
     for name, origin in _origins(config).items():
         # Most of a query's columns are its tables' own, so they help to find those headers.
@@ -141,6 +152,8 @@ def _run_queries(
             try:
                 results[source] = result = engine.run(source, names[source])
             except QueryError as error:
+                if name == REDIRECTS:
+                    raise site.error(f"redirects: {error.cause}", "redirects", "query") from None
                 line = line_in_query(site, name, error.position)
                 cause = f"page_types.{name}.source.query: {error.cause}"
                 raise InputError(cause, site.file, line) from None

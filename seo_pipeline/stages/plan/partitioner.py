@@ -50,6 +50,8 @@ class Partitioner:
     def _key(self, page: DesiredPage) -> str:
         column = self._types[page.type].partition_by
         current = self._keys[page.known.partition_id] if page.known else None
+        if current and current.partition("/")[0] != page.type:  # its type was renamed
+            current = None
         if current and not page.rows:
             return current
         if column:

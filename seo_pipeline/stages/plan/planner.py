@@ -20,6 +20,7 @@ from seo_pipeline.stages.plan import inputs
 from seo_pipeline.stages.plan.diff import RULES, Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
 from seo_pipeline.stages.plan.lists.withheld import Withheld
+from seo_pipeline.stages.plan.tally import tally
 from seo_pipeline.stages.plan.writer import apply
 from seo_pipeline.stages.worker import Worker
 
@@ -96,9 +97,12 @@ def _plan_once(
                 plans.drop_held(tx)
                 tx.events.add(EventKind.HOLD_CLEARED, detail={"cause": "the source was restored"})
         last = current.summary
-        return Planned(Summary(sources=last.sources, problems=last.problems), is_new=False)
+        return Planned(
+            Summary(last.sources, problems=last.problems, warnings=last.warnings), is_new=False
+        )
 
     diff = compare(ledger, site, snapshot, remote)
+    tally(ledger, site, diff)
     # An export may differ each time that it is fetched, as by a timestamp, with the same rows.
     if held and held.fingerprint != diff.fingerprint and held.summary.held_change != diff.digest():
         held = None
@@ -149,6 +153,7 @@ def is_outdated(tx: Transaction) -> bool:
 def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
     """Return what `plan` would do, and write nothing."""
     diff = compare(ledger, site, inputs.take_snapshot(project, site), Downloads())
+    tally(ledger, site, diff)
     if site.config.name in ledger.site_names():
         with ledger.read(site.config.name) as tx:
             diff.summary.held_because = reasons_to_hold(tx, diff)

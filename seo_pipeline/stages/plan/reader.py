@@ -9,6 +9,7 @@ import orjson
 
 from seo_pipeline.config.pages import ONE_OFF_KEY, PageType
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.payload import row_of
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.digests import compact_json, digest_of
 from seo_pipeline.domain.errors import PageError
@@ -39,7 +40,7 @@ def read_pages(
         name: _Reader(config, name, templates[name], tables[name], whole_groups)
         for name in config.page_types
     }
-    for table in dict.fromkeys(tables.values()):
+    for table in dict.fromkeys(tables[name] for name in readers):
         names = [name for name in readers if tables[name] is table]
         for batch in table.rows_as([config.types[name].columns for name in names]):
             for name, rows in zip(names, batch, strict=True):
@@ -137,6 +138,8 @@ class _Reader:
             pages[key] = _describe(page, first, self._type)
         for page in pages.values() if self._dates else ():
             page.dates = self._dates
+        for page in pages.values() if self._type.redirect_to else ():
+            self._note_redirect(page)
         for key, bad in self._bad_members.items():
             pages.setdefault(key, bad)
         for key, numbers in self._duplicates.items():
@@ -146,6 +149,16 @@ class _Reader:
             pages[key] = twice
         return self._result
 
+    def _note_redirect(self, page: DesiredPage) -> None:
+        if not page.rows:
+            return
+        try:
+            to = self._templates.redirect_to(row_of(page.first_row, self._type, page.dates))
+        except PageError as error:
+            page.errors = {error.field: f"{self._table}, row {page.row_number}: {error.cause}"}
+        else:
+            page.redirect_to = None if to in (page.key, page.name) else to
+
 
 def _sentence(errors: dict[str, str]) -> str:
     return "; ".join(f"{column}: {cause}" if column else cause for column, cause in errors.items())
@@ -153,7 +166,7 @@ def _sentence(errors: dict[str, str]) -> str:
 
 def _identify(row: Row, columns: Sequence[str]) -> tuple[str | None, str]:
     """Return the row's key, or None and the reason why it has none."""
-    key = _key_in(row.values, columns)
+    key = key_in(row.values, columns)
     if key is None or (row.problems and any(column in row.problems for column in columns)):
         return None, f"the key ({', '.join(columns)}) is empty"
     if len(key) > MAX_KEY_LENGTH or "\x00" in key:
@@ -161,7 +174,7 @@ def _identify(row: Row, columns: Sequence[str]) -> tuple[str | None, str]:
     return key, ""
 
 
-def _key_in(values: Values, columns: Sequence[str]) -> str | None:
+def key_in(values: Values, columns: Sequence[str]) -> str | None:
     if len(columns) == 1 and type(only := values.get(columns[0])) is str:
         return only
     parts = [values.get(column) for column in columns]
@@ -170,10 +183,10 @@ def _key_in(values: Values, columns: Sequence[str]) -> str | None:
 
 def _describe(page: DesiredPage, values: Values, page_type: PageType) -> DesiredPage:
     """Note what planning needs from the row, so that it need not be decoded again."""
-    if page_type.parent and (key := _key_in(values, page_type.parent.column)):
+    if page_type.parent and (key := key_in(values, page_type.parent.column)):
         page.parent_key = sys.intern(key)
     if page_type.refs:
-        page.ref_keys = tuple(_key_in(values, ref.column) for ref in page_type.refs.values())
+        page.ref_keys = tuple(key_in(values, ref.column) for ref in page_type.refs.values())
     page.partition_value = _partition_value(values, page_type)
     if page_type.publish_with and (value := values[page_type.publish_with]) is not None:
         page.group = digest_of([page_type.publish_with, cell_text(value)])

@@ -20,6 +20,11 @@ from seo_pipeline.stages.plan.facts import Facts
 from seo_pipeline.stages.plan.lists.withheld import Withheld
 
 NOT_INPUT = {"source", "where", "review", "checks", "refresh_after", "related", "children"}
+NOT_INPUT |= {"aliases", "redirect_to", "on_remove", "renamed_from"}
+NOBODY = -1
+"""A path with this owner is taken, though by no page."""
+_OWN_FILES = ("/index", "/404")
+"""As bare paths, these would be the files of the home page and the 404 page."""
 _NOT_MADE = "*"
 """This ends the hash of input that a pinned page was not made from, so its release redrafts it."""
 
@@ -31,26 +36,28 @@ class Resolver:
         templates: Mapping[str, PageTemplates],
         facts: Facts,
         destination: str,
-        owners: Iterable[tuple[str, int]],
+        owners: Iterable[tuple[str, int | DesiredPage]],
     ) -> None:
-        """`owners` are the paths that are planned or answering, each with its page's id."""
+        """`owners` are the paths that are planned or answering, each with its page."""
         self._site, self._config = site, site.config
         self._templates = templates
         self._facts = facts
         self._unread_owners = owners
-        self._owners: dict[str, int | DesiredPage] | None = None
+        self._owners: dict[str, tuple[int | DesiredPage, str]] | None = None
         # A new destination is new input for every page, so all are published there.
         self._type_hashes: dict[str, bytes] = {}
         for name, page_type in site.config.types.items():
             settings = page_type.model_dump(mode="json", exclude=NOT_INPUT, exclude_defaults=True)
-            parts = [templates[name].fingerprint, settings, destination]
+            parts: list[object] = [templates[name].fingerprint, settings, destination]
+            if (style := site.config.urls.trailing_slash) is not True:
+                parts.append(style)
             self._type_hashes[name] = digest_of(parts).encode()
 
     def resolve(self, ordered: list[DesiredPage]) -> None:
         """Set each page's path, and its input hash but for its lists."""
         for _, level in groupby(ordered, lambda page: page.rank):
             moving = [page for page in level if self._hash_and_route(page)]
-            moving.sort(key=lambda page: page.type in self._config.page_types)  # one-offs first
+            moving.sort(key=self._turn)
             # Plain URLs first, so that a suffix never takes the URL that another row spells out.
             for page in [page for page in moving if not self._take(page, page.path)]:
                 self._settle_collision(page, ordered)
@@ -60,6 +67,10 @@ class Resolver:
                 page.input_hash += digest(self._refs_payload(page))
             if page.known:
                 page.priority = page.known.priority
+
+    def _turn(self, page: DesiredPage) -> tuple[bool, bool]:
+        """One-off pages choose first, and a page that had to take a suffix before chooses last."""
+        return page.type in self._config.page_types, bool(page.known and page.known.wanted_path)
 
     def hash_lists(
         self, pages: Iterable[DesiredPage], withheld: Withheld, *, is_edited: bool
@@ -117,6 +128,10 @@ class Resolver:
             return False
         if known and known.path and path == (known.wanted_path or known.path):
             return False
+        if page.adopted and page.adopted.wanted_path == path:
+            page.path = page.adopted.path
+            page.wanted_path = None if page.path == path else path
+            return False
         page.path, page.wanted_path = path, None
         return True
 
@@ -143,8 +158,10 @@ class Resolver:
     def _settle_collision(self, page: DesiredPage, planned: list[DesiredPage]) -> None:
         taken = str(page.path)
         if page.type not in self._config.page_types:  # its URL was written out, to be just that
-            owner = (self._owners or {})[urls.identity(taken)]
-            name = next((p.name for p in planned if owner in (p, p.id)), "a removed page")
+            owner = self._owner_of(taken)
+            name = next(
+                (p.name for p in planned if owner in (p, p.id)), "a removed page or a redirect"
+            )
             cause = f"url: {taken} belongs to {name}, which must be gone before this takes it"
             raise self._site.error(cause, *self._config.keys_of(page.type), "url")
         page.wanted_path = taken
@@ -155,13 +172,22 @@ class Resolver:
 
     def _take(self, page: DesiredPage, path: str | None) -> bool:
         """Give the page this path, unless it is or was another's."""
+        assert path
+        twin = urls.respelled(path)
+        has_twin = path.endswith("/") or urls.is_bare(path)
+        others = self._owner_of(path), self._owner_of(twin, exactly=True) if has_twin else None
+        if any(owner not in (None, page, page.id) for owner in others) or path in _OWN_FILES:
+            return False
+        assert self._owners is not None
+        self._owners[urls.page_identity(path)], page.path = (page, path), path
+        return True
+
+    def _owner_of(self, path: str, *, exactly: bool = False) -> int | DesiredPage | None:
+        """Find who has the path, or without `exactly` any path that is the same file."""
         if self._owners is None:
-            self._owners = {urls.identity(path): owner for path, owner in self._unread_owners}
-        owner = self._owners.setdefault(urls.identity(str(path)), page)
-        if owner is page or owner == page.id:
-            page.path = path
-            return True
-        return False
+            self._owners = {urls.page_identity(at): (who, at) for at, who in self._unread_owners}
+        owner, spelled = self._owners.get(urls.page_identity(path), (None, path))
+        return None if exactly and urls.identity(spelled) != urls.identity(path) else owner
 
     def schedule(self, page: DesiredPage) -> None:
         """Set a changed page's priority and date."""

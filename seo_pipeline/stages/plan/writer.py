@@ -5,6 +5,9 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.hosts import host_of
+from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
@@ -14,7 +17,8 @@ from seo_pipeline.ledger.catalog import pages, plans, revisions, versions
 from seo_pipeline.ledger.catalog.pages import Ref
 from seo_pipeline.ledger.control import budgets
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import publications
+from seo_pipeline.ledger.outputs import dirty, publications, redirects
+from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue import eligibility, jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.policy import breaker
@@ -22,6 +26,7 @@ from seo_pipeline.stages.plan.causes import Causes
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, checks_hash
 from seo_pipeline.stages.plan.partitioner import Partitioner
+from seo_pipeline.stages.plan.redirects.declared import Planned
 
 CHUNK = 4000
 
@@ -33,7 +38,8 @@ def apply(
 ) -> None:
     """Write a small plan in one transaction. A large one stops the site's work until its last."""
     writer = _Writer(diff, confirmed_by)
-    if len(diff.changed) + len(diff.rechecked) + len(diff.removed) <= CHUNK:
+    parts = diff.changed, diff.rechecked, diff.removed, diff.redirects.changed
+    if sum(len(part) for part in parts) <= CHUNK:
         with fenced() as tx:
             for step in writer.steps():
                 step(tx)
@@ -60,6 +66,8 @@ class _Writer:
             yield partial(self._queue_changed, batch)
         for batch in chunks(self._diff.rechecked, CHUNK):
             yield partial(self._queue_rechecks, batch)
+        for declared in chunks(self._diff.redirects.changed, CHUNK):
+            yield partial(_save_redirects, declared)
         for gone in chunks(self._diff.removed, CHUNK):
             yield partial(self._queue_removals, gone)
         yield self._finish
@@ -90,7 +98,19 @@ class _Writer:
         diff = self._diff
         self._causes = Causes(diff, tx.site.snapshot if tx.site.snapshot_digest else None)
         by = self._confirmed_by
+        had_rules = _rules_version(tx.site.snapshot) if tx.site.snapshot_digest else None
         plans.begin(tx, diff.fingerprint, diff.snapshot, diff.summary, diff.destination, by)
+        if (
+            diff.redirects.changed
+            or diff.redirects.dropped
+            or had_rules != _rules_version(diff.snapshot)
+        ):
+            # Under a name of its own, which a deploy that is under way will not clear.
+            dirty.mark(tx, Dirty.REDIRECTS, [f"plan:{tx.site.plan_id}"])
+        redirects.delete(tx, diff.redirects.dropped)
+        dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, diff.redirects.dropped))
+        if diff.former_names:
+            self._rename(tx)
         new = [page for page in diff.changed if page.known is None]
         for page, page_id in zip(new, pages.reserve_ids(tx, len(new)), strict=True):
             page.id = page_id
@@ -101,6 +121,20 @@ class _Writer:
         shard = self._partitioner.shard
         parents_first = [(key, name, shard(name, key)) for _, key, name in sorted(needed)]
         self._partition_ids = pages.save_partitions(tx, parents_first)
+
+    def _rename(self, tx: Transaction) -> None:
+        """All in the plan's first transaction, as only its former snapshot tells the old names."""
+        diff = self._diff
+        renamed = [diff.known.by_id[page_id] for page_id in diff.former_names]
+        for page in renamed if capabilities_of(tx.site.config).by_identity else ():
+            page.known_as = page.known_as or f"{tx.site.name}:{diff.former_names[page.id]}"
+        pages.rename(tx, renamed)
+        hashes = {page.id: "" for page in diff.changed if page.former_name}
+        pages.set_hashes(tx, hashes | {page.id: page.input_hash for page in diff.rehashed})
+        for page in renamed:
+            detail = {"from": diff.former_names[page.id], "to": page.name}
+            tx.events.add(EventKind.RENAMED, page.id, detail=detail)
+        dirty.outdate_layout(tx)  # lists and neighbours go by type and key
 
     def _queue_changed(self, batch: Sequence[DesiredPage], tx: Transaction) -> None:
         planned = [self._page(page) for page in batch]
@@ -135,6 +169,7 @@ class _Writer:
             checks_hash=self._checks[page.type],
             title=page.title,
             label=page.label,
+            known_as=page.known.known_as if page.known else None,
         )
 
     def _refs(self, page: DesiredPage) -> list[Ref]:
@@ -180,7 +215,10 @@ class _Writer:
         # Even a page that is not known to be published: a write of it may be in flight.
         removal = Kind.UNPUBLISH, Stage.PUBLISH, Lane.REFRESH, 0
         requests = [NewJob(page.id, page.partition_id, *removal) for page in batch]
-        jobs.enqueue(tx, requests, EventKind.PLANNED, cause="no row makes it")
+        for request in requests:
+            row = self._diff.redirecting.get(request.page_id)
+            request.cause = f"it redirects to {row.redirect_to}" if row else "no row makes it"
+        jobs.enqueue(tx, requests, EventKind.PLANNED)
         versions.planned(tx, {page.partition_id for page in batch})
 
     def _finish(self, tx: Transaction) -> None:
@@ -193,6 +231,18 @@ class _Writer:
         plans.finish(tx)
         breaker.lift(tx)
         budgets.try_again(tx)
+
+
+def _rules_version(snapshot: Snapshot) -> list[object] | None:
+    """Return what the host's rules depend on, besides redirects and pages."""
+    config = snapshot.config
+    own = [snapshot.static.get(name) for name in host_of(config).files]
+    return [config.host, config.has_not_found, own] if config.host or any(own) else None
+
+
+def _save_redirects(batch: Sequence[Planned], tx: Transaction) -> None:
+    redirects.save(tx, [redirect.stored for redirect in batch])
+    dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, [redirect.path for redirect in batch]))
 
 
 def _retry_layout_failures(tx: Transaction) -> None:

@@ -15,15 +15,17 @@ from seo_pipeline.destinations.protocol import Conflict, Destination, Document, 
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
-from seo_pipeline.domain.files import LIST, SITE, File
+from seo_pipeline.domain.files import LIST, NO_FILE, PAGE, RULES, SITE, File
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.domain.pages import Change
+from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import confirmation, dirty, drift, failed_writes, objects
+from seo_pipeline.ledger.outputs import confirmation, deploys, dirty, drift, failed_writes, objects
+from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.objects import FileState
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 from seo_pipeline.ledger.queue.claims import SHORT_RETRY
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Decision
@@ -99,14 +101,16 @@ class SiteWriter:
         known = objects.at(tx, [entry.path for entry in entries])
         if self.capabilities.by_identity:
             known = writes.match_posts(tx, entries, known)
+        adopted = writes.adoptions_of(tx, entries)
         for entry in entries:
-            entry.receipt = known[entry.path].receipt if entry.path in known else None
-        return Intent(objects.intend(tx, entries), files, known)
+            there = adopted.get(entry.path) or known.get(entry.path)
+            entry.receipt = there.receipt if there else None
+        return Intent(objects.intend(tx, entries), files, known, adopted)
 
     def put(self, intent: Intent) -> Written:
         """Carry out a committed intent. Pass the result to `confirm`."""
         self.last_put = [file.entry.path for file in intent.files]
-        documents = [writes.document_of(file, intent.known) for file in intent.files]
+        documents = [writes.document_of(self.renderer, file, intent) for file in intent.files]
         outcomes = self.destination.put(documents)
         replaceable = [
             index
@@ -121,7 +125,8 @@ class SiteWriter:
 
     def _may_replace(self, conflict: Conflict, document: Document) -> bool:
         """Allow replacing our own altered file, but never a person's edit or another's page."""
-        at_our_path = not self.capabilities.by_identity and document.expected is not None
+        was_written = document.expected is not None and not document.adopts
+        at_our_path = was_written and not self.capabilities.by_identity
         return (conflict.ours or at_our_path) and not conflict.edited
 
     def confirm(self, tx: Transaction, written: Written) -> list[Change]:
@@ -203,20 +208,37 @@ class SiteWriter:
 
         Others of the kind go at the next deploy.
         """
-        if not self.capabilities.site_files:
+        if not (self.capabilities.site_files or kind == RULES):
             return True
         failed = self.store([File.of(path, body, SITE, kind) for path, body in files])
         with self.write() as tx:
-            present = {file.path for file in objects.site_files_of(tx, kind) if file.kind == kind}
+            present = {file.path for file in objects.site_files_of(tx, kind)}
             dirty.mark(tx, Dirty.OBSOLETE, present - {path for path, _ in files})
         return not failed
+
+    def remove(self, files: Sequence[StoredFile], **after: str) -> None:
+        """Take one batch of files down, and give their records these values."""
+        self.last_put = paths = [file.path for file in files]
+        with self.write() as tx:
+            self.begin_writing(tx, f"a removal of {len(files)} pages")
+            planned = pages.by_id(tx, {file.page_id for file in files if file.kind == PAGE})
+            shared = writes.sharing_files(tx, self.renderer, paths)
+        stored = [file for file in files if file.digest != NO_FILE and file.path not in shared]
+        self.destination.remove(writes.locations_of(self.snapshot, stored, planned))
+        with self.write() as tx:
+            self.end_writing(tx)
+            objects.update(tx, paths, **after)
+            deploys.request(tx, Changes(removed=paths))
 
     def recover(self) -> None:
         """Settle the last holder's intents by what the destination holds."""
         with self.read() as tx:
             intents = objects.unconfirmed(tx, self.target_id)
         for intent_id, entries in intents.items():
-            locations = [Location(entry.path, entry.receipt, entry.identity) for entry in entries]
+            locations = [
+                Location(writes.place_of(self.renderer, entry), entry.receipt, entry.identity)
+                for entry in entries
+            ]
             landed = [
                 replace(entry, receipt=found.receipt)
                 for entry, found in zip(entries, self.destination.inspect(locations), strict=True)

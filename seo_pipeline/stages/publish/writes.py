@@ -1,18 +1,23 @@
 """Translates a write between the ledger's records and the destination's terms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.renderers.base import Renderer
 from seo_pipeline.destinations import capabilities_of, protocol
 from seo_pipeline.destinations.protocol import Document, Held, Location, Outcome, Refused
 from seo_pipeline.domain.failures import Failure, FailureClass
-from seo_pipeline.domain.files import PAGE, Entry, File
+from seo_pipeline.domain.files import DECLARED, PAGE, PLACED_KINDS, REDIRECT, Entry, File
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import drift, objects
+from seo_pipeline.ledger.outputs import adoptions, drift, objects
+from seo_pipeline.ledger.outputs.adoptions import Adoption
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
+from seo_pipeline.stages.publish.compute import renderer_of
+
+_NOT_OURS = "a file that is not ours is there, and was left alone; `adopt` takes it over"
 
 
 class Intent(NamedTuple):
@@ -20,6 +25,7 @@ class Intent(NamedTuple):
     files: Sequence[File]
     known: dict[str, StoredFile]
     """The ledger has these records of what is at the files' paths now."""
+    adopted: dict[str, Adoption]
 
 
 class Written(NamedTuple):
@@ -32,20 +38,25 @@ class Written(NamedTuple):
     """These paths were not written, since they link to files that were not."""
 
 
+def place_of(renderer: Renderer, file: Entry | StoredFile) -> str:
+    return renderer.place_of(file.path) if file.kind in PLACED_KINDS else file.path
+
+
 def locations_of(
-    config: SiteConfig, files: Sequence[StoredFile], planned: Mapping[int, Page]
+    snapshot: Snapshot, files: Sequence[StoredFile], planned: Mapping[int, Page]
 ) -> list[Location]:
     """Say where the destination keeps these files. `planned` holds their pages by id."""
+    config, renderer = snapshot.config, renderer_of(snapshot)
     by_identity, locations = capabilities_of(config).by_identity, []
     for file in files:
         page = planned.get(file.page_id) if by_identity and file.kind == PAGE else None
         identity = _identity(config.name, page) if page else None
-        locations.append(Location(file.path, file.receipt, identity))
+        locations.append(Location(place_of(renderer, file), file.receipt, identity))
     return locations
 
 
 def _identity(site: str, page: Page) -> str:
-    return f"{site}:{page.name}"
+    return page.known_as or f"{site}:{page.name}"
 
 
 def match_posts(
@@ -65,11 +76,51 @@ def match_posts(
     return known
 
 
-def document_of(file: File, known: Mapping[str, StoredFile]) -> Document:
+def document_of(renderer: Renderer, file: File, intent: Intent) -> Document:
     entry, body, after = file
-    path, expected = entry.path, known[entry.path].digest if entry.path in known else None
-    known_as = entry.receipt, entry.identity
-    return Document(path, body, entry.digest, expected, entry.overwrite, *known_as, after)
+    adopted = intent.adopted.get(entry.path)
+    there = adopted or intent.known.get(entry.path)
+    return Document(
+        place_of(renderer, entry),
+        body,
+        entry.digest,
+        there.digest if there else None,
+        entry.overwrite,
+        entry.receipt,
+        entry.identity,
+        tuple(map(renderer.place_of, after)),
+        renderer.media_type if entry.kind in PLACED_KINDS else None,
+        adopts=adopted is not None,
+    )
+
+
+def adoptions_of(tx: Transaction, entries: Sequence[Entry]) -> dict[str, Adoption]:
+    """Return what `adopt` has allowed these writes to replace, by their paths."""
+    if not adoptions.any_open(tx):
+        return {}
+    found = adoptions.at(tx, [entry.path for entry in entries])
+    if posts := {entry.page_id: entry.path for entry in entries if entry.identity}:
+        # A post is taken over wherever it is now.
+        names = {page.name: posts[page.id] for page in pages.by_id(tx, posts).values()}
+        written = {posts[post.page_id] for post in objects.of_pages(tx, posts, PAGE)}
+        own = {names[name]: post for name, post in adoptions.of_pages(tx, names).items()}
+        found = {path: post for path, post in own.items() if path not in written} | found
+    return found
+
+
+def sharing_files(tx: Transaction, renderer: Renderer, paths: Iterable[str]) -> set[str]:
+    """Select the paths whose file is that of a live page at another path, as `/a` and `/a.html`."""
+    others = {
+        path: [other for other in renderer.paths_at(renderer.place_of(path)) if other != path]
+        for path in paths
+    }
+    found = objects.at(tx, {other for alike in others.values() for other in alike}).values()
+    live = {
+        file.path
+        for file in found
+        if file.state == FileState.PRESENT and file.kind not in (REDIRECT, DECLARED)
+    }
+    return {path for path, alike in others.items() if live.intersection(alike)}
 
 
 def is_present(entry: Entry, known: Mapping[str, StoredFile]) -> bool:
@@ -104,5 +155,5 @@ def _failure(path: str, outcome: Outcome) -> Failure:
     elif outcome.edited:
         kind, cause = FailureClass.NEEDS_REVIEW, drift.CONFLICT.message
     else:
-        kind, cause = FailureClass.TERMINAL, "a file that is not ours is there, and was left alone"
+        kind, cause = FailureClass.TERMINAL, _NOT_OURS
     return Failure(kind, {"destination": f"{path}: {cause}"})

@@ -1,17 +1,21 @@
 """Finds which of the paths that pages link to lead nowhere."""
 
 from collections.abc import Callable, Collection, Container
+from functools import lru_cache
 
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.checks.quality import finding
-from seo_pipeline.content.renderers.html import STYLESHEET_PATH
-from seo_pipeline.content.static_files import path_of
+from seo_pipeline.content.site_paths import site_paths
+from seo_pipeline.content.urls import respelled
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.files import STATIC
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.ledger.outputs import objects, redirects
+
+_site_paths = lru_cache(maxsize=8)(site_paths)
 
 
 def broken_paths(tx: Transaction, paths: Collection[str]) -> set[str]:
@@ -24,13 +28,10 @@ def unanswered(
 ) -> set[str]:
     """`of_pages` says which of some paths are pages'."""
     config = snapshot.config
-    own_files = {"/": config.home, "/robots.txt": config.robots, "/sitemap.xml": config.sitemap}
-    answered = {STYLESHEET_PATH, *(path for path, made in own_files.items() if made)}
-    answered.update(feed.url for feed in config.feeds.values())
-    spellings = {path: {path, _as_served(path)} for path in paths}
+    answered = _site_paths(snapshot)
+    spellings = {path: {path, _as_served(path, config)} for path in paths}
     if unknown := set().union(*spellings.values()) - answered:
-        answered.update(map(path_of, snapshot.static))
-        answered.update(filter(of_pages(unknown).__contains__, unknown))
+        answered = answered.union(filter(of_pages(unknown).__contains__, unknown))
     return {path for path, forms in spellings.items() if answered.isdisjoint(forms)}
 
 
@@ -42,7 +43,7 @@ def broken_link(snapshot: Snapshot, page_type: str, paths: Collection[str]) -> F
 
 
 def _in_ledger(tx: Transaction, paths: set[str]) -> set[str]:
-    answered = pages.planned_paths(tx, paths)
+    answered = pages.planned_paths(tx, paths) | redirects.declared_at(tx, paths)
     if others := paths - answered:
         owners = pages.ids_at(tx, others)
         planned = pages.by_id(tx, set(owners.values()))
@@ -53,8 +54,8 @@ def _in_ledger(tx: Transaction, paths: set[str]) -> set[str]:
     return answered
 
 
-def _as_served(path: str) -> str:
-    """Return the path that a server answers with, which is `/a/` for `/a` and `/a/index.html`."""
+def _as_served(path: str, config: SiteConfig) -> str:
+    """Return the path that a server answers with, as `/a/` for `/a` and `/a/index.html`."""
     if path.endswith("/index.html"):
         return path.removesuffix("index.html")
-    return path if path.endswith("/") else f"{path}/"
+    return path if path.endswith("/") and config.urls.trailing_slash is True else respelled(path)

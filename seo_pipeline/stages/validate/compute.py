@@ -35,7 +35,7 @@ class Examined:
     links: set[str] = field(default_factory=set)
     """The page links to these paths within the site. Only the ledger knows which are broken."""
     signature: Signature | None = None
-    """This is None for a `noindex` page, which is nobody's twin."""
+    """This is None for a page that is out of search, and so nobody's twin."""
     failure: Failure | None = None
 
 
@@ -49,7 +49,7 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
             page = _ParsedPage(snapshot, subject)
             links = checks.links(page.content, page.shown)
             result = Examined(page.findings(checks, folders), links)
-            if not page.content.noindex:
+            if not (page.content.noindex or page.content.canonical):
                 shingles = shingles_of(page.words) if checks.settings.near_duplicate.on else []
                 to_sign[subject.type].append((result, (page.content, shingles)))
         except Exception as error:

@@ -61,8 +61,8 @@ def upgrade() -> None:
         sa.Column("wanted_path", sa.Text),
         sa.Column("lastmod", sa.Double),
         sa.Column("to", sa.Text),
-        sa.Column("known_as", sa.Text),
     )
+    op.create_index("seo_adoptions_page", "seo_adoptions", ["page"])
     op.create_table(
         "seo_originals",
         sa.Column("target_id", _ID, primary_key=True, autoincrement=False),

@@ -1,0 +1,52 @@
+"""nginx, by one file that its `server` block includes."""
+
+import re
+from collections.abc import Mapping
+
+from seo_pipeline.content import urls
+from seo_pipeline.content.hosts.base import AnyHost, Served
+
+_FILE = "seo-pipeline/nginx.conf"
+_AS_HTML = "types {} default_type text/html;"
+
+
+class Nginx(AnyHost):
+    """Rules are exact locations. A `map` would ignore case, and a pattern for `.php` would show
+    the source of whatever real scripts the site still has.
+    """
+
+    files = (_FILE,)
+    serves_rules = names_pages = True
+
+    def rules(self, redirects: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+        # nginx answers `/a/` by asking itself for `/a/index.html`, which no rule may then move.
+        return {old: new for old, new in redirects.items() if not old.endswith("/index.html")}
+
+    def texts(self, served: Served) -> dict[str, str]:
+        bodies = {f"/{_FILE}": "return 404;"}
+        for path in served.pages:
+            if urls.is_bare(path):
+                if "." in path.rpartition("/")[2]:
+                    bodies[path] = "try_files $uri.html =404;"
+            elif not path.endswith(".html"):
+                bodies[path] = _AS_HTML
+        for old, new in served.redirects.items():
+            query = "" if "?" in new or "#" in new else "$is_args$args"
+            bodies[old] = f'return 301 "{self.address.link_to(new)}{query}";'
+        # Sorted, since nginx before 1.25 takes quadratic time to sort locations.
+        paths = sorted(bodies, key=lambda path: path.encode().replace(b"/", b"\0"))
+        lines = [f"location = {self._quoted(path)} {{ {bodies[path]} }}" for path in paths]
+        if any(map(urls.is_bare, served.pages)):
+            under = _quoted(f"^{re.escape(self.address.base_path)}/(.*/)?[^/.]+$")
+            lines.append(f"location ~ {under} {{ try_files $uri.html $uri $uri/ =404; }}")
+        if self.config.has_not_found and not self.address.base_path:
+            lines.insert(0, "error_page 404 /404.html;")
+        return {_FILE: "\n".join([*lines, ""])}
+
+    def _quoted(self, path: str) -> str:
+        return _quoted(self.address.base_path + path)
+
+
+def _quoted(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'

@@ -1,0 +1,58 @@
+"""The redirects that a site declares, as its latest plan resolved them."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from seo_pipeline.ledger.db.schema import publications, redirects
+from seo_pipeline.ledger.db.transaction import Transaction
+
+
+class Redirect(NamedTuple):
+    path: str
+    to_page_id: int | None
+    to: str | None
+    """For a target that is no page: a path within the site, or an outside URL."""
+    page_id: int | None = None
+    """This is set if no setting declares it: for a page whose URL it was, or `SITE` if adopted."""
+
+
+_COLUMNS = [redirects.c[name] for name in Redirect._fields]
+
+
+def every(tx: Transaction) -> dict[str, Redirect]:
+    query = sa.select(*_COLUMNS).where(tx.in_site(redirects))
+    return {row[0]: Redirect(*row) for row in tx.stream(query)}
+
+
+def exist(tx: Transaction) -> bool:
+    return tx.exists(redirects, tx.in_site(redirects))
+
+
+def save(tx: Transaction, batch: Iterable[Redirect]) -> None:
+    tx.upsert(redirects, ["site_id", *Redirect._fields], [(tx.site.id, *one) for one in batch])
+
+
+def delete(tx: Transaction, paths: Collection[str]) -> None:
+    tx.delete(redirects.c.path, paths, tx.in_site(redirects))
+
+
+def declared_at(tx: Transaction, paths: Collection[str]) -> set[str]:
+    query = sa.select(redirects.c.path).where(tx.in_site(redirects))
+    return set(tx.scalars(query.where(tx.among(redirects.c.path, paths))))
+
+
+def leading_to(tx: Transaction, page_ids: Collection[int]) -> list[str]:
+    return tx.scalars(sa.select(redirects.c.path).where(tx.among(redirects.c.to_page_id, page_ids)))
+
+
+def targets(tx: Transaction, paths: Collection[str] | None = None) -> dict[str, str | None]:
+    """Return where each leads now. That is nowhere while its page is not published."""
+    leads_to = sa.func.coalesce(publications.c.path, redirects.c.to)
+    live = (publications.c.page_id == redirects.c.to_page_id) & tx.at_target(publications)
+    query = sa.select(redirects.c.path, leads_to).outerjoin(publications, live)
+    query = query.where(tx.in_site(redirects))
+    if paths is not None:
+        query = query.where(tx.among(redirects.c.path, paths))
+    return dict(tx.stream(query))

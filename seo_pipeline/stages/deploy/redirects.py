@@ -1,0 +1,120 @@
+"""Points every old URL straight at its target, by the host's rules and by stubs."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from seo_pipeline.content.hosts import host_of
+from seo_pipeline.content.hosts.base import Served
+from seo_pipeline.content.static_files import own_rules
+from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.files import DECLARED, NO_FILE, PAGE, REDIRECT, RULES, SITE, File
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import adoptions, dirty, objects, publications, redirects
+from seo_pipeline.ledger.outputs.dirty import Dirty
+from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
+from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
+from seo_pipeline.stages.publish.writes import sharing_files
+
+
+class _OldUrls(NamedTuple):
+    targets: dict[str, str]
+    written: dict[str, StoredFile]
+    """This is what we have at those paths now."""
+    moved: dict[str, int]
+    """These lead to the page whose URL they were, whatever the site declares."""
+    occupied: set[str]
+    """Something is at these paths, which a stub must replace."""
+    deferred: bool
+
+
+def write_redirects(writer: SiteWriter) -> bool:
+    """Return whether some must wait for a post to be removed, and so for another call."""
+    with writer.read() as tx:
+        if not (marks := dirty.marked(tx, Dirty.REDIRECTS)):
+            return False
+        old = _load(tx, writer)
+        shared = sharing_files(tx, writer.renderer, old.targets)
+        surplus = {file.path for file in objects.site_files_of(tx, DECLARED)}
+    ruled, is_whole = _write_rules(writer, old.targets)
+    if not is_whole and writer.config.host:  # stubs for all would be a poor stand-in
+        ruled = set(old.targets)
+    stubs = _stubs(writer, old, ruled, shared)
+    render = lru_cache(maxsize=1024)(writer.renderer.redirect)
+    for batch in chunks(stubs, FILES_PER_WRITE):
+        files = [File.of(path, render(old.targets[path]), *_owner(old, path)) for path in batch]
+        is_whole &= not writer.store(files)
+    stubless = (old.written[path] for path in old.moved.keys() - set(stubs))
+    leftover = [file for file in stubless if file.digest != NO_FILE]
+    for files_batch in chunks(leftover, writer.destination.batch_size):
+        writer.remove(files_batch, digest=NO_FILE)
+    with writer.write() as tx:
+        dirty.mark(tx, Dirty.OBSOLETE, surplus.difference(stubs))
+        if is_whole and not old.deferred:
+            dirty.clear(tx, Dirty.REDIRECTS, marks)
+    return old.deferred
+
+
+def _owner(old: _OldUrls, path: str) -> tuple[int, str]:
+    return (old.moved[path], REDIRECT) if path in old.moved else (SITE, DECLARED)
+
+
+def _load(tx: Transaction, writer: SiteWriter) -> _OldUrls:
+    written = {file.path: file for file in objects.redirects(tx)}
+    current = publications.labels(tx, {file.page_id for file in written.values()})
+    targets = {path: current[written[path].page_id].path for path in sorted(written)}
+    moved = {path: file.page_id for path, file in written.items()}
+    declared, deferred = redirects.targets(tx), False
+    written |= objects.at(tx, declared)
+    for path in sorted(declared):
+        file, to = written.get(path), declared[path]
+        if to is None or to in (path, targets.get(path)):
+            continue
+        if file and file.kind not in (REDIRECT, DECLARED):
+            if file.state == FileState.PRESENT:  # its page has yet to move or go
+                continue
+            if writer.capabilities.by_identity and file.kind == PAGE:
+                deferred = True
+                continue
+        targets[path] = to
+        moved.pop(path, None)
+    occupied = {*written, *(adoptions.at(tx, declared) if adoptions.any_open(tx) else ())}
+    return _OldUrls(targets, written, moved, occupied, deferred)
+
+
+def _write_rules(writer: SiteWriter, targets: Mapping[str, str]) -> tuple[set[str], bool]:
+    """Return the paths that the host is sure to redirect, and whether its files were written."""
+    if writer.capabilities.by_identity:
+        return set(), True
+    host, own = host_of(writer.config), {}
+    static = own_rules(writer.config, writer.worker.site.directory, writer.snapshot.static)
+    for name, text in static.items():
+        if text is None:
+            cause = f"/{name}: the static file has changed or gone since the last plan"
+            with writer.write() as tx:
+                writer.report(tx, SITE, RULES, f"/{name}", cause)
+            return set(), False
+        own[name] = text
+    with writer.read() as tx:
+        pages = objects.not_folders(tx) if host.names_pages else []
+        for name in host.files:
+            if name not in own and (adopted := adoptions.original(tx, name)):
+                own[name] = adopted.decode(errors="replace")
+    rules = host.rules(targets, own)
+    is_written = writer.store_set(RULES, host.merged(Served(rules, pages), own))
+    return set(rules) if host.serves_rules else set(), is_written
+
+
+def _stubs(writer: SiteWriter, old: _OldUrls, ruled: set[str], shared: set[str]) -> list[str]:
+    """Choose the old URLs that get a stub. Two that are one file get it once."""
+    if not writer.renderer.has_stubs:
+        return []
+    by_place: dict[str, str] = {}
+    for path in old.targets:
+        if path in shared or (path in ruled and path not in old.occupied):
+            continue
+        # Servers lead from `/a` to the folder `/a/` by themselves.
+        is_spare = f"{path}/" in old.targets or f"{path}/" == old.targets[path]
+        if path in old.occupied or not is_spare or writer.capabilities.by_identity:
+            by_place.setdefault(writer.renderer.place_of(path), path)
+    return list(by_place.values())

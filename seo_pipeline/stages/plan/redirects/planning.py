@@ -1,0 +1,70 @@
+"""What a plan asks of this package."""
+
+from collections.abc import Mapping, Sequence
+
+from seo_pipeline.config.site import REDIRECTS, SiteConfig
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.site_paths import site_paths
+from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.files import PAGE, REDIRECT
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.sources import Table
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.known import Known
+from seo_pipeline.stages.plan.redirects.declared import Declared, Redirector
+from seo_pipeline.stages.plan.redirects.table import OldUrls, RedirectTable, read_lines
+
+ByType = Mapping[str, Mapping[str, DesiredPage]]
+
+
+def read_table(config: SiteConfig, tables: Mapping[str, Table]) -> RedirectTable:
+    if (table := tables.get(REDIRECTS)) is None:
+        return RedirectTable()
+    return RedirectTable(table.name, read_lines(table, OldUrls(config.base_url)))
+
+
+def redirecting_rows(config: SiteConfig, desired: ByType, made: ByType) -> list[DesiredPage]:
+    """Select the rows that `redirect_to` makes redirects, and give them their parents."""
+    found = []
+    for name, own in config.page_types.items():
+        for row in desired[name].values() if own.redirect_to else ():
+            if row.redirect_to:
+                row.parent = made[own.parent.type].get(row.parent_key or "") if own.parent else None
+                found.append(row)
+    return found
+
+
+def plan(
+    ledger: Ledger,
+    snapshot: Snapshot,
+    templates: Mapping[str, PageTemplates],
+    known: Known,
+    pages: Sequence[DesiredPage],
+    redirecting: Sequence[DesiredPage],
+    rowless: Sequence[Page],
+    table: RedirectTable,
+) -> Declared:
+    """`rowless` are the pages that stay though no row makes them."""
+    config = snapshot.config
+    leading = {n for n, own in config.types.items() if own.redirect_to or own.on_remove != "gone"}
+    has_aliases = any(own.aliases for own in config.types.values())
+    if not (leading or has_aliases or table.lines or known.redirects or known.adoptions):
+        return Declared()
+    staying = [*pages, *map(_stand_in, rowless)]
+    planned = {page.id for page in staying}
+    gone = [n for n, page in known.by_id.items() if n not in planned and page.type in leading]
+    if gone and known.target_id:
+        with ledger.read(config.name, known.target_id) as tx:
+            written = objects.of_pages(tx, gone, PAGE, REDIRECT)
+        known.former_urls = [(file.path, file.page_id) for file in written]
+    redirector = Redirector(config, templates, known, staying, site_paths(snapshot))
+    redirector.add_rows(redirecting)
+    redirector.add_former_urls()
+    redirector.add_table(table.name, table.lines)
+    return redirector.finish()
+
+
+def _stand_in(page: Page) -> DesiredPage:
+    return DesiredPage(page.type, page.key, 0, known=page, path=page.path, id=page.id)

@@ -1,0 +1,199 @@
+"""Finds the pages whose row has a new type or key, so that each stays the page that it was."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import orjson
+
+from seo_pipeline.config.pages import OneOffType, PageType
+from seo_pipeline.config.project import Site
+from seo_pipeline.content.payload import stored_rows
+from seo_pipeline.domain.pages import Page, cell_text
+from seo_pipeline.domain.rows import Values
+from seo_pipeline.ledger.catalog import revisions
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.known import Known
+from seo_pipeline.stages.plan.reader import key_in
+
+T = TypeVar("T")
+ByType = Mapping[str, Mapping[str, DesiredPage]]
+
+
+def rename_known(ledger: Ledger, site: Site, known: Known, desired: ByType) -> dict[int, str]:
+    """Give the known pages their new names, and return the former names by id."""
+    if known.config is None:
+        return {}
+    before, now = known.config.types, site.config.types
+    # The names of these types' pages no longer say which rows they are.
+    remade = {
+        name for name in before if name not in now or now[name].identity != before[name].identity
+    }
+    given = {name: own.renamed_from for name, own in now.items() if name not in before}
+    remade.update(filter(None, given.values()))
+    left = {
+        name: [
+            page
+            for page in known.pages.get(name, {}).values()
+            if name in remade or not (page.removed or page.key in desired[name])
+        ]
+        for name in before
+    }
+    if not any(left.values()):
+        return {}
+    come = {
+        name: [page for page in desired[name].values() if _is_new(page, known, remade)]
+        for name in now
+    }
+    matches: dict[int, DesiredPage] = {}
+    for old, new, is_sure in _candidates(before, now, given):
+        taken = set(matches.values())
+        pages = [page for page in left[old] if page.id not in matches]
+        rows = [page for page in come[new] if page not in taken]
+        if pages and rows:
+            pair = _Pair(ledger, site, before[old], now[new], pages, rows)
+            matches |= pair.matches() if is_sure else pair.similar_matches()
+    former = {page_id: known.by_id[page_id].name for page_id in known.by_id.keys() & matches.keys()}
+    names = {page_id: (row.type, row.key) for page_id, row in matches.items()}
+    wanted = set(names.values())
+    for page in known.by_id.values():
+        is_displaced = page.type in remade and page.key in desired.get(page.type, ())
+        if page.id not in names and (is_displaced or (page.type, page.key) in wanted):
+            former[page.id], names[page.id] = page.name, (page.type, f"{page.key}~{page.id}")
+    known.pages = {}
+    for page in known.by_id.values():
+        page.type, page.key = names.get(page.id, (page.type, page.key))
+        known.pages.setdefault(page.type, {})[page.key] = page
+    return {n: name for n, name in former.items() if name != known.by_id[n].name}
+
+
+def _is_new(page: DesiredPage, known: Known, remade: set[str]) -> bool:
+    same_name = known.pages.get(page.type, {}).get(page.key)
+    return not page.excluded and (page.type in remade or not same_name or same_name.removed)
+
+
+def _candidates(
+    before: Mapping[str, PageType], now: Mapping[str, PageType], given: Mapping[str, str | None]
+) -> Iterator[tuple[str, str, bool]]:
+    """Yield each former and present type that may share rows, likeliest first, and if they must."""
+    yield from ((old, new, True) for new, old in given.items() if old and old in before)
+    yield from ((name, name, True) for name in before if name in now)
+
+    def likeness(pair: tuple[str, str]) -> tuple[bool, bool]:
+        was, own = before[pair[0]], now[pair[1]]
+        return was.url == own.url, was.template == own.template
+
+    pairs = [(old, new) for old in before for new in now if old != new]
+    for old, new in sorted(pairs, key=likeness, reverse=True):
+        was, own = before[old], now[new]
+        is_replaced = old not in now and new not in before
+        if isinstance(was, OneOffType) or isinstance(own, OneOffType):
+            if is_replaced and type(was) is type(own) and was.url == own.url:
+                yield old, new, True
+        elif bool(was.group_by) == bool(own.group_by):
+            same_rows = was.source.model_dump() == own.source.model_dump()
+            if same_rows and was.identity == own.identity:
+                yield old, new, True
+            elif is_replaced:
+                yield old, new, False
+
+
+@dataclass
+class _Pair:
+    """The pages that a type has lost, and the rows that a type has gained."""
+
+    ledger: Ledger
+    site: Site
+    was: PageType
+    own: PageType
+    pages: list[Page]
+    rows: list[DesiredPage]
+
+    def matches(self) -> dict[int, DesiredPage]:
+        old_key, new_key = self.was.identity, self.own.identity
+        if old_key == new_key:
+            return self._joined(lambda page: page.key, lambda row: row.key)
+        cells, last = self._cells, self._last_cells
+        found = self._joined(lambda page: page.key, lambda row: key_in(cells[row], old_key))
+        found |= self._joined(lambda page: key_in(last[page.id], new_key), lambda row: row.key)
+        had, has = (set[str]().union(*side.values()) for side in (last, cells))
+        if not (has.issuperset(old_key) or had.issuperset(new_key)):  # the key column is another
+            both = sorted(had & has)
+            found |= self._joined(
+                lambda page: _texts(last[page.id], both), lambda row: _texts(cells[row], both)
+            )
+            found |= self._joined(lambda page: page.key, lambda row: row.key, self._is_similar)
+        bad = next((row for row in self.rows if row.errors), None)
+        if bad and any(not page.removed for page in self.pages):
+            why = "; ".join((bad.errors or {}).values())
+            cause = f"the key has changed, and a bad row cannot be given its page; mend it: {why}"
+            raise self.site.error(cause, *self.site.config.keys_of(bad.type))
+        return found
+
+    def similar_matches(self) -> dict[int, DesiredPage]:
+        by_id = {page.id: page for page in self.pages}
+        self.rows = [row for row in self.rows if not row.errors]
+        return {n: row for n, row in self.matches().items() if self._is_similar(by_id[n], row)}
+
+    def _joined(
+        self,
+        of_page: Callable[[Page], Hashable],
+        of_row: Callable[[DesiredPage], Hashable],
+        accepts: Callable[[Page, DesiredPage], bool] = lambda page, row: True,
+    ) -> dict[int, DesiredPage]:
+        """Pair those that alone have a value, and leave the rest for the next try."""
+        live = [page for page in self.pages if not page.removed]
+        pages = _alone(self.pages, of_page) | _alone(live, of_page)
+        rows = _alone(self.rows, of_row)
+        pairs = ((pages[value], rows[value]) for value in pages.keys() & rows.keys())
+        found = {page.id: row for page, row in pairs if accepts(page, row)}
+        taken = set(found.values())
+        self.pages = [page for page in self.pages if page.id not in found]
+        self.rows = [row for row in self.rows if row not in taken]
+        return found
+
+    def _is_similar(self, page: Page, row: DesiredPage) -> bool:
+        old, new = (
+            set(map(cell_text, side.values())) - {"None"}
+            for side in (self._last_cells[page.id], self._cells[row])
+        )
+        return len(old & new) > min(len(old), len(new)) / 2
+
+    @cached_property
+    def _cells(self) -> dict[DesiredPage, Values]:
+        return {row: orjson.loads(row.first_row) if row.rows else {} for row in self.rows}
+
+    @cached_property
+    def _last_cells(self) -> dict[int, Values]:
+        with self.ledger.read() as tx:
+            stored = revisions.last_payloads(tx, [page.id for page in self.pages])
+        return {p.id: stored_rows(stored[p.id])[0][0] if p.id in stored else {} for p in self.pages}
+
+
+def _alone(items: list[T], value_of: Callable[[T], Hashable]) -> dict[Hashable, T]:
+    values = list(map(value_of, items))
+    counts = Counter(values)
+    return {v: item for v, item in zip(values, items, strict=True) if v and counts[v] == 1}
+
+
+def _texts(cells: Values, columns: list[str]) -> tuple[str, ...]:
+    return tuple(cell_text(cells.get(column)) for column in columns) if cells else ()
+
+
+def keep_pins(ledger: Ledger, pages: list[DesiredPage]) -> list[DesiredPage]:
+    """A rename is no new input, so it lifts no pin. Return the pages that need only a new hash."""
+    pinned = [p for p in pages if p.known and p.known.pinned and not p.known.removed and p.rows]
+    with ledger.read() as tx:
+        stored = revisions.last_payloads(tx, [page.id for page in pinned])
+    kept = []
+    for page in pinned:
+        assert page.known
+        last = stored_rows(stored[page.id])[0][0] if page.id in stored else {}
+        row = orjson.loads(page.first_row)
+        if last and all(last[column] == row[column] for column in last.keys() & row.keys()):
+            page.known.input_hash, page.path = page.input_hash, page.known.path
+            kept.append(page)
+    return kept

@@ -1,0 +1,87 @@
+"""Counts what a diff would do, and finds the host's limits that it comes near."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from seo_pipeline.config.project import Site
+from seo_pipeline.content import payload
+from seo_pipeline.content.hosts import host_of
+from seo_pipeline.content.site_paths import site_paths
+from seo_pipeline.content.static_files import own_rules
+from seo_pipeline.domain.errors import PageError
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.outputs import publications
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.diff import Diff
+
+
+def fates(diff: Diff) -> Iterator[tuple[str, DesiredPage]]:
+    """Yield each page that the plan does something to, after the count that it belongs to."""
+    known, changed = diff.known, set(diff.changed)
+    has_new_address = known.config and known.config.base_url != diff.snapshot.config.base_url
+    for page in diff.pages if has_new_address or diff.former_names else diff.changed:
+        if has_new_address and page.id in known.published and not page.errors:
+            yield "moved", page
+        elif page in changed or page.former_name:
+            yield _fate(page), page
+
+
+def _fate(page: DesiredPage) -> str:
+    if page.errors:
+        return "failed"
+    if page.known is None or page.known.removed:
+        return "added"
+    if page.known.path not in (None, page.path):
+        return "moved"
+    return "renamed" if page.former_name else "changed"
+
+
+def tally(ledger: Ledger, site: Site, diff: Diff) -> None:
+    """Fill in the diff's summary."""
+    summary, published = diff.summary, diff.known.published
+    at_risk = dict.fromkeys(("changed", "moved", "removed", "noindex"), 0)
+    for page in diff.removed:
+        leads_on = page.id in diff.redirecting
+        summary.redirected += leads_on
+        summary.removed += not leads_on
+        at_risk["noindex" if leads_on else "removed"] += page.id in published
+    for name, desired in fates(diff):
+        setattr(summary, name, getattr(summary, name) + 1)
+        if name in at_risk and desired.id in published:
+            at_risk[name] += 1
+    at_risk["noindex"] += _leaving_search(ledger, diff)
+    summary.at_risk = at_risk
+    summary.redirects = len(diff.redirects.changed) + len(diff.redirects.dropped)
+    if site.config.host:
+        summary.warnings = list(_host_warnings(site, diff))
+
+
+def _leaving_search(ledger: Ledger, diff: Diff) -> int:
+    config, known = diff.snapshot.config, diff.known
+    if known.target_id is None or known.config is None or known.config.noindex:
+        return 0
+    if config.noindex:
+        return len(known.published) - len(diff.removed)
+    ruled = {name for name, own in config.types.items() if own.noindex or own.canonical}
+    usable = (page for page in diff.changed if not (page.errors or page.blocked))
+    pages = {page.id: page for page in usable if page.type in ruled and page.id in known.published}
+    if not pages:
+        return 0
+    with ledger.read() as tx:
+        in_search = publications.in_search(tx, known.target_id, pages)
+    leaving = 0
+    for page in map(pages.__getitem__, in_search):
+        context = payload.decode(diff.facts.payload_of(page), config, page.type)
+        with suppress(PageError):  # it will fail when it is drafted, and stay as it is
+            leaving += diff.templates[page.type].leaves_search(context, page.path or "")
+    return leaving
+
+
+def _host_warnings(site: Site, diff: Diff) -> Iterator[str]:
+    moving = (page.known for page in diff.changed if page.known and page.known.path != page.path)
+    old_paths = {path for path, n in diff.known.written if not diff.known.by_id[n].removed}
+    old_paths.update(page.path for page in moving if page.path and page.id in diff.known.published)
+    paths = {page.path for page in diff.pages if page.path} | site_paths(diff.snapshot) | old_paths
+    read = own_rules(site.config, site.directory, diff.snapshot.static)
+    own = {name: text or "" for name, text in read.items()}
+    return host_of(site.config).warnings(diff.redirects.total + len(old_paths), paths, own)
