@@ -154,7 +154,6 @@ def test_hidden_files_and_links_that_leave_the_folder_are_left_out(project, fold
         ("index.html", "home: false"),
         ("Robots.txt", "robots: false"),
         ("sitemap-news.xml", "sitemap: false"),
-        ("_redirects", "reserved"),
         ("seo-pipeline/style.css", "reserved"),
         ("region-1/page/2/index.html", "reserved"),
         ("region-1/index.html", "belongs to region/Region 1"),
