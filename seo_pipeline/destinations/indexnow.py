@@ -13,6 +13,11 @@ from seo_pipeline.domain.calls import CallFailed, post_json, secret
 URLS_PER_CALL = 10_000
 
 _TIMEOUT = 30.0
+_UNVERIFIED = "SiteVerificationNotCompleted"
+
+
+class KeyUnverified(CallFailed):
+    """IndexNow has not fetched a new key's file yet. That can take hours, so no short retry."""
 
 
 def key_of(settings: IndexNow) -> str:
@@ -36,4 +41,10 @@ def submit(settings: IndexNow, key: str, address: Address, paths: Sequence[str])
         "keyLocation": location,
         "urlList": [address.absolute(path) for path in paths],
     }
-    post_json(settings.endpoint, orjson.dumps(document), _TIMEOUT, {})
+    try:
+        post_json(settings.endpoint, orjson.dumps(document), _TIMEOUT, {})
+    except CallFailed as error:
+        if _UNVERIFIED.encode() not in error.reply:
+            raise
+        cause = f"it has not verified the key yet (HTTP 403 {_UNVERIFIED})"
+        raise KeyUnverified(cause, transient=False, retry_after=error.retry_after) from None

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from http.client import responses
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import httpx2
 
 _WORTH_REPEATING = {408, 409, 425, 429}
+_LONGEST_REPLY = 2048
 _CLIENT_LOGS = ("connection", "http11", "http2", "proxy", "socks")
 
 _calling = ContextVar("calling", default=False)
@@ -30,11 +31,14 @@ class CallFailed(Exception):
         transient: bool = True,
         retry_after: float | None = None,
         status: int | None = None,
+        reply: bytes = b"",
     ) -> None:
         super().__init__(cause)
         self.transient = transient
         self.retry_after = retry_after
         self.status = status
+        self.reply = reply
+        """The start of a 403's body, to tell its kinds apart. It may hold secrets."""
 
 
 def secret(variable: str) -> str:
@@ -96,9 +100,14 @@ def reason_of(error: BaseException) -> str:
 
 
 def _refusal(response: "httpx2.Response") -> CallFailed:
-    """The body is left out, since servers echo the path that was asked for."""
-    status = response.status_code
+    """The message leaves out the body, since servers echo the path that was asked for."""
+    import httpx2
+
+    status, reply = response.status_code, b""
+    if status == 403:
+        with suppress(httpx2.HTTPError):
+            reply = next(response.iter_bytes(_LONGEST_REPLY), b"")
     cause = f"HTTP {status} {responses.get(status, '')}".strip()
     wait = seconds_to_wait(response.headers.get("Retry-After", ""), SYSTEM_CLOCK.time())
     transient = status >= 500 or status in _WORTH_REPEATING
-    return CallFailed(cause, transient=transient, retry_after=wait, status=status)
+    return CallFailed(cause, transient=transient, retry_after=wait, status=status, reply=reply)

@@ -15,7 +15,7 @@ class Call(NamedTuple):
 
 
 class Receiver(LoopbackServer):
-    """`answers[path]` lists the next answers: a status, a status and headers, or a function."""
+    """`answers[path]` lists what comes next: a status, (status, headers[, body]) or a function."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -32,13 +32,13 @@ class Receiver(LoopbackServer):
                 receiver.calls.append(Call(self.path, self.headers["Idempotency-Key"], body))
                 answer = (receiver.answers.get(self.path) or [200]).pop(0)
                 answer = (answer() or 200) if callable(answer) else answer
-                status, headers = answer if isinstance(answer, tuple) else (answer, {})
+                status, headers, *text = answer if isinstance(answer, tuple) else (answer, {})
                 self.send_response(status)
                 for name, value in headers.items():
                     self.send_header(name, value)
                 with suppress(ConnectionError):  # the caller may have gone already
                     self.end_headers()
-                    self.wfile.write(f"about {self.path}".encode())
+                    self.wfile.write((text[0] if text else f"about {self.path}").encode())
 
             def log_message(self, *args):
                 pass

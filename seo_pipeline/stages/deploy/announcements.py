@@ -3,6 +3,7 @@
 from functools import partial
 
 from seo_pipeline.destinations import hooks, indexnow
+from seo_pipeline.destinations.indexnow import KeyUnverified
 from seo_pipeline.destinations.protocol import DestinationError, Document, Held, Refused
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.calls import CallFailed
@@ -15,11 +16,14 @@ from seo_pipeline.policy import retries
 from seo_pipeline.stages.deploy.outside_calls import Caller
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 
+VERIFICATION_WAIT = 24 * 3600
+"""For this long after a deploy is live, a key that IndexNow has yet to verify is no failure."""
+
 
 def publish_key(caller: Caller) -> None:
     """Write the IndexNow key file. Its name is the key, so the ledger must not list it."""
     settings = caller.settings.indexnow
-    if settings is None:
+    if settings is None or caller.writer.config.noindex:
         return
 
     def write() -> None:
@@ -41,7 +45,7 @@ def announce(writer: SiteWriter) -> list[str]:
     """Announce each live deploy that has not been announced, oldest first. Return the errors."""
     with writer.read() as tx:
         unannounced = deploys.unannounced(tx)
-    errors = []
+    errors: list[str] = []
     down: dict[str, CallFailed] = {}
     for deploy in unannounced:
         caller, progress = Caller(writer, deploy), deploy.progress
@@ -52,16 +56,17 @@ def announce(writer: SiteWriter) -> list[str]:
                     notify()
                 except CallFailed as error:
                     down[service] = error
-                    errors.append(str(error))
         causes = [*map(str, down.values()), *filter(None, [progress.indexnow_refusal])]
-        errors += [cause for cause in causes if cause not in errors]
-        progress.error = "; ".join(causes) or None
+        waits = [str(error) for error in down.values() if isinstance(error, KeyUnverified)]
+        failures = [cause for cause in causes if cause not in waits]
+        errors += [cause for cause in failures if cause not in errors]
+        previous, progress.error = progress.error, "; ".join(causes) or None
         with writer.write() as tx:
             deploy.due_at = None
             if down:
                 retry_after = max(error.retry_after or 0 for error in down.values())
                 retries.postpone_deploy(tx, deploy, retry_after)
-            if causes:
+            if failures or (waits and progress.error != previous):
                 detail = {"deploy": deploy.id, "cause": progress.error}
                 tx.events.add(EventKind.ANNOUNCING_FAILED, detail=detail)
             deploys.save(tx, deploy)
@@ -70,10 +75,11 @@ def announce(writer: SiteWriter) -> list[str]:
 
 def _submit_urls(caller: Caller) -> None:
     settings, progress = caller.settings.indexnow, caller.deploy.progress
-    if settings is None or progress.indexnow_refusal:
+    if settings is None or progress.indexnow_refusal or caller.writer.config.noindex:
         return
     with caller.writer.read() as tx:
         paths = _changed_pages(tx, caller.deploy.id)
+        may_wait = tx.now - (caller.deploy.finished_at or 0) < VERIFICATION_WAIT
     unsent = [path for path in paths if path > progress.indexnow_through]
     for batch in chunks(unsent, indexnow.URLS_PER_CALL):
         key = indexnow.key_of(settings)  # outside the `try`: a missing variable is no refusal
@@ -82,7 +88,7 @@ def _submit_urls(caller: Caller) -> None:
         try:
             caller.call("IndexNow", submit, record)
         except CallFailed as error:
-            if error.transient:
+            if error.transient or (may_wait and isinstance(error, KeyUnverified)):
                 raise
             progress.indexnow_refusal = str(error)
             return
@@ -93,7 +99,7 @@ def _changed_pages(tx: Transaction, deploy_id: str) -> list[str]:
     changes = deploys.changes_of(tx, deploy_id)
     page_ids = [page_id for page_id, before, after in changes.pages if before or after]
     new = publications.of(tx, [page_id for page_id, before, _ in changes.pages if not before])
-    hidden = {page_id for page_id, publication in new.items() if publication.noindex}
+    hidden = {page_id for page_id, page in new.items() if page.noindex or page.canonical}
     files = objects.of_pages(tx, set(page_ids) - hidden, PAGE, REDIRECT)
     touched = {*changes.added, *changes.changed, *changes.removed}
     return sorted({file.path for file in files} & touched | {"/"} & set(changes.added))

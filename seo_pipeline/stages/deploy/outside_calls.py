@@ -6,7 +6,7 @@ from itertools import count
 
 from seo_pipeline.config.deploy import DeploySettings
 from seo_pipeline.content.urls import Address
-from seo_pipeline.destinations import hooks
+from seo_pipeline.destinations import capabilities_of, hooks
 from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.failures import backoff
@@ -25,7 +25,9 @@ def settings_of(writer: SiteWriter) -> DeploySettings:
     """Prefer site.yaml's settings, so a fixed hook needs no plan, unless the site has moved."""
     planned, on_disk = writer.config, writer.worker.site.config
     same = (planned.destination, planned.base_url) == (on_disk.destination, on_disk.base_url)
-    return (on_disk if same else planned).deploy
+    needs_files = on_disk.deploy.confirm_live or on_disk.deploy.indexnow
+    fits = capabilities_of(planned).site_files or not needs_files  # else no plan would accept it
+    return (on_disk if same and fits else planned).deploy
 
 
 class Caller:

@@ -32,6 +32,7 @@ def check_fit(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> No
             raise InputError(cause, site.directory / template, line)
     renderer.check()
     if not capabilities_of(config).site_files:  # which also imports a destination's own class
+        _refuse_deploy_files(site)
         _refuse_site_files(site)
 
 
@@ -63,6 +64,13 @@ def _check_children(
         if column not in known:
             cause = f"children.order_by: the children have no column {column!r}"
             raise site.error(f"{cause}; {suggest(column, known)}", *keys, "order_by")
+
+
+def _refuse_deploy_files(site: Site) -> None:
+    for key, file in (("indexnow", "key"), ("confirm_live", "release marker")):
+        if getattr(site.config.deploy, key):
+            cause = f"needs a {file} file on the site, and this destination takes only pages"
+            raise site.error(f"deploy.{key}: {cause}", "deploy", key)
 
 
 def _refuse_site_files(site: Site) -> None:
