@@ -23,6 +23,7 @@ KINDS = {
 URL_PATTERN = r"^https?://[^@?#\s]+$"
 
 Host = Literal["netlify", "cloudflare", "nginx", "apache"]
+Format = Literal["html", "markdown", "json"]
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,13 @@ class DestinationSettings(Settings):
         return {}
 
 
-class FolderSettings(DestinationSettings):
+class FileSettings(DestinationSettings):
+    """The base of kinds that keep any bytes under any name."""
+
+    format: Format = added_later("html")
+
+
+class FolderSettings(FileSettings):
     """The base of kinds whose files some web server is given to serve."""
 
     host: Host | None = added_later(None)
@@ -96,8 +103,18 @@ def settings_of(given: Any) -> DestinationSettings | CustomSettings:
     if kind not in KINDS:
         hint = f"{suggest(kind, KINDS)} (or name your own as package.module:Class)"
         raise SettingError(f"there is no kind of destination {kind!r}; {hint}", "kind")
-    settings: DestinationSettings = resolve_name(KINDS[kind]).model_validate(given)
-    return settings
+    model: type[DestinationSettings] = resolve_name(KINDS[kind])
+    if "format" in given and not issubclass(model, FileSettings):
+        cause = f"{model.label} takes posts, not files; only a directory or S3 has a format"
+        raise SettingError(cause, "format")
+    return model.model_validate(given)
+
+
+def export_format(settings: DestinationSettings | CustomSettings) -> str | None:
+    """Return the format of a site whose files another generator is to build."""
+    if isinstance(settings, FileSettings) and settings.format != "html":
+        return settings.format
+    return None
 
 
 AnyDestination = Annotated[

@@ -1,9 +1,16 @@
 """The places that hold a site, behind one protocol, and the choice of one from `site.yaml`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from seo_pipeline.config.destinations import FILE_STORE, POST_STORE, Capabilities, CustomSettings
+from seo_pipeline.config.destinations import (
+    FILE_STORE,
+    POST_STORE,
+    Capabilities,
+    CustomSettings,
+    export_format,
+)
 from seo_pipeline.config.extensions import import_named
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.destinations.protocol import Destination
@@ -24,7 +31,10 @@ def capabilities_of(config: SiteConfig) -> Capabilities:
     """Raises `InputError` if the destination names a class that cannot be imported."""
     if isinstance(config.destination, CustomSettings):
         return FILE_STORE if _custom_class(config.destination).holds_files else POST_STORE
-    return config.destination.capabilities
+    capabilities, exported = config.destination.capabilities, export_format(config.destination)
+    return (
+        replace(capabilities, formats=(exported,), site_files=False) if exported else capabilities
+    )
 
 
 def destination_identity(config: SiteConfig) -> str:
@@ -32,7 +42,8 @@ def destination_identity(config: SiteConfig) -> str:
     settings = config.destination
     if isinstance(settings, CustomSettings):
         return f"{settings.kind}:{digest_of(settings.model_dump(mode='json'))[:12]}"
-    return settings.identity()
+    exported = export_format(settings)
+    return f"{settings.identity()} ({exported})" if exported else settings.identity()
 
 
 def _custom_class(settings: CustomSettings) -> type[Destination]:

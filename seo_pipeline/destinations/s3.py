@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from seo_pipeline.config.destinations import URL_PATTERN, Capabilities, DestinationSettings
+from seo_pipeline.config.destinations import URL_PATTERN, Capabilities, FileSettings
 from seo_pipeline.config.values import Text, added_later
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import file_name
@@ -71,7 +71,7 @@ class _Write(NamedTuple):
     """The ETag that the key must have, or None where it must be free."""
 
 
-class S3Settings(DestinationSettings):
+class S3Settings(FileSettings):
     capabilities = Capabilities(bare_paths=True)
 
     kind: Literal["s3"]

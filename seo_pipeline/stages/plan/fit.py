@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from seo_pipeline.config.destinations import export_format
 from seo_pipeline.config.lists import Children
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.snapshot import Snapshot
@@ -33,7 +34,7 @@ def check_fit(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> No
     renderer.check()
     if not capabilities_of(config).site_files:  # which also imports a destination's own class
         _refuse_deploy_files(site)
-        _refuse_site_files(site)
+        (_refuse_for_export if export_format(config.destination) else _refuse_for_posts)(site)
 
 
 def _check_single_values(site: Site, name: str, table: Table) -> None:
@@ -73,7 +74,14 @@ def _refuse_deploy_files(site: Site) -> None:
             raise site.error(f"deploy.{key}: {cause}", "deploy", key)
 
 
-def _refuse_site_files(site: Site) -> None:
+def _refuse_for_export(site: Site) -> None:
+    """A 404 page and pagers are no fault: like the layout, they are the generator's to make."""
+    if site.config.feeds:
+        cause = "an export has only pages; have the generator that builds it make the feed"
+        raise site.error(f"feeds: {cause}", "feeds")
+
+
+def _refuse_for_posts(site: Site) -> None:
     config = site.config
     given: dict[tuple[str, ...], object] = {
         ("feeds",): config.feeds,

@@ -1,0 +1,140 @@
+"""Renders each page as a Markdown or JSON file, for another site generator to build."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, ClassVar
+
+import orjson
+
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.images import image_url
+from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.payload import plain_key
+from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
+from seo_pipeline.content.renderers.children import in_order, listing, navigation_settings
+from seo_pipeline.content.renderers.head import json_ld
+from seo_pipeline.content.renderers.html_block import html_block
+from seo_pipeline.content.renderers.labels import labels_of
+from seo_pipeline.content.stamp import JSON_STAMP, MARKUP_STAMP
+from seo_pipeline.content.templates.sandbox import environment, site_variables
+from seo_pipeline.content.templates.syntax import reachable_templates
+from seo_pipeline.content.templates.template_files import layout_templates
+from seo_pipeline.domain.content import Content, Identity, Link, Revision
+from seo_pipeline.domain.digests import digest_of
+
+_HOME = "/_index"
+# Hugo takes `index.md` and `_index.md` for their folder's page, so such a name gets a `~` first.
+_SPECIAL_NAME = r"~*_?index(?:\.[^/]*)?\Z"
+_NEEDS_TILDE = re.compile(rf"(?<=/)(?={_SPECIAL_NAME})", re.IGNORECASE)
+_ADDED_TILDE = re.compile(rf"(?<=/)~(?={_SPECIAL_NAME})", re.IGNORECASE)
+# JSON is YAML, but for these characters. `---` and `{{` are for tools that only search for them.
+_UNSAFE_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|-(?=--)|(?<=\{)\{")
+
+
+class ExportRenderer(Renderer):
+    """The generator has the layout, so a file holds a page's facts, its links and its body."""
+
+    has_stubs = False
+    ending: ClassVar[str]
+
+    def __init__(
+        self, config: SiteConfig, files: Mapping[str, str], static: Collection[str] = ()
+    ) -> None:
+        super().__init__(config, files, static)
+        self._environment = environment(files, html=True)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        config = self._config
+        templates = reachable_templates(self._files, layout_templates(config).values())
+        variables = [site_variables(config), labels_of(config)] if templates else None
+        settings = [config.base_url, config.language, config.noindex, navigation_settings(config)]
+        return digest_of([self.ending, settings, templates, variables])
+
+    def place_of(self, path: str) -> str:
+        stem = _HOME if path == "/" else _NEEDS_TILDE.sub("~", path.removesuffix("/"))
+        return stem + self.ending
+
+    def paths_at(self, place: str) -> list[str]:
+        stem = _ADDED_TILDE.sub("", place.removesuffix(self.ending))
+        return [path for path in ("/", f"{stem}/", stem) if path and self.place_of(path) == place]
+
+    def page(
+        self,
+        path: str,
+        content: Content,
+        around: Surroundings,
+        moved: Moved,
+        identity: Identity = ANY_PAGE,
+    ) -> Files:
+        address, trail = self.address, around.get("breadcrumbs", ())
+        settings = self.reads.children_of(identity.type)
+        children = in_order(around.get("children", ()), settings, self._config.language)
+        body, template = content.body, settings.template if settings and children else None
+        if template:
+            page = self._page_variable(path, content, identity)
+            with self._as_page_error():
+                body += listing(self._environment, template, children, self._config, page, 1)
+        canonical = content.canonical and moved.get(content.canonical, content.canonical)
+        image = image_url(content.image, address)
+        facts = {
+            "title": content.title,
+            "description": content.description,
+            "label": content.label or content.title,
+            "url": path,
+            "type": identity.type,
+            "key": plain_key(identity.key, self._config.types.get(identity.type or "")),
+            "lastmod": datetime.fromtimestamp(int(identity.lastmod), UTC).isoformat(),
+            "revision": Revision.of(content).hash,
+            "noindex": content.noindex or self._config.noindex,
+            "canonical": address.url_of(canonical or path),
+            "image": image and {"url": image.url, "alt": image.alt},
+            "structured_data": content.structured_data,
+            # Finished, since Hugo puts the keys of front matter in lower case.
+            "json_ld": str(json_ld(address, path, content, trail)),
+            "breadcrumbs": self._links(trail),
+            "children": self._links(children),
+            "children_in_body": bool(template),
+            "related": self._links(around.get("related", ())),
+            "referrers": self._links(around.get("referrers", ())),
+        }
+        return [(path, self._file(facts, rewrite_links(body, address, moved).strip()))]
+
+    def still_shows(self, stored: bytes, content: Content) -> bool:
+        return self._fact(stored, "revision") == Revision.of(content).hash
+
+    def _links(self, links: Sequence[Link]) -> list[dict[str, str]]:
+        href = self.address.href
+        return [{"href": href(to.path), "title": to.title, "label": to.text} for to in links]
+
+    @staticmethod
+    def _fact(stored: bytes, name: str) -> str | None:
+        """Read a plain text field. Both formats give it a line, before any text of the body."""
+        found = re.search(rf'^(?:{name}|  "{name}"): "([^"\\]*)",?$'.encode(), stored, re.MULTILINE)
+        return found[1].decode(errors="replace") if found else None
+
+    @abstractmethod
+    def _file(self, facts: Mapping[str, Any], body: str) -> bytes: ...
+
+
+class MarkdownRenderer(ExportRenderer):
+    media_type = "text/markdown"
+    ending = ".md"
+
+    def _file(self, facts: Mapping[str, Any], body: str) -> bytes:
+        """Each value is one line of JSON, in which no cell can pass for a number or a new key."""
+        lines = (f"{name}: {orjson.dumps(value).decode()}\n" for name, value in facts.items())
+        front = _UNSAFE_IN_YAML.sub(lambda sign: f"\\u{ord(sign[0]):04x}", "".join(lines))
+        return f"---\n{front}---\n\n{html_block(body)}\n\n{MARKUP_STAMP}".encode()
+
+
+class JsonRenderer(ExportRenderer):
+    media_type = "application/json"
+    ending = ".json"
+
+    def _file(self, facts: Mapping[str, Any], body: str) -> bytes:
+        layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+        return orjson.dumps({**facts, "body": body, **JSON_STAMP}, option=layout)
