@@ -126,7 +126,6 @@ def test_hostile_cells_show_as_text_at_any_url_and_old_urls_redirect(project, dr
         "title": "{{ row.notes }}",
         "description": "{{ row.notes }}",
         "noindex": "row.id == '1'",
-        "checks": {"placeholders": False},
     }
     for first in ("old/", "new/"):
         project.rows[0]["path"] = first
