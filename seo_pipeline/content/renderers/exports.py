@@ -25,7 +25,7 @@ from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.domain.content import Content, Identity, Link, Revision
 from seo_pipeline.domain.digests import digest_of
 
-_HOME = "/_index"
+_OWN_PAGE = "/_index"
 # Hugo takes `index.md` and `_index.md` for their folder's page, so such a name gets a `~` first.
 _SPECIAL_NAME = r"~*_?index(?:\.[^/]*)?\Z"
 _NEEDS_TILDE = re.compile(rf"(?<=/)(?={_SPECIAL_NAME})", re.IGNORECASE)
@@ -55,12 +55,16 @@ class ExportRenderer(Renderer):
         return digest_of([self.ending, settings, templates, variables])
 
     def place_of(self, path: str) -> str:
-        stem = _HOME if path == "/" else _NEEDS_TILDE.sub("~", path.removesuffix("/"))
-        return stem + self.ending
+        stem = path.removesuffix("/")
+        # Hugo makes a page for each top folder that has none, and writes it over that of `a.md`.
+        is_top = stem.count("/") < 2
+        return (stem + _OWN_PAGE if is_top else _NEEDS_TILDE.sub("~", stem)) + self.ending
 
     def paths_at(self, place: str) -> list[str]:
-        stem = _ADDED_TILDE.sub("", place.removesuffix(self.ending))
-        return [path for path in ("/", f"{stem}/", stem) if path and self.place_of(path) == place]
+        name = place.removesuffix(self.ending)
+        is_top = name.endswith(_OWN_PAGE)
+        stem = name.removesuffix(_OWN_PAGE) if is_top else _ADDED_TILDE.sub("", name)
+        return [path for path in (f"{stem}/", stem) if path and self.place_of(path) == place]
 
     def page(
         self,

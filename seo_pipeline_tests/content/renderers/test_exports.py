@@ -54,7 +54,8 @@ def test_only_paths_that_differ_by_the_final_slash_share_a_file(make):
     for stem in stems:
         place = renderer.place_of(stem)
         assert renderer.paths_at(place) == [f"{stem}/", stem]
-        assert not place.rpartition("/")[2].lower().startswith(("index.", "_index."))
+        is_folders_page = place.rpartition("/")[2].lower().startswith(("index.", "_index."))
+        assert is_folders_page == (stem.count("/") == 1)
     assert renderer.paths_at(renderer.place_of("/")) == ["/"]
     for other in ("/_redirects", "/a/", "/", f"/a/index{renderer.ending}"):
         assert renderer.paths_at(other) == []
