@@ -113,6 +113,7 @@ def test_hostile_cells_show_as_text_at_any_url_and_old_urls_redirect(project, dr
         "1.html",
         "a b/",
     ]
+    paths += ["1.php", "bare", "a-b/", "q&a+c,d/", "x/y/", "x/y/z/"]
     project.rows = [
         {"id": str(n), "region": "R", "population": n, "notes": cell, "path": f"{n}/"}
         for n, cell in enumerate(HOSTILE_CELLS)
@@ -121,6 +122,7 @@ def test_hostile_cells_show_as_text_at_any_url_and_old_urls_redirect(project, dr
         row["path"] = path
     project.write("templates/town.html", TOWN)
     project.config |= {"destination": site.destination, "base_url": BASE_URL}
+    project.config["urls"] = {"trailing_slash": "keep"}
     project.config["page_types"]["town"] |= {
         "url": "{{ parent.url }}{{ row.path }}",
         "title": "{{ row.notes }}",

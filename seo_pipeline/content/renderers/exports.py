@@ -26,10 +26,9 @@ from seo_pipeline.domain.content import Content, Identity, Link, Revision
 from seo_pipeline.domain.digests import digest_of
 
 _OWN_PAGE = "/_index"
-# Hugo takes `index.md` and `_index.md` for their folder's page, so such a name gets a `~` first.
-_SPECIAL_NAME = r"~*_?index(?:\.[^/]*)?\Z"
-_NEEDS_TILDE = re.compile(rf"(?<=/)(?={_SPECIAL_NAME})", re.IGNORECASE)
-_ADDED_TILDE = re.compile(rf"(?<=/)~(?={_SPECIAL_NAME})", re.IGNORECASE)
+# These pages are a folder's own. Hugo would write its list of the folder `a/` over a top `a.md`,
+# take `a/index.md` for the page of `a/`, and `a/b.en.md` for a translation of `a/b.md`.
+_NEEDS_A_FOLDER = re.compile(r"\A(?:/[^/]*)?\Z|/(?:_?index|[^/]*\.[^/]*)\Z", re.IGNORECASE)
 # JSON is YAML, but for these characters. `---` and `{{` are for tools that only search for them.
 _UNSAFE_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|-(?=--)|(?<=\{)\{")
 
@@ -56,14 +55,10 @@ class ExportRenderer(Renderer):
 
     def place_of(self, path: str) -> str:
         stem = path.removesuffix("/")
-        # Hugo makes a page for each top folder that has none, and writes it over that of `a.md`.
-        is_top = stem.count("/") < 2
-        return (stem + _OWN_PAGE if is_top else _NEEDS_TILDE.sub("~", stem)) + self.ending
+        return (stem + _OWN_PAGE if _NEEDS_A_FOLDER.search(stem) else stem) + self.ending
 
     def paths_at(self, place: str) -> list[str]:
-        name = place.removesuffix(self.ending)
-        is_top = name.endswith(_OWN_PAGE)
-        stem = name.removesuffix(_OWN_PAGE) if is_top else _ADDED_TILDE.sub("", name)
+        stem = place.removesuffix(self.ending).removesuffix(_OWN_PAGE)
         return [path for path in (f"{stem}/", stem) if path and self.place_of(path) == place]
 
     def page(

@@ -38,24 +38,13 @@ def fields(renderer, content, around=None, moved=None):
 
 def test_only_paths_that_differ_by_the_final_slash_share_a_file(make):
     renderer = make()
-    names = [
-        "a",
-        "index",
-        "_index",
-        "~index",
-        "~_index",
-        "Index.php",
-        "~",
-        "a.md",
-        "a.json",
-        "1.php",
-    ]
+    names = ["a", "index", "_index", "Index.php", "a.md", "_index.md", "a.json"]
     stems = [f"/{'/'.join(parts)}" for depth in (1, 2) for parts in product(names, repeat=depth)]
     for stem in stems:
         place = renderer.place_of(stem)
         assert renderer.paths_at(place) == [f"{stem}/", stem]
-        is_folders_page = place.rpartition("/")[2].lower().startswith(("index.", "_index."))
-        assert is_folders_page == (stem.count("/") == 1)
+        is_plain = stem.count("/") > 1 and stem.endswith("/a")
+        assert place == f"{stem}{'' if is_plain else '/_index'}{renderer.ending}"
     assert renderer.paths_at(renderer.place_of("/")) == ["/"]
     for other in ("/_redirects", "/a/", "/", f"/a/index{renderer.ending}"):
         assert renderer.paths_at(other) == []
