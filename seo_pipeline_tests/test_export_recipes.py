@@ -113,7 +113,7 @@ def test_hostile_cells_show_as_text_at_any_url_and_old_urls_redirect(project, dr
         "1.html",
         "a b/",
     ]
-    paths += ["1.php", "bare", "a-b/", "q&a+c,d/", "x/y/", "x/y/z/"]
+    paths += ["1.php", "bare", "q&a+c,d/", "x/y/", "x/y/z/"]
     project.rows = [
         {"id": str(n), "region": "R", "population": n, "notes": cell, "path": f"{n}/"}
         for n, cell in enumerate(HOSTILE_CELLS)

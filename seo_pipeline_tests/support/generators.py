@@ -29,15 +29,14 @@ class _Generator:
             (folder / name).write_text(text, encoding="utf-8")
 
     def build(self):
-        """Return what it printed."""
         shutil.rmtree(self.built, ignore_errors=True)
         quiet = {"ASTRO_TELEMETRY_DISABLED": "1", "ASTRO_DISABLE_UPDATE_CHECK": "true"}
         environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), **quiet}
         done = subprocess.run(
             self.command, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8"
         )
-        assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
-        return done.stdout + done.stderr
+        printed = done.stdout + done.stderr
+        assert done.returncode == 0 and "WARN" not in printed, printed[-4000:]
 
 
 class Hugo(_Generator):
@@ -47,7 +46,7 @@ class Hugo(_Generator):
         hugo = _program("hugo", "hugo")
         require(hugo, "hugo is not on PATH")
         super().__init__(folder)
-        self.command = [hugo, "--printPathWarnings", "--panicOnWarning"]
+        self.command = [hugo, "--printPathWarnings"]
 
 
 class Astro(_Generator):
