@@ -40,8 +40,8 @@ class LedgerUnavailable(Exception):
     """The database cannot be reached or written now. The transaction may or may not be in."""
 
 
-class StorageFault(LedgerUnavailable):
-    """A database is damaged, full or barred to us. Waiting will not mend it, so nothing waits."""
+class StorageFault(Exception):
+    """A database is damaged, full or barred to us. Unlike an outage, it is not waited out."""
 
 
 class LedgerDamaged(StorageFault):
