@@ -6,6 +6,7 @@ import signal
 import sys
 
 from seo_pipeline.cli import (
+    adopt,
     audit,
     deploy,
     init,
@@ -22,6 +23,7 @@ from seo_pipeline.cli import (
 )
 from seo_pipeline.cli.options import App
 from seo_pipeline.cli.output import Exit, complain
+from seo_pipeline.destinations.owner import ForeignDestination
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.operations.storage_faults import fault_behind
@@ -37,7 +39,7 @@ for command in (
     *(preview.dev, preview.render),
     *(serve.up, serve.worker, status.status, status.explain, serve.console),
     *(pause.pause, pause.resume, rollback.rollback, rollback.unpublish, rollback.release),
-    audit.audit,
+    *(audit.audit, adopt.adopt),
 ):
     app.command()(command)
 app.add_typer(jobs.app, name="jobs")
@@ -61,7 +63,7 @@ def main() -> None:
         app(prog_name="seo-pipeline")
     except InputError as error:
         complain(error)
-        sys.exit(Exit.BAD_INPUT)
+        sys.exit(Exit.HELD if isinstance(error, ForeignDestination) else Exit.BAD_INPUT)
     except (LedgerUnavailable, DestinationError) as error:
         complain(error)
         sys.exit(Exit.FAILURES)

@@ -1,7 +1,7 @@
 """Commands that plan sites and bring them up to date."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from functools import partial
 from importlib import import_module
@@ -15,6 +15,7 @@ from seo_pipeline.cli.output import Exit, complain, counted, plural, report_site
 from seo_pipeline.cli.progress import show_progress
 from seo_pipeline.cli.status import show_hold, show_site
 from seo_pipeline.config.project import Site
+from seo_pipeline.destinations.owner import ForeignDestination
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher.background import in_background
@@ -30,7 +31,7 @@ T = TypeVar("T")
 
 def _for_each_site(
     workspace: Workspace, one_site: bool, action: Callable[[Site], T]
-) -> tuple[dict[str, T], list[str]]:
+) -> tuple[dict[str, T], list[InputError]]:
     """One site's bad input stops no other. If it stops them all, it is raised."""
     results = {}
     errors = [] if one_site else list(workspace.project.broken.values())
@@ -43,11 +44,13 @@ def _for_each_site(
         complain(problem)
     if not results:
         raise errors[0]
-    return results, [str(error) for error in errors]
+    return results, errors
 
 
-def _exit(held: Iterable[object], failed: Iterable[object]) -> typer.Exit:
-    return typer.Exit(Exit.HELD if any(held) else Exit.FAILURES if any(failed) else Exit.DONE)
+def _exit(held: Iterable[object], faults: Sequence[object]) -> typer.Exit:
+    if any(held) or any(isinstance(fault, ForeignDestination) for fault in faults):
+        return typer.Exit(Exit.HELD)
+    return typer.Exit(Exit.FAILURES if any(faults) else Exit.DONE)
 
 
 class RunReport(SiteStatus, RunOutcome):
@@ -68,7 +71,7 @@ def plan(
     with shared.open() as workspace:
         preview = partial(plan_preview.preview, workspace, limit=limit)
         sites, errors = _for_each_site(workspace, bool(shared.site), preview)
-    report_sites(sites, shared.json, _show_plan, errors=errors)
+    report_sites(sites, shared.json, _show_plan, errors=list(map(str, errors)))
     raise _exit((summary["held_because"] for summary in sites.values()), errors)
 
 
@@ -106,7 +109,7 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
 
 
 def confirm(shared: options.Deciding) -> None:
-    """Release the plan that the change guard is holding, and only that one."""
+    """Release the plan that the change guard is holding, or start afresh where a run stopped."""
     with shared.open() as workspace:
         sites = plan_preview.confirm(workspace, shared.person)
     report_sites(sites, shared.json, _show_confirmed)
@@ -144,7 +147,7 @@ def run(
         from seo_pipeline.launcher.local_run import INTERRUPTED, LocalRuns, execute
 
         scopes = runs.scopes(workspace, partition or [], page or [])
-        sites, failures = {}, [bool(errors)]
+        sites, failures = {}, list[object](errors)
         for name in filter(scopes.__contains__, plans):
             if not shared.json:
                 held = ", held" if plans[name]["held_because"] else ""
@@ -161,12 +164,14 @@ def run(
             failures.append(failed or bool(outcome["error"]))
             if outcome["error"] == INTERRUPTED:
                 break
-    report_sites(sites, shared.json, _show_run, errors=errors)
+    report_sites(sites, shared.json, _show_run, errors=list(map(str, errors)))
     raise _exit((status["held"] for status in sites.values()), failures)
 
 
-def _plan_sites(workspace: Workspace, one_site: bool) -> tuple[dict[str, PlanReport], list[str]]:
-    def plan_each() -> tuple[dict[str, PlanReport], list[str]]:
+def _plan_sites(
+    workspace: Workspace, one_site: bool
+) -> tuple[dict[str, PlanReport], list[InputError]]:
+    def plan_each() -> tuple[dict[str, PlanReport], list[InputError]]:
         with workspace.ledger:
             return _for_each_site(workspace, one_site, partial(runs.plan_site, workspace))
 

@@ -23,9 +23,12 @@ def status(shared: options.Shared) -> None:
 
 def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
     if site["planned"] is False:
-        return say(f"{name}: not run yet", "bold")
-    show_site(name, site)
-    _show_numbers(site["numbers"])
+        say(f"{name}: not run yet", "bold")
+    else:
+        show_site(name, site)
+        _show_numbers(site["numbers"])
+    if site["plan_error"]:
+        say(f"  the last plan stopped: {site['plan_error']}", "red")
 
 
 def show_site(name: str, site: SiteStatus) -> None:

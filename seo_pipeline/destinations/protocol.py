@@ -150,14 +150,12 @@ class Destination(ABC):
         return self.read([Location(OWNER_PATH)])[0] if self.holds_files else None
 
     def write_owner(self, site: str, record: bytes, replaces: bytes | None) -> bool:
-        """Store that record, and say whether it was stored. It is not if another is there now."""
+        """Store that record if this place can. Return False if another than `replaces` is there."""
         if not self.holds_files:
             return True
         expected = None if replaces is None else digest(replaces)
         (outcome,) = self.put([Document(OWNER_PATH, record, digest(record), expected)])
-        if isinstance(outcome, Refused):
-            raise DestinationError(f"cannot write {OWNER_PATH}: {outcome.cause}")
-        return isinstance(outcome, Held) and outcome.digest == digest(record)
+        return not isinstance(outcome, Conflict)
 
     def survey(self) -> Iterator[Found]:
         """A CMS yields all that it serves within the site's place. Files are read instead."""

@@ -94,10 +94,13 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
 
 
 def confirm(workspace: Workspace, by: str, run_id: str | None = None) -> dict[str, Confirmation]:
-    """Release each plan that the guard holds, and report by site what came of it."""
-    held, sites = workspace.read_each(plans.held), {}
-    for worker in workspace.workers(by, run_id):
-        if held.get(worker.site_name):
+    """Release each plan that waits for a person, and report by site what came of it."""
+    registered, sites = workspace.ledger.site_names(planned=False), {}
+    for site in (site for site in workspace.sites if site.config.name in registered):
+        worker = workspace.worker(site, run_id, by)
+        with worker.read() as tx:
+            waits = plans.held(tx) or tx.site.stranger
+        if waits:
             planned = planner.plan(worker, confirm_as=by)
             report = describe_plan(planned.summary)
             sites[worker.site_name] = Confirmation(released=planned.confirmed, **report)

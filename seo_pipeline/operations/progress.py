@@ -66,6 +66,14 @@ def plan_error(worker: Worker) -> str | None:
         return tx.site.plan_error
 
 
+def stranger(worker: Worker) -> str | None:
+    """Return the mark of the other writer at which the site has stopped, if it has."""
+    if worker.site_name not in worker.ledger.site_names(planned=False):
+        return None
+    with worker.read() as tx:
+        return tx.site.stranger
+
+
 def needs_deploy(worker: Worker) -> bool:
     with worker.read() as tx:
         if deployer.is_needed(tx):

@@ -16,7 +16,12 @@ from seo_pipeline.operations.deploys import DeployReport, recent_deploys
 from seo_pipeline.operations.metrics import Numbers, numbers
 from seo_pipeline.operations.phrases import canary_note, optional_timestamp, timestamp
 from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
-from seo_pipeline.operations.progress import NEEDS_ATTENTION, examples, runnable_by_stage
+from seo_pipeline.operations.progress import (
+    NEEDS_ATTENTION,
+    examples,
+    plan_error,
+    runnable_by_stage,
+)
 from seo_pipeline.operations.reports import EXAMPLES, JobSummary
 from seo_pipeline.operations.spend import ModelStatus, model_status
 from seo_pipeline.operations.workspace import Workspace
@@ -47,6 +52,7 @@ class BackpressureReport(TypedDict):
 class UnplannedStatus(TypedDict):
     mode: Mode
     planned: Literal[False]
+    plan_error: str | None
     published: int
     jobs: dict[str, int]
 
@@ -57,6 +63,7 @@ class SiteStatus(TypedDict):
     backpressure: BackpressureReport
     planned: Literal[True]
     half_planned: bool
+    plan_error: str | None
     published: int
     jobs: dict[str, int]
     stages: dict[str, dict[str, int]]
@@ -78,10 +85,13 @@ class SiteStatus(TypedDict):
 
 def project_status(workspace: Workspace) -> dict[str, SiteStatus | UnplannedStatus]:
     sites: dict[str, SiteStatus | UnplannedStatus] = {}
-    with workspace.ledger.read() as tx:
-        for name in workspace.site_names:
+    for site in workspace.sites:
+        name, error = site.config.name, plan_error(workspace.worker(site))
+        with workspace.ledger.read() as tx:
             mode = controls.mode_of(tx, name)
-            sites[name] = UnplannedStatus(mode=mode, planned=False, published=0, jobs={})
+        sites[name] = UnplannedStatus(
+            mode=mode, planned=False, plan_error=error, published=0, jobs={}
+        )
     return sites | workspace.read_each(site_status)
 
 
@@ -134,6 +144,7 @@ def site_status(tx: Transaction) -> SiteStatus:
         "backpressure": _backpressure(tx),
         "planned": True,
         "half_planned": tx.site.half_planned,
+        "plan_error": tx.site.plan_error,
         "published": publications.count(tx),
         "jobs": dict(jobs),
         "stages": {

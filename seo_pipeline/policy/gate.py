@@ -13,6 +13,7 @@ from seo_pipeline.policy import backpressure, canary
 
 _BACKED_UP_SPEED = 0.5
 _LONGEST_REST = 10.0
+RESTORED = "its ledger was restored; `seo-pipeline run` first reads what the destination holds"
 
 
 class Actor(Enum):
@@ -70,7 +71,7 @@ def ask(tx: Transaction, actor: Actor, stage: Stage, *, started: bool = False) -
         gives_up = bool(throttled and throttled.fault)
         return Decision(slot_share=None, keeps_pages_together=False, awaits_retries=not gives_up)
     decision = Decision() if started else _pace(tx, stage)
-    if reason := _pause(tx, stage):
+    if reason := _pause(tx, stage) or (RESTORED if tx.site.restored else None):
         return replace(decision, answer=Answer.WAIT, reason=reason)
     if tx.site.half_planned and not started:
         if leases.of_planner(tx.site.name) not in leases.live(tx):

@@ -8,13 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seo_pipeline.content import site_files
-from seo_pipeline.content.site_files import (
-    redirects,
-    robots,
-    shard_name,
-    sitemap_index,
-    sitemap_shard,
-)
+from seo_pipeline.content.site_files import robots, shard_name, sitemap_index, sitemap_shard
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import Address, clean_path
 from seo_pipeline.domain.errors import PageError
@@ -79,12 +73,6 @@ def test_robots_names_the_sitemap_only_if_there_is_one():
     assert b"\nSitemap: https://site.example/atlas/sitemap.xml\n" in robots(ADDRESS, True)
     assert b"Sitemap" not in robots(ADDRESS, False)
     assert is_stamped(robots(ADDRESS, True))
-
-
-def test_redirect_rules_keep_cell_text_literal():
-    document = redirects(ADDRESS, [("/a b/*/", "/:splat/")])
-    assert document.splitlines()[0] == b"/atlas/a%20b/%2A/ /atlas/%3Asplat/ 301"
-    assert is_stamped(document)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=50)

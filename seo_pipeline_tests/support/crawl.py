@@ -19,8 +19,9 @@ LATER_HUB_PAGE = re.compile(r"/page/\d+/$")
 
 
 def snapshot(root: Path) -> dict[str, bytes]:
-    """Every file under `root`, hidden ones too, by its relative name."""
-    files = sorted(path for path in root.rglob("*") if path.is_file())
+    """Every file under `root` by its relative name, but for the one that names its writer."""
+    owner = root / "seo-pipeline" / ".owner"
+    files = sorted(path for path in root.rglob("*") if path.is_file() and path != owner)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 
 

@@ -90,6 +90,10 @@ class Renderer(ABC):
         """Tell whether a page that was made with other links around it has this very content."""
         return False
 
+    def lastmod_in(self, stored: bytes) -> float | None:
+        """Read the date of a page in a format that has no sitemap to give it."""
+        return None
+
     def home(self, children: Sequence[Link]) -> Files:
         return []
 

@@ -307,13 +307,13 @@ objects = _table(
 )
 
 # The marks that this ledger has left at destinations, or accepted there.
-claims = _table(
-    "claims",
+owner_marks = _table(
+    "owner_marks",
     _id(),
-    *_required(site_id=Id, token=Text),
+    *_required(site_id=Id, mark=Text),
     *_optional(target_id=Id),  # set once the destination is known to hold it
-    _index("claims_token", "site_id", "token"),
-    _index("claims_target", "target_id"),
+    _index("owner_marks_mark", "site_id", "mark"),
+    _index("owner_marks_target", "target_id"),
 )
 
 # The redirects that the latest plan asks for, each collapsed to one hop.

@@ -16,7 +16,7 @@ from seo_pipeline.content.static_files import path_of
 from seo_pipeline.domain.files import DECLARED, HOME, INDEX, REDIRECT, RULES, SHARD, SITE, STATIC
 from seo_pipeline.ledger.db.schema import IS_STALE, marks, publications, targets
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import failed_writes, objects
+from seo_pipeline.ledger.outputs import failed_writes, objects, owner_marks
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 
 
@@ -39,6 +39,7 @@ class Dirty(StrEnum):
     STATIC_FILES = "static_files"
     UNCONFIRMED_WRITE = "unconfirmed_write"
     FAILED_WRITE = "failed_write"
+    OWNER = "owner"
 
 
 def mark(tx: Transaction, cause: Dirty, names: Collection[Any] = ("",)) -> None:
@@ -72,6 +73,7 @@ def causes(tx: Transaction, current_layout: str) -> Iterator[Dirty]:
         Dirty.OBSOLETE: lambda: objects.any_obsolete(tx),
         Dirty.UNCONFIRMED_WRITE: lambda: objects.any_unconfirmed(tx),
         Dirty.FAILED_WRITE: lambda: failed_writes.last_tried(tx),
+        Dirty.OWNER: lambda: not owner_marks.any_confirmed(tx),
         Dirty.LAYOUT: lambda: written_layout(tx) != current_layout,
         Dirty.STATIC_FILES: lambda: any(static_files(tx, tx.site.snapshot)),
     }

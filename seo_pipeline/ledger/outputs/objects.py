@@ -61,6 +61,11 @@ def redirects(tx: Transaction) -> list[StoredFile]:
     return select(tx, IS_REDIRECT, objects.c.state == FileState.PRESENT)
 
 
+def first_page(tx: Transaction) -> list[StoredFile]:
+    written = objects.c.state == FileState.PRESENT, objects.c.digest != ""
+    return select(tx, objects.c.kind == PAGE, *written, limit=1)
+
+
 def not_folders(tx: Transaction) -> list[str]:
     """Return the paths of the pages that do not end in a slash."""
     served = objects.c.state == FileState.PRESENT, objects.c.kind.in_([PAGE, LIST, HOME])
@@ -70,6 +75,10 @@ def not_folders(tx: Transaction) -> list[str]:
 
 def obsolete(tx: Transaction) -> list[StoredFile]:
     return select(tx, IS_OBSOLETE)
+
+
+def any_written(tx: Transaction, target_id: int) -> bool:
+    return any(tx.exists(table, table.c.target_id == target_id) for table in (objects, intents))
 
 
 def any_obsolete(tx: Transaction) -> bool:

@@ -33,7 +33,8 @@ def plan_changes(tick: Tick) -> Outcomes:
     turn = int(now // RETRY_READS) if upstream.keys else None
 
     def read_state() -> list[Any]:
-        return [watch.stamp, *_plan_state(tick), upstream.stamp, turn, _is_outdated(tick)]
+        state = [watch.stamp, *_plan_state(tick), upstream.stamp, turn, _is_outdated(tick)]
+        return [*state, progress.stranger(worker)]
 
     tags = {names.FILES_TAG: watch.stamp, names.UPSTREAM_TAG: upstream.stamp or "none"}
     state, due = read_state(), _due_polls(tick)

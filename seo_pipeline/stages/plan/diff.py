@@ -21,6 +21,7 @@ from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.catalog.plans import Summary
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.ledger.outputs.adoptions import Adoption
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan import inputs, reader
@@ -86,9 +87,12 @@ def compare(
     downloads: Downloads,
     kept_open: inputs.Tables | None = None,
     *,
-    with_adoptions: bool = True,
+    adoptions: list[Adoption] | None = None,
 ) -> Diff:
-    """A preview passes the tables that it keeps open, and gets all that any template could read."""
+    """A preview passes the tables that it keeps open, and gets all that any template could read.
+
+    `adoptions` are tried in place of those that the ledger has.
+    """
     config = site.config
     with downloads.masking_addresses():
         tables = kept_open or inputs.open_tables(site, snapshot, downloads)
@@ -100,8 +104,7 @@ def compare(
     del tables
     destination = destination_identity(config)
     known = load_known(ledger, config.name, destination)
-    if not with_adoptions:
-        known.adoptions = []
+    known.adoptions = known.adoptions if adoptions is None else adoptions
     desired = {name: own.pages for name, own in read.items()}
     former_names = rename_known(ledger, site, known, desired)
     removed, rowless = _join(ledger, config.name, read, known, former_names)

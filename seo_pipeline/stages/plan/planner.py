@@ -11,12 +11,12 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import downloads, plans
 from seo_pipeline.ledger.catalog.plans import Summary
-from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease, LeaseLost
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan import inputs
+from seo_pipeline.stages.plan import inputs, site_identity
+from seo_pipeline.stages.plan.adoption import adopter
 from seo_pipeline.stages.plan.diff import RULES, Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
 from seo_pipeline.stages.plan.lists.withheld import Withheld
@@ -53,16 +53,18 @@ def plan(worker: Worker, confirm_as: str | None = None, resting: Collection[str]
 
 
 def _plan_under_lease(worker: Worker, confirm_as: str | None, resting: Collection[str]) -> Planned:
-    name = worker.site_name
-    worker.ledger.register(name)
-    with worker.lease_any([leases.of_planner(name)], worker.site.config.queue.lease) as lease:
+    with site_identity.plan_lease(worker) as lease:
         # A write, to wait for the site's lock: a planner that lost its lease may yet commit.
         with worker.write(lease) as tx:
             remote, had_error = Downloads(downloads.load(tx)), tx.site.plan_error
             # Only reading every source can show that the last attempt's fault has gone.
             assumed = {} if had_error else _last_versions(tx, resting)
         try:
-            planned = _plan_once(worker, lease, confirm_as, remote, assumed)
+            site = _current_site(worker)
+            took_over = _settle_ownership(worker, lease, site, is_confirming=bool(confirm_as))
+            planned = _plan_once(
+                worker, lease, site, None if took_over else confirm_as, remote, assumed
+            )
         except InputError as error:
             with worker.write(lease) as tx:
                 plans.set_error(
@@ -73,17 +75,46 @@ def _plan_under_lease(worker: Worker, confirm_as: str | None, resting: Collectio
             with worker.write(lease) as tx:
                 plans.set_error(tx, None)
                 downloads.save(tx, remote.seen)
-        return planned
+        return replace(planned, confirmed=True) if took_over else planned
+
+
+def _current_site(worker: Worker) -> Site:
+    """Call this under the lease, so that the last planner to write was the last to read."""
+    site = load_site(worker.site.directory)
+    if site.config.name != worker.site_name:
+        cause = f"the site's name changed from {worker.site_name} while it was running"
+        raise InputError(cause, site.file)
+    return site
+
+
+def _settle_ownership(worker: Worker, lease: Lease, site: Site, *, is_confirming: bool) -> bool:
+    """Raise `ForeignDestination`, or return whether a person has just chosen to start afresh."""
+    with worker.read() as tx:
+        shown, is_restored = tx.site.stranger, tx.site.restored
+    if found := site_identity.strangers(worker.ledger, worker.project, site):
+        with worker.write(lease) as tx:
+            if is_confirming and shown == found[0].mark:
+                site_identity.start_afresh(tx, found)
+                return True
+            tx.execute(tx.site.update(stranger=found[0].mark))
+        raise found[0]
+    if is_restored:
+        adopter.catch_up(worker, lease, site)
+    elif shown:
+        with worker.write(lease) as tx:
+            site_identity.accept(tx, [])
+    return False
 
 
 def _plan_once(
-    worker: Worker, lease: Lease, confirm_as: str | None, remote: Downloads, assumed: dict[str, str]
+    worker: Worker,
+    lease: Lease,
+    site: Site,
+    confirm_as: str | None,
+    remote: Downloads,
+    assumed: dict[str, str],
 ) -> Planned:
     ledger, name = worker.ledger, worker.site_name
-    # Read only now, so that the last planner to write is the last to have read.
-    site = load_site(worker.site.directory)
-    if site.config.name != name:
-        raise InputError(f"the site's name changed from {name} while it was running", site.file)
     snapshot = inputs.take_snapshot(worker.project, site)
     fingerprint = inputs.fingerprint(snapshot, inputs.source_versions(site, remote, assumed))
     with ledger.read(name) as tx:
@@ -142,7 +173,7 @@ def is_outdated(tx: Transaction) -> bool:
     """
     if not (current := plans.by_id(tx, tx.site.plan_id)):
         return False
-    if current.summary.rules < RULES:
+    if current.summary.rules < RULES or tx.site.restored or not current.fingerprint:
         return True
     if not tx.site.config.listed_types:
         return False
@@ -152,6 +183,9 @@ def is_outdated(tx: Transaction) -> bool:
 
 def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
     """Return what `plan` would do, and write nothing."""
+    site = site_identity.as_the_ledger_names_it(ledger, project, site)
+    for stranger in site_identity.strangers(ledger, project, site):
+        raise stranger
     diff = compare(ledger, site, inputs.take_snapshot(project, site), Downloads())
     tally(ledger, site, diff)
     if site.config.name in ledger.site_names():

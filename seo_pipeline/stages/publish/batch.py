@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from seo_pipeline.content.images import image_url
+from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import FailureClass, failure_of
 from seo_pipeline.domain.files import REDIRECT, File
@@ -13,7 +14,16 @@ from seo_pipeline.domain.pages import Change, LinkedPage, Publication
 from seo_pipeline.ledger.catalog import pages, revisions
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import confirmation, dirty, drift, objects, publications, relations
+from seo_pipeline.ledger.outputs import (
+    adoptions,
+    confirmation,
+    dirty,
+    drift,
+    objects,
+    publications,
+    relations,
+)
+from seo_pipeline.ledger.outputs.adoptions import Adoption
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue import claims, eligibility, jobs
 from seo_pipeline.policy import retries
@@ -59,7 +69,23 @@ def withdraw_batch(writer: SiteWriter, lease: Lease, batch: list[Job]) -> None:
 def _load_linked(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bool) -> Pages:
     with writer.read() as tx:
         unlinked = load_pages(tx, claims.still_leased(tx, lease, batch))
-        return relations.load(tx, unlinked, writer.renderer, chained=chained)
+        linked = relations.load(tx, unlinked, writer.renderer, chained=chained)
+        fresh = {
+            page.publication.path: page for page in linked if page.publication.lastmod == tx.now
+        }
+        adopted = adoptions.at(tx, fresh) if adoptions.any_open(tx) else {}
+    if dated := [found for found in adopted.values() if found.lastmod]:
+        _keep_dates(writer, dated, fresh)
+    return linked
+
+
+def _keep_dates(writer: SiteWriter, adopted: list[Adoption], pages: dict[str, LinkedPage]) -> None:
+    """Give each page the `lastmod` of the adopted one that it replaces, if they say the same."""
+    places = [Location(writer.renderer.place_of(found.path), found.receipt) for found in adopted]
+    for found, stored in zip(adopted, writer.destination.read(places), strict=True):
+        page = pages[found.path]
+        if stored and found.lastmod and writer.renderer.still_shows(stored, page.content):
+            page.publication.lastmod = found.lastmod
 
 
 def load_pages(tx: Transaction, batch: Sequence[Job]) -> list[LinkedPage]:

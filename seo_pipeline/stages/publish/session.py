@@ -7,13 +7,15 @@ from functools import cache
 
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import LeaseLost
-from seo_pipeline.ledger.outputs import dirty
+from seo_pipeline.ledger.outputs import dirty, owner_marks
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.loop import in_slot
+from seo_pipeline.stages.ownership import require_ours
 from seo_pipeline.stages.publish.shared_files import write_shared_files
 from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
 from seo_pipeline.stages.worker import POLL, T, Worker
@@ -36,6 +38,7 @@ def open_site_writer(worker: Worker) -> Iterator[SiteWriter]:
         for limit in writer.destination.check():
             _warn_once(limit)
         write_shared_files(writer)
+        _mark_if_unmarked(writer)
         yield writer
 
 
@@ -52,10 +55,15 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
 
     with worker.lease_any([name], worker.lease_term(), request_lease) as lease:
         with worker.write(lease) as tx:
+            if tx.site.restored and not while_paused:
+                raise InputError(gate.RESTORED)
             epoch, snapshot, target_id = leases.next_epoch(tx), tx.site.snapshot, tx.site.target_id
         destination = open_destination(snapshot.config, worker.site.directory, worker.clock)
         writer = SiteWriter(worker, lease, snapshot, target_id, destination)
         try:
+            if not while_paused:  # a pause must succeed, whoever has the destination
+                owner = require_ours(worker.ledger, worker.site_name, snapshot.config, destination)
+                writer.owner_record = owner
             destination.fence(epoch, writer.proceed)
             writer.recover()
             yield writer
@@ -73,6 +81,18 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
             contended = leases.is_wanted(tx, lease)
     if contended:
         worker.clock.sleep(2 * POLL)  # let the process that asked for the lease take it
+
+
+def _mark_if_unmarked(writer: SiteWriter) -> None:
+    """A site that release 0.1.0 wrote gets its mark even if it has nothing else to write."""
+    with writer.read() as tx:
+        if owner_marks.any_confirmed(tx):
+            return
+    with writer.write() as tx:
+        writer.begin_writing(tx, "a write of the record of its owner")
+    writer.leave_mark()
+    with writer.write() as tx:
+        writer.end_writing(tx)
 
 
 @cache

@@ -2,7 +2,8 @@
 
 from seo_pipeline.content.renderers.html import STYLESHEET_PATH
 from seo_pipeline.content.static_files import path_of, read_planned
-from seo_pipeline.destinations.protocol import Destination, Location
+from seo_pipeline.destinations import capabilities_of
+from seo_pipeline.destinations.protocol import Destination
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import ASSETS, HOME, SITE, STATIC, File
 from seo_pipeline.ledger.catalog import pages
@@ -11,6 +12,7 @@ from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.publish.compute import layout_version
 from seo_pipeline.stages.publish.site_pages import write_feeds
 from seo_pipeline.stages.publish.site_writer import SiteWriter
+from seo_pipeline.stages.publish.writes import locations_of
 from seo_pipeline.stages.worker import Worker
 
 BYTES_PER_WRITE = 16_000_000
@@ -39,10 +41,13 @@ def write_shared_files(writer: SiteWriter) -> None:
 
 
 def was_emptied(worker: Worker, destination: Destination) -> bool:
-    """Return whether someone deleted the site, judging by the stylesheet that all pages need."""
+    """Return whether someone deleted the site, judging by its stylesheet or else its first file."""
     with worker.read() as tx:
-        expected = objects.at(tx, [STYLESHEET_PATH])
-    return bool(expected) and destination.inspect([Location(STYLESHEET_PATH)]) == [None]
+        snapshot, capabilities = tx.site.snapshot, capabilities_of(tx.site.config)
+        expected = list(objects.at(tx, [STYLESHEET_PATH]).values())
+        if not (capabilities.site_files or capabilities.by_identity):
+            expected = objects.first_page(tx)
+    return bool(expected) and destination.inspect(locations_of(snapshot, expected, {})) == [None]
 
 
 def store_static_files(writer: SiteWriter) -> None:

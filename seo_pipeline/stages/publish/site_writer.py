@@ -11,7 +11,14 @@ from dataclasses import dataclass, replace
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations import capabilities_of
-from seo_pipeline.destinations.protocol import Conflict, Destination, Document, Location
+from seo_pipeline.destinations.owner import Owner
+from seo_pipeline.destinations.protocol import (
+    Conflict,
+    Destination,
+    DestinationError,
+    Document,
+    Location,
+)
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
@@ -21,14 +28,24 @@ from seo_pipeline.domain.pages import Change
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
+from seo_pipeline.ledger.db import identity
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import confirmation, deploys, dirty, drift, failed_writes, objects
+from seo_pipeline.ledger.outputs import (
+    confirmation,
+    deploys,
+    dirty,
+    drift,
+    failed_writes,
+    objects,
+    owner_marks,
+)
 from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 from seo_pipeline.ledger.queue.claims import SHORT_RETRY
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Decision
+from seo_pipeline.stages.ownership import require_ours
 from seo_pipeline.stages.publish import writes
 from seo_pipeline.stages.publish.compute import renderer_of
 from seo_pipeline.stages.publish.writes import Intent, Written
@@ -51,6 +68,8 @@ class SiteWriter:
     snapshot: Snapshot
     target_id: int
     destination: Destination
+    owner_record: bytes | None = None
+    """This is what the destination said of its owner when this writer began."""
 
     def __post_init__(self) -> None:
         self.config = self.snapshot.config
@@ -66,6 +85,7 @@ class SiteWriter:
         self.in_doubt = False
         """A write may have landed unconfirmed. `recover` must come before any other."""
         self.last_put: Sequence[str] = ()
+        self._has_left_mark = False
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self.worker.read(self.target_id)
@@ -94,6 +114,23 @@ class SiteWriter:
         if not self.destination.fences:
             leases.describe(tx, self.lease, None)
 
+    def leave_mark(self) -> None:
+        """Tell the destination who writes to it, once, before anything there changes."""
+        name = self.worker.site_name
+        for _ in range(0 if self._has_left_mark else _TRIES):
+            with self.write() as tx:
+                owner = Owner(tx.scoped(name), identity.of_ledger(tx).id, owner_marks.new(tx))
+            if self.destination.write_owner(name, owner.record, self.owner_record):
+                with self.write() as tx:
+                    owner_marks.confirm(tx, owner.mark)
+                self._has_left_mark = True
+                return
+            self.owner_record = require_ours(
+                self.worker.ledger, name, self.config, self.destination
+            )
+        if not self._has_left_mark:
+            raise DestinationError("something keeps changing the destination's record of its owner")
+
     def intend(self, tx: Transaction, files: Sequence[File]) -> Intent:
         """Record that these files are about to be written. Commit this before calling `put`."""
         self.begin_writing(tx, f"a write of {len(files)} pages")
@@ -109,6 +146,8 @@ class SiteWriter:
 
     def put(self, intent: Intent) -> Written:
         """Carry out a committed intent. Pass the result to `confirm`."""
+        if intent.files:
+            self.leave_mark()
         self.last_put = [file.entry.path for file in intent.files]
         documents = [writes.document_of(self.renderer, file, intent) for file in intent.files]
         outcomes = self.destination.put(documents)
@@ -224,6 +263,7 @@ class SiteWriter:
             planned = pages.by_id(tx, {file.page_id for file in files if file.kind == PAGE})
             shared = writes.sharing_files(tx, self.renderer, paths)
         stored = [file for file in files if file.digest != NO_FILE and file.path not in shared]
+        self.leave_mark()
         self.destination.remove(writes.locations_of(self.snapshot, stored, planned))
         with self.write() as tx:
             self.end_writing(tx)

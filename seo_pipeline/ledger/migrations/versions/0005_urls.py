@@ -26,14 +26,14 @@ def upgrade() -> None:
     op.add_column("seo_pages", sa.Column("known_as", sa.Text))
     op.add_column("seo_publications", sa.Column("canonical", sa.Text))
     op.create_table(
-        "seo_claims",
+        "seo_owner_marks",
         sa.Column("id", _ID, primary_key=True),
         sa.Column("site_id", _ID, nullable=False),
-        sa.Column("token", sa.Text, nullable=False),
+        sa.Column("mark", sa.Text, nullable=False),
         sa.Column("target_id", _ID),
     )
-    op.create_index("seo_claims_token", "seo_claims", ["site_id", "token"])
-    op.create_index("seo_claims_target", "seo_claims", ["target_id"])
+    op.create_index("seo_owner_marks_mark", "seo_owner_marks", ["site_id", "mark"])
+    op.create_index("seo_owner_marks_target", "seo_owner_marks", ["target_id"])
     op.create_table(
         "seo_redirects",
         sa.Column("site_id", _ID, primary_key=True, autoincrement=False),

@@ -50,6 +50,8 @@ class Planned(NamedTuple):
 @dataclass
 class Declared:
     total: int = 0
+    stated: set[str] = field(default_factory=set)
+    """The site's files ask for redirects at these paths."""
     changed: list[Planned] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
     unusable: set[int] = field(default_factory=set)
@@ -177,8 +179,6 @@ class Redirector:
                 self._add_unless_taken(found.path, page, page)
             elif page or found.to:
                 self._add_unless_taken(found.path, page or found.to, SITE)
-            else:
-                self._targets.left_alone.add(found.path)
 
     def add_table(self, name: str, lines: Sequence[Line]) -> None:
         """A line outranks an alias or a former URL at its path."""
@@ -234,6 +234,7 @@ class Redirector:
                 result.changed.append(one)
         kept = {path for path, old in before.items() if self._is_stuck(old)} - planned.keys()
         result.dropped = list(before.keys() - planned.keys() - kept)
+        result.stated = {path for path, one in planned.items() if one.owner is None}
         result.total = len(planned) + len(kept)
         return result
 

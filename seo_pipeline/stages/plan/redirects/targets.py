@@ -40,8 +40,6 @@ class Targets:
         self._config, self._address = config, urls.Address(config.base_url)
         self.files = files
         """These are the paths of what else the site serves."""
-        self.left_alone: set[str] = set()
-        """`adopt` found these at the destination."""
         self.by_name: dict[str, DesiredPage | Hop] = {page.name: page for page in pages}
         self.live: Mapping[str, DesiredPage] = {
             urls.page_identity(page.path): page
@@ -102,10 +100,7 @@ class Targets:
             return page
         if hop := self.old.get(path) or self.old.get(urls.respelled(path)):
             return hop
-        forms = (
-            form for form in (path, f"{path}/") if form in self.files or form in self.left_alone
-        )
-        return next(forms, None)
+        return next((form for form in (path, f"{path}/") if form in self.files), None)
 
     def _with_suffix(self, found: Target | Hop, suffix: str) -> Target | BadTarget:
         """A query or a fragment makes it a plain URL, which each plan writes anew."""

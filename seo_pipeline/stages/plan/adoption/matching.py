@@ -1,0 +1,97 @@
+"""Decides which row each page at a destination was made from."""
+
+import html
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from operator import itemgetter
+
+import orjson
+from selectolax.lexbor import LexborHTMLParser
+
+from seo_pipeline.content import urls
+from seo_pipeline.content.renderers.recognition import main_text
+from seo_pipeline.domain.pages import cell_text
+from seo_pipeline.stages.plan.adoption.survey import Survey
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.diff import Diff
+
+_NOT_WORD = re.compile(r"[\W_]+")
+
+Match = tuple[DesiredPage, str]
+"""A page, and the path that it has at the destination."""
+
+
+def match_pages(diff: Diff, survey: Survey) -> dict[str, Match]:
+    """Return the page at each place. Where rows ask for one URL, the page's own words decide."""
+    options: dict[str, list[Match]] = defaultdict(list)
+    for page, path in _possible(diff):
+        item = survey.pages.get(place := survey.renderer.place_of(path))
+        if item and not item.redirect_to:
+            options[place].append((page, path))
+    matches = _by_identity(diff, survey)
+    placed = {page for page, _ in matches.values()}
+    chances = Counter(page for found in options.values() for page, _ in found)
+    contested = []
+    for place in options.keys() - matches.keys():
+        (page, _), *others = options[place]
+        if others or chances[page] > 1:
+            contested.append(place)
+        elif page not in placed:
+            matches[place] = options[place][0]
+    ranked = []
+    for place, body in survey.read(sorted(contested)):
+        words = _words(body)
+        for page, path in options[place]:
+            # Among equals a suffix goes first, as it spells its page's key.
+            rank = _likeness(page, words), path != asked_path(page), path == page.path
+            ranked.append((rank, place, page, path))
+    for _, place, page, path in sorted(ranked, key=itemgetter(0), reverse=True):
+        if place not in matches and page not in placed:
+            matches[place] = page, path
+            placed.add(page)
+    return matches
+
+
+def asked_path(page: DesiredPage) -> str:
+    return page.wanted_path or page.path or ""
+
+
+def _possible(diff: Diff) -> Iterator[Match]:
+    """Yield each path at which a page may be: the one that it asks for, or that with its suffix."""
+    types = diff.snapshot.config.types
+    for page in diff.pages:
+        if not page.path:
+            continue
+        asked = asked_path(page)
+        paths = {asked, page.path}
+        others = urls.alternatives(asked, page.key, columns=len(types[page.type].identity))
+        paths.update((next(others), next(others)))
+        yield from ((page, path) for path in sorted(paths))
+
+
+def _by_identity(diff: Diff, survey: Survey) -> dict[str, Match]:
+    """A post of ours says which page it is."""
+    named = {item.identity: item.place for item in survey.pages.values() if item.identity}
+    if not named:
+        return {}
+    sites = diff.snapshot.config.name, diff.snapshot.config.renamed_from
+    matches = {}
+    for page in diff.pages:
+        identities = [page.known.known_as] if page.known and page.known.known_as else []
+        identities = identities or [f"{site}:{page.name}" for site in sites]
+        if place := next(filter(None, map(named.get, identities)), None):
+            matches[place] = page, place
+    return matches
+
+
+def _words(body: bytes) -> str:
+    text = main_text(LexborHTMLParser(body.decode(errors="replace")))
+    return _NOT_WORD.sub("", html.unescape(text)).casefold()
+
+
+def _likeness(page: DesiredPage, words: str) -> int:
+    """Count the characters of a row's cells that a page shows."""
+    row = orjson.loads(page.first_row) if page.rows else {}
+    cells = {_NOT_WORD.sub("", cell_text(cell)).casefold() for cell in row.values() if cell}
+    return sum(len(cell) for cell in cells if cell in words)

@@ -1,0 +1,172 @@
+"""`adopt`, and a restored ledger, take over what the destination holds."""
+
+import shutil
+from contextlib import closing
+
+import pytest
+
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.clock import ManualClock
+from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.old_site import write_old_site
+from seo_pipeline_tests.support.outcomes import html, listed, redirects
+from seo_pipeline_tests.support.steps import configure_towns, town
+
+
+def run(project, hours=0):
+    project.save()
+    with closing(Driver(project.directory, clock=ManualClock())) as driver:
+        driver.pass_time(3600 * hours)
+        assert not driver.run().held
+        assert set(driver.statuses()) == {"succeeded"}
+
+
+def lose_ledger(project):
+    shutil.rmtree(project.directory / ".seo-pipeline")
+
+
+def give_it_a_history(project):
+    """No fresh plan would deal these URLs out in the same way."""
+    town(project, 7)["name"] = "Springfield"
+    project.rows.append({**town(project, 3), "id": "30", "region": "region 3!", "population": 30})
+    town(project, 6)["region"] = "Zed"
+    run(project)
+    town(project, 1)["name"] = town(project, 4)["name"] = "Springfield"
+    town(project, 2)["name"] = "Moved"
+    town(project, 5)["name"] = "Town 2"
+    project.rows.append({**town(project, 6), "id": "31", "region": "ZED", "population": 31})
+    run(project, hours=1)
+
+
+@pytest.mark.parametrize("style", [True, False])
+def test_our_own_site_keeps_its_urls_redirects_and_dates(project, style):
+    project.config["urls"] = {"trailing_slash": style}
+    give_it_a_history(project)
+    before = crawl.snapshot(project.public)
+    lose_ledger(project)
+    assert command(project, "adopt", "--dry-run").code == 0
+    assert not (project.directory / ".seo-pipeline").exists()
+    adopted = command(project, "adopt", "--json").site
+    assert (adopted["own_pages"], adopted["redirects"]) == (20, 6)
+    assert adopted["replaced"] == adopted["unmatched"] == adopted["absent"] == []
+    run(project, hours=2)
+    assert crawl.snapshot(project.public) == before
+
+    town(project, 2)["name"] = "Moved Again"
+    run(project, hours=3)
+    end = "/" * style
+    assert redirects(project)[f"/region-2/town-2{end}"] == f"/region-2/moved-again{end}"
+
+
+def test_what_changed_since_is_dated_anew_and_what_has_no_row_is_left(project):
+    run(project)
+    dates = listed(project)
+    lose_ledger(project)
+    town(project, 1)["population"] = 5
+    gone = project.rows.pop(1)
+    project.save()
+    said = command(project, "adopt").out
+    assert "leave    /region-2/town-2/  matches no row" in said
+    project.rows.append({**gone, "id": "40", "population": 40})
+    run(project, hours=1)
+    changed = {path for path, _ in listed(project).items() - dates.items()}
+    assert changed == {"/region-1/town-1/", "/region-2/town-2-40/"}
+    assert "1002 people" in html(project, "/region-2/town-2/")
+
+
+def test_another_tools_pages_are_listed_replaced_and_given_back(project, database_url, tmp_path):
+    old = write_old_site(project)
+    project.config["publishing"] = {"max_new_pages_per_day": 1}
+    project.save()
+    preview = command(project, "adopt", "--dry-run")
+    assert "replace  /x/1.php  town/1" in preview.out
+    result = command(project, "adopt", "--json")
+    paths = {one["path"] for one in result.site["replaced"]}
+    assert paths == {"/", "/robots.txt", *(f"/x/{n}.php" for n in range(1, 13))}
+    assert result.site["unmatched"] == ["/about.html", "/contact.php"]
+    assert crawl.snapshot(project.public) == old
+
+    run(project)
+    assert len(listed(project)) == 13
+    now = crawl.snapshot(project.public)
+    assert {name for name in old if now[name] == old[name]} == {"about.html", "contact.php"}
+    assert command(project, "adopt", "--originals", tmp_path / "old").code == 0
+    assert crawl.snapshot(tmp_path / "old") == {
+        name: old[name] for name in old if now[name] != old[name]
+    }
+    assert command(project, "adopt", "--originals", tmp_path / "old").code == 2
+    assert command(project, "audit").code == 0
+
+
+def test_a_page_that_changes_after_adopt_is_left_until_it_is_adopted_again(project):
+    write_old_site(project)
+    command(project, "adopt")
+    file = project.write("public/x/1.php", "<h1>Edited meanwhile</h1>")
+    result = command(project, "run")
+    assert (result.code, "`adopt` takes it over" in result.out) == (1, True)
+    assert "Edited meanwhile" in file.read_text()
+    assert [one["path"] for one in command(project, "adopt", "--json").site["replaced"]] == [
+        "/x/1.php"
+    ]
+    assert command(project, "run").code == 0
+    assert "<h1>Town 1</h1>" in file.read_text()
+
+
+@pytest.mark.parametrize("how", ["aliases", "a new pattern after adopt"])
+def test_another_tools_urls_may_move_at_once_and_its_rules_are_kept(project, how):
+    write_old_site(project)
+    project.write("public/_redirects", "/older/ /about.html 301\n")
+    new = {"url": "/towns/{{ row.id }}/"}
+    if how == "aliases":
+        configure_towns(project, aliases=["/x/{{ row.id }}.php"], **new)
+    assert command(project, "adopt").code == 0
+    configure_towns(project, **new)
+    run(project)
+    expected = {f"/x/{n}.php": f"/towns/{n}/" for n in range(1, 13)}
+    assert redirects(project) == expected | {"/older/": "/about.html"}
+    assert "url=/towns/1/" in (project.public / "x/1.php").read_text()
+
+
+def test_a_bucket_is_adopted_from_another_tool_and_then_from_a_lost_ledger(
+    project, bucket, tmp_path
+):
+    old = write_old_site(project)
+    for name, body in old.items():
+        bucket.put(name, body)
+    project.config["destination"] = bucket.settings
+    project.save()
+    assert len(command(project, "adopt", "--json").site["replaced"]) == 14
+    run(project)
+    project.config["urls"] = {"trailing_slash": False}
+    configure_towns(
+        project, url="{% if row.id == '1' %}/one{% else %}/x/{{ row.id }}.php{% endif %}"
+    )
+    run(project, hours=1)
+    before = bucket.contents()
+    assert b"<h1>Town 1</h1>" in before["one"]
+    assert before["about.html"] == old["about.html"]
+    lose_ledger(project)
+    adopted = command(project, "adopt", "--json").site
+    assert (adopted["own_pages"], adopted["redirects"]) == (12, 1)
+    run(project, hours=2)
+    assert {name for name, _ in before.items() ^ bucket.contents().items()} == {
+        "seo-pipeline/.owner"
+    }
+
+
+def test_a_restored_ledger_learns_what_was_published_after_its_backup(project, tmp_path):
+    run(project)
+    assert command(project, "ledger", "backup", tmp_path / "backup").code == 0
+    give_it_a_history(project)
+    town(project, 2)["name"] = "Moved Again"
+    town(project, 9)["population"] = 9
+    run(project, hours=2)
+    before = crawl.snapshot(project.public)
+    lose_ledger(project)
+    assert command(project, "run").code == 3
+    assert command(project, "ledger", "restore", tmp_path / "backup").code == 0
+    assert "first reads what the destination holds" in command(project, "unpublish", "town/3").err
+    assert command(project, "release", "--all").code == 0
+    run(project, hours=3)
+    assert crawl.snapshot(project.public) == before

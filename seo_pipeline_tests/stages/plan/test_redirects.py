@@ -1,0 +1,235 @@
+"""Declared redirects: the table, `aliases`, `redirect_to` and `on_remove`."""
+
+import pytest
+
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations import rollback
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.outcomes import html, listed, redirects
+from seo_pipeline_tests.support.steps import configure_towns, set_column, town
+
+ONE, TWO, FOUR = "/region-1/town-1/", "/region-2/town-2/", "/region-1/town-4/"
+
+
+def declare(project, *lines, header="from,to"):
+    project.write("redirects.csv", "\n".join([header, *lines, ""]))
+    project.config["redirects"] = "redirects.csv"
+    project.save()
+
+
+def sound(project):
+    assert crawl.problems(project.public, project.base_url) == []
+    assert command(project, "audit").code == 0
+    return redirects(project)
+
+
+def test_a_chain_is_one_hop_and_follows_its_page(project, driver):
+    declare(
+        project,
+        "/a/,/b/",
+        "/b/,http://towns.example/c/".replace("http:", "https:"),
+        "http://www.towns.example/c/,town/1",
+        "d/,/region-1/town-1",
+        "/home/,/",
+    )
+    driver.run()
+    assert sound(project) == dict.fromkeys(["/a/", "/b/", "/c/", "/d/"], ONE) | {"/home/": "/"}
+    town(project, 1)["name"] = "Moved"
+    project.save()
+    driver.run()
+    assert set(sound(project).values()) == {"/region-1/moved/", "/"}
+    assert 'url=/region-1/moved/"' in html(project, "/a/")
+
+    before = crawl.snapshot(project.public)
+    assert not driver.run().is_new
+    assert crawl.snapshot(project.public) == before
+    declare(project, "/a/,town/2")
+    driver.run()
+    assert sound(project) == {"/a/": TWO, ONE: "/region-1/moved/"}
+    assert not (project.public / "b").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("/b/,/c/\n/c/,/b/", "loop: /b/ -> /c/ -> /b/"),
+        ("/b/,/b/", "loop"),
+        ("/b/,town/99", "there is no page 'town/99'"),
+        ("/b/,/nowhere/", "nothing on the site is at '/nowhere/'"),
+        ("/b/,javascript:alert(1)", "there is no page"),
+        (f"{TWO},town/1", "is the URL of town/2"),
+        ("/region-2/town-2,town/1", "is the URL of town/2"),
+        ("/region-2/index.html,town/1", "is the URL of region/Region 2"),
+        ("/,town/1", "is the URL of a file of the site"),
+        ("/a/,town/2", "line 2 already redirects /a/ to town/1"),
+        ("/b/,", "`to` is empty"),
+        ("/item.php?id=3,town/1", "has a query"),
+        ("/blog/*,town/1", "is a pattern"),
+        ("/../b/,town/1", "could lead out of the site"),
+        ("/caf%E9/,town/1", "not encoded as UTF-8"),
+        ("/sitemap-x.xml,town/1", "reserved"),
+        ("https://other.example/b/,town/1", "is not under https://towns.example"),
+    ],
+)
+def test_a_bad_line_is_refused_by_its_number(project, driver, line, cause):
+    driver.run()
+    declare(project, "/a/,town/1", line)
+    with pytest.raises(InputError, match=r"redirects\.csv:3: ") as error:
+        driver.plan()
+    assert cause in str(error.value)
+
+
+def test_the_table_may_be_saved_as_people_do_or_be_a_query(project, driver):
+    declare(project, "", "To;Note; FROM ", "town/1;moved;/a/", header="Our redirects")
+    driver.run()
+    assert redirects(project) == {"/a/": ONE}
+    project.config["tables"] = {"towns": "towns.csv"}
+    query = "SELECT '/t/' || id || '/' AS \"from\", 'town/' || id AS \"to\" FROM towns"
+    project.config["redirects"] = {"query": query}
+    project.save()
+    driver.run()
+    assert sound(project)["/t/2/"] == TWO
+    assert not driver.run().is_new
+
+
+def test_a_redirect_waits_for_its_page_and_goes_with_it(project, driver):
+    set_column(project, "after", {1: "2999-01-01"})
+    configure_towns(project, publish_after="row.after")
+    declare(project, "/a/,town/1", "/b/,town/2")
+    driver.run()
+    assert sound(project) == {"/b/": TWO}
+    town(project, 1)["after"] = ""
+    project.rows.remove(town(project, 2))
+    project.save()
+    assert "row 3: town/2 has been removed" in driver.run().summary.problems[0]
+    assert sound(project) == {"/a/": ONE}
+
+
+def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, driver):
+    declare(project, "/region-1/new/,town/1", "/region-1/newer/,town/1")
+    driver.run()
+    for number, name in ((20, "New"), (21, "Newer")):
+        project.rows.append({**project.rows[0], "id": str(number), "name": name})
+    declare(project, "/region-1/new/,town/1")
+    driver.run()
+    assert [driver.page(f"town/{n}").path for n in (20, 21)] == [
+        "/region-1/new-20/",
+        "/region-1/newer/",
+    ]
+    assert sound(project) == {"/region-1/new/": ONE}
+
+
+def test_a_removed_row_can_be_redirected_in_the_same_run(project, driver):
+    driver.run()
+    project.rows.remove(town(project, 1))
+    declare(project, f"{ONE},town/2")
+    driver.run()
+    assert sound(project) == {ONE: TWO}
+
+
+def test_a_link_to_a_redirected_url_leads_straight_to_the_page(project, driver):
+    project.write("templates/town.html", '<h1>{{ row.name }}</h1><a href="/a/">There</a>')
+    declare(project, "/a/,town/1")
+    driver.run()
+    assert f'<a href="{ONE}">There</a>' in html(project, TWO)
+    declare(project, "/a/,town/4")
+    driver.run()
+    assert f'<a href="{FOUR}">There</a>' in html(project, TWO)
+
+
+def test_aliases_lead_to_their_page_and_change_nothing_else(project, driver):
+    driver.run()
+    dates = listed(project)
+    set_column(project, "was", {1: "/first/", 2: FOUR, 3: "/first/"})
+    configure_towns(project, aliases=["/t/{{ row.id }}.php", "{{ row.was or '' }}"])
+    summary = driver.run().summary
+    assert (summary.changed, listed(project)) == (0, dates)
+    assert summary.problems == [
+        f"towns.csv, row 3: aliases: {FOUR} is the URL of town/4",
+        "towns.csv, row 4: aliases: /first/ is also an alias of town/1",
+    ]
+    assert len(found := sound(project)) == 13
+    assert (found["/t/2.php"], found["/first/"]) == (TWO, ONE)
+    assert f"url={TWO}" in (project.public / "t/2.php").read_text()
+
+    town(project, 2)["population"] = "many"
+    project.save()
+    driver.run()
+    assert redirects(project) == found
+
+
+def test_a_page_becomes_a_redirect_and_comes_back(project, driver):
+    set_column(project, "into", {5: "5", 12: "2"})
+    configure_towns(project, redirect_to="row.into", aliases=["/t/{{ row.id }}/"])
+    driver.run()
+    assert sound(project)["/region-3/town-12/"] == TWO
+    town(project, 1)["name"] = "Moved"
+    project.save()
+    driver.run()
+    set_column(project, "into", {1: "4", 4: "town/2", 7: "https://other.example/x"})
+    project.save()
+    assert driver.run().summary.redirected == 3
+    found = redirects(project)
+    assert {found[path] for path in (ONE, "/region-1/moved/", FOUR, "/t/1/", "/t/4/")} == {TWO}
+    assert "url=https://other.example/x" in html(project, "/region-1/town-7/")
+    assert not {FOUR, "/region-1/moved/"} & listed(project).keys()
+
+    # Deleting a merged row does not end its redirect.
+    project.rows.remove(town(project, 4))
+    set_column(project, "into", {})
+    project.save()
+    driver.run()
+    found = sound(project)
+    assert (found[FOUR], found[ONE]) == (TWO, "/region-1/moved/")
+
+
+def test_a_page_stays_while_its_target_is_unusable_or_not_live(project, driver):
+    set_column(project, "after", {2: "2999-01-01"})
+    set_column(project, "into", {})
+    configure_towns(project, redirect_to="row.into", publish_after="row.after")
+    driver.run()
+    set_column(project, "into", {1: "2", 3: "99", 4: "5", 5: "4"})
+    project.save()
+    problems = driver.run().summary.problems
+    assert [problem.partition(":")[0][-5:] for problem in problems] == ["row 4", "row 5", "row 6"]
+    assert "loop: town/4 -> town/5 -> town/4" in problems[1]
+    assert (len(listed(project)), sound(project)) == (15, {})
+    town(project, 2)["after"] = ""
+    project.save()
+    driver.run()
+    assert sound(project) == {ONE: TWO}
+
+
+def test_a_removed_page_leads_to_its_parent_until_its_row_is_back(project, driver):
+    configure_towns(project, on_remove="parent", aliases=["/t/{{ row.id }}/"])
+    driver.run()
+    row = project.rows.pop(0)
+    project.save()
+    driver.run()
+    assert (sound(project)[ONE], redirects(project)["/t/1/"]) == ("/region-1/", "/region-1/")
+    project.rows.append({**row, "id": "20"})
+    for other in project.rows:
+        other["population"] = 5
+    project.save()
+    driver.run()
+    assert (driver.page("town/20").path, sound(project)[ONE]) == (
+        "/region-1/town-1-20/",
+        "/region-1/",
+    )
+    project.rows.append(row)
+    project.save()
+    driver.run()
+    assert (driver.page("town/1").path, redirects(project)["/t/1/"]) == (ONE, ONE)
+    assert "<h1>Town 1</h1>" in html(project, ONE)
+
+
+def test_a_page_that_a_person_takes_down_takes_its_redirects_with_it(project, driver):
+    declare(project, "/a/,town/1")
+    driver.run()
+    page_id = driver.page("town/1").id
+    rollback.restore(driver.worker(), {page_id: None}, "unpublish")
+    assert sound(project) == {}
+    rollback.release(driver.worker(), [page_id])
+    driver.run()
+    assert sound(project) == {"/a/": ONE}
