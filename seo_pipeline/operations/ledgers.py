@@ -85,13 +85,16 @@ def restore(project: Project, path: Path, *, replace: bool) -> RestoreReport:
         raise InputError(f"the backup cannot be read: {error.strerror}", path) from None
     with file, Ledger(url_of(project)) as ledger:
         restored = restoring.restore(ledger, project, file, path, replace)
+        before, described = note.read(project), _describe(ledger)
         warnings = [unnoted] if (unnoted := _take_note(project, ledger)) else []
+        if before and before.place != described["ledger"]:
+            warnings.append(f"the project until now used {before.place}; stop any work on that one")
         if restored.set_aside:
             warnings.append(f"the damaged ledger is kept as {restored.set_aside}")
         if restored.lifted_a_pause:
             warnings.append("the replaced ledger had a pause that the backup lacks; `pause` again")
         when = timestamp(restored.taken_at)
-        return RestoreReport(**_describe(ledger), file=str(path), taken_at=when, warnings=warnings)
+        return RestoreReport(**described, file=str(path), taken_at=when, warnings=warnings)
 
 
 def use(project: Project) -> LedgerReport:
