@@ -66,7 +66,6 @@ def test_the_example_is_built_and_its_links_resolve(site, tmp_path):
         writer.writeheader()
         writer.writerows(rows)
     config = yaml.safe_load((example / "site.yaml").read_text("utf-8"))
-    del config["static"]
     config["destination"] = site.destination
     (example / "site.yaml").write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
     with closing(Driver(example)) as driver:

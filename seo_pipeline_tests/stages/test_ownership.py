@@ -88,7 +88,7 @@ def test_a_copy_stops_once_the_other_has_published_and_a_moved_project_goes_on(p
         live = build(project)
         with pytest.raises(ForeignDestination, match="a copy of this ledger"):
             behind.work()
-    assert [command(copy, name).code for name in ("run", "deploy")] == [3, 3]
+    assert [command(copy, *args).code for args in (["run"], ["unpublish", "town/5"])] == [3, 3]
     assert crawl.snapshot(project.public) == live
 
     assert [command(copy, name).code for name in ("confirm", "run")] == [0, 0]

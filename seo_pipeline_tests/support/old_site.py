@@ -4,7 +4,7 @@ from seo_pipeline_tests.support.steps import configure_towns, without_regions
 
 
 def write_old_site(project):
-    """Write a page at /x/ID.php for each row, and ask for the same URLs. Return all that is there."""
+    """Write a page at /x/ID.php for each row, and ask for the same URLs. Return the files."""
     files = {
         f"x/{row['id']}.php": f"<html><title>{row['name']}</title><h1>Old {row['name']}</h1></html>"
         for row in project.rows

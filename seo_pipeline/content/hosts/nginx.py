@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.content import urls
 from seo_pipeline.content.hosts.base import AnyHost, Served
 
@@ -19,8 +20,7 @@ class Nginx(AnyHost):
     serves_rules = names_pages = True
 
     def rules(self, redirects: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
-        # nginx answers `/a/` by asking itself for `/a/index.html`, which no rule may then move.
-        return {old: new for old, new in redirects.items() if not old.endswith("/index.html")}
+        return dict(redirects)
 
     def texts(self, served: Served) -> dict[str, str]:
         bodies = {f"/{_FILE}": "return 404;"}
@@ -33,14 +33,16 @@ class Nginx(AnyHost):
         for old, new in served.redirects.items():
             query = "" if "?" in new or "#" in new else "$is_args$args"
             bodies[old] = f'return 301 "{self.address.link_to(new)}{query}";'
+            if old.endswith("/index.html"):  # nginx answers `/a/` by asking itself for this
+                bodies[old] = f'if ($request_uri ~ "^[^?]*\\.html") {{ {bodies[old]} }}'
         # Sorted, since nginx before 1.25 takes quadratic time to sort locations.
         paths = sorted(bodies, key=lambda path: path.encode().replace(b"/", b"\0"))
         lines = [f"location = {self._quoted(path)} {{ {bodies[path]} }}" for path in paths]
         if any(map(urls.is_bare, served.pages)):
             under = _quoted(f"^{re.escape(self.address.base_path)}/(.*/)?[^/.]+$")
             lines.append(f"location ~ {under} {{ try_files $uri.html $uri $uri/ =404; }}")
-        if self.config.has_not_found and not self.address.base_path:
-            lines.insert(0, "error_page 404 /404.html;")
+        if self.config.has_not_found:
+            lines.insert(0, f"error_page 404 {self._quoted(NOT_FOUND_PATH)};")
         return {_FILE: "\n".join([*lines, ""])}
 
     def _quoted(self, path: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, ClassVar
@@ -104,6 +105,11 @@ class ExportRenderer(Renderer):
 
     def still_shows(self, stored: bytes, content: Content) -> bool:
         return self._fact(stored, "revision") == Revision.of(content).hash
+
+    def lastmod_in(self, stored: bytes) -> float | None:
+        with suppress(ValueError):
+            return datetime.fromisoformat(self._fact(stored, "lastmod") or "").timestamp()
+        return None
 
     def _links(self, links: Sequence[Link]) -> list[dict[str, str]]:
         href = self.address.href

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.hosts import host_of
 from seo_pipeline.content.static_files import path_of
+from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.files import DECLARED, HOME, INDEX, REDIRECT, RULES, SHARD, SITE, STATIC
 from seo_pipeline.ledger.db.schema import IS_STALE, marks, publications, targets
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -105,6 +106,8 @@ def mark_everything(tx: Transaction, layout: str) -> None:
 
 def static_files(tx: Transaction, snapshot: Snapshot) -> tuple[list[str], list[str]]:
     """Return the names of the static files to write, and the paths of those to remove."""
+    if not capabilities_of(snapshot.config).site_files:
+        return [], []
     written = {file.path: file.digest for file in objects.site_files_of(tx, STATIC)}
     merged = host_of(snapshot.config).files
     planned = (file for file in snapshot.static.items() if file[0] not in merged)

@@ -37,7 +37,7 @@ def take_snapshot(project: Project, site: Site) -> Snapshot:
     import_own_checks(site, project.directory)
     if isinstance(site.config.destination, CustomSettings):  # perhaps new since the project loaded
         allow_imports_from(site.directory, project.directory)
-    if site.config.static and not capabilities_of(site.config).site_files:
+    if site.config.static and capabilities_of(site.config).by_identity:
         cause = "static: this destination holds posts, not files; put them in its theme or media"
         raise site.error(cause, "static")
     static = list_static(site)

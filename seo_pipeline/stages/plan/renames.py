@@ -111,6 +111,10 @@ class _Pair:
     own: PageType
     pages: list[Page]
     rows: list[DesiredPage]
+    """These two have those that are still unmatched."""
+
+    def __post_init__(self) -> None:
+        self._all_pages, self._all_rows = self.pages, self.rows
 
     def matches(self) -> dict[int, DesiredPage]:
         old_key, new_key = self.was.identity, self.own.identity
@@ -134,7 +138,7 @@ class _Pair:
         return found
 
     def similar_matches(self) -> dict[int, DesiredPage]:
-        by_id = {page.id: page for page in self.pages}
+        by_id = {page.id: page for page in self._all_pages}
         self.rows = [row for row in self.rows if not row.errors]
         return {n: row for n, row in self.matches().items() if self._is_similar(by_id[n], row)}
 
@@ -164,13 +168,14 @@ class _Pair:
 
     @cached_property
     def _cells(self) -> dict[DesiredPage, Values]:
-        return {row: orjson.loads(row.first_row) if row.rows else {} for row in self.rows}
+        return {row: orjson.loads(row.first_row) if row.rows else {} for row in self._all_rows}
 
     @cached_property
     def _last_cells(self) -> dict[int, Values]:
+        ids = [page.id for page in self._all_pages]
         with self.ledger.read() as tx:
-            stored = revisions.last_payloads(tx, [page.id for page in self.pages])
-        return {p.id: stored_rows(stored[p.id])[0][0] if p.id in stored else {} for p in self.pages}
+            stored = revisions.last_payloads(tx, ids)
+        return {n: stored_rows(stored[n])[0][0] if n in stored else {} for n in ids}
 
 
 def _alone(items: list[T], value_of: Callable[[T], Hashable]) -> dict[Hashable, T]:

@@ -48,7 +48,7 @@ def test_our_own_site_keeps_its_urls_redirects_and_dates(project, style):
     assert command(project, "adopt", "--dry-run").code == 0
     assert not (project.directory / ".seo-pipeline").exists()
     adopted = command(project, "adopt", "--json").site
-    assert (adopted["own_pages"], adopted["redirects"]) == (20, 6)
+    assert (adopted["own_pages"], adopted["redirects"]) == (20, 4)
     assert adopted["replaced"] == adopted["unmatched"] == adopted["absent"] == []
     run(project, hours=2)
     assert crawl.snapshot(project.public) == before
@@ -133,7 +133,7 @@ def test_a_bucket_is_adopted_from_another_tool_and_then_from_a_lost_ledger(
 ):
     old = write_old_site(project)
     for name, body in old.items():
-        bucket.put(name, body)
+        bucket.write(name, body)
     project.config["destination"] = bucket.settings
     project.save()
     assert len(command(project, "adopt", "--json").site["replaced"]) == 14
@@ -143,16 +143,14 @@ def test_a_bucket_is_adopted_from_another_tool_and_then_from_a_lost_ledger(
         project, url="{% if row.id == '1' %}/one{% else %}/x/{{ row.id }}.php{% endif %}"
     )
     run(project, hours=1)
-    before = bucket.contents()
+    before = bucket.files()
     assert b"<h1>Town 1</h1>" in before["one"]
     assert before["about.html"] == old["about.html"]
     lose_ledger(project)
     adopted = command(project, "adopt", "--json").site
     assert (adopted["own_pages"], adopted["redirects"]) == (12, 1)
     run(project, hours=2)
-    assert {name for name, _ in before.items() ^ bucket.contents().items()} == {
-        "seo-pipeline/.owner"
-    }
+    assert {name for name, _ in before.items() ^ bucket.files().items()} == {"seo-pipeline/.owner"}
 
 
 def test_a_restored_ledger_learns_what_was_published_after_its_backup(project, tmp_path):

@@ -139,9 +139,10 @@ def test_a_link_to_a_redirected_url_leads_straight_to_the_page(project, driver):
 
 
 def test_aliases_lead_to_their_page_and_change_nothing_else(project, driver):
+    set_column(project, "was", {1: "/first/", 2: FOUR, 3: "/first/"})
+    project.save()
     driver.run()
     dates = listed(project)
-    set_column(project, "was", {1: "/first/", 2: FOUR, 3: "/first/"})
     configure_towns(project, aliases=["/t/{{ row.id }}.php", "{{ row.was or '' }}"])
     summary = driver.run().summary
     assert (summary.changed, listed(project)) == (0, dates)

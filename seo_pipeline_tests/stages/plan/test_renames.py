@@ -85,7 +85,7 @@ def test_every_url_stays_on_its_row(project, driver, twins, change):
     assert (listed(project), people_at_urls(project), redirects(project)) == twins
     assert not driver.run().is_new
     assert set(driver.statuses()) == {"succeeded"}
-    assert [p for p in crawl.problems(project.public, project.base_url)] == []
+    assert crawl.problems(project.public, project.base_url) == []
 
 
 def test_plan_says_so_and_a_plan_that_dies_is_finished(project, driver, twins, monkeypatch):

@@ -1,6 +1,5 @@
 """Decides which row each page at a destination was made from."""
 
-import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -41,10 +40,10 @@ def match_pages(diff: Diff, survey: Survey) -> dict[str, Match]:
             matches[place] = options[place][0]
     ranked = []
     for place, body in survey.read(sorted(contested)):
-        words = _words(body)
+        text = main_text(LexborHTMLParser(body.decode(errors="replace")))
         for page, path in options[place]:
             # Among equals a suffix goes first, as it spells its page's key.
-            rank = _likeness(page, words), path != asked_path(page), path == page.path
+            rank = _likeness(page, text), path != asked_path(page), path == page.path
             ranked.append((rank, place, page, path))
     for _, place, page, path in sorted(ranked, key=itemgetter(0), reverse=True):
         if place not in matches and page not in placed:
@@ -85,13 +84,15 @@ def _by_identity(diff: Diff, survey: Survey) -> dict[str, Match]:
     return matches
 
 
-def _words(body: bytes) -> str:
-    text = main_text(LexborHTMLParser(body.decode(errors="replace")))
-    return _NOT_WORD.sub("", html.unescape(text)).casefold()
-
-
-def _likeness(page: DesiredPage, words: str) -> int:
-    """Count the characters of a row's cells that a page shows."""
+def _likeness(page: DesiredPage, text: str) -> int:
+    """Count the characters of a row's cells that a page shows, twice if exactly as they are."""
     row = orjson.loads(page.first_row) if page.rows else {}
-    cells = {_NOT_WORD.sub("", cell_text(cell)).casefold() for cell in row.values() if cell}
-    return sum(len(cell) for cell in cells if cell in words)
+    cells = {"".join(cell_text(cell).split()) for cell in row.values() if cell}
+    letters = _letters(text)
+    return sum(
+        len(cell) * ((cell in text) + ((_letters(cell) or cell) in letters)) for cell in cells
+    )
+
+
+def _letters(text: str) -> str:
+    return _NOT_WORD.sub("", text).casefold()
