@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.content.stamp import is_stamped
+from seo_pipeline.destinations.protocol import OWNER_PATH
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.jobs import BROKEN, OPEN
 from seo_pipeline.ledger.db import schema
@@ -43,6 +44,8 @@ class Inspector:
             for name in names:
                 file = f"{folder}/{name}"
                 path = file.removeprefix(self._root).removesuffix("index.html")
+                if path == OWNER_PATH:
+                    continue
                 status = os.stat(file)
                 identity = status.st_ino, status.st_mtime_ns, status.st_size
                 known = self._files.get(path)

@@ -11,7 +11,7 @@ PHASES = {
     "publish": ["stages.publish.publisher:publish_batch"],
     "relink": ["stages.deploy.completion:relink"],
     "sitemap": ["stages.deploy.completion:write_sitemaps", "stages.sitemap:write_sitemaps"],
-    "redirect": ["stages.deploy.completion:_redirect"],
+    "redirect": ["stages.deploy.completion:write_redirects"],
 }
 
 # Each function, with the points just before and just after it.

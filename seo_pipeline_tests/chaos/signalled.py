@@ -7,8 +7,21 @@ With NAME, only a call whose last argument has that `name` counts.
 import os
 import pkgutil
 import signal
+import subprocess
 import sys
 import threading
+
+
+def run_until(project, target, number, *words):
+    command = [sys.executable, "-m", __name__, number.name, target, *words]
+    return subprocess.run(
+        [*command, "--project", project.directory], capture_output=True, text=True
+    )
+
+
+def kill_at(project, target, *words):
+    killed = run_until(project, target, signal.SIGKILL, *words)
+    assert killed.returncode == -signal.SIGKILL, (target, killed.stderr)
 
 
 def main():
@@ -27,7 +40,7 @@ def main():
         return result
 
     setattr(owner, attribute, then_signal)
-    if function == "enqueue":  # a second thread keeps the planner from being forked off
+    if function in ("enqueue", "replace_all"):  # a second thread keeps a plan in this process
         threading.Thread(target=threading.Event().wait, daemon=True).start()
     pkgutil.resolve_name("seo_pipeline.cli:main")()
 

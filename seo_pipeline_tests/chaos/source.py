@@ -2,7 +2,7 @@
 
 Only a URL that was written keeps a redirect, so a page moves only from a URL that is confirmed.
 A page that is taken down loses its redirects, so only one that never moved comes back. No name
-passes to another page.
+passes to another page. A page is merged only into a hub, since hubs are never removed.
 """
 
 import csv
@@ -14,6 +14,7 @@ from seo_pipeline_tests.support.projects import TestProject
 
 LEASE = 2.0
 CHANGES = ("edit", "A-B-A edit", "move", "A-B-A move", "hub move", "removal", "A-B-A removal")
+CHANGES += ("merge",)
 
 _TOWNS_PER_REGION = 101  # so that hubs gain and lose their second page
 _TOWN = """\
@@ -32,7 +33,11 @@ def make_project(directory):
     town["columns"] = {"edition": "integer"}
     town["lists"] = {"next": {"type": "town", "nearest": "id", "limit": 1}}
     town["partition_by"] = "region"
-    project.config["publishing"] = {"change_guard": {"removed": None, "moved": None}}
+    town["aliases"] = ["{% if row.id.endswith('0') %}/t/{{ row.id }}/{% endif %}"]
+    town["redirect_to"] = "row.into"
+    project.config["redirects"] = "redirects.csv"
+    project.write("redirects.csv", "from,to\n/oldest/,/old/\n/old/,region/r0\n/first/,town/1\n")
+    project.config["publishing"] = {"change_guard": dict.fromkeys(["removed", "moved", "noindex"])}
     # A job that is alone in hand at `max_attempts` deaths is rightly blamed for them.
     project.config["queue"] = {
         "lease": f"{LEASE}s",
@@ -61,6 +66,7 @@ class Source:
         self._rows = {}
         self._moved = set()
         self._removed = {}
+        self._merged = {}
         self._before_edit = {}
         self._before_move = {}
         self.versions = []
@@ -84,6 +90,7 @@ class Source:
             self._move_hub(resting)
         else:
             self._move(settled - resting)
+        self._merge({key for key in settled - resting if live[key] == path_of(rows[key])})
         self._remove_and_restore()
         for region in self._open_regions(2):
             self._add(next(self._numbers), region)
@@ -135,6 +142,12 @@ class Source:
         self._next_hub = self._open_regions(1)[0]
         self.made["hub move"] += 1
 
+    def _merge(self, settled):
+        for key in self._some(settled, 2):
+            row = self._rows.pop(key)
+            self._merged[key] = {**row, "into": f"region/{row['region']}"}
+            self.made["merge"] += 1
+
     def _remove_and_restore(self):
         gone = self._some(self._rows, 6)
         returnable = [
@@ -152,13 +165,13 @@ class Source:
         self.made["removal"] += len(gone)
 
     def _save(self):
-        for key in self._removed:
+        for key in (*self._removed, *self._merged):
             self.editions[key].append(None)
         for key, row in self._rows.items():
             self.editions[key].append(row["edition"])
         text = io.StringIO()
-        writer = csv.DictWriter(text, ["id", "name", "region", "area", "edition", "road"])
+        writer = csv.DictWriter(text, ["id", "name", "region", "area", "edition", "road", "into"])
         writer.writeheader()
-        writer.writerows(self._rows.values())
+        writer.writerows([*self._rows.values(), *self._merged.values()])
         self.versions.append(text.getvalue())
         put_table(self._project, self.versions[-1])

@@ -12,6 +12,7 @@ from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.jobs import LEASED, PAGE_STAGES
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.outputs import deploys
+from seo_pipeline.operations.ledgers import back_up
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline_tests.chaos.crew import Crew
 from seo_pipeline_tests.chaos.guarantees import Inspector
@@ -71,6 +72,7 @@ class Storm:
         self.driver = Driver(project.directory)
         self.crew = Crew(project.directory, folder, random.Random(seed))
         self.struck = Counter()
+        self.backup = folder.with_name("backup")
         self._worker = self.driver.worker()
 
     def close(self):
@@ -193,6 +195,8 @@ class Storm:
             paths = dict(tx.rows(sa.select(page.key, live.path).where(page.id == live.page_id)))
             in_hand = page.id == job.page_id, schema.IS_UNFINISHED, job.status.in_(sorted(LEASED))
             in_flight = set(tx.scalars(sa.select(page.key).where(*in_hand)))
+        if not self.backup.exists() and paths:  # while the workers are at it
+            back_up(self._worker.project, self.backup)
         self.source.change(paths, in_flight)
         self._changes_after[deployed] += 1
         self._changed_at = time.monotonic()

@@ -1,8 +1,6 @@
 """`seo-pipeline run` itself: several at once, killed, and asked to stop."""
 
 import signal
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -10,7 +8,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import LEASED
 from seo_pipeline.ledger.db import schema
-from seo_pipeline_tests.chaos import signalled
+from seo_pipeline_tests.chaos.signalled import kill_at, run_until
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
 
@@ -34,17 +32,6 @@ MOMENTS = {
     "deploying": "seo_pipeline.ledger.outputs.deploys:begin",
 }
 KILLS_IN_SHORT_FORM = ["making the ledger", "making Dagster's tables", "confirming"]
-
-
-def run_until(project, moment, number):
-    command = [sys.executable, "-m", signalled.__name__, number.name, MOMENTS[moment]]
-    command += ["run", "--project", project.directory]
-    return subprocess.run(command, capture_output=True, text=True)
-
-
-def kill_at(project, moment):
-    killed = run_until(project, moment, signal.SIGKILL)
-    assert killed.returncode == -signal.SIGKILL, (moment, killed.stderr)
 
 
 def assert_next_run_finishes(project):
@@ -79,14 +66,14 @@ def test_several_first_runs_start_at_once(project, database_url, full_form):
 @pytest.mark.usefixtures("long_lease")
 def test_each_run_takes_over_from_one_that_was_killed(project, database_url, full_form):
     for moment in MOMENTS if full_form else KILLS_IN_SHORT_FORM:
-        kill_at(project, moment)
+        kill_at(project, MOMENTS[moment], "run")
     assert_next_run_finishes(project)
 
 
 @pytest.mark.usefixtures("long_lease")
 def test_sigterm_costs_nothing_and_leaves_nothing_in_hand(project, database_url, full_form):
     for moment in ["drafting", "validating", "publishing"] if full_form else ["publishing"]:
-        stopped = run_until(project, moment, signal.SIGTERM)
+        stopped = run_until(project, MOMENTS[moment], signal.SIGTERM, "run")
         assert stopped.returncode > 0, stopped.stderr
         assert stopped.stderr == "error: interrupted; the next run carries on from here\n"
         with closing(Driver(project.directory)) as driver, driver.read() as tx:

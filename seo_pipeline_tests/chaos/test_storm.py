@@ -1,7 +1,10 @@
 """Four workers, every kind of fault, and the same site at the end as if nothing had happened."""
 
+import os
 import re
+import shutil
 from contextlib import closing
+from unittest.mock import patch
 
 import pytest
 
@@ -9,6 +12,7 @@ from seo_pipeline_tests.chaos.points import POINTS
 from seo_pipeline_tests.chaos.source import make_project, put_table
 from seo_pipeline_tests.chaos.storm import Storm, kinds_of_fault
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
 
 
@@ -38,6 +42,8 @@ def test_the_site_ends_as_a_fault_free_replay_does(
     assert list(statuses) == ["succeeded"]
     assert crawl.problems(project.public, project.base_url) == []
 
+    _recover_from_losing_the_ledger(project, storm.backup)
+
     monkeypatch.delenv("SEO_PIPELINE_DATABASE_URL", raising=False)
     calm = make_project(tmp_path / "calm")
     with closing(Driver(calm.directory)) as driver:
@@ -46,6 +52,26 @@ def test_the_site_ends_as_a_fault_free_replay_does(
             driver.run()
     found, expected = _timeless(project.public), _timeless(calm.public)
     assert [name for name in found | expected if found.get(name) != expected.get(name)] == []
+
+
+def _recover_from_losing_the_ledger(project, backup):
+    """First by an early backup, and then by a new ledger that adopts the site."""
+    before = _timeless(project.public)
+    assert command(project, "ledger", "restore", backup, "--replace").code == 0
+    _run(project)
+    assert _timeless(project.public) == before
+
+    before = crawl.snapshot(project.public)
+    shutil.rmtree(project.directory / ".seo-pipeline")
+    with patch.dict(os.environ, SEO_PIPELINE_DATABASE_URL=""):
+        assert command(project, "adopt").code == 0
+        _run(project)
+    assert crawl.snapshot(project.public) == before
+
+
+def _run(project):
+    with closing(Driver(project.directory)) as driver:
+        driver.run()
 
 
 def _timeless(root):
