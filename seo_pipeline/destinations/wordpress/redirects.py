@@ -137,7 +137,8 @@ class OldUrls:
 def _conflict(document: Document, post: Stored) -> Conflict | None:
     if post.digest == document.expected:
         return None
-    is_ours = post.marker is not None or post.receipt == document.receipt
-    if document.adopts or not is_ours:
+    # As with a removal, an edit does not keep the post that we put at this path.
+    is_own = post.receipt == document.receipt or (post.marker and post.marker.path == document.path)
+    if document.adopts or not is_own:
         return Conflict(ours=False)
-    return None if document.overwrite else Conflict(ours=True, edited=not post.is_intact)
+    return None if document.overwrite else Conflict(ours=True)
