@@ -79,6 +79,8 @@ def _clear(tx: Transaction, file: str | None, replace: bool) -> set[tuple[str, s
         raise faults.damaged(file, verdict.splitlines()[-1])
     if schema.controls.name in own:
         paused = contents.pauses(tx)
+    if file:  # some builds would zero each dropped page, and keep the old one in memory
+        tx.connection.exec_driver_sql("PRAGMA secure_delete = OFF")
     for name in own:
         tx.connection.exec_driver_sql(f"DROP TABLE {name}")
     return paused

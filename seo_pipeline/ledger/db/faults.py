@@ -6,6 +6,8 @@ import sqlite3
 from enum import Enum
 from pathlib import Path
 
+from sqlalchemy.exc import NoSuchTableError
+
 from seo_pipeline.config.project import DATABASE_VARIABLE
 from seo_pipeline.domain.errors import LedgerDamaged, LedgerUnavailable, StorageFault
 
@@ -104,6 +106,8 @@ def damaged(file: str | None, cause: str) -> LedgerDamaged:
 
 def raise_explained(error: Exception, file: str | None) -> None:
     """Raise what a ledger's error means, if it is the database's and not the caller's own."""
+    if isinstance(error, NoSuchTableError):
+        raise damaged(file, f"no such table: {error}") from None
     # With no cause attached, since Dagster reports the innermost one.
     if (fault := fault_of(error)) is Fault.DAMAGED:
         raise damaged(file, cause_of(error)) from None

@@ -202,16 +202,14 @@ def test_a_used_ledger_is_replaced_only_when_asked_and_at_rest(project, driver, 
 def test_a_run_that_stopped_before_any_plan_leaves_the_ledger_empty(project, database_url, file):
     publish(project)
     back_up(project, file)
-    kept = file.read_bytes()
+    kept, dated = file.read_bytes(), lastmods(project)
     lose(project)
-    with closing(Driver(project.directory)) as driver:
-        driver.ledger.register("towns")
-        with steps.write(driver) as tx:
-            tx.execute(tx.site.update(stranger="another ledger's mark"))
+    assert command(project, "run").code == 3
     assert command(project, "ledger", "backup", file).code == 2
     assert file.read_bytes() == kept
     assert restore(project, file).code == 0
-    assert len(lastmods(project)) == 15
+    assert command(project, "run").code == 0
+    assert lastmods(project) == dated
 
 
 @pytest.mark.parametrize("damage", ["garbage", "a page"])

@@ -53,6 +53,12 @@ def test_a_missing_table_or_version(project, database_url, statement):
     assert_explained(command(project, "run"), "is damaged", "ledger restore")
 
 
+def test_a_ledger_that_lacks_a_table_is_not_backed_up(project, database_url, tmp_path):
+    publish(project)
+    ledgers.execute(project, "DROP TABLE seo_edits")
+    assert_explained(command(project, "ledger", "backup", tmp_path / "backup"), "seo_edits")
+
+
 def test_a_role_that_cannot_create_tables(project, point_at):
     url = point_at("postgresql")
     ledgers.execute(project, "CREATE ROLE meek LOGIN", "REVOKE CREATE ON SCHEMA public FROM PUBLIC")
