@@ -3,9 +3,11 @@
 import pytest
 
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import (
     fresh_build,
+    html,
     listed,
     on_sqlite,
     publish,
@@ -13,6 +15,7 @@ from seo_pipeline_tests.support.outcomes import (
     town,
     writes,
 )
+from seo_pipeline_tests.support.steps import configure_towns, set_column
 
 DAY = 86400
 
@@ -128,3 +131,67 @@ def test_a_former_destination_is_guarded_and_brought_up_to_date(project, driver,
     driver.plan("ada")
     publish(project, driver)
     assert timeless(project.public) == fresh_build(project)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"noindex": "not row.notes"},
+        {"canonical": "not row.notes and 'https://other.example/' ~ row.id"},
+        {"redirect_to": "not row.notes and 'region/Region 1'"},
+    ],
+    ids=lambda setting: next(iter(setting)),
+)
+def test_pages_that_leave_search_are_held(project, driver, setting):
+    set_column(project, "notes", {1: ""}, "seen")
+    configure_towns(project, **setting)
+    driver.run()
+    for row in project.rows:
+        row["population"] = 5
+    project.save()
+    assert driver.run().summary.at_risk["noindex"] == 0
+    set_column(project, "notes", {})
+    project.save()
+    (reason,) = driver.run().summary.held_because
+    assert reason.startswith("11 of 1") and "would leave search" in reason
+    assert len(listed(project)) == 15
+    driver.plan("operator")
+    driver.run()
+    assert len(listed(project)) == 4
+
+
+def test_a_whole_site_that_leaves_search_is_held(project, driver):
+    driver.run()
+    project.config["noindex"] = True
+    project.save()
+    assert "15 of 15 published pages would leave search" in driver.plan().summary.held_because[0]
+
+
+def test_a_file_that_is_cut_off_is_held_and_one_that_never_had_a_line_end_is_not(project, driver):
+    for row in project.rows:
+        del row["notes"]
+    project.save()
+    driver.run()
+    table = project.directory / "towns.csv"
+    whole = table.read_text()
+    table.write_text(whole[: whole.index("1011") + 2])
+    (reason,) = driver.run().summary.held_because
+    assert (
+        reason
+        == "towns.csv seems to be cut off: it has lost 1 of its 12 rows and its final line end"
+    )
+    assert "1011 people" in html(project, "/region-2/town-11/")
+    for text in (whole.rstrip(), whole[: whole.index("1011") + 4]):
+        table.write_text(text)
+        assert not driver.run().held
+    assert len(listed(project)) == 15
+
+
+def test_a_new_address_has_one_answer(project, driver):
+    driver.run()
+    project.config["base_url"] = "https://places.example"
+    project.save()
+    said = command(project, "plan").out
+    assert said.startswith("towns: 15 moved")
+    assert "https://towns.example/region-1/ -> https://places.example/region-1/" in said
+    assert "15 of 15 published pages would be moved" in said
