@@ -25,9 +25,7 @@ _UNSERVED = "unserved:"
 _KEPT_IN_A_URL = "-~+_.?#=&;,/:%!*[]()@"
 """WordPress drops any other sign from a redirect."""
 _NEEDS_UPDATE = Refused("WordPress's seo-pipeline plugin is too old for this redirect; update it")
-_NEEDS_PLUGIN = Refused(
-    "its post stays, since only the seo-pipeline plugin can redirect; install it"
-)
+_NEEDS_PLUGIN = Refused("WordPress needs the seo-pipeline plugin for this redirect; install it")
 
 
 class OldUrls:
@@ -79,8 +77,9 @@ class OldUrls:
             if post and (conflict := _conflict(document, post)):
                 outcomes[path] = conflict
             elif not self._profile.plugin:  # `check` says so, and a move must not fail every deploy
+                could_be_a_move = not (post or url or finder.slug_problem(path))
                 unserved = Held(document.digest, _UNSERVED + document.digest)
-                outcomes[path] = _NEEDS_PLUGIN if post else unserved
+                outcomes[path] = unserved if could_be_a_move else _NEEDS_PLUGIN
             elif path == "/":
                 outcomes[path] = Refused("the front page is WordPress's own, and cannot redirect")
             elif not (node or url):

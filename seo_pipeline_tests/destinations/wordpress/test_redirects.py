@@ -121,3 +121,16 @@ def test_the_first_plugin_does_what_it_can_and_its_records_outlive_it(connect, w
     assert connect().inspect([served[0].location, pages[0].location]) == [outcomes[2], outcomes[0]]
     connect().remove([document.location for document in served])
     assert set(visit_all(wordpress, expected).values()) == {404}
+
+
+def test_a_declared_redirect_fails_until_the_plugin_is_installed(project, site, wordpress):
+    project.write("redirects.csv", f"from,to\n/x/1.php,town/1\n/out/,{OUTSIDE}\n")
+    project.config["redirects"] = "redirects.csv"
+    project.save()
+    site.plan()
+    site.work()
+    assert "needs the seo-pipeline plugin" in str(site.deploy())
+    wordpress.install_plugin()
+    site.run()
+    expected = {"/x/1.php": "/region-1/town-1/", "/out/": OUTSIDE}
+    assert visit_all(wordpress, expected) == expected
