@@ -8,6 +8,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from seo_pipeline.config.checks import Checks, Level, OwnCheck
 from seo_pipeline.config.destinations import KINDS, CustomSettings
+from seo_pipeline.config.environments import Environment
 from seo_pipeline.config.site import SiteConfig
 
 FILE_NAME = "site.schema.json"
@@ -44,6 +45,7 @@ def site_schema() -> dict[str, Any]:
 
     also_takes("SiteConfig", "home", _SWITCH)
     also_takes("SiteConfig", "not_found", _SWITCH)
+    also_takes("SiteConfig", "redirects", {"type": "string"})
     also_takes("PageType", "source", {"type": "string"})
     tables = known["SiteConfig"]["properties"]["tables"]
     tables["additionalProperties"] = {"anyOf": [tables["additionalProperties"], {"type": "string"}]}
@@ -63,4 +65,12 @@ def site_schema() -> dict[str, Any]:
     site = known.pop("SiteConfig")
     kinds = [{"$ref": f"#/$defs/{model.__name__}"} for model in destinations]
     site["properties"]["destination"] = {"anyOf": kinds}
+    own = {key: site["properties"][key] for key in Environment.model_fields}
+    own["destination"] = {"type": "object"}  # it is merged over production's
+    block = {
+        "properties": own,
+        "required": ["base_url", "destination"],
+        "additionalProperties": False,
+    }
+    site["properties"]["environments"] = {"type": "object", "additionalProperties": block}
     return {"$schema": _AsWritten.schema_dialect, **site, "title": "site.yaml", "$defs": known}

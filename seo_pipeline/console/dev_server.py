@@ -19,6 +19,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from seo_pipeline.config.home import NOT_FOUND_PATH
+from seo_pipeline.content.urls import is_list_path, respelled
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable, PageError
 from seo_pipeline.operations.live_preview import LivePreview, Shown
 
@@ -66,8 +67,8 @@ def _respond(preview: LivePreview, href: str) -> Response:
     try:
         if path and (shown := preview.at(path)):
             return _with_panel(shown, 200, version)
-        if path and preview.at(folder := f"{path.removesuffix('/index.html')}/"):
-            return RedirectResponse(address.href(folder))
+        if path and preview.at(other := respelled(path.removesuffix("/index.html")) or "/"):
+            return RedirectResponse(address.href(other))
         if shown := preview.at(NOT_FOUND_PATH):
             return _with_panel(shown, 404, version)
     except (InputError, PageError, LedgerUnavailable) as error:
@@ -76,7 +77,7 @@ def _respond(preview: LivePreview, href: str) -> Response:
 
 
 def _with_panel(shown: Shown, status: int, version: str) -> Response:
-    if not shown.path.endswith(("/", ".html")):
+    if not (shown.page or shown.path.endswith(("/", ".html")) or is_list_path(shown.path)):
         return Response(shown.body, status, _NO_STORE, mimetypes.guess_type(shown.path)[0])
     panel = _TEMPLATES.get_template("dev_panel.html").render(
         findings=shown.findings, version=version, events=EVENTS_PATH

@@ -40,7 +40,7 @@ class LedgerUnavailable(Exception):
     """The database cannot be reached or written now. The transaction may or may not be in."""
 
 
-class StorageFault(Exception):
+class StorageFault(LedgerUnavailable):
     """A database is damaged, full or barred to us. Unlike an outage, it is not waited out."""
 
 

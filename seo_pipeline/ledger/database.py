@@ -18,7 +18,7 @@ from filelock import FileLock
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, database_url
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
-from seo_pipeline.domain.errors import LedgerUnavailable, StorageFault
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger import migrations, note
 from seo_pipeline.ledger.catalog import versions
 from seo_pipeline.ledger.control import alerts
@@ -45,7 +45,7 @@ def sqlite_url(file: Path) -> str:
 
 
 def _is_unused(file: Path) -> bool:
-    with suppress(LedgerUnavailable, StorageFault), Ledger(sqlite_url(file)) as ledger:
+    with suppress(LedgerUnavailable), Ledger(sqlite_url(file)) as ledger:
         return ledger.is_blank()
     return False
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from seo_pipeline.config.project import Project, Site, current_project
 from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
+from seo_pipeline.ledger.catalog import approvals
 from seo_pipeline.ledger.control import controls, leases
 from seo_pipeline.ledger.database import Ledger, url_of
 from seo_pipeline.ledger.db import counters
@@ -55,7 +56,7 @@ class Activity:
             with self._ledger.read(name) as tx:
                 if _has_work_soon(tx):
                     return None
-                seen.append(counters.value(tx, "writes"))
+                seen += [counters.value(tx, "writes"), approvals.any_unseen(tx)]
         return seen
 
     def _files(self, site: Site) -> str:

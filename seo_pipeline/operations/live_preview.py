@@ -1,6 +1,5 @@
 """A site as its files are now, for `dev` and `render`. It changes no ledger and calls no model."""
 
-import re
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,8 +22,6 @@ from seo_pipeline.stages.preview.pages import Previewed, preview_page
 from seo_pipeline.stages.preview.planned_site import PlannedSite
 from seo_pipeline.stages.preview.surroundings import children_of
 from seo_pipeline.stages.publish.compute import renderer_of
-
-_LIST_PAGE = re.compile(r"(.*)/page/[0-9]+/")
 
 
 @dataclass
@@ -118,8 +115,10 @@ class LivePreview:
             if path_of(name) == path:
                 body = read_planned(snapshot.config, self.site.directory, name, digest)
                 return None if body is None else Shown(path, body)
-        further = _LIST_PAGE.fullmatch(path)
-        hubs = [f"{further[1]}/", f"{further[1]}.html"] if further else [path]
+        hubs = [path]
+        if urls.is_list_path(path):
+            stem = urls.hub_stem(path)
+            hubs = [f"{stem}/", *(hub for hub in site.by_path if urls.hub_stem(hub) == stem)]
         page = next((site.by_path[hub] for hub in hubs if hub in site.by_path), None)
         if page:
             made = preview_page(site, page, folders_of(self.site, self._project.directory), path)
@@ -140,7 +139,7 @@ class LivePreview:
         """Return the page named `type/key`, `site:type/key` or by its URL."""
         if text.startswith(("/", "http://", "https://")):
             spellings = [self.address.path_of(text), *[unquote(text)] * text.startswith("/")]
-            paths = [form for path in spellings if path for form in (path, f"{path}/")]
+            paths = [form for path in spellings if path for form in (path, urls.respelled(path))]
             return next(filter(None, map(self.at, paths)), None)
         site, name = self.planned(), text.removeprefix(f"{self.site.config.name}:")
         if not (page := site.by_name.get(name) or site.by_name.get(unquote(name))):

@@ -157,6 +157,7 @@ def _diff(old: Content, new: Content) -> list[str]:
         data = orjson.dumps(content.structured_data).decode()
         head = [f"title: {content.title}", f"description: {content.description}"]
         head += [f"fields: {orjson.dumps(content.fields).decode()}"] if content.fields else []
+        head += [f"canonical: {content.canonical}"] if content.canonical else []
         body = [line.strip() for line in content.body.splitlines() if line.strip()]
         return [*head, f"structured data: {data}", f"noindex: {content.noindex}", *body]
 

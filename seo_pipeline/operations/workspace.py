@@ -3,23 +3,27 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote
 
 from seo_pipeline.config.project import Project, Site, load_project
+from seo_pipeline.config.urls import TrailingSlash
 from seo_pipeline.content import urls
 from seo_pipeline.domain.errors import InputError, PageError, suggest
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import redirects
 from seo_pipeline.stages.worker import Worker
 
 # The command line and the console pass these two on to operations, and never look inside.
 __all__ = ["Transaction", "Worker", "Workspace", "open_workspace"]
 
 T = TypeVar("T")
+_STYLES: tuple[TrailingSlash, ...] = ("keep", True, False)
 
 
 @dataclass
@@ -115,10 +119,11 @@ def _lookup(tx: Transaction, text: str) -> Page | None:
         spellings = [urls.Address(tx.site.config.base_url).path_of(text)]
         if text.startswith("/"):
             spellings.append(unquote(text))
-        for path in filter(None, spellings):
+        for spelled, style in product(filter(None, spellings), _STYLES):
             with suppress(PageError):
-                path = urls.clean_path(path)
-                if page_id := pages.ids_at(tx, [path]).get(path):
+                path = urls.clean_path(spelled, style)
+                page_id = pages.ids_at(tx, [path]).get(path) or redirects.page_at(tx, path)
+                if page_id:
                     return pages.by_id(tx, [page_id])[page_id]
         return None
     page_type, _, key = text.removeprefix(f"{tx.site.name}:").partition("/")

@@ -24,17 +24,22 @@ def register_partitions(instance: dg.DagsterInstance, worker: Worker) -> list[st
 
 
 def retire_emptied(instance: dg.DagsterInstance, worker: Worker) -> None:
-    """Drop the partitions that have no page left, unless a run or a backfill may name them."""
+    """Drop the partitions that have no page left, unless a run or a backfill may name them.
+
+    So go those that the ledger does not know, as after a restore.
+    """
+    name = names.partitions_name(worker.site_name)
+    unknown = set(instance.get_dynamic_partitions(name)) - _in_use(worker).keys()
     with worker.read() as tx:
-        if not versions.emptied(tx):
+        if not (unknown or versions.emptied(tx)):
             return
     if is_at_work(instance, worker.site_name):
         return
-    name = names.partitions_name(worker.site_name)
     with worker.lease_any([f"{worker.site_name}:partitions"], worker.lease_term()):
         with worker.read() as tx:
             emptied = versions.emptied(tx)
             keys = [part.key for part in pages.all_partitions(tx) if part.id in emptied]
+        keys += unknown - _in_use(worker).keys()
         for key in keys:
             instance.delete_dynamic_partition(name, key)
         with worker.write() as tx:  # any that a plan has filled meanwhile is registered again

@@ -10,7 +10,7 @@ import dagster as dg
 from pydantic import Field
 
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, StorageFault
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.operations.last_plan import (
@@ -42,7 +42,7 @@ class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         try:
             with collecting_rarely(), opened as workspace:
                 yield workspace
-        except (InputError, DestinationError) as error:
+        except (InputError, DestinationError, StorageFault) as error:
             raise dg.Failure(str(error), allow_retries=False) from None
         except dg.DagsterExecutionInterruptedError:
             give_way("its worker was asked to stop")

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from seo_pipeline.config.caps import stage_caps
 from seo_pipeline.config.project import Project, Site
-from seo_pipeline.domain.errors import LedgerUnavailable
+from seo_pipeline.domain.errors import LedgerUnavailable, StorageFault
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
@@ -108,6 +108,8 @@ class Worker:
         while True:
             try:
                 return action()
+            except StorageFault:
+                raise
             except LedgerUnavailable as error:
                 if self._outage_began is None:
                     self._outage_began = self.clock.monotonic()

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.domain.errors import LedgerUnavailable, StorageFault
+from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger.catalog import pages, plans
 from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.database import Ledger
@@ -48,7 +48,7 @@ def main(directory, folder, environment, seed):
         try:
             worker = worker or Worker(Ledger.open(project), project, project.select(None)[0])
             _one_run(worker)
-        except (Paused, LeaseLost, LedgerUnavailable, StorageFault, DestinationError) as error:
+        except (Paused, LeaseLost, LedgerUnavailable, DestinationError) as error:
             logging.warning("the run ended: %s", error)
         time.sleep(0.1)
 

@@ -134,6 +134,13 @@ def test_a_new_host_replaces_the_files_of_the_last(project, driver):
 def test_netlify_gets_no_rule_that_it_would_match_against_its_own_target(project, driver):
     use_host(project, "netlify", {"/Region-1/": "/region-1/", "/region-2": "region/Region 2"})
     driver.run()
+    project.config |= {"urls": {"trailing_slash": False}, "redirects": None}
+    project.save()
+    driver.plan()
+    driver.plan("operator")
+    driver.run()
+    assert [file.name for file in project.public.glob("**/index.html")] == ["index.html"]
+    assert (project.public / "region-1.html").exists()
     assert not (project.public / "_redirects").exists()
 
 

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from seo_pipeline.operations.spreadsheet import as_text, csv_chunks
+from seo_pipeline_tests.support.services import require
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=A1", "\r=A1", " =A1", "\uff1dA1", "\uff20A1"]
 VALUES = ["007", "1-2", "1e5", "12:30 PM", "50%", "$5", "(3)", "1/2", "Mar 3", "TRUE", "#N/A"]
@@ -24,11 +25,11 @@ def test_only_what_would_be_misread_is_marked():
 
 
 def test_no_formula_starts_where_a_semicolon_splits_cells():
+    require(shutil.which("ssconvert"), "Gnumeric is not installed")
     assert as_text("a;=1+1\n@b; c") == "a;'=1+1\n'@b; c"
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("ssconvert"), reason="Gnumeric is not installed")
 def test_gnumeric_opens_every_cell_as_text(tmp_path):
     cells = FORMULAS + VALUES + PLAIN
     source, opened = tmp_path / "cells.csv", tmp_path / "cells.gnumeric"

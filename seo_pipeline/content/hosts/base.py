@@ -47,6 +47,10 @@ class AnyHost:
         alike = urls.page_identity(old), urls.page_identity(urls.respelled(old))
         return new.startswith("/") and urls.page_identity(new) in alike
 
+    def redirects_itself(self, old: str, new: str) -> bool:
+        """Tell whether the host takes the two for one URL, so that a stub might hide the page."""
+        return False
+
     def texts(self, served: Served) -> dict[str, str]:
         """Write what each of `files` must say."""
         lines = (

@@ -25,6 +25,9 @@ class Netlify(_StaticHost):
     status = "301!"  # without the !, a file at the old path wins
     ENTRIES_IN_A_FOLDER = 54_000
 
+    def redirects_itself(self, old: str, new: str) -> bool:
+        return self.would_loop(old, new)
+
     def warnings(
         self, redirects: int, paths: Collection[str], own: Mapping[str, str]
     ) -> Iterator[str]:

@@ -64,8 +64,8 @@ def _clear(tx: Transaction, file: str | None, replace: bool) -> set[tuple[str, s
     ]
     if own and tx.postgresql:  # no work may begin between the checks and the commit
         tx.connection.exec_driver_sql(f"LOCK TABLE {', '.join(own)}")
-    if schema.leases.name in own and (live := leases.live(tx)):
-        holders = sorted({lease.token.rpartition(":")[0] for lease in live.values()})
+    if schema.leases.name in own and (live := leases.live_anywhere(tx)):
+        holders = sorted({lease.token.rpartition(":")[0] for lease in live})
         raise InputError(
             f"the ledger is at work, in the processes {listed(holders)}; stop `up`, `run` and "
             "any workers. The leases of one that was killed lapse by themselves"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from seo_pipeline.domain.files import SITE
 from seo_pipeline.ledger.db.schema import publications, redirects
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -41,6 +42,15 @@ def delete(tx: Transaction, paths: Collection[str]) -> None:
 def declared_at(tx: Transaction, paths: Collection[str]) -> set[str]:
     query = sa.select(redirects.c.path).where(tx.in_site(redirects))
     return set(tx.scalars(query.where(tx.among(redirects.c.path, paths))))
+
+
+def page_at(tx: Transaction, path: str) -> int | None:
+    """Return the page that had this URL, or else the one that it leads to."""
+    either = sa.func.coalesce(sa.func.nullif(redirects.c.page_id, SITE), redirects.c.to_page_id)
+    found: int | None = tx.scalar(
+        sa.select(either).where(tx.in_site(redirects), redirects.c.path == path)
+    )
+    return found
 
 
 def leading_to(tx: Transaction, page_ids: Collection[int]) -> list[str]:

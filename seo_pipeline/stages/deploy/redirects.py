@@ -109,12 +109,16 @@ def _stubs(writer: SiteWriter, old: _OldUrls, ruled: set[str], shared: set[str])
     """Choose the old URLs that get a stub. Two that are one file get it once."""
     if not writer.renderer.has_stubs:
         return []
-    by_place: dict[str, str] = {}
-    for path in old.targets:
-        if path in shared or (path in ruled and path not in old.occupied):
+    host, by_place = host_of(writer.config), dict[str, str]()
+    for path, to in old.targets.items():
+        if (
+            path in shared
+            or host.redirects_itself(path, to)
+            or (path in ruled and path not in old.occupied)
+        ):
             continue
         # Servers lead from `/a` to the folder `/a/` by themselves.
-        is_spare = f"{path}/" in old.targets or f"{path}/" == old.targets[path]
+        is_spare = f"{path}/" in old.targets or f"{path}/" == to
         if path in old.occupied or not is_spare or writer.capabilities.by_identity:
             by_place.setdefault(writer.renderer.place_of(path), path)
     return list(by_place.values())
