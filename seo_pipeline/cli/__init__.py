@@ -23,9 +23,8 @@ from seo_pipeline.cli import (
 )
 from seo_pipeline.cli.options import App
 from seo_pipeline.cli.output import Exit, complain
-from seo_pipeline.destinations.owner import ForeignDestination
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.domain.errors import InputError, LedgerUnavailable
+from seo_pipeline.domain.errors import InputError, LedgerUnavailable, NeedsDecision
 from seo_pipeline.operations.storage_faults import fault_behind
 
 app = App(
@@ -63,7 +62,7 @@ def main() -> None:
         app(prog_name="seo-pipeline")
     except InputError as error:
         complain(error)
-        sys.exit(Exit.HELD if isinstance(error, ForeignDestination) else Exit.BAD_INPUT)
+        sys.exit(Exit.HELD if isinstance(error, NeedsDecision) else Exit.BAD_INPUT)
     except (LedgerUnavailable, DestinationError) as error:
         complain(error)
         sys.exit(Exit.FAILURES)

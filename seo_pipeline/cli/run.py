@@ -15,8 +15,7 @@ from seo_pipeline.cli.output import Exit, complain, counted, plural, report_site
 from seo_pipeline.cli.progress import show_progress
 from seo_pipeline.cli.status import show_hold, show_site
 from seo_pipeline.config.project import Site
-from seo_pipeline.destinations.owner import ForeignDestination
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, NeedsDecision
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher.background import in_background
 from seo_pipeline.operations import plan_preview, runs
@@ -48,7 +47,7 @@ def _for_each_site(
 
 
 def _exit(held: Iterable[object], faults: Sequence[object]) -> typer.Exit:
-    if any(held) or any(isinstance(fault, ForeignDestination) for fault in faults):
+    if any(held) or any(isinstance(fault, NeedsDecision) for fault in faults):
         return typer.Exit(Exit.HELD)
     return typer.Exit(Exit.FAILURES if any(faults) else Exit.DONE)
 

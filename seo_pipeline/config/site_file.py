@@ -28,6 +28,12 @@ class Site:
     environment: str | None = None
     """`config` is this environment's. None stands for production."""
     has_environments: bool = False
+    production_url: str | None = None
+
+    @property
+    def base_urls(self) -> list[str]:
+        """Its files may spell out its URLs under any of these."""
+        return [self.config.base_url, *filter(None, [self.production_url])]
 
     @property
     def destination_directory(self) -> Path | None:
@@ -85,6 +91,7 @@ def _variant(production: Site, settings: dict[str, Any], name: str, own: Environ
     # Whatever is wrong with where it goes is mended here, even if the key was inherited.
     lines = {keys: n for keys, n in lines.items() if keys[0] != "destination" or keys in own_lines}
     site = Site(config, production.directory, production.file, lines, name, True)
+    site.production_url = production.config.base_url
     if config.noindex and config.deploy.indexnow:
         cause = "would announce pages that are noindex; remove it, or set noindex: false"
         raise site.error(f"environments.{name}.deploy.indexnow: {cause}", "deploy", "indexnow")

@@ -4,14 +4,11 @@ from typing import NamedTuple, Self
 
 import orjson
 
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import NeedsDecision
 
 
-class ForeignDestination(InputError):
-    """The destination holds pages that this ledger does not know. Commands exit 3."""
-
-    mark = ""
-    """A person's `confirm` or `adopt` accepts this."""
+class ForeignDestination(NeedsDecision):
+    """The destination holds pages that this ledger does not know."""
 
 
 class Owner(NamedTuple):

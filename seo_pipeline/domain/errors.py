@@ -24,6 +24,13 @@ class InputError(Exception):
         return f"{place}: {self.cause}" if place else self.cause
 
 
+class NeedsDecision(InputError):
+    """Nothing was changed, and a person must choose the way on. Commands exit 3."""
+
+    mark = ""
+    """This names what was found, so that `confirm` accepts only that."""
+
+
 class PageError(Exception):
     """One page cannot be made from its row. The other pages go on."""
 

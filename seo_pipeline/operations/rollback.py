@@ -11,6 +11,7 @@ from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.files import DECLARED
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, revisions
@@ -18,7 +19,7 @@ from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records, trail
 from seo_pipeline.ledger.history.job_records import JobFilter
-from seo_pipeline.ledger.outputs import deploys, objects, publications
+from seo_pipeline.ledger.outputs import adoptions, deploys, objects, publications
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.ledger.queue.scope import Scope
@@ -136,12 +137,16 @@ def _obstacles(
     kept = revisions.hashes(tx, [wanted[page.id] for page in planned])
     paths = [page.path for page in planned if page.removed and page.path]
     owners, written = pages.ids_at(tx, paths), objects.at(tx, paths)
+    adopted = adoptions.of_pages(tx, [page.name for page in planned])
+    live = publications.labels(tx, [page.id for page in planned]) if adopted else {}
     found = {}
     for page in planned:
         if wanted[page.id] is None:
+            if page.name in adopted and page.id not in live:
+                found[page.id] = "the adopted page is still there; remove it, or run first"
             continue
         there = written.get(page.path or "")
-        another_is_there = there and there.page_id != page.id
+        another_is_there = there and there.page_id != page.id and there.kind != DECLARED
         if wanted[page.id] not in kept:
             found[page.id] = "its revision is older than queue.retention, and has been pruned"
         elif page.type not in tx.site.config.types:

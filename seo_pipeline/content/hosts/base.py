@@ -9,6 +9,9 @@ from seo_pipeline.content.stamp import TEXT_STAMP
 
 NEAR = 0.9
 """A warning comes at this share of a limit."""
+RULE_FILES = ("_redirects", "_headers", ".htaccess")
+"""Another tool's site may have these."""
+ADOPTED = "# The rest was adopted.\n"
 
 
 class Served(NamedTuple):
@@ -62,7 +65,8 @@ class AnyHost:
     def merged(self, served: Served, own: Mapping[str, str]) -> list[tuple[str, bytes]]:
         """Make the files. Ours come first in each, or a catch-all of the site's would hide them."""
         texts = self.texts(served)
-        joined = {name: texts.get(name, "") + _ended(own.get(name, "")) for name in self.files}
+        names = dict.fromkeys([*self.files, *own])
+        joined = {name: texts.get(name, "") + _ended(own.get(name, "")) for name in names}
         return [(f"/{name}", (text + TEXT_STAMP).encode()) for name, text in joined.items() if text]
 
     def warnings(
@@ -75,6 +79,11 @@ class AnyHost:
 def rules_in(text: str) -> list[list[str]]:
     """Split a `_redirects` file into the words of each rule."""
     return [words for line in text.splitlines() if (words := line.split()) and words[0][0] != "#"]
+
+
+def adopted_part(merged: bytes) -> bytes:
+    """Return the rules of another tool's that one of our files carries."""
+    return merged.partition(ADOPTED.encode())[2].removesuffix(TEXT_STAMP.encode())
 
 
 def _ended(text: str) -> str:

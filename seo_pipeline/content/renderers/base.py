@@ -86,6 +86,10 @@ class Renderer(ABC):
         """Return the paths for which `place_of` gives this place."""
         return [place]
 
+    def in_the_way_of(self, path: str) -> str | None:
+        """Return the path that cannot be stored beside this one, as a file and a folder cannot."""
+        return None
+
     def still_shows(self, stored: bytes, content: Content) -> bool:
         """Tell whether a page that was made with other links around it has this very content."""
         return False

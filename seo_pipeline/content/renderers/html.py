@@ -136,6 +136,9 @@ class HtmlRenderer(Renderer):
         spellings = dict.fromkeys([place, file, file.removesuffix(".html")])
         return [path for path in spellings if self.place_of(path) == place]
 
+    def in_the_way_of(self, path: str) -> str | None:
+        return urls.respelled(path) if urls.extension(path.removesuffix("/")) else None
+
     def still_shows(self, stored: bytes, content: Content) -> bool:
         may_go_on = any(
             own.children and own.children.template for own in self._config.types.values()

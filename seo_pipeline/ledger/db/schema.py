@@ -332,6 +332,8 @@ adoptions = _table(
     *_key(target_id=Id, path=Text),
     *_required(digest=Text),
     *_optional(receipt=Text, page=Text, wanted_path=Text, lastmod=Time, to=Text),
+    *_optional(keyed_by=Text),
+    *_required(in_search=Bool),
     _index("adoptions_page", "page"),
 )
 

@@ -32,7 +32,7 @@ class SiteState:
     plan_error: str | None
     """This says why the last attempt to plan could not read the site's input."""
     stranger: str | None
-    """This is another writer's mark at the destination, at which the last plan stopped."""
+    """The last plan stopped at this: another writer's mark, or a first plan's digest."""
     restored: bool
     """This is true from a restore until the site has read what its destination holds."""
 

@@ -23,6 +23,9 @@ class Adoption(NamedTuple):
     lastmod: float | None = None
     to: str | None = None
     """This is where a redirect leads that leads to no page."""
+    keyed_by: str | None = None
+    """The key in `page` is of these columns."""
+    in_search: bool = False
 
 
 _COLUMNS = [adoptions.c[name] for name in Adoption._fields]

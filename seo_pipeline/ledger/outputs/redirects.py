@@ -44,6 +44,16 @@ def declared_at(tx: Transaction, paths: Collection[str]) -> set[str]:
     return set(tx.scalars(query.where(tx.among(redirects.c.path, paths))))
 
 
+def former_urls(tx: Transaction, page_ids: Collection[int] | None = None) -> list[str]:
+    """List the paths that no setting declares, or only those that these pages had."""
+    query = sa.select(redirects.c.path).where(
+        tx.in_site(redirects), redirects.c.page_id.is_not(None)
+    )
+    return tx.scalars(
+        query if page_ids is None else query.where(tx.among(redirects.c.page_id, page_ids))
+    )
+
+
 def page_at(tx: Transaction, path: str) -> int | None:
     """Return the page that had this URL, or else the one that it leads to."""
     either = sa.func.coalesce(sa.func.nullif(redirects.c.page_id, SITE), redirects.c.to_page_id)

@@ -11,7 +11,7 @@ from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import deploys, objects, publications
+from seo_pipeline.ledger.outputs import deploys, objects, publications, redirects
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.deploy.outside_calls import Caller
 from seo_pipeline.stages.publish.site_writer import SiteWriter
@@ -102,4 +102,5 @@ def _changed_pages(tx: Transaction, deploy_id: str) -> list[str]:
     hidden = {page_id for page_id, page in new.items() if page.noindex or page.canonical}
     files = objects.of_pages(tx, set(page_ids) - hidden, PAGE, REDIRECT)
     touched = {*changes.added, *changes.changed, *changes.removed}
-    return sorted({file.path for file in files} & touched | {"/"} & set(changes.added))
+    paths = {*(file.path for file in files), *redirects.former_urls(tx, set(page_ids) - hidden)}
+    return sorted(paths & touched | {"/"} & set(changes.added))

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from seo_pipeline.content.hosts import host_of
-from seo_pipeline.content.hosts.base import Served
+from seo_pipeline.content.hosts.base import ADOPTED, RULE_FILES, Served
 from seo_pipeline.content.static_files import own_rules
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import DECLARED, NO_FILE, PAGE, REDIRECT, RULES, SITE, File
@@ -22,9 +22,9 @@ class _OldUrls(NamedTuple):
     written: dict[str, StoredFile]
     """This is what we have at those paths now."""
     moved: dict[str, int]
-    """These lead to the page whose URL they were, whatever the site declares."""
+    """These stay the URLs of the pages that moved from them, even if a line leads elsewhere."""
     occupied: set[str]
-    """Something is at these paths, which a stub must replace."""
+    """These need a stub even beside a rule: to replace a file, or as their only record there."""
     deferred: bool
 
 
@@ -77,8 +77,8 @@ def _load(tx: Transaction, writer: SiteWriter) -> _OldUrls:
                 deferred = True
                 continue
         targets[path] = to
-        moved.pop(path, None)
     occupied = {*written, *(adoptions.at(tx, declared) if adoptions.any_open(tx) else ())}
+    occupied.update(redirects.former_urls(tx))
     return _OldUrls(targets, written, moved, occupied, deferred)
 
 
@@ -97,9 +97,9 @@ def _write_rules(writer: SiteWriter, targets: Mapping[str, str]) -> tuple[set[st
         own[name] = text
     with writer.read() as tx:
         pages = objects.not_folders(tx) if host.names_pages else []
-        for name in host.files:
-            if name not in own and (adopted := adoptions.original(tx, name)):
-                own[name] = adopted.decode(errors="replace")
+        for name in RULE_FILES:  # even those of a former host, which are not ours to delete
+            if name not in writer.snapshot.static and (adopted := adoptions.original(tx, name)):
+                own[name] = ADOPTED + adopted.decode(errors="replace")
     rules = host.rules(targets, own)
     is_written = writer.store_set(RULES, host.merged(Served(rules, pages), own))
     return set(rules) if host.serves_rules else set(), is_written

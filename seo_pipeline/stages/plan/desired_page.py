@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from seo_pipeline.content.payload import Rows
 from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.rows import Values
 from seo_pipeline.ledger.outputs.adoptions import Adoption
 
 
@@ -24,6 +25,8 @@ class DesiredPage:
     """These say why no page can be made. Whatever is published stays."""
     blocked: dict[str, str] | None = None
     """This says what is missing before a page can be made."""
+    bad_row: Values | None = None
+    """These are the cells of a row that is bad, as far as they could be read."""
     excluded: bool = False
     """This is true for a bad row that `where` seems to leave out."""
     dates: Sequence[str] = ()

@@ -32,7 +32,7 @@ from seo_pipeline.stages.plan.fit import check_fit
 from seo_pipeline.stages.plan.known import Known, load_known
 from seo_pipeline.stages.plan.lists.members import Members
 from seo_pipeline.stages.plan.lists.withheld import stand_ins
-from seo_pipeline.stages.plan.owners import owners_of_paths
+from seo_pipeline.stages.plan.owners import owners_of_paths, require_same_names
 from seo_pipeline.stages.plan.redirects import planning as redirects
 from seo_pipeline.stages.plan.redirects.declared import Declared
 from seo_pipeline.stages.plan.renames import keep_pins, rename_known
@@ -73,7 +73,8 @@ class Diff:
     def digest(self) -> str:
         """Return a digest that is equal for two plans that do the same, whatever they read."""
         changed = sorted((page.name, page.input_hash, page.path or "") for page in self.changed)
-        return digest_of([self.snapshot.digest, changed, sorted(page.id for page in self.removed)])
+        removed = [*sorted(page.id for page in self.removed), *sorted(self.redirects.dropped)]
+        return digest_of([self.snapshot.digest, changed, removed])
 
 
 def checks_hash(page_type: PageType) -> str:
@@ -91,7 +92,8 @@ def compare(
 ) -> Diff:
     """A preview passes the tables that it keeps open, and gets all that any template could read.
 
-    `adoptions` are tried in place of those that the ledger has.
+    `adoptions` are tried in place of those that the ledger has, and a redirect that cannot be
+    made without the right ones is passed over.
     """
     config = site.config
     with downloads.masking_addresses():
@@ -99,14 +101,15 @@ def compare(
         check_fit(site, snapshot, tables)
         templates = {name: PageTemplates(config, name, snapshot.files) for name in config.types}
         read = reader.read_pages(config, templates, tables, whole_groups=bool(kept_open))
-        table = redirects.read_table(config, tables)
+        table = redirects.read_table(site, tables, is_trial=adoptions is not None)
     summary = Summary(inputs.versions_read(config, tables), rules=RULES, extents=tables.extents)
     del tables
     destination = destination_identity(config)
     known = load_known(ledger, config.name, destination)
     known.adoptions = known.adoptions if adoptions is None else adoptions
+    require_same_names(site, known)
     desired = {name: own.pages for name, own in read.items()}
-    former_names = rename_known(ledger, site, known, desired)
+    former_names = rename_known(ledger, site, known, read)
     removed, rowless = _join(ledger, config.name, read, known, former_names)
     kept = "has no row, but is kept, since a bad row may be its own"
     summary.problems += [f"{page.name} {kept}" for page in rowless]
@@ -135,7 +138,7 @@ def compare(
     check_apart(site, snapshot.static, _paths_in_use(ordered, known))
     redirecting = redirects.redirecting_rows(config, desired, by_type)
     declared = redirects.plan(
-        ledger, snapshot, templates, known, ordered, redirecting, rowless, table
+        ledger, site, snapshot, templates, known, ordered, redirecting, rowless, table
     )
     removed = [page for page in removed if page.id not in declared.unusable]
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 import orjson
 
 from seo_pipeline.config.project import Site
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import payload
 from seo_pipeline.content.templates.item_reads import ItemReads
 from seo_pipeline.content.templates.page_templates import PageTemplates
@@ -195,3 +196,16 @@ def _row(row: bytes, columns: Collection[str] | None) -> object:
     if not columns:  # if none is named, the row is tested as a whole
         return orjson.Fragment(row)
     return {column: cell for column, cell in orjson.loads(row).items() if column in columns}
+
+
+def row_context(config: SiteConfig, page: DesiredPage) -> payload.Context:
+    """Return a page's row and its parent's, even if the page cannot be made."""
+
+    def row_of(other: DesiredPage) -> object:
+        if not other.rows:
+            return other.bad_row or {}
+        return payload.row_of(other.first_row, config.types[other.type], other.dates)
+
+    above = page.parent
+    parent = above and {"url": above.path or above.wanted_path, "row": row_of(above)}
+    return {"row": row_of(page), "parent": parent, "page": {"type": page.type, "key": page.key}}

@@ -13,17 +13,18 @@ SMALL_CHANGE = 10
 
 def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
     """Say why the plan must wait. Counts cover a day, so a large change cannot pass in slices."""
-    if not tx.site.snapshot_digest:
-        return []
     # At the plan's destination, which may be one that the site has used before.
     published = len(diff.known.published)
+    published += sum(
+        bool(page.adopted) and page.id not in diff.known.published for page in diff.changed
+    )
     reasons = []
     if diff.known.new_destination and publications.count(tx):
         moved = f"the destination is now {diff.destination}"
         reasons.append(f"{moved}, so every page would be published there")
     config = diff.snapshot.config
     at_risk = diff.summary.at_risk
-    reasons += _cut_off(tx, diff)
+    reasons += [*_cut_off(tx, diff), *_lost_redirects(diff)]
     earlier = plans.unconfirmed_today(tx)
     before_today = published + sum(plan.at_risk["removed"] for plan in earlier)
     for change, share in config.publishing.change_guard:
@@ -48,3 +49,14 @@ def _cut_off(tx: Transaction, diff: Diff) -> Iterator[str]:
         if was_ended and not is_ended and rows < had:
             lost = f"{had - rows:,} of its {had:,} rows and its final line end"
             yield f"{name} seems to be cut off: it has lost {lost}"
+
+
+def _lost_redirects(diff: Diff) -> Iterator[str]:
+    """Deleting some lines is routine, but losing most of them looks like a failed export."""
+    before, leaving = diff.known.redirects, {page.id for page in diff.removed}
+    dropped = (path for path in diff.redirects.dropped if before[path].to_page_id not in leaving)
+    lost = len({path.removesuffix("/") for path in dropped})
+    if lost > SMALL_CHANGE and diff.snapshot.config.publishing.change_guard.removed is not None:
+        had = len({path.removesuffix("/") for path in before})
+        if lost > had / 2:
+            yield f"{lost:,} of {had:,} declared redirects would be dropped"

@@ -26,7 +26,7 @@ class Known:
     written: list[tuple[str, int]] = field(default_factory=list)
     """These paths were written for pages that are now planned at others, or removed."""
     former_urls: list[tuple[str, int]] = field(default_factory=list)
-    """These are all that were ever written for the pages that have no row or lead elsewhere."""
+    """Pages once had these paths, and no record at the plan's destination will keep them."""
     redirects: dict[str, Redirect] = field(default_factory=dict)
     adoptions: list[Adoption] = field(default_factory=list)
     config: SiteConfig | None = None
@@ -76,6 +76,8 @@ def load_known(ledger: Ledger, site: str, destination: str) -> Known:
         known.partitions = pages.all_partitions(tx)
         known.redirects = redirects.every(tx)
         known.new_destination = target != tx.site.target_id
+        if known.new_destination:
+            known.former_urls = [(file.path, file.page_id) for file in objects.redirects(tx)]
         if target:
             known.published = publications.page_ids(tx, target)
             owners = objects.owners(tx, target)

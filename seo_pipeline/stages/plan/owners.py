@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from seo_pipeline.config.pages import PageType
+from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.known import Known
@@ -29,9 +31,25 @@ def owners_of_paths(
             if page.path and not page.removed and page.id not in never_public:
                 yield page.path, page.id
         yield from known.written
+        yield from known.former_urls
         yield from adopted
 
     return owners()
+
+
+def keyed_by(page_type: PageType) -> str:
+    return ", ".join(page_type.identity)
+
+
+def require_same_names(site: Site, known: Known) -> None:
+    """What was adopted for a page is found by its name, so that must still mean the same row."""
+    types = site.config.types
+    for found in known.adoptions:
+        if found.page and found.path not in known.redirects:
+            name = found.page.partition("/")[0]
+            if name not in types or keyed_by(types[name]) != found.keyed_by:
+                cause = f"{found.path} was adopted for {found.page}, whose type or key has changed"
+                raise site.error(f"{cause}; run `seo-pipeline adopt` again", "page_types")
 
 
 def _has_aliases(known: Known, page_type: str) -> bool:

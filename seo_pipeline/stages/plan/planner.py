@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, NeedsDecision
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import downloads, plans
 from seo_pipeline.ledger.catalog.plans import Summary
@@ -74,6 +74,7 @@ def _plan_under_lease(worker: Worker, confirm_as: str | None, resting: Collectio
         if had_error or remote.seen:
             with worker.write(lease) as tx:
                 plans.set_error(tx, None)
+                tx.execute(tx.site.update(stranger=None))
                 downloads.save(tx, remote.seen)
         return replace(planned, confirmed=True) if took_over else planned
 
@@ -100,9 +101,6 @@ def _settle_ownership(worker: Worker, lease: Lease, site: Site, *, is_confirming
         raise found[0]
     if is_restored:
         adopter.catch_up(worker, lease, site)
-    elif shown:
-        with worker.write(lease) as tx:
-            site_identity.accept(tx, [])
     return False
 
 
@@ -146,7 +144,9 @@ def _plan_once(
     confirmed_by = confirm_as if held else None
     # The rest of a half-written plan has passed the guard once.
     resuming = current is not None and current.fingerprint == diff.fingerprint
-    if not (confirmed_by or resuming):
+    if current is None:
+        confirmed_by = _guard_first_plan(worker, lease, diff, confirm_as)
+    elif not (confirmed_by or resuming):
         with worker.write(lease) as tx:
             diff.summary.held_because = reasons_to_hold(tx, diff)
             if diff.summary.held_because:
@@ -158,6 +158,23 @@ def _plan_once(
     apply(partial(worker.write, lease), diff, confirmed_by)
     ledger.refresh_statistics()
     return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
+
+
+def _guard_first_plan(
+    worker: Worker, lease: Lease, diff: Diff, confirm_as: str | None
+) -> str | None:
+    """Return who confirmed it. With no earlier plan to go on under, a hold must be a stop."""
+    if not diff.known.adoptions:
+        return None
+    with worker.write(lease) as tx:
+        if not (reasons := reasons_to_hold(tx, diff)):
+            return None
+        error = NeedsDecision(f"{'; '.join(reasons)}. `seo-pipeline confirm` goes on all the same")
+        error.mark = f"plan:{diff.digest()}"
+        if confirm_as and tx.site.stranger == error.mark:
+            return confirm_as
+        tx.execute(tx.site.update(stranger=error.mark))
+    raise error
 
 
 def _last_versions(tx: Transaction, names: Collection[str]) -> dict[str, str]:
@@ -188,7 +205,7 @@ def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
         raise stranger
     diff = compare(ledger, site, inputs.take_snapshot(project, site), Downloads())
     tally(ledger, site, diff)
-    if site.config.name in ledger.site_names():
+    if site.config.name in ledger.site_names(planned=False):
         with ledger.read(site.config.name) as tx:
             diff.summary.held_because = reasons_to_hold(tx, diff)
     return diff

@@ -120,6 +120,7 @@ class _Reader:
         place = f"{self._table}, row {row.number}"
         located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
         bad = DesiredPage(self._name, key, row.number, errors=located, excluded=not included)
+        bad.bad_row = row.values
         if not errors.keys() & {"", self._type.partition_by}:
             bad.partition_value = _partition_value(row.values, self._type)
         if not self._type.group_by:
@@ -146,6 +147,8 @@ class _Reader:
             cause = f"{self._table}, rows {', '.join(map(str, numbers))}: each has the key {key!r}"
             twice = DesiredPage(self._name, key, numbers[0], errors={"key": cause})
             twice.partition_value = pages[key].partition_value
+            one = pages[key]
+            twice.bad_row = orjson.loads(one.first_row) if one.rows else one.bad_row
             pages[key] = twice
         return self._result
 

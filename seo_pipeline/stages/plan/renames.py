@@ -17,16 +17,18 @@ from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.known import Known
-from seo_pipeline.stages.plan.reader import key_in
+from seo_pipeline.stages.plan.reader import TypePages, key_in
 
 T = TypeVar("T")
-ByType = Mapping[str, Mapping[str, DesiredPage]]
 
 
-def rename_known(ledger: Ledger, site: Site, known: Known, desired: ByType) -> dict[int, str]:
+def rename_known(
+    ledger: Ledger, site: Site, known: Known, read: Mapping[str, TypePages]
+) -> dict[int, str]:
     """Give the known pages their new names, and return the former names by id."""
     if known.config is None:
         return {}
+    desired = {name: own.pages for name, own in read.items()}
     before, now = known.config.types, site.config.types
     # The names of these types' pages no longer say which rows they are.
     remade = {
@@ -53,9 +55,13 @@ def rename_known(ledger: Ledger, site: Site, known: Known, desired: ByType) -> d
         taken = set(matches.values())
         pages = [page for page in left[old] if page.id not in matches]
         rows = [page for page in come[new] if page not in taken]
-        if pages and rows:
-            pair = _Pair(ledger, site, before[old], now[new], pages, rows)
-            matches |= pair.matches() if is_sure else pair.similar_matches()
+        if not (pages and (rows or (is_sure and read[new].unplaced))):
+            continue
+        pair = _Pair(ledger, before[old], now[new], pages, rows)
+        matches |= (found := pair.matches() if is_sure else pair.similar_matches())
+        is_lost = any(page.id not in found and not page.removed for page in pages)
+        if old in remade and is_lost and (is_sure or found):
+            _require_sound_rows(site, new, read[new], set(matches.values()))
     former = {page_id: known.by_id[page_id].name for page_id in known.by_id.keys() & matches.keys()}
     names = {page_id: (row.type, row.key) for page_id, row in matches.items()}
     wanted = set(names.values())
@@ -68,6 +74,15 @@ def rename_known(ledger: Ledger, site: Site, known: Known, desired: ByType) -> d
         page.type, page.key = names.get(page.id, (page.type, page.key))
         known.pages.setdefault(page.type, {})[page.key] = page
     return {n: name for n, name in former.items() if name != known.by_id[n].name}
+
+
+def _require_sound_rows(site: Site, name: str, read: TypePages, matched: set[DesiredPage]) -> None:
+    """A page that found no row would be removed, though its row may only be bad."""
+    bad = (page for page in read.pages.values() if page.errors and page not in matched)
+    causes = [cause for page in bad if not page.excluded for cause in (page.errors or {}).values()]
+    if causes := [*causes, *(read.problems if read.unplaced else ())]:
+        cause = "its name or key has changed, and a bad row cannot be given its page; mend it"
+        raise site.error(f"{cause}: {causes[0]}", *site.config.keys_of(name))
 
 
 def _is_new(page: DesiredPage, known: Known, remade: set[str]) -> bool:
@@ -106,7 +121,6 @@ class _Pair:
     """The pages that a type has lost, and the rows that a type has gained."""
 
     ledger: Ledger
-    site: Site
     was: PageType
     own: PageType
     pages: list[Page]
@@ -130,17 +144,13 @@ class _Pair:
                 lambda page: _texts(last[page.id], both), lambda row: _texts(cells[row], both)
             )
             found |= self._joined(lambda page: page.key, lambda row: row.key, self._is_similar)
-        bad = next((row for row in self.rows if row.errors), None)
-        if bad and any(not page.removed for page in self.pages):
-            why = "; ".join((bad.errors or {}).values())
-            cause = f"the key has changed, and a bad row cannot be given its page; mend it: {why}"
-            raise self.site.error(cause, *self.site.config.keys_of(bad.type))
         return found
 
     def similar_matches(self) -> dict[int, DesiredPage]:
-        by_id = {page.id: page for page in self._all_pages}
-        self.rows = [row for row in self.rows if not row.errors]
-        return {n: row for n, row in self.matches().items() if self._is_similar(by_id[n], row)}
+        """A bad row has no cells to compare, and goes by its key if the others did."""
+        by_id, found = {page.id: page for page in self._all_pages}, self.matches()
+        alike = {n: row for n, row in found.items() if self._is_similar(by_id[n], row)}
+        return alike and alike | {n: row for n, row in found.items() if not row.rows}
 
     def _joined(
         self,

@@ -58,19 +58,21 @@ def tally(ledger: Ledger, site: Site, diff: Diff) -> None:
 
 def _leaving_search(ledger: Ledger, diff: Diff) -> int:
     config, known = diff.snapshot.config, diff.known
-    if known.target_id is None or known.config is None or known.config.noindex:
+    was_hidden = known.config.noindex if known.config else False
+    if known.target_id is None or was_hidden:
         return 0
+    adopted = [page for page in diff.changed if page.adopted and page.adopted.in_search]
     if config.noindex:
-        return len(known.published) - len(diff.removed)
+        return len(known.published) - len(diff.removed) + len(adopted)
     ruled = {name for name, own in config.types.items() if own.noindex or own.canonical}
-    usable = (page for page in diff.changed if not (page.errors or page.blocked))
-    pages = {page.id: page for page in usable if page.type in ruled and page.id in known.published}
-    if not pages:
+    usable = [p for p in diff.changed if p.type in ruled and not (p.errors or p.blocked)]
+    if not usable:
         return 0
     with ledger.read() as tx:
-        in_search = publications.in_search(tx, known.target_id, pages)
+        in_search = publications.in_search(tx, known.target_id, [p.id for p in usable if p.id])
+    at_stake = {*adopted, *(page for page in usable if page.id in in_search)}
     leaving = 0
-    for page in map(pages.__getitem__, in_search):
+    for page in at_stake.intersection(usable):
         context = payload.decode(diff.facts.payload_of(page), config, page.type)
         with suppress(PageError):  # it will fail when it is drafted, and stay as it is
             leaving += diff.templates[page.type].leaves_search(context, page.path or "")

@@ -8,7 +8,7 @@ from seo_pipeline.content.images import image_url
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import FailureClass, failure_of
-from seo_pipeline.domain.files import REDIRECT, File
+from seo_pipeline.domain.files import NO_FILE, REDIRECT, File
 from seo_pipeline.domain.jobs import Job, Kind, Status
 from seo_pipeline.domain.pages import Change, LinkedPage, Publication
 from seo_pipeline.ledger.catalog import pages, revisions
@@ -44,6 +44,7 @@ def publish_batch(writer: SiteWriter, lease: Lease, batch: list[Job], chained: b
         linked = _load_linked(writer, lease, rest, chained)
         rendered = render_pages(writer.renderer, linked)
         rendered.errors.update(errors)
+    _clear_the_way(writer, [p for p in linked if p.publication.page_id in rendered.files])
     # Write. The intent commits first, so that a successor can settle it if this process dies.
     with writer.write() as tx:
         batch = _start(tx, claims.still_leased(tx, lease, batch), rendered)
@@ -77,6 +78,17 @@ def _load_linked(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bo
     if dated := [found for found in adopted.values() if found.lastmod]:
         _keep_dates(writer, dated, fresh)
     return linked
+
+
+def _clear_the_way(writer: SiteWriter, linked: Pages) -> None:
+    """A page that moves between `/a.php` and `/a.php/` must give its file up first."""
+    blocking = {writer.renderer.in_the_way_of(p.publication.path): p.publication for p in linked}
+    if not (paths := list(filter(None, blocking))):
+        return
+    with writer.read() as tx:
+        files = objects.at(tx, paths).values()
+    if own := [f for f in files if f.page_id == blocking[f.path].page_id and f.digest != NO_FILE]:
+        writer.remove(own, digest=NO_FILE)
 
 
 def _keep_dates(writer: SiteWriter, adopted: list[Adoption], pages: dict[str, LinkedPage]) -> None:

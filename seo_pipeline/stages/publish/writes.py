@@ -114,6 +114,8 @@ def sharing_files(tx: Transaction, renderer: Renderer, paths: Iterable[str]) -> 
         path: [other for other in renderer.paths_at(renderer.place_of(path)) if other != path]
         for path in paths
     }
+    for path, alike in others.items():
+        alike += filter(None, [renderer.in_the_way_of(path)])
     found = objects.at(tx, {other for alike in others.values() for other in alike}).values()
     live = {
         file.path

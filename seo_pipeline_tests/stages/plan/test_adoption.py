@@ -168,3 +168,87 @@ def test_a_restored_ledger_learns_what_was_published_after_its_backup(project, t
     assert command(project, "release", "--all").code == 0
     run(project, hours=3)
     assert crawl.snapshot(project.public) == before
+
+
+@pytest.mark.parametrize("fault", ["a bad cell", "a repeated key"])
+def test_a_row_that_is_bad_at_the_time_keeps_its_url(project, fault):
+    run(project)
+    before = crawl.snapshot(project.public)
+    lose_ledger(project)
+    rows = list(project.rows)
+    bad = {**rows[0], "population": "n/a"}
+    project.rows[:1] = [bad] if fault == "a bad cell" else [rows[0], rows[0]]
+    project.save()
+    assert command(project, "adopt", "--json").site["unmatched"] == []
+    assert command(project, "run").code == 1
+    result = command(project, "unpublish", "town/1")
+    assert (result.code, "the adopted page is still there" in result.err) == (1, True)
+    project.rows[:] = rows
+    run(project)
+    assert html(project, "/region-1/town-1/").encode() == before["region-1/town-1/index.html"]
+
+
+def test_a_new_name_after_adopt_needs_another(project):
+    write_old_site(project)
+    command(project, "adopt")
+    project.config["page_types"]["city"] = project.config["page_types"].pop("town")
+    project.save()
+    result = command(project, "run")
+    assert (result.code, "adopt` again" in result.err) == (2, True)
+    assert command(project, "adopt").code == 0
+    run(project)
+    assert "/x/1.php" in listed(project)
+
+
+@pytest.mark.parametrize("were_hidden", [False, True])
+def test_the_guard_counts_adopted_pages(project, were_hidden):
+    old = write_old_site(project)
+    for name in old if were_hidden else ():
+        project.write(f"public/{name}", '<meta name="robots" content="noindex, follow">')
+    configure_towns(project, noindex="not row.notes")
+    command(project, "adopt")
+    before = crawl.snapshot(project.public)
+    if not were_hidden:
+        assert command(project, "plan").code == 3
+        result = command(project, "run")
+        assert (result.code, "12 of 12 published pages would leave" in result.err) == (3, True)
+        assert crawl.snapshot(project.public) == before
+        assert command(project, "confirm").code == 0
+    assert command(project, "run").code == 0
+    assert list(listed(project)) == ["/"]
+
+
+def test_adopted_rules_outlast_a_ledger_and_a_host(project):
+    write_old_site(project)
+    rules = project.write("public/.htaccess", "Redirect 301 /older /about.html")
+    project.config["destination"] = {"host": "apache"}
+    project.save()
+    for _ in range(2):
+        shutil.rmtree(project.directory / ".seo-pipeline", ignore_errors=True)
+        assert command(project, "adopt").code == 0
+        run(project)
+        assert rules.read_text().count("Redirect 301 /older") == 1
+        assert "ErrorDocument" in rules.read_text()
+    del project.config["destination"]
+    run(project)
+    assert ("Redirect 301 /older" in rules.read_text(), "ErrorDocument" in rules.read_text()) == (
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize("host", [None, "nginx"])
+def test_redirects_that_only_made_sense_with_the_lost_ledger_are_kept(project, host):
+    project.config |= {"redirects": "redirects.csv", "destination": {"host": host}}
+    project.write("redirects.csv", "from,to\n/a/,/region-1/town-1/\n/region-1/new/,town/2\n")
+    configure_towns(project, on_remove="parent", aliases=["/t/{{ row.id }}/"])
+    run(project)
+    town(project, 1)["name"] = "Moved"
+    project.rows.append({**town(project, 4), "id": "40", "name": "New"})
+    project.rows.remove(town(project, 3))
+    run(project)
+    before = crawl.snapshot(project.public)
+    lose_ledger(project)
+    assert command(project, "adopt").code == 0
+    run(project, hours=1)
+    assert crawl.snapshot(project.public) == before

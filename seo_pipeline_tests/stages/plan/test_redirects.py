@@ -28,7 +28,7 @@ def test_a_chain_is_one_hop_and_follows_its_page(project, driver):
     declare(
         project,
         "/a/,/b/",
-        "/b/,http://towns.example/c/".replace("http:", "https:"),
+        "/b/,https://towns.example/c/",
         "http://www.towns.example/c/,town/1",
         "d/,/region-1/town-1",
         "/home/,/",
@@ -55,6 +55,7 @@ def test_a_chain_is_one_hop_and_follows_its_page(project, driver):
     [
         ("/b/,/c/\n/c/,/b/", "loop: /b/ -> /c/ -> /b/"),
         ("/b/,/b/", "loop"),
+        ("/b/,http://www.towns.example/b/", "loop"),
         ("/b/,town/99", "there is no page 'town/99'"),
         ("/b/,/nowhere/", "nothing on the site is at '/nowhere/'"),
         ("/b/,javascript:alert(1)", "there is no page"),
@@ -234,3 +235,56 @@ def test_a_page_that_a_person_takes_down_takes_its_redirects_with_it(project, dr
     rollback.release(driver.worker(), [page_id])
     driver.run()
     assert sound(project) == {"/a/": ONE}
+
+
+def test_a_line_over_a_moved_pages_url_only_borrows_it(project, driver):
+    driver.run()
+    town(project, 1)["name"] = "Moved"
+    declare(project, f"{ONE},town/2")
+    driver.run()
+    assert sound(project) == {ONE: TWO}
+    declare(project)
+    driver.run()
+    assert sound(project) == {ONE: "/region-1/moved/"}
+
+
+def test_losing_most_redirects_is_held(project, driver):
+    lines = [f"/old/{number}/,town/1" for number in range(30)]
+    for kept, is_held in ((30, False), (16, False), (2, True)):
+        declare(project, *lines[:kept])
+        assert driver.run().held == is_held
+    assert len(redirects(project)) == 16
+    assert driver.plan("operator").confirmed
+    driver.run()
+    assert len(sound(project)) == 2
+
+
+def test_a_rollback_brings_back_a_page_that_became_a_redirect(project, driver):
+    configure_towns(project, on_remove="parent")
+    driver.run()
+    del project.rows[0]
+    project.save()
+    driver.run()
+    assert command(project, "rollback", "town/1").code == 0
+    assert (sound(project), "<h1>Town 1</h1>" in html(project, ONE)) == ({}, True)
+
+
+def test_old_urls_go_along_to_a_new_destination(project, driver):
+    driver.run()
+    town(project, 1)["name"] = "Moved"
+    project.save()
+    driver.run()
+    project.config["destination"] = {"path": "elsewhere"}
+    project.save()
+    assert driver.plan().held
+    driver.plan("operator")
+    driver.run()
+    assert sound(project) == {ONE: "/region-1/moved/"}
+
+
+def test_staging_reads_productions_urls_as_its_own(project):
+    staging = {"base_url": "https://staging.example/x", "destination": {"path": "stage"}}
+    project.config["environments"] = {"staging": staging}
+    declare(project, f"https://towns.example/a/,https://towns.example{ONE}")
+    assert command(project, "run", "--env", "staging").code == 0
+    assert f"/x/a/ /x{ONE} 301" in (project.directory / "stage/_redirects").read_text()

@@ -111,10 +111,21 @@ def test_any_other_newcomer_still_gets_a_suffix(project, driver):
     assert driver.page("city/99").path == "/region-1/town-1-99/"
 
 
-def test_a_bad_row_stops_a_change_of_key(project, driver):
+def test_a_bad_row_keeps_its_page_under_a_new_type(project, driver):
+    driver.run()
+    town(project, 5)["population"] = "many"
+    project.save()
+    by_other_source(project)
+    project.save()
+    assert driver.run().summary.removed == 0
+    assert driver.page("city/5").path in listed(project)
+
+
+@pytest.mark.parametrize("cells", [{"population": "many"}, {"code": ""}])
+def test_a_bad_row_stops_a_change_of_key(project, driver, cells):
     driver.run()
     by_other_column(project)
-    town(project, 5)["population"] = "many"
+    town(project, 5).update(cells)
     project.save()
     with pytest.raises(InputError, match=r"a bad row cannot be given its page.*row 6"):
         driver.plan()

@@ -120,3 +120,15 @@ def test_a_site_that_is_noindex_says_so_in_any_layout(project, driver):
     assert all(b'<head><meta name="robots" content="noindex">' in body for body in pages)
     assert [name for name, body in files.items() if b"itemap" in body] == []
     assert "stray_noindex" not in command(project, "audit").out
+
+
+def test_a_script_url_gains_and_loses_its_slash(project, driver):
+    for style, file in (
+        (True, "x/1.php/index.html"),
+        ("keep", "x/1.php"),
+        (True, "x/1.php/index.html"),
+    ):
+        restyle(project, style, url="/x/{{ row.id }}.php")
+        driver.run()
+        assert "<h1>Town 1</h1>" in (project.public / file).read_text()
+        assert command(project, "audit").code == 0

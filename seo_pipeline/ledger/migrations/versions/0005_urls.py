@@ -61,6 +61,8 @@ def upgrade() -> None:
         sa.Column("wanted_path", sa.Text),
         sa.Column("lastmod", sa.Double),
         sa.Column("to", sa.Text),
+        sa.Column("keyed_by", sa.Text),
+        sa.Column("in_search", sa.Boolean, nullable=False),
     )
     op.create_index("seo_adoptions_page", "seo_adoptions", ["page"])
     op.create_table(

@@ -37,6 +37,11 @@ def adopt(worker: Worker) -> Takeover:
 def catch_up(worker: Worker, lease: Lease, site: Site) -> None:
     """Learn what was published after the backup that the ledger was restored from."""
     found = _adopt(worker, lease, site, only_ours=True)
+    if found.vanished:
+        cause = (
+            "are no longer there, and will be published again; `unpublish` any that was taken down"
+        )
+        log.warning("these pages of the backup's %s: %s", cause, listed(found.vanished))
     if found.unmatched:
         log.warning("these pages match no row, and were left alone: %s", listed(found.unmatched))
 

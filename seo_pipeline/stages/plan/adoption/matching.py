@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from operator import itemgetter
 
 import orjson
@@ -10,10 +11,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline.content import urls
 from seo_pipeline.content.renderers.recognition import main_text
+from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.pages import cell_text
 from seo_pipeline.stages.plan.adoption.survey import Survey
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff
+from seo_pipeline.stages.plan.facts import row_context
+from seo_pipeline.stages.plan.reader import key_in
 
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -59,14 +63,32 @@ def asked_path(page: DesiredPage) -> str:
 def _possible(diff: Diff) -> Iterator[Match]:
     """Yield each path at which a page may be: the one that it asks for, or that with its suffix."""
     types = diff.snapshot.config.types
+    _guess_urls(diff)
     for page in diff.pages:
-        if not page.path:
+        if not (asked := asked_path(page)):
             continue
-        asked = asked_path(page)
-        paths = {asked, page.path}
+        paths = {asked, page.path or asked}
         others = urls.alternatives(asked, page.key, columns=len(types[page.type].identity))
         paths.update((next(others), next(others)))
         yield from ((page, path) for path in sorted(paths))
+
+
+def _guess_urls(diff: Diff) -> None:
+    """Say what URL each page that cannot be made now would ask for, so that it keeps its own."""
+    config = diff.snapshot.config
+    if not (unmade := [page for page in diff.pages if not page.path]):
+        return
+    by_name = {page.name: page for page in diff.pages}
+    for page in unmade:
+        if (link := config.types[page.type].parent) and page.bad_row:
+            page.parent = by_name.get(f"{link.type}/{key_in(page.bad_row, link.column)}")
+    while unmade:  # a child's URL may need its parent's
+        for page in unmade:
+            with suppress(PageError):
+                if not page.parent or asked_path(page.parent):
+                    page.wanted_path = diff.templates[page.type].path(row_context(config, page))
+        rest = [page for page in unmade if not page.wanted_path]
+        unmade = rest if len(rest) < len(unmade) else []
 
 
 def _by_identity(diff: Diff, survey: Survey) -> dict[str, Match]:
@@ -86,7 +108,7 @@ def _by_identity(diff: Diff, survey: Survey) -> dict[str, Match]:
 
 def _likeness(page: DesiredPage, text: str) -> int:
     """Count the characters of a row's cells that a page shows, twice if exactly as they are."""
-    row = orjson.loads(page.first_row) if page.rows else {}
+    row = orjson.loads(page.first_row) if page.rows else page.bad_row or {}
     cells = {"".join(cell_text(cell).split()) for cell in row.values() if cell}
     letters = _letters(text)
     return sum(

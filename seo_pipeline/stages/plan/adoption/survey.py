@@ -23,6 +23,7 @@ from seo_pipeline.stages.audit.markup import parse_page
 from seo_pipeline.stages.publish.compute import renderer_of
 
 _SITEMAP = re.compile(r"/[^/]*sitemap[^/]*\.xml")
+_NOINDEX = re.compile(rb"""content=["']?[^"'>]*\bnoindex|\bnoindex"?: true""", re.IGNORECASE)
 _STUB = b'<meta http-equiv="refresh" content="0; url='
 _READ_AT_ONCE = 200
 
@@ -34,6 +35,7 @@ class Item(NamedTuple):
     is_ours: bool
     redirect_to: str | None = None
     identity: str | None = None
+    in_search: bool = True
 
 
 class Survey:
@@ -79,7 +81,7 @@ class Survey:
             place, receipt, identity = found.location
             is_ours = bool(identity or found.redirect_to)
             self.pages[place] = Item(
-                place, found.digest, receipt, is_ours, found.redirect_to, identity
+                place, found.digest, receipt, is_ours, found.redirect_to, identity, not is_ours
             )
             self.listed[place], self._posts[place] = receipt, zlib.compress(found.body)
             if found.modified:
@@ -119,7 +121,14 @@ class Survey:
         if is_ours and _STUB in body.partition(b"</head>")[0]:
             page = parse_page(body, place, self.renderer.address)
             to = page.redirect or next(iter(page.canonicals), None)
-        return Item(place, digest(body), self.listed[place], is_ours, to)
+        in_search = not _NOINDEX.search(body)
+        if in_search and any(own.canonical for own in self._config.types.values()):
+            given = map(
+                self.renderer.address.path_of,
+                parse_page(body, place, self.renderer.address).canonicals,
+            )
+            in_search = all(path and self.renderer.place_of(path) == place for path in given)
+        return Item(place, digest(body), self.listed[place], is_ours, to, None, in_search)
 
     def _note_dates(self, sitemap: bytes) -> None:
         try:

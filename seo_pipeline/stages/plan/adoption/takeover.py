@@ -10,6 +10,7 @@ from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content import urls
+from seo_pipeline.content.hosts.base import adopted_part
 from seo_pipeline.destinations import capabilities_of, destination_identity
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.digests import digest
@@ -27,7 +28,9 @@ from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan.adoption.matching import Match, asked_path, match_pages
 from seo_pipeline.stages.plan.adoption.survey import Item, Survey
+from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, compare
+from seo_pipeline.stages.plan.owners import keyed_by
 from seo_pipeline.stages.publish.writes import place_of
 
 Write = Callable[..., AbstractContextManager[Transaction]]
@@ -46,6 +49,8 @@ class Takeover:
     unmatched: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     """These pages have a row and are not there. A person may have taken them down."""
+    vanished: list[str] = field(default_factory=list)
+    """The ledger has these of them as published."""
     suspect: list[str] = field(default_factory=list)
     """The ledger's record of these paths is out of date."""
 
@@ -93,7 +98,7 @@ class _Sorter:
         place_of_path = survey.renderer.place_of
         self._stated = {place_of_path(path): path for path in self.diff.redirects.stated}
         self._hubs = {urls.hub_stem(path) for _, path in self.matches.values()} | {""}
-        self._planned = {page.path: page.name for page in self.diff.pages}
+        self._planned = {page.path: page for page in self.diff.pages}
         for item in [*survey.pages.values(), *survey.site_files.values()]:
             known = self.written.get(item.place)
             if (known and known.digest == item.digest) or (self.only_ours and not item.is_ours):
@@ -110,6 +115,8 @@ class _Sorter:
         there |= {page for page in self.diff.pages if page.id in self._live_ids}
         absent = (page for page in self.diff.pages if page not in there and page.path != "/")
         result.absent = [page.name for page in absent if not (page.known and page.known.pinned)]
+        published = {page.name for page in self.diff.pages if page.id in self.diff.known.published}
+        result.vanished = [name for name in result.absent if name in published]
         return result
 
     @cached_property
@@ -128,15 +135,16 @@ class _Sorter:
             lastmod = self.survey.lastmods.get(item.place)
             is_its_own = path == asked_path(page) or not item.identity or self._is_suffixed(match)
             wanted = asked_path(page) if is_its_own else path
-            return Adoption(path, item.digest, item.receipt, page.name, wanted, lastmod)
+            own = plain._replace(path=path, wanted_path=wanted, lastmod=lastmod)
+            return self._of_page(own, page)._replace(in_search=item.in_search)
         if item.place in self._stated:
             result.redirects += bool(item.redirect_to)
             return plain._replace(path=self._stated[item.place])
         if to := item.redirect_to:
             result.redirects += 1
             match = self.matches.get(self.survey.renderer.place_of(to)) if to[0] == "/" else None
-            if name := match[0].name if match else self._planned.get(to):
-                return plain._replace(page=name)
+            if target := match[0] if match else self._planned.get(to):
+                return self._of_page(plain, target)
             return plain._replace(to=self.survey.renderer.address.url_of(to))
         if urls.is_list_path(path) and urls.hub_stem(path) in self._hubs:
             return None if item.is_ours else plain
@@ -145,6 +153,10 @@ class _Sorter:
             # A newcomer must not take it. Another tool's page is safe without that.
             return plain._replace(wanted_path=path) if item.is_ours else None
         return None
+
+    def _of_page(self, adoption: Adoption, page: DesiredPage) -> Adoption:
+        own = self.diff.snapshot.config.types[page.type]
+        return adoption._replace(page=page.name, keyed_by=keyed_by(own))
 
     def _is_suffixed(self, match: Match) -> bool:
         page, path = match
@@ -164,6 +176,10 @@ def keep_originals(write: Write, site: Site, survey: Survey, takeover: Takeover)
     by_identity = capabilities_of(site.config).by_identity
 
     def named() -> Iterator[tuple[str, bytes]]:
+        ours = (item.place for item in survey.site_files.values() if item.is_ours)
+        for place, body in survey.read(ours):
+            if rules := adopted_part(body):  # a former ledger adopted these
+                yield urls.file_name(place), rules
         for place, body in survey.read(takeover.replaced):
             if by_identity:
                 yield f"{place.strip('/') or 'index'}.json", body

@@ -10,16 +10,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content import payload, urls
+from seo_pipeline.config.project import Site
+from seo_pipeline.content import urls
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.files import SITE
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.outputs.redirects import Redirect
 from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.facts import row_context
 from seo_pipeline.stages.plan.known import Known
-from seo_pipeline.stages.plan.redirects.table import Line, OldUrls
+from seo_pipeline.stages.plan.redirects.table import OldUrls, RedirectTable
 from seo_pipeline.stages.plan.redirects.targets import (
     BadTarget,
     Hop,
@@ -64,20 +65,21 @@ class Redirector:
 
     def __init__(
         self,
-        config: SiteConfig,
+        site: Site,
         templates: Mapping[str, PageTemplates],
         known: Known,
         pages: Sequence[DesiredPage],
         files: set[str],
     ) -> None:
-        self._config, self._templates, self._known, self._pages = config, templates, known, pages
-        self._old_urls = OldUrls(config.base_url)
-        self._targets = Targets(config, pages, files)
+        self._config, self._templates = site.config, templates
+        self._known, self._pages = known, pages
+        self._old_urls = OldUrls(site.base_urls)
+        self._targets = Targets(site, pages, files)
         self._by_id: dict[int, DesiredPage | Hop] = {page.id: page for page in pages if page.id}
         self._sources: dict[str, tuple[Hop, Owner]] = {}
         self._rows: dict[Hop, DesiredPage] = {}
         self._lines: dict[Hop, int] = {}
-        self._table = ""
+        self._table = RedirectTable()
         self._result = Declared()
 
     def add_rows(self, redirecting: Sequence[DesiredPage]) -> None:
@@ -107,7 +109,7 @@ class Redirector:
         if not (page.rows and self._config.types[page.type].aliases):
             return
         try:
-            aliases = self._templates[page.type].aliases(self._context(page))
+            aliases = self._templates[page.type].aliases(row_context(self._config, page))
         except PageError as error:
             aliases = []
             self._report(page, str(error))
@@ -180,21 +182,25 @@ class Redirector:
             elif page or found.to:
                 self._add_unless_taken(found.path, page or found.to, SITE)
 
-    def add_table(self, name: str, lines: Sequence[Line]) -> None:
+    def add_table(self, table: RedirectTable) -> None:
         """A line outranks an alias or a former URL at its path."""
-        self._table = name
-        for number, path, to in lines:
+        self._table = table
+        for number, path, to in table.lines:
             hop, (other, _) = Hop(path, to), self._sources.get(path, (None, None))
             if other in self._lines and other and other.to != to:
                 cause = f"line {self._lines[other]} already redirects {path} to {other.to}"
-                raise InputError(cause, name, number)
+                self._refuse(cause, number)
             self._lines[hop] = number
             if (holder := self._holder(path)) is None or self._is_respelling(path, hop):
                 self._add(path, hop)
             else:
                 remedy = "remove the line, or give the page `redirect_to`"
                 cause = f"{path} is the URL of {holder}, so it cannot be redirected; {remedy}"
-                raise InputError(cause, name, number)
+                self._refuse(cause, number)
+
+    def _refuse(self, cause: str, number: int) -> None:
+        if not self._table.is_trial:
+            raise InputError(cause, self._table.name, number)
 
     def _is_respelling(self, path: str, hop: Hop) -> bool:
         """Tell whether it leads to the page itself from another case or ending of its URL."""
@@ -217,9 +223,9 @@ class Redirector:
             try:
                 self._targets.follow(hop)
             except Removed as error:
-                result.problems.append(f"{self._table}, row {number}: {error}")
+                result.problems.append(f"{self._table.name}, row {number}: {error}")
             except BadTarget as error:
-                raise InputError(str(error), self._table, number) from None
+                self._refuse(str(error), number)
         for one in self._resolved():
             planned[one.path] = one
         for one in list(planned.values()) if self._config.urls.trailing_slash is True else ():
@@ -235,6 +241,7 @@ class Redirector:
         kept = {path for path, old in before.items() if self._is_stuck(old)} - planned.keys()
         result.dropped = list(before.keys() - planned.keys() - kept)
         result.stated = {path for path, one in planned.items() if one.owner is None}
+        result.stated.update(hop.name for hop in self._lines)
         result.total = len(planned) + len(kept)
         return result
 
@@ -277,18 +284,10 @@ class Redirector:
             return self._by_id[old.to_page_id]
         return urls.Address(self._config.base_url).url_of(old.to or "")
 
-    def _context(self, page: DesiredPage) -> dict[str, object]:
-        def row_of(other: DesiredPage) -> object:
-            own = self._config.types[other.type]
-            return payload.row_of(other.first_row, own, other.dates) if other.rows else {}
-
-        parent = page.parent and {"url": page.parent.path, "row": row_of(page.parent)}
-        return {"row": row_of(page), "parent": parent, "page": {"type": page.type, "key": page.key}}
-
     def _asked_path(self, row: DesiredPage) -> str | None:
         """Return the URL of a row that has only ever been a redirect, if its pattern gives one."""
         with suppress(PageError):
-            return self._templates[row.type].path(self._context(row))
+            return self._templates[row.type].path(row_context(self._config, row))
         return None
 
     def _report(self, page: DesiredPage, cause: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import REDIRECTS, SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.site_paths import site_paths
@@ -19,10 +20,10 @@ from seo_pipeline.stages.plan.redirects.table import OldUrls, RedirectTable, rea
 ByType = Mapping[str, Mapping[str, DesiredPage]]
 
 
-def read_table(config: SiteConfig, tables: Mapping[str, Table]) -> RedirectTable:
+def read_table(site: Site, tables: Mapping[str, Table], *, is_trial: bool) -> RedirectTable:
     if (table := tables.get(REDIRECTS)) is None:
         return RedirectTable()
-    return RedirectTable(table.name, read_lines(table, OldUrls(config.base_url)))
+    return RedirectTable(table.name, read_lines(table, OldUrls(site.base_urls)), is_trial)
 
 
 def redirecting_rows(config: SiteConfig, desired: ByType, made: ByType) -> list[DesiredPage]:
@@ -38,6 +39,7 @@ def redirecting_rows(config: SiteConfig, desired: ByType, made: ByType) -> list[
 
 def plan(
     ledger: Ledger,
+    site: Site,
     snapshot: Snapshot,
     templates: Mapping[str, PageTemplates],
     known: Known,
@@ -50,7 +52,8 @@ def plan(
     config = snapshot.config
     leading = {n for n, own in config.types.items() if own.redirect_to or own.on_remove != "gone"}
     has_aliases = any(own.aliases for own in config.types.values())
-    if not (leading or has_aliases or table.lines or known.redirects or known.adoptions):
+    inherited = known.redirects or known.adoptions or known.former_urls
+    if not (leading or has_aliases or table.lines or inherited):
         return Declared()
     staying = [*pages, *map(_stand_in, rowless)]
     planned = {page.id for page in staying}
@@ -58,11 +61,11 @@ def plan(
     if gone and known.target_id:
         with ledger.read(config.name, known.target_id) as tx:
             written = objects.of_pages(tx, gone, PAGE, REDIRECT)
-        known.former_urls = [(file.path, file.page_id) for file in written]
-    redirector = Redirector(config, templates, known, staying, site_paths(snapshot))
+        known.former_urls += [(file.path, file.page_id) for file in written]
+    redirector = Redirector(site, templates, known, staying, site_paths(snapshot))
     redirector.add_rows(redirecting)
     redirector.add_former_urls()
-    redirector.add_table(table.name, table.lines)
+    redirector.add_table(table)
     return redirector.finish()
 
 

@@ -27,16 +27,24 @@ class Line(NamedTuple):
 class RedirectTable(NamedTuple):
     name: str = ""
     lines: Sequence[Line] = ()
+    is_trial: bool = False
 
 
 class OldUrls:
     """Turns an old URL into a path within the site. Its scheme and `www.` may have been others."""
 
-    def __init__(self, base_url: str) -> None:
-        parts = urlsplit(base_url)
-        self._origin = f"{parts.scheme}://{parts.netloc}"
-        self._host = parts.netloc.removeprefix("www.")
-        self._address, self._base_url = urls.Address(base_url), base_url
+    def __init__(self, base_urls: Sequence[str]) -> None:
+        self._base_urls = base_urls
+        parts = [urlsplit(url) for url in base_urls]
+        self._sites = [(at.netloc.removeprefix("www."), urls.Address(at.path)) for at in parts]
+
+    def within(self, url: str) -> str | None:
+        """Return the path of a whole URL, if it is one of this site's."""
+        if not (found := _STARTS_WITH_HOST.match(url)):
+            return None
+        addresses = (address for host, address in self._sites if host == found[1].lower())
+        paths = (address.path_of(url[found.end() :] or "/") for address in addresses)
+        return next(filter(None, paths), None)
 
     def path_of(self, text: str) -> str:
         """Raises `ValueError`, with the cause."""
@@ -45,15 +53,17 @@ class OldUrls:
             raise ValueError(f"{shown} has a query or a fragment, and only paths can be redirected")
         if _WILDCARD.search(text):
             raise ValueError(f"{shown} is a pattern; {_OWN_RULES}")
-        if text.lower().removeprefix("www.").partition("/")[0] == self._host:
-            text = f"//{text}"
-        if host := _STARTS_WITH_HOST.match(text):
-            within = self._address.path_of(self._origin + text[host.end() :])
-            if within is None or host[1].lower() != self._host:
-                raise ValueError(f"{shown} is not under {self._base_url}")
-            path = within
+        is_whole = _STARTS_WITH_HOST.match(text)
+        if text.startswith("/") and not is_whole:
+            path: str | None = decoded_path(text)
         else:
-            path = decoded_path(text if text.startswith("/") else f"/{text}")
+            path = (
+                self.within(text)
+                if is_whole
+                else self.within(f"//{text}") or decoded_path(f"/{text}")
+            )
+        if path is None:
+            raise ValueError(f"{shown} is not under {self._base_urls[-1]}")
         if "\ufffd" in path or _ESCAPE.search(path):
             raise ValueError(f"{shown} is not encoded as UTF-8; {_OWN_RULES}")
         if problem := urls.unstorable(path):
