@@ -90,7 +90,8 @@ def _with_environment(command: Command) -> Command:
     def call(env: str | None, **given: Any) -> None:
         with _choosing(env):
             if name := chosen_environment():
-                err.print(f"Environment: {plain(name)}", style="bold", markup=False)
+                advice = f". Add --env {plain(name)} to any command that is suggested" * bool(env)
+                err.print(f"Environment: {plain(name)}{advice}", style="bold", markup=False)
             command(**given)
 
     option = Parameter("env", Parameter.KEYWORD_ONLY, default=None, annotation=Env)

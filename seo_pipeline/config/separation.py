@@ -90,7 +90,8 @@ def _place(site: Site) -> tuple[object, ...]:
         return "s3", server, given["bucket"], *_steps(given["prefix"])
     if given["kind"] == "wordpress":
         server = _server(given["url"]).removeprefix("www.")
-        return "wordpress", server, given["post_type"], *_steps((given["under"] or "").lower())
+        # Whatever the post type, since the plugin keeps redirects by path alone.
+        return "wordpress", server, *_steps((given["under"] or "").lower())
     return given["kind"], given
 
 

@@ -157,6 +157,10 @@ class Destination(ABC):
         (outcome,) = self.put([Document(OWNER_PATH, record, digest(record), expected)])
         return not isinstance(outcome, Conflict)
 
+    def shows_noindex(self) -> bool:
+        """Say whether a page that is `noindex` would be served so."""
+        return True
+
     def survey(self) -> Iterator[Found]:
         """A CMS yields all that it serves within the site's place. Files are read instead."""
         raise DestinationError("this destination cannot say what it holds, so it cannot be adopted")

@@ -120,7 +120,7 @@ class Ledger:
             return None if is_void else noted.place
         # Release 0.1.0 kept no note, but left other signs.
         if self.file:
-            return "PostgreSQL" if note.ran_on_postgresql(project) and self.is_blank() else None
+            return "PostgreSQL" if note.ran_on_postgresql(project) else None
         return note.SQLITE if not _is_unused(file) and self.is_blank() else None
 
     def settle_in(self, project: Project, found: Found) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from seo_pipeline.config.project import Project
+from seo_pipeline.config.site_file import absolute, read_variants
 from seo_pipeline.domain.errors import InputError, StorageFault
 from seo_pipeline.ledger import note
 from seo_pipeline.ledger.backup import contents
@@ -43,7 +44,7 @@ def back_up(project: Project, path: Path) -> BackupReport:
     _require_private(project, path)
     with Ledger(url_of(project)) as ledger:
         place = ledger.recognize(project).note.place
-        if ledger.is_blank():  # else a nightly backup would outlive a lost ledger by one night
+        if _has_no_site(ledger):  # else a nightly backup would outlive a lost ledger by one night
             raise InputError(f"the ledger in {place} is empty, so there is nothing to back up")
         try:
             if not archive.may_replace(path):
@@ -68,9 +69,22 @@ def _require_private(project: Project, path: Path) -> None:
     own = (file_of(project).name, note.FILE, "project.lock")
     if path.parent == project.state_directory.resolve() and path.name.startswith(own):
         raise InputError("this name is the ledger's own; name another file", path)
-    for site in project.sites.values():
+    for site in (
+        own for one in project.sites.values() for own in read_variants(one.directory).values()
+    ):
         if site.destination_directory and path.is_relative_to(site.destination_directory):
             raise InputError("the backup would be public in the site's destination", path)
+        if site.config.static and path.is_relative_to(
+            absolute(site.directory / site.config.static)
+        ):
+            raise InputError("the backup would be public, as the static folder is published", path)
+
+
+def _has_no_site(ledger: Ledger) -> bool:
+    if ledger.is_blank():
+        return True
+    with ledger.read() as tx:
+        return not contents.pages_by_site(tx)
 
 
 def restore(project: Project, path: Path, *, replace: bool) -> RestoreReport:

@@ -179,3 +179,12 @@ def test_limits_on_files_are_warned_of(driver):
     assert "/a will have 50,000 entries" in next(Netlify(config).warnings(0, paths, {}))
     assert list(Cloudflare(config).warnings(0, paths[-17_000:], {})) == []
     assert "20,000 on a free plan" in next(Cloudflare(config).warnings(0, paths, {}))
+
+
+def test_nginx_keeps_the_static_files_of_a_noindex_site_out_of_search(project, driver):
+    project.config |= {"noindex": True, "static": "static"}
+    project.write("static/about.html", "<h1>About</h1>")
+    use_host(project, "nginx")
+    driver.run()
+    with serving("nginx", project.public) as site:
+        assert site.get("/about.html").robots == "noindex"

@@ -7,8 +7,12 @@ import dagster as dg
 import pytest
 
 from seo_pipeline.config.project import DATABASE_VARIABLE, load_project
+from seo_pipeline.config.project import database_url as configured_url
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline.ledger import migrations
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.database import Ledger, file_of, sqlite_url
 from seo_pipeline.operations.last_plan import open_without_folder
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline_tests.released.test_releases import RELEASES, unpack
@@ -128,6 +132,10 @@ def test_a_released_project_is_guarded_before_it_has_a_note(project, point_at, o
     unpack(RELEASES[0], project, url := point_at(own))
     if url:  # its Dagster folder is not stored with it
         open_instance(load_project(project.directory)).dispose()
+        with Ledger(sqlite_url(file_of(load_project(project.directory)))) as stray:
+            with stray.write() as tx:  # as a `pause` that lacked the variable left one
+                migrations.upgrade(tx.connection)
+                controls.save(tx, controls.Control("", controls.Mode.PAUSED, "a", 0, "b"))
     point_at(other)
     refused = pause(project)
     assert refused.code == 2 and "ledger use" in refused.err
@@ -157,3 +165,13 @@ def test_a_spoilt_note_is_written_again(project):
     note_of(project).write_text("[")
     assert pause(project).code == 0
     assert note_of(project).read_text() == before
+
+
+def test_another_schema_of_the_same_database_is_another_ledger(project, point_at):
+    url = point_at("postgresql")
+    with Ledger(configured_url()) as ledger, ledger.write() as tx:
+        tx.connection.exec_driver_sql("CREATE SCHEMA seo")
+    point_at(f"{url}?options=-csearch_path%3Dseo")
+    publish(project)
+    point_at(url)
+    assert pause(project).code == 2

@@ -175,3 +175,16 @@ def test_a_stored_dagster_instance_opens_with_its_history_and_is_brought_up_to_d
         ]
         assert (shown.not_fresh(), instance.get_runs()[-2:]) == ({}, runs)
         assert shown.records("published", "town/Region 2")[0].run_id == runs[1].run_id
+
+
+def test_a_backup_from_before_the_upgrade_carries_on_after_it(project, database_url, tmp_path):
+    unpack(RELEASES[0], project, database_url)
+    assert command(project, "ledger", "backup", tmp_path / "backup").code == 0
+    with ModelServer() as server:
+        use_model(project, server)
+        assert command(project, "run").code == 1  # it has a bad row
+        assert (project.public / "seo-pipeline/.owner").exists()
+        before = published(project)
+        assert command(project, "ledger", "restore", tmp_path / "backup", "--replace").code == 0
+        assert command(project, "run").code == 1
+    assert published(project).keys() == before.keys()

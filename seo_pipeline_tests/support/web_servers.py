@@ -56,6 +56,7 @@ class Reply(NamedTuple):
     location: str | None
     content_type: str
     text: str
+    robots: str | None
 
 
 class Served:
@@ -72,6 +73,7 @@ class Served:
             location and location.removeprefix(self._origin),
             reply.getheader("Content-Type", "").partition(";")[0],
             reply.read().decode(errors="replace"),
+            reply.getheader("X-Robots-Tag"),
         )
 
     def follow(self, path):

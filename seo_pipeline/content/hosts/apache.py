@@ -34,6 +34,8 @@ class Apache(AnyHost):
         lines = []
         if self.config.has_not_found:
             lines.append(f"ErrorDocument 404 {self.address.href('/404.html')}\n")
+        if self.config.noindex:
+            lines.append("<IfModule mod_headers.c>\nHeader set X-Robots-Tag noindex\n</IfModule>\n")
         rules = [self._rule(old, new) for old, new in sorted(served.redirects.items())]
         # By name, since a pattern for `.php` would show the source of the site's real scripts.
         scripts = sorted(path for path in served.pages if urls.extension(path) not in ("", ".html"))

@@ -43,6 +43,8 @@ class Nginx(AnyHost):
             lines.append(f"location ~ {under} {{ try_files $uri.html $uri $uri/ =404; }}")
         if self.config.has_not_found:
             lines.insert(0, f"error_page 404 {self._quoted(NOT_FOUND_PATH)};")
+        if self.config.noindex:
+            lines.insert(0, "add_header X-Robots-Tag noindex;")
         return {_FILE: "\n".join([*lines, ""])}
 
     def _quoted(self, path: str) -> str:

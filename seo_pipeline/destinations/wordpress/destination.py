@@ -117,6 +117,9 @@ class WordPressDestination(Destination):
             return True
         return OwnerRecord(self._client, site).write(record, replaces)
 
+    def shows_noindex(self) -> bool:
+        return bool(self._profile.plugin)
+
     def close(self) -> None:
         self._fenced = False
         self._client.close()

@@ -1,6 +1,5 @@
 """Writing a backup from one read transaction, which blocks no work."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -22,10 +21,8 @@ def dump(tx: Transaction, path: Path) -> archive.Header:
         for table in tables:
             columns = {column.name: column.type.python_type for column in table.c}
             size = _DOCUMENTS_AT_ONCE if bytes in columns.values() else _SMALL_ROWS_AT_ONCE
-            archive.write_table(file, columns, _batches(tx, table, size))
+            with tx.connection.execute(
+                sa.select(table), execution_options={"yield_per": size}
+            ) as rows:
+                archive.write_table(file, columns, rows.partitions(size))
     return header
-
-
-def _batches(tx: Transaction, table: sa.Table, size: int) -> Iterator[archive.Batch]:
-    with tx.connection.execute(sa.select(table), execution_options={"yield_per": size}) as result:
-        yield from result.partitions(size)

@@ -25,7 +25,9 @@ _SETTINGS = ("max_connections", "the role's CONNECTION LIMIT", "the database's C
 def address(tx: Transaction) -> str:
     """Name the database as the driver found it, with its defaults filled in and no password."""
     driver: Any = tx.connection.connection.dbapi_connection
-    return f"postgresql://{driver.info.user}@{driver.info.host}:{driver.info.port}/{driver.info.dbname}"
+    info, own = driver.info, tx.scalar(sa.select(sa.func.current_schema()))
+    where = "" if own == "public" else f" (schema {own})"
+    return f"postgresql://{info.user}@{info.host}:{info.port}/{info.dbname}{where}"
 
 
 def advance_sequences(tx: Transaction, tables: Iterable[sa.Table]) -> None:

@@ -15,6 +15,7 @@ class Adoption(NamedTuple):
 
     path: str
     digest: str
+    """This is empty for a post that is the page's own already, and so needs no permission."""
     receipt: str | None = None
     page: str | None = None
     """This is the `type/key` of the page that is here or, with no `wanted_path`, that once was."""

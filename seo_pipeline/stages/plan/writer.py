@@ -237,7 +237,11 @@ def _rules_version(snapshot: Snapshot) -> list[object] | None:
     """Return what the host's rules depend on, besides redirects and pages."""
     config = snapshot.config
     own = [snapshot.static.get(name) for name in host_of(config).files]
-    return [config.host, config.has_not_found, own] if config.host or any(own) else None
+    return (
+        [config.host, config.has_not_found, config.noindex, own]
+        if config.host or any(own)
+        else None
+    )
 
 
 def _save_redirects(batch: Sequence[Planned], tx: Transaction) -> None:

@@ -21,6 +21,7 @@ from seo_pipeline.ledger.outputs import (
     drift,
     objects,
     publications,
+    redirects,
     relations,
 )
 from seo_pipeline.ledger.outputs.adoptions import Adoption
@@ -169,7 +170,8 @@ def _retire_old_files(
     writer.retire_lists(tx, rewritten, intent.files)
     if writer.capabilities.by_identity:  # the CMS may have learnt to redirect since
         again = [job.page_id for job in batch if job.kind == Kind.REPUBLISH]
-        dirty.mark(tx, Dirty.SUSPECT, [old.path for old in objects.of_pages(tx, again, REDIRECT)])
+        moved = (old.path for old in objects.of_pages(tx, again, REDIRECT))
+        dirty.mark(tx, Dirty.SUSPECT, [*moved, *redirects.leading_to(tx, again)])
 
 
 def _settle(

@@ -37,6 +37,9 @@ def open_site_writer(worker: Worker) -> Iterator[SiteWriter]:
     with fence_site(worker) as writer:
         for limit in writer.destination.check():
             _warn_once(limit)
+        if writer.config.noindex and not writer.destination.shows_noindex():
+            remedy = "install its plugin, or hide the site some other way and set `noindex: false`"
+            raise InputError(f"the site is `noindex`, which this destination cannot show; {remedy}")
         write_shared_files(writer)
         _mark_if_unmarked(writer)
         yield writer

@@ -78,7 +78,8 @@ def match_posts(
 
 def document_of(renderer: Renderer, file: File, intent: Intent) -> Document:
     entry, body, after = file
-    adopted = intent.adopted.get(entry.path)
+    found = intent.adopted.get(entry.path)
+    adopted = found if found and found.digest else None
     there = adopted or intent.known.get(entry.path)
     return Document(
         place_of(renderer, entry),

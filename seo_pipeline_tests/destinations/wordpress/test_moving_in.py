@@ -157,3 +157,31 @@ def test_a_renamed_site_stops_until_it_names_its_former_name(project, site, word
     site.run()
     assert wordpress.posts() == before
     assert "home to 7 people" in seen(wordpress, "/region-1/town-1/").text()
+
+
+@pytest.mark.parametrize("way", ["restore", "adopt"])
+def test_a_persons_edit_outlasts_the_loss_of_the_ledger(project, site, wordpress, tmp_path, way):
+    site.run()
+    site.close()
+    assert command(project, "ledger", "backup", tmp_path / "backup").code == 0
+    (post,) = wordpress.api("GET", "pages", slug="town-1")
+    wordpress.api("POST", f"pages/{post['id']}", {"title": "An editor's title"})
+    shutil.rmtree(project.directory / ".seo-pipeline")
+    words = ["adopt"] if way == "adopt" else ["ledger", "restore", tmp_path / "backup"]
+    assert command(project, *words).code == 0
+    project.rows[0]["population"] = 7
+    project.save()
+    again = Driver(project.directory)
+    again.run()
+    assert again.job("town/1").status == "ready_for_review"
+    again.close()
+    assert "An editor" in seen(wordpress, "/region-1/town-1/").text()
+
+
+def test_a_site_that_must_be_noindex_needs_the_plugin(project, site, wordpress):
+    wordpress.reset()
+    project.config["noindex"] = True
+    project.save()
+    result = command(project, "run")
+    assert (result.code, "which this destination cannot show" in result.err) == (1, True)
+    assert wordpress.paths() == []

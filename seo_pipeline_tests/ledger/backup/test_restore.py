@@ -289,3 +289,24 @@ def test_dagster_is_told_again_whether_it_is_ahead_or_new(project, point_at, fil
     assert restore(project, file).code == 0
     assert command(project, "run").code == 0
     assert shown() == (green, stale)
+
+
+def test_a_pause_does_not_make_a_lost_ledger_worth_a_backup(project, file):
+    publish(project)
+    back_up(project, file)
+    kept = file.read_bytes()
+    lose(project)
+    assert ledgers.pause(project).code == 0
+    assert (command(project, "ledger", "backup", file).code, file.read_bytes()) == (2, kept)
+
+
+def test_a_backup_goes_into_no_folder_that_any_environment_publishes(project):
+    staging = {"base_url": "https://staging.example", "destination": {"path": "stage"}}
+    project.config |= {"static": "static", "environments": {"staging": staging}}
+    for folder in ("static", "stage"):
+        project.write(f"{folder}/a.txt", "a")
+    project.save()
+    publish(project)
+    for folder, words in (("static", ()), ("stage", ()), ("public", ("--env", "staging"))):
+        result = command(project, "ledger", "backup", project.directory / folder / "b", *words)
+        assert (result.code, "would be public" in result.err) == (2, True)

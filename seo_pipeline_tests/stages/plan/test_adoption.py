@@ -252,3 +252,26 @@ def test_redirects_that_only_made_sense_with_the_lost_ledger_are_kept(project, h
     assert command(project, "adopt").code == 0
     run(project, hours=1)
     assert crawl.snapshot(project.public) == before
+
+
+@pytest.mark.parametrize("export", ["markdown", "json"])
+def test_an_export_is_adopted_and_is_rebuilt_when_it_is_deleted(project, export):
+    project.config["destination"] = {"format": export}
+    give_it_a_history(project)
+    before = crawl.snapshot(project.public)
+    assert redirects(project)["/region-1/town-1/"] == "/region-1/springfield-1/"
+    lose_ledger(project)
+    assert [command(project, name).code for name in ("run", "adopt")] == [3, 0]
+    run(project, hours=2)
+    assert crawl.snapshot(project.public) == before
+    shutil.rmtree(project.public)
+    assert command(project, "run").code == 0
+    assert crawl.snapshot(project.public) == before
+
+
+def test_a_restored_ledger_warns_of_a_page_that_was_taken_down_since(project, tmp_path):
+    run(project)
+    command(project, "ledger", "backup", tmp_path / "backup")
+    assert command(project, "unpublish", "town/5").code == 0
+    assert command(project, "ledger", "restore", tmp_path / "backup", "--replace").code == 0
+    assert "taken down: town/5" in command(project, "run").err

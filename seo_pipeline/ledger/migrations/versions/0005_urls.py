@@ -1,6 +1,6 @@
 """A ledger's identity, its marks at destinations, declared redirects and adopted pages."""
 
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 import sqlalchemy as sa
 from alembic import op
@@ -17,7 +17,14 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("copy", sa.Text, nullable=False),
     )
-    op.bulk_insert(identity, [{"id": uuid4().hex, "copy": uuid4().hex}])
+    # A backup from before this migration must get the same id as the ledger that it was taken of.
+    first = (
+        op.get_bind()
+        .execute(sa.text("SELECT at, snapshot FROM seo_plans ORDER BY id LIMIT 1"))
+        .first()
+    )
+    ledger_id = uuid5(NAMESPACE_OID, f"{first.at:.3f} {first.snapshot}") if first else uuid4()
+    op.bulk_insert(identity, [{"id": ledger_id.hex, "copy": uuid4().hex}])
     op.add_column("seo_sites", sa.Column("stranger", sa.Text))
     op.add_column(
         "seo_sites",

@@ -91,6 +91,10 @@ def _guess_urls(diff: Diff) -> None:
         unmade = rest if len(rest) < len(unmade) else []
 
 
+def post_identity(site: str, page: DesiredPage) -> str:
+    return (page.known and page.known.known_as) or f"{site}:{page.name}"
+
+
 def _by_identity(diff: Diff, survey: Survey) -> dict[str, Match]:
     """A post of ours says which page it is."""
     named = {item.identity: item.place for item in survey.pages.values() if item.identity}
@@ -99,8 +103,7 @@ def _by_identity(diff: Diff, survey: Survey) -> dict[str, Match]:
     sites = diff.snapshot.config.name, diff.snapshot.config.renamed_from
     matches = {}
     for page in diff.pages:
-        identities = [page.known.known_as] if page.known and page.known.known_as else []
-        identities = identities or [f"{site}:{page.name}" for site in sites]
+        identities = (post_identity(site, page) for site in sites if site)
         if place := next(filter(None, map(named.get, identities)), None):
             matches[place] = page, place
     return matches

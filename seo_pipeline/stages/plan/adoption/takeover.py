@@ -26,7 +26,7 @@ from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan.adoption.matching import Match, asked_path, match_pages
+from seo_pipeline.stages.plan.adoption.matching import Match, asked_path, match_pages, post_identity
 from seo_pipeline.stages.plan.adoption.survey import Item, Survey
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, compare
@@ -135,6 +135,10 @@ class _Sorter:
             lastmod = self.survey.lastmods.get(item.place)
             is_its_own = path == asked_path(page) or not item.identity or self._is_suffixed(match)
             wanted = asked_path(page) if is_its_own else path
+            if item.identity and item.identity == post_identity(
+                self.diff.snapshot.config.name, page
+            ):
+                plain = plain._replace(digest="")  # so that a person's edit of it goes to review
             own = plain._replace(path=path, wanted_path=wanted, lastmod=lastmod)
             return self._of_page(own, page)._replace(in_search=item.in_search)
         if item.place in self._stated:
