@@ -132,10 +132,13 @@ def test_a_released_project_is_guarded_before_it_has_a_note(project, point_at, o
     unpack(RELEASES[0], project, url := point_at(own))
     if url:  # its Dagster folder is not stored with it
         open_instance(load_project(project.directory)).dispose()
-        with Ledger(sqlite_url(file_of(load_project(project.directory)))) as stray:
-            with stray.write() as tx:  # as a `pause` that lacked the variable left one
-                migrations.upgrade(tx.connection)
-                controls.save(tx, controls.Control("", controls.Mode.PAUSED, "a", 0, "b"))
+        # As a `pause` that lacked the variable left one.
+        with (
+            Ledger(sqlite_url(file_of(load_project(project.directory)))) as stray,
+            stray.write() as tx,
+        ):
+            migrations.upgrade(tx.connection)
+            controls.save(tx, controls.Control("", controls.Mode.PAUSED, "a", 0, "b"))
     point_at(other)
     refused = pause(project)
     assert refused.code == 2 and "ledger use" in refused.err
