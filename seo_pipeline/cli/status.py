@@ -27,8 +27,8 @@ def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
     else:
         show_site(name, site)
         _show_numbers(site["numbers"])
-    if site["plan_error"]:
-        say(f"  the last plan stopped: {site['plan_error']}", "red")
+    if site["needs_decision"]:
+        say(f"  the last plan stopped: {site['needs_decision']}", "red")
 
 
 def show_site(name: str, site: SiteStatus) -> None:

@@ -21,6 +21,7 @@ from seo_pipeline.operations.progress import (
     examples,
     plan_error,
     runnable_by_stage,
+    stranger,
 )
 from seo_pipeline.operations.reports import EXAMPLES, JobSummary
 from seo_pipeline.operations.spend import ModelStatus, model_status
@@ -52,7 +53,7 @@ class BackpressureReport(TypedDict):
 class UnplannedStatus(TypedDict):
     mode: Mode
     planned: Literal[False]
-    plan_error: str | None
+    needs_decision: str | None
     published: int
     jobs: dict[str, int]
 
@@ -63,7 +64,7 @@ class SiteStatus(TypedDict):
     backpressure: BackpressureReport
     planned: Literal[True]
     half_planned: bool
-    plan_error: str | None
+    needs_decision: str | None
     published: int
     jobs: dict[str, int]
     stages: dict[str, dict[str, int]]
@@ -86,11 +87,12 @@ class SiteStatus(TypedDict):
 def project_status(workspace: Workspace) -> dict[str, SiteStatus | UnplannedStatus]:
     sites: dict[str, SiteStatus | UnplannedStatus] = {}
     for site in workspace.sites:
-        name, error = site.config.name, plan_error(workspace.worker(site))
+        name, worker = site.config.name, workspace.worker(site)
+        error = plan_error(worker) if stranger(worker) else None
         with workspace.ledger.read() as tx:
             mode = controls.mode_of(tx, name)
         sites[name] = UnplannedStatus(
-            mode=mode, planned=False, plan_error=error, published=0, jobs={}
+            mode=mode, planned=False, needs_decision=error, published=0, jobs={}
         )
     return sites | workspace.read_each(site_status)
 
@@ -144,7 +146,7 @@ def site_status(tx: Transaction) -> SiteStatus:
         "backpressure": _backpressure(tx),
         "planned": True,
         "half_planned": tx.site.half_planned,
-        "plan_error": tx.site.plan_error,
+        "needs_decision": tx.site.plan_error if tx.site.stranger else None,
         "published": publications.count(tx),
         "jobs": dict(jobs),
         "stages": {

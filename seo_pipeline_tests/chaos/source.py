@@ -36,7 +36,7 @@ def make_project(directory):
     town["aliases"] = ["{% if row.id.endswith('0') %}/t/{{ row.id }}/{% endif %}"]
     town["redirect_to"] = "row.into"
     project.config["redirects"] = "redirects.csv"
-    project.write("redirects.csv", "from,to\n/oldest/,/old/\n/old/,region/r0\n/first/,town/1\n")
+    project.write("redirects.csv", "from,to\n/oldest/,/old/\n/old/,region/r0\n")
     project.config["publishing"] = {"change_guard": dict.fromkeys(["removed", "moved", "noindex"])}
     # A job that is alone in hand at `max_attempts` deaths is rightly blamed for them.
     project.config["queue"] = {

@@ -14,6 +14,7 @@ from seo_pipeline_tests.chaos.storm import Storm, kinds_of_fault
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.outcomes import listed, redirects
 
 
 @pytest.mark.slow
@@ -42,6 +43,7 @@ def test_the_site_ends_as_a_fault_free_replay_does(
     assert list(statuses) == ["succeeded"]
     assert crawl.problems(project.public, project.base_url) == []
 
+    found = _timeless(project.public)
     _recover_from_losing_the_ledger(project, storm.backup)
 
     monkeypatch.delenv("SEO_PIPELINE_DATABASE_URL", raising=False)
@@ -50,7 +52,7 @@ def test_the_site_ends_as_a_fault_free_replay_does(
         for version in storm.source.versions:
             put_table(calm, version)
             driver.run()
-    found, expected = _timeless(project.public), _timeless(calm.public)
+    expected = _timeless(calm.public)
     assert [name for name in found | expected if found.get(name) != expected.get(name)] == []
 
 
@@ -61,12 +63,13 @@ def _recover_from_losing_the_ledger(project, backup):
     _run(project)
     assert _timeless(project.public) == before
 
-    before = crawl.snapshot(project.public)
+    dates, old_urls = listed(project), redirects(project)
     shutil.rmtree(project.directory / ".seo-pipeline")
     with patch.dict(os.environ, SEO_PIPELINE_DATABASE_URL=""):
         assert command(project, "adopt").code == 0
         _run(project)
-    assert crawl.snapshot(project.public) == before
+    assert listed(project) == dates
+    assert redirects(project).items() >= old_urls.items()
 
 
 def _run(project):

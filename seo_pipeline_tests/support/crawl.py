@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 from selectolax.lexbor import LexborHTMLParser
 
 SITEMAP_NAMESPACE = {"": "http://www.sitemaps.org/schemas/sitemap/0.9"}
+OWNER = "seo-pipeline/.owner"
 SHARD_URLS = 50_000
 SHARD_BYTES = 50 * 1024 * 1024
 URL_LENGTH = 2048
@@ -20,7 +21,7 @@ LATER_HUB_PAGE = re.compile(r"/page/\d+/$")
 
 def snapshot(root: Path) -> dict[str, bytes]:
     """Every file under `root` by its relative name, but for the one that names its writer."""
-    owner = root / "seo-pipeline" / ".owner"
+    owner = root / OWNER
     files = sorted(path for path in root.rglob("*") if path.is_file() and path != owner)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in files}
 

@@ -54,7 +54,9 @@ def writes(project):
 
 
 def written_since(project, before):
-    return {name for name, identity in writes(project).items() if before.get(name) != identity}
+    """Name what was written. The owner's mark goes with any write, so it counts only alone."""
+    written = {name for name, identity in writes(project).items() if before.get(name) != identity}
+    return written - {crawl.OWNER} or written
 
 
 def timeless(public):

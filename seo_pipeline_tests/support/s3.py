@@ -15,6 +15,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 
+from seo_pipeline_tests.support.crawl import OWNER
+
 BUCKET = "sites"
 ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": "writer",
@@ -138,7 +140,7 @@ class Place:
         pages = lister.paginate(Bucket=BUCKET, Prefix=f"{self.prefix}/")
         keys = [one["Key"] for page in pages for one in page.get("Contents", ())]
         names = [key.removeprefix(f"{self.prefix}/") for key in keys if not key.endswith("/")]
-        return {name: self.get(name)["Body"].read() for name in names}
+        return {name: self.get(name)["Body"].read() for name in names if name != OWNER}
 
     def download(self, folder):
         for name, body in self.files().items():

@@ -90,6 +90,8 @@ def serving(host, site, base_path=""):
     """Serve a copy, since Apache's user cannot enter a test's own folder."""
     program = shutil.which({"nginx": "nginx", "apache": "apache2"}[host], path=_PATH)
     require(program, f"{host} is not installed")
+    php = next(_MODULES.glob("libphp*"), None)
+    require(php or host == "nginx", "Apache's PHP module is not installed")
     with TemporaryDirectory() as name:
         folder, port = Path(name), free_port()
         folder.chmod(0o755)
@@ -97,7 +99,7 @@ def serving(host, site, base_path=""):
         copy = shutil.copytree(site, root / base_path.strip("/"))
         names = ["mpm_prefork", "authz_core", "dir", "mime", "rewrite"]
         modules = [f"LoadModule {name}_module {_MODULES}/mod_{name}.so" for name in names]
-        modules += [f"LoadModule php_module {php}" for php in list(_MODULES.glob("libphp*"))[:1]]
+        modules += [f"LoadModule php_module {php}"]
         modules += ["User www-data", "Group www-data"] * (os.getuid() == 0)
         values = {"folder": folder, "port": port, "root": root, "site": copy}
         text = (_NGINX if host == "nginx" else _APACHE).format(modules="\n".join(modules), **values)

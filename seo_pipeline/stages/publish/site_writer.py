@@ -146,7 +146,7 @@ class SiteWriter:
 
     def put(self, intent: Intent) -> Written:
         """Carry out a committed intent. Pass the result to `confirm`."""
-        if intent.files:
+        if not all(writes.is_present(file.entry, intent.known) for file in intent.files):
             self.leave_mark()
         self.last_put = [file.entry.path for file in intent.files]
         documents = [writes.document_of(self.renderer, file, intent) for file in intent.files]

@@ -150,7 +150,7 @@ def test_a_bucket_is_adopted_from_another_tool_and_then_from_a_lost_ledger(
     adopted = command(project, "adopt", "--json").site
     assert (adopted["own_pages"], adopted["redirects"]) == (12, 1)
     run(project, hours=2)
-    assert {name for name, _ in before.items() ^ bucket.files().items()} == {"seo-pipeline/.owner"}
+    assert bucket.files() == before
 
 
 def test_a_restored_ledger_learns_what_was_published_after_its_backup(project, tmp_path):

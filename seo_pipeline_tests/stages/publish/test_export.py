@@ -49,7 +49,7 @@ def test_an_export_follows_its_rows(project, driver, output_format):
     lists = ("breadcrumbs", "children", "related")
     linked = {link["href"] for page in pages.values() for name in lists for link in page[name]}
     assert linked == pages.keys()
-    redated = {url for url in pages if pages[url]["lastmod"] != first["/region-2/"]["lastmod"]}
+    redated = {url for url in pages if pages[url]["lastmod"] != first.get(url, {}).get("lastmod")}
     assert redated == {"/region-1/", "/region-1/newtown/"}
     assert audit(driver.worker()).counts == {}
 

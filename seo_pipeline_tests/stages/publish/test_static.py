@@ -72,7 +72,7 @@ def test_files_go_out_first_and_then_only_as_they_change(project, folder, driver
     with driver.read() as tx:
         assert deployer.is_due(tx)
     assert len(driver.deploy().deploys) == 1
-    assert puts == [["/brand.css"]]
+    assert puts == [[f"/{crawl.OWNER}"], ["/brand.css"]]
     assert "plum" in (project.public / "brand.css").read_text()
     assert set(crawl.snapshot(project.public / "img")) == {"empty.txt", "theirs.png"}
 
