@@ -3,12 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from datetime import date, datetime, time
 from functools import cached_property, partial
 from itertools import islice
 from traceback import walk_tb
 from typing import Any, Literal, TypeVar
-from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, Template, UndefinedError, nodes
 from markupsafe import escape
@@ -16,18 +14,24 @@ from markupsafe import escape
 from seo_pipeline.config.pages import OneOffType
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
-from seo_pipeline.content.links import decoded_path
 from seo_pipeline.content.templates import markdown_pages, sandbox, structured_data, syntax
 from seo_pipeline.content.templates.item_reads import ItemFlow, ItemReads
 from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.markdown import section_html
 from seo_pipeline.content.templates.reads import Read, bound_names, reads_of
+from seo_pipeline.content.templates.results import (
+    as_image,
+    as_line,
+    as_name,
+    as_priority,
+    as_target,
+    as_time,
+)
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.urls import Address, clean_path, is_web_url, outside_url
+from seo_pipeline.content.urls import clean_path
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import PageError
-from seo_pipeline.domain.pages import cell_text
 
 Context = Mapping[str, Any]
 """`row`, `parent` and `refs`; `rows`, `lists` and `page` too where they are read."""
@@ -41,7 +45,6 @@ _SETTINGS_THAT_SHAPE_PAGES = {
     "canonical",
 }  # fmt: skip
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
-_PRIORITIES = range(-(2**31), 2**31)
 _NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
 
 
@@ -56,7 +59,7 @@ class PageTemplates:
         self._snippets = [*syntax.snippets(self._type), *syntax.field_snippets(config)]
         self._timezone = config.timezone
         self._trailing_slash = config.urls.trailing_slash
-        self._address, self._site_url = Address(config.base_url), config.base_url
+        self._base_url = config.base_url
         self._site = sandbox.site_variables(config)
         self._models = [config.models[section.model] for section in self._type.sections.values()]
         self._files = files
@@ -75,13 +78,13 @@ class PageTemplates:
     def priority(self, context: Context) -> int:
         if self._type.priority is None:
             return 0
-        return self._evaluate("priority", context, _as_priority)
+        return self._evaluate("priority", context, as_priority)
 
     def publish_after(self, context: Context) -> float | None:
         """This is in seconds since the epoch, or None when the page need not wait."""
         if self._type.publish_after is None:
             return None
-        return self._evaluate("publish_after", context, self._as_time)
+        return self._evaluate("publish_after", context, partial(as_time, self._timezone))
 
     def path(self, context: Context) -> str:
         parent = context.get("parent")
@@ -100,7 +103,7 @@ class PageTemplates:
         ]
 
     def redirect_to(self, row: Mapping[str, Any]) -> str | None:
-        return self._evaluate("redirect_to", {"row": row}, _as_name)
+        return self._evaluate("redirect_to", {"row": row}, as_name)
 
     def leaves_search(self, context: Context, path: str) -> bool:
         """Tell whether the page will be `noindex` or have a canonical, short of its sections."""
@@ -112,7 +115,7 @@ class PageTemplates:
     def title(self, context: Context) -> str:
         if self.reads_page:
             context = _with_page(context, label=self._own_label(context))
-        return self._evaluate("title", context, _as_line)
+        return self._evaluate("title", context, as_line)
 
     def label(self, context: Context) -> str:
         return self._own_label(context) or self.title(context)
@@ -134,7 +137,7 @@ class PageTemplates:
         has_data = bool(self._type.structured_data)
         return Content(
             title=title,
-            description=self._evaluate("description", plain, _as_line),
+            description=self._evaluate("description", plain, as_line),
             body=self._evaluate("template", context, partial(self._as_body, title)),
             structured_data=self._evaluate("structured_data", plain, dict) if has_data else None,
             noindex=self._noindex(plain),
@@ -151,24 +154,15 @@ class PageTemplates:
     def _canonical(self, context: Context) -> str | None:
         if self._type.canonical is None:
             return None
-        return self._evaluate("canonical", context, self._as_target)
+        return self._evaluate("canonical", context, partial(as_target, self._base_url))
 
     def _other_canonical(self, context: Context) -> str | None:
         """A page that names itself is like one that names none."""
         canonical = self._canonical(context)
         return canonical if canonical and canonical != context["page"]["url"] else None
 
-    def _as_target(self, value: object) -> str | None:
-        if (text := _as_name(value)) is None:
-            return None
-        if not is_web_url(text):
-            raise ValueError(f"{text[:80]!r} is neither a URL nor a path that starts with /")
-        if text.startswith("/"):
-            return decoded_path(text) if "?" not in text else outside_url(self._site_url + text)
-        return ("?" not in text and self._address.path_of(text)) or outside_url(text)
-
     def _own_label(self, context: Context) -> str | None:
-        return self._evaluate("label", context, _as_line) or None if self._type.label else None
+        return self._evaluate("label", context, as_line) or None if self._type.label else None
 
     def _described(
         self, context: Context
@@ -178,7 +172,7 @@ class PageTemplates:
         if self.reads_page:
             context = _with_page(context, label=label or title)
         if self._type.image:
-            image = self._evaluate("image", context, _as_image)
+            image = self._evaluate("image", context, as_image)
         if self.reads_page:
             context = _with_page(context, image=image_url(image))
         return context, title, label, image
@@ -327,18 +321,6 @@ class PageTemplates:
             html = with_heading(markdown_pages.html_of(html) if self._is_markdown else html, title)
         return without_script_urls(html, self._authored)
 
-    def _as_time(self, value: object) -> float | None:
-        if value is None or value == "":
-            return None
-        if not isinstance(value, date):
-            try:
-                value = datetime.fromisoformat(str(value).strip())
-            except ValueError:
-                cause = f"{value!r} is not a date; write 2031-04-30 or 2031-04-30T09:00"
-                raise ValueError(cause) from None
-        moment = value if isinstance(value, datetime) else datetime.combine(value, time())
-        return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(self._timezone)).timestamp()
-
 
 def _render(template: Template, context: Context) -> str:
     """A few pieces at a time, so that a runaway loop is stopped at the limit, not at its end."""
@@ -362,28 +344,6 @@ def _with_page(context: Context, **facts: object) -> Context:
 
 def with_heading(html: str, title: str) -> str:
     return html if _H1.search(html) else f"<h1>{escape(title)}</h1>\n{html}"
-
-
-def _as_image(texts: Mapping[str, str]) -> dict[str, str] | None:
-    image = {key: line for key, text in texts.items() if (line := _as_line(text))}
-    return image if "url" in image else None
-
-
-def _as_name(value: object) -> str | None:
-    """An empty cell, or the `false` that `row.closed and row.other` gives, names nothing."""
-    return None if value is None or value is False else cell_text(value).strip() or None
-
-
-def _as_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _as_priority(value: Any) -> int:
-    try:
-        number = round(float(value or 0))
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"{value!r} is not a number") from None
-    return min(max(number, _PRIORITIES[0]), _PRIORITIES[-1])
 
 
 def _missing(message: str) -> str:
