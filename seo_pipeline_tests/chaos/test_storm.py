@@ -57,11 +57,18 @@ def test_the_site_ends_as_a_fault_free_replay_does(
 
 
 def _recover_from_losing_the_ledger(project, backup):
-    """First by an early backup, and then by a new ledger that adopts the site."""
-    before = _timeless(project.public)
+    """First by an early backup, and then by a new ledger that adopts the site.
+
+    Neither knows every page that came and went. So a merged row may gain a redirect from the URL
+    that it would have now, and a road to a removed page may be a link again.
+    """
+    before, paths, old_urls = _unlinked(project.public), listed(project).keys(), redirects(project)
     assert command(project, "ledger", "restore", backup, "--replace").code == 0
     _run(project)
-    assert _timeless(project.public) == before
+    now = _unlinked(project.public)
+    assert [name for name in before if now.get(name) != before[name]] == []
+    assert listed(project).keys() == paths
+    assert redirects(project).items() >= old_urls.items()
 
     dates, old_urls = listed(project), redirects(project)
     shutil.rmtree(project.directory / ".seo-pipeline")
@@ -80,3 +87,8 @@ def _run(project):
 def _timeless(root):
     files = crawl.snapshot(root)
     return {name: re.sub(rb"<lastmod>.*?</lastmod>", b"", body) for name, body in files.items()}
+
+
+def _unlinked(root):
+    files = (file for file in _timeless(root).items() if file[0] != "_redirects")
+    return {name: re.sub(rb"Take the road.*", b"", body) for name, body in files}
