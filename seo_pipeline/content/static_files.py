@@ -22,7 +22,6 @@ MAX_FILE_BYTES = 100_000_000
 
 _WELL_KNOWN = ".well-known"
 _UNUSABLE = re.compile(r"[\\\x00-\x1f\x7f\ud800-\udfff]")
-_LIST_PAGE = re.compile(r"/page/[0-9]+/\Z")
 _SETTLED_NS = 2 * 10**9
 
 
@@ -174,7 +173,7 @@ def _fault(config: SiteConfig, name: str, stat: os.stat_result) -> str | None:
             remedy = f"set `{setting}: false` to use yours"
             return f"clashes with a file that seo-pipeline writes; {remedy}"
     is_reserved = top in ("seo-pipeline", "_redirects") and name != "_redirects"
-    if is_reserved or _LIST_PAGE.search(path):
+    if is_reserved or (path.endswith("/") and urls.is_list_path(path)):
         return "is at a path that is reserved for what seo-pipeline writes itself"
     return None
 

@@ -57,6 +57,9 @@ class Page:
     def name(self) -> str:
         return f"{self.type}/{self.key}"
 
+    def post_identity(self, site: str) -> str:
+        return self.known_as or f"{site}:{self.name}"
+
 
 @dataclass(slots=True)
 class Publication:

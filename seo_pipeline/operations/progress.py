@@ -6,6 +6,7 @@ from seo_pipeline.destinations import open_destination
 from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, RUNNABLE, Stage, Status
 from seo_pipeline.ledger.catalog import pages, versions
 from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.db.sites import SiteState
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.queue import claims, counts
@@ -60,18 +61,21 @@ def examples(
 
 
 def plan_error(worker: Worker) -> str | None:
-    if worker.site_name not in worker.ledger.site_names(planned=False):
-        return None
-    with worker.read() as tx:
-        return tx.site.plan_error
+    site = _site_state(worker)
+    return site.plan_error if site else None
 
 
 def stranger(worker: Worker) -> str | None:
-    """Return the mark of the other writer at which the site has stopped, if it has."""
+    """Return the mark at which the site has stopped for a person's decision, if it has."""
+    site = _site_state(worker)
+    return site.stranger if site else None
+
+
+def _site_state(worker: Worker) -> SiteState | None:
     if worker.site_name not in worker.ledger.site_names(planned=False):
         return None
     with worker.read() as tx:
-        return tx.site.stranger
+        return tx.site
 
 
 def needs_deploy(worker: Worker) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from seo_pipeline.content import urls
-from seo_pipeline.content.hosts.base import NEAR, AnyHost, Served
+from seo_pipeline.content.hosts.base import NEAR, Served, WebServer
 
 _SPECIAL = re.compile(rb"[^A-Za-z0-9/_~-]")
 _LONGEST_PATTERN = 4000
@@ -22,13 +22,9 @@ RewriteRule ^ %{REQUEST_URI}/ [R=301,L]
 """
 
 
-class Apache(AnyHost):
+class Apache(WebServer):
     files = (".htaccess",)
-    serves_rules = names_pages = True
     QUICK_RULES = 10_000
-
-    def rules(self, redirects: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
-        return dict(redirects)
 
     def texts(self, served: Served) -> dict[str, str]:
         lines = []

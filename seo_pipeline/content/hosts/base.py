@@ -28,8 +28,6 @@ class AnyHost:
     """It writes these, each with any static file of that name merged in."""
     serves_rules: ClassVar[bool] = False
     """Whether the rules are sure to be obeyed, so that an old URL needs no stub."""
-    names_pages: ClassVar[bool] = False
-    """Whether its files depend on `Served.pages`."""
     status: ClassVar[str] = "301"
 
     def __init__(self, config: SiteConfig) -> None:
@@ -74,6 +72,15 @@ class AnyHost:
     ) -> Iterator[str]:
         """Say which limits a site with this many redirects, and files at these paths, is near."""
         yield from ()
+
+
+class WebServer(AnyHost):
+    """It matches paths exactly and has no limit, so its rules can hold every redirect."""
+
+    serves_rules = True
+
+    def rules(self, redirects: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+        return dict(redirects)
 
 
 def rules_in(text: str) -> list[list[str]]:

@@ -1,26 +1,21 @@
 """nginx, by one file that its `server` block includes."""
 
 import re
-from collections.abc import Mapping
 
 from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.content import urls
-from seo_pipeline.content.hosts.base import AnyHost, Served
+from seo_pipeline.content.hosts.base import Served, WebServer
 
 _FILE = "seo-pipeline/nginx.conf"
 _AS_HTML = "types {} default_type text/html;"
 
 
-class Nginx(AnyHost):
+class Nginx(WebServer):
     """Rules are exact locations. A `map` would ignore case, and a pattern for `.php` would show
     the source of whatever real scripts the site still has.
     """
 
     files = (_FILE,)
-    serves_rules = names_pages = True
-
-    def rules(self, redirects: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
-        return dict(redirects)
 
     def texts(self, served: Served) -> dict[str, str]:
         bodies = {f"/{_FILE}": "return 404;"}

@@ -10,7 +10,7 @@ from seo_pipeline.content.hosts.base import NEAR, AnyHost, Served, rules_in
 
 class _StaticHost(AnyHost):
     files = ("_redirects", "_headers")
-    serves_rules = names_pages = True
+    serves_rules = True
 
     def texts(self, served: Served) -> dict[str, str]:
         root = self.address.href("/")

@@ -96,7 +96,7 @@ def _write_rules(writer: SiteWriter, targets: Mapping[str, str]) -> tuple[set[st
             return set(), False
         own[name] = text
     with writer.read() as tx:
-        pages = objects.not_folders(tx) if host.names_pages else []
+        pages = objects.not_folders(tx) if writer.config.host else []
         for name in RULE_FILES:  # even those of a former host, which are not ours to delete
             if name not in writer.snapshot.static and (adopted := adoptions.original(tx, name)):
                 own[name] = ADOPTED + adopted.decode(errors="replace")

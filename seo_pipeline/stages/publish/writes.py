@@ -50,13 +50,9 @@ def locations_of(
     by_identity, locations = capabilities_of(config).by_identity, []
     for file in files:
         page = planned.get(file.page_id) if by_identity and file.kind == PAGE else None
-        identity = _identity(config.name, page) if page else None
+        identity = page.post_identity(config.name) if page else None
         locations.append(Location(place_of(renderer, file), file.receipt, identity))
     return locations
-
-
-def _identity(site: str, page: Page) -> str:
-    return page.known_as or f"{site}:{page.name}"
 
 
 def match_posts(
@@ -69,7 +65,7 @@ def match_posts(
     written = {post.page_id: post for post in records if post.state != FileState.GONE}
     known = {path: file for path, file in at_paths.items() if file.kind != PAGE}
     for entry in posts:
-        entry.identity = _identity(tx.site.name, planned[entry.page_id])
+        entry.identity = planned[entry.page_id].post_identity(tx.site.name)
         known.pop(entry.path, None)
         if entry.page_id in written:
             known[entry.path] = written[entry.page_id]

@@ -92,7 +92,7 @@ def _guess_urls(diff: Diff) -> None:
 
 
 def post_identity(site: str, page: DesiredPage) -> str:
-    return (page.known and page.known.known_as) or f"{site}:{page.name}"
+    return page.known.post_identity(site) if page.known else f"{site}:{page.name}"
 
 
 def _by_identity(diff: Diff, survey: Survey) -> dict[str, Match]:
