@@ -1,10 +1,10 @@
-"""Language models, and the sections of a page that they write."""
+"""Language models: where each is, its limits and its prices."""
 
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from seo_pipeline.config.values import Count, Duration, Name, Settings, Text
+from seo_pipeline.config.values import Count, Duration, Settings, Text
 
 
 class Limits(Settings):
@@ -45,9 +45,3 @@ class Model(Settings):
     def voice(self) -> tuple[object, ...]:
         """The settings that shape a reply. A change to any other buys nothing again."""
         return self.provider, self.model, self.temperature
-
-
-class Section(Settings):
-    model: Name
-    prompt: Text
-    max_tokens: Count = Field(400, ge=1)

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, field_validator, model_validator
 
 from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.lists import Children, ChildrenSetting, PageList
-from seo_pipeline.config.models import Section
+from seo_pipeline.config.sections import Section
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.values import (
     Columns,

@@ -55,6 +55,10 @@ class LedgerDamaged(StorageFault):
     """Only a restore mends this."""
 
 
+class UnfitReply(ValueError):
+    """A model's reply is whole, but is not what was asked for."""
+
+
 def listed(items: Sequence[str], separator: str = ", ") -> str:
     more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
     return separator.join(items[:_MOST_NAMED]) + more

@@ -1,13 +1,14 @@
 """One call to a model: what it asks for, what it used, and what came of it."""
 
 import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.domain.failures import Failure
 from seo_pipeline.llm.limiter.budget import Rates
-from seo_pipeline.llm.protocol import Answer, Reply
+from seo_pipeline.llm.protocol import Answer, Provider, Reply
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_AROUND_A_MESSAGE = 8
@@ -20,11 +21,19 @@ class SectionRequest(NamedTuple):
     model: str
     prompt: str
     max_tokens: int
+    system: str | None = None
+    schema: Mapping[str, Any] | None = None
+    """With this JSON schema, the provider is asked for structured output."""
+    accept: Callable[[str], str] = str
+    """This turns a reply into the text to store, or raises `UnfitReply`."""
+    limit_setting: str = ""
+    """This is where `max_tokens` is set, for a message that asks to raise it."""
 
     @property
     def prompt_tokens(self) -> float:
-        """Estimate the prompt's tokens roughly. Real usage corrects the estimate."""
-        return len(self.prompt.encode()) / _BYTES_PER_TOKEN + _TOKENS_AROUND_A_MESSAGE
+        """Estimate the request's tokens roughly. Real usage corrects the estimate."""
+        size = len(f"{self.system or ''}{self.prompt}{self.schema or ''}".encode())
+        return size / _BYTES_PER_TOKEN + _TOKENS_AROUND_A_MESSAGE
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,10 @@ class Call:
     @property
     def rates(self) -> Rates:
         return Rates(self.model.limits.requests_per_minute, self.model.limits.tokens_per_minute)
+
+    def ask(self, provider: Provider) -> Answer:
+        note = f"\n\nA reviewer asks for this: {self.note}" if self.note else ""
+        return provider.complete(self.request.prompt + note, self.request.max_tokens)
 
 
 def usage(call: Call, reply: Reply) -> dict[str, float]:

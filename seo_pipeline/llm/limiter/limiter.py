@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from seo_pipeline.domain.errors import UnfitReply
 from seo_pipeline.domain.events import EventBuffer, EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.metrics import MetricBuffer
@@ -85,9 +86,12 @@ class Limiter:
         match answer:
             case Reply():
                 self._account(budget, call, answer)
-                if not answer.flaw:
-                    return answer.text
-                errors = {place: _FLAWS[answer.flaw]}
+                try:
+                    if not answer.flaw:
+                        return call.request.accept(answer.text)
+                    errors = {place: _FLAWS[answer.flaw]}
+                except UnfitReply as error:
+                    errors = {place: str(error)}
                 return Flawed(Failure(FailureClass.TRANSIENT, errors, request_id=answer.request_id))
             case Throttled():
                 self.metrics.add(f"model_throttled:{name}")

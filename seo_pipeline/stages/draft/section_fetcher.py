@@ -126,10 +126,9 @@ class SectionFetcher:
         provider = self._providers[call.model]
         if not call.canceled.wait(max(0, send_at - self._clock.monotonic())):
             began = self._clock.monotonic()
-            note = f"\n\nA reviewer asks for this: {call.note}" if call.note else ""
             try:
                 assert not isinstance(provider, Unusable)
-                call.answer = provider.complete(call.request.prompt + note, call.request.max_tokens)
+                call.answer = call.ask(provider)
             except Exception as error:  # its message could hold a key
                 call.answer = Failed(f"the call raised {type(error).__name__}", transient=True)
             call.seconds = self._clock.monotonic() - began
