@@ -4,9 +4,11 @@ from typing import Any
 
 import anthropic
 import httpx2
+from anthropic.types import OutputConfigParam
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.llm.access import Access
+from seo_pipeline.llm.protocol import Schema
 from seo_pipeline.llm.sdk_provider import Completion, SdkProvider, text_of, usage_of
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -20,9 +22,21 @@ class AnthropicMessages(SdkProvider):
         client = anthropic.Anthropic(**self.sdk_options, open_telemetry=False)
         self._messages = client.messages.with_raw_response
 
-    def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:
+    def send(
+        self, prompt: str, max_tokens: int, system: str | None, schema: Schema | None
+    ) -> httpx2.Response:
+        output: OutputConfigParam = {}
+        if schema:
+            output["format"] = {"type": "json_schema", "schema": dict(schema)}
         try:
-            return self._messages.create(**body, max_tokens=max_tokens).http_response
+            return self._messages.create(
+                model=self.model.model,
+                messages=[{"role": "user", "content": prompt}],
+                max_tokens=max_tokens,
+                system=system or anthropic.omit,
+                output_config=output or anthropic.omit,
+                extra_body=self.extra_body(),
+            ).http_response
         except anthropic.APIStatusError as error:
             return error.response
 
@@ -36,5 +50,7 @@ class AnthropicMessages(SdkProvider):
                 return Completion(text, None, *counts)
             case "refusal":
                 return Completion("", "filtered", *counts)
+            case "schema_enforcement_failed":
+                return Completion("", "off_schema", *counts)
             case _:
                 return Completion(text, "truncated", *counts)

@@ -4,9 +4,12 @@ from typing import Any
 
 import httpx2
 import openai
+from openai.types.chat import ChatCompletionMessageParam
+from openai.types.shared_params import ResponseFormatJSONSchema
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.llm.access import Access
+from seo_pipeline.llm.protocol import Schema
 from seo_pipeline.llm.sdk_provider import Completion, SdkProvider, text_of, usage_of
 
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
@@ -26,11 +29,29 @@ class OpenAIChat(SdkProvider):
         # Some servers silently ignore the new name, whereas those that need it say so.
         self._limit_name = _NEW_LIMIT if access.is_providers_own else _OLD_LIMIT
 
-    def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:
-        name = self._limit_name
-        response = self._post(body | {name: max_tokens})
+    def send(
+        self, prompt: str, max_tokens: int, system: str | None, schema: Schema | None
+    ) -> httpx2.Response:
+        messages: list[ChatCompletionMessageParam] = [{"role": "user", "content": prompt}]
+        if system:
+            messages.insert(0, {"role": "system", "content": system})
+
+        def post(limit_name: str) -> httpx2.Response:
+            try:
+                return self._completions.create(
+                    model=self.model.model,
+                    messages=messages,
+                    max_tokens=max_tokens if limit_name == _OLD_LIMIT else openai.omit,
+                    max_completion_tokens=max_tokens if limit_name == _NEW_LIMIT else openai.omit,
+                    response_format=_format_of(schema) if schema else openai.omit,
+                    extra_body=self.extra_body(),
+                ).http_response
+            except openai.APIStatusError as error:
+                return error.response
+
+        response = post(name := self._limit_name)
         if name == _OLD_LIMIT and response.status_code == 400 and _NEW_LIMIT in response.text:
-            response = self._post(body | {_NEW_LIMIT: max_tokens})
+            response = post(_NEW_LIMIT)
             if response.status_code != 400:
                 self._limit_name = _NEW_LIMIT
         return response
@@ -44,8 +65,9 @@ class OpenAIChat(SdkProvider):
         text = text_of(choice["message"].get("content"))
         return Completion(text, None if finish == "stop" else "truncated", *counts)
 
-    def _post(self, body: dict[str, Any]) -> httpx2.Response:
-        try:
-            return self._completions.create(**body).http_response
-        except openai.APIStatusError as error:
-            return error.response
+
+def _format_of(schema: Schema) -> ResponseFormatJSONSchema:
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": "reply", "schema": dict(schema), "strict": True},
+    }

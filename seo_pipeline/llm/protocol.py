@@ -1,7 +1,11 @@
 """What a provider gives for one call. Every outcome is a value; none holds a key."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
+
+Schema = Mapping[str, Any]
+Flaw = Literal["truncated", "filtered", "empty", "off_schema"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Reply:
     """A call that was answered, and so paid for."""
 
     text: str
-    flaw: Literal["truncated", "filtered", "empty"] | None
+    flaw: Flaw | None
     input_tokens: int | None
     output_tokens: int | None
     request_id: str | None = None
@@ -55,7 +59,9 @@ Answer = Reply | Throttled | Unusable | Unreachable | Failed
 
 
 class Provider(Protocol):
-    def complete(self, prompt: str, max_tokens: int) -> Answer:
+    def complete(
+        self, prompt: str, max_tokens: int, system: str | None = None, schema: Schema | None = None
+    ) -> Answer:
         """Make one request, with no retry. Many threads call this at once."""
 
     def close(self) -> None: ...

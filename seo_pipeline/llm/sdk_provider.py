@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import httpx2
 import orjson
@@ -10,7 +10,7 @@ import orjson
 from seo_pipeline.config.models import Model
 from seo_pipeline.llm.access import PLACEHOLDER_KEY, Access
 from seo_pipeline.llm.headers import quota_of
-from seo_pipeline.llm.protocol import Answer, Failed, Reply, Unusable
+from seo_pipeline.llm.protocol import Answer, Failed, Flaw, Reply, Schema, Unusable
 from seo_pipeline.llm.refusals import breakdown_of, describe, refusal_of, request_id_of
 
 _LONGEST_CONNECT = 10.0
@@ -24,7 +24,7 @@ class Completion:
     """A protocol's reply in common terms. Servers bend the protocols, so counts are unchecked."""
 
     text: str
-    ending: Literal["truncated", "filtered"] | None
+    ending: Flaw | None
     input_tokens: object
     output_tokens: object
 
@@ -43,7 +43,9 @@ class SdkProvider(ABC):
         self.sdk_options |= {"timeout": http.timeout, "max_retries": 0, "http_client": http}
 
     @abstractmethod
-    def send(self, body: dict[str, Any], max_tokens: int) -> httpx2.Response:
+    def send(
+        self, prompt: str, max_tokens: int, system: str | None, schema: Schema | None
+    ) -> httpx2.Response:
         """Return the response, whatever its status."""
 
     @abstractmethod
@@ -65,13 +67,16 @@ class SdkProvider(ABC):
             return Unusable(f"base_url {access.address} is not a valid address ({error})")
         return cls(model, access, http)
 
-    def complete(self, prompt: str, max_tokens: int) -> Answer:
-        messages = [{"role": "user", "content": prompt}]
-        body: dict[str, Any] = {"model": self.model.model, "messages": messages}
-        if self.model.temperature is not None:  # Anthropic's SDK has no argument for it
-            body["extra_body"] = {"temperature": self.model.temperature}
+    def extra_body(self) -> dict[str, Any]:
+        """The parts of a request that do not go through the SDK's own arguments."""
+        temperature = self.model.temperature  # Anthropic's SDK has no argument for it
+        return {} if temperature is None else {"temperature": temperature}
+
+    def complete(
+        self, prompt: str, max_tokens: int, system: str | None = None, schema: Schema | None = None
+    ) -> Answer:
         try:
-            response = self.send(body, max_tokens)
+            response = self.send(prompt, max_tokens, system, schema)
         except self.connection_error as error:
             return breakdown_of(error.__cause__ or error, self.access)
         except httpx2.HTTPError as error:

@@ -9,6 +9,23 @@ from seo_pipeline.llm import open_provider
 from seo_pipeline_tests.support.model_server import ModelServer
 
 
+def strict(**properties):
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+FAQ = strict(
+    items={
+        "type": "array",
+        "items": strict(question={"type": "string"}, tone={"enum": ["warm", "dry"]}),
+    }
+)
+
+
 @pytest.fixture(params=["openai", "anthropic"])
 def protocol(request):
     return request.param

@@ -1,11 +1,13 @@
 """Requests and replies, over both protocols."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from seo_pipeline.llm.protocol import Failed, Quota, Reply
+from seo_pipeline_tests.llm.conftest import FAQ
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
 
 only_openai = pytest.mark.parametrize("protocol", ["openai"])
@@ -25,6 +27,23 @@ def test_a_reply_carries_its_text_usage_id_and_quota(connect):
         "temperature": 0,
         "max_tokens": 50,
     }
+
+
+def test_a_system_prompt_and_a_schema_go_where_the_protocol_wants_them(server, connect, protocol):
+    answer = connect(server.url).complete("York", 200, "Be brief.", FAQ)
+    [call] = server.calls
+    assert (call.prompt, call.schema) == ("York", FAQ) and call.system.startswith("Be brief.")
+    if protocol == "openai":
+        assert call.request["response_format"]["json_schema"]["strict"] is True
+    else:
+        assert call.request["output_config"] == {"format": {"type": "json_schema", "schema": FAQ}}
+    assert answer.input_tokens > 1
+    assert [item["tone"] for item in json.loads(answer.text)["items"]][:2] == ["warm", "warm"]
+
+
+@only_anthropic
+def test_a_schema_that_could_not_be_enforced_is_the_flaw(answer_to):
+    assert answer_to(Fault(finish="schema_enforcement_failed")).flaw == "off_schema"
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,16 @@ class Call:
     tokens: int = 0
     answered: float | None = None
 
+    @property
+    def system(self):
+        first = self.request["messages"][0]
+        return first["content"] if first["role"] == "system" else self.request.get("system")
+
+    @property
+    def schema(self):
+        openai = self.request.get("response_format", {}).get("json_schema")
+        return (openai or self.request.get("output_config", {}).get("format", {})).get("schema")
+
 
 def count_tokens(text):
     return math.ceil(len(text) / 4)
@@ -67,6 +77,22 @@ def default_reply(prompt, max_tokens):
     name = "".join(chr(ord("a") + int(digit, 16)) for digit in digest[:8])
     words = " ".join(chance.choices(_PROSE.split(), k=length))
     return f"**{name.title()}** {words}"[:length].rsplit(" ", 1)[0] + "."
+
+
+def default_value(schema, seed):
+    """Data that conforms to a JSON schema, and depends only on its arguments."""
+    if "enum" in schema:
+        return schema["enum"][0]
+    match schema["type"]:
+        case "object":
+            fields = schema["properties"].items()
+            return {name: default_value(field, f"{seed}.{name}") for name, field in fields}
+        case "array":
+            count = random.Random(seed).randint(2, 3)
+            return [default_value(schema["items"], f"{seed}.{index}") for index in range(count)]
+        case "string":
+            return default_reply(seed, 25).replace("*", "")
+    return {"integer": 1, "number": 1, "boolean": True}[schema["type"]]
 
 
 class _Bucket:
@@ -186,8 +212,13 @@ class ModelServer:
                 fault.body = _error("api_error", "A scripted fault")
             return fault
         most = call.request.get("max_tokens") or call.request["max_completion_tokens"]
-        text = scripted if isinstance(scripted, str) else default_reply(call.prompt, most)
-        usage = count_tokens(call.prompt), count_tokens(text)
+        if isinstance(scripted, str):
+            text = scripted
+        elif call.schema:
+            text = json.dumps(default_value(call.schema, call.prompt))
+        else:
+            text = default_reply(call.prompt, most)
+        usage = count_tokens((call.system or "") + call.prompt), count_tokens(text)
         wait, headers = self._admit(protocol, {"requests": 1, "tokens": sum(usage)})
         if wait:
             return Fault(429, _error("rate_limit_error", "Rate limit reached"), headers)

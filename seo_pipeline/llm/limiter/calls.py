@@ -73,7 +73,10 @@ class Call:
 
     def ask(self, provider: Provider) -> Answer:
         note = f"\n\nA reviewer asks for this: {self.note}" if self.note else ""
-        return provider.complete(self.request.prompt + note, self.request.max_tokens)
+        request = self.request
+        return provider.complete(
+            request.prompt + note, request.max_tokens, request.system, request.schema
+        )
 
 
 def usage(call: Call, reply: Reply) -> dict[str, float]:

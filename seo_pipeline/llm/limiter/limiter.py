@@ -26,6 +26,7 @@ _FLAWS = {
     "truncated": "the reply was cut off; raise max_tokens or ask for less",
     "filtered": "the provider filtered or refused the reply",
     "empty": "the reply was empty",
+    "off_schema": "the provider could not fit the reply to the schema (schema_enforcement_failed)",
 }
 
 
