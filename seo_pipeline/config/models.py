@@ -1,10 +1,43 @@
 """Language models: where each is, its limits and its prices."""
 
-from typing import Literal, Self
+import json
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from seo_pipeline.config.values import Count, Duration, Settings, Text
+from seo_pipeline.config.values import (
+    Count,
+    Duration,
+    JsonObject,
+    SettingError,
+    Settings,
+    Text,
+    added_later,
+)
+
+_FLEX_TIMEOUT = "15m"
+_REFUSED_OPTIONS = {
+    "model temperature timeout base_url": "it is a setting of the model; put it beside `options`",
+    "messages prompt system": "a section's `prompt` and `system` give the messages",
+    "max_tokens max_completion_tokens max_output_tokens max_new_tokens n_predict": (
+        "a section's `max_tokens` sets the limit, on which the budget relies"
+    ),
+    "response_format output_format json_schema": "a section's `fields` set the reply's format",
+    "stream stream_options": "replies are read whole",
+    "n best_of": "one reply is used, and all would be paid for",
+    "tools tool_choice functions function_call": "a reply must be text, and no tool is run",
+    "extra_body": "options are the request's body already; move its keys up",
+    "api_key authorization headers extra_headers": (
+        "options go into the request's body and are stored; name a key's variable in `api_key_env`"
+    ),
+}
+_BOOKKEEPING_OPTIONS = {
+    *("service_tier", "speed", "inference_geo", "keep_alive", "usage"),
+    *("user", "safety_identifier", "session_id", "metadata", "store"),
+    *("cache_control", "cache_prompt", "cache_salt"),
+    *("prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"),
+}
+"""These change how a call is served, billed or logged, and not what it says."""
 
 
 class Limits(Settings):
@@ -19,9 +52,22 @@ class Limits(Settings):
 class Prices(Settings):
     input: float = Field(0, ge=0)
     output: float = Field(0, ge=0)
+    cached_input: Annotated[float, Field(ge=0)] | None = added_later(None)
+    cache_write: Annotated[float, Field(ge=0)] | None = added_later(None)
 
-    def of(self, input_tokens: float, output_tokens: float) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+    def of(
+        self, input_tokens: float, output_tokens: float, cached: float = 0, cache_written: float = 0
+    ) -> float:
+        """Price a call. The tokens read from the cache and written to it are part of the input."""
+        cost = (input_tokens - cached - cache_written) * self.input + output_tokens * self.output
+        for tokens, price in ((cached, self.cached_input), (cache_written, self.cache_write)):
+            cost += tokens * (self.input if price is None else price)
+        return cost / 1e6
+
+    def at_most(self, input_tokens: float, output_tokens: float) -> float:
+        """Price a call whose input is all of the dearest kind."""
+        dearest = max(self.input, self.cached_input or 0, self.cache_write or 0)
+        return (input_tokens * dearest + output_tokens * self.output) / 1e6
 
 
 class Model(Settings):
@@ -34,14 +80,44 @@ class Model(Settings):
     limits: Limits = Limits()
     price_per_million_tokens: Prices = Prices()
     max_spend_per_day: float | None = Field(None, ge=0)
+    options: JsonObject = added_later({})
+
+    def __hash__(self) -> int:
+        return hash((self.provider, self.model, self.base_url))  # options cannot be hashed
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flex_is_slow(cls, given: Any) -> Any:
+        """Fill in the timeout now, as a snapshot cannot tell a default from a choice."""
+        match given:
+            case {"options": {"service_tier": "flex"}} if given.get("timeout") is None:
+                return given | {"timeout": _FLEX_TIMEOUT}
+        return given
+
+    @field_validator("options")
+    @classmethod
+    def _options_are_free_to_set(cls, options: dict[str, Any]) -> dict[str, Any]:
+        for keys, reason in _REFUSED_OPTIONS.items():
+            for key in keys.split():
+                if key in options:
+                    raise SettingError(f"{key} cannot be an option: {reason}", key)
+        output = options.get("output_config", {})
+        if not isinstance(output, dict):
+            raise SettingError("must be a mapping, such as {effort: low}", "output_config")
+        if "format" in output:
+            cause = "format cannot be an option: a section's `fields` set the reply's format"
+            raise SettingError(cause, "output_config", "format")
+        return options
 
     @model_validator(mode="after")
     def _spend_needs_prices(self) -> Self:
-        if self.max_spend_per_day is not None and self.price_per_million_tokens == Prices():
+        if self.max_spend_per_day is not None and not self.price_per_million_tokens.at_most(1, 1):
             raise ValueError("max_spend_per_day needs price_per_million_tokens")
         return self
 
     @property
     def voice(self) -> tuple[object, ...]:
         """The settings that shape a reply. A change to any other buys nothing again."""
-        return self.provider, self.model, self.temperature
+        voice = self.provider, self.model, self.temperature
+        shaping = {key: self.options[key] for key in self.options.keys() - _BOOKKEEPING_OPTIONS}
+        return (*voice, json.dumps(shaping, sort_keys=True)) if shaping else voice
