@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from seo_pipeline.config.models import Model
@@ -15,6 +16,7 @@ _HIDDEN = "[key]"
 _WORD = re.compile(r"""[^\s"'`,;:()<>{}\[\]]+""")
 _MASK = re.compile(r"\*|\.\.|…|•|xxx", re.IGNORECASE)
 _TELLING_LENGTH = 8
+_SECRET_NAME = re.compile(r"key|token|secret|password|auth|credential", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Access:
     address: str
     is_providers_own: bool
     key: str | None = field(repr=False)
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    """These values in the model's options look like secrets, and an error may quote them."""
 
     def without_key(self, text: str) -> str:
         """Hide the key in a model's prose, where a dummy key such as `none` is only a word."""
@@ -31,6 +35,8 @@ class Access:
 
     def without_traces_of_key(self, text: str) -> str:
         """Hide the key in an error, which may quote it whole, cut short or masked."""
+        for secret in self.secrets:
+            text = text.replace(secret, _HIDDEN)
         if not (key := self.key):
             return text
         text = self.without_key(text)
@@ -44,14 +50,23 @@ def access_to(model: Model) -> Access | Unusable:
         address = address.removesuffix("/v1")
     is_own = address == own_address
     variable = model.api_key_env or (_USUAL_VARIABLE[model.provider] if is_own else None)
+    secrets = tuple(_secrets_in(model.options))
     if variable is None:
-        return Access(address, is_own, None)
+        return Access(address, is_own, None, secrets)
     key = os.environ.get(variable, "").strip()
     if not key:
         return Unusable(f"the environment variable {variable} is not set")
     if not (key.isascii() and key.isprintable()):
         return Unusable(f"the environment variable {variable} holds characters that no key has")
-    return Access(address, is_own, key)
+    return Access(address, is_own, key, secrets)
+
+
+def _secrets_in(value: object, path: str = "") -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _secrets_in(item, f"{path}.{name}")
+    elif isinstance(value, str) and len(value) >= _TELLING_LENGTH and _SECRET_NAME.search(path):
+        yield value
 
 
 def _betrays(word: str, key: str) -> bool:

@@ -9,10 +9,13 @@ from openai.types.shared_params import ResponseFormatJSONSchema
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.llm.access import Access
-from seo_pipeline.llm.protocol import Schema
-from seo_pipeline.llm.sdk_provider import Completion, SdkProvider, text_of, usage_of
+from seo_pipeline.llm.completions import Completion, Question, ending_of, text_of, tokens_at
+from seo_pipeline.llm.protocol import Schema, Usage
+from seo_pipeline.llm.sdk_provider import SdkProvider
 
 _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
+_CACHED = "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens"
+_CACHE_WRITTEN = "prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens"
 
 
 class OpenAIChat(SdkProvider):
@@ -29,9 +32,8 @@ class OpenAIChat(SdkProvider):
         # Some servers silently ignore the new name, whereas those that need it say so.
         self._limit_name = _NEW_LIMIT if access.is_providers_own else _OLD_LIMIT
 
-    def send(
-        self, prompt: str, max_tokens: int, system: str | None, schema: Schema | None
-    ) -> httpx2.Response:
+    def send(self, question: Question) -> httpx2.Response:
+        prompt, max_tokens, system, schema = question
         messages: list[ChatCompletionMessageParam] = [{"role": "user", "content": prompt}]
         if system:
             messages.insert(0, {"role": "system", "content": system})
@@ -57,13 +59,23 @@ class OpenAIChat(SdkProvider):
         return response
 
     def read(self, document: Any) -> Completion:
-        choice, usage = document["choices"][0], usage_of(document)
-        counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
-        finish = choice.get("finish_reason")
-        if finish == "content_filter" or choice["message"].get("refusal"):
-            return Completion("", "filtered", *counts)
-        text = text_of(choice["message"].get("content"))
-        return Completion(text, None if finish == "stop" else "truncated", *counts)
+        choice = document["choices"][0]
+        ending = ending_of(choice.get("finish_reason"))
+        if ending == "filtered" or choice["message"].get("refusal"):
+            return Completion("", "filtered")
+        message = choice["message"]
+        thought = bool(message.get("reasoning_content") or message.get("reasoning"))
+        return Completion(text_of(message.get("content")), ending, thought)
+
+    def count(self, stated: dict[str, Any]) -> Usage:
+        read, listed = tokens_at(stated, "prompt_tokens"), tokens_at(stated, "completion_tokens")
+        unlisted = max(0, tokens_at(stated, "total_tokens") - read - listed) if read else 0
+        thinking = max(unlisted, tokens_at(stated, "completion_tokens_details.reasoning_tokens"))
+        if thinking > listed + unlisted:  # then it cannot be a part of them
+            unlisted = thinking
+        cached = min(read, tokens_at(stated, *_CACHED))
+        written = min(read - cached, tokens_at(stated, *_CACHE_WRITTEN))
+        return Usage(read or None, listed + unlisted or None, cached, written, thinking, unlisted)
 
 
 def _format_of(schema: Schema) -> ResponseFormatJSONSchema:

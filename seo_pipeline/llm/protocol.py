@@ -1,11 +1,15 @@
 """What a provider gives for one call. Every outcome is a value; none holds a key."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, Literal, Protocol
 
+BYTES_PER_TOKEN = 4
+LARGEST_RESPONSE = 2_000_000
+"""This many bytes hold the longest reply that a model writes, with its thinking."""
+
 Schema = Mapping[str, Any]
-Flaw = Literal["truncated", "filtered", "empty", "off_schema"]
+Flaw = Literal["truncated", "filtered", "empty", "off_schema", "all_thinking", "oversized"]
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,31 @@ class Quota:
 
 
 @dataclass(frozen=True)
+class Usage:
+    """The tokens that a response says were billed. None means that it does not say."""
+
+    input: int | None = None
+    output: int | None = None
+    cached: int = 0
+    """This part of the input was read from the provider's cache."""
+    cache_written: int = 0
+    thinking: int = 0
+    """This part of the output was thinking."""
+    unlisted: int = 0
+    """This part of the thinking showed only in the total, so `max_tokens` may not bound it."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Usage(*((mine or 0) + (theirs or 0) for mine, theirs in pairs))
+
+
+@dataclass(frozen=True)
 class Reply:
     """A call that was answered, and so paid for."""
 
     text: str
     flaw: Flaw | None
-    input_tokens: int | None
-    output_tokens: int | None
+    usage: Usage
     request_id: str | None = None
     quota: Quota = Quota()
 
@@ -32,6 +54,7 @@ class Reply:
 class Throttled:
     retry_after: float | None
     quota: Quota = Quota()
+    usage: Usage | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +62,9 @@ class Unusable:
     """No call to this model can work until a person acts: a bad key, say, or spent credit."""
 
     reason: str
+    usage: Usage | None = None
+    doubtful: bool = False
+    """The server did not say why, so it may be refusing this one prompt."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +79,9 @@ class Failed:
     cause: str
     transient: bool
     request_id: str | None = None
+    usage: Usage | None = None
+    lost: bool = False
+    """The provider probably wrote a reply and billed it, but did not say for how much."""
 
 
 Answer = Reply | Throttled | Unusable | Unreachable | Failed

@@ -8,6 +8,9 @@ from seo_pipeline.config.models import Model
 from seo_pipeline.llm import open_provider
 from seo_pipeline_tests.support.model_server import ModelServer
 
+only_openai = pytest.mark.parametrize("protocol", ["openai"])
+only_anthropic = pytest.mark.parametrize("protocol", ["anthropic"])
+
 
 def strict(**properties):
     return {
@@ -53,8 +56,8 @@ def connect(protocol):
 def answer_to(server, connect):
     """What a provider makes of one scripted response."""
 
-    def answer_to(scripted, **settings):
+    def answer_to(scripted, system=None, schema=None, **settings):
         server.script = lambda prompt, number: scripted
-        return connect(server.url, **settings).complete("Describe York.", 100)
+        return connect(server.url, **settings).complete("Describe York.", 100, system, schema)
 
     return answer_to

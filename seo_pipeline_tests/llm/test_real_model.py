@@ -3,6 +3,7 @@
 Opt in by naming a GGUF chat model in REAL_MODEL_FILE, with `llama-server` on PATH.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline.llm.protocol import Failed, Reply, Unusable
+from seo_pipeline_tests.llm.conftest import strict
 from seo_pipeline_tests.support.services import free_port
 
 MODEL_FILE = Path(os.environ.get("REAL_MODEL_FILE", ""))
@@ -57,15 +59,25 @@ def test_the_provider_understands_a_real_server(llama_url, connect, settings):
     provider = connect(llama_url, **settings)
     whole = provider.complete("What is the capital of France? Answer in one sentence.", 200)
     assert isinstance(whole, Reply) and whole.flaw is None and "Paris" in whole.text
-    assert whole.input_tokens > 10 and 0 < whole.output_tokens < 200
+    assert whole.usage.input > 10 and 0 < whole.usage.output < 200
 
     cut = provider.complete("Write a long story about a lighthouse.", 5)
-    assert (cut.flaw, cut.output_tokens) == ("truncated", 5)
+    assert (cut.flaw, cut.usage.output) == ("truncated", 5)
 
     beyond_context = provider.complete("word " * 5000, 5)
     assert isinstance(beyond_context, Failed) and not beyond_context.transient
 
     assert isinstance(connect(llama_url).complete("Hello", 5), Unusable)
+
+
+def test_a_schema_is_enforced_beside_a_system_prompt(llama_url, connect, settings):
+    provider, system = connect(llama_url, **settings), "You are a geographer. Be brief."
+    schema = strict(capital={"type": "string"}, size={"type": "string", "enum": ["big", "small"]})
+    for country in ("France", "Italy"):  # the first call is the one that meets the server
+        reply = provider.complete(f"What is the capital of {country}?", 100, system, schema)
+        fields = json.loads(reply.text)
+        assert reply.flaw is None and list(fields) == ["capital", "size"]
+        assert fields["capital"] and fields["size"] in ("big", "small")
 
 
 def test_three_pages_get_their_sections(llama_url, protocol, settings, project, driver):

@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from seo_pipeline.llm.protocol import Failed, Quota, Throttled, Unreachable, Unusable
+from seo_pipeline.llm.protocol import Failed, Quota, Throttled, Unreachable, Unusable, Usage
+from seo_pipeline_tests.llm.conftest import FAQ
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
 
 
@@ -23,6 +24,8 @@ def error(message="No.", **fields):
         (402, "", "credit"),
         (401, error(), "api_key_env"),
         (403, "<html>", "api_key_env"),
+        (403, error("Your API key was flagged as leaked."), "api_key_env"),
+        (403, error("Key limit exceeded"), "credit"),
         (404, error(), "no such model"),
         (400, error("model 'm' not found"), "no such model"),
         (400, error(code="model_not_found"), "no such model"),
@@ -66,6 +69,76 @@ def test_other_errors_fail_the_call(server, answer_to, status, message, transien
     assert len(server.calls) == 1
 
 
+EVERYTHING = {"system": "Be brief.", "schema": FAQ, "temperature": 0, "options": {"top_k": 5}}
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (400, error("`temperature` is deprecated for this model.")),
+        (400, error("Not with this model.", param="top_k")),
+        (400, error("Unknown parameter: 'moderation'.")),
+        (400, error("'response_format' of type 'json_schema' is not supported")),
+        (400, error("System role not supported")),
+        (400, error("max_tokens: 100 > 64, which is the maximum allowed")),
+        (400, error("Provider returned error", metadata={"raw": "topK is out of range"})),
+        (422, {"detail": [{"loc": ["body", "top_k"], "msg": "Input should be a string"}]}),
+        (200, error("temperature must be 1", code=400)),
+    ],
+)
+def test_a_refused_parameter_stops_the_model(answer_to, status, body):
+    answer = answer_to(Fault(status, body), **EVERYTHING)
+    assert isinstance(answer, Unusable) and "refuses a parameter" in answer.reason
+
+
+@pytest.mark.parametrize(
+    ("status", "body"),
+    [
+        (400, error("input length and `max_tokens` exceed context limit")),
+        (400, error("prompt is too long: 9 tokens > 8 maximum")),
+        (400, error("Rejected by our safety system: see the content policy")),
+        (400, error("It does not match the schema", code="json_validate_failed")),
+        (403, error("No.", metadata={"flagged_input": "invalid_api_key, model not found"})),
+        (403, error("Content violates usage guidelines. API key ID: 7")),
+        (403, error("Blocked by moderation", type="permission_error")),
+        (200, error("Your input was flagged", code=403)),
+    ],
+)
+def test_a_refused_prompt_fails_only_its_call(answer_to, status, body):
+    answer = answer_to(Fault(status, body), **EVERYTHING)
+    assert isinstance(answer, Failed) and not answer.transient
+
+
+def test_an_error_that_quotes_the_prompt_blames_no_parameter(server, connect):
+    server.script = lambda prompt, number: Fault(400, error(f"Cannot read: {prompt}"))
+    assert isinstance(connect(server.url, temperature=0).complete("York's temperature?", 9), Failed)
+
+
+def test_a_403_is_doubtful_unless_it_is_about_access(answer_to):
+    assert answer_to(Fault(403, "<html>Blocked</html>")).doubtful
+    assert not answer_to(Fault(403, error(type="permission_error"))).doubtful
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "words"),
+    [
+        (error(code=429), Throttled, ""),
+        (error(type="overloaded_error"), Throttled, ""),
+        ({"error": "Rate limit reached"}, Throttled, ""),
+        (error(code="insufficient_quota"), Unusable, "credit"),
+        (error(code="invalid_api_key", type="invalid_request_error"), Unusable, "key"),
+        (error("Upstream fell over"), Failed, "Upstream fell over', transient=True"),
+        ({"choices": [{"message": {"content": "York"}} | error(code=402)]}, Unusable, "credit"),
+        ({"choices": [{"message": {}, "finish_reason": "error"}]}, Failed, "transient=True"),
+    ],
+)
+def test_an_error_with_status_200_is_the_error_that_it_is_and_is_billed(
+    answer_to, body, kind, words
+):
+    answer = answer_to(Fault(body=body | {"usage": {"prompt_tokens": 9, "input_tokens": 9}}))
+    assert isinstance(answer, kind) and words in repr(answer) and answer.usage == Usage(9)
+
+
 def test_a_cause_is_one_short_line(answer_to):
     cause = answer_to(Fault(500, "a\0\n\x1b" * 10_000)).cause
     assert cause.isprintable() and len(cause) < 400
@@ -82,7 +155,7 @@ def test_a_cause_is_one_short_line(answer_to):
 )
 def test_a_lost_reply_is_worth_another_try(answer_to, fault):
     answer = answer_to(fault, timeout="500ms")
-    assert isinstance(answer, Failed) and answer.transient
+    assert isinstance(answer, Failed) and answer.transient and answer.lost
 
 
 def test_a_refused_connection_is_unreachable(connect):

@@ -1,17 +1,16 @@
 """Requests and replies, over both protocols."""
 
+import gzip
 import json
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from seo_pipeline.llm.protocol import Failed, Quota, Reply
-from seo_pipeline_tests.llm.conftest import FAQ
+from seo_pipeline.llm.protocol import Failed, Quota, Reply, Usage
+from seo_pipeline_tests.llm.conftest import FAQ, only_anthropic, only_openai
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
-
-only_openai = pytest.mark.parametrize("protocol", ["openai"])
-only_anthropic = pytest.mark.parametrize("protocol", ["anthropic"])
 
 
 def test_a_reply_carries_its_text_usage_id_and_quota(connect):
@@ -20,7 +19,7 @@ def test_a_reply_carries_its_text_usage_id_and_quota(connect):
         provider = connect(server.url, temperature=0)
         assert server.calls == []
         answer = provider.complete("Décris York.", 50)
-    assert answer == Reply("Très **bien**.", None, 3, 5, "req_1", Quota(600, 90_000))
+    assert answer == Reply("Très **bien**.", None, Usage(3, 5), "req_1", Quota(600, 90_000))
     assert server.calls[0].request == {
         "model": "m",
         "messages": [{"role": "user", "content": "Décris York."}],
@@ -37,7 +36,7 @@ def test_a_system_prompt_and_a_schema_go_where_the_protocol_wants_them(server, c
         assert call.request["response_format"]["json_schema"]["strict"] is True
     else:
         assert call.request["output_config"] == {"format": {"type": "json_schema", "schema": FAQ}}
-    assert answer.input_tokens > 1
+    assert answer.usage.input > 1
     assert [item["tone"] for item in json.loads(answer.text)["items"]][:2] == ["warm", "warm"]
 
 
@@ -54,11 +53,24 @@ def test_a_schema_that_could_not_be_enforced_is_the_flaw(answer_to):
         (Fault(finish="tool_calls"), "truncated"),
         (Fault(finish=None), "truncated"),
         (" \n", "empty"),
+        ("```\n```", "empty"),
+        (Fault(finish="eos"), None),
+        (Fault(finish="EOS_TOKEN"), None),
+        (Fault(finish="length", text=""), "all_thinking"),
+        (Fault(finish="length", text="<think>Let me see"), "all_thinking"),
+        (Fault(finish="length", text="<think>Let me see.</think>York is"), "all_thinking"),
+        (Fault(finish="length", text="<think>Hm.</think>" + "York is " * 40), "truncated"),
+        (Fault(finish="length", text="York is", usage={"total_tokens": 104}), "all_thinking"),
+        (Fault(finish="length", usage={"total_tokens": 5000}), "truncated"),
+        ("<think>Let me see", "all_thinking"),
+        ("<think>Hm.</think>York is old.", None),
     ],
 )
-def test_a_reply_not_known_to_be_complete_is_flawed_and_still_counted(answer_to, scripted, flaw):
+def test_a_reply_is_flawed_unless_known_to_be_complete_and_is_always_counted(
+    answer_to, scripted, flaw
+):
     answer = answer_to(scripted)
-    assert (answer.flaw, answer.input_tokens) == (flaw, 4)
+    assert (answer.flaw, answer.usage.input) == (flaw, 4)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +92,7 @@ def test_nonsense_usage_is_unknown(answer_to, count):
         "stop_reason": "stop_sequence",
         "usage": dict.fromkeys(names, count),
     }
-    assert answer_to(Fault(body=body)) == Reply("York.", None, None, None, "req_1")
+    assert answer_to(Fault(body=body)) == Reply("York.", None, Usage(), "req_1")
 
 
 @only_openai
@@ -89,10 +101,98 @@ def test_a_stated_refusal_is_filtered(answer_to):
     assert answer_to(Fault(body={"choices": [choice]})).flaw == "filtered"
 
 
+@pytest.mark.parametrize(
+    ("protocol", "stated", "usage"),
+    [
+        ("openai", {"total_tokens": 906}, Usage(4, 902, thinking=900, unlisted=900)),
+        (
+            "openai",
+            {"completion_tokens": 90, "completion_tokens_details": {"reasoning_tokens": 88}},
+            Usage(4, 90, thinking=88),
+        ),
+        (
+            "openai",
+            {"completion_tokens_details": {"reasoning_tokens": 88}},
+            Usage(4, 90, thinking=88, unlisted=88),
+        ),
+        (
+            "openai",
+            {"prompt_tokens_details": {"cached_tokens": 3, "cache_write_tokens": 9}},
+            Usage(4, 2, cached=3, cache_written=1),
+        ),
+        ("openai", {"prompt_cache_hit_tokens": 3, "total_tokens": 6}, Usage(4, 2, cached=3)),
+        (
+            "anthropic",
+            {"cache_read_input_tokens": 40, "cache_creation_input_tokens": 6},
+            Usage(50, 2, cached=40, cache_written=6),
+        ),
+        (
+            "anthropic",
+            {"output_tokens": 90, "output_tokens_details": {"thinking_tokens": 88}},
+            Usage(4, 90, thinking=88),
+        ),
+    ],
+)
+def test_thinking_and_cached_tokens_are_counted_once(answer_to, stated, usage):
+    assert answer_to(Fault(text="York.", usage=stated)).usage == usage
+
+
+def test_a_garbled_reply_is_billed_as_it_says_or_else_lost(answer_to):
+    stated = answer_to(Fault(body={"usage": {"prompt_tokens": 9, "input_tokens": 9}}))
+    assert (stated.usage, stated.lost) == (Usage(9), False)
+    assert answer_to(Fault(body="<html>")).lost
+
+
+@pytest.fixture(scope="module")
+def huge():
+    body = b'{"content": "' + b"a" * 50_000_000
+    return {"identity": body, "gzip": gzip.compress(body, 1)}
+
+
+@pytest.mark.parametrize("encoding", ["identity", "gzip"])
+def test_a_huge_response_is_refused_without_being_held(server, connect, huge, encoding):
+    provider, headers = connect(server.url), {"content-encoding": encoding}
+    provider.complete("York", 50)  # the SDK imports much on its first call
+    server.script = lambda prompt, number: Fault(int(prompt), huge[encoding], headers)
+    tracemalloc.start()
+    try:
+        reply, error = provider.complete("200", 50), provider.complete("500", 50)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (reply.flaw, reply.text) == ("oversized", "") and error.transient
+    assert peak < 45_000_000
+
+
+def test_a_compressed_reply_is_read(answer_to):
+    choice = {"message": {"content": "York."}, "finish_reason": "stop"}
+    body = json.dumps({"choices": [choice], "content": "York.", "stop_reason": "end_turn"})
+    fault = Fault(body=gzip.compress(body.encode()), headers={"content-encoding": "gzip"})
+    assert answer_to(fault).text == "York."
+
+
+def test_a_server_that_ignores_a_schema_is_then_told_it_in_words(server, connect):
+    server.script = lambda prompt, number: "York is old." if number == 2 else None
+    provider = connect(server.url)
+    for _ in range(3):
+        provider.complete("York", 200, "Be brief.", FAQ)
+    first, second, third = (call.system for call in server.calls)
+    assert first == second == "Be brief."
+    assert third.startswith("Be brief.") and json.loads(third.splitlines()[-1]) == FAQ
+
+
 @only_anthropic
-def test_cached_input_is_counted(answer_to):
-    usage = {"input_tokens": 1, "cache_read_input_tokens": 40}
-    assert answer_to(Fault(body={"content": [], "usage": usage})).input_tokens == 41
+def test_llama_cpp_gets_a_schema_on_the_route_that_enforces_it(server, connect):
+    server.script = lambda prompt, number: Fault(headers={"server": "llama.cpp"})
+    provider = connect(server.url)
+    first, second, _ = (provider.complete("York", 200, None, schema) for schema in (FAQ, FAQ, None))
+    assert ["response_format" in call.request for call in server.calls] == [
+        False,
+        True,
+        True,
+        False,
+    ]
+    assert first.usage == second.usage + second.usage
 
 
 @only_openai

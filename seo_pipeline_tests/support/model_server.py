@@ -31,6 +31,7 @@ _PROSE = (
 class Fault:
     """`body` is JSON data, text or bytes. OpenAI's `finish` names work for both protocols.
 
+    `text` replaces the default reply, and `usage` adds to the reply's counts or replaces them.
     `hang` holds the response until it is set. `drop` closes the connection without one.
     """
 
@@ -40,6 +41,8 @@ class Fault:
     finish: str = "stop"
     hang: threading.Event | None = None
     drop: bool = False
+    text: str | None = None
+    usage: dict = field(default_factory=dict)
 
 
 @dataclass
@@ -206,14 +209,14 @@ class ModelServer:
         if self.key is not None and key != self.key:
             return Fault(401, _error("authentication_error", f"Incorrect API key: {key}"))
         scripted = self.script(call.prompt, number) if self.script else None
-        fault = Fault(**vars(scripted)) if isinstance(scripted, Fault) else Fault()
+        fault = Fault(**vars(scripted)) if isinstance(scripted, Fault) else Fault(text=scripted)
         if fault.status != 200 or fault.body is not None:
             if fault.body is None:
                 fault.body = _error("api_error", "A scripted fault")
             return fault
         most = call.request.get("max_tokens") or call.request["max_completion_tokens"]
-        if isinstance(scripted, str):
-            text = scripted
+        if isinstance(fault.text, str):
+            text = fault.text
         elif call.schema:
             text = json.dumps(default_value(call.schema, call.prompt))
         else:
@@ -224,6 +227,7 @@ class ModelServer:
             return Fault(429, _error("rate_limit_error", "Rate limit reached"), headers)
         call.tokens = sum(usage)
         fault.body = _reply(protocol, text, fault.finish, *usage)
+        fault.body["usage"] |= fault.usage
         fault.headers = headers | fault.headers
         return fault
 

@@ -25,7 +25,7 @@ def read(tx: Transaction, names: Collection[str]) -> dict[str, Budget]:
 
 @contextmanager
 def locked(tx: Transaction, names: Collection[str]) -> Iterator[dict[str, Budget]]:
-    """Lock budgets, drop the calls of dead workers from them, and save them after the block."""
+    """Lock budgets, write off the calls of dead workers, and save them after the block."""
     ordered = sorted(names)
     query = sa.select(budgets).where(budgets.c.name.in_(ordered)).order_by(budgets.c.name)
     stored = dict(tx.rows(query.with_for_update()))
@@ -36,7 +36,7 @@ def locked(tx: Transaction, names: Collection[str]) -> Iterator[dict[str, Budget
     found = {name: _budget(state) for name, state in stored.items()}
     alive = {row.token for row in leases.live_anywhere(tx)}
     for budget in found.values():
-        budget.holders = {key: holder for key, holder in budget.holders.items() if key in alive}
+        budget.write_off(alive)
     yield found
     rows = [(orjson.dumps(budget), name) for name, budget in found.items()]
     tx.update(budgets, ["state"], ["name"], rows)

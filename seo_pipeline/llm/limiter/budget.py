@@ -6,6 +6,7 @@ runs for ordinary calls alone, more slowly, which leaves the reserve free.
 """
 
 import random
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ _SLOWEST = 0.02
 _LONGEST_BACKOFF = 60.0
 _LEARNING_RATE = 0.1
 _STATED_LIMITS_TTL = 3600.0
+STRIKES = 3
+"""Fewer bad answers than this may be the fault of their pages, and do not stop a model."""
+_BEST_STANDING = 100
+_MOST_SETUPS = 100
 
 
 class Rates(NamedTuple):
@@ -40,7 +45,7 @@ class Holder:
 class Budget:
     clocks: dict[str, float] = field(default_factory=dict)
     holders: dict[str, Holder] = field(default_factory=dict)
-    """They are keyed by lease token, so that a dead worker's calls are forgotten with it."""
+    """They are keyed by lease token, so that a dead worker's calls can be written off."""
     hold_until: float = 0
 
     stated: list[float | None] = field(default_factory=lambda: [None, None])
@@ -68,6 +73,36 @@ class Budget:
     stopped_for_spend: bool = False
     retry_at: float = 0
     """At this time, one call may try a stopped model again."""
+
+    overruns: dict[str, float] = field(default_factory=dict)
+    """For each voice that has replied today, this is the most tokens billed beyond `max_tokens`."""
+    written_off: dict[str, float] = field(default_factory=dict)
+    """This is what today's spend assumes for each call whose worker was taken for dead."""
+    standing: dict[str, int] = field(default_factory=dict)
+    """For each setup, this counts the replies with text, less those that were all thinking."""
+    forbidden: list[str] = field(default_factory=list)
+    """These requests were forbidden with no reason, since the last reply."""
+    stopped_by: str | None = None
+    """Any good reply for this setup ends the stop, as it shows that only some pages are odd."""
+
+    def open_day(self, today: str) -> None:
+        if self.day < today:  # sites in other time zones must not turn it back
+            self.day, self.spent_today = today, 0
+            self.overruns, self.written_off = {}, {}
+
+    def write_off(self, alive: Container[str]) -> None:
+        """Forget dead workers, and assume that their calls were billed in full."""
+        for token in [token for token in self.holders if token not in alive]:
+            for key, cost in self.holders.pop(token).in_flight.items():
+                if cost:
+                    self.spent_today += cost
+                    self.written_off[f"{token} {key}"] = cost
+
+    def release(self, token: str, key: str) -> None:
+        """End a call's flight. If it was written off too soon, take that back."""
+        if holder := self.holders.get(token):
+            holder.in_flight.pop(key, None)
+        self.spent_today = max(0, self.spent_today - self.written_off.pop(f"{token} {key}", 0))
 
     def current_share(self, now: float) -> float:
         """Regrow the share: slowly near the limit that was hit, then faster in case it has gone."""
@@ -132,6 +167,15 @@ class Budget:
         self.output_ratio += weight * (output_ratio - self.output_ratio)
         self.setbacks = 0
 
+    def note_outcome(self, setup: str, *, all_thinking: bool) -> None:
+        standing = self.standing.pop(setup, 0) + (-1 if all_thinking else 1)
+        self.standing[setup] = max(-STRIKES, min(_BEST_STANDING, standing))
+        if len(self.standing) > _MOST_SETUPS:
+            del self.standing[next(iter(self.standing))]
+
+    def only_thinks(self, setup: str) -> bool:
+        return self.standing.get(setup, 0) <= -STRIKES
+
     def slow_down(
         self, now: float, sent_at: float, retry_after: float | None, configured: Rates
     ) -> None:
@@ -182,6 +226,6 @@ class Budget:
 
     def stop(self, reason: str, retry_at: float, *, for_spend: bool = False) -> bool:
         """Stop the model's calls, and tell whether the reason is a new one."""
-        is_new = self.stopped != reason
+        is_new, self.stopped_by = self.stopped != reason, None
         self.stopped, self.retry_at, self.stopped_for_spend = reason, retry_at, for_spend
         return is_new

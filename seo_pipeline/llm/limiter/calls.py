@@ -3,14 +3,15 @@
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from seo_pipeline.config.models import Model
+from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.failures import Failure
 from seo_pipeline.llm.limiter.budget import Rates
-from seo_pipeline.llm.protocol import Answer, Provider, Reply
+from seo_pipeline.llm.protocol import BYTES_PER_TOKEN, Answer, Provider, Reply, Unreachable
 
-_BYTES_PER_TOKEN = 4
 _TOKENS_AROUND_A_MESSAGE = 8
 
 
@@ -33,7 +34,7 @@ class SectionRequest(NamedTuple):
     def prompt_tokens(self) -> float:
         """Estimate the request's tokens roughly. Real usage corrects the estimate."""
         size = len(f"{self.system or ''}{self.prompt}{self.schema or ''}".encode())
-        return size / _BYTES_PER_TOKEN + _TOKENS_AROUND_A_MESSAGE
+        return size / BYTES_PER_TOKEN + _TOKENS_AROUND_A_MESSAGE
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,9 @@ class Call:
     """This is false for a retry or a person's re-run, which may use the reserve."""
     note: str | None = None
     weight: float = 0
+    highest_cost: float = 0
+    is_trial: bool = False
+    """It goes alone, to find out whether the cause of a stop has gone."""
     sent_at: float = 0
     seconds: float = 0
     answer: Answer | None = None
@@ -71,6 +75,16 @@ class Call:
     def rates(self) -> Rates:
         return Rates(self.model.limits.requests_per_minute, self.model.limits.tokens_per_minute)
 
+    @cached_property
+    def voice(self) -> str:
+        return digest_of(self.model.voice)[:12]
+
+    @property
+    def setup(self) -> str:
+        """This is equal for the calls that one section makes with the same settings."""
+        request = self.request
+        return f"{self.voice} {request.limit_setting or request.section} {request.max_tokens}"
+
     def ask(self, provider: Provider) -> Answer:
         note = f"\n\nA reviewer asks for this: {self.note}" if self.note else ""
         request = self.request
@@ -79,10 +93,18 @@ class Call:
         )
 
 
-def usage(call: Call, reply: Reply) -> dict[str, float]:
-    """Return a call's tokens and cost, estimating the tokens if the server reports none."""
-    read, written = reply.input_tokens, reply.output_tokens
-    read = round(call.request.prompt_tokens) if read is None else read
-    written = len(reply.text) // _BYTES_PER_TOKEN if written is None else written
-    cost = call.model.price_per_million_tokens.of(read, written)
+def usage(call: Call, answer: Answer | None) -> dict[str, float]:
+    """Return what an answer was billed, which may be nothing. Missing counts are estimated."""
+    if answer is None or isinstance(answer, Unreachable) or answer.usage is None:
+        return {}
+    stated = answer.usage
+    read, written = stated.input or round(call.request.prompt_tokens), stated.output or 0
+    if isinstance(answer, Reply) and not written:
+        ran_out = answer.flaw in ("truncated", "all_thinking", "oversized")
+        written = (
+            call.request.max_tokens if ran_out else len(answer.text.encode()) // BYTES_PER_TOKEN
+        )
+    cost = call.model.price_per_million_tokens.of(
+        read, written, stated.cached, stated.cache_written
+    )
     return {"calls": 1, "input_tokens": read, "output_tokens": written, "cost": cost}
