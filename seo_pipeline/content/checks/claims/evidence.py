@@ -1,8 +1,116 @@
-"""What a section's facts say."""
+"""What a section's facts say, in the forms that the rules ask about."""
 
 import re
+from collections import Counter
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from seo_pipeline.content.checks.claims import english
+from seo_pipeline.content.checks.claims.cells import Cell, cells_of, spaced
+from seo_pipeline.content.checks.claims.tokens import keys_in, root
+from seo_pipeline.content.checks.numbers import numbers_in
+
+State = Literal["yes", "no", "empty"]
+_STATES: dict[str, State] = {
+    **dict.fromkeys(("yes", "true"), "yes"),
+    **dict.fromkeys(("no", "false", "0", "not available"), "no"),
+    **dict.fromkeys(("", "-", "—", "?", "[]", "n/a", "nan", "none", "null", "unknown"), "empty"),
+}
+_OF_ANY_COLUMN = english.GRAMMAR | {"count", "num", "flag", "available", "allowed", "json", "url"}
+_LETTERS_OF_CODE = re.compile(r"[a-z]{2,}")
+_LIST_SEPARATOR = re.compile(r",? and |[,;|/]")
+_MULTIPLES = {"dual": 2, "double": 2, "twin": 2, "triple": 3, "quad": 4, "hexa": 6, "octa": 8}
+
+
+class Flag(NamedTuple):
+    """A column that holds only yes, no or nothing."""
+
+    roots: frozenset[str]
+    """The words by which a text can be seen to speak of it."""
+    state: State
 
 
 class Evidence:
+    """A section's facts: nested dicts, lists and scalars. The names of columns count too."""
+
     def __init__(self, facts: object) -> None:
-        self.words = set(re.findall(r"[^\W\d_]+", str(facts).replace("\\n", " ").casefold()))
+        self._facts = facts
+        self._all = list(cells_of(facts))
+        self.cells = [cell for cell in dict.fromkeys(self._all) if _state(cell) in (None, "yes")]
+        self._names = "\n".join({spaced(cell.name) for cell in self.cells})
+        self.text = "\n".join(dict.fromkeys(cell.value for cell in self.cells))
+        """The values alone, one to a line."""
+
+    @cached_property
+    def words(self) -> set[str]:
+        # A prompt's heading, such as "About Ely:", looks like an empty cell but is none.
+        unfilled = {cell.name for cell in self._all if cell.in_prompt and not cell.value}
+        words = set(keys_in("\n".join([self._names, self.text, *unfilled])))
+        codes = " ".join(word for word in words if not word.isalpha())
+        flagged = keys_in("\n".join({spaced(cell.name) for cell in self._all}))
+        return words.union(_LETTERS_OF_CODE.findall(codes), flagged)
+
+    @cached_property
+    def roots(self) -> set[str]:
+        return {root(word) for word in self.words if word.isalpha()}
+
+    @cached_property
+    def implied(self) -> set[str]:
+        """The roots of the facts' words, and of other words for the same things."""
+        return self.roots.union(*(group for group in english.KINDRED if group & self.roots))
+
+    @cached_property
+    def numbers(self) -> set[float]:
+        return numbers_in(self._facts)
+
+    @cached_property
+    def counts(self) -> set[float]:
+        """How many items a cell lists, and how often a name is repeated."""
+        repeated = Counter(cell.name for cell in set(self._all) if cell.name and cell.value != "…")
+        listed = (len(_LIST_SEPARATOR.split(cell.value)) for cell in self.cells if cell.name)
+        return {*repeated.values(), *listed, *(n for w, n in _MULTIPLES.items() if w in self.words)}
+
+    @cached_property
+    def flags(self) -> dict[str, list[Flag]]:
+        """The yes, no and empty columns, each under one of its roots."""
+        states: dict[str, set[State | None]] = {}
+        for cell in self._all:
+            # In a prompt, a bare "Write about this hotel:" is followed by the facts.
+            if cell.value or not cell.in_prompt or _is_label(cell.name):
+                states.setdefault(cell.name, set()).add(_state(cell))
+        if not any(name and None not in found for name, found in states.items()):
+            return {}
+        filled = [cell for cell in self.cells if _state(cell) is None]
+        said = {spaced(cell.name) for cell in filled}
+        said.update(cell.value for cell in filled if cell.name or not cell.in_prompt)
+        shared = set(map(root, set(keys_in("\n".join(said)))))
+        by_roots: dict[frozenset[str], set[State | None]] = {}
+        for name, found in states.items():
+            if None not in found and (roots := _telling_roots(name, shared)):
+                by_roots.setdefault(roots, set()).update(found)
+        flags: dict[str, list[Flag]] = {}
+        for roots, found in by_roots.items():
+            # Where rows differ, there is no telling which of them a sentence is about.
+            if len(found) == 1 and (state := found.pop()):
+                flags.setdefault(min(roots), []).append(Flag(roots, state))
+        return flags
+
+
+def _state(cell: Cell) -> State | None:
+    if cell.value == "NO":  # Norway
+        return None if "country" in cell.name.lower() else "no"
+    return _STATES.get(cell.value.strip().rstrip(".").lower())
+
+
+def _is_label(name: str) -> bool:
+    keys = keys_in(name)
+    return len(keys) <= 3 and not any(key in english.GRAMMAR for key in keys[1:])
+
+
+def _telling_roots(name: str, shared: set[str]) -> frozenset[str]:
+    """The words of a column's name that no filled cell has."""
+    keys = [key for key in keys_in(spaced(name)) if key not in _OF_ANY_COLUMN and key.isalpha()]
+    own = [key for key in keys if root(key) not in shared]
+    if telling := [key for key in own if not english.is_plain(key)]:
+        return frozenset(map(root, telling))
+    return frozenset(map(root, keys if own and len(keys) > 1 else ()))

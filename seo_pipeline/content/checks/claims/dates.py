@@ -1,0 +1,116 @@
+"""Finds months, weekdays and centuries that no date in the facts falls in."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from functools import cached_property, lru_cache
+
+import icu
+
+from seo_pipeline.content.checks.claims.amounts import ORDINALS
+from seo_pipeline.content.checks.claims.doubt import Doubt
+from seo_pipeline.content.checks.claims.evidence import Evidence
+from seo_pipeline.content.checks.claims.sentence import Sentence
+from seo_pipeline.content.checks.claims.tokens import folded
+from seo_pipeline.content.checks.numbers import ungrounded
+
+_ISO_DATE = re.compile(r"(?<!\d)(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?(?!\d)")
+_LOCAL_DATE = re.compile(r"(?<!\d)(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)")
+_RANGE = re.compile(r"(?i)\b([a-z]{2,9})\.?(?: ?[-–] ?| to | through )([a-z]{2,9})\b")
+_MONTHS, _WEEKDAYS = range(1, 13), range(13, 20)
+_DAYS_OF = {
+    "daily": _WEEKDAYS,
+    "weekday": _WEEKDAYS[:5],
+    "weekdays": _WEEKDAYS[:5],
+    "weekend": _WEEKDAYS[5:],
+    "weekends": _WEEKDAYS[5:],
+}
+_ALSO_WORDS = ("may", "march", "august")
+_BEFORE_MONTH = ("in", "of", "from", "until", "since", "every")
+
+
+@lru_cache(maxsize=32)
+def calendar_words(language: str, short: bool = False) -> dict[str, int]:
+    """Months as 1 to 12, and Monday to Sunday as 13 to 19."""
+    symbols = icu.DateFormatSymbols(icu.Locale(language))
+    months = symbols.getShortMonths() if short else symbols.getMonths()
+    _, sunday, *days = symbols.getShortWeekdays() if short else symbols.getWeekdays()
+    names = [*months[:12], *days, sunday]
+    return {folded(name).rstrip("."): place for place, name in enumerate(names, 1)}
+
+
+class Dates:
+    def __init__(self, evidence: Evidence, language: str) -> None:
+        self._evidence, self._language = evidence, language
+
+    def doubts(self, sentence: Sentence) -> Iterator[Doubt]:
+        calendar = calendar_words(self._language)
+        for index, word in enumerate(sentence.words):
+            place = calendar.get(word.key) or calendar.get(word.key.removesuffix("s"))
+            if place and self._is_date(sentence, index, place) and place not in self._known:
+                yield Doubt(word.start, word.end, "date")
+            elif word.key == "century" and index and self._is_new_century(sentence.key(index - 1)):
+                yield Doubt(sentence.words[index - 1].start, word.end, "date")
+
+    def _is_date(self, sentence: Sentence, index: int, place: int) -> bool:
+        near = (sentence.key(index + step) for step in (-1, 1))
+        is_by_number = any(map(str.isdigit, near))
+        if self._language != "en":  # its name may be a common word too, as in "5 de marzo"
+            return place in _MONTHS and (is_by_number or sentence.key(index - 2).isdigit())
+        word = sentence.words[index]
+        if word.key in _ALSO_WORDS and (sentence.opens(index) or index in sentence.titled):
+            return is_by_number or sentence.key(index - 1) in _BEFORE_MONTH
+        # Opening hours say which days are closed by leaving them out.
+        is_closed = place in _WEEKDAYS and not sentence.keys.isdisjoint(("closed", "except"))
+        return word.is_capitalised and not (is_closed and not self._known.isdisjoint(_WEEKDAYS))
+
+    def _is_new_century(self, ordinal: str) -> bool:
+        evidence = self._evidence
+        if ordinal.isdigit() and (len(ordinal) > 2 or ungrounded(ordinal, evidence.numbers)):
+            return False  # that is the numbers check's to report
+        century = int(ordinal) if ordinal.isdigit() else ORDINALS.get(ordinal)
+        if century is None:
+            return False
+        if "century" in evidence.words and (
+            century in evidence.numbers or ordinal in evidence.words
+        ):
+            return False
+        years = (number for number in evidence.numbers if number >= 100 and number % 1 == 0)
+        return not any(0 <= year - (century - 1) * 100 <= 100 for year in years)
+
+    @cached_property
+    def _known(self) -> set[int]:
+        evidence = self._evidence
+        names = {"sept": 9, "tues": 14, "thur": 16, "thurs": 16}
+        for language in ("en", self._language):
+            names |= calendar_words(language, short=True) | calendar_words(language)
+        known = {place for name, place in names.items() if {name, f"{name}s"} & evidence.words}
+        known.update(day for name in _DAYS_OF.keys() & evidence.words for day in _DAYS_OF[name])
+        if "24/7" in evidence.text:
+            known.update(_WEEKDAYS)
+        names |= {name[:2]: place for name, place in calendar_words("en").items() if place > 12}
+        for first, last in _RANGE.findall(evidence.text):
+            known.update(_between(names.get(first.lower(), 0), names.get(last.lower(), 0)))
+        for year, month, day in _ISO_DATE.findall(evidence.text):
+            known.update(_places(year, month, day))
+        for one, other, year in _LOCAL_DATE.findall(evidence.text):
+            known.update(_places(year, one, other), _places(year, other, one))
+        for name, value, _ in evidence.cells:
+            if "month" in name.lower() and value.isdecimal() and len(value) <= 2:
+                known.update(_places("", value, ""))
+        return known
+
+
+def _places(year: str, month: str, day: str) -> Iterator[int]:
+    if int(month) in _MONTHS:
+        yield int(month)
+        with suppress(ValueError):
+            yield _WEEKDAYS[date(int(year), int(month), int(day)).weekday()]
+
+
+def _between(first: int, last: int) -> list[int]:
+    for cycle in (_MONTHS, _WEEKDAYS):
+        if first in cycle and last in cycle:
+            return [*cycle, *cycle][cycle.index(first) :][: (last - first) % len(cycle) + 1]
+    return []

@@ -1,0 +1,204 @@
+"""The sections here are model-written and model-labelled."""
+
+from datetime import date
+
+import pytest
+
+from seo_pipeline.content.checks.claims import Evidence, doubts
+
+AIRPORT = {
+    "name": "Honiara International Airport",
+    "type": "large_airport",
+    "municipality": "Honiara",
+    "iso_country": "SB",
+    "region_name": "Guadalcanal Province",
+    "elevation_ft": 28,
+    "iata_code": "HIR",
+    "scheduled_service": "yes",
+    "runways": [{"length_ft": 7218, "surface": "ASP", "lighted": True}],
+    "home_link": None,
+}
+TOWN = {
+    "name": "Marlow Fen",
+    "county": "Norfolk",
+    "country": "United Kingdom",
+    "population": 8400,
+    "founded": 1204,
+    "river": "Wensum",
+    "marketDay": "Thursday",
+    "railwayStation": False,
+    "mayor": "",
+}
+KETTLE = {
+    "name": "Brisk K2",
+    "brand": "Halden",
+    "category": "electric kettle",
+    "capacity_l": 1.7,
+    "power_w": 2200,
+    "material": "stainless steel",
+    "colours": "black, white, red",
+    "price_usd": 49,
+    "released": date(2021, 3, 5),
+    "auto_shutoff": True,
+    "dishwasher_safe": None,
+}
+CAFE = {
+    "name": "Luna Rossa",
+    "cuisine": "Italian",
+    "city": "Austin",
+    "state": "TX",
+    "hours": "Tue-Sat 11:00-21:00",
+    "rating": 4.5,
+    "outdoor_seating": True,
+    "wifi": "no",
+    "parking": None,
+}
+ELEMENT = {"name": "Gallium", "symbol": "Ga", "atomic_number": 31, "melting_point_c": 29.8}
+FOOD = {"food": "Lentils", "calories_per_100g": 116, "protein_g": 9, "fat_g": 0.4, "vegan": True}
+JOB = {"title": "Data Analyst", "employer": "Norvik", "city": "Leeds", "salary_gbp": 42000}
+TRAIL = {"name": "Heron Loop", "length_km": 8, "ascent_m": 240, "difficulty": "easy", "dogs": True}
+
+
+def listed(row, separator="\n"):
+    return separator.join(f"{name}: {'' if cell is None else cell}" for name, cell in row.items())
+
+
+FORMS = {
+    "columns": lambda row: {"input": {"row": row}, "prompt": "Describe it."},
+    "one cell": lambda row: {"input": {"row": {"facts": listed(row, "; ")}}, "prompt": ""},
+    "instructed": lambda row: {
+        "input": {"row": row, "rows": [row], "parent": None, "refs": {}, "lists": {}},
+        "prompt": "You write for a reference site. Use only these facts. Never call anything "
+        f"famous or medieval.\nWrite two sentences about this entry:\n{listed(row)}",
+        "site": {"title": "Atlas", "vars": {}},
+    },
+}
+
+
+@pytest.fixture(params=FORMS)
+def form(request):
+    return FORMS[request.param]
+
+
+def marked(text, facts, language="en"):
+    return [(text[start:end], kind) for start, end, kind in doubts(text, Evidence(facts), language)]
+
+
+FAITHFUL = {
+    "airport": (
+        AIRPORT,
+        "Honiara International Airport (HIR) is a large airport serving Honiara, in Guadalcanal "
+        "Province, Solomon Islands. It sits just 28 feet above sea level.",
+        "Travellers heading to Honiara will land on a single lighted asphalt runway that stretches "
+        "7,218 ft. Scheduled flights make it a convenient gateway to the surrounding region.",
+        "Situated at a low elevation of 28 ft, the airport handles regular passenger traffic and "
+        "plays an important role in connecting the province with other destinations.",
+        "Honiara Airport (HIR): Runways, Elevation & Travel Essentials",
+        "## Key Facts\n\n- **Airport Code:** HIR\n- **Runway Lighting:** Yes\n- Altitude: 28 ft",
+        "| Feature | Detail |\n|---|---|\n| Nearest Settlement | Honiara |\n| Paving | Asphalt |",
+        "Is Honiara Airport suitable for wide-body jets arriving overnight?",
+        "Pilots can expect one paved runway, equipped with lights for night operations.",
+    ),
+    "town": (
+        TOWN,
+        "Marlow Fen is an English town in Norfolk, home to about 8,400 residents. Established in "
+        "1204, it lies on the banks of the River Wensum and holds its market on Thursdays.",
+        "With roots going back to the thirteenth century, Marlow Fen has a long history. Locals "
+        "and visitors gather every Thursday for the weekly market.",
+        "There is no railway station in this small UK town. Its mayor is not listed.",
+        "The River Wensum flows through this charming Norfolk community of 8,400 people.",
+    ),
+    "kettle": (
+        KETTLE,
+        "The Halden Brisk K2 is a stainless steel electric kettle that holds 1.7 litres. Its "
+        "2,200 W element boils water quickly, and it switches off automatically.",
+        "Launched in March 2021 and priced at $49, it comes in three colors: black, white and red.",
+        "Auto shutoff gives you peace of mind, while the sleek steel body suits any kitchen.",
+        "Shop the Brisk K2 today and upgrade your morning tea or coffee routine!",
+        "Halden Brisk K2 Review: A Roomy Steel Kettle for Busy Mornings",
+    ),
+    "cafe": (
+        CAFE,
+        "Luna Rossa serves Italian food in Austin, Texas. It is open Tuesday to Saturday from "
+        "11 AM to 9 PM, so Friday dinner is an option. It is closed on Sundays and Mondays.",
+        "Diners rate it 4.5 stars. Outdoor seating is available, but there is no Wi-Fi.",
+        "Whether you are craving lunch or a relaxed dinner, guests can dine outdoors.",
+        "Check with the restaurant about parking before you go.",
+    ),
+    "element": (
+        ELEMENT,
+        "Gallium (Ga) is the chemical element with atomic number 31. It melts at 29.8 °C.",
+        "Gallium turns from solid to liquid at a temperature of only 29.8 degrees Celsius.",
+    ),
+    "food": (
+        FOOD,
+        "A 100 g serving of lentils provides 116 calories and 9 grams of protein. With just 0.4 g "
+        "of fat, they are a lean choice that fits easily into a vegan, plant-based diet.",
+    ),
+    "job": (
+        JOB,
+        "Norvik is hiring a Data Analyst to join its team in Leeds. Successful candidates will "
+        "earn £42,000 a year. Apply now to take the next step in your career.",
+    ),
+    "trail": (
+        TRAIL,
+        "Heron Loop is an easy eight-kilometre walk that climbs 240 m. Hikers are welcome to "
+        "bring their dogs along the route, which makes it a good outing for beginners.",
+    ),
+}
+
+
+@pytest.mark.parametrize("subject", FAITHFUL)
+def test_faithful_prose_is_not_doubted(subject, form):
+    row, *texts = FAITHFUL[subject]
+    assert [found for text in texts for found in marked(text, form(row))] == []
+
+
+INVENTED = [
+    (AIRPORT, "It was opened by Queen Victoria.", "name", "Queen Victoria"),
+    (AIRPORT, "Air Niugini flies there from Port Moresby.", "name", "Air Niugini", "Port Moresby"),
+    (AIRPORT, "It is a UNESCO site, used by the A380.", "name", "UNESCO", "A380"),
+    (AIRPORT, "It has three runways.", "number", "three"),
+    (
+        AIRPORT,
+        "It serves two hundred and fifty thousand.",
+        "number",
+        "two hundred and fifty thousand",
+    ),
+    (AIRPORT, "It serves millions of passengers.", "number", "millions"),
+    (AIRPORT, "Its runway is 7,218 metres long.", "number", "7,218 metres"),
+    (AIRPORT, "It is the busiest airport in the country.", "statement", "busiest"),
+    (AIRPORT, "The terminal has a duty-free shop.", "statement", "terminal has a duty-free shop"),
+    (ELEMENT, "It was discovered by Marie Curie in Paris.", "name", "Marie Curie", "Paris"),
+    (ELEMENT, "Ludwig van Beethoven used it.", "name", "Ludwig van Beethoven"),
+    (ELEMENT, "\n\n- **Discovered by:** Marie Curie", "name", "Marie Curie"),
+    (TOWN, "Napoleon stayed in the town.", "name", "Napoleon"),
+    (TOWN, "\n\n# The Best Market Town in France", "name", "France"),
+    (TOWN, "Its market is held on Saturdays.", "date", "Saturdays"),
+    (TOWN, "It dates from the ninth century.", "date", "ninth century"),
+    (TOWN, "It has a railway station.", "statement", "railway station"),
+    (
+        TOWN,
+        "It is famous for its medieval cathedral and lively wine festival.",
+        "statement",
+        "famous for its medieval cathedral and lively wine festival",
+    ),
+    (TOWN, "The town is known for its cheese.", "statement", "cheese"),
+    (KETTLE, "It was released in October 2021.", "date", "October"),
+    (KETTLE, "It is made in Germany.", "name", "Germany"),
+    (KETTLE, "It is dishwasher safe.", "statement", "dishwasher safe"),
+    (KETTLE, "This award-winning kettle is black.", "statement", "award-winning"),
+    (CAFE, "It is open on Sunday.", "date", "Sunday"),
+    (CAFE, "It offers wifi.", "statement", "wifi"),
+    (CAFE, "There is no parking.", "statement", "parking"),
+    (CAFE, "It has no outdoor seating.", "statement", "outdoor seating"),
+    (TRAIL, "It passes a waterfall and a ruined mill.", "statement", "waterfall and a ruined mill"),
+]
+
+
+def test_one_invention_in_a_faithful_text_is_marked_exactly(form):
+    faithful = {id(row): text for row, text, *_ in FAITHFUL.values()}
+    found = {
+        case[1]: marked(f"{faithful[id(case[0])]} {case[1]}", form(case[0])) for case in INVENTED
+    }
+    assert found == {text: [(w, kind) for w in words] for _, text, kind, *words in INVENTED}
