@@ -20,6 +20,7 @@ from seo_pipeline.cli import (
     run,
     serve,
     status,
+    trial,
 )
 from seo_pipeline.cli.options import App
 from seo_pipeline.cli.output import Exit, complain
@@ -41,6 +42,7 @@ for command in (
     *(audit.audit, adopt.adopt),
 ):
     app.command()(command)
+app.command("try")(trial.try_prompts)
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(review.app, name="review")
 app.add_typer(deploy.app, name="deploys")

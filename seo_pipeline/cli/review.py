@@ -119,7 +119,9 @@ def edit(
     description: str | None = Option(None, metavar="TEXT"),
     body: str | None = Option(None, metavar="HTML", help="With its <h1>."),
     body_file: Path | None = Option(None, metavar="FILE", help="Read --body here."),
-    section: list[str] | None = Option(None, metavar="NAME=MARKDOWN", help="May be repeated."),
+    section: list[str] | None = Option(
+        None, metavar="NAME=MARKDOWN", help="Or a field, as seo.title=TEXT. May be repeated."
+    ),
     revision: Revision = None,
 ) -> None:
     """Replace parts of a page. The next run validates the result again."""

@@ -3,7 +3,15 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from seo_pipeline.config.values import (
     Count,
@@ -23,7 +31,7 @@ Size = Annotated[Count, Field(ge=0)]
 _ALWAYS_ON = ("title", "description", "h1", "placeholder", "structured_data")
 _REVIEW_REASONS = ("outdated_edit", "review_all", "sample")
 # A site may have given these names to checks of its own before they were built in.
-_ADDED_LATER = ("bad_url", "rich_results")
+_ADDED_LATER = ("bad_url", "rich_results", "ungrounded_claims")
 _IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
 
 
@@ -82,6 +90,12 @@ class DescriptionLength(Length):
     max: Size = 160
 
 
+class UngroundedClaims(Note):
+    model: Name | None = None
+    """This model also judges each claim."""
+    max_tokens: Count = Field(1500, ge=1)
+
+
 class OwnCheck(BaseModel):
     """A user's function. Every key but these two is one of its settings."""
 
@@ -117,6 +131,13 @@ class Checks(BaseModel):
     model_chatter: Check = Check()
     bad_url: Note | OwnCheck = added_later(Note())
     rich_results: Note | OwnCheck = added_later(Note())
+    ungrounded_claims: UngroundedClaims | OwnCheck = added_later(UngroundedClaims())
+
+    @property
+    def claims(self) -> UngroundedClaims | None:
+        """This is the built-in check of claims, if it is on."""
+        check = self.ungrounded_claims
+        return check if isinstance(check, UngroundedClaims) and check.on else None
 
     @property
     def own(self) -> dict[str, OwnCheck]:
@@ -126,9 +147,10 @@ class Checks(BaseModel):
 
     @field_validator(*_ADDED_LATER, mode="before")
     @classmethod
-    def _own_or_built_in(cls, given: Any) -> Note | OwnCheck:
+    def _own_or_built_in(cls, given: Any, info: ValidationInfo) -> Note | OwnCheck:
         is_own = isinstance(given, dict) and "use" in given
-        return OwnCheck.model_validate(given) if is_own else Note.model_validate(given)
+        built_in: Note = cls.model_fields[str(info.field_name)].default
+        return (OwnCheck if is_own else type(built_in)).model_validate(given)
 
     @model_validator(mode="before")
     @classmethod

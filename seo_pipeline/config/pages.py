@@ -21,6 +21,7 @@ from seo_pipeline.config.values import (
     Text,
     added_later,
 )
+from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.domain.rows import ColumnType
 
 ONE_OFF_KEY = "page"
@@ -99,6 +100,17 @@ class PageType(Settings):
     def identity(self) -> list[str]:
         """The columns whose values name a page."""
         return self.key or self.group_by
+
+    @property
+    def prompt_files(self) -> list[str]:
+        return [file for section in self.sections.values() for file in section.files.values()]
+
+    def models_at(self, stage: str) -> list[str]:
+        """Name the models that write its sections in drafting, or judge them in validation."""
+        claims = self.checks.claims
+        if stage == Stage.VALIDATE and self.sections and claims and claims.model:
+            return [claims.model]
+        return [section.model for section in self.sections.values()] if stage == Stage.DRAFT else []
 
     @field_validator("source", mode="before")
     @classmethod

@@ -1,11 +1,64 @@
 """The sections of a page that language models write."""
 
-from pydantic import Field
+import re
+from typing import Annotated, Any, TypeAlias
 
-from seo_pipeline.config.values import Count, Name, Settings, Text
+from pydantic import AfterValidator, Field, WithJsonSchema
+
+from seo_pipeline.config.values import Count, Key, Name, SettingError, Settings, Text, added_later
+from seo_pipeline.domain.errors import suggest
+
+Shape: TypeAlias = "str | list[Shape] | dict[str, Shape]"
+"""This is a kind of text, a list that holds its items' shape, or shapes by name."""
+
+TEXT, MARKDOWN = "text", "markdown"
+_FIELD_NAME = re.compile(r"[^\W\d]\w{0,63}")
+_DEEPEST = 4
+_EXAMPLES = "{title: text} or [{question: text, answer: markdown}]"
+
+
+def _check_shape(shape: object, keys: tuple[Key, ...]) -> None:
+    if len(keys) > _DEEPEST:
+        raise SettingError(f"fields may be nested {_DEEPEST} deep at most", *keys)
+    if isinstance(shape, dict) and shape:
+        for name, inner in shape.items():
+            if not (isinstance(name, str) and _FIELD_NAME.fullmatch(name)):
+                rule = "use up to 64 letters, digits and _, and do not start with a digit"
+                raise SettingError(f"{name!r} cannot name a field; {rule}", *keys, name)
+            _check_shape(inner, (*keys, name))
+    elif isinstance(shape, list) and len(shape) == 1:
+        _check_shape(shape[0], (*keys, 0))
+    elif isinstance(shape, list):
+        raise SettingError(f"a list gives the shape of one item; write {_EXAMPLES}", *keys)
+    elif not (keys and isinstance(shape, str)):
+        cause = f"must be {TEXT}, {MARKDOWN}, a list or fields" if keys else "must name fields"
+        raise SettingError(f"{cause}; write {_EXAMPLES}", *keys)
+    elif shape not in (TEXT, MARKDOWN):
+        hint = suggest(shape, (TEXT, MARKDOWN))
+        raise SettingError(f"there is no kind of field {shape!r}; {hint}", *keys)
+
+
+def _fields(shape: object) -> object:
+    if shape is not None:
+        _check_shape(shape, ())
+    return shape
+
+
+Fields = Annotated[Any, AfterValidator(_fields), WithJsonSchema({"type": ["object", "array"]})]
 
 
 class Section(Settings):
     model: Name
     prompt: Text
     max_tokens: Count = Field(400, ge=1)
+    system: Text | None = added_later(None)
+    fields: Fields = added_later(None)
+
+    @property
+    def shape(self) -> Shape:
+        return self.fields or MARKDOWN
+
+    @property
+    def files(self) -> dict[str, str]:
+        """These are its templates, by the keys that name them."""
+        return {"prompt": self.prompt} | ({"system": self.system} if self.system else {})

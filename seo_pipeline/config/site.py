@@ -142,6 +142,9 @@ class SiteConfig(Settings):
         """Name the types whose pages a type's pages list, or with None the home page."""
         return [n for n, own in self.types.items() if (own.parent and own.parent.type) == parent]
 
+    def calls_models_at(self, stage: str) -> bool:
+        return any(own.models_at(stage) for own in self.page_types.values())
+
     def keys_of(self, type_name: str) -> tuple[str, ...]:
         """Return the keys that lead to a type's settings in `site.yaml`."""
         if type_name in self.page_types:
@@ -261,11 +264,9 @@ class SiteConfig(Settings):
             for ref_name, ref in page_type.refs.items():
                 self._check_link(ref, "page_types", name, "refs", ref_name)
             for section_name, section in page_type.sections.items():
-                if section.model not in self.models:
-                    models = self.models
-                    hint = suggest(section.model, models) if models else "add it to `models`"
-                    keys = "page_types", name, "sections", section_name, "model"
-                    raise SettingError(f"there is no model {section.model!r}; {hint}", *keys)
+                self._check_model(section.model, "page_types", name, "sections", section_name)
+            if (claims := page_type.checks.claims) and claims.model:
+                self._check_model(claims.model, "page_types", name, "checks", "ungrounded_claims")
         for name in self.page_types:
             self._check_ancestors(name)
         return self
@@ -295,6 +296,11 @@ class SiteConfig(Settings):
                     cause = f"needs a {file} file on the site, which {place.label} cannot be given"
                     raise SettingError(cause, "deploy", key)
         return self
+
+    def _check_model(self, model: str, *keys: str) -> None:
+        if model not in self.models:
+            hint = suggest(model, self.models) if self.models else "add it to `models`"
+            raise SettingError(f"there is no model {model!r}; {hint}", *keys, "model")
 
     def _check_link(self, link: Parent, *keys: str) -> None:
         check_type(link.type, self.page_types, *keys)

@@ -22,7 +22,7 @@ class Content:
     structured_data: dict[str, Any] | None = None
     noindex: bool = False
     sections: dict[str, str] | None = None
-    """This is the model-written Markdown by name, so that checks can tell it from the rest."""
+    """This is the model-written text by part, so that checks can tell it from the rest."""
     fields: dict[str, Any] | None = None
     """These are the values of `destination.fields`, for a destination that stores posts."""
     label: str | None = None

@@ -1,6 +1,6 @@
 """A person's changes to a page, which are applied again to each new draft of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 TEXT_FIELDS = ("title", "description", "body")
@@ -12,7 +12,7 @@ class Edit:
     page_id: int
     by: str
     fields: dict[str, str]
-    """This maps `title`, `description`, `body` or `sections.NAME` to its new text."""
+    """This maps `title`, `description`, `body` or `sections.PART` to its new text."""
     facts: str = ""
     """This is the digest of the page's input when the edit was last applied."""
     basis: dict[str, str] | None = None
@@ -21,3 +21,5 @@ class Edit:
     """The page's input has changed, and nobody has reviewed the edit since."""
     before: dict[str, Any] | None = None
     """The fields and basis from before it was outdated are kept in case the old input returns."""
+    unedited: dict[str, str] = field(default_factory=dict)
+    """These are the model's parts of each section that has an edit of one of its fields."""

@@ -59,9 +59,9 @@ class UnfitReply(ValueError):
     """A model's reply is whole, but is not what was asked for."""
 
 
-def listed(items: Sequence[str], separator: str = ", ") -> str:
-    more = f" and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else ""
-    return separator.join(items[:_MOST_NAMED]) + more
+def listed(items: Sequence[str], separator: str = ", ", most: int = _MOST_NAMED) -> str:
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return separator.join(items[:most]) + more
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

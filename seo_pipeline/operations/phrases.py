@@ -1,5 +1,6 @@
 """The words that an operator reads about a job."""
 
+import math
 from datetime import UTC, datetime
 from typing import Any
 
@@ -90,3 +91,9 @@ def summarize(record: Any, mode: Mode) -> JobSummary:
         "error_class": record.error_class,
         "reason": reason(record, mode),
     }
+
+
+def money(amount: float) -> str:
+    """Write a cost, which has the unit of the models' prices, so that a small one still shows."""
+    places = max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2
+    return f"{amount:,.{places}f}"

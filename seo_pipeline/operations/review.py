@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 import orjson
 
 from seo_pipeline.content.payload import stored_rows
+from seo_pipeline.content.replies import section_of
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.content import Content, Finding
 from seo_pipeline.domain.digests import digest
@@ -28,7 +29,7 @@ from seo_pipeline.operations.explain import source_of
 from seo_pipeline.operations.phrases import summarize, timestamp
 from seo_pipeline.operations.queue import Act, WhyNot
 from seo_pipeline.operations.reports import Decided, JobSummary, SourceRow
-from seo_pipeline.stages.draft.edit_overlay import edited_sections
+from seo_pipeline.stages.draft.edit_overlay import edited_parts, edited_sections
 from seo_pipeline.stages.validate import commit
 from seo_pipeline.stages.worker import Worker
 
@@ -130,7 +131,7 @@ def show(tx: Transaction, page: Page) -> RevisionReport:
     given = revisions.payloads(tx, [record.input_id]).get(record.input_id)
     rows, row_count = stored_rows(given) if given else ([], 0)
     edit = reviews.edits_of(tx, [page.id]).get(page.id)
-    texts = {**(content.sections or {}), **edited_sections(edit)} if content else {}
+    texts = {**(content.sections or {}), **edited_parts(edit)} if content else {}
     return {
         "site": tx.site.name,
         **summarize(record, controls.mode(tx)),
@@ -203,26 +204,41 @@ def reject(worker: Worker, targets: Targets, reason: str) -> Decided:
 
 
 def edit(worker: Worker, page_id: int, revision: int | None, fields: Mapping[str, str]) -> Decided:
-    """Replace `title`, `description`, `body` (HTML) or `sections.NAME` (Markdown)."""
+    """Replace `title`, `description`, `body` (HTML) or a part, such as `sections.seo.title`."""
 
     def act(tx: Transaction, batch: Sequence[Job]) -> None:
         for job in batch:
             page_type = tx.site.config.types[pages.by_id(tx, [page_id])[page_id].type]
-            known = [*TEXT_FIELDS, *(SECTION + name for name in page_type.sections)]
+            earlier = reviews.edits_of(tx, [page_id]).get(page_id)
+            written = _fields_written(tx, job, earlier)
+            plain = [name for name, section in page_type.sections.items() if not section.fields]
+            known = [*TEXT_FIELDS, *(SECTION + part for part in (*plain, *written))]
             for name in fields.keys() - known:
                 raise InputError(f"there is no field {name!r} to edit; {suggest(name, known)}")
-            earlier = reviews.edits_of(tx, [page_id]).get(page_id)
             kept = dict(earlier.fields) if earlier else {}
             if "body" not in fields and any(name.startswith(SECTION) for name in fields):
                 kept.pop("body", None)  # it would hide the section
             facts = digest(revisions.payloads(tx, [job.input_id])[job.input_id])
-            reviews.save_edits(tx, [Edit(page_id, str(tx.by), {**kept, **fields}, facts)])
+            new = Edit(page_id, str(tx.by), {**kept, **fields}, facts)
+            touched = set(map(section_of, edited_parts(new)))
+            new.unedited = {part: written[part] for part in written if section_of(part) in touched}
+            reviews.save_edits(tx, [new])
             detail = {"fields": sorted(fields), "of_revision": job.revision_id}
             _correct(tx, [job], EventKind.EDITED, **detail)
 
     if not fields:
         raise InputError("the edit changes nothing")
     return _decide(worker, {page_id: revision}, _cannot_correct, act)
+
+
+def _fields_written(tx: Transaction, job: Job, edit: Edit | None) -> dict[str, str]:
+    """Return the parts of the page's sections that have `fields`, as the person saw them."""
+    live = publications.of(tx, [job.page_id]).get(job.page_id)
+    shown = revisions.load(tx, [job.revision_id or (live.revision_id if live else None)]).values()
+    parts = {part: text for r in shown for part, text in (r.content.sections or {}).items()}
+    for section in edited_sections(edit).values() if edit else ():
+        parts |= section
+    return {part: text for part, text in parts.items() if part != section_of(part)}
 
 
 def regenerate(worker: Worker, targets: Targets, note: str = "") -> Decided:

@@ -1,24 +1,22 @@
 """What models have cost, and what a plan's would."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TypedDict
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.domain.batches import chunks
-from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.jobs import LEASED, QUEUED, Stage, Wait
-from seo_pipeline.ledger.catalog import pages, revisions, sections
+from seo_pipeline.ledger.catalog import pages, revisions
 from seo_pipeline.ledger.control import budgets
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.llm.limiter.budget import Budget, Rates
+from seo_pipeline.operations.expected_calls import expected_calls
 from seo_pipeline.operations.phrases import optional_timestamp
-from seo_pipeline.stages.draft.compute import Prepared, prepare
 from seo_pipeline.stages.plan.diff import Diff
 
 
@@ -70,21 +68,18 @@ def model_status(tx: Transaction) -> dict[str, ModelStatus]:
 
 
 def estimate(ledger: Ledger, diff: Diff) -> dict[str, Estimate]:
-    """Price, by model, the sections that changed and queued pages lack, at their longest."""
+    """Price, by model, the replies that changed and queued pages lack, at their longest."""
     config = diff.snapshot.config
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     seen: set[str] = set()
-    inputs = chain(_changed_inputs(diff), _queued_inputs(ledger, diff))
-    prepared = _prepared(diff, inputs if config.models else ())
-    while batch := list(islice(prepared, 1000)):
-        with ledger.read() as tx:
-            stored = sections.load(tx, {key for page in batch for key in page.keys})
-        current = {key for key, section in stored.items() if not section.expired}
-        for request in (request for page in batch for request in page.as_bought(current).requests):
-            key, read = request.key, round(request.prompt_tokens)
-            if key not in seen and key not in current:
-                seen.add(key)
-                totals[request.model].update(calls=1, read=read, written=request.max_tokens)
+    inputs = (
+        chain(_changed_inputs(diff), _queued_inputs(ledger, diff)) if config.models else iter(())
+    )
+    while batch := list(islice(inputs, 1000)):
+        for call in expected_calls(ledger, diff.snapshot, batch):
+            if call.key not in seen:
+                seen.add(call.key)
+                totals[call.model].update(calls=1, read=call.read, written=call.written)
     with ledger.read() as tx:
         known = budgets.read(tx, config.models)
         models = config.models.items()
@@ -92,11 +87,12 @@ def estimate(ledger: Ledger, diff: Diff) -> dict[str, Estimate]:
 
 
 def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> Estimate:
-    calls, written = total["calls"], total["written"]
+    calls, allowed = total["calls"], total["written"]
+    written = round(allowed * max(1, budget.output_ratio))  # some models think beyond max_tokens
     read = round(total["read"] * budget.input_ratio)
     limits = model.limits
     rates = budget.limits(Rates(limits.requests_per_minute, limits.tokens_per_minute), now)
-    amounts = calls, read + written * budget.output_ratio
+    amounts = calls, read + allowed * budget.output_ratio
     quotas = zip(amounts, rates, strict=True)
     by_quota = [60 * n / (rate * (1 - limits.reserve)) for n, rate in quotas if rate]
     return {
@@ -110,7 +106,8 @@ def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> Es
 
 def _changed_inputs(diff: Diff) -> Iterator[tuple[str, bytes]]:
     page_types = diff.snapshot.config.types
-    for page in diff.changed:
+    judged = (page for page in diff.rechecked if page_types[page.type].models_at(Stage.VALIDATE))
+    for page in chain(diff.changed, judged):
         if page_types[page.type].sections and not (page.errors or page.blocked):
             yield page.type, diff.facts.payload_of(page)
 
@@ -124,16 +121,11 @@ def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[tuple[str, bytes]]:
     replaced.update(page.id for page in diff.removed)
     with ledger.read(name) as tx:
         queued = jobs.in_statuses(tx, QUEUED | LEASED)
-    drafts = [job for job in queued if job.stage == Stage.DRAFT and job.waits_for != Wait.INPUT]
+    stages = list(filter(diff.snapshot.config.calls_models_at, (Stage.DRAFT, Stage.VALIDATE)))
+    drafts = [job for job in queued if job.stage in stages and job.waits_for != Wait.INPUT]
     drafts = [job for job in drafts if job.page_id not in replaced]
     for batch in chunks(drafts, 2000):
         with ledger.read(name) as tx:
             planned = pages.by_id(tx, [job.page_id for job in batch])
             payloads = revisions.payloads(tx, [job.input_id for job in batch])
         yield from ((planned[job.page_id].type, payloads[job.input_id]) for job in batch)
-
-
-def _prepared(diff: Diff, inputs: Iterable[tuple[str, bytes]]) -> Iterator[Prepared]:
-    for page_type, stored in inputs:
-        with suppress(PageError):  # that page will fail before it makes a call
-            yield prepare(diff.snapshot, page_type, stored)

@@ -178,8 +178,8 @@ class Recorder:
 
     def _describe(self, stage: str, record: PartitionRecord) -> Metadata:
         said = metadata.of_partition(record, self.console)
-        if stage == Stage.DRAFT and self._worker.site.config.models:
-            spent = self._worker.spent[record.partition.id]
+        if self._worker.site.config.calls_models_at(stage):
+            spent = self._worker.spent[stage, record.partition.id]
             said |= {f"model_{what}": spent[what] for what in _SPENDING}
             said["model_cost"] = round(float(said["model_cost"]), 6)
         return said

@@ -42,8 +42,8 @@ class Worker:
     def __post_init__(self) -> None:
         self.clock = self.ledger.clock
         self.site_name = self.site.config.name
-        self.spent: dict[int, Counter[str]] = defaultdict(Counter)
-        """This counts model calls, tokens and cost for each partition."""
+        self.spent: dict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+        """This counts model calls, tokens and cost for each stage and partition."""
         self.keeper = LeaseKeeper(self.ledger)
         self._outage_began: float | None = None
 

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 import yaml
 
 from seo_pipeline.config.project import database_url as configured_url
@@ -73,6 +74,10 @@ def unpack(release, project, database_url):
     return json.loads((project.directory / "seen.json").read_text())
 
 
+def unmigrated(project):
+    return Ledger(configured_url() or f"sqlite:///{project.directory}/.seo-pipeline/ledger.db")
+
+
 def use_model(project, server):
     settings = yaml.safe_load((project.directory / "site.yaml").read_text())
     settings["models"]["writer"]["base_url"] = server.url
@@ -100,6 +105,26 @@ def test_a_stored_project_opens_whole_and_carries_on(project, database_url, rele
     assert redirects(project) == {"/region-1/town-1/": "/region-1/moved/"}
     assert "1002 people" in html(project, "/region-2/town-2/")
     assert "The Fourth Town" in html(project, "/region-1/town-4/")
+
+
+def test_a_wrapped_reply_is_corrected_on_its_page_alone_and_not_bought_again(project, database_url):
+    unpack(RELEASES[0], project, database_url)
+    links, pages = schema.page_sections, schema.pages
+    of_pages = sa.select(links.c.key).join_from(links, pages, pages.c.id == links.c.page_id)
+    chosen = schema.sections.c.key.in_(of_pages.where(pages.c.key.in_(["2", "6"])))
+    with unmigrated(project) as ledger, ledger.write() as tx:
+        tx.execute(schema.sections.update().where(chosen).values(text=b'"A quiet town."'))
+    before = listed(project)
+    with ModelServer() as server, closing(Driver(project.directory)) as driver:
+        use_model(project, server)
+        driver.pass_time(3600)
+        assert driver.run().summary.changed == 1  # the other is pinned
+        assert server.calls == []
+    assert "<p>A quiet town.</p>" in html(project, "/region-3/town-6/")
+    assert {path for path, _ in listed(project).items() ^ before.items()} == {
+        CUT_SHORT,
+        "/region-3/town-6/",
+    }
 
 
 def test_a_project_that_the_breaker_paused_resumes_and_changes_nothing(project, database_url):
@@ -141,8 +166,7 @@ def test_a_new_plan_lifts_only_the_stored_pause_that_it_lifted_before(
     project, database_url, author, mode
 ):
     unpack(store_paused.FOLDER, project, database_url)
-    url = configured_url() or f"sqlite:///{project.directory}/.seo-pipeline/ledger.db"
-    with Ledger(url) as unmigrated, unmigrated.write() as tx:
+    with unmigrated(project) as ledger, ledger.write() as tx:
         tx.execute(schema.controls.update().values(by=author))
     project.write("templates/shop.html", store_paused.SHOP_TEMPLATE)
     with closing(Driver(project.directory)) as driver:

@@ -26,7 +26,7 @@ class CheckedPage:
     text: str
     row: Mapping[str, Any]
     sections: Mapping[str, str]
-    """What models wrote, as Markdown."""
+    """What models wrote, as Markdown. A field is named by its place, such as `faq.0.answer`."""
 
 
 class OwnCheckError(Exception):

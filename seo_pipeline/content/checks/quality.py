@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from seo_pipeline.config.checks import Check, Length
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content.checks import model_talk, numbers
 from seo_pipeline.content.checks.bad_urls import bad_urls
 from seo_pipeline.content.checks.boilerplate import Boilerplate
 from seo_pipeline.content.checks.rich_results import rich_result_problems
@@ -18,7 +16,10 @@ from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.urls import Address, is_web_url
 from seo_pipeline.domain.content import Content, Finding
-from seo_pipeline.domain.errors import PageError, listed
+from seo_pipeline.domain.errors import listed
+
+if TYPE_CHECKING:
+    from seo_pipeline.content.checks.model_text import ModelTextChecks
 
 DEFAULT_MIN_WORDS = 5
 _LONGEST_QUOTED = 80
@@ -59,8 +60,8 @@ class QualityChecks:
             yield finding("thin_content", thin, "body", message)
         yield from _length("title", self.settings.title_length, content.title)
         yield from _length("description", self.settings.description_length, content.description)
-        for section, text in (content.sections or {}).items():
-            yield from self._of_section(section, text, facts)
+        if content.sections:
+            yield from self.of_model_text.findings(content.sections, facts())
         yield from self._of_urls(content, shown, facts)
         yield from self._of_rich_results(content)
 
@@ -95,26 +96,12 @@ class QualityChecks:
         for field, found in problems.items():
             yield finding("rich_results", check, field, listed(found, "; "))
 
-    def _of_section(self, section: str, text: str, facts: Facts) -> Iterator[Finding]:
-        checks, field = self.settings, f"sections.{section}"
-        if checks.model_refusal.on and (said := model_talk.refusal_in(text)):
-            message = f"the model declined: “{said}”"
-            yield finding("model_refusal", checks.model_refusal, field, message)
-        if checks.model_chatter.on and (said := model_talk.chatter_in(text)):
-            message = f"the model speaks to its prompter: “{said}”"
-            yield finding("model_chatter", checks.model_chatter, field, message)
-        if checks.ungrounded_numbers.on and numbers.has_digits(text):
-            given = {"input": facts(), "prompt": self._prompt(section, facts())}
-            if invented := numbers.ungrounded(text, numbers.numbers_in(given)):
-                message = f"neither the row nor the prompt supports {listed(invented)}"
-                yield finding("ungrounded_numbers", checks.ungrounded_numbers, field, message)
+    @cached_property
+    def of_model_text(self) -> "ModelTextChecks":
+        # Imported on first use, so that sites without models start sooner.
+        from seo_pipeline.content.checks.model_text import ModelTextChecks
 
-    def _prompt(self, section: str, context: Mapping[str, Any]) -> str:
-        # A live revision may be older than the section's settings.
-        if section in self._type.sections:
-            with suppress(PageError):
-                return self._templates.prompt(section, context)
-        return ""
+        return ModelTextChecks(*self._arguments)
 
     @cached_property
     def _boilerplate(self) -> Boilerplate:
@@ -122,11 +109,7 @@ class QualityChecks:
 
     @cached_property
     def _authored(self) -> str:
-        return "\n".join(self._templates.texts.values())
-
-    @cached_property
-    def _templates(self) -> PageTemplates:
-        return PageTemplates(*self._arguments)
+        return "\n".join(PageTemplates(*self._arguments).texts.values())
 
 
 def _image_url(content: Content) -> str:

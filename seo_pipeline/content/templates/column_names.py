@@ -27,7 +27,7 @@ def column_names(
         for snippet in syntax.list_snippets(page_type):
             possible.update(_keys_read(snippet.tree()))
         possible.update(map(column_of, page_type.children.order_by if page_type.children else ()))
-        roots = [page_type.template, *(section.prompt for section in page_type.sections.values())]
+        roots = [page_type.template, *page_type.prompt_files]
         snippets = *syntax.snippets(page_type), *syntax.field_snippets(config)
         trees = [snippet.tree() for snippet in snippets]
         possible.update(name for tree in trees for name in _keys_read(tree))

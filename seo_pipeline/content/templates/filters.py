@@ -1,6 +1,6 @@
 """The filters that templates get: ours, and Jinja's own taught that an empty cell is no text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from functools import wraps
 from typing import Any
@@ -13,6 +13,7 @@ from markupsafe import Markup
 from seo_pipeline.content.slugs import slug
 from seo_pipeline.content.templates.empty_cells import Filter, empty_cell_filters
 from seo_pipeline.content.templates.markdown import markdown_html
+from seo_pipeline.content.templates.prompt_filters import facts
 
 _TEXT_FILTERS = (
     "capitalize", "center", "count", "e", "escape", "forceescape", "indent", "length",
@@ -42,6 +43,17 @@ def thousands(value: object, separator: str = ",", point: str = ".") -> str:
     if isinstance(value, float):
         grouped = grouped.removesuffix(".0")
     return grouped.translate({ord(","): separator, ord("."): point})
+
+
+def _questions(
+    items: Iterable[Mapping[str, Any]], question: str = "question", answer: str = "answer"
+) -> list[dict[str, Any]]:
+    """Turn a list of questions and answers into the `mainEntity` of an FAQPage."""
+    try:
+        pairs = [(item[question], {"@type": "Answer", "text": item[answer]}) for item in items]
+    except (KeyError, TypeError):
+        raise ValueError(f"`questions` needs items that have {question} and {answer}") from None
+    return [{"@type": "Question", "name": name, "acceptedAnswer": said} for name, said in pairs]
 
 
 def _slug(value: object) -> str:
@@ -85,8 +97,10 @@ def all_filters() -> dict[str, Filter]:
         "replace": _blanking(filters["replace"], 4),
         "default": _default,
         "d": _default,
+        "facts": facts,
         "join": _join,
         "markdown": _markdown,
+        "questions": _questions,
         "slug": _slug,
         "thousands": thousands,
     }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import islice
 from traceback import walk_tb
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from jinja2 import Environment, Template, UndefinedError, nodes
 from markupsafe import escape
@@ -14,10 +14,10 @@ from markupsafe import escape
 from seo_pipeline.config.pages import OneOffType
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
+from seo_pipeline.content.replies import Parts
 from seo_pipeline.content.templates import markdown_pages, sandbox, structured_data, syntax
 from seo_pipeline.content.templates.item_reads import ItemFlow, ItemReads
 from seo_pipeline.content.templates.loop_limit import LoopLimit
-from seo_pipeline.content.templates.markdown import section_html
 from seo_pipeline.content.templates.reads import Read, bound_names, reads_of
 from seo_pipeline.content.templates.results import (
     as_image,
@@ -28,6 +28,13 @@ from seo_pipeline.content.templates.results import (
     as_time,
 )
 from seo_pipeline.content.templates.safe_links import without_script_urls
+from seo_pipeline.content.templates.section_reads import SectionReads
+from seo_pipeline.content.templates.section_values import (
+    AS_HTML,
+    AS_WORDS,
+    AS_WRITTEN,
+    section_values,
+)
 from seo_pipeline.content.urls import clean_path
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest
@@ -46,6 +53,11 @@ _SETTINGS_THAT_SHAPE_PAGES = {
 }  # fmt: skip
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
 _NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
+
+
+class Prompt(NamedTuple):
+    text: str
+    system: str | None
 
 
 class MissingName(PageError):
@@ -109,7 +121,7 @@ class PageTemplates:
         """Tell whether the page will be `noindex` or have a canonical, short of its sections."""
         if self.reads_page:
             context = self._described(context)[0]
-        context = {**context, "sections": dict.fromkeys(self._type.sections, "text")}
+        context = {**context, "sections": section_values(self._type.sections, {}, AS_WORDS, "text")}
         return self._noindex(context) or self._canonical(context) not in (None, path)
 
     def title(self, context: Context) -> str:
@@ -120,20 +132,30 @@ class PageTemplates:
     def label(self, context: Context) -> str:
         return self._own_label(context) or self.title(context)
 
-    def prompt(self, section: str, context: Context) -> str:
+    def prompt(self, section: str, context: Context, parts: Parts | None = None) -> Prompt:
+        """`parts` are of the sections that it prints. Those that have none are blank."""
         context = self._described(context)[0] if self.reads_page else context
-        prompt: str = self._evaluate(f"sections.{section}", context, str.strip)
-        if not prompt:
-            raise PageError(f"sections.{section}", "the prompt is empty")
-        return prompt
+        if needs := self.section_reads.needs[section]:
+            printed = {name: self._type.sections[name] for name in needs}
+            context = {**context, "sections": section_values(printed, parts or {}, AS_WRITTEN)}
+        field, has_system = f"sections.{section}", self._type.sections[section].system
+        prompt: str = self._evaluate(field, context, str.strip)
+        if not (prompt or (needs and not parts)):
+            raise PageError(field, "the prompt is empty")
+        system = self._evaluate(f"{field}.system", context, str.strip) if has_system else None
+        return Prompt(prompt, system or None)
 
-    def render(self, context: Context, sections: Mapping[str, str] | None = None) -> Content:
-        """`sections` holds what models wrote, as Markdown."""
-        written = {name: section_html(text) for name, text in (sections or {}).items()}
-        context, title, label, image = self._described(context)
-        context = {**context, "sections": written}
+    def render(
+        self, context: Context, sections: Parts | None = None, stand_in: str = ""
+    ) -> Content:
+        """`sections` holds what models wrote. A section that it lacks shows `stand_in`."""
+        values = partial(section_values, self._type.sections, sections or {}, stand_in=stand_in)
         # Outside the body a section is its words alone.
-        plain = {**context, "sections": {name: html.striptags() for name, html in written.items()}}
+        words = values(AS_WORDS) if self.section_reads.in_settings else {}
+        title = self.title({**context, "sections": words})
+        context, label, image = self._described(context, title)
+        plain = {**context, "sections": words}
+        context = {**context, "sections": values(AS_HTML)}
         has_data = bool(self._type.structured_data)
         return Content(
             title=title,
@@ -165,17 +187,17 @@ class PageTemplates:
         return self._evaluate("label", context, as_line) or None if self._type.label else None
 
     def _described(
-        self, context: Context
-    ) -> tuple[Context, str, str | None, dict[str, str] | None]:
-        """Return the context with all of `page` filled in, and the title, label and image."""
-        title, label, image = self.title(context), self._own_label(context), None
+        self, context: Context, title: str | None = None
+    ) -> tuple[Context, str | None, dict[str, str] | None]:
+        """Return the context with all of `page` filled in, and the label and image."""
+        label, image = self._own_label(context), None
         if self.reads_page:
-            context = _with_page(context, label=label or title)
+            context = _with_page(context, label=label or title or self.title(context))
         if self._type.image:
             image = self._evaluate("image", context, as_image)
         if self.reads_page:
             context = _with_page(context, image=image_url(image))
-        return context, title, label, image
+        return context, label, image
 
     @cached_property
     def fingerprint(self) -> str:
@@ -210,6 +232,10 @@ class PageTemplates:
         return ItemFlow(trees, self._type.lists).reads
 
     @cached_property
+    def section_reads(self) -> SectionReads:
+        return SectionReads(self._type.sections, self._snippets, self._files)
+
+    @cached_property
     def reads_markdown(self) -> bool:
         filters = (applied for tree in self._trees for applied in tree.find_all(nodes.Filter))
         return any(applied.name == "markdown" for applied in filters)
@@ -237,9 +263,8 @@ class PageTemplates:
         return any(path[0] == "lists" for path in self._paths_in(self._type.title))
 
     def _paths_in(self, pattern: str) -> Iterator[tuple[str, ...]]:
-        included = syntax.included_names(syntax.parse(pattern))
-        texts = syntax.reachable_templates(self._files, included).values()
-        return (read.path for text in (pattern, *texts) for read in reads_of(syntax.parse(text)))
+        trees = syntax.with_included(self._files, syntax.parse(pattern))
+        return (read.path for tree in trees for read in reads_of(tree))
 
     def _refs_in(self, pattern: str) -> frozenset[str]:
         """The refs that it names; all of them if it picks one at run time."""
@@ -251,8 +276,8 @@ class PageTemplates:
     def texts(self) -> dict[str, str]:
         """The files that this type's pages are made from, by name."""
         names = [n for snippet in self._snippets for n in syntax.included_names(snippet.tree())]
-        prompts = [section.prompt for section in self._type.sections.values()]
-        return syntax.reachable_templates(self._files, [self._type.template, *prompts, *names])
+        roots = [self._type.template, *self._type.prompt_files, *names]
+        return syntax.reachable_templates(self._files, roots)
 
     @cached_property
     def _trees(self) -> list[nodes.Node]:
@@ -284,8 +309,10 @@ class PageTemplates:
     def _compile(self, field: str) -> Callable[[Context], Any]:
         source: Any = getattr(self._type, field, None)
         run: Callable[[Context], Any]
-        if section := self._type.sections.get(field.partition(".")[2]):
-            run = partial(_render, self._plain_jinja.get_template(section.prompt))
+        if field.startswith("sections."):
+            section, _, key = field.removeprefix("sections.").partition(".")
+            file = self._type.sections[section].files[key or "prompt"]
+            run = partial(_render, self._plain_jinja.get_template(file))
         elif field == "template" and self._is_markdown:
             run = partial(_render, markdown_pages.environment(self._files).get_template(source))
         elif field == "template":

@@ -132,6 +132,10 @@ def reachable_templates(files: Mapping[str, str], names: Iterable[str]) -> dict[
     return texts
 
 
+def with_included(files: Mapping[str, str], tree: nodes.Node) -> list[nodes.Node]:
+    return [tree, *map(parse, reachable_templates(files, included_names(tree)).values())]
+
+
 @lru_cache(maxsize=512)
 def included_names(tree: nodes.Node) -> tuple[str, ...]:
     return tuple(name for inclusion in inclusions(tree) for name in inclusion.names or ())

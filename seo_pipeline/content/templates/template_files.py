@@ -52,7 +52,8 @@ def _named_templates(site: Site) -> Iterator[tuple[str, tuple[str, ...]]]:
         owner = config.keys_of(type_name)
         yield posixpath.normpath(page_type.template), (*owner, "template")
         for name, section in page_type.sections.items():
-            yield posixpath.normpath(section.prompt), (*owner, "sections", name, "prompt")
+            for key, file in section.files.items():
+                yield posixpath.normpath(file), (*owner, "sections", name, key)
     for keys, template in layout_templates(config).items():
         yield posixpath.normpath(template), keys
 

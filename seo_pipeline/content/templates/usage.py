@@ -1,6 +1,7 @@
 """Finds misspelt names in a page type's settings and templates before any page is made."""
 
 from collections.abc import Mapping, Sequence
+from graphlib import CycleError
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from seo_pipeline.content.templates.named_columns import columns_in_settings
 from seo_pipeline.content.templates.page_templates import LINK_FACTS
 from seo_pipeline.content.templates.reads import Read, assigned_names, bound_names, reads_of
 from seo_pipeline.content.templates.sandbox import site_variables
+from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.domain.errors import InputError, suggest
 
@@ -48,7 +50,8 @@ def check_names(
             cause = f"{setting}: {label} has no column {column!r}"
             raise site.error(f"{cause}; {hint}", *owner, *keys)
     shape = _context_shape(site, type_name, columns)
-    drafting = {**shape, "sections": dict.fromkeys(page_type.sections)}
+    sections = {name: section.shape for name, section in page_type.sections.items()}
+    drafting = {**shape, "sections": sections}
     every: list[_Code] = []
 
     def check(codes: list[_Code], visible: Shape) -> None:
@@ -66,10 +69,27 @@ def check_names(
     for snippet in syntax.field_snippets(config):
         line = site.line_of("destination", *snippet.keys)
         check([_Code(snippet.tree(), site.file, line, f"fields, for {type_name}: ")], drafting)
-    prompts = [(section.prompt, shape) for section in page_type.sections.values()]
-    for root, visible in [(page_type.template, drafting), *prompts]:
-        check(_codes(site, files, root), visible)
+    check(_codes(site, files, page_type.template), drafting)
+    for name, section in page_type.sections.items():
+        others = {other: inner for other, inner in sections.items() if other != name}
+        for root in section.files.values():
+            check(_codes(site, files, root), {**shape, "sections": others})
     _check_items(every, page_type, columns)
+    _check_order_of_sections(site, type_name, files)
+
+
+def _check_order_of_sections(site: Site, type_name: str, files: Mapping[str, str]) -> None:
+    page_type, owner = site.config.types[type_name], site.config.keys_of(type_name)
+    reads = SectionReads(page_type.sections, list(syntax.snippets(page_type)), files)
+    if reads.in_title and not page_type.label:
+        cause = "title: it uses a section, so other pages cannot show it; give a `label`"
+        raise site.error(cause, *owner, "title")
+    try:
+        reads.needs  # noqa: B018
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        cause = f"sections: their prompts print each other in a cycle: {' -> '.join(cycle)}"
+        raise site.error(cause, *owner, "sections", cycle[0]) from None
 
 
 def check_layout_names(site: Site, files: Mapping[str, str], columns: ColumnsByType) -> None:
@@ -113,7 +133,8 @@ def _shape_of_setting(key: str, page_type: PageType, shape: Shape, drafting: Sha
         return drafting
     page = {fact: inner for fact, inner in shape["page"].items() if fact not in unknown}
     hidden = () if key in ("title", "image") else ("lists",)
-    return {name: inner for name, inner in {**shape, "page": page}.items() if name not in hidden}
+    known = {**(drafting if key == "title" else shape), "page": page}
+    return {name: inner for name, inner in known.items() if name not in hidden}
 
 
 def _check_items(codes: Sequence[_Code], page_type: PageType, columns: ColumnsByType) -> None:

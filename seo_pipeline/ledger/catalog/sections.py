@@ -1,4 +1,7 @@
-"""Model replies, stored under a key of their request, and the pages that use them."""
+"""Model replies, stored under a key of their request, and the pages that use them.
+
+A judge's replies are kept here too. Pages link to them apart, since they never go stale.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -6,7 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import Status
-from seo_pipeline.ledger.db.schema import jobs, page_sections, pages, sections
+from seo_pipeline.ledger.db.schema import jobs, page_judgements, page_sections, pages, sections
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import LATEST
 
@@ -17,25 +20,40 @@ class Stored(NamedTuple):
     """The next job that needs the section asks the model for it again."""
     note: str | None
     """This is a reviewer's instruction for the next time that it is written."""
+    input_tokens: int | None
+    output_tokens: int | None
+    """The counts are None for a reply that was stored before they were kept."""
 
 
 def load(tx: Transaction, keys: Collection[str]) -> dict[str, Stored]:
     if not keys:
         return {}
-    query = sa.select(sections.c.key, sections.c.text, sections.c.expired, sections.c.note)
+    query = sa.select(sections.c.key, *(sections.c[name] for name in Stored._fields))
     found = tx.rows(query.where(tx.among(sections.c.key, keys)))
-    return {key: Stored(text.decode(), expired, note) for key, text, expired, note in found}
+    return {key: Stored(text.decode(), *others) for key, text, *others in found}
 
 
-def save(tx: Transaction, replies: Sequence[tuple[str, str]]) -> None:
-    rows = [(key, text.encode(errors="replace"), tx.now, False) for key, text in sorted(replies)]
-    tx.upsert(sections, ["key", "text", "at", "expired"], rows)
+def save(tx: Transaction, replies: Sequence[tuple[str, str, int, int]]) -> None:
+    """Store each reply's key, text, and input and output tokens."""
+    rows = [
+        (key, text.encode(errors="replace"), tx.now, False, *tokens)
+        for key, text, *tokens in sorted(replies)
+    ]
+    tx.upsert(sections, ["key", "text", "at", "expired", "input_tokens", "output_tokens"], rows)
 
 
 def link(tx: Transaction, keys_by_page: Mapping[int, Collection[str]]) -> None:
-    tx.delete(page_sections.c.page_id, keys_by_page)
+    _link(tx, page_sections, keys_by_page)
+
+
+def link_judgements(tx: Transaction, keys_by_page: Mapping[int, Collection[str]]) -> None:
+    _link(tx, page_judgements, keys_by_page)
+
+
+def _link(tx: Transaction, links: sa.Table, keys_by_page: Mapping[int, Collection[str]]) -> None:
+    tx.delete(links.c.page_id, keys_by_page)
     rows = {(page_id, key) for page_id, keys in keys_by_page.items() for key in keys}
-    tx.insert(page_sections, ["page_id", "key"], rows)
+    tx.insert(links, ["page_id", "key"], rows)
 
 
 def expire(
@@ -66,5 +84,6 @@ def stale_pages(tx: Transaction, page_type: str, before: float, limit: int | Non
 def prune(tx: Transaction, cutoff: float) -> None:
     if tx.environment:  # its retention may be shorter, and the text is production's too
         return
-    unused = ~sa.exists().where(page_sections.c.key == sections.c.key)
-    tx.execute(sections.delete().where(sections.c.at < cutoff, unused))
+    links = page_sections, page_judgements
+    unused = (~sa.exists().where(table.c.key == sections.c.key) for table in links)
+    tx.execute(sections.delete().where(sections.c.at < cutoff, *unused))

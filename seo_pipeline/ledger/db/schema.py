@@ -235,11 +235,15 @@ sections = _table(
     "sections",
     *_key(key=Text),
     *_required(text=Bytes, at=Time, expired=Bool),
-    *_optional(note=Text),
+    *_optional(note=Text, input_tokens=Int, output_tokens=Int),
 )
 
 page_sections = _table(
     "page_sections", *_key(page_id=Id, key=Text), _index("page_sections_key", "key")
+)
+
+page_judgements = _table(
+    "page_judgements", *_key(page_id=Id, key=Text), _index("page_judgements_key", "key")
 )
 
 budgets = _table("budgets", *_key(name=Text), *_required(state=Bytes))

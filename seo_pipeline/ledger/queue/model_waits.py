@@ -17,16 +17,16 @@ def to_wake(tx: Transaction) -> list[int]:
     states = budgets.read(tx, tx.site.config.models)
     job_ids = []
     for name, page_type in tx.site.config.page_types.items():
-        used = [states[section.model] for section in page_type.sections.values()]
-        stopped = [budget for budget in used if budget.stopped]
         partition_ids = sa.select(partitions.c.id).where(partitions.c.type == name)
-        of_type = jobs.c.partition_id.in_(partition_ids)
-        query = sa.select(jobs.c.id).where(*waiting, of_type, jobs.c.recheck_at.is_(None))
-        if not stopped:
-            job_ids += tx.scalars(query)
-        elif all(budget.retry_at <= tx.now for budget in stopped):
-            drafting = *unfinished(tx, [Status.ELIGIBLE, *LEASED]), jobs.c.stage == Stage.DRAFT
-            if not tx.exists(jobs, *drafting, of_type):
+        for stage in (Stage.DRAFT, Stage.VALIDATE):
+            used = (states[model] for model in page_type.models_at(stage))
+            stopped = [budget for budget in used if budget.stopped]
+            here = jobs.c.partition_id.in_(partition_ids), jobs.c.stage == stage
+            query = sa.select(jobs.c.id).where(*waiting, *here, jobs.c.recheck_at.is_(None))
+            is_due = all(budget.retry_at <= tx.now for budget in stopped)
+            if not stopped:
+                job_ids += tx.scalars(query)
+            elif is_due and not tx.exists(jobs, *unfinished(tx, [Status.ELIGIBLE, *LEASED]), *here):
                 job_ids += tx.scalars(query.order_by(jobs.c.priority.desc(), jobs.c.id).limit(1))
     return job_ids
 

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import orjson
-
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.renderers.layout_reads import layout_reads_of
 from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.domain.failures import Failure
+from seo_pipeline.domain.failures import Failure, failure_of
 from seo_pipeline.domain.jobs import Job, Kind, Stage, Status, Wait
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
@@ -20,7 +18,7 @@ from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.draft.compute import Prepared
-from seo_pipeline.stages.draft.edit_overlay import edited_sections
+from seo_pipeline.stages.model_calls.handler import wait_for_models
 
 
 @dataclass
@@ -38,20 +36,31 @@ class Draft:
     refs: list[Ref]
     absent: list[Ref] = field(default_factory=list)
     """These refs are not published yet, so templates see them as `none`."""
-    prepared: Prepared = field(default_factory=lambda: Prepared({}, []))
-    notes: dict[str, str | None] = field(default_factory=dict)
-    texts: dict[str, str] = field(default_factory=dict)
-    """This maps request keys to the sections that have been written so far."""
+    prepared: Prepared = field(default_factory=lambda: Prepared({}))
+    notes: dict[str, str] = field(default_factory=dict)
+    """These are reviewers' notes, by section."""
     result: Revision | Failure | AwaitsRef | Stopped | None = None
 
     @property
     def missing(self) -> list[SectionRequest]:
-        _, requests, edit, _ = self.prepared
-        if self.result or not requests:
-            return []
-        edited = edited_sections(edit)
-        unwritten = (request for request in requests if request.key not in self.texts)
-        return [request for request in unwritten if request.section not in edited]
+        chain = self.prepared.sections
+        return chain.missing if chain and not self.result else []
+
+    def note_for(self, request: SectionRequest) -> str | None:
+        return self.notes.get(request.section)
+
+    def is_awaited(self, request: SectionRequest) -> bool:
+        return bool(self.prepared.sections and self.prepared.sections.is_awaited(request.section))
+
+    def receive(self, request: SectionRequest, result: str | Failure | Stopped) -> None:
+        assert self.prepared.sections
+        if not isinstance(result, str):
+            self.result = result
+            return
+        try:
+            self.prepared.sections.take({request.key: result})
+        except Exception as error:
+            self.result = failure_of(self.job, error)
 
 
 def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
@@ -69,16 +78,13 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
             case AwaitsRef(page_id):
                 jobs.record(tx, EventKind.BLOCKED, [draft.job], waits_for=Wait.REF)
                 jobs.move(tx, [draft.job], Status.PENDING, waits_for=Wait.REF, blocked_on=page_id)
-    for stop, waiting in stopped.items():
-        errors = {stop.model: stop.reason}
-        jobs.record(tx, EventKind.BLOCKED, waiting, waits_for=Wait.MODEL, errors=errors)
-        jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
+    wait_for_models(tx, stopped)
     if tx.site.config.models:
         # A page whose prompts failed keeps its sections, which would otherwise be pruned.
         keys = {
-            draft.page.id: [request.key for request in draft.prepared.requests]
+            draft.page.id: chain.keys if (chain := draft.prepared.sections) else ()
             for draft in drafts
-            if draft.prepared.requests or not isinstance(draft.result, Failure)
+            if draft.prepared.sections or not isinstance(draft.result, Failure)
         }
         sections.link(tx, keys)
     reviews.save_edits(tx, [draft.prepared.edit for draft in drafts if draft.prepared.edit])

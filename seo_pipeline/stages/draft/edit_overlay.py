@@ -1,25 +1,24 @@
 """Applies a person's edit to each new draft of a page, for as long as its facts stay the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
+from seo_pipeline.config.sections import Section
+from seo_pipeline.content.replies import Parts, fits, parts_in, section_of
 from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
-from seo_pipeline.llm.limiter.calls import SectionRequest
 
 
-def carried_over(
-    edit: Edit, facts: str, unedited: Content, requests: Sequence[SectionRequest]
-) -> Edit:
+def carried_over(edit: Edit, facts: str, unedited: Content, keys: Mapping[str, str]) -> Edit:
     """Return the edit as it applies to this input. `unedited` was rendered with blank sections.
 
     A new template alone, or a changed cell that the page does not show, leaves it whole. Where
     new facts change the page, it is marked for review, and loses the fields that they change.
     """
-    prompts = {SECTION + request.section: request.key for request in requests}
+    prompts = {SECTION + section: key for section, key in keys.items()}
     basis = {
         "title": digest_of(unedited.title),
         "description": digest_of(unedited.description),
@@ -29,30 +28,58 @@ def carried_over(
     current: dict[str, Any] = {"fields": edit.fields, "basis": edit.basis}
     before = edit.before if edit.outdated else current
     if edit.outdated and before and before["basis"] == basis:
-        return Edit(edit.page_id, edit.by, before["fields"], facts, basis)
+        return Edit(edit.page_id, edit.by, before["fields"], facts, basis, unedited=edit.unedited)
     fields, outdated = edit.fields, edit.outdated
     if edit.basis is None:  # not applied yet, so any change may be one that the page shows
         outdated = outdated or facts != edit.facts
     elif facts != edit.facts and basis != edit.basis:
-        unaffected = (name for name in fields if basis.get(name) == edit.basis.get(name))
-        fields = {name: fields[name] for name in unaffected}
+        unaffected = {name for name in basis if basis[name] == edit.basis.get(name)}
+        fields = {name: text for name, text in fields.items() if _whole(name) in unaffected}
         outdated = True
     return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated, before=before)
 
 
-def edited_sections(edit: Edit | None) -> Mapping[str, str]:
+def fitted(edit: Edit, sections: Mapping[str, Section]) -> Edit:
+    """Give up, for review, the edits of sections whose `fields` are no longer the same."""
+    misfits = {
+        SECTION + name
+        for name, parts in edited_sections(edit).items()
+        if name in sections and not fits(name, sections[name].shape, parts)
+    }
+    fields = {name: text for name, text in edit.fields.items() if _whole(name) not in misfits}
+    return replace(edit, fields=fields, outdated=True) if misfits else edit
+
+
+def edited_parts(edit: Edit | None) -> Parts:
     fields = edit.fields if edit else {}
     names = (name for name in fields if name.startswith(SECTION))
     return {name.removeprefix(SECTION): fields[name] for name in names}
 
 
-def applied(edit: Edit, content: Content) -> Content:
+def edited_sections(edit: Edit) -> dict[str, Parts]:
+    """Return all the parts of each section that has an edit. No model writes those again."""
+    edited = edited_parts(edit)
+    parts = {**edit.unedited, **edited}
+    return {section: parts_in(section, parts) for section in map(section_of, edited)}
+
+
+def applied(edit: Edit, content: Content, outside_body: Container[str]) -> Content:
+    """`outside_body` names the sections that the title or another setting prints."""
     title, description, body = (edit.fields.get(f, getattr(content, f)) for f in TEXT_FIELDS)
     # What a person wrote is not model text, and is not checked as such.
-    written = {} if "body" in edit.fields else content.sections or {}
-    by_model = {name: text for name, text in written.items() if SECTION + name not in edit.fields}
+    by_model = {
+        part: text
+        for part, text in (content.sections or {}).items()
+        if SECTION + part not in edit.fields
+        and ("body" not in edit.fields or section_of(part) in outside_body)
+    }
     title, description = " ".join(title.split()), " ".join(description.split())
     body = without_script_urls(body, content.body)
     return replace(
         content, title=title, description=description, body=body, sections=by_model or None
     )
+
+
+def _whole(field: str) -> str:
+    """A section's fields stand or fall with it."""
+    return ".".join(field.split(".")[:2])

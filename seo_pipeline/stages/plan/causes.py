@@ -16,6 +16,8 @@ from seo_pipeline.stages.plan.resolver import NOT_INPUT
 
 UNUSABLE = "unusable: "
 
+_UNWRAPPED = "~"
+"""Migration 0006 ends a page's input hash with this if a stored reply now reads otherwise."""
 _CELLS_NAMED = 5
 _CELL_LENGTH = 40
 _CONTEXT = 12
@@ -42,6 +44,8 @@ class Causes:
         )
         if found := found + self._of_type[page.type]:
             return "; ".join(found)
+        if page.known.input_hash.endswith(_UNWRAPPED):
+            return "a model's text loses what it was wrapped in"
         return "its row is mended" if old is None or self._is_same_snapshot else "site settings"
 
 
@@ -52,13 +56,13 @@ def _type_changes(diff: Diff, before: Snapshot | None, name: str) -> Iterator[st
     texts = diff.templates[name].texts
     edited = {file for file in texts if before.files.get(file) != texts[file]}
     for section, settings in now.sections.items():
-        prompt = posixpath.normpath(settings.prompt)
+        own_files = edited.intersection(map(posixpath.normpath, settings.files.values()))
         model = (
             before.config.models.get(settings.model),
             diff.snapshot.config.models[settings.model],
         )
-        if prompt in edited:
-            yield f"section {section} ({prompt})"
+        if own_files:
+            yield f"section {section} ({', '.join(sorted(own_files))})"
         elif (
             was.sections.get(section) != settings
             or not model[0]
@@ -68,7 +72,7 @@ def _type_changes(diff: Diff, before: Snapshot | None, name: str) -> Iterator[st
     yield from (
         f"section {section} is gone" for section in was.sections if section not in now.sections
     )
-    prompts = {posixpath.normpath(settings.prompt) for settings in now.sections.values()}
+    prompts = set(map(posixpath.normpath, now.prompt_files))
     yield from (f"template {file}" for file in sorted(edited - prompts))
     old, new = (own.model_dump(mode="json", exclude={*NOT_INPUT, "sections"}) for own in (was, now))
     yield from (f"setting {key}" for key in {**old, **new} if old.get(key) != new.get(key))

@@ -38,7 +38,7 @@ from seo_pipeline.stages.plan.redirects.declared import Declared
 from seo_pipeline.stages.plan.renames import keep_pins, rename_known
 from seo_pipeline.stages.plan.resolver import Resolver
 
-RULES = 1
+RULES = 2
 """Raise this when a release plans the same input otherwise, so that each site is planned again."""
 
 _MOST_PROBLEMS = 200

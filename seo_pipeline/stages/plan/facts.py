@@ -173,7 +173,7 @@ class Facts:
         templates = self._templates[page.type]
         if name is not None or page in self._naming or not page.rows:
             return name
-        if field == "title" and templates.title_uses_lists:
+        if field == "title" and (templates.title_uses_lists or templates.section_reads.in_title):
             if self._config.types[page.type].label is None:
                 cause = "title: it reads `lists`, so other pages cannot show it; give a `label`"
                 raise self._site.error(cause, *self._config.keys_of(page.type), "title")

@@ -1,6 +1,5 @@
 """Drafts, checks and wraps one page of a plan that is in memory."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from seo_pipeline.config.extensions import Folders
@@ -9,8 +8,9 @@ from seo_pipeline.content.links import content_links
 from seo_pipeline.content.renderers.html import HtmlRenderer
 from seo_pipeline.domain.content import Finding, Identity, Revision
 from seo_pipeline.domain.errors import PageError
-from seo_pipeline.ledger.catalog import reviews, sections
+from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.stages.draft import compute as draft
+from seo_pipeline.stages.draft.stored_sections import StoredSections
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.preview.planned_site import PlannedSite
 from seo_pipeline.stages.preview.surroundings import surroundings
@@ -35,12 +35,15 @@ def preview_page(
         raise PageError(column, cause)
     assert page.path
     snapshot, stored = site.snapshot, site.facts.payload_of(page)
-    revision, unwritten = _draft(site, page, stored)
+    revision = _draft(site, page, stored)
     subject = Subject(page.type, page.key, page.path, revision, stored)
     (examined,) = examine(snapshot, folders, [subject])
     for column, cause in examined.failure.errors.items() if examined.failure else ():
         raise PageError(column, cause)
-    findings = [found for found in examined.findings if found.field not in unwritten]
+    findings = examined.findings
+    if judging := examined.judging:  # a preview calls no model, but shows what one has said
+        judging.take(StoredSections(site.ledger.read, ()).load(judging.requests))
+        findings += judging.findings
     if dead := broken_links.unanswered(snapshot, examined.links, lambda _: site.by_path):
         findings.append(broken_links.broken_link(snapshot, page.type, dead))
     if not site.goes_out(page):
@@ -62,18 +65,15 @@ def preview_page(
     return Previewed(body, findings)
 
 
-def _draft(site: PlannedSite, page: DesiredPage, stored: bytes) -> tuple[Revision, Collection[str]]:
-    """Return the page's revision, and the fields of the sections that are placeholders in it."""
+def _draft(site: PlannedSite, page: DesiredPage, stored: bytes) -> Revision:
     snapshot = site.snapshot
     prepared = draft.prepare(snapshot, page.type, stored)
+    chains = [prepared.sections] if prepared.sections else []
+    written = StoredSections(site.ledger.read, chains, expired_too=True)
     with site.ledger.read() as tx:
-        written = sections.load(tx, prepared.keys)
         edit = reviews.edits_of(tx, [page.id]).get(page.id)
-    prepared = prepared.as_bought(written)
     if edit:
-        prepared = draft.with_edit(snapshot, page.type, prepared, stored, edit)
-    texts = dict.fromkeys(prepared.keys, PLACEHOLDER) | {key: written[key].text for key in written}
-    refs = zip(snapshot.config.types[page.type].refs.items(), page.refs, strict=False)
-    absent = [name for (name, ref), to in refs if to and not (ref.wait or site.goes_out(to))]
-    unwritten = {f"sections.{r.section}" for r in prepared.requests if r.key not in written}
-    return draft.render(snapshot, page.type, prepared, texts, absent), unwritten
+        draft.apply_edit(snapshot, page.type, prepared, stored, edit)
+    for error in written.fill(chains).values():
+        raise error
+    return draft.render(snapshot, page.type, prepared, site.absent_refs(page), PLACEHOLDER)

@@ -58,6 +58,11 @@ class PlannedSite:
                 found[ref].append(page)
         return found
 
+    def absent_refs(self, page: DesiredPage) -> list[str]:
+        """Name the page's refs that its templates would see as `none`."""
+        refs = zip(self.snapshot.config.types[page.type].refs.items(), page.refs, strict=False)
+        return [name for (name, ref), to in refs if to and not (ref.wait or self.goes_out(to))]
+
     def goes_out(self, page: DesiredPage) -> bool:
         """Tell whether a page would be live after a run, if it passed its checks."""
         known = self._diff.known

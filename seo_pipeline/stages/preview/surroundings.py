@@ -68,7 +68,7 @@ def _links(site: PlannedSite, pages: Iterable[DesiredPage], with_rows: bool = Fa
 
 def _title(site: PlannedSite, page: DesiredPage) -> str | None:
     templates = site.templates[page.type]
-    if not templates.title_uses_lists:
+    if templates.section_reads.in_title or not templates.title_uses_lists:
         return site.facts.name(page, "title")
     if page.rows:
         with suppress(PageError):

@@ -29,7 +29,7 @@ class Checked(NamedTuple):
     signature: Signature | None
 
 
-def judge(tx: Transaction, batch: Sequence[Checked]) -> None:
+def settle(tx: Transaction, batch: Sequence[Checked]) -> None:
     """Settle checked jobs, which the worker must still have leased."""
     page_ids = [checked.page.id for checked in batch]
     verdicts, edits = reviews.verdicts_of(tx, page_ids), reviews.edits_of(tx, page_ids)

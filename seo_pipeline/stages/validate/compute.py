@@ -15,8 +15,10 @@ from seo_pipeline.content.checks.own import CheckedPage, OwnCheckError, own_find
 from seo_pipeline.content.checks.quality import QualityChecks
 from seo_pipeline.content.checks.signatures import Signature, sign
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
+from seo_pipeline.content.replies import Parts
 from seo_pipeline.domain.content import Content, Finding, Revision
 from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.stages.validate.judging import Judging
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,8 @@ class Examined:
     signature: Signature | None = None
     """This is None for a page that is out of search, and so nobody's twin."""
     failure: Failure | None = None
+    judging: Judging | None = None
+    """This is set for a page whose claims a model has yet to judge."""
 
 
 def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -> list[Examined]:
@@ -49,6 +53,9 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
             page = _ParsedPage(snapshot, subject)
             links = checks.links(page.content, page.shown)
             result = Examined(page.findings(checks, folders), links)
+            # A page that fails anyway is not worth paying for.
+            if (parts := page.content.sections) and not _fails(result.findings):
+                result.judging = judging_of(snapshot, subject.type, parts, page.facts)
             if not (page.content.noindex or page.content.canonical):
                 shingles = shingles_of(page.words) if checks.settings.near_duplicate.on else []
                 to_sign[subject.type].append((result, (page.content, shingles)))
@@ -64,6 +71,17 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
         for (result, _), signature in zip(unsigned, signatures, strict=True):
             result.signature = signature
     return results
+
+
+def judging_of(
+    snapshot: Snapshot, page_type: str, parts: Parts, context: payload.Context
+) -> Judging | None:
+    questions = _checks_of(snapshot, page_type).of_model_text.questions(parts, context)
+    return Judging(snapshot.config, page_type, questions) if questions else None
+
+
+def _fails(findings: Sequence[Finding]) -> bool:
+    return any(finding.severity == "fail" for finding in findings)
 
 
 @lru_cache(maxsize=64)

@@ -1,28 +1,62 @@
 """The validate stage's handler, which loads a batch, checks it and records the results."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.checks.own import folders_of
-from seo_pipeline.domain import content
+from seo_pipeline.domain.content import Revision
+from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Job, Stage
-from seo_pipeline.ledger.catalog import pages, revisions
-from seo_pipeline.ledger.queue import claims
+from seo_pipeline.domain.pages import Page
+from seo_pipeline.ledger.catalog import pages, revisions, sections
+from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
 from seo_pipeline.policy import retries
-from seo_pipeline.stages.loop import Handler
+from seo_pipeline.stages.model_calls.handler import CallingHandler, wait_for_models
 from seo_pipeline.stages.validate.broken_links import broken_link, broken_paths
-from seo_pipeline.stages.validate.commit import Checked, judge
-from seo_pipeline.stages.validate.compute import Subject, examine
+from seo_pipeline.stages.validate.commit import Checked, settle
+from seo_pipeline.stages.validate.compute import Examined, Subject, examine
 from seo_pipeline.stages.validate.twins import flag_twins
 
-_LOST = content.Revision("", b"")
+_LOST = Revision("", b"")
 """This stands in for a revision that is missing, so that only its own page fails."""
 
 
-class Validator(Handler):
+@dataclass(slots=True)
+class Validation:
+    job: Job
+    snapshot: Snapshot
+    page: Page
+    revision: Revision
+    examined: Examined
+    stopped: Stopped | None = None
+
+    @property
+    def missing(self) -> list[SectionRequest]:
+        judging = self.examined.judging
+        return judging.missing if judging and not (self.stopped or self.examined.failure) else []
+
+    def note_for(self, request: SectionRequest) -> None:
+        return None
+
+    def is_awaited(self, request: SectionRequest) -> bool:
+        return False
+
+    def receive(self, request: SectionRequest, result: str | Failure | Stopped) -> None:
+        assert self.examined.judging
+        if isinstance(result, Stopped):
+            self.stopped = result
+        elif isinstance(result, Failure) and result.kind != FailureClass.TERMINAL:
+            errors = {field: f"its judge failed: {why}" for field, why in result.errors.items()}
+            self.examined.failure = replace(result, errors=errors)
+        else:
+            self.examined.judging.take({request.key: result})
+
+
+class Validator(CallingHandler[Validation]):
     stage = Stage.VALIDATE
 
-    def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None:
+    def prepare(self, batch: Sequence[Job], snapshot: Snapshot) -> list[Validation]:
         with self.worker.read() as tx:
             planned = pages.by_id(tx, [job.page_id for job in batch])
             stored = revisions.load(tx, [job.revision_id for job in batch])
@@ -34,19 +68,38 @@ class Validator(Handler):
             subjects.append(Subject(page.type, page.key, page.path or "", revision, payload))
         folders = folders_of(self.worker.site, self.worker.project.directory)
         examined = examine(snapshot, folders, subjects)
-        results = {job.id: result for job, result in zip(batch, examined, strict=True)}
+        if judgings := [result.judging for result in examined if result.judging]:
+            with self.worker.read() as tx:
+                replies = sections.load(tx, {key for own in judgings for key in own.requests})
+            texts = {key: reply.text for key, reply in replies.items()}
+            for judging in judgings:
+                judging.take(texts)
+        return [
+            Validation(job, snapshot, planned[job.page_id], subject.revision, result)
+            for job, subject, result in zip(batch, subjects, examined, strict=True)
+        ]
+
+    def finish(self, items: Sequence[Validation]) -> None:
+        failures, checked, judged = [], [], {}
+        stopped: dict[Stopped, list[Job]] = {}
         with self.worker.write(self.lease) as tx:
-            broken = broken_paths(tx, {path for result in examined for path in result.links})
-            failures, checked = [], []
-            for job in claims.still_leased(tx, self.lease, batch):
-                result, page = results[job.id], planned[job.page_id]
-                if result.failure:
-                    failures.append((job, result.failure))
-                    continue
+            broken = broken_paths(tx, {path for item in items for path in item.examined.links})
+            for item in self.still_leased(tx, items):
+                job, page, result = item.job, item.page, item.examined
+                findings = list(result.findings)
+                if result.judging:
+                    judged[page.id] = result.judging.requests.keys()
+                    findings += result.judging.findings
                 if dead := result.links & broken:
-                    result.findings.append(broken_link(snapshot, page.type, dead))
-                revision = stored[job.revision_id]
-                checked.append(Checked(job, page, revision, result.findings, result.signature))
+                    findings.append(broken_link(item.snapshot, page.type, dead))
+                if item.stopped:
+                    stopped.setdefault(item.stopped, []).append(job)
+                elif result.failure:
+                    failures.append((job, result.failure))
+                else:
+                    checked.append(Checked(job, page, item.revision, findings, result.signature))
+            sections.link_judgements(tx, judged)
+            wait_for_models(tx, stopped)
             retries.fail(tx, failures)
-            flag_twins(tx, snapshot.config, checked)
-            judge(tx, checked)
+            flag_twins(tx, items[0].snapshot.config, checked)
+            settle(tx, checked)

@@ -246,7 +246,7 @@ def test_a_pause_keeps_the_replies_in_flight_and_sends_no_more(project, driver, 
 def test_a_slow_reply_is_kept_after_its_pages_other_section_fails(
     project, driver, server, monkeypatch
 ):
-    monkeypatch.setattr("seo_pipeline.stages.draft.drafter._PATIENCE_ON_STOP", 0)
+    monkeypatch.setattr("seo_pipeline.stages.model_calls.handler.PATIENCE_ON_STOP", 0)
     del project.rows[1:]
     sections = project.config["page_types"]["town"]["sections"]
     sections["outro"] = {**sections["intro"], "prompt": "outro.txt"}

@@ -1,4 +1,4 @@
-"""Fetches sections, with many calls in flight at once, each granted by the shared budget.
+"""Fetches replies, with many calls in flight at once, each granted by the shared budget.
 
 A tick is one transaction. It stores the replies that have arrived, tells the budget of them, and
 books the send times that fall in the next moment. Each call waits for its time on a thread.
@@ -6,6 +6,7 @@ books the send times that fall in the next moment. Each call waits for its time 
 
 import queue
 import threading
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from seo_pipeline.config.models import Model
@@ -17,19 +18,21 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.llm import open_provider
 from seo_pipeline.llm.limiter.calls import Call, CallResult, Stopped, usage
 from seo_pipeline.llm.limiter.limiter import LOOKAHEAD, Limiter
-from seo_pipeline.llm.protocol import Failed, Provider, Reply, Throttled, Unreachable, Unusable
+from seo_pipeline.llm.protocol import Failed, Provider, Throttled, Unreachable, Unusable
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.worker import Worker
 
 Results = dict[str, CallResult]
+Usage = Mapping[str, float]
 
 _SHORTEST_TICK, _LONGEST_TICK = 0.02, 0.25
 
 
-class SectionFetcher:
-    def __init__(self, worker: Worker, lease: Lease) -> None:
-        self._worker = worker
-        self._lease = lease
+class Fetcher:
+    def __init__(
+        self, worker: Worker, lease: Lease, stage: Stage, on_paid: Callable[[Call, Usage], None]
+    ) -> None:
+        self._worker, self._lease, self._stage, self._on_paid = worker, lease, stage, on_paid
         self._clock = worker.clock
         self._providers: dict[Model, Provider | Unusable] = {}
         self.unsent: dict[str, Call] = {}
@@ -37,12 +40,16 @@ class SectionFetcher:
         # This only wakes the tick, as an interrupt could lose a reply that was taken from a queue.
         self._arrivals: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._unrecorded: list[Call] = []
+        self._awaited: set[str] = set()
         self._next_tick = 0.0
         self._closing = False
         self.paused = False
 
-    def enqueue(self, call: Call) -> None:
+    def enqueue(self, call: Call, *, is_awaited: bool = False) -> None:
+        """A call that other calls await goes first, so that they never leave the quota idle."""
         self._next_tick = 0
+        if is_awaited:
+            self._awaited.add(call.request.key)
         if call.model not in self._providers:
             self._providers[call.model] = open_provider(call.model)
         if call.request.key not in self.in_flight:
@@ -51,18 +58,28 @@ class SectionFetcher:
     def keep_only(self, keys: set[str]) -> None:
         """Forget what no job needs any more."""
         self.unsent = {key: call for key, call in self.unsent.items() if key in keys}
+        self._awaited &= keys
+
+    def is_short(self, ahead: int) -> bool:
+        """Tell whether too few calls are ready to send.
+
+        While calls await others, as many again as are in flight keep the quota busy until the
+        last of those is answered.
+        """
+        return len(self.unsent) <= ahead + (len(self.in_flight) if self._awaited else 0)
 
     def tick(self) -> Results:
         """Wait for the next thing to do, do it, and return the results by request key."""
         self._await_arrivals()
         arrived, settled = list(self._unrecorded), Results()
+        paid = {call: used for call in arrived if (used := usage(call, call.answer))}
         unanswered = Throttled | Unreachable | None
         again = [call for call in arrived if isinstance(call.answer, unanswered)]
         queued = {call.request.key: call for call in (*again, *self.unsent.values())}
         # Not fenced: a reply is paid for, and is kept even if its job has gone to another.
         with self._worker.write(by=self._lease.token) as tx:
             clock_lead = tx.now - self._clock.monotonic()
-            decision = gate.ask(tx, self._worker.actor, Stage.DRAFT, started=True)
+            decision = gate.ask(tx, self._worker.actor, self._stage, started=True)
             self.paused = decision.answer is gate.Answer.WAIT
             models = {call.request.model for call in (*arrived, *queued.values())}
             with budgets.locked(tx, models) as locked:
@@ -71,14 +88,13 @@ class SectionFetcher:
                 for call in arrived:
                     if (result := limiter.settle(call)) is not None:
                         settled[call.request.key] = result
-                texts = [(key, text) for key, text in settled.items() if isinstance(text, str)]
-                sections.save(tx, texts)
+                sections.save(tx, list(_to_store(paid, settled)))
                 granted = self._grant(tx, limiter, queued, settled)
         del self._unrecorded[: len(arrived)]
         for call in arrived:
             del self.in_flight[call.request.key]
-            if isinstance(call.answer, Reply):
-                self._worker.spent[call.partition_id].update(usage(call, call.answer))
+        for call, used in paid.items():
+            self._on_paid(call, used)
         for key in (*settled, *(call.request.key for call in granted)):
             queued.pop(key, None)
         self.unsent = queued
@@ -146,7 +162,8 @@ class SectionFetcher:
             return []
         stored = sections.load(tx, queued)  # another worker may have fetched them meanwhile
         granted = []
-        for key, call in sorted(queued.items(), key=lambda item: item[1].ordinary):
+        for key in sorted(queued, key=lambda key: (queued[key].ordinary, key not in self._awaited)):
+            call = queued[key]
             if key in stored and not stored[key].expired:
                 settled[key] = stored[key].text
                 continue
@@ -158,3 +175,9 @@ class SectionFetcher:
             elif answer:
                 granted.append(call)
         return granted
+
+
+def _to_store(paid: Mapping[Call, Usage], settled: Results) -> Iterator[tuple[str, str, int, int]]:
+    for call, used in paid.items():
+        if isinstance(text := settled.get(call.request.key), str):
+            yield call.request.key, text, round(used["input_tokens"]), round(used["output_tokens"])

@@ -1,0 +1,67 @@
+"""The calls to models that pages will need, as far as that can be told before any is made."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.domain.errors import PageError
+from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.llm.limiter.calls import SectionRequest
+from seo_pipeline.stages.draft.compute import Prepared, prepare
+from seo_pipeline.stages.draft.section_chain import SectionChain
+from seo_pipeline.stages.draft.stored_sections import StoredSections
+from seo_pipeline.stages.validate.compute import judging_of
+
+
+class ExpectedCall(NamedTuple):
+    key: str
+    """This is equal for two calls that will be made as one."""
+    model: str
+    read: int
+    written: int
+
+
+def expected_calls(
+    ledger: Ledger, snapshot: Snapshot, inputs: Sequence[tuple[str, bytes]]
+) -> Iterator[ExpectedCall]:
+    """`inputs` are page types and payloads. Text that is not written counts at its longest."""
+    pages: dict[SectionChain, tuple[str, Prepared]] = {}
+    for page_type, payload in inputs:
+        with suppress(PageError):  # that page will fail before it makes a call
+            if (page := prepare(snapshot, page_type, payload)).sections:
+                pages[page.sections] = page_type, page
+    stored = StoredSections(ledger.read, pages)
+    failed = stored.fill(pages)
+    questions: list[SectionRequest] = []
+    for chain, (page_type, page) in pages.items():
+        if chain not in failed:
+            with suppress(PageError):
+                yield from _for_unwritten(snapshot, page_type, page, chain)
+            if judging := judging_of(snapshot, page_type, chain.parts, page.context):
+                questions += judging.missing
+    answered = stored.load(request.key for request in questions)
+    yield from (_expected(request) for request in questions if request.key not in answered)
+
+
+def _for_unwritten(
+    snapshot: Snapshot, page_type: str, page: Prepared, chain: SectionChain
+) -> Iterator[ExpectedCall]:
+    longest = {
+        name: own.max_tokens for name, own in snapshot.config.types[page_type].sections.items()
+    }
+    for name, needs in chain.needs.items():
+        if name in chain.written:
+            continue
+        request = chain.requests.get(name) or chain.outlines[name]
+        yield _expected(
+            request, 0 if name in chain.requests else sum(map(longest.__getitem__, needs))
+        )
+        # The key stands in for the text, so that pages which share the text share its judgement.
+        if judging := judging_of(snapshot, page_type, {name: request.key}, page.context):
+            yield from (_expected(question, longest[name]) for question in judging.missing)
+
+
+def _expected(request: SectionRequest, unwritten_tokens: int = 0) -> ExpectedCall:
+    read = round(request.prompt_tokens) + unwritten_tokens
+    return ExpectedCall(request.key, request.model, read, request.max_tokens)
