@@ -3,8 +3,10 @@
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from seo_pipeline.content.checks.claims import Evidence, doubts
+from seo_pipeline.content.checks.claims import Evidence, doubts, sentences
 
 AIRPORT = {
     "name": "Honiara International Airport",
@@ -170,6 +172,8 @@ INVENTED = [
     (AIRPORT, "It is the busiest airport in the country.", "statement", "busiest"),
     (AIRPORT, "The terminal has a duty-free shop.", "statement", "terminal has a duty-free shop"),
     (ELEMENT, "It was discovered by Marie Curie in Paris.", "name", "Marie Curie", "Paris"),
+    (ELEMENT, "Named by Curie.", "name", "Curie"),
+    (ELEMENT, "\n\n| Found by | Marie Curie |", "name", "Marie Curie"),
     (ELEMENT, "Ludwig van Beethoven used it.", "name", "Ludwig van Beethoven"),
     (ELEMENT, "\n\n- **Discovered by:** Marie Curie", "name", "Marie Curie"),
     (TOWN, "Napoleon stayed in the town.", "name", "Napoleon"),
@@ -184,6 +188,7 @@ INVENTED = [
         "famous for its medieval cathedral and lively wine festival",
     ),
     (TOWN, "The town is known for its cheese.", "statement", "cheese"),
+    (TOWN, "It is a significant landmark.", "statement", "significant landmark"),
     (KETTLE, "It was released in October 2021.", "date", "October"),
     (KETTLE, "It is made in Germany.", "name", "Germany"),
     (KETTLE, "It is dishwasher safe.", "statement", "dishwasher safe"),
@@ -202,3 +207,106 @@ def test_one_invention_in_a_faithful_text_is_marked_exactly(form):
         case[1]: marked(f"{faithful[id(case[0])]} {case[1]}", form(case[0])) for case in INVENTED
     }
     assert found == {text: [(w, kind) for w in words] for _, text, kind, *words in INVENTED}
+
+
+@pytest.mark.parametrize(
+    ("row", "text"),
+    [
+        ({"country": "India"}, "It is an Indian film."),
+        ({"city": "Zürich"}, "It is a Swiss firm in Zurich, Switzerland."),
+        ({"country": "NO"}, "It is in Norway."),
+        ({"operator": "Royal Air Force"}, "It is run by the RAF."),
+        ({"cast": "Ann Lee; Bo Ray; Cy Orr"}, "It has three actors."),
+        ({"a": "oak", "b": "elm"}, "It has two kinds: oak and elm."),
+        ({"day": "25/03/1987"}, "It was a Wednesday in March."),
+        ({"season": "Nov-Feb"}, "It is open in January."),
+        ({"name": "Ely"}, "See [the guide](https://example.org/Queen_Victoria). May we help?"),
+        ({"rows": [{"pool": False}, {"pool": True}]}, "One has a pool."),
+        ({"memory card slot": "No", "memory": 8, "sim": "Mini"}, "It has a SIM card slot."),
+    ],
+)
+def test_a_fact_may_be_put_another_way(row, text):
+    assert marked(text, row) == []
+
+
+def test_digits_are_left_to_the_numbers_check():
+    assert marked("It has 3 million people and 90 metres, from the 9th century.", AIRPORT) == []
+
+
+def test_the_wrapping_of_the_facts_is_no_evidence():
+    text = "It is run by Parent and Prompt."
+    assert marked(text, FORMS["instructed"](TOWN)) == [("Parent", "name"), ("Prompt", "name")]
+    assert marked(text, {"input": {"row": {"parent": 1, "prompt": 2}}}) == []
+
+
+ABROAD = {
+    "de": "Der Flughafen liegt in der Provinz Guadalcanal und hat eine Landebahn mit Beleuchtung.",
+    "fr": "L'Aéroport de Honiara se trouve dans les Îles Salomon. Sa piste est éclairée.",
+    "es": "El Aeropuerto Internacional de Honiara está en las Islas Salomón y tiene una pista.",
+    "pt-BR": "O aeroporto fica na Província de Guadalcanal, nas Ilhas Salomão, com uma pista.",
+    "fi": "Lentoasema sijaitsee Honiarassa Salomonsaarilla, ja sen kiitotie on valaistu öisin.",
+    "ru": "Аэропорт Хониара находится на Соломоновых Островах.",
+    "ja": "ホニアラ国際空港はソロモン諸島にあります。滑走路は一本です。",
+    "hi": "होनियारा हवाई अड्डा सोलोमन द्वीप में है।",
+}
+
+
+@pytest.mark.parametrize("language", ABROAD)
+def test_another_language_is_not_doubted_whatever_the_site_says(language):
+    for tag in (language, "en-GB", "x-unknown", ""):
+        assert marked(ABROAD[language], AIRPORT, tag) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "found"),
+    [
+        ("fr", "Il fut inauguré par Marie Curie.", ("Marie Curie", "name")),
+        ("es_MX", "Salió el 5 de octubre de 2021, no el 5 de marzo.", ("octubre", "date")),
+        ("de", "Der Kocher kam im Oktober 2021, nicht im März 2021.", ("Oktober", "date")),
+    ],
+)
+def test_what_is_sound_in_another_language_is_found(language, text, found):
+    assert marked(text, KETTLE, language) == [found]
+
+
+def test_an_inflected_month_is_supported():
+    assert marked("Otwarto go 5 marca 2021.", {"otwarcie": "marzec 2021"}, "pl") == []
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["Dr. J. Smith paid 3.5 for No. 7.", ' He said "Go!"', " Why?"],
+        ["# Ely", "\nis small", "\n\n1. One", "\n2. Two", "\n- three"],
+        ["| a | b |", "\n| c | d |"],
+        ["It is a line that is\nwrapped in two."],
+        ["空港です。", "滑走路は一本！", "यह है।", " هل هو؟", " نعم"],
+    ],
+)
+def test_text_is_split_into_sentences(parts):
+    text = "".join(parts)
+    assert [text[start:end] for start, end in sentences(text)] == [part.strip() for part in parts]
+
+
+PIECES = [
+    *" \n.,:|#*-'?²½İ。٣",
+    "May",
+    "two",
+    "century",
+    "Paris",
+    "van",
+    "no",
+    "wifi",
+    "9",
+    "ft",
+    "é",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(["en", "fr"]))
+def test_any_text_is_covered_and_its_doubts_are_in_order(text, language):
+    covered = "".join(text[start:end] for start, end in sentences(text))
+    assert list(filter(str.isalnum, covered)) == list(filter(str.isalnum, text))
+    found = doubts(text, Evidence([CAFE, text[::-1]]), language)
+    edges = [edge for doubt in found for edge in doubt[:2]]
+    assert edges == sorted(edges)

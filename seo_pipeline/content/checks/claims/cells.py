@@ -2,8 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
+from seo_pipeline.content.checks.claims.tokens import keys_in
+
+FILLED = "…"
+"""The value of a cell whose content is in other cells."""
 _WRAPPERS = {
     "": {"input", "prompt", "site"},
     "input": {"row", "rows", "parent", "refs", "lists"},
@@ -35,7 +40,7 @@ def cells_of(facts: object, name: str = "", wrapper: str | None = "") -> Iterato
             else:
                 yield from cells_of(value, str(key), None)
         if name and facts:
-            yield Cell(name, "…")
+            yield Cell(name, FILLED)
     elif isinstance(facts, list | tuple | set | frozenset):
         for value in facts or [None]:
             yield from cells_of(value, name, None)
@@ -45,9 +50,10 @@ def cells_of(facts: object, name: str = "", wrapper: str | None = "") -> Iterato
         yield Cell(name, "" if facts is None else str(facts))
 
 
-def spaced(name: str) -> str:
-    """A column's name with its camelCase taken apart."""
-    return name if name.islower() else _CAMEL.sub(" ", name)
+@lru_cache(maxsize=2048)
+def name_keys(name: str) -> tuple[str, ...]:
+    """The words of a column's name, with its camelCase taken apart."""
+    return tuple(keys_in(_CAMEL.sub(" ", name)))
 
 
 def _pairs(name: str, text: str, in_prompt: bool) -> Iterator[Cell]:
@@ -57,4 +63,4 @@ def _pairs(name: str, text: str, in_prompt: bool) -> Iterator[Cell]:
         elif part.strip():
             yield Cell(name, part, in_prompt)
     if name:
-        yield Cell(name, "…")
+        yield Cell(name, FILLED)

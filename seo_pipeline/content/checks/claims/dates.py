@@ -86,6 +86,10 @@ class Dates:
         for language in ("en", self._language):
             names |= calendar_words(language, short=True) | calendar_words(language)
         known = {place for name, place in names.items() if {name, f"{name}s"} & evidence.words}
+        if self._language != "en":  # a month is inflected: "marzec" but "5 marca"
+            starts = {word[:3] for word in evidence.words}
+            local = calendar_words(self._language)
+            known.update(place for name, place in local.items() if name[:3] in starts)
         known.update(day for name in _DAYS_OF.keys() & evidence.words for day in _DAYS_OF[name])
         if "24/7" in evidence.text:
             known.update(_WEEKDAYS)

@@ -1,5 +1,7 @@
 """Classes of English words, by how much they assert."""
 
+from functools import lru_cache
+
 from seo_pipeline.content.checks.claims.tokens import root, stem, word_set
 
 NEGATIONS = word_set("""
@@ -27,68 +29,68 @@ GRAMMAR = NEGATIONS | word_set("""
 # The words that any account of a record needs, whatever the record holds.
 _PLAIN = word_set("""
     accept access accommodate accompany accord account achieve act add address adopt affiliate aim
-    allow amount appear apply arrange arrive assign associate attach attribute base bear become
-    became begin began belong boast book bring brought browse buy call came carry categorize cater
-    centre characterize check choose chosen cite class classify code combine come compare complement
-    complete comprise concern confirm connect consider consist constitute contact contain continue
-    contribute correspond count cover create credit deal dedicate define deliver denote depend
-    derive describe design designate detail determine discover display distinguish divide document
-    employ enable encompass end engage enjoy ensure enter entitle equal equip establish exist expect
-    explore express extend fall feature fell fill find found fit focus follow form function get give
-    gave given go goes went got group hail handle head help held highlight hold house identify
-    include incorporate indicate intend involve join keep kept know knew known label lead led learn
-    leave lie lies lay lying link list live locate look made maintain make manage mark match mean
-    meant measure meet mention name need nestle note obtain occupy occur offer operate order
-    organize originate pack pair participate perform pertain pick place plan play position possess
-    prefer prepare present produce provide publish pursue put qualify range rate reach read receive
-    recognize record refer reflect regard register relate release rely remain report represent
-    require reside rest result return round run ran said say see seen seek select sell send serve
-    set share show shown showcase signify sit sat situate sold span speak spoken specialize specify
-    stand stood start state stay stem stop stretch suggest suit supply support take taken took tell
-    term think title top total travel treat try turn use utilize vary view visit want work write
-    used using uses goes going paid brings bought chose felt gone grew grown meant sent spent spend
-    thought told written wrote allow appeal assist benefit blend enhance facilitate feel flow gather
-    grow hire host improve let look love move pass prove rise save suit switch understand welcome
+    allow amount appeal appear apply arrange arrive assign assist associate attach attribute base
+    bear became become began begin belong benefit blend boast book bought bring brings brought
+    browse buy call came carry categorize cater centre characterize check choose chose chosen cite
+    class classify code combine come compare complement complete comprise concern confirm connect
+    consider consist constitute contact contain continue contribute correspond count cover create
+    credit deal dedicate define deliver denote depend derive describe design designate detail
+    determine discover display distinguish divide document employ enable encompass end engage
+    enhance enjoy ensure enter entitle equal equip establish exist expect explore express extend
+    facilitate fall feature feel fell felt fill find fit flow focus follow form found function
+    gather gave get give given go goes going gone got grew group grow grown hail handle head held
+    help highlight hire hold host house identify improve include incorporate indicate intend involve
+    join keep kept knew know known label lay lead learn leave led let lie lies link list live locate
+    look love lying made maintain make manage mark match mean meant measure meet mention move name
+    need nestle note obtain occupy occur offer operate order organize originate pack paid pair
+    participate pass perform pertain pick place plan play position possess prefer prepare present
+    produce prove provide publish pursue put qualify ran range rate reach read receive recognize
+    record refer reflect regard register relate release rely remain report represent require reside
+    rest result return rise round run said sat save say see seek seen select sell send sent serve
+    set share show showcase shown signify sit situate sold span speak specialize specify spend spent
+    spoken stand start state stay stem stood stop stretch suggest suit supply support switch take
+    taken tell term think thought title told took top total travel treat try turn understand use
+    used uses using utilize vary view visit want welcome went work write written wrote
 
-    ability activity addition alternative answer approach area aspect availability background basis
-    bit body boundary brand business capability capacity case category characteristic choice
-    classification collection combination community company component condition configuration
-    content context country course customer data date day degree description destination device
-    difference dimension direction distance district division domain edition effort element entity
-    entry establishment example experience extent facility fact factor faq field figure format
-    front genre glance guest guide hand home hour idea identifier identity individual industry
-    information instance introduction item jurisdiction key kind language length level line
-    locality location lot manner map market material matter medium member method minute mix mode
-    model moment month municipality nation nature number object operation option organization origin
-    output overview page part participant people period person picture piece point portion presence
-    process product profession profile program project property purpose quantity question reader
-    realm reference region relation relationship requirement resource respect role scale scope
-    section sector segment selection sense series service setting setup side site size sort source
-    space spec specification spot status step structure style subject summary system table task
-    territory thing time tip today topic town traveller trip type unit usage user value variant
-    variety venue version visitor way website week whole word year zone
-    advantage anybody beginner buyer candidate client convenience ease enthusiast family fan gateway
-    goal history interest life lifestyle lover mind opportunity owner preference quality reason
-    century root route routine shopper surroundings team temperature tourist traffic
+    ability activity addition advantage alternative answer anybody approach area aspect availability
+    background basis beginner bit body boundary brand business buyer candidate capability capacity
+    case category century characteristic choice classification client collection combination
+    community company component condition configuration content context convenience country course
+    customer data date day degree description destination device difference dimension direction
+    distance district division domain ease edition effort element enthusiast entity entry
+    establishment example experience extent facility fact factor family fan faq field figure format
+    front gateway genre glance goal guest guide hand history home hour idea identifier identity
+    individual industry information instance interest introduction item jurisdiction key kind
+    language length level life lifestyle line locality location lot lover manner map market material
+    matter medium member method mind minute mix mode model moment month municipality nation nature
+    number object operation opportunity option organization origin output overview owner page part
+    participant people period person picture piece point portion preference presence process product
+    profession profile program project property purpose quality quantity question reader realm
+    reason reference region relation relationship requirement resource respect role root route
+    routine scale scope section sector segment selection sense series service setting setup shopper
+    side site size sort source space spec specification spot status step structure style subject
+    summary surroundings system table task team temperature territory thing time tip today topic
+    tourist town traffic traveller trip type unit usage user value variant variety venue version
+    visitor way website week whole word year zone
 
-    able actual additional administrative applicable appropriate approximate available average basic
-    big brief broad capable central certain clear close collective common compact comprehensive
-    consequent considerable convenient current daily different direct distinct easy entire essential
-    everyday exact far fair final formal full further general geographic geographical good great
-    helpful high ideal integral just large last later latter likely little local long low main maximum
-    mere minimum moderate modest multiple narrow nearby nearly necessary new next normal notable
-    noteworthy official open ordinary original overall particular perfect physical plain possible
-    practical precise previous primary principal proper quick ready real regular relative relevant
-    respective right rough separate short similar simple single small sole solid specific standard
-    straightforward subsequent substantial sufficient suitable sure tall technical true typical
-    ultimate unknown unspecified useful usual various wide worth away apart ahead back especially
-    essentially frequently indeed lastly mostly namely overall thanks due prior
-    actually automatically directly easily largely originally quickly simply truly today tomorrow
+    able actual actually additional administrative ahead apart applicable appropriate approximate
+    automatically available average away back basic big brief broad capable central certain clear
+    close collective common compact comprehensive consequent considerable convenient current daily
+    different direct directly distinct due easily easy entire especially essential essentially
+    everyday exact fair far final formal frequently full further general geographic geographical
+    good great helpful high ideal indeed integral just large largely last lastly later latter likely
+    little local long low main maximum mere minimum moderate modest mostly multiple namely narrow
+    nearby nearly necessary new next normal notable noteworthy official open ordinary original
+    originally overall particular perfect physical plain possible practical precise previous primary
+    principal prior proper quick quickly ready real regular relative relevant respective right rough
+    separate short similar simple simply single small sole solid specific standard straightforward
+    subsequent substantial sufficient suitable sure tall technical thanks today tomorrow true truly
+    typical ultimate unknown unspecified useful usual various wide worth
 
-    north south east west northern southern eastern western latitude longitude coordinate
-    foot feet ft metre meter kilometre km mile mi inch centimetre cm millimetre mm gram kilogram kg
-    pound lb ounce oz litre ml square cubic percent cent half am pm noon midnight morning
-    evening night afternoon weekly monthly
+    afternoon am cent centimetre cm coordinate cubic east eastern evening feet foot ft gram half
+    inch kg kilogram kilometre km latitude lb litre longitude meter metre mi midnight mile
+    millimetre ml mm monthly morning night noon north northern ounce oz percent pm pound south
+    southern square weekly west western
 """)
 _PLAIN_STEMS = frozenset(map(stem, _PLAIN))
 
@@ -105,17 +107,23 @@ LOADED = word_set("""
     colonial baroque gothic wartime centuries decades handmade handcrafted waterproof cures
 """)
 
+# That a thing matters, or has left a mark. Only a source could say so.
+STANDING = word_set("""
+    significant significance important importance prominent prominence eminent esteemed respected
+    prestigious landmark milestone legacy heritage contributions achievements accomplishments
+    influence impact success successful testament committed commitment
+""")
+
 # Opinions. They add to a doubt, but copy is full of them.
 PRAISE = word_set("""
-    amazing attractive beautiful best better breathtaking bustling captivating charming comfortable
-    compelling cosy cozy crucial delicious delightful distinctive diverse durable dynamic efficient
-    elegant enchanting engaging excellent exceptional exciting extensive fantastic fascinating
-    friendly generous handy important impressive incredible innovative interesting lively lovely
-    major memorable modern outstanding peaceful picturesque pleasant powerful premium prestigious
-    prominent quiet reliable remarkable rich robust scenic seamless significant sleek smooth
-    spacious special stunning strong stylish superb talented unique valuable versatile vibrant vital
-    welcoming wonderful ample crisp decent effortless functionality performance pleasing relaxed
-    sharp sturdy vivid
+    amazing ample attractive beautiful best better breathtaking bustling captivating charming
+    comfortable compelling cosy cozy crisp crucial decent delicious delightful distinctive diverse
+    durable dynamic efficient effortless elegant enchanting engaging excellent exceptional exciting
+    expertise extensive fantastic fascinating friendly functionality generous handy impressive
+    incredible innovative interesting lively lovely major memorable modern outstanding peaceful
+    performance picturesque pleasant pleasing powerful premium quiet relaxed reliable remarkable
+    rich robust scenic seamless sharp sleek smooth spacious special strong stunning sturdy stylish
+    superb talented unique valuable versatile vibrant vital vivid welcoming wonderful
 """)
 
 # A column's name and the words in which prose says it. Any word of a line supports the others.
@@ -206,6 +214,7 @@ HEDGES = word_set("""
 ON_RECORD = word_set("specified listed recorded stated given provided known mentioned published")
 
 
+@lru_cache(maxsize=8192)
 def is_plain(key: str) -> bool:
     """Whether a word says nothing that needs a fact behind it."""
     if key in GRAMMAR or stem(key) in _PLAIN_STEMS:
@@ -215,4 +224,4 @@ def is_plain(key: str) -> bool:
 
 
 def is_common(key: str) -> bool:
-    return key in PRAISE or key in LOADED or is_plain(key)
+    return key in PRAISE or key in STANDING or key in LOADED or is_plain(key)

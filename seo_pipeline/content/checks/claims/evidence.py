@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from seo_pipeline.content.checks.claims import english
-from seo_pipeline.content.checks.claims.cells import Cell, cells_of, spaced
-from seo_pipeline.content.checks.claims.tokens import keys_in, root
+from seo_pipeline.content.checks.claims.cells import FILLED, Cell, cells_of, name_keys
+from seo_pipeline.content.checks.claims.tokens import folded, keys_in, root
 from seo_pipeline.content.checks.numbers import numbers_in
 
 State = Literal["yes", "no", "empty"]
@@ -35,20 +35,20 @@ class Evidence:
 
     def __init__(self, facts: object) -> None:
         self._facts = facts
-        self._all = list(cells_of(facts))
-        self.cells = [cell for cell in dict.fromkeys(self._all) if _state(cell) in (None, "yes")]
-        self._names = "\n".join({spaced(cell.name) for cell in self.cells})
+        self._all = {cell: _state(cell) for cell in dict.fromkeys(cells_of(facts))}
+        self.cells = [cell for cell, state in self._all.items() if state in (None, "yes")]
         self.text = "\n".join(dict.fromkeys(cell.value for cell in self.cells))
         """The values alone, one to a line."""
 
     @cached_property
     def words(self) -> set[str]:
-        # A prompt's heading, such as "About Ely:", looks like an empty cell but is none.
-        unfilled = {cell.name for cell in self._all if cell.in_prompt and not cell.value}
-        words = set(keys_in("\n".join([self._names, self.text, *unfilled])))
+        """Those of empty columns' names too, since `flags` says what may be said of them."""
+        names = {cell.name for cell in self._all}
+        # A name such as "iPhone" is a word as it stands, too.
+        whole = folded(" ".join(names)).split()
+        words = set(keys_in(self.text)).union(whole, *map(name_keys, names))
         codes = " ".join(word for word in words if not word.isalpha())
-        flagged = keys_in("\n".join({spaced(cell.name) for cell in self._all}))
-        return words.union(_LETTERS_OF_CODE.findall(codes), flagged)
+        return words.union(_LETTERS_OF_CODE.findall(codes))
 
     @cached_property
     def roots(self) -> set[str]:
@@ -66,7 +66,7 @@ class Evidence:
     @cached_property
     def counts(self) -> set[float]:
         """How many items a cell lists, and how often a name is repeated."""
-        repeated = Counter(cell.name for cell in set(self._all) if cell.name and cell.value != "…")
+        repeated = Counter(cell.name for cell in self._all if cell.name and cell.value != FILLED)
         listed = (len(_LIST_SEPARATOR.split(cell.value)) for cell in self.cells if cell.name)
         return {*repeated.values(), *listed, *(n for w, n in _MULTIPLES.items() if w in self.words)}
 
@@ -74,16 +74,16 @@ class Evidence:
     def flags(self) -> dict[str, list[Flag]]:
         """The yes, no and empty columns, each under one of its roots."""
         states: dict[str, set[State | None]] = {}
-        for cell in self._all:
+        for cell, state in self._all.items():
             # In a prompt, a bare "Write about this hotel:" is followed by the facts.
             if cell.value or not cell.in_prompt or _is_label(cell.name):
-                states.setdefault(cell.name, set()).add(_state(cell))
+                states.setdefault(cell.name, set()).add(state)
         if not any(name and None not in found for name, found in states.items()):
             return {}
-        filled = [cell for cell in self.cells if _state(cell) is None]
-        said = {spaced(cell.name) for cell in filled}
-        said.update(cell.value for cell in filled if cell.name or not cell.in_prompt)
-        shared = set(map(root, set(keys_in("\n".join(said)))))
+        filled = [cell for cell in self.cells if self._all[cell] is None]
+        values = {cell.value for cell in filled if cell.name or not cell.in_prompt}
+        said = set(keys_in("\n".join(values))).union(*(name_keys(cell.name) for cell in filled))
+        shared = set(map(root, said))
         by_roots: dict[frozenset[str], set[State | None]] = {}
         for name, found in states.items():
             if None not in found and (roots := _telling_roots(name, shared)):
@@ -103,13 +103,13 @@ def _state(cell: Cell) -> State | None:
 
 
 def _is_label(name: str) -> bool:
-    keys = keys_in(name)
+    keys = name_keys(name)
     return len(keys) <= 3 and not any(key in english.GRAMMAR for key in keys[1:])
 
 
 def _telling_roots(name: str, shared: set[str]) -> frozenset[str]:
     """The words of a column's name that no filled cell has."""
-    keys = [key for key in keys_in(spaced(name)) if key not in _OF_ANY_COLUMN and key.isalpha()]
+    keys = [key for key in name_keys(name) if key not in _OF_ANY_COLUMN and key.isalpha()]
     own = [key for key in keys if root(key) not in shared]
     if telling := [key for key in own if not english.is_plain(key)]:
         return frozenset(map(root, telling))

@@ -27,7 +27,7 @@ def is_foreign(words: list[Word], known: set[str]) -> bool:
     english_words = sum(english.is_common(key) and key not in _ALSO_FOREIGN for key in keys)
     small = [word.text for word in words if word.text.islower() and word.key not in known]
     other_script = sum(key[0] > _LAST_LATIN_LETTER for key in keys)
-    grammar = sum(word.text.lower() in english.GRAMMAR for word in words)
+    grammar = sum(word.key in english.GRAMMAR for word in words)
     foreign = sum(word.text in _FOREIGN for word in words)
     if foreign > max(english_words, grammar) or other_script * 2 > len(keys):
         return True

@@ -35,6 +35,8 @@ class Names:
             for index in sorted(sentence.titled):
                 if self._is_place_in_title(sentence, index):
                     yield Doubt(words[index].start, words[index].end, "name")
+                elif self._is_byline(sentence, index):
+                    yield Doubt(words[index].start, words[index + 1].end, "name")
 
     def _is_new(self, sentence: Sentence, run: list[int]) -> bool:
         unknown = [index for index in run if not self._knows(sentence.words[index])]
@@ -64,6 +66,13 @@ class Names:
             return False
         is_placed = sentence.key(index - 1) in _BEFORE_PLACE or word.gap[:1] in (",", ":")
         return is_placed and word.key in places.well_known() and not self._knows(word)
+
+    def _is_byline(self, sentence: Sentence, index: int) -> bool:
+        """Whether it is the name in "Opened by Queen Victoria"."""
+        if sentence.key(index - 1) != "by" or len(pair := sentence.words[index : index + 2]) < 2:
+            return False
+        is_known = (english.is_common(word.key) or self._knows(word) for word in pair)
+        return pair[1].is_joined and not any(is_known)
 
     def _in_facts(self, word: Word) -> bool:
         return word.key in self._evidence.words or root(word.key) in self._evidence.implied
@@ -107,8 +116,9 @@ class Names:
 
 
 def _bases(key: str) -> tuple[str, ...]:
-    forms = (key.rstrip("aeiouy"), _PEOPLE.sub("", key).rstrip("aeiouy"))
-    return tuple(form for form in forms if len(form) >= _SHARED_START) or (key,)
+    place = _PEOPLE.sub("", key)
+    forms = (key.removesuffix("n"), key.rstrip("aeiouy"), place, place.rstrip("aeiouy"))
+    return (key, *(form for form in forms if len(form) >= _SHARED_START))
 
 
 def _runs(sentence: Sentence) -> Iterator[list[int]]:

@@ -9,6 +9,7 @@ from seo_pipeline.content.checks.claims.evidence import Evidence
 from seo_pipeline.content.checks.claims.tokens import keys_in
 
 _CONTINENTS = ("002", "003", "005", "009", "019", "142", "150")
+_MAINLANDS = ("Africa", "America", "Asia", "Australia", "Europe")
 # ICU has no words for peoples. Those that begin as their country does need no entry.
 _ALSO = {
     "AE": "uae emirati",
@@ -50,11 +51,12 @@ _CODE = re.compile(r"\b[A-Z]{2}\b")
 
 
 def other_names(evidence: Evidence, language: str) -> set[str]:
-    """Words for the countries and states that the facts name or give the code of."""
+    """Words for the countries and states that the facts give by name, code or chief city."""
     codes = set(_CODE.findall(evidence.text))
     words = {word for code in codes for word in _REGIONS.get(code.lower(), ())}
     words.update(code for code, name in _REGIONS.items() if evidence.words.issuperset(name))
     codes.update(code for name, code in _SHORT_NAMES.items() if name in evidence.words)
+    codes.update(_cities()[city] for city in _cities().keys() & evidence.words)
     english, local = _countries("en"), _countries(language)
     for code, name in english.items():
         if code in codes or name <= evidence.words or local[code] <= evidence.words:
@@ -64,10 +66,20 @@ def other_names(evidence: Evidence, language: str) -> set[str]:
 
 @cache
 def well_known() -> frozenset[str]:
-    """The countries and continents, and the cities that name a time zone, if of one word."""
-    cities = (zone.split("/") for zone in icu.TimeZone.createEnumeration())
-    names = [*_countries("en").values(), *(keys_in(zone[-1]) for zone in cities if zone[1:])]
-    return frozenset(word for name in names if len(name) == 1 for word in name)
+    """The countries, continents and chief cities whose name is one word."""
+    countries = (word for name in _countries("en").values() if len(name) == 1 for word in name)
+    return frozenset({*countries, *_cities()})
+
+
+@cache
+def _cities() -> dict[str, str]:
+    """The country of each city that a time zone is named for."""
+    zones = (zone.split("/") for zone in icu.TimeZone.createEnumeration())
+    return {
+        zone[1].lower(): icu.TimeZone.getRegion("/".join(zone))
+        for zone in zones
+        if len(zone) == 2 and zone[0] in _MAINLANDS and zone[1].isalpha()
+    }
 
 
 @lru_cache(maxsize=32)

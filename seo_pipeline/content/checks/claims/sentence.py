@@ -20,6 +20,7 @@ class Sentence:
         self.keys = {word.key for word in self.words}
         self.is_question = bool(_ASKS.search(text, max(start, end - 5), end))
         self.is_heading = text.startswith("#", start)
+        self._has_stop = text.endswith(".", start, end) and not self.is_heading
         self.titled = self._titled()
         """The indexes of the words that stand in Title Case or capitals, or in a label."""
 
@@ -35,6 +36,8 @@ class Sentence:
     def _titled(self) -> set[int]:
         cuts = [i for i, word in enumerate(self.words) if i and _PART.search(word.gap)]
         titled: set[int] = set()
+        if self._has_stop and not cuts and any(word.text.islower() for word in self.words):
+            return titled  # "Discovered by Marie Curie." is no title
         for first, after in pairwise([0, *cuts, len(self.words)]):
             part = self.words[first:after]
             is_value = first > 0 and self._is_value(part)

@@ -11,11 +11,11 @@ from seo_pipeline.content.checks.claims.tokens import root
 
 THRESHOLD = 2.5
 """The weight of new words at which a sentence is doubted. benchmarks/claim_quality.py tests it."""
-_PRAISE, _NEW, _LOADED = 0.5, 1.0, 3.0
+_PRAISE, _NEW, _STANDING, _LOADED = 0.5, 1.0, 1.5, 3.0
 # After "known for" or "home to" comes a claim, whatever its words.
 _CUES = {("known", "for"), ("noted", "for"), ("recognized", "for"), ("recognised", "for")}
 _CUES |= {("home", "to"), ("named", "after"), ("known", "as"), ("hub", "for")}
-_CUE = 2.0
+_CUE, _CUE_REACH = 2.0, 5
 _PER_FACT, _MOST_ALLOWED = 0.5, 3.0
 _BEFORE_FIRST = ("the", "world", "its")
 _LONGEST_BRIDGE = 3
@@ -31,11 +31,14 @@ def statement_doubts(
     weights = {index: weight for index in free if (weight := _weight(sentence, index, evidence))}
     if _asserts_little(sentence):
         weights = {index: weight for index, weight in weights.items() if weight == _LOADED}
-    total = sum({root(words[index].key): weight for index, weight in weights.items()}.values())
-    total += _cue(sentence, weights)
-    if total < threshold:
+    if not weights:
         return
-    if _LOADED not in weights.values() and total - _allowance(sentence, evidence) < threshold:
+    total = sum({root(words[index].key): weight for index, weight in weights.items()}.values())
+    if _has_cue(sentence, weights):
+        total += _CUE
+    elif max(weights.values()) <= _NEW:
+        total -= _allowance(sentence, evidence)
+    if total < threshold:
         return
     marked = list(weights)
     first = marked[0]
@@ -62,16 +65,16 @@ def _weight(sentence: Sentence, index: int, evidence: Evidence) -> float:
         return _CUE
     if english.is_plain(key) or index in sentence.titled:
         return 0
+    if key in english.STANDING:
+        return _STANDING
     return _PRAISE if key in english.PRAISE else _NEW
 
 
 def _allowance(sentence: Sentence, evidence: Evidence) -> float:
     """A sentence that restates many facts needs more words of its own to join them."""
-    keys = sentence.keys - english.GRAMMAR
-    return min(
-        _MOST_ALLOWED,
-        _PER_FACT * sum(root(key) in evidence.implied or key.isdigit() for key in keys),
-    )
+    keys = (word.key for word in sentence.words if word.key not in english.GRAMMAR)
+    facts = sum(key.isdigit() or root(key) in evidence.implied for key in keys)
+    return min(_MOST_ALLOWED, _PER_FACT * facts)
 
 
 def _asserts_little(sentence: Sentence) -> bool:
@@ -79,12 +82,13 @@ def _asserts_little(sentence: Sentence) -> bool:
     return sentence.is_question or sentence.is_heading or is_invitation
 
 
-def _cue(sentence: Sentence, weights: dict[int, float]) -> float:
-    for index in weights:
-        for before in range(max(0, index - 5), index - 1):
-            if (sentence.key(before), sentence.key(before + 1)) in _CUES:
-                return _CUE
-    return 0
+def _has_cue(sentence: Sentence, weights: dict[int, float]) -> bool:
+    return any(
+        (sentence.key(before), sentence.key(before + 1)) in _CUES
+        for index, weight in weights.items()
+        if weight >= _NEW
+        for before in range(index - _CUE_REACH, index - 1)
+    )
 
 
 def _is_bridge(sentence: Sentence, left: int, right: int) -> bool:
