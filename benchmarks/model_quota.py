@@ -37,6 +37,7 @@ from seo_pipeline_tests.support.model_server import WINDOWS, count_tokens, defau
 CHECKOUT = Path(__file__).parent.parent
 THREADS = 64
 MAX_TOKENS = 300
+FOLLOW_UP = "Go on from this:"
 # A reply that is this fresh when its process dies is still on its way to storage.
 STORING_SECONDS = 0.25
 
@@ -51,6 +52,8 @@ class Scenario:
     overstated: int = 1
     headers: bool = True
     kill: bool = False
+    chain: int = 1
+    """Each page has this many sections, and each section's prompt prints the one before."""
 
     def share_of_a_minute(self, tokens: list[int]) -> float:
         """What these calls take of whichever quota binds."""
@@ -62,6 +65,9 @@ SCENARIOS = {
     "requests-4": Scenario(processes=4),
     "tokens": Scenario(rpm=6000, tpm=240_000),
     "tokens-4": Scenario(rpm=6000, tpm=240_000, processes=4),
+    "chained": Scenario(chain=2),
+    "chained-4": Scenario(chain=2, processes=4),
+    "chained-tokens": Scenario(rpm=6000, tpm=240_000, chain=3),
     "twice": Scenario(overstated=2),
     "twice-no-headers": Scenario(overstated=2, headers=False),
     "kill": Scenario(kill=True),
@@ -82,7 +88,7 @@ class Result:
     def meets_target_of(self, scenario: Scenario) -> bool:
         if self.unfinished or self.repeated_needlessly:
             return False
-        least_used, most_throttled = (0.80, 0.05) if scenario.overstated > 1 else (0.95, 0.01)
+        least_used, most_throttled = (0.80, 0.05) if scenario.overstated > 1 else (0.96, 0.01)
         return scenario.kill or (self.used >= least_used and self.throttled < most_throttled)
 
 
@@ -95,11 +101,20 @@ def prompts_for(scenario: Scenario, seconds: float) -> list[str]:
         facts = chance.randint(60, 120) if chance.random() < 0.1 else chance.randint(3, 20)
         prompt = f"Describe town {len(prompts)}." + " It has a weekly market." * facts
         prompts.append(prompt)
-        tokens.append(count_tokens(prompt) + count_tokens(default_reply(prompt, MAX_TOKENS)))
+        for _ in range(scenario.chain):
+            reply = default_reply(prompt, MAX_TOKENS)
+            tokens.append(count_tokens(prompt) + count_tokens(reply))
+            prompt = f"{FOLLOW_UP} {reply}"
     return prompts
 
 
 def write_project(directory: Path, scenario: Scenario, url: str, prompts: list[str]) -> None:
+    templates = ["{{ row.prompt }}"]
+    templates += [f"{FOLLOW_UP} {{{{ sections.part{n} }}}}" for n in range(scenario.chain - 1)]
+    sections = {}
+    for n, template in enumerate(templates):
+        (directory / f"{n}.txt").write_text(template)
+        sections[f"part{n}"] = {"model": "writer", "prompt": f"{n}.txt", "max_tokens": MAX_TOKENS}
     town = {
         "source": "towns.csv",
         "key": "id",
@@ -107,7 +122,7 @@ def write_project(directory: Path, scenario: Scenario, url: str, prompts: list[s
         "title": "Town {{ row.id }}",
         "description": "Facts about town {{ row.id }}.",
         "template": "town.html",
-        "sections": {"intro": {"model": "writer", "prompt": "intro.txt", "max_tokens": MAX_TOKENS}},
+        "sections": sections,
     }
     limits = {
         "requests_per_minute": scenario.rpm * scenario.overstated,
@@ -131,8 +146,7 @@ def write_project(directory: Path, scenario: Scenario, url: str, prompts: list[s
             cap["limit"] = 4
     (directory / "dagster.yaml").write_text(yaml.safe_dump(dagster))
     (directory / "site.yaml").write_text(yaml.safe_dump(site))
-    (directory / "intro.txt").write_text("{{ row.prompt }}")
-    (directory / "town.html").write_text("<h1>Town {{ row.id }}</h1>\n{{ sections.intro }}\n")
+    (directory / "town.html").write_text("<h1>Town {{ row.id }}</h1>\n{{ sections.values() | join }}\n")
     with (directory / "towns.csv").open("w", newline="") as table:
         csv.writer(table).writerows([("id", "prompt"), *enumerate(prompts)])
 
@@ -273,8 +287,10 @@ def compare(names: list[str], sides: list[str], seconds: float, window: str) -> 
     for name in names:
         for who in sides:
             scenario = SCENARIOS[name]
+            if who == "peer" and scenario.chain > 1:
+                continue
             if who == "peer":
-                # It is one process, and reads neither limits nor quota headers.
+                # It is one process, chains nothing, and reads neither limits nor quota headers.
                 scenario = replace(scenario, processes=1, overstated=1, headers=True)
             if (who, scenario) not in results:
                 results[who, scenario] = run(who, scenario, seconds, window)

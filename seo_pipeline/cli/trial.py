@@ -54,7 +54,7 @@ def _candidate(assignment: str) -> trial.Candidate:
 
 
 def _announce(calls: int) -> None:
-    err.print(f"Making {plural(calls, 'call')}", style="dim")
+    err.print(f"Asking for {plural(calls, 'text')}", style="dim")
 
 
 def _show(tried: trial.TrialReport) -> None:
@@ -68,7 +68,7 @@ def _show(tried: trial.TrialReport) -> None:
     for own in prompts:
         count, projected = len(own["pages"]), own["projected_cost"]
         read, written = own["input_tokens"] / count, own["output_tokens"] / count
-        line = f"{own['name']}: {counted(own['outcomes'])}; "
+        line = f"{own['name']}: {counted(own['outcomes'] | {'retried': own['retries']})}; "
         line += f"{read:,.0f} tokens in and {written:,.0f} out for a page"
         if tried["has_prices"] and projected is not None:
             line += (

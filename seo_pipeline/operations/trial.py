@@ -30,6 +30,8 @@ class Usage(TypedDict):
     output_tokens: int
     cost: float
     """This is at the model's prices for tokens that are not cached."""
+    retries: int
+    """This counts the flawed replies that this trial paid for first. Their tokens are included."""
     estimated: bool
     """This is true if a reply was stored before its tokens were kept."""
 
@@ -179,15 +181,20 @@ class _Describer:
 
     def _usage(self, draft: TrialDraft, request: SectionRequest) -> Usage:
         stored, read, written, estimated = self._trial.stored.found.get(request.key), 0, 0, False
-        if paid := self._paid.get(request.key):
+        if paid := self._paid.get(request.key, Counter()):
             read, written = round(paid["input_tokens"]), round(paid["output_tokens"])
         elif stored:
             estimated = stored.input_tokens is None
             read = stored.input_tokens or round(request.prompt_tokens)
             written = stored.output_tokens or len(stored.text.encode()) // BYTES_PER_TOKEN
         prices = draft.variant.snapshot.config.models[request.model].price_per_million_tokens
-        cost = prices.of(read, written)
-        return Usage(input_tokens=read, output_tokens=written, cost=cost, estimated=estimated)
+        return {
+            "input_tokens": read,
+            "output_tokens": written,
+            "cost": prices.of(read, written),
+            "retries": max(0, paid["calls"] - 1),
+            "estimated": estimated,
+        }
 
 
 def _total(usages: Sequence[Usage]) -> Usage:
@@ -195,5 +202,6 @@ def _total(usages: Sequence[Usage]) -> Usage:
         "input_tokens": sum(usage["input_tokens"] for usage in usages),
         "output_tokens": sum(usage["output_tokens"] for usage in usages),
         "cost": round(sum(usage["cost"] for usage in usages), 8),
+        "retries": sum(usage["retries"] for usage in usages),
         "estimated": any(usage["estimated"] for usage in usages),
     }

@@ -110,7 +110,8 @@ def test_a_prompt_that_fails_is_reported_beside_the_others(project, server, repl
     current, bold = tried(project, *options, code=1)["prompts"]
     assert (current["outcomes"], bold["outcomes"]) == ({"passes": 1}, {"fails": 1})
     assert cause in bold["pages"][0]["errors"]["sections.intro"] and cause in file.read_text()
-    assert (bold["projected_cost"], len(server.calls)) == (None, 2 + calls)
+    assert (bold["projected_cost"], bold["retries"]) == (None, calls - 1)
+    assert len(server.calls) == 2 + calls
 
 
 def test_a_trial_keeps_to_the_days_spend(project, server):
