@@ -146,7 +146,9 @@ def write_project(directory: Path, scenario: Scenario, url: str, prompts: list[s
             cap["limit"] = 4
     (directory / "dagster.yaml").write_text(yaml.safe_dump(dagster))
     (directory / "site.yaml").write_text(yaml.safe_dump(site))
-    (directory / "town.html").write_text("<h1>Town {{ row.id }}</h1>\n{{ sections.values() | join }}\n")
+    (directory / "town.html").write_text(
+        "<h1>Town {{ row.id }}</h1>\n{{ sections.values() | join }}\n"
+    )
     with (directory / "towns.csv").open("w", newline="") as table:
         csv.writer(table).writerows([("id", "prompt"), *enumerate(prompts)])
 

@@ -1,13 +1,17 @@
 """The guides in docs/, carried out as they are written."""
 
+import json
 import re
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
+import yaml
+
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.services import require
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -26,9 +30,25 @@ def output_of(line, monkeypatch):
     return subprocess.run(line, shell=True, check=True, capture_output=True, text=True).stdout
 
 
-def follow(guide, monkeypatch):
+def merged(settings, more):
+    if not (isinstance(settings, dict) and isinstance(more, dict)):
+        return more
+    return settings | {key: merged(settings.get(key), value) for key, value in more.items()}
+
+
+def as_the_tiny_model_did(prompt, number):
+    """Argon's replies and francium's answer are SmolLM2-135M-Instruct's. The rest follow them."""
+    facts = dict(re.findall(r"^(\w+): (.*)", prompt, re.M))
+    if "short title" in prompt:
+        return json.dumps({"title": f"The {facts['family'].title()}: {facts['name']} and Its Uses"})
+    invented = "It is used in the production of nuclear reactors and nuclear medicine."
+    item = {"question": f"What is {facts['name']} used for?", "answer": facts.get("uses", invented)}
+    return json.dumps({"items": [item]})
+
+
+def follow(guide, monkeypatch, model_url=""):
     """Save each file and run each command of a guide, which must print what it shows."""
-    page = (DOCS / guide).read_text()
+    page = (DOCS / guide).read_text().replace("http://127.0.0.1:8080/v1", model_url)
     done = []
     for lead, language, text in BLOCK.findall(page):
         if language == "console":
@@ -39,6 +59,9 @@ def follow(guide, monkeypatch):
                 done.append(line)
         elif language != "sh":  # `up` never returns, and has tests of its own.
             (name,) = re.findall(r"`([^`]+)`:$", lead)
+            if "Merge into" in lead:
+                both = map(yaml.safe_load, (Path(name).read_text(), text))
+                text = yaml.safe_dump(merged(*both), sort_keys=False)
             with Path(name).open("a" if "Add to" in lead else "w") as file:
                 file.write(text)
     assert done == re.findall(r"^\$ (.*)", page, re.M)
@@ -47,7 +70,12 @@ def follow(guide, monkeypatch):
 def test_each_command_prints_what_the_tutorial_shows(tmp_path, monkeypatch):
     require(shutil.which("rsync"), "rsync is not on PATH")
     monkeypatch.chdir(tmp_path)
-    follow("tutorial.md", monkeypatch)
+    with ModelServer() as server:
+        server.script = as_the_tiny_model_did
+        follow("tutorial.md", monkeypatch, server.url)
+    assert len(server.calls) == 20
+    argon = (tmp_path / "www/noble-gases/argon/index.html").read_text()
+    assert "<h2>What is Argon used for?</h2>" in argon and '"FAQPage"' in argon
     assert len(list((tmp_path / "www").rglob("index.html"))) == 14
 
 

@@ -17,10 +17,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline.llm.protocol import Failed, Reply, Unusable
 from seo_pipeline_tests.llm.conftest import strict
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.services import free_port
 
 MODEL_FILE = Path(os.environ.get("REAL_MODEL_FILE", ""))
 KEY = "real-model-test-key"
+CAPITALS = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo"}
 
 pytestmark = pytest.mark.skipif(
     not (MODEL_FILE.is_file() and shutil.which("llama-server")),
@@ -80,30 +82,54 @@ def test_a_schema_is_enforced_beside_a_system_prompt(llama_url, connect, setting
         assert fields["capital"] and fields["size"] in ("big", "small")
 
 
-def test_three_pages_get_their_sections(llama_url, protocol, settings, project, driver):
-    capitals = {"France": "Paris", "Italy": "Rome", "Japan": "Tokyo"}
-    project.rows = [{"name": name} for name in capitals]
+@pytest.fixture
+def countries(llama_url, protocol, settings, project):
+    project.rows = [{"name": name} for name in CAPITALS]
     project.config["models"] = {
         "writer": {"provider": protocol, "model": "m", "base_url": llama_url, **settings}
+    }
+    sections = {
+        "intro": {"model": "writer", "prompt": "intro.txt", "max_tokens": 200},
+        "seo": {"model": "writer", "prompt": "seo.txt", "fields": {"title": "text"}},
     }
     project.config["page_types"] = {
         "country": {
             "source": "towns.csv",
             "key": "name",
             "url": "/{{ row.name | slug }}/",
-            "title": "{{ row.name }}",
+            "label": "{{ row.name }}",
+            "title": "{{ sections.seo.title }}",
             "description": "The capital of {{ row.name }}.",
             "template": "country.html",
-            "sections": {"intro": {"model": "writer", "prompt": "intro.txt", "max_tokens": 200}},
+            "sections": sections,
+            "review": "none",
         }
     }
     project.write("intro.txt", "What is the capital of {{ row.name }}? Answer in one sentence.")
+    project.write("seo.txt", "Write a short title for this: {{ sections.intro }}")
     project.write("country.html", "<h1>{{ row.name }}</h1><section>{{ sections.intro }}</section>")
     project.save()
 
+
+def test_three_pages_get_their_sections_and_titles(countries, project, driver):
     driver.run()
 
     assert driver.statuses() == {"succeeded": 3}
-    for name, capital in capitals.items():
+    for name, capital in CAPITALS.items():
         page = LexborHTMLParser((project.public / name.lower() / "index.html").read_text())
         assert capital in page.css_first("main section").text()
+        title = page.css_first("title").text()
+        assert (name in title or capital in title) and "{" not in title
+
+
+def test_a_trial_compares_two_prompts(countries, project):
+    project.write("short.txt", "Say in three words that {{ row.name }} is a country.")
+    result = command(
+        project, "try", "country", "--rows", 1, "--prompt", "intro=short.txt", "--json"
+    )
+    current, short = (own["pages"][0] for own in json.loads(result.out)["prompts"])
+    assert result.code == 0
+    assert current["sections"]["intro"]["parts"] != short["sections"]["intro"]["parts"]
+    # The row has only the country's name, so its capital is a claim with no support.
+    capital = CAPITALS[current["page"].removeprefix("country/")]
+    assert any(f"“{capital}”" in finding["message"] for finding in current["findings"])

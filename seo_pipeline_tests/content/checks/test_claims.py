@@ -310,3 +310,19 @@ def test_any_text_is_covered_and_its_doubts_are_in_order(text, language):
     found = doubts(text, Evidence([CAFE, text[::-1]]), language)
     edges = [edge for doubt in found for edge in doubt[:2]]
     assert edges == sorted(edges)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("It lies on **Lake Geneva**, in Norfolk.", ["Lake Geneva"]),
+        ("**Queen Victoria** opened its market.", ["Queen Victoria"]),
+        ("Marlow Fen: Gateway to Lake Geneva", ["Lake Geneva"]),
+        ("Is Marlow Fen near Mount Snowdon?", ["Mount Snowdon"]),
+        ("Marlow Fen, Birthplace of Nelson", ["Birthplace"]),
+        ("Marlow Fen: River Walks and Market Days", []),
+        ("**Getting Around**\n\nIt is a town in Norfolk.", []),
+    ],
+)
+def test_neither_bold_nor_title_case_hides_a_name(text, words):
+    assert [found for found, _ in marked(text, FORMS["columns"](TOWN))] == words

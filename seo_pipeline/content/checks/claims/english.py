@@ -105,6 +105,7 @@ LOADED = word_set("""
     demolished rebuilt renovated refurbished restored bombed conquered annexed abolished dissolved
     merged acquired renamed banned recalled bankrupt former formerly ancient medieval prehistoric
     colonial baroque gothic wartime centuries decades handmade handcrafted waterproof cures
+    birthplace
 """)
 
 # That a thing matters, or has left a mark. Only a source could say so.

@@ -16,6 +16,9 @@ _PEOPLE = re.compile(r"(?<=...)(?:ians?|eans?|ans?|ese|ish|ic|i|n)$")
 _NO_NAME_ENDING = re.compile(r"(?:ly|ing|ed|s|tion|ment|ity|ness|[ae]nce|age|ure)$")
 _CAPITAL = re.compile(r"\b[A-Z]")
 _BEFORE_PLACE = word_set("in near from to of at")
+_STARTS_A_NAME = word_set("""
+    lake loch mount river cape fort saint king queen prince princess emperor pope sir lord president
+""")
 _POLITE_PRONOUNS = word_set("usted ustedes lei voi vous anda kami")
 _SHARED_START = 4
 _LONGEST_ACRONYM = 6
@@ -35,7 +38,7 @@ class Names:
             for index in sorted(sentence.titled):
                 if self._is_place_in_title(sentence, index):
                     yield Doubt(words[index].start, words[index].end, "name")
-                elif self._is_byline(sentence, index):
+                elif self._is_two_word_name(sentence, index):
                     yield Doubt(words[index].start, words[index + 1].end, "name")
 
     def _is_new(self, sentence: Sentence, run: list[int]) -> bool:
@@ -67,9 +70,10 @@ class Names:
         is_placed = sentence.key(index - 1) in _BEFORE_PLACE or word.gap[:1] in (",", ":")
         return is_placed and word.key in places.well_known() and not self._knows(word)
 
-    def _is_byline(self, sentence: Sentence, index: int) -> bool:
-        """Whether it is the name in "Opened by Queen Victoria"."""
-        if sentence.key(index - 1) != "by" or len(pair := sentence.words[index : index + 2]) < 2:
+    def _is_two_word_name(self, sentence: Sentence, index: int) -> bool:
+        """Whether it is the name in "Found by Marie Curie" or "Gateway to Lake Geneva"."""
+        has_cue = sentence.key(index - 1) == "by" or sentence.key(index) in _STARTS_A_NAME
+        if not has_cue or len(pair := sentence.words[index : index + 2]) < 2:
             return False
         is_known = (english.is_common(word.key) or self._knows(word) for word in pair)
         return pair[1].is_joined and not any(is_known)

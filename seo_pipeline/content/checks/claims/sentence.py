@@ -8,7 +8,7 @@ from seo_pipeline.content.checks.claims.tokens import Word, words_in
 
 # After one of these, a capital is as likely as at the start of a sentence.
 _FRESH_START = re.compile(r"[:|\n•·–—“\"!?.]|\s-\s")
-_PART = re.compile(r"[:|•·–—]|\s-\s|\*\*")
+_PART = re.compile(r"[:|•·–—]|\s-\s")
 _LONGEST_PARTICLE = 3
 _ASKS = re.compile(r"[?？][\W_]{0,4}$")
 
