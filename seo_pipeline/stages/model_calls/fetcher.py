@@ -41,6 +41,7 @@ class Fetcher:
         self._arrivals: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._unrecorded: list[Call] = []
         self._awaited: set[str] = set()
+        self._has_chains = False
         self._next_tick = 0.0
         self._closing = False
         self.paused = False
@@ -50,6 +51,7 @@ class Fetcher:
         self._next_tick = 0
         if is_awaited:
             self._awaited.add(call.request.key)
+            self._has_chains = True
         if call.model not in self._providers:
             self._providers[call.model] = open_provider(call.model)
         if call.request.key not in self.in_flight:
@@ -63,10 +65,10 @@ class Fetcher:
     def is_short(self, ahead: int) -> bool:
         """Tell whether too few calls are ready to send.
 
-        While calls await others, as many again as are in flight keep the quota busy until the
+        Where calls await others, as many again as are in flight keep the quota busy until the
         last of those is answered.
         """
-        return len(self.unsent) <= ahead + (len(self.in_flight) if self._awaited else 0)
+        return len(self.unsent) <= ahead + (len(self.in_flight) if self._has_chains else 0)
 
     def tick(self) -> Results:
         """Wait for the next thing to do, do it, and return the results by request key."""
