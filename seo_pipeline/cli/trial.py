@@ -1,5 +1,6 @@
 """`try`, which compares prompts on a few pages."""
 
+import os
 import textwrap
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def _candidate(assignment: str) -> trial.Candidate:
     section, _, file = assignment.partition("=")
     if not (section and file):
         raise InputError("write --prompt as SECTION=FILE")
-    return trial.Candidate(section.strip(), Path(file.strip()).expanduser())
+    return trial.Candidate(section.strip(), Path(os.path.expanduser(file.strip())))
 
 
 def _announce(calls: int) -> None:

@@ -49,12 +49,11 @@ def json_of(reply: str) -> object:
 
 def accepted(shape: Shape, reply: str) -> str:
     """Return the text to store for a reply, or raise `UnfitReply`."""
-    if isinstance(shape, str):
-        text = prose_of(reply)
-    else:
+    if not isinstance(shape, str):
         value = json_of(reply)
-        text = orjson.dumps(value).decode() if list(_parts(_as_asked(shape), value, ())) else ""
-    if not text:
+        list(_parts(_as_asked(shape), value, ()))  # which raises for a breach
+        return orjson.dumps(value).decode()
+    if not (text := prose_of(reply)):
         raise UnfitReply("the reply was empty")
     return text
 

@@ -6,12 +6,21 @@ from typing import NamedTuple
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.errors import PageError
+from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.llm.limiter.calls import SectionRequest
-from seo_pipeline.stages.draft.compute import Prepared, prepare
+from seo_pipeline.stages.draft.compute import Prepared, apply_edit, prepare
+from seo_pipeline.stages.draft.edit_overlay import edited_parts
 from seo_pipeline.stages.draft.section_chain import SectionChain
 from seo_pipeline.stages.draft.stored_sections import StoredSections
 from seo_pipeline.stages.validate.compute import judging_of
+
+
+class PageInput(NamedTuple):
+    page_id: int
+    """This is 0 for a page that the ledger does not have yet."""
+    type: str
+    payload: bytes
 
 
 class ExpectedCall(NamedTuple):
@@ -23,22 +32,29 @@ class ExpectedCall(NamedTuple):
 
 
 def expected_calls(
-    ledger: Ledger, snapshot: Snapshot, inputs: Sequence[tuple[str, bytes]]
+    ledger: Ledger, snapshot: Snapshot, inputs: Sequence[PageInput]
 ) -> Iterator[ExpectedCall]:
-    """`inputs` are page types and payloads. Text that is not written counts at its longest."""
-    pages: dict[SectionChain, tuple[str, Prepared]] = {}
-    for page_type, payload in inputs:
+    """Text that is not written counts at its longest."""
+    pages: dict[SectionChain, tuple[PageInput, Prepared]] = {}
+    for given in inputs:
         with suppress(PageError):  # that page will fail before it makes a call
-            if (page := prepare(snapshot, page_type, payload)).sections:
-                pages[page.sections] = page_type, page
+            if (page := prepare(snapshot, given.type, given.payload)).sections:
+                pages[page.sections] = given, page
     stored = StoredSections(ledger.read, pages)
+    with ledger.read() as tx:
+        edits = reviews.edits_of(tx, [given.page_id for given in inputs])
+    for given, page in pages.values():
+        if edit := edits.get(given.page_id):
+            with suppress(PageError):
+                apply_edit(snapshot, given.type, page, given.payload, edit)
     failed = stored.fill(pages)
     questions: list[SectionRequest] = []
-    for chain, (page_type, page) in pages.items():
+    for chain, (given, page) in pages.items():
         if chain not in failed:
-            with suppress(PageError):
-                yield from _for_unwritten(snapshot, page_type, page, chain)
-            if judging := judging_of(snapshot, page_type, chain.parts, page.context):
+            yield from _for_unwritten(snapshot, given.type, page, chain)
+            edited = edited_parts(page.edit)
+            by_model = {part: text for part, text in chain.parts.items() if part not in edited}
+            if judging := judging_of(snapshot, given.type, by_model, page.context):
                 questions += judging.missing
     answered = stored.load(request.key for request in questions)
     yield from (_expected(request) for request in questions if request.key not in answered)

@@ -15,7 +15,7 @@ from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.llm.limiter.budget import Budget, Rates
-from seo_pipeline.operations.expected_calls import expected_calls
+from seo_pipeline.operations.expected_calls import PageInput, expected_calls
 from seo_pipeline.operations.phrases import optional_timestamp
 from seo_pipeline.stages.plan.diff import Diff
 
@@ -104,15 +104,15 @@ def _priced(total: Counter[str], model: Model, budget: Budget, now: float) -> Es
     }
 
 
-def _changed_inputs(diff: Diff) -> Iterator[tuple[str, bytes]]:
+def _changed_inputs(diff: Diff) -> Iterator[PageInput]:
     page_types = diff.snapshot.config.types
     judged = (page for page in diff.rechecked if page_types[page.type].models_at(Stage.VALIDATE))
     for page in chain(diff.changed, judged):
         if page_types[page.type].sections and not (page.errors or page.blocked):
-            yield page.type, diff.facts.payload_of(page)
+            yield PageInput(page.id, page.type, diff.facts.payload_of(page))
 
 
-def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[tuple[str, bytes]]:
+def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[PageInput]:
     """Yield the inputs of earlier plans that this one leaves as they are."""
     name = diff.snapshot.config.name
     if name not in ledger.site_names():
@@ -128,4 +128,5 @@ def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[tuple[str, bytes]]:
         with ledger.read(name) as tx:
             planned = pages.by_id(tx, [job.page_id for job in batch])
             payloads = revisions.payloads(tx, [job.input_id for job in batch])
-        yield from ((planned[job.page_id].type, payloads[job.input_id]) for job in batch)
+        for job in batch:
+            yield PageInput(job.page_id, planned[job.page_id].type, payloads[job.input_id])

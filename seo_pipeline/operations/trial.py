@@ -1,7 +1,8 @@
 """`try`: what each of several prompts writes for a few pages, what is found, and what it costs."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 from typing import TypedDict
 
@@ -12,11 +13,13 @@ from seo_pipeline.content.payload import own_row
 from seo_pipeline.content.replies import kind_of
 from seo_pipeline.content.templates.prompt_filters import facts
 from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.ledger.catalog import sections
+from seo_pipeline.ledger.catalog.sections import Stored
 from seo_pipeline.llm.limiter.calls import SectionRequest
 from seo_pipeline.llm.protocol import BYTES_PER_TOKEN
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan.site_identity import as_the_ledger_names_it
-from seo_pipeline.stages.trial.buyer import Buyer, TrialWorker, buying
+from seo_pipeline.stages.trial.buyer import TrialWorker, buying
 from seo_pipeline.stages.trial.drafts import Trial, TrialDraft
 from seo_pipeline.stages.trial.variants import Candidate, Variant, variants
 
@@ -101,7 +104,9 @@ def try_prompts(
         trial.check(buyer, folders_of(site, project.directory))
     paid = sum(buyer.paid.values(), Counter[str]())
     prices = (model.price_per_million_tokens for model in site.config.models.values())
-    describer = _Describer(type_name, trial, buyer)
+    with ledger.read() as tx:  # a run may have bought some of them meanwhile
+        stored = trial.stored.found | sections.load(tx, buyer.results)
+    describer = _Describer(type_name, trial.drafts, stored, buyer.paid)
     return {
         "site": chosen.config.name,
         "type": type_name,
@@ -127,12 +132,15 @@ def _site_of(workspace: Workspace, type_name: str) -> Site:
     return sites[0]
 
 
+@dataclass
 class _Describer:
-    def __init__(self, type_name: str, trial: Trial, buyer: Buyer) -> None:
-        self._type_name, self._trial, self._paid = type_name, trial, buyer.paid
+    _type_name: str
+    _drafts: Sequence[TrialDraft]
+    _stored: Mapping[str, Stored]
+    _paid: Mapping[str, Counter[str]]
 
     def prompt(self, variant: Variant) -> TriedPrompt:
-        pages = [self._page(draft) for draft in self._trial.drafts if draft.variant is variant]
+        pages = [self._page(draft) for draft in self._drafts if draft.variant is variant]
         whole = [page["cost"] for page in pages if not page["errors"]]
         section, file = map(str, variant.candidate) if variant.candidate else (None, None)
         checks = ({finding["check"] for finding in page["findings"]} for page in pages)
@@ -149,7 +157,7 @@ class _Describer:
 
     def _page(self, draft: TrialDraft) -> TriedPage:
         page_type = draft.variant.snapshot.config.types[self._type_name]
-        sections = {name: self._section(draft, name) for name in page_type.sections}
+        tried = {name: self._section(draft, name) for name in page_type.sections}
         questions = draft.judging.requests.values() if draft.judging else ()
         severities = {finding.severity for finding in draft.findings}
         is_held = "review" in severities and page_type.review != "none"
@@ -161,8 +169,8 @@ class _Describer:
             "path": draft.sample.path,
             "facts": facts(own_row(draft.sample.payload, page_type)),
             "outcome": outcome,
-            **_total([*sections.values(), *(self._usage(draft, asked) for asked in questions)]),
-            "sections": sections,
+            **_total([*tried.values(), *(self._usage(draft, asked) for asked in questions)]),
+            "sections": tried,
             "findings": [finding._asdict() for finding in draft.findings],
             "errors": draft.errors,
         }
@@ -180,7 +188,7 @@ class _Describer:
         return {"key": request.key, "prompt": request.prompt, "parts": parts, **usage}
 
     def _usage(self, draft: TrialDraft, request: SectionRequest) -> Usage:
-        stored, read, written, estimated = self._trial.stored.found.get(request.key), 0, 0, False
+        stored, read, written, estimated = self._stored.get(request.key), 0, 0, False
         if paid := self._paid.get(request.key, Counter()):
             read, written = round(paid["input_tokens"]), round(paid["output_tokens"])
         elif stored:

@@ -54,7 +54,6 @@ def test_a_reply_that_breaks_its_schema_is_refused_with_the_place(reply, cause):
     ("shape", "reply", "cause"),
     [
         (FAQ, '{"items": [{"question": "Why?", "answer": " "}]}', "items.0.answer is empty"),
-        (FAQ, '{"items": []}', "empty"),
         (FAQ, "Here are some questions.", "not JSON"),
         (FAQ, "[" * 100_000, "not JSON"),
         ("markdown", "<think>Hm.</think>", "empty"),

@@ -94,7 +94,7 @@ def test_text_is_paid_for_once(model, both):
 
 def test_only_production_prunes_text_that_no_page_uses(driver, staging):
     with driver.ledger.write() as tx:
-        sections.save(tx, [("key", "paid for")])
+        sections.save(tx, [("key", "paid for", 10, 2)])
     for one, left in ((staging, ["key"]), (driver, [])):
         with one.ledger.write() as tx:
             sections.prune(tx, tx.now + DAY)

@@ -111,14 +111,14 @@ def test_a_wrapped_reply_is_corrected_on_its_page_alone_and_not_bought_again(pro
     unpack(RELEASES[0], project, database_url)
     links, pages = schema.page_sections, schema.pages
     of_pages = sa.select(links.c.key).join_from(links, pages, pages.c.id == links.c.page_id)
-    chosen = schema.sections.c.key.in_(of_pages.where(pages.c.key.in_(["2", "6"])))
+    chosen = schema.sections.c.key.in_(of_pages.where(pages.c.key.in_(["2", "6", "13"])))
     with unmigrated(project) as ledger, ledger.write() as tx:
         tx.execute(schema.sections.update().where(chosen).values(text=b'"A quiet town."'))
     before = listed(project)
     with ModelServer() as server, closing(Driver(project.directory)) as driver:
         use_model(project, server)
         driver.pass_time(3600)
-        assert driver.run().summary.changed == 1  # the other is pinned
+        assert driver.run().summary.changed == 1  # of the others, one is pinned and one approved
         assert server.calls == []
     assert "<p>A quiet town.</p>" in html(project, "/region-3/town-6/")
     assert {path for path, _ in listed(project).items() ^ before.items()} == {

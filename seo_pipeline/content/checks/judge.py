@@ -11,7 +11,6 @@ import orjson
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from seo_pipeline.content.checks.claims import sentences
-from seo_pipeline.content.checks.quotes import quoted
 from seo_pipeline.content.checks.words import words_of
 from seo_pipeline.content.replies import Parts, Schema, json_of, object_schema, section_of
 from seo_pipeline.domain.batches import chunks
@@ -36,10 +35,6 @@ supported, or give "" for a supported claim. Reply with JSON only, as in
 _CLAIMS_AT_ONCE = 25
 _MOST_FACTS = 200
 _VERDICTS = ["supported", "unsupported", "unsure"]
-_MESSAGES = {
-    "unsupported": "the judge finds no support for",
-    "unsure": "the judge is unsure of",
-}
 
 
 class _Ruling(BaseModel):
@@ -53,6 +48,12 @@ _RULINGS = TypeAdapter(dict[str, _Ruling])
 class Claim(NamedTuple):
     part: str
     text: str
+
+
+class Doubt(NamedTuple):
+    part: str
+    is_unsure: bool
+    words: list[str]
 
 
 class Question(NamedTuple):
@@ -81,8 +82,8 @@ class Question(NamedTuple):
             raise UnfitReply("the judge's reply does not rule on each claim")
         return _RULINGS.dump_json(rulings).decode()
 
-    def doubts(self, stored: str) -> Iterator[tuple[str, str]]:
-        """Yield each part that the judge did not pass, with a message."""
+    def doubts(self, stored: str) -> list[Doubt]:
+        """Say what the judge did not pass."""
         found: dict[tuple[str, str], list[str]] = {}
         for number, ruling in _RULINGS.validate_json(stored).items():
             if ruling.verdict != "supported":
@@ -90,8 +91,7 @@ class Question(NamedTuple):
                 words = ruling.words.strip()
                 exact = words if words and words in text else text  # never words of its own
                 found.setdefault((part, ruling.verdict), []).append(exact)
-        for (part, verdict), doubted in found.items():
-            yield part, f"{_MESSAGES[verdict]} {quoted(doubted)}"
+        return [Doubt(part, verdict == "unsure", words) for (part, verdict), words in found.items()]
 
 
 def questions(parts: Parts, brief: Sequence[str], context: Mapping[str, Any]) -> list[Question]:

@@ -25,7 +25,9 @@ class ModelTextChecks:
 
     def findings(self, parts: Parts, context: Context) -> Iterator[Finding]:
         for section in dict.fromkeys(map(section_of, parts)):
-            grounds = _Grounds(self._config, context, partial(self.prompts, section, context))
+            grounds = _Grounds(
+                self._config, context, partial(self.prompts, section, context, parts)
+            )
             for part, text in parts_in(section, parts).items():
                 for name, check, message in self._faults(text, grounds):
                     assert check.severity != "off"
@@ -37,17 +39,19 @@ class ModelTextChecks:
         if not (check and check.model):
             return []
         sections = dict.fromkeys(map(section_of, parts))
-        asked = ((parts_in(name, parts), self.prompts(name, context)) for name in sections)
+        asked = ((parts_in(name, parts), self.prompts(name, context, parts)) for name in sections)
         return [q for own, prompts in asked for q in judge.questions(own, prompts, context)]
 
-    def prompts(self, section: str, context: Context) -> list[str]:
+    def prompts(self, section: str, context: Context, parts: Parts) -> list[str]:
         """Return what the model was told, without other sections, which vouch for nothing."""
         if section not in self._type.sections:  # a live revision may be older than the settings
             return []
         told: list[str | None] = []
         for name in self._templates.section_reads.lineage(section):
-            with suppress(PageError):
-                told += self._templates.prompt(name, context)
+            for printed in (None, parts):  # a prompt that takes a section apart may need its text
+                with suppress(PageError):
+                    told += self._templates.prompt(name, context, printed)
+                    break
         return list(dict.fromkeys(filter(None, told)))
 
     def _faults(self, text: str, grounds: "_Grounds") -> Iterator[tuple[str, Check, str]]:

@@ -133,22 +133,23 @@ class PageTemplates:
         return self._own_label(context) or self.title(context)
 
     def prompt(self, section: str, context: Context, parts: Parts | None = None) -> Prompt:
-        """`parts` are of the sections that it prints. Those that have none are blank."""
+        """`parts` are of the sections that it prints. Without them, those are blank."""
         context = self._described(context)[0] if self.reads_page else context
         if needs := self.section_reads.needs[section]:
             printed = {name: self._type.sections[name] for name in needs}
-            context = {**context, "sections": section_values(printed, parts or {}, AS_WRITTEN)}
+            values = section_values(printed, parts or {}, AS_WRITTEN, "" if parts is None else None)
+            context = {**context, "sections": values}
         field, has_system = f"sections.{section}", self._type.sections[section].system
         prompt: str = self._evaluate(field, context, str.strip)
-        if not (prompt or (needs and not parts)):
+        if not (prompt or (needs and parts is None)):
             raise PageError(field, "the prompt is empty")
         system = self._evaluate(f"{field}.system", context, str.strip) if has_system else None
         return Prompt(prompt, system or None)
 
     def render(
-        self, context: Context, sections: Parts | None = None, stand_in: str = ""
+        self, context: Context, sections: Parts | None = None, stand_in: str | None = None
     ) -> Content:
-        """`sections` holds what models wrote. A section that it lacks shows `stand_in`."""
+        """`sections` holds what models wrote. Give a `stand_in` if it may lack some."""
         values = partial(section_values, self._type.sections, sections or {}, stand_in=stand_in)
         # Outside the body a section is its words alone.
         words = values(AS_WORDS) if self.section_reads.in_settings else {}
@@ -184,7 +185,10 @@ class PageTemplates:
         return canonical if canonical and canonical != context["page"]["url"] else None
 
     def _own_label(self, context: Context) -> str | None:
-        return self._evaluate("label", context, as_line) or None if self._type.label else None
+        label = self._evaluate("label", context, as_line) if self._type.label else None
+        if label == "" and self.section_reads.in_title:
+            raise PageError("label", "it is empty, and a title that uses a section cannot stand in")
+        return label or None
 
     def _described(
         self, context: Context, title: str | None = None

@@ -42,7 +42,10 @@ class SectionReads:
 
     @cached_property
     def in_title(self) -> frozenset[str]:
-        return self._in_snippets(s for s in self._snippets if s.keys == ("title",))
+        return self.in_setting("title")
+
+    def in_setting(self, key: str) -> frozenset[str]:
+        return self._in_snippets(snippet for snippet in self._snippets if snippet.keys[0] == key)
 
     @cached_property
     def in_settings(self) -> frozenset[str]:

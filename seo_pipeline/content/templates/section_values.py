@@ -47,11 +47,12 @@ class _UnwrittenItems(_Items):
 
 
 def section_values(
-    sections: Mapping[str, Section], parts: Parts, view: View, stand_in: str = ""
+    sections: Mapping[str, Section], parts: Parts, view: View, stand_in: str | None
 ) -> dict[str, object]:
-    """A section that has no parts is not written yet, and shows the Markdown `stand_in`."""
+    """With the Markdown `stand_in`, a section that has no parts is taken as not written yet."""
+    unwritten: Parts | str = {} if stand_in is None else stand_in
     return {
-        name: _value(section.shape, name, parts_in(name, parts) or stand_in, view)
+        name: _value(section.shape, name, parts_in(name, parts) or unwritten, view)
         for name, section in sections.items()
     }
 
@@ -59,9 +60,10 @@ def section_values(
 def _value(shape: Shape, place: str, written: Parts | str, view: View) -> object:
     group: _Group
     if isinstance(shape, str):
-        if shape == MARKDOWN:
-            return view.of_markdown(written if isinstance(written, str) else written[place])
-        return AS_WORDS.of_markdown(written) if isinstance(written, str) else written[place]
+        if isinstance(written, str):
+            return (view if shape == MARKDOWN else AS_WORDS).of_markdown(written)
+        text = written.get(place, "")  # a revision lacks the parts that a person replaced
+        return view.of_markdown(text) if shape == MARKDOWN else text
     if isinstance(shape, dict):
         group = _Fields({n: _value(s, f"{place}.{n}", written, view) for n, s in shape.items()})
     elif isinstance(written, str):

@@ -73,9 +73,21 @@ def check_names(
     for name, section in page_type.sections.items():
         others = {other: inner for other, inner in sections.items() if other != name}
         for root in section.files.values():
-            check(_codes(site, files, root), {**shape, "sections": others})
+            codes = _codes(site, files, root)
+            check(codes, {**shape, "sections": others})
+            _refuse_unnamed_sections(codes)
     _check_items(every, page_type, columns)
     _check_order_of_sections(site, type_name, files)
+
+
+def _refuse_unnamed_sections(codes: Sequence[_Code]) -> None:
+    if any("sections" in bound_names(code.tree) for code in codes):
+        return
+    for code in codes:
+        for read in reads_of(code.tree):
+            if read.path == ("sections",) and read.kind == "used":
+                cause = "a prompt must name each section that it prints, as in sections.intro"
+                raise InputError(cause, code.file, read.line)
 
 
 def _check_order_of_sections(site: Site, type_name: str, files: Mapping[str, str]) -> None:

@@ -69,7 +69,8 @@ def expire(
 def stale_pages(tx: Transaction, page_type: str, before: float, limit: int | None) -> list[int]:
     """Return the finished, unpinned pages that show a section older than `before`."""
     # Another environment may have renewed the stored section since this page took its text.
-    old = (sections.c.at < before) | (jobs.c.finished_at < before)
+    # One that stays expired was replaced by an editor, and no refresh would ever renew it.
+    old = ((sections.c.at < before) & ~sections.c.expired) | (jobs.c.finished_at < before)
     query = (
         sa.select(pages.c.id)
         .select_from(LATEST)

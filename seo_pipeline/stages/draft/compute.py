@@ -43,10 +43,10 @@ def apply_edit(
     snapshot: Snapshot, page_type: str, page: Prepared, stored: bytes, edit: Edit
 ) -> None:
     """Carry a person's edit over to a page that was prepared from this stored input."""
-    settings = snapshot.config.types[page_type]
-    blank = _templates_of(snapshot, page_type).render(page.context)
+    settings, templates = snapshot.config.types[page_type], _templates_of(snapshot, page_type)
+    blank = templates.render(page.context, stand_in="")
     prompts = {name: r.key for name, r in page.sections.outlines.items()} if page.sections else {}
-    edit = edit_overlay.carried_over(edit, digest(stored), blank, prompts)
+    edit = edit_overlay.carried_over(edit, digest(stored), blank, prompts, templates.section_reads)
     edit = edit_overlay.fitted(edit, settings.sections)
     if settings.review == "none":
         edit.outdated = False
@@ -60,9 +60,9 @@ def render(
     page_type: str,
     page: Prepared,
     absent_refs: Collection[str] = (),
-    stand_in: str = "",
+    stand_in: str | None = None,
 ) -> Revision:
-    """A section that is not written shows `stand_in`."""
+    """Give a `stand_in` to show for sections that are not written."""
     context, templates = page.context, _templates_of(snapshot, page_type)
     if absent_refs:
         context = {**context, "refs": context["refs"] | dict.fromkeys(absent_refs)}

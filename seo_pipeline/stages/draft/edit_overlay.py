@@ -7,12 +7,15 @@ from typing import Any
 from seo_pipeline.config.sections import Section
 from seo_pipeline.content.replies import Parts, fits, parts_in, section_of
 from seo_pipeline.content.templates.safe_links import without_script_urls
+from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
 
 
-def carried_over(edit: Edit, facts: str, unedited: Content, keys: Mapping[str, str]) -> Edit:
+def carried_over(
+    edit: Edit, facts: str, unedited: Content, keys: Mapping[str, str], reads: SectionReads
+) -> Edit:
     """Return the edit as it applies to this input. `unedited` was rendered with blank sections.
 
     A new template alone, or a changed cell that the page does not show, leaves it whole. Where
@@ -34,6 +37,9 @@ def carried_over(edit: Edit, facts: str, unedited: Content, keys: Mapping[str, s
         outdated = outdated or facts != edit.facts
     elif facts != edit.facts and basis != edit.basis:
         unaffected = {name for name in basis if basis[name] == edit.basis.get(name)}
+        for setting in ("title", "description"):
+            if not unaffected.issuperset(SECTION + name for name in reads.in_setting(setting)):
+                unaffected.discard(setting)
         fields = {name: text for name, text in fields.items() if _whole(name) in unaffected}
         outdated = True
     return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated, before=before)

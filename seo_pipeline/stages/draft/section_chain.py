@@ -8,7 +8,8 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import replies
 from seo_pipeline.content.payload import Context
 from seo_pipeline.content.replies import Parts
-from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.content.templates.page_templates import PageTemplates, Prompt
+from seo_pipeline.content.templates.prompt_filters import facts
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.llm.limiter.calls import SectionRequest
@@ -34,13 +35,16 @@ class SectionChain:
         self._context = context
         self.needs = templates.section_reads.needs
         first = [name for name, needs in self.needs.items() if not needs]
-        self.requests = {name: self._request(name, context) for name in first}
+        self.requests = {
+            name: self._request(name, templates.prompt(name, context)) for name in first
+        }
         """These are the requests that are known so far, by section."""
         self.written: dict[str, Parts] = {}
         self._former: dict[str, SectionRequest] = {}
         if former:
             with suppress(PageError):
-                self._former = {name: self._request(name, context | former) for name in first}
+                prompts = {name: templates.prompt(name, context | former) for name in first}
+                self._former = {name: self._request(name, prompts[name]) for name in first}
 
     @property
     def keys(self) -> set[str]:
@@ -74,7 +78,8 @@ class SectionChain:
                 self.written[name] = replies.parts_of(name, shape, texts[request.key])
         for name, needs in self.needs.items():
             if name not in self.requests and all(need in self.written for need in needs):
-                self.requests[name] = self._request(name, self._context, self.parts)
+                prompt = self._templates.prompt(name, self._context, self.parts)
+                self.requests[name] = self._request(name, prompt)
 
     @cached_property
     def outlines(self) -> dict[str, SectionRequest]:
@@ -84,15 +89,20 @@ class SectionChain:
         """
         found: dict[str, SectionRequest] = {}
         for name, needs in self.needs.items():
-            found[name] = self._request(name, self._context) if needs else self.requests[name]
+            found[name] = self._request(name, self._blank(name)) if needs else self.requests[name]
             if needs:
                 keys = [found[section].key for section in (name, *needs)]
                 found[name] = found[name]._replace(key=digest_of(keys))
         return {name: found[name] for name in self._sections}
 
-    def _request(self, name: str, context: Context, parts: Parts | None = None) -> SectionRequest:
-        section = self._sections[name]
-        prompt, system = self._templates.prompt(name, context, parts)
+    def _blank(self, name: str) -> Prompt:
+        try:
+            return self._templates.prompt(name, self._context)
+        except PageError:  # it needs real text, so any cell is taken to be behind it
+            return Prompt(facts(self._context["row"]), None)
+
+    def _request(self, name: str, filled_in: Prompt) -> SectionRequest:
+        section, (prompt, system) = self._sections[name], filled_in
         asked = [self._config.models[section.model].voice, section.max_tokens, prompt]
         schema = replies.schema_of(section.shape)
         if system or schema:  # a plain request keeps the key that it has always had

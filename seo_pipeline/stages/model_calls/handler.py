@@ -22,7 +22,7 @@ from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import claims, jobs
-from seo_pipeline.llm.limiter.calls import Call, Flawed, SectionRequest, Stopped
+from seo_pipeline.llm.limiter.calls import Call, CallResult, SectionRequest, Stopped
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.model_calls.fetcher import Fetcher, Results, Usage
@@ -65,6 +65,8 @@ class CallingHandler(Handler, Generic[ItemT]):
         may_call = worker.site.config.calls_models_at(self.stage)
         self._claim_size = 2 * _UNSENT_AHEAD if may_call else self.batch_size
         self._checked_at = 0.0
+        self._failed: dict[int, dict[int, set[str]]] = {}
+        """By job and attempt that failed here, these are the requests whose replies were flawed."""
 
     @abstractmethod
     def prepare(self, batch: Sequence[Job], snapshot: Snapshot) -> list[ItemT]: ...
@@ -127,6 +129,21 @@ class CallingHandler(Handler, Generic[ItemT]):
             call = Call(request, model, job.partition_id, ordinary, item.note_for(request))
             self._fetcher.enqueue(call, is_awaited=item.is_awaited(request))
 
+    def _bounded(
+        self, job: Job, request: SectionRequest, result: CallResult
+    ) -> str | Failure | Stopped:
+        """Make a request's second flawed reply final. Attempts made elsewhere count as flawed."""
+        if isinstance(result, str | Stopped):
+            return result
+        failed = self._failed.setdefault(job.id, {})
+        if isinstance(result, Failure):
+            failed.setdefault(job.attempts, set())
+            return result
+        failed.setdefault(job.attempts, set()).add(request.key)
+        flaws = sum(request.key in failed.get(n, [request.key]) for n in range(job.attempts + 1))
+        kind = FailureClass.TERMINAL if flaws >= FLAWED_ATTEMPTS else result.failure.kind
+        return replace(result.failure, kind=kind)
+
     def _fetch_until_done(self) -> None:
         while self._tick():
             pass
@@ -147,10 +164,7 @@ class CallingHandler(Handler, Generic[ItemT]):
         for item in self._waiting if results else ():
             answered = [request for request in item.missing if request.key in results]
             for request in answered:
-                result = results[request.key]
-                item.receive(
-                    request, _bounded(item.job, result) if isinstance(result, Flawed) else result
-                )
+                item.receive(request, self._bounded(item.job, request, results[request.key]))
             if answered:
                 self._request(item)
         done = [item for item in self._waiting if not item.missing]
@@ -171,8 +185,3 @@ def wait_for_models(tx: Transaction, stopped: Mapping[Stopped, Sequence[Job]]) -
         errors = {stop.model: stop.reason}
         jobs.record(tx, EventKind.BLOCKED, waiting, waits_for=Wait.MODEL, errors=errors)
         jobs.move(tx, waiting, Status.PENDING, waits_for=Wait.MODEL, errors=orjson.dumps(errors))
-
-
-def _bounded(job: Job, flawed: Flawed) -> Failure:
-    exhausted = job.attempts + 1 >= FLAWED_ATTEMPTS
-    return replace(flawed.failure, kind=FailureClass.TERMINAL) if exhausted else flawed.failure

@@ -76,4 +76,5 @@ def _draft(site: PlannedSite, page: DesiredPage, stored: bytes) -> Revision:
         draft.apply_edit(snapshot, page.type, prepared, stored, edit)
     for error in written.fill(chains).values():
         raise error
-    return draft.render(snapshot, page.type, prepared, site.absent_refs(page), PLACEHOLDER)
+    stand_in = PLACEHOLDER if any(chain.missing for chain in chains) else None
+    return draft.render(snapshot, page.type, prepared, site.absent_refs(page), stand_in)

@@ -1,5 +1,6 @@
 """Gets a trial's replies under the shared budget, and stores them as a run would."""
 
+import secrets
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -80,7 +81,9 @@ class Buyer:
 def buying(worker: TrialWorker, announce: Callable[[int], None]) -> Iterator[Buyer]:
     """`announce` is told how many calls are about to be made."""
     worker.ledger.register(worker.site_name)
-    with worker.lease_any([f"{worker.site_name}:try"], worker.site.config.queue.lease) as lease:
+    # The lease excludes nobody. The budget needs it to know that the calls' maker is alive.
+    name = f"{worker.site_name}:try:{secrets.token_hex(4)}"
+    with worker.lease_any([name], worker.site.config.queue.lease) as lease:
         with worker.write(lease) as tx:
             budgets.try_again(tx)
         buyer = Buyer(worker, lease, announce)

@@ -78,7 +78,8 @@ class Trial:
         if draft.page.sections is None:
             return
         try:
-            revision = compute.render(snapshot, self._type_name, draft.page, absent_refs)
+            stand_in = "" if draft.errors else None
+            revision = compute.render(snapshot, self._type_name, draft.page, absent_refs, stand_in)
         except PageError as error:
             draft.errors.setdefault(error.field, error.cause)
             return

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.checks.quotes import quoted
 from seo_pipeline.domain.content import Finding, Severity
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.edits import SECTION
@@ -11,7 +12,7 @@ from seo_pipeline.domain.failures import Failure
 from seo_pipeline.llm.limiter.calls import SectionRequest
 
 if TYPE_CHECKING:
-    from seo_pipeline.content.checks.judge import Question
+    from seo_pipeline.content.checks.judge import Doubt, Question
 
 _CHECK = "ungrounded_claims"
 
@@ -22,7 +23,7 @@ class Judging:
         check = page_type.checks.claims
         assert check and check.model and check.severity != "off"
         self._severity: Severity = check.severity
-        # Text that could not be judged must not go out, though doubts about it might have.
+        # Text that has no ruling never goes out unseen, whatever the check's severity.
         holds = check.severity != "fail" and page_type.review != "none"
         self._unjudged: Severity = "review" if holds else "fail"
         place = ".".join(map(str, config.keys_of(type_name)))
@@ -57,15 +58,20 @@ class Judging:
 
     @property
     def findings(self) -> list[Finding]:
-        found = []
+        found: list[Finding] = []
         for key, question in self._questions:
             match self._results.get(key):
                 case str(reply):
-                    for part, message in question.doubts(reply):
-                        found.append(Finding(_CHECK, SECTION + part, self._severity, message))
+                    found += map(self._finding, question.doubts(reply))
                 case Failure(errors=errors):
                     message = f"it could not be judged: {'; '.join(errors.values())}"
                     found.append(
                         Finding(_CHECK, SECTION + question.section, self._unjudged, message)
                     )
         return found
+
+    def _finding(self, doubt: "Doubt") -> Finding:
+        field, words = SECTION + doubt.part, quoted(doubt.words)
+        if doubt.is_unsure:
+            return Finding(_CHECK, field, self._unjudged, f"the judge is unsure of {words}")
+        return Finding(_CHECK, field, self._severity, f"the judge finds no support for {words}")

@@ -9,7 +9,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import review
 from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline_tests.support.commands import command
-from seo_pipeline_tests.support.model_server import ModelServer
+from seo_pipeline_tests.support.model_server import Fault, ModelServer
 from seo_pipeline_tests.support.outcomes import html, on_sqlite, publish
 from seo_pipeline_tests.support.written_site import (
     FAQ,
@@ -182,7 +182,7 @@ def test_an_edited_field_stays_with_the_others_that_the_editor_saw(project, driv
     driver.run()
     assert "<h2>Where is it?</h2><p>By the river.</p>" in html(project, PAGE)
     assert "It had 300 in 1900." in html(project, PAGE)
-    assert asked(server).count("Ask") == 1
+    assert (asked(server).count("Ask"), refresh(driver.worker())) == (1, 0)
     with pytest.raises(InputError, match=r"no field 'sections\.faq'"):
         edit(driver, sections_faq="All of it.")
 
@@ -197,9 +197,51 @@ def test_an_edited_field_stays_with_the_others_that_the_editor_saw(project, driv
 def test_an_edited_section_is_what_the_next_prompt_prints(project, driver, server):
     driver.run()
     edit(driver, sections_intro="A town on a hill.")
+    assert bills(driver)["writer"]["calls"] == 1
     driver.run()
     assert [call.prompt for call in server.calls[3:]] == ["Title this: A town on a hill."]
     assert driver.job("town/1").status == "succeeded"
+
+
+@on_sqlite
+def test_an_edited_title_gives_way_when_the_facts_behind_its_section_change(
+    project, driver, server
+):
+    driver.run()
+    edit(driver, title="A town with no mill")
+    driver.run()
+    project.rows[0]["notes"] = "It has a mill."
+    publish(project, driver)
+    shown = json.loads(command(project, "review", "show", "town/1", "--json").out)
+    assert (shown["status"], shown["content"]["title"]) == (
+        "ready_for_review",
+        "A town & its people",
+    )
+
+
+@on_sqlite
+def test_a_prompt_that_takes_a_section_apart_is_billed_and_counts_as_support(
+    project, driver, server
+):
+    project.write("seo.txt", "Title for 1850: {{ sections.intro.splitlines() | first }}")
+    answer(server, Title={"title": "A town of 1850", "description": "What the town is like."})
+    assert bills(driver)["writer"]["calls"] == 3
+    driver.run()
+    edit(driver, description="By a person.")
+    driver.run()
+    assert "By a person." in html(project, PAGE)
+
+
+@on_sqlite
+def test_each_section_has_its_own_second_try_and_a_list_may_be_empty(project, driver, server):
+    intros = iter([Fault(500), Fault(finish="length"), "A town."])
+    titles = iter(["Sure!", {"title": "A quiet town", "description": "What the town is like."}])
+    answer(
+        server, Introduce=lambda _: next(intros), Title=lambda _: next(titles), Ask={"items": []}
+    )
+    driver.run()
+    assert driver.job("town/1").status == "succeeded"
+    assert LexborHTMLParser(html(project, PAGE)).css("main h2") == []
 
 
 def test_a_preview_stands_in_for_fields_that_are_not_written(project, server):
@@ -230,6 +272,7 @@ def test_a_page_cannot_print_a_group_of_fields_but_a_prompt_can(project, driver,
         ({"title": "{{ sections.seo.titel }}"}, "did you mean 'title'"),
         ({"intro.txt": "{{ sections.seo.title }}"}, "print each other in a cycle"),
         ({"intro.txt": "{{ sections.intro }}"}, "'sections.intro' does not exist here"),
+        ({"intro.txt": "{{ sections | facts }}"}, "must name each section that it prints"),
         ({"voice.txt": "{{ row.nmae }}"}, "voice.txt:1: row has no column 'nmae'"),
         ({"faq": {"system": "lost.txt"}}, "lost.txt is not a file"),
         ({"faq": {"fields": {"title": "txt"}}}, "did you mean 'text'"),

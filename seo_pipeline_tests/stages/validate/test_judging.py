@@ -134,10 +134,17 @@ def test_a_judge_that_fails_passes_nothing_even_as_a_note(
 
 
 @on_sqlite
-@pytest.mark.parametrize(("fault", "status"), [(413, "failed"), (500, "dead_lettered")])
-def test_with_nobody_to_review_an_unjudged_page_fails(project, driver, judge, fault, status):
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        (ruling("unsure"), "failed"),
+        (lambda *_: Fault(413), "failed"),
+        (lambda *_: Fault(500), "dead_lettered"),
+    ],
+)
+def test_with_nobody_to_review_an_unjudged_page_fails(project, driver, judge, script, status):
     towns(project)["review"] = "none"
-    judge.script = lambda prompt, number: Fault(fault)
+    judge.script = script
     publish(project, driver)
     assert driver.job("town/1").status == status
     assert not (project.public / "region-1/town-1").exists()

@@ -12,7 +12,8 @@ _ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 _MARK = sa.text(
     """UPDATE seo_pages SET input_hash = input_hash || '~'
     WHERE id IN (SELECT page_id FROM seo_page_sections WHERE key = :key)
-    AND NOT pinned AND NOT removed AND input_hash NOT LIKE '%~'"""
+    AND NOT pinned AND NOT removed AND input_hash NOT LIKE '%~'
+    AND id NOT IN (SELECT page_id FROM seo_verdicts)"""
 )
 
 
@@ -30,7 +31,10 @@ def upgrade() -> None:
 
 
 def _mark_pages_with_wrapped_replies() -> None:
-    """A longer hash has the next plan draft a page again, at the URL that it has."""
+    """A longer hash has the next plan draft a page again, at the URL that it has.
+
+    A page that a person has decided on is left alone, so that the decision does not lapse.
+    """
     connection = op.get_bind()
     query = sa.text("SELECT key, text FROM seo_sections").execution_options(yield_per=1000)
     replies = ((key, bytes(text).decode()) for key, text in connection.execute(query))
