@@ -1,23 +1,33 @@
 """The prose in a model's reply, without what the model wrapped it in."""
 
-import html
 import re
 import textwrap
+from itertools import islice
 
 import orjson
 
 _MOST_LAYERS = 8
 
 _THOUGHTS = r"(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad)"
-_OPENS = rf"<{_THOUGHTS}>|\[THINK\](?!\()|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
+_OPENS = (
+    rf"<{_THOUGHTS}>|\[THINK\](?!\()|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
+    r"|<\|channel>thought"
+)
 _CLOSES = (
     rf"</{_THOUGHTS}>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>"
+    r"|<channel\|>"
 )
 _END_OF_THINKING = re.compile(_CLOSES, re.I)
+_CODE_SPAN = r"`[^`\n]+`"
+_FENCE = re.compile(r"^[ \t]*+(?:`{3,}+|~{3,}+)(?=[^`\n]*+$)", re.M)
 _LANDMARK = re.compile(
-    rf"(?P<fence>^(?:```|~~~)[^`\n]*$)|`[^`\n]+`|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})",
+    rf"(?P<fence>{_FENCE.pattern})|{_CODE_SPAN}|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})",
     re.I | re.M,
 )
+_AFTER_BREAK = re.compile(r"(?:\n {0,3}|[^\n\d][.!?…。！？][\"”’)*]? {0,2}|\w\d\. ?)\Z")
+_AFTER_GAP = re.compile(r"(?:[ \t(「]|\s[\"'“‘*`]+)\Z")
+_GOES_ON = re.compile(r"[,.;:)`、。」]|[\"'”’*]+[\s,.]|[ \t]+[^\W\d_]+")
+_NEARBY = 8
 
 _FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:(\w*+)[ \t\r]*+\n|(?![^\n]*\n))")
 _PROSE_LANGUAGES = {"", "markdown", "md", "html", "text", "txt", "plain", "plaintext"}
@@ -27,19 +37,26 @@ _ATTRIBUTES = r"(?:\s[^<>]*+)?"
 _BOX = re.compile(
     rf"<({_BOXES}|span|answer|final_answer|response|output|result|text){_ATTRIBUTES}>", re.I
 )
-_BLOCK = re.compile(rf"^<(?:{_BOXES}|p|h[1-6]|ul|ol){_ATTRIBUTES}>", re.I | re.M)
-_TAG = re.compile(
-    rf"<(/?)({_BOXES}|p|h[1-6]|ul|ol|li|br|span|strong|b|em|i|a)({_ATTRIBUTES})/?>", re.I
+_BLOCKS = f"{_BOXES}|header|footer|p|h[1-6]|ul|ol|dl|table|blockquote"
+_VOID = {"br", "hr", "img", "meta", "link"}
+_END_IS_OPTIONAL = {"p", "li", "dt", "dd", "tr", "td", "th", "thead", "tbody", "head", "body"}
+_ELEMENTS = "|".join(sorted(_VOID | _END_IS_OPTIONAL)) + (
+    "|title|style|script|pre|code|kbd|span|strong|b|em|i|u|a|sub|sup|small|mark|abbr|time|del"
 )
-_INLINE = {"strong": "**", "b": "**", "em": "*", "i": "*", "span": "", "br": "\n"}
-_HREF = re.compile(r"""\shref=["']([^"'\s()]+)["']""")
-_ENTITY = re.compile(r"&#?\w{1,8};")
+_HTML_START = re.compile(rf"<(?:!doctype html|!--|(?:{_BLOCKS}|head)[\s>])", re.I)
+_TAG = re.compile(
+    rf"(?P<code>{_CODE_SPAN})|<!(?:doctype|--)[^<>]*+>"
+    rf"|<(?P<closes>/?)(?P<name>{_BLOCKS}|{_ELEMENTS}){_ATTRIBUTES}/?>",
+    re.I | re.A,
+)
+# The converter recurses, and is quadratic in a list's length.
+_DEEPEST, _MOST_TAGS = 32, 2000
 
 _QUOTES = ('""', "''", "“”", "‘’", "„“", "„”", "«»", "»«", "「」")
 
 
 def prose_of(reply: str) -> str:
-    """Take off thinking, a fence, simple HTML and quotes. Ordinary Markdown stays as it is."""
+    """Take off thinking, a fence, HTML and quotes. Ordinary Markdown stays as it is."""
     text = reply.strip()
     for _ in range(_MOST_LAYERS):
         peeled = (step(text).strip() for step in _STEPS)
@@ -63,27 +80,60 @@ def json_in(reply: str) -> str:
 
 
 def without_thinking(text: str) -> str:
-    """Drop thinking, even if it lacks a tag at one end. A tag that is shown as code stays."""
+    """Drop thinking, even if it lacks a tag at one end. A tag in a sentence or in code stays."""
     kept: list[str] = []
-    start = position = 0
-    in_code, may_close = False, True
+    start = position = fences = 0
+    has_opened, may_close = False, True
+    all_paired = len(_FENCE.findall(text)) % 2 == 0
     while mark := _LANDMARK.search(text, position):
         position = mark.end()
         if mark.lastgroup == "fence":
-            in_code = not in_code
-        elif in_code:
-            continue
-        elif mark.lastgroup == "closes":  # the chat template wrote the opening tag
-            kept, start = [], position
+            fences += 1
+        elif mark.lastgroup == "closes":  # the chat template may have written the opening tag
+            in_code = fences % 2 and all_paired
+            if not (has_opened or in_code or _is_in_sentence(mark)):
+                start, fences, has_opened = position, 0, True
         elif mark.lastgroup == "opens":
-            if may_close and (end := _END_OF_THINKING.search(text, position)):
-                kept.append(text[start : mark.start()])
-                start = position = end.end()
-            elif mark.start() == start or text[mark.start() - 1] == "\n":
+            has_opened = True
+            before = text[max(start, mark.start() - _NEARBY) : mark.start()]
+            is_first = mark.start() - start < _NEARBY and not before.strip()
+            if fences % 2 or not (is_first or _AFTER_BREAK.search(before)):
+                continue
+            if may_close and (end := _end_of_thought(text, position)):
+                if is_first or not (_goes_on(mark) and _is_in_sentence(end)):
+                    kept.append(text[start : mark.start()])
+                    start = end.end()
+                position = end.end()
+            elif (is_first or before.endswith("\n")) and not _goes_on(mark):
                 return "".join([*kept, text[start : mark.start()]])
             else:
                 may_close = False
     return "".join([*kept, text[start:]])
+
+
+def _end_of_thought(text: str, start: int) -> re.Match[str] | None:
+    """A thought may speak of its own closing tag."""
+    ends = _END_OF_THINKING.finditer(text, start)
+    return next((end for end in ends if not (_follows_words(end) and _goes_on(end))), None)
+
+
+def _is_in_sentence(tag: re.Match[str]) -> bool:
+    before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 1]
+    is_unspaced = before.isalpha() and after.isalpha() and not after.isupper()  # as in Japanese
+    return is_unspaced or _follows_words(tag) or _goes_on(tag)
+
+
+def _follows_words(tag: re.Match[str]) -> bool:
+    before = tag.string[max(0, tag.start() - _NEARBY) : tag.start()]
+    return bool(_AFTER_GAP.search(before)) and not _AFTER_BREAK.search(before)
+
+
+def _goes_on(tag: re.Match[str]) -> bool:
+    """Whether what follows is the rest of a sentence."""
+    rest = _GOES_ON.match(tag.string, tag.end())
+    if not rest or tag.string.startswith("```", tag.end()):
+        return False
+    return rest[0].islower() or not rest[0][0].isspace()
 
 
 def _unfenced(text: str, languages: set[str] = _PROSE_LANGUAGES) -> str:
@@ -113,37 +163,46 @@ def _unboxed(text: str) -> str:
 
 
 def _as_markdown(text: str) -> str:
-    """Turn paragraphs, headings, lists, emphasis and links in HTML into Markdown."""
-    block = _BLOCK.search(text)
-    if not block or any(fence in text[: block.start()] for fence in ("```", "~~~")):
+    """Convert a reply that is HTML from end to end. Markdown with some HTML in it stays."""
+    if not _HTML_START.match(text) or not text.endswith(">"):
         return text
-    bullet, address = "-", ""
+    tags = list(islice(_TAG.finditer(text), _MOST_TAGS + 1))
+    if len(tags) > _MOST_TAGS or not _is_all_in_elements(text, tags):
+        return text
+    names = [tag["name"].lower() for tag in tags if tag["name"]]
+    if len(names) == 2 and tags[0]["name"] and tags[-1]["name"]:
+        inner = text[tags[0].end() : tags[-1].start()]
+        if re.fullmatch(f"{_BOXES}|p", names[0]) and "\n" in inner and "&" not in inner:
+            return textwrap.dedent(inner)  # Markdown in a wrapper, whose lines matter
+    from seo_pipeline.content.prose_html import markdown_of
 
-    def convert(tag: re.Match[str]) -> str:
-        nonlocal bullet, address
-        closes, name = tag[1], tag[2].lower()
-        if name == "a":
-            if closes:
-                return address and f"]({address})"
-            address = href[1] if (href := _HREF.search(tag[3])) else ""
-            return address and "["
-        if name == "li":
-            return "" if closes else f"\n{bullet} "
-        if name in ("ul", "ol"):
-            bullet = "-" if name == "ul" else "1."
-        if name[-1].isdigit() and not closes:
-            return f"\n\n{'#' * int(name[-1])} "
-        return _INLINE.get(name, "\n\n")
-
-    # In Markdown, the HTML's indentation would make code, and its line breaks would part lists.
-    text = "\n".join(line.strip() for line in text.splitlines()).replace("\n<li", "<li")
-    lines = _ENTITY.sub(_character, _TAG.sub(convert, text)).splitlines()
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.strip() for line in lines))
+    parts, start = [], 0
+    for tag in tags:
+        if not tag["code"]:  # whatever else looks like a tag is text
+            parts += [text[start : tag.start()].replace("<", "&lt;"), tag[0]]
+            start = tag.end()
+    return markdown_of("".join(parts))
 
 
-def _character(entity: re.Match[str]) -> str:
-    character = html.unescape(entity[0])
-    return entity[0] if character in "<>*_`[]#\\" else character
+def _is_all_in_elements(text: str, tags: list[re.Match[str]]) -> bool:
+    within: list[str] = []
+    start = 0
+    for tag in tags:
+        if not within and (tag["code"] or text[start : tag.start()].strip()):
+            return False
+        start, name = tag.end(), (tag["name"] or "").lower()
+        if not name or name in _VOID:
+            continue
+        if tag["closes"]:
+            while within and within[-1] != name and within[-1] in _END_IS_OPTIONAL:
+                within.pop()
+            if not within or within.pop() != name:
+                return False
+        elif name not in _END_IS_OPTIONAL or within[-1:] != [name]:
+            within.append(name)
+            if len(within) > _DEEPEST:
+                return False
+    return not within and start == len(text)
 
 
 def _unquoted(text: str) -> str:
@@ -163,4 +222,4 @@ def _unquoted(text: str) -> str:
     return text if depth else text[1:-1]
 
 
-_STEPS = without_thinking, _unfenced, _unboxed, _as_markdown, _unquoted
+_STEPS = without_thinking, _unfenced, _as_markdown, _unboxed, _unquoted
