@@ -229,6 +229,69 @@ def test_a_fact_may_be_put_another_way(row, text):
     assert marked(text, row) == []
 
 
+HOTEL = {
+    "name": "Lindenhof",
+    "city": "Graz",
+    "parking": "no",
+    "wifi": "yes",
+    "breakfast": "yes",
+    "price_eur": 120,
+    "hours": "Monday to Friday",
+}
+LIFE = {"name": "Karin Holm", "born": "1921-03-04", "died": "1999-11-20"}
+
+
+@pytest.mark.parametrize(
+    ("row", "text", "words"),
+    [
+        (
+            HOTEL,
+            "Enjoy a heated rooftop terrace and complimentary bicycles.",
+            "heated rooftop terrace and complimentary bicycles",
+        ),
+        (
+            HOTEL,
+            "Discover how it survived a fire, housed soldiers and inspired a mutiny.",
+            "survived a fire, housed soldiers and inspired a mutiny",
+        ),
+        (HOTEL, "Book now to relax and unwind on your holiday.", None),
+        (HOTEL, "Breakfast is not available.", "Breakfast"),
+        (HOTEL, "Breakfast isn't served.", "Breakfast"),
+        (HOTEL, "The hotel does not serve breakfast.", "breakfast"),
+        (HOTEL, "Breakfast is not served at night.", None),
+        (HOTEL, "Breakfast is not included.", None),
+        ({"breakfast_included": True}, "Breakfast is not included.", "Breakfast"),
+        (HOTEL, "The hotel offers parking and is not in Graz.", "parking"),
+        (HOTEL, "It is not large and offers parking.", "parking"),
+        (HOTEL, "Parking and pets are not allowed.", None),
+        (HOTEL, "There is no Wi-Fi.", "Wi-Fi"),
+        ({"wi_fi": True}, "There is no wifi.", "wifi"),
+        (HOTEL, "There is Wi-Fi and no parking.", None),
+        (HOTEL, "Rooms cost $120.", "$120"),
+        (HOTEL, "Rooms cost 120 £.", "120 £"),
+        (HOTEL, "Rooms cost €120.", None),
+        ({"price": 120}, "Rooms cost $120.", None),
+        ({"price_eur": 80, "price_cad": 120}, "Rooms cost $120.", None),
+        (HOTEL, "It is open Mon-Fri.", None),
+        (LIFE, "She died on Nov. 20, 1999.", None),
+        (LIFE, "She was born on 4 Mar 1921.", None),
+        (LIFE, "She died on Jan 20, 1999.", "Jan"),
+        (LIFE, "In 1999 Nov Berg met her.", "Nov Berg"),
+        (LIFE, "She was born on 4 November 1921.", "4 November 1921"),
+        (LIFE, "She was born on March 20th, 1921.", "March 20th, 1921"),
+        (LIFE, "She was born in November 1921.", "November 1921"),
+        (LIFE, "She lived from March 1921 to 20 November 1999.", None),
+        (LIFE | {"named": "4 November 1921"}, "She was named on 4 November 1921.", None),
+        ({"vit_c_mg": 4.5}, "It has 4.5 mg of Vitamin C.", None),
+        ({"vit_c_mg": 4.5}, "It has 4.5 mg of Vitamin D.", "Vitamin D"),
+        ({"lat_deg": 57}, "It is in Latvia.", "Latvia"),
+        (LIFE, "It is of the ❶ century.", None),
+    ],
+)
+def test_only_the_words_at_odds_with_a_cell_are_marked(row, text, words, form):
+    assert [found for found, _ in marked(text, form(row))] == ([words] if words else [])
+
+
 def test_digits_are_left_to_the_numbers_check():
     assert marked("It has 3 million people and 90 metres, from the 9th century.", AIRPORT) == []
 
@@ -269,6 +332,19 @@ def test_what_is_sound_in_another_language_is_found(language, text, found):
     assert marked(text, KETTLE, language) == [found]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fondée au XIVe siècle.",
+        ABROAD["de"],
+        "Das ist eine Stadt mit Einwohnern.",
+        "It opens on the Monday after Easter.",
+    ],
+)
+def test_a_french_site_takes_no_other_capitals_for_names(text):
+    assert marked(text, AIRPORT, "fr") == []
+
+
 def test_an_inflected_month_is_supported():
     assert marked("Otwarto go 5 marca 2021.", {"otwarcie": "marzec 2021"}, "pl") == []
 
@@ -289,7 +365,7 @@ def test_text_is_split_into_sentences(parts):
 
 
 PIECES = [
-    *" \n.,:|#*-'?²½İ。٣",
+    *" \n.,:|#*-'?²❶½$İ。٣",
     "May",
     "two",
     "century",

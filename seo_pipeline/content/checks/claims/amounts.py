@@ -1,12 +1,13 @@
 """Finds English numbers in words that the facts do not hold, and numbers in the wrong unit."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
 from seo_pipeline.content.checks.claims.sentence import Sentence
-from seo_pipeline.content.checks.claims.tokens import Word, keys_in, words_in
+from seo_pipeline.content.checks.claims.tokens import Word, keys_in, word_set, words_in
 from seo_pipeline.content.checks.numbers import ungrounded
 
 _UNITS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen
@@ -33,6 +34,14 @@ _OTHER_UNIT = {
     for word in own.split()
 }
 _SIGNS = {"$": "usd", "€": "eur", "£": "pound"}
+_CURRENCIES = {
+    "$": word_set("usd dollar dollars cad aud nzd sgd hkd twd mxn ars clp cop brl peso pesos"),
+    "€": word_set("eur euro euros"),
+    "£": word_set("gbp pound pounds sterling"),
+}
+# "Pound" and "cop" may be no money, so they excuse a sign but accuse none.
+_SURELY_MONEY = word_set("usd dollar dollars eur euro euros gbp chf jpy inr sek dkk pln")
+_PRICE = re.compile(r"([$€£]) ?(\d+(?:[.,]\d+)*+)|(?<![\d.,])(\d+(?:[.,]\d+)*+) ?([$€£])(?! ?\d)")
 _OPENS_LIST = ("including", "namely", "are")
 _LONGEST_NUMBER, _LONGEST_LIST = 12, 60
 
@@ -51,6 +60,7 @@ class Amounts:
                 yield Doubt(word.start, word.end, "number")
             elif word.key in _OTHER_UNIT and sentence.key(index - 1).isdigit():
                 yield from self._in_wrong_unit(sentence, index)
+        yield from self._in_wrong_currency(sentence)
 
     def _is_supported(self, sentence: Sentence, first: int, last: int, value: int) -> bool:
         if value == 1 or sentence.key(last + 1) == "century":
@@ -76,6 +86,13 @@ class Amounts:
             digits = sentence.text[words[first].start : words[index - 1].end]
             if not ungrounded(digits, self._evidence.numbers):
                 yield Doubt(words[first].start, words[index].end, "number")
+
+    def _in_wrong_currency(self, sentence: Sentence) -> Iterator[Doubt]:
+        for price in _PRICE.finditer(sentence.text, sentence.start, sentence.end):
+            sign, digits = price[1] or price[4], price[2] or price[3]
+            is_other = _CURRENCIES[sign].isdisjoint(self._units) and self._units & _SURELY_MONEY
+            if is_other and not ungrounded(digits, self._evidence.numbers):
+                yield Doubt(*price.span(), "number")
 
     @cached_property
     def _units(self) -> set[str]:

@@ -28,6 +28,8 @@ class Flag(NamedTuple):
     roots: frozenset[str]
     """The words by which a text can be seen to speak of it."""
     state: State
+    keys: frozenset[str]
+    """All the words of its name."""
 
 
 class Evidence:
@@ -85,14 +87,20 @@ class Evidence:
         said = set(keys_in("\n".join(values))).union(*(name_keys(cell.name) for cell in filled))
         shared = set(map(root, said))
         by_roots: dict[frozenset[str], set[State | None]] = {}
+        keys: dict[frozenset[str], frozenset[str]] = {}
         for name, found in states.items():
             if None not in found and (roots := _telling_roots(name, shared)):
-                by_roots.setdefault(roots, set()).update(found)
+                forms, words = [roots], name_keys(name)
+                if len(roots) == len(words) == 2:  # "wifi" for `wi_fi`
+                    forms.append(frozenset([root("".join(words))]))
+                for form in forms:
+                    by_roots.setdefault(form, set()).update(found)
+                    keys[form] = frozenset(words)
         flags: dict[str, list[Flag]] = {}
         for roots, found in by_roots.items():
             # Where rows differ, there is no telling which of them a sentence is about.
             if len(found) == 1 and (state := found.pop()):
-                flags.setdefault(min(roots), []).append(Flag(roots, state))
+                flags.setdefault(min(roots), []).append(Flag(roots, state, keys[roots]))
         return flags
 
 

@@ -13,12 +13,22 @@ _FOREIGN = word_set("""
     um uma em com não het een van voor och är att på og er av jest się na je ja ve bir yang dan de
 """)
 _ALSO_FOREIGN = word_set("a an am in is i on no so to do me was also for at as of by")
+# These two give capitals to more than names. No language of CAPITALISE_NAMES uses these words.
+_GERMAN_OR_ENGLISH = word_set("""
+    und ist im eine einer einem einen eines für zum zur auf bei sich liegt wird wurde nicht auch
+    aus nach über gibt bietet the and with which from its this
+""")
+_TELLING_SHARE = 0.08
 _ENOUGH_WORDS = 5
 _LAST_LATIN_LETTER = "\u024f"
 
 
 def primary(tag: str) -> str:
     return re.split("[-_]", tag.strip().lower())[0]
+
+
+def is_german_or_english(words: list[Word]) -> bool:
+    return sum(word.text in _GERMAN_OR_ENGLISH for word in words) > len(words) * _TELLING_SHARE
 
 
 def is_foreign(words: list[Word], known: set[str]) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from seo_pipeline.content.checks.claims import english, places
-from seo_pipeline.content.checks.claims.dates import calendar_words
+from seo_pipeline.content.checks.claims.cells import name_keys
+from seo_pipeline.content.checks.claims.dates import abbreviated, calendar_words
 from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
 from seo_pipeline.content.checks.claims.sentence import Sentence
@@ -20,7 +21,8 @@ _STARTS_A_NAME = word_set("""
     lake loch mount river cape fort saint king queen prince princess emperor pope sir lord president
 """)
 _POLITE_PRONOUNS = word_set("usted ustedes lei voi vous anda kami")
-_SHARED_START = 4
+_ROMAN_ORDINAL = re.compile(r"[IVX]+(?:e|er|ère|[èe]me|è|[ºªᵉ])s?")
+_SHARED_START, _SHORTEST_ABBREVIATION = 4, 3
 _LONGEST_ACRONYM = 6
 
 
@@ -43,6 +45,7 @@ class Names:
 
     def _is_new(self, sentence: Sentence, run: list[int]) -> bool:
         unknown = [index for index in run if not self._knows(sentence.words[index])]
+        unknown = [index for index in unknown if not self._is_in_another_form(sentence, index)]
         telling = [index for index in unknown if not english.is_plain(sentence.key(index))]
         if not telling:
             # "The Open Day" is a name, but "Ely City" and "the Town" only name a known thing.
@@ -51,9 +54,32 @@ class Names:
             return len(run) == 1 and _is_subject(sentence, run[0])
         return True
 
+    def _is_in_another_form(self, sentence: Sentence, index: int) -> bool:
+        """Whether it is a date's "Nov.", or spells a column out: "Vitamin C" for `vit_c_mg`."""
+        if abbreviated(sentence, index):
+            return True
+        key = sentence.key(index)
+        # A start alone is too little, or `lat` would support Latvia.
+        beside = sentence.words[max(0, index - 1) : index + 2]
+        near = {word.key for word in beside if word.is_capitalised}
+        return any(
+            key.startswith(short) and not near.isdisjoint(others)
+            for short, others in self._column_words.get(key[:_SHORTEST_ABBREVIATION], ())
+        )
+
+    @cached_property
+    def _column_words(self) -> dict[str, list[tuple[str, set[str]]]]:
+        """Each word of a column's name with the others, under its first letters."""
+        found: dict[str, list[tuple[str, set[str]]]] = {}
+        for keys in map(name_keys, {cell.name for cell in self._evidence.cells}):
+            for key in keys:
+                found.setdefault(key[:_SHORTEST_ABBREVIATION], []).append((key, {*keys} - {key}))
+        return found
+
     def _is_new_abroad(self, sentence: Sentence, run: list[int]) -> bool:
         # "Aéroport de Honiara" translates a part of a name, so one known word is enough.
         named = [sentence.words[index] for index in run if not sentence.opens(index)]
+        named = [word for word in named if not _ROMAN_ORDINAL.fullmatch(word.text)]
         if not any(len(word.key) > 3 and not word.text.isupper() for word in named):
             return False
         words = (sentence.words[index] for index in run)

@@ -7,7 +7,12 @@ from seo_pipeline.content.checks.claims.dates import Dates
 from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
 from seo_pipeline.content.checks.claims.flags import flag_doubts
-from seo_pipeline.content.checks.claims.languages import CAPITALISE_NAMES, is_foreign, primary
+from seo_pipeline.content.checks.claims.languages import (
+    CAPITALISE_NAMES,
+    is_foreign,
+    is_german_or_english,
+    primary,
+)
 from seo_pipeline.content.checks.claims.names import Names
 from seo_pipeline.content.checks.claims.sentence import Sentence
 from seo_pipeline.content.checks.claims.splitter import sentences
@@ -43,9 +48,12 @@ def _in_another_language(
     parsed: list[Sentence], evidence: Evidence, language: str
 ) -> Iterator[Doubt]:
     names, dates = Names(evidence, language), Dates(evidence, language)
+    shows_names = language in CAPITALISE_NAMES and not is_german_or_english(
+        [word for sentence in parsed for word in sentence.words]
+    )
     for sentence in parsed:
         yield from dates.doubts(sentence)
-        if language in CAPITALISE_NAMES:
+        if shows_names and not is_german_or_english(sentence.words):
             yield from names.doubts(sentence)
 
 

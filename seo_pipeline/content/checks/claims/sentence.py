@@ -15,7 +15,7 @@ _ASKS = re.compile(r"[?？][\W_]{0,4}$")
 
 class Sentence:
     def __init__(self, text: str, start: int, end: int) -> None:
-        self.text = text
+        self.text, self.start, self.end = text, start, end
         self.words = words_in(text, start, end)
         self.keys = {word.key for word in self.words}
         self.is_question = bool(_ASKS.search(text, max(start, end - 5), end))

@@ -17,6 +17,8 @@ _CUES = {("known", "for"), ("noted", "for"), ("recognized", "for"), ("recognised
 _CUES |= {("home", "to"), ("named", "after"), ("known", "as"), ("hub", "for")}
 _CUE, _CUE_REACH = 2.0, 5
 _PER_FACT, _MOST_ALLOWED = 0.5, 3.0
+_INVITING = 1.5
+"""How much more an invitation may weigh, since it speaks of the reader too."""
 _BEFORE_FIRST = ("the", "world", "its")
 _LONGEST_BRIDGE = 3
 
@@ -29,16 +31,11 @@ def statement_doubts(
     marked_already = {at for doubt in taken for at in range(doubt.start, doubt.end)}
     free = (index for index, word in enumerate(words) if word.start not in marked_already)
     weights = {index: weight for index in free if (weight := _weight(sentence, index, evidence))}
-    if _asserts_little(sentence):
+    is_invitation = sentence.key(0) in english.INVITATIONS or sentence.key(0) == "whether"
+    is_light = is_invitation and _total(sentence, evidence, weights) < threshold + _INVITING
+    if sentence.is_question or sentence.is_heading or is_light:
         weights = {index: weight for index, weight in weights.items() if weight == _LOADED}
-    if not weights:
-        return
-    total = sum({root(words[index].key): weight for index, weight in weights.items()}.values())
-    if _has_cue(sentence, weights):
-        total += _CUE
-    elif max(weights.values()) <= _NEW:
-        total -= _allowance(sentence, evidence)
-    if total < threshold:
+    if not weights or _total(sentence, evidence, weights) < threshold:
         return
     marked = list(weights)
     first = marked[0]
@@ -77,9 +74,13 @@ def _allowance(sentence: Sentence, evidence: Evidence) -> float:
     return min(_MOST_ALLOWED, _PER_FACT * facts)
 
 
-def _asserts_little(sentence: Sentence) -> bool:
-    is_invitation = sentence.key(0) in english.INVITATIONS or sentence.key(0) == "whether"
-    return sentence.is_question or sentence.is_heading or is_invitation
+def _total(sentence: Sentence, evidence: Evidence, weights: dict[int, float]) -> float:
+    total = sum({root(sentence.key(index)): weight for index, weight in weights.items()}.values())
+    if _has_cue(sentence, weights):
+        return total + _CUE
+    if max(weights.values(), default=0) <= _NEW:
+        return total - _allowance(sentence, evidence)
+    return total
 
 
 def _has_cue(sentence: Sentence, weights: dict[int, float]) -> bool:
