@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-_WORD = re.compile(r"\d+|[^\W\d_](?:[^\W_]|[\u0300-\u036f])*+(?:['’]t\b)?")
+_WORD = re.compile(r"\d+|[^\W\d_](?:[^\W_]|[\u0300-\u036f])*(?:['’]t\b)?")
 _UNSPOKEN = re.compile(
     r"\]\([^()\n]{0,500}+\)|(?:https?://|www\.)\S+|</?[a-z][^<>\n]{0,200}+>|&#?\w{1,10};"
     r"|`[^`\n]{0,200}+`|(?<=\w)['’](?:s|re|ll|ve|d|m)\b|(?<=\d)(?:st|nd|rd|th|s)\b"
