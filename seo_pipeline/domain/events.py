@@ -35,6 +35,7 @@ class EventKind(StrEnum):
     APPROVED = auto()
     REJECTED = auto()
     EDITED = auto()
+    EDIT_SET_ASIDE = auto()
     REGENERATED = auto()
     RETRIED = auto()
     DISMISSED = auto()

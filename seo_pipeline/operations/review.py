@@ -1,17 +1,14 @@
 """The review queue: what is in it, and a person's decisions on it."""
 
-import difflib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, TypedDict
 
-import orjson
-
 from seo_pipeline.content.payload import stored_rows
 from seo_pipeline.content.replies import section_of
 from seo_pipeline.domain.batches import chunks
-from seo_pipeline.domain.content import Content, Finding
+from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
 from seo_pipeline.domain.errors import InputError, suggest
@@ -29,6 +26,7 @@ from seo_pipeline.operations.explain import source_of
 from seo_pipeline.operations.phrases import summarize, timestamp
 from seo_pipeline.operations.queue import Act, WhyNot
 from seo_pipeline.operations.reports import Decided, JobSummary, SourceRow
+from seo_pipeline.operations.revision_diff import diff_lines
 from seo_pipeline.stages.draft.edit_overlay import edited_parts, edited_sections
 from seo_pipeline.stages.validate import commit
 from seo_pipeline.stages.worker import Worker
@@ -145,24 +143,12 @@ def show(tx: Transaction, page: Page) -> RevisionReport:
         "row_count": row_count,
         "source": source_of(tx, record),
         "edit": _describe_edit(edit) if edit else None,
-        "diff": _diff(published, content) if published and content else None,
+        "diff": diff_lines(published, content) if published and content else None,
     }
 
 
 def _describe_edit(edit: Edit) -> dict[str, object]:
     return {"by": edit.by, "fields": sorted(edit.fields), "outdated": edit.outdated}
-
-
-def _diff(old: Content, new: Content) -> list[str]:
-    def lines(content: Content) -> list[str]:
-        data = orjson.dumps(content.structured_data).decode()
-        head = [f"title: {content.title}", f"description: {content.description}"]
-        head += [f"fields: {orjson.dumps(content.fields).decode()}"] if content.fields else []
-        head += [f"canonical: {content.canonical}"] if content.canonical else []
-        body = [line.strip() for line in content.body.splitlines() if line.strip()]
-        return [*head, f"structured data: {data}", f"noindex: {content.noindex}", *body]
-
-    return list(difflib.unified_diff(lines(old), lines(new), "published", "new", lineterm="", n=2))
 
 
 def approve(worker: Worker, targets: Targets, reason: str = "") -> Decided:
