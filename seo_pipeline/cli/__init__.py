@@ -9,6 +9,7 @@ from seo_pipeline.cli import (
     adopt,
     audit,
     deploy,
+    explain,
     init,
     jobs,
     ledger,
@@ -37,7 +38,7 @@ app = App(
 for command in (
     *(init.init, init.schema, run.plan, run.run, run.confirm, deploy.deploy),
     *(preview.dev, preview.render),
-    *(serve.up, serve.worker, status.status, status.explain, serve.console),
+    *(serve.up, serve.worker, status.status, explain.explain, serve.console),
     *(pause.pause, pause.resume, rollback.rollback, rollback.unpublish, rollback.release),
     *(audit.audit, adopt.adopt),
 ):

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.explain import show_history
 from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say
-from seo_pipeline.cli.status import show_history
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status

@@ -1,15 +1,12 @@
-"""Commands that report on sites and pages."""
+"""Commands that report on sites."""
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.audit import summary_line
 from seo_pipeline.cli.last_plan import open_despite_errors
-from seo_pipeline.cli.output import counted, plural, report, report_sites, say
-from seo_pipeline.operations.explain import PageReport
-from seo_pipeline.operations.explain import explain as explain_page
+from seo_pipeline.cli.output import counted, plural, report_sites, say
 from seo_pipeline.operations.metrics import Numbers
 from seo_pipeline.operations.phrases import span
 from seo_pipeline.operations.plan_preview import PlanReport
-from seo_pipeline.operations.reports import HistoryEntry
 from seo_pipeline.operations.status import SiteStatus, UnplannedStatus, project_status
 
 
@@ -112,31 +109,3 @@ def show_hold(summary: PlanReport) -> None:
     for reason in summary["held_because"]:
         say(f"  held by the change guard: {reason}", "yellow")
     say("  `seo-pipeline plan` lists the pages, and `seo-pipeline confirm` releases them.")
-
-
-def explain(shared: options.Shared, page: options.Page) -> None:
-    """Show why a page is where it is, and its history from source row to deploy."""
-    with shared.open() as workspace:
-        report(workspace.read_page(page, explain_page), shared.json, _show_page)
-
-
-def _show_page(page: PageReport) -> None:
-    say(f"{page['site']}:{page['page']}: {page['reason']}", "bold")
-    if page["published"]:
-        say(f"  {'live' if page['live'] else 'published, awaiting a deploy,'} at {page['url']}")
-    if page["planned_url"] not in (None, page["url"]):
-        say(f"  planned for {page['planned_url']}")
-    if page["pinned"]:
-        say("  pinned until its inputs change, or `seo-pipeline release`")
-    if source := page["source"]:
-        say(f"  from {source['path']}, row {source['row']}")
-    say(f"  in partition {page['partition']}")
-    show_history(page["history"])
-
-
-def show_history(steps: list[HistoryEntry]) -> None:
-    for step in steps:
-        facts = {"job": step["job"], "revision": step["revision"], **step["detail"]}
-        facts |= {"by": step["by"], "run": step["run_id"]}
-        said = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
-        say(f"  {step['at'][:19]}  {step['event']:<12} {said}")

@@ -7,7 +7,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from seo_pipeline.console import metrics, previews, review, screens, sign_in
+from seo_pipeline.console import history, metrics, pages, previews, review, screens, sign_in
 from seo_pipeline.console.access import Guard
 from seo_pipeline.console.visit import Settings, endpoint
 from seo_pipeline.domain.errors import InputError
@@ -20,8 +20,8 @@ ROUTES = [
     ("POST", "/login", sign_in.log_in),
     ("POST", "/reviewer", sign_in.rename),
     ("GET", "/sites/{site}/", screens.overview),
-    ("GET", "/sites/{site}/pages", screens.pages),
-    ("GET", "/sites/{site}/pages/{page}", screens.history),
+    ("GET", "/sites/{site}/pages", pages.listing),
+    ("GET", "/sites/{site}/pages/{page}", history.history),
     ("GET", "/sites/{site}/review", review.queue),
     ("POST", "/sites/{site}/review", review.decide_many),
     ("GET", "/sites/{site}/review/{page}", review.one_page),
