@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from seo_pipeline.content.prose import json_in, prose_of, without_thinking
-from seo_pipeline.llm.protocol import BYTES_PER_TOKEN, Flaw, Schema, Usage
+from seo_pipeline.llm.protocol import Flaw, Schema, Usage
 
 Ending = Literal["complete", "out_of_tokens", "filtered", "off_schema", "unknown"]
 
@@ -15,8 +15,6 @@ _ENDINGS: dict[Ending, str] = {
     "off_schema": "schema_enforcement_failed",
 }
 _MOST_TOKENS = 100_000_000
-_LITTLE_TEXT = 0.25
-"""With less than this share of `max_tokens` left for the text, thinking took nearly all."""
 
 
 class Question(NamedTuple):
@@ -54,11 +52,7 @@ def flaw_of(completion: Completion, usage: Usage, question: Question) -> Flaw | 
         # Some servers call a reply complete when it ran out of tokens.
         ran_out = max(usage.output or 0, usage.thinking) >= question.max_tokens
         return "all_thinking" if ran_out or (thought and text) else "empty"
-    length = len(said.encode()) / BYTES_PER_TOKEN
-    if usage.thinking and usage.output:
-        length = usage.output - usage.thinking
-    starved = not said or (thought and length < _LITTLE_TEXT * question.max_tokens)
-    return "all_thinking" if starved else "truncated"
+    return "all_thinking" if thought or not said else "truncated"
 
 
 def text_of(content: Any) -> str:

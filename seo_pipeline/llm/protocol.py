@@ -10,6 +10,7 @@ LARGEST_RESPONSE = 2_000_000
 
 Schema = Mapping[str, Any]
 Flaw = Literal["truncated", "filtered", "empty", "off_schema", "all_thinking", "oversized"]
+"""A reply is `all_thinking` if thinking left too few tokens for its whole text."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,17 @@ class Unusable:
 
     reason: str
     usage: Usage | None = None
-    doubtful: bool = False
-    """The server did not say why, so it may be refusing this one prompt."""
+
+
+@dataclass(frozen=True)
+class Refused:
+    """A 400, 403 or 422, which may be about this prompt or about every call like it."""
+
+    cause: str
+    advice: str
+    """This says what to check if other prompts are refused too."""
+    request_id: str | None = None
+    usage: Usage | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,7 @@ class Failed:
     """The provider probably wrote a reply and billed it, but did not say for how much."""
 
 
-Answer = Reply | Throttled | Unusable | Unreachable | Failed
+Answer = Reply | Throttled | Unusable | Refused | Unreachable | Failed
 
 
 class Provider(Protocol):

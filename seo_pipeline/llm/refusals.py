@@ -1,7 +1,6 @@
 """What a call that brought no reply means: slow down, stop, try again or give up."""
 
 import re
-from collections.abc import Iterable
 
 import httpx2
 
@@ -9,7 +8,7 @@ from seo_pipeline.llm.access import Access
 from seo_pipeline.llm.completions import Question
 from seo_pipeline.llm.error_bodies import error_of, message_of, status_of
 from seo_pipeline.llm.headers import quota_of, retry_after_of
-from seo_pipeline.llm.protocol import Failed, Throttled, Unreachable, Unusable
+from seo_pipeline.llm.protocol import Failed, Refused, Throttled, Unreachable, Unusable
 
 _LONGEST_BODY = 4000
 _LONGEST_MESSAGE = 300
@@ -32,46 +31,24 @@ _PROMPT_FLAGGED = re.compile(
     r"flagged_input|(input|prompt|content|message|request) (\w+ ){0,2}(flagged|violates)",
     re.IGNORECASE,
 )
-_FLAGGED = re.compile(
-    r"flagged|moderation|guardrail|\bsafety\b|prohibited.content"
-    r"|(content|usage).(management.)?(polic|filter|violation)",
+_CONTENT_REFUSED = re.compile(
+    r"content.(management.)?(polic|filter)|prohibited.content|safety system|json_validate_failed",
     re.IGNORECASE,
 )
-_ABOUT_ACCESS = re.compile(
-    r"\bkey\b|api.?key|credential|permission|authori[sz]|authenticat|\baccess|account|region",
-    re.IGNORECASE,
+_TOO_LONG = re.compile(
+    r"context.(length|window|size|limit)|(prompt|input) is too long", re.IGNORECASE
 )
-_ABOUT_ONE_CALL = re.compile(
-    r"context.(length|window|size|limit)|(prompt|input) is too long|(input|prompt).(tokens|length)"
-    r"|`inputs` tokens|json_validate_failed|limit was reached",
-    re.IGNORECASE,
-)
-_ANY_PARAMETER = (
-    r"(unsupported|unknown|unrecognized|unexpected)[ _](request )?(param|argument|field|value)\w*",
-    "extra inputs are not permitted",
-    "max_(completion_)?tokens",
-)
-_SYSTEM_WORDS = (
-    "system.? (role|message|prompt|instruction)s?",
-    "role.{1,20}system",
-    "system(?=:)",
-    "developer instructions?",
-    "roles must alternate",
-)
-_SCHEMA_WORDS = (
-    "response.format",
-    "output.(config|format)",
-    "(json.)?schemas?",
-    "structured outputs?",
+_ABOUT_THE_REPLY = re.compile(r"max_\w*tokens|completion|output", re.IGNORECASE)
+_CHECK_SETTINGS = (
+    "the model's temperature and options, and its sections' max_tokens, system and fields"
 )
 _GATEWAY_GAVE_UP = (504, 524)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 def refusal_of(
-    response: httpx2.Response, access: Access, question: Question, parameters: Iterable[str]
-) -> Throttled | Unusable | Failed:
-    """Classify an error, given the names of the parameters that the user added to the request."""
+    response: httpx2.Response, access: Access, question: Question
+) -> Throttled | Unusable | Refused | Failed:
     error = error_of(response)
     status = status_of(error) if response.is_success else response.status_code
     said, request_id = describe(response, access), request_id_of(response, access)
@@ -79,28 +56,24 @@ def refusal_of(
     body = (str(error) if response.is_success else response.text)[:_LONGEST_BODY].replace(
         question.prompt, ""
     )
-    words = f"{message_of(error) or body} {error.get('param')} {error.get('code')}"
-    words = words[:_LONGEST_BODY].replace(question.prompt, "")
-    if status in (400, 403, 422) and _is_flagged(body, words):
+    if status in (400, 403, 422) and _blames_the_prompt(status, body):
         return Failed(f"the provider refused this prompt ({said})", False, request_id)
     if status == 402 or (status < 500 and _OUT_OF_MONEY.search(body)):
         return Unusable(f"the account's credit or spending limit is used up ({said})")
-    if status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
+    if status == 401 or (status in (400, 403) and _BAD_KEY.search(body)):
         cause = (
             "the key was refused"
             if access.key
             else "the server wants a key, and api_key_env is not given"
         )
-        return Unusable(
-            f"{cause} ({said})", doubtful=status == 403 and not _ABOUT_ACCESS.search(body)
-        )
+        return Unusable(f"{cause} ({said})")
     if status == 404 or (status in (400, 422) and _UNKNOWN_MODEL.search(body)):
         return Unusable(f"no such model at {access.address}: check model and base_url ({said})")
-    if status in (400, 422) and _blames_a_parameter(words, question, parameters):
-        settings = (
-            "the model's temperature and options, and its sections' max_tokens, system and fields"
-        )
-        return Unusable(f"the provider refuses a parameter ({said}); check {settings}")
+    if status == 403:
+        advice = "what the key may use" if access.key else "whether the server needs api_key_env"
+        return Refused(said, f"{advice}, and any firewall on the way", request_id)
+    if status in (400, 422):
+        return Refused(said, _CHECK_SETTINGS, request_id)
     if status < 400:
         return Unusable(f"{access.address} redirects elsewhere: check base_url ({said})")
     # No amount of waiting admits a call that is larger than a whole minute's tokens.
@@ -109,20 +82,11 @@ def refusal_of(
     return Failed(said, status >= 500 or status == 408, request_id, lost=status in _GATEWAY_GAVE_UP)
 
 
-def _is_flagged(body: str, words: str) -> bool:
-    """A key may be flagged too, and a parameter may be called `moderation`."""
-    if _PROMPT_FLAGGED.search(body):
-        return True
-    blames_else = _ABOUT_ACCESS.search(words) or re.search(_ANY_PARAMETER[0], words, re.IGNORECASE)
-    return bool(_FLAGGED.search(body)) and not blames_else
-
-
-def _blames_a_parameter(words: str, question: Question, parameters: Iterable[str]) -> bool:
-    names = [*_ANY_PARAMETER, *(re.escape(name).replace("_", ".?") for name in parameters)]
-    names += _SYSTEM_WORDS if question.system else ()
-    names += _SCHEMA_WORDS if question.schema else ()
-    named = re.search(rf"\b({'|'.join(names)})\b", words, re.IGNORECASE)
-    return bool(named) and not _ABOUT_ONE_CALL.search(words)
+def _blames_the_prompt(status: int, body: str) -> bool:
+    """Trust only plain words: a 403 may ban an account, and `max_tokens` may fill a context."""
+    too_long = _TOO_LONG.search(body) and not _ABOUT_THE_REPLY.search(body)
+    content_refused = status != 403 and _CONTENT_REFUSED.search(body)
+    return bool(_PROMPT_FLAGGED.search(body) or too_long or content_refused)
 
 
 def breakdown_of(error: BaseException, access: Access) -> Unreachable | Failed:

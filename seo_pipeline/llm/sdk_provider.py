@@ -97,7 +97,7 @@ class SdkProvider(ABC):
         usage = self.count(stated if isinstance(stated, dict) else {})
         billed = usage if usage.input or usage.output else None
         if not response.is_success or error_in(document):
-            refusal = refusal_of(response, self.access, question, self.extra_body())
+            refusal = refusal_of(response, self.access, question)
             return replace(refusal, usage=billed)
         request_id, quota = request_id_of(response, self.access), quota_of(response.headers)
         if is_oversized(response):

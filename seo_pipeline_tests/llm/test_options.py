@@ -47,7 +47,7 @@ def test_an_option_that_would_break_a_call_is_refused(options, reason):
 def test_an_error_does_not_repeat_a_secret_option(answer_to):
     options = {"gateway": [{"auth_token": "t-0123456789"}]}
     answer = answer_to(Fault(400, {"error": "gateway: bad t-0123456789"}), options=options)
-    assert "gateway: bad [key]" in answer.reason
+    assert "gateway: bad [key]" in answer.cause
 
 
 def test_only_options_that_shape_a_reply_are_part_of_the_voice():

@@ -5,8 +5,15 @@ import threading
 
 import pytest
 
-from seo_pipeline.llm.protocol import Failed, Quota, Throttled, Unreachable, Unusable, Usage
-from seo_pipeline_tests.llm.conftest import FAQ
+from seo_pipeline.llm.protocol import (
+    Failed,
+    Quota,
+    Refused,
+    Throttled,
+    Unreachable,
+    Unusable,
+    Usage,
+)
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
 
 
@@ -23,8 +30,6 @@ def error(message="No.", **fields):
         (400, error("Your credit balance is too low."), "credit"),
         (402, "", "credit"),
         (401, error(), "api_key_env"),
-        (403, "<html>", "api_key_env"),
-        (403, error("Your API key was flagged as leaked."), "api_key_env"),
         (403, error("Key limit exceeded"), "credit"),
         (404, error(), "no such model"),
         (400, error("model 'm' not found"), "no such model"),
@@ -58,7 +63,6 @@ def test_a_spent_quota_states_its_limit_and_a_wait(connect, retry_after):
         (500, "Oops", True),
         (502, "Bad gateway", True),
         (408, "Too slow", True),
-        (400, "This model's context is too short", False),
         (413, "Too long", False),
         (429, "Request too large for m on tokens per min", False),
     ],
@@ -69,54 +73,49 @@ def test_other_errors_fail_the_call(server, answer_to, status, message, transien
     assert len(server.calls) == 1
 
 
-EVERYTHING = {"system": "Be brief.", "schema": FAQ, "temperature": 0, "options": {"top_k": 5}}
-
-
 @pytest.mark.parametrize(
-    ("status", "body"),
+    ("status", "body", "advice"),
     [
-        (400, error("`temperature` is deprecated for this model.")),
-        (400, error("Not with this model.", param="top_k")),
-        (400, error("Unknown parameter: 'moderation'.")),
-        (400, error("'response_format' of type 'json_schema' is not supported")),
-        (400, error("System role not supported")),
-        (400, error("max_tokens: 100 > 64, which is the maximum allowed")),
-        (400, error("Provider returned error", metadata={"raw": "topK is out of range"})),
-        (422, {"detail": [{"loc": ["body", "top_k"], "msg": "Input should be a string"}]}),
-        (200, error("temperature must be 1", code=400)),
+        (400, error("This model does not support the effort parameter."), "options"),
+        (400, error("Unknown parameter: 'moderation'."), "options"),
+        (400, error("max_tokens must be at least 1, got -186."), "max_tokens"),
+        (
+            400,
+            error("Maximum context length is 9 (2 in the messages, 80 in the completion)"),
+            "max_tokens",
+        ),
+        (422, {"detail": [{"loc": ["body", "top_k"], "msg": "Should be a string"}]}, "options"),
+        (200, error("temperature must be 1", code=400), "temperature"),
+        (403, "<html>You are unable to access this site.</html>", "firewall"),
+        (403, error("Your API key was flagged as leaked."), "api_key_env"),
+        (403, error("This account is banned under our content policy."), "api_key_env"),
     ],
 )
-def test_a_refused_parameter_stops_the_model(answer_to, status, body):
-    answer = answer_to(Fault(status, body), **EVERYTHING)
-    assert isinstance(answer, Unusable) and "refuses a parameter" in answer.reason
+def test_other_refusals_are_left_to_the_evidence(answer_to, status, body, advice):
+    answer = answer_to(Fault(status, body))
+    assert isinstance(answer, Refused) and advice in answer.advice
 
 
 @pytest.mark.parametrize(
     ("status", "body"),
     [
-        (400, error("input length and `max_tokens` exceed context limit")),
+        (400, error("Your messages resulted in 9 tokens.", code="context_length_exceeded")),
         (400, error("prompt is too long: 9 tokens > 8 maximum")),
         (400, error("Rejected by our safety system: see the content policy")),
         (400, error("It does not match the schema", code="json_validate_failed")),
         (403, error("No.", metadata={"flagged_input": "invalid_api_key, model not found"})),
         (403, error("Content violates usage guidelines. API key ID: 7")),
-        (403, error("Blocked by moderation", type="permission_error")),
         (200, error("Your input was flagged", code=403)),
     ],
 )
 def test_a_refused_prompt_fails_only_its_call(answer_to, status, body):
-    answer = answer_to(Fault(status, body), **EVERYTHING)
+    answer = answer_to(Fault(status, body))
     assert isinstance(answer, Failed) and not answer.transient
 
 
-def test_an_error_that_quotes_the_prompt_blames_no_parameter(server, connect):
+def test_an_error_that_quotes_the_prompt_does_not_blame_the_key(server, connect):
     server.script = lambda prompt, number: Fault(400, error(f"Cannot read: {prompt}"))
-    assert isinstance(connect(server.url, temperature=0).complete("York's temperature?", 9), Failed)
-
-
-def test_a_403_is_doubtful_unless_it_is_about_access(answer_to):
-    assert answer_to(Fault(403, "<html>Blocked</html>")).doubtful
-    assert not answer_to(Fault(403, error(type="permission_error"))).doubtful
+    assert isinstance(connect(server.url).complete("What is invalid_api_key?", 9), Refused)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ class Fault:
 
     `text` replaces the default reply, and `usage` adds to the reply's counts or replaces them.
     `hang` holds the response until it is set. `drop` closes the connection without one.
+    A 400 with no `body` blames the prompt, so that it fails its page at once.
     """
 
     status: int = 200
@@ -212,7 +213,8 @@ class ModelServer:
         fault = Fault(**vars(scripted)) if isinstance(scripted, Fault) else Fault(text=scripted)
         if fault.status != 200 or fault.body is not None:
             if fault.body is None:
-                fault.body = _error("api_error", "A scripted fault")
+                said = "The prompt is too long" if fault.status == 400 else "A scripted fault"
+                fault.body = _error("api_error", said)
             return fault
         most = call.request.get("max_tokens") or call.request["max_completion_tokens"]
         if isinstance(fault.text, str):

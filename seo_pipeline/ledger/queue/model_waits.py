@@ -8,9 +8,11 @@ from seo_pipeline.ledger.db.schema import WAITS_FOR_MODEL, jobs, partitions
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import unfinished
 
+_OTHER_TRIALS = 4
+
 
 def to_wake(tx: Transaction) -> list[int]:
-    """Return the waiting jobs to wake: all if their model works, and one if a trial is due."""
+    """Return the waiting jobs to wake: all if their model works, and a few if a trial is due."""
     waiting = WAITS_FOR_MODEL, tx.in_site(jobs)
     if not tx.exists(jobs, *waiting):
         return []
@@ -28,6 +30,12 @@ def to_wake(tx: Transaction) -> list[int]:
                 job_ids += tx.scalars(query)
             elif is_due and not tx.exists(jobs, *unfinished(tx, [Status.ELIGIBLE, *LEASED]), *here):
                 job_ids += tx.scalars(query.order_by(jobs.c.priority.desc(), jobs.c.id).limit(1))
+                # The best page may be the odd one, so refusals are also tried on others.
+                if any(
+                    budget.stopped_by and not budget.only_thinks(budget.stopped_by)
+                    for budget in stopped
+                ):
+                    job_ids += tx.scalars(query.order_by(sa.func.random()).limit(_OTHER_TRIALS))
     return job_ids
 
 

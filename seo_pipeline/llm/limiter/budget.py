@@ -8,7 +8,7 @@ runs for ordinary calls alone, more slowly, which leaves the reserve free.
 import random
 from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 _HEADROOM = 0.98
 """Only this share of a limit is used, as requests do not arrive exactly when they are sent."""
@@ -23,6 +23,16 @@ STRIKES = 3
 """Fewer bad answers than this may be the fault of their pages, and do not stop a model."""
 _BEST_STANDING = 100
 _MOST_SETUPS = 100
+
+ValueT = TypeVar("ValueT")
+
+
+def remember(known: dict[str, ValueT], key: str, value: ValueT, most: int = _MOST_SETUPS) -> None:
+    """Store a value, and forget the oldest if there are too many."""
+    known.pop(key, None)
+    known[key] = value
+    if len(known) > most:
+        del known[next(iter(known))]
 
 
 class Rates(NamedTuple):
@@ -39,6 +49,8 @@ class Holder:
     asked_at: float
     in_flight: dict[str, float] = field(default_factory=dict)
     """This maps each call's section key to the most that the call can cost."""
+    setups: dict[str, str] = field(default_factory=dict)
+    """This maps the same keys to their calls' setups."""
 
 
 @dataclass
@@ -76,19 +88,27 @@ class Budget:
 
     overruns: dict[str, float] = field(default_factory=dict)
     """For each voice that has replied today, this is the most tokens billed beyond `max_tokens`."""
+    replies_today: dict[str, int] = field(default_factory=dict)
+    """For each voice, this counts the replies that `overruns` rests on."""
     written_off: dict[str, float] = field(default_factory=dict)
     """This is what today's spend assumes for each call whose worker was taken for dead."""
     standing: dict[str, int] = field(default_factory=dict)
-    """For each setup, this counts the replies with text, less those that were all thinking."""
-    forbidden: list[str] = field(default_factory=list)
-    """These requests were forbidden with no reason, since the last reply."""
+    """For each setup, this counts the replies, less those that thinking cut short."""
+    answered_at: dict[str, float] = field(default_factory=dict)
+    """For each setup, this is when the latest call that got a reply was sent."""
+    streaks: dict[str, int] = field(default_factory=dict)
+    """For each setup, this counts the refusals since a reply last arrived."""
+    suspects: dict[str, list[float]] = field(default_factory=dict)
+    """For each refused prompt, this has when it was sent and when the refusal was heard."""
     stopped_by: str | None = None
     """Any good reply for this setup ends the stop, as it shows that only some pages are odd."""
+    stop_is_tentative: bool = False
+    """The stop rests on too few prompts to hold back any but those."""
 
     def open_day(self, today: str) -> None:
         if self.day < today:  # sites in other time zones must not turn it back
             self.day, self.spent_today = today, 0
-            self.overruns, self.written_off = {}, {}
+            self.overruns, self.replies_today, self.written_off = {}, {}, {}
 
     def write_off(self, alive: Container[str]) -> None:
         """Forget dead workers, and assume that their calls were billed in full."""
@@ -102,6 +122,7 @@ class Budget:
         """End a call's flight. If it was written off too soon, take that back."""
         if holder := self.holders.get(token):
             holder.in_flight.pop(key, None)
+            holder.setups.pop(key, None)
         self.spent_today = max(0, self.spent_today - self.written_off.pop(f"{token} {key}", 0))
 
     def current_share(self, now: float) -> float:
@@ -168,10 +189,12 @@ class Budget:
         self.setbacks = 0
 
     def note_outcome(self, setup: str, *, all_thinking: bool) -> None:
-        standing = self.standing.pop(setup, 0) + (-1 if all_thinking else 1)
-        self.standing[setup] = max(-STRIKES, min(_BEST_STANDING, standing))
-        if len(self.standing) > _MOST_SETUPS:
-            del self.standing[next(iter(self.standing))]
+        standing = self.standing.get(setup, 0) + (-1 if all_thinking else 1)
+        remember(self.standing, setup, max(-STRIKES, min(_BEST_STANDING, standing)))
+
+    def trusted_calls(self, voice: str) -> int:
+        """Return how many calls in flight may be assumed to keep to `max_tokens`."""
+        return 0 if self.overruns.get(voice) else self.replies_today.get(voice, 0) // 2
 
     def only_thinks(self, setup: str) -> bool:
         return self.standing.get(setup, 0) <= -STRIKES
@@ -218,6 +241,9 @@ class Budget:
     def is_in_flight(self, key: str) -> bool:
         return any(key in holder.in_flight for holder in self.holders.values())
 
+    def is_awaiting(self, setup: str) -> bool:
+        return any(setup in holder.setups.values() for holder in self.holders.values())
+
     def room(self, token: str, limit: int, now: float) -> int:
         """Return how many more calls a worker may start. Those that ask get equal parts."""
         asking = sum(now - holder.asked_at < 1 for holder in self.holders.values())
@@ -226,6 +252,6 @@ class Budget:
 
     def stop(self, reason: str, retry_at: float, *, for_spend: bool = False) -> bool:
         """Stop the model's calls, and tell whether the reason is a new one."""
-        is_new, self.stopped_by = self.stopped != reason, None
+        is_new, self.stopped_by, self.stop_is_tentative = self.stopped != reason, None, False
         self.stopped, self.retry_at, self.stopped_for_spend = reason, retry_at, for_spend
         return is_new

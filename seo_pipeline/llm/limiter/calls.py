@@ -69,6 +69,9 @@ class Call:
     seconds: float = 0
     answer: Answer | None = None
     """This stays None if the call was canceled before it was sent."""
+    refused_at: float | None = None
+    is_held: bool = False
+    """It was refused, and waits for other prompts to show whose fault that is."""
     canceled: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -79,11 +82,14 @@ class Call:
     def voice(self) -> str:
         return digest_of(self.model.voice)[:12]
 
-    @property
+    @cached_property
     def setup(self) -> str:
         """This is equal for the calls that one section makes with the same settings."""
-        request = self.request
-        return f"{self.voice} {request.limit_setting or request.section} {request.max_tokens}"
+        request, model = self.request, self.model
+        section = request.limit_setting or request.section
+        # The system prompt and a judge's schema may differ from page to page.
+        shape = request.max_tokens, bool(request.system), bool(request.schema)
+        return digest_of((self.voice, model.base_url, model.options, section, shape))[:12]
 
     def ask(self, provider: Provider) -> Answer:
         note = f"\n\nA reviewer asks for this: {self.note}" if self.note else ""

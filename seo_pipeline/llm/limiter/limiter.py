@@ -10,11 +10,13 @@ from seo_pipeline.domain.errors import UnfitReply
 from seo_pipeline.domain.events import EventBuffer, EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.metrics import MetricBuffer
-from seo_pipeline.llm.limiter.budget import STRIKES, Budget, Holder, Rates
+from seo_pipeline.llm.limiter.blame import Blame
+from seo_pipeline.llm.limiter.budget import Budget, Holder, Rates
 from seo_pipeline.llm.limiter.calls import Call, CallResult, Flawed, Stopped, usage
 from seo_pipeline.llm.protocol import (
     LARGEST_RESPONSE,
     Failed,
+    Refused,
     Reply,
     Throttled,
     Unreachable,
@@ -36,7 +38,7 @@ _LONGEST_THROTTLING = 12
 _FLAWS = {
     "truncated": "the reply was cut off; raise {setting} or ask for less",
     "all_thinking": (
-        "the model spent its {limit} tokens on thinking; raise {setting}, "
+        "the model spent too many of its {limit} tokens on thinking to finish; raise {setting}, "
         "or ask for less thinking in models.{model}.options"
     ),
     "filtered": "the provider filtered or refused the reply",
@@ -65,8 +67,12 @@ class Limiter:
         """Tell whether a call may be sent. If so, charge it and set `sent_at` to when it may go."""
         name, limits = call.request.model, call.model.limits
         budget = self.budgets[name]
-        if budget.stopped and budget.retry_at > self.now:
-            return Stopped(name, budget.stopped)
+        blame = Blame(budget, call)
+        if stop := self._stop_for(blame):
+            return stop
+        call.is_held = call.is_held and not blame.setup_worked_since
+        if call.is_held or (blame.setup_looks_broken and budget.is_awaiting(call.setup)):
+            return False
         holder = budget.holders.setdefault(self.token, Holder(self.now))
         holder.asked_at = self.now
         if (name, call.ordinary) in self._full or budget.is_in_flight(call.request.key):
@@ -88,7 +94,19 @@ class Limiter:
         amounts = Rates(1, call.weight)
         budget.charge(send_at, call.rates, amounts, ordinary=call.ordinary, reserve=limits.reserve)
         holder.in_flight[call.request.key] = call.highest_cost
+        holder.setups[call.request.key] = call.setup
         return True
+
+    def decide(self, call: Call) -> Failure | Stopped | None:
+        """Give a held call its result, as no other prompt is coming. None means not yet."""
+        assert isinstance(call.answer, Refused)
+        budget = self.budgets[call.request.model]
+        if budget.is_awaiting(call.setup):
+            return None
+        blame = Blame(budget, call)
+        if blame.setup_looks_sound(self.now):
+            return _convict(blame, call.answer)
+        return self._stop_for(blame) or self._stop_refused(blame, call.answer, tentative=True)
 
     def settle(self, call: Call) -> CallResult | None:
         """Tell the budget how a call went. Return its result, or None to have it made again."""
@@ -114,12 +132,10 @@ class Limiter:
                 if budget.setbacks >= _MOST_UNREACHABLE:
                     self.stop(name, answer.reason)
             case Unusable():
-                if answer.doubtful and not budget.stopped:
-                    budget.forbidden = sorted({*budget.forbidden, call.request.key})
-                    if len(budget.forbidden) < STRIKES:
-                        return Flawed(Failure(FailureClass.TRANSIENT, {place: answer.reason}))
                 self.stop(name, answer.reason)
                 return Stopped(name, answer.reason)
+            case Refused():
+                return self._weigh_refusal(Blame(budget, call), answer)
             case Failed():
                 kind = FailureClass.TRANSIENT if answer.transient else FailureClass.TERMINAL
                 return Failure(kind, {place: answer.cause}, request_id=answer.request_id)
@@ -135,8 +151,35 @@ class Limiter:
             self.events.add(EventKind.MODEL_STOPPED, detail={"model": name, "reason": reason})
             log.warning("calls to the model %s have stopped: %s", name, reason)
 
+    def _stop_for(self, blame: Blame) -> Stopped | None:
+        budget = blame.budget
+        is_exempt = budget.stop_is_tentative and not blame.is_suspect
+        if budget.stopped and budget.retry_at > self.now and not is_exempt:
+            return Stopped(blame.call.request.model, budget.stopped)
+        return None
+
+    def _weigh_refusal(self, blame: Blame, refusal: Refused) -> Failure | Stopped | None:
+        if blame.setup_worked_since:
+            return _convict(blame, refusal)
+        budget, call = blame.budget, blame.call
+        stop = self._stop_for(blame)
+        blame.note_refusal(self.now)
+        if not stop and blame.setup_looks_broken and not budget.is_awaiting(call.setup):
+            blame.end_streak()  # so that the next trial may try several prompts
+            return self._stop_refused(blame, refusal, tentative=False)
+        call.is_held = not stop
+        return stop
+
+    def _stop_refused(self, blame: Blame, refusal: Refused, *, tentative: bool) -> Stopped:
+        budget, request = blame.budget, blame.call.request
+        reason = f"the provider refuses its requests ({refusal.cause}); check {refusal.advice}"
+        self.stop(request.model, reason)
+        budget.stopped_by, budget.stop_is_tentative = blame.call.setup, tentative
+        return Stopped(request.model, reason)
+
     def _result_of(self, budget: Budget, call: Call, reply: Reply) -> CallResult:
-        request, budget.forbidden = call.request, []
+        request = call.request
+        Blame(budget, call).note_reply()
         cause = _cause_of(call, reply)
         budget.note_outcome(call.setup, all_thinking=reply.flaw == "all_thinking")
         if budget.only_thinks(call.setup):
@@ -147,7 +190,9 @@ class Limiter:
                 return Stopped(request.model, cause)
         # Only a call that was sent as a trial shows that any other stop's cause has gone.
         elif budget.stopped and (
-            budget.retry_at <= call.sent_at or budget.stopped_by == call.setup
+            budget.retry_at <= call.sent_at
+            or budget.stopped_by == call.setup
+            or budget.stop_is_tentative
         ):
             budget.stopped = budget.stopped_by = None
             self.events.add(EventKind.MODEL_RESUMED, detail={"model": request.model})
@@ -175,6 +220,7 @@ class Limiter:
                 call.seconds, read / request.prompt_tokens, written / request.max_tokens
             )
             if answer.flaw != "filtered":  # a refusal does not show how long a reply can be
+                budget.replies_today[call.voice] = budget.replies_today.get(call.voice, 0) + 1
                 known = budget.overruns.get(call.voice, 0)
                 budget.overruns[call.voice] = max(
                     known, written - request.max_tokens, answer.usage.unlisted
@@ -190,7 +236,7 @@ class Limiter:
         spend = budget.spent_today + budget.committed + _highest_cost(budget, call)
         in_flight = budget.calls_in_flight
         # This makes calls of unknown length go one at a time near the limit.
-        if in_flight and budget.overruns.get(call.voice) != 0:
+        if in_flight and in_flight >= budget.trusted_calls(call.voice):
             spend += (in_flight + 1) * call.model.price_per_million_tokens.of(0, _LONG_THOUGHT)
         if spend > most and not in_flight:
             today = self.local_time.replace(hour=0, minute=0, second=0, microsecond=0)
@@ -198,6 +244,13 @@ class Limiter:
             midnight = (today + timedelta(days=1)).timestamp()
             self.stop(call.request.model, reason, midnight, for_spend=True)
         return spend <= most
+
+
+def _convict(blame: Blame, refusal: Refused) -> Failure:
+    blame.convict()
+    cause = f"the provider refused this prompt, and answers others ({refusal.cause})"
+    errors = {f"sections.{blame.call.request.section}": cause}
+    return Failure(FailureClass.TERMINAL, errors, request_id=refusal.request_id)
 
 
 def _highest_cost(budget: Budget, call: Call) -> float:

@@ -18,7 +18,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.llm import open_provider
 from seo_pipeline.llm.limiter.calls import Call, CallResult, Stopped, usage
 from seo_pipeline.llm.limiter.limiter import LOOKAHEAD, Limiter
-from seo_pipeline.llm.protocol import Failed, Provider, Throttled, Unreachable, Unusable
+from seo_pipeline.llm.protocol import Failed, Provider, Refused, Throttled, Unreachable, Unusable
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.worker import Worker
 
@@ -68,14 +68,15 @@ class Fetcher:
         Where calls await others, as many again as are in flight keep the quota busy until the
         last of those is answered.
         """
-        return len(self.unsent) <= ahead + (len(self.in_flight) if self._has_chains else 0)
+        ready = sum(not call.is_held for call in self.unsent.values())
+        return ready <= ahead + (len(self.in_flight) if self._has_chains else 0)
 
     def tick(self) -> Results:
         """Wait for the next thing to do, do it, and return the results by request key."""
         self._await_arrivals()
         arrived, settled = list(self._unrecorded), Results()
         paid = {call: used for call in arrived if (used := usage(call, call.answer))}
-        unanswered = Throttled | Unreachable | None
+        unanswered = Throttled | Refused | Unreachable | None
         again = [call for call in arrived if isinstance(call.answer, unanswered)]
         queued = {call.request.key: call for call in (*again, *self.unsent.values())}
         # Not fenced: a reply is paid for, and is kept even if its job has gone to another.
@@ -166,6 +167,8 @@ class Fetcher:
         granted = []
         for key in sorted(queued, key=lambda key: (queued[key].ordinary, key not in self._awaited)):
             call = queued[key]
+            if key in settled:
+                continue
             if key in stored and not stored[key].expired:
                 settled[key] = stored[key].text
                 continue
@@ -176,6 +179,11 @@ class Fetcher:
                 settled[key] = answer
             elif answer:
                 granted.append(call)
+        # A tick has passed since the last arrival, so the caller had its chance to enqueue more.
+        if not self.in_flight and all(call.is_held for call in queued.values()):
+            for key in queued.keys() - settled.keys():
+                if result := limiter.decide(queued[key]):
+                    settled[key] = result
         return granted
 
 

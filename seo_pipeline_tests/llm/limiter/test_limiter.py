@@ -6,14 +6,17 @@ import pytest
 
 from seo_pipeline.config.models import Model
 from seo_pipeline.domain.events import EventBuffer
+from seo_pipeline.domain.failures import Failure
 from seo_pipeline.domain.metrics import MetricBuffer
+from seo_pipeline.llm.limiter.blame import FEW_REFUSALS, MANY_REFUSALS
 from seo_pipeline.llm.limiter.budget import Budget
 from seo_pipeline.llm.limiter.calls import Call, Flawed, SectionRequest, Stopped
 from seo_pipeline.llm.limiter.limiter import Limiter
-from seo_pipeline.llm.protocol import Failed, Reply, Throttled, Unusable, Usage
+from seo_pipeline.llm.protocol import Failed, Refused, Reply, Throttled, Usage
 
 GOOD = Reply("York.", None, Usage(10, 50))
 ALL_THINKING = Reply("", "all_thinking", Usage(10, 100))
+REFUSED = Refused("HTTP 403", "the key")
 HIGHEST_COST = 10 + 2 * 100
 
 
@@ -97,9 +100,19 @@ def test_thinking_beyond_max_tokens_passes_no_cap_from_the_first_call(cap):
 
 
 def test_a_model_that_keeps_to_max_tokens_gets_every_call_that_fits():
-    desk = Desk(cap=110 + 5 * HIGHEST_COST)
-    desk.ask(GOOD)
+    desk = Desk(cap=12 * 110 + 5 * HIGHEST_COST)
+    for _ in range(12):
+        desk.ask(GOOD)
     assert len(desk.flood()) == 5
+
+
+def test_calls_in_flight_near_the_cap_grow_with_the_replies():
+    desk, rounds = Desk(cap=20_000), []
+    for _ in range(11):
+        rounds.append(len(sent := desk.flood()))
+        for worker, call in sent:
+            desk.settle(call, GOOD, worker)
+    assert rounds == [1, 1, 1, 1, 2, 3, 4, 6, 9, 14, 16]
 
 
 def test_one_very_long_thought_does_not_stop_the_next_day():
@@ -160,8 +173,66 @@ def test_a_section_that_only_thinks_goes_alone_after_another_resumes_the_model()
     assert len(desk.flood()) == 1
 
 
-def test_an_unexplained_403_stops_the_model_only_for_several_prompts_in_a_row():
-    desk, forbidden = Desk(), Unusable("HTTP 403", doubtful=True)
-    assert all(isinstance(desk.ask(forbidden, key=key), Flawed) for key in "aaab")
+def refused(desk, **request):
+    call = desk.send(**request)
+    assert desk.settle(call, REFUSED) is None
+    return call
+
+
+def test_quick_refusals_wait_for_a_slow_reply_and_then_fail_alone():
+    desk = Desk()
+    slow = desk.send()
+    odd = [refused(desk) for _ in range(FEW_REFUSALS)]
+    assert not desk.send() and desk.limiter("a").decide(odd[0]) is None
+    desk.settle(slow, GOOD)
+    assert desk.limiter("a").grant(odd[0]) is False  # the key may have been revoked since
     desk.ask(GOOD)
-    assert [type(desk.ask(forbidden)) for _ in range(3)] == [Flawed, Flawed, Stopped]
+    assert all(desk.limiter("a").grant(call) is True for call in odd)
+    assert desk.settle(odd.pop(), GOOD) == "York."
+    for call in odd:
+        assert "refused this prompt" in desk.settle(call, REFUSED).errors["sections.intro"]
+    assert not desk.budget.stopped
+
+
+@pytest.mark.parametrize(("replies", "refusals"), [(0, FEW_REFUSALS), (20, MANY_REFUSALS)])
+def test_a_bad_parameter_or_a_revoked_key_stops_the_model_and_fails_nothing(replies, refusals):
+    desk = Desk()
+    for _ in range(replies):
+        desk.ask(GOOD)
+    held = [refused(desk) for _ in range(refusals - 1)]
+    desk.ask(GOOD, section="faq")
+    assert isinstance(desk.ask(REFUSED), Stopped) and not desk.send()
+    assert all(isinstance(desk.limiter("a").grant(call), Stopped) for call in held)
+
+
+def test_prompts_that_stopped_the_model_fail_once_another_has_resumed_it():
+    desk, keys = Desk(), "abcde"
+    for key in keys:
+        desk.ask(REFUSED, key=key)
+    assert desk.budget.stopped
+    desk.now += 300
+    refused(desk, key="a")
+    desk.ask(GOOD)
+    assert all(isinstance(desk.ask(REFUSED, key=key), Failure) for key in keys)
+    assert not desk.budget.stopped
+
+
+@pytest.mark.parametrize(
+    ("last", "pause", "result"), [(2, 0, Failure), (3, 0, Stopped), (1, 3600, Stopped)]
+)
+def test_the_last_prompts_fail_only_if_they_are_few_and_the_setup_worked_lately(
+    last, pause, result
+):
+    desk = Desk()
+    slow = desk.send()
+    held = [refused(desk) for _ in range(last)]
+    desk.settle(slow, GOOD)
+    desk.now += pause
+    assert all(isinstance(desk.limiter("a").decide(call), result) for call in held)
+
+
+def test_a_stop_for_a_lone_prompt_holds_back_no_other():
+    desk = Desk()
+    assert isinstance(desk.limiter("a").decide(refused(desk, key="odd")), Stopped)
+    assert not desk.send(key="odd")
+    assert desk.ask(GOOD, section="faq") == "York." and not desk.budget.stopped

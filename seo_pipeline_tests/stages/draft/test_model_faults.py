@@ -53,7 +53,19 @@ def test_a_wrong_setting_stops_the_model_early_and_fails_no_page(driver, server,
     driver.run()
     assert driver.statuses() == {"succeeded": 3, "pending": 12}
     assert setting in status(driver)["stopped"]
-    assert len(server.calls) <= 4
+    assert len(server.calls) <= 6
+
+
+def test_a_trial_tries_several_pages_and_those_that_are_refused_fail_alone(driver, server):
+    server.script = lambda prompt, number: Fault(403)
+    driver.run()
+    odd = {call.prompt for call in server.calls[:3]}
+    server.script = lambda prompt, number: Fault(403) if prompt in odd else None
+    with driver.worker().write() as tx:
+        budgets.try_again(tx)
+    driver.run()
+    assert driver.statuses() == {"succeeded": 12, "failed": 3}
+    assert not status(driver)["stopped"]
 
 
 def test_odd_pages_fail_alone_with_their_causes(driver, server):
