@@ -1,12 +1,11 @@
 """The `audit` command."""
 
-from typing import Any
-
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import complain, counted, exit_on_errors, report_sites, say
+from seo_pipeline.cli.output import complain, exit_on_errors, report_sites, say
 from seo_pipeline.operations import audits
+from seo_pipeline.operations.latest import audit_summary
 
 _SHOWN_OF_EACH_KIND = 10
 
@@ -30,17 +29,10 @@ def audit(
     exit_on_errors(errors, shared.json, failed)
 
 
-def summary_line(audit: dict[str, Any]) -> str:
-    sampled = f" and {audit['sampled']:,} fetched live" if audit["sampled"] else ""
-    queued = f"; repairs queued for {audit['queued']:,}" if audit["queued"] else ""
-    found = counted(audit["counts"]) or "no findings"
-    return f"{audit['checked']:,} URLs checked{sampled}: {found}{queued}"
-
-
 def _show(name: str, site: audits.AuditReport) -> None:
     if site.error:
         return complain(f"{name}: {site.error}")
-    say(f"{name}: {summary_line(site.summary) if site.planned else 'not run yet'}", "bold")
+    say(f"{name}: {audit_summary(site.summary) if site.planned else 'not run yet'}", "bold")
     for kind, total in site.counts.items():
         shown = [found for found in site.findings if found["kind"] == kind][:_SHOWN_OF_EACH_KIND]
         for found in shown:

@@ -18,7 +18,7 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError, NeedsDecision
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher.background import in_background
-from seo_pipeline.operations import plan_preview, runs
+from seo_pipeline.operations import plan_preview, run_log, runs
 from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.reports import RunOutcome
@@ -107,10 +107,12 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         say(f"  `run` would hold this plan for `confirm`: {reason}", "yellow")
 
 
-def confirm(shared: options.Deciding) -> None:
+def confirm(
+    shared: options.Deciding, reason: str = Option("", metavar="TEXT", help="Why; it is recorded.")
+) -> None:
     """Release the plan that the change guard is holding, or start afresh where a run stopped."""
     with shared.open() as workspace:
-        sites = plan_preview.confirm(workspace, shared.person)
+        sites = plan_preview.confirm(workspace, shared.person, reason=reason)
     report_sites(sites, shared.json, _show_confirmed)
     if not (sites or shared.json):
         say("No plan is held. `seo-pipeline run` makes one, and says if it is held.")
@@ -155,6 +157,7 @@ def run(
             scope = runs.prepare(worker, scopes[name], limit, redo)
             with show_progress(worker):
                 outcome = execute(worker, partial(LocalRuns.catch_up, scope=scope, until=until))
+            run_log.record_outcome(worker, outcome)
             if outcome["error"] == INTERRUPTED and not shared.json:
                 complain(INTERRUPTED)
                 raise typer.Exit(Exit.FAILURES)

@@ -1,13 +1,15 @@
 """Commands that report on sites."""
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.audit import summary_line
 from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import counted, plural, report_sites, say
 from seo_pipeline.operations.metrics import Numbers
-from seo_pipeline.operations.phrases import span
+from seo_pipeline.operations.needs import Need
+from seo_pipeline.operations.phrases import money, span
 from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.status import SiteStatus, UnplannedStatus, project_status
+
+_DAYS_SHOWN = 5
 
 
 def status(shared: options.Shared) -> None:
@@ -22,13 +24,25 @@ def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
     if site["planned"] is False:
         say(f"{name}: not run yet", "bold")
     else:
-        show_site(name, site)
+        _show_flow(name, site)
         _show_numbers(site["numbers"])
-    if site["needs_decision"]:
-        say(f"  the last plan stopped: {site['needs_decision']}", "red")
+        _show_record(site)
+        _show_pages(site)
+    _show_needs(site["needs"])
+    if site["planned"] and not site["needs"]:
+        say("  nothing needs a person", "green")
 
 
 def show_site(name: str, site: SiteStatus) -> None:
+    """Show where a run has left a site."""
+    _show_flow(name, site)
+    if deploy := site["last_deploy"]:
+        say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
+    _show_pages(site)
+    _show_needs(site["needs"])
+
+
+def _show_flow(name: str, site: SiteStatus) -> None:
     mode = site["mode"].replace("_", " ")
     say(f"{name}: {mode}, {plural(site['published'], 'page')} published", "bold")
     _show_brakes(site)
@@ -39,31 +53,42 @@ def show_site(name: str, site: SiteStatus) -> None:
         say(f"  bottleneck: {site['bottleneck'].replace('_', ' ')}")
     if site["awaiting_deploy"]:
         say(f"  awaiting a deploy: {plural(site['awaiting_deploy'], 'page')}")
-    if deploy := site["last_deploy"]:
-        say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
-        if deploy["error"]:
-            say(f"  {deploy['error']}", "red")
-    if audit := site["last_audit"]:
-        style = "yellow" if audit["unresolved"] else ""
-        say(f"  last audit, {audit['at'][:19]}: {summary_line(audit)}", style)
-    for cause in site["files_not_written"]:
-        say(f"  could not write {cause}", "red")
-    for cause in site["undelivered_alerts"]:
-        say(f"  {cause}", "yellow")
     for model, spent in site["models"].items():
-        tokens = spent["input_tokens"] + spent["output_tokens"]
+        tokens, cap = spent["input_tokens"] + spent["output_tokens"], spent["max_spend_per_day"]
+        allowed = "" if cap is None else f", of {money(cap)} a day"
         say(
             f"  model {model}: {spent['calls']:,} calls, {spent['throttled']:,} throttled, "
-            f"{tokens:,} tokens, cost {spent['cost']:.4f} ({spent['spent_today']:.4f} today)"
+            f"{tokens:,} tokens, cost {spent['cost']:.4f} "
+            f"({spent['spent_today']:.4f} today{allowed})"
         )
-        if spent["stopped"]:
-            say(f"  model {model} is stopped: {spent['stopped']}", "red")
-    if site["half_planned"]:
-        say("  a plan is half written, and no work starts until `run` finishes it", "yellow")
-    if newer := site["jobs_of_a_newer_version"]:
-        say(f"  {newer:,} jobs are of a newer version and were left alone; upgrade", "yellow")
-    if site["held"]:
-        show_hold(site["held"])
+
+
+def _show_record(site: SiteStatus) -> None:
+    latest = site["latest"]
+    for name in ("plan", "run", "audit", "deploy"):
+        if last := latest[name]:
+            said = ": ".join(filter(None, [last["result"].replace("_", " "), last["summary"]]))
+            style = "" if last["result"] in ("succeeded", "running") else "yellow"
+            say(f"  last {name}, {last['at'][:19]}: {said}", style)
+        else:
+            say(f"  last {name}: none on record")
+    changed = [day for day in site["published_by_day"] if day["change"]][-_DAYS_SHOWN:]
+    if changed:
+        say("  published: " + ", ".join(f"{day['change']:+,} on {day['day']}" for day in changed))
+    for decision in site["decisions"][:1]:
+        why = f": {decision['reason']}" if decision["reason"] else ""
+        say(f"  last decision, {decision['at'][:19]}: {decision['by']} {decision['action']}{why}")
+
+
+def _show_needs(needs: list[Need]) -> None:
+    if needs:
+        say("  needs a person:", "bold")
+    for need in needs:
+        say(f"  - {need['what']}", "yellow" if need["kind"] in ("review", "paused") else "red")
+        say(f"    {need['next_step']}.")
+
+
+def _show_pages(site: SiteStatus) -> None:
     for problem in site["source_problems"]:
         say(f"  {problem}", "red")
     for warning in site["warnings"]:

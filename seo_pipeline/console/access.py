@@ -3,17 +3,19 @@
 import hmac
 import ipaddress
 import os
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from seo_pipeline.domain.errors import InputError
 
 TOKEN_VARIABLE = "SEO_PIPELINE_CONSOLE_TOKEN"
 SESSION_COOKIE = "seo_pipeline_session"
+INTERRUPTED = "seo_pipeline.interrupted"
+"""Under this key, a request's scope has the address that a signed-out browser posted to."""
 
 # A preview keeps its origin so that its stylesheet is fetched with the login cookie. Without
 # scripts or forms, the origin gives it nothing else.
@@ -70,10 +72,15 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send_protected)
+        answer = self._answerer(Request(scope)) if scope["type"] == "http" else self._app
+        await answer(scope, receive, send_protected)
 
-    def _refusal(self, request: Request) -> Response | None:
+    async def _to_login(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Hand a form to the login screen, which keeps it until its sender has signed in."""
+        login = {"path": "/login", "raw_path": b"/login", INTERRUPTED: address_of(Request(scope))}
+        await self._app({**scope, **login}, receive, send)
+
+    def _answerer(self, request: Request) -> ASGIApp:
         # A name that was rebound to this address has no cookie, so a token covers that case too.
         if not self._token and not is_loopback(_host_name(request)):
             cause = f"The console answers to another name only with {TOKEN_VARIABLE} set."
@@ -82,13 +89,22 @@ class Guard:
         if not reading and _is_from_elsewhere(request):
             return PlainTextResponse("A request from another origin cannot change anything.", 403)
         path = request.scope["path"]
-        is_open = path == "/login" or path.startswith("/static/")
+        is_open = path in ("/login", "/logout") or path.startswith("/static/")
         if not self._token or is_open or _has_token(request, self._token):
-            return None
-        if reading and "text/html" in request.headers.get("accept", ""):
-            return RedirectResponse(f"/login?{urlencode({'back': path})}", 303)
+            return self._app
+        if "text/html" in request.headers.get("accept", ""):
+            if reading:
+                return RedirectResponse(f"/login?{urlencode({'back': address_of(request)})}", 303)
+            if request.method == "POST" and _is_from_here(request):
+                return self._to_login
         cause = "Log in at /login, or send the console's token as a bearer token."
         return PlainTextResponse(cause, 401, {"www-authenticate": "Bearer"})
+
+
+def address_of(request: Request) -> str:
+    """Return the path and the query, as a link to them is written."""
+    query = quote(request.scope["query_string"], safe="%&=+/:,")
+    return quote(request.scope["path"], errors="replace") + (f"?{query}" if query else "")
 
 
 def _host_name(request: Request) -> str:
@@ -104,6 +120,11 @@ def _is_from_elsewhere(request: Request) -> bool:
     if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         return True
     return origin not in (None, f"http://{host}", f"https://{host}")
+
+
+def _is_from_here(request: Request) -> bool:
+    """Tell, of a request that is not from elsewhere, whether one of our screens sent it."""
+    return "origin" in request.headers or request.headers.get("sec-fetch-site") == "same-origin"
 
 
 def _has_token(request: Request, token: str) -> bool:

@@ -7,7 +7,16 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from seo_pipeline.console import history, metrics, pages, previews, review, screens, sign_in
+from seo_pipeline.console import (
+    controls,
+    history,
+    metrics,
+    pages,
+    previews,
+    review,
+    screens,
+    sign_in,
+)
 from seo_pipeline.console.access import Guard
 from seo_pipeline.console.visit import Settings, endpoint
 from seo_pipeline.domain.errors import InputError
@@ -18,8 +27,13 @@ ROUTES = [
     ("GET", "/metrics", metrics.metrics),
     ("GET", "/login", sign_in.form),
     ("POST", "/login", sign_in.log_in),
+    ("POST", "/logout", sign_in.log_out),
     ("POST", "/reviewer", sign_in.rename),
     ("GET", "/sites/{site}/", screens.overview),
+    ("GET", "/sites/{site}/plan", controls.plan),
+    ("POST", "/sites/{site}/plan", controls.confirm),
+    ("GET", "/sites/{site}/pause", controls.pause_form),
+    ("POST", "/sites/{site}/pause", controls.pause_or_resume),
     ("GET", "/sites/{site}/pages", pages.listing),
     ("GET", "/sites/{site}/pages/{page}", history.history),
     ("GET", "/sites/{site}/review", review.queue),

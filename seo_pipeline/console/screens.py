@@ -2,9 +2,10 @@
 
 from starlette.responses import Response
 
+from seo_pipeline.console import chart
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.jobs import BROKEN, LEASED, Status
-from seo_pipeline.operations.status import project_status, site_status
+from seo_pipeline.operations.status import project_status, status_of
 
 
 def sites(visit: Visit) -> Response:
@@ -17,10 +18,11 @@ def sites(visit: Visit) -> Response:
 
 
 def overview(visit: Visit) -> Response:
+    status = status_of(visit.worker)
     with visit.worker.read() as tx:
-        status, config = site_status(tx), tx.site.config
+        config = tx.site.config
     stages = {stage: _stage(by_status) for stage, by_status in status["stages"].items()}
-    return visit.show("overview.html", status=status, config=config, stages=stages)
+    return visit.show("overview.html", status=status, config=config, stages=stages, chart=chart)
 
 
 def _stage(by_status: dict[str, int]) -> dict[str, int]:

@@ -16,11 +16,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from seo_pipeline.console.access import address_of
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.operations import page_search, status
-from seo_pipeline.operations.phrases import span
+from seo_pipeline.operations.phrases import money, span
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 NAME_COOKIE = "seo_pipeline_reviewer"
@@ -50,6 +51,7 @@ _templates.filters.update(
     ago=_ago,
     cell=_cell,
     span=span,
+    money=money,
     n=lambda number: f"{number:,}",
     words=lambda name: str(name).replace("_", " "),
     percent=lambda share: "–" if share is None else f"{share:.1%}".replace(".0%", "%"),
@@ -91,6 +93,10 @@ class Visit:
         posted = self.text("by") if self.request.method == "POST" else ""
         name = posted or unquote(self.request.cookies.get(NAME_COOKIE, "")).replace("\x00", "")
         return " ".join(name.split())[:100] or self.settings.by
+
+    @property
+    def address(self) -> str:
+        return address_of(self.request)
 
     @cached_property
     def worker(self) -> Worker:

@@ -83,3 +83,7 @@ def _is_slip(word: str, choice: str) -> bool:
     short, long = sorted((word, choice), key=len)
     is_part = short in re.split(r"[\W_]", long) or (len(short) > 3 and long.startswith(short))
     return choice in swaps or (is_part and len(short) > 1)
+
+
+class Superseded(Exception):
+    """A person decided on what a screen showed, and something else has taken its place."""

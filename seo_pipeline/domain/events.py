@@ -15,6 +15,11 @@ class EventKind(StrEnum):
     HELD = auto()
     HOLD_CLEARED = auto()
     RENAMED = auto()
+    PLAN_FAILED = auto()
+    CONFIRMED = auto()
+    # Runs
+    STEP_BEGAN = auto()
+    STEP_ENDED = auto()
     # Jobs
     PLANNED = auto()
     REQUEUED = auto()
@@ -51,6 +56,7 @@ class EventKind(StrEnum):
     DESTINATION_EMPTIED = auto()
     ADOPTED = auto()
     AUDITED = auto()
+    AUDIT_FAILED = auto()
     DEPLOYED = auto()
     DEPLOY_FAILED = auto()
     ANNOUNCING_FAILED = auto()

@@ -46,7 +46,7 @@ class Numbers(TypedDict):
 def numbers(tx: Transaction) -> Numbers:
     """Times are seconds. Totals run from the site's first plan."""
     totals, tally = counters.of_site(tx), counts.of_site(tx)
-    depth, ages, waiting = counts.by_status(tally), flow.oldest_eligible(tx), deploys.waiting(tx)
+    depth, ages = counts.by_status(tally), flow.oldest_eligible(tx)
     return {
         "published": publications.count(tx),
         "depth": {status.value: depth[status] for status in Status},
@@ -70,7 +70,7 @@ def numbers(tx: Transaction) -> Numbers:
         },
         "database_write": _timing(totals, "writes", "write_seconds"),
         "database_lock_wait": _timing(totals, "writes", "lock_wait_seconds"),
-        "awaiting_deploy": waiting.pages,
+        "awaiting_deploy": deploys.pages_not_live(tx),
         "oldest_undeployed_seconds": round(deploys.longest_wait(tx), 3),
         "deploy_lag": _timing(totals, "deployed_changes", "deploy_lag_seconds"),
         "draft_to_live": _timing(totals, "live_revisions", "draft_to_live_seconds"),

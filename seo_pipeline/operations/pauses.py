@@ -1,15 +1,17 @@
 """Pause and resume."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypedDict
 
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.digests import digest_of
+from seo_pipeline.domain.errors import InputError, Superseded
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import LEASED, Status
 from seo_pipeline.ledger.control import budgets, controls, leases
 from seo_pipeline.ledger.control.controls import WHOLE_PROJECT, Cause, Control, Mode
+from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.history.job_records import JobFilter
 from seo_pipeline.ledger.outputs import objects
@@ -54,6 +56,20 @@ class ResumedSite(TypedDict, total=False):
     canary: str
 
 
+def control_mark(tx: Transaction, site: str) -> str:
+    """Return a text that stands for the pause that a site is under. It is empty if none."""
+    control = controls.strictest(controls.stored(tx), site)
+    if control and controls.mode_under(control, tx.now) in (Mode.PAUSED, Mode.DEPLOYS_PAUSED):
+        return digest_of([control.mode, control.at, control.by, control.reason])
+    return ""
+
+
+def _require_shown(tx: Transaction, sites: Iterable[str], shown: str | None) -> None:
+    """Nobody lifts or writes over a pause that they have not seen."""
+    if shown is not None and any(control_mark(tx, site) != shown for site in sites):
+        raise Superseded("the site was paused or resumed after this screen was shown")
+
+
 def pause(
     workspace: Workspace,
     by: str,
@@ -64,6 +80,7 @@ def pause(
     drain: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
     run_id: str | None = None,
+    shown: str | None = None,
 ) -> PauseReport:
     """Commit the pause, then wait until it holds. It does where nothing is `in_flight`."""
     deadline = workspace.ledger.clock.monotonic() + timeout
@@ -72,6 +89,7 @@ def pause(
         workspace = with_last_plans(workspace.project, workspace.ledger, None)
     names = [site.config.name for site in (*workspace.sites, *workspace.folderless)]
     with workspace.ledger.write() as tx:
+        _require_shown(tx, names, shown)
         stored = controls.stored(tx)
         for scope in [WHOLE_PROJECT] if whole_project else names:
             if scope not in stored or stored[scope].mode.strictness <= mode.strictness:
@@ -165,6 +183,7 @@ def resume(
     canary: int = 0,
     hold_deploys: bool = False,
     run_id: str | None = None,
+    shown: str | None = None,
 ) -> dict[str, dict[str, ResumedSite]]:
     """Restart each site that passes its checks. One with `problems` stays paused."""
     workers = workspace.workers(by, run_id)
@@ -173,6 +192,7 @@ def resume(
     passed = {name for name, report in reports.items() if not report["problems"]}
     others = {*workspace.project.sites, *workspace.ledger.site_names()} - passed
     with workspace.ledger.write() as tx:
+        _require_shown(tx, reports, shown)
         stored = controls.stored(tx)
         was = {name: controls.mode_of(tx, name) for name in reports}
         if everywhere := stored.get(WHOLE_PROJECT):

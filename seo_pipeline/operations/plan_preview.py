@@ -5,6 +5,7 @@ from typing import Any, TypedDict, cast
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.operations.progress import runnable_by_stage
 from seo_pipeline.operations.spend import Estimate, estimate
@@ -93,15 +94,29 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
     }
 
 
-def confirm(workspace: Workspace, by: str, run_id: str | None = None) -> dict[str, Confirmation]:
-    """Release each plan that waits for a person, and report by site what came of it."""
+def confirm(
+    workspace: Workspace,
+    by: str,
+    run_id: str | None = None,
+    *,
+    reason: str = "",
+    shown: str | None = None,
+) -> dict[str, Confirmation]:
+    """Release each plan that waits for a person, and report by site what came of it.
+
+    `shown` is the mark of the plan that the person read. If another is held, or none, this
+    raises `Superseded`.
+    """
     registered, sites = workspace.ledger.site_names(planned=False), {}
     for site in (site for site in workspace.sites if site.config.name in registered):
         worker = workspace.worker(site, run_id, by)
         with worker.read() as tx:
-            waits = plans.held(tx) or tx.site.stranger
-        if waits:
-            planned = planner.plan(worker, confirm_as=by)
+            waits = plans.hold_mark(tx)
+        if waits or shown is not None:
+            planned = planner.plan(worker, confirm_as=by, shown=shown)
+            if planned.confirmed:
+                with worker.write() as tx:
+                    tx.events.add(EventKind.CONFIRMED, detail={"by": by, "reason": reason})
             report = describe_plan(planned.summary)
             sites[worker.site_name] = Confirmation(released=planned.confirmed, **report)
     return sites

@@ -9,6 +9,7 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.operations.retention import prune_if_due
+from seo_pipeline.operations.run_log import recording_failure
 from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline.operations.status import SiteStatus, site_status
 from seo_pipeline.operations.workspace import Workspace
@@ -19,7 +20,8 @@ from seo_pipeline.stages.worker import Worker
 
 
 def plan_site(workspace: Workspace, site: Site) -> PlanReport:
-    return describe_plan(planner.plan(workspace.worker(site)).summary)
+    with recording_failure(worker := workspace.worker(site)):
+        return describe_plan(planner.plan(worker).summary)
 
 
 def scopes(workspace: Workspace, partitions: list[str], pages: list[str]) -> dict[str, Scope]:

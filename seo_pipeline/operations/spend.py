@@ -28,6 +28,7 @@ class ModelStatus(TypedDict):
     output_tokens: int
     cost: float
     spent_today: float
+    max_spend_per_day: float | None
     share_of_limit: float
     stopped: str | None
     stopped_for_spend: bool
@@ -56,6 +57,7 @@ def model_status(tx: Transaction) -> dict[str, ModelStatus]:
             "output_tokens": round(totals.get(f"model_output_tokens:{name}", 0)),
             "cost": round(totals.get(f"model_cost:{name}", 0), 6),
             "spent_today": round(budget.spent_today, 6) if budget.day >= today else 0,
+            "max_spend_per_day": tx.site.config.models[name].max_spend_per_day,
             "share_of_limit": round(budget.current_share(tx.now), 3),
             "stopped": budget.stopped,
             "stopped_for_spend": bool(budget.stopped and budget.stopped_for_spend),

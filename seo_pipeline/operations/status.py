@@ -1,19 +1,23 @@
 """A site's state at a glance. It reads tallies, so its cost does not grow with the site."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any, Literal, TypedDict
 
+from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import PAGE_STAGES, Status, Wait
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.control import alerts, controls, pressure
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
-from seo_pipeline.ledger.outputs import audits, deploys, failed_writes, publications
+from seo_pipeline.ledger.outputs import audits, failed_writes, publications
 from seo_pipeline.ledger.queue import claims, counts, flow
-from seo_pipeline.operations import review
+from seo_pipeline.operations import needs, review
 from seo_pipeline.operations.deploys import DeployReport, recent_deploys
+from seo_pipeline.operations.latest import Latest, latest
 from seo_pipeline.operations.metrics import Numbers, numbers
+from seo_pipeline.operations.needs import Need
 from seo_pipeline.operations.phrases import canary_note, optional_timestamp, timestamp
 from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
 from seo_pipeline.operations.progress import (
@@ -25,11 +29,28 @@ from seo_pipeline.operations.progress import (
 )
 from seo_pipeline.operations.reports import EXAMPLES, JobSummary
 from seo_pipeline.operations.spend import ModelStatus, model_status
-from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.operations.workspace import Worker, Workspace
 from seo_pipeline.policy import backpressure, canary
 
 # A page that waits for another counts under what stops that one. A date or a row is no brake.
 _BRAKES = (Wait.MODEL, Wait.DAILY_LIMIT, Wait.RETRY)
+_DECISIONS = (EventKind.PAUSED, EventKind.RESUMED, EventKind.CONFIRMED)
+
+CHART_DAYS = 30
+
+
+class PublishedOn(TypedDict):
+    day: str
+    published: int
+    """This many pages were published when the day ended."""
+    change: int
+
+
+class Decision(TypedDict):
+    at: str
+    action: str
+    by: str
+    reason: str
 
 
 class ControlReport(TypedDict):
@@ -56,6 +77,7 @@ class UnplannedStatus(TypedDict):
     needs_decision: str | None
     published: int
     jobs: dict[str, int]
+    needs: list[Need]
 
 
 class SiteStatus(TypedDict):
@@ -82,27 +104,44 @@ class SiteStatus(TypedDict):
     last_audit: dict[str, Any] | None
     files_not_written: list[str]
     undelivered_alerts: list[str]
+    latest: Latest
+    needs: list[Need]
+    published_by_day: list[PublishedOn]
+    decisions: list[Decision]
 
 
 def project_status(workspace: Workspace) -> dict[str, SiteStatus | UnplannedStatus]:
     sites: dict[str, SiteStatus | UnplannedStatus] = {}
     for site in workspace.sites:
         name, worker = site.config.name, workspace.worker(site)
-        error = plan_error(worker) if stranger(worker) else None
+        error, is_stranger = plan_error(worker), bool(stranger(worker))
         with workspace.ledger.read() as tx:
             mode = controls.mode_of(tx, name)
         sites[name] = UnplannedStatus(
-            mode=mode, planned=False, needs_decision=error, published=0, jobs={}
+            mode=mode,
+            planned=False,
+            needs_decision=error if is_stranger else None,
+            published=0,
+            jobs={},
+            needs=[needs.of_unread_input(error, is_stranger=is_stranger)] if error else [],
         )
-    return sites | workspace.read_each(site_status)
+    return sites | {worker.site_name: status_of(worker) for worker in workspace.workers()}
+
+
+def status_of(worker: Worker) -> SiteStatus:
+    """Report what the ledger knows of a site, and whether its settings load."""
+    with worker.read() as tx:
+        status = site_status(tx)
+    status["needs"][:0] = needs.of_settings(worker.site)
+    return status
 
 
 def navigation(tx: Transaction) -> dict[str, object]:
     """Return what the console shows on every screen of a site."""
-    return {"mode": controls.mode(tx), "in_review": review.total(tx)}
+    return {"mode": controls.mode(tx), "in_review": review.total(tx), "doubts": needs.doubts(tx)}
 
 
-def _control(tx: Transaction) -> ControlReport | None:
+def control_report(tx: Transaction) -> ControlReport | None:
     control = controls.current(tx)
     if control is None or controls.mode(tx) == Mode.ACTIVE:
         return None
@@ -139,10 +178,12 @@ def site_status(tx: Transaction) -> SiteStatus:
     tally = counts.of_site(tx)
     jobs = counts.by_status(tally)
     held, plan = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
-    waiting, pending = deploys.waiting(tx), flow.waits(tx)
+    too_new = claims.too_new(tx) if jobs[Status.ELIGIBLE] else 0
+    facts = needs.Facts(latest(tx), numbers(tx), flow.waits(tx), model_status(tx), too_new)
+    pending, undeployed = dict(facts.waiting_for), facts.numbers["awaiting_deploy"]
     return {
         "mode": controls.mode(tx),
-        "control": _control(tx),
+        "control": control_report(tx),
         "backpressure": _backpressure(tx),
         "planned": True,
         "half_planned": tx.site.half_planned,
@@ -154,20 +195,48 @@ def site_status(tx: Transaction) -> SiteStatus:
             for stage in PAGE_STAGES
         },
         "waiting_for": pending,
-        "bottleneck": _bottleneck(tx, pending, waiting.pages),
+        "bottleneck": _bottleneck(tx, pending, undeployed),
         "held": describe_plan(held.summary) if held else None,
         "source_problems": plan.summary.problems if plan else [],
         "warnings": plan.summary.warnings if plan else [],
-        "models": model_status(tx),
-        "numbers": numbers(tx),
+        "models": dict(facts.models),
+        "numbers": facts.numbers,
         "examples": examples(tx, [status for status in NEEDS_ATTENTION if jobs[status]]),
-        "jobs_of_a_newer_version": claims.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
-        "awaiting_deploy": waiting.pages,
+        "jobs_of_a_newer_version": too_new,
+        "awaiting_deploy": undeployed,
         "last_deploy": next(iter(recent_deploys(tx, 1)), None),
         "last_audit": _last_audit(tx),
         "files_not_written": failed_writes.causes(tx, EXAMPLES),
         "undelivered_alerts": alerts.errors(tx),
+        "latest": facts.latest,
+        "needs": needs.needs(tx, facts),
+        "published_by_day": _published_by_day(tx),
+        "decisions": decisions(tx),
     }
+
+
+def decisions(tx: Transaction) -> list[Decision]:
+    """List the last pauses, resumes and confirmed plans, newest first."""
+    found = []
+    for event in reversed(events.of_site(tx, _DECISIONS, EXAMPLES)):
+        detail = event.detail
+        action = "paused deploys" if detail.get("mode") == Mode.DEPLOYS_PAUSED else str(event.kind)
+        action += " a held plan" * (event.kind == EventKind.CONFIRMED)
+        by, reason = detail["by"], detail.get("reason", "")
+        found.append(Decision(at=timestamp(event.at), action=action, by=by, reason=reason))
+    return found
+
+
+def _published_by_day(tx: Transaction) -> list[PublishedOn]:
+    """Work back from today's count, but not past the first change on record."""
+    changes, total = publications.count_changes(tx), publications.count(tx)
+    today = tx.site.local_time(tx.now).date()
+    first, days = min([str(today), *changes]), []
+    for day in (str(today - timedelta(back)) for back in range(CHART_DAYS)):
+        if day >= first:
+            days.append(PublishedOn(day=day, published=total, change=int(changes.get(day, 0))))
+            total -= days[-1]["change"]
+    return days[::-1]
 
 
 def _bottleneck(tx: Transaction, pending: Mapping[str, int], awaiting_deploy: int) -> str | None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +13,7 @@ from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, StorageFault
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.operations import run_log
 from seo_pipeline.operations.last_plan import (
     open_with_last_plans,
     open_without_folder,
@@ -58,7 +59,8 @@ class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
                 worker.caps = json.loads(run.tags[names.CAPS_TAG])
                 if stage == Stage.VALIDATE:
                     require_own_checks(worker)
-            yield workspace, worker
+            with _recording(worker, run):
+                yield workspace, worker
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
@@ -68,6 +70,15 @@ class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
             return
         with heartbeat(context.instance, Path(self.directory), context.run.run_id):
             yield self
+
+
+def _recording(worker: Worker, run: dg.DagsterRun) -> AbstractContextManager[object]:
+    task = run.tags.get(names.TASK_TAG)
+    if task in ("alerts", "report"):  # they follow a failed run, and must not pass for its mend
+        return nullcontext()
+    if task == "poll":
+        return run_log.recording_poll(worker)
+    return run_log.recording_step(worker, (dg.RetryRequested,))
 
 
 def resources(directory: Path) -> dict[str, object]:

@@ -75,7 +75,7 @@ def test_a_site_file_that_cannot_be_written_exits_1_until_it_can(project):
 )
 def test_bad_input_exits_2_with_its_place_and_changes_nothing(project, name, old, new, said):
     assert command(project, "run", "--until", "draft").code == 0
-    status = {**command(project, "status", "--json").site, "numbers": "they count time"}
+    status = command(project, "status", "--json").site
     project.rows.append(town(13))
     project.save()
     project.write(name, (project.directory / name).read_text().replace(old, new, 1))
@@ -84,7 +84,9 @@ def test_bad_input_exits_2_with_its_place_and_changes_nothing(project, name, old
         assert (done.code, done.out) == (2, "")
         assert all(words in done.err for words in said), done.err
     project.save()
-    assert {**command(project, "status", "--json").site, "numbers": "they count time"} == status
+    after = command(project, "status", "--json").site
+    assert after["needs"][0]["kind"] in ("input", "settings") and not status["needs"]
+    assert after | {name: status[name] for name in ("numbers", "latest", "needs")} == status
     assert not project.public.exists()
 
 

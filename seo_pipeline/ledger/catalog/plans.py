@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import takewhile
-from typing import Any
+from typing import Any, TypedDict
 
 import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db.schema import plans, snapshots, targets
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -17,6 +19,13 @@ FATES = ("added", "changed", "moved", "renamed", "redirected", "removed", "faile
 """A plan can do these things to a page, and `Summary` counts each."""
 
 _DAY = 86400
+
+
+class AtStake(TypedDict):
+    page: str
+    title: str | None
+    path: str | None
+    to: str | None
 
 
 @dataclass
@@ -50,6 +59,8 @@ class Summary:
     warnings: list[str] = field(default_factory=list)
     extents: Mapping[str, Sequence[int]] = field(default_factory=dict)
     """This has each text file's number of rows, and whether its last line is ended."""
+    at_stake: dict[str, list[AtStake]] = field(default_factory=dict)
+    """A held plan lists the first published pages that it removes, moves or takes out of search."""
 
 
 @dataclass
@@ -78,9 +89,21 @@ def latest(tx: Transaction) -> PlanRecord | None:
     return held(tx) or by_id(tx, tx.site.plan_id)
 
 
+def hold_mark(tx: Transaction) -> str:
+    """Return a text that stands for what now waits for `confirm`. It is empty if nothing does."""
+    plan, stranger = held(tx), tx.site.stranger
+    return digest_of([plan.id if plan else 0, stranger or ""]) if plan or stranger else ""
+
+
+def is_being_made(tx: Transaction) -> bool:
+    return leases.of_planner(tx.site.name) in leases.live(tx)
+
+
 def set_error(tx: Transaction, error: str | None) -> None:
     if error != tx.site.plan_error:
         tx.execute(tx.site.update(plan_error=error))
+        if error:
+            tx.events.add(EventKind.PLAN_FAILED, detail={"cause": error})
 
 
 def unconfirmed_today(tx: Transaction) -> list[Summary]:

@@ -5,6 +5,9 @@ import sqlalchemy as sa
 from seo_pipeline.ledger.db.schema import arrivals, counters, tallies
 from seo_pipeline.ledger.db.transaction import Transaction
 
+DAILY = "daily:"
+"""There is one more of these counters for each day, so `of_site` leaves them out."""
+
 
 def value(tx: Transaction, name: str) -> float:
     """Read one counter, with what this transaction has added to it."""
@@ -14,7 +17,14 @@ def value(tx: Transaction, name: str) -> float:
 
 def of_site(tx: Transaction) -> dict[str, float]:
     query = sa.select(counters.c.name, counters.c.n).where(tx.in_site(counters))
-    return dict(tx.rows(query))
+    return dict(tx.rows(query.where(~counters.c.name.startswith(DAILY))))
+
+
+def family(tx: Transaction, prefix: str) -> dict[str, float]:
+    """Read the counters whose names start so, by the rest of their names."""
+    named = tx.in_site(counters), counters.c.name.startswith(prefix, autoescape=True)
+    rows = tx.rows(sa.select(counters.c.name, counters.c.n).where(*named))
+    return {name.removeprefix(prefix): n for name, n in rows}
 
 
 def save_buffered(tx: Transaction) -> None:

@@ -8,11 +8,13 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.db.schema import events, jobs, pages, plans, revisions, sites, snapshots
 from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import runs
 
 TRAIL = (EventKind.PUBLISHED, EventKind.UNPUBLISHED)
 DECISIONS = (EventKind.APPROVED, EventKind.REJECTED, EventKind.EDITED)
 """These and the trail are kept for good."""
 
+_LAST_KEPT = (EventKind.AUDITED, EventKind.AUDIT_FAILED, EventKind.PLAN_FAILED, *runs.KINDS)
 _CHUNK = 1000
 _INPUT_IDS = jobs.c.input_id, revisions.c.input_id, schema.publications.c.input_id
 
@@ -67,7 +69,10 @@ def _revisions_in_use(tx: Transaction, page_ids: Collection[int], cutoff: float)
 def prune_site(tx: Transaction, cutoff: float) -> None:
     """Prune the site's own events and long-unused snapshots. Deploys stay, for the trail."""
     own = tx.in_site(events), events.c.page_id.is_(None)
-    tx.execute(events.delete().where(*own, events.c.at < cutoff))
+    # Reports go by the last of each of these, however old.
+    newest = sa.select(sa.func.max(events.c.id)).where(*own, events.c.kind.in_(_LAST_KEPT))
+    kept = tx.among(events.c.id, tx.scalars(newest.group_by(events.c.kind)))
+    tx.execute(events.delete().where(*own, events.c.at < cutoff, ~kept))
     old = sa.select(plans.c.snapshot).where(tx.in_site(plans), plans.c.at < cutoff)
     current = sa.select(sites.c.snapshot).where(sites.c.snapshot.is_not(None))
     recent = sa.select(plans.c.snapshot).where(plans.c.at >= cutoff)

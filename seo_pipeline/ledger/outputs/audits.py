@@ -63,7 +63,19 @@ def record(tx: Transaction, summary: dict[str, Any]) -> None:
     tx.events.add(EventKind.AUDITED, detail={**summary, "target": tx.site.target_id})
 
 
+def record_failure(tx: Transaction, cause: str) -> None:
+    tx.events.add(EventKind.AUDIT_FAILED, detail={"cause": cause, "target": tx.site.target_id})
+
+
+def last_attempt(tx: Transaction) -> Event | None:
+    return _latest(tx, EventKind.AUDITED, EventKind.AUDIT_FAILED)
+
+
 def last(tx: Transaction) -> Event | None:
+    return _latest(tx, EventKind.AUDITED)
+
+
+def _latest(tx: Transaction, *kinds: EventKind) -> Event | None:
     """Return the latest audit, unless it was of an earlier destination."""
-    latest = events.of_site(tx, [EventKind.AUDITED], 1)
+    latest = events.of_site(tx, kinds, 1)
     return latest[0] if latest and latest[0].detail.pop("target") == tx.site.target_id else None

@@ -74,7 +74,7 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
         subject = (new.page_id, entry.job_id, Stage.PUBLISH, new.revision_id, request_id)
         tx.events.add(EventKind.PUBLISHED, *subject, detail | flags)
     new_paths = {new.path for _, was, new in altered if was is None}
-    tx.metrics.add(publications.count_name(tx), len(new_paths))
+    publications.add_to_count(tx, len(new_paths))
     tx.metrics.add(daily_places.today_counter(tx), len(new_paths - adopted.keys()))
     moved = [(was, new) for _, was, new in altered if was and was.path != new.path]
     objects.update(tx, [was.path for was, _ in moved], kind=REDIRECT)
@@ -101,7 +101,7 @@ def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:
         subject = (page_id, job_ids[page_id], Stage.PUBLISH, None, request_id)
         tx.events.add(EventKind.UNPUBLISHED, *subject)
     publications.delete(tx, old)
-    tx.metrics.add(publications.count_name(tx), -len(old))
+    publications.add_to_count(tx, -len(old))
     outcome = [Change(was, None) for was in old.values()]
     _mark_consequences(tx, outcome)
     return outcome

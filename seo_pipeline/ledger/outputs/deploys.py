@@ -146,6 +146,12 @@ def unfinished(tx: Transaction) -> Deploy | None:
     return next((last for last in recent(tx, 1) if last.status != SUCCEEDED), None)
 
 
+def pages_not_live(tx: Transaction) -> int:
+    """Count the pages that wait for a deploy, and those in one that has not succeeded."""
+    stuck = unfinished(tx)
+    return waiting(tx).pages + (int(stuck.summary["pages"]) if stuck else 0)
+
+
 def unannounced(tx: Transaction) -> list[Deploy]:
     """Return the live deploys that `live` hooks or IndexNow may not know of, oldest first."""
     owed = deploys.c.due_at.is_not(None), deploys.c.status == SUCCEEDED

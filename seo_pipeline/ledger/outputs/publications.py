@@ -104,6 +104,20 @@ def count(tx: Transaction) -> int:
     return int(counters.value(tx, count_name(tx)))
 
 
+def _daily_prefix(tx: Transaction) -> str:
+    return f"{counters.DAILY}{count_name(tx)}:"
+
+
+def add_to_count(tx: Transaction, n: int) -> None:
+    tx.metrics.add(count_name(tx), n)
+    tx.metrics.add(f"{_daily_prefix(tx)}{tx.site.local_time(tx.now).date()}", n)
+
+
+def count_changes(tx: Transaction) -> dict[str, float]:
+    """Return how the count changed on each day that it did, by the site's own dates."""
+    return counters.family(tx, _daily_prefix(tx))
+
+
 def save(tx: Transaction, batch: Sequence[Publication], *, is_stale: bool) -> None:
     before, after = attrgetter(*_FIELDS[:_REFS]), attrgetter(*_FIELDS[_REFS + 1 :])
     shared = tx.site.target_id, is_stale

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
+from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.outputs import audits, dirty
 from seo_pipeline.ledger.outputs.dirty import Dirty
@@ -36,9 +37,14 @@ def audit(
 ) -> Audit:
     if sample < 0 or not (rate is None or 0 < rate < float("inf")):
         raise InputError("an audit's rate must be a number over 0, and its sample 0 or more")
-    context = AuditContext(worker, rate)
-    with closing(context.destination), closing(context.store):
-        return _run(context, repair, sample)
+    try:
+        context = AuditContext(worker, rate)
+        with closing(context.destination), closing(context.store):
+            return _run(context, repair, sample)
+    except (DestinationError, InputError) as error:
+        with worker.write() as tx:
+            audits.record_failure(tx, str(error).encode(errors="replace").decode())
+        raise
 
 
 def _run(context: AuditContext, repair: bool, sample: int) -> Audit:

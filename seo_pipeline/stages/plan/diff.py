@@ -1,7 +1,7 @@
 """Finds the difference between what a site's files ask for and what the ledger holds."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
@@ -69,6 +69,8 @@ class Diff:
     redirecting: dict[int, DesiredPage]
     """This has, by id, the known pages whose rows make redirects."""
     redirects: Declared
+    leaving_search: list[DesiredPage] = field(default_factory=list, kw_only=True)
+    """`tally` finds these, which their type's rules take out of search."""
 
     def digest(self) -> str:
         """Return a digest that is equal for two plans that do the same, whatever they read."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
-from seo_pipeline.domain.errors import InputError, NeedsDecision
+from seo_pipeline.domain.errors import InputError, NeedsDecision, Superseded
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import downloads, plans
 from seo_pipeline.ledger.catalog.plans import Summary
@@ -20,6 +20,7 @@ from seo_pipeline.stages.plan.adoption import adopter
 from seo_pipeline.stages.plan.diff import RULES, Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
 from seo_pipeline.stages.plan.lists.withheld import Withheld
+from seo_pipeline.stages.plan.stakes import at_stake
 from seo_pipeline.stages.plan.tally import tally
 from seo_pipeline.stages.plan.writer import apply
 from seo_pipeline.stages.worker import Worker
@@ -39,23 +40,35 @@ class Planned:
         return bool(self.summary.held_because)
 
 
-def plan(worker: Worker, confirm_as: str | None = None, resting: Collection[str] = ()) -> Planned:
+def plan(
+    worker: Worker,
+    confirm_as: str | None = None,
+    resting: Collection[str] = (),
+    shown: str | None = None,
+) -> Planned:
     """Bring the ledger up to the site's files, unless the guard holds the change.
 
     `confirm_as` releases the held plan, if the input still gives the same change. The
     sources of the `resting` page types are read only if something else has changed.
+    With `shown`, it raises `Superseded` unless that is still the mark of what is held.
     """
     while True:
         try:
-            return worker.retry_on_outage(lambda: _plan_under_lease(worker, confirm_as, resting))
+            return worker.retry_on_outage(
+                lambda: _plan_under_lease(worker, confirm_as, resting, shown)
+            )
         except LeaseLost as error:  # what it read may be old by now
             log.warning("%s; planning afresh", error)
 
 
-def _plan_under_lease(worker: Worker, confirm_as: str | None, resting: Collection[str]) -> Planned:
+def _plan_under_lease(
+    worker: Worker, confirm_as: str | None, resting: Collection[str], shown: str | None
+) -> Planned:
     with site_identity.plan_lease(worker) as lease:
         # A write, to wait for the site's lock: a planner that lost its lease may yet commit.
         with worker.write(lease) as tx:
+            if shown is not None and not (shown and shown == plans.hold_mark(tx)):
+                raise Superseded("the plan that you read is no longer the one that is held")
             remote, had_error = Downloads(downloads.load(tx)), tx.site.plan_error
             # Only reading every source can show that the last attempt's fault has gone.
             assumed = {} if had_error else _last_versions(tx, resting)
@@ -151,6 +164,7 @@ def _plan_once(
             diff.summary.held_because = reasons_to_hold(tx, diff)
             if diff.summary.held_because:
                 diff.summary.held_change = diff.digest()
+                diff.summary.at_stake = at_stake(diff)
                 plans.hold(tx, diff.fingerprint, snapshot, diff.summary)
                 return Planned(diff.summary, is_new=True)
     if resuming:

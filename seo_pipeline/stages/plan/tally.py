@@ -71,12 +71,13 @@ def _leaving_search(ledger: Ledger, diff: Diff) -> int:
     with ledger.read() as tx:
         in_search = publications.in_search(tx, known.target_id, [p.id for p in usable if p.id])
     at_stake = {*adopted, *(page for page in usable if page.id in in_search)}
-    leaving = 0
+    diff.leaving_search = []
     for page in at_stake.intersection(usable):
         context = payload.decode(diff.facts.payload_of(page), config, page.type)
         with suppress(PageError):  # it will fail when it is drafted, and stay as it is
-            leaving += diff.templates[page.type].leaves_search(context, page.path or "")
-    return leaving
+            if diff.templates[page.type].leaves_search(context, page.path or ""):
+                diff.leaving_search.append(page)
+    return len(diff.leaving_search)
 
 
 def _host_warnings(site: Site, diff: Diff) -> Iterator[str]:
