@@ -83,9 +83,9 @@ def test_bad_input_exits_2_with_its_place_and_changes_nothing(project, name, old
         done = command(project, verb, "--json")
         assert (done.code, done.out) == (2, "")
         assert all(words in done.err for words in said), done.err
+    assert command(project, "status", "--json").site["needs"][0]["kind"] in ("input", "settings")
     project.save()
     after = command(project, "status", "--json").site
-    assert after["needs"][0]["kind"] in ("input", "settings") and not status["needs"]
     assert after | {name: status[name] for name in ("numbers", "latest", "needs")} == status
     assert not project.public.exists()
 

@@ -164,7 +164,7 @@ def _plan_once(
             diff.summary.held_because = reasons_to_hold(tx, diff)
             if diff.summary.held_because:
                 diff.summary.held_change = diff.digest()
-                diff.summary.at_stake = at_stake(diff)
+                diff.summary.at_stake = at_stake(tx, diff)
                 plans.hold(tx, diff.fingerprint, snapshot, diff.summary)
                 return Planned(diff.summary, is_new=True)
     if resuming:
