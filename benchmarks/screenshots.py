@@ -40,7 +40,7 @@ INVENTED = {
 PROMPT = """Introduce this airport to a traveller, from these facts alone.
 name: {{ row.name }}
 town: {{ row.municipality }}
-country: {{ row.country_name }}
+country: {{ row.country_in_sentence }}
 elevation in feet: {{ row.elevation_ft }}
 """
 

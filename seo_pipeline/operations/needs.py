@@ -215,6 +215,6 @@ def _of_pages(tx: Transaction, facts: Facts) -> Iterator[Need]:
         yield _need("stuck", what, *pending)
     if n := depth[Status.READY_FOR_REVIEW]:
         causes = facts.numbers["in_review_by_check"]
-        why = ", ".join(f"{count:,} {check.replace('_', ' ')}" for check, count in causes.items())
+        why = ", ".join(f"{check.replace('_', ' ')}: {count:,}" for check, count in causes.items())
         what = f"{_pages(n, 'waits', 'wait')} for review" + f" ({why})" * bool(why)
         yield _need("review", what, "`seo-pipeline review list` shows them", "review")

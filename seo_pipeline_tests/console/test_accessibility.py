@@ -26,6 +26,10 @@ OVERFLOWING = """() => [...document.querySelectorAll("html, .card, dialog[open]"
     .filter((box) => box.scrollWidth > box.clientWidth + 1)
     .map((box) => `overflows: ${box.outerHTML.slice(0, 120)}`)"""
 
+CRUSHED = """() => [...document.querySelectorAll("td")]
+    .filter((cell) => cell.checkVisibility() && cell.innerText.length > 30 && cell.clientWidth < 90)
+    .map((cell) => `too narrow to read: ${cell.innerText.slice(0, 60)}`)"""
+
 WATCH_FOCUS = """() => {
     const root = document.querySelector("dialog[open]") ?? document;
     const controls = "a[href], button, input, select, textarea, summary, [tabindex='0']";
@@ -49,7 +53,7 @@ _STOPS_IN_A_FRAME = 60
 def faults(tab, *, dark):
     if not tab.evaluate("'axe' in window"):
         tab.evaluate(AXE_SCRIPT)  # a script tag would be refused by the content security policy
-    found = tab.evaluate(VIOLATIONS, {}) + tab.evaluate(OVERFLOWING)
+    found = tab.evaluate(VIOLATIONS, {}) + tab.evaluate(OVERFLOWING) + tab.evaluate(CRUSHED)
     if dark:
         tab.emulate_media(color_scheme="dark")
         found += [
@@ -70,7 +74,7 @@ def faults(tab, *, dark):
 def troubled(project, driver):
     """A site with something for each part of each screen to show."""
     project.rows = [town(n) for n in range(1, 15)]
-    project.rows[0]["name"] = LONG_NAME
+    project.rows[0] |= {"name": LONG_NAME, "notes": "A cell that runs on. " * 40}
     with ModelServer() as server:
         server.script = lambda prompt, _: (
             "It has 77 bridges." if "9999" in prompt else "It is calm."
@@ -93,6 +97,14 @@ def troubled(project, driver):
     assert driver.plan().held
     command(project, "pause", "--only", "deploy", "--reason", LONG_NAME)
     return driver
+
+
+def serve_beside_a_broken_site(project, serve):
+    (folder := project.directory / "towns").mkdir()
+    for name in ("site.yaml", "towns.csv", "intro.txt", "templates"):
+        (project.directory / name).rename(folder / name)
+    project.write("other/site.yaml", "name: [")
+    return serve()
 
 
 @pytest.mark.slow
@@ -136,4 +148,6 @@ def test_every_screen_works_on_a_phone_and_by_keyboard(troubled, project, serve,
     tab.get_by_role("button", name="Resume").click()
     log_in()
     check("resend")
+    tab.goto(str(serve_beside_a_broken_site(project, serve).base_url))
+    check("sites")
     assert not found, "\n".join(f"{place}: {fault}" for fault, place in found.items())
