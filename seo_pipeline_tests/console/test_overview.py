@@ -1,5 +1,6 @@
 """The overview and `status` say the same, and say that all is well only when it is."""
 
+import math
 import re
 import shutil
 
@@ -8,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser as Html
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.launcher.instance import open_instance
-from seo_pipeline.ledger.history import retention, runs
-from seo_pipeline.operations import needs
+from seo_pipeline.ledger.history import events, retention, runs
+from seo_pipeline.operations import needs, run_log
 from seo_pipeline.operations.status import status_of
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.orchestration.definitions import definitions_of
@@ -76,13 +77,17 @@ def test_missing_pages_need_a_person_until_they_are_back(project, driver, look):
     assert Html(look.client.get(history).text).css_first(".doubt") is None
 
 
-def test_an_audits_findings_outlast_the_pruning_of_history(project, driver):
+def test_the_last_audit_and_run_outlast_the_pruning_of_history(project, driver):
     publish(project, driver)
     shutil.rmtree(project.public / "region-1" / "town-1")
     audit(driver.worker())
-    with driver.worker().write() as tx:
-        retention.prune_site(tx, tx.now + DAY)
-    assert kinds(driver) == ["audit"]
+    for error in (None, None, "out of memory"):
+        run_log.record_end(driver.worker(), error)
+    for cutoff in (0, math.inf):
+        with driver.worker().write() as tx:
+            retention.prune_site(tx, cutoff)
+            assert len(events.of_site(tx, runs.KINDS, 9)) == 1
+        assert kinds(driver) == ["run", "audit"]
 
 
 @on_sqlite

@@ -72,7 +72,9 @@ def prune_site(tx: Transaction, cutoff: float) -> None:
     # Reports go by the last of each of these, however old.
     newest = sa.select(sa.func.max(events.c.id)).where(*own, events.c.kind.in_(_LAST_KEPT))
     kept = tx.among(events.c.id, tx.scalars(newest.group_by(events.c.kind)))
-    tx.execute(events.delete().where(*own, events.c.at < cutoff, ~kept))
+    # Dagster has every step, and here they would only slow the search for other events.
+    spent = (events.c.at < cutoff) | events.c.kind.in_(runs.KINDS)
+    tx.execute(events.delete().where(*own, spent, ~kept))
     old = sa.select(plans.c.snapshot).where(tx.in_site(plans), plans.c.at < cutoff)
     current = sa.select(sites.c.snapshot).where(sites.c.snapshot.is_not(None))
     recent = sa.select(plans.c.snapshot).where(plans.c.at >= cutoff)
