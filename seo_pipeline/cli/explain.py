@@ -1,9 +1,12 @@
 """The command that tells one page's state and history."""
 
+from textwrap import indent
+
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import report, say
 from seo_pipeline.operations.explain import PageReport
 from seo_pipeline.operations.explain import explain as explain_page
+from seo_pipeline.operations.history_words import narrate
 from seo_pipeline.operations.reports import HistoryEntry
 
 
@@ -15,8 +18,10 @@ def explain(shared: options.Shared, page: options.Page) -> None:
 
 def _show_page(page: PageReport) -> None:
     say(f"{page['site']}:{page['page']}: {page['reason']}", "bold")
+    if page["title"]:
+        say(f"  titled {page['title']}")
     if page["published"]:
-        say(f"  {'live' if page['live'] else 'published, awaiting a deploy,'} at {page['url']}")
+        say(f"  {page['state']}{',' * (',' in page['state'])} at {page['url']}")
     if page["planned_url"] not in (None, page["url"]):
         say(f"  planned for {page['planned_url']}")
     if page["pinned"]:
@@ -24,10 +29,15 @@ def _show_page(page: PageReport) -> None:
     if source := page["source"]:
         say(f"  from {source['path']}, row {source['row']}")
     say(f"  in partition {page['partition']}")
-    show_history(page["history"])
+    for step in narrate(page["history"]):
+        say(f"  {step.at[:19]}  {step.headline}" + (f" (run {step.run_id})" if step.run_id else ""))
+        texts = (f"the editor's {field}: {text}" for field, text in step.texts.items())
+        for note in (*step.notes, *texts):
+            say(indent(note, " " * 25))
 
 
 def show_history(steps: list[HistoryEntry]) -> None:
+    """Show events with all that is stored of them, for a job's full record."""
     for step in steps:
         facts = {"job": step["job"], "revision": step["revision"], **step["detail"]}
         facts |= {"by": step["by"], "run": step["run_id"]}

@@ -9,6 +9,7 @@ from seo_pipeline.cli.output import exit_on_errors, plain, plural, say, stream_j
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import page_list
 from seo_pipeline.operations.page_list import SitePages
+from seo_pipeline.operations.page_search import Question
 
 app = options.App(help="The sites' pages.", no_args_is_help=True)
 
@@ -16,14 +17,19 @@ app = options.App(help="The sites' pages.", no_args_is_help=True)
 @app.command("list")
 def list_pages(
     shared: options.Shared,
-    page_type: str | None = Option(None, "--type", metavar="T", help="Only this page type."),
+    page_type: str = Option("", "--type", metavar="T", help="Only this page type."),
+    search: str = Option("", metavar="TEXT", help="Words of a title, a key or a URL."),
+    status: str = Option("", metavar="S", help="Only pages with this status."),
+    finding: str = Option(
+        "", metavar="CHECK", help="Only pages in which this check found anything."
+    ),
     csv: bool = Option(False, "--csv", help="Print CSV that is safe to open in a spreadsheet."),
 ) -> None:
     """List each page with its URL, title, status and lastmod."""
     if csv and shared.json:
         raise InputError("give --json or --csv, not both")
     with shared.open() as workspace:
-        sites = page_list.of_sites(workspace, page_type)
+        sites = page_list.of_sites(workspace, Question(search.strip(), page_type, status, finding))
         if csv:
             sys.stdout.buffer.writelines(page_list.as_csv(sites))
         elif shared.json:

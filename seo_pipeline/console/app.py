@@ -35,6 +35,7 @@ ROUTES = [
     ("GET", "/sites/{site}/pause", controls.pause_form),
     ("POST", "/sites/{site}/pause", controls.pause_or_resume),
     ("GET", "/sites/{site}/pages", pages.listing),
+    ("GET", "/sites/{site}/pages.csv", pages.export),
     ("GET", "/sites/{site}/pages/{page}", history.history),
     ("GET", "/sites/{site}/review", review.queue),
     ("POST", "/sites/{site}/review", review.decide_many),

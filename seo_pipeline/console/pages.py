@@ -1,35 +1,32 @@
-"""The screen that finds and lists pages."""
+"""The screen that finds and lists pages, and the same list as a file."""
 
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, fields
+from urllib.parse import quote
 
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from seo_pipeline.console.visit import Visit
-from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations import page_search
+from seo_pipeline.operations import page_list, page_search
+from seo_pipeline.operations.page_search import Question
+
+
+def _question(visit: Visit) -> Question:
+    return Question(*(visit.text(field.name) for field in fields(Question)))
 
 
 def listing(visit: Visit) -> Response:
-    text, status, page_type = map(visit.text, ("q", "status", "type"))
-    record = {name: visit.text(name) for name in ("partition", "events", "run", "deploy")}
-    if text:
-        with suppress(InputError):
-            _, page = replace(visit.workspace, sites=[visit.worker.site]).find_page(text)
-            return visit.go(f"pages/{page.id}")
+    asked = _question(visit)
+    # A former release's links started a type's list at a key.
+    start = visit.number("start") if visit.text("start").isdigit() else 0
     with visit.worker.read() as tx:
-        types, depth = page_search.page_counts(tx)
-        if text:
-            found = page_search.starting_with(tx, text)
-        elif record["deploy"]:
-            found = page_search.of_deploy(tx, record["deploy"], visit.number("start"))
-        elif record["partition"]:
-            within = record["partition"], record["events"], record["run"]
-            found = page_search.of_partition(tx, *within, visit.number("start"))
-        elif status:
-            found = page_search.in_status(tx, status, visit.number("start"))
-        else:
-            page_type = page_type or max(types, key=lambda name: types[name].total())
-            found = page_search.of_type(tx, page_type, visit.text("start"))
-    chosen = {"q": text, "status": status, "type": page_type, "record": record}
-    return visit.show("pages.html", found=found, types=types, depth=depth, **chosen)
+        if page := page_search.named(tx, asked.q):
+            return visit.go(f"pages/{page.id}")
+        found = page_search.find(tx, asked, start)
+    return visit.show("pages.html", found=found, asked=asdict(asked), start=start)
+
+
+def export(visit: Visit) -> Response:
+    chunks = page_list.export(visit.worker, _question(visit))
+    name = quote(f"{visit.site_name}-pages.csv")
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    return StreamingResponse(chunks, media_type="text/csv", headers=headers)

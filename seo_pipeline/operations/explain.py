@@ -11,8 +11,9 @@ from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.events import Event
-from seo_pipeline.ledger.outputs import deploys, publications
-from seo_pipeline.operations.phrases import summarize, timestamp
+from seo_pipeline.ledger.outputs import deploys, missing_pages, publications
+from seo_pipeline.ledger.search import listings
+from seo_pipeline.operations.phrases import MISSING, optional_timestamp, summarize, timestamp
 from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
@@ -20,6 +21,11 @@ from seo_pipeline.policy.gate import Actor
 
 class PageReport(JobSummary):
     site: str
+    title: str | None
+    state: str
+    """This says in words whether it is live."""
+    missing_at: str | None
+    """The audit of this time did not find it, and it has not been written since."""
     url: str | None
     planned_url: str | None
     published: bool
@@ -43,13 +49,21 @@ def explain(tx: Transaction, page: Page) -> PageReport:
     described = summarize(record, controls.mode(tx))
     if record.status == Status.SUCCEEDED and (pause := _paused_before_deploy(tx, history)):
         described["reason"] = f"paused before deploy: {pause}"
+    missing_at = missing_pages.found_at(tx, page.id) if live else None
+    is_deployed = bool(live and last_change and last_change[0]["event"] == "deployed")
+    state = "live" if is_deployed else "published, awaiting a deploy" if live else "not published"
+    if missing_at and record.status == Status.SUCCEEDED:
+        described["reason"] = MISSING
     return {
         "site": tx.site.name,
+        "title": live.title if live else listings.title_of(tx, page.id),
+        "state": "missing" if missing_at else state,
+        "missing_at": optional_timestamp(missing_at),
         **described,
         "url": address.absolute(live.path) if live else None,
         "planned_url": address.absolute(page.path) if page.path and not page.removed else None,
         "published": live is not None,
-        "live": bool(live and last_change and last_change[0]["event"] == "deployed"),
+        "live": is_deployed and not missing_at,
         "pinned": page.pinned,
         "revision": live.revision_id if live else None,
         "lastmod": timestamp(live.lastmod) if live else None,

@@ -1,35 +1,72 @@
-"""Finding pages by status, type, partition, deploy, or the start of a key or path."""
+"""Finding pages by words or URL, by type, status and finding, and by partition or deploy."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from seo_pipeline.content.urls import Address
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger.catalog import page_index, pages
+from seo_pipeline.domain.search_text import fold
+from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records, page_changes
 from seo_pipeline.ledger.history.page_changes import Span
 from seo_pipeline.ledger.outputs import deploys
-from seo_pipeline.ledger.queue import counts
-from seo_pipeline.operations.phrases import summarize
-from seo_pipeline.operations.reports import JobSummary
+from seo_pipeline.ledger.search import queries
+from seo_pipeline.ledger.search.queries import Selection
+from seo_pipeline.operations.phrases import MISSING, reason
+from seo_pipeline.operations.workspace import lookup
 
 SCREENFUL = 50
+STATUSES = [*map(str, Status), queries.REMOVED]
+_HOST = re.compile(r"(?:https?:)?//[^/]*|[^/\s]+\.[^/\s]+(?=/)|localhost(?::\d+)?(?=/)", re.I)
 
 
-class ListedPage(JobSummary):
+@dataclass(frozen=True)
+class Question:
+    """What a person asks of a list. The names are those of the console's query."""
+
+    q: str = ""
+    type: str = ""
+    status: str = ""
+    finding: str = ""
+    deploy: str = ""
+    partition: str = ""
+    events: str = ""
+    """As FIRST-LAST, this keeps the partition's changed and unfinished pages."""
+    run: str = ""
+
+    def __post_init__(self) -> None:
+        if self.status and self.status not in STATUSES:
+            raise InputError(
+                f"there is no status {self.status!r}; {suggest(self.status, STATUSES)}"
+            )
+
+
+class ListedPage(NamedTuple):
     page_id: int
+    page: str
+    title: str | None
+    next_title: str | None
+    """This is its newest revision's, if the live page has another."""
     path: str | None
+    status: str
+    reason: str
+    checks: list[str]
 
 
 class Found(NamedTuple):
     pages: list[ListedPage]
-    next_start: str | int | None = None
+    total: int
+    counts: dict[str, Counter[str]]
+    """For each filter, how many pages each of its values would list beside the other filters."""
+    next_start: int | None
 
 
 def page_by_id(tx: Transaction, page_id: int) -> Page | None:
@@ -38,60 +75,85 @@ def page_by_id(tx: Transaction, page_id: int) -> Page | None:
     return page if page and pages.by_key(tx, page.type, page.key) == page else None
 
 
-def page_counts(tx: Transaction) -> tuple[dict[str, Counter[str]], Counter[str]]:
-    """Count pages by type and status, and by status alone."""
-    return counts.by_type(tx), counts.by_status(counts.of_site(tx))
+def named(tx: Transaction, text: str) -> Page | None:
+    """Return the page with this `type/key` or URL, which may lack its scheme or its host."""
+    if "/" not in text:
+        return None
+    path = _path_in(tx, text) or f"/{text}"
+    return next(filter(None, (lookup(tx, one) for one in (text, path, path.lower()))), None)
 
 
-def of_type(tx: Transaction, page_type: str, start: str = "") -> Found:
-    return _found(tx, page_index.of_type(tx, page_type, start, SCREENFUL + 1))
+def _path_in(tx: Transaction, text: str) -> str | None:
+    """Return the path in what is surely a URL. Any host will do, as a site may have had another."""
+    own = urlsplit(tx.site.config.base_url).netloc.lower()
+    host = _HOST.match(text)
+    start = host.end() if host else len(own) if text.lower().startswith(f"{own}/") else 0
+    return re.split("[?#]", text[start:])[0] if text[start:].startswith("/") else None
 
 
-def in_status(tx: Transaction, status: str, start: int = 0) -> Found:
-    if status not in set(Status) - {Status.SUCCEEDED}:
-        raise InputError(f"pages cannot be listed by the status {status!r}")
-    return _found(tx, page_index.in_status(tx, Status(status), start, SCREENFUL + 1))
+def selection_of(tx: Transaction, asked: Question) -> Selection:
+    which = Selection("", False, _recorded(tx, asked), asked.type, asked.status, asked.finding)
+    if not asked.q:
+        return which
+    if page := named(tx, asked.q):
+        is_within = which.page_ids is None or page.id in which.page_ids
+        return replace(which, page_ids=[page.id] if is_within else [])
+    text, path = asked.q, _path_in(tx, asked.q)
+    page_type, slash, key = text.partition("/")
+    if path:
+        text = Address(tx.site.config.base_url).path_of(path) or unquote(path)
+    elif slash and page_type in tx.site.config.types and asked.type in ("", page_type):
+        text, which = unquote(key), replace(which, type=page_type)
+    if folded := fold(text):
+        return replace(which, folded=folded, is_path=bool(path))
+    return which if text in ("", "/") else replace(which, page_ids=[])
 
 
-def of_partition(tx: Transaction, key: str, events: str, run_id: str, start: int = 0) -> Found:
-    """Find a partition's pages. `events`, as FIRST-LAST, keeps the changed and the unfinished."""
-    if not (ends := re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", events)) and events:
-        raise InputError(f"events must be two whole numbers, as in 10-20, not {events!r}")
-    span = ends and Span(int(ends[1]), int(ends[2]), run_id or None)
+def _recorded(tx: Transaction, asked: Question) -> list[int] | None:
+    """Return the pages of the deploy or partition that a record in Dagster links to."""
+    if asked.deploy:
+        return [page_id for page_id, _, _ in deploys.changes_of(tx, asked.deploy).pages]
+    if not asked.partition:
+        return None
+    if not (ends := re.fullmatch(r"([0-9]{1,18})-([0-9]{1,18})", asked.events)) and asked.events:
+        raise InputError(f"events must be two whole numbers, as in 10-20, not {asked.events!r}")
+    span = ends and Span(int(ends[1]), int(ends[2]), asked.run or None)
     ids = {partition.key: partition.id for partition in pages.all_partitions(tx)}
-    if key not in ids:
-        raise InputError(f"there is no partition {key!r}")
-    page_ids = page_changes.pages_of_partition(tx, ids[key], span, start, SCREENFUL + 1)
-    return _found(tx, [(page_id, page_id) for page_id in page_ids])
+    if asked.partition not in ids:
+        raise InputError(f"there is no partition {asked.partition!r}")
+    return page_changes.pages_of_partition(tx, ids[asked.partition], span)
 
 
-def of_deploy(tx: Transaction, deploy_id: str, start: int = 0) -> Found:
-    carried = sorted(page_id for page_id, _, _ in deploys.changes_of(tx, deploy_id).pages)
-    return _found(tx, [(page_id, page_id) for page_id in carried if page_id >= start])
+def find(tx: Transaction, asked: Question, start: int = 0) -> Found:
+    """Return a screenful of pages, after the first `start`."""
+    which, total = selection_of(tx, asked), 0
+    counts: dict[str, Counter[str]] = {name: Counter() for name in ("type", "status", "finding")}
+    for group, count in queries.groups(tx, which).items():
+        values = {"type": [group.type], "status": [group.status], "finding": list(group.checks)}
+        failing = {name for name, own in values.items() if getattr(which, name) not in ("", *own)}
+        total += 0 if failing else count
+        for name, own in values.items():
+            if failing <= {name}:
+                counts[name].update(dict.fromkeys(own, count))
+    page_ids = queries.page_ids(tx, which, start, SCREENFUL) if start < total else []
+    following = start + SCREENFUL
+    return Found(_listed(tx, page_ids), total, counts, following if following < total else None)
 
 
-def starting_with(tx: Transaction, text: str) -> Found:
-    """Find the first pages whose URL, path, `type/key` or key starts with `text`."""
-    if text.startswith(("/", "http://", "https://")):
-        path = Address(tx.site.config.base_url).path_of(text) or text
-        rows = [row for row in page_index.from_path(tx, path, SCREENFUL) if row[1].startswith(path)]
-        return _found(tx, rows)
-    named, slash, key = text.partition("/")
-    types = tx.site.config.types
-    starts = {named: key} if slash and named in types else dict.fromkeys(types, text)
-    rows = []
-    for page_type, start in starts.items():
-        following = page_index.of_type(tx, page_type, start, SCREENFUL)
-        rows += [row for row in following if row[1].startswith(start)]
-    return _found(tx, rows[:SCREENFUL])
-
-
-def _found(tx: Transaction, rows: Sequence[Any]) -> Found:
-    page_ids, mode = [row[0] for row in rows[:SCREENFUL]], controls.mode(tx)
+def _listed(tx: Transaction, page_ids: Sequence[int]) -> list[ListedPage]:
+    mode = controls.mode(tx)
     records = job_records.records(tx, job_records.JobFilter(page_ids=page_ids), None)
-    described = {
-        job.page_id: ListedPage(**summarize(job, mode), page_id=job.page_id, path=job.path)
-        for job in records
-    }
-    listed = [described[page_id] for page_id in page_ids if page_id in described]
-    return Found(listed, rows[SCREENFUL][1] if len(rows) > SCREENFUL else None)
+    reasons = {job.page_id: reason(job, mode) for job in records}
+    return [
+        ListedPage(
+            row.page_id,
+            f"{row.type}/{row.key}",
+            row.title,
+            row.newest_title if row.newest_title != row.title else None,
+            row.path,
+            row.status,
+            MISSING if row.missing_at and row.status == Status.SUCCEEDED else reasons[row.page_id],
+            row.checks.split("|")[1:],
+        )
+        for row in queries.describe(tx, page_ids)
+    ]

@@ -6,10 +6,17 @@ from typing import Any
 
 import orjson
 
-from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, Kind, Status, Wait
+from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, Kind, Stage, Status, Wait
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.queue import deadlocks
 from seo_pipeline.operations.reports import JobSummary
+
+MISSING = "the last audit did not find it; `seo-pipeline audit --repair` writes it again"
+STAGE_DONE: dict[str, str] = {
+    Stage.DRAFT: "drafted",
+    Stage.VALIDATE: "checked",
+    Stage.PUBLISH: "published",
+}
 
 
 def timestamp(seconds: float) -> str:
@@ -51,7 +58,13 @@ def reason(record: Any, mode: Mode) -> str:
         deadlock = errors_of(record).get(deadlocks.FIELD)
         return f"cannot go on: {deadlock}" if deadlock else _waiting(record, errors)
     if status in LEASED:
-        return f"in {stage}, with worker {record.lease}"
+        return f"in {stage}, with a worker"
+    if status == Status.CANCELED:
+        rejection = errors_of(record).get("review", "")
+        stopped = f"stopped before it was {STAGE_DONE.get(stage, 'finished')}"
+        return (
+            rejection if rejection.startswith("rejected") else stopped + (errors and f": {errors}")
+        )
     if status in (Status.PENDING, Status.ELIGIBLE):
         if record.payload_version > PAYLOAD_VERSION:
             return "waits for a newer seo-pipeline, which can read its input"
@@ -60,7 +73,6 @@ def reason(record: Any, mode: Mode) -> str:
         Status.READY_FOR_REVIEW: f"waits for review: {errors}",
         Status.FAILED: f"failed in {stage}: {errors}",
         Status.DEAD_LETTERED: f"given up in {stage}: {errors}",
-        Status.CANCELED: f"canceled before {stage}" + (f": {errors}" if errors else ""),
     }[status]
 
 

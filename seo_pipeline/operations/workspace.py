@@ -73,7 +73,7 @@ class Workspace:
 
     def find_page(self, text: str) -> tuple[str, Page]:
         """Return the site and page named `type/key`, `site:type/key` or by any of its URLs."""
-        looked = self.read_each(lambda tx: _lookup(tx, text))
+        looked = self.read_each(lambda tx: lookup(tx, text))
         found = [(site, page) for site, page in looked.items() if page]
         if not found:
             raise InputError(f"there is no page {text!r}; name one as type/key or by its URL")
@@ -114,7 +114,8 @@ def open_workspace(
         yield Workspace(project, ledger, sites)
 
 
-def _lookup(tx: Transaction, text: str) -> Page | None:
+def lookup(tx: Transaction, text: str) -> Page | None:
+    """Return the site's page that has exactly this name or URL."""
     if text.startswith(("/", "http://", "https://")):
         spellings = [urls.Address(tx.site.config.base_url).path_of(text)]
         if text.startswith("/"):

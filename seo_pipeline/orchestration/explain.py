@@ -44,6 +44,7 @@ def show(context: dg.OpExecutionContext, config: Question, seo_project: ProjectR
     state = (
         "live" if report["live"] else "awaits a deploy" if report["published"] else "not published"
     )
+    state = report["state"] if report["missing_at"] else state
     url, source = report["url"] or report["planned_url"], report["source"]
     last_runs = {step["event"]: step["run_id"] for step in history if step["run_id"]}
     context.add_output_metadata(

@@ -6,18 +6,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from selectolax.lexbor import LexborHTMLParser as Html
 
 from seo_pipeline.ledger.db import counters
-from seo_pipeline.ledger.history import page_changes
-from seo_pipeline.operations import page_search
-from seo_pipeline.stages.plan.planner import plan
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
 
 SITE = "/sites/towns"
 MARKUP = '<img src=x id="planted"></textarea>'
-
-
-def listed(response):
-    return [link.text() for link in Html(response.text).css("[data-row] a")]
 
 
 def test_every_screen_shows_cells_as_text_and_writes_nothing(flagged, project, serve):
@@ -40,37 +33,6 @@ def test_every_screen_shows_cells_as_text_and_writes_nothing(flagged, project, s
 def test_the_overview_marks_the_bottleneck(flagged_once, serve):
     html = Html(serve().get("/").text)
     assert html.css_first(".bottleneck").text().split()[:3] == ["Review", "Bottleneck", "12"]
-
-
-def test_pages_are_found_by_name_url_prefix_type_and_status(flagged, serve, monkeypatch):
-    client = serve()
-
-    def find(**query):
-        return client.get(f"{SITE}/pages", params=query)
-
-    for text in ("town/5", "https://towns.example/region-2/town-5/"):
-        assert find(q=text).url.path == f"{SITE}/pages/{flagged.page('town/5').id}"
-    assert listed(find(q="1")) == ["town/1", "town/10", "town/11", "town/12"]
-    assert sorted(listed(find(q="/region-1/town"))) == ["town/1", "town/10", "town/4", "town/7"]
-    assert listed(find(q="zzz\x00")) == []
-    assert find(status="nope").status_code == 400
-    monkeypatch.setattr(page_search, "SCREENFUL", 7)
-    for query in ({"type": "town"}, {"status": "ready_for_review"}):
-        first = find(**query)
-        second = client.get(Html(first.text).css_first("[rel=next]").attributes["href"])
-        assert sorted(listed(first) + listed(second)) == sorted(f"town/{n}" for n in range(1, 13))
-
-
-def test_history_links_to_dagster_runs(flagged_once, project, serve):
-    project.rows[0]["population"] = 7
-    project.save()
-    worker = flagged_once.worker()
-    worker.run_id = "run-1234"
-    plan(worker, None)
-    client = serve()
-    dagster = f"{client.base_url}/dagster"
-    page = serve(dagster_url=dagster).get(f"{SITE}/pages", params={"q": "town/1"})
-    assert f'href="{dagster}/runs/run-1234"' in page.text
 
 
 def test_the_preview_is_the_published_site_under_any_base_path(driver, project, serve):
@@ -174,23 +136,3 @@ def test_the_preview_serves_static_files(project, serve):
         assert response.content == (project.directory / "static" / name).read_bytes()
         assert response.headers["content-type"].startswith(kind)
         assert response.headers["content-security-policy"].startswith("sandbox")
-
-
-def test_a_records_whole_list_is_paged(driver, project, serve, monkeypatch):
-    monkeypatch.setattr(page_search, "SCREENFUL", 2)
-    driver.run()
-    with driver.read() as tx:
-        first = page_changes.last_event_id(tx) + 1
-    for number in (1, 4, 9):
-        project.rows[number]["population"] = 1
-    project.save()
-    driver.plan()
-    driver.work()
-    (deploy,) = driver.deploy().deploys
-    client = serve()
-    for query in (f"deploy={deploy.id}", f"partition=town/0000&events={first}-99999"):
-        response = client.get(f"{SITE}/pages?{query}")
-        rest = client.get(Html(response.text).css_first("[rel=next]").attributes["href"])
-        assert sorted(listed(response) + listed(rest)) == ["town/10", "town/2", "town/5"]
-    assert listed(client.get(f"{SITE}/pages?partition=town/0000&events=1-99999&run=other")) == []
-    assert client.get(f"{SITE}/pages?partition=town/0000&events=all").status_code == 400

@@ -13,7 +13,7 @@ from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.backup import archive, contents
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.database import Ledger, sqlite_url
-from seo_pipeline.ledger.db import faults, identity, postgresql, schema
+from seo_pipeline.ledger.db import faults, identity, postgresql, schema, text_index
 from seo_pipeline.ledger.db.transaction import Transaction
 
 _SQLITE_SUFFIXES = ("-shm", "-wal", "")
@@ -81,6 +81,8 @@ def _clear(tx: Transaction, file: str | None, replace: bool) -> set[tuple[str, s
         paused = contents.pauses(tx)
     if file:  # some builds would zero each dropped page, and keep the old one in memory
         tx.connection.exec_driver_sql("PRAGMA secure_delete = OFF")
+    if schema.listings.name in own:
+        text_index.drop(tx.connection)
     for name in own:
         tx.connection.exec_driver_sql(f"DROP TABLE {name}")
     return paused
@@ -93,6 +95,8 @@ def _load(tx: Transaction, file: BinaryIO, header: archive.Header) -> None:
         tx.execute(tables[name].delete())  # a migration may have made rows
         for columns, rows in archive.read_table(file):
             tx.insert(tables[name], columns, rows)
+    if schema.listings.name in tables:
+        text_index.rebuild(tx.connection)
     if tx.postgresql:
         postgresql.advance_sequences(tx, tables.values())
         tx.connection.exec_driver_sql(f"ANALYZE {', '.join(tables)}")

@@ -23,6 +23,7 @@ from seo_pipeline.ledger.db.schema import (
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import LATEST, unfinished
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.ledger.search import listings
 
 _FIELDS = [field.name for field in fields(Page)]
 _COLUMNS = [pages.c[name] for name in _FIELDS]
@@ -97,6 +98,7 @@ def save(tx: Transaction, batch: Sequence[Page]) -> None:
     rows = [(tx.site.id, 0, *values(page)) for page in batch]
     on_conflict = f"ON CONFLICT (id) DO UPDATE SET {changes}"
     tx.insert(pages, ["site_id", "generation", *planned], rows, on_conflict)
+    listings.save_planned(tx, batch)
 
 
 def rename(tx: Transaction, batch: Sequence[Page]) -> None:
@@ -106,6 +108,7 @@ def rename(tx: Transaction, batch: Sequence[Page]) -> None:
     tx.update(pages, ["type", "key", "known_as"], ["id"], rows)
     names = [(page.type, page.key, page.id) for page in batch]
     tx.update(publications, ["type", "key"], ["page_id"], names)
+    listings.save_planned(tx, batch)
 
 
 def set_hashes(tx: Transaction, hashes: Mapping[int, str]) -> None:

@@ -16,6 +16,7 @@ from seo_pipeline.ledger.db.schema import edits, findings, jobs, pages, publicat
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import flow
 from seo_pipeline.ledger.queue.jobs import unfinished
+from seo_pipeline.ledger.search import listings
 
 _FINDING = [findings.c[name] for name in Finding._fields]
 
@@ -42,6 +43,7 @@ def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]
     ]
     tx.insert(findings, findings.c.keys(), rows)
     flow.count_causes(tx, in_review, 1)
+    listings.save_checks(tx, {job.page_id: [one.check for one in own] for job, own in found})
 
 
 def findings_of(

@@ -42,6 +42,12 @@ def hashes(tx: Transaction, revision_ids: Collection[int | None]) -> dict[int | 
     return dict(tx.rows(query.where(tx.among(revisions.c.id, revision_ids))))
 
 
+def times_of_page(tx: Transaction, page_id: int) -> Sequence[tuple[int, float]]:
+    """Return the id and time of each of a page's revisions, oldest first."""
+    query = sa.select(revisions.c.id, revisions.c.at).where(revisions.c.page_id == page_id)
+    return tx.rows(query.order_by(revisions.c.id))
+
+
 def add(tx: Transaction, drafts: Sequence[tuple[Job, str, Revision]]) -> Sequence[int]:
     """Store each job's content, with the digest of the snapshot that it was made from."""
     ids = tx.new_ids(revisions, len(drafts))

@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.ledger.db import text_index
 
 metadata = sa.MetaData()
 
@@ -124,6 +125,19 @@ pages = _table(
     _index("pages_path", "path", "site_id"),
     _index("pages_group", "publish_group", "site_id", where="publish_group IS NOT NULL"),
 )
+
+# What each page is found and filtered by. `title` and `checks` are its newest revision's.
+# `checks` and `folded_paths` put a `|` before each item. `text_index` indexes `words`.
+listings = _table(
+    "listings",
+    *_key(page_id=Id),
+    *_required(site_id=Id, type=Text, removed=Bool, checks=Text),
+    *_optional(title=Text),
+    *_required(folded_title=Text, folded_key=Text, folded_paths=Text, words=Text),
+    _index("listings_groups", "site_id", "type", "removed", "checks"),
+)
+sa.event.listen(listings, "after_create", lambda _, bind, **__: text_index.create(bind))
+sa.event.listen(listings, "before_drop", lambda _, bind, **__: text_index.drop(bind))
 
 refs = _table(
     "refs",
@@ -309,6 +323,9 @@ objects = _table(
     _index("objects_doomed", "target_id", where="state = 'doomed'"),
     _index("objects_redirects", "target_id", where="kind = 'redirect'"),
 )
+
+# Published pages that the last audit did not find, and that have not been written since.
+missing_pages = _table("missing_pages", *_key(page_id=Id), *_required(site_id=Id, at=Time))
 
 # The marks that this ledger has left at destinations, or accepted there.
 owner_marks = _table(

@@ -74,15 +74,13 @@ def succeeded_jobs(tx: Transaction, page_ids: Collection[int]) -> dict[int, list
     return found
 
 
-def pages_of_partition(
-    tx: Transaction, partition_id: int, span: Span | None, start: int, limit: int
-) -> list[int]:
+def pages_of_partition(tx: Transaction, partition_id: int, span: Span | None) -> list[int]:
     """List a partition's pages by id: all, or those with an event in the span or a job left."""
-    query = sa.select(pages.c.id).where(pages.c.partition_id == partition_id, pages.c.id >= start)
+    query = sa.select(pages.c.id).where(pages.c.partition_id == partition_id)
     if span:
         own = events.c.page_id == pages.c.id, events.c.page_id.is_not(None)
         changed = sa.exists().where(*own, *span.conditions())
         query = query.where(
             changed | sa.exists().where(jobs.c.page_id == pages.c.id, IS_UNFINISHED)
         )
-    return tx.scalars(query.order_by(pages.c.id).limit(limit))
+    return tx.scalars(query.order_by(pages.c.id))

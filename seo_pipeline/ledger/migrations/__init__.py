@@ -4,6 +4,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from seo_pipeline.ledger.db import text_index
 from seo_pipeline.ledger.db.schema import HEAD, VERSION, VERSION_TABLE, metadata, refuse_newer
 
 _DIRECTORY = Path(__file__).parent
@@ -42,7 +43,8 @@ def table_names(revision: str) -> list[str]:
         return sorted(metadata.tables)
     with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as scratch:
         upgrade(scratch, revision)
-        return sorted(set(sa.inspect(scratch).get_table_names()) - {VERSION_TABLE.name})
+        names = set(sa.inspect(scratch).get_table_names()) - {VERSION_TABLE.name}
+        return sorted(name for name in names if not text_index.owns(name))
 
 
 def tables(connection: sa.Connection, revision: str) -> list[sa.Table]:

@@ -16,6 +16,7 @@ from seo_pipeline.ledger.outputs import (
     adoptions,
     deploys,
     dirty,
+    missing_pages,
     objects,
     publications,
     redirects,
@@ -25,6 +26,7 @@ from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.ledger.queue import daily_places, eligibility, jobs
+from seo_pipeline.ledger.search import listings
 
 _SITEMAP_FIELDS = ("path", "lastmod", "noindex", "canonical", "shard", "image")
 
@@ -43,6 +45,7 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     if tx.site.config.host and any(path[-1] != "/" and path not in before for path in written):
         dirty.mark(tx, Dirty.REDIRECTS)  # the host's rules name such pages
     objects.save(tx, entries)
+    missing_pages.clear(tx, [entry.page_id for entry in entries if entry.kind == PAGE])
     adopted = adoptions.at(tx, [entry.path for entry in entries]) if adoptions.any_open(tx) else {}
     adoptions.close(tx, adopted)
 
@@ -68,6 +71,12 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     # A dead writer may have left the page's further list pages unwritten.
     publications.save(tx, [new for _, new in published], is_stale=recovered)
     publications.save_links(tx, {entry.page_id: entry.links for entry, _ in published})
+    if not recovered:  # a newer revision may have been drafted since that write
+        shown = {
+            n.page_id: listings.Shown(n.revision_id, n.title, n.title if was else None)
+            for _, was, n in altered
+        }
+        listings.save_revisions(tx, shown)
     flags: dict[str, object] = {"recovered": True} if recovered else {}
     for entry, was, new in altered:
         detail = {"from": was.path, "to": new.path} if was and was.path != new.path else {}

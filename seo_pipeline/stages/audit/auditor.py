@@ -6,7 +6,7 @@ from typing import Any
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.ledger.outputs import audits, dirty
+from seo_pipeline.ledger.outputs import audits, dirty, missing_pages
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.audit import files, live, structure
 from seo_pipeline.stages.audit.context import AuditContext
@@ -57,6 +57,9 @@ def _run(context: AuditContext, repair: bool, sample: int) -> Audit:
         structure.compare_sitemaps(context)
     if sample:
         result.sampled = live.sample(context, sample)
+    with context.ledger(write=True) as tx:
+        untouched = audits.settled(tx, store.missing_pages())
+        missing_pages.replace(tx, {file.page_id for file in untouched})
     if repair:
         for paths in store.repairs():
             with context.ledger(write=True) as tx:

@@ -81,6 +81,11 @@ class AuditStore:
     def pages_at_random(self) -> Iterator[Seen]:
         return self._files("WHERE kind IN ('page', 'home') AND condition IS NULL ORDER BY random()")
 
+    def missing_pages(self) -> list[StoredFile]:
+        return [
+            seen.written for seen in self._files("WHERE kind = 'page' AND condition = 'missing'")
+        ]
+
     def unlisted(self) -> Iterator[Seen]:
         """Yield the pages that their hub does not link to, hub by hub."""
         listed = "SELECT 1 FROM listed WHERE hub_id = parent_id AND target = path"

@@ -15,6 +15,7 @@ from seo_pipeline.ledger.catalog.pages import Ref
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import claims, jobs
+from seo_pipeline.ledger.search import listings
 from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.draft.compute import Prepared
@@ -95,14 +96,19 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
 def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Revision]]) -> None:
     """Send new content on to be validated. Content that is published makes no revision."""
     live = publications.of(tx, [draft.page.id for draft, _ in rendered])
-    new, unchanged = [], []
+    new, unchanged, newest = [], [], {}
     for draft, revision in rendered:
         edit, published = draft.prepared.edit, live.get(draft.page.id)
         needs_review = edit and edit.outdated
         if published and published.content_hash == revision.hash and not needs_review:
             unchanged.append(draft)
+            checked = published.revision_id
         else:
             new.append((draft.job, draft.snapshot.digest, revision))
+            checked = None
+        live_title = published.title if published else None
+        newest[draft.page.id] = listings.Shown(checked, revision.content.title, live_title)
+    listings.save_revisions(tx, newest)
     made = [job for job, _, _ in new]
     revision_ids = revisions.add(tx, new)
     for job, revision_id in zip(made, revision_ids, strict=True):

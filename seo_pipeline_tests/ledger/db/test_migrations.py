@@ -9,7 +9,7 @@ from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db import schema, text_index
 
 
 def keys_and_indexes(connection):
@@ -28,6 +28,7 @@ def keys_and_indexes(connection):
 
 def test_the_migrations_match_the_schema(driver):
     options = {"version_table": schema.VERSION_TABLE.name, "compare_server_default": True}
+    options["include_name"] = lambda name, *_: not text_index.owns(name)
     with driver.ledger.write() as tx:
         assert migrations.version(tx.connection) == schema.HEAD
         context = MigrationContext.configure(tx.connection, opts=options)

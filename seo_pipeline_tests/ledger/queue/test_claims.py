@@ -68,7 +68,7 @@ def add_towns(project, total):
         ("terminal", "failed", 1, "failed in draft: intro: the model said no"),
         ("needs_review", "ready_for_review", 0, "waits for review: intro: the model said no"),
         ("paused", "eligible", 0, "queued for draft"),
-        ("canceled", "canceled", 0, "canceled before draft"),
+        ("canceled", "canceled", 0, "stopped before it was drafted"),
     ],
 )
 def test_each_class_of_failure(driver, caplog, kind, status, attempts, words):

@@ -1,0 +1,1 @@
+"""What pages are found and filtered by, and the queries that find them."""
