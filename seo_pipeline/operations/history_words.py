@@ -33,7 +33,7 @@ _HEADLINES: dict[str, str] = {
     EventKind.APPROVED: "Approved{by} ({revision})",
     EventKind.REJECTED: "Rejected{by} ({revision})",
     EventKind.EDITED: "Edited{by}",
-    "edit_set_aside": "An edit{by} was set aside",
+    EventKind.EDIT_SET_ASIDE: "An edit{by} was set aside",
     EventKind.REGENERATED: "Sent back{by} to be written again",
     EventKind.RETRIED: "Tried again{by}",
     EventKind.DISMISSED: "Failure dismissed{by}",
@@ -70,6 +70,7 @@ def narrate(history: Sequence[HistoryEntry]) -> list[Step]:
         kind, detail = entry["event"], entry["detail"]
         if kind == EventKind.PLANNED:
             headline = "Planned again" if steps or "cause" in detail else "Planned from its source"
+            headline += ", but it cannot be drafted" if detail.get("errors") else ""
         elif kind == EventKind.DEPLOYED:
             headline = f"Deploy {detail.get('deploy')} {_outcome(last_write)}"
         else:
@@ -107,7 +108,8 @@ def _notes(detail: Mapping[str, Any]) -> Iterator[str]:
             case "cause":
                 yield _cause(str(value))
             case "errors" if isinstance(value, Mapping):
-                yield from (f"{field}: {_without_tokens(text)}" for field, text in value.items())
+                for field, text in value.items():
+                    yield _without_tokens(text if field == "page" else f"{field}: {text}")
             case "from":
                 yield f"From {value} to {detail.get('to')}"
             case "fields":

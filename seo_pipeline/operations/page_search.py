@@ -59,6 +59,7 @@ class ListedPage(NamedTuple):
     status: str
     reason: str
     checks: list[str]
+    is_missing: bool
 
 
 class Found(NamedTuple):
@@ -152,8 +153,11 @@ def _listed(tx: Transaction, page_ids: Sequence[int]) -> list[ListedPage]:
             row.newest_title if row.newest_title != row.title else None,
             row.path,
             row.status,
-            MISSING if row.missing_at and row.status == Status.SUCCEEDED else reasons[row.page_id],
+            MISSING
+            if (is_missing := bool(row.missing_at and row.status == Status.SUCCEEDED))
+            else reasons[row.page_id],
             row.checks.split("|")[1:],
+            is_missing,
         )
         for row in queries.describe(tx, page_ids)
     ]
