@@ -5,9 +5,14 @@
   const shortcutsAreOff = () => localStorage.getItem(SETTING) === "off";
 
   // WCAG 2.1.4: speech input and stray keys must not approve pages. The key still types.
-  addEventListener("keydown", (event) => {
+  function muteShortcut(event) {
     const isSingle = event.key?.length === 1 && !(event.ctrlKey || event.metaKey || event.altKey);
     if (isSingle && shortcutsAreOff()) event.stopImmediatePropagation();
+  }
+  addEventListener("keydown", muteShortcut, true);
+  // Shortcuts also work while the focus is in a preview.
+  document.addEventListener("load", ({ target }) => {
+    target.contentDocument?.defaultView.addEventListener("keydown", muteShortcut, true);
   }, true);
 
   const toggle = document.getElementById("shortcuts");
