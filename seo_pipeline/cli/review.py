@@ -1,6 +1,6 @@
 """`seo-pipeline review`: the same decisions as the console's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +13,6 @@ from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import review
-from seo_pipeline.operations.reports import Decided
 from seo_pipeline.operations.workspace import Worker
 
 app = options.App(help="Read and decide on the pages that wait for a person.", no_args_is_help=True)
@@ -43,7 +42,7 @@ def _show_list(name: str, site: review.ReviewQueue) -> None:
     for check, n in site["causes"].items():
         say(f"  {n:>7,}  {check}")
     for page in site["pages"]:
-        say(f"  {page['page']}", "bold")
+        say(f"  {page['page']}  {page.get('title', '')}".rstrip(), "bold")
         _show_findings(page["findings"])
 
 
@@ -57,19 +56,33 @@ def _show_findings(findings: list[dict[str, str]]) -> None:
 def show(shared: options.Shared, page: options.Page) -> None:
     """Show a page's newest revision, its findings, its row, and a diff against what is live."""
     with shared.open() as workspace:
-        report(workspace.read_page(page, review.show), shared.json, _show_page)
+        name, found = workspace.find_page(page)
+        worker = workspace.worker(workspace.project.sites[name])
+        with worker.read() as tx:
+            report(review.show(tx, found, worker), shared.json, _show_page)
 
 
 def _show_page(page: review.RevisionReport) -> None:
-    say(f"{page['site']}:{page['page']}, revision {page['revision']}: {page['status']}", "bold")
+    revision = f"revision {page['revision']}" if page["revision"] else "not drafted yet"
+    say(f"{page['site']}:{page['page']}, {revision}: {page['status']}", "bold")
+    if page["next_step"]:
+        say(f"  Next, {page['next_step']}")
     _show_findings(page["findings"])
     for column, value in (page["rows"][0] if page["rows"] else {}).items():
         say(f"  {column}: {'' if value is None else value}", "dim")
     if page["diff"]:
-        for line in page["diff"]:
-            say(line, {"+": "green", "-": "red"}.get(line[:1], ""))
+        _show_diff(page["diff"])
     elif content := page["content"]:
         say(f"title: {content['title']}\ndescription: {content['description']}\n{content['body']}")
+    if (edit := page["edit"]) and edit["set_aside"]:
+        say("New facts set this edited text aside. `review edit PAGE --keep` keeps it.", "bold")
+        for name, text in edit["set_aside"].items():
+            say(f"{name}: {text}")
+
+
+def _show_diff(lines: list[str]) -> None:
+    for line in lines:
+        say(line, {"+": "green", "-": "red"}.get(line[:1], ""))
 
 
 @app.command()
@@ -79,10 +92,18 @@ def approve(
     check: Check = None,
     revision: Revision = None,
     reason: str = Option("", metavar="TEXT", help="Recorded with it."),
+    all_causes: bool = Option(
+        False, "--all-causes", help="With --check, also the pages that other checks hold too."
+    ),
 ) -> None:
     """Let these revisions be published."""
-    chosen = _Selection(shared, pages or [], check, revision)
-    chosen.decide("approved", lambda worker, targets: review.approve(worker, targets, reason))
+
+    def act(worker: Worker, targets: review.Targets) -> review.Reviewed:
+        if check and not all_causes:
+            return review.approve_cause(worker, targets, check, reason)
+        return review.approve(worker, targets, reason)
+
+    _Selection(shared, pages or [], check, revision).decide("approved", act)
 
 
 @app.command()
@@ -122,9 +143,11 @@ def edit(
     section: list[str] | None = Option(
         None, metavar="NAME=MARKDOWN", help="Or a field, as seo.title=TEXT. May be repeated."
     ),
+    keep: bool = Option(False, "--keep", help="Keep the edited text that new facts set aside."),
+    dry_run: bool = Option(False, "--dry-run", help="Show the result, and save nothing."),
     revision: Revision = None,
 ) -> None:
-    """Replace parts of a page. The next run validates the result again."""
+    """Replace parts of a page, and say whether the next run will publish the result."""
     body = read_text(body_file) if body_file else body
     given = {"title": title, "description": description, "body": body}
     fields = {name: text for name, text in given.items() if text is not None}
@@ -133,12 +156,28 @@ def edit(
         if not equals:
             raise InputError("write --section as NAME=MARKDOWN")
         fields[f"sections.{name}"] = text
-    if not fields:
-        raise InputError("give --title, --description, --body, --body-file or --section")
-    chosen = _Selection(shared, [page], None, revision)
-    chosen.decide("edited", lambda worker, seen: review.edit(worker, min(seen), revision, fields))
-    if environment := chosen_environment():
+    if not (fields or keep):
+        raise InputError("give --title, --description, --body, --body-file, --section or --keep")
+    with shared.open() as workspace:
+        ((worker, (found,)),) = workspace.select([page], shared.person)
+        change = review.Change(found.id, fields, revision, keeps_set_aside=keep)
+        edited = review.try_edit(worker, change)[0] if dry_run else review.save(worker, change)
+    if dry_run:
+        edited.done = 0
+    _report({worker.site_name: edited}, shared.json, "edited")
+    if not shared.json:
+        _show_diff(edited.diff[2:] if dry_run else [])
+        _show_findings(edited.findings)
+        say(f"{'If it is saved' if dry_run else 'Next'}, {edited.next_step}")
+    if (environment := chosen_environment()) and not dry_run:
         warn(f"the edit stays in {environment}; make it in production too if it belongs there")
+
+
+def _report(sites: Mapping[str, review.Reviewed], as_json: bool, verb: str) -> None:
+    for site in () if as_json else sites.values():
+        for reason, n in site.notes.items():
+            warn(f"{plural(n, 'page')} left alone: {reason}")
+    report_decisions(dict(sites), as_json, lambda n: f"{n:,} {verb}" if n else f"none {verb}")
 
 
 @dataclass
@@ -148,7 +187,7 @@ class _Selection:
     check: str | None
     revision: int | None
 
-    def decide(self, verb: str, act: Callable[[Worker, review.Targets], Decided]) -> None:
+    def decide(self, verb: str, act: Callable[[Worker, review.Targets], review.Reviewed]) -> None:
         if bool(self.pages) == bool(self.check):
             raise InputError("name the pages, or give --check NAME")
         if self.revision is not None and len(self.pages) != 1:
@@ -161,6 +200,4 @@ class _Selection:
                     with worker.read() as tx:
                         targets = review.flagged_by(tx, self.check)
                 sites[worker.site_name] = act(worker, targets)
-        report_decisions(
-            sites, self.shared.json, lambda n: f"{n:,} {verb}" if n else f"none {verb}"
-        )
+        _report(sites, self.shared.json, verb)

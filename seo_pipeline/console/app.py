@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 
 from seo_pipeline.console import (
     controls,
+    edit_form,
     history,
     metrics,
     pages,
@@ -41,6 +42,7 @@ ROUTES = [
     ("POST", "/sites/{site}/review", review.decide_many),
     ("GET", "/sites/{site}/review/{page}", review.one_page),
     ("POST", "/sites/{site}/review/{page}", review.decide_one),
+    ("POST", "/sites/{site}/review/{page}/result", edit_form.result),
     ("GET", "/sites/{site}/browse", previews.browser),
     ("GET", "/sites/{site}/revision/{page}", previews.revision),
     ("GET", "/sites/{site}/preview/{path:path}", previews.file),

@@ -1,13 +1,17 @@
 """Showing a site's pages inside the console, where they can run nothing."""
 
 import mimetypes
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from starlette.responses import Response
 
 from seo_pipeline.console.access import PREVIEW_POLICY
+from seo_pipeline.console.marks import doubted, marked_page
 from seo_pipeline.console.visit import Visit
+from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.errors import PageError
+from seo_pipeline.operations import review
 from seo_pipeline.operations.preview import Preview, served_under
 
 _HEADERS = {"content-security-policy": PREVIEW_POLICY}
@@ -22,13 +26,27 @@ def browser(visit: Visit) -> Response:
 
 
 def revision(visit: Visit) -> Response:
+    """Show a stored revision, or with none the edit that waits to be drafted."""
+    revision_id, preview = visit.number("revision"), Preview(visit.worker)
     with visit.worker.read() as tx:
         page = visit.page(tx)
+        queued = None if revision_id else review.queued_draft(tx, page, visit.worker)
+        revision_id = revision_id or review.newest_revision(tx, page) or 0
+        findings = queued.findings if queued else review.findings_on(tx, revision_id)
     try:
-        html = Preview(visit.worker).revision(page, visit.number("revision"))
+        html = (
+            preview.draft(page, queued.revision) if queued else preview.revision(page, revision_id)
+        )
     except PageError as error:
         return _page(visit, None, str(error))
-    return _page(visit, html, "This revision has been superseded. Reload to see the new one.")
+    if html is None:
+        return _page(visit, None, "This revision has been superseded. Reload to see the new one.")
+    return Response(for_decision(visit, html, findings), 200, _HEADERS, "text/html")
+
+
+def for_decision(visit: Visit, html: bytes, findings: Sequence[Finding]) -> str:
+    phrases = doubted(finding._asdict() for finding in findings)
+    return marked_page(served_under(visit.url("preview"), html), phrases)
 
 
 def file(visit: Visit) -> Response:

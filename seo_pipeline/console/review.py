@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 from starlette.responses import Response
 
+from seo_pipeline.console import edit_form
 from seo_pipeline.console.diff import marked
+from seo_pipeline.console.marks import doubted, marked_text
 from seo_pipeline.console.visit import Visit, whole_number
-from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.operations import review
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.page_search import SCREENFUL
-from seo_pipeline.operations.reports import Decided
 
 _DONE = {"approve": "Approved", "reject": "Rejected", "regenerate": "Queued for regeneration:"}
 
@@ -31,8 +32,8 @@ def one_page(visit: Visit, refusal: str | None = None, code: int = 200) -> Respo
     check = visit.text("check") or None
     with visit.worker.read() as tx:
         page = visit.page(tx)
-        shown, explained = review.show(tx, page), explain(tx, page)
-    texts = _editable(shown)
+        shown, explained = review.show(tx, page, visit.worker), explain(tx, page)
+    texts = edit_form.editable(shown)
     return visit.show(
         "review.html",
         code,
@@ -40,29 +41,43 @@ def one_page(visit: Visit, refusal: str | None = None, code: int = 200) -> Respo
         explained=explained,
         check=check,
         texts=texts,
+        fingerprints=edit_form.fingerprints(texts),
+        doubt=partial(marked_text, phrases=doubted(shown["findings"])),
         diff=marked(shown["diff"] or []),
         next_url=_next_url(visit, shown["job"], page.id),
         notice=_notice(visit),
         refusal=refusal,
-        unsaved=_changes(visit, texts) if refusal else {},
+        unsaved=_unsaved(visit, texts) if refusal else {},
     )
 
 
+def _unsaved(visit: Visit, texts: Mapping[str, str]) -> dict[str, str]:
+    words = {name: visit.text(name) for name in ("reason", "note") if visit.text(name)}
+    return edit_form.typed(visit, texts) | words
+
+
 def decide_one(visit: Visit) -> Response:
-    with visit.worker.read() as tx:
-        shown = review.show(tx, visit.page(tx))
-    page_id, action = shown["page_id"], visit.text("action")
     try:
-        revision = whole_number("the revision that was shown", visit.text("revision"))
+        return _decide_one(visit)
+    except LedgerUnavailable as error:  # no screen can be made, but the text need not be lost
+        return visit.show_alone("unsaved.html", 503, cause=error, unsaved=_unsaved(visit, {}))
+
+
+def _decide_one(visit: Visit) -> Response:
+    with visit.worker.read() as tx:
+        shown = review.show(tx, visit.page(tx), visit.worker)
+    page_id, action = shown["page_id"], visit.text("action")
+    decided: review.Reviewed
+    try:
         if action == "edit":
-            changes = _changes(visit, _editable(shown))
-            decided = review.edit(visit.worker, page_id, revision, changes)
+            decided = review.save(visit.worker, edit_form.change(visit, shown))
         else:
+            revision = whole_number("the revision that was shown", visit.text("revision"))
             decided = _decide(visit, {page_id: revision})
     except InputError as error:
         return one_page(visit, str(error), 400)
-    if decided.skipped:
-        return one_page(visit, "; ".join(decided.skipped), 409)
+    if not decided.done:
+        return one_page(visit, "; ".join([*decided.skipped, *decided.notes]), 409)
     if action in ("edit", "regenerate"):
         return visit.go(f"review/{page_id}", check=visit.text("check"))
     following = _next_url(visit, shown["job"], page_id, did=action, n=1)
@@ -70,9 +85,9 @@ def decide_one(visit: Visit) -> Response:
 
 
 def decide_many(visit: Visit) -> Response:
-    check = visit.text("check") or None
+    check, is_whole_list = visit.text("check") or None, visit.text("scope") == "all"
     targets: review.Targets
-    if visit.text("scope") == "all":
+    if is_whole_list:
         with visit.worker.read() as tx:
             targets = review.flagged_by(tx, check, _seen(visit))
     else:
@@ -84,15 +99,20 @@ def decide_many(visit: Visit) -> Response:
             }
     if not targets:
         raise InputError("no page was chosen, or all of them have left review since")
-    decided, action = _decide(visit, targets), visit.text("action")
-    if not decided.skipped:
+    action = visit.text("action")
+    if action == "approve" and is_whole_list and check and not visit.text("all_causes"):
+        decided = review.approve_cause(visit.worker, targets, check)
+    else:
+        decided = _decide(visit, targets)
+    if not (decided.skipped or decided.notes):
         return visit.go("review", check=check, did=action, n=decided.done)
     lines = [f"{_pages(n)} refused: {reason}." for reason, n in decided.skipped.items()]
+    lines += [f"{_pages(n)} left alone: {reason}." for reason, n in decided.notes.items()]
     heading = f"{_DONE[action]} {decided.done:,} of {_pages(len(targets))}"
-    return visit.show("message.html", 409, heading=heading, lines=lines)
+    return visit.show("message.html", 409 if decided.skipped else 200, heading=heading, lines=lines)
 
 
-def _decide(visit: Visit, targets: review.Targets) -> Decided:
+def _decide(visit: Visit, targets: review.Targets) -> review.Reviewed:
     acts = {"approve": review.approve, "reject": review.reject, "regenerate": review.regenerate}
     action = visit.text("action")
     if action not in acts:
@@ -108,25 +128,6 @@ def _seen(visit: Visit) -> float:
     except ValueError:
         pass
     raise InputError("a decision on a whole list needs that list's `seen` mark")
-
-
-def _editable(shown: review.RevisionReport) -> dict[str, str]:
-    if not (content := shown["content"]):
-        return {}
-    sections = {SECTION + name: text for name, text in content["sections"].items()}
-    title, description, body = ({name: content[name]} for name in TEXT_FIELDS)
-    return {**title, **description, **sections, **body}
-
-
-def _changes(visit: Visit, texts: Mapping[str, str]) -> dict[str, str]:
-    """A form sends every field. One left as it was must go on following the template."""
-    posted = [name for name in visit.fields if name in TEXT_FIELDS or name.startswith(SECTION)]
-    shown = {name: _as_a_form_returns_it(texts.get(name, "")) for name in posted}
-    return {name: visit.text(name) for name in posted if visit.text(name) != shown[name]}
-
-
-def _as_a_form_returns_it(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\x00", "\ufffd").strip()
 
 
 def _next_url(visit: Visit, job_id: int, page_id: int, **query: object) -> str:

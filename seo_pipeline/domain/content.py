@@ -63,6 +63,8 @@ class Identity(NamedTuple):
     lastmod: float = 0
 
 
+UNSAVED = -1
+"""This stands for the id of a revision that is only in memory."""
 _CONTENT_FIELDS = [field.name for field in fields(Content)]
 
 

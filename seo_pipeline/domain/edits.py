@@ -22,4 +22,8 @@ class Edit:
     before: dict[str, Any] | None = None
     """The fields and basis from before it was outdated are kept in case the old input returns."""
     unedited: dict[str, str] = field(default_factory=dict)
-    """These are the model's parts of each section that has an edit of one of its fields."""
+    """These are the model's parts of the sections that are edited, or that an edited body has."""
+    sources: list[dict[str, str]] = field(default_factory=list)
+    """These are whole sections as models wrote them, from which editors may have kept words."""
+    set_aside: dict[str, str] = field(default_factory=dict)
+    """These fields gave way to new facts. A person may still want their text."""

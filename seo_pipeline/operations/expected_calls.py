@@ -54,7 +54,7 @@ def expected_calls(
             yield from _for_unwritten(snapshot, given.type, page, chain)
             edited = edited_parts(page.edit)
             by_model = {part: text for part, text in chain.parts.items() if part not in edited}
-            if judging := judging_of(snapshot, given.type, by_model, page.context):
+            if judging := judging_of(snapshot, given.type, by_model, page.context, page.edit):
                 questions += judging.missing
     answered = stored.load(request.key for request in questions)
     yield from (_expected(request) for request in questions if request.key not in answered)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.content import UNSAVED, Revision
 from seo_pipeline.domain.files import REDIRECT
 from seo_pipeline.domain.pages import LinkedPage, Page
 from seo_pipeline.ledger.catalog import revisions
@@ -42,6 +43,15 @@ class Preview:
                 linked = LinkedPage(live, revisions.load(tx, [revision_id])[revision_id].content)
             else:
                 return None
+        return self._files(linked)[linked.publication.path]
+
+    def draft(self, page: Page, revision: Revision) -> bytes | None:
+        """Render a page with a revision that is not stored. Return None if it has no URL."""
+        if page.removed or not page.path:
+            return None
+        with self._worker.read() as tx:
+            job = replace(jobs.latest(tx, [page.id])[page.id], revision_id=UNSAVED)
+            (linked,) = load_pages(tx, [job], revision)
         return self._files(linked)[linked.publication.path]
 
     def file(self, path: str) -> bytes | None:

@@ -15,19 +15,22 @@ def tab(flagged_once, serve, browser):
 
 
 def test_a_flagged_page_is_edited_approved_and_published(tab, flagged_once, project):
-    tab.get_by_role("link", name="town/5", exact=True).click()
-    expect(tab.frame_locator("iframe").locator("h1")).to_have_text("Town 5")
+    tab.get_by_role("link", name="Town 5", exact=True).click()
+    expect(tab.frame_locator("[name=preview]").locator("h1")).to_have_text("Town 5")
     url = tab.url
     tab.keyboard.press("e")
     tab.locator("[name=title]").fill("Fifth Town")
     tab.locator("[name=body]").fill("<h1>Fifth Town</h1>\n<p>Known for its bridges.</p>")
-    tab.get_by_role("button", name="Save and validate").click()
-    expect(tab.get_by_role("status")).to_contain_text("Being validated")
+    tab.get_by_role("button", name="Save for review").click()
+    expect(tab.get_by_role("status")).to_contain_text("it will wait for review")
 
     flagged_once.run()
-    expect(tab.frame_locator("iframe").locator("main")).to_contain_text("Known for its bridges.")
+    expect(tab.frame_locator("[name=preview]").locator("main")).to_contain_text(
+        "Known for its bridges."
+    )
     file = project.public / "region-2/town-5/index.html"
     assert not file.exists()
+    expect(tab.get_by_role("button", name="Approve")).to_be_visible()
     tab.keyboard.press("a")
     expect(tab.get_by_role("status")).to_have_text("Approved 1 page.")
     assert tab.url != url
@@ -42,14 +45,14 @@ def test_a_flagged_page_is_edited_approved_and_published(tab, flagged_once, proj
 
 
 def test_an_approval_of_a_superseded_revision_is_refused(tab, flagged_once, project):
-    tab.get_by_role("link", name="town/5", exact=True).click()
-    expect(tab.frame_locator("iframe").locator("main")).to_contain_text("1005")
+    tab.get_by_role("link", name="Town 5", exact=True).click()
+    expect(tab.frame_locator("[name=preview]").locator("main")).to_contain_text("1005")
     project.rows[4]["population"] = 4321
     project.save()
     flagged_once.run()
     tab.get_by_role("button", name="Approve").click()
     expect(tab.get_by_role("alert")).to_contain_text("superseded")
-    expect(tab.frame_locator("iframe").locator("main")).to_contain_text("4321")
+    expect(tab.frame_locator("[name=preview]").locator("main")).to_contain_text("4321")
     flagged_once.run()
     assert not (project.public / "region-2/town-5").exists()
 
@@ -75,8 +78,8 @@ def test_a_preview_runs_no_script_framed_or_opened_directly(tab, flagged_once, p
     project.write("templates/town.html", "<h1>{{ row.name }}</h1><p>A town.</p>" + script)
     flagged_once.run()
     tab.goto(f"/sites/towns/review/{flagged_once.page('town/5').id}")
-    expect(tab.frame_locator("iframe").locator("h1")).to_have_text("Town 5")
-    html = tab.goto(tab.locator("iframe").get_attribute("src")).text()
+    expect(tab.frame_locator("[name=preview]").locator("h1")).to_have_text("Town 5")
+    html = tab.goto(tab.locator("[name=preview]").get_attribute("src")).text()
     expect(tab.locator("h1")).to_have_text("Town 5")
 
     unguarded = tab.context.browser.new_page()

@@ -52,7 +52,7 @@ def test_rejecting_and_regenerating_carry_their_words(flagged_once, serve):
     client = serve()
     decide(client, flagged_once, "town/1", "reject", reason="too <thin>")
     response = decide(client, flagged_once, "town/2", "regenerate", note="be brief")
-    assert "Being validated" in response.text
+    assert "Nothing is running now" in response.text
     for name, words in (("town/1", "reason: too <thin>"), ("town/2", "note: be brief")):
         page = client.get("/sites/towns/pages", params={"q": name})
         assert words in Html(page.text).css_first(".timeline").text()
@@ -107,7 +107,7 @@ def test_the_list_is_paged_without_gaps(flagged, serve, monkeypatch):
         html = Html(client.get(url).text)
         names += [link.text() for link in html.css("[data-row] a")]
         url = (more := html.css_first("[rel=next]")) and more.attributes["href"]
-    assert sorted(names) == sorted(f"town/{n}" for n in range(1, 13))
+    assert sorted(names) == sorted(f"Town {n}" for n in range(1, 13))
 
 
 def test_the_diff_marks_the_words_that_changed(flagged_once, project, serve):

@@ -27,7 +27,7 @@ def ada(driver):
 def shown(driver, name="town/1"):
     page = driver.page(name)
     with driver.read() as tx:
-        return review.show(tx, page)
+        return review.show(tx, page, driver.worker())
 
 
 def as_seen(driver, name="town/1"):

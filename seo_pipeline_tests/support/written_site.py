@@ -53,3 +53,20 @@ def findings(driver, name):
 def bills(driver):
     worker = driver.worker()
     return estimate(driver.ledger, preview(driver.ledger, worker.project, worker.site))
+
+
+FAULTY = "It is a town. It has 95,000 people.\n\nI cannot provide more details."
+
+
+def with_faulty_intros(project, server, towns_kept=1):
+    """Each town is held for an invented number and a refusal."""
+    del project.rows[towns_kept:]
+    with_model(project, server)
+    with_section(project, "intro", "Introduce {{ row.name }}, home to {{ row.population }}.")
+    link = '<a href="{{ parent.url }}">Its region</a>'
+    project.write(
+        "templates/town.html", f"<h1>{{{{ row.name }}}}</h1>{{{{ sections.intro }}}}{link}"
+    )
+    towns(project).update(review="flagged", checks={"thin_content": "off"})
+    project.save()
+    server.script = lambda prompt, number: FAULTY

@@ -15,10 +15,14 @@ function openDialog(dialog) {
       return;
     }
     scope.setCustomValidity("");
+    for (const choice of all("[data-whole-list]")) choice.hidden = scope.value !== "all";
     one("[data-chosen]", dialog).textContent = `${count} ${`${count}` === "1" ? "page" : "pages"}`;
   }
   // The bulk form holds three dialogs, and only the open one's field may count.
   for (const field of all("dialog textarea")) field.disabled = !dialog.contains(field);
+  // Whatever was typed and then canceled must not go along with a later decision.
+  for (const field of all("textarea", dialog)) field.value = field.defaultValue;
+  for (const choice of all("[type=checkbox]", dialog)) choice.checked = choice.defaultChecked;
   dialog.showModal();
   (one("textarea", dialog) ?? one("[name=action]", dialog)).focus();
 }
@@ -61,8 +65,20 @@ function onClick({ target }) {
   }
 }
 
+// A frame that is being decided on goes nowhere, and the keys work while it has the focus.
+function keepOnItsPage(inner) {
+  inner.addEventListener("keydown", onKey);
+  inner.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href], area[href]");
+    if (!link) return;
+    event.preventDefault();
+    if (/^https?:$/.test(link.protocol)) window.open(link.href, "_blank", "noopener,noreferrer");
+  });
+}
+
 function onFrameLoad(frame) {
   const inner = frame.contentDocument;
+  if (inner && frame.closest(".desk, dialog")) keepOnItsPage(inner);
   const address = one("input.address");
   if (!inner || !address || !inner.location.pathname.startsWith(address.dataset.prefix)) return;
   address.value = address.dataset.origin + inner.location.pathname.slice(address.dataset.prefix.length);
@@ -97,4 +113,5 @@ async function replaceIfChanged(main) {
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 document.addEventListener("load", ({ target }) => target.matches?.("iframe") && onFrameLoad(target), true);
+all("iframe").forEach(onFrameLoad); // one may have loaded before this script ran
 refresh();

@@ -10,9 +10,10 @@ from typing import Any, Literal, NamedTuple
 import orjson
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from seo_pipeline.content.checks.authorship import Written
 from seo_pipeline.content.checks.claims import sentences
 from seo_pipeline.content.checks.words import words_of
-from seo_pipeline.content.replies import Parts, Schema, json_of, object_schema, section_of
+from seo_pipeline.content.replies import Schema, json_of, object_schema
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.errors import UnfitReply
 
@@ -57,14 +58,16 @@ class Doubt(NamedTuple):
 
 
 class Question(NamedTuple):
+    written: Written
     prompt: str
     claims: dict[str, Claim]
     """They are keyed by the numbers under which the judge sees them."""
     system: str = _INSTRUCTIONS
 
     @property
-    def section(self) -> str:
-        return section_of(self.claims["1"].part)
+    def remains(self) -> bool:
+        """Whether the page still has any of the claims."""
+        return any(self.written.remains(*claim) for claim in self.claims.values())
 
     @property
     def schema(self) -> Schema:
@@ -90,15 +93,16 @@ class Question(NamedTuple):
                 part, text = self.claims[number]
                 words = ruling.words.strip()
                 exact = words if words and words in text else text  # never words of its own
-                found.setdefault((part, ruling.verdict), []).append(exact)
+                if self.written.remains(part, exact):
+                    found.setdefault((part, ruling.verdict), []).append(exact)
         return [Doubt(part, verdict == "unsure", words) for (part, verdict), words in found.items()]
 
 
-def questions(parts: Parts, brief: Sequence[str], context: Mapping[str, Any]) -> list[Question]:
-    """Ask about one section's parts."""
+def questions(written: Written, brief: Sequence[str], context: Mapping[str, Any]) -> list[Question]:
+    """Ask about a whole section even if it is edited, as that reply has been paid for."""
     claims = [
         Claim(part, text[start:end])
-        for part, text in parts.items()
+        for part, text in written.parts.items()
         for start, end in sentences(text)
     ]
     asked = []
@@ -107,7 +111,7 @@ def questions(parts: Parts, brief: Sequence[str], context: Mapping[str, Any]) ->
         texts = {number: claim.text for number, claim in numbered.items()}
         facts = _facts_touched(context, " ".join(texts.values()))
         document = {"brief": brief, "facts": facts, "claims": texts}
-        asked.append(Question(orjson.dumps(document).decode(), numbered))
+        asked.append(Question(written, orjson.dumps(document).decode(), numbered))
     return asked
 
 

@@ -41,17 +41,17 @@ _CHATTER = re.compile(
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”')
 
 
-def refusal_in(text: str) -> str | None:
+def refusals_in(text: str) -> list[str]:
     """Return the words in which a model talks about its task, if there are any."""
-    return _first(_REFUSAL, text)
+    return _matches(_REFUSAL, text)
 
 
-def chatter_in(text: str) -> str | None:
-    return _first(_CHATTER, text)
+def chatter_in(text: str) -> list[str]:
+    return _matches(_CHATTER, text)
 
 
-def _first(pattern: re.Pattern[str], text: str) -> str | None:
+def _matches(pattern: re.Pattern[str], text: str) -> list[str]:
     text = text.replace("’", "'").strip()
     # People whom the text quotes may say anything.
-    match = pattern.search(text if _QUOTED.fullmatch(text) else _QUOTED.sub("…", text))
-    return match[0].strip() if match else None
+    own = text if _QUOTED.fullmatch(text) else _QUOTED.sub("…", text)
+    return [match[0].strip() for match in pattern.finditer(own)]

@@ -1,6 +1,6 @@
 """The checks of what models wrote, part by part."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 from seo_pipeline.config.checks import Check
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks import claims, judge, model_talk, numbers
+from seo_pipeline.content.checks.authorship import Written, written_sections
 from seo_pipeline.content.checks.quotes import quoted
-from seo_pipeline.content.replies import Parts, parts_in, section_of
+from seo_pipeline.content.replies import Parts
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.content import Finding
-from seo_pipeline.domain.edits import SECTION
+from seo_pipeline.domain.edits import SECTION, Edit
 from seo_pipeline.domain.errors import PageError
 
 Context = Mapping[str, Any]
@@ -23,29 +24,35 @@ class ModelTextChecks:
         self._config, self._type = config, config.types[type_name]
         self._templates = PageTemplates(config, type_name, files)
 
-    def findings(self, parts: Parts, context: Context) -> Iterator[Finding]:
-        for section in dict.fromkeys(map(section_of, parts)):
-            grounds = _Grounds(
-                self._config, context, partial(self.prompts, section, context, parts)
-            )
-            for part, text in parts_in(section, parts).items():
-                for name, check, message in self._faults(text, grounds):
-                    assert check.severity != "off"
-                    yield Finding(name, SECTION + part, check.severity, message)
+    def written(self, parts: Parts, edit: Edit | None) -> list[Written]:
+        return written_sections(parts, edit, self._templates.section_reads)
 
-    def questions(self, parts: Parts, context: Context) -> list[judge.Question]:
-        """Return what the judge is to be asked about these parts, if there is a judge."""
+    def findings(self, sections: Sequence[Written], context: Context) -> list[Finding]:
+        found = []
+        for written in sections:
+            prompts = partial(self._prompts, written.section, context, sections)
+            grounds = _Grounds(self._config, context, prompts)
+            for part, text in written.parts.items():
+                for name, check, cause, doubted in self._faults(text, grounds):
+                    assert check.severity != "off"
+                    if words := [phrase for phrase in doubted if written.remains(part, phrase)]:
+                        message = f"{cause} {quoted(words)}"
+                        found.append(Finding(name, SECTION + part, check.severity, message))
+        return list(dict.fromkeys(found))
+
+    def questions(self, sections: Sequence[Written], context: Context) -> list[judge.Question]:
+        """Return what the judge is to be asked about these sections, if there is a judge."""
         check = self._type.checks.claims
         if not (check and check.model):
             return []
-        sections = dict.fromkeys(map(section_of, parts))
-        asked = ((parts_in(name, parts), self.prompts(name, context, parts)) for name in sections)
+        asked = ((own, self._prompts(own.section, context, sections)) for own in sections)
         return [q for own, prompts in asked for q in judge.questions(own, prompts, context)]
 
-    def prompts(self, section: str, context: Context, parts: Parts) -> list[str]:
+    def _prompts(self, section: str, context: Context, all_written: Sequence[Written]) -> list[str]:
         """Return what the model was told, without other sections, which vouch for nothing."""
         if section not in self._type.sections:  # a live revision may be older than the settings
             return []
+        parts = {part: text for own in all_written for part, text in own.parts.items()}
         told: list[str | None] = []
         for name in self._templates.section_reads.lineage(section):
             for printed in (None, parts):  # a prompt that takes a section apart may need its text
@@ -54,21 +61,23 @@ class ModelTextChecks:
                     break
         return list(dict.fromkeys(filter(None, told)))
 
-    def _faults(self, text: str, grounds: "_Grounds") -> Iterator[tuple[str, Check, str]]:
+    def _faults(
+        self, text: str, grounds: "_Grounds"
+    ) -> Iterator[tuple[str, Check, str, list[str]]]:
+        """Yield each check that is on, with the start of its message and the words at fault."""
         checks = self._type.checks
-        if checks.model_refusal.on and (said := model_talk.refusal_in(text)):
-            yield "model_refusal", checks.model_refusal, f"the model declined: “{said}”"
-        if checks.model_chatter.on and (said := model_talk.chatter_in(text)):
-            message = f"the model speaks to its prompter: “{said}”"
-            yield "model_chatter", checks.model_chatter, message
-        has_numbers = checks.ungrounded_numbers.on and numbers.has_digits(text)
-        if has_numbers and (invented := numbers.ungrounded(text, grounds.numbers)):
-            message = f"neither the row nor the prompt supports {quoted(invented)}"
-            yield "ungrounded_numbers", checks.ungrounded_numbers, message
-        language = self._config.language
-        if checks.claims and (doubts := claims.doubts(text, grounds.evidence, language)):
-            words = quoted(text[doubt.start : doubt.end] for doubt in doubts)
-            yield "ungrounded_claims", checks.claims, f"the facts do not support {words}"
+        if (check := checks.model_refusal).on:
+            yield "model_refusal", check, "the model declined:", model_talk.refusals_in(text)
+        if (check := checks.model_chatter).on:
+            said = model_talk.chatter_in(text)
+            yield "model_chatter", check, "the model speaks to its prompter:", said
+        if (check := checks.ungrounded_numbers).on and numbers.has_digits(text):
+            invented = numbers.ungrounded(text, grounds.numbers)
+            yield "ungrounded_numbers", check, "neither the row nor the prompt supports", invented
+        if checks.claims:
+            doubts = claims.doubts(text, grounds.evidence, self._config.language)
+            words = [text[doubt.start : doubt.end] for doubt in doubts]
+            yield "ungrounded_claims", checks.claims, "the facts do not support", words
 
 
 class _Grounds:

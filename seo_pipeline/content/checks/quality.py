@@ -1,7 +1,7 @@
 """The quality checks that one page can answer alone, as a page type has set them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from seo_pipeline.config.checks import Check, Length
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.checks.authorship import Written
 from seo_pipeline.content.checks.bad_urls import bad_urls
 from seo_pipeline.content.checks.boilerplate import Boilerplate
 from seo_pipeline.content.checks.rich_results import rich_result_problems
@@ -51,7 +52,12 @@ class QualityChecks:
             self._min_words = 0 if is_hub else DEFAULT_MIN_WORDS
 
     def findings(
-        self, content: Content, shown: str, words: list[bytes], facts: Facts
+        self,
+        content: Content,
+        shown: str,
+        words: list[bytes],
+        facts: Facts,
+        written: Sequence[Written] = (),
     ) -> Iterator[Finding]:
         thin, needed = self.settings.thin_content, self._min_words
         applies = thin.on and not content.noindex
@@ -60,8 +66,8 @@ class QualityChecks:
             yield finding("thin_content", thin, "body", message)
         yield from _length("title", self.settings.title_length, content.title)
         yield from _length("description", self.settings.description_length, content.description)
-        if content.sections:
-            yield from self.of_model_text.findings(content.sections, facts())
+        if written:
+            yield from self.of_model_text.findings(written, facts())
         yield from self._of_urls(content, shown, facts)
         yield from self._of_rich_results(content)
 

@@ -237,7 +237,7 @@ class PageTemplates:
 
     @cached_property
     def section_reads(self) -> SectionReads:
-        return SectionReads(self._type.sections, self._snippets, self._files)
+        return SectionReads(self._type, self._snippets, self._files)
 
     @cached_property
     def reads_markdown(self) -> bool:

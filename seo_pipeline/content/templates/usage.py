@@ -92,7 +92,7 @@ def _refuse_unnamed_sections(codes: Sequence[_Code]) -> None:
 
 def _check_order_of_sections(site: Site, type_name: str, files: Mapping[str, str]) -> None:
     page_type, owner = site.config.types[type_name], site.config.keys_of(type_name)
-    reads = SectionReads(page_type.sections, list(syntax.snippets(page_type)), files)
+    reads = SectionReads(page_type, list(syntax.snippets(page_type)), files)
     if reads.in_title and not page_type.label:
         cause = "title: it uses a section, so other pages cannot show it; give a `label`"
         raise site.error(cause, *owner, "title")

@@ -43,6 +43,11 @@ class Ref(NamedTuple):
     shown: bool
     """This is true if the page's templates read its refs."""
 
+    @property
+    def is_optional(self) -> bool:
+        """The page is drafted without it for as long as it is not published."""
+        return self.shown and not self.wait
+
 
 def every(tx: Transaction) -> Iterator[Page]:
     query = sa.select(*_COLUMNS).where(tx.in_site(pages))

@@ -83,6 +83,20 @@ def waiting(
     return tx.rows(query.order_by(jobs.c.id).limit(limit))
 
 
+def held_by_others(
+    tx: Transaction, revision_ids: Collection[int | None], check: str
+) -> dict[int, list[str]]:
+    """Name, by page, the checks besides this one that hold these revisions."""
+    others = findings.c.check != check, findings.c.severity != "note"
+    query = sa.select(findings.c.page_id, findings.c.check).distinct()
+    found = defaultdict(list)
+    for page_id, name in sorted(
+        tx.rows(query.where(tx.among(findings.c.revision_id, revision_ids), *others))
+    ):
+        found[page_id].append(name)
+    return found
+
+
 def on_published(tx: Transaction, check: str | None, limit: int | None) -> Sequence[Any]:
     """Return the findings on published revisions, with their pages."""
     live = publications.c.revision_id == findings.c.revision_id
@@ -142,7 +156,7 @@ def save_edits(tx: Transaction, batch: Collection[Edit]) -> None:
 def settle_edits(tx: Transaction, page_ids: Collection[int]) -> None:
     """Keep what is left of the edits of approved pages, as no longer outdated."""
     found = edits_of(tx, page_ids).values()
-    save_edits(tx, [replace(edit, outdated=False) for edit in found if edit.fields])
+    save_edits(tx, [replace(edit, outdated=False, set_aside={}) for edit in found if edit.fields])
     drop_edits(tx, [edit.page_id for edit in found if not edit.fields])
 
 

@@ -11,7 +11,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import runs
 
 TRAIL = (EventKind.PUBLISHED, EventKind.UNPUBLISHED)
-DECISIONS = (EventKind.APPROVED, EventKind.REJECTED, EventKind.EDITED)
+DECISIONS = (EventKind.APPROVED, EventKind.REJECTED, EventKind.EDITED, EventKind.EDIT_SET_ASIDE)
 """These and the trail are kept for good."""
 
 _LAST_KEPT = (EventKind.AUDITED, EventKind.AUDIT_FAILED, EventKind.PLAN_FAILED, *runs.KINDS)

@@ -13,6 +13,7 @@ from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
 from seo_pipeline.ledger.catalog.pages import Ref
 from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history.decisions import record_set_aside
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.ledger.search import listings
@@ -89,6 +90,9 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
         }
         sections.link(tx, keys)
     reviews.save_edits(tx, [draft.prepared.edit for draft in drafts if draft.prepared.edit])
+    for draft in drafts:
+        if (edit := draft.prepared.edit) and (texts := draft.prepared.set_aside):
+            record_set_aside(tx, draft.job, texts, edit.by, "the page's facts changed")
     retries.fail(tx, failures)
     _settle_rendered(tx, rendered)
 

@@ -1,6 +1,6 @@
 """Makes a page's content from its input. It touches no database and calls no model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -21,10 +21,12 @@ class Prepared:
     context: payload.Context
     sections: SectionChain | None = None
     edit: Edit | None = None
+    set_aside: Mapping[str, str] | None = None
+    """These fields of the edit gave way to this very input."""
 
 
 @lru_cache(maxsize=64)
-def _templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
+def templates_of(snapshot: Snapshot, page_type: str) -> PageTemplates:
     return PageTemplates(snapshot.config, page_type, snapshot.files)
 
 
@@ -35,7 +37,7 @@ def prepare(snapshot: Snapshot, page_type: str, stored: bytes) -> Prepared:
     former = context.pop("former", None)
     if not config.types[page_type].sections:
         return Prepared(context)
-    templates = _templates_of(snapshot, page_type)
+    templates = templates_of(snapshot, page_type)
     return Prepared(context, SectionChain(config, page_type, templates, context, former))
 
 
@@ -43,9 +45,10 @@ def apply_edit(
     snapshot: Snapshot, page_type: str, page: Prepared, stored: bytes, edit: Edit
 ) -> None:
     """Carry a person's edit over to a page that was prepared from this stored input."""
-    settings, templates = snapshot.config.types[page_type], _templates_of(snapshot, page_type)
+    settings, templates = snapshot.config.types[page_type], templates_of(snapshot, page_type)
     blank = templates.render(page.context, stand_in="")
     prompts = {name: r.key for name, r in page.sections.outlines.items()} if page.sections else {}
+    earlier = edit.fields
     edit = edit_overlay.carried_over(edit, digest(stored), blank, prompts, templates.section_reads)
     edit = edit_overlay.fitted(edit, settings.sections)
     if settings.review == "none":
@@ -53,6 +56,7 @@ def apply_edit(
     if page.sections:
         page.sections.written |= edit_overlay.edited_sections(edit)
     page.edit = edit
+    page.set_aside = {name: text for name, text in earlier.items() if name not in edit.fields}
 
 
 def render(
@@ -63,7 +67,7 @@ def render(
     stand_in: str | None = None,
 ) -> Revision:
     """Give a `stand_in` to show for sections that are not written."""
-    context, templates = page.context, _templates_of(snapshot, page_type)
+    context, templates = page.context, templates_of(snapshot, page_type)
     if absent_refs:
         context = {**context, "refs": context["refs"] | dict.fromkeys(absent_refs)}
     content = templates.render(context, page.sections.parts if page.sections else None, stand_in)

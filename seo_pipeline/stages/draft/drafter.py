@@ -27,7 +27,7 @@ class Drafter(CallingHandler[Draft]):
         for job in batch:
             page = planned[job.page_id]
             draft = Draft(job, page, snapshot, refs.get(page.id, []))
-            optional = (ref for ref in draft.refs if ref.shown and not ref.wait)
+            optional = (ref for ref in draft.refs if ref.is_optional)
             draft.absent = [ref for ref in optional if ref.to_page_id not in live]
             try:
                 draft.prepared = compute.prepare(snapshot, page.type, payloads[job.input_id])

@@ -31,29 +31,37 @@ def carried_over(
     current: dict[str, Any] = {"fields": edit.fields, "basis": edit.basis}
     before = edit.before if edit.outdated else current
     if edit.outdated and before and before["basis"] == basis:
-        return Edit(edit.page_id, edit.by, before["fields"], facts, basis, unedited=edit.unedited)
+        restored = _with_fields(edit, before["fields"])
+        return replace(restored, facts=facts, basis=basis, outdated=False, before=None)
     fields, outdated = edit.fields, edit.outdated
     if edit.basis is None:  # not applied yet, so any change may be one that the page shows
         outdated = outdated or facts != edit.facts
     elif facts != edit.facts and basis != edit.basis:
         unaffected = {name for name in basis if basis[name] == edit.basis.get(name)}
         for setting in ("title", "description"):
-            if not unaffected.issuperset(SECTION + name for name in reads.in_setting(setting)):
+            if not unaffected.issuperset(SECTION + name for name in reads.shown_in(setting)):
                 unaffected.discard(setting)
         fields = {name: text for name, text in fields.items() if _whole(name) in unaffected}
         outdated = True
-    return replace(edit, fields=fields, facts=facts, basis=basis, outdated=outdated, before=before)
+    edit = _with_fields(edit, fields)
+    return replace(edit, facts=facts, basis=basis, outdated=outdated, before=before)
 
 
 def fitted(edit: Edit, sections: Mapping[str, Section]) -> Edit:
     """Give up, for review, the edits of sections whose `fields` are no longer the same."""
     misfits = {
-        SECTION + name
+        name
         for name, parts in edited_sections(edit).items()
         if name in sections and not fits(name, sections[name].shape, parts)
     }
-    fields = {name: text for name, text in edit.fields.items() if _whole(name) not in misfits}
-    return replace(edit, fields=fields, outdated=True) if misfits else edit
+    if not misfits:
+        return edit
+    lost = {SECTION + part for part in edited_parts(edit) if section_of(part) in misfits}
+    edit = _with_fields(edit, {name: edit.fields[name] for name in edit.fields if name not in lost})
+    unedited = {
+        part: text for part, text in edit.unedited.items() if section_of(part) not in misfits
+    }
+    return replace(edit, unedited=unedited, outdated=edit.outdated or bool(lost))
 
 
 def edited_parts(edit: Edit | None) -> Parts:
@@ -63,16 +71,20 @@ def edited_parts(edit: Edit | None) -> Parts:
 
 
 def edited_sections(edit: Edit) -> dict[str, Parts]:
-    """Return all the parts of each section that has an edit. No model writes those again."""
+    """Return all the parts of each section that a person has worked on, in itself or in the body.
+
+    No model writes those again.
+    """
     edited = edited_parts(edit)
     parts = {**edit.unedited, **edited}
-    return {section: parts_in(section, parts) for section in map(section_of, edited)}
+    touched = parts if "body" in edit.fields else edited
+    return {section: parts_in(section, parts) for section in map(section_of, touched)}
 
 
 def applied(edit: Edit, content: Content, outside_body: Container[str]) -> Content:
     """`outside_body` names the sections that the title or another setting prints."""
     title, description, body = (edit.fields.get(f, getattr(content, f)) for f in TEXT_FIELDS)
-    # What a person wrote is not model text, and is not checked as such.
+    # The checks find what is left of the other parts by the edit's `sources`.
     by_model = {
         part: text
         for part, text in (content.sections or {}).items()
@@ -84,6 +96,13 @@ def applied(edit: Edit, content: Content, outside_body: Container[str]) -> Conte
     return replace(
         content, title=title, description=description, body=body, sections=by_model or None
     )
+
+
+def _with_fields(edit: Edit, fields: dict[str, str]) -> Edit:
+    """No text is dropped: what these fields leave out is set aside."""
+    earlier = edit.set_aside | edit.fields
+    set_aside = {name: text for name, text in earlier.items() if name not in fields}
+    return replace(edit, fields=fields, set_aside=set_aside)
 
 
 def _whole(field: str) -> str:

@@ -6,10 +6,10 @@ from seo_pipeline.config.extensions import Folders
 from seo_pipeline.content import payload
 from seo_pipeline.content.links import content_links
 from seo_pipeline.content.renderers.html import HtmlRenderer
-from seo_pipeline.domain.content import Finding, Identity, Revision
+from seo_pipeline.domain.content import Finding, Identity
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.stages.draft import compute as draft
+from seo_pipeline.stages.draft import in_memory
 from seo_pipeline.stages.draft.stored_sections import StoredSections
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.preview.planned_site import PlannedSite
@@ -17,8 +17,6 @@ from seo_pipeline.stages.preview.surroundings import surroundings
 from seo_pipeline.stages.publish.compute import renderer_of
 from seo_pipeline.stages.validate import broken_links
 from seo_pipeline.stages.validate.compute import Subject, examine
-
-PLACEHOLDER = "*A model writes this section when the page is drafted.*"
 
 
 @dataclass
@@ -35,8 +33,12 @@ def preview_page(
         raise PageError(column, cause)
     assert page.path
     snapshot, stored = site.snapshot, site.facts.payload_of(page)
-    revision = _draft(site, page, stored)
-    subject = Subject(page.type, page.key, page.path, revision, stored)
+    with site.ledger.read() as tx:
+        edit = reviews.edits_of(tx, [page.id]).get(page.id)
+    read = site.ledger.read
+    prepared = in_memory.prepared(read, snapshot, page.type, stored, edit, expired_too=True)
+    revision = in_memory.rendered(snapshot, page.type, prepared, site.absent_refs(page))
+    subject = Subject(page.type, page.key, page.path, revision, stored, prepared.edit)
     (examined,) = examine(snapshot, folders, [subject])
     for column, cause in examined.failure.errors.items() if examined.failure else ():
         raise PageError(column, cause)
@@ -63,18 +65,3 @@ def preview_page(
     around = surroundings(site, page)
     body = renderer.file(path or page.path, page.path, content, around, unlinked, identity)
     return Previewed(body, findings)
-
-
-def _draft(site: PlannedSite, page: DesiredPage, stored: bytes) -> Revision:
-    snapshot = site.snapshot
-    prepared = draft.prepare(snapshot, page.type, stored)
-    chains = [prepared.sections] if prepared.sections else []
-    written = StoredSections(site.ledger.read, chains, expired_too=True)
-    with site.ledger.read() as tx:
-        edit = reviews.edits_of(tx, [page.id]).get(page.id)
-    if edit:
-        draft.apply_edit(snapshot, page.type, prepared, stored, edit)
-    for error in written.fill(chains).values():
-        raise error
-    stand_in = PLACEHOLDER if any(chain.missing for chain in chains) else None
-    return draft.render(snapshot, page.type, prepared, site.absent_refs(page), stand_in)

@@ -6,6 +6,7 @@ from functools import partial
 
 from seo_pipeline.content.images import image_url
 from seo_pipeline.destinations.protocol import Location
+from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import FailureClass, failure_of
 from seo_pipeline.domain.files import NO_FILE, REDIRECT, File
@@ -101,8 +102,13 @@ def _keep_dates(writer: SiteWriter, adopted: list[Adoption], pages: dict[str, Li
             page.publication.lastmod = found.lastmod
 
 
-def load_pages(tx: Transaction, batch: Sequence[Job]) -> list[LinkedPage]:
-    """Return what each job would have the destination hold, as yet without links."""
+def load_pages(
+    tx: Transaction, batch: Sequence[Job], unsaved: Revision | None = None
+) -> list[LinkedPage]:
+    """Return what each job would have the destination hold, as yet without links.
+
+    A preview may give a revision that the ledger does not have.
+    """
     planned = pages.by_id(tx, [job.page_id for job in batch])
     stored = revisions.load(tx, [job.revision_id for job in batch])
     live = publications.of(tx, planned)
@@ -110,7 +116,8 @@ def load_pages(tx: Transaction, batch: Sequence[Job]) -> list[LinkedPage]:
     refs = pages.refs_of(tx, planned)
     loaded = []
     for job in batch:
-        page, revision, was = planned[job.page_id], stored[job.revision_id], live.get(job.page_id)
+        page, was = planned[job.page_id], live.get(job.page_id)
+        revision = unsaved or stored[job.revision_id]
         assert page.path and job.revision_id
         content = revision.content
         publication = Publication(

@@ -46,7 +46,7 @@ def settle(tx: Transaction, batch: Sequence[Checked]) -> None:
             verdict = None
         policy = tx.site.config.types[page.type].review
         if not verdict:
-            findings += _policy_findings(policy, page, findings, edits.get(page.id))
+            findings += policy_findings(policy, page, findings, edits.get(page.id))
         if errors := _by_field(findings, "fail"):
             failures.append((job, Failure(FailureClass.TERMINAL, errors)))
         elif verdict and not verdict.approved:
@@ -84,7 +84,7 @@ def _by_field(findings: Sequence[Finding], severity: str) -> dict[str, str]:
     return {field: "; ".join(messages) for field, messages in errors.items()}
 
 
-def _policy_findings(
+def policy_findings(
     policy: ReviewPolicy, page: Page, findings: Sequence[Finding], edit: Edit | None
 ) -> list[Finding]:
     """Return the review policy's reasons as findings, so that they are grouped like the rest."""

@@ -11,12 +11,14 @@ from seo_pipeline.config.extensions import Folders
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content import payload
 from seo_pipeline.content.checks import structure_findings
+from seo_pipeline.content.checks.authorship import Written, remaining_text
 from seo_pipeline.content.checks.own import CheckedPage, OwnCheckError, own_findings
 from seo_pipeline.content.checks.quality import QualityChecks
 from seo_pipeline.content.checks.signatures import Signature, sign
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.content.replies import Parts
 from seo_pipeline.domain.content import Content, Finding, Revision
+from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.stages.validate.judging import Judging
 
@@ -29,6 +31,8 @@ class Subject(NamedTuple):
     path: str
     revision: Revision
     payload: bytes
+    edit: Edit | None = None
+    """This is the edit that the revision was drafted with."""
 
 
 @dataclass(slots=True)
@@ -54,8 +58,9 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
             links = checks.links(page.content, page.shown)
             result = Examined(page.findings(checks, folders), links)
             # A page that fails anyway is not worth paying for.
-            if (parts := page.content.sections) and not _fails(result.findings):
-                result.judging = judging_of(snapshot, subject.type, parts, page.facts)
+            if page.written and not _fails(result.findings):
+                parts = page.content.sections or {}
+                result.judging = judging_of(snapshot, subject.type, parts, page.facts, subject.edit)
             if not (page.content.noindex or page.content.canonical):
                 shingles = shingles_of(page.words) if checks.settings.near_duplicate.on else []
                 to_sign[subject.type].append((result, (page.content, shingles)))
@@ -74,9 +79,14 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
 
 
 def judging_of(
-    snapshot: Snapshot, page_type: str, parts: Parts, context: payload.Context
+    snapshot: Snapshot,
+    page_type: str,
+    parts: Parts,
+    context: payload.Context,
+    edit: Edit | None = None,
 ) -> Judging | None:
-    questions = _checks_of(snapshot, page_type).of_model_text.questions(parts, context)
+    checks = _checks_of(snapshot, page_type).of_model_text
+    questions = checks.questions(checks.written(parts, edit), context)
     return Judging(snapshot.config, page_type, questions) if questions else None
 
 
@@ -99,6 +109,10 @@ class _ParsedPage:
         self.shown = shown_html(self.content.body)
         self.text = text_of(self.shown)
         self.words = words_of(self.text)
+        self.written: list[Written] = []
+        if self.content.sections or (subject.edit and subject.edit.sources):
+            checks = _checks_of(snapshot, subject.type).of_model_text
+            self.written = checks.written(self.content.sections or {}, subject.edit)
 
     @cached_property
     def facts(self) -> payload.Context:
@@ -106,7 +120,9 @@ class _ParsedPage:
 
     def findings(self, checks: QualityChecks, folders: Folders) -> list[Finding]:
         findings = structure_findings(self.content, self.subject.payload.decode, self.shown)
-        findings += checks.findings(self.content, self.shown, self.words, lambda: self.facts)
+        findings += checks.findings(
+            self.content, self.shown, self.words, lambda: self.facts, self.written
+        )
         for name, check in checks.settings.own.items():
             findings += own_findings(name, check, folders, self.for_own_checks)
         return findings
@@ -123,5 +139,5 @@ class _ParsedPage:
             html=content.body,
             text=" ".join(self.text.split()),
             row=self.facts["row"],
-            sections=content.sections or {},
+            sections=remaining_text(self.written),
         )

@@ -34,7 +34,7 @@ class Judging:
         ]
         self.requests = {
             key: SectionRequest(
-                question.section,
+                question.written.section,
                 key,
                 check.model,
                 question.prompt,
@@ -63,12 +63,12 @@ class Judging:
             match self._results.get(key):
                 case str(reply):
                     found += map(self._finding, question.doubts(reply))
-                case Failure(errors=errors):
+                case Failure(errors=errors) if question.remains:
                     message = f"it could not be judged: {'; '.join(errors.values())}"
                     found.append(
-                        Finding(_CHECK, SECTION + question.section, self._unjudged, message)
+                        Finding(_CHECK, SECTION + question.written.section, self._unjudged, message)
                     )
-        return found
+        return list(dict.fromkeys(found))
 
     def _finding(self, doubt: "Doubt") -> Finding:
         field, words = SECTION + doubt.part, quoted(doubt.words)

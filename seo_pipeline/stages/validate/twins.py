@@ -4,6 +4,7 @@ A batch probes the index and joins it in one write, which the site's lock serial
 twins one always meets the other, whichever workers have leased them.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -22,6 +23,12 @@ BUCKET_LIMIT = 16
 """Boilerplate puts thousands of pages in one bucket. True twins share others too."""
 _MOST_COMPARED = 4
 _NEAR = "near_duplicate"
+_NAMED = {
+    _NEAR: r"its text is \S+ the same as that of (.+)",
+    "duplicate_title": r"(.+) has the same title",
+    "duplicate_description": r"(.+) has the same description",
+}
+"""These read a twin's name back from the messages below, which is how releases have stored it."""
 
 
 def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) -> None:
@@ -38,12 +45,31 @@ def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) ->
     entrants = [(checked, entry) for checked in ordered if (entry := _entry(checked, live))]
     checks = {entry: config.types[checked.page.type].checks for checked, entry in entrants}
     index = _Index(tx, checks, live)
+    twins.drop(tx, index.outdated)
     index.texts.update((checked.job.revision_id, checked.revision) for checked in batch)
     for checked, entry in entrants:
         checked.findings.extend(index.findings(entry, checks[entry]))
         if entry.published or all(found.severity != "fail" for found in checked.findings):
             index.add(entry)
     twins.add(tx, index.added, index.places)
+
+
+def foreseen(tx: Transaction, config: SiteConfig, checked: Checked) -> list[Finding]:
+    """Return the findings that `flag_twins` would give a page now, and change nothing."""
+    live, checks = (
+        twins.published_revisions(tx, [checked.page.id]),
+        config.types[checked.page.type].checks,
+    )
+    if not (entry := _entry(checked, live)):
+        return []
+    index = _Index(tx, {entry: checks}, live)
+    index.texts[entry.revision_id] = checked.revision
+    return list(index.findings(entry, checks))
+
+
+def twin_named_by(found: Finding) -> str | None:
+    match = _NAMED.get(found.check) and re.fullmatch(_NAMED[found.check], found.message, re.DOTALL)
+    return match[1] if match else None
 
 
 def _entry(checked: Checked, live: Mapping[int, int]) -> TwinEntry | None:
@@ -65,7 +91,7 @@ class _Index:
         self._keys = {entry: entry.signature.keys for entry in entrants}
         members = twins.members(tx, sorted(set().union(*self._keys.values())))
         stored = twins.load(tx, set().union(*members.values()))
-        twins.drop(tx, [entry for entry in stored.values() if entry.outdated])
+        self.outdated = [entry for entry in stored.values() if entry.outdated]
         self._buckets: dict[int, list[TwinEntry]] = defaultdict(list)
         for key, ids in members.items():
             self._buckets[key] = [stored[n] for n in ids if n in stored and stored[n].counts]

@@ -9,7 +9,7 @@ from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.ledger.catalog import pages, revisions, sections
+from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
 from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.model_calls.handler import CallingHandler, wait_for_models
@@ -61,11 +61,13 @@ class Validator(CallingHandler[Validation]):
             planned = pages.by_id(tx, [job.page_id for job in batch])
             stored = revisions.load(tx, [job.revision_id for job in batch])
             payloads = revisions.payloads(tx, [job.input_id for job in batch])
+            edits = reviews.edits_of(tx, planned)
         subjects = []
         for job in batch:
             page, payload = planned[job.page_id], payloads.get(job.input_id, b"")
             revision = stored.get(job.revision_id, _LOST)
-            subjects.append(Subject(page.type, page.key, page.path or "", revision, payload))
+            edit = edits.get(page.id)
+            subjects.append(Subject(page.type, page.key, page.path or "", revision, payload, edit))
         folders = folders_of(self.worker.site, self.worker.project.directory)
         examined = examine(snapshot, folders, subjects)
         if judgings := [result.judging for result in examined if result.judging]:

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from seo_pipeline.content.checks.model_talk import chatter_in, refusal_in
+from seo_pipeline.content.checks.model_talk import chatter_in, refusals_in
 from seo_pipeline.content.checks.numbers import numbers_in, ungrounded
 
 KNOWN = numbers_in(
@@ -67,4 +67,4 @@ def test_an_invented_number_is_named(number):
     ],
 )
 def test_a_model_talking_is_told_from_prose(text, refusal, chatter):
-    assert (bool(refusal_in(text)), bool(chatter_in(text))) == (refusal, chatter)
+    assert (bool(refusals_in(text)), bool(chatter_in(text))) == (refusal, chatter)

@@ -1,0 +1,71 @@
+"""A three-way merge of an editor's text with a change to what it was made from."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate, takewhile
+from operator import eq
+from typing import NamedTuple
+
+_TOKEN = re.compile(r"<[^<>\n]*>|\w+|\W")
+_MOST_TOKENS = 5000
+"""Matching is quadratic at worst, so a longer passage counts as one change."""
+_CONTEXT = 3
+
+
+class _Change(NamedTuple):
+    start: int
+    end: int
+    """These are the tokens of the base that it replaces."""
+    new_start: int
+    new_end: int
+
+    def meets(self, other: "_Change") -> bool:
+        return self.start == other.start or (self.start < other.end and other.start < self.end)
+
+
+def merged(base: str, edited: str, changed: str) -> str | None:
+    """Return `edited` with the change from `base` to `changed`, or None if the two collide."""
+    old, own, new = map(_TOKEN.findall, (base, edited, changed))
+    own_changes = list(_changes(old, own, by_word=True))
+    pieces = [(change, own) for change in own_changes]
+    # A rewritten passage is one change, so that no stray word of the editor's ends up inside it.
+    for change in _changes(old, new, by_word=False):
+        around = new[max(0, change.new_start - _CONTEXT) : change.new_end + _CONTEXT]
+        if not any(map(change.meets, own_changes)):
+            pieces.append((change, new))
+        elif "".join(around) not in edited:  # else the editor has made that change too
+            return None
+    result, at = [], 0
+    for change, tokens in sorted(pieces):
+        result += old[at : change.start] + tokens[change.new_start : change.new_end]
+        at = change.end
+    return "".join(result + old[at:])
+
+
+def _changes(old: list[str], new: list[str], *, by_word: bool) -> Iterator[_Change]:
+    before, after = _lines(old), _lines(new)
+    old_at, new_at = (list(accumulate(map(len, lines), initial=0)) for lines in (before, after))
+    for tag, *ends in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if tag == "equal":
+            continue
+        start, new_start = old_at[ends[0]], new_at[ends[2]]
+        was, now = old[start : old_at[ends[1]]], new[new_start : new_at[ends[3]]]
+        if by_word and len(was) + len(now) <= _MOST_TOKENS:
+            steps = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
+            spans = [(a, b, c, d) for step, a, b, c, d in steps if step != "equal"]
+        else:
+            head = _shared(was, now)
+            tail = _shared(was[head:][::-1], now[head:][::-1])
+            spans = [(head, len(was) - tail, head, len(now) - tail)]
+        for a, b, c, d in spans:
+            yield _Change(start + a, start + b, new_start + c, new_start + d)
+
+
+def _lines(tokens: Sequence[str]) -> list[tuple[str, ...]]:
+    ends = [place + 1 for place, token in enumerate(tokens) if token == "\n"]
+    return [tuple(tokens[a:b]) for a, b in zip([0, *ends], [*ends, len(tokens)], strict=True)]
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))

@@ -1,0 +1,120 @@
+"""Composes an editor's changes with the page's earlier ones, so that none hides another."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+
+from seo_pipeline.content.checks.words import text_of, words_of
+from seo_pipeline.content.replies import Parts, fits, parts_in, section_of
+from seo_pipeline.content.templates.markdown import section_html
+from seo_pipeline.content.text_merge import merged
+from seo_pipeline.domain.content import Content
+from seo_pipeline.domain.digests import digest
+from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
+from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.domain.jobs import Job, Status
+from seo_pipeline.ledger.catalog import revisions
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import publications
+from seo_pipeline.operations.review.desk import Desk
+from seo_pipeline.stages.draft.compute import Prepared
+from seo_pipeline.stages.draft.edit_overlay import edited_parts, edited_sections
+
+
+def as_seen(desk: Desk) -> Prepared:
+    """Take the sections from the revision on screen, as the stored ones may have been renewed."""
+    page = desk.prepared(desk.saved_edit, expired_too=True)
+    if page.sections:
+        seen, frozen = (
+            _seen_parts(desk.tx, desk.job),
+            edited_sections(page.edit) if page.edit else {},
+        )
+        for name, section in desk.snapshot.config.types[desk.page.type].sections.items():
+            parts = parts_in(name, seen)
+            if parts and name not in frozen and fits(name, section.shape, parts):
+                page.sections.written[name] = parts
+    return page
+
+
+def _seen_parts(tx: Transaction, job: Job) -> Parts:
+    live = publications.of(tx, [job.page_id]).get(job.page_id)
+    unchanged = live.revision_id if live and job.status == Status.SUCCEEDED else None
+    stored = revisions.load(tx, [job.revision_id or unchanged]).values()
+    return {part: text for one in stored for part, text in (one.content.sections or {}).items()}
+
+
+def composed(desk: Desk, page: Prepared, texts: Mapping[str, str], by: str) -> Edit:
+    earlier = page.edit or Edit(desk.page.id, by, {})
+    set_aside = {name: text for name, text in earlier.set_aside.items() if name not in texts}
+    new = Edit(desk.page.id, by, {**earlier.fields, **texts}, digest(desk.payload))
+    new.sources, new.set_aside = list(earlier.sources), set_aside
+    if not page.sections:
+        return new
+    reads, frozen = desk.templates.section_reads, edited_sections(earlier)
+    touched = set(map(section_of, edited_parts(new)))
+    for name, parts in page.sections.written.items():
+        is_frozen = name in touched or "body" in new.fields
+        if is_frozen:
+            new.unedited |= parts_in(name, earlier.unedited) if name in frozen else parts
+        is_copied = is_frozen or any(name in reads.shown_in(setting) for setting in new.fields)
+        if is_copied and parts and name not in frozen and parts not in new.sources:
+            new.sources.append(dict(parts))
+    for setting in (name for name in TEXT_FIELDS if name in new.fields):
+        new.fields[setting] = _with_edited_parts(desk, page, new, setting, texts)
+    return new
+
+
+def _with_edited_parts(
+    desk: Desk, page: Prepared, new: Edit, setting: str, texts: Mapping[str, str]
+) -> str:
+    """Carry edited parts into an edited title, description or body, which would hide them."""
+    assert page.sections
+    text, before = new.fields[setting], page.sections.parts
+
+    def made_from(parts: Parts) -> str:
+        chain = copy(page.sections)
+        assert chain
+        chain.written = {
+            name: parts_in(name, parts) for name in {*chain.written, *map(section_of, parts)}
+        }
+        return str(
+            getattr(desk.rendered(replace(page, sections=chain, edit=None)).content, setting)
+        )
+
+    # A text from a file may be older than an earlier edit of a part, and have the model's words.
+    missed = {
+        part: new.unedited[part]
+        for part in (edited_parts(page.edit) if setting in texts else ())
+        if part in new.unedited and _shows(text, new.unedited[part])
+        if not _shows(text, before.get(part, ""))
+        or _shows(new.unedited[part], before.get(part, ""))
+    }
+    after = {**before, **edited_parts(new)}
+    if after == {**before, **missed}:
+        return text
+    result = merged(made_from({**before, **missed}), text, made_from(after))
+    if result is None:
+        parts = listed(
+            [SECTION + part for part in after if part in missed or SECTION + part in texts]
+        )
+        cause = f"the {setting} has its own edit of the passage that {parts} would change"
+        raise InputError(f"{cause}; make this change in the {setting}")
+    return result
+
+
+def overwritten(
+    earlier: Edit | None, texts: Mapping[str, str], old: Content, new: Content
+) -> dict[str, str]:
+    """Return the earlier edits of parts that a new title, description or body writes over."""
+    return {
+        SECTION + part: text
+        for part, text in edited_parts(earlier).items()
+        for setting in TEXT_FIELDS
+        if setting in texts and SECTION + part not in texts
+        if _shows(getattr(old, setting), text) and not _shows(getattr(new, setting), text)
+    }
+
+
+def _shows(html: str, markdown: str) -> bool:
+    whole, part = (b" ".join(words_of(text_of(text))) for text in (html, section_html(markdown)))
+    return b" %b " % part in b" %b " % whole

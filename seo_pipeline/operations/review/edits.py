@@ -1,0 +1,119 @@
+"""Tries an editor's changes, and saves them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from seo_pipeline.content.checks.own import folders_of
+from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
+from seo_pipeline.domain.errors import InputError, PageError, listed, suggest
+from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.jobs import Job
+from seo_pipeline.ledger.catalog import reviews
+from seo_pipeline.ledger.history.decisions import record_set_aside
+from seo_pipeline.operations.review.composition import as_seen, composed, overwritten
+from seo_pipeline.operations.review.decisions import (
+    Reviewed,
+    cannot_correct,
+    correct,
+    refuse_pinned,
+    sift,
+)
+from seo_pipeline.operations.review.desk import Desk
+from seo_pipeline.operations.review.forecast import Forecast, Outcome, forecast
+from seo_pipeline.operations.revision_diff import diff_lines
+from seo_pipeline.stages.draft.compute import Prepared
+from seo_pipeline.stages.worker import Worker
+
+
+@dataclass
+class Edited(Reviewed):
+    outcome: Outcome | None = None
+    next_step: str | None = None
+    findings: list[dict[str, str]] = field(default_factory=list)
+    diff: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Change:
+    page_id: int
+    fields: Mapping[str, str]
+    """This maps `title`, `description`, `body` (HTML) or a part (`sections.seo.title`) to text."""
+    revision: int | None = None
+    job: int | None = None
+    """It is refused unless the page still has this revision and this job, where they are given."""
+    keeps_set_aside: bool = False
+
+
+def edit(worker: Worker, page_id: int, revision: int | None, fields: Mapping[str, str]) -> Edited:
+    return save(worker, Change(page_id, fields, revision))
+
+
+def save(worker: Worker, change: Change) -> Edited:
+    """The checks run first, outside the site's lock, so the page is looked at twice."""
+    edited, tried = try_edit(worker, change)
+    if tried is None:
+        return edited
+    with worker.write() as tx:
+        refused = Edited()
+        if not sift(tx, {change.page_id: change.revision}, cannot_correct, refused, tried.job.id):
+            return refused
+        for earlier in reviews.edits_of(tx, [change.page_id]).values():
+            record_set_aside(
+                tx, tried.job, tried.overwritten, earlier.by, "a later edit replaced it"
+            )
+        reviews.save_edits(tx, [tried.edit])
+        detail = {"fields": sorted(tried.texts), "of_revision": tried.job.revision_id}
+        correct(tx, [tried.job], EventKind.EDITED, **detail, texts=tried.texts)
+    return edited
+
+
+@dataclass
+class Tried:
+    job: Job
+    texts: dict[str, str]
+    overwritten: dict[str, str]
+    edit: Edit
+    forecast: Forecast
+
+
+def try_edit(worker: Worker, change: Change) -> tuple[Edited, Tried | None]:
+    """Say what saving would do, and save nothing."""
+    edited, folders = Edited(), folders_of(worker.site, worker.project.directory)
+    with worker.read() as tx:
+        for job in sift(tx, {change.page_id: change.revision}, cannot_correct, edited, change.job):
+            desk = Desk(tx, job)
+            refuse_pinned([desk.page])
+            try:
+                before = as_seen(desk)
+                texts = _texts(desk, before, change)
+                new = composed(desk, before, texts, str(worker.by))
+                result = forecast(desk, new, folders)
+                contents = desk.rendered(before).content, result.revision.content
+            except PageError as error:
+                raise InputError(f"{desk.page.name} cannot be drafted: {error}") from None
+            edited.outcome, edited.next_step = result.outcome, result.message
+            edited.findings = [finding._asdict() for finding in result.findings]
+            edited.diff, lost = diff_lines(*contents), overwritten(before.edit, texts, *contents)
+            if lost:
+                edited.next_step += f". It writes over the edit of {listed(list(lost))}"
+            return edited, Tried(job, texts, lost, desk.prepared(new).edit or new, result)
+    return edited, None
+
+
+def _texts(desk: Desk, page: Prepared, change: Change) -> dict[str, str]:
+    set_aside = page.edit.set_aside if page.edit and change.keeps_set_aside else {}
+    if change.keeps_set_aside and not set_aside:
+        raise InputError(f"no edit of {desk.page.name} has been set aside")
+    texts = {name: text.replace("\0", "") for name, text in {**set_aside, **change.fields}.items()}
+    if not texts:
+        raise InputError("the edit changes nothing")
+    sections = desk.snapshot.config.types[desk.page.type].sections
+    plain = [name for name, section in sections.items() if not section.fields]
+    parts = dict.fromkeys([*plain, *(page.sections.parts if page.sections else ())])
+    known = [*TEXT_FIELDS, *(SECTION + part for part in parts)]
+    for name, text in texts.items():
+        if name not in known:
+            raise InputError(f"there is no field {name!r} to edit; {suggest(name, known)}")
+        if name in TEXT_FIELDS and not text.strip():
+            raise InputError(f"the {name} must not be empty")
+    return texts
