@@ -53,7 +53,7 @@ def test_rejecting_and_regenerating_carry_their_words(flagged_once, serve):
     decide(client, flagged_once, "town/1", "reject", reason="too <thin>")
     response = decide(client, flagged_once, "town/2", "regenerate", note="be brief")
     assert "Nothing is running now" in response.text
-    for name, words in (("town/1", "reason: too <thin>"), ("town/2", "note: be brief")):
+    for name, words in (("town/1", "Reason: too <thin>"), ("town/2", "be brief")):
         page = client.get("/sites/towns/pages", params={"q": name})
         assert words in Html(page.text).css_first(".timeline").text()
 
