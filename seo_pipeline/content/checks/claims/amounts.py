@@ -41,7 +41,8 @@ _CURRENCIES = {
 }
 # "Pound" and "cop" may be no money, so they excuse a sign but accuse none.
 _SURELY_MONEY = word_set("usd dollar dollars eur euro euros gbp chf jpy inr sek dkk pln")
-_PRICE = re.compile(r"([$€£]) ?(\d+(?:[.,]\d+)*+)|(?<![\d.,])(\d+(?:[.,]\d+)*+) ?([$€£])(?! ?\d)")
+_SUM = r"((?>\d+(?:[.,]\d+)*))"
+_PRICE = re.compile(rf"([$€£]) ?{_SUM}|(?<![\d.,]){_SUM} ?([$€£])(?! ?\d)")
 _OPENS_LIST = ("including", "namely", "are")
 _LONGEST_NUMBER, _LONGEST_LIST = 12, 60
 
