@@ -128,6 +128,11 @@ def pinned_ids(tx: Transaction) -> list[int]:
     return tx.scalars(sa.select(pages.c.id).where(tx.in_site(pages), pages.c.pinned))
 
 
+def pinned_among(tx: Transaction, page_ids: Collection[int]) -> set[int]:
+    query = sa.select(pages.c.id).where(tx.among(pages.c.id, page_ids), pages.c.pinned)
+    return set(tx.scalars(query))
+
+
 def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
     """Let queued prerequisites go as early as the pages that wait for them."""
     which = *unfinished(tx, QUEUED), tx.among(jobs.c.page_id, priorities)

@@ -3,13 +3,13 @@
 A publication, its event, the marks on what links to it and its deploy request commit together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from seo_pipeline.content.renderers.layout_reads import layout_reads_of
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import DECLARED, HOME, LIST, PAGE, REDIRECT, Entry
 from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status, Wait
-from seo_pipeline.domain.pages import Change
+from seo_pipeline.domain.pages import Change, Publication
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import (
@@ -72,11 +72,7 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     publications.save(tx, [new for _, new in published], is_stale=recovered)
     publications.save_links(tx, {entry.page_id: entry.links for entry, _ in published})
     if not recovered:  # a newer revision may have been drafted since that write
-        shown = {
-            n.page_id: listings.Shown(n.revision_id, n.title, n.title if was else None)
-            for _, was, n in altered
-        }
-        listings.save_revisions(tx, shown)
+        _update_listings(tx, {new.page_id: new for _, _, new in altered}, old)
     flags: dict[str, object] = {"recovered": True} if recovered else {}
     for entry, was, new in altered:
         detail = {"from": was.path, "to": new.path} if was and was.path != new.path else {}
@@ -94,6 +90,13 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     outcome = [Change(was, new) for _, was, new in altered]
     _mark_consequences(tx, [*outcome, *reread])
     return outcome
+
+
+def _update_listings(tx: Transaction, new: Mapping[int, Publication], old: Collection[int]) -> None:
+    """A new page is listed as it was drafted already, unless a person chose its revision."""
+    changed = (new.keys() & old) | pages.pinned_among(tx, new)
+    shown = {n: listings.Shown(new[n].revision_id, new[n].title, new[n].title) for n in changed}
+    listings.save_revisions(tx, shown)
 
 
 def withdraw(tx: Transaction, job_ids: dict[int, int | None]) -> list[Change]:

@@ -56,7 +56,10 @@ def _matching(tx: Transaction, which: Selection, *columns: Any) -> Any:
     if which.folded:
         if not tx.postgresql:
             query = query.join(text_index.FTS, text_index.FTS.c.rowid + 0 == listings.c.page_id)
-        query = query.where(text_index.matches(tx.connection, search_text.terms(which.folded)))
+        terms = search_text.terms(which.folded)
+        if which.is_path:  # its last word may be a letter, which is slow to look up
+            terms = terms[:-1] or terms
+        query = query.where(text_index.matches(tx.connection, terms))
     if which.is_path:
         query = query.where(listings.c.folded_paths.contains(f"|{which.folded}"))
     if which.page_ids is not None:
