@@ -115,7 +115,7 @@ def _notes(detail: Mapping[str, Any]) -> Iterator[str]:
             case "fields":
                 yield f"Changed: {_text(value)}"
             case "findings":
-                yield f"Noted: {_text(value).replace('_', ' ')}"
+                yield f"Noted: {_text(value)}"
             case "waits_for":
                 yield f"For {_AWAITED.get(value, value)}"
             case "environment":
