@@ -6,7 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from seo_pipeline.stages.audit.auditor import audit
+from seo_pipeline_tests.support import hooks
+from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import on_sqlite, publish
+from seo_pipeline_tests.support.written_site import with_model, with_section
 
 TOKEN = "sesame-for-the-tests"
 
@@ -67,3 +71,35 @@ def test_a_manager_sees_trouble_arrive_and_steps_in(project, driver, serve, brow
     tab.get_by_role("button", name="Sign out").click()
     tab.goto("/sites/towns/")
     expect(tab.get_by_role("heading")).to_have_text("Log in")
+
+
+@pytest.mark.slow
+@on_sqlite
+def test_the_overview_gives_true_numbers_and_causes(project, driver, serve, browser):
+    project.config["page_types"]["region"]["review"] = "all"
+    with ModelServer() as server:
+        with_model(project, server, max_spend_per_day=0.01)
+        with_section(project, "intro", "Describe {{ row.name }}.")
+        project.config["queue"] = {"max_attempts": 1}
+        hooks.configure(project, hooks.python("raise SystemExit(3)"))
+        driver.run()
+        command(project, "review", "reject", "region/Region 1", "--reason", "dull")
+        command(project, "review", "approve", "region/Region 2", "region/Region 3")
+        driver.run()
+    tab = browser.new_page(base_url=str(serve().base_url))
+    tab.goto("/sites/towns/")
+    expect(tab.locator(".flow .deploy strong")).to_have_text("2")
+    expect(tab.locator("#needs")).to_contain_text("The model writer is stopped")
+    expect(tab.locator("#waiting td").first).to_have_text("A stopped model")
+    cells = tab.locator("#types tr", has_text="region").locator(".number")
+    expect(cells).to_have_text(["2", "0", "0", "0", "1", "3"])
+
+    for name, damage in (("templates/town.html", "{% if %}"), ("towns.csv", None)):
+        file = project.directory / name
+        sound = file.read_text()
+        file.write_text(damage) if damage else file.unlink()
+        assert command(project, "run").code == 2
+        tab.reload()
+        expect(tab.locator("#needs")).to_contain_text(name)
+        expect(tab.locator("#latest li", has_text="Last run")).to_contain_text("failed")
+        file.write_text(sound)
