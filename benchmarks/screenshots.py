@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import yaml
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.project import DATABASE_VARIABLE
@@ -104,6 +104,13 @@ def console(site: Path) -> Iterator[str]:
             thread.join()
 
 
+def mend_the_claim(tab: Page) -> None:
+    mended = "London Heathrow Airport serves London, and lies 83 feet above the sea."
+    tab.keyboard.press("e")
+    tab.locator("#edit textarea[name*=intro]").fill(mended)
+    tab.frame_locator("#edit iframe").get_by_text(mended).wait_for()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=IMAGES)
@@ -118,12 +125,14 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         page_id = build(site := Path(folder) / "site")
         screens = {"overview": "", "queue": "review", "review": f"review/{page_id}"}
-        screens["search"] = "pages?q=london"
+        screens |= {"editor": screens["review"], "search": "pages?q=london"}
         with console(site) as url, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
             tab = browser.new_page(viewport={"width": options.width, "height": 860})
             for name, path in screens.items():
                 tab.goto(f"{url.rstrip('/')}/sites/airports/{path}")
+                if name == "editor":
+                    mend_the_claim(tab)
                 tab.screenshot(
                     path=(file := options.out / f"console-{name}.png"), full_page=options.whole
                 )
