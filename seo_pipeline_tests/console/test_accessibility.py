@@ -1,5 +1,6 @@
 """Every screen and dialog, on a phone and on a desk, by axe-core and by the Tab key."""
 
+import re
 import shutil
 
 import pytest
@@ -89,6 +90,10 @@ def troubled(project, driver):
         project.rows[0]["population"], project.rows[1]["population"] = 9999, ""
         project.save()
         driver.run()
+        command(project, "review", "edit", "town/1", "--title", "Town 3", "--body", "<h1>Mine</h1>")
+        project.rows[0]["region"] = "Region 2"  # which sets the body aside
+        project.save()
+        driver.run()
     assert driver.job("town/1").status == "ready_for_review"
     shutil.rmtree(project.public / "region-1/town-3")
     audit(driver.worker())
@@ -143,6 +148,10 @@ def test_every_screen_works_on_a_phone_and_by_keyboard(troubled, project, serve,
             opener.press("Enter")
             check(f"{path}, dialog {tab.locator('dialog[open]').get_attribute('id')}")
             tab.keyboard.press("Escape")
+    tab.goto(f"{SITE}/review/{page}")
+    assert tab.get_by_role("region", name=re.compile("Its twin|set aside")).count() == 2
+    tab.goto(f"{SITE}/review/{live}")
+    assert "Missing" in tab.get_by_role("status").last.inner_text()
     tab.goto(f"{SITE}/pause")
     tab.context.clear_cookies()
     tab.get_by_role("button", name="Resume").click()

@@ -106,8 +106,11 @@ async function replaceIfChanged(main) {
   const state = (element) => element.dataset.state ?? element.innerHTML;
   const inUse = one("dialog[open]") || !getSelection().isCollapsed;
   if (inUse || state(one("main", fresh)) === state(main)) return;
+  // Its buttons and frames change with the page's state, so the whole is replaced.
+  const focusedKey = document.activeElement.dataset.key;
   one("#screens")?.replaceWith(one("#screens", fresh));
   main.replaceWith(one("main", fresh));
+  if (focusedKey) one(`main [data-key="${focusedKey}"]`)?.focus();
 }
 
 document.addEventListener("keydown", onKey);
