@@ -22,8 +22,6 @@ def pause(
     """Stop new work, and return once nothing public can change."""
     if only not in (None, "deploy"):
         raise InputError(f"--only takes `deploy`, not {only!r}")
-    if not reason.strip():
-        raise InputError("a pause needs a reason")
     seconds = options.duration("--timeout", timeout)
     with open_despite_errors(shared, to_pause=True) as workspace:
         document = pauses.pause(

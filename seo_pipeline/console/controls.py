@@ -88,6 +88,8 @@ def _pause(visit: Visit) -> str | None:
 
 
 def _resume(visit: Visit) -> str | None:
+    if not visit.text("mark"):
+        raise InputError("The site was not paused when this screen was shown.")
     _require_settings(visit)
     report = pauses.resume(
         _this_site(visit),

@@ -13,7 +13,13 @@ from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, missing_pages, publications
 from seo_pipeline.ledger.search import listings
-from seo_pipeline.operations.phrases import MISSING, optional_timestamp, summarize, timestamp
+from seo_pipeline.operations.phrases import (
+    MISSING,
+    UNDEPLOYED,
+    optional_timestamp,
+    summarize,
+    timestamp,
+)
 from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
@@ -47,8 +53,9 @@ def explain(tx: Transaction, page: Page) -> PageReport:
     last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
     partition = next(part for part in pages.all_partitions(tx) if part.id == page.partition_id)
     described = summarize(record, controls.mode(tx))
-    if record.status == Status.SUCCEEDED and (pause := _paused_before_deploy(tx, history)):
-        described["reason"] = f"paused before deploy: {pause}"
+    if record.status == Status.SUCCEEDED and deploys.undeployed(tx, [page.id]):
+        pause = gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason
+        described["reason"] = f"paused before deploy: {pause}" if pause else UNDEPLOYED
     missing_at = missing_pages.found_at(tx, page.id) if live else None
     is_deployed = bool(live and last_change and last_change[0]["event"] == "deployed")
     state = "live" if is_deployed else "published, awaiting a deploy" if live else "not published"
@@ -71,15 +78,6 @@ def explain(tx: Transaction, page: Page) -> PageReport:
         "source": source_of(tx, record),
         "history": steps,
     }
-
-
-def _paused_before_deploy(tx: Transaction, history: list[Event]) -> str | None:
-    """Say what keeps the page's last change, be it a write or a removal, from being deployed."""
-    last_request = [event.request_id for event in history if event.request_id][-1:]
-    carriers = deploys.carrying(tx, last_request).values()
-    if last_request and not any(deploy.status == deploys.SUCCEEDED for deploy in carriers):
-        return gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason
-    return None
 
 
 def source_of(tx: Transaction, record: Any) -> SourceRow | None:

@@ -10,7 +10,8 @@ from seo_pipeline.operations.phrases import STAGE_DONE
 from seo_pipeline.operations.reports import HistoryEntry
 
 _WORKER = re.compile(r".*:\d+:[0-9a-f]{8}")
-_CELL_CHANGE = re.compile(r"(^|; )([^;:]+): (.*?) → ")
+_WHOLE_CELL = r'("[^"→]*"|[^"→…]*)'
+_CELL_CHANGE = re.compile(rf'([^":]+): {_WHOLE_CELL} → {_WHOLE_CELL}')
 _CHANGED_PART = re.compile(
     r"(?:template|setting|section|its (?:parent|ref|list|related)"
     r"|the order|site settings|[\d,]+ of)\b"
@@ -138,9 +139,12 @@ def _cause(cause: str) -> str:
         return f"Someone asked to {cause}"
     if cause.startswith("unusable: "):
         return f"Its row cannot be used, because of {cause.removeprefix('unusable: ')}"
-    if _CELL_CHANGE.match(cause):
-        return _CELL_CHANGE.sub(r"\1\2 changed from \3 to ", cause)
-    if _CHANGED_PART.match(cause):
+    parts = [(part, _CELL_CHANGE.fullmatch(part)) for part in cause.split("; ")]
+    # A cell's own text may look like the syntax around it, and is then left as it is.
+    if parts[0][1] and all(cell or not re.search('["→…]', part) for part, cell in parts):
+        worded = r"\1 changed from \2 to \3"
+        return "; ".join(cell.expand(worded) if cell else part for part, cell in parts)
+    if " → " in cause or _CHANGED_PART.match(cause):
         return f"What changed: {cause}"
     return _without_tokens(cause[:1].upper() + cause[1:])
 

@@ -66,7 +66,7 @@ def needs(tx: Transaction, facts: Facts) -> list[Need]:
         *_of_idleness(tx, facts),
         *_of_pages(tx, facts),
     ]
-    return [*_of_run(facts.latest["run"], found), *found]
+    return [*_of_run(tx, facts.latest["run"], found), *found]
 
 
 def doubts(tx: Transaction) -> list[Need]:
@@ -92,8 +92,12 @@ def of_unread_input(error: str, *, is_stranger: bool) -> Need:
     return _need("input", what, "Mend it, then `seo-pipeline run`")
 
 
-def _of_run(run: Outcome | None, others: list[Need]) -> Iterator[Need]:
+def _of_run(tx: Transaction, run: Outcome | None, others: list[Need]) -> Iterator[Need]:
     if run is None or run["result"] not in ("failed", "cut_short"):
+        return
+    # A rollback is no run, but may have finished the deploy that the run failed on.
+    finished = (own.id for own in deploys.recent(tx, 2) if own.status == deploys.SUCCEEDED)
+    if any(deploy_id in run["summary"] for deploy_id in finished):
         return
     # These say the same, with a better next step.
     if not any(need["kind"] in ("input", "decision", "deploy", "file") for need in others):

@@ -1,10 +1,11 @@
 """A site's pages, each with its URL and state, as a stream."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, TypedDict
 
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.search import queries
 from seo_pipeline.operations.page_search import Question, selection_of
 from seo_pipeline.operations.phrases import optional_timestamp
@@ -47,7 +48,7 @@ def _pages(workspace: Workspace, site: str, asked: Question) -> Iterator[PageRow
     with workspace.ledger.read(site) as tx:
         with_removed = bool(asked.q or asked.status)
         found = queries.every_page(tx, selection_of(tx, asked), with_removed=with_removed)
-        yield from _rows(tx, found)
+        yield from _rows(tx, found, deploys.undeployed(tx))
 
 
 def export(worker: Worker, asked: Question) -> Iterator[bytes]:
@@ -57,25 +58,24 @@ def export(worker: Worker, asked: Question) -> Iterator[bytes]:
 
     def pages() -> Iterator[PageRow]:
         for start in range(0, len(page_ids), _PAGES_AT_ONCE):
+            some = page_ids[start : start + _PAGES_AT_ONCE]
             with worker.read() as tx:
-                batch = list(
-                    _rows(tx, queries.describe(tx, page_ids[start : start + _PAGES_AT_ONCE]))
-                )
+                batch = list(_rows(tx, queries.describe(tx, some), deploys.undeployed(tx, some)))
             yield from batch
 
     return as_csv([(worker.site_name, pages())])
 
 
-def _rows(tx: Transaction, found: Iterable[Any]) -> Iterator[PageRow]:
+def _rows(tx: Transaction, found: Iterable[Any], undeployed: Container[int]) -> Iterator[PageRow]:
     address = Address(tx.site.config.base_url)
-    for _, page_type, key, _, status, lastmod, path, title, _, missing_at in found:
+    for page_id, page_type, key, _, status, lastmod, path, title, _, missing_at in found:
         yield PageRow(
             page=f"{page_type}/{key}",
             url=address.absolute(path) if path else None,
             title=title,
             status=status,
             lastmod=optional_timestamp(lastmod),
-            live=lastmod is not None and not missing_at,
+            live=lastmod is not None and not missing_at and page_id not in undeployed,
         )
 
 

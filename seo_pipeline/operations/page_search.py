@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from seo_pipeline.content.urls import Address
@@ -20,11 +20,13 @@ from seo_pipeline.ledger.history.page_changes import Span
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.search import queries
 from seo_pipeline.ledger.search.queries import Selection
-from seo_pipeline.operations.phrases import MISSING, reason
+from seo_pipeline.operations.phrases import MISSING, UNDEPLOYED, reason
 from seo_pipeline.operations.workspace import lookup
 
 SCREENFUL = 50
 STATUSES = [*map(str, Status), queries.REMOVED]
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
+"""Python gives these for bytes of a command line that are not UTF-8."""
 _HOST = re.compile(r"(?:https?:)?//[^/]*|[^/\s]+\.[^/\s]+(?=/)|localhost(?::\d+)?(?=/)", re.I)
 
 
@@ -43,6 +45,8 @@ class Question:
     run: str = ""
 
     def __post_init__(self) -> None:
+        if not all(map(str.isprintable, (self.type, self.finding))) or _NOT_TEXT.search(self.q):
+            raise InputError("the search or a filter holds something that is not text")
         if self.status and self.status not in STATUSES:
             raise InputError(
                 f"there is no status {self.status!r}; {suggest(self.status, STATUSES)}"
@@ -81,7 +85,8 @@ def named(tx: Transaction, text: str) -> Page | None:
     if "/" not in text:
         return None
     path = _path_in(tx, text) or f"/{text}"
-    return next(filter(None, (lookup(tx, one) for one in (text, path, path.lower()))), None)
+    spellings = text, path, path.lower(), path.removesuffix("index.html")
+    return next(filter(None, (lookup(tx, one) for one in dict.fromkeys(spellings))), None)
 
 
 def _path_in(tx: Transaction, text: str) -> str | None:
@@ -105,6 +110,11 @@ def selection_of(tx: Transaction, asked: Question) -> Selection:
         text = Address(tx.site.config.base_url).path_of(path) or unquote(path)
     elif slash and page_type in tx.site.config.types and asked.type in ("", page_type):
         text, which = unquote(key), replace(which, type=page_type)
+    if path and not asked.q.lower().startswith(("/", "http")):
+        # Without a scheme its host was a guess, which a title such as "Node.js/Deno" fits too.
+        as_words = replace(which, folded=fold(asked.q))
+        if as_words.folded and queries.page_ids(tx, as_words, 0, 1):
+            return as_words
     if folded := fold(text):
         return replace(which, folded=folded, is_path=bool(path))
     return which if text in ("", "/") else replace(which, page_ids=[])
@@ -145,6 +155,14 @@ def _listed(tx: Transaction, page_ids: Sequence[int]) -> list[ListedPage]:
     mode = controls.mode(tx)
     records = job_records.records(tx, job_records.JobFilter(page_ids=page_ids), None)
     reasons = {job.page_id: reason(job, mode) for job in records}
+    undeployed = deploys.undeployed(tx, page_ids)
+
+    def why(row: Any) -> str:
+        if row.status != Status.SUCCEEDED:
+            return reasons[row.page_id]
+        settled = UNDEPLOYED if row.page_id in undeployed else reasons[row.page_id]
+        return MISSING if row.missing_at else settled
+
     return [
         ListedPage(
             row.page_id,
@@ -153,11 +171,9 @@ def _listed(tx: Transaction, page_ids: Sequence[int]) -> list[ListedPage]:
             row.newest_title if row.newest_title != row.title else None,
             row.path,
             row.status,
-            MISSING
-            if (is_missing := bool(row.missing_at and row.status == Status.SUCCEEDED))
-            else reasons[row.page_id],
+            why(row),
             row.checks.split("|")[1:],
-            is_missing,
+            bool(row.missing_at),
         )
         for row in queries.describe(tx, page_ids)
     ]

@@ -11,6 +11,7 @@ from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.queue import deadlocks
 from seo_pipeline.operations.reports import JobSummary
 
+UNDEPLOYED = "its last change awaits a deploy"
 MISSING = "the last audit did not find it; `seo-pipeline audit --repair` writes it again"
 STAGE_DONE: dict[str, str] = {
     Stage.DRAFT: "drafted",

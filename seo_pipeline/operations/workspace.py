@@ -128,4 +128,5 @@ def lookup(tx: Transaction, text: str) -> Page | None:
                     return pages.by_id(tx, [page_id])[page_id]
         return None
     page_type, _, key = text.removeprefix(f"{tx.site.name}:").partition("/")
-    return pages.by_key(tx, page_type, key) or pages.by_key(tx, page_type, unquote(key))
+    keys = (own for own in (key, unquote(key)) if "\0" not in own)  # PostgreSQL's text has none
+    return next(filter(None, (pages.by_key(tx, page_type, own) for own in keys)), None)

@@ -134,3 +134,39 @@ def test_a_released_ledger_is_searchable_and_so_is_its_backup(
     ledgers.execute(project, "DELETE FROM seo_leases")
     assert command(project, "ledger", "restore", tmp_path / "copy", "--replace").code == 0
     assert {text: searched(project, text) for text in expected} == expected
+
+
+def test_a_title_that_looks_like_a_url_and_text_that_is_no_text(driver, project):
+    project.rows = [town(1, "Node.js/Deno compared")]
+    project.save()
+    driver.run()
+
+    def found(text):
+        with driver.read() as tx:
+            return [page.page for page in page_search.find(tx, Question(text)).pages]
+
+    assert found("Node.js/Deno compared") == ["town/1"]
+    assert found("old.example/region-1/node-js-deno-compared/index.html") == ["town/1"]
+    assert found("town/%00") == []
+    assert command(project, "pages", "list", "--search", "town/\udcff").code == 2
+
+
+@on_sqlite
+def test_a_change_that_no_deploy_has_carried_is_not_called_live_or_up_to_date(driver, project):
+    driver.run()
+    project.rows[0]["notes"] = "Open: yes; Hours: 9 → 5"
+    project.rows[0]["population"] = 7
+    project.save()
+    driver.plan()
+    driver.work()
+    for is_deployed in (False, True):
+        with driver.read() as tx:
+            (row,) = page_search.find(tx, Question("town/1")).pages
+        listed = command(project, "pages", "list", "--json").site["pages"]
+        told = command(project, "explain", "town/1").out
+        assert [page["page"] for page in listed if not page["live"]] == ["town/1"] * (
+            not is_deployed
+        )
+        assert row.reason == ("up to date" if is_deployed else "its last change awaits a deploy")
+        assert row.reason in told and '"Open: yes; Hours: 9 → 5"' in told
+        driver.deploy()

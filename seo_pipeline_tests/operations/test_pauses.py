@@ -384,7 +384,7 @@ def test_explain_says_which_pages_are_paused_before_deploy(project, driver):
     del project.rows[-1]
     project.save()
     publish(driver)
-    assert why("town/1") == "up to date"
+    assert why("town/1") == "its last change awaits a deploy"
     pause(driver, only_deploy=True)
     assert why("town/1") == "paused before deploy: deploys are paused by ada: a test"
     assert why("town/12") == why("town/1")

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import versions
 from seo_pipeline.ledger.db.schema import deploy_requests as requests
-from seo_pipeline.ledger.db.schema import deploys
+from seo_pipeline.ledger.db.schema import deploys, events
 from seo_pipeline.ledger.db.schema import revisions as drafts
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -102,6 +102,18 @@ def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
     for path in sorted(fate):
         getattr(net, fate[path]).append(path)
     return net
+
+
+def undeployed(tx: Transaction, page_ids: Collection[int] | None = None) -> set[int]:
+    """Select, of these pages or of all, those with a change that no deploy has made live."""
+    stuck = unfinished(tx)
+    carriers = (_in_deploy(tx, deploy_id) for deploy_id in {None, stuck.id if stuck else None})
+    open_ids = [n for where in carriers for n in tx.scalars(sa.select(requests.c.id).where(*where))]
+    if not open_ids:
+        return set()
+    chosen = [events.c.page_id.is_not(None), tx.among(events.c.request_id, open_ids)]
+    chosen += [] if page_ids is None else [tx.among(events.c.page_id, page_ids)]
+    return set(tx.scalars(sa.select(events.c.page_id).where(*chosen)))
 
 
 def first_pages(tx: Transaction, deploy_id: str, limit: int) -> list[int]:
