@@ -71,7 +71,9 @@ def _spans(text: str, phrases: Sequence[str], seams: set[int]) -> Iterator[tuple
     """Find whole words alone. A word also ends at one of the `seams` between elements."""
 
     def is_edge(at: int) -> bool:
-        return at in seams or not re.fullmatch(r"(?a)\w\w", text[max(at - 1, 0) : at + 1])
+        return at in seams or not re.fullmatch(
+            r"(?a)\d\d|[A-Za-z]{2}", text[max(at - 1, 0) : at + 1]
+        )
 
     longest_first = sorted(filter(str.split, set(phrases)), key=len, reverse=True)
     patterns = (r"\s+".join(map(re.escape, phrase.split())) for phrase in longest_first)

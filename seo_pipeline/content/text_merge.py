@@ -8,9 +8,8 @@ from operator import eq
 from typing import NamedTuple
 
 _TOKEN = re.compile(r"<[^<>\n]*>|\w+|\W")
-_MOST_TOKENS = 5000
-"""Matching is quadratic at worst, so a longer passage counts as one change."""
-_CONTEXT = 3
+_LONG, _TOO_LONG = 2000, 50_000
+"""Matching is quadratic at worst. It is rougher for so many tokens, and then is not tried."""
 
 
 class _Change(NamedTuple):
@@ -21,26 +20,37 @@ class _Change(NamedTuple):
     new_end: int
 
     def meets(self, other: "_Change") -> bool:
-        return self.start == other.start or (self.start < other.end and other.start < self.end)
+        """Words added at the very edge of a passage belong to it."""
+        return self.start <= other.end and other.start <= self.end
 
 
 def merged(base: str, edited: str, changed: str) -> str | None:
     """Return `edited` with the change from `base` to `changed`, or None if the two collide."""
-    old, own, new = map(_TOKEN.findall, (base, edited, changed))
+    old, own, new = (_TOKEN.findall(text.rstrip()) for text in (base, edited, changed))
+    if own == new:
+        return edited
     own_changes = list(_changes(old, own, by_word=True))
     pieces = [(change, own) for change in own_changes]
     # A rewritten passage is one change, so that no stray word of the editor's ends up inside it.
     for change in _changes(old, new, by_word=False):
-        around = new[max(0, change.new_start - _CONTEXT) : change.new_end + _CONTEXT]
-        if not any(map(change.meets, own_changes)):
+        if not (met := list(filter(change.meets, own_changes))):
             pieces.append((change, new))
-        elif "".join(around) not in edited:  # else the editor has made that change too
+            continue
+        start, end = min(change.start, met[0].start), max(change.end, met[-1].end)
+        ours = _with(old, [(one, own) for one in met], start, end)
+        theirs = _with(old, [(change, new)], start, end)
+        if "".join(ours.split()) != "".join(theirs.split()):  # else both have made one change
             return None
-    result, at = [], 0
-    for change, tokens in sorted(pieces):
-        result += old[at : change.start] + tokens[change.new_start : change.new_end]
-        at = change.end
-    return "".join(result + old[at:])
+    return _with(old, sorted(pieces), 0, len(old)) + edited[len(edited.rstrip()) :]
+
+
+def _with(old: list[str], pieces: Sequence[tuple[_Change, list[str]]], start: int, end: int) -> str:
+    """Return a stretch of the base with changes made in it, each from its own text."""
+    result: list[str] = []
+    for change, tokens in pieces:
+        result += old[start : change.start] + tokens[change.new_start : change.new_end]
+        start = change.end
+    return "".join(result + old[start:end])
 
 
 def _changes(old: list[str], new: list[str], *, by_word: bool) -> Iterator[_Change]:
@@ -51,8 +61,8 @@ def _changes(old: list[str], new: list[str], *, by_word: bool) -> Iterator[_Chan
             continue
         start, new_start = old_at[ends[0]], new_at[ends[2]]
         was, now = old[start : old_at[ends[1]]], new[new_start : new_at[ends[3]]]
-        if by_word and len(was) + len(now) <= _MOST_TOKENS:
-            steps = SequenceMatcher(None, was, now, autojunk=False).get_opcodes()
+        if by_word and len(now) <= _TOO_LONG:
+            steps = SequenceMatcher(None, was, now, autojunk=len(now) > _LONG).get_opcodes()
             spans = [(a, b, c, d) for step, a, b, c, d in steps if step != "equal"]
         else:
             head = _shared(was, now)

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from markupsafe import escape
 
 from seo_pipeline.config.environments import PRODUCTION
+from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Job
 from seo_pipeline.ledger.catalog import approvals, reviews, revisions
@@ -35,14 +36,22 @@ def accept(tx: Transaction, batch: Sequence[Job]) -> list[Job]:
     stored, accepted = revisions.load(tx, [job.revision_id for job in candidates]), []
     for job in candidates:
         for approval in given[job.page_id]:
-            neutral = _without_addresses(tx.site.config.base_url, approval.base_url)
-            if neutral(approval.content) == neutral(stored[job.revision_id].data):
+            if _covers(tx, approval, stored[job.revision_id]):
                 whose = {"reviewer": approval.by, "environment": approval.environment or PRODUCTION}
                 jobs.record(tx, EventKind.APPROVED, [job], **whose, reason=approval.reason)
                 accepted.append(job)
                 break
     reviews.settle_edits(tx, [job.page_id for job in accepted])
     return accepted
+
+
+def is_approved_elsewhere(tx: Transaction, page_id: int, revision: Revision) -> bool:
+    return any(_covers(tx, given, revision) for given in approvals.given_elsewhere(tx, [page_id]))
+
+
+def _covers(tx: Transaction, approval: approvals.Approval, revision: Revision) -> bool:
+    neutral = _without_addresses(tx.site.config.base_url, approval.base_url)
+    return neutral(approval.content) == neutral(revision.data)
 
 
 @lru_cache(maxsize=16)

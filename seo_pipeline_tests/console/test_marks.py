@@ -13,6 +13,7 @@ from seo_pipeline.console.marks import doubted, marked_html, marked_text
             "**Queen** Anne's <i>",
             "<b><mark>Queen</mark></b><mark>\nAnne's &lt;i&gt;</mark>",
         ),
+        ("95km", "95", "<mark>95</mark>km"),
         ("I can’t help", "I can't help", "<mark>I can’t help</mark>"),
         ("人口は130万です", "130万", "人口は<mark>130万</mark>です"),
         (

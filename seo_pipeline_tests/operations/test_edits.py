@@ -1,9 +1,11 @@
 """Edits and decisions on pages that have a model's text, through the commands."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from seo_pipeline.ledger.catalog import reviews, revisions
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import html, on_sqlite, publish, town
@@ -137,8 +139,36 @@ def test_a_body_that_writes_over_an_edited_section_says_so(project, driver, serv
     driver.run()
     edit(project, "--section", "intro=It is small.")
     told = edit(project, "--body", "<h1>Town 1</h1><p>All new.</p>")
-    assert "It writes over the edit of sections.intro" in told["next_step"]
+    assert "It writes over ada's edit of sections.intro" in told["next_step"]
     assert "edit_set_aside" in driver.events("town/1")
+    stale = command(project, "review", "edit", "town/1", "--body", "<h1>Mine</h1>", "--by", "bob")
+    assert "It writes over ada's edit of body" in stale.out
+
+
+@on_sqlite
+def test_words_that_the_body_has_lost_hold_nothing(project, driver, server):
+    server.script = lambda prompt, number: "It is a town.\n\nIt has 95,000 people."
+    driver.run()
+    section = "--section", "intro=It is small.\n\nIt has 95,000 people."
+    edit(project, *body_with(project, "<p>It has 95,000 people.</p>", ""), *section)
+    driver.run()
+    assert "It is small." in html(project, PAGE) and "95,000" not in html(project, PAGE)
+
+
+@on_sqlite
+def test_a_body_edit_as_an_earlier_release_stored_it_makes_the_same_revision(
+    project, driver, server
+):
+    towns(project)["description"] = "{{ sections.intro }}"
+    publish(project, driver)
+    edit(project, "--body", "<h1>Town 1</h1><p>All new.</p>")
+    with driver.worker().write() as tx:
+        (saved,) = reviews.edits_of(tx, [driver.page("town/1").id]).values()
+        reviews.save_edits(tx, [replace(saved, unedited={}, sources=[])])
+    driver.run()
+    with driver.read() as tx:
+        (revision,) = revisions.load(tx, [driver.job("town/1").revision_id]).values()
+    assert (revision.content.sections, holds(driver)) == (None, BOTH)  # the description has them
 
 
 @on_sqlite

@@ -8,6 +8,7 @@ from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.history import events
 from seo_pipeline.operations import review
 from seo_pipeline_tests.support.commands import command as invoke
+from seo_pipeline_tests.support.edits import save_edit
 from seo_pipeline_tests.support.model_server import ModelServer
 
 QUIET = dict.fromkeys(["thin_content", "near_duplicate"], "off")
@@ -86,7 +87,7 @@ def test_an_edit_survives_until_its_facts_change_and_then_returns_to_review(proj
     set_policy(project, "flagged")
     driver.run()
     fields = {"title": "The first town", "body": "<h1>Town 1</h1><p>About a thousand.</p>"}
-    review.edit(ada(driver), driver.page("town/1").id, None, fields)
+    save_edit(ada(driver), driver.page("town/1").id, None, fields)
     driver.run()
     assert "About a thousand" in town_1(project)
 
@@ -110,8 +111,8 @@ def test_an_edit_is_validated_like_any_draft(project, driver):
     driver.run()
     page_id = driver.page("town/1").id
     with pytest.raises(InputError, match="did you mean 'title'"):
-        review.edit(ada(driver), page_id, None, {"titel": "x"})
-    review.edit(ada(driver), page_id, None, {"body": "<p>No heading.</p>"})
+        save_edit(ada(driver), page_id, None, {"titel": "x"})
+    save_edit(ada(driver), page_id, None, {"body": "<p>No heading.</p>"})
     driver.run()
     assert driver.job("town/1").status == "failed"
     assert "1001 people" in town_1(project)
@@ -149,7 +150,7 @@ def test_regenerating_sends_the_note_once_and_editing_a_section_buys_nothing(pro
         project.write("templates/town.html", "<h1>{{ row.name }}.</h1>{{ sections.intro }}")
         driver.run()
         assert "Warm words." in town_1(project)
-        review.edit(ada(driver), driver.page("town/1").id, None, {"sections.intro": "*Mine.*"})
+        save_edit(ada(driver), driver.page("town/1").id, None, {"sections.intro": "*Mine.*"})
         driver.run()
         assert "<em>Mine.</em>" in town_1(project)
         assert len(server.calls) == 13
@@ -178,7 +179,7 @@ def test_the_review_commands(project, driver):
 
 def edit_the_body(driver):
     body = "<h1>Town 1</h1><p>About a thousand.</p>"
-    review.edit(ada(driver), driver.page("town/1").id, None, {"body": body})
+    save_edit(ada(driver), driver.page("town/1").id, None, {"body": body})
 
 
 def test_an_edit_whose_facts_change_before_it_is_applied_waits(project, driver):

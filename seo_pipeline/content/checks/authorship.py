@@ -1,23 +1,18 @@
 """Which of a model's words are still on a page that a person may have edited.
 
 An edited section is checked as the model wrote it, and a finding stands for as long as the words
-at fault are in the editor's text. So an editor's own words are never doubted, and a small change
+at fault are in the editor's text. So an editor's own words are not doubted, and a small change
 launders nothing.
 """
 
-import re
 from collections.abc import Collection, Iterable
-from html import unescape
-from itertools import pairwise
 from typing import NamedTuple
 
-from seo_pipeline.content.checks.words import shown_html, text_of, words_of
+from seo_pipeline.content.checks.kept_words import KeptWords
 from seo_pipeline.content.replies import Parts, parts_in, section_of
+from seo_pipeline.content.templates.markdown import section_html
 from seo_pipeline.content.templates.section_reads import SectionReads
-from seo_pipeline.domain.edits import Edit
-
-_Run = tuple[bytes, ...]
-_SENTENCE_END = re.compile(r"(?<=[.!?\n])\s+|(?<=[。！？])")
+from seo_pipeline.domain.edits import SECTION, Edit
 
 
 class Written(NamedTuple):
@@ -26,19 +21,14 @@ class Written(NamedTuple):
     parts: Parts
     intact: Collection[str]
     """The page has these parts word for word."""
-    kept: Collection[_Run] = ()
-    """These are the words, and the pairs of words, in the editors' text."""
+    kept: KeptWords = KeptWords(())
 
     @property
     def section(self) -> str:
         return section_of(next(iter(self.parts)))
 
     def remains(self, part: str, phrase: str) -> bool:
-        """Tell whether the page still has these words of a part, or at least half their pairs."""
-        if part in self.intact:
-            return True
-        runs = _runs_of(phrase)
-        return 2 * sum(run in self.kept for run in runs) >= len(runs)
+        return part in self.intact or self.kept.has(phrase, self.parts[part])
 
 
 def written_sections(parts: Parts, edit: Edit | None, reads: SectionReads) -> list[Written]:
@@ -46,10 +36,25 @@ def written_sections(parts: Parts, edit: Edit | None, reads: SectionReads) -> li
     shown = [parts_in(section, parts) for section in dict.fromkeys(map(section_of, parts))]
     if not (edit and edit.fields):
         return [Written(own, set(own)) for own in shown]
-    hidden = {p for p in parts if (places := reads.places_of(p)) and places <= edit.fields.keys()}
-    intact = {(part, text) for part, text in parts.items() if part not in hidden}
+
+    def is_hidden(part: str) -> bool:
+        """An edited title, description or body stands wherever the part would be."""
+        places = reads.places_of(part)
+        return places <= edit.fields.keys() and bool(places or "body" in edit.fields)
+
+    # A revision with an edited body has no parts, though its title or head may print some.
+    on_page = edit.unedited if "body" in edit.fields else parts
+    intact = {
+        (part, text)
+        for part, text in on_page.items()
+        if not (SECTION + part in edit.fields or is_hidden(part))
+    }
+    kept = KeptWords(
+        section_html(text) + text if name.startswith(SECTION) else text
+        for name, text in edit.fields.items()
+        if not (name.startswith(SECTION) and is_hidden(name.removeprefix(SECTION)))
+    )
     others = (own for own in shown if not any(own.items() <= s.items() for s in edit.sources))
-    kept = _runs_in(edit.fields.values())
     return [
         Written(own, {part for part, _ in own.items() & intact}, kept)
         for own in (*edit.sources, *others)
@@ -57,27 +62,12 @@ def written_sections(parts: Parts, edit: Edit | None, reads: SectionReads) -> li
 
 
 def remaining_text(sections: Iterable[Written]) -> Parts:
-    """Return each part, or those of its sentences that an editor has kept every word of."""
+    """Return each part, or what an editor has kept of it."""
     found = {}
     for written in sections:
         for part, text in written.parts.items():
-            if part not in written.intact:
-                sentences = _SENTENCE_END.split(text)
-                text = " ".join(s for s in sentences if all(r in written.kept for r in _runs_of(s)))
-            if text and (part in written.intact or part not in found):
+            if part in written.intact:
                 found[part] = text
+            elif part not in found and (kept := written.kept.of(text)):
+                found[part] = kept
     return found
-
-
-def _runs_of(phrase: str) -> list[_Run]:
-    words = words_of(phrase)
-    return [*pairwise(words)] or [tuple(words)]
-
-
-def _runs_in(texts: Iterable[str]) -> set[_Run]:
-    # Also with the markup, since an attribute or a script of JSON-LD may hold a model's words.
-    forms = (form for text in texts for form in (text_of(shown_html(text)), unescape(text)))
-    runs: set[_Run] = set()
-    for words in map(words_of, forms):
-        runs.update(zip(words, strict=True), pairwise(words))
-    return runs

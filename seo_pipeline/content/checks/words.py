@@ -9,7 +9,8 @@ _NOT_SHOWN = re.compile(r"(?is)<(?:!--.*?-->|(script|style|template|textarea)\b.
 _TAGS = re.compile(r"""<[a-zA-Z/!](?>(?:[^>"]++|"[^"]*+")*)>(?>(?:\s*+</?[a-z0-9]++>)*)""")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _SIGNS_TO_SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 _WITHIN_WORDS = b".,'"
 

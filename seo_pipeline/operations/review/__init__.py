@@ -9,7 +9,7 @@ from seo_pipeline.operations.review.decisions import (
     regenerate,
     reject,
 )
-from seo_pipeline.operations.review.edits import Change, Edited, edit, save, try_edit
+from seo_pipeline.operations.review.edits import Change, Edited, save, try_edit
 from seo_pipeline.operations.review.forecast import Forecast
 from seo_pipeline.operations.review.revision import (
     RevisionReport,
@@ -40,7 +40,6 @@ __all__ = [
     "approve",
     "approve_cause",
     "causes_and_mark",
-    "edit",
     "findings_on",
     "flagged_by",
     "listing",

@@ -70,6 +70,12 @@ def _with_edited_parts(
     """Carry edited parts into an edited title, description or body, which would hide them."""
     assert page.sections
     text, before = new.fields[setting], page.sections.parts
+    set_aside = page.edit.set_aside if page.edit else {}
+    given = [setting, *(name for name in texts if name.startswith(SECTION))]
+    if all(
+        name in set_aside and set_aside[name].split() == new.fields[name].split() for name in given
+    ):
+        return text  # they were composed before they were set aside
 
     def made_from(parts: Parts) -> str:
         chain = copy(page.sections)
@@ -102,19 +108,28 @@ def _with_edited_parts(
     return result
 
 
-def overwritten(
-    earlier: Edit | None, texts: Mapping[str, str], old: Content, new: Content
-) -> dict[str, str]:
-    """Return the earlier edits of parts that a new title, description or body writes over."""
-    return {
-        SECTION + part: text
-        for part, text in edited_parts(earlier).items()
-        for setting in TEXT_FIELDS
-        if setting in texts and SECTION + part not in texts
-        if _shows(getattr(old, setting), text) and not _shows(getattr(new, setting), text)
-    }
+def overwritten(desk: Desk, page: Prepared, new: Edit, result: Content) -> dict[str, str]:
+    """Return the earlier edits that a new title, description or body writes over."""
+    if not (earlier := page.edit):
+        return {}
+    shown, unedited = (desk.rendered(replace(page, edit=edit)).content for edit in (earlier, None))
+    changed = {name for name, text in new.fields.items() if earlier.fields.get(name) != text}
+    found = {}
+    for setting in changed.intersection(TEXT_FIELDS):
+        old, now = getattr(shown, setting), getattr(result, setting)
+        for part, text in edited_parts(earlier).items():
+            if SECTION + part not in changed and _shows(old, text) and not _shows(now, text):
+                found[SECTION + part] = text
+        added = set(_words(old)) - set(_words(getattr(unedited, setting)))
+        if setting in earlier.fields and earlier.by != new.by and not added <= set(_words(now)):
+            found[setting] = earlier.fields[setting]
+    return found
 
 
 def _shows(html: str, markdown: str) -> bool:
-    whole, part = (b" ".join(words_of(text_of(text))) for text in (html, section_html(markdown)))
+    whole, part = (b" ".join(_words(text)) for text in (html, section_html(markdown)))
     return b" %b " % part in b" %b " % whole
+
+
+def _words(html: str) -> list[bytes]:
+    return words_of(text_of(html))

@@ -44,10 +44,6 @@ class Change:
     keeps_set_aside: bool = False
 
 
-def edit(worker: Worker, page_id: int, revision: int | None, fields: Mapping[str, str]) -> Edited:
-    return save(worker, Change(page_id, fields, revision))
-
-
 def save(worker: Worker, change: Change) -> Edited:
     """The checks run first, outside the site's lock, so the page is looked at twice."""
     edited, tried = try_edit(worker, change)
@@ -88,14 +84,17 @@ def try_edit(worker: Worker, change: Change) -> tuple[Edited, Tried | None]:
                 texts = _texts(desk, before, change)
                 new = composed(desk, before, texts, str(worker.by))
                 result = forecast(desk, new, folders)
-                contents = desk.rendered(before).content, result.revision.content
+                content = result.revision.content
+                edited.diff = diff_lines(desk.rendered(before).content, content)
+                lost = overwritten(desk, before, new, content)
             except PageError as error:
                 raise InputError(f"{desk.page.name} cannot be drafted: {error}") from None
             edited.outcome, edited.next_step = result.outcome, result.message
             edited.findings = [finding._asdict() for finding in result.findings]
-            edited.diff, lost = diff_lines(*contents), overwritten(before.edit, texts, *contents)
-            if lost:
-                edited.next_step += f". It writes over the edit of {listed(list(lost))}"
+            if lost and before.edit:
+                edited.next_step += (
+                    f". It writes over {before.edit.by}'s edit of {listed(list(lost))}"
+                )
             return edited, Tried(job, texts, lost, desk.prepared(new).edit or new, result)
     return edited, None
 

@@ -12,6 +12,7 @@ from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.operations.phrases import timestamp
 from seo_pipeline.operations.review.desk import Desk
+from seo_pipeline.policy.shared_approvals import is_approved_elsewhere
 from seo_pipeline.stages.draft.stored_sections import StoredSections
 from seo_pipeline.stages.validate import twins
 from seo_pipeline.stages.validate.broken_links import broken_link, broken_paths
@@ -55,16 +56,20 @@ def forecast(desk: Desk, edit: Edit | None, folders: Folders) -> Forecast:
         )
     policy = snapshot.config.types[page.type].review
     findings += policy_findings(policy, page, findings, prepared.edit)
-    return Forecast(revision, findings, *_outcome(desk, findings, needs_model), has_placeholders)
+    is_exempt = policy == "none" or is_approved_elsewhere(tx, page.id, revision)
+    outcome = _outcome(desk, findings, needs_model=needs_model, is_exempt=is_exempt)
+    return Forecast(revision, findings, *outcome, has_placeholders)
 
 
-def _outcome(desk: Desk, findings: Sequence[Finding], needs_model: bool) -> tuple[Outcome, str]:
+def _outcome(
+    desk: Desk, findings: Sequence[Finding], *, needs_model: bool, is_exempt: bool
+) -> tuple[Outcome, str]:
     def checks(severity: str) -> str:
         return listed(list(dict.fromkeys(f.check for f in findings if f.severity == severity)))
 
     if checks("fail"):
         return "fails", f"it will fail ({checks('fail')}), and whatever is published stays"
-    if checks("review") and desk.snapshot.config.types[desk.page.type].review != "none":
+    if checks("review") and not is_exempt:
         return "review", f"it will wait for review ({checks('review')}) before it is published"
     message = f"it will be published {_when(desk)}, with no further review"
     if needs_model:

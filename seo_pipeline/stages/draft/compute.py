@@ -72,5 +72,6 @@ def render(
         context = {**context, "refs": context["refs"] | dict.fromkeys(absent_refs)}
     content = templates.render(context, page.sections.parts if page.sections else None, stand_in)
     if page.edit:
-        content = edit_overlay.applied(page.edit, content, templates.section_reads.in_settings)
+        page.edit = edit_overlay.holding(page.edit, page.sections.written if page.sections else {})
+        content = edit_overlay.applied(page.edit, content)
     return Revision.of(content)

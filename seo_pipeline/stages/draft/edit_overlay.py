@@ -1,6 +1,6 @@
 """Applies a person's edit to each new draft of a page, for as long as its facts stay the same."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -81,16 +81,23 @@ def edited_sections(edit: Edit) -> dict[str, Parts]:
     return {section: parts_in(section, parts) for section in map(section_of, touched)}
 
 
-def applied(edit: Edit, content: Content, outside_body: Container[str]) -> Content:
-    """`outside_body` names the sections that the title or another setting prints."""
+def holding(edit: Edit, sections: Mapping[str, Parts]) -> Edit:
+    """Give an edited body the sections that it lacks: it is older than they are, or from 0.1.0."""
+    held = {section_of(part) for part in edit.unedited}
+    touched = set(map(section_of, edited_parts(edit)))
+    unedited, sources = dict(edit.unedited), list(edit.sources)
+    for name, parts in sections.items():
+        if "body" in edit.fields and name not in held | touched:
+            unedited |= parts
+            sources += [dict(parts)] * bool(parts and parts not in sources)
+    return replace(edit, unedited=unedited, sources=sources)
+
+
+def applied(edit: Edit, content: Content) -> Content:
     title, description, body = (edit.fields.get(f, getattr(content, f)) for f in TEXT_FIELDS)
     # The checks find what is left of the other parts by the edit's `sources`.
-    by_model = {
-        part: text
-        for part, text in (content.sections or {}).items()
-        if SECTION + part not in edit.fields
-        and ("body" not in edit.fields or section_of(part) in outside_body)
-    }
+    written = {} if "body" in edit.fields else content.sections or {}
+    by_model = {part: text for part, text in written.items() if SECTION + part not in edit.fields}
     title, description = " ".join(title.split()), " ".join(description.split())
     body = without_script_urls(body, content.body)
     return replace(

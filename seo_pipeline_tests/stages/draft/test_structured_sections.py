@@ -9,6 +9,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import review
 from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.edits import save_edit
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
 from seo_pipeline_tests.support.outcomes import html, on_sqlite, publish
 from seo_pipeline_tests.support.written_site import (
@@ -65,7 +66,7 @@ def asked(server, since=0):
 
 def edit(driver, **fields):
     named = {name.replace("_", "."): text for name, text in fields.items()}
-    assert review.edit(driver.worker(), driver.page("town/1").id, None, named).done
+    assert save_edit(driver.worker(), driver.page("town/1").id, None, named).done
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
