@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from seo_pipeline_tests.support import crawl
@@ -67,6 +68,7 @@ def follow(guide, monkeypatch, model_url=""):
     assert done == re.findall(r"^\$ (.*)", page, re.M)
 
 
+@pytest.mark.slow
 def test_each_command_prints_what_the_tutorial_shows(tmp_path, monkeypatch):
     require(shutil.which("rsync"), "rsync is not on PATH")
     monkeypatch.chdir(tmp_path)

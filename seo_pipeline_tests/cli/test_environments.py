@@ -93,6 +93,7 @@ def test_a_worker_refuses_an_environment(project):
     assert (refused.code, "workers serve production's Dagster instance" in refused.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_staging_is_out_of_search_and_leaves_production_alone(project, database_url, monkeypatch):
     with hooks.hosted(project) as receiver:
         own = hooks.webhook(receiver, "staged", events=["deploy", "paused"])

@@ -133,6 +133,7 @@ def test_unreadable_input_needs_a_person_until_it_is_mended(
 
 
 @on_sqlite
+@pytest.mark.slow
 def test_a_run_that_dagster_started_is_on_record(project, driver):
     publish(project, driver)
     (project.directory / "towns.csv").unlink()

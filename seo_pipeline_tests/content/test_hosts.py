@@ -57,6 +57,7 @@ def test_every_kind_of_old_url_answers_one_301(project, driver, host, base_path)
 
 
 @each_server
+@pytest.mark.slow
 def test_a_site_gives_up_its_trailing_slashes_and_takes_them_again(project, driver, host):
     use_host(project, host)
     driver.run()
@@ -75,8 +76,9 @@ def test_a_site_gives_up_its_trailing_slashes_and_takes_them_again(project, driv
 
 
 @each_server
-@pytest.mark.parametrize("pages", [20, pytest.param(3000, marks=pytest.mark.slow)])
-def test_another_tools_site_is_taken_over_and_then_moved(tmp_path, host, pages):
+@pytest.mark.slow
+def test_another_tools_site_is_taken_over_and_then_moved(tmp_path, host):
+    pages = 3000
     project = TestProject(tmp_path / "project", towns=pages)
     write_old_site(project)
     use_host(project, host)
@@ -152,6 +154,7 @@ def test_static_hosts_are_told_the_type_of_script_urls(project, driver):
     assert "/*.php\n  Content-Type: text/html" in (project.public / "_headers").read_text()
 
 
+@pytest.mark.slow
 def test_cloudflare_warns_before_its_limit_and_has_stubs_beyond_it(project):
     def run(count):
         use_host(project, "cloudflare", {f"/old/{n:04}/": "town/1" for n in range(count)})

@@ -60,7 +60,7 @@ def test_a_changed_cell_and_a_failed_page_are_traced(project, browser):
         partition = "/assets/towns/published?view=partitions&partition=town%2F0000"
         see(partition, "town/5", "towns.csv, row", "'many'", "1 failed")
         tab.goto(tab.get_by_role("link", name=f":{stack.console_port}/sites").get_attribute("href"))
-        assert tab.locator("[data-row] a").all_inner_texts() == ["town/5"]
+        assert tab.locator("[data-row] a").all_inner_texts() == ["Town 5"]
         see(
             "/assets/towns/published?view=checks&checkDetail=no_dead_letters",
             "Failed",

@@ -164,6 +164,7 @@ def tell(project, driver, seed, steps):
     return story.seen
 
 
+@pytest.mark.slow
 def test_a_story_that_meets_every_case(project, driver):
     cases = {"publishes", "review", "approved fault", "edit shown", "edit set aside"}
     assert tell(project, driver, 9, 30).keys() >= cases

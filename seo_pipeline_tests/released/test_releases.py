@@ -201,6 +201,7 @@ def test_a_stored_dagster_instance_opens_with_its_history_and_is_brought_up_to_d
         assert shown.records("published", "town/Region 2")[0].run_id == runs[1].run_id
 
 
+@pytest.mark.slow
 def test_a_backup_from_before_the_upgrade_carries_on_after_it(project, database_url, tmp_path):
     unpack(RELEASES[0], project, database_url)
     assert command(project, "ledger", "backup", tmp_path / "backup").code == 0

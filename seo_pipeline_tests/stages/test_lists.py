@@ -149,6 +149,7 @@ def test_random_changes_leave_what_a_fresh_build_makes(
     assert now == pages_of(fresh.directory / "public")
 
 
+@pytest.mark.slow
 def test_no_link_dangles_after_any_write_even_if_its_writer_dies(project, driver):
     put, remove, writes = DirectoryDestination.put, DirectoryDestination.remove, count(1)
 

@@ -199,6 +199,7 @@ def test_a_used_ledger_is_replaced_only_when_asked_and_at_rest(project, driver, 
     assert "seo_keywords" in ledgers.table_names(project)
 
 
+@pytest.mark.slow
 def test_a_run_that_stopped_before_any_plan_leaves_the_ledger_empty(project, database_url, file):
     publish(project)
     back_up(project, file)

@@ -206,6 +206,7 @@ def test_an_unusable_model_fails_no_page_and_the_rest_go_on(driver, server, monk
     assert spent(driver)["stopped"] is None
 
 
+@pytest.mark.slow
 def test_the_days_spend_is_never_passed_and_work_goes_on_the_next_day(project, driver, server):
     project.config["models"]["writer"]["max_spend_per_day"] = 0.8
     project.save()
