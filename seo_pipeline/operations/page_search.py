@@ -18,12 +18,15 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records, page_changes
 from seo_pipeline.ledger.history.page_changes import Span
 from seo_pipeline.ledger.outputs import deploys
+from seo_pipeline.ledger.queue.counts import by_status, of_site
 from seo_pipeline.ledger.search import queries
 from seo_pipeline.ledger.search.queries import Selection
 from seo_pipeline.operations.phrases import MISSING, UNDEPLOYED, reason
 from seo_pipeline.operations.workspace import lookup
 
 SCREENFUL = 50
+MOST_COUNTED = 20_000
+"""Counting a search's pages by filter takes longer than ranking them."""
 STATUSES = [*map(str, Status), queries.REMOVED]
 _NOT_TEXT = re.compile("[\ud800-\udfff]")
 """Python gives these for bytes of a command line that are not UTF-8."""
@@ -68,7 +71,8 @@ class ListedPage(NamedTuple):
 
 class Found(NamedTuple):
     pages: list[ListedPage]
-    total: int
+    total: int | None
+    """This is None for words that match too many pages. `counts` then only names values."""
     counts: dict[str, Counter[str]]
     """For each filter, how many pages each of its values would list beside the other filters."""
     next_start: int | None
@@ -139,16 +143,24 @@ def find(tx: Transaction, asked: Question, start: int = 0) -> Found:
     """Return a screenful of pages, after the first `start`."""
     which, total = selection_of(tx, asked), 0
     counts: dict[str, Counter[str]] = {name: Counter() for name in ("type", "status", "finding")}
-    for group, count in queries.groups(tx, which).items():
+    groups = queries.groups(tx, which, MOST_COUNTED + 1 if which.folded else None)
+    for group, count in groups.items():
         values = {"type": [group.type], "status": [group.status], "finding": list(group.checks)}
         failing = {name for name, own in values.items() if getattr(which, name) not in ("", *own)}
         total += 0 if failing else count
         for name, own in values.items():
             if failing <= {name}:
                 counts[name].update(dict.fromkeys(own, count))
-    page_ids = queries.page_ids(tx, which, start, SCREENFUL) if start < total else []
-    following = start + SCREENFUL
-    return Found(_listed(tx, page_ids), total, counts, following if following < total else None)
+    is_counted = not which.folded or groups.total() <= MOST_COUNTED
+    if not is_counted:  # the pages that were not reached may be of any type and status
+        counts["type"].update(list(tx.site.config.types))
+        counts["status"].update(+by_status(of_site(tx)))
+    has_any = start < total or not is_counted
+    page_ids = queries.page_ids(tx, which, start, SCREENFUL + 1) if has_any else []
+    following = start + SCREENFUL if page_ids[SCREENFUL:] else None
+    return Found(
+        _listed(tx, page_ids[:SCREENFUL]), total if is_counted else None, counts, following
+    )
 
 
 def _listed(tx: Transaction, page_ids: Sequence[int]) -> list[ListedPage]:

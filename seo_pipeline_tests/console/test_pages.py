@@ -141,3 +141,20 @@ def test_a_page_is_found_and_its_history_read_on_a_phone(driver, project, serve,
     tab.get_by_role("button", name="Compare").click()
     expect(tab.locator(".diff mark")).to_have_text(["1005", "8"])
     assert tab.evaluate(clipped) == 0
+
+
+def test_a_search_that_is_too_broad_to_count_is_ranked_and_paged(
+    driver, project, serve, monkeypatch
+):
+    project.rows[-1]["name"] = "Town"
+    project.save()
+    driver.run()
+    monkeypatch.setattr(page_search, "MOST_COUNTED", 2)
+    monkeypatch.setattr(page_search, "SCREENFUL", 10)
+    client = serve()
+    first = Html(client.get("/sites/towns/pages?q=town&type=town").text)
+    rest = Html(client.get(first.css_first("[rel=next]").attributes["href"]).text)
+    titles = [link.text() for html in (first, rest) for link in html.css("[data-row] a")]
+    assert (titles[0], len(set(titles)), rest.css("[rel=next]")) == ("Town", 12, [])
+    assert "Too many pages" in first.text() and not first.css("[data-filter] b")
+    assert {"town", "region"} <= {link.text() for link in first.css("[data-filter=type] a")}

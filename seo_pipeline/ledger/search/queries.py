@@ -100,15 +100,19 @@ def page_ids(tx: Transaction, which: Selection, skip: int, limit: int | None) ->
     return tx.scalars(query.offset(skip).limit(limit))
 
 
-def groups(tx: Transaction, which: Selection) -> Counter[Group]:
-    """Count the pages that a search finds, whatever their type, status and findings."""
+def groups(tx: Transaction, which: Selection, most: int | None) -> Counter[Group]:
+    """Count at `most` so many pages of a search, whatever their type, status and findings."""
     by = listings.c.type, listings.c.removed, listings.c.checks
-    is_open = (jobs.c.page_id == listings.c.page_id) & IS_UNFINISHED
     if which.is_search:
         searched = replace(which, type="", status="", finding="")
-        query = _matching(tx, searched, *by, jobs.c.status, sa.func.count())
-        rows = list(tx.rows(query.outerjoin(jobs, is_open).group_by(*by, jobs.c.status)))
+        hits = _matching(tx, searched, listings.c.page_id, *by).limit(most).subquery()
+        joined = hits.outerjoin(jobs, (jobs.c.page_id == hits.c.page_id) & IS_UNFINISHED)
+        kinds = *(hits.c[column.name] for column in by), jobs.c.status
+        rows = list(
+            tx.rows(sa.select(*kinds, sa.func.count()).select_from(joined).group_by(*kinds))
+        )
     else:
+        is_open = (jobs.c.page_id == listings.c.page_id) & IS_UNFINISHED
         # Most pages have no open job, so they are counted from an index and those subtracted.
         every = sa.select(*by, sa.null(), sa.func.count()).where(tx.in_site(listings))
         query = sa.select(*by, jobs.c.status, sa.func.count()).join_from(jobs, listings, is_open)
