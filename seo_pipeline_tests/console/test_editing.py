@@ -137,3 +137,24 @@ def test_decisions_on_a_cause_and_by_two_people_and_a_twin(tab, server, project,
         driver.run()
         assert (project.public / PAGE.strip("/")).exists() == includes
         assert driver.job("town/4").status == "succeeded"
+
+
+def test_an_edit_and_its_filter_outlive_a_lapsed_sign_in(server, driver, serve, browser):
+    tab = browser.new_page(base_url=str(serve(token="sesame").base_url))
+
+    def log_in():
+        tab.get_by_label("Your name").fill("Ada")
+        tab.get_by_label("Token").fill("sesame")
+        with tab.expect_navigation():
+            tab.keyboard.press("Enter")
+
+    tab.goto(f"/sites/towns/review/{driver.page('town/1').id}?check=model_refusal")
+    log_in()
+    tab.keyboard.press("e")
+    tab.context.clear_cookies()
+    field(tab, "sections.intro").fill("It is by the mill.\n\nIt is small.")
+    save(tab, "Save")
+    log_in()
+    save(tab, "Send it now")
+    expect(preview(tab).locator("main p")).to_have_text(["It is by the mill.", "It is small."])
+    assert tab.url.endswith("?check=model_refusal")
