@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import field_validator
 
 from seo_pipeline.config.destinations import KINDS
-from seo_pipeline.config.values import Name, SettingError, Settings
+from seo_pipeline.config.values import Name, SettingError, Settings, merged
 
 ENVIRONMENT_VARIABLE = "SEO_PIPELINE_ENV"
 PRODUCTION = "production"
@@ -50,7 +50,7 @@ class Environment(Settings):
         inherited["deploy"] = {key: deploy[key] for key in deploy if key not in _NOT_INHERITED}
         own = self.model_dump(exclude={"destination"}, exclude_unset=True)
         destination = self._destination_over(production.get("destination") or {})
-        return _merged(inherited, own) | {"noindex": self.noindex, "destination": destination}
+        return merged(inherited, own) | {"noindex": self.noindex, "destination": destination}
 
     def _destination_over(self, production: dict[str, Any]) -> dict[str, Any]:
         kind = production.get("kind") or "directory"
@@ -76,11 +76,3 @@ class Environments(Settings):
             if (first := seen.setdefault(name.lower(), name)) != name:
                 raise SettingError(f"differs only by case from {first!r}", name)
         return {name: {} if block is None else block for name, block in given.items()}
-
-
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = base | changes
-    for key, change in changes.items():
-        if isinstance(change, dict) and isinstance(base.get(key), dict):
-            merged[key] = _merged(base[key], change)
-    return merged

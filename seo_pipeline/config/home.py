@@ -8,6 +8,7 @@ from pydantic import model_validator
 from seo_pipeline.config.lists import Children, ChildrenSetting, PageList
 from seo_pipeline.config.pages import OneOff, OneOffType
 from seo_pipeline.config.values import Name, SettingError, Settings, Text, added_later
+from seo_pipeline.domain.pages import split_type
 
 HOME_TYPE = "_home"
 NOT_FOUND_PATH = "/404.html"
@@ -16,6 +17,10 @@ _SUMMARY = (
     "{{ ([site.title, lists['%s'][:5] | map(attribute='label') | join(', ')] | select"
     " | join(': ')) | truncate(160, end='…', leeway=0) }}"
 )
+
+
+def is_home(type_name: str) -> bool:
+    return split_type(type_name)[0] == HOME_TYPE
 
 
 class Home(Settings):

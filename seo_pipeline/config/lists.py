@@ -13,6 +13,7 @@ from seo_pipeline.config.values import (
     SettingError,
     Settings,
     Text,
+    added_later,
     as_switch,
 )
 
@@ -97,3 +98,4 @@ class Feed(Settings):
     url: Annotated[Text, AfterValidator(_feed_path)]
     title: Text | None = None
     limit: Count = Field(50, ge=1, le=MAX_LIST_ITEMS)
+    locale: Text | None = added_later(None)

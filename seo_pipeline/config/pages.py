@@ -95,6 +95,12 @@ class PageType(Settings):
     canonical: Expression | None = added_later(None)
     on_remove: Literal["gone", "parent"] = added_later("gone")
     renamed_from: Name | None = added_later(None)
+    localized: Columns = added_later([])
+    locales: Columns = added_later([])
+    """Left out, it is all of the site's."""
+
+    def is_in(self, language: str) -> bool:
+        return not self.locales or language.lower() in map(str.lower, self.locales)
 
     @property
     def identity(self) -> list[str]:
@@ -148,6 +154,7 @@ class OneOff(Settings):
     aliases: Patterns = added_later([])
     canonical: Expression | None = added_later(None)
     renamed_from: Name | None = added_later(None)
+    locales: Columns = added_later([])
 
 
 class OneOffType(PageType):

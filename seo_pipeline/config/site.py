@@ -1,6 +1,7 @@
 """The top level of `site.yaml`, and the rules that tie its page types together."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -22,8 +23,17 @@ from seo_pipeline.config.destinations import (
     Host,
     settings_of,
 )
-from seo_pipeline.config.home import HOME_TYPE, Home, NotFound
+from seo_pipeline.config.home import HOME_TYPE, NOT_FOUND_PATH, Home, NotFound
+from seo_pipeline.config.language_codes import hreflang_code
 from seo_pipeline.config.lists import Feed
+from seo_pipeline.config.locales import (
+    Locale,
+    LocaleSettings,
+    check_known,
+    check_locales,
+    translated,
+    with_usual_codes,
+)
 from seo_pipeline.config.models import Model
 from seo_pipeline.config.pages import OneOff, OneOffType, PageType, Parent
 from seo_pipeline.config.queue import Publishing, Queue
@@ -47,8 +57,10 @@ from seo_pipeline.config.values import (
     Text,
     added_later,
     as_switch,
+    merged,
 )
 from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.pages import split_type
 
 REDIRECTS = "site:redirects"
 """No page type's name holds a colon."""
@@ -91,13 +103,55 @@ class SiteConfig(Settings):
     renamed_from: Name | None = added_later(None)
     noindex: bool = added_later(False)
     """This keeps the whole site out of search. It is in no page's content."""
+    locales: dict[str, LocaleSettings] = added_later({})
+
+    @cached_property
+    def declared_types(self) -> dict[str, PageType]:
+        """The page types, and one more for each one-off page."""
+        return self._types_with(self.vars)
 
     @cached_property
     def types(self) -> dict[str, PageType]:
-        """The page types, and one more for each one-off page."""
+        """Every type that the ledger may know: `declared_types`, then each in each locale."""
+        types = dict(self.declared_types)
+        for locale in list(self.all_locales.values())[1:]:
+            own = self._types_with(locale.vars)
+            types |= {locale.type_of(name): translated(name, own, locale) for name in own}
+        return types
+
+    def _types_with(self, variables: Mapping[str, Any]) -> dict[str, PageType]:
         one_offs = {name: OneOffType.of(page) for name, page in self.pages.items()}
-        home = {HOME_TYPE: self.home.as_type(self.vars)} if self.home and self.home.lists else {}
+        home = {HOME_TYPE: self.home.as_type(variables)} if self.home and self.home.lists else {}
         return {**self.page_types, **one_offs, **home}
+
+    @cached_property
+    def row_types(self) -> dict[str, PageType]:
+        """Those of `types` whose pages are made from rows."""
+        return {n: own for n, own in self.types.items() if split_type(n)[0] in self.page_types}
+
+    @cached_property
+    def all_locales(self) -> dict[str, Locale]:
+        """The default language and then the `locales`, by their codes."""
+        found = {self.language: Locale(self.language, "", self.title, self.vars, self.urls)}
+        for code, own in self.locales.items():
+            prefix, title = own.prefix or f"/{code.lower()}", own.title or self.title
+            variables = merged(self.vars, own.vars)
+            found[code] = Locale(code, prefix, title, variables, self.urls, own.renamed_from)
+        return found
+
+    @property
+    def default_locale(self) -> Locale:
+        return self.all_locales[self.language]
+
+    def locale_named(self, code: str | None) -> Locale:
+        """Pages of a locale that the site has dropped count as the default's until they go."""
+        matching = (
+            own for name, own in self.all_locales.items() if name.lower() == str(code).lower()
+        )
+        return self.all_locales.get(code or self.language) or next(matching, self.default_locale)
+
+    def locale_of(self, type_name: str) -> Locale:
+        return self.locale_named(split_type(type_name)[1])
 
     @property
     def sources(self) -> dict[str, Source]:
@@ -124,7 +178,7 @@ class SiteConfig(Settings):
 
     def source_label(self, type_name: str) -> str:
         """Name what the numbers of a page type's rows count in: its file, or its query."""
-        source = self.page_types[type_name].source
+        source = self.row_types[type_name].source
         return (self.tables[source.table] if source.table else source).label
 
     @cached_property
@@ -138,18 +192,30 @@ class SiteConfig(Settings):
         """A site with no home page is a part of another, whose 404 page it must not replace."""
         return bool(self.home if self.not_found is None else self.not_found)
 
+    @cached_property
+    def home_paths(self) -> dict[str, Locale]:
+        """The home page of each locale, if the site has any."""
+        return {own.home_path: own for own in self.all_locales.values() if self.home}
+
+    @cached_property
+    def not_found_paths(self) -> dict[str, Locale]:
+        locales = self.all_locales.values()
+        return {own.path(NOT_FOUND_PATH): own for own in locales if self.has_not_found}
+
     def child_types(self, parent: str | None) -> list[str]:
         """Name the types whose pages a type's pages list, or with None the home page."""
-        return [n for n, own in self.types.items() if (own.parent and own.parent.type) == parent]
+        types = self.declared_types.items()
+        return [name for name, own in types if (own.parent and own.parent.type) == parent]
 
     def calls_models_at(self, stage: str) -> bool:
         return any(own.models_at(stage) for own in self.page_types.values())
 
     def keys_of(self, type_name: str) -> tuple[str, ...]:
         """Return the keys that lead to a type's settings in `site.yaml`."""
-        if type_name in self.page_types:
-            return "page_types", type_name
-        return ("pages", type_name) if type_name in self.pages else ("home",)
+        name, _ = split_type(type_name)
+        if name in self.page_types:
+            return "page_types", name
+        return ("pages", name) if name in self.pages else ("home",)
 
     @property
     def has_sitemap(self) -> bool:
@@ -200,6 +266,11 @@ class SiteConfig(Settings):
         if not _LANGUAGE.fullmatch(language):
             raise ValueError(f"{language!r} is not a language tag; write one like en or pt-BR")
         return language
+
+    @field_validator("locales", mode="before")
+    @classmethod
+    def _locale_codes(cls, locales: object) -> object:
+        return with_usual_codes(locales)
 
     @field_validator("timezone")
     @classmethod
@@ -277,14 +348,31 @@ class SiteConfig(Settings):
             raise SettingError("is also the name of a page type", "pages", name)
         if self.home and self.home.lists and HOME_TYPE in {*self.pages, *self.page_types}:
             raise SettingError(f"need the name {HOME_TYPE!r} for the home page", "home", "lists")
-        for name, page_type in self.types.items():
+        for name, page_type in self.declared_types.items():
             check_lists(page_type, self.page_types, *self.keys_of(name))
-        check_renames(self.types, self.keys_of)
+        check_renames(self.declared_types, self.keys_of)
         urls: dict[str, str] = {}
         for name, feed in self.feeds.items():
             check_type(feed.type, self.page_types, "feeds", name)
             if (first := urls.setdefault(feed.url.lower(), name)) != name:
                 raise SettingError(f"is also the URL of the feed {first!r}", "feeds", name, "url")
+        return self
+
+    @model_validator(mode="after")
+    def _locales_fit(self) -> Self:
+        try:
+            default = hreflang_code(self.language) if self.locales else None
+        except ValueError as error:
+            raise SettingError(str(error), "language") from None
+        if default in self.locales:
+            cause = "is the site's `language`, whose pages have no prefix; leave it out here"
+            raise SettingError(cause, "locales", str(default))
+        for name, own in self.declared_types.items():
+            for index, code in enumerate(own.locales):
+                check_known(code, self.all_locales, *self.keys_of(name), "locales", index)
+        for name, feed in self.feeds.items():
+            check_known(feed.locale or self.language, self.all_locales, "feeds", name, "locale")
+        check_locales(self.all_locales, self.page_types)
         return self
 
     @model_validator(mode="after")

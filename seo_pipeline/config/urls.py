@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from seo_pipeline.config.values import Settings, as_switch
+from seo_pipeline.config.values import Settings, added_later, as_switch
 
 TrailingSlash = bool | Literal["keep"]
 
@@ -19,3 +19,4 @@ def _style(given: object) -> object:
 
 class Urls(Settings):
     trailing_slash: Annotated[TrailingSlash, BeforeValidator(_style)] = True
+    slugs: Literal["ascii", "local"] = added_later("ascii")

@@ -62,6 +62,15 @@ def added_later(default: Any) -> Any:
     return Field(default, exclude_if=lambda value: value == default)
 
 
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Lay one mapping of settings over another, at every depth."""
+    result = base | changes
+    for key, change in changes.items():
+        if isinstance(change, dict) and isinstance(base.get(key), dict):
+            result[key] = merged(base[key], change)
+    return result
+
+
 def as_switch(value: object) -> bool | None:
     """The boolean that `value` spells, if it spells one."""
     return _SWITCHES.get(str(value).lower()) if isinstance(value, str | bool) else None

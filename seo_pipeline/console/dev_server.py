@@ -18,7 +18,6 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.content.urls import is_list_path, respelled
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable, PageError
 from seo_pipeline.operations.live_preview import LivePreview, Shown
@@ -69,7 +68,7 @@ def _respond(preview: LivePreview, href: str) -> Response:
             return _with_panel(shown, 200, version)
         if path and preview.at(other := respelled(path.removesuffix("/index.html")) or "/"):
             return RedirectResponse(address.href(other))
-        if shown := preview.at(NOT_FOUND_PATH):
+        if shown := preview.not_found(path or "/"):
             return _with_panel(shown, 404, version)
     except (InputError, PageError, LedgerUnavailable) as error:
         return _message("This page cannot be made", str(error), 500, version)

@@ -9,9 +9,12 @@ from urllib.parse import unquote
 
 import orjson
 
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.locales.languages import language_name
 from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.pages import split_type
 from seo_pipeline.domain.rows import Values
 
 Context = dict[str, Any]
@@ -68,9 +71,19 @@ def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
     context.pop("related", None)
     if page := context.get("page"):
         canonical = page["url"] and _address(config.base_url).absolute(page["url"])
-        key = plain_key(page["key"], page_type)
-        page.update(type=type_name, key=key, canonical=canonical, row=context["row"])
+        named = naming(config, config.locale_of(type_name), type_name, page["key"])
+        page.update(named, canonical=canonical, row=context["row"])
     return context
+
+
+def naming(config: SiteConfig, locale: Locale, type_name: str | None, key: str) -> Context:
+    """Return the facts of `page` that say which page it is."""
+    return {
+        "type": type_name and split_type(type_name)[0],
+        "key": plain_key(key, config.types.get(type_name or "")),
+        "locale": locale.language,
+        "language_name": language_name(locale.language),
+    }
 
 
 def plain_key(key: str, page_type: PageType | None) -> str:

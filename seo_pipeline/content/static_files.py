@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.text import decode
@@ -161,10 +160,11 @@ def _fault(config: SiteConfig, name: str, stat: os.stat_result) -> str | None:
     path = path_of(name).casefold()
     top = _place(path).partition("/")[0]
     switched = {
-        "home": top == "index.html",
+        "home": top == "index.html"
+        or any(urls.page_identity(at) == urls.identity(path) for at in config.home_paths),
         "robots": top == "robots.txt",
         "sitemap": re.fullmatch(r"sitemap(-.*)?\.xml", top),
-        "not_found": path == NOT_FOUND_PATH,
+        "not_found": path in map(str.casefold, config.not_found_paths),
     }
     if any(path == feed.url.casefold() for feed in config.feeds.values()):
         return "has the URL of a feed; rename the file or change that URL"

@@ -28,6 +28,30 @@ def page_key(parts: Sequence[object]) -> str:
     return "/".join(quote(cell_text(part), safe="") for part in parts)
 
 
+def translated_type(page_type: str, locale: str) -> str:
+    """The ledger keeps a type's translations as a type of their own, with the same keys."""
+    return f"{page_type}@{locale}"
+
+
+def split_type(page_type: str) -> tuple[str, str | None]:
+    """Return a type's name in `site.yaml`, and its locale unless that is the default language."""
+    declared, _, locale = page_type.partition("@")
+    return declared, locale or None
+
+
+def page_name(page_type: str, key: str) -> str:
+    """Name a page as people do: `city/123`, or `city/123@de` for its translation."""
+    declared, at, locale = page_type.partition("@")
+    return f"{declared}/{key}{at}{locale}"
+
+
+def readings(name: str) -> list[tuple[str, str]]:
+    """Return each type and key that a page's name may mean, since a key may hold an @ too."""
+    page_type, _, key = name.partition("/")
+    stem, at, locale = key.rpartition("@")
+    return [(page_type, key), *[(translated_type(page_type, locale), stem)] * bool(at)]
+
+
 @dataclass(slots=True)
 class Page:
     """A page as the latest plan defines it."""
@@ -55,7 +79,7 @@ class Page:
 
     @property
     def name(self) -> str:
-        return f"{self.type}/{self.key}"
+        return page_name(self.type, self.key)
 
     def post_identity(self, site: str) -> str:
         return self.known_as or f"{site}:{self.name}"
@@ -84,6 +108,10 @@ class Publication:
     label: str | None = None
     image: str | None = None
     canonical: str | None = None
+
+    @property
+    def is_in_search(self) -> bool:
+        return not (self.noindex or self.canonical)
 
     @property
     def placement(self) -> tuple[str, int, str, list[int]]:

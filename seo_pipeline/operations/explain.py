@@ -82,7 +82,7 @@ def explain(tx: Transaction, page: Page) -> PageReport:
 
 def source_of(tx: Transaction, record: Any) -> SourceRow | None:
     """Say where a job's input was read, as the source then stood."""
-    plan, page_type = plans.by_id(tx, record.plan_id), tx.site.config.page_types.get(record.type)
+    plan, page_type = plans.by_id(tx, record.plan_id), tx.site.config.row_types.get(record.type)
     if not (plan and page_type):
         return None
     return {

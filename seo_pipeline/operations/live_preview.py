@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TypedDict
 from urllib.parse import unquote
 
-from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.config.project import Project, Site, load_project, load_site
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content import urls
 from seo_pipeline.content.checks.own import folders_of
+from seo_pipeline.content.renderers.alternates import home_links
 from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.digests import digest_of
@@ -20,7 +20,7 @@ from seo_pipeline.operations.file_watch import source_stats, stats_of
 from seo_pipeline.stages.plan.inputs import take_snapshot
 from seo_pipeline.stages.preview.pages import Previewed, preview_page
 from seo_pipeline.stages.preview.planned_site import PlannedSite
-from seo_pipeline.stages.preview.surroundings import children_of
+from seo_pipeline.stages.preview.surroundings import top_level
 from seo_pipeline.stages.publish.compute import renderer_of
 
 
@@ -118,14 +118,15 @@ class LivePreview:
         hubs = [path]
         if urls.is_list_path(path):
             stem = urls.hub_stem(path)
-            hubs = [f"{stem}/", *(hub for hub in site.by_path if urls.hub_stem(hub) == stem)]
+            hubs = [f"{stem}/", stem, *(hub for hub in site.by_path if urls.hub_stem(hub) == stem)]
         page = next((site.by_path[hub] for hub in hubs if hub in site.by_path), None)
         if page:
             made = preview_page(site, page, folders_of(self.site, self._project.directory), path)
-        elif "/" in hubs:
-            made = Previewed(dict(renderer.home(children_of(site, None))).get(path))
-        elif path == NOT_FOUND_PATH and snapshot.config.has_not_found:
-            made = Previewed(dict(renderer.not_found())[path])
+        elif locale := next(filter(None, map(snapshot.config.home_paths.get, hubs)), None):
+            links = top_level(site, locale), home_links(snapshot.config)
+            made = Previewed(dict(renderer.in_locale(locale).home(*links)).get(path))
+        elif locale := snapshot.config.not_found_paths.get(path):
+            made = Previewed(dict(renderer.in_locale(locale).not_found())[path])
         else:
             return None
         if path == "/":  # a row that makes no page has no other place to be shown
@@ -134,6 +135,11 @@ class LivePreview:
         return (
             None if body is None else Shown(path, body, page.name if page else None, made.findings)
         )
+
+    def not_found(self, path: str) -> Shown | None:
+        """Return the 404 page in the language of a path that holds nothing."""
+        pages = reversed(self.planned().snapshot.config.not_found_paths.items())
+        return next((self.at(own) for own, locale in pages if locale.holds(path)), None)
 
     def find(self, text: str) -> Shown | None:
         """Return the page named `type/key`, `site:type/key` or by its URL."""

@@ -1,11 +1,11 @@
 """Renders a site's files from the ledger as publishing would, whatever the destination."""
 
-import re
 from dataclasses import replace
 
 from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.renderers.alternates import home_links
 from seo_pipeline.content.static_files import path_of, read_planned
-from seo_pipeline.content.urls import Address
+from seo_pipeline.content.urls import Address, hub_stem
 from seo_pipeline.domain.content import UNSAVED, Revision
 from seo_pipeline.domain.files import REDIRECT
 from seo_pipeline.domain.pages import LinkedPage, Page
@@ -15,8 +15,6 @@ from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.stages.publish.batch import load_pages
 from seo_pipeline.stages.publish.compute import render_pages, renderer_of
 from seo_pipeline.stages.worker import Worker
-
-_HOME = re.compile(r"/(page/[0-9]+/)?")
 
 
 class Preview:
@@ -66,12 +64,16 @@ class Preview:
             found = objects.at(tx, [path]).get(path)
             live = publications.of(tx, [found.page_id]).get(found.page_id) if found else None
             stored = revisions.load(tx, [live.revision_id] if live else [])
-            is_home = not live and self._snapshot.config.home and _HOME.fullmatch(path)
-            top = relations.top_level(tx, self._renderer) if is_home else []
+            config = self._snapshot.config
+            homes = {hub_stem(at): locale for at, locale in config.home_paths.items()}
+            if not live and (locale := homes.get(hub_stem(path))):
+                renderer = self._renderer.in_locale(locale)
+                top = relations.top_level(tx, renderer)
+                return dict(renderer.home(top, home_links(config))).get(path)
         if live and found:
             files = self._files(LinkedPage(live, stored[live.revision_id].content))
             return files.get(live.path if found.kind == REDIRECT else path)
-        return dict(self._renderer.home(top)).get(path) if is_home else None
+        return None
 
     def _files(self, page: LinkedPage) -> dict[str, bytes]:
         with self._worker.read() as tx:

@@ -69,7 +69,7 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> JobList:
     groups = {name: Counter[str]() for name in ("class", "template", "source", "worker")}
     for error_class, page_type, worker, n in job_records.failure_counts(tx, which):
         config = tx.site.config
-        settings, has_rows = config.types.get(page_type), page_type in config.page_types
+        settings, has_rows = config.types.get(page_type), page_type in config.row_types
         groups["class"][error_class] += n
         groups["template"][settings.template if settings else page_type] += n
         groups["source"][config.source_label(page_type) if has_rows else page_type] += n

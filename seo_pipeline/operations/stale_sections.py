@@ -13,7 +13,7 @@ _BATCH = 2000
 def _cutoffs(tx: Transaction) -> dict[str, float]:
     return {
         name: tx.now - page_type.refresh_after
-        for name, page_type in tx.site.config.page_types.items()
+        for name, page_type in tx.site.config.row_types.items()
         if page_type.sections and page_type.refresh_after is not None
     }
 

@@ -127,6 +127,6 @@ def lookup(tx: Transaction, text: str) -> Page | None:
                 if page_id:
                     return pages.by_id(tx, [page_id])[page_id]
         return None
-    page_type, _, key = text.removeprefix(f"{tx.site.name}:").partition("/")
-    keys = (own for own in (key, unquote(key)) if "\0" not in own)  # PostgreSQL's text has none
-    return next(filter(None, (pages.by_key(tx, page_type, own) for own in keys)), None)
+    name = text.removeprefix(f"{tx.site.name}:")
+    names = (own for own in (name, unquote(name)) if "\0" not in own)  # PostgreSQL's text has none
+    return next(filter(None, (pages.by_name(tx, own) for own in names)), None)

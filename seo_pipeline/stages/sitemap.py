@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from seo_pipeline.content import site_files
-from seo_pipeline.domain.files import HOME, INDEX, ROBOTS, SHARD
+from seo_pipeline.domain.files import INDEX, ROBOTS, SHARD
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -11,6 +11,7 @@ from seo_pipeline.ledger.outputs import dirty, objects, publications
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
+from seo_pipeline.stages.publish.home_pages import written_homes
 from seo_pipeline.stages.publish.session import run_with_writer
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
@@ -53,8 +54,7 @@ def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
         if writer.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
             done.append(name)
     with writer.read() as tx:
-        has_home = config.home and any(file.path == "/" for file in objects.site_files_of(tx, HOME))
-    home = [("/", 0.0, None)] if has_home and config.has_sitemap else []
+        home = [(path, 0.0, None) for path in written_homes(tx) if config.has_sitemap]
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
     all_written = writer.store_set(SHARD + HOME_SHARD, home_shard)
     with writer.read() as tx:

@@ -2,19 +2,24 @@
 
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 from jinja2 import TemplateNotFound, TemplateSyntaxError
 
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
-from seo_pipeline.content.payload import plain_key
+from seo_pipeline.content.locales.dependence import locale_facts
+from seo_pipeline.content.payload import naming
+from seo_pipeline.content.renderers.children import listing
+from seo_pipeline.content.renderers.labels import labels_of
 from seo_pipeline.content.renderers.layout_reads import LayoutReads
 from seo_pipeline.content.templates.loop_limit import LoopLimit
-from seo_pipeline.content.templates.sandbox import OpenRow
+from seo_pipeline.content.templates.sandbox import OpenRow, environment, site_variables
+from seo_pipeline.content.templates.syntax import parse, reachable_templates
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Identity, Link
 from seo_pipeline.domain.errors import InputError, PageError
@@ -39,20 +44,37 @@ class Renderer(ABC):
     """Whether an old URL gets what `redirect` makes. If not, only the host's rules serve it."""
 
     def __init__(
-        self, config: SiteConfig, files: Mapping[str, str], static: Collection[str] = ()
+        self,
+        config: SiteConfig,
+        files: Mapping[str, str],
+        static: Collection[str] = (),
+        locale: Locale | None = None,
     ) -> None:
         """`files` are the site's templates, and `static` names its static files."""
+        self.locale = locale or config.default_locale
+        self._in_locales: dict[str, Any] = {self.locale.language: self}
+        self._environment = environment(files, html=True, locale=self.locale)
+        self._site = site_variables(config, self.locale)
+        self._labels = labels_of(config, self.locale, files)
         self._config = config
         self._files = files
         self._static = static
         self.address = Address(config.base_url)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (
-            self._config,
-            self._files,
-            self._static,
-        )  # compiled templates cannot be pickled
+        """Compiled templates cannot be pickled."""
+        return type(self), (self._config, self._files, self._static, self.locale)
+
+    def in_locale(self, locale: Locale) -> Self:
+        """Return the renderer of the same format for a locale's pages."""
+        if locale.language not in self._in_locales:
+            made = type(self)(self._config, self._files, self._static, locale)
+            self._in_locales[locale.language] = made
+        found: Self = self._in_locales[locale.language]
+        return found
+
+    def of_type(self, type_name: str) -> Self:
+        return self.in_locale(self._config.locale_of(type_name))
 
     @cached_property
     def reads(self) -> LayoutReads:
@@ -98,7 +120,7 @@ class Renderer(ABC):
         """Read the date of a page in a format that has no sitemap to give it."""
         return None
 
-    def home(self, children: Sequence[Link]) -> Files:
+    def home(self, children: Sequence[Link], alternates: Sequence[Link] = ()) -> Files:
         return []
 
     def not_found(self) -> Files:
@@ -118,14 +140,29 @@ class Renderer(ABC):
 
     def _page_variable(self, path: str, content: Content, identity: Identity) -> dict[str, object]:
         return {
-            "type": identity.type,
-            "key": plain_key(identity.key, self._config.types.get(identity.type or "")),
+            **naming(self._config, self.locale, identity.type, identity.key),
             "url": path,
             "canonical": self.address.url_of(content.canonical or path),
             "label": content.label or content.title,
             "image": image_url(content.image),
             "row": OpenRow(identity.row or ()),
         }
+
+    def _listing(
+        self, template: str, links: Sequence[Link], page: Mapping[str, object], number: int = 1
+    ) -> str:
+        variables = {"page": page, "row": page["row"], "page_number": number}
+        variables |= {"site": self._site, "labels": self._labels}
+        return listing(self._environment, template, links, variables)
+
+    def _of_locales(self, roots: Iterable[str]) -> list[object]:
+        """Return what languages put into these templates' files, for a fingerprint."""
+        trees = list(map(parse, reachable_templates(self._files, roots).values()))
+        own = locale_facts(trees, self._files, self.locale)
+        for locale in list(self._config.all_locales.values())[1:]:
+            other = self.in_locale(locale)
+            own += other._site, other._labels, locale_facts(trees, self._files, locale)
+        return own
 
     def _locate(self, error: Exception) -> InputError:
         """Return the error with the innermost line of a user's template that led to it."""

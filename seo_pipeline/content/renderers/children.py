@@ -10,9 +10,7 @@ from seo_pipeline.config.lists import Children
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.ordering import key_order, ordered
 from seo_pipeline.content.renderers.anchors import Anchor
-from seo_pipeline.content.renderers.labels import labels_of
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.templates.sandbox import site_variables
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.errors import listed
@@ -24,7 +22,7 @@ def navigation_settings(config: SiteConfig) -> dict[str, object]:
     """Return what page types set of their children and related links, for a fingerprint."""
     return {
         name: [own.children and own.children.model_dump(), bool(own.related)]
-        for name, own in config.types.items()
+        for name, own in config.declared_types.items()
         if own.related or own.children != Children()
     }
 
@@ -38,23 +36,11 @@ def in_order(links: Sequence[Link], settings: Children | None, language: str) ->
 
 
 def listing(
-    jinja: Environment,
-    template: str,
-    links: Sequence[Link],
-    config: SiteConfig,
-    page: Mapping[str, object],
-    number: int,
+    jinja: Environment, template: str, links: Sequence[Link], variables: Mapping[str, object]
 ) -> str:
     """Render one page of children. As in content, its links are paths within the site."""
     children = [Anchor.of(_AT_ROOT.href(link.path), link) for link in links]
-    render = partial(
-        jinja.get_template(normpath(template)).render,
-        page=page,
-        row=page["row"],
-        page_number=number,
-        site=site_variables(config),
-        labels=labels_of(config),
-    )
+    render = partial(jinja.get_template(normpath(template)).render, variables)
     try:
         html = render(children=children)
     except Exception as error:  # a template can raise anything

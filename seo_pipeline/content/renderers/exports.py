@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,17 +10,15 @@ from typing import Any, ClassVar
 
 import orjson
 
-from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
-from seo_pipeline.content.payload import plain_key
+from seo_pipeline.content.payload import naming
+from seo_pipeline.content.renderers.alternates import alternates_of, hreflang_pairs
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
-from seo_pipeline.content.renderers.children import in_order, listing, navigation_settings
+from seo_pipeline.content.renderers.children import in_order, navigation_settings
 from seo_pipeline.content.renderers.head import json_ld
 from seo_pipeline.content.renderers.html_block import html_block
-from seo_pipeline.content.renderers.labels import labels_of
 from seo_pipeline.content.stamp import JSON_STAMP, MARKUP_STAMP
-from seo_pipeline.content.templates.sandbox import environment, site_variables
 from seo_pipeline.content.templates.syntax import reachable_templates
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.domain.content import Content, Identity, Link, Revision
@@ -40,19 +38,15 @@ class ExportRenderer(Renderer):
     has_stubs = False
     ending: ClassVar[str]
 
-    def __init__(
-        self, config: SiteConfig, files: Mapping[str, str], static: Collection[str] = ()
-    ) -> None:
-        super().__init__(config, files, static)
-        self._environment = environment(files, html=True)
-
     @cached_property
     def fingerprint(self) -> str:
         config = self._config
         templates = reachable_templates(self._files, layout_templates(config).values())
-        variables = [site_variables(config), labels_of(config)] if templates else None
+        variables = [self._site, self._labels] if templates else None
         settings = [config.base_url, config.language, config.noindex, navigation_settings(config)]
-        return digest_of([self.ending, settings, templates, variables])
+        return digest_of(
+            [self.ending, settings, templates, variables, *self._of_locales(templates)]
+        )
 
     def place_of(self, path: str) -> str:
         stem = path.removesuffix("/")
@@ -72,21 +66,22 @@ class ExportRenderer(Renderer):
     ) -> Files:
         address, trail = self.address, around.get("breadcrumbs", ())
         settings = self.reads.children_of(identity.type)
-        children = in_order(around.get("children", ()), settings, self._config.language)
+        children = in_order(around.get("children", ()), settings, self.locale.language)
         body, template = content.body, settings.template if settings and children else None
         if template:
             page = self._page_variable(path, content, identity)
             with self._as_page_error():
-                body += listing(self._environment, template, children, self._config, page, 1)
+                body += self._listing(template, children, page)
         canonical = content.canonical and moved.get(content.canonical, content.canonical)
         image = image_url(content.image, address)
+        named = naming(self._config, self.locale, identity.type, identity.key)
         facts = {
             "title": content.title,
             "description": content.description,
             "label": content.label or content.title,
             "url": path,
-            "type": identity.type,
-            "key": plain_key(identity.key, self._config.types.get(identity.type or "")),
+            "type": named["type"],
+            "key": named["key"],
             "lastmod": datetime.fromtimestamp(int(identity.lastmod), UTC).isoformat(),
             "revision": Revision.of(content).hash,
             "noindex": content.noindex or self._config.noindex,
@@ -101,6 +96,11 @@ class ExportRenderer(Renderer):
             "related": self._links(around.get("related", ())),
             "referrers": self._links(around.get("referrers", ())),
         }
+        if self._config.locales:
+            versions = alternates_of(self._config, around.get("alternates", ()), address)
+            named_versions = hreflang_pairs(versions) if not self._config.noindex else []
+            facts["locale"] = self.locale.language
+            facts["alternates"] = [{"hreflang": code, "href": url} for code, url in named_versions]
         return [(path, self._file(facts, rewrite_links(body, address, moved).strip()))]
 
     def still_shows(self, stored: bytes, content: Content) -> bool:

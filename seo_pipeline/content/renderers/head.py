@@ -17,15 +17,29 @@ _ICONS = {
     "apple-touch-icon.png": "apple-touch-icon",
 }
 _NOINDEX = '<meta name="robots" content="noindex">'
-_OPENING = re.compile(r"(?:\s|<!--.*?-->|<(?:!doctype|html|head)(?:\s[^>]*)?>)*", re.I | re.S)
+_HREFLANG = re.compile(r"<link\s[^<>]*hreflang", re.I)
+# The charset stays first, since browsers look for it only in a page's first kilobyte.
+_OPENING = re.compile(
+    r"(?:\s|<!--.*?-->|<(?:!doctype|html|head)(?:\s[^>]*)?>|<meta\s[^>]*charset[^>]*>)*",
+    re.I | re.S,
+)
 
 
 def with_noindex(html: str) -> str:
     """A site's own layout may not print `noindex`, and a staging site must say it regardless."""
+    return html if _NOINDEX in html else _in_head(html, _NOINDEX)
+
+
+def with_hreflang(html: str, tags: str) -> str:
+    """Nor need a layout that is older than the site's locales print their tags."""
+    return html if _HREFLANG.search(html) else _in_head(html, tags)
+
+
+def _in_head(html: str, tags: str) -> str:
     opening = _OPENING.match(html)
     assert opening
     at = opening.end()
-    return html if _NOINDEX in html else f"{html[:at]}{_NOINDEX}\n{html[at:]}"
+    return f"{html[:at]}{tags}\n{html[at:]}"
 
 
 def icons(static: Collection[str]) -> list[tuple[str, str]]:

@@ -4,30 +4,32 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from posixpath import normpath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
 from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.home import HOME_TYPE, NOT_FOUND_PATH
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.pages import ONE_OFF_KEY
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
 from seo_pipeline.content.feeds import title_of
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.locales.languages import direction
+from seo_pipeline.content.renderers.alternates import alternates_of, hreflang_tags
 from seo_pipeline.content.renderers.anchors import Anchor
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
-from seo_pipeline.content.renderers.children import in_order, listing, navigation_settings
-from seo_pipeline.content.renderers.head import icons, json_ld, with_noindex
-from seo_pipeline.content.renderers.labels import labels_of
+from seo_pipeline.content.renderers.children import in_order, navigation_settings
+from seo_pipeline.content.renderers.head import icons, json_ld, with_hreflang, with_noindex
 from seo_pipeline.content.renderers.recognition import shows
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.content.templates import markdown_pages
 from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.page_templates import with_heading
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.templates.sandbox import environment, site_variables, template_text
+from seo_pipeline.content.templates.sandbox import template_text
 from seo_pipeline.content.templates.syntax import reachable_templates
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.content.urls import Address
@@ -42,7 +44,6 @@ _NO_LINKS: dict[str, object] = {name: [] for name in ("related", "children", "re
 _LAYOUT = "seo-pipeline/layout.html"
 _REDIRECT = "seo-pipeline/redirect.html"
 _STYLESHEET = "seo-pipeline/style.css"
-_RIGHT_TO_LEFT = frozenset({"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"})
 _HOME, _NOT_FOUND, _TRIAL = (
     Identity(HOME_TYPE, ONE_OFF_KEY),
     Identity("_not_found", ONE_OFF_KEY),
@@ -61,17 +62,19 @@ class HtmlRenderer(Renderer):
     media_type = "text/html"
 
     def __init__(
-        self, config: SiteConfig, files: Mapping[str, str], static: Collection[str] = ()
+        self,
+        config: SiteConfig,
+        files: Mapping[str, str],
+        static: Collection[str] = (),
+        locale: Locale | None = None,
     ) -> None:
-        super().__init__(config, files, static)
-        self._environment = environment(files, html=True)
+        super().__init__(config, files, static, locale)
+        language, self._home_path = self.locale.language, self.locale.home_path
         self._template_name = normpath(config.layout or _LAYOUT)
-        self._site = site_variables(config)
-        self._labels = labels_of(config)
         self._list_path = partial(urls.list_path, trailing_slash=config.urls.trailing_slash)
         place = config.destination
         self._bare_paths = not isinstance(place, CustomSettings) and place.capabilities.bare_paths
-        self._home_trail = (Link("/", self._site["title"]),) if config.home else ()
+        self._home_trail = (Link(self._home_path, self._site["title"]),) if config.home else ()
         # A user's layout may write links of its own, so its whole output gets the base path
         # afterwards, and the links that it is given must not have it yet.
         self._href = Address("").href if config.layout else self.address.href
@@ -79,13 +82,17 @@ class HtmlRenderer(Renderer):
         self._on_every_page = {
             "site": self._site,
             "site_title": escape(self._site["title"]),
-            "language": escape(config.language),
-            "direction": "rtl" if config.language.split("-")[0] in _RIGHT_TO_LEFT else "ltr",
+            "language": escape(language),
+            "direction": direction(language),
             "labels": {name: escape(text) for name, text in self._labels.items()},
-            "home_url": self._href("/") if config.home else None,
+            "home_url": self._href(self._home_path) if config.home else None,
             "stylesheet": self._href(STYLESHEET_PATH),
             "icons": [(rel, self._href(path)) for rel, path in icons(static)],
-            "feeds": [(self._href(f.url), title_of(config, f)) for f in config.feeds.values()],
+            "feeds": [
+                (self._href(feed.url), title_of(config, feed))
+                for feed in config.feeds.values()
+                if config.locale_named(feed.locale).language == language
+            ],
         }
 
     def page(
@@ -112,16 +119,19 @@ class HtmlRenderer(Renderer):
         with self._as_page_error():
             return dict(self._pages(path, content, around, moved, identity, wanted)).get(wanted)
 
-    def home(self, children: Sequence[Link]) -> Files:
+    def home(self, children: Sequence[Link], alternates: Sequence[Link] = ()) -> Files:
         """Make the home page and its further list pages, or nothing for a site that has none."""
         if self._config.home is None:
             return []
         with self._as_page_error():
-            return self._pages("/", self._home_content(children), {"children": children}, {}, _HOME)
+            around = {"children": children, "alternates": alternates}
+            return self._pages(self._home_path, self._home_content(children), around, {}, _HOME)
 
     def not_found(self) -> Files:
         with self._as_page_error():
-            return self._pages(NOT_FOUND_PATH, self._not_found_content(), {}, {}, _NOT_FOUND)
+            return self._pages(
+                self.locale.path(NOT_FOUND_PATH), self._not_found_content(), {}, {}, _NOT_FOUND
+            )
 
     def redirect(self, to: str) -> bytes:
         links = {"url": self.address.link_to(to), "canonical": self.address.url_of(to)}
@@ -160,6 +170,7 @@ class HtmlRenderer(Renderer):
         settings += [config.feeds, icons(self._static), navigation_settings(config)]
         if config.noindex or config.urls.trailing_slash is False:
             settings += [config.noindex, config.urls.trailing_slash]
+        settings += self._of_locales(roots)
         # `vars` may hold whatever YAML can, which is more than JSON can.
         return digest(repr([settings, texts]).encode())
 
@@ -170,6 +181,8 @@ class HtmlRenderer(Renderer):
         plain = Content("Trial", words, "<h1>Trial</h1><p>Trial content</p>")
         rich = replace(plain, structured_data={"@type": "Thing"}, noindex=True)
         navigation = {"breadcrumbs": links[:1], "related": links[1:3], "referrers": links[3:5]}
+        types = (locale.type_of("_trial") for locale in self._config.all_locales.values())
+        navigation["alternates"] = [links[0]._replace(type=name) for name in types]
         trials: list[tuple[str, Content, Surroundings]] = [
             ("/trial/", plain, {}),
             ("/trial/", plain, {"children": links}),
@@ -180,7 +193,7 @@ class HtmlRenderer(Renderer):
             with LoopLimit():
                 pages = [self._pages(*trial, {}, _TRIAL)[0][1] for trial in trials]
                 if self._config.home:
-                    self._pages("/", self._home_content(links), {}, {}, _HOME)
+                    self._pages(self._home_path, self._home_content(links), {}, {}, _HOME)
                 if self._config.not_found:
                     self._not_found_content()
         except Exception as error:
@@ -201,17 +214,25 @@ class HtmlRenderer(Renderer):
         only: str | None = None,
     ) -> Files:
         settings = self.reads.children_of(identity.type)
-        children = in_order(around.get("children", ()), settings, self._config.language)
+        children = in_order(around.get("children", ()), settings, self.locale.language)
         per_page = (settings and settings.per_page) or LINKS_PER_PAGE
         referrers = around.get("referrers", ())
         count = max(1, -(-len(children) // per_page), -(-len(referrers) // LINKS_PER_PAGE))
-        trail = [*(self._home_trail if path != "/" else ()), *around.get("breadcrumbs", ())]
+        trail = [
+            *(self._home_trail if path != self._home_path else ()),
+            *around.get("breadcrumbs", ()),
+        ]
         if content.canonical:
             content = replace(content, canonical=moved.get(content.canonical) or content.canonical)
         page, files = self._page_variable(path, content, identity), []
+        versions = alternates_of(
+            self._config, around.get("alternates", ()), self.address, self._href
+        )
         for number in range(1, count + 1):
             if only and only != self._list_path(path, number):
                 continue
+            # Lists differ between languages, so only their first pages are versions of each other.
+            page["alternates"] = versions if number == 1 else []
             links = {
                 **(around if number == 1 else {}),
                 "breadcrumbs": trail
@@ -220,11 +241,10 @@ class HtmlRenderer(Renderer):
                 "children": children[(number - 1) * per_page : number * per_page],
                 "referrers": referrers[(number - 1) * LINKS_PER_PAGE : number * LINKS_PER_PAGE],
             }
+            links.pop("alternates", None)
             shown = content if number == 1 else self._continuation(content, number)
             if settings and settings.template and (listed := links.pop("children")):
-                html = listing(
-                    self._environment, settings.template, listed, self._config, page, number
-                )
+                html = self._listing(settings.template, listed, page, number)
                 shown = replace(shown, body=shown.body + html)
             files.append(self._page(path, number, count, shown, links, moved, page))
         return files
@@ -246,7 +266,7 @@ class HtmlRenderer(Renderer):
         content: Content,
         around: Surroundings,
         moved: Moved,
-        page: Mapping[str, object],
+        page: Mapping[str, Any],
     ) -> tuple[str, bytes]:
         path = self._list_path(hub_path, number)
         pager = {n: self._href(self._list_path(hub_path, n)) for n in _pager_numbers(number, count)}
@@ -257,6 +277,7 @@ class HtmlRenderer(Renderer):
         own_layout = bool(self._config.layout)
         body = content.body if own_layout else rewrite_links(content.body, self.address, moved)
         image = image_url(content.image, self.address)
+        hreflang = "" if self._config.noindex else hreflang_tags(page["alternates"])
         html = self._environment.get_template(self._template_name).render(
             variables,
             page=page,
@@ -271,9 +292,11 @@ class HtmlRenderer(Renderer):
                 **self._on_every_page,
                 "page": page,
                 "image": image,
+                "hreflang": hreflang,
                 "label": content.label or content.title,
             },
             content=Markup(body),
+            hreflang=hreflang,
             json_ld=json_ld(self.address, path, content, around["breadcrumbs"]),
             page_number=number,
             pager=[_PagerEntry(url, n) for n, url in pager.items()],
@@ -284,6 +307,8 @@ class HtmlRenderer(Renderer):
             html = without_script_urls(html, self._authored)
         if own_layout and self._config.noindex:
             html = with_noindex(html)
+        if own_layout and hreflang:
+            html = with_hreflang(html, hreflang)
         return path, _stamped(rewrite_links(html, self.address, moved) if own_layout else html)
 
     @cached_property
@@ -302,27 +327,32 @@ class HtmlRenderer(Renderer):
         home = self._config.home
         # One with lists is drafted as a page, and this stands in until that is published.
         if home and home.template and not home.lists:
-            body = self._own_page(home.template, "/", title, _HOME)
+            body = self._own_page(home.template, self._home_path, title, _HOME)
         else:
             lead = escape(self._labels["home_description"])
             body = f'<p class="lead">{lead}</p>' if lead else ""
-        website = {"@type": "WebSite", "name": title, "url": self.address.absolute("/")}
+        website = {"@type": "WebSite", "name": title, "url": self.address.absolute(self._home_path)}
         return Content(title, description, with_heading(body, title), website)
 
     def _not_found_content(self) -> Content:
         title, text = self._labels["not_found"], self._labels["not_found_text"]
         if self._config.not_found and (template := self._config.not_found.template):
-            body = self._own_page(template, NOT_FOUND_PATH, title, _NOT_FOUND)
+            body = self._own_page(template, self.locale.path(NOT_FOUND_PATH), title, _NOT_FOUND)
         else:
             body = f'<p class="lead">{escape(text)}</p>'
             if self._config.home:
-                body += f'\n<p><a href="/">{escape(self._site["title"])}</a></p>'
+                home = Address("").href(self._home_path)
+                body += f'\n<p><a href="{home}">{escape(self._site["title"])}</a></p>'
         return Content(title, text, with_heading(body, title), noindex=True)
 
     def _own_page(self, template: str, path: str, title: str, identity: Identity) -> str:
         page = self._page_variable(path, Content(title, "", ""), identity)
         is_markdown = markdown_pages.is_markdown(template)
-        jinja = markdown_pages.environment(self._files) if is_markdown else self._environment
+        jinja = (
+            markdown_pages.environment(self._files, self.locale)
+            if is_markdown
+            else self._environment
+        )
         text = jinja.get_template(normpath(template)).render(site=self._site, page=page)
         return markdown_pages.html_of(text) if is_markdown else text
 

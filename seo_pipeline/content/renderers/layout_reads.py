@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 from jinja2 import nodes
 
-from seo_pipeline.config.home import HOME_TYPE
+from seo_pipeline.config.home import HOME_TYPE, is_home
 from seo_pipeline.config.lists import Children
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
@@ -34,10 +34,10 @@ class LayoutReads:
 
     def children_of(self, hub_type: str | None) -> Children | None:
         """Return how a type's pages list their children, or None if they do not."""
-        if hub_type in self._config.page_types:
-            return self._config.page_types[hub_type].children or None
+        if hub_type in self._config.row_types:
+            return self._config.row_types[hub_type].children or None
         home = self._config.home
-        return (home.children or None) if home and hub_type in (None, HOME_TYPE) else Children()
+        return (home.children or None) if home and is_home(hub_type or HOME_TYPE) else Children()
 
     def children_rows(self, hub_type: str | None) -> bool:
         children = self.children_of(hub_type)

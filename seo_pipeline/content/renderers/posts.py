@@ -1,7 +1,7 @@
 """Renders pages as JSON posts, for a destination with its own layout, such as WordPress."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape, unescape
@@ -10,14 +10,11 @@ from typing import Any
 
 import orjson
 
-from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
-from seo_pipeline.content.renderers.children import in_order, listing, navigation_settings
+from seo_pipeline.content.renderers.children import in_order, navigation_settings
 from seo_pipeline.content.renderers.html import LINKS_PER_PAGE
-from seo_pipeline.content.renderers.labels import labels_of
-from seo_pipeline.content.templates.sandbox import environment, site_variables
 from seo_pipeline.content.templates.syntax import reachable_templates
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.content.urls import Address
@@ -90,21 +87,19 @@ class _WithoutBasePath(Address):
 class PostRenderer(Renderer):
     omits = frozenset({"neighbours"})  # each new post would cost a request for six others
 
-    def __init__(
-        self, config: SiteConfig, files: Mapping[str, str], static: Collection[str] = ()
-    ) -> None:
-        super().__init__(config, files, static)
-        self._environment = environment(files, html=True)
-        self._address = _WithoutBasePath(config.base_url)
-        self._labels = labels_of(config)
+    @cached_property
+    def _address(self) -> Address:
+        return _WithoutBasePath(self._config.base_url)
 
     @cached_property
     def fingerprint(self) -> str:
         config = self._config
         templates = reachable_templates(self._files, layout_templates(config).values())
-        site = site_variables(config) if templates else None
+        site = self._site if templates else None
         parts = [config.base_url, self._labels, navigation_settings(config), templates, site]
-        return digest_of(["posts", *parts, *["noindex"] * config.noindex])
+        return digest_of(
+            ["posts", *parts, *["noindex"] * config.noindex, *self._of_locales(templates)]
+        )
 
     def page(
         self,
@@ -182,7 +177,7 @@ class PostRenderer(Renderer):
             return self._list("children", links)
         page = self._page_variable(path, content, identity)
         with self._as_page_error():
-            html = listing(self._environment, settings.template, links, self._config, page, 1)
+            html = self._listing(settings.template, links, page)
         return rewrite_links(html, self._address, {}).strip()
 
     def _breadcrumbs(self, links: Sequence[Link]) -> str:

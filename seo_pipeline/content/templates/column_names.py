@@ -18,7 +18,7 @@ def column_names(
     config: SiteConfig, files: Mapping[str, str]
 ) -> tuple[dict[str, frozenset[str]], frozenset[str]]:
     """Return the names that are surely each page type's columns, and those that may be any's."""
-    types = config.types
+    types = config.declared_types
     certain: dict[str, set[str]] = {name: set() for name in types}
     possible = {name for text in files.values() for name in _keys_read(syntax.parse(text))}
     for type_name, page_type in types.items():

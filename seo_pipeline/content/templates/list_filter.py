@@ -1,16 +1,18 @@
 """A list's `where`, which says whether a page's row belongs in it."""
 
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content.templates import sandbox, syntax
+from seo_pipeline.content.templates import sandbox
 from seo_pipeline.content.templates.structured_data import resolved
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.rows import Values
 
 
 class ListFilter:
-    def __init__(self, config: SiteConfig, expression: str) -> None:
-        self._run = syntax.bare_environment().compile_expression(expression, False)
-        self._site = sandbox.site_variables(config)
+    def __init__(self, config: SiteConfig, locale: Locale, expression: str) -> None:
+        jinja = sandbox.environment({}, html=False, locale=locale)
+        self._run = jinja.compile_expression(expression, False)
+        self._site = sandbox.site_variables(config, locale)
 
     def __call__(self, row: Values) -> bool:
         """An empty cell is neither more nor less than anything, so its row is left out."""

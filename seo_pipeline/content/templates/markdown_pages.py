@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.content.templates import sandbox
 from seo_pipeline.content.templates.markdown import authored_html
 
@@ -31,9 +32,9 @@ def is_markdown(template: str) -> bool:
     return template.lower().endswith((".md", ".markdown"))
 
 
-def environment(files: Mapping[str, str]) -> Environment:
+def environment(files: Mapping[str, str], locale: Locale) -> Environment:
     tight = {name: _tightened(text) for name, text in files.items() if is_markdown(name)}
-    jinja = sandbox.environment({**files, **tight}, html=True)
+    jinja = sandbox.environment({**files, **tight}, html=True, locale=locale)
     vars(jinja)["escaped"] = _protected
     return jinja
 

@@ -25,7 +25,7 @@ def columns_in_settings(
 
 
 def _named_columns(page_type: PageType) -> Iterator[tuple[str, tuple[str | int, ...]]]:
-    lists = {(key,): getattr(page_type, key) for key in ("key", "group_by", "require")}
+    lists = {(key,): getattr(page_type, key) for key in ("key", "group_by", "require", "localized")}
     lists["order_by",] = list(map(column_of, page_type.order_by))
     links = {("refs", name, "column"): ref.column for name, ref in page_type.refs.items()}
     parent = {("parent", "column"): page_type.parent.column} if page_type.parent else {}

@@ -1,24 +1,22 @@
 """One page type's patterns, expressions and template, applied to its rows."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from itertools import islice
 from traceback import walk_tb
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from jinja2 import Environment, Template, UndefinedError, nodes
+from jinja2 import Environment, Template, UndefinedError
 from markupsafe import escape
 
 from seo_pipeline.config.pages import OneOffType
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
+from seo_pipeline.content.locales.languages import language_name
 from seo_pipeline.content.replies import Parts
 from seo_pipeline.content.templates import markdown_pages, sandbox, structured_data, syntax
-from seo_pipeline.content.templates.item_reads import ItemFlow, ItemReads
 from seo_pipeline.content.templates.loop_limit import LoopLimit
-from seo_pipeline.content.templates.reads import Read, bound_names, reads_of
 from seo_pipeline.content.templates.results import (
     as_image,
     as_line,
@@ -28,29 +26,21 @@ from seo_pipeline.content.templates.results import (
     as_time,
 )
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.content.templates.section_values import (
     AS_HTML,
     AS_WORDS,
     AS_WRITTEN,
     section_values,
 )
+from seo_pipeline.content.templates.template_inputs import TemplateInputs
 from seo_pipeline.content.urls import clean_path
 from seo_pipeline.domain.content import Content
-from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import PageError
 
 Context = Mapping[str, Any]
 """`row`, `parent` and `refs`; `rows`, `lists` and `page` too where they are read."""
 Result = TypeVar("Result")
 
-LINK_FACTS = frozenset({"url", "title", "label", "row"})
-# The other settings choose rows or schedule work, and leave a given row's page as it is.
-_SETTINGS_THAT_SHAPE_PAGES = {
-    "columns", "order_by", "parent", "refs", "url", "title", "description", "template",
-    "structured_data", "noindex", "priority", "publish_after", "sections", "label", "image",
-    "canonical",
-}  # fmt: skip
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
 _NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
 
@@ -64,23 +54,14 @@ class MissingName(PageError):
     """A template read a name that does not exist, or a part of something that is none."""
 
 
-class PageTemplates:
+class PageTemplates(TemplateInputs):
     def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
-        self._type = config.types[type_name]
-        self._fields = config.post_fields
-        self._snippets = [*syntax.snippets(self._type), *syntax.field_snippets(config)]
-        self._timezone = config.timezone
+        super().__init__(config, type_name, files)
         self._trailing_slash = config.urls.trailing_slash
         self._base_url = config.base_url
-        self._site = sandbox.site_variables(config)
-        self._models = [config.models[section.model] for section in self._type.sections.values()]
-        self._files = files
         is_one_off = isinstance(self._type, OneOffType)
         self._is_markdown = is_one_off and markdown_pages.is_markdown(self._type.template)
-        has_labels = any(page_type.label for page_type in config.page_types.values())
-        self._whole_link = LINK_FACTS if has_labels else LINK_FACTS - {"label"}
         self._compiled: dict[str, Callable[[Context], Any]] = {}
-        self._uses: dict[str, frozenset[str]] = {}
 
     def included(self, row: Mapping[str, Any]) -> bool:
         if self._type.where is None:
@@ -99,6 +80,22 @@ class PageTemplates:
         return self._evaluate("publish_after", context, partial(as_time, self._timezone))
 
     def path(self, context: Context) -> str:
+        """Return a page's path, which has its locale's prefix once."""
+        if self._locale.is_default:
+            return self._path(context)
+        path = self._path(self._without_prefix(context))
+        is_written_out = self.url_has_locale and self._locale.holds(path)
+        return path if is_written_out else self._locale.path(path)
+
+    def _without_prefix(self, context: Context) -> Context:
+        def bare(link: Context | None) -> Context | None:
+            url = link and link.get("url")
+            return {**link, "url": self._locale.unprefixed(url)} if link and url else link
+
+        refs = {name: bare(ref) for name, ref in context.get("refs", {}).items()}
+        return {**context, "parent": bare(context.get("parent")), "refs": refs}
+
+    def _path(self, context: Context) -> str:
         parent = context.get("parent")
         if self._trailing_slash or not (parent and parent.get("url")):
             return clean_path(self._evaluate("url", context, str), self._trailing_slash)
@@ -109,10 +106,9 @@ class PageTemplates:
 
     def aliases(self, context: Context) -> list[str]:
         """A pattern may give several, one to a line, or none."""
-        texts: dict[str, str] = self._evaluate("aliases", context, dict)
-        return [
-            line.strip() for text in texts.values() for line in text.splitlines() if line.strip()
-        ]
+        texts: dict[str, str] = self._evaluate("aliases", self._without_prefix(context), dict)
+        lines = (line.strip() for text in texts.values() for line in text.splitlines())
+        return list(filter(None, lines))
 
     def redirect_to(self, row: Mapping[str, Any]) -> str | None:
         return self._evaluate("redirect_to", {"row": row}, as_name)
@@ -143,6 +139,8 @@ class PageTemplates:
         prompt: str = self._evaluate(field, context, str.strip)
         if not (prompt or (needs and parts is None)):
             raise PageError(field, "the prompt is empty")
+        if not self._locale.is_default and section in self.prompts_without_language:
+            prompt += f"\n\nWrite in {language_name(self._locale.language, in_english=True)}."
         system = self._evaluate(f"{field}.system", context, str.strip) if has_system else None
         return Prompt(prompt, system or None)
 
@@ -204,101 +202,12 @@ class PageTemplates:
         return context, label, image
 
     @cached_property
-    def fingerprint(self) -> str:
-        """This changes when the same context could give another page, URL, priority or date."""
-        paths = {read.path for read in self._reads}
-        is_whole = ("page",) in paths and not any("page" in bound_names(t) for t in self._trees)
-        if is_whole or ("page", "canonical") in paths:
-            paths.add(("site", "base_url"))
-        site_paths = sorted(path[1:] for path in paths if path[0] == "site")
-        facts = [
-            self._type.model_dump(include=_SETTINGS_THAT_SHAPE_PAGES, exclude_defaults=True),
-            sorted(self.texts.items()),
-            [_value_at(self._site, path) for path in site_paths],
-            [model.voice for model in self._models],
-            self._timezone if self._type.publish_after else None,
-            self._fields,
-        ]
-        return digest(json.dumps(facts, default=str, skipkeys=True).encode())
-
-    def uses(self, name: Literal["parent", "refs"]) -> frozenset[str]:
-        """Which of a link's facts may be read from the parent, or from any ref."""
-        if name not in self._uses:
-            depth = 1 if name == "parent" else 2
-            reads = (read for read in self._reads if read.path[0] == name)
-            facts = (_link_facts(read, depth, self._whole_link) for read in reads)
-            self._uses[name] = frozenset().union(*facts)
-        return self._uses[name]
-
-    @cached_property
-    def list_reads(self) -> dict[str, ItemReads]:
-        trees = {str(place): tree for place, tree in enumerate(self._trees)}
-        return ItemFlow(trees, self._type.lists).reads
-
-    @cached_property
-    def section_reads(self) -> SectionReads:
-        return SectionReads(self._type, self._snippets, self._files)
-
-    @cached_property
-    def reads_markdown(self) -> bool:
-        filters = (applied for tree in self._trees for applied in tree.find_all(nodes.Filter))
-        return any(applied.name == "markdown" for applied in filters)
-
-    @cached_property
-    def reads_page(self) -> bool:
-        return bool(self._type.canonical) or any(read.path[0] == "page" for read in self._reads)
-
-    @cached_property
-    def only_counts_rows(self) -> bool:
-        """Whether nothing is read from `rows` but how many there are."""
-        of_rows = (read for read in self._reads if read.path[0] == "rows")
-        return all(read.path == ("rows",) and read.kind == "counted" for read in of_rows)
-
-    @cached_property
-    def refs_in_url(self) -> frozenset[str]:
-        return self._refs_in(self._type.url)
-
-    @cached_property
-    def names_use_refs(self) -> bool:
-        return bool(self._refs_in(self._type.title) or self._refs_in(self._type.label or ""))
-
-    @cached_property
-    def title_uses_lists(self) -> bool:
-        return any(path[0] == "lists" for path in self._paths_in(self._type.title))
-
-    def _paths_in(self, pattern: str) -> Iterator[tuple[str, ...]]:
-        trees = syntax.with_included(self._files, syntax.parse(pattern))
-        return (read.path for tree in trees for read in reads_of(tree))
-
-    def _refs_in(self, pattern: str) -> frozenset[str]:
-        """The refs that it names; all of them if it picks one at run time."""
-        paths = self._paths_in(pattern)
-        named = {path[1] if path[1:] else "" for path in paths if path[0] == "refs"}
-        return frozenset(named if named <= self._type.refs.keys() else self._type.refs)
-
-    @cached_property
-    def texts(self) -> dict[str, str]:
-        """The files that this type's pages are made from, by name."""
-        names = [n for snippet in self._snippets for n in syntax.included_names(snippet.tree())]
-        roots = [self._type.template, *self._type.prompt_files, *names]
-        return syntax.reachable_templates(self._files, roots)
-
-    @cached_property
-    def _trees(self) -> list[nodes.Node]:
-        trees = [s.tree() for s in self._snippets if s.keys[0] not in syntax.NOT_CONTENT_KEYS]
-        return [*trees, *map(syntax.parse, self.texts.values())]
-
-    @cached_property
-    def _reads(self) -> list[Read]:
-        return [read for tree in self._trees for read in reads_of(tree) if not read.local]
-
-    @cached_property
     def _authored(self) -> str:
         return "\n".join([*self.texts.values(), repr(self._site["vars"])])
 
     @cached_property
     def _plain_jinja(self) -> Environment:
-        return sandbox.environment(self._files, html=False)
+        return sandbox.environment(self._files, html=False, locale=self._locale)
 
     def _evaluate(self, field: str, context: Context, finish: Callable[[Any], Result]) -> Result:
         try:
@@ -318,9 +227,11 @@ class PageTemplates:
             file = self._type.sections[section].files[key or "prompt"]
             run = partial(_render, self._plain_jinja.get_template(file))
         elif field == "template" and self._is_markdown:
-            run = partial(_render, markdown_pages.environment(self._files).get_template(source))
+            jinja = markdown_pages.environment(self._files, self._locale)
+            run = partial(_render, jinja.get_template(source))
         elif field == "template":
-            run = partial(_render, sandbox.environment(self._files, html=True).get_template(source))
+            jinja = sandbox.environment(self._files, html=True, locale=self._locale)
+            run = partial(_render, jinja.get_template(source))
         elif field == "structured_data":
             run = structured_data.compile_structured_data(self._plain_jinja, source)
         elif field in ("image", "aliases"):
@@ -383,19 +294,3 @@ def _missing(message: str) -> str:
     if match[1] == "None":
         return f"{match[2]} is read from something that is none; test it first with `if`"
     return f"there is no column or key named {match[2]}"
-
-
-def _link_facts(read: Read, depth: int, whole: frozenset[str]) -> frozenset[str]:
-    if len(read.path) > depth:
-        return LINK_FACTS & {read.path[depth]}
-    return frozenset({"url"}) if read.kind in ("tested", "probed") else whole
-
-
-def _value_at(value: object, path: tuple[str, ...]) -> object:
-    for key in path:
-        if not isinstance(value, dict):
-            break
-        if key not in value:
-            return []
-        value = value[key]
-    return [value]

@@ -14,6 +14,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.templates.filters import all_filters, blank
 from seo_pipeline.content.templates.loop_limit import loop_items
@@ -28,19 +29,23 @@ _LOOP_FILTER = "<loop>"
 _NEEDS_ESCAPING = re.compile("""[&<>"']""").search
 
 
-def environment(files: Mapping[str, str], *, html: bool) -> Environment:
+def environment(
+    files: Mapping[str, str], *, html: bool, locale: Locale | None = None
+) -> Environment:
     """A sandbox over `files` and the built-in templates. `html` turns escaping on."""
     return _Sandbox(files, html)
 
 
-def site_variables(config: SiteConfig) -> dict[str, Any]:
-    """What templates see as `site`."""
+def site_variables(config: SiteConfig, locale: Locale | None = None) -> dict[str, Any]:
+    """What templates see as `site`, by default in the default language."""
+    locale = locale or config.default_locale
     return {
         "name": config.name,
-        "title": config.title or config.name,
+        "title": locale.title or config.name,
         "base_url": config.base_url,
-        "language": config.language,
-        "vars": config.vars,
+        "language": locale.language,
+        "vars": locale.vars,
+        **({"prefix": locale.prefix} if config.locales else {}),
     }
 
 

@@ -31,7 +31,7 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
         collector.add(name, ())
     owners = [
         (site.config.keys_of(name), [*syntax.snippets(own), *syntax.list_snippets(own)])
-        for name, own in site.config.types.items()
+        for name, own in site.config.declared_types.items()
     ]
     for owner, its_snippets in [*owners, (("destination",), [*syntax.field_snippets(site.config)])]:
         for snippet in its_snippets:
@@ -48,7 +48,7 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
 
 def _named_templates(site: Site) -> Iterator[tuple[str, tuple[str, ...]]]:
     config = site.config
-    for type_name, page_type in config.types.items():
+    for type_name, page_type in config.declared_types.items():
         owner = config.keys_of(type_name)
         yield posixpath.normpath(page_type.template), (*owner, "template")
         for name, section in page_type.sections.items():

@@ -12,18 +12,18 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.item_reads import ItemFlow, NameRead
 from seo_pipeline.content.templates.named_columns import columns_in_settings
-from seo_pipeline.content.templates.page_templates import LINK_FACTS
 from seo_pipeline.content.templates.reads import Read, assigned_names, bound_names, reads_of
 from seo_pipeline.content.templates.sandbox import site_variables
 from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.content.templates.template_files import layout_templates
+from seo_pipeline.content.templates.template_inputs import LINK_FACTS
 from seo_pipeline.domain.errors import InputError, suggest
 
 ColumnsByType = Mapping[str, Sequence[str]]
 Shape = Mapping[str, Any]
 """Names, each with the shape inside it; anything but a dict there is not looked into."""
 
-PAGE_FACTS = ("type", "key", "url", "canonical", "label", "image", "row")
+PAGE_FACTS = ("type", "key", "url", "canonical", "label", "image", "row", "locale", "language_name")
 
 _ABSENT = object()
 """The shape of `parent` in a type that has none."""

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.domain.jobs import QUEUED
-from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.pages import Page, readings
 from seo_pipeline.ledger.db.schema import (
     counters,
     jobs,
@@ -63,6 +63,10 @@ def by_key(tx: Transaction, page_type: str, key: str) -> Page | None:
     named = tx.in_site(pages), pages.c.type == page_type, pages.c.key == key
     row = tx.first(sa.select(*_COLUMNS).where(*named))
     return Page(*row) if row else None
+
+
+def by_name(tx: Transaction, name: str) -> Page | None:
+    return next(filter(None, (by_key(tx, *reading) for reading in readings(name))), None)
 
 
 def ids_by_key(tx: Transaction, page_type: str, keys: Collection[str]) -> dict[str, int]:

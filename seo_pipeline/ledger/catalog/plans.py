@@ -28,6 +28,18 @@ class AtStake(TypedDict):
     to: str | None
 
 
+class LocaleSummary(TypedDict):
+    pages: int
+    """The plan asks for this many pages in the locale."""
+    fates: dict[str, int]
+    untranslated: int
+    """This many rows have no page in it."""
+    causes: dict[str, str]
+    """This says why, for the first of those by name."""
+    fallbacks: dict[str, int]
+    """This counts, by column, the empty cells that show in the default language."""
+
+
 @dataclass
 class Summary:
     sources: dict[str, str] = field(default_factory=dict)
@@ -61,6 +73,8 @@ class Summary:
     """This has each text file's number of rows, and whether its last line is ended."""
     at_stake: dict[str, list[AtStake]] = field(default_factory=dict)
     """A held plan lists the first published pages that it removes, moves or takes out of search."""
+    locales: dict[str, LocaleSummary] = field(default_factory=dict)
+    """A site with `locales` has one for each, and for its default language."""
 
 
 @dataclass

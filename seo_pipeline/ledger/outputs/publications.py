@@ -146,10 +146,12 @@ def where_live(tx: Transaction, paths: Collection[str]) -> dict[str, tuple[int, 
     return {path: (page_id, at) for path, page_id, at in tx.rows(query.where(*planned))}
 
 
-def children(tx: Transaction, parent_ids: Collection[int]) -> dict[int, list[Label]]:
+def children(
+    tx: Transaction, parent_ids: Collection[int], *conditions: Any
+) -> dict[int, list[Label]]:
     """Return each parent's published children, in the order that lists show them."""
     which = tx.at_target(publications), tx.among(publications.c.parent_id, parent_ids)
-    query = sa.select(*_LABEL).where(*which)
+    query = sa.select(*_LABEL).where(*which, *conditions)
     found: dict[int, list[Label]] = defaultdict(list)
     for row in tx.stream(query):
         found[row[1]].append(Label(*row))

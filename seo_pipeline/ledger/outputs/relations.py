@@ -11,7 +11,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple
 
-from seo_pipeline.config.home import HOME_TYPE
+from seo_pipeline.config.home import HOME_TYPE, is_home
 from seo_pipeline.config.pages import ONE_OFF_KEY
 from seo_pipeline.content import payload
 from seo_pipeline.content.links import content_links
@@ -22,10 +22,10 @@ from seo_pipeline.content.static_files import path_of
 from seo_pipeline.content.urls import Address, respelled
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.files import PAGE, REDIRECT
-from seo_pipeline.domain.pages import TOP_LEVEL, Change, LinkedPage
+from seo_pipeline.domain.pages import TOP_LEVEL, Change, LinkedPage, split_type
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import dirty, objects, publications, redirects
+from seo_pipeline.ledger.outputs import dirty, objects, publications, redirects, translations
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.neighbours import Rings, digest_of_links, with_related
 from seo_pipeline.ledger.outputs.publications import Label, ref_link, related_link
@@ -103,21 +103,21 @@ class Children(Relation):
     name = "children"
 
     def load(self, tx: Transaction, batch: Batch) -> None:
-        hubs = {
-            TOP_LEVEL if page.publication.type == HOME_TYPE else page.publication.page_id: page
-            for page in batch.pages
-            if batch.reads.children_of(page.publication.type)
-        }
+        listing = [page for page in batch.pages if batch.reads.children_of(page.publication.type)]
+        hubs = {p.publication.page_id: p for p in listing if not is_home(p.publication.type)}
         for hub_id, listed in publications.children(tx, hubs).items():
             show(hubs[hub_id], "children", listed)
+        for home in (page for page in listing if is_home(page.publication.type)):
+            show(home, "children", _top_level(tx, split_type(home.publication.type)[1]))
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:
         reread = (c for c in changes.all if c.versions[0].type in changes.reads.shown_types)
         hubs = changes.parents | {page.parent_id for change in reread for page in change.versions}
         if TOP_LEVEL not in hubs:
             return {Dirty.PAGE: hubs}
-        home = pages.ids_by_key(tx, HOME_TYPE, [ONE_OFF_KEY])
-        return {Dirty.PAGE: hubs | set(home.values()), Dirty.HOME: [""]}
+        for name in (locale.type_of(HOME_TYPE) for locale in tx.site.config.all_locales.values()):
+            hubs.update(pages.ids_by_key(tx, name, [ONE_OFF_KEY]).values())
+        return {Dirty.PAGE: hubs, Dirty.HOME: [""]}
 
 
 class Refs(Relation):
@@ -209,6 +209,32 @@ class Related(Relation):
         return {Dirty.PAGE: publications.pointing_at(tx, listed)}
 
 
+class Alternates(Relation):
+    """A page's versions in every language. One that is out of search names none, nor any it."""
+
+    name = "alternates"
+
+    def load(self, tx: Transaction, batch: Batch) -> None:
+        if not tx.site.config.locales:
+            return
+        listing = {p.publication.page_id: p for p in batch.pages if p.publication.is_in_search}
+        for page_id, versions in translations.versions_of(tx, listing).items():
+            page = listing[page_id]
+            # Its own record may be older than this write.
+            own = Link(page.publication.path, "", type=page.publication.type)
+            others = (
+                Link(other.path, "", type=other.type) for other in versions if other.in_search
+            )
+            page.links["alternates"] = [own, *others]
+
+    def affected_by(self, tx: Transaction, changes: Changes) -> Affected:
+        if not tx.site.config.locales:
+            return {}
+        ids = [change.page_id for change in changes.all if change.alters("path", "is_in_search")]
+        found = translations.versions_of(tx, ids).values()
+        return {Dirty.PAGE: {other.page_id for versions in found for other in versions}}
+
+
 class ContentLinks(Relation):
     """The links that a template wrote, which follow their pages through moves and removals."""
 
@@ -277,12 +303,17 @@ def load(
 
 
 def top_level(tx: Transaction, renderer: Renderer) -> list[Link]:
-    """Return the links of a home page that no job makes."""
+    """Return the links of the renderer's home page, which no job makes."""
     if not renderer.reads.children_of(None):
         return []
-    labels = publications.children(tx, [TOP_LEVEL])[TOP_LEVEL]
-    links = [label.link for label in labels if label.path != "/"]
+    locale = renderer.locale
+    labels = _top_level(tx, None if locale.is_default else locale.language)
+    links = [label.link for label in labels if label.path != locale.home_path]
     return with_rows(tx, links) if renderer.reads.children_rows(None) else links
+
+
+def _top_level(tx: Transaction, locale: str | None) -> list[Label]:
+    return publications.children(tx, [TOP_LEVEL], translations.in_locale(locale))[TOP_LEVEL]
 
 
 def mark_affected(tx: Transaction, changes: Changes) -> None:

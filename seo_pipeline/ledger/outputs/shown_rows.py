@@ -25,7 +25,8 @@ def load_rows(tx: Transaction, batch: Sequence[LinkedPage], reads: LayoutReads) 
     for page in batch:
         page.row = own.get((page.publication.type, page.publication.key))
         for name, links in page.links.items():
-            if reads.links or (name == "children" and reads.children_rows(page.publication.type)):
+            is_read = name == "children" and reads.children_rows(page.publication.type)
+            if is_read or (reads.links and name != "alternates"):
                 lists.append(links)
     rows = _live_rows(tx, (link for links in lists for link in links))
     for links in lists:

@@ -10,6 +10,7 @@ import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import Status, Wait
+from seo_pipeline.ledger.db.names import name_in
 from seo_pipeline.ledger.db.schema import jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import unfinished
@@ -40,7 +41,7 @@ def _cycles(tx: Transaction) -> list[list[int]]:
 def _in_cycles(tx: Transaction) -> dict[int, str]:
     cycles = _cycles(tx)
     named = tx.among(pages.c.id, [page_id for cycle in cycles for page_id in cycle])
-    names = dict(tx.rows(sa.select(pages.c.id, pages.c.type + "/" + pages.c.key).where(named)))
+    names = dict(tx.rows(sa.select(pages.c.id, name_in(tx)).where(named)))
     causes = {}
     for cycle in cycles:
         shown = [names[page_id] for page_id in cycle[:_MOST_NAMES]]

@@ -18,7 +18,7 @@ def to_wake(tx: Transaction) -> list[int]:
         return []
     states = budgets.read(tx, tx.site.config.models)
     job_ids = []
-    for name, page_type in tx.site.config.page_types.items():
+    for name, page_type in tx.site.config.row_types.items():
         partition_ids = sa.select(partitions.c.id).where(partitions.c.type == name)
         for stage in (Stage.DRAFT, Stage.VALIDATE):
             used = (states[model] for model in page_type.models_at(stage))

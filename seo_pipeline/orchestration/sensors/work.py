@@ -95,7 +95,7 @@ def _requests(
 
 
 def _with_sections(tx: Transaction, busy: Mapping[str, int]) -> dict[str, int]:
-    slow = {name for name, page_type in tx.site.config.page_types.items() if page_type.sections}
+    slow = {name for name, page_type in tx.site.config.row_types.items() if page_type.sections}
     return {key: amount for key, amount in busy.items() if key.partition("/")[0] in slow}
 
 

@@ -16,6 +16,7 @@ from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.context import AuditContext
 from seo_pipeline.stages.audit.store import Kind, Seen
+from seo_pipeline.stages.publish.home_pages import written_homes
 from seo_pipeline.stages.sitemap import HOME_SHARD
 
 
@@ -95,7 +96,8 @@ def compare_sitemaps(context: AuditContext) -> None:
         name = kind.removeprefix(SHARD)
         with context.ledger() as tx:
             paths = {path for path, *_ in publications.sitemap_entries(tx, name)}
-        _compare(context, list(files), {"/"} if name == HOME_SHARD else paths)
+            homes = set(written_homes(tx))
+        _compare(context, list(files), homes if name == HOME_SHARD else paths)
 
 
 def _compare(

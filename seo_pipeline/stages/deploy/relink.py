@@ -4,14 +4,13 @@ It renders live revisions again, so it makes no revision and moves no `lastmod`.
 """
 
 from seo_pipeline.domain.batches import chunks
-from seo_pipeline.domain.errors import PageError
-from seo_pipeline.domain.files import HOME, PAGE, SITE
+from seo_pipeline.domain.files import PAGE
 from seo_pipeline.domain.pages import LinkedPage
 from seo_pipeline.ledger.catalog import revisions
-from seo_pipeline.ledger.outputs import dirty, neighbours, objects, publications, relations
+from seo_pipeline.ledger.outputs import dirty, neighbours, publications, relations
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.stages.publish.compute import render_pages
+from seo_pipeline.stages.publish.home_pages import write_homes
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 
 _PARENTS_AT_ONCE = 50
@@ -23,7 +22,7 @@ def relink(writer: SiteWriter) -> None:
     after = 0
     while after := _render_stale_batch(writer, after):
         pass
-    _write_home(writer)
+    write_homes(writer)
 
 
 def _mark_new_neighbours(writer: SiteWriter) -> None:
@@ -62,25 +61,3 @@ def _render_stale_batch(writer: SiteWriter, after: int) -> int:
             writer.report(tx, page_id, PAGE, path, f"{path}: {error}")
             writer.outdated = True
     return max(stale)
-
-
-def _write_home(writer: SiteWriter) -> None:
-    with writer.read() as tx:
-        root = objects.at(tx, ["/"]).get("/")
-        # A page made from a row may be at `/` from when the site had no home page.
-        taken = root and root.kind == PAGE and root.state == FileState.PRESENT
-        needed = bool(writer.config.home) and not taken
-        vacated = needed and root and root.kind != HOME
-        if not (vacated or dirty.marked(tx, Dirty.HOME)):
-            return
-        top = relations.top_level(tx, writer.renderer) if needed else []
-    try:
-        files = writer.renderer.home(top) if needed else []
-    except PageError as error:
-        with writer.write() as tx:
-            writer.report(tx, SITE, HOME, "/", f"/: {error}")
-            writer.outdated = True
-        return
-    if writer.store_set(HOME, files):
-        with writer.write() as tx:
-            dirty.clear(tx, Dirty.HOME)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.pages import page_name
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 
 _VISITING = -2
@@ -55,7 +56,7 @@ def in_order(
 
 
 def _block_missing(page: DesiredPage, field: str, page_type: str, key: str) -> None:
-    page.blocked = {**(page.blocked or {}), field: f"no row makes {page_type}/{key}"}
+    page.blocked = {**(page.blocked or {}), field: f"no row makes {page_name(page_type, key)}"}
 
 
 def _block_cycle(cycle: list[DesiredPage]) -> None:

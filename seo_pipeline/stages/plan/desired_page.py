@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from seo_pipeline.content.payload import Rows
-from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.pages import Page, page_name
 from seo_pipeline.domain.rows import Values
 from seo_pipeline.ledger.outputs.adoptions import Adoption
 
@@ -34,6 +34,8 @@ class DesiredPage:
     former_rows: Rows | None = None
     redirect_to: str | None = None
     """If this is set, the row makes a redirect in place of a page."""
+    untranslated: str | None = None
+    """This says why the row has no page in this locale."""
 
     # Later steps of the plan fill these in.
     known: Page | None = None
@@ -59,7 +61,7 @@ class DesiredPage:
 
     @property
     def name(self) -> str:
-        return f"{self.type}/{self.key}"
+        return page_name(self.type, self.key)
 
     @property
     def first_row(self) -> bytes:

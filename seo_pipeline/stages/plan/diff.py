@@ -69,6 +69,9 @@ class Diff:
     redirecting: dict[int, DesiredPage]
     """This has, by id, the known pages whose rows make redirects."""
     redirects: Declared
+    untranslated: list[DesiredPage] = field(kw_only=True)
+    fallbacks: dict[str, Mapping[str, int]] = field(kw_only=True)
+    """This counts, by type and column, the cells that show in the default language."""
     leaving_search: list[DesiredPage] = field(default_factory=list, kw_only=True)
     """`tally` finds these, which their type's rules take out of search."""
 
@@ -102,7 +105,7 @@ def compare(
         tables = kept_open or inputs.open_tables(site, snapshot, downloads)
         check_fit(site, snapshot, tables)
         templates = {name: PageTemplates(config, name, snapshot.files) for name in config.types}
-        read = reader.read_pages(config, templates, tables, whole_groups=bool(kept_open))
+        read = reader.read_pages(snapshot, templates, tables, whole_groups=bool(kept_open))
         table = redirects.read_table(site, tables, is_trial=adoptions is not None)
     summary = Summary(inputs.versions_read(config, tables), rules=RULES, extents=tables.extents)
     del tables
@@ -137,6 +140,7 @@ def compare(
         summary.kept_back, summary.next_listed = known.withheld.stamp, known.withheld.next_date
     if former_names:
         rehashed += keep_pins(ledger, ordered)
+    resolver.require_free_homes(ordered)
     check_apart(site, snapshot.static, _paths_in_use(ordered, known))
     redirecting = redirects.redirecting_rows(config, desired, by_type)
     declared = redirects.plan(
@@ -152,13 +156,15 @@ def compare(
     unchanged = (page for page in ordered if page not in fresh)
     rechecked = [p for p in unchanged if p.known and p.known.checks_hash != checks[p.type]]
     problems = [*chain(*(own.problems for own in read.values())), *summary.problems]
-    problems += declared.problems
+    problems = list(dict.fromkeys([*problems, *declared.problems]))  # each locale meets a bad row
     rest = len(problems) - _MOST_PROBLEMS
     summary.problems = problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"and {rest} more"]
     changes = ordered, changed, rechecked, rehashed, removed, summary
     of_urls = former_names, {page.id: page for page in redirecting if page.id}, declared
     return Diff(
-        snapshot, fingerprint, destination, known, facts, members, templates, *changes, *of_urls
+        *(snapshot, fingerprint, destination, known, facts, members, templates, *changes, *of_urls),
+        untranslated=[p for own in desired.values() for p in own.values() if p.untranslated],
+        fallbacks={name: own.fallbacks for name, own in read.items() if own.fallbacks},
     )
 
 
@@ -181,7 +187,7 @@ def _join(
             is_up = not page.removed or page.id in lingering
             if row := desired.get(key):
                 row.known, row.id, row.former_name = page, page.id, former_names.get(page.id)
-                if row.redirect_to and is_up:
+                if (row.redirect_to or row.untranslated) and is_up:
                     removed.append(page)
             elif is_up:
                 gone.append(page)
@@ -251,7 +257,7 @@ def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
 
 def _is_included(page: DesiredPage) -> bool:
     """A bad row that `where` seems to leave out counts only if its page exists."""
-    if page.redirect_to:
+    if page.redirect_to or page.untranslated:
         return False
     return not page.excluded or (page.known is not None and not page.known.removed)
 

@@ -208,4 +208,5 @@ def row_context(config: SiteConfig, page: DesiredPage) -> payload.Context:
 
     above = page.parent
     parent = above and {"url": above.path or above.wanted_path, "row": row_of(above)}
-    return {"row": row_of(page), "parent": parent, "page": {"type": page.type, "key": page.key}}
+    named = payload.naming(config, config.locale_of(page.type), page.type, page.key)
+    return {"row": row_of(page), "parent": parent, "page": named | {"key": page.key}}

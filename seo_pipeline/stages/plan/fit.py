@@ -1,6 +1,6 @@
 """Checks, before any page is made, that settings and templates fit the tables and destination."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from seo_pipeline.config.destinations import export_format
 from seo_pipeline.config.lists import Children
@@ -12,14 +12,16 @@ from seo_pipeline.content.templates.usage import ColumnsByType, check_layout_nam
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sources import Table
+from seo_pipeline.stages.plan.translations import translation_columns
 
 
 def check_fit(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> None:
     config = site.config
-    columns = {name: tables[name].columns if name in tables else [] for name in config.types}
-    for name in config.types:
+    columns = {n: tables[n].columns if n in tables else [] for n in config.declared_types}
+    for name in config.declared_types:
         check_names(site, name, snapshot.files, columns)
     for name, page_type in config.page_types.items():
+        _check_translations(site, name, columns[name])
         _check_single_values(site, name, tables[name])
         _check_children(site, name, page_type.children, columns)
     if config.home:
@@ -31,10 +33,22 @@ def check_fit(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> No
         if column not in known:
             cause = f"no page type has a column {column!r}; {suggest(column, known)}"
             raise InputError(cause, site.directory / template, line)
-    renderer.check()
+    for locale in config.all_locales.values():
+        renderer.in_locale(locale).check()
     if not capabilities_of(config).site_files:  # which also imports a destination's own class
         _refuse_deploy_files(site)
         (_refuse_for_export if export_format(config.destination) else _refuse_for_posts)(site)
+
+
+def _check_translations(site: Site, name: str, columns: Collection[str]) -> None:
+    config = site.config
+    for column, locale, wanted in translation_columns(config, name):
+        if wanted not in columns:
+            lack = f"{config.source_label(name)} has no column {wanted!r}, for {column!r}"
+            remedy = "add it, even empty, or leave the locale out of this type's `locales`"
+            index = config.page_types[name].localized.index(column)
+            cause = f"localized: {lack} in {locale.language}; {remedy}"
+            raise site.error(cause, "page_types", name, "localized", index)
 
 
 def _check_single_values(site: Site, name: str, table: Table) -> None:
@@ -83,6 +97,10 @@ def _refuse_for_export(site: Site) -> None:
 
 def _refuse_for_posts(site: Site) -> None:
     config = site.config
+    if config.locales:
+        cause = "this destination holds posts, which can carry neither hreflang nor a language"
+        remedy = "publish the translations to a directory or S3, or each as a site of its own"
+        raise site.error(f"locales: {cause}; {remedy}", "locales")
     given: dict[tuple[str, ...], object] = {
         ("feeds",): config.feeds,
         ("not_found",): config.not_found,

@@ -24,6 +24,8 @@ class _Member(NamedTuple):
     number: int
     cells: Values
     """These are the cells that it is ordered by."""
+    former: bytes | None
+    """This is the row with its translations, if it has any."""
 
 
 class Group(NamedTuple):
@@ -31,21 +33,30 @@ class Group(NamedTuple):
     row_number: int
     rows: Rows
     former_rows: Rows | None
-    """These are the rows in the order of their code points, if that is another. An older ledger
-    has URLs and sections that were made from it."""
+    """These are the rows with their translations, or else in the order of their code points, if
+    that is another. An older ledger has URLs and sections that were made from them."""
 
 
 class Groups:
-    def __init__(self, order_by: list[str], language: str, *, only_counted: bool) -> None:
+    def __init__(
+        self, order_by: list[str], language: str, shared: Sequence[str] = (), *, only_counted: bool
+    ) -> None:
+        """A group's first row takes each `shared` cell that it lacks from another of its rows."""
+        self._shared = shared
+        self._filled: dict[str, Values] = defaultdict(dict)
         self._order_by, self._language, self._only_counted = order_by, language, only_counted
         self._columns = list(map(column_of, order_by))
         self._members: dict[str, list[_Member]] = defaultdict(list)
         self._sizes: Counter[str] = Counter()
 
-    def add(self, key: str, row: Row) -> None:
+    def add(self, key: str, row: Row, former: bytes | None = None) -> None:
+        for column in self._shared:
+            if (cell := row.values[column]) is not None:
+                filled = self._filled[key]
+                filled[column] = min(cell, filled.get(column, cell), key=cell_text)
         cells = {column: row.values[column] for column in self._columns} or _NO_CELLS
         members = self._members[key]
-        members.append(_Member(compact_json(row.values), row.number, cells))
+        members.append(_Member(compact_json(row.values), row.number, cells, former))
         self._sizes[key] += 1
         if self._only_counted and len(members) > _KEPT_OF_COUNTED_GROUP:
             firsts = {order[0].number: order[0] for order in self._orders(members)}
@@ -54,19 +65,25 @@ class Groups:
     def __iter__(self) -> Iterator[Group]:
         for key, members in self._members.items():
             size, orders = self._sizes[key], self._orders(members)
+            now, before = [m.row for m in orders[0]], [m.former or m.row for m in orders[1]]
+            if self._filled.get(key):
+                first = orjson.loads(now[0])
+                lacking = {c: cell for c, cell in self._filled[key].items() if first[c] is None}
+                now[0] = compact_json(first | lacking) if lacking else now[0]
             rows, former = (
-                Counted(order[0].row, size) if size > len(order) else [m.row for m in order]
-                for order in orders
+                Counted(own[0], size) if size > len(own) else own for own in (now, before)
             )
             yield Group(key, orders[0][0].number, rows, None if former == rows else former)
 
     def _orders(self, members: list[_Member]) -> tuple[list[_Member], list[_Member]]:
         """Return the members in today's order, and in the former one."""
         members = sorted(members)  # so that the order of the file decides no tie
-        if not self._order_by:
-            return members, members
-        former = sorted(members, key=lambda member: list(map(_former_key, member.cells.values())))
-        return ordered(members, self._order_by, attrgetter("cells"), self._language), former
+        now = ordered(members, self._order_by, attrgetter("cells"), self._language)
+        if members[0].former or not self._order_by:
+            return now, now
+        return now, sorted(
+            members, key=lambda member: list(map(_former_key, member.cells.values()))
+        )
 
 
 def counted_if_large(rows: list[bytes]) -> Rows:

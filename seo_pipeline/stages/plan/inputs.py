@@ -22,6 +22,7 @@ from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sources import Downloads, Names, Table, open_table, source_version
 from seo_pipeline.stages.plan.redirects.table import COLUMNS
+from seo_pipeline.stages.plan.translations import translation_columns
 
 
 class Tables(dict[str, Table]):
@@ -117,6 +118,8 @@ def _origins(config: SiteConfig) -> dict[str, Source]:
 def _names(config: SiteConfig, snapshot: Snapshot) -> dict[Source, Names]:
     """Return what the site calls the columns of each source and query."""
     by_type, possible = column_names(config, snapshot.files)
+    for name in config.page_types:
+        by_type[name] |= {column for *_, column in translation_columns(config, name)}
     by_type[REDIRECTS] = frozenset(COLUMNS)
     certain: dict[Source, set[str]] = defaultdict(set)
     for name, origin in _origins(config).items():

@@ -43,7 +43,7 @@ def keyed_by(page_type: PageType) -> str:
 
 def require_same_names(site: Site, known: Known) -> None:
     """What was adopted for a page is found by its name, so that must still mean the same row."""
-    types = site.config.types
+    types = site.config.declared_types
     for found in known.adoptions:
         if found.page and found.path not in known.redirects:
             name = found.page.partition("/")[0]

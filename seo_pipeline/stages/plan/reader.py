@@ -3,21 +3,24 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 
 import orjson
 
 from seo_pipeline.config.pages import ONE_OFF_KEY, PageType
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.payload import row_of
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.digests import compact_json, digest_of
 from seo_pipeline.domain.errors import PageError
-from seo_pipeline.domain.pages import MAX_KEY_LENGTH, cell_text, page_key
+from seo_pipeline.domain.pages import MAX_KEY_LENGTH, cell_text, page_key, page_name, split_type
 from seo_pipeline.domain.rows import Row, Values
 from seo_pipeline.sources import Table
+from seo_pipeline.stages.plan import translations
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.groups import Groups, with_items
+from seo_pipeline.stages.plan.translations import Translator
 
 
 @dataclass
@@ -26,29 +29,40 @@ class TypePages:
     unplaced: list[Values] = field(default_factory=list)
     """These are bad rows whose page cannot be identified for certain."""
     problems: list[str] = field(default_factory=list)
+    fallbacks: Mapping[str, int] = field(default_factory=dict)
 
 
 def read_pages(
-    config: SiteConfig,
+    snapshot: Snapshot,
     templates: Mapping[str, PageTemplates],
     tables: Mapping[str, Table],
     *,
     whole_groups: bool = False,
 ) -> dict[str, TypePages]:
-    """Return each page type's pages. Types that share a table share one pass over it."""
-    readers = {
-        name: _Reader(config, name, templates[name], tables[name], whole_groups)
-        for name in config.page_types
-    }
-    for table in dict.fromkeys(tables[name] for name in readers):
-        names = [name for name in readers if tables[name] is table]
-        for batch in table.rows_as([config.types[name].columns for name in names]):
-            for name, rows in zip(names, batch, strict=True):
+    """Return each type's pages. Types that share a table share one pass over it, in all locales."""
+    config, read = snapshot.config, dict[str, TypePages]()
+    made = [n for n, own in config.types.items() if own.is_in(config.locale_of(n).language)]
+    for table in dict.fromkeys(tables[name] for name in config.page_types):
+        names = [name for name in config.page_types if tables[name] is table]
+        translators = translations.translators(snapshot, names, table)
+        readers = [
+            [
+                _Reader(config, own, templates[own], table, translators.get(own), whole_groups)
+                for own in made
+                if split_type(own)[0] == name
+            ]
+            for name in names
+        ]
+        for batch in table.rows_as([translations.column_types(config, name) for name in names]):
+            for in_locales, rows in zip(readers, batch, strict=True):
                 for row in rows:
-                    readers[name].add(row)
-    read = {name: reader.finish() for name, reader in readers.items()}
-    for name in (name for name in config.types if name not in read):
+                    for reader in in_locales:
+                        reader.add(row)
+        read |= {reader.name: reader.finish() for reader in chain(*readers)}
+    for name in (name for name in made if name not in read):
         read[name] = TypePages({ONE_OFF_KEY: DesiredPage(name, ONE_OFF_KEY, 0, b"{}")})
+    read = {name: read.get(name) or TypePages() for name in config.types}
+    translations.leave_out_dependants(config, templates, {n: own.pages for n, own in read.items()})
     return read
 
 
@@ -56,40 +70,65 @@ class _Reader:
     """Gathers one page type's rows into its pages."""
 
     def __init__(
-        self, config: SiteConfig, name: str, templates: PageTemplates, table: Table, whole: bool
+        self,
+        config: SiteConfig,
+        name: str,
+        templates: PageTemplates,
+        table: Table,
+        translator: Translator | None,
+        whole: bool,
     ) -> None:
-        self._name = name
-        self._type = page_type = config.page_types[name]
+        self.name = name
+        self._type = page_type = config.types[name]
+        self._locale = config.locale_of(name)
         self._identity = page_type.identity
-        self._templates = templates
+        self._templates, self._translator = templates, translator
         self._table = table.name
-        self._result = TypePages()
+        self._result = TypePages(fallbacks=translator.fallbacks if translator else {})
         kinds = {**table.own_types, **page_type.columns}
         self._dates = [c for c in kinds if kinds[c] == "date" and c not in page_type.columns]
-        self._is_by_item = any(kinds.get(column) == "list" for column in page_type.group_by)
+        grouped_by = config.page_types[split_type(name)[0]].group_by
+        self._is_by_item = any(kinds.get(column) == "list" for column in grouped_by)
         only_counted = templates.only_counts_rows and not whole
-        self._groups = Groups(page_type.order_by, config.language, only_counted=only_counted)
+        shared = [] if self._locale.is_default else page_type.require
+        self._groups = Groups(
+            page_type.order_by, self._locale.language, shared, only_counted=only_counted
+        )
         self._bad_members: dict[str, DesiredPage] = {}
         self._duplicates: dict[str, list[int]] = {}
 
-    def add(self, row: Row) -> None:
-        errors = dict(row.problems)
+    def add(self, given: Row) -> None:
         try:
-            included = self._type.where is None or self._templates.included(row.values)
+            included, fault = self._templates.included(given.values), {}
         except PageError as error:
-            errors, included = errors or {error.field: error.cause}, True
+            included, fault = True, {error.field: error.cause}
+        if not (included or given.problems):
+            return
+        row = self._translator(given) if self._translator else given
+        errors = dict(row.problems) or fault
         if not (included or errors):
             return
+        # The row as it was before the site had locales, for which text may have been bought.
+        former = (
+            compact_json(given.values) if self._translator and self._locale.is_default else None
+        )
         if not self._is_by_item:
-            return self._place(row, row, errors, included)
+            return self._place(row, row, errors, included, former)
         cells = [row.values[column] for column in self._identity]
         if None in cells and not errors:  # a row with no items is sound, and in no group
             return None
         for items in product(*(cell if isinstance(cell, list) else [cell] for cell in cells)):
             narrowed = row._replace(values=dict(zip(self._identity, items, strict=True)))
-            self._place(row, narrowed, errors, included)
+            self._place(row, narrowed, errors, included, former)
 
-    def _place(self, row: Row, identifying: Row, errors: dict[str, str], included: bool) -> None:
+    def _place(
+        self,
+        row: Row,
+        identifying: Row,
+        errors: dict[str, str],
+        included: bool,
+        former: bytes | None,
+    ) -> None:
         key, unusable = _identify(identifying, self._identity)
         if key is None or "" in row.problems:  # a ragged row's cells may have slipped
             self._result.unplaced.append(row.values)
@@ -99,10 +138,11 @@ class _Reader:
         elif errors:
             self._add_bad(row, key, errors, included)
         elif self._type.group_by:
-            self._groups.add(key, row)
+            self._groups.add(key, row, former)
         else:
-            page = DesiredPage(self._name, key, row.number, compact_json(row.values))
-            self._add_page(_describe(page, row.values, self._type))
+            page = DesiredPage(self.name, key, row.number, compact_json(row.values))
+            page.former_rows = former
+            self._add_page(self._describe(page, row.values))
 
     def _add_page(self, page: DesiredPage) -> None:
         first = self._result.pages.setdefault(page.key, page)
@@ -119,7 +159,7 @@ class _Reader:
     def _add_bad(self, row: Row, key: str, errors: dict[str, str], included: bool) -> None:
         place = f"{self._table}, row {row.number}"
         located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
-        bad = DesiredPage(self._name, key, row.number, errors=located, excluded=not included)
+        bad = DesiredPage(self.name, key, row.number, errors=located, excluded=not included)
         bad.bad_row = row.values
         if not errors.keys() & {"", self._type.partition_by}:
             bad.partition_value = _partition_value(row.values, self._type)
@@ -133,10 +173,10 @@ class _Reader:
     def finish(self) -> TypePages:
         pages = self._result.pages
         for key, row_number, rows, former in self._groups:
-            page = DesiredPage(self._name, key, row_number, rows, former_rows=former)
+            page = DesiredPage(self.name, key, row_number, rows, former_rows=former)
             first = orjson.loads(page.first_row)
             first = with_items(first, self._identity, key) if self._is_by_item else first
-            pages[key] = _describe(page, first, self._type)
+            pages[key] = self._describe(page, first)
         for page in pages.values() if self._dates else ():
             page.dates = self._dates
         for page in pages.values() if self._type.redirect_to else ():
@@ -145,12 +185,31 @@ class _Reader:
             pages.setdefault(key, bad)
         for key, numbers in self._duplicates.items():
             cause = f"{self._table}, rows {', '.join(map(str, numbers))}: each has the key {key!r}"
-            twice = DesiredPage(self._name, key, numbers[0], errors={"key": cause})
+            twice = DesiredPage(self.name, key, numbers[0], errors={"key": cause})
             twice.partition_value = pages[key].partition_value
             one = pages[key]
             twice.bad_row = orjson.loads(one.first_row) if one.rows else one.bad_row
             pages[key] = twice
         return self._result
+
+    def _describe(self, page: DesiredPage, values: Values) -> DesiredPage:
+        """Note what planning needs from the row, so that it need not be decoded again."""
+        own, locale = self._type, self._locale
+        if own.parent and (key := key_in(values, own.parent.column)):
+            page.parent_key = sys.intern(key)
+        if own.refs:
+            page.ref_keys = tuple(key_in(values, ref.column) for ref in own.refs.values())
+        page.partition_value = _partition_value(values, own)
+        if own.publish_with and (value := values[own.publish_with]) is not None:
+            of_locale = [] if locale.is_default else [locale.language]  # none waits for another
+            page.group = digest_of([own.publish_with, cell_text(value), *of_locale])
+        if empty := [column for column in own.require if values[column] is None]:
+            if locale.is_default:
+                page.blocked = dict.fromkeys(empty, "is required, and is empty")
+            else:
+                names = [locale.column(name) if name in own.localized else name for name in empty]
+                page.untranslated = f"{' and '.join(names)} {'are' if names[1:] else 'is'} empty"
+        return page
 
     def _note_redirect(self, page: DesiredPage) -> None:
         if not page.rows:
@@ -160,7 +219,8 @@ class _Reader:
         except PageError as error:
             page.errors = {error.field: f"{self._table}, row {page.row_number}: {error.cause}"}
         else:
-            page.redirect_to = None if to in (page.key, page.name) else to
+            original_name = page_name(split_type(page.type)[0], page.key)
+            page.redirect_to = None if to in (page.key, page.name, original_name) else to
 
 
 def _sentence(errors: dict[str, str]) -> str:
@@ -182,20 +242,6 @@ def key_in(values: Values, columns: Sequence[str]) -> str | None:
         return only
     parts = [values.get(column) for column in columns]
     return None if None in parts else page_key(parts)
-
-
-def _describe(page: DesiredPage, values: Values, page_type: PageType) -> DesiredPage:
-    """Note what planning needs from the row, so that it need not be decoded again."""
-    if page_type.parent and (key := key_in(values, page_type.parent.column)):
-        page.parent_key = sys.intern(key)
-    if page_type.refs:
-        page.ref_keys = tuple(key_in(values, ref.column) for ref in page_type.refs.values())
-    page.partition_value = _partition_value(values, page_type)
-    if page_type.publish_with and (value := values[page_type.publish_with]) is not None:
-        page.group = digest_of([page_type.publish_with, cell_text(value)])
-    if empty := [column for column in page_type.require if values[column] is None]:
-        page.blocked = dict.fromkeys(empty, "is required, and is empty")
-    return page
 
 
 def _partition_value(values: Values, page_type: PageType) -> str | None:

@@ -8,10 +8,12 @@ from typing import TypeVar
 
 import orjson
 
+from seo_pipeline.config.locales import as_original
 from seo_pipeline.config.pages import OneOffType, PageType
 from seo_pipeline.config.project import Site
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.payload import stored_rows
-from seo_pipeline.domain.pages import Page, cell_text
+from seo_pipeline.domain.pages import Page, cell_text, split_type
 from seo_pipeline.domain.rows import Values
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.database import Ledger
@@ -29,12 +31,12 @@ def rename_known(
     if known.config is None:
         return {}
     desired = {name: own.pages for name, own in read.items()}
-    before, now = known.config.types, site.config.types
+    before, now = _as_declared(known.config), _as_declared(site.config)
     # The names of these types' pages no longer say which rows they are.
     remade = {
         name for name in before if name not in now or now[name].identity != before[name].identity
     }
-    given = {name: own.renamed_from for name, own in now.items() if name not in before}
+    given = {name: site.config.types[name].renamed_from for name in now if name not in before}
     remade.update(filter(None, given.values()))
     left = {
         name: [
@@ -76,6 +78,10 @@ def rename_known(
     return {n: name for n, name in former.items() if name != known.by_id[n].name}
 
 
+def _as_declared(config: SiteConfig) -> dict[str, PageType]:
+    return {name: config.declared_types[split_type(name)[0]] for name in config.types}
+
+
 def _require_sound_rows(site: Site, name: str, read: TypePages, matched: set[DesiredPage]) -> None:
     """A page that found no row would be removed, though its row may only be bad."""
     bad = (page for page in read.pages.values() if page.errors and page not in matched)
@@ -102,6 +108,7 @@ def _candidates(
         return was.url == own.url, was.template == own.template
 
     pairs = [(old, new) for old in before for new in now if old != new]
+    pairs = [(old, new) for old, new in pairs if split_type(old)[1] == split_type(new)[1]]
     for old, new in sorted(pairs, key=likeness, reverse=True):
         was, own = before[old], now[new]
         is_replaced = old not in now and new not in before
@@ -178,14 +185,15 @@ class _Pair:
 
     @cached_property
     def _cells(self) -> dict[DesiredPage, Values]:
-        return {row: orjson.loads(row.first_row) if row.rows else {} for row in self._all_rows}
+        rows = self._all_rows
+        return {row: as_original(orjson.loads(row.first_row)) if row.rows else {} for row in rows}
 
     @cached_property
     def _last_cells(self) -> dict[int, Values]:
         ids = [page.id for page in self._all_pages]
         with self.ledger.read() as tx:
             stored = revisions.last_payloads(tx, ids)
-        return {n: stored_rows(stored[n])[0][0] if n in stored else {} for n in ids}
+        return {n: as_original(stored_rows(stored[n])[0][0]) if n in stored else {} for n in ids}
 
 
 def _alone(items: list[T], value_of: Callable[[T], Hashable]) -> dict[Hashable, T]:

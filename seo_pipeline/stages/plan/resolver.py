@@ -9,6 +9,7 @@ from itertools import groupby
 
 import orjson
 
+from seo_pipeline.config.home import HOME_TYPE
 from seo_pipeline.config.project import Site
 from seo_pipeline.content import payload, urls
 from seo_pipeline.content.templates.markdown import is_corrected
@@ -20,7 +21,7 @@ from seo_pipeline.stages.plan.facts import Facts
 from seo_pipeline.stages.plan.lists.withheld import Withheld
 
 NOT_INPUT = {"source", "where", "review", "checks", "refresh_after", "related", "children"}
-NOT_INPUT |= {"aliases", "redirect_to", "on_remove", "renamed_from"}
+NOT_INPUT |= {"aliases", "redirect_to", "on_remove", "renamed_from", "localized", "locales"}
 NOBODY = -1
 """A path with this owner is taken, though by no page."""
 _OWN_FILES = ("/index", "/404")
@@ -44,6 +45,10 @@ class Resolver:
         self._facts = facts
         self._unread_owners = owners
         self._owners: dict[str, tuple[int | DesiredPage, str]] | None = None
+        homes = site.config.home_paths.items()
+        self._homes = {urls.identity(path).removesuffix("/"): locale for path, locale in homes}
+        locales = site.config.all_locales.values()
+        self._own_files = {locale.path(path) for locale in locales for path in _OWN_FILES}
         # A new destination is new input for every page, so all are published there.
         self._type_hashes: dict[str, bytes] = {}
         for name, page_type in site.config.types.items():
@@ -70,7 +75,7 @@ class Resolver:
 
     def _turn(self, page: DesiredPage) -> tuple[bool, bool]:
         """One-off pages choose first, and a page that had to take a suffix before chooses last."""
-        return page.type in self._config.page_types, bool(page.known and page.known.wanted_path)
+        return page.type in self._config.row_types, bool(page.known and page.known.wanted_path)
 
     def hash_lists(
         self, pages: Iterable[DesiredPage], withheld: Withheld, *, is_edited: bool
@@ -120,8 +125,8 @@ class Resolver:
                 return False
         try:
             path = templates.path(self._facts.context(page, templates.refs_in_url))
-            if path == "/" and self._config.home and self._config.keys_of(page.type) != ("home",):
-                raise PageError("url", "/ is the home page; set `home: false` to use it")
+            if cause := self._home_at(path, page):
+                raise PageError("url", cause)
         except PageError as error:
             page.errors = {error.field: error.cause}
             page.input_hash = f"!{page.input_hash}"  # never taken for one that has its URL
@@ -134,6 +139,25 @@ class Resolver:
             return False
         page.path, page.wanted_path = path, None
         return True
+
+    def _home_at(self, path: str, page: DesiredPage) -> str | None:
+        """Say whose home page is in the way of a page at this path."""
+        locale = self._homes.get(urls.identity(path).removesuffix("/"))
+        if locale is None or page.type == locale.type_of(HOME_TYPE):
+            return None
+        if locale.is_default:
+            return "/ is the home page; set `home: false` to use it"
+        return f"{path} is the home page in {locale.language}; give that locale another `prefix`"
+
+    def require_free_homes(self, pages: Iterable[DesiredPage]) -> None:
+        """A new locale must not take the URL of a page that is older than it."""
+        for page in pages if self._config.locales else ():
+            if page.path and page.path != "/" and self._home_at(page.path, page):
+                code = self._homes[urls.identity(page.path).removesuffix("/")].language
+                cause = f"{page.path} is the URL of {page.name}, so it cannot be this home page"
+                raise self._site.error(
+                    f"locales.{code}: {cause}; give another `prefix`", "locales", code
+                )
 
     def _hash(self, page: DesiredPage, rows: payload.Rows, mark: bytes = b"") -> str:
         parts = [self._type_hashes[page.type], payload.encode_rows(rows)]
@@ -157,7 +181,7 @@ class Resolver:
 
     def _settle_collision(self, page: DesiredPage, planned: list[DesiredPage]) -> None:
         taken = str(page.path)
-        if page.type not in self._config.page_types:  # its URL was written out, to be just that
+        if page.type not in self._config.row_types:  # its URL was written out, to be just that
             owner = self._owner_of(taken)
             name = next(
                 (p.name for p in planned if owner in (p, p.id)), "a removed page or a redirect"
@@ -176,7 +200,7 @@ class Resolver:
         twin = urls.respelled(path)
         has_twin = path.endswith("/") or urls.is_bare(path)
         others = self._owner_of(path), self._owner_of(twin, exactly=True) if has_twin else None
-        if any(owner not in (None, page, page.id) for owner in others) or path in _OWN_FILES:
+        if any(owner not in (None, page, page.id) for owner in others) or path in self._own_files:
             return False
         assert self._owners is not None
         self._owners[urls.page_identity(path)], page.path = (page, path), path

@@ -1,5 +1,6 @@
 """Counts what a diff would do, and finds the host's limits that it comes near."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,10 +10,15 @@ from seo_pipeline.content.hosts import host_of
 from seo_pipeline.content.site_paths import site_paths
 from seo_pipeline.content.static_files import own_rules
 from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.pages import split_type
+from seo_pipeline.ledger.catalog.plans import LocaleSummary
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff
+
+_MOST_UNTRANSLATED = 50
+"""This many are named for each locale in the plan's record, which every report reads."""
 
 
 def fates(diff: Diff) -> Iterator[tuple[str, DesiredPage]]:
@@ -52,8 +58,39 @@ def tally(ledger: Ledger, site: Site, diff: Diff) -> None:
     at_risk["noindex"] += _leaving_search(ledger, diff)
     summary.at_risk = at_risk
     summary.redirects = len(diff.redirects.changed) + len(diff.redirects.dropped)
+    if site.config.locales:
+        summary.locales = _by_locale(diff)
     if site.config.host:
         summary.warnings = list(_host_warnings(site, diff))
+
+
+def _by_locale(diff: Diff) -> dict[str, LocaleSummary]:
+    config = diff.snapshot.config
+    found: dict[str, LocaleSummary] = defaultdict(
+        lambda: LocaleSummary(pages=0, fates={}, untranslated=0, causes={}, fallbacks={})
+    )
+
+    def of(type_name: str) -> LocaleSummary:
+        return found[split_type(type_name)[1] or config.language]
+
+    sizes = Counter(page.type for page in diff.pages)
+    for name in config.types:
+        of(name)["pages"] += sizes[name]
+        fallbacks = of(name)["fallbacks"]
+        for column, count in diff.fallbacks.get(name, {}).items():  # types may share a table
+            fallbacks[column] = max(count, fallbacks.get(column, 0))
+    done = Counter((page.type, fate) for fate, page in fates(diff))
+    done.update(
+        (p.type, "redirected" if p.id in diff.redirecting else "removed") for p in diff.removed
+    )
+    for (name, fate), count in done.items():
+        of(name)["fates"][fate] = of(name)["fates"].get(fate, 0) + count
+    for page in (page for page in diff.untranslated if not page.redirect_to):
+        own = of(page.type)
+        own["untranslated"] += 1
+        if len(own["causes"]) < _MOST_UNTRANSLATED:
+            own["causes"][page.name] = page.untranslated or ""
+    return dict(found)
 
 
 def _leaving_search(ledger: Ledger, diff: Diff) -> int:

@@ -12,7 +12,7 @@ from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status
-from seo_pipeline.domain.pages import TOP_LEVEL, Page
+from seo_pipeline.domain.pages import TOP_LEVEL, Page, split_type
 from seo_pipeline.ledger.catalog import pages, plans, revisions, versions
 from seo_pipeline.ledger.catalog.pages import Ref
 from seo_pipeline.ledger.control import budgets
@@ -117,9 +117,11 @@ class _Writer:
         depth: dict[str, int] = {}
         for page in diff.changed:
             depth[page.type] = max(page.rank, depth.get(page.type, 0))
-        needed = {(depth[page.type], key, page.type) for page, key in self._partitions.items()}
+        needed = {(key, page.type) for page, key in self._partitions.items()}
+        # Each locale's are together, so that one range of partitions backfills it.
+        places = ((split_type(name)[1] or "", depth[name], key, name) for key, name in needed)
         shard = self._partitioner.shard
-        parents_first = [(key, name, shard(name, key)) for _, key, name in sorted(needed)]
+        parents_first = [(key, name, shard(name, key)) for *_, key, name in sorted(places)]
         self._partition_ids = pages.save_partitions(tx, parents_first)
 
     def _rename(self, tx: Transaction) -> None:
@@ -215,9 +217,11 @@ class _Writer:
         # Even a page that is not known to be published: a write of it may be in flight.
         removal = Kind.UNPUBLISH, Stage.PUBLISH, Lane.REFRESH, 0
         requests = [NewJob(page.id, page.partition_id, *removal) for page in batch]
+        untranslated = {page.id: page.untranslated for page in self._diff.untranslated}
         for request in requests:
             row = self._diff.redirecting.get(request.page_id)
-            request.cause = f"it redirects to {row.redirect_to}" if row else "no row makes it"
+            why = untranslated.get(request.page_id) or "no row makes it"
+            request.cause = f"it redirects to {row.redirect_to}" if row else why
         jobs.enqueue(tx, requests, EventKind.PLANNED)
         versions.planned(tx, {page.partition_id for page in batch})
 
@@ -238,7 +242,7 @@ def _rules_version(snapshot: Snapshot) -> list[object] | None:
     config = snapshot.config
     own = [snapshot.static.get(name) for name in host_of(config).files]
     return (
-        [config.host, config.has_not_found, config.noindex, own]
+        [config.host, list(config.not_found_paths), config.noindex, own]
         if config.host or any(own)
         else None
     )

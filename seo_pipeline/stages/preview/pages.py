@@ -52,7 +52,7 @@ def preview_page(
         message = "it is not published yet: it waits for a date, a person or its parent"
         findings.append(Finding("waiting", "page", "note", message))
 
-    renderer, content = renderer_of(snapshot, "html"), revision.content
+    renderer, content = renderer_of(snapshot, "html").of_type(page.type), revision.content
     assert isinstance(renderer, HtmlRenderer)
     linked = (site.by_path.get(path) for path in content_links(content.body, renderer.address))
     unlinked = {

@@ -77,7 +77,8 @@ class PlannedSite:
 
 
 def _of_patterns(snapshot: Snapshot) -> dict[str, str]:
-    """Return the templates that settings bring in, on which URLs and titles may depend."""
-    snippets = (s for own in snapshot.config.types.values() for s in syntax.snippets(own))
+    """Return what URLs and titles may depend on: translations, and what settings bring in."""
+    snippets = (s for own in snapshot.config.declared_types.values() for s in syntax.snippets(own))
     names = [name for snippet in snippets for name in syntax.included_names(snippet.tree())]
-    return syntax.reachable_templates(snapshot.files, names)
+    catalogs = {name: text for name, text in snapshot.files.items() if name.endswith(".po")}
+    return syntax.reachable_templates(snapshot.files, names) | catalogs

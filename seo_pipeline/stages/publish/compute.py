@@ -41,7 +41,8 @@ def render_pages(renderer: Renderer, pages: Iterable[LinkedPage]) -> Rendered:
         try:
             own = page.publication
             identity = Identity(own.type, own.key, page.row, own.lastmod)
-            main, *lists = renderer.page(path, page.content, page.links, page.moved, identity)
+            render = renderer.of_type(own.type).page
+            main, *lists = render(path, page.content, page.links, page.moved, identity)
         except PageError as error:
             rendered.errors[page_id] = error
         else:

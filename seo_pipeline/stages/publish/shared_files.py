@@ -5,11 +5,12 @@ from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.destinations.protocol import Destination
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.domain.files import ASSETS, HOME, SITE, STATIC, File
+from seo_pipeline.domain.files import ASSETS, SITE, STATIC, File
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.outputs import dirty, objects, publications
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.publish.compute import layout_version
+from seo_pipeline.stages.publish.home_pages import write_first_homes
 from seo_pipeline.stages.publish.site_pages import write_feeds
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.publish.writes import locations_of
@@ -29,15 +30,13 @@ def write_shared_files(writer: SiteWriter) -> None:
         if emptied or dirty.written_layout(tx) != layout_version(writer.snapshot):
             dirty.mark_everything(tx, layout_version(writer.snapshot))
         dirty.resolve_suspects(tx)
-        needs_home = writer.config.home and "/" not in objects.at(tx, ["/"])
         feeds = [feed.url for feed in writer.config.feeds.values()]
         needs_feeds = feeds and len(objects.at(tx, feeds)) < len(feeds)
     writer.store_set(ASSETS, writer.renderer.assets())
     store_static_files(writer)
     if needs_feeds:
         write_feeds(writer)
-    if needs_home:
-        writer.store([File.of(path, body, SITE, HOME) for path, body in writer.renderer.home([])])
+    write_first_homes(writer)
 
 
 def was_emptied(worker: Worker, destination: Destination) -> bool:

@@ -1,6 +1,5 @@
-"""Writes the site's own pages that no job makes: its feeds and its 404 page."""
+"""Writes the site's own pages that no job makes: its feeds and its 404 pages."""
 
-from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.content.feeds import FeedEntry, atom
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.static_files import path_of
@@ -17,7 +16,8 @@ def write_feeds(writer: SiteWriter) -> None:
     files = []
     for feed in writer.config.feeds.values():
         with writer.read() as tx:
-            newest = publications.newest(tx, feed.type, feed.limit)
+            page_type = writer.config.locale_named(feed.locale).type_of(feed.type)
+            newest = publications.newest(tx, page_type, feed.limit)
             stored = revisions.load(tx, [page.revision_id for page in newest])
         entries = [
             FeedEntry(page.key, page.path, page.title, description, page.lastmod)
@@ -31,33 +31,36 @@ def write_feeds(writer: SiteWriter) -> None:
 def write_not_found(writer: SiteWriter) -> None:
     if not writer.capabilities.site_files:
         return
-    is_wanted = writer.config.has_not_found and not _is_taken(writer)
-    try:
-        files = writer.renderer.not_found() if is_wanted else []
-    except PageError as error:
-        with writer.write() as tx:
-            writer.report(tx, SITE, NOT_FOUND, NOT_FOUND_PATH, f"{NOT_FOUND_PATH}: {error}")
-    else:
-        writer.store_set(NOT_FOUND, files)
+    files: list[tuple[str, bytes]] = []
+    for path, locale in writer.config.not_found_paths.items():
+        try:
+            files += (
+                [] if _is_taken(writer, path) else writer.renderer.in_locale(locale).not_found()
+            )
+        except PageError as error:
+            with writer.write() as tx:
+                writer.report(tx, SITE, NOT_FOUND, path, f"{path}: {error}")
+            return
+    writer.store_set(NOT_FOUND, files)
 
 
-def _is_taken(writer: SiteWriter) -> bool:
+def _is_taken(writer: SiteWriter, path: str) -> bool:
     """Tell whether a static file, a page or, by default, a stranger has the 404 page's place."""
-    if NOT_FOUND_PATH in map(path_of, writer.snapshot.static):
+    if path in map(path_of, writer.snapshot.static):
         return True
     with writer.read() as tx:
-        written = objects.at(tx, [NOT_FOUND_PATH]).get(NOT_FOUND_PATH)
-        owners = pages.by_id(tx, pages.ids_at(tx, [NOT_FOUND_PATH]).values()).values()
+        written = objects.at(tx, [path]).get(path)
+        owners = pages.by_id(tx, pages.ids_at(tx, [path]).values()).values()
     if written and written.kind != NOT_FOUND and written.state == FileState.PRESENT:
         return True
     if not written and any(not page.removed for page in owners):
         return True
     if writer.config.not_found or (written and written.kind != NOT_FOUND):
         return False
-    (body,) = writer.destination.read([Location(NOT_FOUND_PATH)])
+    (body,) = writer.destination.read([Location(path)])
     if body is None or is_stamped(body) or (written and not body):  # a power cut empties files
         return False
     if written:  # someone has put theirs in place of ours, and it is not ours to remove
         with writer.write() as tx:
-            objects.update(tx, [NOT_FOUND_PATH], state=FileState.GONE)
+            objects.update(tx, [path], state=FileState.GONE)
     return True

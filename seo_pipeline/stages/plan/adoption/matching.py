@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from seo_pipeline.content import urls
 from seo_pipeline.content.renderers.recognition import main_text
 from seo_pipeline.domain.errors import PageError
-from seo_pipeline.domain.pages import cell_text
+from seo_pipeline.domain.pages import cell_text, page_name
 from seo_pipeline.stages.plan.adoption.survey import Survey
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff
@@ -81,7 +81,7 @@ def _guess_urls(diff: Diff) -> None:
     by_name = {page.name: page for page in diff.pages}
     for page in unmade:
         if (link := config.types[page.type].parent) and page.bad_row:
-            page.parent = by_name.get(f"{link.type}/{key_in(page.bad_row, link.column)}")
+            page.parent = by_name.get(page_name(link.type, key_in(page.bad_row, link.column) or ""))
     while unmade:  # a child's URL may need its parent's
         for page in unmade:
             with suppress(PageError):

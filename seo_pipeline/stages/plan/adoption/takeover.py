@@ -17,6 +17,7 @@ from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import NO_FILE, PAGE
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -113,7 +114,8 @@ class _Sorter:
         result.suspect += [file.path for at, file in self.written.items() if at not in read]
         there = {page for page, _ in self.matches.values()}
         there |= {page for page in self.diff.pages if page.id in self._live_ids}
-        absent = (page for page in self.diff.pages if page not in there and page.path != "/")
+        homes = {"/", *self.diff.snapshot.config.home_paths}
+        absent = (page for page in self.diff.pages if page not in there and page.path not in homes)
         result.absent = [page.name for page in absent if not (page.known and page.known.pinned)]
         published = {page.name for page in self.diff.pages if page.id in self.diff.known.published}
         result.vanished = [name for name in result.absent if name in published]
@@ -159,7 +161,7 @@ class _Sorter:
         return None
 
     def _of_page(self, adoption: Adoption, page: DesiredPage) -> Adoption:
-        own = self.diff.snapshot.config.types[page.type]
+        own = self.diff.snapshot.config.declared_types[split_type(page.type)[0]]
         return adoption._replace(page=page.name, keyed_by=keyed_by(own))
 
     def _is_suffixed(self, match: Match) -> bool:
@@ -168,7 +170,8 @@ class _Sorter:
         return path in islice(urls.alternatives(asked_path(page), page.key, columns=columns), 3)
 
     def _site_file(self, item: Item) -> Adoption | None:
-        yields = item.place == NOT_FOUND_PATH and not self.diff.snapshot.config.not_found
+        config = self.diff.snapshot.config
+        yields = item.place in (NOT_FOUND_PATH, *config.not_found_paths) and not config.not_found
         is_static = self.diff.snapshot.static.get(item.place[1:]) == item.digest
         if item.is_ours or yields or is_static:
             return None

@@ -45,8 +45,8 @@ class Members:
     ) -> None:
         """Fill the lists of the `listing` pages. Both are given by their types' names."""
         self.problems = []
-        by_key = key_order(self._site.config.language)
-        for candidates in listable.values():
+        for type_name, candidates in listable.items():
+            by_key = key_order(self._site.config.locale_of(type_name).language)
             candidates.sort(key=lambda page: by_key(page.key))
         for type_name, pages in listing.items():
             for name, listed in self._types[type_name].lists.items():
@@ -65,7 +65,8 @@ class Members:
         size, faults = len(listable), dict[DesiredPage, ListError]()
         if listed.where:
             listable = list(filter(self._where(listed, faults), listable))
-        selection = Selection(listed, self._cells_of(listable), self._site.config.language, faults)
+        language = self._site.config.locale_of(listed.type).language
+        selection = Selection(listed, self._cells_of(listable), language, faults)
         picked = selection.for_pages(self._cells_of(pages))
         of_type = {page.type: size if page.type == listed.type else len(pages) for page in faults}
         for type_name, count in of_type.items():
@@ -79,7 +80,8 @@ class Members:
         self, listed: PageList, faults: dict[DesiredPage, ListError]
     ) -> Callable[[DesiredPage], bool]:
         config = self._site.config
-        where, page_type = ListFilter(config, listed.where or ""), self._types[listed.type]
+        where = ListFilter(config, config.locale_of(listed.type), listed.where or "")
+        page_type = self._types[listed.type]
 
         def lets_in(page: DesiredPage) -> bool:
             try:

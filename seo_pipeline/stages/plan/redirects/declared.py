@@ -15,7 +15,7 @@ from seo_pipeline.content import urls
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.files import SITE
-from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.pages import Page, split_type
 from seo_pipeline.ledger.outputs.redirects import Redirect
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.facts import row_context
@@ -27,7 +27,7 @@ from seo_pipeline.stages.plan.redirects.targets import (
     Removed,
     Target,
     Targets,
-    page_name,
+    name_by_key,
 )
 
 Owner = DesiredPage | Page | int | None
@@ -93,14 +93,24 @@ class Redirector:
             assert isinstance(hop, Hop)
             self._rows[hop] = row
         for hop, row in self._rows.items():
-            columns = len(self._config.types[row.type].identity)
-            sibling = page_name(row.type, row.redirect_to or "", columns=columns)
-            hop.to = sibling if sibling in by_name else row.redirect_to
+            hop.to = self._meant_by(row)
         for row in self._pages:
             if self._config.types[row.type].aliases:
                 self._add_aliases(row, row)
         for hop, row in self._rows.items():
             self._add_aliases(row, hop)
+
+    def _meant_by(self, row: DesiredPage) -> str:
+        """A translation leads to its target in the same language, if that has a page there."""
+        by_name, to = self._targets.by_name, row.redirect_to or ""
+        declared, locale = split_type(row.type)
+        columns = len(self._config.types[row.type].identity)
+        sibling = name_by_key(declared, to, columns=columns)
+        translation = name_by_key(row.type, to, columns=columns)
+        for name in (translation, f"{to}@{locale}") if locale else ():
+            if isinstance(found := by_name.get(name), DesiredPage) or found in self._rows:
+                return name
+        return sibling if sibling in by_name else to
 
     def _add_aliases(self, page: DesiredPage, to: DesiredPage | Hop) -> None:
         if not page.rows or page.errors:  # a bad row takes no URL away
@@ -115,7 +125,7 @@ class Redirector:
             self._report(page, str(error))
         for alias in aliases:
             try:
-                path = self._old_urls.path_of(alias)
+                path = self._config.locale_of(page.type).path(self._old_urls.path_of(alias))
                 if (other := self._sources.get(path)) and other[0].to is not to:
                     raise ValueError(
                         f"{path} is also an alias of {getattr(other[0].to, 'name', '')}"
@@ -292,6 +302,6 @@ class Redirector:
 
     def _report(self, page: DesiredPage, cause: str) -> None:
         place = page.name
-        if page.type in self._config.page_types:
+        if page.type in self._config.row_types:
             place = f"{self._config.source_label(page.type)}, row {page.row_number}"
         self._result.problems.append(f"{place}: {cause}")

@@ -29,9 +29,9 @@ def read_table(site: Site, tables: Mapping[str, Table], *, is_trial: bool) -> Re
 def redirecting_rows(config: SiteConfig, desired: ByType, made: ByType) -> list[DesiredPage]:
     """Select the rows that `redirect_to` makes redirects, and give them their parents."""
     found = []
-    for name, own in config.page_types.items():
+    for name, own in config.row_types.items():
         for row in desired[name].values() if own.redirect_to else ():
-            if row.redirect_to:
+            if row.redirect_to and (row.known or not row.untranslated):
                 row.parent = made[own.parent.type].get(row.parent_key or "") if own.parent else None
                 found.append(row)
     return found

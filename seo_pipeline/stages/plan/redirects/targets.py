@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
 from seo_pipeline.content.links import decoded_path
+from seo_pipeline.domain.pages import page_name
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.redirects.table import OldUrls
 
@@ -115,6 +116,6 @@ class Targets:
         return self._address.absolute(path) + urls.outside_url(suffix)
 
 
-def page_name(page_type: str, key: str, *, columns: int) -> str:
+def name_by_key(page_type: str, key: str, *, columns: int) -> str:
     """Name the page that a cell means by its key. A key of several cells has them joined by /."""
-    return f"{page_type}/{quote(key, safe='/') if columns > 1 else key}"
+    return page_name(page_type, quote(key, safe="/") if columns > 1 else key)

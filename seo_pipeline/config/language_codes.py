@@ -1,0 +1,72 @@
+"""The codes that search engines take in hreflang, and the right spelling of those they do not."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+_FORM = "a language, with perhaps a script and a country, as in de, pt-BR or zh-Hant"
+_PARTS = re.compile(r"([a-z]+)(?:-([a-z]{4}))?(?:-([a-z]{2,3}|[0-9]{3}))?")
+
+
+class _Standards(NamedTuple):
+    languages: frozenset[str]
+    scripts: frozenset[str]
+    countries: frozenset[str]
+
+
+@cache
+def _standards() -> _Standards:
+    """Return ISO 639-1, ISO 15924 and ISO 3166-1. A site in one language never waits for them."""
+    import icu
+    from babel import Locale
+
+    languages = frozenset(code for code in icu.Locale.getISOLanguages() if len(code) == 2)
+    countries = frozenset(icu.Locale.getISOCountries())
+    return _Standards(languages, frozenset(Locale("en").scripts), countries)
+
+
+def is_language(code: str) -> bool:
+    return code in _standards().languages
+
+
+def hreflang_code(code: str) -> str:
+    """Return the code in its usual letter case. Raises `ValueError` with what to write instead."""
+    right = _meant(code)
+    if right and right.lower() == code.lower():
+        return right
+    raise ValueError(f"search engines do not understand {code!r}; write {right or _FORM}")
+
+
+def _meant(code: str) -> str | None:
+    if not (parts := _PARTS.fullmatch(re.sub(r"[_ ]", "-", code.strip().lower()))):
+        return None
+    language, script, country = _language(parts[1]), parts[2], parts[3]
+    if script and script.title() not in _standards().scripts:
+        return None
+    if language and country and not _country(country) and not country.isdecimal():
+        return None
+    meant = language, script and script.title(), country and _country(country)
+    return "-".join(filter(None, meant)) if language else None
+
+
+def _language(text: str) -> str | None:
+    """Read a code, an older or longer one, a language's name, or a country that speaks it."""
+    from babel import Locale
+    from babel.core import get_global
+
+    if is_language(text):
+        return text
+    aliases = get_global("language_aliases")
+    named = (code for code, name in Locale("en").languages.items() if name.lower() == text)
+    spoken = get_global("likely_subtags").get(f"und_{text.upper()}", "").partition("_")[0]
+    shorter = (code for code, longer in aliases.items() if longer == text)
+    found = filter(is_language, [aliases.get(text, ""), *shorter, *named, spoken])
+    return next(found, None)
+
+
+def _country(text: str) -> str | None:
+    from babel.core import get_global
+
+    code = text.upper()
+    meant = [code, *get_global("territory_aliases").get(code, ())[:1]]
+    return next((own for own in meant if own in _standards().countries), None)

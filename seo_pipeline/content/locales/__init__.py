@@ -1,0 +1,1 @@
+"""What differs between languages: their names, formats and translations."""
