@@ -36,6 +36,7 @@ bench: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.against_hugo
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.lists
+	$(BIN)/python -m benchmarks.locales
 	$(BIN)/python -m benchmarks.redirects
 	$(BIN)/python -m benchmarks.audit_trail
 	$(BIN)/python -m benchmarks.console

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 _FORM = "a language, with perhaps a script and a country, as in de, pt-BR or zh-Hant"
+_WIDESPREAD = ("en", "es", "fr", "pt", "ar", "de")
 _PARTS = re.compile(r"([a-z]+)(?:-([a-z]{4}))?(?:-([a-z]{2,3}|[0-9]{3}))?")
 
 
@@ -21,6 +22,7 @@ def _standards() -> _Standards:
     from babel import Locale
 
     languages = frozenset(code for code in icu.Locale.getISOLanguages() if len(code) == 2)
+    languages |= {"tl"}  # ICU has Tagalog only as `fil`, which search engines do not take
     countries = frozenset(icu.Locale.getISOCountries())
     return _Standards(languages, frozenset(Locale("en").scripts), countries)
 
@@ -41,6 +43,8 @@ def _meant(code: str) -> str | None:
     if not (parts := _PARTS.fullmatch(re.sub(r"[_ ]", "-", code.strip().lower()))):
         return None
     language, script, country = _language(parts[1]), parts[2], parts[3]
+    if language is None and not (script or country):
+        return _spoken_in(parts[1])
     if script and script.title() not in _standards().scripts:
         return None
     if language and country and not _country(country) and not country.isdecimal():
@@ -50,7 +54,7 @@ def _meant(code: str) -> str | None:
 
 
 def _language(text: str) -> str | None:
-    """Read a code, an older or longer one, a language's name, or a country that speaks it."""
+    """Read a code, an older or longer one, or a language's name."""
     from babel import Locale
     from babel.core import get_global
 
@@ -58,10 +62,21 @@ def _language(text: str) -> str | None:
         return text
     aliases = get_global("language_aliases")
     named = (code for code, name in Locale("en").languages.items() if name.lower() == text)
-    spoken = get_global("likely_subtags").get(f"und_{text.upper()}", "").partition("_")[0]
     shorter = (code for code, longer in aliases.items() if longer == text)
-    found = filter(is_language, [aliases.get(text, ""), *shorter, *named, spoken])
+    found = filter(is_language, [aliases.get(text, ""), *shorter, *named])
     return next(found, None)
+
+
+def _spoken_in(country: str) -> str | None:
+    """A country alone says nothing. One that has its language to itself needs no mention."""
+    from babel.core import get_global
+
+    code = country.upper()
+    languages = get_global("territory_languages").get(code, {})
+    language = max(languages, key=lambda own: languages[own]["population_percent"], default="")
+    if not is_language(language):
+        return None
+    return f"{language}-{code}" if language in _WIDESPREAD else language
 
 
 def _country(text: str) -> str | None:

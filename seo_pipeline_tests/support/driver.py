@@ -63,7 +63,7 @@ class Driver:
 
     def page(self, name):
         with self.read() as tx:
-            return pages.by_key(tx, *name.split("/", 1))
+            return pages.by_name(tx, name)
 
     def job(self, name):
         """The page's latest job, with every column."""
