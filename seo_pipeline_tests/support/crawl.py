@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 from xml.etree import ElementTree
 
+from babel import Locale
 from selectolax.lexbor import LexborHTMLParser
 
 SITEMAP_NAMESPACE = {"": "http://www.sitemaps.org/schemas/sitemap/0.9"}
@@ -17,6 +18,9 @@ SHARD_URLS = 50_000
 SHARD_BYTES = 50 * 1024 * 1024
 URL_LENGTH = 2048
 LATER_HUB_PAGE = re.compile(r"/page/\d+/$")
+X_DEFAULT = "x-default"
+HREFLANG = re.compile(r"([a-z]{2})(?:-([a-z]{4}))?(?:-([a-z]{2}))?", re.IGNORECASE)
+NOT_COUNTRIES = {"EU", "EZ", "QO", "UN", "ZZ"}
 
 
 def snapshot(root: Path) -> dict[str, bytes]:
@@ -32,8 +36,33 @@ def sitemap_entries(root: Path, base_url: str) -> dict[str, str]:
 
 
 def dangling(root: Path, base_url: str) -> list[str]:
-    """Links, redirects and sitemap entries that name a missing file: wrong even in mid-publish."""
-    return list(_Site(root, base_url).dangling())
+    """All that names a missing file, be it a link or a sitemap: wrong even in mid-publish."""
+    site = _Site(root, base_url)
+    return [*site.dangling(), *_Versions(site.files, base_url).missing()]
+
+
+def alternates(root: Path, base_url: str) -> dict[str, dict[str, str]]:
+    """By the path of each page that has hreflang tags, the path that each code names."""
+    site = _Versions(snapshot(root), base_url)
+
+    def path(url):
+        return unquote(url.removeprefix(site.home[:-1]))
+
+    return {
+        path(page.canonicals[0]): {code: path(url) for code, url in page.alternates}
+        for page in site.pages.values()
+        if page.alternates
+    }
+
+
+def missing_alternates(root: Path, base_url: str) -> list[str]:
+    """Alternates that name a file which is not there: wrong at any instant."""
+    return list(_Versions(snapshot(root), base_url).missing())
+
+
+def hreflang_problems(root: Path, base_url: str) -> list[str]:
+    """Everything that is wrong with a finished site's alternates, in any style of URL."""
+    return list(_Versions(snapshot(root), base_url).problems())
 
 
 def problems(root: Path, base_url: str) -> list[str]:
@@ -46,6 +75,7 @@ def problems(root: Path, base_url: str) -> list[str]:
         *site.page_problems(),
         *site.link_problems(),
         *site.redirect_problems(),
+        *_Versions(site.files, base_url).problems(),
     ]
 
 
@@ -60,6 +90,10 @@ class _Page:
     links: list[str]
     assets: list[str]
     json_ld: list[str]
+    language: str
+    alternates: list[tuple[str, str]]
+    """Each code with its URL, as written. Only those in the head count."""
+    switcher: set[tuple[str, str]]
 
 
 def _parse_page(url, body):
@@ -70,6 +104,9 @@ def _parse_page(url, body):
 
     def urls(selector, attribute):
         return [urldefrag(urljoin(url, value)).url for value in values(selector, attribute)]
+
+    def by_code(selector, read):
+        return list(zip(values(selector, "hreflang"), read(selector, "href"), strict=True))
 
     refresh = values('meta[http-equiv="refresh" i]', "content")
     return _Page(
@@ -83,6 +120,9 @@ def _parse_page(url, body):
         assets=urls('link[rel="stylesheet"], link[rel="prev"], link[rel="next"]', "href")
         + urls("img[src], script[src]", "src"),
         json_ld=[node.text() for node in tree.css('script[type="application/ld+json"]')],
+        language="".join(values("html", "lang")),
+        alternates=by_code('head > link[rel="alternate"][hreflang]', values),
+        switcher=set(by_code("a[hreflang]", urls)),
     )
 
 
@@ -98,9 +138,25 @@ def _refuse_constant(name):
     raise ValueError(f"{name} is not JSON")
 
 
+def _home(base_url):
+    return quote(base_url.rstrip("/"), safe=":/%[]") + "/"
+
+
+def _is_hreflang(code):
+    """Search engines take ISO 639-1, then perhaps a script, then perhaps an ISO 3166-1 country."""
+    if not (parts := HREFLANG.fullmatch(code)):
+        return code == X_DEFAULT
+    (language, script, region), names = parts.groups(), Locale("en")
+    return (
+        language.lower() in names.languages
+        and (not script or script.title() in names.scripts)
+        and (not region or region.upper() in names.territories.keys() - NOT_COUNTRIES)
+    )
+
+
 class _Site:
     def __init__(self, root, base_url):
-        self.home = quote(base_url.rstrip("/"), safe=":/%[]") + "/"
+        self.home = _home(base_url)
         self.files = snapshot(root)
         self.unreadable = []
         self.pages = {}
@@ -189,7 +245,9 @@ class _Site:
         reached, frontier = set(), {"index.html"}
         while frontier := (frontier & self.pages.keys()) - reached:
             reached |= frontier
-            frontier = {self.file_name(url) for name in frontier for url in self.pages[name].links}
+            pages = [self.pages[name] for name in frontier]
+            urls = (url for page in pages for url in (*page.links, *dict(page.alternates).values()))
+            frontier = set(map(self.file_name, urls))
         return reached
 
     def page_problems(self):
@@ -232,3 +290,81 @@ class _Site:
             page = self.pages.get(self.file_name(url))
             if not page or page.redirect:
                 yield f"{name}: does not reach a page in one hop at {url}"
+
+
+class _Versions:
+    """The pages that name their versions in other languages, and those that they name."""
+
+    def __init__(self, files, base_url):
+        self.home, self.files = _home(base_url), files
+        self.pages = {
+            name: self._parse(name)
+            for name, body in files.items()
+            if name.endswith(".html") and b"hreflang=" in body
+        }
+
+    def _parse(self, name):
+        return _parse_page(self.home + quote(name), self.files[name])
+
+    def _served(self, url):
+        """The file that answers `url` with no redirect, if any does."""
+        if not url.startswith(self.home):
+            return None
+        name = unquote(url.removeprefix(self.home))
+        names = [name + "index.html"] if url.endswith("/") else [name, f"{name}.html"]
+        return next((name for name in names if name in self.files), None)
+
+    def _page_at(self, url):
+        name = self._served(url)
+        return name and (self.pages.get(name) or self._parse(name))
+
+    def missing(self):
+        for name, page in self.pages.items():
+            for url in sorted({url for _, url in (*page.alternates, *page.switcher)}):
+                if url.startswith(self.home) and not self._served(url):
+                    yield f"{name}: has the alternate {url}, which is missing"
+
+    def problems(self):
+        yield from self.missing()
+        home = self._page_at(self.home)
+        for name, page in self.pages.items():
+            if page.noindex and not page.alternates:
+                continue  # a staging site keeps its switcher
+            for problem in self._of_set(name, page, home and home.language):
+                yield f"{name}: {problem}"
+            for code, url in page.alternates:
+                if problem := self._of_target(page, code, url):
+                    yield f"{name}: has the alternate {url}, which {problem}"
+
+    def _of_set(self, name, page, default_language):
+        named = dict(page.alternates)
+        for code, times in Counter(code.lower() for code, _ in page.alternates).items():
+            if times > 1:
+                yield f"has the hreflang {code} {times} times"
+            if not _is_hreflang(code):
+                yield f"has the hreflang {code}, which search engines do not understand"
+        fallback = named.pop(X_DEFAULT, None)
+        if self._served(named.get(page.language, "")) != name:
+            yield "is not among its own alternates"
+        if fallback and fallback not in named.values():
+            yield "has an x-default that is none of its versions"
+        elif default_language and fallback != named.get(default_language):
+            yield f"needs an x-default exactly if it has a version in {default_language}, that one"
+        own = {(page.language, named.get(page.language))}
+        if page.switcher and page.switcher - own != named.items() - own:
+            yield "has a switcher that disagrees with its hreflang"
+
+    def _of_target(self, page, code, url):
+        if not url.startswith(self.home) or not all("!" <= letter <= "~" for letter in url):
+            return "is not an absolute URL of the site"
+        if not (target := self._page_at(url)):
+            return None  # `missing` says so
+        if target.redirect:
+            return "redirects"
+        if target.noindex or target.canonicals != [url]:
+            return "is not indexable"
+        if code != X_DEFAULT and code.lower() != target.language.lower():
+            return f"is in {target.language} and not {code}"
+        if set(target.alternates) != set(page.alternates):
+            return "names other versions"
+        return None

@@ -43,10 +43,14 @@ def site(tmp_path):
         ),
         "shard.xml": f"<urlset {XMLNS}>{entries}</urlset>",
     }
+    return written(tmp_path, files)
+
+
+def written(root, files):
     for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    return tmp_path
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8")
+    return root
 
 
 def test_a_sound_site_passes(site):
@@ -107,3 +111,78 @@ def test_dangling_reports_only_references_to_missing_files(site, removed, referr
     (site / removed).unlink()
     assert {line.split(":")[0] for line in crawl.dangling(site, BASE)} == referrers
     assert crawl.problems(site, BASE)
+
+
+HOMES = {"en": "/", "de": "/de/", "x-default": "/"}
+CITY = {"en": "/cologne", "de": "/de/k%C3%B6ln", "x-default": "/cologne"}
+ENGLISH, GERMAN = "cologne.html", "de/köln.html"
+
+
+def version(language, paths):
+    tags = (f'<link rel="alternate" hreflang="{c}" href="{BASE}{p}">' for c, p in paths.items())
+    others = (code for code in paths if code not in (language, "x-default"))
+    switcher = (f'<a hreflang="{code}" href="/atlas{paths[code]}">{code}</a>' for code in others)
+    html = page(paths[language], head="".join(tags)) + "".join(switcher)
+    return html.replace("<title>", f'<html lang="{language}"><title>')
+
+
+@pytest.fixture
+def bilingual(tmp_path):
+    files = {
+        "index.html": version("en", HOMES),
+        "de/index.html": version("de", HOMES),
+        ENGLISH: version("en", CITY),
+        GERMAN: version("de", CITY),
+        "de/coeln.html": f'<meta http-equiv="refresh" content="0; url={BASE}{CITY["de"]}">',
+    }
+    return written(tmp_path, files)
+
+
+def test_sound_alternates_pass(bilingual):
+    assert crawl.hreflang_problems(bilingual, BASE) == []
+    city = CITY | {"de": "/de/köln"}
+    expected = {"/": HOMES, "/de/": HOMES, "/cologne": city, "/de/köln": city}
+    assert crawl.alternates(bilingual, BASE) == expected
+
+
+@pytest.mark.parametrize(
+    ("changes", "problem"),
+    [
+        pytest.param({"ja": "/ja/kerun"}, "kerun, which is missing", id="not published"),
+        pytest.param({"de": "/de/"}, "names other versions", id="home page for a gap"),
+        pytest.param({"de": "/de/cologne"}, "which is missing", id="another language's slug"),
+        pytest.param({"x-default": "/"}, "none of its versions", id="one x-default for all"),
+        pytest.param({"de": "/de/coeln"}, "which redirects", id="path from before a move"),
+        ({"x-default": CITY["de"]}, "needs an x-default"),
+        ({"de": "/de/köln"}, "not an absolute URL"),
+        ({"DE": CITY["de"]}, "de 2 times"),
+        ({"fr": CITY["de"]}, "is in de and not fr"),
+        *(({code: "/"}, "not understand") for code in ("en-UK", "es-419", "fil", "jp", "de_AT")),
+    ],
+)
+def test_a_wrong_set_is_found_even_if_its_pages_agree(bilingual, changes, problem):
+    written(bilingual, {ENGLISH: version("en", CITY | changes)})
+    written(bilingual, {GERMAN: version("de", CITY | changes)})
+    for check in (crawl.hreflang_problems, crawl.problems):
+        assert problem in "\n".join(check(bilingual, BASE))
+    for check in (crawl.missing_alternates, crawl.dangling):
+        assert ("has the alternate" in "\n".join(check(bilingual, BASE))) == ("missing" in problem)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("hreflang", "title", "names other versions"),
+        ('hreflang="de"', 'title="de"', "not among its own alternates"),
+        ('hreflang="x-default"', 'title="x"', "needs an x-default"),
+        ('<link rel="alternate"', '<p><link rel="alternate"', "not among its own alternates"),
+        (f'"en" href="{BASE}', '"en" href="/atlas', "not an absolute URL"),
+        ("<title>", '<meta name="robots" content="noindex"><title>', "not indexable"),
+        (f'"canonical" href="{BASE}/de', f'"canonical" href="{BASE}', "not indexable"),
+        ('<html lang="de"', '<html lang="en"', "is in en and not de"),
+        ('href="/atlas/cologne"', 'href="/atlas/"', "switcher that disagrees"),
+    ],
+)
+def test_a_fault_in_one_version_is_found(bilingual, old, new, problem):
+    written(bilingual, {GERMAN: version("de", CITY).replace(old, new)})
+    assert problem in "\n".join(crawl.hreflang_problems(bilingual, BASE))
