@@ -63,6 +63,7 @@ class DirectorySettings(FolderSettings):
 class DirectoryDestination(Destination):
     fences = True
     keeps_order = True
+    is_local = True
 
     def __init__(self, root: Path) -> None:
         self._root = os.path.realpath(root)

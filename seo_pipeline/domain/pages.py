@@ -45,6 +45,11 @@ def page_name(page_type: str, key: str) -> str:
     return f"{declared}/{key}{at}{locale}"
 
 
+def set_name(page_type: str, key: str) -> str:
+    """Name all the versions of a page, as the default language's is named."""
+    return page_name(split_type(page_type)[0], key)
+
+
 def readings(name: str) -> list[tuple[str, str]]:
     """Return each type and key that a page's name may mean, since a key may hold an @ too."""
     page_type, _, key = name.partition("/")
@@ -146,6 +151,8 @@ class LinkedPage:
     content: Content
     row: Values | None = None
     """This is loaded only for a layout that reads it."""
+    is_new: bool = False
+    """The destination does not have the page yet."""
     links: dict[str, list[Link]] = field(default_factory=dict)
     """This has each list that the layout shows, under the name of its variable."""
     moved: dict[str, str | None] = field(default_factory=dict)

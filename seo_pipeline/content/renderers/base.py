@@ -14,6 +14,7 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.locales.dependence import locale_facts
 from seo_pipeline.content.payload import naming
+from seo_pipeline.content.renderers.alternates import Alternate
 from seo_pipeline.content.renderers.children import listing
 from seo_pipeline.content.renderers.labels import labels_of
 from seo_pipeline.content.renderers.layout_reads import LayoutReads
@@ -98,6 +99,14 @@ class Renderer(ABC):
 
     def redirect(self, to: str) -> bytes:
         """Make what leads from an old URL to a path within the site, or to an outside URL."""
+        raise NotImplementedError
+
+    @cached_property
+    def can_replace_alternates(self) -> bool:
+        """Whether `with_alternates` gives what rendering a page again would."""
+        return False
+
+    def with_alternates(self, stored: bytes, versions: Sequence[Alternate]) -> bytes:
         raise NotImplementedError
 
     def place_of(self, path: str) -> str:

@@ -18,7 +18,14 @@ from seo_pipeline.content.feeds import title_of
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.locales.languages import direction
-from seo_pipeline.content.renderers.alternates import alternates_of, hreflang_tags
+from seo_pipeline.content.renderers.alternates import (
+    Alternate,
+    alternates_of,
+    hreflang_tags,
+    marked,
+    replaced,
+    switcher,
+)
 from seo_pipeline.content.renderers.anchors import Anchor
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
 from seo_pipeline.content.renderers.children import in_order, navigation_settings
@@ -277,7 +284,10 @@ class HtmlRenderer(Renderer):
         own_layout = bool(self._config.layout)
         body = content.body if own_layout else rewrite_links(content.body, self.address, moved)
         image = image_url(content.image, self.address)
-        hreflang = "" if self._config.noindex else hreflang_tags(page["alternates"])
+        parts = self._language_parts(page["alternates"])
+        hreflang, chooser = (
+            marked(*part) if self._config.locales else "" for part in parts.items()
+        )
         html = self._environment.get_template(self._template_name).render(
             variables,
             page=page,
@@ -293,10 +303,12 @@ class HtmlRenderer(Renderer):
                 "page": page,
                 "image": image,
                 "hreflang": hreflang,
+                "switcher": chooser,
                 "label": content.label or content.title,
             },
             content=Markup(body),
             hreflang=hreflang,
+            switcher=chooser,
             json_ld=json_ld(self.address, path, content, around["breadcrumbs"]),
             page_number=number,
             pager=[_PagerEntry(url, n) for n, url in pager.items()],
@@ -310,6 +322,23 @@ class HtmlRenderer(Renderer):
         if own_layout and hreflang:
             html = with_hreflang(html, hreflang)
         return path, _stamped(rewrite_links(html, self.address, moved) if own_layout else html)
+
+    def _language_parts(self, versions: Sequence[Alternate]) -> dict[str, str]:
+        """A site that is out of search keeps its switcher."""
+        return {
+            "hreflang": "" if self._config.noindex else hreflang_tags(versions),
+            "switcher": switcher(versions, self.locale.language, self._labels["languages"]),
+        }
+
+    def with_alternates(self, stored: bytes, versions: Sequence[Alternate]) -> bytes:
+        for name, html in self._language_parts(versions).items():
+            stored = replaced(stored, name, html)
+        return stored
+
+    @cached_property
+    def can_replace_alternates(self) -> bool:
+        texts = reachable_templates(self._files, layout_templates(self._config).values()).values()
+        return not any("alternates" in text for text in texts)
 
     @cached_property
     def _authored(self) -> str:

@@ -15,6 +15,7 @@ from seo_pipeline.content.hosts import host_of
 from seo_pipeline.content.static_files import path_of
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.files import DECLARED, HOME, INDEX, REDIRECT, RULES, SHARD, SITE, STATIC
+from seo_pipeline.domain.pages import set_name
 from seo_pipeline.ledger.db.schema import IS_STALE, marks, publications, targets
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import failed_writes, objects, owner_marks
@@ -26,6 +27,8 @@ class Dirty(StrEnum):
     """The links of the page with this id have changed."""
     SIBLINGS = "family"
     """The children of the page with this id have changed, and so may their neighbours."""
+    ALTERNATES = "alternates"
+    """A version of the page with this name has come, gone, moved, or entered or left search."""
     HOME = "home"
     SHARD = "shard"
     REDIRECTS = "redirects"
@@ -135,17 +138,17 @@ def up_to_date(tx: Transaction, files: Sequence[StoredFile]) -> list[StoredFile]
     needed = {file: _mark_of(file) for file in files}
     page_ids = tx.among(publications.c.page_id, {file.page_id for file in files})
     clean = tx.at_target(publications), ~publications.c.stale
-    query = sa.select(publications.c.page_id).where(*clean, page_ids)
-    fresh = set(tx.scalars(query))
+    query = sa.select(publications.c.page_id, publications.c.type, publications.c.key)
+    fresh = {page_id: set_name(*name) for page_id, *name in tx.rows(query.where(*clean, page_ids))}
 
-    names = tx.among(marks.c.name, {str(name) for _, name in needed.values()})
+    names = tx.among(marks.c.name, {*fresh.values(), *(str(name) for _, name in needed.values())})
     query = sa.select(marks.c.kind, marks.c.name).where(tx.at_target(marks))
     pending = {(kind, name) for kind, name in tx.rows(query.where(names))}
 
     @cache
     def is_behind(cause: Dirty, name: object) -> bool:
         if cause == Dirty.PAGE:
-            return name not in fresh
+            return name not in fresh or (Dirty.ALTERNATES, fresh[name]) in pending
         if name is None:
             return tx.exists(marks, *_marks(tx, cause))
         return cause != Dirty.SITE_FILES and (cause, str(name)) in pending

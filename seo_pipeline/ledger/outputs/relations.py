@@ -210,29 +210,34 @@ class Related(Relation):
 
 
 class Alternates(Relation):
-    """A page's versions in every language. One that is out of search names none, nor any it."""
+    """A page's versions in every language. One that is out of search names none, nor any it.
+
+    A new page names none until the deploy, which has all its versions name each other at once.
+    """
 
     name = "alternates"
 
     def load(self, tx: Transaction, batch: Batch) -> None:
         if not tx.site.config.locales:
             return
-        listing = {p.publication.page_id: p for p in batch.pages if p.publication.is_in_search}
-        for page_id, versions in translations.versions_of(tx, listing).items():
-            page = listing[page_id]
-            # Its own record may be older than this write.
-            own = Link(page.publication.path, "", type=page.publication.type)
-            others = (
-                Link(other.path, "", type=other.type) for other in versions if other.in_search
-            )
-            page.links["alternates"] = [own, *others]
+        listing = [
+            page for page in batch.pages if page.publication.is_in_search and not page.is_new
+        ]
+        sets = translations.sets_of(tx, [page.publication.page_id for page in listing])
+        found = translations.versions_in(tx, set(sets.values()))
+        for page in (page for page in listing if page.publication.page_id in sets):
+            own = page.publication  # its record may be older than this write
+            others = (v for v in found[sets[own.page_id]] if v.page_id != own.page_id)
+            page.links["alternates"] = [
+                Link(own.path, "", type=own.type),
+                *translations.links(others),
+            ]
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:
         if not tx.site.config.locales:
             return {}
         ids = [change.page_id for change in changes.all if change.alters("path", "is_in_search")]
-        found = translations.versions_of(tx, ids).values()
-        return {Dirty.PAGE: {other.page_id for versions in found for other in versions}}
+        return {Dirty.ALTERNATES: set(translations.sets_of(tx, ids).values())}
 
 
 class ContentLinks(Relation):

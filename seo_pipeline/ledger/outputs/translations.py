@@ -1,12 +1,13 @@
 """Finds the published versions of a page in the site's other languages."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.pages import split_type, translated_type
+from seo_pipeline.domain.content import Link
+from seo_pipeline.domain.pages import set_name, translated_type
 from seo_pipeline.ledger.db.schema import pages, publications
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -16,29 +17,36 @@ class Version(NamedTuple):
     type: str
     path: str
     in_search: bool
+    is_stale: bool
 
 
-def versions_of(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Version]]:
-    """Pages are matched by their planned names, which a rename changes for all of them at once."""
-    config, found = tx.site.config, dict[int, list[Version]]()
-    asked: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    names = sa.select(pages.c.id, pages.c.type, pages.c.key).where(tx.among(pages.c.id, page_ids))
-    for page_id, page_type, key in tx.rows(names) if page_ids else ():
-        if page_type in config.types:  # else its locale has been dropped
-            asked[split_type(page_type)[0]].append((page_id, key))
+def sets_of(tx: Transaction, page_ids: Collection[int]) -> dict[int, str]:
+    """Pages go by their planned names, which a rename changes for all their versions at once."""
+    query = sa.select(pages.c.id, pages.c.type, pages.c.key).where(tx.among(pages.c.id, page_ids))
+    found, types = tx.rows(query) if page_ids else (), tx.site.config.types
+    return {page_id: set_name(name, key) for page_id, name, key in found if name in types}
+
+
+def versions_in(tx: Transaction, set_names: Collection[str]) -> dict[str, list[Version]]:
+    """Return each set's published pages, but for those of a locale that has been dropped."""
+    found: dict[str, list[Version]] = {name: [] for name in set_names}
+    keys: dict[str, list[str]] = defaultdict(list)
+    for declared, _, key in (name.partition("/") for name in set_names):
+        keys[declared].append(key)
     live = (publications.c.page_id == pages.c.id) & tx.at_target(publications)
     in_search = ~publications.c.noindex & publications.c.canonical.is_(None)
     published = sa.select(pages.c.key, pages.c.id, pages.c.type, publications.c.path, in_search)
-    for declared, own in asked.items():
-        types = [locale.type_of(declared) for locale in config.all_locales.values()]
-        keys = tx.among(pages.c.key, {key for _, key in own})
-        query = published.join(publications, live).where(tx.in_site(pages), keys)
-        by_key = defaultdict(list)
-        for key, *version in tx.rows(query.where(pages.c.type.in_(types))):
-            by_key[key].append(Version(*version))
-        for page_id, key in own:
-            found[page_id] = [other for other in by_key[key] if other.page_id != page_id]
+    published = published.add_columns(publications.c.stale).join(publications, live)
+    for declared, own in keys.items():
+        types = [locale.type_of(declared) for locale in tx.site.config.all_locales.values()]
+        named = tx.in_site(pages), pages.c.type.in_(types), tx.among(pages.c.key, own)
+        for key, *version in tx.rows(published.where(*named)):
+            found[set_name(declared, key)].append(Version(*version))
     return found
+
+
+def links(versions: Iterable[Version]) -> list[Link]:
+    return [Link(version.path, "", type=version.type) for version in versions if version.in_search]
 
 
 def in_locale(locale: str | None) -> Any:

@@ -9,6 +9,7 @@ from seo_pipeline.domain.pages import LinkedPage
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.outputs import dirty, neighbours, publications, relations
 from seo_pipeline.ledger.outputs.dirty import Dirty
+from seo_pipeline.stages.deploy.alternates import link_versions
 from seo_pipeline.stages.publish.compute import render_pages
 from seo_pipeline.stages.publish.home_pages import write_homes
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
@@ -19,6 +20,7 @@ _ROWS_AT_ONCE = 5000
 
 def relink(writer: SiteWriter) -> None:
     _mark_new_neighbours(writer)
+    link_versions(writer)
     after = 0
     while after := _render_stale_batch(writer, after):
         pass

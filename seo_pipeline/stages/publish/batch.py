@@ -140,7 +140,7 @@ def load_pages(
         )
         if page.pinned and was:  # a rollback restores content, and moves no URL
             publication.path, publication.parent_id = was.path, was.parent_id
-        loaded.append(LinkedPage(publication, content))
+        loaded.append(LinkedPage(publication, content, is_new=was is None))
     return loaded
 
 
