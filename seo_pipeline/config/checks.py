@@ -31,7 +31,7 @@ Size = Annotated[Count, Field(ge=0)]
 _ALWAYS_ON = ("title", "description", "h1", "placeholder", "structured_data")
 _REVIEW_REASONS = ("outdated_edit", "review_all", "sample")
 # A site may have given these names to checks of its own before they were built in.
-_ADDED_LATER = ("bad_url", "rich_results", "ungrounded_claims")
+_ADDED_LATER = ("bad_url", "rich_results", "ungrounded_claims", "untranslated")
 _IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
 
 
@@ -132,6 +132,7 @@ class Checks(BaseModel):
     bad_url: Note | OwnCheck = added_later(Note())
     rich_results: Note | OwnCheck = added_later(Note())
     ungrounded_claims: UngroundedClaims | OwnCheck = added_later(UngroundedClaims())
+    untranslated: Note | OwnCheck = added_later(Note())
 
     @property
     def claims(self) -> UngroundedClaims | None:

@@ -69,6 +69,7 @@ def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
         if name in page_type.lists:
             _restore_others(items, config.types[page_type.lists[name].type])
     context.pop("related", None)
+    context.pop("unchanged", None)
     if page := context.get("page"):
         canonical = page["url"] and _address(config.base_url).absolute(page["url"])
         named = naming(config, config.locale_of(type_name), type_name, page["key"])
@@ -111,6 +112,18 @@ def related_of(payload: bytes) -> tuple[str, list[str]]:
     """Return the type and the keys of a page's `related` list."""
     listed_type, keys = orjson.loads(payload).get("related", ("", []))
     return listed_type, keys
+
+
+def has_unchanged(payload: bytes) -> bool:
+    """Tell, without decoding it, whether `cells_of` may name any column."""
+    return b',"unchanged":[' in payload
+
+
+def cells_of(payload: bytes) -> tuple[list[Values], list[str], list[object]]:
+    """Return a translation's rows, their columns that are unchanged, and other pages' facts."""
+    stored = orjson.loads(payload)
+    linked = [stored[name] for name in ("parent", "refs", "lists") if stored.get(name)]
+    return stored.get("rows") or [stored["row"]], stored.get("unchanged", []), linked
 
 
 def stored_rows(payload: bytes) -> tuple[list[Values], int]:

@@ -24,9 +24,9 @@ _LANDMARK = re.compile(
     rf"(?P<fence>{_FENCE.pattern})|{_CODE_SPAN}|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})",
     re.I | re.M,
 )
-_AFTER_BREAK = re.compile(r"(?:\n {0,3}|[^\n\d][.!?…。！？][\"”’)*]? {0,2}|\w\d\. ?)\Z")
+_AFTER_BREAK = re.compile(r"(?:\n {0,3}|[^\n\d][.!?…。！？؟۔।॥][\"”’)*]? {0,2}|\w\d\. ?)\Z")
 _AFTER_GAP = re.compile(r"(?:[ \t(「]|\s[\"'“‘*`]+)\Z")
-_GOES_ON = re.compile(r"[,.;:)`、。」]|[\"'”’*]+[\s,.]|[ \t]+[^\W\d_]+")
+_GOES_ON = re.compile(r"[,.;:)`、。」،؛।]|[\"'”’*]+[\s,.]|[ \t]+[^\W\d_]+")
 _NEARBY = 8
 
 _FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+(?:(\w*+)[ \t\r]*+\n|(?![^\n]*\n))")

@@ -13,7 +13,7 @@ _Run = tuple[str, ...]
 _WORD = re.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED}]|(?:(?![{UNSPACED}])[^\W\d_])+")
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]*\)")
 _TAG = re.compile(r"<[^<>]*>")
-_SENTENCE_END = re.compile(r"(?<=[.!?\n])\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"(?<=[.!?؟۔।॥\n])\s+|(?<=[。！？])")
 _SHORTEST_TELLING = 3
 """A shorter word, such as "10", is on many a page for other reasons."""
 

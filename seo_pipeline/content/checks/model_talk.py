@@ -1,4 +1,4 @@
-"""Finds where a model, in English, declined its task or spoke to whoever prompted it."""
+"""Finds where a model declined its task or spoke to whoever prompted it."""
 
 import re
 
@@ -38,6 +38,33 @@ _CHATTER = re.compile(
     """,
     _FLAGS,
 )
+# In other languages, only the stock phrases: an apology that opens a refusal, and "as an AI".
+_LOCAL_REFUSALS = {
+    "de": r"\A\W*(?:es\ tut\ mir\ leid|entschuldigung|leider)\b.{0,30}\b(?:ich\ kann|kann\ ich)\b",
+    "es": r"\A\W*lo\ siento\b.{0,30}\bno\ puedo\b",
+    "fr": r"\A\W*(?:je\ suis\ )?désolée?\b.{0,30}\bje\ ne\ peux\b",
+    "it": r"\A\W*mi\ dispiace\b.{0,30}\bnon\ posso\b",
+    "pt": r"\A\W*(?:desculpe|sinto\ muito|lamento)\b.{0,30}\bnão\ posso\b",
+    "ar": r"\A\W*(?:أنا\ )?(?:آسف|عذر|أعتذر).{0,30}لا\ (?:يمكنني|أستطيع)",
+    "hi": r"\A\W*(?:मुझे\ खेद|क्षमा|मा[फफ़]).{0,30}मैं.{0,60}नहीं.{0,12}सकत[ाी]",
+    "ja": r"\A\W*申し訳(?:ありません|ございません).{0,60}?(?:できません|かねます)",
+    "th": r"\A\W*ขอ(?:อภัย|โทษ).{0,20}(?:ฉัน|ผม)ไม่สามารถ",
+    "zh": r"\A\W*(?:很|非常)?(?:抱歉|[对對]不起).{0,10}我(?:[无無]法|不能)",
+}
+_LOCAL_CHATTER = {
+    "de": r"\A\W*(?:gerne?|natürlich|klar)[!,.]\ hier\ ist\b"
+    r"|\bals\ KI(?:-\w+)?\ (?:kann|habe)\ ich\b",
+    "es": r"\A\W*(?:claro|por\ supuesto)[!,.]\ aquí\ tienes\b|\bcomo\ modelo\ de\ lenguaje,",
+    "fr": r"\A\W*bien\ sûr\s?[!,.]\ voici\b|\ben\ tant\ qu'IA,",
+    "it": r"\A\W*cert(?:o|amente)[!,.]\ ecco\b|\bcome\ modello\ linguistico,",
+    "pt": r"\A\W*claro[!,.]\ aqui\ está\b|\bcomo\ (?:um\ )?modelo\ de\ linguagem,",
+    "ar": r"\A\W*(?:بالتأكيد|بالطبع)[!،.]\ إليك|بصفتي\ نموذج",
+    "hi": r"\A\W*(?:ज़?रूर|बिल्कुल)[!,]\ (?:यहाँ|यहां|यह\ रहा)|भाषा\ मॉडल\ के\ रूप\ में,?\ मैं",
+    "ja": r"\A\W*(?:はい、)?(?:承知(?:いた)?しました|かしこまりました)|言語モデルとして、私",
+    "th": r"\A\W*(?:ได้เลย|แน่นอน)(?:ครับ|ค่ะ)?!?\ นี่คือ|ในฐานะโมเดลภาษา",
+    "zh": r"\A\W*(?:好的|[当當]然(?:可以)?)[，！。]以下是"
+    r"|作[为為](?:一[个個])?(?:AI|人工智能)(?:[语語]言模型|助手)?，我",
+}
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”')
 
 
@@ -48,6 +75,18 @@ def refusals_in(text: str) -> list[str]:
 
 def chatter_in(text: str) -> list[str]:
     return _matches(_CHATTER, text)
+
+
+def local_refusals_in(text: str, language: str) -> list[str]:
+    return _local_matches(_LOCAL_REFUSALS.get(language), text)
+
+
+def local_chatter_in(text: str, language: str) -> list[str]:
+    return _local_matches(_LOCAL_CHATTER.get(language), text)
+
+
+def _local_matches(pattern: str | None, text: str) -> list[str]:
+    return _matches(re.compile(pattern, _FLAGS), text) if pattern else []
 
 
 def _matches(pattern: re.Pattern[str], text: str) -> list[str]:

@@ -6,9 +6,11 @@ from functools import cached_property, partial
 from typing import Any
 
 from seo_pipeline.config.checks import Check
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks import claims, judge, model_talk, numbers
 from seo_pipeline.content.checks.authorship import Written, written_sections
+from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules, primary
 from seo_pipeline.content.checks.quotes import quoted
 from seo_pipeline.content.replies import Parts
 from seo_pipeline.content.templates.page_templates import PageTemplates
@@ -22,6 +24,7 @@ Context = Mapping[str, Any]
 class ModelTextChecks:
     def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
         self._config, self._type = config, config.types[type_name]
+        self._locale = config.locale_of(type_name)
         self._templates = PageTemplates(config, type_name, files)
 
     def written(self, parts: Parts, edit: Edit | None) -> list[Written]:
@@ -31,7 +34,7 @@ class ModelTextChecks:
         found = []
         for written in sections:
             prompts = partial(self._prompts, written.section, context, sections)
-            grounds = _Grounds(self._config, context, prompts)
+            grounds = _Grounds(self._config, self._locale, context, prompts)
             for part, text in written.parts.items():
                 for name, check, cause, doubted in self._faults(text, grounds):
                     assert check.severity != "off"
@@ -65,17 +68,25 @@ class ModelTextChecks:
         self, text: str, grounds: "_Grounds"
     ) -> Iterator[tuple[str, Check, str, list[str]]]:
         """Yield each check that is on, with the start of its message and the words at fault."""
-        checks = self._type.checks
+        checks, locale = self._type.checks, self._locale
+        language = primary(locale.language)
         if (check := checks.model_refusal).on:
-            yield "model_refusal", check, "the model declined:", model_talk.refusals_in(text)
+            if not (said := model_talk.refusals_in(text)):
+                said = model_talk.local_refusals_in(text, language)
+                check = by_local_rule(check, locale)
+            yield "model_refusal", check, "the model declined:", said
         if (check := checks.model_chatter).on:
-            said = model_talk.chatter_in(text)
+            if not (said := model_talk.chatter_in(text)):
+                said = model_talk.local_chatter_in(text, language)
+                check = by_local_rule(check, locale)
             yield "model_chatter", check, "the model speaks to its prompter:", said
         if (check := checks.ungrounded_numbers).on and numbers.has_digits(text):
-            invented = numbers.ungrounded(text, grounds.numbers)
+            invented = numbers.ungrounded(text, grounds.numbers, as_local=has_local_rules(locale))
+            if invented and not numbers.ungrounded(text, grounds.numbers):
+                check = by_local_rule(check, locale)
             yield "ungrounded_numbers", check, "neither the row nor the prompt supports", invented
         if checks.claims:
-            doubts = claims.doubts(text, grounds.evidence, self._config.language)
+            doubts = claims.doubts(text, grounds.evidence, language)
             words = [text[doubt.start : doubt.end] for doubt in doubts]
             yield "ungrounded_claims", checks.claims, "the facts do not support", words
 
@@ -84,9 +95,10 @@ class _Grounds:
     """What may support one section. Each form is made only if a check needs it."""
 
     def __init__(
-        self, config: SiteConfig, context: Context, prompts: Callable[[], list[str]]
+        self, config: SiteConfig, locale: Locale, context: Context, prompts: Callable[[], list[str]]
     ) -> None:
-        self._config, self._context, self._prompts = config, context, prompts
+        self._config, self._locale = config, locale
+        self._context, self._prompts = context, prompts
 
     @cached_property
     def _given(self) -> dict[str, object]:
@@ -98,5 +110,5 @@ class _Grounds:
 
     @cached_property
     def evidence(self) -> claims.Evidence:
-        site = {"title": self._config.title or self._config.name, "vars": self._config.vars}
-        return claims.Evidence({**self._given, "site": site})
+        site = {"title": self._locale.title or self._config.name, "vars": self._locale.vars}
+        return claims.Evidence({**self._given, "site": site}, primary(self._config.language))

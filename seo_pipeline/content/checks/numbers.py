@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from seo_pipeline.content.checks.words import UNSPACED
+
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _FIGURE = r"\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*"
 _NUMBER = re.compile(
@@ -19,11 +21,17 @@ _NOTATIONS = (
     (re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d\d)*(?:,\d{3})+)(?:\.\d+)?"), ",", "."),
     (re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"), ".", ","),
 )
-_NO_CLAIM = re.compile(
-    r"^[ \t>#*_]*(?:(?:Step|Tip|Day) )?\d{1,2}[.):](?=[*_]*\s)"  # list numbering
-    r"|\]\([^()\s]*\)|https?://\S+|&#\w+;"
-    r"|(?<![A-Za-z])[A-Za-z]+\d\w*",  # a name, such as CO2
-    re.MULTILINE,
+_NO_CLAIM = (
+    r"(?m)^[ \t>#*_]*(?:(?:Step|Tip|Day) )?\d{1,2}[.):](?=[*_]*\s)"  # list numbering
+    r"|\]\([^()\s]*\)|https?://[^\s%(ends)s]+|&#\w+;"
+    r"|(?<![A-Za-z])[A-Za-z]+\d[^\W%(ends)s]*"  # a name, such as CO2
+)
+_UNSPACED_ENDS = f"。、，」）{UNSPACED}"
+"""In text without spaces these end a URL or a name, which would take the whole sentence."""
+# Unlike "mil" or "lac", these words after a figure can only be its scale.
+_CERTAIN_SCALE = (
+    r"\s?(?:[十百千]?[多余餘]?(?:万(?!博)|[萬億亿억])|(?:พัน|หมื่น|แสน)?ล้าน|लाख|مليون|ملايين|مليار"
+    r"|(?i:mill?i(?:ard|on|oen)(?:en?|e[rs]|s|i)?|mill(?:ón|ones)|milh(?:ão|ões)|mio|mrd|млн|млрд)\b)"
 )
 _DIGITS = re.compile(r"\d+")
 _HOUR = re.compile(r"(?<!\d)(\d\d):\d\d")
@@ -34,7 +42,7 @@ _LOOSEST_ROUNDING = 0.05
 _SCALE_WORDS = {
     1e12: r"trill?[iy][oó]n\w*|trilh\w+|triliun|tn|трлн|триллион\w*|兆|조",
     1e9: r"bill?i?[oó]n\w*|bilh\w+|biljoen|mill?[ijy]{1,2}[aá]r(?:d\w*|t\w*)?|mrd|mld|mds?|bn|bi?"
-    r"|tỷ|млрд|м[иі]л[ль]?[ия]а?рд\w*|مليار|מיליארד",
+    r"|tỷ|млрд|м[иі]л[ль]?[ия]а?рд\w*|مليار|מיליארד|अरब",
     1e8: r"亿|億|억",
     1e7: r"crores?|cr|करो(?:ड\u093c|\u095c)",
     1e6: r"mill?[ijy]?[oó]{1,2}[ena]\w*|milh\w+|millió|mio|mill|ml?n|mi?|juta|triệu|млн"
@@ -46,7 +54,9 @@ _SCALE_WORDS = {
     r"|אלף|พัน|千|천",
     1e2: r"hundred|百|백",
     1e1: r"十",
-    1e-2: r"pro[cz]ent\w*|por ?c[ei]+nto|pour ?cent|per ?cento|процент\w*|パーセント|퍼센트",
+    1e-1: r"割",
+    1e-2: r"pro[cz]ent\w*|por ?c[ei]+nto|pour ?cent|per ?cento|процент\w*|パーセント|퍼센트"
+    r"|(?:بال|في ال)م[اـ]?ئة|प्रतिशत|फ़?ीसदी|เปอร์เซ็นต์",
 }
 _LONG_SCALE = ("bill", "bilj", "bili", "biló")
 """A billion is 10^12 in most of Europe."""
@@ -56,8 +66,17 @@ _CLOCK = re.compile(
     r"|([01]?\d|2[0-4])(?::([0-5]\d|0)(?!\d)|h([0-5]\d)?\b|[時时시点](?![間间간])"
     r"|(?:\.(\d\d))? Uhr))"
 )
-_OTHER_SIGNS = re.compile(r"[^\D0-9]|[，．：％٫٬٪]")
-_SIGNS = dict(zip("，．：％٫٬٪", ",.:%.,%", strict=True))
+_PERCENT_FIRST = rf"(?:百分之|ร้อยละ ?|(?<!\d)%)({_FIGURE})"
+_DECADE = r"(?<!\d)(\d?\d?\d0)(?:年代|년대|er)|(?:années|años|anni|anos|jaren) (\d?\d?\d0)(?!\d)"
+_ERAS = {
+    "明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018, "民國": 1911,
+    "พ.ศ.": -543, "ปี": -543,
+}  # fmt: skip
+"""A year of each era plus this is the Gregorian year."""
+_OTHER_SIGNS = re.compile(r"[^\D0-9]|[，．：％٫٬٪،]")
+_CERTAIN_SIGNS = re.compile(r"[^\D0-9]|[％٫٬٪]|(?<=[０-９])[，．]")
+"""The others may also part two numbers."""
+_SIGNS = dict(zip("，．：％٫٬٪،", ",.:%.,%,", strict=True))
 _MOST_TERMS = 8
 
 _Span = tuple[int, int]
@@ -105,20 +124,27 @@ def _numbers(facts: object) -> Iterator[float]:
             yield reading.value
 
 
-def ungrounded(markdown: str, known: set[float]) -> list[str]:
-    """The numbers, as written, that are none of `known` nor a fair rounding of one."""
-    text = _NO_CLAIM.sub(" ", markdown)
-    claims = [claim for claim in _NUMBER.finditer(text) if not _supported(claim, known)]
-    excused = (
-        {at for span in _supported_spans(text, known) for at in range(*span)} if claims else ()
-    )
-    return list(
-        dict.fromkeys(
-            claim[0]
-            for claim in claims
-            if claim.start() not in excused or claim.end("digits") - 1 not in excused
-        )
-    )
+def ungrounded(markdown: str, known: set[float], *, as_local: bool = False) -> list[str]:
+    """The numbers, as written, that are none of `known` nor a fair rounding of one.
+
+    `as_local` reads ３，５００, 4万2000 and "3 Millionen" only whole, so known pieces do not pass them.
+    """
+    text = re.sub(_NO_CLAIM % {"ends": _UNSPACED_ENDS * as_local}, " ", markdown)
+    read = _plain(text, _CERTAIN_SIGNS) if as_local else text
+    claims = [claim for claim in _NUMBER.finditer(read) if not _supported(claim, known)]
+    scaled = list(_with_certain_scale(read)) if as_local else []
+    supported = list(_supported_spans(text, known)) if claims or scaled else []
+    wrong = [(a, b) for a, b in scaled if not any(c <= a and b <= d for c, d in supported)]
+    settled = {at for span in (*supported, *wrong) for at in range(*span)}
+    wrong += [c.span() for c in claims if not {c.start(), c.end("digits") - 1} <= settled]
+    return list(dict.fromkeys(text[start:end] for start, end in sorted(wrong)))
+
+
+def _with_certain_scale(text: str) -> Iterator[_Span]:
+    figure = f"(?>{_FIGURE})"
+    smaller = rf"(?<=[万萬億亿])(?:{figure}[千百十]?){{1,3}}"  # the 2000 of 4万2000
+    number = rf"(?P<scaled>{figure}(?:{_CERTAIN_SCALE}(?:{smaller})?){{1,2}})|{figure}"
+    return (match.span() for match in re.finditer(number, text) if match["scaled"])
 
 
 def _supported_spans(text: str, known: set[float]) -> Iterator[_Span]:
@@ -131,13 +157,27 @@ def _supported_spans(text: str, known: set[float]) -> Iterator[_Span]:
     for span, hour, minute in _times(plain):
         if (hour in known or (hour == 0 and 24 in known)) and (minute == 0 or minute in known):
             yield span
+    for match in re.finditer(_PERCENT_FIRST, plain):
+        shares = filter(None, (_reading(match[1], notation, 0.01) for notation in _NOTATIONS))
+        if any(_rounds(fact, share) for share in shares for fact in known):
+            yield match.span()
+    for match in re.finditer(_DECADE, plain):
+        if _has_decade(known, {int(match[1] or match[2])}):
+            yield match.span()
+    for match in re.finditer(rf"({'|'.join(map(re.escape, _ERAS))}) ?(\d{{1,4}})(?!\d)", plain):
+        if int(match[2]) + _ERAS[match[1]] in known:
+            yield match.span()
 
 
-def _plain(text: str) -> str:
+def _has_decade(known: set[float], starts: set[float]) -> bool:
+    return any({fact // 10 * 10, fact % 100 // 10 * 10} & starts for fact in known)
+
+
+def _plain(text: str, signs: re.Pattern[str] = _OTHER_SIGNS) -> str:
     """The text with ASCII digits and separators. Its offsets stay the same."""
     if text.isascii():
         return text
-    return _OTHER_SIGNS.sub(lambda m: _SIGNS.get(m[0]) or str(unicodedata.decimal(m[0])), text)
+    return signs.sub(lambda m: _SIGNS.get(m[0]) or str(unicodedata.decimal(m[0])), text)
 
 
 def _times(text: str) -> Iterator[tuple[_Span, int, int]]:
@@ -153,7 +193,7 @@ def _times(text: str) -> Iterator[tuple[_Span, int, int]]:
 def _scale_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Compiled on first use, since a site without models never needs them."""
     words = "|".join(f"({words})" for words in _SCALE_WORDS.values())
-    scale = rf"\s?(?i:{words})(?![a-zà-ɏа-я])"
+    scale = rf"[\s多余餘]?(?i:{words})(?![a-zà-ɏа-я])"
     return re.compile(scale), re.compile(rf"{scale}|\s?({_FIGURE})")
 
 
@@ -202,8 +242,7 @@ def _sums(terms: list[str | float]) -> Iterator[_Reading]:
 def _supported(claim: re.Match[str], known: set[float]) -> bool:
     digits = claim["digits"]
     if claim["decade"]:
-        starts = {reading.value for reading in _readings(claim)}
-        return any({fact // 10 * 10, fact % 100 // 10 * 10} & starts for fact in known)
+        return _has_decade(known, {reading.value for reading in _readings(claim)})
     if _YEAR.fullmatch(claim[0]):  # 1990 is not a rounding of 1987
         return any(abs(fact - int(digits)) < 1 for fact in known)
     if any(_rounds(fact, reading) for reading in _readings(claim) for fact in known):

@@ -27,6 +27,8 @@ class CheckedPage:
     row: Mapping[str, Any]
     sections: Mapping[str, str]
     """What models wrote, as Markdown. A field is named by its place, such as `faq.0.answer`."""
+    locale: str = "en"
+    """This is the page's language, as `site.yaml` names it."""
 
 
 class OwnCheckError(Exception):
@@ -39,12 +41,12 @@ def folders_of(site: Site, project_directory: Path) -> Folders:
 
 def import_own_checks(site: Site, project_directory: Path) -> None:
     """Raise InputError for a check that cannot be imported."""
-    for type_name, page_type in site.config.types.items():
+    for type_name, page_type in site.config.declared_types.items():
         for name, check in page_type.checks.own.items():
             try:
                 _function(check.use, folders_of(site, project_directory))
             except OwnCheckError as error:
-                keys = "page_types", type_name, "checks", name, "use"
+                keys = *site.config.keys_of(type_name), "checks", name, "use"
                 raise site.error(f"the check {name}: {error}", *keys) from None
 
 

@@ -12,7 +12,9 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.authorship import Written
 from seo_pipeline.content.checks.bad_urls import bad_urls
 from seo_pipeline.content.checks.boilerplate import Boilerplate
+from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules, primary
 from seo_pipeline.content.checks.rich_results import rich_result_problems
+from seo_pipeline.content.checks.words import text_of, width_of, words_of
 from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.urls import Address, is_web_url
@@ -21,8 +23,12 @@ from seo_pipeline.domain.errors import listed
 
 if TYPE_CHECKING:
     from seo_pipeline.content.checks.model_text import ModelTextChecks
+    from seo_pipeline.content.checks.untranslated import Untranslated
 
 DEFAULT_MIN_WORDS = 5
+_UNSPACED_LANGUAGES = ("ja", "km", "lo", "my", "th", "zh")
+_LONGEST_UNSPACED_WORD = 8
+"""In characters, and on average over a page."""
 _LONGEST_QUOTED = 80
 _ANCHOR = re.compile(rf"<[aA]\s{TAG_ATTRIBUTES}>")
 
@@ -40,6 +46,10 @@ class QualityChecks:
         self._arguments = config, type_name, files
         self._type = config.types[type_name]
         self.settings = self._type.checks
+        self.locale = config.locale_of(type_name)
+        self._has_local_rules = has_local_rules(self.locale)
+        is_unspaced = primary(self.locale.language) in _UNSPACED_LANGUAGES
+        self._gets_characters = is_unspaced and self.locale.is_default
         self._address = Address(config.base_url)
         host = re.escape(urlsplit(config.base_url).hostname or "")
         self._may_be_internal = re.compile(rf"""=\s*["']?\s*/|//(?i:{host})""").search
@@ -59,13 +69,12 @@ class QualityChecks:
         facts: Facts,
         written: Sequence[Written] = (),
     ) -> Iterator[Finding]:
-        thin, needed = self.settings.thin_content, self._min_words
-        applies = thin.on and not content.noindex
-        if applies and needed and (own := self._boilerplate.own_words(words, needed)) < needed:
-            message = f"{own} of its {len(words)} words are its own, and it needs {needed}"
-            yield finding("thin_content", thin, "body", message)
-        yield from _length("title", self.settings.title_length, content.title)
-        yield from _length("description", self.settings.description_length, content.description)
+        if self.settings.thin_content.on and self._min_words and not content.noindex:
+            yield from self._of_thinness(shown, words, self._min_words)
+        yield from self._of_length("title", self.settings.title_length, content.title)
+        yield from self._of_length(
+            "description", self.settings.description_length, content.description
+        )
         if written:
             yield from self.of_model_text.findings(written, facts())
         yield from self._of_urls(content, shown, facts)
@@ -79,6 +88,27 @@ class QualityChecks:
         if is_web_url(image := _image_url(content)):
             anchors += f'<a href="{escape(image)}">'
         return content_links(anchors, self._address)
+
+    def _of_thinness(self, shown: str, words: list[bytes], needed: int) -> Iterator[Finding]:
+        check: Check = self.settings.thin_content
+        enough = needed * _LONGEST_UNSPACED_WORD if self._gets_characters else needed
+        own = self._boilerplate.own_words(words, enough)
+        if self._gets_characters and own < enough:
+            check = check if own < needed else by_local_rule(check, self.locale)
+            words = words_of(text_of(shown), by_dictionary=True)
+            own = min(own, self._dictionary_boilerplate.own_words(words, needed))
+        if own < needed:
+            message = f"{own} of its {len(words)} words are its own, and it needs {needed}"
+            yield finding("thin_content", check, "body", message)
+
+    def _of_length(self, field: str, check: Length, text: str) -> Iterator[Finding]:
+        width = width_of(text) if self._has_local_rules else len(text)
+        if text and not check.min <= width <= check.max and check.on:
+            size = f"has {width} characters" if width == len(text) else f"is {width} letters wide"
+            message = f"the {field} {size}, not {check.min} to {check.max}"
+            is_local = check.min <= len(text) <= check.max
+            level = by_local_rule(check, self.locale) if is_local else check
+            yield finding(f"{field}_length", level, field, message)
 
     def _of_urls(self, content: Content, shown: str, facts: Facts) -> Iterator[Finding]:
         check = self.settings.bad_url
@@ -110,8 +140,23 @@ class QualityChecks:
         return ModelTextChecks(*self._arguments)
 
     @cached_property
+    def untranslated(self) -> "Untranslated | None":
+        """This is None if it is off, and in the default language and its variants."""
+        config, check = self._arguments[0], self.settings.untranslated
+        is_other = primary(self.locale.language) != primary(config.language)
+        if not (is_other and isinstance(check, Check) and check.on):
+            return None
+        from seo_pipeline.content.checks.untranslated import Untranslated
+
+        return Untranslated(check, *self._arguments)
+
+    @cached_property
     def _boilerplate(self) -> Boilerplate:
-        return Boilerplate(*self._arguments)
+        return Boilerplate(*self._arguments, by_dictionary=not self.locale.is_default)
+
+    @cached_property
+    def _dictionary_boilerplate(self) -> Boilerplate:
+        return Boilerplate(*self._arguments, by_dictionary=True)
 
     @cached_property
     def _authored(self) -> str:
@@ -126,9 +171,3 @@ def _quoted(url: str) -> str:
     if not url:
         return "an empty cell"
     return repr(url if len(url) <= _LONGEST_QUOTED else f"{url[:_LONGEST_QUOTED]}…")
-
-
-def _length(field: str, check: Length, text: str) -> Iterator[Finding]:
-    if text and not check.min <= len(text) <= check.max and check.on:
-        message = f"the {field} has {len(text)} characters, not {check.min} to {check.max}"
-        yield finding(f"{field}_length", check, field, message)

@@ -7,6 +7,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from seo_pipeline.config.checks import Checks
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.domain.content import Content
 
 _PERMUTATIONS = 128
@@ -36,9 +37,11 @@ def bucket_of(digest: int) -> int:
 
 
 def sign(
-    site: str, checks: Checks, pages: Sequence[tuple[Content, list[bytes]]]
+    site: str, locale: Locale, checks: Checks, pages: Sequence[tuple[Content, list[bytes]]]
 ) -> list[Signature]:
     """The signatures of pages of one type, each given with its shingles."""
+    # Each site and locale has buckets of its own, so a probe never meets another's like pages.
+    site = site if locale.is_default else f"{site}@{locale.language}"
     sketches: list[tuple[bytes, list[int]]] = [(b"", [])] * len(pages)
     if pages and checks.near_duplicate.on:
         sketches = _sketches(site, checks.near_duplicate.similarity, [own for _, own in pages])

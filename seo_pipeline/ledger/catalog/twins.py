@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.content.checks.signatures import Signature
 from seo_pipeline.domain.jobs import OPEN, Stage
+from seo_pipeline.domain.pages import page_name, split_type
 from seo_pipeline.ledger.db.schema import buckets, jobs, pages, publications, signatures
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import LATEST
@@ -30,6 +31,8 @@ class TwinEntry:
     counts: bool = False
     """It is published or is its page's open latest, and a row still makes the page."""
     outdated: bool = False
+    locale: str | None = None
+    """This is None in the default language."""
 
 
 def _entry(row: Sequence[Any]) -> TwinEntry:
@@ -77,7 +80,8 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, TwinEntry]
         if row.site_id == tx.site.id:  # in SQL, it would tempt a scan of the site's pages
             entry = found[row.revision_id] = _entry(row)
             is_open = row.latest == row.revision_id and row.status in OPEN
-            entry.name = f"{row.type}/{row.key}"
+            entry.name = page_name(row.type, row.key)
+            entry.locale = split_type(row.type)[1]
             entry.published = row.live == row.revision_id
             entry.passed = is_open and row.stage == Stage.PUBLISH
             entry.counts = (entry.published or is_open) and not row.removed

@@ -36,6 +36,8 @@ class DesiredPage:
     """If this is set, the row makes a redirect in place of a page."""
     untranslated: str | None = None
     """This says why the row has no page in this locale."""
+    unchanged: Sequence[str] = ()
+    """In each of a translation's rows, these `localized` cells are the default language's."""
 
     # Later steps of the plan fill these in.
     known: Page | None = None

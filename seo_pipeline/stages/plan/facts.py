@@ -50,6 +50,8 @@ class Facts:
             others.append(self.of_lists(page))
         if page.former_rows and self._config.types[page.type].sections:
             others.append(b'"former":{%b}' % payload.encode_rows(page.former_rows))
+        if page.unchanged:  # only checks read this, so it is no part of the input's hash
+            others.append(b'"unchanged":%b' % orjson.dumps(page.unchanged))
         rows = page.rows
         if isinstance(rows, list) and self._templates[page.type].only_counts_rows:
             rows = counted_if_large(rows)  # a preview's groups are whole, for any later template

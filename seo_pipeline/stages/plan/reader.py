@@ -96,6 +96,7 @@ class _Reader:
         )
         self._bad_members: dict[str, DesiredPage] = {}
         self._duplicates: dict[str, list[int]] = {}
+        self._unchanged: dict[str, Sequence[str]] = {}
 
     def add(self, given: Row) -> None:
         try:
@@ -112,14 +113,15 @@ class _Reader:
         former = (
             compact_json(given.values) if self._translator and self._locale.is_default else None
         )
+        unchanged = self._translator.unchanged(given) if self._translator else ()
         if not self._is_by_item:
-            return self._place(row, row, errors, included, former)
+            return self._place(row, row, errors, included, former, unchanged)
         cells = [row.values[column] for column in self._identity]
         if None in cells and not errors:  # a row with no items is sound, and in no group
             return None
         for items in product(*(cell if isinstance(cell, list) else [cell] for cell in cells)):
             narrowed = row._replace(values=dict(zip(self._identity, items, strict=True)))
-            self._place(row, narrowed, errors, included, former)
+            self._place(row, narrowed, errors, included, former, unchanged)
 
     def _place(
         self,
@@ -128,6 +130,7 @@ class _Reader:
         errors: dict[str, str],
         included: bool,
         former: bytes | None,
+        unchanged: Sequence[str],
     ) -> None:
         key, unusable = _identify(identifying, self._identity)
         if key is None or "" in row.problems:  # a ragged row's cells may have slipped
@@ -139,9 +142,12 @@ class _Reader:
             self._add_bad(row, key, errors, included)
         elif self._type.group_by:
             self._groups.add(key, row, former)
+            if self._translator:
+                so_far = self._unchanged.get(key, unchanged)
+                self._unchanged[key] = [column for column in so_far if column in unchanged]
         else:
             page = DesiredPage(self.name, key, row.number, compact_json(row.values))
-            page.former_rows = former
+            page.former_rows, page.unchanged = former, unchanged
             self._add_page(self._describe(page, row.values))
 
     def _add_page(self, page: DesiredPage) -> None:
@@ -174,6 +180,7 @@ class _Reader:
         pages = self._result.pages
         for key, row_number, rows, former in self._groups:
             page = DesiredPage(self.name, key, row_number, rows, former_rows=former)
+            page.unchanged = self._unchanged.get(key, ())
             first = orjson.loads(page.first_row)
             first = with_items(first, self._identity, key) if self._is_by_item else first
             pages[key] = self._describe(page, first)

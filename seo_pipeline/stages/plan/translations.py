@@ -80,6 +80,15 @@ class Translator:
         problems = row.problems and {c: why for c, why in row.problems.items() if c in self._read}
         return Row(row.number, values, problems)
 
+    def unchanged(self, given: Row) -> tuple[str, ...]:
+        """Name the columns whose text fell back to the default language's, or is a copy of it."""
+        cells = given.values
+        return tuple(
+            column
+            for column, translation in self._translations.items()
+            if isinstance(cells[column], str | list) and cells[translation] in (None, cells[column])
+        )
+
 
 def translators(
     snapshot: Snapshot, type_names: Collection[str], table: Table

@@ -20,6 +20,7 @@ from seo_pipeline.content.replies import Parts
 from seo_pipeline.domain.content import Content, Finding, Revision
 from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.failures import Failure, FailureClass
+from seo_pipeline.domain.pages import page_name, split_type
 from seo_pipeline.stages.validate.judging import Judging
 
 log = logging.getLogger(__name__)
@@ -54,9 +55,9 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
     for subject in subjects:
         try:
             checks = _checks_of(snapshot, subject.type)
-            page = _ParsedPage(snapshot, subject)
+            page = _ParsedPage(snapshot, subject, checks)
             links = checks.links(page.content, page.shown)
-            result = Examined(page.findings(checks, folders), links)
+            result = Examined(page.findings(folders), links)
             # A page that fails anyway is not worth paying for.
             if page.written and not _fails(result.findings):
                 parts = page.content.sections or {}
@@ -65,14 +66,16 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
                 shingles = shingles_of(page.words) if checks.settings.near_duplicate.on else []
                 to_sign[subject.type].append((result, (page.content, shingles)))
         except Exception as error:
-            log.warning("%s/%s could not be checked", subject.type, subject.key, exc_info=error)
+            log.warning(
+                "%s could not be checked", page_name(subject.type, subject.key), exc_info=error
+            )
             kind = "" if isinstance(error, OwnCheckError) else f"{type(error).__name__}: "
             errors = {"validate": f"{kind}{error}"}
             result = Examined(failure=Failure(FailureClass.TRANSIENT, errors))
         results.append(result)
     for type_name, unsigned in to_sign.items():
-        settings = snapshot.config.types[type_name].checks
-        signatures = sign(snapshot.config.name, settings, [page for _, page in unsigned])
+        checks, pages = _checks_of(snapshot, type_name), [page for _, page in unsigned]
+        signatures = sign(snapshot.config.name, checks.locale, checks.settings, pages)
         for (result, _), signature in zip(unsigned, signatures, strict=True):
             result.signature = signature
     return results
@@ -102,27 +105,30 @@ def _checks_of(snapshot: Snapshot, page_type: str) -> QualityChecks:
 class _ParsedPage:
     """Parses a page once for all of the checks."""
 
-    def __init__(self, snapshot: Snapshot, subject: Subject) -> None:
-        self._config = snapshot.config
+    def __init__(self, snapshot: Snapshot, subject: Subject, checks: QualityChecks) -> None:
+        self._config, self._checks = snapshot.config, checks
         self.subject = subject
         self.content = subject.revision.content
         self.shown = shown_html(self.content.body)
         self.text = text_of(self.shown)
-        self.words = words_of(self.text)
+        # The stored twin index of a default language was made from single characters.
+        self.words = words_of(self.text, by_dictionary=not checks.locale.is_default)
         self.written: list[Written] = []
         if self.content.sections or (subject.edit and subject.edit.sources):
-            checks = _checks_of(snapshot, subject.type).of_model_text
-            self.written = checks.written(self.content.sections or {}, subject.edit)
+            self.written = checks.of_model_text.written(self.content.sections or {}, subject.edit)
 
     @cached_property
     def facts(self) -> payload.Context:
         return payload.decode(self.subject.payload, self._config, self.subject.type)
 
-    def findings(self, checks: QualityChecks, folders: Folders) -> list[Finding]:
+    def findings(self, folders: Folders) -> list[Finding]:
+        checks = self._checks
         findings = structure_findings(self.content, self.subject.payload.decode, self.shown)
         findings += checks.findings(
             self.content, self.shown, self.words, lambda: self.facts, self.written
         )
+        if checks.untranslated:
+            findings += checks.untranslated.findings(self.words, self.subject.payload, self.written)
         for name, check in checks.settings.own.items():
             findings += own_findings(name, check, folders, self.for_own_checks)
         return findings
@@ -131,7 +137,7 @@ class _ParsedPage:
     def for_own_checks(self) -> CheckedPage:
         subject, content = self.subject, self.content
         return CheckedPage(
-            type=subject.type,
+            type=split_type(subject.type)[0],
             key=subject.key,
             url=subject.path,
             title=content.title,
@@ -140,4 +146,5 @@ class _ParsedPage:
             text=" ".join(self.text.split()),
             row=self.facts["row"],
             sections=remaining_text(self.written),
+            locale=self._checks.locale.language,
         )

@@ -1,4 +1,4 @@
-"""Finds twins: pages with the same title or description, or nearly the same text.
+"""Finds twins: pages of one locale with the same title or description, or nearly the same text.
 
 A batch probes the index and joins it in one write, which the site's lock serializes. So of two
 twins one always meets the other, whichever workers have leased them.
@@ -14,6 +14,7 @@ from seo_pipeline.content.checks.quality import finding
 from seo_pipeline.content.checks.signatures import bucket_of, estimate, jaccard, lowest_estimate
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.domain.content import Finding
+from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.catalog import revisions, twins
 from seo_pipeline.ledger.catalog.twins import TwinEntry
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -78,7 +79,9 @@ def _entry(checked: Checked, live: Mapping[int, int]) -> TwinEntry | None:
         return None
     published = live.get(page.id) == job.revision_id
     # In a batch, a page that is live meets only others that are, and those may pass.
-    return TwinEntry(job.revision_id, page.id, signature, {}, page.name, published, True, True)
+    entry = TwinEntry(job.revision_id, page.id, signature, {}, page.name, published, True, True)
+    entry.locale = split_type(page.type)[1]
+    return entry
 
 
 class _Index:
@@ -143,6 +146,7 @@ class _Index:
             other
             for other in {other for key in keys for other in self._buckets.get(key, ())}
             if other.page_id != entry.page_id
+            and other.locale == entry.locale  # two locales' keys may be equal by chance
             and entry.page_id not in other.yields_to.get(check, ())
             and (other.published or not is_live or (other.passed and not entry.published))
         ]
@@ -162,7 +166,8 @@ class _Index:
     def _shingles_of(self, entry: TwinEntry) -> set[bytes]:
         if entry.revision_id not in self._shingles:
             text = text_of(shown_html(self.texts[entry.revision_id].content.body))
-            self._shingles[entry.revision_id] = set(shingles_of(words_of(text)))
+            words = words_of(text, by_dictionary=entry.locale is not None)
+            self._shingles[entry.revision_id] = set(shingles_of(words))
         return self._shingles[entry.revision_id]
 
 

@@ -145,7 +145,7 @@ class Dates:
         """The months and weekdays that the facts give in any other way."""
         evidence = self._evidence
         names = dict(_short_names())
-        for language in ("en", self._language):
+        for language in ("en", evidence.language, self._language):
             names |= calendar_words(language, short=True) | calendar_words(language)
         known = {place for name, place in names.items() if {name, f"{name}s"} & evidence.words}
         if self._language != "en":  # a month is inflected: "marzec" but "5 marca"

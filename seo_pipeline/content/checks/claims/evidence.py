@@ -35,8 +35,10 @@ class Flag(NamedTuple):
 class Evidence:
     """A section's facts: nested dicts, lists and scalars. The names of columns count too."""
 
-    def __init__(self, facts: object) -> None:
+    def __init__(self, facts: object, language: str = "en") -> None:
         self._facts = facts
+        self.language = language
+        """The cells of a translation may be in this language too."""
         self._all = {cell: _state(cell) for cell in dict.fromkeys(cells_of(facts))}
         self.cells = [cell for cell, state in self._all.items() if state in (None, "yes")]
         self.text = "\n".join(dict.fromkeys(cell.value for cell in self.cells))

@@ -1,7 +1,5 @@
 """Which rules are sound in which language."""
 
-import re
-
 from seo_pipeline.content.checks.claims import english
 from seo_pipeline.content.checks.claims.tokens import Word, word_set
 
@@ -21,10 +19,6 @@ _GERMAN_OR_ENGLISH = word_set("""
 _TELLING_SHARE = 0.08
 _ENOUGH_WORDS = 5
 _LAST_LATIN_LETTER = "\u024f"
-
-
-def primary(tag: str) -> str:
-    return re.split("[-_]", tag.strip().lower())[0]
 
 
 def is_german_or_english(words: list[Word]) -> bool:

@@ -11,13 +11,13 @@ from seo_pipeline.content.checks.claims.languages import (
     CAPITALISE_NAMES,
     is_foreign,
     is_german_or_english,
-    primary,
 )
 from seo_pipeline.content.checks.claims.names import Names
 from seo_pipeline.content.checks.claims.sentence import Sentence
 from seo_pipeline.content.checks.claims.splitter import sentences
 from seo_pipeline.content.checks.claims.statements import THRESHOLD, statement_doubts
 from seo_pipeline.content.checks.claims.tokens import spoken
+from seo_pipeline.content.checks.local_rules import primary
 
 
 def doubts(

@@ -1,0 +1,24 @@
+"""Where the rules for languages other than English apply, and how severely."""
+
+import re
+
+from seo_pipeline.config.checks import Check, Note
+from seo_pipeline.config.locales import Locale
+
+_NOTE = Note()
+
+
+def primary(tag: str) -> str:
+    return re.split("[-_]", tag.strip().lower())[0]
+
+
+def has_local_rules(locale: Locale) -> bool:
+    return not locale.is_default or primary(locale.language) != "en"
+
+
+def by_local_rule(check: Check, locale: Locale) -> Check:
+    """Return the check for a fault that the rules for English let pass.
+
+    In a site's default language it is a note, since such pages went out under earlier releases.
+    """
+    return _NOTE if locale.is_default else check
