@@ -1,9 +1,17 @@
 """Each host's files, on a real server where there is one."""
 
+from contextlib import closing
+from urllib.parse import quote, unquote
+
 import pytest
 
+from seo_pipeline.config.project import load_project
+from seo_pipeline.content.hosts import host_of
+from seo_pipeline.content.hosts.base import ADOPTED, Served, adopted_part, rules_in
 from seo_pipeline.content.hosts.static_hosts import Cloudflare, Netlify
+from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.old_site import write_old_site
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.steps import configure_towns, town
@@ -191,3 +199,46 @@ def test_nginx_keeps_the_static_files_of_a_noindex_site_out_of_search(project, d
     driver.run()
     with serving("nginx", project.public) as site:
         assert site.get("/about.html").robots == "noindex"
+
+
+@each_server
+@pytest.mark.slow
+@pytest.mark.parametrize(("base_path", "slash"), [("", "/"), ("/st%C3%A4dte", "")])
+def test_a_missing_path_gets_the_404_page_of_its_locale(tmp_path, host, base_path, slash):
+    project = Atlas(tmp_path / "atlas")
+    project.config["base_url"] += base_path
+    project.config["urls"] = {"trailing_slash": bool(slash)}
+    project.config["locales"]["ja"]["prefix"] = "/asia/日本"
+    use_host(project, host, {"/de/alt/": "city/3@de"})
+    with closing(Driver(project.directory)) as driver:
+        driver.run()
+    missing = {"/de/x": "de", "/de/japan/x/?a=b": "de", "/de/x.png": "de", "/ar/x/": "ar"}
+    missing |= {quote("/asia/日本/x"): "ja", "/asia/x": "en", "/design/": "en", "/x/de/": "en"}
+    with serving(host, project.public, unquote(base_path)) as site:
+        for path, language in missing.items():
+            page = site.get(base_path + path)
+            assert (page.status, f'<html lang="{language}"' in page.text) == (404, True), path
+        assert "<h1>Städteatlas" in site.get(f"{base_path}/de{slash}").text
+        assert "<h1>Tokio" in site.follow(f"{base_path}/de/alt/").text
+
+
+def test_netlify_gets_each_locales_404_rule_last_and_cloudflare_needs_none(tmp_path):
+    project = Atlas(tmp_path / "atlas")
+
+    def host(**destination):
+        project.config["destination"] = destination
+        project.save()
+        return host_of(load_project(project.directory).select(None)[0].config)
+
+    theirs = "/de/blog/* /blog/:splat 301\n"
+    served, own = Served({"/de/a/": "/de/b/"}), {"_redirects": ADOPTED + theirs}
+    ((_, rules),) = host(host="netlify").merged(served, own)
+    assert [" ".join(rule) for rule in rules_in(rules.decode())] == [
+        "/de/a/ /de/b/ 301!",
+        theirs.strip(),
+        *(f"/{code}/* /{code}/404.html 404" for code in ("de", "ja", "ar")),
+    ]
+    assert adopted_part(rules) == theirs.encode()
+    assert host(host="netlify", format="json").merged(Served({}), {}) == []
+    assert host(host="cloudflare").merged(Served({}), {}) == []
+    assert list(host(host="cloudflare").warnings(0, ["/404.html", "/de/404.html"], {})) == []

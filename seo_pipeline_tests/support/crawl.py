@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote, urldefrag, urljoin, urlsplit
 from xml.etree import ElementTree
@@ -96,6 +97,7 @@ class _Page:
     switcher: set[tuple[str, str]]
 
 
+@lru_cache(maxsize=1024)
 def _parse_page(url, body):
     tree = LexborHTMLParser(body.decode())
 
@@ -176,7 +178,11 @@ class _Site:
             (name, page.redirect) for name, page in self.pages.items() if page.redirect
         ]
         for line in self.files.get("_redirects", b"").decode().splitlines():
-            if len(words := line.split()) >= 2 and not line.startswith("#"):
+            if (
+                len(words := line.split()) >= 2
+                and not line.startswith("#")
+                and words[2:] != ["404"]
+            ):
                 self.redirects.append(("_redirects", urljoin(self.home, words[1])))
 
     def file_name(self, url):

@@ -30,6 +30,10 @@ class Apache(WebServer):
         lines = []
         if self.config.has_not_found:
             lines.append(f"ErrorDocument 404 {self.address.href('/404.html')}\n")
+        for prefix, page in self.not_found_by_prefix.items():
+            under = _pattern(f"{self.address.base_path}{prefix}/")
+            lines.append(f'<If "%{{REQUEST_URI}} =~ m#^/{under}#">\n')
+            lines.append(f"ErrorDocument 404 {self.address.href(page)}\n</If>\n")
         if self.config.noindex:
             lines.append("<IfModule mod_headers.c>\nHeader set X-Robots-Tag noindex\n</IfModule>\n")
         rules = [self._rule(old, new) for old, new in sorted(served.redirects.items())]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
+from seo_pipeline.config.destinations import export_format
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
 from seo_pipeline.content.stamp import TEXT_STAMP
@@ -12,6 +13,7 @@ NEAR = 0.9
 RULE_FILES = ("_redirects", "_headers", ".htaccess")
 """Another tool's site may have these."""
 ADOPTED = "# The rest was adopted.\n"
+_LAST = "# Only if no rule above matches.\n"
 
 
 class Served(NamedTuple):
@@ -33,6 +35,14 @@ class AnyHost:
     def __init__(self, config: SiteConfig) -> None:
         self.config = config
         self.address = urls.Address(config.base_url)
+
+    @property
+    def not_found_by_prefix(self) -> dict[str, str]:
+        """The 404 page of each locale but the default. An export has none."""
+        paths = (
+            () if export_format(self.config.destination) else self.config.not_found_paths.items()
+        )
+        return {locale.prefix: path for path, locale in paths if not locale.is_default}
 
     def rules(self, redirects: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
         """Select the redirects that its rules can hold. `own` has the site's own files by name."""
@@ -60,11 +70,17 @@ class AnyHost:
         )
         return {"_redirects": "".join(lines)}
 
+    def catch_alls(self) -> dict[str, str]:
+        """Write what must end each file, since it would hide the site's own rules."""
+        return {}
+
     def merged(self, served: Served, own: Mapping[str, str]) -> list[tuple[str, bytes]]:
         """Make the files. Ours come first in each, or a catch-all of the site's would hide them."""
         texts = self.texts(served)
         names = dict.fromkeys([*self.files, *own])
         joined = {name: texts.get(name, "") + _ended(own.get(name, "")) for name in names}
+        for name, text in self.catch_alls().items():
+            joined[name] += text and _LAST + text
         return [(f"/{name}", (text + TEXT_STAMP).encode()) for name, text in joined.items() if text]
 
     def warnings(
@@ -90,7 +106,8 @@ def rules_in(text: str) -> list[list[str]]:
 
 def adopted_part(merged: bytes) -> bytes:
     """Return the rules of another tool's that one of our files carries."""
-    return merged.partition(ADOPTED.encode())[2].removesuffix(TEXT_STAMP.encode())
+    rest = merged.partition(ADOPTED.encode())[2].removesuffix(TEXT_STAMP.encode())
+    return rest.partition(_LAST.encode())[0]
 
 
 def _ended(text: str) -> str:

@@ -25,6 +25,11 @@ class Netlify(_StaticHost):
     status = "301!"  # without the !, a file at the old path wins
     ENTRIES_IN_A_FOLDER = 54_000
 
+    def catch_alls(self) -> dict[str, str]:
+        """With no `!`, these apply only where there is no file."""
+        href, pages = self.address.href, self.not_found_by_prefix.items()
+        return {"_redirects": "".join(f"{href(under)}/* {href(to)} 404\n" for under, to in pages)}
+
     def redirects_itself(self, old: str, new: str) -> bool:
         return self.would_loop(old, new)
 
@@ -46,6 +51,8 @@ class Netlify(_StaticHost):
 
 
 class Cloudflare(_StaticHost):
+    """It serves the nearest 404.html above a missing path, so a locale's needs no rule."""
+
     RULES = 2_000
     RULE_LENGTH = 1_000
     FILES = {"free": 20_000, "paid": 100_000}
@@ -78,7 +85,8 @@ class Cloudflare(_StaticHost):
                 f"the site will have about {files:,} files, and Cloudflare Pages takes "
                 f"{self.FILES[near[-1]]:,} on a {near[-1]} plan"
             )
-        if any(path.endswith(".html") and path != "/404.html" for path in paths):
+        not_found = {"/404.html", *self.config.not_found_paths}
+        if any(path.endswith(".html") and path not in not_found for path in paths):
             yield "Cloudflare Pages redirects each /x.html to /x; set `urls.trailing_slash: false`"
         if "/404.html" not in paths:
             yield "with no 404.html, Cloudflare Pages shows the home page at every unknown URL"
