@@ -53,6 +53,7 @@ def _run(context: AuditContext, repair: bool, sample: int) -> Audit:
     if context.capabilities.site_files:
         structure.find_orphans(context)
         structure.find_broken_links(context)
+        structure.find_wrong_alternates(context)
         structure.find_redirect_chains(context)
         structure.compare_sitemaps(context)
     if sample:

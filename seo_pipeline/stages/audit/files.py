@@ -90,7 +90,9 @@ def _compare_files(context: AuditContext, batch: Sequence[StoredFile]) -> int:
             page = markup.parse_page(body, file.path, context.address)
             parent_id = publication.parent_id if publication and file.kind == PAGE else None
             seen = seen._replace(parent_id=parent_id, title=page.title)
-            context.store.add_links(seen, page.links)
+            # Versions that link only to each other are still orphans.
+            context.store.add_links(seen, page.links - page.alternates)
+            context.store.add_alternates(file.path, page.alternates)
             if page.redirect:
                 context.store.add_redirects(file.path, [(file.path, page.redirect)])
             if file.kind not in _STUBS and file.page_id in hubs:

@@ -22,8 +22,9 @@ class Markup(NamedTuple):
     canonicals: list[str]
     noindex: bool
     redirect: str | None
+    alternates: set[str]
     links: set[str]
-    """These, like `redirect`, are paths within the site."""
+    """These, like `redirect` and `alternates`, are paths within the site."""
 
 
 def forbids_indexing(directives: str) -> bool:
@@ -47,11 +48,13 @@ def parse_page(body: bytes, path: str, address: Address) -> Markup:
     robots = values("meta[name=robots i], meta[name=googlebot i]", "content")
     refresh = _REFRESH_URL.search(" ".join(values("meta[http-equiv=refresh i]", "content")))
     references = {node.attrs.get("href") or node.attrs.get("src") for node in tree.css(_LINKS)}
+    versions = values("link[rel~=alternate i][hreflang]", "href")
     return Markup(
         " ".join(title.text().split()) if title else "",
         values("link[rel~=canonical i]", "href"),
         any(map(forbids_indexing, robots)),
         within(refresh[1]) if refresh else None,
+        {target for link in versions if link and (target := within(link))},
         {target for link in references if link and (target := within(link.strip()))},
     )
 

@@ -10,6 +10,7 @@ from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 _TABLES = """
 CREATE TABLE files (path PRIMARY KEY, page_id, kind, digest, receipt, condition, parent_id, title);
 CREATE TABLE links (target, from_sound, source, PRIMARY KEY (target, from_sound)) WITHOUT ROWID;
+CREATE TABLE alternates (source, target, PRIMARY KEY (source, target)) WITHOUT ROWID;
 CREATE TABLE listed (hub_id, target, PRIMARY KEY (hub_id, target)) WITHOUT ROWID;
 CREATE TABLE redirects (old, source, new, PRIMARY KEY (old, source)) WITHOUT ROWID;
 CREATE TABLE findings (kind, path, message, repairable, PRIMARY KEY (kind, path, message));
@@ -26,6 +27,7 @@ class Kind(StrEnum):
     BROKEN_LINK = "broken_link"
     WRONG_CANONICAL = "wrong_canonical"
     STRAY_NOINDEX = "stray_noindex"
+    HREFLANG = "hreflang"
     SITEMAP = "sitemap"
     REDIRECT_CHAIN = "redirect_chain"
     LIVE = "live"
@@ -69,6 +71,9 @@ class AuditStore:
         path, sound = source.written.path, source.condition is None
         self._insert("links", [(target, sound, path) for target in targets if target != path])
 
+    def add_alternates(self, source: str, targets: Iterable[str]) -> None:
+        self._insert("alternates", [(source, target) for target in targets if target != source])
+
     def add_listed(self, hub_id: int, targets: Iterable[str]) -> None:
         self._insert("listed", [(hub_id, target) for target in targets])
 
@@ -98,6 +103,11 @@ class AuditStore:
         """Yield batches of (source, target) whose target was not seen at the destination."""
         there = "SELECT 1 FROM files WHERE path = target AND condition IS NOT 'missing'"
         return self._batches(f"SELECT source, target FROM links WHERE NOT EXISTS ({there})")
+
+    def one_way_alternates(self) -> Iterator[list[tuple[str, str]]]:
+        """Yield batches of (source, target) whose target was not seen to name the source."""
+        back = "SELECT 1 FROM alternates b WHERE b.source = a.target AND b.target = a.source"
+        return self._batches(f"SELECT source, target FROM alternates a WHERE NOT EXISTS ({back})")
 
     def chains(self) -> Iterator[tuple[str, str, str, str, str]]:
         """Yield each three URLs that redirect in a row, and the files that hold the two hops."""

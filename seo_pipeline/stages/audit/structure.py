@@ -1,4 +1,4 @@
-"""Checks the links between files: hubs' lists, links, redirects and sitemaps.
+"""Checks the links between files: hubs' lists, links, alternates, redirects and sitemaps.
 
 Files are read at different moments. So before a fault is reported, the ledger must show that
 neither end has changed since, or is due to.
@@ -11,7 +11,9 @@ from seo_pipeline.content.urls import respelled
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import INDEX, SHARD
-from seo_pipeline.ledger.outputs import audits, objects, publications
+from seo_pipeline.domain.pages import TOP_LEVEL
+from seo_pipeline.ledger.outputs import audits, dirty, objects, publications
+from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.context import AuditContext
@@ -37,16 +39,28 @@ def find_orphans(context: AuditContext) -> None:
             paths = [file.path for file in audits.files_of_hub(tx, hub_id)]
         if not (hub := _seen_if_current(context, paths)):
             continue
-        message, fixed_by = f"its hub, {min(paths, key=len)}, does not link to it", _damaged(hub)
         while batch := [file.written for file in islice(children, context.batch_size)]:
             with context.ledger() as tx:
                 labels = publications.labels(tx, [file.page_id for file in batch])
                 settled = audits.settled(tx, batch)
             for file in settled:
                 still_below = file.page_id in labels and labels[file.page_id].parent_id == hub_id
+                own = _in_locale_of(context, file.path, hub) if hub_id == TOP_LEVEL else hub
+                fixed_by = _damaged(own)
                 # A layout that lists no children is free to link to them from elsewhere.
-                if still_below and (fixed_by or not context.store.is_linked(file.path)):
+                if own and still_below and (fixed_by or not context.store.is_linked(file.path)):
+                    first = min((seen.written.path for seen in own), key=len)
+                    message = f"its hub, {first}, does not link to it"
                     context.store.report(Kind.ORPHAN, file.path, message, fixed_by)
+
+
+def _in_locale_of(context: AuditContext, path: str, homes: Sequence[Seen]) -> list[Seen]:
+    """Select the home page, and its list pages, that should link to a path."""
+
+    def prefix(of: str) -> str:
+        return max(own.prefix for own in context.config.all_locales.values() if own.holds(of))
+
+    return [home for home in homes if prefix(home.written.path) == prefix(path)]
 
 
 def find_broken_links(context: AuditContext) -> None:
@@ -58,6 +72,20 @@ def find_broken_links(context: AuditContext) -> None:
                     lost = [target] if context.store.file(target) else []
                     message = f"it links to {target}, which is not there"
                     context.store.report(Kind.BROKEN_LINK, source, message, lost or _damaged(files))
+
+
+def find_wrong_alternates(context: AuditContext) -> None:
+    """Search engines ignore a version that is not named both ways. Others' files are not read."""
+    for pairs in context.store.one_way_alternates():
+        for batch in chunks(pairs, context.batch_size):
+            dead = set(_dead_links(context, batch))
+            for source, target in batch:
+                is_dead = (source, target) in dead
+                ends = [source, target] if context.store.file(target) or not is_dead else [source]
+                if files := _seen_if_current(context, ends):
+                    fault = "is not there" if is_dead else "does not name it back"
+                    message = f"its hreflang names {target}, which {fault}"
+                    context.store.report(Kind.HREFLANG, source, message, _damaged(files))
 
 
 def _dead_links(context: AuditContext, links: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -96,8 +124,11 @@ def compare_sitemaps(context: AuditContext) -> None:
         name = kind.removeprefix(SHARD)
         with context.ledger() as tx:
             paths = {path for path, *_ in publications.sitemap_entries(tx, name)}
-            homes = set(written_homes(tx))
-        _compare(context, list(files), homes if name == HOME_SHARD else paths)
+            if name == HOME_SHARD:  # it has no mark of its own, and follows the homes in a deploy
+                if dirty.marked(tx, Dirty.HOME) or dirty.marked(tx, Dirty.SITE_FILES):
+                    continue
+                paths = set(written_homes(tx))
+        _compare(context, list(files), paths)
 
 
 def _compare(

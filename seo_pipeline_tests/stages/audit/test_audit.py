@@ -18,6 +18,7 @@ from seo_pipeline.stages.audit import context, live
 from seo_pipeline.stages.audit.auditor import audit
 from seo_pipeline.stages.audit.markup import forbids_indexing
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import (
@@ -326,3 +327,49 @@ def test_the_asset_reports_findings_in_its_check(project, driver):
         result = job.execute_in_process(run_config)
         assert [one.passed for one in result.get_asset_check_evaluations()] == [passed]
     assert command(project, "status", "--json").site["last_audit"]["run_id"] == result.run_id
+
+
+@on_sqlite
+class TestLocales:
+    @pytest.fixture
+    def project(self, tmp_path):
+        return Atlas(tmp_path / "atlas")
+
+    def test_a_version_that_is_gone_or_names_no_other_and_a_homes_orphan(self, project, driver):
+        start_published(project, driver)
+        sound = crawl.snapshot(project.public)
+        file_of(project, "/japan/kyoto/").unlink()
+        edit(project, "/de/japan/tokio/", '<link rel="alternate" hreflang="ar".*?>', "")
+        edit(project, "/de/", '<li><a href="/de/japan/">.*?</li>', "")
+        sets = crawl.alternates(project.public, project.base_url)
+        arabic = sets["/japan/tokyo/"]["ar"]
+        (japanese,) = (path for path in sets if sets[path].get("en") == "/japan/kyoto/")
+
+        findings = audit(driver.worker()).findings
+        assert {
+            f["path"]: f["message"] for f in findings if f["kind"] in ("hreflang", "orphan")
+        } == {
+            arabic: "its hreflang names /de/japan/tokio/, which does not name it back",
+            japanese: "its hreflang names /japan/kyoto/, which is not there",
+            "/de/japan/": "its hub, /de/, does not link to it",
+        }
+        assert mended(project, driver, sound)
+
+    @pytest.mark.slow
+    def test_work_in_flight_is_no_finding(self, project, driver):
+        start_published(project, driver)
+        project.config["publishing"] = {"change_guard": dict.fromkeys(["removed", "moved"])}
+        project.set("Tokyo", name_de="Edo", name_ar="")
+        project.set("Luxor", name_de="Luxor")
+        del project.config["locales"]["ja"]
+        project.save()
+        put, audits = DirectoryDestination.put, []
+
+        def audited(*arguments):
+            outcomes = put(*arguments)
+            audits.append(found(driver, rate=1e9))
+            return outcomes
+
+        with patch.object(DirectoryDestination, "put", audited):
+            driver.run()
+        assert len(audits) > 6 and not any(audits)
