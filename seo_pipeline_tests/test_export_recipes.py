@@ -12,6 +12,7 @@ import yaml
 from selectolax.lexbor import LexborHTMLParser
 
 from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.exports import HOSTILE_CELLS, exported
 from seo_pipeline_tests.support.generators import Astro, Hugo
@@ -80,6 +81,19 @@ def test_the_example_is_built_and_its_links_resolve(site, tmp_path):
     oslo = next(url for url, page in pages.items() if page["key"] == "ENGM")
     airport, trail = (json.loads(script.text()) for script in built_page(site, oslo).css("script"))
     assert airport["iataCode"] == "OSL" and len(trail["itemListElement"]) == 3
+
+
+@pytest.mark.parametrize("site", [(Hugo, "markdown"), (Astro, "json")], indirect=True)
+def test_a_pages_versions_name_each_other(site, tmp_path):
+    atlas = Atlas(tmp_path / "atlas")
+    atlas.config |= {"destination": site.destination, "base_url": BASE_URL}
+    atlas.save()
+    with closing(Driver(atlas.directory)) as driver:
+        driver.run()
+    site.build()
+    assert crawl.hreflang_problems(site.built, BASE_URL) == []
+    sets = crawl.alternates(site.built, BASE_URL)
+    assert (len(sets), sets["/japan/tokyo/"]["de"]) == (27, "/de/japan/tokio/")
 
 
 TOWN = """\
