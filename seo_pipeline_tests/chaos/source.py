@@ -28,7 +28,9 @@ _TOWN = """\
 def make_project(directory):
     project = TestProject(directory, towns=1)
     region, town = project.config["page_types"].values()
-    region["url"] = "/{{ row.area }}/"
+    # Only hubs are translated, and a German one never moves, as its URL may not be confirmed.
+    project.config["locales"], town["locales"] = ["de"], ["en"]
+    region["url"] = "/{{ row.area if page.locale == 'en' else row.region }}/"
     town["title"] = "{{ row.name }}, edition {{ row.edition // 2 }}"
     town["columns"] = {"edition": "integer"}
     town["lists"] = {"next": {"type": "town", "nearest": "id", "limit": 1}}
