@@ -1,6 +1,6 @@
-"""What a page costs in a site of four locales, against one in a site of one with as many pages.
+"""What a page costs in a site of four locales, against a site of one with its rows or its size.
 
-python -m benchmarks.locales [--airports 73623] [--rounds 1]
+python -m benchmarks.locales [--airports 18405] [--rounds 1]
 """
 
 import argparse
@@ -45,11 +45,15 @@ class InFourLocales(Ours):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--airports", type=int, default=AIRPORTS)
+    parser.add_argument("--airports", type=int, default=AIRPORTS // 4)
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     print(hardware())
-    sites = [("one", Ours, options.airports), ("four", InFourLocales, options.airports // 4)]
+    sites = [
+        ("the same rows", Ours, options.airports),
+        ("four locales", InFourLocales, options.airports),
+        ("as many pages", Ours, options.airports * 4),
+    ]
     costs: dict[str, list[Measured]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         InFourLocales(Path(scratch, "warm-up"), 10).build()
@@ -62,9 +66,13 @@ def main() -> None:
                 if kind is InFourLocales:
                     html = next(site.directory.glob("public/de/*/flugplatz-*/index.html"))
                     assert html.read_text("utf-8").count('rel="alternate"') == 5
-    for field in Measured._fields:
-        one, four = (median(getattr(cost, field) for cost in costs[n]) for n in ("one", "four"))
-        print(f"A page's {field.replace('_', ' ')}, in four locales against one: {four / one:.2f}x")
+    usual = {name: [*map(median, zip(*own, strict=True))] for name, own in costs.items()}
+    four = usual.pop("four locales")
+    for name, one in usual.items():
+        time, cpu, memory = (ours / theirs for ours, theirs in zip(four, one, strict=True))
+        print(
+            f"A page, against one locale with {name}: {time:.2f}x, CPU {cpu:.2f}x, memory {memory:.2f}x"
+        )
 
 
 if __name__ == "__main__":
