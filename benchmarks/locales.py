@@ -69,10 +69,8 @@ def main() -> None:
     usual = {name: [*map(median, zip(*own, strict=True))] for name, own in costs.items()}
     four = usual.pop("four locales")
     for name, one in usual.items():
-        time, cpu, memory = (ours / theirs for ours, theirs in zip(four, one, strict=True))
-        print(
-            f"A page, against one locale with {name}: {time:.2f}x, CPU {cpu:.2f}x, memory {memory:.2f}x"
-        )
+        time, cpu, _ = (ours / theirs for ours, theirs in zip(four, one, strict=True))
+        print(f"A page, against one locale with {name}: {time:.2f}x, and {cpu:.2f}x of CPU")
 
 
 if __name__ == "__main__":
