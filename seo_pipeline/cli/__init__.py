@@ -13,6 +13,7 @@ from seo_pipeline.cli import (
     init,
     jobs,
     ledger,
+    locales,
     pages,
     pause,
     preview,
@@ -48,6 +49,7 @@ app.add_typer(jobs.app, name="jobs")
 app.add_typer(review.app, name="review")
 app.add_typer(deploy.app, name="deploys")
 app.add_typer(pages.app, name="pages")
+app.add_typer(locales.app, name="locales")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(serve.app, name="serve")
 

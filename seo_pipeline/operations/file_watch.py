@@ -9,6 +9,7 @@ from typing import Any, Self
 from seo_pipeline.config.project import Project, Site, load_site
 from seo_pipeline.config.sources import Source
 from seo_pipeline.content import static_files
+from seo_pipeline.content.locales.catalog_files import FOLDER, po_files
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.stages.plan.inputs import take_snapshot
@@ -75,7 +76,8 @@ def _watched(site: Site) -> list[Source]:
 
 def stats_of(site: Site, files: list[str]) -> str:
     sources = [source.path for source in _watched(site) if source.path]
-    found = [_stat(site, name) for name in sorted({site.file.name, *sources, *files})]
+    catalogs = [f"{FOLDER}/{file.name}" for file in po_files(site)]  # one may be new
+    found = [_stat(site, name) for name in sorted({site.file.name, *sources, *files, *catalogs})]
     with suppress(InputError):  # taking the snapshot reports it
         for name, _, stat in static_files.walk(site):
             found.append(f"{name!a} {static_files.version_of(stat)}")

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 _USUAL = "en"
 """A site that names no language has this one, and need not load Babel to lay out a page."""
+_RIGHT_TO_LEFT = frozenset({"Adlm", "Arab", "Aran", "Hebr", "Mand", "Nkoo", "Rohg", "Syrc", "Thaa"})
 
 
 @cache
@@ -41,6 +42,30 @@ def language_name(language: str, *, in_english: bool = False) -> str:
 
 
 @cache
+def script_of(language: str) -> str:
+    """Return the script that a tag names, or else its usual one: `Hant` for `zh-TW`."""
+    code, *others = language.lower().split("-")
+    if others and len(others[0]) == len("Latn") and others[0].isalpha():
+        return others[0].title()
+    if code == _USUAL:
+        return "Latn"
+    from babel.core import get_global
+
+    likely = get_global("likely_subtags")
+    known = likely.get(f"{code}_{others[0].upper()}") if others else None
+    return str(known or likely.get(code, "und_Latn")).split("_")[1]
+
+
+def fallbacks(language: str) -> list[str]:
+    """List the tags whose words suit a language, in lower case and nearest first.
+
+    `de-AT` can use those of `de`, but `zh-TW` only those of `zh-Hant`, as `zh` is another script.
+    """
+    code, script = language.lower().partition("-")[0], script_of(language)
+    shared = [code] if script == script_of(code) else []
+    return list(dict.fromkeys([language.lower(), f"{code}-{script.lower()}", *shared]))
+
+
 def direction(language: str) -> str:
-    known = None if language == _USUAL else cldr(language)
-    return known.text_direction if known else "ltr"
+    """The script decides, so a tag such as `ar-Latn`, which CLDR has no locale for, is right."""
+    return "rtl" if script_of(language) in _RIGHT_TO_LEFT else "ltr"

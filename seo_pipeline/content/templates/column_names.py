@@ -6,6 +6,7 @@ from functools import lru_cache
 from jinja2 import nodes
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.locales.message_calls import text_arguments
 from seo_pipeline.content.ordering import column_of
 from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.named_columns import columns_in_settings
@@ -20,7 +21,7 @@ def column_names(
     """Return the names that are surely each page type's columns, and those that may be any's."""
     types = config.declared_types
     certain: dict[str, set[str]] = {name: set() for name in types}
-    possible = {name for text in files.values() for name in _keys_read(syntax.parse(text))}
+    possible = {name for tree in syntax.template_trees(files).values() for name in _keys_read(tree)}
     for type_name, page_type in types.items():
         for of_type, name, _ in columns_in_settings(config, type_name):
             certain[of_type].add(name)
@@ -55,7 +56,8 @@ def _keys_in(tree: nodes.Node) -> Iterator[str]:
             yield attribute.attr
     keys: list[nodes.Node] = [item.arg for item in tree.find_all(nodes.Getitem)]
     for call in tree.find_all((nodes.Filter, nodes.Call)):
-        keys += call.iter_child_nodes(only=("args",))
+        if not text_arguments(call):  # `_("Name")` names no column
+            keys += call.iter_child_nodes(only=("args",))
     keys += [word.value for word in tree.find_all(nodes.Keyword) if word.key == "attribute"]
     for key in keys:
         if isinstance(key, nodes.Const) and isinstance(key.value, str):

@@ -10,8 +10,9 @@ from jinja2.filters import FILTERS, make_attrgetter, sync_do_join
 from jinja2.nodes import EvalContext
 from markupsafe import Markup
 
-from seo_pipeline.content.slugs import slug
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.content.templates.empty_cells import Filter, empty_cell_filters
+from seo_pipeline.content.templates.locale_filters import locale_filters
 from seo_pipeline.content.templates.markdown import markdown_html
 from seo_pipeline.content.templates.prompt_filters import facts
 
@@ -56,10 +57,6 @@ def _questions(
     return [{"@type": "Question", "name": name, "acceptedAnswer": said} for name, said in pairs]
 
 
-def _slug(value: object) -> str:
-    return slug(str(blank(value)))
-
-
 def _default(value: object, default_value: object = "", boolean: bool = False) -> object:
     if value is None or isinstance(value, Undefined) or (boolean and not value):
         return default_value
@@ -86,13 +83,14 @@ def _blanking(function: Filter, positions: int) -> Filter:
     return wrapper
 
 
-def all_filters() -> dict[str, Filter]:
+def all_filters(locale: Locale | None) -> dict[str, Filter]:
     filters: dict[str, Any] = {**FILTERS, **empty_cell_filters()}
     # The same row must always make the same page.
     del filters["random"]
     filters |= {name: _blanking(filters[name], 1) for name in _TEXT_FILTERS}
     filters |= {name: _blanking(filters[name], 2) for name in _TEXT_FILTERS_GIVEN_STATE}
     return filters | {
+        **locale_filters(locale, filters),
         "format": _format,
         "replace": _blanking(filters["replace"], 4),
         "default": _default,
@@ -101,7 +99,6 @@ def all_filters() -> dict[str, Filter]:
         "join": _join,
         "markdown": _markdown,
         "questions": _questions,
-        "slug": _slug,
         "thousands": thousands,
     }
 

@@ -11,8 +11,10 @@ from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from seo_pipeline.config.locales import Locale
+from seo_pipeline.content.locales.message_text import TAG
 from seo_pipeline.content.templates import sandbox
 from seo_pipeline.content.templates.markdown import authored_html
+from seo_pipeline.content.templates.translating import HTML, Authored, Dialect
 
 _PRIVATE = 0xF0000
 # Others are left, or a URL's host would not be one: they mean something only where a line starts.
@@ -26,6 +28,15 @@ _LONE_TAG = re.compile(
     r"(?P<end>[-+]?%\})[ \t]*\r?\n",
     re.MULTILINE,
 )
+# A link's target is one piece with its bracket, so that a translation cannot change it.
+_MARKUP = re.compile(
+    rf"{TAG.pattern}|\]\((?:%\(\w+\)|[^()\n])*\)|!?\[|\*+|_+|`+|~~|\||\\[^%]|\n"
+    r"|(?m:^) *(?:#+|[-+>]|[0-9]+\.) "
+)
+
+
+class _Message(str):
+    """A message with its author's Markdown, all else in which is protected already."""
 
 
 def is_markdown(template: str) -> bool:
@@ -34,7 +45,8 @@ def is_markdown(template: str) -> bool:
 
 def environment(files: Mapping[str, str], locale: Locale) -> Environment:
     tight = {name: _tightened(text) for name, text in files.items() if is_markdown(name)}
-    jinja = sandbox.environment({**files, **tight}, html=True, locale=locale)
+    dialect = Dialect(_MARKUP, _as_message)
+    jinja = sandbox.environment({**files, **tight}, html=True, locale=locale, dialect=dialect)
     vars(jinja)["escaped"] = _protected
     return jinja
 
@@ -51,7 +63,23 @@ def _tightened(template: str) -> str:
     return _LONE_TAG.sub(lambda found: found["raw"] or f"{found['tag']}\n{found['end']}", template)
 
 
+def _as_message(parts: list[object]) -> str:
+    if not any(isinstance(part, Authored | _Message) for part in parts):
+        return HTML.join(parts)
+    written = ""
+    for part in parts:
+        if isinstance(part, Authored):
+            written += str(part)
+        elif type(part) is str and part.startswith(" ") and written[-1:] not in ("", "\n"):
+            written += f" {_protected(part[1:])}"  # emphasis may end only before a real space
+        else:
+            written += str(_protected(part))
+    return _Message(written)
+
+
 def _protected(value: object) -> str:
+    if isinstance(value, _Message):
+        return value
     if isinstance(value, Markup):
         return _IN_HTML.sub(lambda found: found[1] or _swapped(found[0]), value)
     return _IN_TEXT.sub(lambda found: _swapped(found[0]), str(value))

@@ -16,6 +16,8 @@ from markupsafe import Markup, escape
 
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.locales.translations import Translations
+from seo_pipeline.content.templates import translating
 from seo_pipeline.content.templates.filters import all_filters, blank
 from seo_pipeline.content.templates.loop_limit import loop_items
 
@@ -30,10 +32,17 @@ _NEEDS_ESCAPING = re.compile("""[&<>"']""").search
 
 
 def environment(
-    files: Mapping[str, str], *, html: bool, locale: Locale | None = None
+    files: Mapping[str, str],
+    *,
+    html: bool,
+    locale: Locale | None = None,
+    dialect: translating.Dialect | None = None,
 ) -> Environment:
-    """A sandbox over `files` and the built-in templates. `html` turns escaping on."""
-    return _Sandbox(files, html)
+    """A sandbox over `files` and the built-in templates. `html` turns escaping on.
+
+    `dialect` is for messages whose markup is not just HTML.
+    """
+    return _Sandbox(files, html, locale, dialect)
 
 
 def site_variables(config: SiteConfig, locale: Locale | None = None) -> dict[str, Any]:
@@ -92,6 +101,7 @@ class _Generator(CodeGenerator):
             concat.nodes = [self._filtered(part, _BLANK_FILTER) for part in concat.nodes]
         for loop in list(node.find_all(nodes.For)):
             loop.iter = self._filtered(loop.iter, _LOOP_FILTER)
+        translating.prepare_calls(node, self._filtered)
         super().visit_Template(node, frame)
         self.writeline("escape = environment.escaped")
 
@@ -104,7 +114,13 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     code_generator_class = _Generator
     intercepted_binops = frozenset({"*"})
 
-    def __init__(self, files: Mapping[str, str], html: bool) -> None:
+    def __init__(
+        self,
+        files: Mapping[str, str],
+        html: bool,
+        locale: Locale | None = None,
+        dialect: translating.Dialect | None = None,
+    ) -> None:
         super().__init__(
             loader=FunctionLoader(self._source),
             autoescape=html,
@@ -112,11 +128,16 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             finalize=blank,
             auto_reload=False,
             cache_size=-1,
-            extensions=["jinja2.ext.loopcontrols"],
+            extensions=["jinja2.ext.loopcontrols", translating.TransTag],
         )
         self._files = files
         self._joined: dict[tuple[str, str], str] = {}
-        self.filters = all_filters() | {_BLANK_FILTER: blank, _LOOP_FILTER: loop_items}
+        self.filters = all_filters(locale) | {_BLANK_FILTER: blank, _LOOP_FILTER: loop_items}
+        translations = Translations(files, locale.language) if locale else Translations({}, "")
+        dialect = dialect or (translating.HTML if html else translating.TEXT)
+        translator = translating.Translator(translations, dialect)
+        self.filters |= translator.filters
+        self.globals |= translator.functions
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str}
         # Random, like the `random` filter.
         del self.globals["lipsum"]

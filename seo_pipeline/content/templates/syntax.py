@@ -9,6 +9,7 @@ from jinja2.parser import Parser
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.locales.catalog_files import is_catalog
 from seo_pipeline.content.templates.sandbox import environment, resolve_name, template_text
 from seo_pipeline.domain.errors import suggest
 
@@ -117,6 +118,11 @@ def _literal_names(target: nodes.Node) -> list[str] | None:
     names = [item.value for item in items if isinstance(item, nodes.Const)]
     is_literal = len(names) == len(items) and all(isinstance(name, str) for name in names)
     return names if is_literal else None
+
+
+def template_trees(files: Mapping[str, str]) -> dict[str, nodes.Template]:
+    """Parse all of a snapshot's files but its catalogs."""
+    return {name: parse(text) for name, text in files.items() if not is_catalog(name)}
 
 
 def reachable_templates(files: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:

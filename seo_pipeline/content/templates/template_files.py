@@ -10,13 +10,14 @@ from jinja2 import TemplateSyntaxError
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.text import read_text
+from seo_pipeline.content.locales.catalog_files import read_catalogs
 from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.sandbox import candidate_names, template_text
 from seo_pipeline.domain.errors import InputError
 
 
 def collect_templates(site: Site, project_directory: Path | None = None) -> dict[str, str]:
-    """Text by name, for `sandbox.environment`.
+    """Text by name, for `sandbox.environment`: the templates, and the catalogs that translate them.
 
     Includes may reach the project folder (by default the site's) and the folders of the templates
     that `site.yaml` names.
@@ -43,7 +44,7 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
             line = site.line_of(*owner, *snippet.keys)
             for inclusion in syntax.inclusions(snippet.tree()):
                 collector.follow(inclusion, None, site.file, line, ())
-    return collector.files
+    return collector.files | read_catalogs(site)
 
 
 def _named_templates(site: Site) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -1,0 +1,33 @@
+"""The command `locales extract`."""
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.output import exit_on_errors, report_sites, say
+from seo_pipeline.config.project import load_project
+from seo_pipeline.domain.errors import listed
+from seo_pipeline.operations import extraction
+
+app = options.App(help="Keep the translations of templates' own words.", no_args_is_help=True)
+
+
+@app.command()
+def extract(shared: options.Shared) -> None:
+    """Write the templates' messages to locales/CODE.po, and keep every translation there."""
+    project = load_project(shared.project)
+    sites = extraction.extract(project, project.select(shared.site))
+    errors = [] if shared.site else [str(error) for error in project.broken.values()]
+    report_sites(sites, shared.json, _show, errors=errors)
+    exit_on_errors(errors, shared.json, failed=False)
+
+
+def _show(name: str, done: extraction.Extracted) -> None:
+    if not done["locales"]:
+        return say(f"{name}: no `locales` in site.yaml, so there is nothing to translate")
+    say(name, "bold")
+    for code, own in done["locales"].items():
+        counts = f"{own['translated']:,} translated, {own['missing']:,} missing"
+        obsolete = f", {own['obsolete']:,} obsolete" * bool(own["obsolete"])
+        state = "written" if own["changed"] else "unchanged"
+        say(f"  {code}: {counts}{obsolete} ({own['file']}, {state})")
+    if done["computed"]:
+        say(f"  The message is not quoted text at {listed(done['computed'])}.")
+        say("  Add its values to each file yourself. No translation is made obsolete.")
