@@ -1,6 +1,5 @@
 """The words that a layout has of its own."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -88,4 +87,6 @@ def _builtin(language: str) -> dict[str, str]:
 
 @cache
 def _translations() -> dict[str, dict[str, str]]:
+    import tomllib  # an English site never waits for it
+
     return tomllib.loads(_TRANSLATIONS.read_text("utf-8"))
