@@ -89,3 +89,16 @@ def test_the_directory_guide_builds_a_sound_site(tmp_path, monkeypatch):
     assert "ranks 1 in" in saw
     assert 'href="/tags/metal/"' in saw
     assert 'href="/compare/hacksaw-vs-tile-saw/"' in saw
+
+
+def test_the_language_guide_adds_a_language(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("add-a-language.md", monkeypatch)
+    assert crawl.problems(tmp_path / "public", "https://atlas.example") == []
+    english, german = (
+        [step["event"] for step in command(None, "explain", page, "--json").json["history"]]
+        for page in ("city/2", "city/2@de")
+    )
+    assert english.count("drafted") == 1 and "unchanged" in english
+    assert german.count("published") == 1
+    assert "untranslated" in command(None, "explain", "city/2@de").out

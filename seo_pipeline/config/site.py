@@ -114,12 +114,13 @@ class SiteConfig(Settings):
     def types(self) -> dict[str, PageType]:
         """Every type that the ledger may know: `declared_types`, then each in each locale."""
         types = dict(self.declared_types)
-        for locale in list(self.all_locales.values())[1:]:
-            own = self._types_with(locale.vars)
+        for code, settings in self.locales.items():
+            locale, own = self.all_locales[code], self._types_with(settings.vars)
             types |= {locale.type_of(name): translated(name, own, locale) for name in own}
         return types
 
     def _types_with(self, variables: Mapping[str, Any]) -> dict[str, PageType]:
+        """`variables` are one language's own, which may describe its home page."""
         one_offs = {name: OneOffType.of(page) for name, page in self.pages.items()}
         home = {HOME_TYPE: self.home.as_type(variables)} if self.home and self.home.lists else {}
         return {**self.page_types, **one_offs, **home}

@@ -17,6 +17,7 @@ from seo_pipeline.content import urls
 from seo_pipeline.content.feeds import title_of
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
+from seo_pipeline.content.locales.catalog_files import is_catalog
 from seo_pipeline.content.locales.languages import direction
 from seo_pipeline.content.renderers.alternates import (
     Alternate,
@@ -342,7 +343,8 @@ class HtmlRenderer(Renderer):
 
     @cached_property
     def _authored(self) -> str:
-        return "\n".join([*self._files.values(), repr(self._config.vars), '"data:,"'])
+        templates = (text for name, text in self._files.items() if not is_catalog(name))
+        return "\n".join([*templates, repr(self.locale.vars), '"data:,"'])
 
     def _anchor(self, link: Link) -> Anchor:
         return self._make_anchor(link) if link.row is not None else self._rowless_anchor(link)

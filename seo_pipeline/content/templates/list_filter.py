@@ -10,6 +10,7 @@ from seo_pipeline.domain.rows import Values
 
 class ListFilter:
     def __init__(self, config: SiteConfig, locale: Locale, expression: str) -> None:
+        """It has no catalogs: a test of cells should not turn on a translator's wording."""
         jinja = sandbox.environment({}, html=False, locale=locale)
         self._run = jinja.compile_expression(expression, False)
         self._site = sandbox.site_variables(config, locale)

@@ -61,6 +61,10 @@ class TemplateInputs:
             facts += self._locale.language, self._locale.prefix
         return digest(json.dumps(facts, default=str, skipkeys=True).encode())
 
+    def is_translated_otherwise_by(self, files: Mapping[str, str]) -> bool:
+        now, other = (locale_facts(self._trees, own, self._locale) for own in (self._files, files))
+        return now != other
+
     def uses(self, name: Literal["parent", "refs"]) -> frozenset[str]:
         """Which of a link's facts may be read from the parent, or from any ref."""
         if name not in self._uses:

@@ -74,6 +74,11 @@ def _type_changes(diff: Diff, before: Snapshot | None, name: str) -> Iterator[st
     )
     prompts = set(map(posixpath.normpath, now.prompt_files))
     yield from (f"template {file}" for file in sorted(edited - prompts))
+    locale = diff.snapshot.config.locale_of(name)
+    if diff.templates[name].is_translated_otherwise_by(before.files):
+        yield f"its messages in {locale.language}"
+    if before.config.locale_of(name).prefix != locale.prefix:
+        yield f"the prefix of {locale.language}"
     old, new = (own.model_dump(mode="json", exclude={*NOT_INPUT, "sections"}) for own in (was, now))
     yield from (f"setting {key}" for key in {**old, **new} if old.get(key) != new.get(key))
     if diff.known.new_destination:

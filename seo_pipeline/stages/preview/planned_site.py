@@ -6,6 +6,7 @@ from functools import cached_property
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.locales.catalog_files import is_catalog
 from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.ledger.database import Ledger
@@ -80,5 +81,5 @@ def _of_patterns(snapshot: Snapshot) -> dict[str, str]:
     """Return what URLs and titles may depend on: translations, and what settings bring in."""
     snippets = (s for own in snapshot.config.declared_types.values() for s in syntax.snippets(own))
     names = [name for snippet in snippets for name in syntax.included_names(snippet.tree())]
-    catalogs = {name: text for name, text in snapshot.files.items() if name.endswith(".po")}
+    catalogs = {name: text for name, text in snapshot.files.items() if is_catalog(name)}
     return syntax.reachable_templates(snapshot.files, names) | catalogs
