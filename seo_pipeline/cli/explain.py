@@ -29,6 +29,9 @@ def _show_page(page: PageReport) -> None:
     if source := page["source"]:
         say(f"  from {source['path']}, row {source['row']}")
     say(f"  in partition {page['partition']}")
+    for other in page["versions"]:
+        if other["page"] != page["page"] or other["state"].startswith("untranslated"):
+            say(f"  in {other['locale']}: {other['page']}, {other['state']}")
     for step in narrate(page["history"]):
         say(f"  {step.at[:19]}  {step.headline}" + (f" (run {step.run_id})" if step.run_id else ""))
         texts = (f"the editor's {field}: {text}" for field, text in step.texts.items())

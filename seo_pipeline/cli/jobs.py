@@ -32,12 +32,16 @@ def list_jobs(
     shared: options.Shared,
     status: Statuses = None,
     error_class: ErrorClass = None,
+    locale: options.Locale = None,
     limit: int = Option(100, min=0, help="Jobs to list for each site."),
 ) -> None:
     """List each page's latest job, next first; by default those that have not succeeded."""
     which = JobFilter(status or (), error_class)
     with shared.open() as workspace:
-        sites = workspace.read_each(lambda tx: queue.list_jobs(tx, which, limit))
+        code = workspace.find_locale(locale)
+        sites = workspace.read_each(
+            lambda tx: queue.list_jobs(tx, queue.in_locale(tx, which, code), limit)
+        )
     report_sites(sites, shared.json, _show_list)
 
 
@@ -81,14 +85,19 @@ def _decision(verb: str, decide: Callable[[Worker, JobFilter], Decided]) -> Call
         pages: options.Pages = None,
         status: Statuses = None,
         error_class: ErrorClass = None,
+        locale: options.Locale = None,
     ) -> None:
+        options.refuse_locale_with(pages, locale)
         if not (pages or status or error_class):
             raise InputError("name the jobs: by page, by --status or by --error-class")
         sites = {}
         with shared.open() as workspace:
+            code = workspace.find_locale(locale)
             for worker, named in workspace.select(pages, shared.person):
                 page_ids = [page.id for page in named] or None
                 which = JobFilter(status or (), error_class, page_ids=page_ids)
+                with worker.read() as tx:
+                    which = queue.in_locale(tx, which, code)
                 sites[worker.site_name] = decide(worker, which)
         report_decisions(sites, shared.json, lambda n: f"{plural(n, 'job')} {verb}")
 

@@ -21,7 +21,7 @@ from seo_pipeline.operations.workspace import Workspace, open_workspace
 
 _PROJECT = "The project folder. Default: SEO_PIPELINE_PROJECT, else the current folder."
 _ENV = "An environment of site.yaml. Default: SEO_PIPELINE_ENV, else production."
-_PAGE = "type/key, site:type/key or a URL."
+_PAGE = "type/key, site:type/key or a URL. A translation is type/key@de."
 
 Command = Callable[..., None]
 Project = Annotated[Path | None, Option("--project", metavar="DIR", help=_PROJECT)]
@@ -29,6 +29,9 @@ Site = Annotated[str | None, Option(metavar="NAME", help="Act on one site. Defau
 Env = Annotated[str | None, Option("--env", metavar="NAME", help=_ENV)]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Who decides. Default: your login.")]
+Locale = Annotated[
+    str | None, Option("--locale", metavar="CODE", help="Only the pages of this locale.")
+]
 Page = Annotated[str, Argument(metavar="PAGE", help=_PAGE)]
 Pages = Annotated[list[str] | None, Argument(metavar="[PAGE]...", help=_PAGE)]
 
@@ -113,6 +116,11 @@ def _choosing(name: str | None) -> Iterator[None]:
         os.environ.pop(ENVIRONMENT_VARIABLE, None)
         if before is not None:
             os.environ[ENVIRONMENT_VARIABLE] = before
+
+
+def refuse_locale_with(pages: object, locale: object) -> None:
+    if pages and locale:
+        raise InputError("give pages or --locale, not both; a translation is named as type/key@de")
 
 
 def duration(option: str, text: str) -> float:

@@ -18,6 +18,7 @@ app = options.App(help="The sites' pages.", no_args_is_help=True)
 def list_pages(
     shared: options.Shared,
     page_type: str = Option("", "--type", metavar="T", help="Only this page type."),
+    locale: options.Locale = None,
     search: str = Option("", metavar="TEXT", help="Words of a title, a key or a URL."),
     status: str = Option("", metavar="S", help="Only pages with this status."),
     finding: str = Option(
@@ -29,9 +30,12 @@ def list_pages(
     if csv and shared.json:
         raise InputError("give --json or --csv, not both")
     with shared.open() as workspace:
-        sites = page_list.of_sites(workspace, Question(search.strip(), page_type, status, finding))
+        code = workspace.find_locale(locale) or ""
+        asked = Question(search.strip(), page_type, status, finding, locale=code)
+        sites = page_list.of_sites(workspace, asked)
         if csv:
-            sys.stdout.buffer.writelines(page_list.as_csv(sites))
+            has_locales = any(site.config.locales for site in workspace.sites)
+            sys.stdout.buffer.writelines(page_list.as_csv(sites, with_locale=has_locales))
         elif shared.json:
             stream_json("pages", sites)
         else:

@@ -27,13 +27,17 @@ Revision = Annotated[
 def list_pages(
     shared: options.Shared,
     check: Check = None,
+    locale: options.Locale = None,
     live: bool = Option(False, "--live", help="Findings on published pages instead."),
     limit: int = Option(100, min=0, help="How many to list for each site."),
 ) -> None:
     """List the pages in review, with their counts by cause."""
     listing = review.live_findings if live else review.listing
     with shared.open() as workspace:
-        sites = workspace.read_each(lambda tx: review.queue(tx, listing(tx, check, limit=limit)))
+        code = workspace.find_locale(locale)
+        sites = workspace.read_each(
+            lambda tx: review.queue(tx, listing(tx, check, limit=limit, locale=code), code)
+        )
     report_sites(sites, shared.json, _show_list)
 
 
@@ -90,6 +94,7 @@ def approve(
     shared: options.Deciding,
     pages: options.Pages = None,
     check: Check = None,
+    locale: options.Locale = None,
     revision: Revision = None,
     reason: str = Option("", metavar="TEXT", help="Recorded with it."),
     all_causes: bool = Option(
@@ -103,7 +108,7 @@ def approve(
             return review.approve_cause(worker, targets, check, reason)
         return review.approve(worker, targets, reason)
 
-    _Selection(shared, pages or [], check, revision).decide("approved", act)
+    _Selection(shared, pages or [], check, locale, revision).decide("approved", act)
 
 
 @app.command()
@@ -112,10 +117,11 @@ def reject(
     reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
     pages: options.Pages = None,
     check: Check = None,
+    locale: options.Locale = None,
     revision: Revision = None,
 ) -> None:
     """Refuse these revisions. Whatever is published stays."""
-    chosen = _Selection(shared, pages or [], check, revision)
+    chosen = _Selection(shared, pages or [], check, locale, revision)
     chosen.decide("rejected", lambda worker, targets: review.reject(worker, targets, reason))
 
 
@@ -124,11 +130,12 @@ def regenerate(
     shared: options.Deciding,
     pages: options.Pages = None,
     check: Check = None,
+    locale: options.Locale = None,
     revision: Revision = None,
     note: str = Option("", metavar="TEXT", help="Added to the models' prompts."),
 ) -> None:
     """Drop any edit, and have these pages and their sections written again."""
-    chosen = _Selection(shared, pages or [], check, revision)
+    chosen = _Selection(shared, pages or [], check, locale, revision)
     chosen.decide("queued", lambda worker, targets: review.regenerate(worker, targets, note))
 
 
@@ -185,6 +192,7 @@ class _Selection:
     shared: options.Deciding
     pages: list[str]
     check: str | None
+    locale: str | None
     revision: int | None
 
     def decide(self, verb: str, act: Callable[[Worker, review.Targets], review.Reviewed]) -> None:
@@ -192,12 +200,14 @@ class _Selection:
             raise InputError("name the pages, or give --check NAME")
         if self.revision is not None and len(self.pages) != 1:
             raise InputError("--revision goes with one page")
+        options.refuse_locale_with(self.pages, self.locale)
         sites = {}
         with self.shared.open() as workspace:
+            code = workspace.find_locale(self.locale)
             for worker, named in workspace.select(self.pages, self.shared.person):
                 targets: review.Targets = {page.id: self.revision for page in named}
                 if self.check:
                     with worker.read() as tx:
-                        targets = review.flagged_by(tx, self.check)
+                        targets = review.flagged_by(tx, self.check, locale=code)
                 sites[worker.site_name] = act(worker, targets)
         _report(sites, self.shared.json, verb)

@@ -25,20 +25,24 @@ def rollback(
     to: str | None = Option(
         None, metavar="TIME", help="Undo all since 2031-04-30T09:00, or since 2h ago as 2h."
     ),
+    locale: options.Locale = None,
 ) -> None:
     """Restore earlier revisions and deploy them, at once and even while paused."""
     if sum(map(bool, (pages, deploy, to))) != 1:
         raise InputError("give one of these: pages, --deploy ID or --to TIME")
+    options.refuse_locale_with(pages, locale)
 
     def targets(tx: Transaction, named: list[Page]) -> TargetRevisions | None:
         if to:
-            return operations.as_of(tx, to)
+            return operations.in_locale(tx, operations.as_of(tx, to), code)
         if deploy:
-            return operations.before_deploy(tx, deploy)
+            before = operations.before_deploy(tx, deploy)
+            return before and operations.in_locale(tx, before, code)
         return {page.id: operations.previous_revision(tx, page)[page.id] for page in named}
 
     cause = f"rollback to {to}" if to else f"rollback of deploy {deploy}" if deploy else "rollback"
     with open_despite_errors(shared) as workspace:
+        code = workspace.find_locale(locale)
         _restore(workspace.select(pages, shared.person), targets, cause, shared.json)
 
 
@@ -93,13 +97,16 @@ def release(
     shared: options.Deciding,
     pages: options.Pages = None,
     everything: bool = Option(False, "--all", help="Every pinned page."),
+    locale: options.Locale = None,
 ) -> None:
     """Let pages that were rolled back or unpublished follow their rows again."""
     if bool(pages) == everything:
         raise InputError("name the pages, or give --all")
+    options.refuse_locale_with(pages, locale)
     with shared.open() as workspace:
+        code = workspace.find_locale(locale)
         sites = {
-            worker.site_name: operations.release(worker, [page.id for page in named] or None)
+            worker.site_name: operations.release(worker, [page.id for page in named] or None, code)
             for worker, named in workspace.select(pages, shared.person)
         }
     report_sites(sites, shared.json, _show_released)

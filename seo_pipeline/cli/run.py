@@ -13,7 +13,7 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, counted, plural, report_sites, say
 from seo_pipeline.cli.progress import show_progress
-from seo_pipeline.cli.status import show_hold, show_site
+from seo_pipeline.cli.status import show_gaps, show_hold, show_site
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError, NeedsDecision
 from seo_pipeline.domain.jobs import Stage
@@ -91,6 +91,7 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         say(f"  suffixed {page['page']}  {page['path']}  {taken}", "yellow")
     if summary["suffixed"] > len(listed):
         say(f"  suffixed and {summary['suffixed'] - len(listed):,} more", "dim")
+    _show_locales(summary)
     for model, bill in summary["models"].items():
         say(
             f"  model {model}: {bill['calls']:,} calls, about {bill['input_tokens']:,} "
@@ -105,6 +106,16 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         say(f"  warning: {warning}", "yellow")
     for reason in summary["held_because"]:
         say(f"  `run` would hold this plan for `confirm`: {reason}", "yellow")
+
+
+def _show_locales(summary: plan_preview.PlanPreview) -> None:
+    for code, own in summary["locales"].items():
+        counts = counted({**own["fates"], "untranslated": own["untranslated"]})
+        say(f"  locale {code}: {plural(own['pages'], 'page')}{counts and '; '}{counts}")
+        listed = [page for page in summary["pages"]["untranslated"] if page["locale"] == code]
+        show_gaps(
+            {page["page"]: page["cause"] for page in listed}, own["untranslated"], own["fallbacks"]
+        )
 
 
 def confirm(
@@ -134,6 +145,9 @@ def run(
         None, metavar="P", help="Only this partition. May be repeated."
     ),
     page: list[str] | None = Option(None, "--page", help="Only this page. May be repeated."),
+    locale: list[str] | None = Option(
+        None, "--locale", metavar="CODE", help="Only this locale's pages. May be repeated."
+    ),
     limit: int | None = Option(
         None, min=1, metavar="N", help="At most N pages a site, best first."
     ),
@@ -143,11 +157,15 @@ def run(
     """Bring the sites up to date and deploy once, as Dagster runs, with no server."""
     if partition and page:
         raise InputError("give --partition or --page, not both")
+    if partition and locale:
+        raise InputError("give --partition or --locale, not both")
+    options.refuse_locale_with(page, locale)
     with shared.open(create=True) as workspace:
+        codes = list(filter(None, map(workspace.find_locale, locale or ())))
         plans, errors = _plan_sites(workspace, bool(shared.site))
         from seo_pipeline.launcher.local_run import INTERRUPTED, LocalRuns, execute
 
-        scopes = runs.scopes(workspace, partition or [], page or [])
+        scopes = runs.scopes(workspace, partition or [], page or [], codes)
         sites, failures = {}, list[object](errors)
         for name in filter(scopes.__contains__, plans):
             if not shared.json:

@@ -1,5 +1,8 @@
 """Commands that report on sites."""
 
+from collections.abc import Mapping
+from itertools import islice
+
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import counted, plural, report_sites, say
@@ -10,6 +13,7 @@ from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.status import SiteStatus, UnplannedStatus, project_status
 
 _DAYS_SHOWN = 5
+_UNTRANSLATED_SHOWN = 3
 
 
 def status(shared: options.Shared) -> None:
@@ -25,6 +29,7 @@ def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
         say(f"{name}: not run yet", "bold")
     else:
         _show_flow(name, site)
+        _show_locales(site, with_gaps=True)
         _show_numbers(site["numbers"])
         _show_record(site)
         _show_pages(site)
@@ -36,6 +41,7 @@ def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
 def show_site(name: str, site: SiteStatus) -> None:
     """Show where a run has left a site."""
     _show_flow(name, site)
+    _show_locales(site, with_gaps=False)
     if deploy := site["last_deploy"]:
         say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
     _show_pages(site)
@@ -61,6 +67,33 @@ def _show_flow(name: str, site: SiteStatus) -> None:
             f"{tokens:,} tokens, cost {spent['cost']:.4f} "
             f"({spent['spent_today']:.4f} today{allowed})"
         )
+
+
+def _show_locales(site: SiteStatus, *, with_gaps: bool) -> None:
+    for code, own in site["locales"].items():
+        jobs = {"waiting": own["waiting"], "in review": own["in_review"], "failed": own["failed"]}
+        rest = counted({**jobs, "untranslated": own["untranslated"]})
+        published = f"{own['published']:,} of {plural(own['pages'], 'page')} published"
+        if own["dropped"]:
+            published = f"no longer in site.yaml; {own['published']:,} still published"
+        say(f"  locale {code}: {published}{rest and ', '}{rest}")
+        if with_gaps:
+            first = dict(islice(own["causes"].items(), _UNTRANSLATED_SHOWN))
+            show_gaps(first, own["untranslated"], own["fallbacks"])
+
+
+def show_gaps(causes: Mapping[str, str], untranslated: int, fallbacks: Mapping[str, int]) -> None:
+    """Show what a locale lacks: some of its untranslated pages, and the cells that fall back."""
+    for page, cause in causes.items():
+        say(f"    untranslated {page}  {cause}", "yellow")
+    if causes and untranslated > len(causes):
+        more = (
+            f"and {untranslated - len(causes):,} more; `seo-pipeline plan --limit {untranslated}`"
+        )
+        say(f"    untranslated {more} lists them", "dim")
+    if fallbacks:
+        cells = ", ".join(f"{count:,} of {column}" for column, count in fallbacks.items())
+        say(f"    empty cells that show in the default language: {cells}")
 
 
 def _show_record(site: SiteStatus) -> None:

@@ -20,6 +20,7 @@ def try_prompts(
     shared: options.Shared,
     page_type: str = Argument(metavar="TYPE", help="A page type that has sections."),
     rows: int = Option(5, min=1, max=_MOST_ROWS, metavar="N", help="How many pages to try."),
+    locale: options.Locale = None,
     prompt: list[str] | None = Option(
         None,
         metavar="SECTION=FILE",
@@ -32,7 +33,7 @@ def try_prompts(
     if html and (html.is_dir() or not html.parent.is_dir()):
         raise InputError(f"--html: {html} must be a file in a folder that exists")
     with shared.open(create=True) as workspace:
-        tried = trial.try_prompts(workspace, page_type, candidates, rows, _announce)
+        tried = trial.try_prompts(workspace, page_type, candidates, rows, _announce, locale)
     report(tried, shared.json, _show)
     if html:
         from seo_pipeline.console.trial_report import as_html

@@ -35,6 +35,7 @@ ROUTES = [
     ("POST", "/sites/{site}/plan", controls.confirm),
     ("GET", "/sites/{site}/pause", controls.pause_form),
     ("POST", "/sites/{site}/pause", controls.pause_or_resume),
+    ("GET", "/sites/{site}/untranslated", screens.untranslated),
     ("GET", "/sites/{site}/pages", pages.listing),
     ("GET", "/sites/{site}/pages.csv", pages.export),
     ("GET", "/sites/{site}/pages/{page}", history.history),

@@ -1,14 +1,19 @@
 """A unified diff for the eye: within a changed line, the words that differ are marked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-_WORD = re.compile(r"\w+|\W")
+_UNSPACED = "\u3005\u3040-\u30ff\u3400-\u9fff"
+"""Kana and Han have no spaces, so each character counts as a word."""
+_WORD = re.compile(rf"[^\W{_UNSPACED}]+|.", re.DOTALL)
 _MOST_WORDS = 2000
 """Matching is quadratic at worst, so a longer line is shown whole."""
+_NOT_PROSE = re.compile(
+    r"(^(?:title|description): |^(?:fields|canonical|structured data|noindex): .*|<[^>]*>)"
+)
 _KINDS = {"+": "added", "-": "removed", "@": "gap"}
 
 
@@ -16,6 +21,19 @@ class Line(NamedTuple):
     kind: str
     pieces: list[tuple[str, bool]]
     """Its text, each piece with whether it differs."""
+
+    def passages(self) -> Iterator[tuple[bool, list[tuple[str, bool]]]]:
+        """Part the pieces into prose (True) and markup, which may read in opposite directions."""
+        parts = _NOT_PROSE.split("".join(text for text, _ in self.pieces))
+        ends = accumulate(len(text) for text, _ in self.pieces)
+        placed = [
+            (end - len(own[0]), end, *own) for end, own in zip(ends, self.pieces, strict=True)
+        ]
+        for place, (a, b) in enumerate(pairwise(accumulate(map(len, parts), initial=0))):
+            inside = (piece for piece in placed if piece[0] < b and piece[1] > a)
+            if a < b:
+                own = [(text[max(a - at, 0) : b - at], differs) for at, _, text, differs in inside]
+                yield place % 2 == 0, own
 
 
 def marked(diff: Sequence[str]) -> list[Line]:

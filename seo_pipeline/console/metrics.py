@@ -8,6 +8,7 @@ from prometheus_client.registry import Collector
 from starlette.responses import Response
 
 from seo_pipeline.console.visit import Visit
+from seo_pipeline.operations.locale_status import locale_status
 from seo_pipeline.operations.metrics import mode_flags, numbers
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
@@ -38,6 +39,9 @@ _METRICS = [
     ("succeeded_pages", "gauge", "Pages whose latest job succeeded", "page_types.{type}.succeeded"),
     ("failed_pages", "gauge", "Pages that failed or were given up", "page_types.{type}.failed"),
     ("success_ratio", "gauge", "Succeeded of those and failed", "page_types.{type}.success_rate"),
+    ("locale_pages", "gauge", "Pages that the plan asks for", "locales.{locale}.pages"),
+    ("locale_published_pages", "gauge", "Pages published", "locales.{locale}.published"),
+    ("untranslated_pages", "gauge", "Rows that make no page", "locales.{locale}.untranslated"),
     ("findings", "counter", "Findings that checks have made", "findings_by_check.{check}"),
     ("flagged_pages", "gauge", "Pages in review, by cause", "in_review_by_check.{check}"),
     ("model_requests", "counter", "Requests to a model", "throttling.{model}.requests"),
@@ -57,7 +61,9 @@ _METRICS = [
 
 
 def metrics(visit: Visit) -> Response:
-    by_site = visit.workspace.read_each(lambda tx: {**numbers(tx), "mode": mode_flags(tx)})
+    by_site = visit.workspace.read_each(
+        lambda tx: {**numbers(tx), "mode": mode_flags(tx), "locales": locale_status(tx)}
+    )
     return Response(generate_latest(_Sites(by_site)), media_type=_TEXT_FORMAT)
 
 

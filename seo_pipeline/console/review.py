@@ -11,25 +11,37 @@ from seo_pipeline.console.diff import marked
 from seo_pipeline.console.marks import doubted, marked_text
 from seo_pipeline.console.visit import Visit, whole_number
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
-from seo_pipeline.operations import review
+from seo_pipeline.operations import locale_choice, review
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.page_search import SCREENFUL
+from seo_pipeline.operations.workspace import Transaction
 
 _DONE = {"approve": "Approved", "reject": "Rejected", "regenerate": "Queued for regeneration:"}
 
 
+def _filters(visit: Visit, tx: Transaction) -> tuple[str | None, str | None]:
+    """Return the check and the locale that the reviewer is working through."""
+    given = visit.text("locale")
+    locale = locale_choice.spelled(given, locale_choice.codes(tx)) if given else None
+    return visit.text("check") or None, locale
+
+
+def _kept(visit: Visit) -> dict[str, str]:
+    return {name: visit.text(name) for name in ("check", "locale")}
+
+
 def queue(visit: Visit) -> Response:
-    check = visit.text("check") or None
     with visit.worker.read() as tx:
-        listed = review.listing(tx, check, visit.number("after"), SCREENFUL + 1)
-        causes, seen = review.causes_and_mark(tx)
-    screenful = {"pages": listed[:SCREENFUL], "more": len(listed) > SCREENFUL}
-    filters = {"check": check, "causes": causes, "seen": seen}
-    return visit.show("queue.html", **screenful, **filters, notice=_notice(visit))
+        check, locale = _filters(visit, tx)
+        listed = review.listing(tx, check, visit.number("after"), SCREENFUL + 1, locale)
+        shown, seen = review.queue(tx, listed[:SCREENFUL], locale), review.mark(tx)
+        locales = review.by_locale(tx, check) if tx.site.config.locales else {}
+    filters = {"check": check, "locale": locale, "locales": locales, "seen": seen}
+    more = len(listed) > SCREENFUL
+    return visit.show("queue.html", **shown, **filters, more=more, notice=_notice(visit))
 
 
 def one_page(visit: Visit, refusal: str | None = None, code: int = 200) -> Response:
-    check = visit.text("check") or None
     with visit.worker.read() as tx:
         page = visit.page(tx)
         shown, explained = review.show(tx, page, visit.worker), explain(tx, page)
@@ -39,7 +51,7 @@ def one_page(visit: Visit, refusal: str | None = None, code: int = 200) -> Respo
         code,
         page=shown,
         explained=explained,
-        check=check,
+        **_kept(visit),
         texts=texts,
         fingerprints=edit_form.fingerprints(texts),
         doubt=partial(marked_text, phrases=doubted(shown["findings"])),
@@ -79,7 +91,7 @@ def _decide_one(visit: Visit) -> Response:
     if not decided.done:
         return one_page(visit, "; ".join([*decided.skipped, *decided.notes]), 409)
     if action in ("edit", "regenerate"):
-        return visit.go(f"review/{page_id}", check=visit.text("check"))
+        return visit.go(f"review/{page_id}", **_kept(visit))
     following = _next_url(visit, shown["job"], page_id, did=action, n=1)
     return Response(status_code=303, headers={"location": following})
 
@@ -89,7 +101,7 @@ def decide_many(visit: Visit) -> Response:
     targets: review.Targets
     if is_whole_list:
         with visit.worker.read() as tx:
-            targets = review.flagged_by(tx, check, _seen(visit))
+            targets = review.flagged_by(tx, check, _seen(visit), _filters(visit, tx)[1])
     else:
         pairs = (field.partition(":") for field in visit.fields.getlist("page"))
         with visit.worker.read() as tx:
@@ -105,7 +117,7 @@ def decide_many(visit: Visit) -> Response:
     else:
         decided = _decide(visit, targets)
     if not (decided.skipped or decided.notes):
-        return visit.go("review", check=check, did=action, n=decided.done)
+        return visit.go("review", **_kept(visit), did=action, n=decided.done)
     lines = [f"{_pages(n)} refused: {reason}." for reason, n in decided.skipped.items()]
     lines += [f"{_pages(n)} left alone: {reason}." for reason, n in decided.notes.items()]
     heading = f"{_DONE[action]} {decided.done:,} of {_pages(len(targets))}"
@@ -131,12 +143,13 @@ def _seen(visit: Visit) -> float:
 
 
 def _next_url(visit: Visit, job_id: int, page_id: int, **query: object) -> str:
-    """Link to the next page in review for this cause, starting over at the end, or to the list."""
-    check = visit.text("check") or None
+    """Link to the next page in review for these filters, starting over at the end, or the list."""
     with visit.worker.read() as tx:
-        waiting = review.listing(tx, check, job_id, 1) or review.listing(tx, check, 0, 1)
+        check, locale = _filters(visit, tx)
+        first_after = partial(review.listing, tx, check, limit=1, locale=locale)
+        waiting = first_after(job_id) or first_after(0)
     others = [f"review/{page['page_id']}" for page in waiting if page["page_id"] != page_id]
-    return visit.url(others[0] if others else "review", check=check, **query)
+    return visit.url(others[0] if others else "review", check=check, locale=locale, **query)
 
 
 def _notice(visit: Visit) -> str | None:

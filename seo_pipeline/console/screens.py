@@ -1,10 +1,11 @@
-"""The screens that only report: the sites, and a site's overview."""
+"""The screens that only report: the sites, a site's overview, and what is untranslated."""
 
 from starlette.responses import Response
 
 from seo_pipeline.console import chart
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.jobs import BROKEN, LEASED, Status
+from seo_pipeline.operations.locale_status import planned_locales
 from seo_pipeline.operations.status import project_status, status_of
 
 
@@ -23,6 +24,13 @@ def overview(visit: Visit) -> Response:
         config = tx.site.config
     stages = {stage: _stage(by_status) for stage, by_status in status["stages"].items()}
     return visit.show("overview.html", status=status, config=config, stages=stages, chart=chart)
+
+
+def untranslated(visit: Visit) -> Response:
+    with visit.worker.read() as tx:
+        default, locales = tx.site.config.language, planned_locales(tx)
+    others = {code: own for code, own in locales.items() if code != default}
+    return visit.show("untranslated.html", locales=others, default=default)
 
 
 def _stage(by_status: dict[str, int]) -> dict[str, int]:

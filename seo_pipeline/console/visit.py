@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote, urlencode
 
 import jinja2
 import orjson
+from markupsafe import Markup
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
@@ -17,6 +18,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from seo_pipeline.console.access import address_of
+from seo_pipeline.content.locales.languages import direction, language_name
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.pages import Page
@@ -40,6 +42,14 @@ def _ago(stamp: str) -> str:
     return "just now" if seconds < 60 else f"{span(seconds // 60 * 60)} ago"
 
 
+def _in_language(code: str) -> Markup:
+    return Markup('lang="%s" dir="%s"') % (code, direction(code))
+
+
+def _in_any_language(_code: str) -> Markup:
+    return Markup('dir="auto"')
+
+
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("seo_pipeline.console"),
     autoescape=True,
@@ -50,6 +60,7 @@ _templates = jinja2.Environment(
 _templates.filters.update(
     ago=_ago,
     cell=_cell,
+    language=lambda code: language_name(code, in_english=True),
     span=span,
     money=money,
     n=lambda number: f"{number:,}",
@@ -125,7 +136,9 @@ class Visit:
         with self.worker.read() as tx:
             navigation = status.navigation(tx)
         navigation["sites"] = [site.config.name for site in self.workspace.planned_sites()]
-        return self.show_alone(template, code, navigation=navigation, **values)
+        # These are the attributes of an element that holds a page's own text.
+        lang = _in_language if navigation["has_locales"] else _in_any_language
+        return self.show_alone(template, code, navigation=navigation, lang=lang, **values)
 
     def show_alone(self, template: str, code: int = 200, /, **values: Any) -> Response:
         shared = {"visit": self, "url": self.url, "dagster": self.settings.dagster_url}

@@ -112,7 +112,9 @@ class LocalRuns:
 
     def _run_range(self, keys: list[str], stages: Sequence[Stage], scope: Scope) -> None:
         with self.worker.read() as tx:
-            named = [page.name for page in pages.by_id(tx, scope.page_ids).values()]
+            named = [
+                pages.exact_name(tx, page) for page in pages.by_id(tx, scope.page_ids).values()
+            ]
         selection = [names.asset_key(self.worker.site_name, stage) for stage in stages]
         resources = {SELECTION_KEY: {"config": {"pages": named}}}
         self._execute("pages", names.range_tags(keys), resources, asset_selection=selection)

@@ -5,7 +5,7 @@ from typing import Any
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Stage, Status
-from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.pages import Page, split_type
 from seo_pipeline.ledger.catalog import pages, plans
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -13,6 +13,7 @@ from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, missing_pages, publications
 from seo_pipeline.ledger.search import listings
+from seo_pipeline.operations.locale_status import Version, versions
 from seo_pipeline.operations.phrases import (
     MISSING,
     UNDEPLOYED,
@@ -41,6 +42,8 @@ class PageReport(JobSummary):
     lastmod: str | None
     partition: str
     source: SourceRow | None
+    versions: list[Version]
+    """A site with `locales` has the page in each, this one included."""
     history: list[HistoryEntry]
 
 
@@ -52,7 +55,7 @@ def explain(tx: Transaction, page: Page) -> PageReport:
     steps = _with_deploys(tx, history)
     last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
     partition = next(part for part in pages.all_partitions(tx) if part.id == page.partition_id)
-    described = summarize(record, controls.mode(tx))
+    described = summarize(record, controls.mode(tx), tx.site.config)
     if record.status == Status.SUCCEEDED and deploys.undeployed(tx, [page.id]):
         pause = gate.ask(tx, Actor.PIPELINE, Stage.DEPLOY, started=True).reason
         described["reason"] = f"paused before deploy: {pause}" if pause else UNDEPLOYED
@@ -76,6 +79,7 @@ def explain(tx: Transaction, page: Page) -> PageReport:
         "lastmod": timestamp(live.lastmod) if live else None,
         "partition": partition.key,
         "source": source_of(tx, record),
+        "versions": versions(tx, page),
         "history": steps,
     }
 
@@ -88,7 +92,7 @@ def source_of(tx: Transaction, record: Any) -> SourceRow | None:
     return {
         "path": tx.site.config.source_label(record.type),
         "row": record.row_number,
-        "version": plan.summary.sources.get(record.type),
+        "version": plan.summary.sources.get(split_type(record.type)[0]),
         "plan": plan.id,
     }
 

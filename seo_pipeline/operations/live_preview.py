@@ -15,8 +15,14 @@ from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.pages import page_name
+from seo_pipeline.ledger.catalog.pages import readings_in
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.operations.file_watch import source_stats, stats_of
+from seo_pipeline.operations.locale_status import no_page, translation_named
+from seo_pipeline.operations.workspace import names_in, no_such_page
+from seo_pipeline.sources import Downloads
+from seo_pipeline.stages.plan.diff import compare
 from seo_pipeline.stages.plan.inputs import take_snapshot
 from seo_pipeline.stages.preview.pages import Previewed, preview_page
 from seo_pipeline.stages.preview.planned_site import PlannedSite
@@ -147,11 +153,28 @@ class LivePreview:
             spellings = [self.address.path_of(text), *[unquote(text)] * text.startswith("/")]
             paths = [form for path in spellings if path for form in (path, urls.respelled(path))]
             return next(filter(None, map(self.at, paths)), None)
-        site, name = self.planned(), text.removeprefix(f"{self.site.config.name}:")
-        if not (page := site.by_name.get(name) or site.by_name.get(unquote(name))):
+        site, config = self.planned(), self.site.config
+        names = (
+            page_name(*reading)
+            for name in names_in(config.name, text)
+            for reading in readings_in(config, name)
+        )
+        if not (page := next(filter(None, map(site.by_name.get, names)), None)):
             return None
         made = preview_page(site, page, folders_of(self.site, self._project.directory))
         return Shown(page.path or "", made.body or b"", page.name, made.findings)
+
+    def why_not_found(self, text: str) -> str | None:
+        """Say why a row has no page in the locale that was asked for, if that is the trouble."""
+        config = self.site.config
+        named = [translation_named(config, name) for name in names_in(config.name, text)]
+        if not any(named):
+            return None
+        site = self.planned()
+        left_out = compare(site.ledger, self.site, site.snapshot, Downloads()).untranslated
+        causes = {(page.type, page.key): page.untranslated for page in left_out}
+        reasons = (no_page(config, *own, causes.get(own)) for own in named if own)
+        return next(filter(None, reasons), None)
 
 
 def open_preview(directory: Path | None, name: str | None) -> LivePreview:
@@ -166,13 +189,15 @@ def open_preview(directory: Path | None, name: str | None) -> LivePreview:
 
 def render(directory: Path | None, name: str | None, text: str) -> RenderReport:
     project = load_project(directory)
-    sites, found = project.select(name), {}
+    sites, found, reasons = project.select(name), {}, []
     for site in [s for s in sites if text.startswith(f"{s.config.name}:")] or sites:
         with closing(LivePreview(project, site)) as preview:
             if shown := preview.find(text):
                 found[site.config.name] = shown
+            else:
+                reasons.append(preview.why_not_found(text))
     if not found:
-        raise InputError(f"there is no page {text!r}; name one as type/key or by its URL")
+        raise no_such_page(text, reasons)
     if len(found) > 1:
         raise InputError(f"{text!r} is a page of {' and '.join(found)}; choose with --site")
     (shown,) = found.values()

@@ -1,9 +1,11 @@
 """The operator's numbers. They come from tallies and counters, and never from pages or jobs."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import TypedDict
 
 from seo_pipeline.domain.jobs import BROKEN, LEASED, OPEN, PAGE_STAGES, QUEUED, Status
+from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db import counters
@@ -61,7 +63,7 @@ def numbers(tx: Transaction) -> Numbers:
         "retries_by_class": _family(totals, "retries:"),
         "failures_by_class": _family(totals, "failures:"),
         "time_in_state": {stage.value: _time_in_states(totals, stage) for stage in PAGE_STAGES},
-        "page_types": {name: _progress(own) for name, own in counts.by_type(tx).items()},
+        "page_types": {name: _progress(own) for name, own in _by_declared_type(tx).items()},
         "findings_by_check": _family(totals, "findings:"),
         "in_review_by_check": reviews.causes(tx),
         "throttling": {
@@ -75,6 +77,13 @@ def numbers(tx: Transaction) -> Numbers:
         "deploy_lag": _timing(totals, "deployed_changes", "deploy_lag_seconds"),
         "draft_to_live": _timing(totals, "live_revisions", "draft_to_live_seconds"),
     }
+
+
+def _by_declared_type(tx: Transaction) -> Mapping[str, Counter[str]]:
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, by_status in counts.by_type(tx).items():
+        found[split_type(name)[0]].update(by_status)
+    return found
 
 
 def _family(totals: Counters, prefix: str) -> dict[str, int]:

@@ -1,18 +1,22 @@
 """A site's pages, each with its URL and state, as a stream."""
 
 from collections.abc import Container, Iterable, Iterator
-from typing import Any, TypedDict
+from functools import cache, partial
+from typing import Any, NotRequired, TypedDict
 
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.pages import page_name, split_type
+from seo_pipeline.ledger.catalog.pages import stored_types
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.search import queries
-from seo_pipeline.operations.page_search import Question, selection_of
-from seo_pipeline.operations.phrases import optional_timestamp
+from seo_pipeline.operations.page_search import Question, selection_of, understood
+from seo_pipeline.operations.phrases import optional_timestamp, type_and_locale
 from seo_pipeline.operations.spreadsheet import csv_chunks
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 _PAGES_AT_ONCE = 2000
+_COLUMNS = ("page", "url", "title", "status", "lastmod", "live", "site")
 
 
 class PageRow(TypedDict):
@@ -25,6 +29,9 @@ class PageRow(TypedDict):
     """This is its latest job's, so a live page may be `failed` or `ready_for_review`."""
     lastmod: str | None
     live: bool
+    type: NotRequired[str]
+    locale: NotRequired[str]
+    """Only a site with `locales` has these two."""
 
 
 SitePages = Iterable[tuple[str, Iterator[PageRow]]]
@@ -32,10 +39,10 @@ SitePages = Iterable[tuple[str, Iterator[PageRow]]]
 
 def of_sites(workspace: Workspace, asked: Question) -> SitePages:
     """Pair each site's name with its pages, which are read as they are asked for."""
-    types = {name: None for site in workspace.sites for name in site.config.types}
+    types = {name: None for site in workspace.sites for name in site.config.declared_types}
     if asked.type and asked.type not in types:
-        stored = workspace.read_each(lambda tx: queries.has_type(tx, asked.type))
-        if not any(stored.values()):
+        stored = workspace.read_each(stored_types).values()
+        if not any(split_type(name)[0] == asked.type for own in stored for name in own):
             raise InputError(f"there is no page type {asked.type!r}; {suggest(asked.type, types)}")
     planned = workspace.ledger.site_names()
     return [
@@ -54,7 +61,8 @@ def _pages(workspace: Workspace, site: str, asked: Question) -> Iterator[PageRow
 def export(worker: Worker, asked: Question) -> Iterator[bytes]:
     """Stream the console's list as CSV. No connection is held while a slow reader is waited for."""
     with worker.read() as tx:
-        page_ids = queries.page_ids(tx, selection_of(tx, asked), 0, None)
+        page_ids = queries.page_ids(tx, selection_of(tx, understood(tx, asked)), 0, None)
+        has_locales = bool(tx.site.config.locales)
 
     def pages() -> Iterator[PageRow]:
         for start in range(0, len(page_ids), _PAGES_AT_ONCE):
@@ -63,25 +71,28 @@ def export(worker: Worker, asked: Question) -> Iterator[bytes]:
                 batch = list(_rows(tx, queries.describe(tx, some), deploys.undeployed(tx, some)))
             yield from batch
 
-    return as_csv([(worker.site_name, pages())])
+    return as_csv([(worker.site_name, pages())], with_locale=has_locales)
 
 
 def _rows(tx: Transaction, found: Iterable[Any], undeployed: Container[int]) -> Iterator[PageRow]:
-    address = Address(tx.site.config.base_url)
+    config = tx.site.config
+    address, of_type = Address(config.base_url), cache(partial(type_and_locale, config))
     for page_id, page_type, key, _, status, lastmod, path, title, _, missing_at in found:
-        yield PageRow(
-            page=f"{page_type}/{key}",
+        row = PageRow(
+            page=page_name(page_type, key),
             url=address.absolute(path) if path else None,
             title=title,
             status=status,
             lastmod=optional_timestamp(lastmod),
             live=lastmod is not None and not missing_at and page_id not in undeployed,
         )
+        yield {**row, **of_type(page_type)} if config.locales else row
 
 
-def as_csv(sites: SitePages) -> Iterator[bytes]:
-    rows = ([*map(_cell, page.values()), site] for site, pages in sites for page in pages)
-    return csv_chunks([*PageRow.__annotations__, "site"], rows)
+def as_csv(sites: SitePages, *, with_locale: bool) -> Iterator[bytes]:
+    columns = [*_COLUMNS, *["locale"] * with_locale]
+    rows = ({**page, "site": site} for site, pages in sites for page in pages)
+    return csv_chunks(columns, ([_cell(row.get(name)) for name in columns] for row in rows))
 
 
 def _cell(value: object) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.jobs import Status
-from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.pages import Page, page_name, split_type
 from seo_pipeline.domain.search_text import fold
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import controls
@@ -21,13 +21,16 @@ from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.queue.counts import by_status, of_site
 from seo_pipeline.ledger.search import queries
 from seo_pipeline.ledger.search.queries import Selection
+from seo_pipeline.operations import locale_choice
+from seo_pipeline.operations.locale_choice import code_of, types_of
 from seo_pipeline.operations.phrases import MISSING, UNDEPLOYED, reason
-from seo_pipeline.operations.workspace import lookup
+from seo_pipeline.operations.workspace import lookup, why_not_found
 
 SCREENFUL = 50
 MOST_COUNTED = 20_000
 """Counting a search's pages by filter takes longer than ranking them."""
 STATUSES = [*map(str, Status), queries.REMOVED]
+_FILTERS = ("locale", "type", "status", "finding")
 _NOT_TEXT = re.compile("[\ud800-\udfff]")
 """Python gives these for bytes of a command line that are not UTF-8."""
 _HOST = re.compile(r"(?:https?:)?//[^/]*|[^/\s]+\.[^/\s]+(?=/)|localhost(?::\d+)?(?=/)", re.I)
@@ -46,9 +49,12 @@ class Question:
     events: str = ""
     """As FIRST-LAST, this keeps the partition's changed and unfinished pages."""
     run: str = ""
+    locale: str = ""
 
     def __post_init__(self) -> None:
-        if not all(map(str.isprintable, (self.type, self.finding))) or _NOT_TEXT.search(self.q):
+        if not all(
+            map(str.isprintable, (self.type, self.finding, self.locale))
+        ) or _NOT_TEXT.search(self.q):
             raise InputError("the search or a filter holds something that is not text")
         if self.status and self.status not in STATUSES:
             raise InputError(
@@ -59,6 +65,7 @@ class Question:
 class ListedPage(NamedTuple):
     page_id: int
     page: str
+    locale: str
     title: str | None
     next_title: str | None
     """This is its newest revision's, if the live page has another."""
@@ -76,6 +83,8 @@ class Found(NamedTuple):
     counts: dict[str, Counter[str]]
     """For each filter, how many pages each of its values would list beside the other filters."""
     next_start: int | None
+    why_none: str | None
+    """The search named a translation that has no page, for this reason."""
 
 
 def page_by_id(tx: Transaction, page_id: int) -> Page | None:
@@ -101,19 +110,40 @@ def _path_in(tx: Transaction, text: str) -> str | None:
     return re.split("[?#]", text[start:])[0] if text[start:].startswith("/") else None
 
 
+def understood(tx: Transaction, asked: Question) -> Question:
+    """Spell a question's locale as the site does. Raises `InputError` if it has no such locale."""
+    if not asked.locale:
+        return asked
+    return replace(asked, locale=locale_choice.spelled(asked.locale, locale_choice.codes(tx)))
+
+
+def _split(tx: Transaction, asked: Question) -> tuple[Question, str]:
+    """Take the type and locale of a search like `city/mun@de` for filters. Return its words too."""
+    config, (page_type, slash, key) = tx.site.config, asked.q.partition("/")
+    if not (slash and page_type in config.declared_types and asked.type in ("", page_type)):
+        return asked, asked.q
+    stem, at, given = key.rpartition("@")
+    for code in config.all_locales if at and config.locales else ():
+        if pages.is_same_locale(code, given) and asked.locale in ("", code):
+            return replace(asked, type=page_type, locale=code), unquote(stem)
+    return replace(asked, type=page_type), unquote(key)
+
+
 def selection_of(tx: Transaction, asked: Question) -> Selection:
-    which = Selection("", False, _recorded(tx, asked), asked.type, asked.status, asked.finding)
+    types = types_of(tx, asked.locale, asked.type)
+    which = Selection("", False, _recorded(tx, asked), types, asked.status, asked.finding)
     if not asked.q:
         return which
     if page := named(tx, asked.q):
         is_within = which.page_ids is None or page.id in which.page_ids
         return replace(which, page_ids=[page.id] if is_within else [])
     text, path = asked.q, _path_in(tx, asked.q)
-    page_type, slash, key = text.partition("/")
     if path:
         text = Address(tx.site.config.base_url).path_of(path) or unquote(path)
-    elif slash and page_type in tx.site.config.types and asked.type in ("", page_type):
-        text, which = unquote(key), replace(which, type=page_type)
+    else:
+        narrowed, text = _split(tx, asked)
+        if narrowed != asked:
+            which = replace(which, types=types_of(tx, narrowed.locale, narrowed.type))
     if path and not asked.q.lower().startswith(("/", "http")):
         # Without a scheme its host was a guess, which a title such as "Node.js/Deno" fits too.
         as_words = replace(which, folded=fold(asked.q))
@@ -141,25 +171,32 @@ def _recorded(tx: Transaction, asked: Question) -> list[int] | None:
 
 def find(tx: Transaction, asked: Question, start: int = 0) -> Found:
     """Return a screenful of pages, after the first `start`."""
-    which, total = selection_of(tx, asked), 0
-    counts: dict[str, Counter[str]] = {name: Counter() for name in ("type", "status", "finding")}
+    if asked.q and (why_none := why_not_found(tx, asked.q)) and not named(tx, asked.q):
+        return Found([], 0, {}, None, why_none)
+    config, which, total = tx.site.config, selection_of(tx, asked), 0
+    filters, _ = _split(tx, asked)
+    counts: dict[str, Counter[str]] = {name: Counter() for name in _FILTERS}
     groups = queries.groups(tx, which, MOST_COUNTED + 1 if which.folded else None)
     for group, count in groups.items():
-        values = {"type": [group.type], "status": [group.status], "finding": list(group.checks)}
-        failing = {name for name, own in values.items() if getattr(which, name) not in ("", *own)}
+        values = {"type": [split_type(group.type)[0]], "locale": [code_of(config, group.type)]}
+        values |= {"status": [group.status], "finding": list(group.checks)}
+        failing = {name for name, own in values.items() if getattr(filters, name) not in ("", *own)}
         total += 0 if failing else count
         for name, own in values.items():
             if failing <= {name}:
                 counts[name].update(dict.fromkeys(own, count))
     is_counted = not which.folded or groups.total() <= MOST_COUNTED
     if not is_counted:  # the pages that were not reached may be of any type and status
-        counts["type"].update(list(tx.site.config.types))
+        counts["type"].update(list(config.declared_types))
+        counts["locale"].update(list(config.all_locales))
         counts["status"].update(+by_status(of_site(tx)))
+    if not (config.locales or asked.locale or counts["locale"].keys() - {config.language}):
+        del counts["locale"]
     has_any = start < total or not is_counted
     page_ids = queries.page_ids(tx, which, start, SCREENFUL + 1) if has_any else []
     following = start + SCREENFUL if page_ids[SCREENFUL:] else None
     return Found(
-        _listed(tx, page_ids[:SCREENFUL]), total if is_counted else None, counts, following
+        _listed(tx, page_ids[:SCREENFUL]), total if is_counted else None, counts, following, None
     )
 
 
@@ -178,7 +215,8 @@ def _listed(tx: Transaction, page_ids: Sequence[int]) -> list[ListedPage]:
     return [
         ListedPage(
             row.page_id,
-            f"{row.type}/{row.key}",
+            page_name(row.type, row.key),
+            code_of(tx.site.config, row.type),
             row.title,
             row.newest_title if row.newest_title != row.title else None,
             row.path,

@@ -239,6 +239,6 @@ def _check(worker: Worker) -> ResumedSite:
         return {
             "problems": problems,
             "half_planned": tx.site.half_planned,
-            "interrupted": [summarize(record, Mode.ACTIVE) for record in records],
+            "interrupted": [summarize(record, Mode.ACTIVE, tx.site.config) for record in records],
             "interrupted_total": job_records.count(tx, which),
         }

@@ -6,10 +6,13 @@ from typing import Any
 
 import orjson
 
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, Kind, Stage, Status, Wait
+from seo_pipeline.domain.pages import page_name, split_type
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.queue import deadlocks
-from seo_pipeline.operations.reports import JobSummary
+from seo_pipeline.operations.locale_choice import code_of
+from seo_pipeline.operations.reports import JobSummary, OfType
 
 UNDEPLOYED = "its last change awaits a deploy"
 MISSING = "the last audit did not find it; `seo-pipeline audit --repair` writes it again"
@@ -92,9 +95,19 @@ def _waiting(record: Any, errors: str) -> str:
     }[Wait(record.waits_for)]
 
 
-def summarize(record: Any, mode: Mode) -> JobSummary:
+def type_and_locale(config: SiteConfig, page_type: str) -> OfType:
+    return {"type": split_type(page_type)[0], "locale": code_of(config, page_type)}
+
+
+def no_longer_declared(config: SiteConfig, page_type: str) -> str:
+    what = "locale" if split_type(page_type)[0] in config.declared_types else "page type"
+    return f"its {what} is no longer in site.yaml"
+
+
+def summarize(record: Any, mode: Mode, config: SiteConfig) -> JobSummary:
     return {
-        "page": f"{record.type}/{record.key}",
+        "page": page_name(record.type, record.key),
+        **type_and_locale(config, record.type),
         "job": record.id,
         "kind": record.kind,
         "stage": record.stage,

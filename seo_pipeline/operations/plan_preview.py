@@ -7,10 +7,12 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.operations.locale_choice import code_of
 from seo_pipeline.operations.progress import runnable_by_stage
 from seo_pipeline.operations.spend import Estimate, estimate
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan import planner
+from seo_pipeline.stages.plan.diff import Diff
 from seo_pipeline.stages.plan.tally import fates
 
 
@@ -28,6 +30,7 @@ class PlanReport(TypedDict):
     problems: list[str]
     warnings: list[str]
     held_because: list[str]
+    locales: dict[str, plans.LocaleSummary]
 
 
 class PlanPreview(PlanReport):
@@ -84,6 +87,8 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
         for page in suffixed[:limit]
         for owner in [owners.get(urls.identity(page.wanted_path or ""))]
     ]
+    if site.config.locales:
+        listed["untranslated"] = _untranslated(diff, limit)
     queued = replace(workspace, sites=[site]).read_each(runnable_by_stage)
     return {
         **describe_plan(diff.summary),
@@ -92,6 +97,16 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
         "pages": listed,
         "suffixed": len(suffixed),
     }
+
+
+def _untranslated(diff: Diff, limit: int) -> list[dict[str, Any]]:
+    """List the first of each locale, so that one with many gaps hides no other's."""
+    by_locale: dict[str, list[dict[str, Any]]] = {code: [] for code in diff.summary.locales}
+    for page in diff.untranslated:
+        code = code_of(diff.snapshot.config, page.type)
+        if not page.redirect_to and len(by_locale[code]) < limit:
+            by_locale[code].append({"page": page.name, "locale": code, "cause": page.untranslated})
+    return [entry for own in by_locale.values() for entry in own]
 
 
 def confirm(

@@ -57,7 +57,7 @@ def examples(
     mode = controls.mode(tx)
     filters = (job_records.JobFilter([status], partition_ids=partition_ids) for status in statuses)
     records = (record for which in filters for record in job_records.records(tx, which, EXAMPLES))
-    return [summarize(record, mode) for record in records]
+    return [summarize(record, mode, tx.site.config) for record in records]
 
 
 def plan_error(worker: Worker) -> str | None:

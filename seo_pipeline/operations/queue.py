@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypedDict
 
 from seo_pipeline.domain.batches import chunks
@@ -10,12 +11,14 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import BROKEN, OPEN, Job, Kind, Lane, Stage, Status, Wait
+from seo_pipeline.domain.pages import page_name, split_type
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.control import controls, leases
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.job_records import JobFilter as JobFilter
 from seo_pipeline.ledger.queue import eligibility, jobs
+from seo_pipeline.operations import locale_choice
 from seo_pipeline.operations.explain import history_entry, source_of
 from seo_pipeline.operations.phrases import errors_of, optional_timestamp, summarize
 from seo_pipeline.operations.reports import Decided, HistoryEntry, JobSummary, SourceRow
@@ -63,12 +66,18 @@ class JobReport(JobSummary):
     finished_at: str | None
 
 
+def in_locale(tx: Transaction, which: JobFilter, locale: str | None) -> JobFilter:
+    return (
+        replace(which, partition_ids=locale_choice.partition_ids(tx, locale)) if locale else which
+    )
+
+
 def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> JobList:
     """List the matching jobs that come next, and group all their failures by likely cause."""
     mode = controls.mode(tx)
     groups = {name: Counter[str]() for name in ("class", "template", "source", "worker")}
-    for error_class, page_type, worker, n in job_records.failure_counts(tx, which):
-        config = tx.site.config
+    for error_class, stored_type, worker, n in job_records.failure_counts(tx, which):
+        config, page_type = tx.site.config, split_type(stored_type)[0]
         settings, has_rows = config.types.get(page_type), page_type in config.row_types
         groups["class"][error_class] += n
         groups["template"][settings.template if settings else page_type] += n
@@ -76,7 +85,10 @@ def list_jobs(tx: Transaction, which: JobFilter, limit: int) -> JobList:
         groups["worker"][worker.rpartition(":")[0] if worker else "planner"] += n
     return {
         "total": job_records.count(tx, which),
-        "jobs": [summarize(record, mode) for record in job_records.next_first(tx, which, limit)],
+        "jobs": [
+            summarize(record, mode, tx.site.config)
+            for record in job_records.next_first(tx, which, limit)
+        ],
         "failures": {name: dict(group.most_common()) for name, group in groups.items()},
     }
 
@@ -100,10 +112,11 @@ def show_job(tx: Transaction, record: Any) -> JobReport:
     request_ids = list(filter(None, (event.detail.get("request_id") for event in history)))
     unsafe = _why_not_retry(record)
     expires_at, alive = leases.standing(tx, record.lease) if record.lease else (None, None)
+    name = page_name(record.type, record.key)
     return {
         "site": tx.site.name,
-        **summarize(record, controls.mode(tx)),
-        "idempotency_key": f"{tx.site.name}:{record.type}/{record.key}@{record.generation}",
+        **summarize(record, controls.mode(tx), tx.site.config),
+        "idempotency_key": f"{tx.site.name}:{name}@{record.generation}",
         "follows_job": record.previous_id,
         "payload_hash": digest(payload) if payload else None,
         "payload_version": record.payload_version,

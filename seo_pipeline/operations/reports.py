@@ -11,7 +11,13 @@ EXAMPLES = 5
 """A report names this many pages for each kind of trouble."""
 
 
-class JobSummary(TypedDict):
+class OfType(TypedDict):
+    type: str
+    """This is its name in `site.yaml`, in every locale."""
+    locale: str
+
+
+class JobSummary(OfType):
     page: str
     job: int
     kind: str

@@ -23,8 +23,9 @@ from seo_pipeline.ledger.outputs import adoptions, deploys, objects, publication
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations import locale_choice
 from seo_pipeline.operations.deploys import DeployReport, describe_deploy
-from seo_pipeline.operations.phrases import summarize
+from seo_pipeline.operations.phrases import no_longer_declared, summarize
 from seo_pipeline.operations.reports import EXAMPLES, Decided, JobSummary
 from seo_pipeline.policy.gate import Actor
 from seo_pipeline.stages.deploy.deployer import deploy
@@ -76,6 +77,10 @@ def as_of(tx: Transaction, time: str) -> TargetRevisions:
     return trail.revisions_at(tx, _moment(tx, time))
 
 
+def in_locale(tx: Transaction, wanted: TargetRevisions, locale: str | None) -> TargetRevisions:
+    return {page_id: wanted[page_id] for page_id in locale_choice.within(tx, locale, wanted)}
+
+
 def _moment(tx: Transaction, text: str) -> float:
     """A time with no offset is in the site's time zone."""
     with suppress(ValueError):
@@ -124,7 +129,9 @@ def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
     with worker.read() as tx:
         unfinished = JobFilter(set(Status) - {Status.SUCCEEDED}, page_ids=queued)
         left = job_records.records(tx, unfinished, None)
-        result.unfinished = [summarize(record, controls.mode(tx)) for record in left[:EXAMPLES]]
+        result.unfinished = [
+            summarize(record, controls.mode(tx), tx.site.config) for record in left[:EXAMPLES]
+        ]
     done = set(queued) - {record.page_id for record in left}
     result.taken_down = sum(wanted[page_id] is None for page_id in done)
     result.restored = len(done) - result.taken_down
@@ -150,7 +157,7 @@ def _obstacles(
         if wanted[page.id] not in kept:
             found[page.id] = "its revision is older than queue.retention, and has been pruned"
         elif page.type not in tx.site.config.types:
-            found[page.id] = "its page type is no longer in site.yaml"
+            found[page.id] = no_longer_declared(tx.site.config, page.type)
         elif not page.path or owners.get(page.path, page.id) != page.id or another_is_there:
             found[page.id] = "another page has its URL now"
     return found
@@ -163,11 +170,11 @@ def _request(latest: Job, revision_id: int | None) -> NewJob:
     return request
 
 
-def release(worker: Worker, page_ids: Collection[int] | None) -> Decided:
-    """Let pinned pages, or all of them, follow their rows again from the next run."""
+def release(worker: Worker, page_ids: Collection[int] | None, locale: str | None = None) -> Decided:
+    """Let pinned pages, or all of a site or locale, follow their rows again from the next run."""
     if page_ids is None:
         with worker.read() as tx:
-            page_ids = pages.pinned_ids(tx)
+            page_ids = locale_choice.within(tx, locale, pages.pinned_ids(tx))
     decided = Decided()
     for batch in chunks(list(page_ids), _BATCH):
         with worker.write() as tx:

@@ -6,13 +6,14 @@ from seo_pipeline.ledger.control import budgets, controls
 from seo_pipeline.ledger.control.controls import Cause
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations import locale_choice
 from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.operations.run_log import recording_failure
 from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline.operations.status import SiteStatus, site_status
-from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.operations.workspace import Transaction, Workspace
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.plan import planner
@@ -24,8 +25,13 @@ def plan_site(workspace: Workspace, site: Site) -> PlanReport:
         return describe_plan(planner.plan(worker).summary)
 
 
-def scopes(workspace: Workspace, partitions: list[str], pages: list[str]) -> dict[str, Scope]:
-    """Return each site's scope. A site with none of the named partitions or pages has none."""
+def scopes(
+    workspace: Workspace, partitions: list[str], pages: list[str], locales: list[str]
+) -> dict[str, Scope]:
+    """Return each site's scope. A site with none of what is named has none."""
+    if locales:
+        by_site = workspace.read_each(lambda tx: _of_locales(tx, locales))
+        return {site: scope for site, scope in by_site.items() if scope}
     if partitions:
         found = workspace.find_partitions(partitions)
         return {site: Scope(frozenset(ids)) for site, ids in found.items()}
@@ -33,6 +39,12 @@ def scopes(workspace: Workspace, partitions: list[str], pages: list[str]) -> dic
         named = workspace.find_pages(pages)
         return {site: Scope.of_pages(page.id for page in own) for site, own in named.items()}
     return dict.fromkeys(workspace.site_names, Scope())
+
+
+def _of_locales(tx: Transaction, locales: list[str]) -> Scope | None:
+    if set(map(str.lower, locales)).isdisjoint(map(str.lower, locale_choice.codes(tx))):
+        return None
+    return Scope(frozenset().union(*(locale_choice.partition_ids(tx, code) for code in locales)))
 
 
 def prepare(worker: Worker, scope: Scope, limit: int | None, again: Redo | None) -> Scope:

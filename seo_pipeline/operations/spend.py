@@ -8,7 +8,7 @@ from typing import TypedDict
 from seo_pipeline.config.models import Model
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.jobs import LEASED, QUEUED, Stage, Wait
-from seo_pipeline.ledger.catalog import pages, revisions
+from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.control import budgets
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import counters
@@ -123,12 +123,12 @@ def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[PageInput]:
     replaced.update(page.id for page in diff.removed)
     with ledger.read(name) as tx:
         queued = jobs.in_statuses(tx, QUEUED | LEASED)
+    planned = diff.known.by_id  # these have the names that a renamed type or locale gets
     stages = list(filter(diff.snapshot.config.calls_models_at, (Stage.DRAFT, Stage.VALIDATE)))
     drafts = [job for job in queued if job.stage in stages and job.waits_for != Wait.INPUT]
-    drafts = [job for job in drafts if job.page_id not in replaced]
+    drafts = [job for job in drafts if job.page_id in planned and job.page_id not in replaced]
     for batch in chunks(drafts, 2000):
         with ledger.read(name) as tx:
-            planned = pages.by_id(tx, [job.page_id for job in batch])
             payloads = revisions.payloads(tx, [job.input_id for job in batch])
         for job in batch:
             yield PageInput(job.page_id, planned[job.page_id].type, payloads[job.input_id])

@@ -16,6 +16,7 @@ from seo_pipeline.ledger.queue import claims, counts, flow
 from seo_pipeline.operations import needs, review
 from seo_pipeline.operations.deploys import DeployReport, recent_deploys
 from seo_pipeline.operations.latest import Latest, latest
+from seo_pipeline.operations.locale_status import LocaleStatus, locale_status
 from seo_pipeline.operations.metrics import Numbers, numbers
 from seo_pipeline.operations.needs import Need
 from seo_pipeline.operations.phrases import canary_note, optional_timestamp, timestamp
@@ -89,6 +90,7 @@ class SiteStatus(TypedDict):
     needs_decision: str | None
     published: int
     jobs: dict[str, int]
+    locales: dict[str, LocaleStatus]
     stages: dict[str, dict[str, int]]
     waiting_for: dict[str, int]
     bottleneck: str | None
@@ -138,7 +140,12 @@ def status_of(worker: Worker) -> SiteStatus:
 
 def navigation(tx: Transaction) -> dict[str, object]:
     """Return what the console shows on every screen of a site."""
-    return {"mode": controls.mode(tx), "in_review": review.total(tx), "doubts": needs.doubts(tx)}
+    return {
+        "mode": controls.mode(tx),
+        "in_review": review.total(tx),
+        "doubts": needs.doubts(tx),
+        "has_locales": bool(tx.site.config.locales),
+    }
 
 
 def control_report(tx: Transaction) -> ControlReport | None:
@@ -190,6 +197,7 @@ def site_status(tx: Transaction) -> SiteStatus:
         "needs_decision": tx.site.plan_error if tx.site.stranger else None,
         "published": publications.count(tx),
         "jobs": dict(jobs),
+        "locales": locale_status(tx),
         "stages": {
             stage: {status: n for (at, status), n in tally.items() if at == stage}
             for stage in PAGE_STAGES

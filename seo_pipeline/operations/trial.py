@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import TypedDict
 
+from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.sections import MARKDOWN
 from seo_pipeline.content.checks.own import folders_of
@@ -13,10 +14,12 @@ from seo_pipeline.content.payload import own_row
 from seo_pipeline.content.replies import kind_of
 from seo_pipeline.content.templates.prompt_filters import facts
 from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.pages import page_name
 from seo_pipeline.ledger.catalog import sections
 from seo_pipeline.ledger.catalog.sections import Stored
 from seo_pipeline.llm.limiter.calls import SectionRequest
 from seo_pipeline.llm.protocol import BYTES_PER_TOKEN
+from seo_pipeline.operations import locale_choice
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan.site_identity import as_the_ledger_names_it
 from seo_pipeline.stages.trial.buyer import TrialWorker, buying
@@ -79,6 +82,7 @@ class TriedPrompt(Usage):
 class TrialReport(TypedDict):
     site: str
     type: str
+    locale: str
     language: str
     pages_of_type: int
     has_prices: bool
@@ -94,11 +98,14 @@ def try_prompts(
     candidates: Sequence[Candidate],
     rows: int,
     announce: Callable[[int], None] = lambda calls: None,
+    locale: str | None = None,
 ) -> TrialReport:
     ledger, project, chosen = workspace.ledger, workspace.project, _site_of(workspace, type_name)
     site = as_the_ledger_names_it(ledger, project, chosen)
-    tried = variants(ledger, project, site, type_name, candidates, rows)
-    trial = Trial(ledger, type_name, tried)
+    language = _locale_of(site, type_name, locale)
+    in_locale = language.type_of(type_name)
+    tried = variants(ledger, project, site, in_locale, candidates, rows)
+    trial = Trial(ledger, in_locale, tried)
     with buying(TrialWorker(ledger, project, site, snapshot=tried[0].snapshot), announce) as buyer:
         trial.write(buyer)
         trial.check(buyer, folders_of(site, project.directory))
@@ -106,11 +113,12 @@ def try_prompts(
     prices = (model.price_per_million_tokens for model in site.config.models.values())
     with ledger.read() as tx:  # a run may have bought some of them meanwhile
         stored = trial.stored.found | sections.load(tx, buyer.results)
-    describer = _Describer(type_name, trial.drafts, stored, buyer.paid)
+    describer = _Describer(in_locale, trial.drafts, stored, buyer.paid)
     return {
         "site": chosen.config.name,
         "type": type_name,
-        "language": site.config.language,
+        "locale": language.language,
+        "language": language.language,
         "pages_of_type": tried[0].page_count,
         "has_prices": any(price.input or price.output for price in prices),
         "calls": paid["calls"],
@@ -130,6 +138,16 @@ def _site_of(workspace: Workspace, type_name: str) -> Site:
     if not sites[0].config.page_types[type_name].sections:
         raise sites[0].error(f"{type_name} has no `sections` to try", "page_types", type_name)
     return sites[0]
+
+
+def _locale_of(site: Site, type_name: str, given: str | None) -> Locale:
+    """By default it is the first that the type has pages in."""
+    locales, own = site.config.all_locales, site.config.page_types[type_name]
+    usable = list(filter(own.is_in, locales))
+    code = usable[0] if given is None else locale_choice.spelled(given, locales)
+    if code not in usable:
+        raise InputError(f"{type_name} has no pages in {code}; choose from {', '.join(usable)}")
+    return locales[code]
 
 
 @dataclass
@@ -165,7 +183,7 @@ class _Describer:
             "fails" if draft.errors or "fail" in severities else "review" if is_held else "passes"
         )
         return {
-            "page": f"{self._type_name}/{draft.sample.key}",
+            "page": page_name(self._type_name, draft.sample.key),
             "path": draft.sample.path,
             "facts": facts(own_row(draft.sample.payload, page_type)),
             "outcome": outcome,

@@ -17,6 +17,8 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import redirects
+from seo_pipeline.operations import locale_choice
+from seo_pipeline.operations.locale_status import why_no_page
 from seo_pipeline.stages.worker import Worker
 
 # The command line and the console pass these two on to operations, and never look inside.
@@ -76,7 +78,7 @@ class Workspace:
         looked = self.read_each(lambda tx: lookup(tx, text))
         found = [(site, page) for site, page in looked.items() if page]
         if not found:
-            raise InputError(f"there is no page {text!r}; name one as type/key or by its URL")
+            raise no_such_page(text, self.read_each(lambda tx: why_not_found(tx, text)).values())
         if len(found) > 1:
             options = " or ".join(f"{site}:{page.name}" for site, page in found)
             raise InputError(f"{text!r} could be {options}")
@@ -88,6 +90,14 @@ class Workspace:
         for site, page in map(self.find_page, texts):
             by_site.setdefault(site, []).append(page)
         return by_site
+
+    def find_locale(self, given: str | None) -> str | None:
+        """Spell a locale's code as the sites do. Raises `InputError` if none of them has it."""
+        if given is None:
+            return None
+        known = [code for site in self.sites for code in site.config.all_locales]
+        stored = (code for own in self.read_each(locale_choice.codes).values() for code in own)
+        return locale_choice.spelled(given, dict.fromkeys([*known, *stored]))
 
     def find_partitions(self, keys: Iterable[str]) -> dict[str, list[int]]:
         """Group the ids of these partitions by site. A key may be in several sites."""
@@ -127,6 +137,22 @@ def lookup(tx: Transaction, text: str) -> Page | None:
                 if page_id:
                     return pages.by_id(tx, [page_id])[page_id]
         return None
-    name = text.removeprefix(f"{tx.site.name}:")
-    names = (own for own in (name, unquote(name)) if "\0" not in own)  # PostgreSQL's text has none
-    return next(filter(None, (pages.by_name(tx, own) for own in names)), None)
+    return next(
+        filter(None, (pages.by_name(tx, name) for name in names_in(tx.site.name, text))), None
+    )
+
+
+def names_in(site: str, text: str) -> list[str]:
+    """Return a page's name without its site's, as it was typed and percent-decoded."""
+    name = text.removeprefix(f"{site}:")
+    names = dict.fromkeys((name, unquote(name)))
+    return [own for own in names if "\0" not in own]  # PostgreSQL's text has none
+
+
+def why_not_found(tx: Transaction, text: str) -> str | None:
+    return next(filter(None, (why_no_page(tx, n) for n in names_in(tx.site.name, text))), None)
+
+
+def no_such_page(text: str, reasons: Iterable[str | None]) -> InputError:
+    otherwise = f"there is no page {text!r}; name one as type/key or by its URL"
+    return InputError(next(filter(None, reasons), otherwise))

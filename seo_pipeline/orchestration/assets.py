@@ -28,7 +28,7 @@ DESCRIPTIONS = {
 }
 HOW_TO_REDO = (
     "A run does the work that is queued. To do more or less, set `redo` (sections, render, "
-    "validate or publish) or `pages` in the config of the resource `seo_selection`."
+    "validate or publish), `pages` or `locale` in the config of the resource `seo_selection`."
 )
 
 Outputs = Iterator[dg.MaterializeResult[None]]

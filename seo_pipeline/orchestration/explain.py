@@ -18,7 +18,9 @@ _WORKER = re.compile(r".*:\d+:[0-9a-f]{8}")
 
 
 class Question(dg.Config):
-    page: str = Field(description="A page, as type/key, site:type/key, or any URL that it has had.")
+    page: str = Field(
+        description="A page, as [site:]type/key[@locale], or any URL that it has had."
+    )
 
 
 def show(context: dg.OpExecutionContext, config: Question, seo_project: ProjectResource) -> None:

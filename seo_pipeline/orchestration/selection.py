@@ -5,12 +5,14 @@ from enum import StrEnum, auto
 import dagster as dg
 from pydantic import Field
 
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations import locale_choice
 from seo_pipeline.operations.redo import Redo, redo
-from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.operations.workspace import Transaction, Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.stages.worker import Worker
 
@@ -32,7 +34,10 @@ class RedoChoice(StrEnum):
 class Selection(dg.ConfigurableResource):  # type: ignore[type-arg]
     """Narrows a run to some pages, or has it work on unchanged ones. It applies to every step."""
 
-    pages: list[str] = Field([], description="Only these pages, each as type/key or by its URL.")
+    pages: list[str] = Field(
+        [], description="Only these pages, each as type/key, type/key@locale or a URL."
+    )
+    locale: str | None = Field(None, description="Only the partitions of this locale, such as de.")
     redo: RedoChoice | None = Field(
         RedoChoice.nothing,
         description="What to do again for unchanged pages. `sections` buys their model text anew.",
@@ -46,6 +51,9 @@ def prepare(
     keys = list(context.partition_keys)
     with worker.read() as tx:
         ids = {partition.key: partition.id for partition in pages.all_partitions(tx)}
+        if selection.locale:
+            own = _partitions_in(tx, selection.locale)
+            keys = [key for key in keys if ids.get(key) in own]
     within = frozenset(ids[key] for key in keys if key in ids)
     scope = Scope() if len(within) == len(ids) else Scope(within)
     if selection.pages:
@@ -59,6 +67,14 @@ def prepare(
     if selection.redo not in (None, RedoChoice.nothing):
         _redo_once(context, worker, keys, scope, Redo(str(selection.redo)))
     return scope
+
+
+def _partitions_in(tx: Transaction, locale: str) -> frozenset[int]:
+    try:
+        code = locale_choice.spelled(locale, locale_choice.codes(tx))
+    except InputError as error:
+        raise dg.Failure(f"`locale`: {error}", allow_retries=False) from None
+    return locale_choice.partition_ids(tx, code)
 
 
 def _mention_strays(

@@ -1,12 +1,12 @@
 """What the steps of a run do: plan, work on a stage, and deploy, each with its record."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 import dagster as dg
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.ledger.catalog.plans import FATES
+from seo_pipeline.ledger.catalog.plans import FATES, LocaleSummary
 from seo_pipeline.operations import file_watch
 from seo_pipeline.operations.records.page_lines import MOST_LINES
 from seo_pipeline.operations.retention import prune_if_due
@@ -63,8 +63,14 @@ def describe_plan(planned: planner.Planned, recorder: Recorder) -> Metadata:
         "summary": f"Pages in this plan: {said}.{held}",
         **metadata.page_table(lines, recorder.console),
         **({"problems": metadata.table(["problem"], problems)} if problems else {}),
+        **_locale_table(summary.locales),
         **counts,
     }
+
+
+def _locale_table(locales: Mapping[str, LocaleSummary]) -> Metadata:
+    rows = [[code, own["pages"], own["untranslated"]] for code, own in locales.items()]
+    return {"locales": metadata.table(["locale", "pages", "untranslated"], rows)} if rows else {}
 
 
 def deploy(context: Context, worker: Worker, recorder: Recorder) -> None:

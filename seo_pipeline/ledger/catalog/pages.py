@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.domain.jobs import QUEUED
-from seo_pipeline.domain.pages import Page, readings
+from seo_pipeline.domain.pages import Page, readings, split_type
 from seo_pipeline.ledger.db.schema import (
     counters,
     jobs,
@@ -66,7 +67,40 @@ def by_key(tx: Transaction, page_type: str, key: str) -> Page | None:
 
 
 def by_name(tx: Transaction, name: str) -> Page | None:
-    return next(filter(None, (by_key(tx, *reading) for reading in readings(name))), None)
+    found = (by_key(tx, *reading) for reading in readings_in(tx.site.config, name))
+    return next(filter(None, found), None)
+
+
+def is_same_locale(code: str, given: str) -> bool:
+    return code.lower() == given.lower().replace("_", "-")
+
+
+def readings_in(config: SiteConfig, name: str) -> list[tuple[str, str]]:
+    """Add to a name's `readings` that its locale may be the default one, or in another case."""
+    found = readings(name)
+    for page_type, key in found[1:]:
+        declared, given = split_type(page_type)
+        known = (
+            own for code, own in config.all_locales.items() if is_same_locale(code, given or "")
+        )
+        found += [(own.type_of(declared), key) for own in known]
+    return list(dict.fromkeys(found))
+
+
+def exact_name(tx: Transaction, page: Page) -> str:
+    """Return a name for `by_name`, even if a key such as `1@de` has taken a translation's own."""
+    is_taken = page.type != split_type(page.type)[0] and by_key(tx, *readings(page.name)[0])
+    return f"{page.type}/{page.key}" if is_taken else page.name
+
+
+def stored_types(tx: Transaction) -> list[str]:
+    """List the types that have ever had a page, also those that `site.yaml` has dropped."""
+    return sorted(tx.scalars(sa.select(partitions.c.type).where(tx.in_site(partitions)).distinct()))
+
+
+def published_by_type(tx: Transaction) -> dict[str, int]:
+    query = sa.select(publications.c.type, sa.func.count()).where(tx.at_target(publications))
+    return dict(tx.rows(query.group_by(publications.c.type)))
 
 
 def ids_by_key(tx: Transaction, page_type: str, keys: Collection[str]) -> dict[str, int]:

@@ -18,6 +18,9 @@ from seo_pipeline.ledger.queue import flow
 from seo_pipeline.ledger.queue.jobs import unfinished
 from seo_pipeline.ledger.search import listings
 
+Types = Collection[str] | None
+"""A list may be narrowed to the pages of these types."""
+
 _FINDING = [findings.c[name] for name in Finding._fields]
 
 
@@ -57,30 +60,54 @@ def findings_of(
     return found
 
 
-def causes(tx: Transaction) -> dict[str, int]:
+def causes(tx: Transaction, types: Types = None) -> dict[str, int]:
     """Count the pages in review that each check has flagged, largest count first."""
-    counts = (
-        count for count in counters.of_site(tx).items() if count[0].startswith(flow.IN_REVIEW)
-    )
-    flagged = [(name.removeprefix(flow.IN_REVIEW), int(n)) for name, n in counts if n > 0]
+    if types is None:
+        counts = counters.family(tx, flow.IN_REVIEW)
+    else:  # only the whole site's are kept as counters
+        query = _in_review(tx, None, types, findings.c.check, sa.func.count(jobs.c.id.distinct()))
+        query = query.join(findings, findings.c.revision_id == jobs.c.revision_id)
+        counts = dict(
+            tx.rows(query.where(findings.c.severity != "note").group_by(findings.c.check))
+        )
+    flagged = [(name, int(n)) for name, n in counts.items() if n > 0]
     return dict(sorted(flagged, key=lambda pair: (-pair[1], pair[0])))
 
 
-def waiting(
-    tx: Transaction, check: str | None, after: int = 0, limit: int | None = None
-) -> Sequence[Any]:
-    """Return the jobs in review with their pages, in the order of their ids, after a given id."""
+def _in_review(tx: Transaction, check: str | None, types: Types, *columns: Any) -> Any:
     query = (
-        sa.select(jobs.c.id, jobs.c.page_id, jobs.c.revision_id, jobs.c.ready_at)
-        .add_columns(pages.c.type, pages.c.key, pages.c.path)
+        sa.select(*columns)
         .join_from(jobs, pages, pages.c.id == jobs.c.page_id)
-        .where(*unfinished(tx, [Status.READY_FOR_REVIEW]), jobs.c.id > after)
+        .where(*unfinished(tx, [Status.READY_FOR_REVIEW]), _of_types(types))
         .where(jobs.c.recheck_at.is_(None))  # always so; the index then gives them in order
     )
     if check:
         flagged = findings.c.revision_id == jobs.c.revision_id, findings.c.check == check
         query = query.where(sa.exists().where(*flagged, findings.c.severity != "note"))
-    return tx.rows(query.order_by(jobs.c.id).limit(limit))
+    return query
+
+
+def _of_types(types: Types) -> Any:
+    # The sum keeps the planner on the jobs, and off every page of these types.
+    return sa.true() if types is None else (pages.c.type + "").in_(types)
+
+
+def waiting(
+    tx: Transaction,
+    check: str | None,
+    after: int = 0,
+    limit: int | None = None,
+    types: Types = None,
+) -> Sequence[Any]:
+    """Return the jobs in review with their pages, in the order of their ids, after a given id."""
+    query = _in_review(tx, check, types, jobs.c.id, jobs.c.page_id, jobs.c.revision_id)
+    query = query.add_columns(jobs.c.ready_at, pages.c.type, pages.c.key, pages.c.path)
+    return tx.rows(query.where(jobs.c.id > after).order_by(jobs.c.id).limit(limit))
+
+
+def waiting_by_type(tx: Transaction, check: str) -> dict[str, int]:
+    query = _in_review(tx, check, None, pages.c.type, sa.func.count())
+    return dict(tx.rows(query.group_by(pages.c.type)))
 
 
 def held_by_others(
@@ -97,14 +124,16 @@ def held_by_others(
     return found
 
 
-def on_published(tx: Transaction, check: str | None, limit: int | None) -> Sequence[Any]:
+def on_published(
+    tx: Transaction, check: str | None, limit: int | None, types: Types
+) -> Sequence[Any]:
     """Return the findings on published revisions, with their pages."""
     live = publications.c.revision_id == findings.c.revision_id
     query = (
         sa.select(pages.c.type, pages.c.key, *_FINDING)
         .join_from(findings, publications, (publications.c.page_id == findings.c.page_id) & live)
         .join(pages, pages.c.id == findings.c.page_id)
-        .where(tx.at_target(publications))
+        .where(tx.at_target(publications), _of_types(types))
         .where(findings.c.check == check if check else sa.true())
     )
     return tx.rows(query.order_by(findings.c.severity == "note", findings.c.page_id).limit(limit))

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Job, Status
+from seo_pipeline.ledger.db.names import name_in
 from seo_pipeline.ledger.db.schema import inputs, jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import COLUMNS, LATEST, unfinished
@@ -19,12 +20,12 @@ _WORK_ORDER = (
 _AWAITED = pages.alias("awaited")
 
 
-def _records(source: Any) -> Any:
+def _records(tx: Transaction, source: Any) -> Any:
     """Select jobs in full, each with its page, its input's origin and the page it waits for."""
     return (
         sa.select(jobs, pages.c.type, pages.c.key, pages.c.path, inputs.c.plan_id)
         .add_columns(inputs.c.row_number)
-        .add_columns((_AWAITED.c.type + "/" + _AWAITED.c.key).label("awaited"))
+        .add_columns(name_in(tx, _AWAITED).label("awaited"))
         .select_from(source)
         .outerjoin(inputs, inputs.c.id == jobs.c.input_id)
         .outerjoin(_AWAITED, _AWAITED.c.id == jobs.c.blocked_on)
@@ -66,16 +67,16 @@ class JobFilter:
 
 
 def latest_record(tx: Transaction, page_id: int) -> Any:
-    return tx.first(_records(LATEST).where(pages.c.id == page_id))
+    return tx.first(_records(tx, LATEST).where(pages.c.id == page_id))
 
 
 def record_by_id(tx: Transaction, job_id: int) -> Any:
-    query = _records(jobs.join(pages, pages.c.id == jobs.c.page_id))
+    query = _records(tx, jobs.join(pages, pages.c.id == jobs.c.page_id))
     return tx.first(query.where(jobs.c.id == job_id, tx.in_site(jobs)))
 
 
 def records(tx: Transaction, which: JobFilter, limit: int | None) -> Sequence[Any]:
-    return tx.rows(_records(LATEST).where(*which.conditions(tx)).limit(limit))
+    return tx.rows(_records(tx, LATEST).where(*which.conditions(tx)).limit(limit))
 
 
 def next_first(tx: Transaction, which: JobFilter, limit: int) -> Sequence[Any]:
@@ -83,7 +84,7 @@ def next_first(tx: Transaction, which: JobFilter, limit: int) -> Sequence[Any]:
     rank = sa.case({status.value: n for n, status in enumerate(_WORK_ORDER)}, value=jobs.c.status)
     order = rank, jobs.c.recheck_at.nulls_last(), jobs.c.priority.desc(), jobs.c.id
     ids = tx.scalars(which.select(tx, jobs.c.id).order_by(*order).limit(limit))
-    return tx.rows(_records(LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
+    return tx.rows(_records(tx, LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
 
 
 def worst_of_each_partition(
@@ -96,7 +97,7 @@ def worst_of_each_partition(
     ranked = sa.select(jobs.c.id, place.label("place"))
     found = ranked.where(*which.conditions(tx), jobs.c.stage.in_(stages)).subquery()
     ids = tx.scalars(sa.select(found.c.id).where(found.c.place <= limit))
-    return tx.rows(_records(LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
+    return tx.rows(_records(tx, LATEST).where(tx.among(jobs.c.id, ids)).order_by(*order))
 
 
 def count(tx: Transaction, which: JobFilter) -> int:

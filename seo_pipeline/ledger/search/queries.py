@@ -35,7 +35,7 @@ class Selection:
     is_path: bool = False
     """If set, one of the page's paths must also start with that text."""
     page_ids: Collection[int] | None = None
-    type: str = ""
+    types: Collection[str] | None = None
     status: str = ""
     finding: str = ""
 
@@ -64,8 +64,8 @@ def _matching(tx: Transaction, which: Selection, *columns: Any) -> Any:
         query = query.where(listings.c.folded_paths.contains(f"|{which.folded}"))
     if which.page_ids is not None:
         query = query.where(tx.among(listings.c.page_id, which.page_ids))
-    if which.type:
-        query = query.where(listings.c.type == which.type)
+    if which.types is not None:
+        query = query.where(listings.c.type.in_(which.types))
     if which.finding:
         query = query.where(
             (listings.c.checks + "|").contains(f"|{which.finding}|", autoescape=True)
@@ -104,7 +104,7 @@ def groups(tx: Transaction, which: Selection, most: int | None) -> Counter[Group
     """Count at `most` so many pages of a search, whatever their type, status and findings."""
     by = listings.c.type, listings.c.removed, listings.c.checks
     if which.is_search:
-        searched = replace(which, type="", status="", finding="")
+        searched = replace(which, types=None, status="", finding="")
         hits = _matching(tx, searched, listings.c.page_id, *by).limit(most).subquery()
         joined = hits.outerjoin(jobs, (jobs.c.page_id == hits.c.page_id) & IS_UNFINISHED)
         kinds = *(hits.c[column.name] for column in by), jobs.c.status
@@ -156,7 +156,3 @@ def every_page(tx: Transaction, which: Selection, *, with_removed: bool) -> Iter
         query = query.where(~pages.c.removed | publications.c.page_id.is_not(None))
     order = _order(which) if which.folded else [pages.c.type, pages.c.key]
     return tx.stream(query.order_by(*order))
-
-
-def has_type(tx: Transaction, page_type: str) -> bool:
-    return tx.exists(pages, tx.in_site(pages), pages.c.type == page_type)

@@ -7,6 +7,7 @@ from typing import Any
 
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import LINEAGE, PAGE_STAGES, PLAN, Stage, Status
+from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.catalog import plans, versions
 from seo_pipeline.ledger.catalog.pages import Partition
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -144,7 +145,7 @@ def describe(
             lines[part.id],
             work[part.id].span,
             plan.id,
-            plan.summary.sources.get(part.type, ""),
+            plan.summary.sources.get(split_type(part.type)[0], ""),
             tx.site.snapshot.digest,
             is_held,
         )

@@ -20,10 +20,11 @@ from seo_pipeline.operations.review.revision import (
 )
 from seo_pipeline.operations.review.waiting import (
     ReviewQueue,
-    causes_and_mark,
+    by_locale,
     flagged_by,
     listing,
     live_findings,
+    mark,
     queue,
     total,
 )
@@ -39,11 +40,12 @@ __all__ = [
     "Targets",
     "approve",
     "approve_cause",
-    "causes_and_mark",
+    "by_locale",
     "findings_on",
     "flagged_by",
     "listing",
     "live_findings",
+    "mark",
     "newest_revision",
     "queue",
     "queued_draft",

@@ -10,6 +10,7 @@ from seo_pipeline.domain.jobs import Job, Kind, Wait
 from seo_pipeline.ledger.catalog import pages, reviews, revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
+from seo_pipeline.operations.phrases import no_longer_declared
 from seo_pipeline.stages.draft import compute, in_memory
 
 
@@ -35,7 +36,7 @@ class Desk:
 
     def prepared(self, edit: Edit | None, *, expired_too: bool = False) -> compute.Prepared:
         if self.page.type not in self.snapshot.config.types:
-            raise PageError("type", f"the site no longer has the page type {self.page.type}")
+            raise PageError("type", no_longer_declared(self.snapshot.config, self.page.type))
         given = self.snapshot, self.page.type, self.payload, edit
         return in_memory.prepared(self.read, *given, expired_too=expired_too)
 

@@ -77,7 +77,7 @@ def show(tx: Transaction, page: Page, worker: Worker) -> RevisionReport:
     edit = reviews.edits_of(tx, [page.id]).get(page.id)
     return {
         "site": tx.site.name,
-        **summarize(record, controls.mode(tx)),
+        **summarize(record, controls.mode(tx), tx.site.config),
         "page_id": page.id,
         "path": page.path,
         "revision": revision_id,
@@ -129,8 +129,7 @@ def _prompts(tx: Transaction, page: Page, job: Job) -> dict[str, str]:
 def _twins(tx: Transaction, findings: Sequence[Finding]) -> list[Twin]:
     found: list[Twin] = []
     for name in dict.fromkeys(filter(None, map(twin_named_by, findings))):
-        page_type, _, key = name.partition("/")
-        if not (twin := pages.by_key(tx, page_type, key)):
+        if not (twin := pages.by_name(tx, name)):
             continue
         live = publications.of(tx, [twin.id]).get(twin.id)
         revision_id = jobs.latest(tx, [twin.id])[twin.id].revision_id

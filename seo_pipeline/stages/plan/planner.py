@@ -139,9 +139,9 @@ def _plan_once(
                 plans.drop_held(tx)
                 tx.events.add(EventKind.HOLD_CLEARED, detail={"cause": "the source was restored"})
         last = current.summary
-        return Planned(
-            Summary(last.sources, problems=last.problems, warnings=last.warnings), is_new=False
-        )
+        standing = Summary(last.sources, problems=last.problems, warnings=last.warnings)
+        standing.locales = {code: {**own, "fates": {}} for code, own in last.locales.items()}
+        return Planned(standing, is_new=False)
 
     diff = compare(ledger, site, snapshot, remote)
     tally(ledger, site, diff)

@@ -11,6 +11,7 @@ from seo_pipeline.config.project import Project, Site
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.inputs import take_snapshot
@@ -47,7 +48,8 @@ def variants(
     size: int,
 ) -> list[Variant]:
     """The first is the site as it is. Each has its own plan, as a prompt may read more facts."""
-    sites = {None: site} | {one: _with_prompt(site, type_name, one) for one in candidates}
+    declared, locale = split_type(type_name)
+    sites = {None: site} | {one: _with_prompt(site, declared, one) for one in candidates}
     snapshots = {candidate: take_snapshot(project, own) for candidate, own in sites.items()}
     found: list[Variant] = []
     keys: list[str] = []
@@ -59,8 +61,9 @@ def variants(
         usable = {p.key: p for p in of_type if p.path and not (p.errors or p.blocked)}
         keys = keys or _spread(list(usable.values()), size)
         if not keys or not usable.keys() >= set(keys):
-            why = "; ".join(planned.problems[:3]) or "its source has no rows"
-            raise InputError(f"there is no page of the type {type_name} to try: {why}")
+            lack = f"no row is translated into {locale}" if locale else "its source has no rows"
+            why = "; ".join(planned.problems[:3]) or lack
+            raise InputError(f"there is no page of the type {declared} to try: {why}")
         pages = (usable[key] for key in keys)
         facts = planned.facts
         samples = [
