@@ -18,7 +18,7 @@ class Boilerplate:
         by_dictionary: bool = False,
     ) -> None:
         template = TemplateText(config, type_name, files)
-        texts = *template.as_written, *template.others
+        texts = *template.literals, *template.lacking, *template.others
         phrases = [words_of(text, by_dictionary=by_dictionary) for text in texts]
         self._vocabulary = {word for phrase in phrases for word in phrase}
         self._phrases = Phrases(phrases)

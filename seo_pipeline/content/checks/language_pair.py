@@ -47,6 +47,8 @@ class LanguagePair:
         ranges = "".join(f"{start}-{end}" for start, end in letters.ranges())
         self._in_script = re.compile(f"[{ranges}][^ ]*") if ranges else None
         ours, theirs = _commonest(first), _commonest(second)
+        if not theirs:  # any short word may be its own too, as "a" and "is" are in Hungarian
+            ours = {word for word in ours if len(word) > 2}
         self._ours, self._theirs = ours - theirs, theirs - ours
 
     def has_signs_of_first(self, words: list[bytes]) -> bool:

@@ -127,7 +127,7 @@ def _numbers(facts: object) -> Iterator[float]:
 def ungrounded(markdown: str, known: set[float], *, as_local: bool = False) -> list[str]:
     """The numbers, as written, that are none of `known` nor a fair rounding of one.
 
-    `as_local` reads ３，５００, 4万2000 and "3 Millionen" only whole, so known pieces do not pass them.
+    `as_local` reads the likes of 4万2000 and "3 Millionen" only whole, not piece by piece.
     """
     text = re.sub(_NO_CLAIM % {"ends": _UNSPACED_ENDS * as_local}, " ", markdown)
     read = _plain(text, _CERTAIN_SIGNS) if as_local else text

@@ -1,12 +1,15 @@
 """The texts that a type's template may write on any of its pages, as a reader sees them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from jinja2 import nodes
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.placeholders import strings_in
 from seo_pipeline.content.checks.words import shown_html, text_of
+from seo_pipeline.content.locales.message_calls import message_calls
+from seo_pipeline.content.locales.message_text import PLACEHOLDER
+from seo_pipeline.content.locales.translations import Translations
 from seo_pipeline.content.templates.syntax import parse, reachable_templates
 
 _GAP = "\0"
@@ -14,19 +17,37 @@ _GAP = "\0"
 
 class TemplateText:
     def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
+        locale = config.locale_of(type_name)
         sources = reachable_templates(files, [config.types[type_name].template]).values()
         self.trees = list(map(parse, sources))
-        self.as_written: list[str] = []
-        """These show alike in every locale."""
-        self.others = list(strings_in(list(config.locale_of(type_name).vars.values())))
-        """These are `vars`, and the strings in expressions."""
+        self.literals: list[str] = []
+        self.lacking: list[str] = []
+        """These are messages in the default language that this one has no translation of."""
+        self.others = list(strings_in(list(locale.vars.values())))
+        """These are `vars`, translations, and the strings in expressions."""
+        own, default = Translations(files, locale.language), Translations(files, config.language)
+        spelled: set[str | None] = set()
+        for message in {call.message for tree in self.trees for call in message_calls(tree)}:
+            if message:
+                spelled.update(message)
+                forms = [form for _, entry in own.entries(message) for form in entry.forms]
+                self.others += _of_messages(forms)
+                if not own.has(message):
+                    shown = self.others if default.has(message) else self.lacking
+                    shown += _of_messages([message.text, message.plural or ""])
         for tree in self.trees:
             # Joined first, since a tag may open in one piece and close in another.
             data = tree.find_all(nodes.TemplateData)
-            self.as_written += _pieces(_GAP.join(node.data for node in data))
+            self.literals += _pieces(_GAP.join(node.data for node in data))
             values = (node.value for node in tree.find_all(nodes.Const))
-            self.others += (value for value in values if isinstance(value, str))
+            self.others += (
+                text for text in values if isinstance(text, str) and text not in spelled
+            )
 
 
-def _pieces(html: str) -> Iterator[str]:
-    yield from text_of(shown_html(html).replace("<", f"{_GAP}<")).split(_GAP)
+def _of_messages(texts: Iterable[str]) -> list[str]:
+    return [piece for text in texts for piece in _pieces(PLACEHOLDER.sub(_GAP, text))]
+
+
+def _pieces(html: str) -> list[str]:
+    return text_of(shown_html(html).replace("<", f"{_GAP}<")).split(_GAP)

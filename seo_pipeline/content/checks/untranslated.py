@@ -5,7 +5,7 @@ It reads only the page's own revision and input, so no other locale need be draf
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import filterfalse
 
 from jinja2 import nodes
@@ -43,16 +43,19 @@ class Untranslated:
         self._pair = LanguagePair(config.language, self._locale.language)
         template = TemplateText(config, type_name, files)
         is_original = own.is_in(config.language) and not any(map(_chooses_text, template.trees))
-        original = [text for text in template.as_written if is_original and _has_words(text)]
-        others = map(_words, (*template.as_written, *template.others))
+        original = filter(_has_words, template.lacking + template.literals * is_original)
+        others = map(_words, template.literals + template.others)
         self._template = Phrases([*map(_words, original), *filter(self._pair.is_first, others)])
-        self._units = set(_words(" ".join(filterfalse(_has_words, template.as_written))))
+        self._units = set(
+            _words(" ".join(filterfalse(_has_words, template.literals + template.lacking)))
+        )
 
     def findings(
         self, words: list[bytes], stored: bytes, written: Sequence[Written]
     ) -> list[Finding]:
         found = {_TEMPLATE: self._template.places_in(words)}
-        has_signs = self._pair.has_signs_of_first(words)
+        rest = _without(words, found[_TEMPLATE])
+        has_signs = self._pair.has_signs_of_first(rest)
         may_have_cells = has_signs or payload.has_unchanged(stored)
         if not may_have_cells and len(found[_TEMPLATE]) < _FEWEST_WORDS:
             return []
@@ -64,9 +67,9 @@ class Untranslated:
         if (untranslated := sum(counts.values())) < _FEWEST_WORDS:
             return []
         # Names, numbers and codes are in no language, so they count on neither side.
-        neutral, places = self._units.union(_words(" ".join(shared))), set().union(*found.values())
-        rest = (word for at, word in enumerate(words) if at not in places and word not in neutral)
-        total = untranslated + sum(not word[:1].isdigit() for word in rest)
+        neutral = self._units.union(_words(" ".join(shared)))
+        rest = _without(words, set().union(*found.values())) if found.keys() - {_TEMPLATE} else rest
+        total = untranslated + len([w for w in rest if not (w in neutral or w[:1].isdigit())])
         has_section = any(counts.get(source, 0) >= _FEWEST_WORDS for source in sections)
         if untranslated * 2 <= total and not has_section:
             return []
@@ -115,6 +118,11 @@ class Untranslated:
         return original, shared
 
 
+def _without(words: list[bytes], places: set[int]) -> list[bytes]:
+    return [word for at, word in enumerate(words) if at not in places] if places else words
+
+
+@lru_cache(maxsize=4096)
 def _is_name(text: str) -> bool:
     """Whether it is a URL, or nearly each of its words has a capital."""
     if "/" in text and " " not in text and text.isascii():

@@ -181,9 +181,45 @@ def test_the_finding_says_what_is_untranslated_and_how_much(check):
     assert not untranslated(check("de", "Lively", checks={"untranslated": "off"}, **page))
 
 
+MESSAGES = (
+    "<h1>{{ row.name }}</h1>{{ _('Opening hours') }} {% trans name=row.name %}Book your "
+    "<b>guided tour</b> of {{ name }} today{% endtrans %}"
+)
+CATALOG = """
+msgid "Opening hours"
+msgstr "%s"
+
+msgid "Book your <b>guided tour</b> of %%(name)s today"
+msgstr "%s"
+"""
+
+
+@pytest.mark.parametrize(
+    ("locale", "hours", "book"),
+    [
+        ("de", "Geöffnet ist", "Buchen Sie heute <b>eine Führung</b> durch %(name)s"),
+        ("ja", "営業時間", "%(name)sの<b>ガイド付きツアー</b>を今すぐ予約しましょう"),
+    ],
+)
+def test_messages_are_boilerplate_and_untranslated_until_a_catalog_has_them(
+    project, check, locale, hours, book
+):
+    project.write(f"locales/{locale}.po", CATALOG % (hours, ""))
+    found = said(check(locale, template=MESSAGES))
+    assert found["untranslated"][1] == "5 of its 9 words are still in English: 5 in the template"
+    project.write(f"locales/{locale}.po", CATALOG % (hours, book))
+    ((name, (_, message)),) = said(check(locale, template=MESSAGES)).items()
+    assert (name, message[:8]) == ("thin_content", "2 of its")
+
+
 def test_a_cell_counts_by_its_language_once_its_original_has_moved_on(check):
     message = "18 of its 19 words are still in English: 18 in the cell summary_ja"
     assert untranslated(check("ja", TEXTS["en"])) == message
+
+
+def test_short_words_of_an_unlisted_language_are_not_taken_for_english(check):
+    assert not untranslated(check("hu", "A város a folyó partján fekszik, és a vára is híres."))
+    assert untranslated(check("hu", TEXTS["en"]))
 
 
 def test_a_cell_that_the_page_does_not_show_does_not_count(check):

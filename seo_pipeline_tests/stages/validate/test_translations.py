@@ -35,6 +35,7 @@ def test_twins_are_found_within_a_locale_only(project, driver):
     }
 
 
+@pytest.mark.slow
 def test_a_page_is_held_until_its_translation_arrives(project, driver):
     city = project.config["page_types"]["city"]
     city["review"], city["checks"]["untranslated"] = "flagged", "review"
