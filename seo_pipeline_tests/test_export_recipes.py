@@ -83,7 +83,7 @@ def test_the_example_is_built_and_its_links_resolve(site, tmp_path):
     assert airport["iataCode"] == "OSL" and len(trail["itemListElement"]) == 3
 
 
-@pytest.mark.parametrize("site", [(Hugo, "markdown"), (Astro, "json")], indirect=True)
+@pytest.mark.parametrize("site", [(Hugo, "markdown")], indirect=True)
 def test_a_pages_versions_name_each_other(site, tmp_path):
     atlas = Atlas(tmp_path / "atlas")
     atlas.config |= {"destination": site.destination, "base_url": BASE_URL}

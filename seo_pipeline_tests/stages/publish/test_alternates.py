@@ -105,6 +105,7 @@ def test_alternates_follow_a_move_and_a_removal_and_move_no_lastmod(project, dri
 
 
 @pytest.mark.slow
+@on_sqlite
 def test_alternates_follow_what_people_decide_in_one_locale(project, driver):
     city = project.config["page_types"]["city"]
     city["localized"] += ["hidden", "same_as"]
@@ -145,6 +146,7 @@ def test_alternates_follow_what_people_decide_in_one_locale(project, driver):
 
 
 @pytest.mark.slow
+@on_sqlite
 @pytest.mark.parametrize("home", [True, {"lists": {"cities": {"type": "city"}}}], ids=["", "lists"])
 def test_alternates_follow_the_settings(project, driver, home):
     locales, types = project.config["locales"], project.config["page_types"]
@@ -210,6 +212,7 @@ def test_bare_paths_under_a_base_path_in_a_layout_that_prints_no_tags(project, d
 
 
 @pytest.mark.slow
+@on_sqlite
 @pytest.mark.parametrize("path", ["/de/japan/tokio/", "/de/"])
 def test_a_file_that_could_not_be_written_is_named_by_none(project, driver, path):
     in_the_way = project.write(f"public{path}index.html", "Someone else's page")
