@@ -96,7 +96,10 @@ def test_the_language_guide_adds_a_language(tmp_path, monkeypatch):
     follow("add-a-language.md", monkeypatch)
     assert crawl.problems(tmp_path / "public", "https://atlas.example") == []
     english, german = (
-        [step["event"] for step in command(None, "explain", page, "--json").json["history"]]
+        [
+            step["event"]
+            for step in json.loads(command(None, "explain", page, "--json").out)["history"]
+        ]
         for page in ("city/2", "city/2@de")
     )
     assert english.count("drafted") == 1 and "unchanged" in english

@@ -109,29 +109,21 @@ class _Reader:
         errors = dict(row.problems) or fault
         if not (included or errors):
             return
-        # The row as it was before the site had locales, for which text may have been bought.
-        former = (
-            compact_json(given.values) if self._translator and self._locale.is_default else None
-        )
-        unchanged = self._translator.unchanged(given) if self._translator else ()
         if not self._is_by_item:
-            return self._place(row, row, errors, included, former, unchanged)
+            return self._place(given, row, row, errors, included)
         cells = [row.values[column] for column in self._identity]
         if None in cells and not errors:  # a row with no items is sound, and in no group
             return None
         for items in product(*(cell if isinstance(cell, list) else [cell] for cell in cells)):
             narrowed = row._replace(values=dict(zip(self._identity, items, strict=True)))
-            self._place(row, narrowed, errors, included, former, unchanged)
+            self._place(given, row, narrowed, errors, included)
 
     def _place(
-        self,
-        row: Row,
-        identifying: Row,
-        errors: dict[str, str],
-        included: bool,
-        former: bytes | None,
-        unchanged: Sequence[str],
+        self, given: Row, row: Row, identifying: Row, errors: dict[str, str], included: bool
     ) -> None:
+        """`given` is the source's row, and `row` has the cells of this type's language."""
+        former = self._translator.former(given) if self._translator else None
+        unchanged = self._translator.unchanged(given) if self._translator else ()
         key, unusable = _identify(identifying, self._identity)
         if key is None or "" in row.problems:  # a ragged row's cells may have slipped
             self._result.unplaced.append(row.values)

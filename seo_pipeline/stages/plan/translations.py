@@ -11,6 +11,7 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.templates.column_names import column_names
 from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.digests import compact_json
 from seo_pipeline.domain.pages import split_type
 from seo_pipeline.domain.rows import ColumnType, Row
 from seo_pipeline.sources import Table
@@ -58,6 +59,7 @@ class Translator:
     ) -> None:
         own, locale = config.types[type_name], config.locale_of(type_name)
         localized = [] if locale.is_default else own.localized
+        self._is_default = locale.is_default
         self._kept = [column for column in table.columns if column not in hidden]
         self._translations = {column: locale.column(column) for column in localized}
         self._required = frozenset(own.require)
@@ -70,15 +72,22 @@ class Translator:
     def __call__(self, row: Row) -> Row:
         given = row.values
         values = {column: given[column] for column in self._kept}
+        lacking = []
         for column, translation in self._translations.items():
             if given[translation] is not None or column in self._required:
                 values[column] = given[translation]
             elif given[column] is not None:
-                self.fallbacks[translation] += 1
+                lacking.append(translation)
+        if lacking and all(values[column] is not None for column in self._required):
+            self.fallbacks.update(lacking)
         for kept_as, column in self._originals.items():
             values[kept_as] = given[column]
         problems = row.problems and {c: why for c, why in row.problems.items() if c in self._read}
         return Row(row.number, values, problems)
+
+    def former(self, given: Row) -> bytes | None:
+        """Return the row as it was before the site had locales, for which text may be bought."""
+        return compact_json(given.values) if self._is_default else None
 
     def unchanged(self, given: Row) -> tuple[str, ...]:
         """Name the columns whose text fell back to the default language's, or is a copy of it."""

@@ -175,10 +175,6 @@ def test_alternates_follow_the_settings(project, driver, home):
     sets = run(project, driver)
     assert (sets["/"]["de"], sets[TOKYO]["de"]) == ("/deutsch/", "/deutsch/japan/tokio/")
     assert redirects(project)["/de/japan/tokio/"] == "/deutsch/japan/tokio/"
-    if home is True:  # no job makes this home page, so its old URL needs a line
-        project.write("redirects.csv", "from,to\n/de/,/deutsch/\n")
-        project.config["redirects"] = "redirects.csv"
-        run(project, driver)
     assert redirects(project)["/de/"] == "/deutsch/"
 
     project.set("Luxor", name_de="Luxor")

@@ -137,9 +137,11 @@ class Redirector:
             else:
                 self._add(path, Hop(path, to))
 
-    def add_former_urls(self) -> None:
-        """Add the URLs that pages once had, and what `adopt` found."""
+    def add_former_urls(self, homes: Mapping[str, str]) -> None:
+        """Add the URLs that pages and these home pages once had, and what `adopt` found."""
         known, former = self._known, defaultdict(set)
+        for path, new in homes.items():
+            self._add_unless_taken(path, new, SITE)
         for path, page_id in known.former_urls:
             former[page_id].add(path)
         for old in known.redirects.values():

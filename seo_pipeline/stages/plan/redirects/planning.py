@@ -52,7 +52,8 @@ def plan(
     config = snapshot.config
     leading = {n for n, own in config.types.items() if own.redirect_to or own.on_remove != "gone"}
     has_aliases = any(own.aliases for own in config.types.values())
-    inherited = known.redirects or known.adoptions or known.former_urls
+    homes = _moved_homes(known.config, config) if known.config else {}
+    inherited = homes or known.redirects or known.adoptions or known.former_urls
     if not (leading or has_aliases or table.lines or inherited):
         return Declared()
     staying = [*pages, *map(_stand_in, rowless)]
@@ -64,9 +65,23 @@ def plan(
         known.former_urls += [(file.path, file.page_id) for file in written]
     redirector = Redirector(site, templates, known, staying, site_paths(snapshot))
     redirector.add_rows(redirecting)
-    redirector.add_former_urls()
+    redirector.add_former_urls(homes)
     redirector.add_table(table)
     return redirector.finish()
+
+
+def _moved_homes(before: SiteConfig, now: SiteConfig) -> dict[str, str]:
+    """No job makes most home pages, so none redirects them when their locale's prefix changes."""
+    was = {locale.language: path for path, locale in before.home_paths.items()}
+    moves = {
+        was.get(locale.language) or was.get(locale.renamed_from or ""): path
+        for path, locale in now.home_paths.items()
+    }
+    return {old: new for old, new in moves.items() if old and not _is_same_place(old, new)}
+
+
+def _is_same_place(one: str, other: str) -> bool:
+    return one.removesuffix("/") == other.removesuffix("/")
 
 
 def _stand_in(page: Page) -> DesiredPage:
