@@ -20,12 +20,19 @@ _NAMES = {"de": "Flugplatz {}", "ja": "{} 飛行場", "ar": "مطار {}"}
 _COUNTRIES = {"de": "Land {}", "ja": "{} 国", "ar": "دولة {}"}
 
 
-class InFourLocales(Ours):
-    """Every row is in all four, so each page has every alternate and most are written twice."""
+class InOneLocale(Ours):
+    """Its template marks its messages and formats a number, as that of the four does."""
 
     def __init__(self, directory: Path, airports: int) -> None:
         super().__init__(directory, airports)
         shutil.copytree(FOLDER / "locales", directory, dirs_exist_ok=True)
+
+
+class InFourLocales(InOneLocale):
+    """Every row is in all four, so each page has every alternate and most are written twice."""
+
+    def __init__(self, directory: Path, airports: int) -> None:
+        super().__init__(directory, airports)
         settings = yaml.safe_load((directory / "site.yaml").read_text("utf-8"))
         types, settings["locales"] = settings["page_types"], list(_NAMES)
         types["country"]["localized"] = ["country_name"]
@@ -50,9 +57,9 @@ def main() -> None:
     options = parser.parse_args()
     print(hardware())
     sites = [
-        ("the same rows", Ours, options.airports),
+        ("the same rows", InOneLocale, options.airports),
         ("four locales", InFourLocales, options.airports),
-        ("as many pages", Ours, options.airports * 4),
+        ("as many pages", InOneLocale, options.airports * 4),
     ]
     costs: dict[str, list[Measured]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:

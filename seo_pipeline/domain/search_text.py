@@ -6,6 +6,7 @@ The ledger stores these words, so a change to them needs a migration that folds 
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _LONGEST_TEXT, _LONGEST_WORD, _MOST_TERMS = 1000, 60, 32
 _PLAIN_LETTERS = {
@@ -34,6 +35,7 @@ _APOSTROPHE = re.compile("['\u2019\u02bb\u02bc]")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
+@lru_cache(maxsize=20_000)
 def _plain(character: str) -> str:
     category = unicodedata.category(character)
     if category == "Cf" or (category == "Mn" and _ACCENT.match(character)):

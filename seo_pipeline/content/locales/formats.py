@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from copy import copy
 from decimal import ROUND_HALF_UP, Decimal, InvalidOperation, localcontext
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup, escape
@@ -54,7 +54,13 @@ def number(language: str, value: object, digits: int | None = None) -> str:
     """Without `digits`, every decimal place that the value has is kept."""
     if (amount := as_decimal(value, "number")) is None:
         return ""
-    return _formatted(language, amount, _known(language).decimal_formats[None], digits)
+    return _number(language, str(amount), digits)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _number(language: str, amount: str, digits: int | None) -> str:
+    """It takes text, since 1.0 and 1.00 are equal as numbers and print differently."""
+    return _formatted(language, Decimal(amount), _known(language).decimal_formats[None], digits)
 
 
 def currency(language: str, value: object, code: object, digits: int | None = None) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, MutableMapping
 from functools import cache, lru_cache
 from pathlib import Path
-from types import CodeType
+from types import CodeType, MethodType
 from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined, nodes
@@ -28,6 +28,8 @@ _BUILTIN_FOLDER = Path(__file__).parents[1] / "builtin"
 # No template can spell these names; only `_Generator` applies them.
 _BLANK_FILTER = "<blank>"
 _LOOP_FILTER = "<loop>"
+_OF_JINJA = ("_loop_vars", "_block_vars")
+"""Jinja adds these arguments to calls in loops and blocks."""
 _NEEDS_ESCAPING = re.compile("""[&<>"']""").search
 
 
@@ -135,7 +137,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.filters = all_filters(locale) | {_BLANK_FILTER: blank, _LOOP_FILTER: loop_items}
         translations = Translations(files, locale.language) if locale else Translations({}, "")
         dialect = dialect or (translating.HTML if html else translating.TEXT)
-        translator = translating.Translator(translations, dialect)
+        self._translator = translator = translating.Translator(translations, dialect)
         self.filters |= translator.filters
         self.globals |= translator.functions
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str}
@@ -167,6 +169,12 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         # Every render copies these, and Jinja's ChainMap is several times slower to copy.
         return {**self.globals, **(d or {})}
+
+    def call(self, context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
+        # Jinja's checks of a callable cost more than translating a message does.
+        if type(function) is not MethodType or function.__self__ is not self._translator:
+            return super().call(context, function, *args, **named)
+        return function(*args, **{key: named[key] for key in named if key not in _OF_JINJA})
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         # Repeating text would fill the memory before any of it reached the page.

@@ -87,6 +87,7 @@ class Translator:
     def __init__(self, translations: Translations, dialect: Dialect) -> None:
         self._translations = translations
         self._dialect = dialect
+        self._labels: dict[Quoted, object] = {}
 
     @property
     def functions(self) -> dict[str, Callable[..., object]]:
@@ -102,7 +103,11 @@ class Translator:
         return value if callable(value) and not isinstance(value, Undefined) else self.gettext
 
     def gettext(self, text: object, /, **values: object) -> object:
-        return self._translated(None, text, None, ONE, values)
+        if values or type(text) is not Quoted:
+            return self._translated(None, text, None, ONE, values)
+        if text not in self._labels:  # most messages are such labels, and the same on every page
+            self._labels[text] = self._translated(None, text, None, ONE, values)
+        return self._labels[text]
 
     def pgettext(self, context: object, text: object, /, **values: object) -> object:
         return self._translated(str(context), text, None, ONE, values)

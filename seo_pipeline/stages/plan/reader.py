@@ -109,6 +109,8 @@ class _Reader:
         errors = dict(row.problems) or fault
         if not (included or errors):
             return
+        if errors and self._translator and self._translator.is_missing(given):
+            included = False  # so it fails only a translation that exists, which it must not remove
         if not self._is_by_item:
             return self._place(given, row, row, errors, included)
         cells = [row.values[column] for column in self._identity]

@@ -85,6 +85,11 @@ class Translator:
         problems = row.problems and {c: why for c, why in row.problems.items() if c in self._read}
         return Row(row.number, values, problems)
 
+    def is_missing(self, given: Row) -> bool:
+        """Tell whether a required translation is empty, rather than unreadable."""
+        needed = (self._translations[c] for c in self._required if c in self._translations)
+        return any(given.values[c] is None and c not in given.problems for c in needed)
+
     def former(self, given: Row) -> bytes | None:
         """Return the row as it was before the site had locales, for which text may be bought."""
         return compact_json(given.values) if self._is_default else None

@@ -175,7 +175,9 @@ def test_a_bad_cell_fails_only_its_own_language(german, driver):
     towns(german)["localized"].append("population")
     for row in german.rows:
         row["Population DE"] = "many" if row["id"] == "2" else "7"
+    german.rows[2].update(population="few", name_de="")
     publish(german, driver)
+    assert (driver.job("town/3").status, driver.page("town/3@de")) == ("failed", None)
     assert "home to 7 people" in html(german, "/de/gebiet-1/stadt-1/")
     assert driver.job("town/2").status == "succeeded"
     assert b"population_de" in driver.job("town/2@de").errors
