@@ -64,7 +64,7 @@ _ALSO_UNITS = ("m", "mi", "b", "k", "cr", "bin")
 _CLOCK = re.compile(
     r"(?<![\d:.])(?:(1[0-2]|0?[1-9])(?:[:.]([0-5]\d)){0,2} ?(?i:([ap])\.?m)\b"
     r"|([01]?\d|2[0-4])(?::([0-5]\d|0)(?!\d)|h([0-5]\d)?\b|[時时시点](?![間间간])"
-    r"|(?:\.(\d\d))? Uhr))"
+    r"|(?:\.(\d\d))?(?: Uhr| ?น\.| ?นาฬิกา)))"
 )
 _PERCENT_FIRST = rf"(?:百分之|ร้อยละ ?|(?<!\d)%)({_FIGURE})"
 _DECADE = r"(?<!\d)(\d?\d?\d0)(?:年代|년대|er)|(?:années|años|anni|anos|jaren) (\d?\d?\d0)(?!\d)"
@@ -73,6 +73,8 @@ _ERAS = {
     "พ.ศ.": -543, "ปี": -543,
 }  # fmt: skip
 """A year of each era plus this is the Gregorian year."""
+_THAI_YEAR = r"(?:าคม|ายน|พันธ์|\.[คพย]\.) ?(\d{4})(?!\d)"
+"""After a month, known here by its ending, the era goes unsaid: 5 มีนาคม 2567."""
 _OTHER_SIGNS = re.compile(r"[^\D0-9]|[，．：％٫٬٪،]")
 _CERTAIN_SIGNS = re.compile(r"[^\D0-9]|[％٫٬٪]|(?<=[０-９])[，．]")
 """The others may also part two numbers."""
@@ -166,6 +168,9 @@ def _supported_spans(text: str, known: set[float]) -> Iterator[_Span]:
             yield match.span()
     for match in re.finditer(rf"({'|'.join(map(re.escape, _ERAS))}) ?(\d{{1,4}})(?!\d)", plain):
         if int(match[2]) + _ERAS[match[1]] in known:
+            yield match.span()
+    for match in re.finditer(_THAI_YEAR, plain):
+        if int(match[1]) + _ERAS["พ.ศ."] in known:
             yield match.span()
 
 

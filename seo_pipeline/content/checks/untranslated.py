@@ -27,6 +27,7 @@ from seo_pipeline.domain.errors import listed
 _FEWEST_WORDS = 4
 _LONG_WORD = re.compile(r"[^\x00-@\[-`{-¿’–—]{4,}")
 """A shorter one may be a unit, or the "am" of Frankfurt am Main."""
+_MOST_WORDS_OF_A_NAME = 8
 _TEMPLATE, _LINKED = "the template", "other pages' cells"
 
 _words = partial(words_of, by_dictionary=True)
@@ -105,7 +106,7 @@ class Untranslated:
             for column, cell in row.items():
                 is_localized, is_same = column in self._localized, column in unchanged
                 for text in (cell,) if type(cell) is str else strings_in(cell):
-                    if not _is_name(text) if is_same else is_original(text):
+                    if _is_prose(text) if is_same else is_original(text):
                         name = self._locale.column(column) if is_localized else column
                         original.setdefault(f"the cell {name}", []).append(_words(text))
                     elif is_same or not is_localized:
@@ -129,6 +130,12 @@ def _is_name(text: str) -> bool:
         return True
     words = _LONG_WORD.findall(text)
     return not words or sum(word == word.lower() for word in words) * 4 < len(words)
+
+
+def _is_prose(text: str) -> bool:
+    """A long run of words is no name, in capitals or not. A list of names has commas."""
+    runs = (len(run.split()) for run in re.split("[,;|]", text))
+    return not _is_name(text) or max(runs) > _MOST_WORDS_OF_A_NAME
 
 
 def _has_words(text: str) -> bool:

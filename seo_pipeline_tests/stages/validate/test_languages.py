@@ -250,3 +250,15 @@ def test_an_own_check_sees_the_declared_type_and_the_locale(project, check):
     checks = {"name": {"use": "locale_rules:name"}}
     for locale in ("en", "de"):
         assert said(check(locale, checks=checks))["name"] == ("review", f"town {locale}")
+
+
+@pytest.mark.parametrize(
+    ("text", "fires"),
+    [
+        ("Lightweight Waterproof Hiking Boots With Ankle Support For Long Trails", True),
+        ("It is a big old inn by the sea.", True),
+        ("Tom Hanks, Meg Ryan, Bill Pullman, Rob Reiner, Rita Wilson", False),
+    ],
+)
+def test_a_long_cell_that_fell_back_is_no_name(check, text, fires):
+    assert ("untranslated" in said(check("de", text, unchanged=True))) == fires
