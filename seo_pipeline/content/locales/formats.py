@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _MOST_DIGITS = 400
 _DATE_STYLES = ("short", "medium", "long", "full")
 _LIST_STYLES = {"and": "standard", "or": "or"}
+_MINUTE_FOR_MONTH = re.compile(r"[dy][^a-zA-Z]*m|^[^hHkK]*m[^a-zA-Z]*[dy]")
 _QUOTED = re.compile(r"'[^']*'")
 
 
@@ -119,6 +120,9 @@ def date(language: str, value: object, format: str = "medium") -> str:
         raise ValueError(f"`date` needs {styles} or a pattern like 'd MMMM y', not {format!r}")
     if ("Y" in fields and "w" not in fields) or "DD" in fields.replace("DDD", ""):
         cause = "Y is the year of a week, and D the day of a year; write it like 'yyyy-MM-dd'"
+        raise ValueError(f"in the `date` pattern {format!r}, {cause}")
+    if _MINUTE_FOR_MONTH.search(fields):
+        cause = "m is the minute, and M the month; write it like 'dd.MM.yyyy'"
         raise ValueError(f"in the `date` pattern {format!r}, {cause}")
     written = dates.format_datetime(moment, format, locale=known)
     # A pattern of numbers alone is often for a machine, as in <time datetime>.

@@ -41,6 +41,7 @@ LONG = "123456789012345678901234567890123.45678"
         ("de", "{'z': 1, 'ä': 2} | dictsort | map('first') | join", "äz"),
         ("de", "[{'a': 'z'}, {'a': 'ä'}] | groupby('a') | map('first') | join", "äz"),
         ("de", "none | sort | first", ""),
+        ("de", "'2024-03-05T09:30' | date('HH:mm, d.M.y')", "09:30, 5.3.2024"),
     ],
 )
 def test_filters_follow_the_locale(language, expression, expected):
@@ -59,6 +60,8 @@ def test_filters_follow_the_locale(language, expression, expected):
         ("'2024-03-05' | date('%d.%m.%Y')", "pattern like"),
         ("'2024-03-05' | date('iso')", "short, medium"),
         ("'2024-12-31' | date('YYYY-MM-DD')", "yyyy-MM-dd"),
+        ("'2024-03-05' | date('dd.mm.yyyy')", "m is the minute"),
+        ("'2024-03-05' | date('mm/yyyy HH:mm')", "m is the minute"),
         ("[] | join_list(', ')", "'and' or 'or'"),
     ],
 )
