@@ -19,6 +19,11 @@ log = logging.getLogger(__name__)
 FOLDER = "locales"
 
 _CHARSET = re.compile(rb'"Content-Type:[^"\n]*charset=(?!CHARSET\b)([\w.:-]+)')
+_ON_WINDOWS = {
+    "iso8859-1": "cp1252", "iso8859-9": "cp1254", "iso8859-11": "cp874", "tis-620": "cp874",
+    "shift_jis": "cp932", "gb2312": "gb18030", "euc_kr": "cp949",
+}  # fmt: skip
+"""Windows saves these larger code pages under the standard ones' names, with € and ① in them."""
 
 
 def is_catalog(name: str) -> bool:
@@ -65,11 +70,12 @@ def _text_of(file: Path, language: str) -> str:
             "utf-8" if data.decode(errors="ignore").encode() == data else declared[1].decode()
         )
         try:
-            b"a".decode(codecs.lookup(encoding).name, "ignore")
+            b"a".decode(codec := codecs.lookup(encoding).name, "ignore")
         except LookupError:
             line = data.count(b"\n", 0, declared.start()) + 1
             cause = f"there is no charset {encoding!r}; save the file as UTF-8"
             raise InputError(cause, file, line) from None
+        encoding = _ON_WINDOWS.get(codec, encoding)
     return unicodedata.normalize("NFC", decode(data, file, language, encoding))
 
 

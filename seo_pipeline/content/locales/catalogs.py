@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from seo_pipeline.content.locales import plurals, po_file
-from seo_pipeline.content.locales.message_text import placeholders
+from seo_pipeline.content.locales.message_text import garbled, placeholders
 from seo_pipeline.content.locales.po_file import Entry, Key
 from seo_pipeline.domain.errors import InputError
 
@@ -55,6 +55,8 @@ class Catalog:
         if unknown := sorted(placeholders("\n".join(entry.forms)) - known):
             others = f"; it has {', '.join(sorted(known))}" if known else ""
             return f"the translation has {unknown[0]}, which its message lacks{others}"
+        if broken := garbled("\n".join(entry.forms), known):
+            return f"the translation has {broken[0]!r}; write it as {broken[1]}"
         return None
 
     def _with_all_forms(self, entry: Entry) -> Entry:
@@ -81,7 +83,7 @@ def _as_one(earlier: Entry, later: Entry) -> Entry:
 
 def _rule_in(header: Entry, text: str) -> plurals.PluralRule | None:
     found = _PLURAL_FORMS.search(header.forms[0])
-    if not found or "INTEGER" in found[1]:  # as a .pot file leaves it
+    if not (found and found[1].strip()) or "INTEGER" in found[1]:  # as a .pot file leaves it
         return None
     try:
         return plurals.parse_rule(found[1].strip())

@@ -13,6 +13,7 @@ PLACEHOLDER = re.compile(r"%%|%\((?P<name>\w+)\)(?P<form>s|[0-9]{0,2}(?:[di]|(?:
 TAG = re.compile(r"""<!--(?s:.*?)-->|</?[a-zA-Z](?:"[^"]*"|'[^']*'|[^<>"'])*>""")
 
 _MEANT_AS_PLACEHOLDER = re.compile(rf"{PLACEHOLDER.pattern}|%\(\w+\)\w?|%[sd]\b")
+_GARBLED = re.compile(r"[%％٪]\s*[(（]\s*(\w+)\s*[)）](?: ?s\b)?")
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -37,6 +38,12 @@ def placeholders(text: str) -> set[str]:
     """Return each as `%(name)s`, whatever its form. One that is malformed stays as written."""
     found = (own for own in _MEANT_AS_PLACEHOLDER.finditer(text) if own[0] != "%%")
     return {f"%({own['name']})s" if own["name"] else own[0] for own in found}
+
+
+def garbled(text: str, known: set[str]) -> tuple[str, str] | None:
+    """Find one of `known` as machine translation leaves it, such as `% (n) s`, and its spelling."""
+    found = ((own[0], f"%({own[1]})s") for own in _GARBLED.finditer(PLACEHOLDER.sub("", text)))
+    return next((pair for pair in found if pair[1] in known), None)
 
 
 @lru_cache(maxsize=4096)

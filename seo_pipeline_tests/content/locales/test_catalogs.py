@@ -53,6 +53,8 @@ def write_site(root, files=(), more="locales: [de]"):
         (po(("%(n)s km", "%(m)s km")), 2, r"has %\(m\)s, which its message lacks"),
         (po(("%(n)s km", "%(n) km")), 2, r"has %\(n\), which"),
         (po(("%(n)s km", "%s km")), 2, "has %s, which"),
+        (po(("%(n)s km", "5 % (ca.) % (n) s km")), 2, r"has '% \(n\) s'; write it as %\(n\)s"),
+        (po(("%(n)s km", "％（n）s km")), 2, "write it as"),
         (po(("a", "b"), ("a", "c")), 4, "another translation on line 2"),
         ('msgid ""\nmsgstr ""\n"Plural-Forms: nplurals=2; plural=n;"', 3, "form 2 for n=2"),
         (po(("", "Plural-Forms: nplurals=2; plural=exit();")), 2, "Plural-Forms"),
@@ -79,6 +81,16 @@ def test_a_catalog_is_read_as_editors_save_it(tmp_path, declared, saved):
     files = {"locales/PT_br.po": text.replace("\n", "\r\n").encode(saved), "locales/fr.po": "junk"}
     read = collect_templates(write_site(tmp_path, files, "locales: [pt-BR]"))
     assert Translations(read, "pt-BR").of(Message("Hello")) == "Plzeň"
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "word"), [("ISO-8859-1", "cp1252", "„5 €“"), ("Shift_JIS", "cp932", "①")]
+)
+def test_a_windows_code_page_and_a_blank_plural_rule_are_read(tmp_path, declared, saved, word):
+    header = f"Content-Type: text/plain; charset={declared}\nPlural-Forms: \n"
+    files = {"locales/de.po": po(("", header), ("Hello", word)).encode(saved)}
+    read = collect_templates(write_site(tmp_path, files))
+    assert Translations(read, "de").of(Message("Hello")) == word
 
 
 def test_two_files_for_one_language_are_refused(tmp_path):
