@@ -35,6 +35,8 @@ _SPELLINGS = {
     "uk": "г:h ґ:g и:y й:i ї:i є:ie ю:iu я:ia ь:",
 }
 _UKRAINIAN_INITIALS = {"й": "y", "ї": "yi", "є": "ye", "ю": "yu", "я": "ya"}
+_GREEK_PAIRS = {"(?<=ο)[υύ]": "u", r"(?<=[αεη])[υύ](?=[θκξπσςτφχψ]|\b)": "f", "(?<=[αεη])[υύ]": "v"}
+"""After these vowels, an upsilon is no y."""
 
 
 def slug(text: str) -> str:
@@ -59,6 +61,9 @@ def local_slug(text: str, language: str) -> str:
     plain = unicodedata.normalize("NFC", "".join(map(_plain, text))).lower()
     if language == "uk":
         plain = re.sub(r"\b[йїєюя]", lambda first: _UKRAINIAN_INITIALS[first[0]], plain)
+    if "υ" in plain or "ύ" in plain:
+        for pair, sound in _GREEK_PAIRS.items():
+            plain = re.sub(pair, sound, plain)
     letters = " "
     for letter in plain.translate(_spelling(language)):
         # A mark belongs to the letter before it, and goes if that was romanized or an emoji.

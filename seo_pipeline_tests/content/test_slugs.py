@@ -73,3 +73,7 @@ def test_any_local_slug_is_a_segment(text):
     for own in (local_slug(text, "de"), local_slug(text * 90, "de")):
         assert len(own.encode()) <= MAX_BYTES
         assert clean_path(f"/a/{own}/") == f"/a/{own}/"
+
+
+def test_greek_vowel_pairs_are_spelled_as_on_road_signs():
+    assert local_slug("Μουσείο Ναύπλιο Ευρώπη Ταΰγετος", "el") == "mouseio-nafplio-evropi-taygetos"
