@@ -27,6 +27,11 @@ def _standards() -> _Standards:
     return _Standards(languages, frozenset(Locale("en").scripts), countries)
 
 
+def primary(tag: str) -> str:
+    """Return a tag's language alone: `pt` for `pt-BR`, and for `PT_br`."""
+    return re.split("[-_]", tag.strip().lower())[0]
+
+
 def is_language(code: str) -> bool:
     return code in _standards().languages
 

@@ -4,8 +4,9 @@ import re
 
 import icu
 
-from seo_pipeline.content.checks.local_rules import primary
+from seo_pipeline.config.language_codes import primary
 from seo_pipeline.content.checks.words import words_of
+from seo_pipeline.content.locales.languages import script_of
 
 _NORWEGIAN = "og i er en et ei den det som på med til av for har fra ikke seg ved ligger"
 _COMMONEST = {
@@ -35,6 +36,8 @@ _COMMONEST = {
     "uk": "і в у на з із це що для від до як його є та також або",
     "zh": "的 是 在 和 了 有 与 與 为 為 于 於 也 这 這 位于 位於",
 }
+_IN_UNICODE = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
+"""Unicode files the letters of these ways of writing under other scripts."""
 _FEWEST_WORDS, _FEWEST_SIGNS = 5, 2
 _SHARE_OF_COMMONEST, _SHARE_OF_SCRIPT = 0.12, 0.4
 
@@ -70,8 +73,10 @@ class LanguagePair:
 
 
 def _scripts(language: str) -> set[str]:
-    codes = icu.Script.getCode(language.replace("-", "_"))
-    return {icu.Script(code).getShortName() for code in codes}
+    script = script_of(language)
+    names = _IN_UNICODE.get(script, script).split()
+    # Babel may know a script that is newer than ICU.
+    return {name for name in names if icu.Char.getPropertyValueEnum(icu.UProperty.SCRIPT, name) > 0}
 
 
 def _commonest(language: str) -> set[bytes]:

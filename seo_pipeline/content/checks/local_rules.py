@@ -1,15 +1,10 @@
 """Where the rules for languages other than English apply, and how severely."""
 
-import re
-
 from seo_pipeline.config.checks import Check, Note
+from seo_pipeline.config.language_codes import primary
 from seo_pipeline.config.locales import Locale
 
 _NOTE = Note()
-
-
-def primary(tag: str) -> str:
-    return re.split("[-_]", tag.strip().lower())[0]
 
 
 def has_local_rules(locale: Locale) -> bool:

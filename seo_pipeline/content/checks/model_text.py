@@ -6,11 +6,12 @@ from functools import cached_property, partial
 from typing import Any
 
 from seo_pipeline.config.checks import Check
+from seo_pipeline.config.language_codes import primary
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks import claims, judge, model_talk, numbers
 from seo_pipeline.content.checks.authorship import Written, written_sections
-from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules, primary
+from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules
 from seo_pipeline.content.checks.quotes import quoted
 from seo_pipeline.content.replies import Parts
 from seo_pipeline.content.templates.page_templates import PageTemplates

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from seo_pipeline.config.checks import Check, Length
+from seo_pipeline.config.language_codes import primary
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.authorship import Written
 from seo_pipeline.content.checks.bad_urls import bad_urls
 from seo_pipeline.content.checks.boilerplate import Boilerplate
-from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules, primary
+from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules
 from seo_pipeline.content.checks.rich_results import rich_result_problems
-from seo_pipeline.content.checks.words import text_of, width_of, words_of
+from seo_pipeline.content.checks.words import is_unspaced, text_of, width_of, words_of
 from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.urls import Address, is_web_url
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from seo_pipeline.content.checks.untranslated import Untranslated
 
 DEFAULT_MIN_WORDS = 5
-_UNSPACED_LANGUAGES = ("ja", "km", "lo", "my", "th", "zh")
 _LONGEST_UNSPACED_WORD = 8
 """In characters, and on average over a page."""
 _LONGEST_QUOTED = 80
@@ -48,8 +48,7 @@ class QualityChecks:
         self.settings = self._type.checks
         self.locale = config.locale_of(type_name)
         self._has_local_rules = has_local_rules(self.locale)
-        is_unspaced = primary(self.locale.language) in _UNSPACED_LANGUAGES
-        self._gets_characters = is_unspaced and self.locale.is_default
+        self._gets_characters = self.locale.is_default and is_unspaced(self.locale.language)
         self._address = Address(config.base_url)
         host = re.escape(urlsplit(config.base_url).hostname or "")
         self._may_be_internal = re.compile(rf"""=\s*["']?\s*/|//(?i:{host})""").search

@@ -6,6 +6,9 @@ from functools import lru_cache
 from html import unescape
 from itertools import pairwise
 
+from seo_pipeline.config.language_codes import primary
+from seo_pipeline.content.locales.languages import language_name
+
 _NOT_SHOWN = re.compile(r"(?is)<(?:!--.*?-->|(script|style|template|textarea)\b.*?</\1\s*>)")
 _TAGS = re.compile(r"""<[a-zA-Z/!](?>(?:[^>"]++|"[^"]*+")*)>(?>(?:\s*+</?[a-z0-9]++>)*)""")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
@@ -15,6 +18,11 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _SIGNS_TO_SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 _WITHIN_WORDS = b".,'"
+
+
+def is_unspaced(language: str) -> bool:
+    """A language's name for itself is a sample of its script."""
+    return _UNSPACED.match(language_name(primary(language))) is not None
 
 
 def shown_html(body: str) -> str:

@@ -3,6 +3,8 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
+from seo_pipeline.config.language_codes import primary
+
 if TYPE_CHECKING:
     from babel import Locale
 
@@ -61,7 +63,7 @@ def fallbacks(language: str) -> list[str]:
 
     `de-AT` can use those of `de`, but `zh-TW` only those of `zh-Hant`, as `zh` is another script.
     """
-    code, script = language.lower().partition("-")[0], script_of(language)
+    code, script = primary(language), script_of(language)
     shared = [code] if script == script_of(code) else []
     return list(dict.fromkeys([language.lower(), f"{code}-{script.lower()}", *shared]))
 

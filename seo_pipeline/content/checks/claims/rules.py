@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from seo_pipeline.config.language_codes import primary
 from seo_pipeline.content.checks.claims.amounts import Amounts
 from seo_pipeline.content.checks.claims.dates import Dates
 from seo_pipeline.content.checks.claims.doubt import Doubt
@@ -17,7 +18,6 @@ from seo_pipeline.content.checks.claims.sentence import Sentence
 from seo_pipeline.content.checks.claims.splitter import sentences
 from seo_pipeline.content.checks.claims.statements import THRESHOLD, statement_doubts
 from seo_pipeline.content.checks.claims.tokens import spoken
-from seo_pipeline.content.checks.local_rules import primary
 
 
 def doubts(
