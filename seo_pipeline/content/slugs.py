@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
+from seo_pipeline.config.language_codes import primary
+from seo_pipeline.content.locales.languages import script_of
 from seo_pipeline.domain.digests import digest
 
 MAX_LENGTH = 80
@@ -22,13 +24,12 @@ _SIGN_WORDS = str.maketrans({"+": " plus ", "#": " sharp "})
 _ROMANIZED = ("LATIN", "GREEK", "CYRILLIC", "MODIFIER", "COMBINING")
 _UNSPOKEN = "'`’‘ʼ´׳״ـℹ"
 _UMLAUTS = "ä:ae ö:oe ü:ue"
-# Where these are letters or marks of the language itself, it drops their dots.
-_WITHOUT_UMLAUTS = frozenset("az ca es et fi fr fy gl hu is nl pt sk sv tk tr".split())  # noqa: SIM905
 _SPELLINGS = {
+    **dict.fromkeys(("de", "gsw", "lb", "nds"), _UMLAUTS),
+    **dict.fromkeys(("da", "nb", "nn", "no"), "å:aa ø:oe"),
     "bg": "х:h щ:sht ъ:a ь:y",
     "bs": "đ:dj",
     "ca": "·:",
-    "da": "å:aa ø:oe",
     "hr": "đ:dj",
     "ru": "ь: ъ: ё:yo",
     "sr": "đ:dj ђ:dj ж:z х:h ц:c ч:c ћ:c џ:dz ш:s",
@@ -57,9 +58,8 @@ def local_slug(text: str, language: str) -> str:
     text = unicodedata.normalize("NFC", text.strip())
     if text.isascii():
         return slug(text)
-    language = language.lower().partition("-")[0]
     plain = unicodedata.normalize("NFC", "".join(map(_plain, text))).lower()
-    if language == "uk":
+    if primary(language) == "uk":
         plain = re.sub(r"\b[йїєюя]", lambda first: _UKRAINIAN_INITIALS[first[0]], plain)
     if "υ" in plain or "ύ" in plain:
         for pair, sound in _GREEK_PAIRS.items():
@@ -103,8 +103,11 @@ def _written(letter: str) -> str:
 
 @lru_cache(maxsize=256)
 def _spelling(language: str) -> dict[int, str]:
-    pairs = f"{_UMLAUTS * (language not in _WITHOUT_UMLAUTS)} {_SPELLINGS.get(language, '')}"
-    return {ord(pair[0]): pair[2:] for pair in pairs.split()}
+    """A language in another script has no habit of its own for umlauts, and takes German's."""
+    pairs = _SPELLINGS.get(primary(language), "").split()
+    if script_of(language) != "Latn":
+        pairs += _UMLAUTS.split()
+    return {ord(pair[0]): pair[2:] for pair in pairs}
 
 
 def _is_mark(letter: str) -> bool:

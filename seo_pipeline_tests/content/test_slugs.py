@@ -46,6 +46,10 @@ def test_any_text_gives_a_short_stable_slug(text, repeats):
     [
         ("ja", "東京", "東京"),
         ("ja", "Köln", "koeln"),
+        ("en", "Malmö Jyväskylä Tromsø", "malmo-jyvaskyla-tromso"),
+        ("fi", "Jyväskylä", "jyvaskyla"),
+        ("nb", "Tromsø Ålesund Malmö", "tromsoe-aalesund-malmo"),
+        ("de_CH", "Zürich", "zuerich"),
         ("ja", "ｶﾞｰﾃﾞﾝ・ＰＡＲＫ２", "ガーデン-park2"),
         ("de-AT", "GRÖSSE Größe", "groesse-groesse"),
         ("sv", "Malmö Växjö Åre", "malmo-vaxjo-are"),
