@@ -29,6 +29,7 @@ from seo_pipeline.content.renderers.alternates import (
 )
 from seo_pipeline.content.renderers.anchors import Anchor
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
+from seo_pipeline.content.renderers.bidi import with_left_to_right_isolated
 from seo_pipeline.content.renderers.children import in_order, navigation_settings
 from seo_pipeline.content.renderers.head import icons, json_ld, with_hreflang, with_noindex
 from seo_pipeline.content.renderers.recognition import shows
@@ -87,6 +88,8 @@ class HtmlRenderer(Renderer):
         # afterwards, and the links that it is given must not have it yet.
         self._href = Address("").href if config.layout else self.address.href
         self._rowless_anchor: Callable[..., Anchor] = lru_cache(maxsize=4096)(self._make_anchor)
+        # Only a translation falls back to another language's cells.
+        self._isolates = not self.locale.is_default and direction(language) == "rtl"
         self._on_every_page = {
             "site": self._site,
             "site_title": escape(self._site["title"]),
@@ -284,6 +287,8 @@ class HtmlRenderer(Renderer):
             variables[name] = list(map(self._anchor, shown))
         own_layout = bool(self._config.layout)
         body = content.body if own_layout else rewrite_links(content.body, self.address, moved)
+        if self._isolates:
+            body = with_left_to_right_isolated(body)
         image = image_url(content.image, self.address)
         parts = self._language_parts(page["alternates"])
         hreflang, chooser = (

@@ -215,3 +215,18 @@ def test_a_layout_may_use_the_names_of_newer_variables_for_its_own():
     ((_, html),) = renderer.page("/tools/", content, {"children": [Link("/a/", "A")]}, {})
     assert b'/a.png [["/a/", "A"]]' in html
     assert b"og:image" not in html
+
+
+def test_left_to_right_blocks_are_isolated_only_in_a_right_to_left_translation():
+    body = (
+        '<h1>Cologne</h1><p>On the <a href="https://r.example/">Rhine</a>.</p><p>BMW شركة.</p>'
+        '<ul><li><p>3 parks</p></li></ul><p>-5</p><p dir="rtl">Own.</p>'
+        '<script>"<p>Code.</p>"</script><div title="<p>Hint.</p>"></div>'
+    )
+    config = SiteConfig(name="a", base_url=BASE, page_types={"tool": TOOL}, locales=["ar", "de"])
+    for language, isolated in {"ar": ["On the Rhine.", "3 parks"], "de": [], "en": []}.items():
+        renderer = HtmlRenderer(config, {}, locale=config.all_locales[language])
+        [(_, page)] = renderer.page("/a/", content := Content("T", "D", body), ALONE, {})
+        assert select(page, "main bdi") == isolated
+        assert page.count(b"<bdi>") == len(isolated)
+        assert renderer.still_shows(page, content)
