@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from markupsafe import Markup, escape
 
+from seo_pipeline.config.language_codes import primary
 from seo_pipeline.content.locales.languages import cldr, direction
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 _MOST_DIGITS = 400
 _DATE_STYLES = ("short", "medium", "long", "full")
 _LIST_STYLES = {"and": "standard", "or": "or"}
+_SPANISH_WORDS = {
+    "and": ("e", r"[ií]|h[ií](?![aeoáéó])"),
+    "or": ("u", r"h?[oó]|8|11(?:\.?[0-9]{3})*(?![0-9])"),
+}
+"""Spanish changes `y` and `o` before a word that starts with the same sound."""
 _MINUTE_FOR_MONTH = re.compile(r"[dy][^a-zA-Z]*m|^[^hHkK]*m[^a-zA-Z]*[dy]")
 _QUOTED = re.compile(r"'[^']*'")
 
@@ -141,6 +147,11 @@ def join_list(language: str, value: Iterable[Any] | None, word: str = "and") -> 
     texts = [str(escape(item) if is_markup else item) for item in items]
     style: Any = _LIST_STYLES[word]
     joined = format_list(texts, style, _known(language))
+    if primary(language) == "es" and len(texts) > 1:
+        other, sound = _SPANISH_WORDS[word]
+        last = Markup(texts[-1]).striptags() if is_markup else texts[-1].lstrip()
+        if re.match(sound, last, re.IGNORECASE):
+            joined = f"{joined.removesuffix(texts[-1]).rsplit(maxsplit=1)[0]} {other} {texts[-1]}"
     return Markup(joined) if is_markup else joined
 
 

@@ -52,7 +52,7 @@ def pieces(
 ) -> tuple[Piece, ...]:
     """Split a message, or a translation of it. Only markup that `sources` have counts as such."""
     if markup is None:
-        return tuple(_with_values(text, "text"))
+        return tuple(_without_entities(_with_values(text, "text")))
     allowed = {part for own in sources for part, is_markup in _parts(own, markup) if is_markup}
     found: list[Piece] = []
     for part, is_markup in _parts(text, markup):
@@ -79,10 +79,14 @@ def _with_values(text: str, kind: Literal["text", "markup"]) -> Iterator[Piece]:
     yield Piece(kind, text[start:])
 
 
+def as_characters(text: str) -> str:
+    """A page escapes text and a title prints it as it is, so `&nbsp;` must be its character."""
+    return _ENTITY.sub(lambda own: html.unescape(own[0]), text)
+
+
 def _without_entities(found: Iterable[Piece]) -> Iterator[Piece]:
-    """Text is escaped as it is printed, so `&nbsp;` must be its character by then."""
     for piece in found:
         if piece.kind == "text":
-            piece = Piece("text", _ENTITY.sub(lambda own: html.unescape(own[0]), piece.text))
+            piece = Piece("text", as_characters(piece.text))
         if piece.text:
             yield piece

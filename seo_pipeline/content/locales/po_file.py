@@ -5,6 +5,7 @@ drops the headers that it does not know.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,6 +18,10 @@ Key = tuple[str | None, str]
 _KEYWORD = re.compile(r"(msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]+\])?)(?![\w\[])\s*(.*)")
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _ESCAPES = dict(zip('\\"abfnrtv', '\\"\a\b\f\n\r\t\v', strict=True))
+_ESCAPE = re.compile(r"\\(?:(?P<octal>[0-7]{1,3})|x(?P<hex>[0-9a-fA-F]+)|.)")
+# An escaped byte waits as a surrogate, since one letter's bytes may be on several lines.
+_FIRST_BYTE, _BYTES = 0xDC00, re.compile("[\udc00-\udcff]+")
+_CHARSET = re.compile(r"(?m)^Content-Type:.*charset=(?!CHARSET\b)([\w.:-]+)")
 _ESCAPING = str.maketrans({sign: f"\\{letter}" for letter, sign in _ESCAPES.items()})
 
 
@@ -73,7 +78,7 @@ def parse(text: str) -> PoFile:
     entries: list[Entry] = []
     comments: list[str] = []
     fields: list[_Field] = []
-    for item in _items(text):
+    for item in _with_bytes_read(_items(text)):
         starts_entry = isinstance(item, str) or item.keyword in ("msgctxt", "msgid")
         if fields and starts_entry and fields[-1].keyword != "msgctxt":
             entries.append(_entry(fields, comments))
@@ -110,11 +115,35 @@ def _string(quoted: str, line: int) -> str:
     if not (found := _STRING.fullmatch(quoted)):
         cause = 'the text must start and end with " on each line, and a " inside it is written \\"'
         raise InputError(cause, line=line)
-    try:
-        return re.sub(r"\\(.)", lambda escape: _ESCAPES[escape[1]], found[1])
-    except KeyError as error:
-        cause = f"\\{error.args[0]} means nothing; a backslash is written \\\\"
-        raise InputError(cause, line=line) from None
+    return _ESCAPE.sub(lambda escape: _unescaped(escape, line), found[1])
+
+
+def _unescaped(escape: re.Match[str], line: int) -> str:
+    if sign := _ESCAPES.get(escape[0][1:]):
+        return sign
+    byte = int(escape["hex"], 16) if escape["hex"] else int(escape["octal"] or "0", 8)
+    if not 0 < byte <= 0xFF:  # msgfmt would cut the number or the text short
+        cause = f"{escape[0][:12]} means nothing; a backslash is written \\\\"
+        raise InputError(cause, line=line)
+    return chr(_FIRST_BYTE + byte)
+
+
+def _with_bytes_read(items: list[str | _Field]) -> list[str | _Field]:
+    """Turn escaped bytes into letters, by the charset that the header names."""
+    fields = [item for item in items if isinstance(item, _Field)]
+    declared = (found[1] for field in fields if (found := _CHARSET.search(field.text)))
+    charset = next(declared, "UTF-8")
+
+    def letters(run: re.Match[str]) -> str:
+        return bytes(ord(byte) - _FIRST_BYTE for byte in run[0]).decode(charset)
+
+    for field in fields:
+        try:
+            field.text = unicodedata.normalize("NFC", _BYTES.sub(letters, field.text))
+        except (UnicodeError, LookupError):
+            cause = f"the escaped bytes are not {charset}; write the letters themselves"
+            raise InputError(cause, line=field.line) from None
+    return items
 
 
 def _entry(fields: list[_Field], comments: list[str]) -> Entry:

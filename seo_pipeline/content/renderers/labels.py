@@ -8,6 +8,7 @@ from typing import Any
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.locales.languages import fallbacks
+from seo_pipeline.content.locales.message_text import as_characters
 from seo_pipeline.content.locales.translations import Message, Translations
 
 _TRANSLATIONS = Path(__file__).parents[1] / "locales" / "labels.toml"
@@ -34,7 +35,7 @@ def labels_of(config: SiteConfig, locale: Locale, files: Mapping[str, str]) -> d
     """Return the layout's own words, which `vars.labels` and catalogs may reword or translate."""
     translations = Translations(files, locale.language)
     translated = {
-        name: text
+        name: as_characters(text)
         for name, message in label_messages(config).items()
         if (text := translations.of(message))
     }

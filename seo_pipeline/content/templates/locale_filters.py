@@ -11,6 +11,7 @@ from seo_pipeline.config.locales import Locale
 from seo_pipeline.content.locales import formats
 from seo_pipeline.content.ordering import collation
 from seo_pipeline.content.slugs import local_slug, slug
+from seo_pipeline.content.templates.call_forms import called
 from seo_pipeline.content.templates.empty_cells import Attribute, Filter
 
 
@@ -26,7 +27,7 @@ def locale_filters(locale: Locale | None, plain: Mapping[str, Filter]) -> dict[s
     def in_language(function: Filter) -> Filter:
         @pass_context
         def apply(_context: Context, *args: Any, **named: Any) -> Any:
-            return function(language, *args, **named)
+            return called(function, (language, *args), named)
 
         return apply
 

@@ -18,6 +18,7 @@ from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.locales.translations import Translations
 from seo_pipeline.content.templates import translating
+from seo_pipeline.content.templates.call_forms import called
 from seo_pipeline.content.templates.filters import all_filters, blank
 from seo_pipeline.content.templates.loop_limit import loop_items
 
@@ -174,7 +175,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         # Jinja's checks of a callable cost more than translating a message does.
         if type(function) is not MethodType or function.__self__ is not self._translator:
             return super().call(context, function, *args, **named)
-        return function(*args, **{key: named[key] for key in named if key not in _OF_JINJA})
+        return called(function, args, {key: named[key] for key in named if key not in _OF_JINJA})
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         # Repeating text would fill the memory before any of it reached the page.

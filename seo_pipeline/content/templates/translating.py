@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from seo_pipeline.content.locales.formats import as_decimal
 from seo_pipeline.content.locales.message_calls import quoted_text, text_arguments
-from seo_pipeline.content.locales.message_text import TAG, pieces
+from seo_pipeline.content.locales.message_text import TAG, as_characters, pieces
 from seo_pipeline.content.locales.translations import ONE, Message, Translations
 
 _DOUBLED_PERCENT = re.compile(r"(?<!%)%%(?![%(])")
@@ -136,7 +136,7 @@ class Translator:
         source = text if abs(count) == 1 else plural
         translation = self._translations.of(message, count)
         if not isinstance(source, Quoted):
-            return translation or source
+            return as_characters(translation) if translation else source
         sources = message.text, message.plural or ""
         parts: list[object] = []
         for piece in pieces(translation or str(source), sources, self._dialect.markup):

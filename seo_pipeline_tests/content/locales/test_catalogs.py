@@ -8,6 +8,7 @@ from seo_pipeline.config.project import load_project, load_site
 from seo_pipeline.content.locales.translations import Message, Translations
 from seo_pipeline.content.renderers import labels
 from seo_pipeline.content.site_messages import count_missing_messages
+from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.live_preview import open_preview
@@ -46,6 +47,9 @@ def write_site(root, files=(), more="locales: [de]"):
         ('msgid "a"\nmsgstr "b\\q"', 2, "backslash"),
         ('msgid "a"\n\nmsgid "b"\nmsgstr "c"', 1, "has no msgstr"),
         ('msgid "a"\nmsgstr "b"\nmsgstr "c"', 3, "expected the next msgid"),
+        ('msgid "a"\nmsgstr "b\\0"', 2, "means nothing"),
+        ('msgid "a"\nmsgstr "\\x20ac"', 2, "means nothing"),
+        ('msgid "a"\nmsgstr "caf\\351"', 2, "not UTF-8"),
         ('msgstr "b"', 1, "expected msgid"),
         ('msgid "a"\nmsgstr "b"\n<<<<<<< HEAD', 3, "belongs to no msgid"),
         ('msgid "a"\nmsgid_plural "b"\nmsgstr "c"', 3, r"expected msgstr\[0\]"),
@@ -91,6 +95,35 @@ def test_a_windows_code_page_and_a_blank_plural_rule_are_read(tmp_path, declared
     files = {"locales/de.po": po(("", header), ("Hello", word)).encode(saved)}
     read = collect_templates(write_site(tmp_path, files))
     assert Translations(read, "de").of(Message("Hello")) == word
+
+
+@pytest.mark.parametrize(
+    ("charset", "written", "expected"),
+    [
+        ("UTF-8", r"\303\251 \xC3\xa9 \1011 \\101", r"é é A1 \101"),
+        ("CHARSET", '\\303"\n"\\251', "é"),
+        ("ISO-8859-2", r"Plze\362", "Plzeň"),
+    ],
+)
+def test_octal_and_hex_escapes_are_bytes_of_the_charset(charset, written, expected):
+    header = po(("", f"Content-Type: text/plain; charset={charset}\n"))
+    files = {"locales/de.po": f'{header}msgid "a"\nmsgstr "{written}"'}
+    assert Translations(files, "de").of(Message("a")) == expected
+
+
+def test_an_entity_in_a_translation_is_its_character_in_plain_text(tmp_path):
+    site = SITE.replace(": t\n", ": \"{{ _('town') }}\"\n").replace(
+        ": d\n", ': "{{ _(row.id) }}"\n'
+    )
+    config = write_site(tmp_path, {"site.yaml": f"{site}locales: [de]"}).config
+    catalog = po(("town", "A &amp; B"), ("Page not found", "Aus &amp; vorbei"))
+    files = {"locales/de.po": catalog, "page.html": ""}
+    context = {"row": {"id": "town"}}
+    templates = PageTemplates(config, "p@de", files)
+    content = templates.render(context)
+    assert (content.title, content.description) == ("A & B", "A & B")
+    assert templates.path(context) == "/de/A & B/town/"
+    assert labels.labels_of(config, config.locale_of("p@de"), files)["not_found"] == "Aus & vorbei"
 
 
 def test_two_files_for_one_language_are_refused(tmp_path):

@@ -3,6 +3,8 @@ from datetime import date
 import pytest
 from markupsafe import Markup
 
+from seo_pipeline.content.checks.language_pair import LanguagePair
+from seo_pipeline.content.checks.words import words_of
 from seo_pipeline.content.locales.languages import direction
 from seo_pipeline.content.templates.sandbox import environment
 from seo_pipeline_tests.support.catalogs import locale, render
@@ -35,6 +37,11 @@ LONG = "123456789012345678901234567890123.45678"
         ("de", "['a', none, '{0}', 3] | join_list", "a, {0} und 3"),
         ("en", "['a', 'b'] | join_list('or') ~ ' ' ~ 'one' | join_list", "a or b one"),
         ("de", "none | number ~ '' | date ~ none | currency(none) ~ none | join_list", ""),
+        ("es", "['A', 'B', 'Italia'] | join_list", "A, B e Italia"),
+        ("es-MX", "['padre', 'hijo'] | join_list", "padre e hijo"),
+        ("es", "['agua', 'hielo'] | join_list ~ ['Irán'] | join_list", "agua y hieloIrán"),
+        ("es", "['A', '<b>Irán</b>' | safe] | join_list", "A e <b>Irán</b>"),
+        ("es", "[7, 8] | join_list('or') ~ ', ' ~ [9, 110] | join_list('or')", "7 u 8, 9 o 110"),
         ("de", "[1000] | map('number') | first", "1.000"),
         ("de", "['z', none, 'Ä', 'b'] | sort | map('string') | join('.')", "Ä.b.z."),
         ("sv", "['z', 'Ä', 'b'] | sort(reverse=true) | join", "Äzb"),
@@ -62,6 +69,14 @@ def test_filters_follow_the_locale(language, expression, expected):
         ("'2024-12-31' | date('YYYY-MM-DD')", "yyyy-MM-dd"),
         ("'2024-03-05' | date('dd.mm.yyyy')", "m is the minute"),
         ("'2024-03-05' | date('mm/yyyy HH:mm')", "m is the minute"),
+        ("5 | currency", r'like row.price \| currency\("EUR"\)'),
+        ("5 | number(places=1)", r"number\(digits=1\)"),
+        ("'2024-03-05' | date('long', 'de')", r'date\(format="long"\)'),
+        ("[] | join_list(last='or')", r'join_list\("or"\)'),
+        ("_('Hi %s', 1)", r'like _\("Hi %\(name\)s", name=row.name\)'),
+        ("pgettext('May')", r"like pgettext\("),
+        ("ngettext('a', 'b')", r"like ngettext\("),
+        ("npgettext('a', 'b', 1)", r"like npgettext\("),
         ("[] | join_list(', ')", "'and' or 'or'"),
     ],
 )
@@ -86,3 +101,11 @@ def test_text_direction():
     rtl = ["ar", "AR", "ar-XX", "arz", "he-IL", "pa-Arab", "pa-PK", "ks", "dv", "yi", "xx-Arab"]
     ltr = ["en", "pa", "sd-Deva", "ar-Latn", "xx", "de-DE-1996", "ja"]
     assert [tag for tag in rtl + ltr if direction(tag) == "rtl"] == rtl
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [("yi", "די שטאט ליגט ביים גרויסן טייך", True), ("de-Tols", "one two three four five", False)],
+)
+def test_a_language_is_told_by_the_script_that_gives_its_direction(language, text, expected):
+    assert LanguagePair(language, "en").is_first(words_of(text)) is expected
