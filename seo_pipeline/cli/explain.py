@@ -3,10 +3,11 @@
 from textwrap import indent
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import report, say
+from seo_pipeline.cli.output import report, say, show_findings
 from seo_pipeline.operations.explain import PageReport
 from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.history_words import narrate
+from seo_pipeline.operations.readable_urls import readable_url
 from seo_pipeline.operations.reports import HistoryEntry
 
 
@@ -21,9 +22,9 @@ def _show_page(page: PageReport) -> None:
     if page["title"]:
         say(f"  titled {page['title']}")
     if page["published"]:
-        say(f"  {page['state']}{',' * (',' in page['state'])} at {page['url']}")
-    if page["planned_url"] not in (None, page["url"]):
-        say(f"  planned for {page['planned_url']}")
+        say(f"  {page['state']}{',' * (',' in page['state'])} at {readable_url(page['url'] or '')}")
+    if page["planned_url"] and page["planned_url"] != page["url"]:
+        say(f"  planned for {readable_url(page['planned_url'])}")
     if page["pinned"]:
         say("  pinned until its inputs change, or `seo-pipeline release`")
     if source := page["source"]:
@@ -32,6 +33,9 @@ def _show_page(page: PageReport) -> None:
     for other in page["versions"]:
         if other["page"] != page["page"] or other["state"].startswith("untranslated"):
             say(f"  in {other['locale']}: {other['page']}, {other['state']}")
+    if page["findings"]:
+        say("  findings on its newest revision:")
+        show_findings(page["findings"])
     for step in narrate(page["history"]):
         say(f"  {step.at[:19]}  {step.headline}" + (f" (run {step.run_id})" if step.run_id else ""))
         texts = (f"the editor's {field}: {text}" for field, text in step.texts.items())

@@ -91,6 +91,12 @@ def report_decisions(sites: dict[str, Decided], as_json: bool, done: Callable[[i
         raise typer.Exit(Exit.FAILURES if some_done else Exit.BAD_INPUT)
 
 
+def show_findings(findings: list[dict[str, str]]) -> None:
+    for finding in findings:
+        style = "dim" if finding["severity"] == "note" else "yellow"
+        say("    {check} ({severity}), {field}: {message}".format_map(finding), style)
+
+
 def exit_on_errors(errors: Sequence[str], as_json: bool, failed: bool) -> None:
     """End a command that has not yet shown why some sites did not load."""
     for error in () if as_json else errors:

@@ -10,6 +10,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import page_list
 from seo_pipeline.operations.page_list import SitePages
 from seo_pipeline.operations.page_search import Question
+from seo_pipeline.operations.readable_urls import readable_url
 
 app = options.App(help="The sites' pages.", no_args_is_help=True)
 
@@ -51,7 +52,8 @@ def _show(sites: SitePages) -> None:
         for page in pages:
             total, live = total + 1, live + page["live"]
             since = page["lastmod"][:10] if page["lastmod"] else "not live"
-            cells = page["page"], page["status"], since, page["url"] or "-", page["title"] or ""
+            url = readable_url(page["url"] or "-")
+            cells = page["page"], page["status"], since, url, page["title"] or ""
             # Rich would take minutes over a million lines.
             print(plain("  ".join(cells)).replace("\n", " "))
         say(f"{name}: {plural(total, 'page')}, {live:,} live", "bold")

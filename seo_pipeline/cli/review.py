@@ -8,7 +8,15 @@ from typing import Annotated
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say, warn
+from seo_pipeline.cli.output import (
+    plural,
+    report,
+    report_decisions,
+    report_sites,
+    say,
+    show_findings,
+    warn,
+)
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
@@ -47,13 +55,7 @@ def _show_list(name: str, site: review.ReviewQueue) -> None:
         say(f"  {n:>7,}  {check}")
     for page in site["pages"]:
         say(f"  {page['page']}  {page.get('title', '')}".rstrip(), "bold")
-        _show_findings(page["findings"])
-
-
-def _show_findings(findings: list[dict[str, str]]) -> None:
-    for finding in findings:
-        style = "dim" if finding["severity"] == "note" else "yellow"
-        say("    {check} ({severity}), {field}: {message}".format_map(finding), style)
+        show_findings(page["findings"])
 
 
 @app.command()
@@ -71,7 +73,7 @@ def _show_page(page: review.RevisionReport) -> None:
     say(f"{page['site']}:{page['page']}, {revision}: {page['status']}", "bold")
     if page["next_step"]:
         say(f"  Next, {page['next_step']}")
-    _show_findings(page["findings"])
+    show_findings(page["findings"])
     for column, value in (page["rows"][0] if page["rows"] else {}).items():
         say(f"  {column}: {'' if value is None else value}", "dim")
     if page["diff"]:
@@ -174,7 +176,7 @@ def edit(
     _report({worker.site_name: edited}, shared.json, "edited")
     if not shared.json:
         _show_diff(edited.diff[2:] if dry_run else [])
-        _show_findings(edited.findings)
+        show_findings(edited.findings)
         say(f"{'If it is saved' if dry_run else 'Next'}, {edited.next_step}")
     if (environment := chosen_environment()) and not dry_run:
         warn(f"the edit stays in {environment}; make it in production too if it belongs there")

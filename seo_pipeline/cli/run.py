@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from functools import partial
 from importlib import import_module
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import typer
 from typer import Option
@@ -13,12 +13,13 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, counted, plural, report_sites, say
 from seo_pipeline.cli.progress import show_progress
-from seo_pipeline.cli.status import show_gaps, show_hold, show_site
+from seo_pipeline.cli.status import show_gaps, show_hold, show_missing_messages, show_site
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError, NeedsDecision
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher.background import in_background
 from seo_pipeline.operations import plan_preview, run_log, runs
+from seo_pipeline.operations.locale_status import PlannedLocale
 from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.reports import RunOutcome
@@ -116,6 +117,7 @@ def _show_locales(summary: plan_preview.PlanPreview) -> None:
         show_gaps(
             {page["page"]: page["cause"] for page in listed}, own["untranslated"], own["fallbacks"]
         )
+        show_missing_messages(code, cast(PlannedLocale, own)["missing_messages"])
 
 
 def confirm(

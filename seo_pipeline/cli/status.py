@@ -80,6 +80,7 @@ def _show_locales(site: SiteStatus, *, with_gaps: bool) -> None:
         if with_gaps:
             first = dict(islice(own["causes"].items(), _UNTRANSLATED_SHOWN))
             show_gaps(first, own["untranslated"], own["fallbacks"])
+            show_missing_messages(code, own["missing_messages"])
 
 
 def show_gaps(causes: Mapping[str, str], untranslated: int, fallbacks: Mapping[str, int]) -> None:
@@ -94,6 +95,14 @@ def show_gaps(causes: Mapping[str, str], untranslated: int, fallbacks: Mapping[s
     if fallbacks:
         cells = ", ".join(f"{count:,} of {column}" for column, count in fallbacks.items())
         say(f"    empty cells that show in the default language: {cells}")
+
+
+def show_missing_messages(code: str, count: int | None) -> None:
+    if count is None:
+        say(f"    locales/{code}.po cannot be read; `seo-pipeline plan` says why", "yellow")
+    elif count:
+        lacks = f"locales/{code}.po lacks {plural(count, 'message')} of the templates"
+        say(f"    {lacks}; run `seo-pipeline locales extract`, then translate there", "yellow")
 
 
 def _show_record(site: SiteStatus) -> None:

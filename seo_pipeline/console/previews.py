@@ -12,6 +12,7 @@ from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.operations import review
+from seo_pipeline.operations.explain import newest_revision
 from seo_pipeline.operations.preview import Preview, served_under
 
 _HEADERS = {"content-security-policy": PREVIEW_POLICY}
@@ -31,7 +32,7 @@ def revision(visit: Visit) -> Response:
     with visit.worker.read() as tx:
         page = visit.page(tx)
         queued = None if revision_id else review.queued_draft(tx, page, visit.worker)
-        revision_id = revision_id or review.newest_revision(tx, page) or 0
+        revision_id = revision_id or newest_revision(tx, page) or 0
         findings = queued.findings if queued else review.findings_on(tx, revision_id)
     try:
         html = (

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from seo_pipeline.console import chart
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.jobs import BROKEN, LEASED, Status
-from seo_pipeline.operations.locale_status import planned_locales
+from seo_pipeline.operations.locale_status import planned_locales, with_messages
 from seo_pipeline.operations.status import project_status, status_of
 
 
@@ -28,7 +28,8 @@ def overview(visit: Visit) -> Response:
 
 def untranslated(visit: Visit) -> Response:
     with visit.worker.read() as tx:
-        default, locales = tx.site.config.language, planned_locales(tx)
+        default = tx.site.config.language
+        locales = with_messages(tx.site.snapshot, planned_locales(tx))
     others = {code: own for code, own in locales.items() if code != default}
     return visit.show("untranslated.html", locales=others, default=default)
 

@@ -24,6 +24,7 @@ from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.operations import page_search, status
 from seo_pipeline.operations.phrases import money, span
+from seo_pipeline.operations.readable_urls import readable_url
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 NAME_COOKIE = "seo_pipeline_reviewer"
@@ -61,6 +62,7 @@ _templates.filters.update(
     ago=_ago,
     cell=_cell,
     language=lambda code: language_name(code, in_english=True),
+    readable=readable_url,
     span=span,
     money=money,
     n=lambda number: f"{number:,}",

@@ -6,12 +6,13 @@ from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Stage, Status
 from seo_pipeline.domain.pages import Page, split_type
-from seo_pipeline.ledger.catalog import pages, plans
+from seo_pipeline.ledger.catalog import pages, plans, reviews
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, missing_pages, publications
+from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.search import listings
 from seo_pipeline.operations.locale_status import Version, versions
 from seo_pipeline.operations.phrases import (
@@ -22,6 +23,7 @@ from seo_pipeline.operations.phrases import (
     timestamp,
 )
 from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
+from seo_pipeline.operations.source_columns import cause_in_source, cell_changes, source_columns
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 
@@ -44,6 +46,8 @@ class PageReport(JobSummary):
     source: SourceRow | None
     versions: list[Version]
     """A site with `locales` has the page in each, this one included."""
+    findings: list[dict[str, str]]
+    """These are its newest revision's. Its history keeps only the names of their checks."""
     history: list[HistoryEntry]
 
 
@@ -53,6 +57,8 @@ def explain(tx: Transaction, page: Page) -> PageReport:
     live = publications.of(tx, [page.id]).get(page.id)
     history = events.of_page(tx, page.id)
     steps = _with_deploys(tx, history)
+    _name_source_columns(tx, page, steps)
+    newest = newest_revision(tx, page)
     last_change = [step for step in steps if step["event"] in ("published", "deployed")][-1:]
     partition = next(part for part in pages.all_partitions(tx) if part.id == page.partition_id)
     described = summarize(record, controls.mode(tx), tx.site.config)
@@ -80,8 +86,25 @@ def explain(tx: Transaction, page: Page) -> PageReport:
         "partition": partition.key,
         "source": source_of(tx, record),
         "versions": versions(tx, page),
+        "findings": [one._asdict() for one in reviews.findings_of(tx, [newest])[newest]],
         "history": steps,
     }
+
+
+def newest_revision(tx: Transaction, page: Page) -> int | None:
+    live = publications.of(tx, [page.id]).get(page.id)
+    return jobs.latest(tx, [page.id])[page.id].revision_id or (live.revision_id if live else None)
+
+
+def _name_source_columns(tx: Transaction, page: Page, steps: list[HistoryEntry]) -> None:
+    if not (columns := source_columns(tx.site.config, page.type)):
+        return
+    original = pages.by_key(tx, split_type(page.type)[0], page.key)
+    its_events = events.of_page(tx, original.id) if original else []
+    shared = cell_changes(event.detail.get("cause") or "" for event in its_events)
+    for step in steps:
+        if cause := step["detail"].get("cause"):
+            step["detail"] = step["detail"] | {"cause": cause_in_source(cause, columns, shared)}
 
 
 def source_of(tx: Transaction, record: Any) -> SourceRow | None:

@@ -2,9 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import TypedDict
 
 from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import BROKEN, LEASED, QUEUED, Status
 from seo_pipeline.domain.pages import Page, page_name, split_type
 from seo_pipeline.ledger.catalog import pages, plans
@@ -28,8 +31,13 @@ class LocaleStatus(TypedDict):
     untranslated: int
     causes: dict[str, str]
     fallbacks: dict[str, int]
+    missing_messages: int | None
     dropped: bool
     """It has left `site.yaml`, and is listed until its pages are down."""
+
+
+class PlannedLocale(LocaleSummary):
+    missing_messages: int | None
 
 
 class Version(TypedDict):
@@ -43,6 +51,27 @@ class Version(TypedDict):
 def planned_locales(tx: Transaction) -> Mapping[str, LocaleSummary]:
     plan = plans.by_id(tx, tx.site.plan_id) if tx.site.config.locales else None
     return plan.summary.locales if plan else {}
+
+
+@lru_cache(maxsize=256)
+def missing_messages(snapshot: Snapshot, code: str) -> int | None:
+    """Count the messages that a locale's catalog lacks. This is None if it cannot be read."""
+    from seo_pipeline.content.site_messages import count_missing_messages
+
+    locale = snapshot.config.all_locales.get(code)
+    try:
+        return count_missing_messages(snapshot, locale) if locale else 0
+    except InputError:  # another version's plan accepted it; the next plan names the line
+        return None
+
+
+def with_messages(
+    snapshot: Snapshot, locales: Mapping[str, LocaleSummary]
+) -> dict[str, PlannedLocale]:
+    return {
+        code: PlannedLocale(**own, missing_messages=missing_messages(snapshot, code))
+        for code, own in locales.items()
+    }
 
 
 def locale_status(tx: Transaction) -> dict[str, LocaleStatus]:
@@ -69,6 +98,7 @@ def locale_status(tx: Transaction) -> dict[str, LocaleStatus]:
                 untranslated=plan["untranslated"],
                 causes=plan["causes"],
                 fallbacks=plan["fallbacks"],
+                missing_messages=missing_messages(tx.site.snapshot, code),
                 dropped=is_dropped,
             )
     return found

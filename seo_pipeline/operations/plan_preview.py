@@ -8,6 +8,7 @@ from seo_pipeline.content import urls
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.operations.locale_choice import code_of
+from seo_pipeline.operations.locale_status import with_messages
 from seo_pipeline.operations.progress import runnable_by_stage
 from seo_pipeline.operations.spend import Estimate, estimate
 from seo_pipeline.operations.workspace import Workspace
@@ -92,6 +93,7 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
     queued = replace(workspace, sites=[site]).read_each(runnable_by_stage)
     return {
         **describe_plan(diff.summary),
+        "locales": {**with_messages(diff.snapshot, diff.summary.locales)},
         "already_queued": sum(queued.get(site.config.name, {}).values()),
         "models": estimate(workspace.ledger, diff),
         "pages": listed,

@@ -5,7 +5,9 @@ import json
 
 import pytest
 
-from seo_pipeline.operations import stale_sections
+from seo_pipeline.content import site_messages
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations import locale_status, stale_sections
 from seo_pipeline.stages.plan import tally
 from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.commands import command
@@ -55,6 +57,7 @@ def test_plan_and_status_count_each_locale_and_name_what_it_lacks(project, drive
         "untranslated": 2,
         "causes": {"city/4@ar": "name_ar is empty", "city/6@ar": "name_ar is empty"},
         "fallbacks": status["locales"]["ar"]["fallbacks"],
+        "missing_messages": 0,
         "dropped": False,
     }
     assert list(status["locales"]["ar"]["fallbacks"]) == ["summary_ar"]
@@ -65,6 +68,57 @@ def test_plan_and_status_count_each_locale_and_name_what_it_lacks(project, drive
     again = driver.plan()
     assert not again.is_new
     assert again.summary.locales["ar"].items() >= {"untranslated": 2, "fates": {}}.items()
+
+
+def test_plan_and_status_count_the_messages_that_a_catalog_lacks(project, driver, monkeypatch):
+    def missing(name):
+        return [own["missing_messages"] for own in report(project, name)["locales"].values()]
+
+    project.write("templates/country.html", "<h1>{{ _('Cities') }}</h1>{{ _('Map') }}")
+    project.write("locales/de.po", 'msgid "Map"\nmsgstr "Karte"\n')
+    driver.plan()
+    hint = "locales/de.po lacks 1 message of the templates; run `seo-pipeline locales extract`"
+    for name in "plan", "status":
+        assert missing(name) == [0, 1, 2, 2]
+        assert hint in command(project, name).out
+    project.write("locales/de.po", 'msgid "Map\n')
+    assert missing("status") == [0, 1, 2, 2]
+
+    def refuse(*_):
+        raise InputError("a newer version stored this")
+
+    locale_status.missing_messages.cache_clear()
+    monkeypatch.setattr(site_messages, "Translations", refuse)
+    assert "locales/de.po cannot be read" in command(project, "status").out
+    locale_status.missing_messages.cache_clear()
+
+
+def test_people_read_a_translations_url_findings_and_columns(project, driver):
+    project.config["page_types"]["country"]["url"] = "/{{ row.country }}/"
+    project.config["page_types"]["city"]["url"] = "{{ parent.url }}{{ row.name }}/"
+    project.save()
+    driver.run()
+    real = "https://atlas.example/ja/%E6%97%A5%E6%9C%AC/%E6%9D%B1%E4%BA%AC/"
+    for args in ("pages", "list"), ("explain", "city/3@ja"):
+        assert " https://atlas.example/ja/日本/東京/" in command(project, *args).out
+        assert real in command(project, *args, "--json").out
+    assert real in command(project, "pages", "list", "--csv").out
+    findings = explained(project, "city/2@ar")["findings"]
+    (message,) = (one["message"] for one in findings if one["check"] == "untranslated")
+    assert f"untranslated (note), body: {message}" in command(project, "explain", "city/2@ar").out
+
+    project.set("Munich", summary_ar="مدينة")
+    project.set("Cologne", summary="On the Rhine")
+    driver.plan()
+    assert " summary_ar: " in command(project, "explain", "city/1@ar").out
+    assert " summary: " in command(project, "explain", "city/2@ar").out  # it falls back
+    row = json.loads(command(project, "review", "show", "city/2@ar", "--json").out)["rows"][0]
+    assert (row["name_ar"], row["summary"]) == ("كولونيا", "On the Rhine")
+    row = json.loads(command(project, "review", "show", "country/Egypt@ar", "--json").out)["rows"][
+        0
+    ]
+    assert (row["country_ar"], row["country"]) == ("مصر", "Egypt")
+    assert "country (original)" not in row
 
 
 def test_a_translation_is_named_in_any_case_and_a_gap_is_explained(project, driver, monkeypatch):

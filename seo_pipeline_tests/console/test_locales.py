@@ -19,6 +19,7 @@ def project(tmp_path):
 @pytest.fixture
 def changed(project, driver):
     """All is live, and Munich and Tokyo wait for review in each language."""
+    project.write("templates/country.html", "<h1>{{ row.country }}</h1><p>{{ _('Cities') }}</p>")
     driver.run()
     project.config["page_types"]["city"]["review"] = "all"
     project.set("Munich", population="7", summary_ar="تقع عاصمة بافاريا (München) على نهر كبير.")
@@ -39,10 +40,11 @@ def texts(page, selector):
     return [" ".join(node.text().split()) for node in page.css(selector)]
 
 
-def test_the_overview_leads_to_a_locales_pages_and_gaps(changed, serve):
+def test_the_overview_leads_to_a_locales_pages_and_gaps(changed, project, serve):
+    project.write("locales/ja.po", 'msgid "Cities')  # broken since the last plan
     client = serve()
     overview = screen(client, "")
-    assert texts(overview, "#locales tr:nth-child(4) td") == ["Japanese ja", *"550204"]
+    assert texts(overview, "#locales tr:nth-child(4) td") == ["Japanese ja", *"5502041"]
     assert texts(overview, "#types a") == ["country", "city"]
     link = overview.css("#locales .name a")[2].attributes["href"]
     listed = screen(client, link.removeprefix(f"{SITE}/") + "&type=city")
@@ -51,6 +53,10 @@ def test_the_overview_leads_to_a_locales_pages_and_gaps(changed, serve):
     by_locale = ["Any 17", "Arabic 4", "German 4", "English 6", "Japanese 3"]
     assert texts(listed, "[data-filter=locale] a") == by_locale
     assert texts(screen(client, "untranslated"), "#ja td")[2:4] == ["city/2@ja", "name_ja is empty"]
+    assert "lacks 1 message of the templates" in texts(screen(client, "untranslated"), "#ja")[0]
+    history = screen(client, f"pages/{changed.page('city/1@ar').id}")
+    assert "summary_ar: " in texts(history, ".timeline")[0]
+    assert "every page of this type is reviewed" in texts(history, "#findings p")
     assert "untranslated: name_ja is empty" in screen(client, "pages?q=city/2@ja").text()
     assert texts(screen(client, "pages?q=city/1@DE"), "h1") == ["München"]
     assert client.get(f"{SITE}/pages.csv?locale=JA").text.count('"atlas","ja"') == 5

@@ -11,13 +11,7 @@ from seo_pipeline.operations.review.decisions import (
 )
 from seo_pipeline.operations.review.edits import Change, Edited, save, try_edit
 from seo_pipeline.operations.review.forecast import Forecast
-from seo_pipeline.operations.review.revision import (
-    RevisionReport,
-    findings_on,
-    newest_revision,
-    queued_draft,
-    show,
-)
+from seo_pipeline.operations.review.revision import RevisionReport, findings_on, queued_draft, show
 from seo_pipeline.operations.review.waiting import (
     ReviewQueue,
     by_locale,
@@ -46,7 +40,6 @@ __all__ = [
     "listing",
     "live_findings",
     "mark",
-    "newest_revision",
     "queue",
     "queued_draft",
     "regenerate",

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any, TypedDict
 
 from seo_pipeline.content.checks.own import folders_of
-from seo_pipeline.content.payload import stored_rows
+from seo_pipeline.content.payload import cells_of, has_unchanged, stored_rows
 from seo_pipeline.domain.content import Content, Finding
 from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.errors import PageError
@@ -24,6 +24,7 @@ from seo_pipeline.operations.reports import JobSummary, SourceRow
 from seo_pipeline.operations.review.desk import Desk, has_input
 from seo_pipeline.operations.review.forecast import Forecast, forecast
 from seo_pipeline.operations.revision_diff import diff_lines
+from seo_pipeline.operations.source_columns import as_in_source, source_columns
 from seo_pipeline.stages.draft.edit_overlay import edited_sections
 from seo_pipeline.stages.validate.twins import twin_named_by
 from seo_pipeline.stages.worker import Worker
@@ -74,6 +75,8 @@ def show(tx: Transaction, page: Page, worker: Worker) -> RevisionReport:
     findings = queued.findings if queued else reviews.findings_of(tx, [revision_id])[revision_id]
     given = revisions.payloads(tx, [job.input_id]).get(job.input_id)
     rows, row_count = stored_rows(given) if given else ([], 0)
+    unchanged = cells_of(given)[1] if given and has_unchanged(given) else ()
+    columns = source_columns(tx.site.config, page.type, unchanged)
     edit = reviews.edits_of(tx, [page.id]).get(page.id)
     return {
         "site": tx.site.name,
@@ -87,7 +90,7 @@ def show(tx: Transaction, page: Page, worker: Worker) -> RevisionReport:
         "next_step": queued.message if queued else None,
         "has_placeholders": bool(queued and queued.has_placeholders),
         "is_run_active": any(lease.run_id for lease in leases.live(tx).values()),
-        "rows": rows[:_MOST_ROWS_SHOWN],
+        "rows": [as_in_source(row, columns) for row in rows[:_MOST_ROWS_SHOWN]],
         "row_count": row_count,
         "source": source_of(tx, record),
         "prompts": _prompts(tx, page, job),
@@ -146,8 +149,3 @@ def _describe_edit(edit: Edit) -> dict[str, object]:
 
 def findings_on(tx: Transaction, revision_id: int) -> list[Finding]:
     return reviews.findings_of(tx, [revision_id])[revision_id]
-
-
-def newest_revision(tx: Transaction, page: Page) -> int | None:
-    live = publications.of(tx, [page.id]).get(page.id)
-    return jobs.latest(tx, [page.id])[page.id].revision_id or (live.revision_id if live else None)
