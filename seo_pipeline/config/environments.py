@@ -49,6 +49,9 @@ class Environment(Settings):
         deploy = production.get("deploy") or {}
         inherited["deploy"] = {key: deploy[key] for key in deploy if key not in _NOT_INHERITED}
         own = self.model_dump(exclude={"destination"}, exclude_unset=True)
+        # A locale's own analytics id, say, must not reach staging either.
+        if self.vars and isinstance(locales := production.get("locales"), dict):
+            own["locales"] = {code: {"vars": self.vars} for code in locales}
         destination = self._destination_over(production.get("destination") or {})
         return merged(inherited, own) | {"noindex": self.noindex, "destination": destination}
 

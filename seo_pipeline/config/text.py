@@ -8,6 +8,7 @@ from pathlib import Path
 
 import chardet
 
+from seo_pipeline.config.language_codes import primary
 from seo_pipeline.domain.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -70,7 +71,7 @@ def unify_line_ends(text: str) -> str:
 
 
 def _detect(data: bytes, language: str) -> str:
-    code_page = _CODE_PAGES.get(language.lower().partition("-")[0], "cp1252")
+    code_page = _CODE_PAGES.get(primary(language), "cp1252")
     guesses = chardet.detect_all(
         data,
         ignore_threshold=True,

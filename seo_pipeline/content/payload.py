@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from datetime import date
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -56,15 +57,10 @@ def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
     page_type = config.types[type_name]
     dates = [*_date_columns(page_type), *context.pop("dates", ())]
     _restore_rows(context, dates)
-    if "former" in context:
-        _restore_rows(context["former"], dates)
-    others = [(context["parent"], page_type.parent)]
-    others += [(context["refs"].get(name), ref) for name, ref in page_type.refs.items()]
-    for facts, link in others:
-        if facts and link:
-            _restore_others([facts], config.types[link.type])
-            if "title" in facts:
-                facts.setdefault("label", facts["title"])
+    if former := context.get("former"):
+        _complete_former(former, context, dates)
+        _restore_links(former, config, page_type)
+    _restore_links(context, config, page_type)
     for name, items in context.get("lists", {}).items():
         if name in page_type.lists:
             _restore_others(items, config.types[page_type.lists[name].type])
@@ -139,6 +135,29 @@ def _restore_rows(context: Context, dates: list[str]) -> None:
         context["row"] = context["rows"][0]
     elif "size" in context:
         context["rows"] = [None] * context.pop("size")
+
+
+def _complete_former(former: Context, context: Context, dates: list[str]) -> None:
+    """Only the rows that differ are stored. Make them a context to lay over the page's own."""
+
+    def having(row: Values | None, facts: Context | None) -> Context | None:
+        return facts and facts | {"row": row} if row else deepcopy(facts)
+
+    if "row" in former or "rows" in former:
+        _restore_rows(former, dates)
+    of_refs = former.pop("of_refs", {})
+    former["parent"] = having(former.pop("of_parent", None), context["parent"])
+    former["refs"] = {name: having(of_refs.get(name), ref) for name, ref in context["refs"].items()}
+
+
+def _restore_links(context: Context, config: SiteConfig, page_type: PageType) -> None:
+    others = [(context["parent"], page_type.parent)]
+    others += [(context["refs"].get(name), ref) for name, ref in page_type.refs.items()]
+    for facts, link in others:
+        if facts and link:
+            _restore_others([facts], config.types[link.type])
+            if "title" in facts:
+                facts.setdefault("label", facts["title"])
 
 
 def _restore_others(pages: list[Context], page_type: PageType) -> None:

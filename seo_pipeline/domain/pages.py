@@ -152,7 +152,7 @@ class LinkedPage:
     row: Values | None = None
     """This is loaded only for a layout that reads it."""
     is_new: bool = False
-    """The destination does not have the page yet."""
+    """The destination does not have the page yet, or not at this path."""
     links: dict[str, list[Link]] = field(default_factory=dict)
     """This has each list that the layout shows, under the name of its variable."""
     moved: dict[str, str | None] = field(default_factory=dict)

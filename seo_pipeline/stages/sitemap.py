@@ -11,7 +11,6 @@ from seo_pipeline.ledger.outputs import dirty, objects, publications
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
-from seo_pipeline.stages.publish.home_pages import written_homes
 from seo_pipeline.stages.publish.session import run_with_writer
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
@@ -54,7 +53,7 @@ def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
         if writer.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
             done.append(name)
     with writer.read() as tx:
-        home = [(path, 0.0, None) for path in written_homes(tx) if config.has_sitemap]
+        home = [(path, 0.0, None) for path in objects.written_homes(tx) if config.has_sitemap]
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
     all_written = writer.store_set(SHARD + HOME_SHARD, home_shard)
     with writer.read() as tx:

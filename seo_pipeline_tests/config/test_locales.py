@@ -1,6 +1,7 @@
 import pytest
 
 from seo_pipeline.config.project import load_site
+from seo_pipeline.config.site_file import read_variants
 from seo_pipeline.domain.errors import InputError
 
 
@@ -51,3 +52,11 @@ def test_a_type_needs_its_parent_in_each_of_its_locales(project):
     project.config["page_types"]["region"]["locales"] = ["en"]
     with pytest.raises(InputError, match=r"town\.parent: 'region' has no pages in de"):
         loaded(project, locales=["de"])
+
+
+def test_an_environments_vars_go_over_a_locales(project):
+    staging = {"base_url": "https://s.example", "destination": {"path": "s"}, "vars": {"id": "s"}}
+    locales = {"de": {"vars": {"id": "de", "phone": "030"}}, "fr": None}
+    loaded(project, locales=locales, environments={"staging": staging})
+    found = read_variants(project.directory)["staging"].config.all_locales
+    assert (found["de"].vars, found["fr"].vars) == ({"id": "s", "phone": "030"}, {"id": "s"})

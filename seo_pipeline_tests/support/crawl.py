@@ -123,7 +123,7 @@ def _parse_page(url, body):
         + urls("img[src], script[src]", "src"),
         json_ld=[node.text() for node in tree.css('script[type="application/ld+json"]')],
         language="".join(values("html", "lang")),
-        alternates=by_code('head > link[rel="alternate"][hreflang]', values),
+        alternates=by_code('head > link[rel="alternate"][hreflang]:not([type])', values),
         switcher=set(by_code("a[hreflang]", urls)),
     )
 
@@ -306,7 +306,7 @@ class _Versions:
         self.pages = {
             name: self._parse(name)
             for name, body in files.items()
-            if name.endswith(".html") and b"hreflang=" in body
+            if name.endswith(".html") and re.search(rb'hreflang=(?!"\w+" type=)', body)
         }
 
     def _parse(self, name):

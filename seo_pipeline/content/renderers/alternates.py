@@ -24,10 +24,6 @@ class Alternate(NamedTuple):
     direction: str
     is_default: bool
 
-    @property
-    def hreflang(self) -> str:
-        return self.locale
-
 
 def alternates_of(
     config: SiteConfig,

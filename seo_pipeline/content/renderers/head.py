@@ -17,7 +17,8 @@ _ICONS = {
     "apple-touch-icon.png": "apple-touch-icon",
 }
 _NOINDEX = '<meta name="robots" content="noindex">'
-_HREFLANG = re.compile(r"<link\s[^<>]*hreflang", re.I)
+# A feed's link may say its language too.
+_HREFLANG = re.compile(r"<link(?![^<>]*\stype\s*=\W*application/)\s[^<>]*hreflang", re.I)
 # The charset stays first, since browsers look for it only in a page's first kilobyte.
 _OPENING = re.compile(
     r"(?:\s|<!--.*?-->|<(?:!doctype|html|head)(?:\s[^>]*)?>|<meta\s[^>]*charset[^>]*>)*",

@@ -42,6 +42,14 @@ def save(tx: Transaction, replies: Sequence[tuple[str, str, int, int]]) -> None:
     tx.upsert(sections, ["key", "text", "at", "expired", "input_tokens", "output_tokens"], rows)
 
 
+def copy(tx: Transaction, new_keys: Mapping[str, str]) -> None:
+    """Store these replies under a second key too."""
+    if new_keys:
+        found = tx.rows(sa.select(sections).where(tx.among(sections.c.key, new_keys)))
+        rows = {new_keys[key]: (new_keys[key], *others) for key, *others in found}
+        tx.upsert(sections, sections.c.keys(), [rows[key] for key in sorted(rows)])
+
+
 def link(tx: Transaction, keys_by_page: Mapping[int, Collection[str]]) -> None:
     _link(tx, page_sections, keys_by_page)
 

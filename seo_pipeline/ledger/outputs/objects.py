@@ -139,3 +139,9 @@ def unconfirmed(tx: Transaction, target_id: int) -> dict[int, list[Entry]]:
 def _entry(stored: dict[str, Any]) -> Entry:
     publication = stored.pop("publication")
     return Entry(**stored, publication=publication and Publication(**publication))
+
+
+def written_homes(tx: Transaction) -> list[str]:
+    """Return the paths of the home pages that are confirmed, and that no job made."""
+    written = {file.path for file in site_files_of(tx, HOME)}
+    return [path for path in tx.site.config.home_paths if path in written]

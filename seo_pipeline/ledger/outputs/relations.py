@@ -212,7 +212,7 @@ class Related(Relation):
 class Alternates(Relation):
     """A page's versions in every language. One that is out of search names none, nor any it.
 
-    A new page names none until the deploy, which has all its versions name each other at once.
+    A new or moved page names none until the deploy, which has its versions name each other.
     """
 
     name = "alternates"

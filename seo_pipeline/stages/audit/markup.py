@@ -48,7 +48,7 @@ def parse_page(body: bytes, path: str, address: Address) -> Markup:
     robots = values("meta[name=robots i], meta[name=googlebot i]", "content")
     refresh = _REFRESH_URL.search(" ".join(values("meta[http-equiv=refresh i]", "content")))
     references = {node.attrs.get("href") or node.attrs.get("src") for node in tree.css(_LINKS)}
-    versions = values("link[rel~=alternate i][hreflang]", "href")
+    versions = values('link[rel~=alternate i][hreflang]:not([type^="application/" i])', "href")
     return Markup(
         " ".join(title.text().split()) if title else "",
         values("link[rel~=canonical i]", "href"),

@@ -18,7 +18,6 @@ from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.stages.audit import markup
 from seo_pipeline.stages.audit.context import AuditContext
 from seo_pipeline.stages.audit.store import Kind, Seen
-from seo_pipeline.stages.publish.home_pages import written_homes
 from seo_pipeline.stages.sitemap import HOME_SHARD
 
 
@@ -127,7 +126,7 @@ def compare_sitemaps(context: AuditContext) -> None:
             if name == HOME_SHARD:  # it has no mark of its own, and follows the homes in a deploy
                 if dirty.marked(tx, Dirty.HOME) or dirty.marked(tx, Dirty.SITE_FILES):
                     continue
-                paths = set(written_homes(tx))
+                paths = set(objects.written_homes(tx))
         _compare(context, list(files), paths)
 
 

@@ -82,9 +82,13 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
                 jobs.move(tx, [draft.job], Status.PENDING, waits_for=Wait.REF, blocked_on=page_id)
     wait_for_models(tx, stopped)
     if tx.site.config.models:
+        chains = filter(None, (draft.prepared.sections for draft in drafts))
+        sections.copy(tx, new := {old: key for own in chains for old, key in own.new_keys.items()})
         # A page whose prompts failed keeps its sections, which would otherwise be pruned.
         keys = {
-            draft.page.id: chain.keys if (chain := draft.prepared.sections) else ()
+            draft.page.id: {new.get(key, key) for key in chain.keys}
+            if (chain := draft.prepared.sections)
+            else ()
             for draft in drafts
             if draft.prepared.sections or not isinstance(draft.result, Failure)
         }

@@ -1,7 +1,7 @@
 """Makes a page's content from its input. It touches no database and calls no model."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from seo_pipeline.config.snapshot import Snapshot
@@ -50,6 +50,9 @@ def apply_edit(
     prompts = {name: r.key for name, r in page.sections.outlines.items()} if page.sections else {}
     earlier = edit.fields
     edit = edit_overlay.carried_over(edit, digest(stored), blank, prompts, templates.section_reads)
+    if page.sections and page.sections.new_keys:
+        prompts = {name: request.key for name, request in page.sections.new_outlines.items()}
+        edit = replace(edit, basis=edit_overlay.basis_of(blank, prompts))
     edit = edit_overlay.fitted(edit, settings.sections)
     if settings.review == "none":
         edit.outdated = False

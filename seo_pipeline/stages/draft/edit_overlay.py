@@ -13,6 +13,17 @@ from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
 
 
+def basis_of(unedited: Content, keys: Mapping[str, str]) -> dict[str, str]:
+    """Digest what lies behind each field that a person may edit."""
+    prompts = {SECTION + section: key for section, key in keys.items()}
+    return {
+        "title": digest_of(unedited.title),
+        "description": digest_of(unedited.description),
+        "body": digest_of([unedited.body, prompts]),
+        **prompts,
+    }
+
+
 def carried_over(
     edit: Edit, facts: str, unedited: Content, keys: Mapping[str, str], reads: SectionReads
 ) -> Edit:
@@ -21,13 +32,7 @@ def carried_over(
     A new template alone, or a changed cell that the page does not show, leaves it whole. Where
     new facts change the page, it is marked for review, and loses the fields that they change.
     """
-    prompts = {SECTION + section: key for section, key in keys.items()}
-    basis = {
-        "title": digest_of(unedited.title),
-        "description": digest_of(unedited.description),
-        "body": digest_of([unedited.body, prompts]),
-        **prompts,
-    }
+    basis = basis_of(unedited, keys)
     current: dict[str, Any] = {"fields": edit.fields, "basis": edit.basis}
     before = edit.before if edit.outdated else current
     if edit.outdated and before and before["basis"] == basis:

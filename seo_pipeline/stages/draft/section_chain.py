@@ -28,7 +28,7 @@ class SectionChain:
     ) -> None:
         """Give `context` every ref, or publishing a ref would pay for the page again.
 
-        `former` has the page's rows as they were while they were in another order.
+        `former` has its rows as they once were: in another order, or with their translations.
         """
         self._config, self._type_name, self._templates = config, type_name, templates
         self._sections = config.types[type_name].sections
@@ -41,6 +41,7 @@ class SectionChain:
         """These are the requests that are known so far, by section."""
         self.written: dict[str, Parts] = {}
         self._former: dict[str, SectionRequest] = {}
+        self._displaced: dict[str, SectionRequest] = {}
         if former:
             with suppress(PageError):
                 prompts = {name: templates.prompt(name, context | former) for name in first}
@@ -63,12 +64,17 @@ class SectionChain:
     def is_awaited(self, section: str) -> bool:
         return any(section in needs for needs in self.needs.values())
 
-    def keep_bought(self, stored: Container[str]) -> None:
-        """Keep the sections that were bought for the former order, rather than buy them again."""
+    def keep_bought(self, usable: Container[str], stored: Container[str]) -> None:
+        """Keep the sections that were bought for the former rows, rather than buy them again."""
         for name, old in self._former.items():
-            if old.key in stored and self.requests[name].key not in stored:
-                self.requests[name] = old
+            if old.key in usable and self.requests[name].key not in stored:
+                self._displaced[name], self.requests[name] = self.requests[name], old
         self._former = {}
+
+    @property
+    def new_keys(self) -> dict[str, str]:
+        """By the key of each reply that was kept, this has the key to store it under from now."""
+        return {self.requests[name].key: own.key for name, own in self._displaced.items()}
 
     def take(self, texts: Mapping[str, str]) -> None:
         """Take the replies that it misses from these, by key, and ask for what follows."""
@@ -87,9 +93,17 @@ class SectionChain:
 
         Their keys change only with the facts and settings behind them.
         """
+        return self._outlines(self.requests)
+
+    @property
+    def new_outlines(self) -> dict[str, SectionRequest]:
+        """These are its outlines once the replies that it kept have their `new_keys`."""
+        return self._outlines(self.requests | self._displaced)
+
+    def _outlines(self, requests: Mapping[str, SectionRequest]) -> dict[str, SectionRequest]:
         found: dict[str, SectionRequest] = {}
         for name, needs in self.needs.items():
-            found[name] = self._request(name, self._blank(name)) if needs else self.requests[name]
+            found[name] = self._request(name, self._blank(name)) if needs else requests[name]
             if needs:
                 keys = [found[section].key for section in (name, *needs)]
                 found[name] = found[name]._replace(key=digest_of(keys))

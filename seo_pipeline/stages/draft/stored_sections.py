@@ -25,7 +25,7 @@ class StoredSections:
         self._texts: dict[str, str] = {}
         self.load(key for chain in chains for key in chain.keys)
         for chain in chains:
-            chain.keep_bought(self._texts)
+            chain.keep_bought(self._texts, self.found)
 
     def load(self, keys: Iterable[str]) -> Mapping[str, str]:
         """Return the texts that need not be bought, by key, with those of these keys."""

@@ -32,11 +32,16 @@ from seo_pipeline.stages.plan.fit import check_fit
 from seo_pipeline.stages.plan.known import Known, load_known
 from seo_pipeline.stages.plan.lists.members import Members
 from seo_pipeline.stages.plan.lists.withheld import stand_ins
-from seo_pipeline.stages.plan.owners import owners_of_paths, require_same_names
+from seo_pipeline.stages.plan.owners import (
+    owners_of_paths,
+    require_same_default,
+    require_same_names,
+)
 from seo_pipeline.stages.plan.redirects import planning as redirects
 from seo_pipeline.stages.plan.redirects.declared import Declared
 from seo_pipeline.stages.plan.renames import keep_pins, rename_known
 from seo_pipeline.stages.plan.resolver import Resolver
+from seo_pipeline.stages.plan.translations import is_localized_anew
 
 RULES = 2
 """Raise this when a release plans the same input otherwise, so that each site is planned again."""
@@ -113,6 +118,7 @@ def compare(
     known = load_known(ledger, config.name, destination)
     known.adoptions = known.adoptions if adoptions is None else adoptions
     require_same_names(site, known)
+    require_same_default(site, known)
     desired = {name: own.pages for name, own in read.items()}
     former_names = rename_known(ledger, site, known, read)
     removed, rowless = _join(ledger, config.name, read, known, former_names)
@@ -138,7 +144,7 @@ def compare(
         rehashed = resolver.hash_lists(listing, known.withheld, is_edited=is_edited)
         summary.problems += members.problems
         summary.kept_back, summary.next_listed = known.withheld.stamp, known.withheld.next_date
-    if former_names:
+    if former_names or is_localized_anew(known.config, config):
         rehashed += keep_pins(ledger, ordered)
     resolver.require_free_homes(ordered)
     check_apart(site, snapshot.static, _paths_in_use(ordered, known))

@@ -48,14 +48,25 @@ class Facts:
         others = self._own(page)
         if self._config.types[page.type].lists:
             others.append(self.of_lists(page))
-        if page.former_rows and self._config.types[page.type].sections:
-            others.append(b'"former":{%b}' % payload.encode_rows(page.former_rows))
+        if self._config.types[page.type].sections and (former := self._former(page)):
+            others.append(b'"former":{%b}' % former)
         if page.unchanged:  # only checks read this, so it is no part of the input's hash
             others.append(b'"unchanged":%b' % orjson.dumps(page.unchanged))
         rows = page.rows
         if isinstance(rows, list) and self._templates[page.type].only_counts_rows:
             rows = counted_if_large(rows)  # a preview's groups are whole, for any later template
         return payload.encode(rows, self.of_parent(page), self.of_refs(page), others)
+
+    def _former(self, page: DesiredPage) -> bytes:
+        """Encode the rows for which its sections may have been bought, if those were others."""
+        parts = [payload.encode_rows(page.former_rows)] if page.former_rows else []
+        if parent := _former_row(page.parent, self._parent_reads[page.type]):
+            parts.append(b'"of_parent":%b' % parent)
+        refs = zip(self._config.types[page.type].refs, page.refs, strict=False)
+        rows = {name: _former_row(ref, self._ref_reads[page.type]) for name, ref in refs}
+        if of_refs := {name: orjson.Fragment(row) for name, row in rows.items() if row}:
+            parts.append(b'"of_refs":%b' % orjson.dumps(of_refs))
+        return b",".join(parts)
 
     def context(self, page: DesiredPage, refs: Collection[str] | None = None) -> payload.Context:
         """Return what a page's patterns see while it is planned, with only these refs."""
@@ -192,6 +203,13 @@ class Facts:
         if self._paths_are_final and not templates.names_use_refs and "\0" not in name:
             setattr(page, field, name)
         return name
+
+
+def _former_row(other: DesiredPage | None, reads: ItemReads) -> bytes | None:
+    """Only a row that is read as a whole shows the columns that it has lost."""
+    if not (other and other.former_rows and "row" in reads.facts and not reads.columns):
+        return None
+    return other.former_rows if isinstance(other.former_rows, bytes) else other.former_rows[0]
 
 
 def _row(row: bytes, columns: Collection[str] | None) -> object:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import orjson
 
+from seo_pipeline.config.locales import original
 from seo_pipeline.content.ordering import column_of, ordered
 from seo_pipeline.content.payload import Counted, Rows
 from seo_pipeline.domain.digests import compact_json
@@ -43,7 +44,7 @@ class Groups:
     ) -> None:
         """A group's first row takes each `shared` cell that it lacks from another of its rows."""
         self._shared = shared
-        self._filled: dict[str, Values] = defaultdict(dict)
+        self._filled: dict[str, dict[str, tuple[tuple[bool, str], Any]]] = defaultdict(dict)
         self._order_by, self._language, self._only_counted = order_by, language, only_counted
         self._columns = list(map(column_of, order_by))
         self._members: dict[str, list[_Member]] = defaultdict(list)
@@ -52,8 +53,9 @@ class Groups:
     def add(self, key: str, row: Row, former: bytes | None = None) -> None:
         for column in self._shared:
             if (cell := row.values[column]) is not None:
-                filled = self._filled[key]
-                filled[column] = min(cell, filled.get(column, cell), key=cell_text)
+                filled, offer = self._filled[key], (_lacks(row.values, column), cell_text(cell))
+                if column not in filled or offer < filled[column][0]:
+                    filled[column] = offer, cell
         cells = {column: row.values[column] for column in self._columns} or _NO_CELLS
         members = self._members[key]
         members.append(_Member(compact_json(row.values), row.number, cells, former))
@@ -68,7 +70,8 @@ class Groups:
             now, before = [m.row for m in orders[0]], [m.former or m.row for m in orders[1]]
             if self._filled.get(key):
                 first = orjson.loads(now[0])
-                lacking = {c: cell for c, cell in self._filled[key].items() if first[c] is None}
+                offers = self._filled[key].items()
+                lacking = {c: cell for c, (_, cell) in offers if _lacks(first, c)}
                 now[0] = compact_json(first | lacking) if lacking else now[0]
             rows, former = (
                 Counted(own[0], size) if size > len(own) else own for own in (now, before)
@@ -84,6 +87,11 @@ class Groups:
         return now, sorted(
             members, key=lambda member: list(map(_former_key, member.cells.values()))
         )
+
+
+def _lacks(row: Values, column: str) -> bool:
+    """A cell that only repeats the default language's gives way to a translation."""
+    return row[column] in (None, row.get(original(column)))
 
 
 def counted_if_large(rows: list[bytes]) -> Rows:

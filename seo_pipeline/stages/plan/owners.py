@@ -52,6 +52,16 @@ def require_same_names(site: Site, known: Known) -> None:
                 raise site.error(f"{cause}; run `seo-pipeline adopt` again", "page_types")
 
 
+def require_same_default(site: Site, known: Known) -> None:
+    """Pages go by their names, so one language's would take over the URLs of another's."""
+    code = site.config.language
+    was = known.config and known.config.locale_named(code)
+    if was and not was.is_default and was.language.lower() == code.lower():
+        cause = f"language: {code} is one of the site's `locales`, whose pages under {was.prefix}"
+        remedy = "take it out of `locales` and redirect its URLs first"
+        raise site.error(f"{cause} would go without redirects; {remedy}", "language")
+
+
 def _has_aliases(known: Known, page_type: str) -> bool:
     own = known.config.types.get(page_type) if known.config else None
     return bool(own and own.aliases)

@@ -62,7 +62,9 @@ def read_pages(
     for name in (name for name in made if name not in read):
         read[name] = TypePages({ONE_OFF_KEY: DesiredPage(name, ONE_OFF_KEY, 0, b"{}")})
     read = {name: read.get(name) or TypePages() for name in config.types}
-    translations.leave_out_dependants(config, templates, {n: own.pages for n, own in read.items()})
+    desired = {name: own.pages for name, own in read.items()}
+    translations.leave_out_namesakes(desired)
+    translations.leave_out_dependants(config, templates, desired)
     return read
 
 
@@ -90,7 +92,8 @@ class _Reader:
         grouped_by = config.page_types[split_type(name)[0]].group_by
         self._is_by_item = any(kinds.get(column) == "list" for column in grouped_by)
         only_counted = templates.only_counts_rows and not whole
-        shared = [] if self._locale.is_default else page_type.require
+        names = [] if self._is_by_item else [c for c in grouped_by if c in page_type.localized]
+        shared = [] if self._locale.is_default else [*page_type.require, *names]
         self._groups = Groups(
             page_type.order_by, self._locale.language, shared, only_counted=only_counted
         )

@@ -207,7 +207,10 @@ def _texts(cells: Values, columns: list[str]) -> tuple[str, ...]:
 
 
 def keep_pins(ledger: Ledger, pages: list[DesiredPage]) -> list[DesiredPage]:
-    """A rename is no new input, so it lifts no pin. Return the pages that need only a new hash."""
+    """A rename or a new locale is no new input, so it lifts no pin.
+
+    Return the pages that need only a new hash.
+    """
     pinned = [p for p in pages if p.known and p.known.pinned and not p.known.removed and p.rows]
     with ledger.read() as tx:
         stored = revisions.last_payloads(tx, [page.id for page in pinned])

@@ -49,6 +49,7 @@ class Resolver:
         self._homes = {urls.identity(path).removesuffix("/"): locale for path, locale in homes}
         locales = site.config.all_locales.values()
         self._own_files = {locale.path(path) for locale in locales for path in _OWN_FILES}
+        self._is_localized = any(own.localized for own in site.config.page_types.values())
         # A new destination is new input for every page, so all are published there.
         self._type_hashes: dict[str, bytes] = {}
         for name, page_type in site.config.types.items():
@@ -120,7 +121,7 @@ class Resolver:
             # A page that only a newer release changes keeps its URL, and a pinned one its pin.
             former = self._hash(page, page.former_rows or page.rows)
             if known.input_hash.startswith(former):
-                if known.pinned:
+                if known.pinned and not self._is_localized:  # or `keep_pins` gives it a new hash
                     page.input_hash, page.is_as_known = former, True
                 return False
         try:

@@ -30,6 +30,16 @@ def translation_columns(config: SiteConfig, type_name: str) -> Iterator[tuple[st
             yield column, locale, locale.column(column)
 
 
+def is_localized_anew(before: SiteConfig | None, now: SiteConfig) -> bool:
+    """Tell whether the site's languages have changed, or the columns that they translate."""
+
+    def settings(config: SiteConfig) -> object:
+        columns = {name: own.localized for name, own in config.page_types.items() if own.localized}
+        return config.locales.keys(), columns
+
+    return before is not None and settings(before) != settings(now)
+
+
 def column_types(config: SiteConfig, type_name: str) -> dict[str, ColumnType]:
     """A column's translations are read as it is."""
     kinds = config.page_types[type_name].columns
@@ -39,7 +49,8 @@ def column_types(config: SiteConfig, type_name: str) -> dict[str, ColumnType]:
 
 def _foreign_columns(config: SiteConfig, type_names: Collection[str], table: Table) -> set[str]:
     """Find the translations in these types' table, also those for locales that are yet to come."""
-    localized = {fold(column) for name in type_names for column in config.types[name].localized}
+    # Another type's query may select them from the same rows.
+    localized = {fold(column) for own in config.page_types.values() for column in own.localized}
     in_use = {fold(c) for name in type_names for *_, c in translation_columns(config, name)}
 
     def is_foreign(column: str) -> bool:
@@ -128,6 +139,16 @@ def _joining_columns(config: SiteConfig, type_name: str) -> set[str | None]:
         columns.update(listed.match.values(), [listed.keys])
     lists = (listed for other in config.types.values() for listed in other.lists.values())
     return columns.union(*(listed.match for listed in lists if listed.type == type_name))
+
+
+def leave_out_namesakes(desired: Mapping[str, Mapping[str, DesiredPage]]) -> None:
+    """The German page for the key `a` would have the name of the page for the key `a@de`."""
+    for name, pages in desired.items():
+        declared, locale = split_type(name)
+        for key in (key for key in desired[declared] if "@" in key) if locale else ():
+            stem, _, code = key.rpartition("@")
+            if code == locale and stem in pages:
+                pages[stem].untranslated = f"the row with the key {key!r} has its name"
 
 
 def leave_out_dependants(

@@ -109,6 +109,8 @@ class _Writer:
             dirty.mark(tx, Dirty.REDIRECTS, [f"plan:{tx.site.plan_id}"])
         redirects.delete(tx, diff.redirects.dropped)
         dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, diff.redirects.dropped))
+        # Only the former snapshot tells why these keep their pins.
+        pages.set_hashes(tx, {page.id: page.input_hash for page in diff.rehashed})
         if diff.former_names:
             self._rename(tx)
         new = [page for page in diff.changed if page.known is None]
@@ -131,8 +133,7 @@ class _Writer:
         for page in renamed if capabilities_of(tx.site.config).by_identity else ():
             page.known_as = page.known_as or f"{tx.site.name}:{diff.former_names[page.id]}"
         pages.rename(tx, renamed)
-        hashes = {page.id: "" for page in diff.changed if page.former_name}
-        pages.set_hashes(tx, hashes | {page.id: page.input_hash for page in diff.rehashed})
+        pages.set_hashes(tx, {page.id: "" for page in diff.changed if page.former_name})
         for page in renamed:
             detail = {"from": diff.former_names[page.id], "to": page.name}
             tx.events.add(EventKind.RENAMED, page.id, detail=detail)
@@ -229,7 +230,6 @@ class _Writer:
         unchanged = self._inherited.keys() - self._partitions.keys()
         if unchanged:
             pages.raise_priorities(tx, {page.id: self._inherited[page] for page in unchanged})
-        pages.set_hashes(tx, {page.id: page.input_hash for page in self._diff.rehashed})
         _retry_layout_failures(tx)
         eligibility.wake_all(tx)
         plans.finish(tx)

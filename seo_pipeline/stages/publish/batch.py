@@ -140,7 +140,9 @@ def load_pages(
         )
         if page.pinned and was:  # a rollback restores content, and moves no URL
             publication.path, publication.parent_id = was.path, was.parent_id
-        loaded.append(LinkedPage(publication, content, is_new=was is None))
+        loaded.append(
+            LinkedPage(publication, content, is_new=not was or was.path != publication.path)
+        )
     return loaded
 
 

@@ -5,17 +5,10 @@ from collections.abc import Collection
 from seo_pipeline.content.renderers.alternates import home_links
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.files import HOME, PAGE, SITE, File
-from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import dirty, objects, relations
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.stages.publish.site_writer import SiteWriter
-
-
-def written_homes(tx: Transaction) -> list[str]:
-    """Return the paths of the home pages that are confirmed, and that no job made."""
-    written = {file.path for file in objects.site_files_of(tx, HOME)}
-    return [path for path in tx.site.config.home_paths if path in written]
 
 
 def write_first_homes(writer: SiteWriter) -> None:
@@ -36,7 +29,7 @@ def write_homes(writer: SiteWriter) -> None:
         is_vacated = any(path in roots and roots[path].kind != HOME for path in needed)
         if not (is_vacated or dirty.marked(tx, Dirty.HOME)):
             return
-        confirmed = written_homes(tx)
+        confirmed = objects.written_homes(tx)
     if confirmed != needed and needed[1:] and _store(writer, needed, confirmed):
         confirmed = needed  # only now may they name each other
     if _store(writer, needed, confirmed):

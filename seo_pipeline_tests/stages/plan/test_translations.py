@@ -8,6 +8,7 @@ from seo_pipeline.ledger.db import schema
 from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan.diff import compare
 from seo_pipeline.stages.plan.inputs import take_snapshot
+from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import (
     html,
@@ -40,6 +41,11 @@ def german(project):
     with_columns(project)
     with_locale(project)
     return project
+
+
+def planned(project, driver):
+    project.save()
+    return driver.plan()
 
 
 def revision_count(driver):
@@ -104,6 +110,84 @@ def test_adding_locales_moves_and_buys_nothing_of_the_live_pages(project, driver
             assert len(prompts) == 2
             assert all(p.endswith(f"\n\nWrite in {language}.") for p in prompts)
             assert all("name: Stadt" in p and "name_" not in p for p in prompts)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("own_query", [False, True])
+def test_sections_and_their_edits_outlast_later_translations(project, driver, own_query):
+    with_columns(project, count=2)
+    if own_query:
+        project.config["tables"] = {"towns": "towns.csv"}
+        towns(project)["source"] = {"query": "select * from towns"}
+    with ModelServer() as server:
+        with_model(project, server)
+        with_section(project, "intro", "{{ row | facts }}\n{{ parent.row | facts }}")
+        project.write("templates/town.html", "<h1>{{ row.name }}</h1>{{ sections.intro }}")
+        publish(project, driver)
+        edit = ["town/2", "--section", "intro=A person wrote this."]
+        assert command(project, "review", "edit", *edit).code == 0
+        publish(project, driver)
+        server.calls.clear()
+        with_locale(project)
+        publish(project, driver)
+        with_columns(project, codes=["fr"])
+        with_locale(project, "fr")
+        project.write("templates/town.html", "<h1>{{ row.name }}!</h1>{{ sections.intro }}")
+        publish(project, driver)
+        assert [call.prompt.split()[-1] for call in server.calls] == ["German."] * 2 + [
+            "French."
+        ] * 2
+        assert "Town 2!</h1><p>A person wrote this." in html(project, "/region-2/town-2/")
+
+        server.calls.clear()
+        assert command(project, "review", "regenerate", "town/1").code == 0
+        publish(project, driver)
+        assert ["name: Town 1" in call.prompt for call in server.calls] == [True]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("required", [["name"], []])
+def test_a_new_locale_undoes_no_rollback_and_no_unpublishing(project, driver, required):
+    with_columns(project, count=2)
+    publish(project, driver)
+    project.rows[0]["population"] = "77777"
+    publish(project, driver)
+    for words in (("rollback", "town/1"), ("unpublish", "town/2")):
+        assert command(project, *words).code == 0
+    with_locale(project)
+    towns(project)["require"] = required
+    for name in ("Stadt", "Dorf"):
+        for row in project.rows:
+            row["name_de"] = f"{name} {row['id']}"
+        publish(project, driver)
+        assert "77777" not in html(project, "/region-1/town-1/")
+        assert "/region-2/town-2/" not in listed(project)
+    assert command(project, "release", "town/1").code == 0
+    publish(project, driver)
+    assert "77777" in html(project, "/region-1/town-1/")
+
+
+@on_sqlite
+def test_a_locale_does_not_become_the_default_language_in_one_step(german, driver):
+    planned(german, driver)
+    german.config |= {"language": "de", "locales": {}}
+    with pytest.raises(InputError, match=r"site\.yaml:\d+: language: de is one of .* under /de"):
+        planned(german, driver)
+
+
+@on_sqlite
+@pytest.mark.parametrize("translated", [0, 3])
+def test_a_group_is_named_by_whichever_row_has_its_translation(german, driver, translated):
+    german.rows[3 - translated]["region_de"] = ""
+    planned(german, driver)
+    assert driver.page("region/Region 1@de").path == "/de/gebiet-1/"
+
+
+@on_sqlite
+def test_no_translation_takes_the_name_of_another_rows_page(german, driver):
+    german.rows[1]["id"] = "1@de"
+    causes = planned(german, driver).summary.locales["de"]["causes"]
+    assert causes == {"town/1@de": "the row with the key '1@de' has its name"}
 
 
 @on_sqlite
@@ -186,6 +270,9 @@ def test_a_bad_cell_fails_only_its_own_language(german, driver):
 @on_sqlite
 def test_redirects_stay_in_their_language_where_they_can(german, driver):
     towns(german).update(redirect_to="row.notes", aliases="/old/{{ row.id }}/")
+    german.config["page_types"]["region"]["aliases"] = (
+        "{{ site.prefix }}/r/{{ row.region | slug }}/"
+    )
     german.rows[3]["name_de"] = ""
     publish(german, driver)
     german.rows[0]["notes"], german.rows[1]["notes"] = "3", "town/4"
@@ -193,6 +280,7 @@ def test_redirects_stay_in_their_language_where_they_can(german, driver):
     found = redirects(german)
     assert found["/de/gebiet-1/stadt-1/"] == found["/de/old/1/"] == "/de/gebiet-3/stadt-3/"
     assert found["/de/gebiet-2/stadt-2/"] == "/region-1/town-4/"
+    assert found["/de/r/gebiet-1/"] == "/de/gebiet-1/"
     assert found["/old/1/"] == "/region-3/town-3/"
 
 

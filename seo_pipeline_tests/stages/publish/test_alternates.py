@@ -21,6 +21,7 @@ from seo_pipeline_tests.support.outcomes import listed, on_sqlite, redirects
 ALL = {"en", "de", "ja", "ar", "x-default"}
 TOKYO, MUNICH = "/japan/tokyo/", "/germany/munich/"
 BARE_LAYOUT = """<!DOCTYPE html><html lang="{{ language }}"><head><title>{{ title }}</title>
+<link hreflang="en" type="application/atom+xml" rel="alternate" href="https://example.com/a.xml">
 <link rel="canonical" href="{{ canonical }}"></head><body>{{ content }}</body></html>"""
 
 
@@ -44,7 +45,7 @@ def due(project):
         path = url and unquote(url[1]).removeprefix(project.base_url)
         is_own = path and f"/{name}" in (f"{path}index.html", f"{path}.html")
         if is_own and '"noindex"' not in text and "/page/" not in path:
-            key = re.search(r"<p>key (.*?)</p>", text)
+            key = re.search(r">key (.*?)<", text)
             versions[key and key[1]][re.search(r'lang="(.*?)"', text)[1]] = path
     return {
         path: paths | ({"x-default": paths["en"]} if "en" in paths else {})
@@ -91,6 +92,9 @@ def test_alternates_follow_a_move_and_a_removal_and_move_no_lastmod(project, dri
     driver.pass_time(3600)
     project.set("Tokyo", name_de="Edo")
     project.set("Munich", name_ja="")
+    driver.plan()
+    driver.work()
+    assert "hreflang=" not in (project.public / "de/japan/edo/index.html").read_text()
     gone, sets = sets[MUNICH]["ja"], run(project, driver)
     assert sets[TOKYO]["de"] == "/de/japan/edo/"
     assert sets[MUNICH].keys() == ALL - {"ja"}

@@ -125,7 +125,8 @@ class Redirector:
             self._report(page, str(error))
         for alias in aliases:
             try:
-                path = self._config.locale_of(page.type).path(self._old_urls.path_of(alias))
+                locale, path = self._config.locale_of(page.type), self._old_urls.path_of(alias)
+                path = path if locale.holds(path) else locale.path(path)
                 if (other := self._sources.get(path)) and other[0].to is not to:
                     raise ValueError(
                         f"{path} is also an alias of {getattr(other[0].to, 'name', '')}"
