@@ -45,7 +45,8 @@ class Environment(Settings):
 
     def over(self, production: dict[str, Any]) -> dict[str, Any]:
         """Return the whole of the site's settings in this environment."""
-        inherited = dict(production)
+        # Search figures are of production's address, whose sitemap a sync also submits.
+        inherited = {key: value for key, value in production.items() if key != "search"}
         deploy = production.get("deploy") or {}
         inherited["deploy"] = {key: deploy[key] for key in deploy if key not in _NOT_INHERITED}
         own = self.model_dump(exclude={"destination"}, exclude_unset=True)

@@ -46,7 +46,9 @@ def site_schema() -> dict[str, Any]:
     also_takes("SiteConfig", "home", _SWITCH)
     also_takes("SiteConfig", "not_found", _SWITCH)
     also_takes("SiteConfig", "redirects", {"type": "string"})
-    also_takes("PageType", "source", {"type": "string"})
+    also_takes("SiteConfig", "locales", {"type": "array", "items": {"type": "string"}})
+    for owner in ("PageType", "Search"):
+        also_takes(owner, "source", {"type": "string"})
     tables = known["SiteConfig"]["properties"]["tables"]
     tables["additionalProperties"] = {"anyOf": [tables["additionalProperties"], {"type": "string"}]}
     del known["NamedTable"]["properties"]["table"]

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, field_validator, model_validator
 
 from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.lists import Children, ChildrenSetting, PageList
+from seo_pipeline.config.search import SearchRules
 from seo_pipeline.config.sections import Section
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.values import (
@@ -98,6 +99,7 @@ class PageType(Settings):
     localized: Columns = added_later([])
     locales: Columns = added_later([])
     """Left out, it is all of the site's."""
+    search: SearchRules = added_later(SearchRules())
 
     def is_in(self, language: str) -> bool:
         return not self.locales or language.lower() in map(str.lower, self.locales)
@@ -133,6 +135,9 @@ class PageType(Settings):
             raise SettingError("orders the rows of a group, so it needs group_by", "order_by")
         if self.on_remove == "parent" and not self.parent:
             raise SettingError("leads to the page's parent, so it needs `parent`", "on_remove")
+        if self.search.refresh and not self.sections:
+            cause = "has a model write the page's text again, so it needs `sections`"
+            raise SettingError(cause, "search", "refresh")
         return self
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from cronsim import CronSim, CronSimError
 from pydantic import BeforeValidator
 
-from seo_pipeline.config.values import Settings, as_switch
+from seo_pipeline.config.values import Settings, added_later, as_switch
 
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
@@ -63,3 +63,4 @@ Cron = Annotated[str | Literal[False], BeforeValidator(_cron)]
 class Schedules(Settings):
     refresh: Cron = "0 3 * * *"
     audit: Cron = "0 5 * * *"
+    search: Cron = added_later("0 7 * * *")

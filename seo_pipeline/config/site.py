@@ -38,6 +38,7 @@ from seo_pipeline.config.models import Model
 from seo_pipeline.config.pages import OneOff, OneOffType, PageType, Parent
 from seo_pipeline.config.queue import Publishing, Queue
 from seo_pipeline.config.schedules import Schedules
+from seo_pipeline.config.search import Search
 from seo_pipeline.config.site_rules import check_lists, check_renames, check_type
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.tables import (
@@ -104,6 +105,7 @@ class SiteConfig(Settings):
     noindex: bool = added_later(False)
     """This keeps the whole site out of search. It is in no page's content."""
     locales: dict[str, LocaleSettings] = added_later({})
+    search: Search = added_later(Search())
 
     @cached_property
     def declared_types(self) -> dict[str, PageType]:
@@ -187,6 +189,10 @@ class SiteConfig(Settings):
         """The page types that any list draws on."""
         lists = (listed for own in self.types.values() for listed in own.lists.values())
         return list(dict.fromkeys(listed.type for listed in lists))
+
+    @cached_property
+    def has_search_rules(self) -> bool:
+        return any(own.search.given for own in self.page_types.values())
 
     @property
     def has_not_found(self) -> bool:

@@ -60,6 +60,9 @@ class EventKind(StrEnum):
     DEPLOYED = auto()
     DEPLOY_FAILED = auto()
     ANNOUNCING_FAILED = auto()
+    # Search
+    SEARCH_SYNCED = auto()
+    RULE_FIRED = auto()
     # Limits on work
     PAUSED = auto()
     RESUMED = auto()

@@ -23,6 +23,7 @@ from seo_pipeline.ledger.outputs import adoptions, deploys, objects, publication
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.ledger.signals import firings
 from seo_pipeline.operations import locale_choice
 from seo_pipeline.operations.deploys import DeployReport, describe_deploy
 from seo_pipeline.operations.phrases import no_longer_declared, summarize
@@ -118,6 +119,7 @@ def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
                 result.skipped[reason] += 1
             free = [page_id for page_id in batch if page_id not in obstacles]
             pages.pin(tx, free)
+            firings.end_noindex(tx, free)
             requests = [_request(latest[page_id], wanted[page_id]) for page_id in free]
             jobs.enqueue(tx, requests, EventKind.PINNED, cause=cause)
             queued += free
@@ -187,7 +189,31 @@ def release(worker: Worker, page_ids: Collection[int] | None, locale: str | None
                 elif job.input_id is not None:
                     requests += [jobs.follow(job, Kind.GENERATE, Stage.DRAFT, Lane.CORRECTION)]
             jobs.enqueue(tx, requests, EventKind.RELEASED)
-        decided.done += len(pinned)
-        if len(pinned) < len(batch):
-            decided.skipped["it is not pinned"] += len(batch) - len(pinned)
+            done = len(pinned) + len(shown := _let_into_search(tx, batch, decided))
+        decided.done += len(pinned) + sum(shown.values())
+        if done < len(batch):
+            decided.skipped["it is not pinned"] += len(batch) - done
     return decided
+
+
+def _let_into_search(
+    tx: Transaction, page_ids: Collection[int], decided: Decided
+) -> dict[int, bool]:
+    """Return the pages that a rule had made `noindex`, and whether each could be released."""
+    latest = jobs.latest(tx, firings.hidden(tx, page_ids))
+    live = publications.of(tx, latest)
+    # Any other job has newer content, which must keep its place, and which ends the `noindex`.
+    free = {
+        page_id: job
+        for page_id, job in latest.items()
+        if page_id not in live or job.status == Status.SUCCEEDED or job.kind == Kind.REPUBLISH
+    }
+    firings.end_noindex(tx, free)
+    again = Kind.REPUBLISH, Stage.PUBLISH, Lane.CORRECTION
+    requests = [jobs.follow(free[n], *again, live[n].revision_id) for n in free if n in live]
+    jobs.enqueue(tx, requests, EventKind.RELEASED, cause="search.noindex")
+    if len(free) < len(latest):
+        decided.skipped["it has newer content, and is in search again once that is live"] += len(
+            latest
+        ) - len(free)
+    return {page_id: page_id in free for page_id in latest}

@@ -12,7 +12,7 @@ from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.named_columns import columns_in_settings
 from seo_pipeline.content.templates.reads import reads_of
 
-_NOT_ROWS = frozenset({"site", "parent", "refs", "sections", "loop", "lists"})
+_NOT_ROWS = frozenset({"site", "parent", "refs", "sections", "loop", "lists", "search"})
 
 
 def column_names(
@@ -25,7 +25,7 @@ def column_names(
     for type_name, page_type in types.items():
         for of_type, name, _ in columns_in_settings(config, type_name):
             certain[of_type].add(name)
-        for snippet in syntax.list_snippets(page_type):
+        for snippet in (*syntax.list_snippets(page_type), *syntax.search_snippets(page_type)):
             possible.update(_keys_read(snippet.tree()))
         possible.update(map(column_of, page_type.children.order_by if page_type.children else ()))
         roots = [page_type.template, *page_type.prompt_files]

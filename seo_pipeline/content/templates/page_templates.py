@@ -36,6 +36,7 @@ from seo_pipeline.content.templates.template_inputs import TemplateInputs
 from seo_pipeline.content.urls import clean_path
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.search import Figures
 
 Context = Mapping[str, Any]
 """`row`, `parent` and `refs`; `rows`, `lists` and `page` too where they are read."""
@@ -131,6 +132,9 @@ class PageTemplates(TemplateInputs):
     def prompt(self, section: str, context: Context, parts: Parts | None = None) -> Prompt:
         """`parts` are of the sections that it prints. Without them, those are blank."""
         context = self._described(context)[0] if self.reads_page else context
+        # Only a page that a rule has refreshed has figures, which are those that it fired on.
+        figures = Figures().as_json | context.get("search", {})
+        context = {**context, "search": figures | {"queries": figures["queries"] or []}}
         if needs := self.section_reads.needs[section]:
             printed = {name: self._type.sections[name] for name in needs}
             values = section_values(printed, parts or {}, AS_WRITTEN, "" if parts is None else None)

@@ -57,6 +57,12 @@ def list_snippets(page_type: PageType) -> Iterator[Snippet]:
             yield Snippet(("lists", name, "where"), listed.where, is_expression=True)
 
 
+def search_snippets(page_type: PageType) -> Iterator[Snippet]:
+    """The rules, which see `row` and `search`. What they read is no input of a page."""
+    for name, text in page_type.search.given.items():
+        yield Snippet(("search", name), text, is_expression=True)
+
+
 def field_snippets(config: SiteConfig) -> Iterator[Snippet]:
     """Their keys are under `destination`, and every page type renders them."""
     return _nested_snippets(config.post_fields, ("fields",))

@@ -31,7 +31,10 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
             raise site.error(f"the template {site.directory / name} is not a file", *keys)
         collector.add(name, ())
     owners = [
-        (site.config.keys_of(name), [*syntax.snippets(own), *syntax.list_snippets(own)])
+        (
+            site.config.keys_of(name),
+            [*syntax.snippets(own), *syntax.list_snippets(own), *syntax.search_snippets(own)],
+        )
         for name, own in site.config.declared_types.items()
     ]
     for owner, its_snippets in [*owners, (("destination",), [*syntax.field_snippets(site.config)])]:

@@ -18,6 +18,7 @@ from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.content.templates.template_inputs import LINK_FACTS
 from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.search import Figures
 
 ColumnsByType = Mapping[str, Sequence[str]]
 Shape = Mapping[str, Any]
@@ -66,6 +67,11 @@ def check_names(
         name, line = str(snippet.keys[1]), site.line_of(*owner, *snippet.keys)
         listed = {"row": dict.fromkeys(columns[page_type.lists[name].type]), "site": shape["site"]}
         _check([_Code(snippet.tree(), site.file, line, f"lists.{name}.where: ")], listed)
+    figures = dict.fromkeys(Figures._fields)
+    for snippet in syntax.search_snippets(page_type):
+        name, line = str(snippet.keys[1]), site.line_of(*owner, *snippet.keys)
+        seen = {"row": shape["row"], "site": shape["site"], "search": figures}
+        _check([_Code(snippet.tree(), site.file, line, f"search.{name}: ")], seen)
     for snippet in syntax.field_snippets(config):
         line = site.line_of("destination", *snippet.keys)
         check([_Code(snippet.tree(), site.file, line, f"fields, for {type_name}: ")], drafting)
@@ -74,7 +80,7 @@ def check_names(
         others = {other: inner for other, inner in sections.items() if other != name}
         for root in section.files.values():
             codes = _codes(site, files, root)
-            check(codes, {**shape, "sections": others})
+            check(codes, {**shape, "sections": others, "search": figures})
             _refuse_unnamed_sections(codes)
     _check_items(every, page_type, columns)
     _check_order_of_sections(site, type_name, files)

@@ -179,6 +179,15 @@ def raise_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
     tx.update(jobs, ["priority"], ["id"], [(priorities[job.page_id], job.id) for job in lower])
 
 
+def set_priorities(tx: Transaction, priorities: dict[int, int]) -> None:
+    """Each page's latest job takes it too, as any job that follows that one inherits from it."""
+    tx.update(pages, ["priority"], ["id"], [(value, n) for n, value in priorities.items()])
+    query = (
+        sa.select(pages.c.id, jobs.c.id).select_from(LATEST).where(tx.among(pages.c.id, priorities))
+    )
+    tx.update(jobs, ["priority"], ["id"], [(priorities[n], job_id) for n, job_id in tx.rows(query)])
+
+
 def all_partitions(tx: Transaction) -> list[Partition]:
     """Return the partitions in the order that they were planned, which puts parents first."""
     columns = [partitions.c[name] for name in Partition._fields]

@@ -75,6 +75,10 @@ class Summary:
     """A held plan lists the first published pages that it removes, moves or takes out of search."""
     locales: dict[str, LocaleSummary] = field(default_factory=dict)
     """A site with `locales` has one for each, and for its default language."""
+    figures: int = 0
+    """This is the version of the search figures that its rules were judged on."""
+    search: dict[str, int] = field(default_factory=dict)
+    """This counts the pages that each search rule acts on."""
 
 
 @dataclass

@@ -407,6 +407,62 @@ alerts = _table(
     _index("alerts_queue", "site_id", "event", "hook"),
 )
 
+# Every URL that search has said anything of: a path within the site, or else a whole URL.
+search_urls = _table(
+    "search_urls",
+    _id(),
+    *_required(site_id=Id, url=Text),
+    *_optional(page_id=Id),  # the page that has or had it, or 0 for the site's own files
+    *_optional(crawled_at=Time, status=Int),  # of the last crawl
+    *_optional(inspected_at=Time, indexed=Bool, coverage=Text, canonical=Text, queries=Bytes),
+    _index("search_urls_url", "site_id", "url", unique=True),
+    _index("search_urls_page", "page_id"),
+)
+
+# Days are ordinals. The key starts with the day, since days are what come, are replaced and go.
+search_traffic = _table(
+    "search_traffic",
+    *_key(site_id=Id, day=Int, url_id=Id),
+    *_required(clicks=sa.Double(), impressions=sa.Double(), position=sa.Double()),
+    sqlite_with_rowid=False,
+)
+
+search_days = _table(
+    "search_days",
+    *_key(site_id=Id, day=Int),
+    *_required(origin=Text, is_whole=Bool, is_final=Bool, urls=Int),
+    *_required(clicks=sa.Double(), impressions=sa.Double(), position=sa.Double(), at=Time),
+)
+
+# Each URL's traffic in the latest window, and in the one before. `positions` is by impression.
+search_sums = _table(
+    "search_sums",
+    *_key(url_id=Id, is_latest=Bool),
+    *_required(site_id=Id, clicks=sa.Double(), impressions=sa.Double(), positions=sa.Double()),
+    *_required(partial_days=Int),  # on how many days that are not whole it has a row
+    sqlite_with_rowid=False,
+)
+
+search_pages = _table(
+    "search_pages",
+    *_key(page_id=Id),
+    *_required(site_id=Id),
+    *_optional(clicks=BigInt, impressions=BigInt, position=sa.Double()),
+    *_optional(clicks_before=BigInt, impressions_before=BigInt, position_before=sa.Double()),
+    *_optional(indexed=Bool, last_crawled=Time, queries=Bytes),
+)
+
+# The windows that `search_pages` is of, and where each source of figures has got to.
+search_state = _table("search_state", *_key(site_id=Id, name=Text), *_required(state=Bytes))
+
+# When each rule last fired for a page, and on which figures. A `noindex` holds until it has ended.
+search_firings = _table(
+    "search_firings",
+    *_key(page_id=Id, rule=Text),
+    *_required(site_id=Id, at=Time, content_hash=Text, figures=Bytes),
+    *_optional(ended_at=Time),
+)
+
 
 _MIGRATIONS = Path(__file__).parents[1] / "migrations" / "versions"
 HEAD = max(file.name[:4] for file in _MIGRATIONS.glob("[0-9]*.py"))

@@ -27,6 +27,7 @@ from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.ledger.queue import daily_places, eligibility, jobs
 from seo_pipeline.ledger.search import listings
+from seo_pipeline.ledger.signals import firings
 
 _SITEMAP_FIELDS = ("path", "lastmod", "noindex", "canonical", "shard", "image")
 
@@ -56,7 +57,9 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
         was = old.get(entry.page_id)
         same_content = was is not None and was.content_hash == new.content_hash
         new.lastmod = was.lastmod if was and same_content else new.lastmod or tx.now
-        if not (was and same_content and was.placement == new.placement):
+        if not (
+            was and same_content and (was.placement, was.noindex) == (new.placement, new.noindex)
+        ):
             altered.append((entry, was, new))
             changes.pages.append((new.page_id, was.revision_id if was else None, new.revision_id))
         elif was.input_id != new.input_id:
@@ -71,6 +74,13 @@ def confirm(tx: Transaction, entries: Sequence[Entry], *, recovered: bool = Fals
     # A dead writer may have left the page's further list pages unwritten.
     publications.save(tx, [new for _, new in published], is_stale=recovered)
     publications.save_links(tx, {entry.page_id: entry.links for entry, _ in published})
+    hidden = firings.hidden(tx, old)
+    rewritten = (
+        new
+        for _, _, new in altered
+        if hidden.get(new.page_id, new.content_hash) != new.content_hash
+    )
+    firings.end_noindex(tx, [new.page_id for new in rewritten])
     if not recovered:  # a newer revision may have been drafted since that write
         _update_listings(tx, {new.page_id: new for _, _, new in altered}, old)
     flags: dict[str, object] = {"recovered": True} if recovered else {}

@@ -17,6 +17,7 @@ from seo_pipeline.ledger.history.decisions import record_set_aside
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.ledger.search import listings
+from seo_pipeline.ledger.signals import firings
 from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.draft.compute import Prepared
@@ -133,6 +134,7 @@ def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Revision]]
     in_doubt = {entry.page_id for entries in intents for entry in entries}
     shards = pages.shards(tx, {draft.job.partition_id for draft in unchanged})
     shown_types = layout_reads_of(tx.site.snapshot).shown_types
+    hidden = firings.hidden(tx, [draft.page.id for draft in unchanged])
     settled: list[Job] = []
     displaced: list[Job] = []
     for draft in unchanged:
@@ -142,6 +144,10 @@ def _settle_rendered(tx: Transaction, rendered: Sequence[tuple[Draft, Revision]]
         in_place = live[page.id].placement == placement and page.id not in in_doubt
         # Its file, or another's, may show a cell that its content does not.
         in_place &= page.type not in shown_types or live[page.id].input_id == job.input_id
+        # It may have taken the place of the job that was to carry out or end a rule's `noindex`.
+        if page.id in hidden or live[page.id].noindex:
+            assert isinstance(draft.result, Revision)
+            in_place &= live[page.id].noindex == (page.id in hidden or draft.result.content.noindex)
         (settled if in_place and job.kind != Kind.REPUBLISH else displaced).append(job)
     publications.set_inputs(tx, {job.page_id: job.input_id for job in settled})
     jobs.record(tx, EventKind.UNCHANGED, settled)

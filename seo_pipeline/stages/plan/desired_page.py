@@ -56,6 +56,8 @@ class DesiredPage:
     title: str | None = None
     label: str | None = None
     """These two are set once another page has needed them."""
+    search: bytes | None = None
+    """These are the figures on which a rule last refreshed it, for its prompts."""
     priority: int = 0
     publish_after: float | None = None
     id: int = 0

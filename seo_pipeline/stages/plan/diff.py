@@ -24,7 +24,7 @@ from seo_pipeline.ledger.outputs import objects
 from seo_pipeline.ledger.outputs.adoptions import Adoption
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan import inputs, reader
+from seo_pipeline.stages.plan import inputs, reader, search_rules
 from seo_pipeline.stages.plan.dependencies import in_order
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.facts import Facts
@@ -74,6 +74,7 @@ class Diff:
     redirecting: dict[int, DesiredPage]
     """This has, by id, the known pages whose rows make redirects."""
     redirects: Declared
+    verdicts: search_rules.Verdicts = field(kw_only=True)
     untranslated: list[DesiredPage] = field(kw_only=True)
     fallbacks: dict[str, Mapping[str, int]] = field(kw_only=True)
     """This counts, by type and column, the cells that show in the default language."""
@@ -84,7 +85,8 @@ class Diff:
         """Return a digest that is equal for two plans that do the same, whatever they read."""
         changed = sorted((page.name, page.input_hash, page.path or "") for page in self.changed)
         removed = [*sorted(page.id for page in self.removed), *sorted(self.redirects.dropped)]
-        return digest_of([self.snapshot.digest, changed, removed])
+        fired = sorted((own.page.id, own.rule) for own in self.verdicts.fired)
+        return digest_of([self.snapshot.digest, changed, removed, *fired])
 
 
 def checks_hash(page_type: PageType) -> str:
@@ -161,6 +163,9 @@ def compare(
     fresh = set(changed)
     unchanged = (page for page in ordered if page not in fresh)
     rechecked = [p for p in unchanged if p.known and p.known.checks_hash != checks[p.type]]
+    verdicts = search_rules.judge(ledger, config, known, ordered, fresh.union(rechecked))
+    summary.figures, summary.warnings = verdicts.version, list(verdicts.warnings)
+    summary.problems += verdicts.problems
     problems = [*chain(*(own.problems for own in read.values())), *summary.problems]
     problems = list(dict.fromkeys([*problems, *declared.problems]))  # each locale meets a bad row
     rest = len(problems) - _MOST_PROBLEMS
@@ -169,6 +174,7 @@ def compare(
     of_urls = former_names, {page.id: page for page in redirecting if page.id}, declared
     return Diff(
         *(snapshot, fingerprint, destination, known, facts, members, templates, *changes, *of_urls),
+        verdicts=verdicts,
         untranslated=[p for own in desired.values() for p in own.values() if p.untranslated],
         fallbacks={name: own.fallbacks for name, own in read.items() if own.fallbacks},
     )

@@ -52,6 +52,8 @@ class Facts:
             others.append(b'"former":{%b}' % former)
         if page.unchanged:  # only checks read this, so it is no part of the input's hash
             others.append(b'"unchanged":%b' % orjson.dumps(page.unchanged))
+        if page.search:
+            others.append(b'"search":' + page.search)
         rows = page.rows
         if isinstance(rows, list) and self._templates[page.type].only_counts_rows:
             rows = counted_if_large(rows)  # a preview's groups are whole, for any later template

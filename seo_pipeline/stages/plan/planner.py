@@ -15,7 +15,7 @@ from seo_pipeline.ledger.control.leases import Lease, LeaseLost
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan import inputs, site_identity
+from seo_pipeline.stages.plan import inputs, search_rules, site_identity
 from seo_pipeline.stages.plan.adoption import adopter
 from seo_pipeline.stages.plan.diff import RULES, Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
@@ -131,7 +131,8 @@ def _plan_once(
     with ledger.read(name) as tx:
         held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
         is_behind = tx.site.half_planned or is_outdated(tx)
-    if held and held.fingerprint == fingerprint and not confirm_as:
+        read = fingerprint, search_rules.figures_version(tx, site.config)
+    if held and _input_of(held) == read and not confirm_as:
         return Planned(held.summary, is_new=False)
     if current and current.fingerprint == fingerprint and not is_behind:
         if held:
@@ -146,17 +147,21 @@ def _plan_once(
     diff = compare(ledger, site, snapshot, remote)
     tally(ledger, site, diff)
     # An export may differ each time that it is fetched, as by a timestamp, with the same rows.
-    if held and held.fingerprint != diff.fingerprint and held.summary.held_change != diff.digest():
+    read = diff.fingerprint, diff.summary.figures
+    if held and _input_of(held) != read and held.summary.held_change != diff.digest():
         held = None
     if held and not confirm_as:
-        read = diff.summary
-        summary = replace(held.summary, sources=read.sources, problems=read.problems)
+        now = diff.summary
+        summary = replace(
+            held.summary, sources=now.sources, problems=now.problems, figures=now.figures
+        )
         with worker.write(lease) as tx:
             plans.restate_held(tx, held.id, diff.fingerprint, summary)
         return Planned(summary, is_new=False)
     confirmed_by = confirm_as if held else None
     # The rest of a half-written plan has passed the guard once.
-    resuming = current is not None and current.fingerprint == diff.fingerprint
+    resuming = current is not None and _input_of(current) == read
+    resuming &= diff.known.half_planned or not diff.verdicts.fired
     if current is None:
         confirmed_by = _guard_first_plan(worker, lease, diff, confirm_as)
     elif not (confirmed_by or resuming):
@@ -172,6 +177,10 @@ def _plan_once(
     apply(partial(worker.write, lease), diff, confirmed_by)
     ledger.refresh_statistics()
     return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
+
+
+def _input_of(plan: plans.PlanRecord) -> tuple[str, int]:
+    return plan.fingerprint, plan.summary.figures
 
 
 def _guard_first_plan(
@@ -200,11 +209,14 @@ def _last_versions(tx: Transaction, names: Collection[str]) -> dict[str, str]:
 def is_outdated(tx: Transaction) -> bool:
     """Tell whether the same input would now be planned otherwise.
 
-    A release may have corrected something, and lists follow dates and people's decisions.
+    A release may have corrected something, lists follow dates and people's decisions, and rules
+    follow search figures.
     """
     if not (current := plans.by_id(tx, tx.site.plan_id)):
         return False
     if current.summary.rules < RULES or tx.site.restored or not current.fingerprint:
+        return True
+    if current.summary.figures != search_rules.figures_version(tx, tx.site.config):
         return True
     if not tx.site.config.listed_types:
         return False

@@ -21,7 +21,15 @@ from seo_pipeline.stages.plan.facts import Facts
 from seo_pipeline.stages.plan.lists.withheld import Withheld
 
 NOT_INPUT = {"source", "where", "review", "checks", "refresh_after", "related", "children"}
-NOT_INPUT |= {"aliases", "redirect_to", "on_remove", "renamed_from", "localized", "locales"}
+NOT_INPUT |= {
+    "aliases",
+    "redirect_to",
+    "on_remove",
+    "renamed_from",
+    "localized",
+    "locales",
+    "search",
+}
 NOBODY = -1
 """A path with this owner is taken, though by no page."""
 _OWN_FILES = ("/index", "/404")

@@ -14,8 +14,10 @@ from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.catalog.plans import LocaleSummary
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.outputs import publications
+from seo_pipeline.ledger.signals.firings import NOINDEX, REFRESH
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff
+from seo_pipeline.stages.plan.search_rules import PRIORITY
 
 _MOST_UNTRANSLATED = 50
 """This many are named for each locale in the plan's record, which every report reads."""
@@ -56,12 +58,22 @@ def tally(ledger: Ledger, site: Site, diff: Diff) -> None:
         if name in at_risk and desired.id in published:
             at_risk[name] += 1
     at_risk["noindex"] += _leaving_search(ledger, diff)
+    hidden, refreshed = diff.verdicts.pages(NOINDEX), diff.verdicts.pages(REFRESH)
+    diff.leaving_search += hidden
+    at_risk["noindex"] += len(hidden)
+    at_risk["changed"] += len(refreshed)
+    counts = {
+        NOINDEX: len(hidden),
+        REFRESH: len(refreshed),
+        PRIORITY: len(diff.verdicts.priorities),
+    }
+    summary.search = {rule: count for rule, count in counts.items() if count}
     summary.at_risk = at_risk
     summary.redirects = len(diff.redirects.changed) + len(diff.redirects.dropped)
     if site.config.locales:
         summary.locales = _by_locale(diff)
     if site.config.host:
-        summary.warnings = list(_host_warnings(site, diff))
+        summary.warnings += list(_host_warnings(site, diff))
 
 
 def _by_locale(diff: Diff) -> dict[str, LocaleSummary]:

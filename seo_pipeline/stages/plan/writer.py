@@ -21,7 +21,9 @@ from seo_pipeline.ledger.outputs import dirty, publications, redirects
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue import eligibility, jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
+from seo_pipeline.ledger.signals import figures
 from seo_pipeline.policy import breaker
+from seo_pipeline.stages.plan import search_rules
 from seo_pipeline.stages.plan.causes import Causes
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, checks_hash
@@ -38,7 +40,7 @@ def apply(
 ) -> None:
     """Write a small plan in one transaction. A large one stops the site's work until its last."""
     writer = _Writer(diff, confirmed_by)
-    parts = diff.changed, diff.rechecked, diff.removed, diff.redirects.changed
+    parts = diff.changed, diff.rechecked, diff.removed, diff.redirects.changed, diff.verdicts.fired
     if sum(len(part) for part in parts) <= CHUNK:
         with fenced() as tx:
             for step in writer.steps():
@@ -66,6 +68,10 @@ class _Writer:
             yield partial(self._queue_changed, batch)
         for batch in chunks(self._diff.rechecked, CHUNK):
             yield partial(self._queue_rechecks, batch)
+        if self._diff.verdicts.priorities:
+            yield self._reprioritize
+        for fired in chunks(self._diff.verdicts.fired, CHUNK):
+            yield partial(search_rules.queue, batch=fired, payload_of=self._diff.facts.payload_of)
         for declared in chunks(self._diff.redirects.changed, CHUNK):
             yield partial(_save_redirects, declared)
         for gone in chunks(self._diff.removed, CHUNK):
@@ -211,6 +217,13 @@ class _Writer:
         jobs.enqueue(tx, requests, EventKind.REQUEUED, cause="its checks changed")
         versions.planned(tx, {request.partition_id for request in requests})
 
+    def _reprioritize(self, tx: Transaction) -> None:
+        """The changed pages' new jobs have theirs already, or a higher one that they inherit."""
+        given = self._diff.verdicts.priorities.items()
+        pages.set_priorities(
+            tx, {p.id: priority for p, priority in given if p not in self._partitions}
+        )
+
     def _queue_removals(self, batch: Sequence[Page], tx: Transaction) -> None:
         removed = [replace(page, removed=True, pinned=False, publish_group=None) for page in batch]
         pages.save(tx, removed)
@@ -231,6 +244,7 @@ class _Writer:
         if unchanged:
             pages.raise_priorities(tx, {page.id: self._inherited[page] for page in unchanged})
         _retry_layout_failures(tx)
+        figures.follow_plan(tx)
         eligibility.wake_all(tx)
         plans.finish(tx)
         breaker.lift(tx)

@@ -28,6 +28,7 @@ from seo_pipeline.ledger.outputs import (
 from seo_pipeline.ledger.outputs.adoptions import Adoption
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.queue import claims, eligibility, jobs
+from seo_pipeline.ledger.signals import firings
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.publish.compute import Rendered, render_pages
 from seo_pipeline.stages.publish.site_writer import SiteWriter
@@ -114,7 +115,7 @@ def load_pages(
     live = publications.of(tx, planned)
     shards = pages.shards(tx, {job.partition_id for job in batch})
     refs = pages.refs_of(tx, planned)
-    loaded = []
+    hidden, loaded = firings.hidden(tx, planned), []
     for job in batch:
         page, was = planned[job.page_id], live.get(job.page_id)
         revision = unsaved or stored[job.revision_id]
@@ -128,7 +129,7 @@ def load_pages(
             key=page.key,
             path=page.path,
             title=content.title.replace("\x00", ""),
-            noindex=content.noindex,
+            noindex=content.noindex or hidden.get(page.id) == revision.hash,
             parent_id=page.parent_id,
             shard=shards[job.partition_id],
             refs=[ref.to_page_id for ref in refs.get(page.id, ())],

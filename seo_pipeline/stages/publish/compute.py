@@ -1,6 +1,7 @@
 """Renders pages into files. It touches no database, so a pool or a preview can call it too."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,8 +42,11 @@ def render_pages(renderer: Renderer, pages: Iterable[LinkedPage]) -> Rendered:
         try:
             own = page.publication
             identity = Identity(own.type, own.key, page.row, own.lastmod)
+            content = page.content
+            if own.noindex and not content.noindex:  # by a search rule, which makes no revision
+                content = replace(content, noindex=True)
             render = renderer.of_type(own.type).page
-            main, *lists = render(path, page.content, page.links, page.moved, identity)
+            main, *lists = render(path, content, page.links, page.moved, identity)
         except PageError as error:
             rendered.errors[page_id] = error
         else:

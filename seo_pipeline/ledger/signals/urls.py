@@ -1,0 +1,106 @@
+"""The URLs that search knows of, the page that each is or was, and their crawls and queries."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from seo_pipeline.content.site_paths import site_paths
+from seo_pipeline.content.urls import respelled
+from seo_pipeline.domain.files import LIST, PAGE, REDIRECT, SITE
+from seo_pipeline.domain.search import Query
+from seo_pipeline.ledger.db.schema import objects, pages, redirects, search_urls
+from seo_pipeline.ledger.db.transaction import Transaction
+
+
+class Crawl(NamedTuple):
+    at: float
+    status: int
+
+
+class Inspection(NamedTuple):
+    indexed: bool | None
+    coverage: str | None
+    canonical: str | None
+    crawled_at: float | None
+
+
+def ids_of(tx: Transaction, urls: Collection[str]) -> dict[str, int]:
+    """Return each URL's id, and store those that are new. `match` finds their pages."""
+    named = tx.in_site(search_urls), tx.among(search_urls.c.url, urls)
+    query = sa.select(search_urls.c.url, search_urls.c.id).where(*named)
+    found: dict[str, int] = dict(tx.rows(query)) if urls else {}
+    missing = [url for url in urls if url not in found]
+    new = dict(zip(missing, tx.new_ids(search_urls, len(missing)), strict=True))
+    tx.insert(search_urls, ["url", "id", "site_id"], [(*row, tx.site.id) for row in new.items()])
+    return found | new
+
+
+def save_crawls(tx: Transaction, crawls: Mapping[int, Crawl]) -> None:
+    """Each URL keeps its latest, so a log may be read any number of times and in any order."""
+    query = sa.select(search_urls.c.id, search_urls.c.crawled_at)
+    known = dict(tx.rows(query.where(tx.among(search_urls.c.id, crawls))))
+    later = [(*crawl, n) for n, crawl in crawls.items() if crawl.at > (known.get(n) or 0)]
+    tx.update(search_urls, ["crawled_at", "status"], ["id"], later)
+
+
+def save_inspection(tx: Transaction, url_id: int, found: Inspection) -> None:
+    columns = ["inspected_at", "indexed", "coverage", "canonical"]
+    tx.update(search_urls, columns, ["id"], [(tx.now, *found[:3], url_id)])
+    if found.crawled_at:
+        save_crawls(tx, {url_id: Crawl(found.crawled_at, 200)})
+
+
+def replace_queries(tx: Transaction, queries: Mapping[int, Sequence[Query]]) -> None:
+    had = tx.in_site(search_urls), search_urls.c.queries.is_not(None)
+    tx.execute(search_urls.update().where(*had).values(queries=None))
+    rows = [(orjson.dumps(list(map(tuple, own))), url_id) for url_id, own in queries.items()]
+    tx.update(search_urls, ["queries"], ["id"], rows)
+
+
+def rematched(tx: Transaction, *, only_loose: bool) -> dict[int, tuple[int | None, int | None]]:
+    """Return, by id, each URL whose page is now another, with the former page and the new one.
+
+    A loose URL has no page, or one that has been removed.
+    """
+    query = sa.select(search_urls.c.id, search_urls.c.url, search_urls.c.page_id)
+    query = query.where(tx.in_site(search_urls), search_urls.c.url.startswith("/"))
+    if only_loose:
+        removed = sa.select(pages.c.id).where(tx.in_site(pages), pages.c.removed)
+        query = query.where(search_urls.c.page_id.is_(None) | search_urls.c.page_id.in_(removed))
+    found = tx.rows(query)
+    owners = pages_at(tx, [url for _, url, _ in found])
+    return {n: (was, owners.get(url)) for n, url, was in found if owners.get(url) != was}
+
+
+def save_matches(tx: Transaction, page_ids: Mapping[int, int | None]) -> None:
+    tx.update(search_urls, ["page_id"], ["id"], [(page, n) for n, page in page_ids.items()])
+
+
+def pages_at(tx: Transaction, paths: Collection[str]) -> dict[str, int]:
+    """Find the page that a visitor to each path would reach, in any spelling that hosts serve."""
+    found = _pages_at(tx, paths)
+    for spell in (respelled, lambda path: path.removesuffix("index.html")):
+        others = {spell(path): path for path in paths if path not in found}
+        found |= {others[path]: page_id for path, page_id in _pages_at(tx, others).items()}
+    return found
+
+
+def _pages_at(tx: Transaction, paths: Collection[str]) -> dict[str, int]:
+    found: dict[str, int] = {}
+    kept = ~pages.c.removed
+    written = sa.select(objects.c.path, pages.c.id).join(pages, pages.c.id == objects.c.page_id)
+    leads_to = sa.func.coalesce(redirects.c.to_page_id, SITE)
+    queries: list[Any] = [
+        sa.select(pages.c.path, pages.c.id).where(tx.in_site(pages), kept),
+        sa.select(redirects.c.path, leads_to).where(tx.in_site(redirects)),
+        written.where(tx.at_target(objects), objects.c.kind.in_([PAGE, REDIRECT, LIST]), kept),
+        sa.select(objects.c.path, objects.c.page_id).where(
+            tx.at_target(objects), objects.c.page_id == SITE
+        ),
+    ]
+    for query in queries:
+        if left := [path for path in paths if path not in found]:
+            found.update(tx.rows(query.where(tx.among(query.selected_columns[0], left))))
+    return dict.fromkeys(site_paths(tx.site.snapshot).intersection(paths), SITE) | found

@@ -1,0 +1,1 @@
+"""Brings search figures into the ledger. It changes no page: the plan's rules do that."""

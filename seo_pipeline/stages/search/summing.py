@@ -1,0 +1,45 @@
+"""Turns stored days into each page's figures, and drops the days that are too old."""
+
+from datetime import timedelta
+
+from seo_pipeline.domain.search import DAY
+from seo_pipeline.ledger.signals import figures, traffic, urls
+from seo_pipeline.ledger.signals.state import Windows
+from seo_pipeline.stages.search.recorder import Recorder
+
+
+def sum_up(recorder: Recorder) -> None:
+    """The long reads hold no lock. Only the holder of the search lease changes what they read."""
+    worker = recorder.worker
+    with worker.read() as tx:
+        windows, days = Windows.load(tx), traffic.days(tx).values()
+        if not windows.is_behind:
+            return
+        windows.last_day = max((own.day.toordinal() for own in days if own.urls), default=None)
+        sums, counts = [], list[int]()
+        for is_latest in (True, False):
+            span = windows.span(is_latest=is_latest)
+            within = {own.day.toordinal(): own for own in days if own.day.toordinal() in span}
+            partial = [day for day, own in within.items() if not own.is_whole]
+            sums.append(list(traffic.sums(tx, span, partial)))
+            counts += len(within), len(partial)
+    windows.days, windows.partial_days, windows.days_before, windows.partial_days_before = counts
+    with recorder.write() as tx:
+        moves = urls.rematched(tx, only_loose=False)
+        urls.save_matches(tx, {url_id: now for url_id, (_, now) in moves.items()})
+        figures.save_sums(tx, *sums)
+        figures.rebuild(tx, windows)
+        windows.version, windows.is_behind, windows.summed_at = windows.version + 1, False, tx.now
+        windows.save(tx)
+
+
+def apply_retention(recorder: Recorder) -> None:
+    """Age counts from the last day with data, so history outlasts a sync that has stopped."""
+    keep = recorder.worker.site.config.search.retention
+    with recorder.worker.read() as tx:
+        ending, days = Windows.load(tx).ending, traffic.days(tx)
+    for day in (day for day in days if ending and ending - day >= timedelta(keep / DAY)):
+        with recorder.write() as tx:
+            traffic.drop_day(tx, day)
+    with recorder.write() as tx:
+        traffic.drop_unused_urls(tx, tx.now - keep)

@@ -1,0 +1,51 @@
+"""Reads each of a site's sources of search figures, and sums up whatever they gave."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+
+from seo_pipeline.domain.calls import CallFailed
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.events import EventKind
+from seo_pipeline.ledger.signals import state
+from seo_pipeline.stages.search.outcome import Outcome
+from seo_pipeline.stages.search.recorder import Recorder
+from seo_pipeline.stages.search.summing import apply_retention, sum_up
+from seo_pipeline.stages.worker import Worker
+
+LAST_SYNC = "last_sync"
+
+Reader = Callable[[Recorder, Outcome], None]
+_READERS: dict[str, Reader] = {}
+"""Each key of `search` has one. It raises `InputError` or `CallFailed`; what it stored stays."""
+
+
+@dataclass
+class Synced:
+    sources: dict[str, Outcome] = field(default_factory=dict)
+
+
+@contextmanager
+def recording(worker: Worker) -> Iterator[Recorder]:
+    """Hold the site's search lease, and sum up afterwards. No stage waits for that lease."""
+    with worker.lease_any([f"{worker.site_name}:search"], worker.lease_term()) as lease:
+        yield (recorder := Recorder(worker, lease))
+        sum_up(recorder)
+        apply_retention(recorder)
+
+
+def sync(worker: Worker) -> Synced:
+    """A source that fails stops no other."""
+    result, settings = Synced(), worker.site.config.search
+    with recording(worker) as recorder:
+        for name, read in _READERS.items():
+            if getattr(settings, name):
+                result.sources[name] = outcome = Outcome()
+                try:
+                    read(recorder, outcome)
+                except (InputError, CallFailed) as error:
+                    outcome.error, outcome.is_bad_input = str(error), isinstance(error, InputError)
+    with worker.write() as tx:
+        state.save(tx, LAST_SYNC, {"at": tx.now, **asdict(result)})
+        tx.events.add(EventKind.SEARCH_SYNCED, detail=asdict(result))
+    return result
