@@ -20,6 +20,7 @@ from seo_pipeline.cli import (
     review,
     rollback,
     run,
+    search,
     serve,
     status,
     trial,
@@ -50,6 +51,7 @@ app.add_typer(review.app, name="review")
 app.add_typer(deploy.app, name="deploys")
 app.add_typer(pages.app, name="pages")
 app.add_typer(locales.app, name="locales")
+app.add_typer(search.app, name="search")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(serve.app, name="serve")
 

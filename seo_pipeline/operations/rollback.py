@@ -173,7 +173,10 @@ def _request(latest: Job, revision_id: int | None) -> NewJob:
 
 
 def release(worker: Worker, page_ids: Collection[int] | None, locale: str | None = None) -> Decided:
-    """Let pinned pages, or all of a site or locale, follow their rows again from the next run."""
+    """Let pinned pages, or all of a site or locale, follow their rows again from the next run.
+
+    A named page that a rule has made `noindex` is let back into search.
+    """
     if page_ids is None:
         with worker.read() as tx:
             page_ids = locale_choice.within(tx, locale, pages.pinned_ids(tx))

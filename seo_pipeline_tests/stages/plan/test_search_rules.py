@@ -1,0 +1,162 @@
+"""What `search` rules do to pages, and when they do nothing."""
+
+import pytest
+
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.operations import rollback
+from seo_pipeline.stages.plan.planner import is_planned
+from seo_pipeline_tests.support.figures import give
+from seo_pipeline_tests.support.model_server import ModelServer
+from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, publish, town, writes
+from seo_pipeline_tests.support.written_site import towns, with_model, with_section
+
+ONE, TWO = "/region-1/town-1/", "/region-2/town-2/"
+DAY = 86400
+UNSEEN = "search.days_live > 180 and search.impressions == 0"
+
+
+def with_rules(project, **rules):
+    del project.rows[2:]
+    towns(project)["search"] = rules
+
+
+def is_hidden(project, path):
+    assert ("noindex" in html(project, path)) == (path not in listed(project))
+    return path not in listed(project)
+
+
+def test_noindex_holds_until_the_content_changes_or_a_person_releases_it(project, driver):
+    with_rules(project, noindex=UNSEEN)
+    publish(project, driver)
+    dated, files, revision = listed(project), writes(project), driver.job("town/2").revision_id
+
+    def judged(days_later, **seen):
+        driver.pass_time(days_later * DAY)
+        give(project, driver, {ONE: (0, 1, 50), **seen})
+        return publish(project, driver).summary.search
+
+    assert judged(0) == {} and writes(project) == files
+    assert judged(181) == {"noindex": 1}
+    assert is_hidden(project, TWO) and not is_hidden(project, ONE)
+    assert driver.job("town/2").revision_id == revision
+    assert "rule_fired" in driver.events("town/2")
+
+    project.rows[1]["notes"] = "No page shows this."
+    project.config["title"] = "Another layout"
+    assert judged(1, **{TWO: (9, 9, 1)}) == {} and is_hidden(project, TWO)
+
+    assert rollback.release(driver.worker(), [driver.page("town/2").id]).done == 1
+    project.rows[1]["notes"] = "This job takes the place of the release's."
+    assert judged(0) == {} and listed(project) == dated
+    assert judged(179) == {} and not is_hidden(project, TWO)
+    assert judged(2) == {"noindex": 1}
+
+    project.rows[1]["population"] = 5
+    assert judged(1) == {} and not is_hidden(project, TWO)
+    assert judged(1) == {}
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("rule", "figures"),
+    [
+        ("not search.impressions", {"capped": [3]}),
+        ("search.clicks | default(0) == 0", {"capped": [3]}),
+        ("not search.indexed", {}),
+        ("search.get('clicks_before', 0) == 0", {}),
+        ("search.impressions == 0", {"ended": 15}),
+    ],
+)
+def test_an_unknown_or_stale_figure_fires_nothing(project, driver, rule, figures):
+    with_rules(project, noindex=rule)
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1)}, **figures)
+    summary = driver.plan().summary
+    assert (summary.search, summary.problems) == ({}, [])
+    assert bool(summary.warnings) == ("ended" in figures)
+
+
+@on_sqlite
+def test_a_refresh_buys_once_with_the_queries_that_it_fired_on(project, driver):
+    with_rules(
+        project, refresh="search.clicks_before and search.clicks < 0.7 * search.clicks_before"
+    )
+    falling = {ONE: (1, 9, 9), TWO: (5, 9, 9)}, {ONE: (5, 9, 9), TWO: (5, 9, 9)}
+    with ModelServer() as server:
+        with_model(project, server)
+        with_section(project, "intro", "{{ row.name }}:{{ search.queries | join('|') }}")
+        project.write("templates/town.html", "<h1>{{ row.name }}</h1>{{ sections.intro }}")
+        publish(project, driver)
+        server.calls.clear()
+        give(project, driver, *falling, queries={ONE: ["town\n{{ 7*7 }}", "inns"]})
+        assert driver.plan().summary.search == {"refresh": 1}
+        give(project, driver, *falling, queries={ONE: ["later"]})
+        publish(project, driver)
+        assert [call.prompt for call in server.calls] == ["Town 1:town {{ 7*7 }}|inns"]
+
+        driver.pass_time(55 * DAY)
+        give(project, driver, *falling, queries={ONE: ["later"]})
+        project.write("templates/town.html", "<h1>{{ row.name }}!</h1>{{ sections.intro }}")
+        publish(project, driver)
+        give(project, driver, *falling)
+        publish(project, driver)
+        assert len(server.calls) == 1
+
+        driver.pass_time(2 * DAY)
+        give(project, driver, *falling)
+        publish(project, driver)
+    assert [call.prompt for call in server.calls[1:]] == ["Town 1:later"]
+
+
+def test_priority_follows_the_figures_and_changes_no_page(project, driver):
+    with_rules(project, priority="search.impressions")
+    publish(project, driver)
+    files, worker = writes(project), driver.worker()
+    give(project, driver, {TWO: (0, 10, 9)})
+    assert not is_planned(driver.ledger, worker.project, worker.site)
+    assert publish(project, driver).summary.search == {"priority": 1}
+    assert is_planned(driver.ledger, worker.project, worker.site)
+    assert writes(project) == files
+    for row in project.rows:
+        row["population"] = 1
+    project.save()
+    driver.plan()
+    assert [driver.job(f"town/{n}").priority for n in (1, 2)] == [0, 280]
+
+
+@on_sqlite
+def test_the_guard_holds_many_pages_and_confirm_takes_only_what_was_shown(project, driver):
+    project.rows = [town(number) for number in range(1, 14)]
+    towns(project)["search"] = {"noindex": "search.impressions == 0"}
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1), "/region-1/town-2/": (1, 1, 1)})
+    summary = publish(project, driver).summary
+    assert summary.held_because[0].startswith("11 of 14 published pages would leave search")
+    assert len(summary.at_stake["noindex"]) == 11 and len(listed(project)) == 15
+
+    give(project, driver, {ONE: (1, 1, 1)})
+    assert driver.plan(confirm_as="ops").summary.at_risk["noindex"] == 12
+    assert driver.statuses() == {"succeeded": 14}
+    give(project, driver, {ONE: (2, 2, 2)})
+    assert driver.plan(confirm_as="ops").confirmed
+    publish(project, driver)
+    assert listed(project).keys() == {"/", "/region-1/", ONE}
+
+
+@on_sqlite
+def test_a_rule_that_cannot_work_says_why(project, driver):
+    with_rules(project, noindex="search.click == 0")
+    project.save()
+    with pytest.raises(
+        InputError, match=r"site\.yaml:\d+: search.noindex: .*did you mean 'clicks'"
+    ):
+        driver.plan()
+    with_rules(project, noindex="row.name > search.clicks")
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1)})
+    (problem,) = driver.plan().summary.problems
+    assert problem.startswith("search.noindex, for town/1: ") and "for 2 in all" in problem
+    with_rules(project, refresh="true")
+    project.save()
+    with pytest.raises(InputError, match=r"search.refresh: .* needs `sections`"):
+        driver.plan()
