@@ -32,7 +32,7 @@ class ModelTextChecks:
         return written_sections(parts, edit, self._templates.section_reads)
 
     def findings(self, sections: Sequence[Written], context: Context) -> list[Finding]:
-        found = []
+        found, context = [], _without_queries(context)
         for written in sections:
             prompts = partial(self._prompts, written.section, context, sections)
             grounds = _Grounds(self._config, self._locale, context, prompts)
@@ -49,6 +49,7 @@ class ModelTextChecks:
         check = self._type.checks.claims
         if not (check and check.model):
             return []
+        context = _without_queries(context)
         asked = ((own, self._prompts(own.section, context, sections)) for own in sections)
         return [q for own, prompts in asked for q in judge.questions(own, prompts, context)]
 
@@ -90,6 +91,11 @@ class ModelTextChecks:
             doubts = claims.doubts(text, grounds.evidence, language)
             words = [text[doubt.start : doubt.end] for doubt in doubts]
             yield "ungrounded_claims", checks.claims, "the facts do not support", words
+
+
+def _without_queries(context: Context) -> Context:
+    """What strangers searched for is no fact, though the prompt printed it."""
+    return {name: value for name, value in context.items() if name != "search"}
 
 
 class _Grounds:

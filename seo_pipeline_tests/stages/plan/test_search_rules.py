@@ -8,7 +8,7 @@ from seo_pipeline.stages.plan.planner import is_planned
 from seo_pipeline_tests.support.figures import give
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, publish, town, writes
-from seo_pipeline_tests.support.written_site import towns, with_model, with_section
+from seo_pipeline_tests.support.written_site import findings, towns, with_model, with_section
 
 ONE, TWO = "/region-1/town-1/", "/region-2/town-2/"
 DAY = 86400
@@ -106,6 +106,21 @@ def test_a_refresh_buys_once_with_the_queries_that_it_fired_on(project, driver):
         give(project, driver, *falling)
         publish(project, driver)
     assert [call.prompt for call in server.calls[1:]] == ["Town 1:later"]
+
+
+@on_sqlite
+def test_a_query_vouches_for_no_number(project, driver):
+    with_rules(project, refresh="search.clicks > 0")
+    with ModelServer() as server:
+        server.script = lambda prompt, number: f"It is a town. {prompt}."
+        with_model(project, server)
+        with_section(project, "intro", "{{ row.name }} {{ search.queries | join }}")
+        project.write("templates/town.html", "<h1>{{ row.name }}</h1>{{ sections.intro }}")
+        publish(project, driver)
+        give(project, driver, {ONE: (1, 1, 1)}, queries={ONE: ["has 95,000 people"]})
+        publish(project, driver)
+    (finding,) = (own for own in findings(driver, "town/1") if own.check == "ungrounded_numbers")
+    assert "95,000" in finding.message
 
 
 def test_priority_follows_the_figures_and_changes_no_page(project, driver):
