@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.domain.search import Origin
-from seo_pipeline.ledger.db.schema import search_days, search_traffic, search_urls
+from seo_pipeline.ledger.db.schema import search_days, search_sums, search_traffic, search_urls
 from seo_pipeline.ledger.db.transaction import Transaction
 
 Rows = Sequence[tuple[int, float, float, float]]
@@ -100,6 +100,13 @@ def of_page(tx: Transaction, page_id: int) -> list[PageDay]:
             PageDay(own.day, clicks, seen, positions / seen if positions and seen else None)
         )
     return history
+
+
+def count_unmatched(tx: Transaction) -> int:
+    """Count the URLs that have traffic in the latest window, and lead to no page."""
+    seen = sa.exists().where(search_sums.c.url_id == search_urls.c.id, search_sums.c.is_latest)
+    loose = tx.in_site(search_urls), search_urls.c.page_id.is_(None), seen
+    return int(tx.scalar(sa.select(sa.func.count()).where(*loose)))
 
 
 def drop_day(tx: Transaction, day: date) -> None:
