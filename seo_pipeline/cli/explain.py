@@ -1,5 +1,6 @@
 """The command that tells one page's state and history."""
 
+from shlex import quote
 from textwrap import indent
 
 from seo_pipeline.cli import options
@@ -9,6 +10,7 @@ from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.history_words import narrate
 from seo_pipeline.operations.readable_urls import readable_url
 from seo_pipeline.operations.reports import HistoryEntry
+from seo_pipeline.operations.signals import words
 
 
 def explain(shared: options.Shared, page: options.Page) -> None:
@@ -36,11 +38,26 @@ def _show_page(page: PageReport) -> None:
     if page["findings"]:
         say("  findings on its newest revision:")
         show_findings(page["findings"])
+    _show_search(page)
     for step in narrate(page["history"]):
         say(f"  {step.at[:19]}  {step.headline}" + (f" (run {step.run_id})" if step.run_id else ""))
         texts = (f"the editor's {field}: {text}" for field, text in step.texts.items())
         for note in (*step.notes, *texts):
             say(indent(note, " " * 25))
+
+
+def _show_search(page: PageReport) -> None:
+    own = page["search"]
+    if ending := page["search_ending"]:
+        for label, suffix in ((f"in the 28 days to {ending}", ""), ("in the 28 before", "_before")):
+            clicks, seen, at = (own[n + suffix] for n in ("clicks", "impressions", "position"))
+            say(f"  search, {label}: {words.traffic(clicks, seen, at)}")
+    if any(value is not None for value in own.values()):
+        rest = ("indexed", "last_crawled", "days_live", "queries")
+        say("  search: " + ", ".join(f"{n.replace('_', ' ')} {words.figure(own[n])}" for n in rest))
+    if kept_out := page["kept_out"]:
+        until = f"until its content changes, or `seo-pipeline release {quote(page['page'])}`"
+        say(f"  a rule keeps it noindex since {kept_out['since'][:10]}, {until}", "yellow")
 
 
 def show_history(steps: list[HistoryEntry]) -> None:

@@ -32,6 +32,7 @@ By = Annotated[str | None, Option(metavar="NAME", help="Who decides. Default: yo
 Locale = Annotated[
     str | None, Option("--locale", metavar="CODE", help="Only the pages of this locale.")
 ]
+PageType = Annotated[str, Option("--type", metavar="T", help="Only this page type.")]
 Page = Annotated[str, Argument(metavar="PAGE", help=_PAGE)]
 Pages = Annotated[list[str] | None, Argument(metavar="[PAGE]...", help=_PAGE)]
 

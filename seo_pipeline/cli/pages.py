@@ -11,6 +11,7 @@ from seo_pipeline.operations import page_list
 from seo_pipeline.operations.page_list import SitePages
 from seo_pipeline.operations.page_search import Question
 from seo_pipeline.operations.readable_urls import readable_url
+from seo_pipeline.operations.signals.words import figure
 
 app = options.App(help="The sites' pages.", no_args_is_help=True)
 
@@ -18,7 +19,7 @@ app = options.App(help="The sites' pages.", no_args_is_help=True)
 @app.command("list")
 def list_pages(
     shared: options.Shared,
-    page_type: str = Option("", "--type", metavar="T", help="Only this page type."),
+    page_type: options.PageType = "",
     locale: options.Locale = None,
     search: str = Option("", metavar="TEXT", help="Words of a title, a key or a URL."),
     status: str = Option("", metavar="S", help="Only pages with this status."),
@@ -27,33 +28,39 @@ def list_pages(
     ),
     csv: bool = Option(False, "--csv", help="Print CSV that is safe to open in a spreadsheet."),
 ) -> None:
-    """List each page with its URL, title, status and lastmod."""
+    """List each page with its URL, title, status, lastmod and search figures."""
     if csv and shared.json:
         raise InputError("give --json or --csv, not both")
     with shared.open() as workspace:
         code = workspace.find_locale(locale) or ""
         asked = Question(search.strip(), page_type, status, finding, locale=code)
         sites = page_list.of_sites(workspace, asked)
+        with_figures = page_list.sites_with_figures(workspace)
         if csv:
             has_locales = any(site.config.locales for site in workspace.sites)
-            sys.stdout.buffer.writelines(page_list.as_csv(sites, with_locale=has_locales))
+            lines = page_list.as_csv(
+                sites, with_locale=has_locales, with_figures=bool(with_figures)
+            )
+            sys.stdout.buffer.writelines(lines)
         elif shared.json:
             stream_json("pages", sites)
         else:
-            _show(sites)
+            _show(sites, with_figures)
         sys.stdout.flush()
         errors = [] if shared.site else workspace.load_errors()
     exit_on_errors(errors, as_json=False, failed=False)
 
 
-def _show(sites: SitePages) -> None:
+def _show(sites: SitePages, with_figures: list[str]) -> None:
     for name, pages in sites:
         total = live = 0
         for page in pages:
             total, live = total + 1, live + page["live"]
             since = page["lastmod"][:10] if page["lastmod"] else "not live"
             url = readable_url(page["url"] or "-")
-            cells = page["page"], page["status"], since, url, page["title"] or ""
+            cells = [page["page"], page["status"], since, url, page["title"] or ""]
+            if name in with_figures:
+                cells += (f"{n} {figure(page['search'][n])}" for n in ("clicks", "impressions"))
             # Rich would take minutes over a million lines.
             print(plain("  ".join(cells)).replace("\n", " "))
         say(f"{name}: {plural(total, 'page')}, {live:,} live", "bold")

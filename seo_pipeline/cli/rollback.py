@@ -96,10 +96,12 @@ def _show_restored(name: str, site: operations.Restored) -> None:
 def release(
     shared: options.Deciding,
     pages: options.Pages = None,
-    everything: bool = Option(False, "--all", help="Every pinned page."),
+    everything: bool = Option(
+        False, "--all", help="Every pinned page. Name those that a rule made noindex."
+    ),
     locale: options.Locale = None,
 ) -> None:
-    """Let pages that were rolled back or unpublished follow their rows again."""
+    """Let pinned pages follow their rows again, and lift a `noindex` that a search rule set."""
     if bool(pages) == everything:
         raise InputError("name the pages, or give --all")
     options.refuse_locale_with(pages, locale)

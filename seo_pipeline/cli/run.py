@@ -23,6 +23,7 @@ from seo_pipeline.operations.locale_status import PlannedLocale
 from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.reports import RunOutcome
+from seo_pipeline.operations.signals import words
 from seo_pipeline.operations.status import SiteStatus
 from seo_pipeline.operations.workspace import Workspace
 
@@ -61,7 +62,8 @@ def _changes(plan: PlanReport) -> str:
     redirects = f"{plural(plan['redirects'], 'redirect')} to write or drop" * bool(
         plan["redirects"]
     )
-    return ", ".join(filter(None, [counted(plan_preview.changes(plan)), redirects])) or "no changes"
+    changes = ", ".join(filter(None, [counted(plan_preview.changes(plan)), redirects]))
+    return words.with_rule_counts(changes, plan["search"])
 
 
 def plan(
@@ -92,6 +94,7 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         say(f"  suffixed {page['page']}  {page['path']}  {taken}", "yellow")
     if summary["suffixed"] > len(listed):
         say(f"  suffixed and {summary['suffixed'] - len(listed):,} more", "dim")
+    _show_verdicts(summary)
     _show_locales(summary)
     for model, bill in summary["models"].items():
         say(
@@ -107,6 +110,16 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         say(f"  warning: {warning}", "yellow")
     for reason in summary["held_because"]:
         say(f"  `run` would hold this plan for `confirm`: {reason}", "yellow")
+
+
+def _show_verdicts(summary: plan_preview.PlanPreview) -> None:
+    for rule, total in summary["search"].items():
+        for own in (listed := [own for own in summary["verdicts"] if own["rule"] == rule]):
+            value = f"{own['priority']:,} " if "priority" in own else ""
+            why = words.why_fired(own["expression"], own["figures"])
+            say(f"  {rule:<8} {own['page']}  {own['path']}  {value}by {why}")
+        if total > len(listed):
+            say(f"  {rule:<8} and {total - len(listed):,} more", "dim")
 
 
 def _show_locales(summary: plan_preview.PlanPreview) -> None:

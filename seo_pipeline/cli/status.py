@@ -14,6 +14,7 @@ from seo_pipeline.operations.status import SiteStatus, UnplannedStatus, project_
 
 _DAYS_SHOWN = 5
 _UNTRANSLATED_SHOWN = 3
+_MILD = ("review", "paused", "search")
 
 
 def status(shared: options.Shared) -> None:
@@ -126,7 +127,7 @@ def _show_needs(needs: list[Need]) -> None:
     if needs:
         say("  needs a person:", "bold")
     for need in needs:
-        say(f"  - {need['what']}", "yellow" if need["kind"] in ("review", "paused") else "red")
+        say(f"  - {need['what']}", "yellow" if need["kind"] in _MILD else "red")
         say(f"    {need['next_step']}.")
 
 

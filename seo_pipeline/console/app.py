@@ -16,6 +16,7 @@ from seo_pipeline.console import (
     previews,
     review,
     screens,
+    search,
     sign_in,
 )
 from seo_pipeline.console.access import Guard
@@ -39,6 +40,8 @@ ROUTES = [
     ("GET", "/sites/{site}/pages", pages.listing),
     ("GET", "/sites/{site}/pages.csv", pages.export),
     ("GET", "/sites/{site}/pages/{page}", history.history),
+    ("POST", "/sites/{site}/pages/{page}/release", search.release),
+    ("GET", "/sites/{site}/search", search.screen),
     ("GET", "/sites/{site}/review", review.queue),
     ("POST", "/sites/{site}/review", review.decide_many),
     ("GET", "/sites/{site}/review/{page}", review.one_page),

@@ -25,6 +25,7 @@ from seo_pipeline.domain.pages import Page
 from seo_pipeline.operations import page_search, status
 from seo_pipeline.operations.phrases import money, span
 from seo_pipeline.operations.readable_urls import readable_url
+from seo_pipeline.operations.signals import words as search_words
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 NAME_COOKIE = "seo_pipeline_reviewer"
@@ -43,6 +44,13 @@ def _ago(stamp: str) -> str:
     return "just now" if seconds < 60 else f"{span(seconds // 60 * 60)} ago"
 
 
+def _compact(number: int) -> str:
+    for sign, size in (("M", 10**6), ("k", 10**3)):
+        if number >= size:
+            return f"{number / size:g}{sign}"
+    return str(number)
+
+
 def _in_language(code: str) -> Markup:
     return Markup('lang="%s" dir="%s"') % (code, direction(code))
 
@@ -58,9 +66,12 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.globals["search_words"] = search_words
 _templates.filters.update(
     ago=_ago,
     cell=_cell,
+    compact=_compact,
+    figure=search_words.figure,
     language=lambda code: language_name(code, in_english=True),
     readable=readable_url,
     span=span,

@@ -21,6 +21,8 @@ class PageInput(NamedTuple):
     """This is 0 for a page that the ledger does not have yet."""
     type: str
     payload: bytes
+    is_refresh: bool = False
+    """The plan has its sections written again, whatever is stored."""
 
 
 class ExpectedCall(NamedTuple):
@@ -47,7 +49,7 @@ def expected_calls(
         if edit := edits.get(given.page_id):
             with suppress(PageError):
                 apply_edit(snapshot, given.type, page, given.payload, edit)
-    failed = stored.fill(pages)
+    failed = stored.fill(chain for chain, (given, _) in pages.items() if not given.is_refresh)
     questions: list[SectionRequest] = []
     for chain, (given, page) in pages.items():
         if chain not in failed:

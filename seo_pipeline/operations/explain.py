@@ -7,6 +7,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Stage, Status
 from seo_pipeline.domain.pages import Page, split_type
 from seo_pipeline.ledger.catalog import pages, plans, reviews
+from seo_pipeline.domain.search import Figures
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
@@ -14,6 +15,8 @@ from seo_pipeline.ledger.history.events import Event
 from seo_pipeline.ledger.outputs import deploys, missing_pages, publications
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.search import listings
+from seo_pipeline.ledger.signals import figures
+from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.operations.locale_status import Version, versions
 from seo_pipeline.operations.phrases import (
     MISSING,
@@ -24,6 +27,7 @@ from seo_pipeline.operations.phrases import (
 )
 from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
 from seo_pipeline.operations.source_columns import cause_in_source, cell_changes, source_columns
+from seo_pipeline.operations.signals.kept_out import KeptOut, kept_out
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 
@@ -48,6 +52,11 @@ class PageReport(JobSummary):
     """A site with `locales` has the page in each, this one included."""
     findings: list[dict[str, str]]
     """These are its newest revision's. Its history keeps only the names of their checks."""
+    search: dict[str, Any]
+    search_ending: str | None
+    """Its figures are of the 28 days that end on this one, and of the 28 before them."""
+    kept_out: KeptOut | None
+    """A rule keeps it `noindex`."""
     history: list[HistoryEntry]
 
 
@@ -87,6 +96,9 @@ def explain(tx: Transaction, page: Page) -> PageReport:
         "source": source_of(tx, record),
         "versions": versions(tx, page),
         "findings": [one._asdict() for one in reviews.findings_of(tx, [newest])[newest]],
+        "search": figures.of_pages(tx, [page.id]).get(page.id, Figures()).as_json,
+        "search_ending": str(ending) if (ending := Windows.load(tx).ending) else None,
+        "kept_out": kept_out(tx, page.id) if live else None,
         "history": steps,
     }
 

@@ -8,6 +8,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Wait
 from seo_pipeline.operations.phrases import STAGE_DONE
 from seo_pipeline.operations.reports import HistoryEntry
+from seo_pipeline.operations.signals.words import why_fired
 
 _WORKER = re.compile(r".*:\d+:[0-9a-f]{8}")
 _WHOLE_CELL = r'("[^"→]*"|[^"→…]*)'
@@ -45,10 +46,15 @@ _HEADLINES: dict[str, str] = {
     EventKind.UNPUBLISHED: "Taken down",
     EventKind.PARTIAL: "Written, but it read back otherwise",
     EventKind.WRITE_FAILED: "Could not be written",
+    EventKind.SEARCH_SYNCED: "Search figures were read",
+}
+_RULE_HEADLINES = {
+    "noindex": "A rule took it out of search",
+    "refresh": "A rule had its sections written again",
 }
 _AWAITED: dict[str, str] = {Wait.MODEL: "a model", Wait.REF: "a page that it refers to"}
 _FOR_MACHINES = {"lease", "error_class", "request_id", "of_revision"}
-_TOLD_ELSEWHERE = {"reviewer", "editor", "texts", "deploy", "to"}
+_TOLD_ELSEWHERE = {"reviewer", "editor", "texts", "deploy", "to", "rule", "figures"}
 
 
 class Step(NamedTuple):
@@ -74,6 +80,10 @@ def narrate(history: Sequence[HistoryEntry]) -> list[Step]:
             headline += ", but it cannot be drafted" if detail.get("errors") else ""
         elif kind == EventKind.DEPLOYED:
             headline = f"Deploy {detail.get('deploy')} {_outcome(last_write)}"
+        elif kind == EventKind.RULE_FIRED:
+            headline = _RULE_HEADLINES.get(detail.get("rule", ""), "A rule fired")
+        elif kind == EventKind.RELEASED and detail.get("cause") == "search.noindex":
+            headline, detail = _headline(entry).replace("from its pin", "into search"), {}
         else:
             headline = _headline(entry)
         last_write = entry if kind in (EventKind.PUBLISHED, EventKind.UNPUBLISHED) else last_write
@@ -113,6 +123,10 @@ def _notes(detail: Mapping[str, Any]) -> Iterator[str]:
                     yield _without_tokens(text if field == "page" else f"{field}: {text}")
             case "from":
                 yield f"From {value} to {detail.get('to')}"
+            case "expression":
+                yield f"By {why_fired(value, detail.get('figures') or {})}"
+            case "sources" if isinstance(value, Mapping):
+                yield from (_source_read(source, own) for source, own in value.items())
             case "fields":
                 yield f"Changed: {_text(value)}"
             case "findings":
@@ -131,10 +145,17 @@ def _notes(detail: Mapping[str, Any]) -> Iterator[str]:
                 yield f"{name.replace('_', ' ').capitalize()}: {_text(value)}"
 
 
+def _source_read(source: str, outcome: Mapping[str, Any]) -> str:
+    read = ", ".join(f"{n:,} {what}" for what, n in outcome["counts"].items()) or "nothing new"
+    return f"search.{source}: {outcome['error'] or read}"
+
+
 def _cause(cause: str) -> str:
     """Reword a stored cause. A column's name keeps its case."""
     if cause == "refresh_after":
         return "Its sections are older than refresh_after"
+    if cause in ("search.noindex", "search.refresh"):
+        return f"The rule {cause} asked for it"
     if cause.startswith("redo "):
         return f"Someone asked to {cause}"
     if cause.startswith("unusable: "):

@@ -9,6 +9,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, runs
 from seo_pipeline.ledger.outputs import audits, deploys
 from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.signals.words import with_rule_counts
 
 Result = Literal["succeeded", "failed", "held", "stopped", "running", "cut_short", "findings"]
 
@@ -48,7 +49,8 @@ def _plan(tx: Transaction) -> Outcome | None:
         return _outcome(at, result, error, failures[0].run_id if failures else None)
     if plan is None:
         return None
-    changes = _counted({fate: getattr(plan.summary, fate) for fate in plans.FATES}) or "no changes"
+    changes = _counted({fate: getattr(plan.summary, fate) for fate in plans.FATES})
+    changes = with_rule_counts(changes, plan.summary.search)
     if plan.summary.held_because:
         return _outcome(plan.at, "held", changes)
     if tx.site.half_planned:

@@ -14,10 +14,12 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import runs
 from seo_pipeline.ledger.outputs import audits, deploys, dirty, failed_writes
 from seo_pipeline.ledger.outputs.dirty import Dirty
+from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.operations.latest import Latest, Outcome, last_audit
 from seo_pipeline.operations.metrics import Numbers
 from seo_pipeline.operations.phrases import span
 from seo_pipeline.operations.reports import EXAMPLES
+from seo_pipeline.operations.signals.freshness import last_sync
 from seo_pipeline.operations.spend import ModelStatus
 from seo_pipeline.stages.deploy import deployer
 
@@ -65,6 +67,7 @@ def needs(tx: Transaction, facts: Facts) -> list[Need]:
         *_of_models(facts),
         *_of_idleness(tx, facts),
         *_of_pages(tx, facts),
+        *_of_search(tx),
     ]
     return [*_of_run(tx, facts.latest["run"], found), *found]
 
@@ -174,6 +177,23 @@ def _of_models(facts: Facts) -> Iterator[Need]:
             waiting = facts.waiting_for.get(Wait.MODEL)
             screen = "pages?status=pending" if waiting else None
             yield _need("model", f"The model {name} is stopped: {model['stopped']}", step, screen)
+
+
+def _of_search(tx: Transaction) -> Iterator[Need]:
+    sync, config = last_sync(tx), tx.site.config
+    for source, error in sync["errors"].items() if sync else ():
+        what = f"The last sync could not read search.{source}: {error}"
+        yield _need("search", what, "Mend it, then `seo-pipeline search sync`", "search")
+    # Someone who imported a file once, and has no rule, is owed no reminder.
+    if not (config.search.has_sources or config.has_search_rules):
+        return
+    command = "sync" if config.search.console or config.search.source else "import FILE"
+    if (windows := Windows.load(tx)).is_stale(tx.now):
+        what = f"The search figures are stale: they ended on {windows.ending}"
+        yield _need("search", what, f"`seo-pipeline search {command}` brings newer ones", "search")
+    elif sync and sync["is_overdue"]:
+        what = f"Search figures were last synced on {sync['at'][:10]}"
+        yield _need("search", what, "`seo-pipeline search sync` brings newer ones", "search")
 
 
 def _of_idleness(tx: Transaction, facts: Facts) -> Iterator[Need]:

@@ -10,6 +10,7 @@ from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.operations.locale_choice import code_of
 from seo_pipeline.operations.locale_status import with_messages
 from seo_pipeline.operations.progress import runnable_by_stage
+from seo_pipeline.operations.signals.verdicts import Verdict, verdicts
 from seo_pipeline.operations.spend import Estimate, estimate
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan import planner
@@ -32,12 +33,15 @@ class PlanReport(TypedDict):
     warnings: list[str]
     held_because: list[str]
     locales: dict[str, plans.LocaleSummary]
+    search: dict[str, int]
+    """This counts the pages that each search rule acts on."""
 
 
 class PlanPreview(PlanReport):
     already_queued: int
     models: dict[str, Estimate]
     pages: dict[str, list[dict[str, Any]]]
+    verdicts: list[Verdict]
     suffixed: int
     """This counts the pages whose URL has a suffix, as another page has the one they ask for."""
 
@@ -97,6 +101,7 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
         "already_queued": sum(queued.get(site.config.name, {}).values()),
         "models": estimate(workspace.ledger, diff),
         "pages": listed,
+        "verdicts": verdicts(workspace.ledger, diff, limit),
         "suffixed": len(suffixed),
     }
 

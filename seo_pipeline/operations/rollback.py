@@ -195,7 +195,9 @@ def release(worker: Worker, page_ids: Collection[int] | None, locale: str | None
             done = len(pinned) + len(shown := _let_into_search(tx, batch, decided))
         decided.done += len(pinned) + sum(shown.values())
         if done < len(batch):
-            decided.skipped["it is not pinned"] += len(batch) - done
+            decided.skipped["it is not pinned, and no rule keeps it out of search"] += (
+                len(batch) - done
+            )
     return decided
 
 
@@ -215,8 +217,6 @@ def _let_into_search(
     again = Kind.REPUBLISH, Stage.PUBLISH, Lane.CORRECTION
     requests = [jobs.follow(free[n], *again, live[n].revision_id) for n in free if n in live]
     jobs.enqueue(tx, requests, EventKind.RELEASED, cause="search.noindex")
-    if len(free) < len(latest):
-        decided.skipped["it has newer content, and is in search again once that is live"] += len(
-            latest
-        ) - len(free)
+    if busy := len(latest) - len(free):
+        decided.skipped["it has newer content, and is in search again once that is live"] += busy
     return {page_id: page_id in free for page_id in latest}

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TypedDict
 
+import orjson
+
 from seo_pipeline.config.models import Model
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.jobs import LEASED, QUEUED, Stage, Wait
@@ -14,6 +16,7 @@ from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import jobs
+from seo_pipeline.ledger.signals.firings import REFRESH
 from seo_pipeline.llm.limiter.budget import Budget, Rates
 from seo_pipeline.operations.expected_calls import PageInput, expected_calls
 from seo_pipeline.operations.phrases import optional_timestamp
@@ -70,14 +73,12 @@ def model_status(tx: Transaction) -> dict[str, ModelStatus]:
 
 
 def estimate(ledger: Ledger, diff: Diff) -> dict[str, Estimate]:
-    """Price, by model, the replies that changed and queued pages lack, at their longest."""
+    """Price, by model, the replies that the plan's pages and queued ones lack, at their longest."""
     config = diff.snapshot.config
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     seen: set[str] = set()
-    inputs = (
-        chain(_changed_inputs(diff), _queued_inputs(ledger, diff)) if config.models else iter(())
-    )
-    while batch := list(islice(inputs, 1000)):
+    inputs = chain(_changed_inputs(diff), _refreshed_inputs(diff), _queued_inputs(ledger, diff))
+    while config.models and (batch := list(islice(inputs, 1000))):
         for call in expected_calls(ledger, diff.snapshot, batch):
             if call.key not in seen:
                 seen.add(call.key)
@@ -112,6 +113,13 @@ def _changed_inputs(diff: Diff) -> Iterator[PageInput]:
     for page in chain(diff.changed, judged):
         if page_types[page.type].sections and not (page.errors or page.blocked):
             yield PageInput(page.id, page.type, diff.facts.payload_of(page))
+
+
+def _refreshed_inputs(diff: Diff) -> Iterator[PageInput]:
+    for page, rule, _, figures, _ in diff.verdicts.fired:
+        if rule == REFRESH:
+            page.search = orjson.dumps(figures)  # its prompts see these
+            yield PageInput(page.id, page.type, diff.facts.payload_of(page), is_refresh=True)
 
 
 def _queued_inputs(ledger: Ledger, diff: Diff) -> Iterator[PageInput]:

@@ -10,6 +10,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+Cell = str | int | float
+"""Only text is protected: a number is meant as one."""
+
 _ROWS_AT_ONCE = 1000
 _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20\ufe66\ufe62\ufe63\ufe6b"  # also full-width and small
 _UNSEEN = "\\s\\x00-\\x1f\u200b-\u200f\u2060\ufeff"
@@ -38,11 +41,12 @@ def _is_like_value(cell: str) -> bool:
     return any(map(str.isdigit, cell))
 
 
-def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[bytes]:
+def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Iterator[bytes]:
     """Yield a file in pieces. Without its byte order mark, Excel would not read it as UTF-8."""
     yield "\ufeff".encode()
     lines = chain([header], rows)
     while batch := list(islice(lines, _ROWS_AT_ONCE)):
         text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(as_text, row) for row in batch)
+        safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in batch)
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(safe)
         yield text.getvalue().encode()

@@ -95,6 +95,8 @@ class SiteStatus(TypedDict):
     waiting_for: dict[str, int]
     bottleneck: str | None
     held: PlanReport | None
+    search_rules: dict[str, int]
+    """This counts the pages that each rule acted on in the current plan."""
     source_problems: list[str]
     warnings: list[str]
     models: dict[str, ModelStatus]
@@ -205,6 +207,7 @@ def site_status(tx: Transaction) -> SiteStatus:
         "waiting_for": pending,
         "bottleneck": _bottleneck(tx, pending, undeployed),
         "held": describe_plan(held.summary) if held else None,
+        "search_rules": plan.summary.search if plan else {},
         "source_problems": plan.summary.problems if plan else [],
         "warnings": plan.summary.warnings if plan else [],
         "models": dict(facts.models),

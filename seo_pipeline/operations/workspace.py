@@ -12,7 +12,7 @@ from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.config.urls import TrailingSlash
 from seo_pipeline.content import urls
 from seo_pipeline.domain.errors import InputError, PageError, suggest
-from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.pages import Page, split_type
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -90,6 +90,14 @@ class Workspace:
         for site, page in map(self.find_page, texts):
             by_site.setdefault(site, []).append(page)
         return by_site
+
+    def require_type(self, name: str) -> None:
+        """Raise `InputError` for a page type that no site has or had."""
+        types = {own: None for site in self.sites for own in site.config.declared_types}
+        if name and name not in types:
+            stored = self.read_each(pages.stored_types).values()
+            if not any(split_type(one)[0] == name for own in stored for one in own):
+                raise InputError(f"there is no page type {name!r}; {suggest(name, types)}")
 
     def find_locale(self, given: str | None) -> str | None:
         """Spell a locale's code as the sites do. Raises `InputError` if none of them has it."""

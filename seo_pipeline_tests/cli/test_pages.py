@@ -16,7 +16,9 @@ def test_each_page_shows_what_is_live_or_else_what_is_planned(project, driver):
     assert listed(project) == {}
     driver.run()
     was = listed(project)["town/1"]
+    assert set(was["search"].values()) == {None}
     assert was == {
+        "search": was["search"],
         "url": "https://towns.example/region-1/town-1/",
         "title": "Town 1",
         "status": "succeeded",
@@ -44,6 +46,7 @@ def test_each_page_shows_what_is_live_or_else_what_is_planned(project, driver):
         "status": "ready_for_review",
         "lastmod": None,
         "live": False,
+        "search": was["search"],
     }
     assert "towns: 15 pages, 14 live" in command(project, "pages", "list").out
 

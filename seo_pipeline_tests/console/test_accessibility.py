@@ -117,7 +117,7 @@ def serve_beside_a_broken_site(project, serve):
 def test_every_screen_works_on_a_phone_and_by_keyboard(troubled, project, serve, browser):
     page, live = troubled.page("town/1").id, troubled.page("town/3").id
     paths = ["", "plan", "pause", "review", f"review/{page}", f"review/{live}", "browse", "pages"]
-    paths += ["pages?q=town", "pages?status=pending", f"pages/{page}", "pages/0"]
+    paths += ["pages?q=town", "pages?status=pending", f"pages/{page}", "pages/0", "search"]
     tab = browser.new_page(base_url=str(serve(token=TOKEN).base_url))
     found = {}
 

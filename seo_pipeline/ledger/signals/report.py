@@ -1,0 +1,138 @@
+"""Counts and lists of live pages by their figures. Nothing here reads a day's traffic."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from seo_pipeline.ledger.catalog.pages import Partition, all_partitions
+from seo_pipeline.ledger.db.schema import (
+    pages,
+    publications,
+    search_firings,
+    search_pages,
+    search_urls,
+)
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.signals.firings import NOINDEX
+from seo_pipeline.ledger.signals.state import Windows
+
+FALLEN_TO = 0.7
+"""A falling page has less than this share of its former clicks."""
+LEAST_LOSS = 3
+"""A loss of fewer clicks is noise."""
+PAGE_TWO = 10, 20
+
+Types = Collection[str] | None
+"""These are the ledger's names. None stands for all."""
+
+_S, _LIVE = search_pages.c, publications.c
+
+
+class Tally(NamedTuple):
+    """Some live pages. The `unnamed` ones have no figures of their own, and count in no other."""
+
+    live: int = 0
+    unnamed: int = 0
+    crawled: int = 0
+    inspected: int = 0
+    indexed: int = 0
+    known: int = 0
+    seen: int = 0
+    clicked: int = 0
+    clicks: int = 0
+    impressions: int = 0
+
+
+class Listed(NamedTuple):
+    total: int
+    page_ids: list[int]
+
+
+def tallies(tx: Transaction, types: Types) -> dict[Partition, Tally]:
+    """Count the live pages of each partition that has any."""
+    chosen = {part.id: part for part in all_partitions(tx) if types is None or part.type in types}
+    count = sa.func.count
+    counts = count(), count() - count(_S.page_id), count(_S.last_crawled), count(_S.indexed)
+    true = (count().filter(test) for test in (_S.impressions > 0, _S.clicks > 0))
+    query = (
+        sa.select(pages.c.partition_id, *counts, count().filter(_S.indexed), count(_S.impressions))
+        .add_columns(*true, sa.func.sum(_S.clicks), sa.func.sum(_S.impressions))
+        .join_from(pages, publications, _is_live(tx, pages.c.id))
+        .outerjoin(search_pages, _S.page_id == pages.c.id)
+        .where(tx.among(pages.c.partition_id, chosen))
+        .group_by(pages.c.partition_id)
+    )
+    return {chosen[n]: Tally(*(int(amount or 0) for amount in own)) for n, *own in tx.rows(query)}
+
+
+def has_logs(tx: Transaction) -> bool:
+    """Tell whether any crawl is on record that no inspection gave."""
+    url = search_urls.c
+    logged = url.crawled_at.is_not(None), url.inspected_at.is_(None)
+    return tx.exists(search_urls, tx.in_site(search_urls), *logged)
+
+
+def totals(tx: Transaction, types: Types, *, is_latest: bool) -> Sequence[Any]:
+    """Add up the live pages' known clicks, impressions, and positions by impression."""
+    names = "clicks", "impressions", "position"
+    clicks, seen, position = (_S[name if is_latest else f"{name}_before"] for name in names)
+    sums = map(sa.func.sum, (clicks, seen, position * seen))
+    found: Sequence[Any] = tx.first(_named(tx, types).with_only_columns(*sums))
+    return found
+
+
+def falling(tx: Transaction, types: Types, limit: int) -> Listed:
+    lost = _S.clicks_before - _S.clicks
+    query = _named(tx, types).where(lost >= LEAST_LOSS, _S.clicks < FALLEN_TO * _S.clicks_before)
+    return _listed(tx, query, limit, lost.desc())
+
+
+def close_to_page_one(tx: Transaction, types: Types, limit: int) -> Listed:
+    query = _named(tx, types).where(_S.position > PAGE_TWO[0], _S.position <= PAGE_TWO[1])
+    return _listed(tx, query, limit, _S.impressions.desc())
+
+
+def never_seen(tx: Transaction, types: Types, limit: int) -> Listed:
+    """List indexable pages with no impression in either window, the longest unchanged first."""
+    unseen = (_S.impressions == 0) & (sa.func.coalesce(_S.impressions_before, 0) == 0)
+    if Windows.load(tx).of_unseen.impressions == 0:
+        unseen |= _S.page_id.is_(None)
+    query = (
+        sa.select(_LIVE.page_id)
+        .outerjoin(search_pages, _S.page_id == _LIVE.page_id)
+        .where(tx.at_target(publications), *_of_types(types), unseen)
+        .where(~_LIVE.noindex, _LIVE.canonical.is_(None))
+    )
+    return _listed(tx, query, limit, _LIVE.lastmod)
+
+
+def kept_out(tx: Transaction, types: Types, limit: int) -> Listed:
+    """List the pages that a rule keeps `noindex`, the latest first."""
+    fired = search_firings.c
+    query = (
+        sa.select(fired.page_id)
+        .join(publications, _is_live(tx, fired.page_id))
+        .where(tx.in_site(search_firings), fired.rule == NOINDEX, fired.ended_at.is_(None))
+    )
+    return _listed(tx, query.where(*_of_types(types)), limit, fired.at.desc())
+
+
+def _is_live(tx: Transaction, page_id: Any) -> Any:
+    return (_LIVE.page_id == page_id) & tx.at_target(publications)
+
+
+def _of_types(types: Types) -> list[Any]:
+    return [] if types is None else [_LIVE.type.in_(types)]
+
+
+def _named(tx: Transaction, types: Types) -> Any:
+    query = sa.select(_S.page_id).join_from(search_pages, publications, _is_live(tx, _S.page_id))
+    return query.where(tx.in_site(search_pages), *_of_types(types))
+
+
+def _listed(tx: Transaction, query: Any, limit: int, order: Any) -> Listed:
+    first = tx.scalars(query.order_by(order, query.selected_columns[0]).limit(limit))
+    if len(first) < limit:
+        return Listed(len(first), first)
+    return Listed(tx.scalar(sa.select(sa.func.count()).select_from(query.subquery())), first)

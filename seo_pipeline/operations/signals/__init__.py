@@ -1,0 +1,1 @@
+"""Reports on search figures. None always means not known, and never zero."""
