@@ -1,8 +1,51 @@
 """The commands `search sync` and `search import`."""
 
 from seo_pipeline.cli import options, search_report
+import typer
+
+from seo_pipeline.cli.output import (
+    Exit,
+    complain,
+    counted,
+    exit_on_errors,
+    plural,
+    report_sites,
+    say,
+)
+from seo_pipeline.operations import search_sync
 
 app = options.App(help="Read search figures, and report on them.", no_args_is_help=True)
 
 
 app.command()(search_report.report)
+@app.command()
+def sync(shared: options.Deciding) -> None:
+    """Fetch what is new from the sources under `search`. It changes no page."""
+    with shared.open() as workspace:
+        sites = search_sync.sync_sites(workspace, shared.person)
+        errors = [] if shared.site else workspace.load_errors()
+    report_sites(sites, shared.json, _show_sync, errors=errors)
+    if any(site.is_bad_input for site in sites.values()):
+        for error in () if shared.json else errors:
+            complain(error)
+        raise typer.Exit(Exit.BAD_INPUT)
+    exit_on_errors(errors, shared.json, any(site.errors for site in sites.values()))
+
+
+def _show_sync(name: str, site: search_sync.SyncReport) -> None:
+    if site.sources:
+        period = f"figures from {site.first_day} to {site.last_day}"
+        say(f"{name}: {period if site.last_day else 'no clicks or impressions yet'}", "bold")
+    for source, own in site.sources.items():
+        if (counts := counted(own["counts"])) or not own["error"]:
+            say(f"  {source}: {counts or 'nothing new'}")
+        for note in own["notes"]:
+            say(f"  {source}: {note}")
+        if own["resumes_at"]:
+            when = f"{own['resumes_at'][:16].replace('T', ' ')} UTC"
+            say(f"  {source}: its quota is spent; a sync after {when} goes on from here", "yellow")
+    if site.unmatched_urls:
+        urls = plural(site.unmatched_urls, "URL")
+        say(f"  no page matches {urls} that search shows; see `seo-pipeline search report`")
+    for error in site.errors:
+        complain(f"{name}: {error}")
