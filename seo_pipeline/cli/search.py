@@ -1,8 +1,8 @@
 """The commands `search sync` and `search import`."""
 
-from seo_pipeline.cli import options, search_report
 import typer
 
+from seo_pipeline.cli import options, search_report
 from seo_pipeline.cli.output import (
     Exit,
     complain,
@@ -18,6 +18,8 @@ app = options.App(help="Read search figures, and report on them.", no_args_is_he
 
 
 app.command()(search_report.report)
+
+
 @app.command()
 def sync(shared: options.Deciding) -> None:
     """Fetch what is new from the sources under `search`. It changes no page."""

@@ -6,8 +6,8 @@ from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Stage, Status
 from seo_pipeline.domain.pages import Page, split_type
-from seo_pipeline.ledger.catalog import pages, plans, reviews
 from seo_pipeline.domain.search import Figures
+from seo_pipeline.ledger.catalog import pages, plans, reviews
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
@@ -26,8 +26,8 @@ from seo_pipeline.operations.phrases import (
     timestamp,
 )
 from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
-from seo_pipeline.operations.source_columns import cause_in_source, cell_changes, source_columns
 from seo_pipeline.operations.signals.kept_out import KeptOut, kept_out
+from seo_pipeline.operations.source_columns import cause_in_source, cell_changes, source_columns
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 
