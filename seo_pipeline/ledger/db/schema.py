@@ -414,6 +414,7 @@ search_urls = _table(
     *_required(site_id=Id, url=Text),
     *_optional(page_id=Id),  # the page that has or had it, or 0 for the site's own files
     *_optional(crawled_at=Time, status=Int),  # of the last crawl
+    *_optional(read_at=Time),  # of the last crawl that was given the page
     *_optional(inspected_at=Time, indexed=Bool, coverage=Text, canonical=Text, queries=Bytes),
     _index("search_urls_url", "site_id", "url", unique=True),
     _index("search_urls_page", "page_id"),

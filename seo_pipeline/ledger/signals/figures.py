@@ -19,7 +19,6 @@ from seo_pipeline.ledger.signals.state import Windows
 
 _STORED = Figures._fields[:-1]
 _SUMS = ["url_id", "clicks", "impressions", "positions", "partial_days"]
-_ANSWERED = (200, 304)
 
 
 def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, Figures]:
@@ -85,7 +84,7 @@ def _url_rows(tx: Transaction, page_ids: Collection[int] | None) -> Iterator[Any
     url = search_urls.c
     is_current = (url.url == pages.c.path).label("is_current")
     query = (
-        sa.select(url.id, url.page_id, url.crawled_at, url.status, url.indexed, url.queries)
+        sa.select(url.id, url.page_id, url.read_at, url.indexed, url.queries)
         .add_columns(is_current, search_sums.c.is_latest, *(search_sums.c[n] for n in _SUMS[1:]))
         .join(pages, pages.c.id == url.page_id)
         .outerjoin(search_sums, search_sums.c.url_id == url.id)
@@ -100,8 +99,7 @@ def _summed(rows: Sequence[Any], windows: Windows) -> tuple[Any, ...]:
     latest = _window([r for r in rows if r.is_latest], windows.days, windows.partial_days)
     earlier = [row for row in rows if row.is_latest is False]
     before = _window(earlier, windows.days_before, windows.partial_days_before)
-    # A crawler that was redirected or refused has not read the page.
-    crawled = max((row.crawled_at for row in rows if row.status in _ANSWERED), default=None)
+    crawled = max((row.read_at for row in rows if row.read_at), default=None)
     indexed = next((row.indexed for row in rows if row.is_current), None)
     queries = {row.id: row.queries for row in rows if row.queries}
     return *latest, *before, indexed, crawled, _merged(list(queries.values()))

@@ -13,10 +13,28 @@ from seo_pipeline.domain.search import Query
 from seo_pipeline.ledger.db.schema import objects, pages, redirects, search_urls
 from seo_pipeline.ledger.db.transaction import Transaction
 
+MOST_STRAYS = 5000
+"""Anyone can ask for any URL in a crawler's name, so only this many that match no page are kept."""
+_ANSWERED = (200, 304)
+
 
 class Crawl(NamedTuple):
+    """A URL's last crawl."""
+
     at: float
     status: int
+    read_before: float | None = None
+
+    @property
+    def read_at(self) -> float | None:
+        """A crawler that was redirected or refused has not read the page."""
+        return self.at if self.status in _ANSWERED else self.read_before
+
+    def merged(self, other: "Crawl | None") -> "Crawl":
+        """The result is the same in any order, and however often one is merged."""
+        other = other or self
+        read_at = max(self.read_at or 0, other.read_at or 0) or None
+        return Crawl(*max(self[:2], other[:2]), read_at)
 
 
 class Inspection(NamedTuple):
@@ -39,10 +57,21 @@ def ids_of(tx: Transaction, urls: Collection[str]) -> dict[str, int]:
 
 def save_crawls(tx: Transaction, crawls: Mapping[int, Crawl]) -> None:
     """Each URL keeps its latest, so a log may be read any number of times and in any order."""
-    query = sa.select(search_urls.c.id, search_urls.c.crawled_at)
-    known = dict(tx.rows(query.where(tx.among(search_urls.c.id, crawls))))
-    later = [(*crawl, n) for n, crawl in crawls.items() if crawl.at > (known.get(n) or 0)]
-    tx.update(search_urls, ["crawled_at", "status"], ["id"], later)
+    columns = ["crawled_at", "status", "read_at"]
+    query = sa.select(search_urls.c.id, *(search_urls.c[name] for name in columns))
+    rows = tx.rows(query.where(tx.among(search_urls.c.id, crawls)))
+    known = {n: Crawl(*own) for n, *own in rows if own[0] is not None}
+    merged = {n: crawl.merged(known.get(n)) for n, crawl in crawls.items()}
+    changed = [(*crawl, n) for n, crawl in merged.items() if crawl != known.get(n)]
+    tx.update(search_urls, columns, ["id"], changed)
+
+
+def strays_since(tx: Transaction) -> float:
+    """Return a time since which at most `MOST_STRAYS` URLs that match no page were crawled."""
+    at = search_urls.c.crawled_at
+    loose = tx.in_site(search_urls), search_urls.c.page_id.is_(None), at.is_not(None)
+    surplus = tx.scalar(sa.select(at).where(*loose).order_by(at.desc()).offset(MOST_STRAYS).limit(1))
+    return float(surplus + 1) if surplus else 0.0
 
 
 def save_inspection(tx: Transaction, url_id: int, found: Inspection) -> None:

@@ -85,7 +85,9 @@ class Recorder:
 
     def crawls(self, by_url: Mapping[str, Crawl]) -> None:
         self._find_ids(by_url)
-        latest = {self._ids[url]: by_url[url] for url in sorted(by_url, key=by_url.__getitem__)}
+        latest: dict[int, Crawl] = {}
+        for url, crawl in by_url.items():
+            latest[self._ids[url]] = crawl.merged(latest.get(self._ids[url]))
         for batch in chunks(list(latest), _URLS_AT_ONCE):
             with self.write() as tx:
                 urls.save_crawls(tx, {url_id: latest[url_id] for url_id in batch})

@@ -42,4 +42,4 @@ def apply_retention(recorder: Recorder) -> None:
         with recorder.write() as tx:
             traffic.drop_day(tx, day)
     with recorder.write() as tx:
-        traffic.drop_unused_urls(tx, tx.now - keep)
+        traffic.drop_unused_urls(tx, max(tx.now - keep, urls.strays_since(tx)))

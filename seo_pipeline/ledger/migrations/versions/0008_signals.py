@@ -29,7 +29,8 @@ def _create(
 
 
 def upgrade() -> None:
-    crawl = {"crawled_at": sa.Double, "status": sa.Integer, "inspected_at": sa.Double}
+    crawl = {"crawled_at": sa.Double, "status": sa.Integer, "read_at": sa.Double}
+    crawl |= {"inspected_at": sa.Double}
     inspection = {"indexed": sa.Boolean, "coverage": sa.Text, "canonical": sa.Text}
     _create(
         "urls",
