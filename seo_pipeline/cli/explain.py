@@ -53,6 +53,7 @@ def _show_search(page: PageReport) -> None:
             clicks, seen, at = (own[n + suffix] for n in ("clicks", "impressions", "position"))
             say(f"  search, {label}: {words.traffic(clicks, seen, at)}")
     if any(value is not None for value in own.values()):
+        own = own | {"last_crawled": own["last_crawled"] and own["last_crawled"][:19]}
         rest = ("indexed", "last_crawled", "days_live", "queries")
         say("  search: " + ", ".join(f"{n.replace('_', ' ')} {words.figure(own[n])}" for n in rest))
     if kept_out := page["kept_out"]:

@@ -10,13 +10,13 @@ from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import exit_on_errors, plain, report_sites, say
+from seo_pipeline.operations.readable_urls import readable_url
 from seo_pipeline.operations.signals import words
-from seo_pipeline.operations.signals.funnel import Funnel
 from seo_pipeline.operations.signals.lists import PageList, UrlList
 from seo_pipeline.operations.signals.report import Period, SearchReport, of_sites
 from seo_pipeline.operations.signals.words import figure
 
-_COLUMNS = ("live", "crawled", "indexed", "seen", "clicked", "unknown", "clicks", "impressions")
+_COLUMNS = ("live", "crawled", "indexed", "seen", "clicked", "incomplete", "clicks", "impressions")
 
 
 def report(
@@ -53,13 +53,12 @@ def _show(name: str, site: SearchReport, limit: int) -> None:
     _show_period("before", site["period_before"])
     _show_funnels(site, limit)
     if site["period"]:
-        _show_pages("falling", site["falling"], "clicks {clicks_before} -> {clicks}")
-        close = "position {position}, impressions {impressions}"
-        _show_pages("close to page one", site["close_to_page_one"], close)
-        _show_pages("never seen", site["never_seen"], "days live {days_live}")
+        _show_list("falling", site["falling"], "clicks_before", "clicks")
+        _show_list("close_to_page_one", site["close_to_page_one"], "position", "impressions")
+        _show_list("never_seen", site["never_seen"], "days_live", "indexed")
     if site["kept_out"]["total"]:
-        heading = "kept out of search by a rule, until `seo-pipeline release PAGE`"
-        _show_pages(heading, site["kept_out"], "impressions {impressions}")
+        note = "A rule keeps each noindex until its content changes, or `seo-pipeline release PAGE`"
+        _show_list("kept_out", site["kept_out"], "impressions", note=note)
     _show_urls("URLs that match no page, and may need a redirect", site["unmatched"])
     if site["other_hosts"]["total"]:
         _show_urls("URLs outside this site, which count in no total", site["other_hosts"])
@@ -76,55 +75,76 @@ def _show_period(label: str, period: Period | None) -> None:
 
 
 def _show_funnels(site: SearchReport, limit: int) -> None:
-    groups = {"all pages": site} | _named("type", site["by_type"].items())
-    if len(site["by_locale"]) > 1:
-        groups |= _named("locale", site["by_locale"].items())
-    groups |= _named("partition", islice(site["by_partition"].items(), limit))
+    groups = {
+        "by type": site["by_type"],
+        "by locale": site["by_locale"] if len(site["by_locale"]) > 1 else {},
+        "by partition": dict(islice(site["by_partition"].items(), limit)),
+    }
+    columns = [name for name in _COLUMNS if name != "incomplete" or site["incomplete"]]
+    rows = [["", *columns], ["all pages", *_cells(site, columns)]]
+    for heading, group in groups.items():
+        rows += [[heading, *[""] * len(columns)]] * bool(group)
+        rows += ([f"  {name}", *_cells(own, columns)] for name, own in group.items())
     say()
-    _show_table([["", *_COLUMNS], *([name, *_cells(own)] for name, own in groups.items())])
+    _show_table(rows)
     _show_rest(len(site["by_partition"]) - limit, "smaller partitions")
+    if site["inspected"]:
+        say("  `indexed` is of the pages that were inspected.", "dim")
     if site["crawled"] is not None and not site["has_logs"]:
         say("  With no logs, a crawl is known only of the pages that were inspected.", "dim")
-    if site["unknown"] and site["seen"] is not None:
-        say("  The traffic of `unknown` pages is not known, and they are in no list.", "dim")
+    if site["incomplete"] and site["seen"] is not None:
+        say("  A day that is capped, imported or unread leaves out the `incomplete` pages.", "dim")
+        say("  Their other days count above, but the lists below pass over them.", "dim")
 
 
-def _named(kind: str, groups: Iterable[tuple[str, Funnel]]) -> dict[str, Any]:
-    return {f"{kind} {name}": own for name, own in groups}
+def _cells(funnel: Mapping[str, Any], columns: Iterable[str]) -> Iterable[str]:
+    of_inspected = f" of {funnel['inspected']:,}" * bool(funnel["inspected"])
+    return (figure(funnel[name]) + of_inspected * (name == "indexed") for name in columns)
 
 
-def _cells(funnel: Mapping[str, Any]) -> Iterable[str]:
-    of_inspected = f" of {funnel['inspected']:,} inspected" * bool(funnel["inspected"])
-    return (figure(funnel[name]) + of_inspected * (name == "indexed") for name in _COLUMNS)
-
-
-def _show_table(rows: Sequence[Sequence[str]]) -> None:
-    """Rich would cut the cells to the terminal's width."""
-    rows = [list(map(plain, row)) for row in rows]
+def _show_table(rows: Sequence[Sequence[str]], *, text_at: int = 0) -> None:
+    """Align figures to the right. Rich would cut the cells to the terminal's width."""
+    rows = [[plain(cell).replace("\n", " ") for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        numbers = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
-        say("  ".join(["", row[0] + gaps[0], *numbers]))
+        cells = [gap + cell for gap, cell in zip(gaps, row, strict=True)]
+        cells[text_at] = row[text_at] + gaps[text_at]
+        say("  ".join(["", *cells]).rstrip(), "dim" if row is rows[0] else "")
 
 
-def _show_pages(heading: str, listed: PageList, facts: str) -> None:
-    say(f"\n  {heading}: {listed['total']:,}", "bold")
+def _show_list(name: str, listed: PageList, *columns: str, note: str = "") -> None:
+    say(f"\n  {_spaced(name)}: {figure(listed['total'])}", "bold")
+    notes = words.WHY_UNKNOWN if listed["total"] is None else words.LISTS
+    say(f"  {note or notes[name]}.", "dim")
+    rows = []
     for page in listed["pages"]:
-        told = facts.format_map({name: figure(value) for name, value in page["search"].items()})
-        say(f"    {page['page']}  {page['url']}  {told}")
-    _show_rest(listed["total"] - len(listed["pages"]), "more")
+        own = page["search"]
+        at = words.position(own["position"], own["impressions"])
+        cells = (at if column == "position" else figure(own[column]) for column in columns)
+        rows.append([*cells, f"{page['page']}  {readable_url(page['url'])}"])
+    _show_rows([*columns, "page"], rows, listed["total"] or 0)
 
 
 def _show_urls(heading: str, listed: UrlList) -> None:
     say(f"\n  {heading}: {listed['total']:,}", "bold")
+    rows = []
     for own in listed["urls"]:
-        facts = f"clicks {figure(own['clicks'])}, impressions {figure(own['impressions'])}"
-        facts += f", impressions before {figure(own['impressions_before'])}" * (
-            not own["impressions"] and bool(own["impressions_before"])
-        )
-        say(f"    {own['url']}  {facts}" + f", a crawler got {own['status']}" * bool(own["status"]))
-    _show_rest(listed["total"] - len(listed["urls"]), "more")
+        url = readable_url(own["url"]) + f"  a crawler got {own['status']}" * bool(own["status"])
+        amounts = own["clicks"], own["impressions"], own["impressions_before"]
+        rows.append([*map(figure, amounts), url])
+    _show_rows(["clicks", "impressions", "before", "URL"], rows, listed["total"])
+
+
+def _show_rows(columns: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> None:
+    """The text comes last, so that a long URL pushes no figure out of line."""
+    if rows:
+        _show_table([list(map(_spaced, columns)), *rows], text_at=-1)
+    _show_rest(total - len(rows), "more")
+
+
+def _spaced(name: str) -> str:
+    return name.replace("_", " ")
 
 
 def _show_rest(n: int, what: str) -> None:

@@ -42,8 +42,9 @@ class Chart:
     points: Sequence[Point]
     panels: list[Panel]
     unknown: list[Span]
-    marks: list[tuple[float, str]]
-    """Each is a place, and a kind of mark."""
+    capped: list[Span]
+    marks: list[tuple[float, Mark]]
+    """Each has its place."""
 
     @property
     def days(self) -> tuple[date, date]:
@@ -56,13 +57,15 @@ def chart(
     """Give each of the points' named figures a panel. The points are of consecutive days."""
     if not points:
         return None
-    width = 100 / len(points)
-    unknown = [
-        Span(round(run[0] * width, 2), round(len(run) * width, 2))
-        for run in _runs([point.clicks is None or None for point in points])
-    ]
-    placed = {(_x((mark.day - points[0].day).days, points), mark.kind) for mark in marks}
-    return Chart(points, [_panel(points, name) for name in names], unknown, sorted(placed))
+    unknown = _spans([point.clicks is None for point in points])
+    capped = _spans([point.is_least for point in points])
+    placed = [(_x((mark.day - points[0].day).days, points), mark) for mark in marks]
+    return Chart(points, [_panel(points, name) for name in names], unknown, capped, placed)
+
+
+def _spans(days: Sequence[bool]) -> list[Span]:
+    width, runs = 100 / len(days), _runs([day or None for day in days])
+    return [Span(round(run[0] * width, 2), round(len(run) * width, 2)) for run in runs]
 
 
 def _x(index: int, points: Sequence[Point]) -> float:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 
+from seo_pipeline.domain.search import Origin
 from seo_pipeline.ledger.signals import state
 from seo_pipeline.ledger.signals.urls import Crawl, Inspection
 from seo_pipeline.operations.signals.funnel import STEPS
@@ -53,7 +54,7 @@ def test_the_funnel_the_totals_and_each_list(project, driver):
             recorder.inspection(project.base_url + path, Inspection(indexed, None, None, None))
 
     site = report(project)
-    assert (steps(site), site["inspected"], site["unknown"]) == ([7, 2, 1, 3, 2], 2, 0)
+    assert (steps(site), site["inspected"], site["incomplete"]) == ([7, 2, 1, 3, 2], 2, 0)
     assert steps(site["by_type"]["region"]) == [1, 0, None, 0, 0]
     assert sum(own["live"] for own in site["by_partition"].values()) == 7
     assert [site["period"][name] for name in ("clicks", "impressions", "days")] == [85, 784, 28]
@@ -71,7 +72,8 @@ def test_the_funnel_the_totals_and_each_list(project, driver):
     assert (narrow["live"], narrow["period"]["clicks"]) == (6, 29)
     assert (narrow["never_seen"]["total"], names(narrow["never_seen"])) == (2, ["town/5"])
     text = command(project, "search", "report").out
-    assert "clicks 84 -> 28" in text and "1 of 2 inspected" in text and "\x9b" not in text
+    assert f"84      28  town/1  {project.base_url}{ONE}" in text and "1 of 2" in text
+    assert "\\x9b[31m" in text and "\x9b" not in text
     assert "did you mean 'town'" in command(project, "search", "report", "--type", "twon").err
 
 
@@ -87,11 +89,31 @@ def test_what_is_not_known_is_null_and_in_no_list(project, driver):
         last = today(driver)
         recorder.period(last - timedelta(27), last, [(project.base_url + ONE, 5, 50, 12)])
     site = report(project)
-    assert (steps(site), site["unknown"]) == ([3, None, None, 1, 1], 2)
+    assert (steps(site), site["incomplete"]) == ([3, None, None, 1, 1], 2)
     assert steps(site["by_type"]["region"]) == [1, None, None, None, None]
-    assert (site["never_seen"]["total"], site["period_before"]) == (0, None)
+    assert [site[name]["total"] for name in ("falling", "never_seen")] == [None, None]
+    assert site["period_before"] is None
     assert (site["period"]["sources"], site["period"]["clicks"]) == (["import"], 5)
     assert report(project, "--type", "region")["period"]["clicks"] is None
+
+
+def test_a_page_that_a_capped_day_leaves_out_was_still_seen_on_the_others(project, driver):
+    with_towns(project, driver, 3)
+    give(project, driver, {ONE: (2, 10, 1), TWO: (1, 5, 4)}, {THREE: (0, 1, 9)})
+
+    def cap(age):
+        with recording(driver.worker()) as recorder:
+            day, rows = today(driver) - timedelta(age), [(project.base_url + ONE, 2, 10, 1)]
+            recorder.day(day, rows, Origin.CONSOLE, is_whole=False, is_final=True)
+
+    cap(40)
+    assert names(report(project)["never_seen"]) == ["region/Region 1"]
+    cap(5)
+    site = report(project, "--type", "town")
+    assert (steps(site), site["incomplete"]) == ([3, None, None, 2, 2], 2)
+    assert site["clicks"] == site["period"]["clicks"] == 2 * 28 + 27
+    assert site["period_before"]["impressions"] == 10 + 27
+    assert "never seen: not known" in command(project, "search", "report").out
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from seo_pipeline.ledger.db.schema import (
     publications,
     search_firings,
     search_pages,
+    search_sums,
     search_urls,
 )
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -26,7 +27,7 @@ PAGE_TWO = 10, 20
 Types = Collection[str] | None
 """These are the ledger's names. None stands for all."""
 
-_S, _LIVE = search_pages.c, publications.c
+_S, _LIVE, _URL, _SUMS = search_pages.c, publications.c, search_urls.c, search_sums.c
 
 
 class Tally(NamedTuple):
@@ -63,23 +64,51 @@ def tallies(tx: Transaction, types: Types) -> dict[Partition, Tally]:
         .where(tx.among(pages.c.partition_id, chosen))
         .group_by(pages.c.partition_id)
     )
-    return {chosen[n]: Tally(*(int(amount or 0) for amount in own)) for n, *own in tx.rows(query)}
+    found = {n: Tally(*(int(amount or 0) for amount in own)) for n, *own in tx.rows(query)}
+    for n, *amounts in _at_least(tx, types) if Windows.load(tx).partial_days else ():
+        # These are a tally's last fields.
+        more = (a + round(b) for a, b in zip(found[n][-4:], amounts, strict=True))
+        found[n] = Tally(*found[n][:-4], *more)
+    return {chosen[n]: tally for n, tally in found.items()}
+
+
+def _at_least(tx: Transaction, types: Types) -> Sequence[Any]:
+    """A page that a capped day leaves out was still seen and clicked, if other days say so."""
+    own = _in_part(tx, types, is_latest=True)
+    true = (sa.func.count().filter(amount > 0) for amount in (own.c.impressions, own.c.clicks))
+    sums = map(sa.func.sum, (own.c.clicks, own.c.impressions))
+    query = sa.select(pages.c.partition_id, *true, *sums)
+    query = query.join_from(own, pages, pages.c.id == own.c.page_id)
+    return tx.rows(query.group_by(pages.c.partition_id))
+
+
+def _in_part(tx: Transaction, types: Types, *, is_latest: bool) -> Any:
+    """Add up the days that do name each live page whose total is not known."""
+    total = _S.impressions if is_latest else _S.impressions_before
+    sums = (sa.func.sum(_SUMS[n]).label(n) for n in ("clicks", "impressions", "positions"))
+    query = _named(tx, types).add_columns(*sums).join(search_urls, _URL.page_id == _S.page_id)
+    query = query.join(search_sums, (_SUMS.url_id == _URL.id) & (_SUMS.is_latest == is_latest))
+    return query.where(total.is_(None)).group_by(_S.page_id).subquery()
 
 
 def has_logs(tx: Transaction) -> bool:
-    """Tell whether any crawl is on record that no inspection gave."""
-    url = search_urls.c
-    logged = url.crawled_at.is_not(None), url.inspected_at.is_(None)
-    return tx.exists(search_urls, tx.in_site(search_urls), *logged)
+    """Tell whether any crawl is on record that came from logs, and not from an inspection."""
+    # On a small site, every URL in the logs may have been inspected too.
+    logged = [] if tx.site.config.search.logs else [_URL.inspected_at.is_(None)]
+    return tx.exists(search_urls, tx.in_site(search_urls), _URL.crawled_at.is_not(None), *logged)
 
 
-def totals(tx: Transaction, types: Types, *, is_latest: bool) -> Sequence[Any]:
-    """Add up the live pages' known clicks, impressions, and positions by impression."""
+def totals(tx: Transaction, types: Types, *, is_latest: bool, is_whole: bool) -> Sequence[Any]:
+    """Add up the live pages' reported clicks, impressions, and positions by impression."""
     names = "clicks", "impressions", "position"
     clicks, seen, position = (_S[name if is_latest else f"{name}_before"] for name in names)
     sums = map(sa.func.sum, (clicks, seen, position * seen))
     found: Sequence[Any] = tx.first(_named(tx, types).with_only_columns(*sums))
-    return found
+    if is_whole:
+        return found
+    own = _in_part(tx, types, is_latest=is_latest).c
+    more = tx.first(sa.select(*map(sa.func.sum, (own.clicks, own.impressions, own.positions))))
+    return [a if b is None else float(a or 0) + b for a, b in zip(found, more, strict=True)]
 
 
 def falling(tx: Transaction, types: Types, limit: int) -> Listed:
@@ -95,7 +124,12 @@ def close_to_page_one(tx: Transaction, types: Types, limit: int) -> Listed:
 
 def never_seen(tx: Transaction, types: Types, limit: int) -> Listed:
     """List indexable pages with no impression in either window, the longest unchanged first."""
-    unseen = (_S.impressions == 0) & (sa.func.coalesce(_S.impressions_before, 0) == 0)
+    # A total that is not known may still have days with impressions.
+    earlier = sa.exists().where(
+        _URL.page_id == _S.page_id, _SUMS.url_id == _URL.id, _SUMS.impressions > 0
+    )
+    before = _S.impressions_before
+    unseen = (_S.impressions == 0) & ((before == 0) | (before.is_(None) & ~earlier))
     if Windows.load(tx).of_unseen.impressions == 0:
         unseen |= _S.page_id.is_(None)
     query = (

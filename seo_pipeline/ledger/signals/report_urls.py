@@ -1,11 +1,11 @@
-"""The URLs that search shows or crawlers ask for, and that lead to no page."""
+"""What is known of single URLs, and above all of those that lead to no page."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
-from seo_pipeline.ledger.db.schema import search_sums, search_urls
+from seo_pipeline.ledger.db.schema import pages, search_sums, search_urls
 from seo_pipeline.ledger.db.transaction import Transaction
 
 _NOT_FOUND = 404
@@ -48,6 +48,13 @@ def outside_totals(tx: Transaction) -> dict[bool, Sequence[float]]:
     )
     rows = tx.rows(query.where(*_loose(tx), ~_IS_OWN).group_by(own.is_latest))
     return {is_latest: amounts for is_latest, *amounts in rows}
+
+
+def inspection(tx: Transaction, page_id: int) -> Any:
+    """Return the last inspection of a page's present URL, or None."""
+    query = sa.select(_URL.inspected_at, _URL.coverage, _URL.canonical)
+    query = query.join(pages, (pages.c.id == _URL.page_id) & (pages.c.path == _URL.url))
+    return tx.first(query.where(pages.c.id == page_id, _URL.inspected_at.is_not(None)))
 
 
 def _loose(tx: Transaction) -> list[Any]:

@@ -23,8 +23,8 @@ class Funnel(TypedDict):
     """`indexed` is of these pages."""
     seen: int | None
     clicked: int | None
-    unknown: int
-    """The traffic of these pages is not known, so `seen` and `clicked` are of the others."""
+    incomplete: int
+    """Some day says nothing of these pages, so `seen`, `clicked` and the sums may be higher."""
     clicks: int | None
     impressions: int | None
 
@@ -46,15 +46,15 @@ def funnels(tx: Transaction, windows: Windows, types: Types) -> Funnels:
     def of(parts: Iterable[Tally]) -> Funnel:
         total = Tally(*map(sum, zip(*parts, strict=True)))
         known = total.known + total.unnamed * is_whole
-        is_known = bool(known) or is_whole
+        is_known = bool(known or total.seen) or is_whole
         return {
             "live": total.live,
-            "crawled": total.crawled if has_logs or total.crawled or total.inspected else None,
+            "crawled": total.crawled if has_logs or total.crawled else None,
             "indexed": total.indexed if total.inspected else None,
             "inspected": total.inspected,
             "seen": total.seen if is_known else None,
             "clicked": total.clicked if is_known else None,
-            "unknown": total.live - known,
+            "incomplete": total.live - known,
             "clicks": total.clicks if is_known else None,
             "impressions": total.impressions if is_known else None,
         }

@@ -25,7 +25,8 @@ class ListedPage(OfType):
 
 
 class PageList(TypedDict):
-    total: int
+    total: int | None
+    """This is None if the figures could not put a page on the list."""
     pages: list[ListedPage]
 
 
@@ -60,9 +61,18 @@ def lists(tx: Transaction, windows: Windows, types: Types, limit: int) -> Lists:
     never_seen = _described(tx, report.never_seen(tx, types, max(limit, _OLDEST_COMPARED)))
     never_seen["pages"].sort(key=lambda page: -(page["search"]["days_live"] or 0))
     del never_seen["pages"][limit:]
+    falling = _described(tx, report.falling(tx, types, limit))
+    close = _described(tx, report.close_to_page_one(tx, types, limit))
+    for listed, is_known in (
+        (falling, windows.days and windows.days_before),
+        (close, windows.days),
+        (never_seen, windows.of_unseen.impressions is not None),
+    ):
+        if not (listed["total"] or is_known):
+            listed["total"] = None
     return {
-        "falling": _described(tx, report.falling(tx, types, limit)),
-        "close_to_page_one": _described(tx, report.close_to_page_one(tx, types, limit)),
+        "falling": falling,
+        "close_to_page_one": close,
         "never_seen": never_seen,
         "kept_out": _described(tx, report.kept_out(tx, types, limit)),
         "unmatched": _urls(tx, windows, limit, is_own=True),

@@ -75,7 +75,7 @@ def _periods(tx: Transaction, windows: Windows, types: Types) -> list[Period | N
             less = [-amount for amount in outside.get(is_latest, (0, 0, 0))]
             totals = list(map(sum, zip(*daily, less, strict=True)))
         else:
-            totals = report.totals(tx, types, is_latest=is_latest)
+            totals = report.totals(tx, types, is_latest=is_latest, is_whole=not partial)
         clicks, seen, positions = (n if partial else n or 0 for n in totals)
         period = Period(
             first=str(date.fromordinal(span[0])),

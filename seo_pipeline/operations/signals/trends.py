@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.search import WINDOW, Figures, Origin
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.signals import figures, traffic
+from seo_pipeline.ledger.signals import figures, report_urls, traffic
+from seo_pipeline.operations.phrases import timestamp
 from seo_pipeline.operations.reports import HistoryEntry
 
 
@@ -19,6 +20,8 @@ class Point(NamedTuple):
     position: float | None = None
     is_share: bool = False
     """It is an even share of an import's total."""
+    is_least: bool = False
+    """Its day leaves pages out, so the site's true figures may be higher."""
 
 
 class Mark(NamedTuple):
@@ -27,9 +30,16 @@ class Mark(NamedTuple):
     text: str
 
 
+class Inspected(NamedTuple):
+    at: str
+    coverage: str | None
+    canonical: str | None
+
+
 @dataclass
 class PageTrend:
     figures: Figures
+    inspected: Inspected | None
     points: list[Point]
     marks: list[Mark]
 
@@ -39,7 +49,8 @@ def of_site(tx: Transaction) -> list[Point]:
     for own in traffic.days(tx).values():
         if own.urls or own.is_whole:
             amounts = own.clicks, own.impressions, own.position or None
-            known[own.day] = Point(own.day, *amounts, own.origin == Origin.IMPORT)
+            is_share = own.origin == Origin.IMPORT
+            known[own.day] = Point(own.day, *amounts, is_share, not (own.is_whole or is_share))
     return _every_day(
         known, max((day for day, own in known.items() if own.impressions), default=None)
     )
@@ -51,12 +62,15 @@ def of_page(tx: Transaction, page_id: int, history: Sequence[HistoryEntry]) -> P
         return None
     imported = {day for day, stored in traffic.days(tx).items() if stored.origin == Origin.IMPORT}
     known = {day.day: Point(*day, day.day in imported) for day in traffic.of_page(tx, page_id)}
+    found = report_urls.inspection(tx, page_id)
+    inspected = Inspected(timestamp(found[0]), *found[1:]) if found else None
     if not known:
-        return PageTrend(own, [], [])
+        return PageTrend(own, inspected, [], [])
     first, last = min(known), max(known)
     # Figures come days late, and what has happened since belongs on the chart too.
     marks = [mark for mark in _marks(history) if first <= mark.day <= last + timedelta(WINDOW)]
-    return PageTrend(own, _every_day(known, max([last, *(mark.day for mark in marks)])), marks)
+    points = _every_day(known, max([last, *(mark.day for mark in marks)]))
+    return PageTrend(own, inspected, points, marks)
 
 
 def _every_day(known: Mapping[date, Point], last: date | None) -> list[Point]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from seo_pipeline.domain.search import Origin
+from seo_pipeline.ledger.signals.report import FALLEN_TO, LEAST_LOSS, PAGE_TWO
 
 UNKNOWN = "not known"
 HOW_TO_GET_FIGURES = (
@@ -16,6 +17,17 @@ SOURCES: dict[str, str] = {
     Origin.CONSOLE: "Search Console",
     Origin.SOURCE: "the bulk export",
     Origin.IMPORT: "an imported file",
+}
+LISTS = {
+    "falling": f"Under {FALLEN_TO:.0%} of their clicks of the 28 days before, "
+    f"and at least {LEAST_LOSS} fewer",
+    "close_to_page_one": "At a position over {}, up to {}".format(*PAGE_TWO),
+    "never_seen": "Indexable, with no impression in these days or the 28 before",
+}
+WHY_UNKNOWN = {
+    "falling": "It takes figures for the 28 days before",
+    "close_to_page_one": "It takes figures of traffic",
+    "never_seen": "A day that is capped, imported or unread may leave out pages that were seen",
 }
 RULE_COUNTS = {"noindex": "made noindex", "refresh": "refreshed", "priority": "reprioritized"}
 _QUERIES_TOLD = 3
@@ -40,7 +52,9 @@ def figure(value: object) -> str:
 
 def position(value: float | None, impressions: float | None) -> str:
     """A page that was never shown has no position, which is not the same as an unknown one."""
-    return "none" if impressions == 0 else figure(value)
+    if impressions == 0:
+        return "none"
+    return UNKNOWN if value is None else f"{value:,.1f}"
 
 
 def traffic(clicks: int | None, impressions: int | None, at: float | None) -> str:
