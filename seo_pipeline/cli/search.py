@@ -2,7 +2,7 @@
 
 import typer
 
-from seo_pipeline.cli import options, search_report
+from seo_pipeline.cli import options, search_import, search_report
 from seo_pipeline.cli.output import (
     Exit,
     complain,
@@ -18,6 +18,7 @@ app = options.App(help="Read search figures, and report on them.", no_args_is_he
 
 
 app.command()(search_report.report)
+app.command("import")(search_import.import_)
 
 
 @app.command()

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -29,13 +30,23 @@ _DAMAGE = (
 )  # fmt: skip
 
 
-def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Table:
+@contextmanager
+def _opened(data: bytes, path: Path) -> Iterator[CalamineWorkbook]:
     try:
         _check_size(data, path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet, rows, details = _choose_sheet(book, data, path, source, names)
+        yield CalamineWorkbook.from_filelike(io.BytesIO(data))
     except _DAMAGE as error:
         raise InputError(f"the file cannot be read as a workbook: {error}", path) from None
+
+
+def sheet_names(data: bytes, path: Path) -> list[str]:
+    with _opened(data, path) as book:
+        return [own.name for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
+
+
+def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Table:
+    with _opened(data, path) as book:
+        sheet, rows, details = _choose_sheet(book, data, path, source, names)
     line, header = next(rows)
     positions = headers.column_positions(header, path, line)
     body = (row for row in rows if row[1] != header or len(positions) == 1)

@@ -70,7 +70,9 @@ def strays_since(tx: Transaction) -> float:
     """Return a time since which at most `MOST_STRAYS` URLs that match no page were crawled."""
     at = search_urls.c.crawled_at
     loose = tx.in_site(search_urls), search_urls.c.page_id.is_(None), at.is_not(None)
-    surplus = tx.scalar(sa.select(at).where(*loose).order_by(at.desc()).offset(MOST_STRAYS).limit(1))
+    surplus = tx.scalar(
+        sa.select(at).where(*loose).order_by(at.desc()).offset(MOST_STRAYS).limit(1)
+    )
     return float(surplus + 1) if surplus else 0.0
 
 

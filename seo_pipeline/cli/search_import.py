@@ -1,0 +1,53 @@
+"""The command `search import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from seo_pipeline.cli import options
+from seo_pipeline.cli.output import exit_on_errors, plural, report_sites, say
+
+if TYPE_CHECKING:
+    from seo_pipeline.operations.search_import import ImportReport
+
+_FILE = "The zip or Excel file from Performance > Export, or its Pages.csv."
+_ENDING = "The last of its 28 days, if it gives no dates. Default: two days before its download."
+_SHOWN_URLS = 10
+
+
+def import_(
+    shared: options.Deciding,
+    file: Annotated[Path, Argument(metavar="FILE", help=_FILE)],
+    ending: Annotated[str | None, Option(metavar="DATE", help=_ENDING)] = None,
+) -> None:
+    """Read an export from Search Console. It changes no page."""
+    from seo_pipeline.operations.search_import import import_export
+
+    with shared.open() as workspace:
+        sites = import_export(workspace, file, ending, shared.person)
+        errors = [] if shared.site else workspace.load_errors()
+    report_sites(sites, shared.json, _show, errors=errors)
+    exit_on_errors(errors, shared.json, failed=False)
+
+
+def _show(name: str, site: "ImportReport") -> None:
+    say(
+        f"{name}: figures of {plural(site.pages, 'page')}, {site.first_day} to {site.last_day}",
+        "bold",
+    )
+    say(f"  {plural(site.clicks, 'click')} and {plural(site.impressions, 'impression')}")
+    if site.days_from == "assumed":
+        say("  it gives no dates, so these 28 days are assumed; --ending DATE moves them", "yellow")
+    if site.filters:
+        say("  its filters: " + "; ".join(map(": ".join, site.filters.items())))
+    for note in site.notes:
+        say(f"  {note}", "yellow")
+    if site.outside_urls:
+        say(f"  {plural(site.outside_urls, 'URL')} outside this site, counted in no total")
+    if site.unmatched:
+        say(f"  no page matches {plural(site.unmatched_urls, 'URL')}, which may need a redirect:")
+    for own in site.unmatched[:_SHOWN_URLS]:
+        say("    {url}  clicks {clicks:,}, impressions {impressions:,}".format_map(own))
+    if (more := site.unmatched_urls - _SHOWN_URLS) > 0:
+        say(f"    and {more:,} more; --json lists them")
