@@ -21,7 +21,7 @@ events {{}}
 http {{
   types {{ text/html html; text/css css; }}
   default_type application/octet-stream;
-  access_log off; client_body_temp_path {folder}; proxy_temp_path {folder};
+  access_log {access_log}; client_body_temp_path {folder}; proxy_temp_path {folder};
   fastcgi_temp_path {folder}; uwsgi_temp_path {folder}; scgi_temp_path {folder};
   server {{
     listen 127.0.0.1:{port};
@@ -76,6 +76,13 @@ class Served:
             reply.getheader("X-Robots-Tag"),
         )
 
+    def ask(self, request, agent):
+        """Send a method and target as these very bytes. The log has it once this returns."""
+        with socket.create_connection(("127.0.0.1", self._connection.port), 30) as connection:
+            connection.sendall(b"%s HTTP/1.0\r\nUser-Agent: %s\r\n\r\n" % (request, agent.encode()))
+            with connection.makefile("rb") as reply:
+                return int(reply.read().split()[1])
+
     def follow(self, path):
         """Return the page that one 301 leads to."""
         first = self.get(path)
@@ -86,7 +93,7 @@ class Served:
 
 
 @contextmanager
-def serving(host, site, base_path=""):
+def serving(host, site, base_path="", access_log="off"):
     """Serve a copy, since Apache's user cannot enter a test's own folder."""
     program = shutil.which({"nginx": "nginx", "apache": "apache2"}[host], path=_PATH)
     require(program, f"{host} is not installed")
@@ -102,6 +109,7 @@ def serving(host, site, base_path=""):
         modules += [f"LoadModule php_module {php}"]
         modules += ["User www-data", "Group www-data"] * (os.getuid() == 0)
         values = {"folder": folder, "port": port, "root": root, "site": copy}
+        values["access_log"] = access_log
         text = (_NGINX if host == "nginx" else _APACHE).format(modules="\n".join(modules), **values)
         (folder / "conf").write_text(text)
         options = ["-e", folder / "log", "-c"] if host == "nginx" else ["-X", "-d", folder, "-f"]
