@@ -21,7 +21,7 @@ _PATHS_AT_ONCE = 10_000
 _LONGEST_PATH = 2048
 
 
-def read_logs(recorder: Recorder, outcome: Outcome) -> None:
+def read(recorder: Recorder, outcome: Outcome) -> None:
     """A file that fails stops no other. A changed one is read whole, and doubles nothing."""
     site = recorder.worker.site
     base_url, errors = site.config.base_url, list[str]()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from importlib import import_module
 
 from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.errors import InputError
@@ -16,7 +17,16 @@ from seo_pipeline.stages.worker import Worker
 LAST_SYNC = "last_sync"
 
 Reader = Callable[[Recorder, Outcome], None]
-_READERS: dict[str, Reader] = {}
+
+
+def _in(module: str) -> Reader:
+    """Return a module's `read`, which is imported only if a site has that source."""
+    return lambda *given: import_module(f"{__package__}.{module}").read(*given)
+
+
+_READERS: dict[str, Reader] = {
+    "logs": _in("logs"),
+}
 """Each key of `search` has one. It raises `InputError` or `CallFailed`; what it stored stays."""
 
 
