@@ -38,7 +38,7 @@ class CallFailed(Exception):
         self.retry_after = retry_after
         self.status = status
         self.reply = reply
-        """The start of a 403's body, to tell its kinds apart. It may hold secrets."""
+        """The start of a 400's or 403's body, to tell its kinds apart. It may hold secrets."""
 
 
 def secret(variable: str) -> str:
@@ -104,7 +104,7 @@ def _refusal(response: "httpx2.Response") -> CallFailed:
     import httpx2
 
     status, reply = response.status_code, b""
-    if status == 403:
+    if status in (400, 403):
         with suppress(httpx2.HTTPError):
             reply = next(response.iter_bytes(_LONGEST_REPLY), b"")
     cause = f"HTTP {status} {responses.get(status, '')}".strip()

@@ -25,7 +25,7 @@ SAVED = {
     "french": f'P,C,I,T,M\n{A},1\u202f204,23\u202f411,"5,14\xa0%","7,125"\n{B},0,3,0 %,41'.encode(),
     "turkish": f'S,T,G,O,K\n{A},1.204,23.411,"%5,14","7,125"\n{B},0,3,%0,41'.encode(),
     "japanese": f'頁,数,表示,率,順位\n{A},"1,204","23,411",0.0514,7.125\n{B},0,3,0,41'.encode(),
-    "arabic": f"a,b,c,d,e\n{A},١٬٢٠٤,٢٣٬٤١١,٥٫١٤٪,٧٫١٢٥\n{B},0,3,0٪,٤١".encode(),  # noqa: RUF001
+    "arabic": f"a,b,c,d,e\n{A},١٬٢٠٤,٢٣٬٤١١,٥٫١٤٪,٧٫١٢٥\n{B},0,3,0٪,٤١".encode(),
     "reordered": f"Position,Page,Impressions,Clicks\n7.125,{A},23411,1204\n41,{B},3,0".encode(),
     "compared": f"P,{PAIRS}\n{A},1204,9,23411,90,5%,10%,7.125,2\n{B},0,1,3,1,0%,100%,41,1".encode(),
 }

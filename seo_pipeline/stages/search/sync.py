@@ -25,6 +25,7 @@ def _in(module: str) -> Reader:
 
 
 _READERS: dict[str, Reader] = {
+    "console": _in("console"),
     "logs": _in("logs"),
 }
 """Each key of `search` has one. It raises `InputError` or `CallFailed`; what it stored stays."""

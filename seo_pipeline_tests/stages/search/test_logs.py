@@ -3,7 +3,6 @@
 import gzip
 import shutil
 import time
-from datetime import datetime
 from pathlib import Path
 
 import pytest
