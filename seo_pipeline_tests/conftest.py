@@ -222,5 +222,6 @@ def with_sections():
             project.write("intro.txt", "Introduce {{ row.region }}.")
             project.write("templates/region.html", "<h1>{{ row.region }}</h1>{{ sections.intro }}")
             project.save()
+            return server
 
         yield add

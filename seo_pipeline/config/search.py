@@ -75,6 +75,10 @@ class Search(Settings):
             raise SettingError(
                 "needs a database, a file or a URL of its own, not `tables`", "source"
             )
+        if self.source and self.source.poll:
+            raise SettingError(
+                "is not used, since `schedules.search` says when to read it", "source", "poll"
+            )
         return self
 
 

@@ -84,12 +84,14 @@ class Downloads:
         try:
             yield
         except InputError as error:
-            cause = error.cause
-            for secret in sorted(self._echoed, key=len, reverse=True):
-                cause = cause.replace(secret, "…")
-            if cause == error.cause:
+            if (cause := self.masked(error.cause)) == error.cause:
                 raise
             raise InputError(cause, error.file, error.line) from None
+
+    def masked(self, text: str) -> str:
+        for secret in sorted(self._echoed, key=len, reverse=True):
+            text = text.replace(secret, "…")
+        return text
 
     def _fetch(self, source: Source, *, conditional: bool) -> str:
         url = _address(source)

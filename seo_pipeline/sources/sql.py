@@ -71,6 +71,12 @@ def query_version(source: Source, directory: Path) -> str:
 
 @contextmanager
 def _run(source: Source, directory: Path) -> Iterator[_Result]:
+    with execute(source, directory) as result:
+        yield _Result(result, source.label)
+
+
+@contextmanager
+def execute(source: Source, directory: Path) -> Iterator[sa.CursorResult[tuple[object, ...]]]:
     query = source.query or ""
     if not _ONE_QUERY.fullmatch(_NOT_CODE.sub(" ", query)):
         raise InputError("`query` must be one SELECT statement", source.label)
@@ -86,7 +92,7 @@ def _run(source: Source, directory: Path) -> Iterator[_Result]:
                 connection.exec_driver_sql(statement)
             # With no parameters, a % or a colon in the query is just that.
             connection.execution_options(no_parameters=True, yield_per=2000)
-            yield _Result(connection.exec_driver_sql(query), source.label)
+            yield connection.exec_driver_sql(query)
     except (sa.exc.SQLAlchemyError, ValueError) as error:
         cause = f"the database of {source.database_url_env} cannot be read: {_explain(error, url)}"
         raise InputError(cause, source.label) from None

@@ -1,8 +1,10 @@
 """Rows passed as array parameters, since PostgreSQL is slow to parse a long VALUES list."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 
 
@@ -33,7 +35,8 @@ def parameter(values: list[Any]) -> Any:
 
 
 def _compact(values: Sequence[Any]) -> str | list[Any]:
-    """Spell integers as one array literal, since the driver writes a node for each list item."""
-    if set(map(type, values)) == {int}:
-        return f"{{{','.join(map(str, values))}}}"
+    """Spell numbers as one array literal, since the driver writes a node for each list item."""
+    kinds = set(map(type, values))
+    if kinds == {int} or (kinds == {float} and math.isfinite(sum(values))):
+        return f"{{{orjson.dumps(values)[1:-1].decode()}}}"
     return list(values)

@@ -117,9 +117,7 @@ def _window(rows: Sequence[Any], days: int, partial_days: int) -> tuple[Any, Any
 def _merged(stored: Sequence[bytes]) -> bytes | None:
     if len(stored) < 2:
         return stored[0] if stored else None
-    return orjson.dumps(
-        list(map(tuple, top_queries(Query(*q) for s in stored for q in orjson.loads(s))))
-    )
+    return urls.packed(top_queries(Query(*q) for s in stored for q in orjson.loads(s)))
 
 
 def top_queries(queries: Iterable[Query]) -> list[Query]:

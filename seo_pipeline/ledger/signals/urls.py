@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.content.site_paths import site_paths
 from seo_pipeline.content.urls import respelled
+from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import LIST, PAGE, REDIRECT, SITE
 from seo_pipeline.domain.search import Query
 from seo_pipeline.ledger.db.schema import objects, pages, redirects, search_urls
@@ -83,11 +84,21 @@ def save_inspection(tx: Transaction, url_id: int, found: Inspection) -> None:
         save_crawls(tx, {url_id: Crawl(found.crawled_at, 200)})
 
 
-def replace_queries(tx: Transaction, queries: Mapping[int, Sequence[Query]]) -> None:
+def packed(queries: Sequence[Query]) -> bytes:
+    # orjson's own result keeps a buffer of several times its size.
+    return bytes(memoryview(orjson.dumps(list(map(tuple, queries)))))
+
+
+def replace_queries(tx: Transaction, queries: Mapping[int, bytes]) -> bool:
+    """Take each URL's `packed` queries, and return whether any differ from what was stored."""
     had = tx.in_site(search_urls), search_urls.c.queries.is_not(None)
-    tx.execute(search_urls.update().where(*had).values(queries=None))
-    rows = [(orjson.dumps(list(map(tuple, own))), url_id) for url_id, own in queries.items()]
-    tx.update(search_urls, ["queries"], ["id"], rows)
+    changes: dict[int, bytes | None] = dict(queries)
+    for url_id, stored in tx.stream(sa.select(search_urls.c.id, search_urls.c.queries).where(*had)):
+        if changes.setdefault(url_id, None) == stored:
+            del changes[url_id]
+    for batch in chunks(list(changes), 5000):
+        tx.update(search_urls, ["queries"], ["id"], [(changes[n], n) for n in batch])
+    return bool(changes)
 
 
 def rematched(tx: Transaction, *, only_loose: bool) -> dict[int, tuple[int | None, int | None]]:

@@ -57,6 +57,7 @@ class Recorder:
         with self.write() as tx:
             for day in set(days) - traffic.days(tx).keys():
                 traffic.replace_day(tx, day, [], origin, is_whole=False, is_final=False)
+                state.mark_behind(tx)
 
     def period(self, first: date, last: date, rows: Collection[TrafficRow]) -> int:
         """Spread totals evenly over their days, and return how many had no better figures."""
@@ -75,13 +76,20 @@ class Recorder:
         self._find_ids(by_url)
         by_id: dict[int, list[Query]] = defaultdict(list)
         for url, own in by_url.items():
-            plain = (query._replace(text=plain_query(query.text)) for query in own)
-            by_id[self._ids[url]] += (query for query in plain if query.text)
+            by_id[self._ids[url]] += own
+        self.queries_by_id(by_id.items())
+
+    def queries_by_id(self, given: Iterable[tuple[int, Iterable[Query]]]) -> None:
+        """As `queries`, for URLs that each come once and need not all be in memory."""
+        packed = {}
+        for url_id, own in given:
+            plain = (Query(plain_query(text), *amounts) for text, *amounts in own)
+            packed[url_id] = urls.packed(figures.top_queries(q for q in plain if q.text))
         with self.write() as tx:
-            urls.replace_queries(tx, {n: figures.top_queries(own) for n, own in by_id.items()})
             windows = state.Windows.load(tx)
-            windows.has_queries = windows.is_behind = True
-            windows.save(tx)
+            if urls.replace_queries(tx, packed) or not windows.has_queries:
+                windows.has_queries = windows.is_behind = True
+                windows.save(tx)
 
     def crawls(self, by_url: Mapping[str, Crawl]) -> None:
         self._find_ids(by_url)
@@ -98,6 +106,14 @@ class Recorder:
         with self.write() as tx:
             urls.save_inspection(tx, self._ids[url], found)
             state.mark_behind(tx)
+
+    def ids(self, given: Collection[str]) -> list[int]:
+        """Return the id of each URL, in order."""
+        try:
+            return list(map(self._ids.__getitem__, given))
+        except KeyError:
+            self._find_ids(given)
+            return self.ids(given)
 
     def _by_id(self, rows: Collection[TrafficRow]) -> traffic.Rows:
         self._find_ids([row[0] for row in rows])

@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib import import_module
+from pathlib import Path
+from traceback import extract_tb
 
 from seo_pipeline.domain.calls import CallFailed
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.signals import state
 from seo_pipeline.stages.search.outcome import Outcome
 from seo_pipeline.stages.search.recorder import Recorder
@@ -25,6 +28,7 @@ def _in(module: str) -> Reader:
 
 
 _READERS: dict[str, Reader] = {
+    "source": _in("bulk"),  # first, so that the API need not be asked for its days
     "console": _in("console"),
     "logs": _in("logs"),
 }
@@ -56,7 +60,18 @@ def sync(worker: Worker) -> Synced:
                     read(recorder, outcome)
                 except (InputError, CallFailed) as error:
                     outcome.error, outcome.is_bad_input = str(error), isinstance(error, InputError)
+                except (LeaseLost, LedgerUnavailable):
+                    raise
+                except Exception as error:
+                    outcome.error = _unexpected(error)
     with worker.write() as tx:
         state.save(tx, LAST_SYNC, {"at": tx.now, **asdict(result)})
         tx.events.add(EventKind.SEARCH_SYNCED, detail=asdict(result))
     return result
+
+
+def _unexpected(error: Exception) -> str:
+    """Its own message is left out, since a driver or a client may have put a secret there."""
+    frame = extract_tb(error.__traceback__)[-1]
+    place = f"{'/'.join(Path(frame.filename).parts[-3:])}:{frame.lineno}"
+    return f"it stopped on an unexpected {type(error).__name__}, at {place}"

@@ -1,0 +1,79 @@
+"""`search sync`, killed inside and after its transactions: each one in the full form."""
+
+import multiprocessing
+import os
+import signal
+from contextlib import contextmanager
+from itertools import count
+
+import pytest
+import sqlalchemy as sa
+
+from seo_pipeline.ledger.db import schema
+from seo_pipeline_tests.chaos import points
+from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.figures import figures_of
+from seo_pipeline_tests.support.warehouse import COLUMNS, OTHER, TOWN, ago, export, stored
+
+pytestmark = pytest.mark.slow
+
+
+def sync_until(project, environment, moment):
+    moments = count()
+
+    def reach():
+        if next(moments) == moment:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    @contextmanager
+    def write(original, *arguments, **options):
+        with original(*arguments, **options) as tx:
+            yield tx
+            reach()
+        reach()
+
+    os.environ.update(environment)
+    points.around("stages.worker:Worker.write", write)
+    assert command(project, "search", "sync").code == 0
+
+
+def by_day(rows):
+    return {day: [row for row in rows if row[0] == day] for day, *_ in rows}
+
+
+def test_a_kill_loses_and_doubles_nothing(project, driver, full_form):
+    """Each round rewrites the days and brings a new day and URL, so that it has all to do."""
+    project.config |= {"queue": {"lease": "1h"}, "search": {"retention": "56d"}}
+    export(project, [])
+    driver.plan()
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__, "seo_pipeline.stages.search.bulk"])
+    days = 8 if full_form else 1
+    for turn, moment in enumerate(count(step=1 if full_form else 3)):
+        last, clicks = 100 - turn, turn + 1
+        ages = [*range(last, last + days + 1), last + 55]  # the next round's retention drops one
+        urls = TOWN, OTHER, f"{TOWN}{moment}/"
+        rows = sorted((ago(age), url, clicks, 500, 2.0) for age in ages for url in urls)
+        export(project, [(*row, f"query {moment}") for row in rows], f"{COLUMNS}, query")
+        old, new = by_day(stored(driver)), by_day(rows)
+
+        child = processes.Process(target=sync_until, args=(project, dict(os.environ), moment))
+        child.start()
+        child.join()
+        assert child.exitcode in (0, -signal.SIGKILL)
+        found = by_day(stored(driver))
+        for day in (day for day in old | new | found if day >= ago(last + 55)):
+            assert found.get(day) in (old.get(day), new.get(day, old.get(day))), moment
+
+        assert command(project, "search", "sync").code == 0
+        kept = {day: own for day, own in old.items() if day >= ago(last + 55)} | new
+        assert by_day(stored(driver)) == kept, moment
+        recent = [r for own in kept.values() for r in own if r[1] == TOWN and r[0] > ago(last + 28)]
+        town = figures_of(driver, "town/1")
+        assert town.clicks == sum(row[2] for row in recent), moment
+        assert town.queries == [(f"query {moment}", clicks * (days + 1), 500 * (days + 1), 2)]
+        with driver.read() as tx:
+            assert tx.scalars(sa.select(schema.search_days.c.urls)) == [len(urls)] * len(kept)
+        if child.exitcode == 0:
+            break
+    assert moment >= 18
