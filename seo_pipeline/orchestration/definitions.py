@@ -17,6 +17,7 @@ from seo_pipeline.orchestration.explain import explain_job
 from seo_pipeline.orchestration.jobs import asset_jobs
 from seo_pipeline.orchestration.resources import resources
 from seo_pipeline.orchestration.schedules import refresh_specs, schedules
+from seo_pipeline.orchestration.search import search_assets, upstream_of
 from seo_pipeline.orchestration.sensors import site_sensors
 from seo_pipeline.orchestration.sensors.reaper import reaper
 from seo_pipeline.orchestration.source_assets import source_specs
@@ -32,7 +33,8 @@ def outline(site: Site) -> object:
     """Return all that a site's definitions depend on. While it is equal, they need no reload."""
     specs = [*source_specs(site.config), *refresh_specs(site.config)]
     described = [(s.key, s.description, list(s.deps), s.freshness_policy) for s in specs]
-    return described, site.config.schedules, site.config.timezone
+    search = site.config.search.has_sources, upstream_of(site.config)
+    return described, search, site.config.schedules, site.config.timezone
 
 
 def build_definitions(project: str | os.PathLike[str] | None = None) -> dg.Definitions:
@@ -54,7 +56,7 @@ def definitions_of(
 def _mergeable(project: Project, executor: dg.ExecutorDefinition) -> dg.Definitions:
     """Set no default executor, since a code location can have only one. Each job has its own."""
     directory, sites = project.directory, [site.config for site in project.sites.values()]
-    jobs = [job for site in sites for job in asset_jobs(site.name, executor) + upkeep_jobs(site)]
+    jobs = [job for site in sites for job in asset_jobs(site, executor) + upkeep_jobs(site)]
     sensors = [sensor for name in project.sites for sensor in site_sensors(directory, name, jobs)]
     return dg.Definitions(
         assets=[asset for site in sites for asset in _assets(site)],
@@ -67,4 +69,10 @@ def _mergeable(project: Project, executor: dg.ExecutorDefinition) -> dg.Definiti
 
 
 def _assets(site: SiteConfig) -> list[dg.AssetSpec | dg.AssetsDefinition]:
-    return [*source_specs(site), *stage_assets(site), *refresh_specs(site), audit_asset(site)]
+    return [
+        *source_specs(site),
+        *stage_assets(site),
+        *refresh_specs(site),
+        audit_asset(site),
+        *search_assets(site),
+    ]

@@ -132,7 +132,7 @@ def _is_silent(instance: dg.DagsterInstance, run: dg.DagsterRun, now: float) -> 
 def is_ours(run: dg.DagsterRun, sites: set[str]) -> bool:
     """A run that also has another team's assets is not ours to end."""
     assets = {names.asset_key(site, stage) for site in sites for stage in (PLAN, *Stage)}
-    assets.update(map(names.audit_key, sites))
+    assets.update(map(names.audit_key, sites), map(names.search_key, sites))
     chosen = {check.asset_key for check in run.asset_check_selection or ()}
     chosen.update(run.asset_selection or ())
     tagged = run.tags.get(names.SITE_TAG) in sites or names.CONTROL_TAG in run.tags

@@ -5,10 +5,12 @@ from typing import Any
 
 import dagster as dg
 
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.assets import DESCRIPTIONS, HOW_TO_REDO
 from seo_pipeline.orchestration.audit import AUDIT_DESCRIPTION
+from seo_pipeline.orchestration.search import SEARCH_DESCRIPTION
 from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 
@@ -23,14 +25,19 @@ def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> 
     return made
 
 
-def asset_jobs(site: str, executor: dg.ExecutorDefinition) -> list[Any]:
+def asset_jobs(config: SiteConfig, executor: dg.ExecutorDefinition) -> list[Any]:
+    site = config.name
+
     def job(name: str, keys: list[dg.AssetKey], tags: dict[str, str], **options: Any) -> Any:
         options = {"executor_def": executor, "tags": {names.SITE_TAG: site, **tags}, **options}
         selection = dg.AssetSelection.assets(*keys)
         return dg.define_asset_job(names.identifier(site, name), selection, **options)
 
     keys = {stage: names.asset_key(site, stage) for stage in Stage}
-    audit = {"description": AUDIT_DESCRIPTION, "executor_def": dg.in_process_executor}
+    tasks = {"audit": (names.audit_key(site), AUDIT_DESCRIPTION)}
+    if config.search.has_sources:
+        tasks["search"] = names.search_key(site), SEARCH_DESCRIPTION
+    in_process = dg.in_process_executor
     return [
         *(
             job(s, [key], {names.STAGE_TAG: s.value}, description=_described(s))
@@ -42,7 +49,10 @@ def asset_jobs(site: str, executor: dg.ExecutorDefinition) -> list[Any]:
             {},
             description=f"Takes partitions from draft to sitemap in one run. {HOW_TO_REDO}",
         ),
-        job("audit", [names.audit_key(site)], {names.TASK_TAG: "audit"}, **audit),
+        *(
+            job(task, [key], {names.TASK_TAG: task}, description=said, executor_def=in_process)
+            for task, (key, said) in tasks.items()
+        ),
     ]
 
 

@@ -57,6 +57,10 @@ def audit_key(site: str) -> dg.AssetKey:
     return dg.AssetKey([site, "audit"])
 
 
+def search_key(site: str) -> dg.AssetKey:
+    return dg.AssetKey([site, "search"])
+
+
 def refresh_key(site: str) -> dg.AssetKey:
     return dg.AssetKey([site, "refresh"])
 

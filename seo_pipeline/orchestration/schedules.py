@@ -11,6 +11,8 @@ from seo_pipeline.operations import stale_sections
 from seo_pipeline.orchestration import freshness, names
 from seo_pipeline.orchestration.audit import NOT_RUN
 from seo_pipeline.orchestration.heartbeat import open_ledger
+from seo_pipeline.orchestration.search import NOTHING_TO_SYNC
+from seo_pipeline.orchestration.site_runs import SiteRuns
 
 
 def refresh_specs(config: SiteConfig) -> Iterator[dg.AssetSpec]:
@@ -49,7 +51,19 @@ def schedules(directory: Path, config: SiteConfig) -> Iterator[dg.ScheduleDefini
         with open_ledger(directory) as ledger:
             return dg.RunRequest() if config.name in ledger.site_names() else dg.SkipReason(NOT_RUN)
 
-    for task, evaluate in (("refresh", refresh), ("audit", audit)):
+    def search(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Fetches what is new from the site's sources of search figures."""
+        with open_ledger(directory) as ledger:
+            if config.name not in ledger.site_names():
+                return dg.SkipReason(NOTHING_TO_SYNC)
+        if SiteRuns(context.instance, config.name, 0).has("search"):
+            return dg.SkipReason("The last sync has not ended.")
+        return dg.RunRequest()
+
+    tasks = {"refresh": refresh, "audit": audit}
+    if config.search.has_sources:
+        tasks["search"] = search
+    for task, evaluate in tasks.items():
         if cron := getattr(config.schedules, task):
             yield dg.ScheduleDefinition(
                 names.identifier(config.name, f"{task}_schedule"),
