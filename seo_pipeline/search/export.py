@@ -30,7 +30,7 @@ class Export:
 
 
 class _Figures(NamedTuple):
-    """A table with a column that names its rows, and three of figures."""
+    """A table with a column of URLs, and three of figures."""
 
     grid: Grid
     key: Column
@@ -41,7 +41,7 @@ class _Figures(NamedTuple):
 def read_export(path: Path, language: str = "en") -> Export:
     """Raises `InputError` for anything but one export with figures by page."""
     grids, errors = read_grids(path, language)
-    pages = [found for grid in grids if (found := _figures(grid, cells.is_url))]
+    pages = [found for grid in grids if (found := _figures(grid))]
     if not pages:
         raise _why_no_pages(grids, errors, path)
     if len(pages) > 1:
@@ -49,10 +49,10 @@ def read_export(path: Path, language: str = "en") -> Export:
         raise InputError(f"it has several tables of pages ({names}); import one at a time", path)
     export = Export(notes=[f"passed over {error}" for error in errors])
     _add_rows(pages[0], export)
-    for grid in (grid for grid in grids if grid is not pages[0].grid):
-        if chart := _figures(grid, cells.is_dated):
-            export.days = export.days or _days(chart)
-        elif len(grid.columns) == 2 and not _is_mostly(grid.columns[1], cells.is_number):
+    others = [grid for grid in grids if grid is not pages[0].grid]
+    export.days = _days(others)
+    for grid in others:
+        if len(grid.columns) == 2 and not _is_mostly(grid.columns[1], cells.is_number):
             export.filters = dict(zip(*(own.cells for own in grid.columns), strict=True))
     return export
 
@@ -62,9 +62,9 @@ def _is_mostly(column: Column, fits: Callable[[str], bool]) -> bool:
     return bool(filled) and 2 * sum(map(fits, filled)) >= len(filled)
 
 
-def _figures(grid: Grid, is_key: Callable[[str], bool]) -> _Figures | None:
+def _figures(grid: Grid) -> _Figures | None:
     """Go by English names, or else by Google's order: clicks, impressions, CTR and position."""
-    keys = [column for column in grid.columns if _is_mostly(column, is_key)]
+    keys = [column for column in grid.columns if _is_mostly(column, cells.is_url)]
     if not keys:
         return None
     named = [[c for c in grid.columns if word in c.name.lower().split()] for word in _MEASURES]
@@ -85,8 +85,10 @@ def _why_no_pages(grids: Sequence[Grid], errors: Sequence[InputError], path: Pat
     for grid in grids:
         if any(_is_mostly(column, cells.is_url) for column in grid.columns):
             has = listed([repr(column.name[:40]) for column in grid.columns], most=9)
-            cause = f"it has URLs, but not their clicks, impressions, CTR and position: only {has}"
-            return InputError(f"{cause}; {_WANTED}", grid.name)
+            cause = (
+                "it has URLs, but not their clicks, impressions, CTR and position in that order"
+            )
+            return InputError(f"{cause}: its columns are {has}; {_WANTED}", grid.name)
     if errors:
         return errors[0]
     if len(grids) == 1 and not grids[0].lines:
@@ -137,17 +139,28 @@ def _amounts(measures: Sequence[Column], at: int) -> tuple[float, float, float]:
     return found[0], found[1], found[2]
 
 
-def _days(chart: _Figures) -> tuple[date, date] | None:
-    """A comparison's chart may also list the other period's days, with these cells empty."""
-    pairs = zip(chart.key.cells, chart.measures[0].cells, strict=True)
-    own = (day for day, clicks in pairs if clicks.strip() or not chart.is_comparison)
-    if not (days := [day for day in own if re.search(r"\d", day)]):
+def _charted(grid: Grid) -> list[str]:
+    """Return the days that a table has figures for, if it is one of days."""
+    dated = [column for column in grid.columns if _is_mostly(column, cells.is_dated)]
+    numeric = [c for c in grid.columns if c not in dated and _is_mostly(c, cells.is_number)]
+    if not (dated and numeric):
+        return []
+    # A comparison may also list the other period's days, with this one's cells empty.
+    pairs = zip(dated[0].cells, numeric[0].cells, strict=True)
+    return [day for day, figure in pairs if re.search(r"\d", day) and figure.strip()]
+
+
+def _days(grids: Sequence[Grid]) -> tuple[date, date] | None:
+    charts = [(grid, days) for grid in grids if (days := _charted(grid))]
+    if not charts:
         return None
+    # A site's queries may be dates too, but hardly in Google's own spelling.
+    chart, days = max(charts, key=lambda own: sum(map(cells.is_iso_day, own[1])) / len(own[1]))
     try:
         first, last = cells.span(days)
         if (last - first).days >= MAX_DAYS:
             raise ValueError(f"{first} to {last} is over the limit of {MAX_DAYS} days")
     except ValueError as error:
         remedy = "export whole days, and import the download as it came"
-        raise InputError(f"{error}; {remedy}", chart.grid.name) from None
+        raise InputError(f"{error}; {remedy}", chart.name) from None
     return first, last

@@ -8,7 +8,7 @@ from datetime import date
 from seo_pipeline.sources import dates, numbers
 from seo_pipeline.sources.native import NativeNumber
 
-_SIGNS = str.maketrans("\u066a\u066b\u066c\uff05", "%.,%", "\u200e\u200f\u061c")
+_SIGNS = str.maketrans("\u066a\u066b\u066c", "%.,", "\u200e\u200f\u061c")
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 _NUMERIC = re.compile(r"%?\s?[-+]?[.,]?[0-9][0-9.,'\u2019\s]*(?:[eE][-+]?[0-9]+)?%?")
 _URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
@@ -17,7 +17,7 @@ _RANGE = re.compile(r" - | ?\u2013 ?")
 
 
 def _plain(cell: str) -> str:
-    text = cell.translate(_SIGNS).strip()
+    text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
     return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
 
 
@@ -39,6 +39,10 @@ def is_rate(cell: str) -> bool:
 
 def is_dated(cell: str) -> bool:
     return _DATED.match(_plain(cell)) is not None
+
+
+def is_iso_day(cell: str) -> bool:
+    return re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", cell) is not None
 
 
 def count(cell: str) -> int:

@@ -86,6 +86,12 @@ def test_its_own_dates_in_any_spelling(tmp_path, days):
     assert export.days == (date(2025, 3, 3), LAST)
 
 
+def test_queries_that_are_dates_are_not_its_days(tmp_path):
+    files = {"Q.csv": f"Q,{MEASURES}\n4 july 2021,1,2,50%,3\n", "P.csv": PAGES}
+    files["C.csv"] = "Klicks,Datum\n1,2025-03-08\n0,2025-03-09\n"
+    assert read_export(zipped(tmp_path / "a.zip", files)).days == (date(2025, 3, 8), LAST)
+
+
 HOURS = f"Hour,{MEASURES}\n2025-03-09T13:00:00-08:00,1,2,50%,3\n"
 WRONG = [
     ("Queries.csv", QUERIES, "no table of pages"),

@@ -103,7 +103,7 @@ def test_logs_that_nginx_wrote(project, driver, tmp_path, monkeypatch):
     log = tmp_path / "access.log"
     project.rows = [town(1), town(2), town(3, "köln"), town(4), town(5, "東京")]
     project.config |= {"base_url": "https://towns.example/guide", "search": {"logs": f"{log}*"}}
-    project.config["destination"] = {"type": "directory", "path": "public", "host": "nginx"}
+    project.config["destination"] = {"kind": "directory", "path": "public", "host": "nginx"}
     project.config["page_types"]["town"]["url"] = "/t/{{ row.name | lower | replace(' ', '-') }}/"
 
     def crawl(*requests):
