@@ -20,7 +20,7 @@ def screen(visit: Visit) -> Response:
     limit = _MORE_ROWS if visit.text("more") else _ROWS
     with visit.worker.read() as tx:
         asked = page_search.understood(tx, asked)
-        report = search_report(tx, asked.type, asked.locale, limit)
+        report = search_report(tx, asked.type, asked.locale, limit, most_partitions=limit)
         daily = [] if asked.type or asked.locale else trends.of_site(tx)
     return visit.show(
         "search.html",

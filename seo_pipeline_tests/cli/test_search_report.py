@@ -112,6 +112,7 @@ def test_a_page_that_a_capped_day_leaves_out_was_still_seen_on_the_others(projec
     site = report(project, "--type", "town")
     assert (steps(site), site["incomplete"]) == ([3, None, None, 2, 2], 2)
     assert site["clicks"] == site["period"]["clicks"] == 2 * 28 + 27
+    assert site["period"]["position"] == round((280 * 1 + 135 * 4) / (280 + 135), 2)
     assert site["period_before"]["impressions"] == 10 + 27
     assert "never seen: not known" in command(project, "search", "report").out
 

@@ -1,6 +1,7 @@
 """Counts and lists of live pages by their figures. Nothing here reads a day's traffic."""
 
 from collections.abc import Collection, Sequence
+from operator import add
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -43,6 +44,8 @@ class Tally(NamedTuple):
     clicked: int = 0
     clicks: int = 0
     impressions: int = 0
+    positions: float = 0
+    """This adds up the position of each impression."""
 
 
 class Listed(NamedTuple):
@@ -56,19 +59,19 @@ def tallies(tx: Transaction, types: Types) -> dict[Partition, Tally]:
     count = sa.func.count
     counts = count(), count() - count(_S.page_id), count(_S.last_crawled), count(_S.indexed)
     true = (count().filter(test) for test in (_S.impressions > 0, _S.clicks > 0))
+    sums = (_whole(sa.func.sum(amount)) for amount in (_S.clicks, _S.impressions))
     query = (
         sa.select(pages.c.partition_id, *counts, count().filter(_S.indexed), count(_S.impressions))
-        .add_columns(*true, sa.func.sum(_S.clicks), sa.func.sum(_S.impressions))
+        .add_columns(*true, *sums, sa.func.coalesce(sa.func.sum(_S.position * _S.impressions), 0))
         .join_from(pages, publications, _is_live(tx, pages.c.id))
         .outerjoin(search_pages, _S.page_id == pages.c.id)
         .where(tx.among(pages.c.partition_id, chosen))
         .group_by(pages.c.partition_id)
     )
-    found = {n: Tally(*(int(amount or 0) for amount in own)) for n, *own in tx.rows(query)}
+    found = {row[0]: Tally._make(row[1:]) for row in tx.rows(query)}
     for n, *amounts in _at_least(tx, types) if Windows.load(tx).partial_days else ():
         # These are a tally's last fields.
-        more = (a + round(b) for a, b in zip(found[n][-4:], amounts, strict=True))
-        found[n] = Tally(*found[n][:-4], *more)
+        found[n] = Tally(*found[n][:-5], *map(add, found[n][-5:], amounts))
     return {chosen[n]: tally for n, tally in found.items()}
 
 
@@ -76,8 +79,8 @@ def _at_least(tx: Transaction, types: Types) -> Sequence[Any]:
     """A page that a capped day leaves out was still seen and clicked, if other days say so."""
     own = _in_part(tx, types, is_latest=True)
     true = (sa.func.count().filter(amount > 0) for amount in (own.c.impressions, own.c.clicks))
-    sums = map(sa.func.sum, (own.c.clicks, own.c.impressions))
-    query = sa.select(pages.c.partition_id, *true, *sums)
+    sums = (_whole(sa.func.sum(sa.func.round(n))) for n in (own.c.clicks, own.c.impressions))
+    query = sa.select(pages.c.partition_id, *true, *sums, sa.func.sum(own.c.positions))
     query = query.join_from(own, pages, pages.c.id == own.c.page_id)
     return tx.rows(query.group_by(pages.c.partition_id))
 
@@ -98,15 +101,14 @@ def has_logs(tx: Transaction) -> bool:
     return tx.exists(search_urls, tx.in_site(search_urls), _URL.crawled_at.is_not(None), *logged)
 
 
-def totals(tx: Transaction, types: Types, *, is_latest: bool, is_whole: bool) -> Sequence[Any]:
+def totals_before(tx: Transaction, types: Types, *, is_whole: bool) -> Sequence[Any]:
     """Add up the live pages' reported clicks, impressions, and positions by impression."""
-    names = "clicks", "impressions", "position"
-    clicks, seen, position = (_S[name if is_latest else f"{name}_before"] for name in names)
-    sums = map(sa.func.sum, (clicks, seen, position * seen))
+    seen = _S.impressions_before
+    sums = map(sa.func.sum, (_S.clicks_before, seen, _S.position_before * seen))
     found: Sequence[Any] = tx.first(_named(tx, types).with_only_columns(*sums))
     if is_whole:
         return found
-    own = _in_part(tx, types, is_latest=is_latest).c
+    own = _in_part(tx, types, is_latest=False).c
     more = tx.first(sa.select(*map(sa.func.sum, (own.clicks, own.impressions, own.positions))))
     return [a if b is None else float(a or 0) + b for a, b in zip(found, more, strict=True)]
 
@@ -150,6 +152,10 @@ def kept_out(tx: Transaction, types: Types, limit: int) -> Listed:
         .where(tx.in_site(search_firings), fired.rule == NOINDEX, fired.ended_at.is_(None))
     )
     return _listed(tx, query.where(*_of_types(types)), limit, fired.at.desc())
+
+
+def _whole(amount: Any) -> Any:
+    return sa.cast(sa.func.coalesce(amount, 0), sa.BigInteger)
 
 
 def _is_live(tx: Transaction, page_id: Any) -> Any:

@@ -1,16 +1,17 @@
 """How many live pages were crawled, indexed, seen and clicked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import TypedDict
+from collections.abc import Callable, Collection
+from typing import TypedDict, TypeVar
 
 from seo_pipeline.domain.pages import split_type
-from seo_pipeline.ledger.catalog.pages import Partition
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import report
 from seo_pipeline.ledger.signals.report import Tally, Types
 from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.operations.locale_choice import code_of
+
+T = TypeVar("T")
 
 STEPS = ("live", "crawled", "indexed", "seen", "clicked")
 
@@ -27,6 +28,7 @@ class Funnel(TypedDict):
     """Some day says nothing of these pages, so `seen`, `clicked` and the sums may be higher."""
     clicks: int | None
     impressions: int | None
+    position: float | None
 
 
 class Funnels(Funnel):
@@ -36,15 +38,17 @@ class Funnels(Funnel):
     by_partition: dict[str, Funnel]
     by_locale: dict[str, Funnel]
     """Each of the three has the group with most live pages first."""
+    partitions: int
 
 
-def funnels(tx: Transaction, windows: Windows, types: Types) -> Funnels:
+def funnels(
+    tx: Transaction, windows: Windows, types: Types, most_partitions: int | None
+) -> Funnels:
     tallies, config = report.tallies(tx, types), tx.site.config
     has_logs = bool(windows.version) and report.has_logs(tx)
     is_whole = windows.of_unseen.impressions is not None
 
-    def of(parts: Iterable[Tally]) -> Funnel:
-        total = Tally(*map(sum, zip(*parts, strict=True)))
+    def of(total: Tally) -> Funnel:
         known = total.known + total.unnamed * is_whole
         is_known = bool(known or total.seen) or is_whole
         return {
@@ -57,19 +61,32 @@ def funnels(tx: Transaction, windows: Windows, types: Types) -> Funnels:
             "incomplete": total.live - known,
             "clicks": total.clicks if is_known else None,
             "impressions": total.impressions if is_known else None,
+            "position": round(total.positions / total.impressions, 2)
+            if total.impressions
+            else None,
         }
 
-    def by(name_of: Callable[[Partition], str]) -> dict[str, Funnel]:
-        groups = defaultdict(list)
-        for partition, tally in tallies.items():
-            groups[name_of(partition)].append(tally)
-        named = ((name, of(parts)) for name, parts in groups.items())
-        return dict(sorted(named, key=lambda pair: (-pair[1]["live"], pair[0])))
+    def largest(groups: dict[str, Tally], most: int | None = None) -> dict[str, Funnel]:
+        names = sorted(groups, key=lambda name: (-groups[name].live, name))
+        return {name: of(groups[name]) for name in names[:most]}
 
+    of_types = _grouped(tallies, lambda partition: partition.type)
     return {
-        **of(tallies.values()),
+        **of(_added(of_types.values())),
         "has_logs": has_logs,
-        "by_type": by(lambda partition: split_type(partition.type)[0]),
-        "by_partition": by(lambda partition: partition.key),
-        "by_locale": by(lambda partition: code_of(config, partition.type)),
+        "by_type": largest(_grouped(of_types, lambda name: split_type(name)[0])),
+        "by_partition": largest({p.key: own for p, own in tallies.items()}, most_partitions),
+        "by_locale": largest(_grouped(of_types, lambda name: code_of(config, name))),
+        "partitions": len(tallies),
     }
+
+
+def _grouped(tallies: dict[T, Tally], name_of: Callable[[T], str]) -> dict[str, Tally]:
+    groups = defaultdict(list)
+    for key, tally in tallies.items():
+        groups[name_of(key)].append(tally)
+    return {name: _added(parts) for name, parts in groups.items()}
+
+
+def _added(parts: Collection[Tally]) -> Tally:
+    return Tally(*map(sum, zip(*parts, strict=True)))

@@ -43,22 +43,31 @@ def of_sites(
     return workspace.read_each(lambda tx: search_report(tx, page_type, code, limit))
 
 
-def search_report(tx: Transaction, page_type: str, locale: str | None, limit: int) -> SearchReport:
+def search_report(
+    tx: Transaction,
+    page_type: str,
+    locale: str | None,
+    limit: int,
+    most_partitions: int | None = None,
+) -> SearchReport:
     """Each list has its total, and its first `limit`."""
     windows, types = Windows.load(tx), types_of(tx, locale, page_type)
-    latest, before = _periods(tx, windows, types)
+    counted = funnels(tx, windows, types, most_partitions)
+    latest, before = _periods(tx, windows, types, counted)
     return {
         "has_figures": bool(windows.version),
         "is_stale": windows.is_stale(tx.now),
         "last_sync": last_sync(tx),
         "period": latest,
         "period_before": before,
-        **funnels(tx, windows, types),
+        **counted,
         **lists(tx, windows, types, limit),
     }
 
 
-def _periods(tx: Transaction, windows: Windows, types: Types) -> list[Period | None]:
+def _periods(
+    tx: Transaction, windows: Windows, types: Types, counted: Funnels
+) -> list[Period | None]:
     """A whole site's totals are of all its URLs. Those of some types are of their live pages."""
     stored, outside = traffic.days(tx).values(), report_urls.outside_totals(tx)
     periods: list[Period | None] = []
@@ -74,8 +83,11 @@ def _periods(tx: Transaction, windows: Windows, types: Types) -> list[Period | N
             daily = [(own.clicks, own.impressions, own.position * own.impressions) for own in days]
             less = [-amount for amount in outside.get(is_latest, (0, 0, 0))]
             totals = list(map(sum, zip(*daily, less, strict=True)))
+        elif is_latest:
+            shown = counted["impressions"]
+            totals = counted["clicks"], shown, (counted["position"] or 0) * (shown or 0)
         else:
-            totals = report.totals(tx, types, is_latest=is_latest, is_whole=not partial)
+            totals = report.totals_before(tx, types, is_whole=not partial)
         clicks, seen, positions = (n if partial else n or 0 for n in totals)
         period = Period(
             first=str(date.fromordinal(span[0])),
