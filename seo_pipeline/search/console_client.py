@@ -14,7 +14,7 @@ from seo_pipeline.config.search import SearchConsole
 from seo_pipeline.domain.calls import CallFailed, request
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.search import Query, TrafficRow, plain_query
+from seo_pipeline.domain.search import TrafficRow, plain_query
 from seo_pipeline.search import properties
 from seo_pipeline.search.replies import TIMEOUT, Reply, fetch
 from seo_pipeline.search.service_account import ServiceAccount
@@ -33,6 +33,8 @@ _DISABLED = re.compile(rb"accessNotConfigured|SERVICE_DISABLED|has not been used
 _INDEXED = {"PASS": True, "NEUTRAL": False, "FAIL": False}
 
 T = TypeVar("T")
+QueryRow = tuple[str, str, tuple[float, float, float]]
+"""This is a URL, a query, and their clicks, impressions and position."""
 _Amount = Annotated[float, Field(ge=0, le=1e12)]
 
 
@@ -124,14 +126,12 @@ class ConsoleClient:
             count, has_shifted = count + len(given), has_shifted or len(new) < len(given)
         return PageTotals(rows, count >= ROW_CAP, has_shifted)
 
-    def queries(self, ending: date, days: int) -> Iterator[tuple[str, Query]]:
-        """Yield URLs with their queries, those with most clicks first."""
+    def queries(self, ending: date, days: int) -> Iterator[list[QueryRow]]:
+        """Yield a reply's rows at a time, those with most clicks first."""
         first = ending - timedelta(days - 1)
         for reply in self._paged(first, ending, ["page", "query"], MOST_QUERY_ROWS):
-            for row in reply:
-                url, text = row.keys
-                if self._is_own(url):
-                    yield url, Query(text, row.clicks, row.impressions, row.position)
+            own = (row for row in reply if self._is_own(row.keys[0]))
+            yield [(r.keys[0], r.keys[1], (r.clicks, r.impressions, r.position)) for r in own]
 
     def inspect(self, url: str) -> IndexStatus:
         body = {"inspectionUrl": url, "siteUrl": self._settings.property, "languageCode": "en-US"}

@@ -85,9 +85,7 @@ def _why_no_pages(grids: Sequence[Grid], errors: Sequence[InputError], path: Pat
     for grid in grids:
         if any(_is_mostly(column, cells.is_url) for column in grid.columns):
             has = listed([repr(column.name[:40]) for column in grid.columns], most=9)
-            cause = (
-                "it has URLs, but not their clicks, impressions, CTR and position in that order"
-            )
+            cause = "it has URLs, but not their clicks, impressions, CTR and position in that order"
             return InputError(f"{cause}: its columns are {has}; {_WANTED}", grid.name)
     if errors:
         return errors[0]

@@ -1,17 +1,21 @@
 """Reads page totals and queries from the Search Console API."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
+import numpy as np
+
 from seo_pipeline.config.search import SearchConsole
-from seo_pipeline.domain.search import DAY, MOST_QUERIES, WINDOW, Origin, Query
-from seo_pipeline.ledger.signals import figures, state, traffic
+from seo_pipeline.domain.search import DAY, WINDOW, Origin, Query
+from seo_pipeline.ledger.signals import state, traffic
 from seo_pipeline.search.console_client import ROW_CAP, ConsoleClient, QuotaSpent, pacific_day
+from seo_pipeline.search.spill import Spill, spilling
 from seo_pipeline.stages.search.outcome import Outcome
 from seo_pipeline.stages.search.recorder import Recorder
 
 _PLACE = "console_place"
+_URL_GROUPS = 32
 _KEPT_BY_GOOGLE = 490 * DAY
 _SETTLES_AFTER = timedelta(4)
 """A day is read again until there are figures for one this much later."""
@@ -43,8 +47,11 @@ def read_traffic(
                 outcome.add(days=1, rows=len(rows))
                 capped += is_capped
             wanted.pop()
-        exported = (own.day for own in stored.values() if own.urls and own.origin == Origin.SOURCE)
-        if (ending := max([newest, *exported])) > date.min:
+        exported = [own.day for own in stored.values() if own.urls and own.origin == Origin.SOURCE]
+        ending = max([newest, *exported])
+        # The bulk export's queries have no cap, but it holds nothing from before it was set up.
+        export_spans = (ending - min(exported, default=ending)).days + 1 >= WINDOW
+        if ending > date.min and not (recorder.has_stored_queries and export_spans):
             _read_queries(client, ending, recorder, outcome)
     except QuotaSpent:
         place = {"on": str(today), "left": list(map(str, wanted))}
@@ -79,12 +86,20 @@ def _may_improve(day: traffic.Day) -> bool:
 def _read_queries(
     client: ConsoleClient, ending: date, recorder: Recorder, outcome: Outcome
 ) -> None:
-    by_url: dict[str, list[Query]] = defaultdict(list)
     count = 0
-    for url, query in client.queries(ending, WINDOW):
-        count += 1
-        (own := by_url[url]).append(query)
-        if len(own) >= 2 * MOST_QUERIES:
-            own[:] = figures.top_queries(own)
-    recorder.queries(by_url)
+    with spilling() as spill:
+        for rows in filter(None, client.queries(ending, WINDOW)):
+            urls, texts, amounts = zip(*rows, strict=True)
+            ids = np.array(recorder.ids(urls), np.int64)
+            spill.add(ids % _URL_GROUPS, ids, np.array(texts, object), np.array(amounts))
+            count += len(rows)
+        recorder.queries_by_id(_by_url(spill))
     outcome.add(queries=count)
+
+
+def _by_url(spill: Spill) -> Iterator[tuple[int, list[Query]]]:
+    for group in spill.groups:
+        found: dict[int, list[Query]] = defaultdict(list)
+        for url_id, text, amounts in zip(*(own.tolist() for own in spill.read(group)), strict=True):
+            found[url_id].append(Query(text, *amounts))
+        yield from found.items()

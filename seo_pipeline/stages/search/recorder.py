@@ -27,6 +27,7 @@ class Recorder:
         self.worker, self._lease = worker, lease
         self._site_urls = OldUrls([worker.site.config.base_url])
         self._ids: dict[str, int] = {}
+        self.has_stored_queries = False
 
     def write(self) -> AbstractContextManager[Transaction]:
         return self.worker.write(self._lease)
@@ -90,6 +91,7 @@ class Recorder:
             if urls.replace_queries(tx, packed) or not windows.has_queries:
                 windows.has_queries = windows.is_behind = True
                 windows.save(tx)
+        self.has_stored_queries = True
 
     def crawls(self, by_url: Mapping[str, Crawl]) -> None:
         self._find_ids(by_url)

@@ -155,6 +155,18 @@ def test_the_bulk_exports_days_are_kept(driver, server):
 
 
 @on_sqlite
+def test_the_bulk_exports_queries_are_kept_once_it_spans_the_window(project, driver, server):
+    server.queries = {(ONE, "of the API"): (1, 2, 3.0)}
+    project.config["search"]["source"] = "bulk.csv"
+    project.save()
+    for oldest, kept in ((28, "of the API"), (29, "exported")):
+        rows = (f"{server.today - timedelta(age)},{ONE},exported,1,2,3\n" for age in (2, oldest))
+        project.write("bulk.csv", "date,url,query,clicks,impressions,position\n" + "".join(rows))
+        synced(driver, server)
+        assert [query.text for query in figures_of(driver, "town/1").queries] == [kept]
+
+
+@on_sqlite
 def test_each_page_keeps_its_best_queries_of_the_latest_window(driver, server):
     server.queries = {(ONE, f"query {n}"): (0, n + 1, 5.0) for n in range(90)}
     server.page_size = 40
