@@ -97,7 +97,7 @@ def _periods(
             sources=sorted({str(own.origin) for own in days}),
             clicks=None if clicks is None else round(clicks),
             impressions=None if seen is None else round(seen),
-            position=round(positions / float(seen), 2) if round(seen or 0) else None,
+            position=round((positions or 0) / float(seen), 2) if seen and round(seen) else None,
         )
         periods.append(period)
     return periods
