@@ -8,6 +8,8 @@ from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.files import INDEX
 from seo_pipeline.domain.search import plain_query
+from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.outputs import objects
 from seo_pipeline.ledger.signals import sample, state
 from seo_pipeline.ledger.signals.urls import Inspection
@@ -32,6 +34,8 @@ def submit_sitemap(
     """Google reads a known sitemap again by itself, so only a changed index is submitted."""
     with recorder.worker.read() as tx:
         indexes, last = objects.site_files_of(tx, INDEX), state.load(tx, _SITEMAP)
+        if controls.mode(tx) in (Mode.PAUSED, Mode.DEPLOYS_PAUSED):
+            return  # it invites a crawl, so it waits as IndexNow does
     for index in indexes:
         url = Address(recorder.worker.site.config.base_url).absolute(index.path)
         if (now := {"property": settings.property, "url": url, "digest": index.digest}) == last:

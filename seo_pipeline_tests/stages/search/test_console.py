@@ -260,6 +260,9 @@ def test_the_sitemap_is_submitted_once_and_only_it_needs_to_write(project, drive
     assert (scopes()["submit"], scopes()["inspect"]) == ("webmasters", "webmasters.readonly")
 
     server.may_submit = True
+    assert command(project, "pause", "--reason", "legal").code == 0
+    assert (synced(driver, server).error, server.sitemaps) == (None, [])
+    assert command(project, "resume").code == 0
     for _ in range(2):
         synced(driver, server)
     assert server.sitemaps == ["https://towns.example/sitemap.xml"]
