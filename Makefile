@@ -40,6 +40,7 @@ bench: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.redirects
 	$(BIN)/python -m benchmarks.audit_trail
 	$(BIN)/python -m benchmarks.console
+	$(BIN)/python -m benchmarks.search
 	$(BIN)/python -m benchmarks.idle
 	$(BIN)/python -m benchmarks.ledger_rate
 	$(BIN)/python -m benchmarks.scale_out
