@@ -98,7 +98,7 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
     _show_locales(summary)
     for model, bill in summary["models"].items():
         say(
-            f"  model {model}: {bill['calls']:,} calls, about {bill['input_tokens']:,} "
+            f"  model {model}: {plural(bill['calls'], 'call')}, about {bill['input_tokens']:,} "
             f"tokens in and at most {bill['output_tokens']:,} out, costing up to "
             f"{bill['cost']:.4f}, in about {timedelta(seconds=bill['seconds'])}"
         )

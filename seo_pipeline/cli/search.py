@@ -3,16 +3,9 @@
 import typer
 
 from seo_pipeline.cli import options, search_import, search_report
-from seo_pipeline.cli.output import (
-    Exit,
-    complain,
-    counted,
-    exit_on_errors,
-    plural,
-    report_sites,
-    say,
-)
+from seo_pipeline.cli.output import Exit, complain, exit_on_errors, plural, report_sites, say
 from seo_pipeline.operations import search_sync
+from seo_pipeline.operations.signals.words import amounts_read
 
 app = options.App(help="Read search figures, and report on them.", no_args_is_help=True)
 
@@ -40,7 +33,7 @@ def _show_sync(name: str, site: search_sync.SyncReport) -> None:
         period = f"figures from {site.first_day} to {site.last_day}"
         say(f"{name}: {period if site.last_day else 'no clicks or impressions yet'}", "bold")
     for source, own in site.sources.items():
-        if (counts := counted(own["counts"])) or not own["error"]:
+        if (counts := amounts_read(own["counts"])) or not own["error"]:
             say(f"  {source}: {counts or 'nothing new'}")
         for note in own["notes"]:
             say(f"  {source}: {note}")

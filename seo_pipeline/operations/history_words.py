@@ -8,7 +8,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Wait
 from seo_pipeline.operations.phrases import STAGE_DONE
 from seo_pipeline.operations.reports import HistoryEntry
-from seo_pipeline.operations.signals.words import why_fired
+from seo_pipeline.operations.signals.words import amounts_read, why_fired
 
 _WORKER = re.compile(r".*:\d+:[0-9a-f]{8}")
 _WHOLE_CELL = r'("[^"→]*"|[^"→…]*)'
@@ -146,7 +146,7 @@ def _notes(detail: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _source_read(source: str, outcome: Mapping[str, Any]) -> str:
-    read = ", ".join(f"{n:,} {what}" for what, n in outcome["counts"].items()) or "nothing new"
+    read = amounts_read(outcome["counts"]) or "nothing new"
     return f"search.{source}: {outcome['error'] or read}"
 
 

@@ -11,6 +11,7 @@ from seo_pipeline.domain.search import Origin
 from seo_pipeline.ledger.signals import state
 from seo_pipeline.ledger.signals.urls import Crawl, Inspection
 from seo_pipeline.operations.signals.funnel import STEPS
+from seo_pipeline.operations.signals.words import amounts_read
 from seo_pipeline.stages.search.sync import LAST_SYNC, recording
 from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.commands import command
@@ -197,3 +198,8 @@ def test_a_failed_sync_and_stale_figures_need_a_person(project, driver):
     del project.config["search"]
     publish(project, driver)
     assert command(project, "status", "--json").site["needs"] == []
+
+
+def test_one_of_a_thing_is_singular():
+    counts = {"files": 1, "queries": 1, "unchanged_days": 1, "days": 0, "rows": 1200}
+    assert amounts_read(counts) == "1 file, 1 query, 1 unchanged day, 1,200 rows"

@@ -50,6 +50,14 @@ def figure(value: object) -> str:
     return str(value)
 
 
+def amounts_read(counts: Mapping[str, int]) -> str:
+    """Tell what a source gave, from counts by plural noun."""
+    nouns = {
+        name: re.sub("ies$", "ys", name)[:-1] if n == 1 else name for name, n in counts.items()
+    }
+    return ", ".join(f"{n:,} {nouns[name]}".replace("_", " ") for name, n in counts.items() if n)
+
+
 def position(value: float | None, impressions: float | None) -> str:
     """A page that was never shown has no position, which is not the same as an unknown one."""
     if impressions == 0:
