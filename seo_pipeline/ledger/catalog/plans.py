@@ -77,6 +77,10 @@ class Summary:
     """A site with `locales` has one for each, and for its default language."""
     figures: int = 0
     """This is the version of the search figures that its rules were judged on."""
+    judged_on: int = 0
+    """This is the ordinal of the day on which they were."""
+    deferred: int = 0
+    """A rule would have fired for this many pages, but for their other work."""
     search: dict[str, int] = field(default_factory=dict)
     """This counts the pages that each search rule acts on."""
 

@@ -71,12 +71,14 @@ def rebuild(tx: Transaction, windows: Windows, page_ids: Collection[int] | None 
     tx.insert(search_pages, ["page_id", "site_id", *_STORED], rows)
 
 
-def follow_plan(tx: Transaction) -> None:
-    """Give new pages and redirects the figures that their URLs already have."""
+def follow_plan(tx: Transaction, *, moves_urls: bool) -> None:
+    """Give each URL's figures to the page that it now leads to, and have rules judged on that."""
     windows = Windows.load(tx)
-    if windows.version and (moves := urls.rematched(tx, only_loose=True)):
+    if windows.version and (moves := urls.rematched(tx, only_loose=not moves_urls)):
         urls.save_matches(tx, {url_id: now for url_id, (_, now) in moves.items()})
         rebuild(tx, windows, {page_id for pair in moves.values() for page_id in pair if page_id})
+        windows.version += 1
+        windows.save(tx)
 
 
 def _url_rows(tx: Transaction, page_ids: Collection[int] | None) -> Iterator[Any]:

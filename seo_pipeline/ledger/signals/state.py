@@ -31,7 +31,7 @@ class Windows:
     """The latest 28 days with data and the 28 before them, as pages' figures were last summed."""
 
     version: int = 0
-    """This is 0 for a site that has never had any, and rises with each summing."""
+    """This is 0 for a site that has never had any, and rises whenever a page's may change."""
     is_behind: bool = False
     """Figures have been stored since."""
     last_day: int | None = None

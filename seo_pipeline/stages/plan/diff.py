@@ -81,6 +81,13 @@ class Diff:
     leaving_search: list[DesiredPage] = field(default_factory=list, kw_only=True)
     """`tally` finds these, which their type's rules take out of search."""
 
+    @property
+    def moves_urls(self) -> bool:
+        """Tell whether a URL that led to one page may now lead to another."""
+        was_at = ((page.known, page.path) for page in self.changed)
+        placed = (not was or was.removed or was.path != path for was, path in was_at)
+        return bool(self.redirects.changed or self.redirects.dropped) or any(placed)
+
     def digest(self) -> str:
         """Return a digest that is equal for two plans that do the same, whatever they read."""
         changed = sorted((page.name, page.input_hash, page.path or "") for page in self.changed)
@@ -163,8 +170,11 @@ def compare(
     fresh = set(changed)
     unchanged = (page for page in ordered if page not in fresh)
     rechecked = [p for p in unchanged if p.known and p.known.checks_hash != checks[p.type]]
-    verdicts = search_rules.judge(ledger, config, known, ordered, fresh.union(rechecked))
-    summary.figures, summary.warnings = verdicts.version, list(verdicts.warnings)
+    # A new redirect brings its figures only once the plan is written.
+    gaining = (own.target for own in declared.changed if isinstance(own.target, DesiredPage))
+    verdicts = search_rules.judge(ledger, config, known, ordered, fresh.union(rechecked, gaining))
+    summary.figures, summary.judged_on = verdicts.basis
+    summary.deferred, summary.warnings = verdicts.deferred, list(verdicts.warnings)
     summary.problems += verdicts.problems
     problems = [*chain(*(own.problems for own in read.values())), *summary.problems]
     problems = list(dict.fromkeys([*problems, *declared.problems]))  # each locale meets a bad row

@@ -131,7 +131,7 @@ def _plan_once(
     with ledger.read(name) as tx:
         held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
         is_behind = tx.site.half_planned or is_outdated(tx)
-        read = fingerprint, search_rules.figures_version(tx, site.config)
+        read = fingerprint, *search_rules.basis(tx, site.config)
     if held and _input_of(held) == read and not confirm_as:
         return Planned(held.summary, is_new=False)
     if current and current.fingerprint == fingerprint and not is_behind:
@@ -147,20 +147,19 @@ def _plan_once(
     diff = compare(ledger, site, snapshot, remote)
     tally(ledger, site, diff)
     # An export may differ each time that it is fetched, as by a timestamp, with the same rows.
-    read = diff.fingerprint, diff.summary.figures
+    read = diff.fingerprint, *diff.verdicts.basis
     if held and _input_of(held) != read and held.summary.held_change != diff.digest():
         held = None
     if held and not confirm_as:
         now = diff.summary
-        summary = replace(
-            held.summary, sources=now.sources, problems=now.problems, figures=now.figures
-        )
+        summary = replace(held.summary, sources=now.sources, problems=now.problems)
+        summary.figures, summary.judged_on = diff.verdicts.basis
         with worker.write(lease) as tx:
             plans.restate_held(tx, held.id, diff.fingerprint, summary)
         return Planned(summary, is_new=False)
     confirmed_by = confirm_as if held else None
     # The rest of a half-written plan has passed the guard once.
-    resuming = current is not None and _input_of(current) == read
+    resuming = current is not None and _input_of(current)[:2] == read[:2]  # on any day
     resuming &= diff.known.half_planned or not diff.verdicts.fired
     if current is None:
         confirmed_by = _guard_first_plan(worker, lease, diff, confirm_as)
@@ -179,8 +178,8 @@ def _plan_once(
     return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
 
 
-def _input_of(plan: plans.PlanRecord) -> tuple[str, int]:
-    return plan.fingerprint, plan.summary.figures
+def _input_of(plan: plans.PlanRecord) -> tuple[str, int, int]:
+    return plan.fingerprint, plan.summary.figures, plan.summary.judged_on
 
 
 def _guard_first_plan(
@@ -210,13 +209,13 @@ def is_outdated(tx: Transaction) -> bool:
     """Tell whether the same input would now be planned otherwise.
 
     A release may have corrected something, lists follow dates and people's decisions, and rules
-    follow search figures.
+    follow search figures and the calendar.
     """
     if not (current := plans.by_id(tx, tx.site.plan_id)):
         return False
     if current.summary.rules < RULES or tx.site.restored or not current.fingerprint:
         return True
-    if current.summary.figures != search_rules.figures_version(tx, tx.site.config):
+    if search_rules.are_due(tx, current.summary):
         return True
     if not tx.site.config.listed_types:
         return False

@@ -17,9 +17,10 @@ from seo_pipeline.content.templates.search_rules import SearchRule
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status
-from seo_pipeline.domain.search import DAY, STALE_AFTER
+from seo_pipeline.domain.jobs import LEASED, QUEUED, Kind, Lane, Stage, Status
+from seo_pipeline.domain.search import DAY, STALE_AFTER, WINDOW, day_of
 from seo_pipeline.ledger.catalog import reviews, sections, versions
+from seo_pipeline.ledger.catalog.plans import Summary
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
@@ -34,6 +35,15 @@ PRIORITY = "priority"
 _REFRESH_RESTS = 56 * DAY
 _NOINDEX_RESTS = 180 * DAY
 _PAGES_AT_ONCE = 5000
+_UNDER_WAY = QUEUED | LEASED
+
+
+class Basis(NamedTuple):
+    """What rules are judged on, besides the site's files."""
+
+    figures: int = 0
+    day: int = 0
+    """Pages age, rests end and figures go stale with no sync."""
 
 
 class Fired(NamedTuple):
@@ -46,8 +56,8 @@ class Fired(NamedTuple):
 
 @dataclass
 class Verdicts:
-    version: int = 0
-    """This is that of the figures that were judged."""
+    basis: Basis = field(default_factory=Basis)
+    deferred: int = 0
     fired: list[Fired] = field(default_factory=list)
     priorities: dict[DesiredPage, int] = field(default_factory=dict)
     """These pages' priorities differ from what they were."""
@@ -58,8 +68,24 @@ class Verdicts:
         return [own.page for own in self.fired if own.rule == rule]
 
 
-def figures_version(tx: Transaction, config: SiteConfig) -> int:
-    return Windows.load(tx).version if config.has_search_rules else 0
+def basis(tx: Transaction, config: SiteConfig) -> Basis:
+    if not (config.has_search_rules and (windows := Windows.load(tx)).version):
+        return Basis()
+    today = day_of(tx.now).toordinal()
+    # Once the figures are stale, every day is alike.
+    return Basis(windows.version, min(today, (windows.last_day or today) + STALE_AFTER + 1))
+
+
+def are_due(tx: Transaction, last: Summary) -> bool:
+    """Tell whether the rules may now do what the last plan did not."""
+    if (last.figures, last.judged_on) != basis(tx, tx.site.config):
+        return True
+    return bool(last.deferred) and not jobs.select(tx, *jobs.unfinished(tx, _UNDER_WAY), limit=1)
+
+
+def _uneven(windows: Windows) -> str:
+    days = f"{windows.days} of the latest {WINDOW} days, but {windows.days_before} of those before"
+    return f"the search figures cover {days}, so pages may only seem to have fallen"
 
 
 def judge(
@@ -69,7 +95,7 @@ def judge(
     pages: Sequence[DesiredPage],
     busy: Collection[DesiredPage],
 ) -> Verdicts:
-    """The plan has other work for the `busy` pages, so they get at most a priority.
+    """The plan has other work for the `busy` pages, so they get at most a priority for now.
 
     This also gives each page the figures on which it was last refreshed.
     """
@@ -79,9 +105,10 @@ def judge(
         if refreshed := firings.of_rule(tx, REFRESH):
             for page in (page for page in pages if page.id in refreshed):
                 page.search = refreshed[page.id].figures
-        if not (version := figures_version(tx, config)):
-            return Verdicts()
-        windows, verdicts = Windows.load(tx), Verdicts(version)
+        verdicts = Verdicts(basis(tx, config))
+        if not verdicts.basis.figures:
+            return verdicts
+        windows = Windows.load(tx)
         if known.new_destination:
             return verdicts
         if windows.is_stale(tx.now):
@@ -96,6 +123,8 @@ def judge(
             for batch in chunks(list(usable), _PAGES_AT_ONCE):
                 judge_type(tx, batch)
             verdicts.problems += judge_type.problems
+        if verdicts.fired and windows.days < windows.days_before:
+            verdicts.warnings.append(_uneven(windows))
     return verdicts
 
 
@@ -122,7 +151,8 @@ class _TypeJudge:
             publications.of(tx, ids),
             Windows.load(tx).of_unseen,
         )
-        may_fire = self._open_rules(tx, batch, live)
+        latest = {} if self._rules.keys() == {PRIORITY} else jobs.latest(tx, ids)
+        may_fire = self._open_rules(tx, latest, live)
         for page in batch:
             own = found[page.id]
             if page.id not in live and own == unseen:  # it has had no chance to be seen
@@ -132,28 +162,27 @@ class _TypeJudge:
             if priority is not None and priority != page.priority:
                 self._verdicts.priorities[page] = page.priority = priority
             # No text is bought for a page that is leaving search.
-            if rule := next(
-                (r for r in may_fire(page) if self._value(r, page, row, seen, bool)), None
-            ):
+            rule = next((r for r in may_fire(page) if self._value(r, page, row, seen, bool)), None)
+            if not rule:
+                continue
+            if page in self._busy or latest[page.id].status in _UNDER_WAY:
+                self._verdicts.deferred += 1
+            elif latest[page.id].status == Status.SUCCEEDED:
                 why = self._rules[rule].expression, own.as_json
                 self._verdicts.fired.append(Fired(page, rule, *why, live[page.id].content_hash))
 
     def _open_rules(
-        self, tx: Transaction, batch: Sequence[DesiredPage], live: dict[int, Any]
+        self, tx: Transaction, ids: Collection[int], live: dict[int, Any]
     ) -> Callable[[DesiredPage], list[str]]:
-        """A rule leaves alone what a person has pinned or written, and what is on its way."""
-        if self._rules.keys() == {PRIORITY}:
+        """A rule leaves alone what a person has pinned or written, and what it has lately had."""
+        if not ids:
             return lambda page: []
-        ids = [page.id for page in batch]
-        latest, edits = jobs.latest(tx, ids), reviews.edits_of(tx, ids)
+        edits = reviews.edits_of(tx, ids)
         hidden, refreshed = firings.of_rule(tx, NOINDEX, ids), firings.of_rule(tx, REFRESH, ids)
 
         def of(page: DesiredPage) -> list[str]:
             n = page.id
-            is_settled = latest[n].status == Status.SUCCEEDED and page not in self._busy
-            if not (is_settled and n in live and live[n].is_in_search) or (
-                page.known and page.known.pinned
-            ):
+            if not (n in live and live[n].is_in_search) or (page.known and page.known.pinned):
                 return []
             rested = {
                 NOINDEX: n not in hidden or tx.now - (hidden[n].ended_at or 0) >= _NOINDEX_RESTS,

@@ -244,7 +244,7 @@ class _Writer:
         if unchanged:
             pages.raise_priorities(tx, {page.id: self._inherited[page] for page in unchanged})
         _retry_layout_failures(tx)
-        figures.follow_plan(tx)
+        figures.follow_plan(tx, moves_urls=self._diff.moves_urls)
         eligibility.wake_all(tx)
         plans.finish(tx)
         breaker.lift(tx)

@@ -29,7 +29,8 @@ def sum_up(recorder: Recorder) -> None:
         urls.save_matches(tx, {url_id: now for url_id, (_, now) in moves.items()})
         figures.save_sums(tx, *sums)
         figures.rebuild(tx, windows)
-        windows.version, windows.is_behind, windows.summed_at = windows.version + 1, False, tx.now
+        windows.version = Windows.load(tx).version + 1  # a plan may have raised it meanwhile
+        windows.is_behind, windows.summed_at = False, tx.now
         windows.save(tx)
 
 

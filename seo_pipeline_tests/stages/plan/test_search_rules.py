@@ -1,11 +1,15 @@
 """What `search` rules do to pages, and when they do nothing."""
 
+from datetime import timedelta
+
 import pytest
 
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.search import Origin
 from seo_pipeline.operations import rollback
 from seo_pipeline.stages.plan.planner import is_planned
-from seo_pipeline_tests.support.figures import give
+from seo_pipeline.stages.search.sync import recording
+from seo_pipeline_tests.support.figures import give, today
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, publish, town, writes
 from seo_pipeline_tests.support.written_site import findings, towns, with_model, with_section
@@ -175,3 +179,65 @@ def test_a_rule_that_cannot_work_says_why(project, driver):
     project.save()
     with pytest.raises(InputError, match=r"search.refresh: .* needs `sections`"):
         driver.plan()
+
+
+@on_sqlite
+def test_a_run_does_what_the_preview_shows_as_days_pass_with_no_sync(project, driver):
+    with_rules(project, noindex="search.days_live > 3 and search.impressions == 0")
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1)})
+    assert driver.run().summary.search == {}
+    driver.pass_time(4 * DAY)
+    assert driver.run().summary.search == {"noindex": 1}
+    driver.pass_time(10 * DAY)
+    assert "so no rule is judged" in driver.plan().summary.warnings[0]
+    driver.pass_time(DAY)
+    assert not driver.plan().is_new
+
+
+@on_sqlite
+def test_a_hold_ends_when_its_figures_go_stale(project, driver):
+    towns(project)["search"] = {"noindex": "search.impressions == 0"}
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1)})
+    assert driver.plan().held
+    driver.pass_time(DAY)
+    assert driver.plan().held
+    driver.pass_time(14 * DAY)
+    assert not driver.plan().held
+
+
+@on_sqlite
+def test_a_busy_page_is_judged_once_its_work_is_done(project, driver):
+    with_rules(project, noindex="search.impressions == 0")
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1)})
+    project.rows[1]["population"] = 5
+    project.save()
+    assert driver.plan().summary.search == {} and not driver.plan().is_new
+    driver.work()
+    assert driver.run().summary.search == {"noindex": 1}
+    assert not driver.plan().is_new
+
+
+@on_sqlite
+def test_a_page_is_judged_with_the_figures_that_a_new_redirect_brings(project, driver):
+    with_rules(project, noindex="search.impressions == 0", priority="search.impressions")
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1), "/old/": (1, 1, 1)})
+    project.write("redirects.csv", f"from,to\n/old/,{TWO}\n")
+    project.config["redirects"] = "redirects.csv"
+    assert publish(project, driver).summary.search == {"priority": 1}
+    assert driver.run().summary.search == {"priority": 1}
+    assert driver.job("town/2").priority == 28 and not is_hidden(project, TWO)
+
+
+@on_sqlite
+def test_a_plan_warns_of_a_rule_that_fires_over_missing_days(project, driver):
+    with_rules(project, noindex="search.clicks < 0.7 * search.clicks_before")
+    publish(project, driver)
+    give(project, driver, {ONE: (1, 1, 1)}, ended=30)
+    with recording(driver.worker()) as recorder:
+        last, rows = today(driver) - timedelta(2), [(project.base_url + ONE, 1, 1, 1)]
+        recorder.day(last, rows, Origin.SOURCE, is_whole=True, is_final=True)
+    assert "cover 1 of the latest 28 days, but 28" in driver.plan().summary.warnings[0]

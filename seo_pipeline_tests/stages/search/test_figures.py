@@ -37,6 +37,18 @@ def test_a_page_has_one_history_over_all_its_urls(project, driver):
 
 
 @on_sqlite
+def test_figures_go_where_their_url_now_leads_with_no_sync(project, driver):
+    del project.rows[3:]
+    project.config["page_types"]["town"]["redirect_to"] = "row.notes"
+    publish(project, driver)
+    give(project, driver, {"/region-3/town-3/": (1, 1, 1)})
+    for target, clicks in ((ONE, [28, 0, 0]), (TWO, [0, 28, 0]), ("", [0, 0, 28])):
+        project.rows[2]["notes"] = target
+        publish(project, driver)
+        assert [figures_of(driver, f"town/{n}").clicks for n in (1, 2, 3)] == clicks
+
+
+@on_sqlite
 def test_unknown_is_never_zero(project, driver):
     del project.rows[2:]
     publish(project, driver)
