@@ -6,10 +6,10 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -85,10 +85,12 @@ class AccessLog:
 
     def _lines(self) -> Iterator[bytes]:
         start = self._file.peek()
-        unpack = next((own for mark, own in _PACKED.items() if start.startswith(mark)), nullcontext)
+        unpack = next((own for mark, own in _PACKED.items() if start.startswith(mark)), None)
         try:
-            with unpack(self._file) as stream:
-                yield from iter(partial(stream.readline, _LONGEST_LINE), b"")
+            # Only text has universal line ends, and Latin-1 gives each byte back as it was.
+            with TextIOWrapper(unpack(self._file) if unpack else self._file, "latin-1") as text:
+                for line in iter(partial(text.readline, _LONGEST_LINE), ""):
+                    yield line.encode("latin-1")
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             if getattr(error, "errno", None):  # the disk's fault, and not the file's
                 raise

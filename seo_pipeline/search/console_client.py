@@ -126,12 +126,14 @@ class ConsoleClient:
             count, has_shifted = count + len(given), has_shifted or len(new) < len(given)
         return PageTotals(rows, count >= ROW_CAP, has_shifted)
 
-    def queries(self, ending: date, days: int) -> Iterator[list[QueryRow]]:
-        """Yield a reply's rows at a time, those with most clicks first."""
-        first = ending - timedelta(days - 1)
+    def queries(self, ending: date, days: int) -> Iterator[tuple[list[QueryRow], bool]]:
+        """Yield a reply's rows at a time, most clicked first, and whether they end at a limit."""
+        first, count = ending - timedelta(days - 1), 0
         for reply in self._paged(first, ending, ["page", "query"], MOST_QUERY_ROWS):
             own = (row for row in reply if self._is_own(row.keys[0]))
-            yield [(r.keys[0], r.keys[1], (r.clicks, r.impressions, r.position)) for r in own]
+            rows = [(r.keys[0], r.keys[1], (r.clicks, r.impressions, r.position)) for r in own]
+            count += len(reply)
+            yield rows, count >= MOST_QUERY_ROWS or count % ROW_CAP == 0
 
     def inspect(self, url: str) -> IndexStatus:
         body = {"inspectionUrl": url, "siteUrl": self._settings.property, "languageCode": "en-US"}

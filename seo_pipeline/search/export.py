@@ -44,6 +44,8 @@ def read_export(path: Path, language: str = "en") -> Export:
     pages = [found for grid in grids if (found := _figures(grid))]
     if not pages:
         raise _why_no_pages(grids, errors, path)
+    # People search for URLs too, so a small site's queries may pass for its pages.
+    pages = [own for own in pages if all(map(cells.is_url, own.key.cells))] or pages
     if len(pages) > 1:
         names = listed([Path(own.grid.name).name for own in pages])
         raise InputError(f"it has several tables of pages ({names}); import one at a time", path)

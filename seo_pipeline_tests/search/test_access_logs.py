@@ -56,6 +56,11 @@ def test_junk_between_lines_loses_none(pack):
     assert (hits, log.fault, log.is_cut_short) == ([HIT] * 5, None, False)
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_any_line_end_parts_lines(end):
+    assert read((LINE.replace("\n", end) * 1000).encode())[0] == [HIT] * 1000
+
+
 def test_half_a_gzip_gives_its_first_lines():
     packed = gzip.compress("".join(log_line(f"/{n}/", NOON) for n in range(2000)).encode())
     hits, log = read(packed[: len(packed) // 2])

@@ -39,6 +39,12 @@ def test_a_table_of_pages_however_it_was_saved(tmp_path, form):
     assert bool(export.notes) == (form in ("titled", "compared"))
 
 
+def test_queries_that_are_urls_do_not_pass_for_pages(tmp_path):
+    (tmp_path / "Pages.csv").write_text(PAGES)
+    (tmp_path / "Queries.csv").write_text(f"Top queries,{MEASURES}\n{A},1,2,50%,1\na,1,2,50%,1\n")
+    assert read_export(tmp_path).rows == ROWS
+
+
 def test_a_zip_a_folder_and_a_workbook_give_the_same(tmp_path):
     files = {
         "Suchanfragen.csv": QUERIES,

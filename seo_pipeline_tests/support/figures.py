@@ -29,7 +29,7 @@ def give(project, driver, latest, before=None, *, ended=2, capped=(), queries=No
                 project.base_url + path: [Query(text, 9 - n, 90, 5) for n, text in enumerate(own)]
                 for path, own in queries.items()
             }
-            recorder.queries(found)
+            recorder.queries(zip(recorder.ids(found), found.values(), strict=True), is_whole=True)
 
 
 def figures_of(driver, name):

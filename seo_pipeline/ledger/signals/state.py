@@ -41,6 +41,7 @@ class Windows:
     days_before: int = 0
     partial_days_before: int = 0
     has_queries: bool = False
+    """A source gave them all, so a page with no stored query had none."""
     summed_at: float | None = None
 
     @classmethod

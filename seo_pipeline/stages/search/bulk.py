@@ -1,7 +1,7 @@
 """Reads `search.source` to its end, and then stores each day that differs from the ledger's."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import listed
-from seo_pipeline.domain.search import DAY, WINDOW, Origin, Query, day_of
+from seo_pipeline.domain.search import DAY, STALE_AFTER, WINDOW, Origin, Query, day_of
 from seo_pipeline.ledger.signals import state, traffic
 from seo_pipeline.search.bulk_rows import NAMES, BulkRows
 from seo_pipeline.search.spill import Spill, spilling
@@ -43,8 +43,8 @@ def read(recorder: Recorder, outcome: Outcome) -> None:
                 count += len(ids)
         outcome.add(rows=count)
         _store_days(recorder, outcome, by_day, set(rows.spoiled))
-        if rows.has_queries and by_day.groups:
-            recorder.queries_by_id(_queries(by_url, by_day.groups[-1] - WINDOW))
+        if rows.has_queries and by_day.groups and _has_best_queries(recorder, by_day.groups):
+            recorder.queries(_queries(by_url, by_day.groups[-1] - WINDOW), is_whole=True)
     if rows.other_rows:
         outcome.notes.append(f"rows left out, as they are not of web search: {rows.other_rows:,}")
     if rows.spoiled:
@@ -91,6 +91,17 @@ def _summed(ids: NDArray[Any], amounts: NDArray[Any]) -> tuple[NDArray[Any], NDA
     totals = np.add.reduceat(amounts[order], starts)
     np.divide(totals[:, 2], totals[:, 1], out=totals[:, 2], where=totals[:, 1] > 0)
     return ids[order[starts]], totals
+
+
+def _has_best_queries(recorder: Recorder, days: Sequence[int]) -> bool:
+    """The export's have no cap, but it may be an old one, or set up too lately to fill a window."""
+    with recorder.worker.read() as tx:
+        if recorder.worker.site.config.search.console:
+            latest, spans = day_of(tx.now), days[-1] - days[0] + 1 >= WINDOW
+        else:
+            given = (own.day for own in traffic.days(tx).values() if own.origin != Origin.IMPORT)
+            latest, spans = max(given, default=date.min), True
+    return spans and latest.toordinal() - days[-1] <= STALE_AFTER
 
 
 def _queries(spill: Spill, after: int) -> Iterator[tuple[int, list[Query]]]:

@@ -1,10 +1,10 @@
 """Stores what a source of search figures has read. Each call is one transaction, safe to repeat."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from datetime import date, timedelta
+from urllib.parse import urlsplit
 
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.search import Origin, Query, TrafficRow, plain_query
@@ -26,6 +26,7 @@ class Recorder:
     def __init__(self, worker: Worker, lease: Lease) -> None:
         self.worker, self._lease = worker, lease
         self._site_urls = OldUrls([worker.site.config.base_url])
+        self._origin = "{}://{}".format(*urlsplit(worker.site.config.base_url))
         self._ids: dict[str, int] = {}
         self.has_stored_queries = False
 
@@ -35,6 +36,8 @@ class Recorder:
     def stored_form(self, url: str) -> str:
         """Return a URL's path if it is the site's. A query or fragment makes no other page."""
         plain = _SUFFIX.sub("", url.strip())
+        if plain.startswith("/") and not plain.startswith("//"):
+            plain = self._origin + plain
         own = self._site_urls.within(plain) or plain.lstrip("/")
         return _UNSTORABLE.sub("\ufffd", own)[:_LONGEST_URL]
 
@@ -72,24 +75,16 @@ class Recorder:
             state.mark_behind(tx)
         return len(free)
 
-    def queries(self, by_url: Mapping[str, Iterable[Query]]) -> None:
-        """Replace every URL's queries."""
-        self._find_ids(by_url)
-        by_id: dict[int, list[Query]] = defaultdict(list)
-        for url, own in by_url.items():
-            by_id[self._ids[url]] += own
-        self.queries_by_id(by_id.items())
-
-    def queries_by_id(self, given: Iterable[tuple[int, Iterable[Query]]]) -> None:
-        """As `queries`, for URLs that each come once and need not all be in memory."""
+    def queries(self, given: Iterable[tuple[int, Iterable[Query]]], *, is_whole: bool) -> None:
+        """Replace every URL's, given once by id. If not whole, a URL left out has unknown ones."""
         packed = {}
         for url_id, own in given:
             plain = (Query(plain_query(text), *amounts) for text, *amounts in own)
             packed[url_id] = urls.packed(figures.top_queries(q for q in plain if q.text))
         with self.write() as tx:
             windows = state.Windows.load(tx)
-            if urls.replace_queries(tx, packed) or not windows.has_queries:
-                windows.has_queries = windows.is_behind = True
+            if urls.replace_queries(tx, packed) or windows.has_queries != is_whole:
+                windows.has_queries, windows.is_behind = is_whole, True
                 windows.save(tx)
         self.has_stored_queries = True
 

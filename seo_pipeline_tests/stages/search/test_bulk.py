@@ -20,6 +20,7 @@ from seo_pipeline.stages.search import sync as syncing
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.figures import figures_of
+from seo_pipeline_tests.support.table_server import TableServer
 from seo_pipeline_tests.support.warehouse import COLUMNS, OTHER, TOWN, ago, export, stored
 
 ROWS = [(ago(3), TOWN, 1, 10, 2.5), (ago(3), OTHER, 0, 4, 9.0), (ago(2), TOWN, 2, 1200, 3.0)]
@@ -80,6 +81,37 @@ def test_only_a_day_that_differs_is_replaced(project, driver):
     export(project, ROWS[2:])  # the query's window has moved on
     assert sync(project)["counts"] == {"rows": 1, "days": 1}
     assert stored(driver) == [(ago(3), OTHER, 5, 6, 7.0), ROWS[2]]
+
+
+@pytest.mark.parametrize("folder", ["", "/guide"])
+def test_a_path_is_one_on_the_sites_host(project, driver, folder):
+    project.config["base_url"] = f"https://towns.example{folder}"
+    export(project, [(ago(2), f"{folder}/region-1/town-1/?a=1", 3, 9, 1)])
+    driver.plan()
+    sync(project)
+    assert figures_of(driver, "town/1").clicks == 3
+
+
+def test_loading_an_old_export_keeps_the_latest_queries(project, driver):
+    driver.plan()
+    for age, query in ((2, "now"), (100, "then")):
+        export(project, [(ago(age), TOWN, 1, 2, 3, query)], f"{COLUMNS}, query")
+        sync(project)
+    assert figures_of(driver, "town/1").queries == [Query("now", 1, 2, 3)]
+
+
+@pytest.mark.slow
+def test_a_url_gives_the_same_and_its_address_is_not_shown(project, driver, monkeypatch):
+    project.config["search"] = {"source": {"url_env": "EXPORT_URL"}}
+    project.save()
+    driver.plan()
+    lines = [COLUMNS, *(",".join(map(str, row)) for row in ROWS)]
+    for last, code in (("", 0), (f"{ago(2)},{TOWN},ADDRESS,1,1", 2)):
+        with TableServer(b"") as server:
+            monkeypatch.setenv("EXPORT_URL", url := f"{server.origin}/hunter2hunter2.csv")
+            server.body = "\n".join([*lines, last.replace("ADDRESS", url)]).encode()
+            assert "hunter2" not in str(sync(project, code))
+        assert stored(driver) == sorted(ROWS)
 
 
 def test_a_bad_row_is_placed_and_its_day_is_never_taken_for_zero(project, driver):

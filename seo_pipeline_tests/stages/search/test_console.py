@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.search import DAY, Origin
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.signals import traffic
+from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.search import console_client
 from seo_pipeline.stages.search.sync import recording, sync
 from seo_pipeline_tests.support.commands import command
@@ -59,6 +60,11 @@ def inspected(server):
 
 def clicks(driver):
     return [figures_of(driver, f"town/{n}").clicks for n in (1, 2)]
+
+
+def version(driver):
+    with driver.read() as tx:
+        return Windows.load(tx).version
 
 
 def change(project, **settings):
@@ -164,6 +170,31 @@ def test_the_bulk_exports_queries_are_kept_once_it_spans_the_window(project, dri
         project.write("bulk.csv", "date,url,query,clicks,impressions,position\n" + "".join(rows))
         synced(driver, server)
         assert [query.text for query in figures_of(driver, "town/1").queries] == [kept]
+        before = version(driver)
+        synced(driver, server)
+        assert version(driver) == before
+
+
+@on_sqlite
+@pytest.mark.parametrize("limit", ["MOST_QUERY_ROWS", "ROW_CAP"])
+def test_the_queries_of_a_page_past_a_limit_are_unknown(driver, server, monkeypatch, limit):
+    server.queries = {(ONE, "a"): (2, 2, 3.0), (ONE, "b"): (1, 2, 3.0)}
+    assert (len(synced(driver, server).notes), figures_of(driver, "town/2").queries) == (1, [])
+    monkeypatch.setattr(console_client, limit, 2)
+    assert "queries were cut" in synced(driver, server).notes[0]
+    assert len(figures_of(driver, "town/1").queries) == 2
+    assert figures_of(driver, "town/2").queries is None
+
+
+@on_sqlite
+def test_a_settled_day_that_is_rewritten_is_seen_within_a_week(driver, server):
+    synced(driver, server)
+    server.days[server.today - timedelta(10)] = {ONE: (102, 200, 4.0)}
+    driver.pass_time(7 * DAY)
+    synced(driver, server)
+    assert clicks(driver) == [120, 0]
+    synced(driver, server)
+    assert 17 not in ages(server)
 
 
 @on_sqlite
