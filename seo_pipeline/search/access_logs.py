@@ -17,7 +17,7 @@ _CRAWLERS = rb"googlebot|bingbot|applebot|duckduckbot|yandexbot|baiduspider|sezn
 _MENTION = re.compile(_CRAWLERS)
 # Googlebot-Image reads no page, and other robots say that they are "like Googlebot".
 _CRAWLER = re.compile(rb"(?<!like )\b(?:%s)(?:-mobile|-https|-render)?(?![-\w])" % _CRAWLERS)
-_QUOTED = rb'(?:[^"\\]++|\\.)*+'
+_QUOTED = rb'(?>(?:[^"\\]++|\\.)*)'
 _ENTRY = re.compile(
     rb'\[(?P<time>[^][]{20,35})\] "(?P<request>%s)" (?P<status>[0-9]{3}) [-0-9]+'
     rb'(?: "%s" "(?P<agent>%s)")?' % (_QUOTED, _QUOTED, _QUOTED)

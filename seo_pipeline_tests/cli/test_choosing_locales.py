@@ -209,14 +209,16 @@ def test_a_rollback_keeps_to_a_locale_and_a_dropped_one_can_still_be_read(projec
 @pytest.mark.slow
 @on_sqlite
 def test_a_run_covers_one_locale_or_one_of_its_partitions(project, database_url):
-    project.rows.append(project.row("Luxor") | {"id": "3@ar", "name": "Aswan"})
+    project.rows.append(project.row("Luxor") | {"id": "7@ar", "name": "Aswan"})
     project.save()
     assert command(project, "run", "--locale", "de").code == 0
     assert published(project) == {"en": 0, "de": 7, "ja": 0, "ar": 0}
     assert command(project, "run", "--partition", "city@ja/0000").code == 0
     assert published(project) == {"en": 0, "de": 7, "ja": 5, "ar": 0}
-    assert command(project, "run", "--page", "city/3@AR").code == 0  # Aswan has its usual name
+    assert command(project, "run", "--page", "city/3@AR").code == 0
     assert published(project) == {"en": 0, "de": 7, "ja": 5, "ar": 2}
+    assert command(project, "run", "--page", "city/7@ar").code == 0  # Aswan, in English
+    assert published(project) == {"en": 2, "de": 7, "ja": 5, "ar": 2}
 
 
 @pytest.mark.slow

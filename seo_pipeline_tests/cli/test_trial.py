@@ -39,6 +39,7 @@ def tried(project, *args, code=0):
     return json.loads(result.out)
 
 
+@pytest.mark.slow
 def test_a_trial_compares_prompts_and_a_run_buys_none_of_it_again(project, database_url, server):
     report = tried(project, "--rows", 3, "--prompt", "intro=bold.txt")
     current, bold = report["prompts"]

@@ -127,6 +127,7 @@ def test_a_refresh_in_staging_does_not_leave_production_with_old_text(model, dri
     assert len(model.calls) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("already_waiting", [False, True])
 def test_an_approval_holds_in_the_other(project, reviewed, both, already_waiting):
     first, second = both

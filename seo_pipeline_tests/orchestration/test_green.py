@@ -57,6 +57,7 @@ def test_a_stage_is_not_green_before_those_before_it(bench, route):
     assert why_not(bench.shown, "published") == "pages still have work queued: 4 at draft"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 def test_parents_are_reported_and_only_whole_partitions_are_green(bench, route):
     planned(bench)
@@ -84,6 +85,7 @@ def test_a_page_outside_the_partition_is_named(bench, route):
     assert any("town/2 is in town/Region 2" in line for line in log)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_pause_gives_nothing_green_and_erases_no_failed_check(bench, project, route, monkeypatch):
     town(project, 1)["population"] = "many"

@@ -84,6 +84,7 @@ def test_a_failed_read_does_not_wait_for_a_long_poll(bench, project, servers, la
     assert bench.shown.failed_checks() == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("asset", [None, "warehouse/towns"])
 def test_a_query_is_polled_by_a_run_unless_it_has_an_asset(bench, project, later, asset):
     header, rows = list(project.rows[0]), [list(row.values()) for row in project.rows]

@@ -120,6 +120,7 @@ def change_at_random(project, chance, numbers):
             project.rows.insert(0, {**row, "id": number, "name": f"Town {number}"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_random_changes_leave_what_a_fresh_build_makes(
     project, driver, tmp_path, monkeypatch, seed
@@ -284,6 +285,7 @@ def test_a_rejected_edit_of_a_live_page_shows_in_no_list(project, driver):
     assert items(project, "/", "all") == ["Town 12", "Town 11", "Town 10"]
 
 
+@pytest.mark.slow
 def test_a_rollback_holds_until_the_site_is_edited_where_its_lists_show_it(project, driver):
     driver.run()
     project.rows.append({**town(project, 10), "id": 13, "name": "Wrong", "population": 5000})

@@ -33,6 +33,7 @@ LOSSES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", LOSSES)
 def test_a_lost_ledger_stops_until_a_person_chooses(project, loss):
     before = build(project)
@@ -50,6 +51,7 @@ def test_a_lost_ledger_stops_until_a_person_chooses(project, loss):
     assert "home to 5 people" in html(project, "/region-1/town-1/")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("emptied", [False, True])
 def test_a_renamed_site_stops_until_it_says_what_it_was(project, database_url, emptied):
     build(project)
@@ -71,6 +73,7 @@ def test_a_renamed_site_stops_until_it_says_what_it_was(project, database_url, e
     assert (result.code, result.site["published"], listed(project)) == (0, 15, dates)
 
 
+@pytest.mark.slow
 def test_a_copy_stops_once_the_other_has_published_and_a_moved_project_goes_on(project, tmp_path):
     project.config["destination"] = {"path": str(tmp_path / "live")}
     project.save()

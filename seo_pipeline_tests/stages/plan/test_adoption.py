@@ -99,6 +99,7 @@ def test_another_tools_pages_are_listed_replaced_and_given_back(project, databas
     assert command(project, "audit").code == 0
 
 
+@pytest.mark.slow
 def test_a_page_that_changes_after_adopt_is_left_until_it_is_adopted_again(project):
     write_old_site(project)
     command(project, "adopt")
@@ -170,6 +171,7 @@ def test_a_restored_ledger_learns_what_was_published_after_its_backup(project, t
     assert crawl.snapshot(project.public) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["a bad cell", "a repeated key"])
 def test_a_row_that_is_bad_at_the_time_keeps_its_url(project, fault):
     run(project)
@@ -200,6 +202,7 @@ def test_a_new_name_after_adopt_needs_another(project):
     assert "/x/1.php" in listed(project)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("were_hidden", [False, True])
 def test_the_guard_counts_adopted_pages(project, were_hidden):
     old = write_old_site(project)
@@ -237,6 +240,7 @@ def test_adopted_rules_outlast_a_ledger_and_a_host(project):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("host", [None, "nginx"])
 def test_redirects_that_only_made_sense_with_the_lost_ledger_are_kept(project, host):
     project.config |= {"redirects": "redirects.csv", "destination": {"host": host}}
@@ -254,6 +258,7 @@ def test_redirects_that_only_made_sense_with_the_lost_ledger_are_kept(project, h
     assert crawl.snapshot(project.public) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("export", ["markdown", "json"])
 def test_an_export_is_adopted_and_is_rebuilt_when_it_is_deleted(project, export):
     project.config["destination"] = {"format": export}

@@ -99,6 +99,7 @@ def test_moves_are_guarded_and_changes_only_on_request(project, driver, rows):
     assert "would be changed" in reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change", [{"base_url": "https://new.example/atlas"}, {"destination": {"path": "www"}}]
 )

@@ -75,6 +75,7 @@ def twins(project, driver):
     return listed(project), people_at_urls(project), redirects(project)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_every_url_stays_on_its_row(project, driver, twins, change):
     CHANGES[change](project)
