@@ -1,6 +1,8 @@
 """One short transaction, and the batched statements that differ between the two databases."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
+from io import BytesIO
 from itertools import chain
 from typing import Any
 
@@ -107,6 +109,15 @@ class Transaction:
         else:
             slots = ", ".join("?" * len(columns))
             self.connection.exec_driver_sql(f"{start} VALUES ({slots}) {on_conflict}", list(rows))
+
+    def insert_numbers(self, table: sa.Table, columns: Sequence[str], rows: Rows) -> None:
+        """Insert rows of finite numbers. PostgreSQL's COPY takes them in two thirds of the time."""
+        if not (self.postgresql and rows):
+            return self.insert(table, columns, rows)
+        names = ", ".join(f'"{name}"' for name in columns)
+        lines = orjson.dumps(list(rows))[2:-2].replace(b"],[", b"\n")
+        with closing(self.connection.connection.cursor()) as cursor:
+            cursor.copy_expert(f"COPY {table.name} ({names}) FROM STDIN CSV", BytesIO(lines), 65536)
 
     def upsert(self, table: sa.Table, columns: Sequence[str], rows: Rows) -> None:
         """Insert rows, or give the rows that have their primary keys these values."""

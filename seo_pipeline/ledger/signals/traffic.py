@@ -57,7 +57,7 @@ def replace_day(
 ) -> None:
     tx.execute(search_traffic.delete().where(tx.in_site(search_traffic), _T.day == day.toordinal()))
     own = tx.site.id, day.toordinal()
-    tx.insert(search_traffic, _COLUMNS, [row + own for row in sorted(rows)])
+    tx.insert_numbers(search_traffic, _COLUMNS, [row + own for row in sorted(rows)])
     _save_day(tx, day, origin, is_whole=is_whole, is_final=is_final)
 
 
