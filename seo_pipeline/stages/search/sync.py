@@ -47,6 +47,7 @@ def recording(worker: Worker) -> Iterator[Recorder]:
         yield (recorder := Recorder(worker, lease))
         sum_up(recorder)
         apply_retention(recorder)
+    worker.ledger.refresh_statistics()
 
 
 def sync(worker: Worker) -> Synced:
