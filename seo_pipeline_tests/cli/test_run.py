@@ -11,6 +11,7 @@ from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.outcomes import html, listed, town, writes
 
 
+@pytest.mark.slow
 def test_a_real_process_publishes_and_prints_only_json(project, database_url):
     done = project.cli("run", "--json")
     assert done.returncode == 0, done.stderr
@@ -49,6 +50,7 @@ def test_one_bad_row_exits_1_and_the_rest_go_out(project):
     assert "towns.csv, row 4" in done.out
 
 
+@pytest.mark.slow
 def test_a_site_file_that_cannot_be_written_exits_1_until_it_can(project):
     robots = project.write("public/robots.txt", "mine")
     for _ in range(2):
@@ -61,6 +63,7 @@ def test_a_site_file_that_cannot_be_written_exits_1_until_it_can(project):
     assert robots.read_text() == "mine"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "old", "new", "said"),
     [

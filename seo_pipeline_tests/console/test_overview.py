@@ -108,6 +108,7 @@ def test_an_audit_that_could_not_read_is_not_the_clean_one_before(project, drive
     )
 
 
+@pytest.mark.slow
 @on_sqlite
 @pytest.mark.parametrize(
     ("name", "damage", "kind"),

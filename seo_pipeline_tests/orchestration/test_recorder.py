@@ -22,6 +22,7 @@ def change(project, number, **cells):
     project.save()
 
 
+@pytest.mark.slow
 def test_a_changed_cell_is_traced_from_the_plan_to_the_deploy(database_url, bench, project):
     bench.settle()
     assert bench.shown.not_fresh() == {}
@@ -250,6 +251,7 @@ def test_a_run_that_fails_without_a_write_is_noticed_at_once(bench, monkeypatch)
     assert bench.settle() == ["towns_report"]
 
 
+@pytest.mark.slow
 def test_one_run_builds_a_whole_site(bench, project):
     result = bench.execute("towns_build")
     assert (result.success, bench.shown.not_fresh()) == (True, {})

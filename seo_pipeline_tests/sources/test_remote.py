@@ -16,6 +16,7 @@ from seo_pipeline.sources import Downloads, limits, open_table
 from seo_pipeline.stages.plan import guard
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.s3 import BUCKET
 from seo_pipeline_tests.support.table_server import SECRET, TableServer
 from seo_pipeline_tests.support.tables import FORMS
@@ -86,6 +87,7 @@ def dripping(request):
         time.sleep(0.05)
 
 
+@on_sqlite
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [

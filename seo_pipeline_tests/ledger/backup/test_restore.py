@@ -147,6 +147,7 @@ def test_what_is_written_during_a_backup_is_left_out_whole(project, driver, file
     assert (after["seo_jobs"], after["seo_revisions"]) == (before, {})
 
 
+@pytest.mark.slow
 @each_release
 @both_ways
 def test_an_older_schema_is_backed_up_as_it_is_and_migrated_by_the_restore(

@@ -39,6 +39,7 @@ def give_it_a_history(project):
     run(project, hours=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", [True, False])
 def test_our_own_site_keeps_its_urls_redirects_and_dates(project, style):
     project.config["urls"] = {"trailing_slash": style}
@@ -154,6 +155,7 @@ def test_a_bucket_is_adopted_from_another_tool_and_then_from_a_lost_ledger(
     assert bucket.files() == before
 
 
+@pytest.mark.slow
 def test_a_restored_ledger_learns_what_was_published_after_its_backup(project, tmp_path):
     run(project)
     assert command(project, "ledger", "backup", tmp_path / "backup").code == 0

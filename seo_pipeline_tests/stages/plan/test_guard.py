@@ -134,6 +134,7 @@ def test_a_former_destination_is_guarded_and_brought_up_to_date(project, driver,
     assert timeless(project.public) == fresh_build(project)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "setting",
     [

@@ -6,7 +6,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import rollback
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
-from seo_pipeline_tests.support.outcomes import html, listed, redirects
+from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, redirects
 from seo_pipeline_tests.support.steps import configure_towns, set_column, town
 
 ONE, TWO, FOUR = "/region-1/town-1/", "/region-2/town-2/", "/region-1/town-4/"
@@ -50,6 +50,8 @@ def test_a_chain_is_one_hop_and_follows_its_page(project, driver):
     assert not (project.public / "b").exists()
 
 
+@on_sqlite
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

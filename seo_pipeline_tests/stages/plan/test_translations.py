@@ -145,6 +145,7 @@ def test_sections_and_their_edits_outlast_later_translations(project, driver, ow
         assert ["name: Town 1" in call.prompt for call in server.calls] == [True]
 
 
+@on_sqlite
 @pytest.mark.slow
 @pytest.mark.parametrize("required", [["name"], []])
 def test_a_new_locale_undoes_no_rollback_and_no_unpublishing(project, driver, required):

@@ -4,7 +4,7 @@ import pytest
 
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
-from seo_pipeline_tests.support.outcomes import html, listed
+from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite
 from seo_pipeline_tests.support.steps import configure_towns, set_column, town, without_regions
 
 
@@ -14,6 +14,7 @@ def restyle(project, style, **settings):
     configure_towns(project, **settings)
 
 
+@on_sqlite
 @pytest.mark.parametrize(
     ("style", "pattern", "path", "file"),
     [
