@@ -48,9 +48,9 @@ def _collecting_as_commands_do():
 
 @pytest.fixture(scope="session", autouse=True)
 def _compiling_once():
-    from seo_pipeline.orchestration.compat.storage import speed_up_sqlite
+    from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 
-    speed_up_sqlite()  # as each process of ours does
+    speed_up_storage()  # as each process of ours does
     with compilation.shared_statements():
         yield
 

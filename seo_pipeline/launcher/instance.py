@@ -17,7 +17,7 @@ from seo_pipeline.ledger.database import Ledger, url_of
 from seo_pipeline.ledger.db import faults
 from seo_pipeline.ledger.note import Note
 from seo_pipeline.orchestration.compat import NO_LOG_CAPTURE
-from seo_pipeline.orchestration.compat.storage import speed_up_sqlite
+from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 from seo_pipeline.orchestration.coordinator import ControlsFirst
 
 # Dagster wants the driver named, so the URL reaches it through a variable of its own.
@@ -42,7 +42,7 @@ def open_instance(project: Project) -> dg.DagsterInstance:
         url_of(project)
     ) as ledger:  # nothing is made in a database that is not the project's
         found = ledger.recognize(project)
-    speed_up_sqlite()
+    speed_up_storage()
     settings = dagster_settings(project.directory)
     settings.setdefault("telemetry", {"enabled": False})
     if chosen_environment():

@@ -17,6 +17,7 @@ from seo_pipeline.operations.records import readiness
 from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.orchestration import heartbeat, names
 from seo_pipeline.orchestration.compat import FAILURE_PREFIX
+from seo_pipeline.orchestration.compat.sqlite_connections import keeping_connections
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
 from seo_pipeline.orchestration.partitions import register_partitions, retire_emptied
@@ -39,7 +40,7 @@ class RunFailed(Exception):
 def execute(worker: Worker, work: Callable[["LocalRuns"], None]) -> RunOutcome:
     """Do some work as Dagster runs, and report a pause or a failed run instead of raising it."""
     outcome = RunOutcome(error=None, stopped=None, run_ids=[])
-    with open_instance(worker.project) as instance:
+    with open_instance(worker.project) as instance, keeping_connections():
         try:
             work(LocalRuns(definitions_of(worker.project), instance, worker, outcome["run_ids"]))
         except Paused as pause:

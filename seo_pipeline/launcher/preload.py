@@ -8,7 +8,7 @@ from importlib import import_module
 
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import database_url
-from seo_pipeline.orchestration.compat.storage import read_migrations, speed_up_sqlite
+from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 from seo_pipeline.orchestration.executors import uses_celery
 
 
@@ -18,9 +18,7 @@ def preload() -> None:
         modules.append("compat.celery.executor")
     if database_url() and not chosen_environment():
         modules.append("compat.postgres_tables")
-    else:
-        read_migrations()
     for name in modules:
         import_module(f"seo_pipeline.orchestration.{name}")
-    speed_up_sqlite()
+    speed_up_storage()
     gc.freeze()  # a fork's collector would copy every page of memory that it walked

@@ -25,9 +25,9 @@ def main() -> None:
 def _prepare(program: str, *arguments: str) -> None:
     from seo_pipeline.config.project import PROJECT_VARIABLE
     from seo_pipeline.orchestration.compat import COMMAND_LINES, DAEMON_MODULE, code_server, quiet
-    from seo_pipeline.orchestration.compat.storage import speed_up_sqlite
+    from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 
-    speed_up_sqlite()
+    speed_up_storage()
     quiet.ping_less_often()
     code_server.start_with(_THIS)
     # On macOS, system libraries may have started threads that a fork would lose.

@@ -156,10 +156,10 @@ def outdated(
     shown = instance.event_log_storage.get_latest_asset_check_execution_by_key(
         keys_of(tx.site.name)
     )
-    found = []
-    for stage in BY_STAGE:
-        latest = lineage.latest_materialization(instance, names.asset_key(tx.site.name, stage))
-        target = lineage.check_target(latest)
+    assets = {stage: names.asset_key(tx.site.name, stage) for stage in BY_STAGE}
+    latest, found = lineage.latest_materializations(instance, assets.values()), []
+    for stage, asset in assets.items():
+        target = lineage.check_target(latest.get(asset))
         for outcome in _outcomes(tx, stage, console):
             evaluation = dg.AssetCheckEvaluation(**outcome, target_materialization_data=target)
             if not _is_shown(instance, shown.get(evaluation.asset_check_key), evaluation, run_id):

@@ -26,6 +26,7 @@ from seo_pipeline.operations.records.page_lines import PageLine
 from seo_pipeline.operations.records.partitions import PartitionRecord, Work
 from seo_pipeline.orchestration import checks, deploy_events, metadata, names
 from seo_pipeline.orchestration.compat import lineage
+from seo_pipeline.orchestration.compat.event_batches import log_events
 from seo_pipeline.orchestration.metadata import Console, Metadata
 from seo_pipeline.orchestration.source_assets import source_materializations
 from seo_pipeline.stages.worker import T, Worker
@@ -152,24 +153,27 @@ class Recorder:
         )
         shared = {"next_deploy": self._read(next_deploy)} if is_public else {}
         for batch in self._records(stage, changed):
+            events = []
             for record in batch:
                 part = record.partition
                 tags = {**provenance, **lineage.version_tags(str(numbers.get(part.id, 0)))}
                 said = self._describe(stage, record) | shared
-                event = dg.AssetMaterialization(key, record.summary, said, part.key, tags)
-                self._context.log_event(event)
+                events.append(dg.AssetMaterialization(key, record.summary, said, part.key, tags))
                 self.plan_lines += record.lines if stage == PLAN else ()
+            log_events(self._context, events)
             self._mark_reported(stage, {r.partition.id: changed[r.partition.id] for r in batch})
         self._shows_checks |= stage in checks.BY_STAGE
 
     def _observe(self, stage: str, obstacles: Mapping[int, str]) -> None:
         key = names.asset_key(self._site, stage)
         for batch in self._records(stage, obstacles):
+            events = []
             for record in batch:
                 why, partition = obstacles[record.partition.id], record.partition.key
                 said = {"not_materialized": why, **self._describe(stage, record)}
                 description = f"{partition} is not materialized: {why}."
-                self._context.log_event(dg.AssetObservation(key, description, said, partition))
+                events.append(dg.AssetObservation(key, description, said, partition))
+            log_events(self._context, events)
         if obstacles:
             first = min(obstacles)
             more = f" The same goes for {len(obstacles) - 1:,} more." if len(obstacles) > 1 else ""

@@ -21,6 +21,7 @@ from seo_pipeline.operations.last_plan import (
 )
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 from seo_pipeline.orchestration import names
+from seo_pipeline.orchestration.compat.sqlite_connections import keeping_connections
 from seo_pipeline.orchestration.heartbeat import heartbeat
 from seo_pipeline.orchestration.on_worker import THIS_PROCESS, give_way
 from seo_pipeline.orchestration.selection import SELECTION_KEY, Selection
@@ -68,7 +69,8 @@ class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
         if context.instance is None or context.run is None or THIS_PROCESS.is_worker:
             yield self
             return
-        with heartbeat(context.instance, Path(self.directory), context.run.run_id):
+        directory = Path(self.directory)
+        with keeping_connections(), heartbeat(context.instance, directory, context.run.run_id):
             yield self
 
 

@@ -3,7 +3,7 @@
 Dagster's own would mark every partition of a run's range, and give them all one data version.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import dagster as dg
@@ -39,8 +39,14 @@ def provenance_tags(instance: dg.DagsterInstance, upstream: dg.AssetKey) -> dict
 def latest_materialization(
     instance: dg.DagsterInstance, key: dg.AssetKey
 ) -> dg.EventLogRecord | None:
-    records = instance.get_asset_records([key])
-    return next((record.asset_entry.last_materialization_record for record in records), None)
+    return latest_materializations(instance, [key]).get(key)
+
+
+def latest_materializations(
+    instance: dg.DagsterInstance, keys: Iterable[dg.AssetKey]
+) -> dict[dg.AssetKey, dg.EventLogRecord | None]:
+    entries = (record.asset_entry for record in instance.get_asset_records(list(keys)))
+    return {entry.asset_key: entry.last_materialization_record for entry in entries}
 
 
 def check_target(latest: dg.EventLogRecord | None) -> Target | None:

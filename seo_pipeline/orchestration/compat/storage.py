@@ -1,62 +1,18 @@
-"""What Dagster's storage has no public way to do: be quick on SQLite, and forget a run in full."""
+"""What Dagster's storage has no public way to do: find the runs in view, and forget one in full."""
 
 import shutil
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import sqlalchemy as sa
-from alembic.config import Config
-from alembic.script import ScriptDirectory
 from dagster._core.storage.event_log.schema import (
     AssetCheckExecutionsTable,
     SqlEventLogStorageTable,
 )
-from dagster._core.storage.runs.sqlite import sqlite_run_storage
-from dagster._core.storage.sql import ALEMBIC_SCRIPTS_LOCATION, get_alembic_config
 
 _EVENTS = SqlEventLogStorageTable.c
-_SQLITE_MODULES = (
-    "dagster._core.storage.event_log.sqlite.sqlite_event_log",
-    "dagster._core.storage.runs.sqlite.sqlite_run_storage",
-    "dagster._core.storage.schedules.sqlite.sqlite_schedule_storage",
-)
-_read_scripts = ScriptDirectory.from_config
-
-
-def speed_up_sqlite() -> None:
-    """Keep what Dagster would make again and again.
-
-    It makes an engine for each query, and so compiles each statement anew. It also imports all of
-    its migrations each time that it opens a database, and each run has one of its own.
-    """
-    for name in _SQLITE_MODULES:
-        import_module(name).create_engine = _engine  # type: ignore[attr-defined]
-    ScriptDirectory.from_config = staticmethod(_scripts)  # type: ignore[method-assign]
-
-
-def _scripts(config: Config) -> ScriptDirectory:
-    is_dagsters = config.get_main_option("script_location") == ALEMBIC_SCRIPTS_LOCATION
-    return read_migrations() if is_dagsters else _read_scripts(config)
-
-
-@cache
-def read_migrations() -> ScriptDirectory:
-    scripts = _read_scripts(get_alembic_config(sqlite_run_storage.__file__))
-    scripts.get_heads()  # it would wait to be asked
-    return scripts
-
-
-def _engine(url: str, poolclass: Any, connect_args: dict[str, Any] | None = None) -> sa.Engine:
-    return _kept_engine(url, poolclass, tuple((connect_args or {}).items()))
-
-
-@lru_cache(maxsize=16)
-def _kept_engine(url: str, poolclass: Any, connect_args: tuple[Any, ...]) -> sa.Engine:
-    return sa.create_engine(url, poolclass=poolclass, connect_args=dict(connect_args))
 
 
 def runs_in_view(
