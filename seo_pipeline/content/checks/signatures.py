@@ -87,10 +87,14 @@ def _banding(similarity: float) -> tuple[int, int]:
     return max(_FEWEST_BANDS, math.ceil(needed)), width
 
 
-def estimate(sketch: bytes, other: bytes) -> float:
-    """The Jaccard similarity that two sketches suggest."""
-    differences = int.from_bytes(sketch) ^ int.from_bytes(other)
-    return differences.to_bytes(_PERMUTATIONS).count(0) / _PERMUTATIONS
+def estimates(sketch: bytes, others: Sequence[bytes]) -> list[float]:
+    """The Jaccard similarity that its sketch suggests with each of the others."""
+    import numpy as np
+
+    joined = b"".join([other or bytes(_PERMUTATIONS) for other in others])
+    same = np.frombuffer(joined, np.uint8).reshape(-1, _PERMUTATIONS) == memoryview(sketch)
+    found: list[float] = (same.sum(axis=1, dtype=np.uint8) / _PERMUTATIONS).tolist()
+    return found
 
 
 def lowest_estimate(similarity: float) -> float:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import Job, Stage, Status
+from seo_pipeline.ledger.catalog.revisions import load as load_revisions
 from seo_pipeline.ledger.db import counters, schema, scopes
 from seo_pipeline.ledger.db.schema import jobs, pages, revisions, sites, verdicts
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -44,19 +45,21 @@ def given_elsewhere(tx: Transaction, page_ids: Collection[int]) -> list[Approval
     theirs, found = pages.alias(), []
     approved = revisions.c.page_id == theirs.c.id
     approved &= revisions.c.content_hash == verdicts.c.content_hash
-    content = sa.select(revisions.c.content).where(approved).correlate(theirs, verdicts).limit(1)
+    revision = sa.select(revisions.c.id).where(approved).correlate(theirs, verdicts).limit(1)
     same_page = (theirs.c.type == pages.c.type) & (theirs.c.key == pages.c.key)
     query = (
-        sa.select(pages.c.id, verdicts.c.by, verdicts.c.reason, content.scalar_subquery())
+        sa.select(pages.c.id, verdicts.c.by, verdicts.c.reason, revision.scalar_subquery())
         .join_from(pages, theirs, same_page)
         .join(verdicts, verdicts.c.page_id == theirs.c.id)
         .where(tx.among(pages.c.id, page_ids), verdicts.c.approved)
     )
     for site in _other_environments(tx):
         where = scopes.split(site.name)[1], tx.site.load_snapshot(site.snapshot).config.base_url
-        for page_id, by, reason, data in tx.rows(query.where(theirs.c.site_id == site.id)):
-            if data is not None:  # retention may have pruned it
-                found.append(Approval(page_id, *where, by, reason, data))
+        given = tx.rows(query.where(theirs.c.site_id == site.id))
+        stored = load_revisions(tx, {revision_id for *_, revision_id in given} - {None})
+        for page_id, by, reason, revision_id in given:
+            if revision_id in stored:  # retention may have pruned it
+                found.append(Approval(page_id, *where, by, reason, stored[revision_id].data))
     return found
 
 

@@ -6,13 +6,15 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.jobs import Job
+from seo_pipeline.ledger.db import compression
 from seo_pipeline.ledger.db.schema import inputs, jobs, revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 
 
 def payloads(tx: Transaction, input_ids: Collection[int | None]) -> dict[int | None, bytes]:
-    query = sa.select(inputs.c.id, inputs.c.data).where(tx.among(inputs.c.id, input_ids))
-    return dict(tx.rows(query))
+    query = sa.select(inputs.c.id, inputs.c.dictionary_id, inputs.c.data)
+    found = tx.rows(query.where(tx.among(inputs.c.id, input_ids)))
+    return dict(zip((row[0] for row in found), compression.decompress(tx, found), strict=True))
 
 
 def last_payloads(tx: Transaction, page_ids: Collection[int]) -> dict[int, bytes]:
@@ -32,9 +34,11 @@ def last_payloads(tx: Transaction, page_ids: Collection[int]) -> dict[int, bytes
 
 
 def load(tx: Transaction, revision_ids: Collection[int | None]) -> dict[int | None, Revision]:
-    query = sa.select(revisions.c.id, revisions.c.content_hash, revisions.c.content)
-    found = tx.rows(query.where(tx.among(revisions.c.id, revision_ids)))
-    return {revision_id: Revision(content_hash, data) for revision_id, content_hash, data in found}
+    column = revisions.c
+    query = sa.select(column.id, column.content_hash, column.dictionary_id, column.content)
+    found = tx.rows(query.where(tx.among(column.id, revision_ids)))
+    contents = compression.decompress(tx, found)
+    return {row[0]: Revision(row[1], data) for row, data in zip(found, contents, strict=True)}
 
 
 def hashes(tx: Transaction, revision_ids: Collection[int | None]) -> dict[int | None, str]:
@@ -51,9 +55,10 @@ def times_of_page(tx: Transaction, page_id: int) -> Sequence[tuple[int, float]]:
 def add(tx: Transaction, drafts: Sequence[tuple[Job, str, Revision]]) -> Sequence[int]:
     """Store each job's content, with the digest of the snapshot that it was made from."""
     ids = tx.new_ids(revisions, len(drafts))
+    dictionary_id, contents = compression.compress(tx, [made.data for _, _, made in drafts])
     rows = [
-        (revision_id, job.page_id, job.input_id, snapshot, tx.now, *stored)
-        for revision_id, (job, snapshot, stored) in zip(ids, drafts, strict=True)
+        (id_, job.page_id, job.input_id, snapshot, tx.now, made.hash, content, dictionary_id)
+        for id_, (job, snapshot, made), content in zip(ids, drafts, contents, strict=True)
     ]
     tx.insert(revisions, revisions.c.keys(), rows)
     return ids

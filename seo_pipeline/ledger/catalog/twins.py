@@ -1,5 +1,6 @@
 """The index of near-duplicate pages ("twins"): revisions' signatures, and their buckets."""
 
+import struct
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -37,8 +38,19 @@ class TwinEntry:
 
 def _entry(row: Sequence[Any]) -> TwinEntry:
     revision_id, page_id, title, description, sketch, bands, yields_to = row[:7]
-    signature = Signature(title, description, bytes(sketch), orjson.loads(bands))
+    signature = Signature(title, description, bytes(sketch), _unpacked(bands))
     return TwinEntry(revision_id, page_id, signature, orjson.loads(yields_to))
+
+
+def _packed(bands: list[int]) -> bytes:
+    return struct.pack(f"<x{len(bands)}i", *bands)
+
+
+def _unpacked(stored: bytes) -> list[int]:
+    """Earlier releases stored JSON, which never starts with the zero byte that these do."""
+    if stored[0]:
+        return list(orjson.loads(stored))
+    return list(struct.unpack(f"<x{len(stored) // 4}i", stored))
 
 
 def of_pages(tx: Transaction, page_ids: Collection[int]) -> list[TwinEntry]:
@@ -93,7 +105,7 @@ def add(tx: Transaction, entries: Sequence[TwinEntry], places: list[tuple[int, i
     """Store the entries, and the (bucket key, revision id) pairs in `places`."""
     rows = []
     for entry in entries:
-        documents = orjson.dumps(entry.signature.bands), orjson.dumps(entry.yields_to)
+        documents = _packed(entry.signature.bands), orjson.dumps(entry.yields_to)
         rows.append((entry.revision_id, entry.page_id, *entry.signature[:3], *documents))
     tx.insert(signatures, signatures.c.keys(), sorted(rows))
     tx.insert(buckets, buckets.c.keys(), sorted(places, key=itemgetter(0)))

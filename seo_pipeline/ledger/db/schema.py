@@ -146,18 +146,23 @@ refs = _table(
     _index("refs_to", "to_page_id"),
 )
 
+# `compression` makes these, and reads the documents that name one.
+dictionaries = _table("dictionaries", _id(), *_required(data=Bytes))
+
 inputs = _table(
     "inputs",
     *_key(id=Id),  # the id of the job that brought it
     *_required(plan_id=Id),
     *_optional(row_number=BigInt),
     *_required(data=Bytes),
+    *_optional(dictionary_id=Id),
 )
 
 revisions = _table(
     "revisions",
     _id(),
     *_required(page_id=Id, input_id=Id, snapshot=Text, at=Time, content_hash=Text, content=Bytes),
+    *_optional(dictionary_id=Id),
     _index("revisions_page", "page_id"),
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db import compression, schema
 from seo_pipeline.ledger.db.schema import events, jobs, pages, plans, revisions, sites, snapshots
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import runs
@@ -67,7 +67,7 @@ def _revisions_in_use(tx: Transaction, page_ids: Collection[int], cutoff: float)
 
 
 def prune_site(tx: Transaction, cutoff: float) -> None:
-    """Prune the site's own events and long-unused snapshots. Deploys stay, for the trail."""
+    """Prune the site's own events, and what nothing uses. Deploys stay, for the trail."""
     own = tx.in_site(events), events.c.page_id.is_(None)
     # Reports go by the last of each of these, however old.
     newest = sa.select(sa.func.max(events.c.id)).where(*own, events.c.kind.in_(_LAST_KEPT))
@@ -80,3 +80,4 @@ def prune_site(tx: Transaction, cutoff: float) -> None:
     recent = sa.select(plans.c.snapshot).where(plans.c.at >= cutoff)
     unused = snapshots.c.digest.not_in(current), snapshots.c.digest.not_in(recent)
     tx.execute(snapshots.delete().where(snapshots.c.digest.in_(old), *unused))
+    compression.prune(tx)

@@ -25,6 +25,7 @@ from seo_pipeline.domain.jobs import (
     Status,
     Wait,
 )
+from seo_pipeline.ledger.db import compression
 from seo_pipeline.ledger.db.schema import IS_UNFINISHED, inputs, jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import flow
@@ -190,7 +191,7 @@ def enqueue(
         row = _first_state(tx, job_id, request, before)
         rows.append(row)
         if request.payload is not None:
-            payloads.append((job_id, tx.site.plan_id, request.row_number, request.payload))
+            payloads.append((job_id, request.row_number, request.payload))
         generations.append((row["generation"], request.page_id))
         tx.metrics.tallies[request.partition_id, request.stage, row["status"]] += 1
         tx.metrics.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
@@ -202,9 +203,18 @@ def enqueue(
     if rows:
         tx.insert(jobs, list(rows[0]), [tuple(row.values()) for row in rows])
     flow.count_waits(tx, [row["waits_for"] for row in rows], 1)
-    tx.insert(inputs, inputs.c.keys(), payloads)
+    _add_inputs(tx, payloads)
     tx.update(pages, ["generation"], ["id"], generations)
     return ids
+
+
+def _add_inputs(tx: Transaction, payloads: Sequence[tuple[int, int | None, bytes]]) -> None:
+    dictionary_id, stored = compression.compress(tx, [payload for _, _, payload in payloads])
+    rows = [
+        (job_id, tx.site.plan_id, row_number, data, dictionary_id)
+        for (job_id, row_number, _), data in zip(payloads, stored, strict=True)
+    ]
+    tx.insert(inputs, inputs.c.keys(), rows)
 
 
 def follow(

@@ -52,7 +52,9 @@ def forecast(desk: Desk, edit: Edit | None, folders: Folders) -> Forecast:
     job = replace(desk.job, revision_id=UNSAVED)
     if not has_placeholders:  # which are all alike
         findings += twins.foreseen(
-            tx, snapshot.config, Checked(job, page, revision, [], examined.signature)
+            tx,
+            snapshot.config,
+            Checked(job, page, revision, [], examined.signature, examined.shingles),
         )
     policy = snapshot.config.types[page.type].review
     findings += policy_findings(policy, page, findings, prepared.edit)

@@ -27,6 +27,7 @@ class Checked(NamedTuple):
     revision: Revision
     findings: list[Finding]
     signature: Signature | None
+    shingles: Sequence[bytes]
 
 
 def settle(tx: Transaction, batch: Sequence[Checked]) -> None:
@@ -34,7 +35,7 @@ def settle(tx: Transaction, batch: Sequence[Checked]) -> None:
     page_ids = [checked.page.id for checked in batch]
     verdicts, edits = reviews.verdicts_of(tx, page_ids), reviews.edits_of(tx, page_ids)
     reported, passed, failures, flagged, lapsed = [], [], [], [], []
-    for job, page, revision, findings, _ in batch:
+    for job, page, revision, findings, _, _ in batch:
         for finding in findings:
             tx.metrics.add(f"findings:{finding.check}")
         if job.kind == Kind.VALIDATE:  # a live page is reported on, and never taken down

@@ -43,6 +43,7 @@ class Examined:
     """The page links to these paths within the site. Only the ledger knows which are broken."""
     signature: Signature | None = None
     """This is None for a page that is out of search, and so nobody's twin."""
+    shingles: list[bytes] = field(default_factory=list)
     failure: Failure | None = None
     judging: Judging | None = None
     """This is set for a page whose claims a model has yet to judge."""
@@ -63,8 +64,9 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
                 parts = page.content.sections or {}
                 result.judging = judging_of(snapshot, subject.type, parts, page.facts, subject.edit)
             if not (page.content.noindex or page.content.canonical):
-                shingles = shingles_of(page.words) if checks.settings.near_duplicate.on else []
-                to_sign[subject.type].append((result, (page.content, shingles)))
+                if checks.settings.near_duplicate.on:
+                    result.shingles = shingles_of(page.words)
+                to_sign[subject.type].append((result, (page.content, result.shingles)))
         except Exception as error:
             log.warning(
                 "%s could not be checked", page_name(subject.type, subject.key), exc_info=error

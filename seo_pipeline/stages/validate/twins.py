@@ -5,15 +5,14 @@ twins one always meets the other, whichever workers have leased them.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from functools import lru_cache
 
-from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.quality import finding
-from seo_pipeline.content.checks.signatures import bucket_of, estimate, jaccard, lowest_estimate
+from seo_pipeline.content.checks.signatures import bucket_of, estimates, jaccard, lowest_estimate
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
-from seo_pipeline.domain.content import Finding
+from seo_pipeline.domain.content import Finding, Revision
 from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.catalog import revisions, twins
 from seo_pipeline.ledger.catalog.twins import TwinEntry
@@ -44,12 +43,10 @@ def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) ->
     were_twins = {entry.page_id for entry in earlier if entry.yields_to}
     ordered = sorted(batch, key=lambda new: (new.page.id not in live, new.page.id in were_twins))
     entrants = [(checked, entry) for checked in ordered if (entry := _entry(checked, live))]
-    checks = {entry: config.types[checked.page.type].checks for checked, entry in entrants}
-    index = _Index(tx, checks, live)
+    index = _Index(tx, config, {entry: checked for checked, entry in entrants}, live)
     twins.drop(tx, index.outdated)
-    index.texts.update((checked.job.revision_id, checked.revision) for checked in batch)
     for checked, entry in entrants:
-        checked.findings.extend(index.findings(entry, checks[entry]))
+        checked.findings.extend(index.findings(entry))
         if entry.published or all(found.severity != "fail" for found in checked.findings):
             index.add(entry)
     twins.add(tx, index.added, index.places)
@@ -57,15 +54,10 @@ def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) ->
 
 def foreseen(tx: Transaction, config: SiteConfig, checked: Checked) -> list[Finding]:
     """Return the findings that `flag_twins` would give a page now, and change nothing."""
-    live, checks = (
-        twins.published_revisions(tx, [checked.page.id]),
-        config.types[checked.page.type].checks,
-    )
+    live = twins.published_revisions(tx, [checked.page.id])
     if not (entry := _entry(checked, live)):
         return []
-    index = _Index(tx, {entry: checks}, live)
-    index.texts[entry.revision_id] = checked.revision
-    return list(index.findings(entry, checks))
+    return list(_Index(tx, config, {entry: checked}, live).findings(entry))
 
 
 def twin_named_by(found: Finding) -> str | None:
@@ -74,7 +66,7 @@ def twin_named_by(found: Finding) -> str | None:
 
 
 def _entry(checked: Checked, live: Mapping[int, int]) -> TwinEntry | None:
-    job, page, _, _, signature = checked
+    job, page, signature = checked.job, checked.page, checked.signature
     if signature is None or job.revision_id is None:
         return None
     published = live.get(page.id) == job.revision_id
@@ -84,29 +76,39 @@ def _entry(checked: Checked, live: Mapping[int, int]) -> TwinEntry | None:
     return entry
 
 
+Buckets = dict[int, list[TwinEntry]]
+Rank = tuple[float, bool, bool, int]
+
+
 class _Index:
     """Holds the index's buckets that one batch falls in."""
 
     def __init__(
-        self, tx: Transaction, entrants: Mapping[TwinEntry, Checks], live: Mapping[int, int]
+        self,
+        tx: Transaction,
+        config: SiteConfig,
+        entrants: Mapping[TwinEntry, Checked],
+        live: Mapping[int, int],
     ) -> None:
-        self._live = live
+        self._entrants, self._live = entrants, live
+        self._checks = {
+            entry: config.types[new.page.type].checks for entry, new in entrants.items()
+        }
         self._keys = {entry: entry.signature.keys for entry in entrants}
         members = twins.members(tx, sorted(set().union(*self._keys.values())))
         stored = twins.load(tx, set().union(*members.values()))
         self.outdated = [entry for entry in stored.values() if entry.outdated]
-        self._buckets: dict[int, list[TwinEntry]] = defaultdict(list)
-        for key, ids in members.items():
-            self._buckets[key] = [stored[n] for n in ids if n in stored and stored[n].counts]
-        # Before any of the batch is added, so that one query brings every text that is needed.
-        needed = {
-            other.revision_id
-            for entry, checks in entrants.items()
-            if not members.keys().isdisjoint(entry.signature.bands)
-            for other in self._candidates(entry, checks)
+        self._earlier: Buckets = {
+            key: [stored[n] for n in ids if n in stored and stored[n].counts]
+            for key, ids in members.items()
         }
-        self.texts = revisions.load(tx, needed) if needed else {}
-        self._shingles: dict[int, set[bytes]] = {}
+        self._joined: Buckets = {}
+        """These hold the pages of the batch that have been added."""
+        # For the whole batch at once, so that one query brings every text that is needed.
+        self._ranked = {entry: self._closest(entry, self._earlier) for entry in entrants}
+        needed = {other.revision_id for ranked in self._ranked.values() for other in ranked}
+        self._texts = revisions.load(tx, needed) if needed else {}
+        self._shingles: dict[TwinEntry, Set[bytes]] = {}
         self.added: list[TwinEntry] = []
         self.places: list[tuple[int, int]] = []
 
@@ -114,14 +116,15 @@ class _Index:
         if keys := self._keys[entry]:
             self.added.append(entry)
         for key in keys:
-            if len(bucket := self._buckets[key]) < BUCKET_LIMIT:
-                bucket.append(entry)
+            if len(self._earlier.get(key, ())) + len(self._joined.get(key, ())) < BUCKET_LIMIT:
+                self._joined.setdefault(key, []).append(entry)
                 self.places.append((key, entry.revision_id))
 
-    def findings(self, entry: TwinEntry, checks: Checks) -> Iterator[Finding]:
-        if self._buckets.keys().isdisjoint(self._keys[entry]):
+    def findings(self, entry: TwinEntry) -> Iterator[Finding]:
+        keys, checks = self._keys[entry], self._checks[entry]
+        if self._earlier.keys().isdisjoint(keys) and self._joined.keys().isdisjoint(keys):
             return
-        for other in self._candidates(entry, checks):
+        for other in _best(self._ranked[entry] | self._closest(entry, self._joined)):
             similarity = jaccard(self._shingles_of(entry), self._shingles_of(other))
             if similarity >= checks.near_duplicate.similarity:
                 _record_winner(entry, other, _NEAR)
@@ -132,43 +135,63 @@ class _Index:
             name, digest = f"duplicate_{field}", getattr(entry.signature, field)
             if digest is None:
                 continue
-            rivals = self._rivals(entry, name, [bucket_of(digest)])
-            if same := [rival for rival in rivals if getattr(rival.signature, field) == digest]:
-                other = min(same, key=lambda rival: _precedence(rival, name))
+            key = bucket_of(digest)
+            sharing = [*self._earlier.get(key, ()), *self._joined.get(key, ())]
+            same = [other for other in sharing if getattr(other.signature, field) == digest]
+            if rivals := self._rivals(entry, name, same):
+                other = min(rivals, key=lambda rival: _precedence(rival, name))
                 _record_winner(entry, other, name)
                 message = f"{other.name} has the same {field}"
                 yield finding(name, getattr(checks, name), field, message)
 
-    def _rivals(self, entry: TwinEntry, check: str, keys: Iterable[int]) -> list[TwinEntry]:
-        """Return the pages in these buckets that would win if they were this page's twins."""
-        is_live = entry.page_id in self._live
+    def _rivals(self, entry: TwinEntry, check: str, others: Iterable[TwinEntry]) -> list[TwinEntry]:
+        """Select the pages that would win if they were this page's twins."""
+        page_id, locale, is_live = entry.page_id, entry.locale, entry.page_id in self._live
         return [
             other
-            for other in {other for key in keys for other in self._buckets.get(key, ())}
-            if other.page_id != entry.page_id
-            and other.locale == entry.locale  # two locales' keys may be equal by chance
-            and entry.page_id not in other.yields_to.get(check, ())
-            and (other.published or not is_live or (other.passed and not entry.published))
+            for other in others
+            if other.page_id != page_id
+            and other.locale == locale  # two locales' keys may be equal by chance
+            and page_id not in other.yields_to.get(check, ())
+            and (not is_live or other.published or (other.passed and not entry.published))
         ]
 
-    def _candidates(self, entry: TwinEntry, checks: Checks) -> list[TwinEntry]:
-        """Return the few rivals whose text is worth comparing in full."""
-        if not (rivals := self._rivals(entry, _NEAR, entry.signature.bands)):
-            return []
-        threshold = checks.near_duplicate.similarity
-        lowest, sketch = lowest_estimate(threshold), entry.signature.sketch
-        guesses = {other: estimate(sketch, other.signature.sketch) for other in rivals}
-        close = {other: guess for other, guess in guesses.items() if guess >= lowest}
+    def _closest(self, entry: TwinEntry, buckets: Buckets) -> dict[TwinEntry, Rank]:
+        """Rank the few rivals in these buckets whose text is worth comparing in full."""
+        if not (shared := [buckets[key] for key in entry.signature.bands if key in buckets]):
+            return {}
+        rivals = self._rivals(entry, _NEAR, set().union(*shared))
+        threshold = self._checks[entry].near_duplicate.similarity
+        lowest = lowest_estimate(threshold)
+        guesses = estimates(entry.signature.sketch, [other.signature.sketch for other in rivals])
+        if len(guesses) > _MOST_COMPARED:
+            lowest = max(lowest, min(threshold, sorted(guesses)[-_MOST_COMPARED]))
         # Among those that look like twins, the original is the one to name.
-        ranks = {twin: (-min(close[twin], threshold), _precedence(twin, _NEAR)) for twin in close}
-        return sorted(ranks, key=ranks.__getitem__)[:_MOST_COMPARED]
+        ranks = {
+            other: (-min(guess, threshold), *_precedence(other, _NEAR))
+            for other, guess in zip(rivals, guesses, strict=True)
+            if guess >= lowest
+        }
+        return {other: ranks[other] for other in _best(ranks)}
 
-    def _shingles_of(self, entry: TwinEntry) -> set[bytes]:
-        if entry.revision_id not in self._shingles:
-            text = text_of(shown_html(self.texts[entry.revision_id].content.body))
-            words = words_of(text, by_dictionary=entry.locale is not None)
-            self._shingles[entry.revision_id] = set(shingles_of(words))
-        return self._shingles[entry.revision_id]
+    def _shingles_of(self, entry: TwinEntry) -> Set[bytes]:
+        if entry not in self._shingles:
+            if new := self._entrants.get(entry):
+                self._shingles[entry] = set(new.shingles)
+            else:
+                revision = self._texts[entry.revision_id]
+                self._shingles[entry] = _stored_shingles(revision, entry.locale is not None)
+        return self._shingles[entry]
+
+
+def _best(ranks: Mapping[TwinEntry, Rank]) -> list[TwinEntry]:
+    return sorted(ranks, key=ranks.__getitem__)[:_MOST_COMPARED]
+
+
+@lru_cache(maxsize=256)  # the pages that fill boilerplate's buckets meet every batch
+def _stored_shingles(revision: Revision, by_dictionary: bool) -> frozenset[bytes]:
+    text = text_of(shown_html(revision.content.body))
+    return frozenset(shingles_of(words_of(text, by_dictionary=by_dictionary)))
 
 
 def _precedence(entry: TwinEntry, check: str) -> tuple[bool, bool, int]:

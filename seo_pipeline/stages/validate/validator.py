@@ -99,7 +99,8 @@ class Validator(CallingHandler[Validation]):
                 elif result.failure:
                     failures.append((job, result.failure))
                 else:
-                    checked.append(Checked(job, page, item.revision, findings, result.signature))
+                    signed = result.signature, result.shingles
+                    checked.append(Checked(job, page, item.revision, findings, *signed))
             sections.link_judgements(tx, judged)
             wait_for_models(tx, stopped)
             retries.fail(tx, failures)

@@ -6,7 +6,7 @@ import pytest
 from seo_pipeline.config.project import load_site
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content import payload
-from seo_pipeline.content.checks.signatures import estimate
+from seo_pipeline.content.checks.signatures import estimates
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.domain.content import Revision
@@ -113,7 +113,8 @@ def test_a_locales_own_vars_are_boilerplate_and_support_claims(check):
 def test_thai_pages_that_differ_in_their_figures_are_no_more_alike_than_english_ones(check):
     def likeness(locale):
         texts = (f"{TEXTS[locale]} {n} {n + 1} {n + 2}" for n in (10, 20))
-        return estimate(*(check(locale, text).signature.sketch for text in texts))
+        first, *other = (check(locale, text).signature.sketch for text in texts)
+        return estimates(first, other)[0]
 
     assert likeness("th") == pytest.approx(likeness("en"), abs=0.12)
 
