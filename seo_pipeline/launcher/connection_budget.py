@@ -75,6 +75,11 @@ def _limit(url: str) -> tuple[int, str]:
         return postgresql.connection_limit(tx)
 
 
+def has_room_for(steps: int) -> bool:
+    """Tell whether the database allows the connections of this many steps."""
+    return not (url := database_url()) or steps * _STEP <= _limit(url)[0]
+
+
 def require_room(project: Project) -> None:
     if not (url := database_url()):
         return

@@ -8,6 +8,7 @@ from uuid import uuid4
 import dagster as dg
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline.launcher.followers import following
 from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.queue import backlog
@@ -118,7 +119,8 @@ class LocalRuns:
             ]
         selection = [names.asset_key(self.worker.site_name, stage) for stage in stages]
         resources = {SELECTION_KEY: {"config": {"pages": named}}}
-        self._execute("pages", names.range_tags(keys), resources, asset_selection=selection)
+        with following(self.worker, stages):
+            self._execute("pages", names.range_tags(keys), resources, asset_selection=selection)
 
     def _execute(
         self, job: str, tags: dict[str, str], resources: Any = None, **options: Any

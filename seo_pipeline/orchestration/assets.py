@@ -9,6 +9,7 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.jobs import LINEAGE, PLAN, Stage
 from seo_pipeline.orchestration import names, steps
 from seo_pipeline.orchestration.compat.lineage import silent_output
+from seo_pipeline.orchestration.on_worker import THIS_PROCESS
 from seo_pipeline.orchestration.recorder import Recorder
 from seo_pipeline.orchestration.resources import ProjectResource
 from seo_pipeline.orchestration.selection import Selection, prepare
@@ -88,6 +89,8 @@ def _stage_step(site: str, stage: Stage) -> Callable[..., Outputs]:
         with seo_project.worker(site, context.run, stage) as (workspace, worker):
             recorder, stopped = Recorder(context, worker), None
             scope = prepare(context, workspace, worker, seo_selection)
+            if THIS_PROCESS.before_stage:
+                THIS_PROCESS.before_stage(context.run.run_id, stage, scope)
             try:
                 steps.outlast_pauses(
                     context, worker, stage, lambda: run_stage(worker, stage, scope)

@@ -1,11 +1,13 @@
-"""What differs for a step that executes on a Celery worker."""
+"""What differs for a step that executes on a Celery worker, or in `seo-pipeline run`."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import dagster as dg
 
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.queue.scope import Scope
 
 FOLDERLESS_STAGES = (Stage.DRAFT, Stage.VALIDATE)
 """These stages read only the ledger, so their workers need not see the project's folder."""
@@ -15,6 +17,8 @@ FOLDERLESS_STAGES = (Stage.DRAFT, Stage.VALIDATE)
 class Process:
     is_worker: bool = False
     has_project: bool = True
+    before_stage: Callable[[str, Stage, Scope], None] | None = None
+    """`run` sets this to hear a step's run id, stage and scope before the step works."""
 
 
 THIS_PROCESS = Process()

@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 _DESTINATION_TRIES = 3
 _LARGE_BATCH = 100
 
+Until = Callable[[], bool]
+
 
 class Handler(ABC):
     """A stage's work on batches. By the end of a session, it has settled every job it leased."""
@@ -73,8 +75,13 @@ def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
             worker.clock.sleep(min(backoff(tries, rules.first, rules.max), claims.SHORT_RETRY))
 
 
-def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
-    """Do a scope's available work at one stage, and count the jobs. Raises `Paused`."""
+def work(
+    worker: Worker, handler_type: type[Handler], scope: Scope, until: Until | None = None
+) -> int:
+    """Do a scope's available work at one stage, and count the jobs. Raises `Paused`.
+
+    With `until`, wait for more when there is none, and stop between batches once it is true.
+    """
     taken = 0
 
     def drain(lease: Lease) -> None:
@@ -83,7 +90,7 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
             together = gate.ask(tx, worker.actor, handler_type.stage).keeps_pages_together
             widened = backlog.with_prerequisites(tx, scope) if together else scope
         handler = handler_type(worker, lease)
-        while _await_work(worker, handler.stage, widened):
+        while _await_work(worker, handler.stage, widened, until):
             rest = 0.0
             with _hand_back_on_error(worker, lease), handler.session():
                 while not rest and (claimed := _claim(worker, handler, widened)):
@@ -93,10 +100,13 @@ def work(worker: Worker, handler_type: type[Handler], scope: Scope) -> int:
                     maintain(worker, publishing=False)
                     if len(batch) >= _LARGE_BATCH:
                         worker.ledger.refresh_statistics()
+                    if until and until():
+                        break
                     rest = decision.rest(worker.clock.monotonic() - began)
             if rest:  # outside the session, so that a rest keeps nobody waiting
                 worker.clock.sleep(rest)
-        _explain_leftovers(worker)
+        if not until:
+            _explain_leftovers(worker)
 
     in_slot(worker, handler_type.stage, drain)
     return taken
@@ -113,20 +123,22 @@ def _explain_leftovers(worker: Worker) -> None:
             deadlocks.record(tx)
 
 
-def _await_work(worker: Worker, stage: Stage, scope: Scope) -> bool:
+def _await_work(worker: Worker, stage: Stage, scope: Scope, until: Until | None) -> bool:
     """Wait until a job can be claimed, or until none is leased or about to be retried."""
-    while True:
+    while not (until and until()):
         maintain(worker, publishing=stage == Stage.PUBLISH)
         with worker.read() as tx:
             decision = gate.require(tx, worker.actor, stage)
             if decision.answer is not Answer.WAIT:
                 if claims.claimable(tx, stage, decision.narrow(scope)):
                     return True
-                if not claims.expected_soon(tx, stage, scope, retries=decision.awaits_retries):
+                retries = decision.awaits_retries
+                if not (until or claims.expected_soon(tx, stage, scope, retries=retries)):
                     if decision.publish_only is not None and claims.claimable(tx, stage, scope):
                         raise Paused("its pages wait for the canary to pass")
                     return False
         worker.clock.sleep(POLL)
+    return False
 
 
 def _claim(

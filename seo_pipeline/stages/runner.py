@@ -1,5 +1,6 @@
 """Runs a stage by its name, for the code that decides when stages run."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from seo_pipeline.domain.jobs import Stage
@@ -23,6 +24,11 @@ def run_stage(worker: Worker, stage: Stage, scope: Scope) -> int:
     if stage == Stage.SITEMAP:
         return update_sitemaps(worker, scope)
     return work(worker, _HANDLERS[stage], scope)
+
+
+def follow(worker: Worker, stage: Stage, scope: Scope, is_dismissed: Callable[[], bool]) -> None:
+    """Take a page stage's jobs as the stage before passes them on. Raises `Paused`."""
+    work(worker, _HANDLERS[stage], scope, until=is_dismissed)
 
 
 def unblock(worker: Worker) -> None:

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 
 _LOCK_WAIT = 30
+_LOCK_POLL = 0.002
 _STALL_LIMIT = 30
 # Every query is written for an index, whatever share of jobs was eligible at the last ANALYZE.
 _PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1"
@@ -15,7 +16,12 @@ _PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL rando
 
 def begin(connection: sa.Connection, writing: bool) -> None:
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+        driver = connection.connection.driver_connection
+        assert driver
+        if writing:
+            _lock_sqlite(driver)
+        else:
+            driver.execute("BEGIN")
     elif writing:
         # Local settings survive a pooler. A frozen process loses its locks.
         connection.exec_driver_sql(
@@ -50,16 +56,29 @@ def create(url: str, pool_size: int) -> sa.Engine:
 
 def _tune_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # Changing the journal ignores the busy timeout, so first runs that meet here must retry.
-    deadline = SYSTEM_CLOCK.monotonic() + _LOCK_WAIT
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            if "locked" not in str(error) or SYSTEM_CLOCK.monotonic() > deadline:
-                raise
-            SYSTEM_CLOCK.sleep(0.02)
+    _execute_when_free(connection, "PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA cache_size = -65536")
     connection.execute("PRAGMA temp_store = MEMORY")
     connection.execute("PRAGMA wal_autocheckpoint = 10000")
+
+
+def _lock_sqlite(connection: sqlite3.Connection) -> None:
+    """SQLite's own wait naps for up to 100 ms at a time, and the lock would lie idle meanwhile."""
+    connection.execute("PRAGMA busy_timeout = 0")
+    try:
+        _execute_when_free(connection, "BEGIN IMMEDIATE")
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {int(_LOCK_WAIT * 1000)}")
+
+
+def _execute_when_free(connection: sqlite3.Connection, statement: str) -> None:
+    deadline = SYSTEM_CLOCK.monotonic() + _LOCK_WAIT
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error) or SYSTEM_CLOCK.monotonic() > deadline:
+                raise
+            SYSTEM_CLOCK.sleep(_LOCK_POLL)
