@@ -6,8 +6,9 @@ has changed.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.util import find_spec
@@ -21,6 +22,7 @@ from seo_pipeline.config.values import Text, added_later
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations.protocol import (
+    SKIPPED,
     Conflict,
     Destination,
     DestinationError,
@@ -32,6 +34,7 @@ from seo_pipeline.destinations.protocol import (
 )
 from seo_pipeline.destinations.s3_client import Fault, connect, translating
 from seo_pipeline.destinations.s3_headers import REDIRECT, CacheControl, headers_of
+from seo_pipeline.destinations.s3_order import Order
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
@@ -44,12 +47,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CONNECTIONS = 16
-_ROUND = 64  # writes between two calls of `proceed`
+_ROUND = 64  # removals between two calls of `proceed`
 _TRIES = 4  # at a read or a removal, which no job would try again
 _LONGEST_WAIT = 10.0
 _LONGEST_KEY = 1024
 _PROBE = "/seo-pipeline/preflight"
 _NO_SUCH_ETAG = f'"{"0" * 32}"'
+_RESTLESS = Refused("something else keeps changing the key", transient=True)
 _UNCONDITIONAL = (
     "this S3 server has no conditional writes, so a stalled writer could replace a newer page "
     "until the next deploy or `audit --repair`"
@@ -69,6 +73,10 @@ class _Found(NamedTuple):
 class _Write(NamedTuple):
     replaces: str | None
     """The ETag that the key must have, or None where it must be free."""
+
+
+_Step = _Write | Outcome | None
+"""What is next for a document: a write, nothing more, or with None a look at its key."""
 
 
 class S3Settings(FileSettings):
@@ -91,7 +99,11 @@ class S3Settings(FileSettings):
 
 
 class S3Destination(Destination):
-    batch_size = 4 * _ROUND
+    keeps_order = True
+    # Eight lanes are as fast as all connections writing each page twice. Each lane of each batch
+    # has six pages written again, so the batches are large.
+    lanes = 10
+    batch_size = 2000
 
     def __init__(self, settings: S3Settings, clock: Clock) -> None:
         self._settings, self._clock = settings, clock
@@ -115,15 +127,8 @@ class S3Destination(Destination):
 
     def put(self, documents: Sequence[Document]) -> list[Outcome]:
         proceed = self._prepare()
-        outcomes: list[Outcome] = []
-        with self._blaming_the_bucket("write to"):
-            for start in range(0, len(documents), _ROUND):
-                outcomes += self._put_round(documents[start : start + _ROUND], proceed)
-                for last in outcomes[start:]:
-                    if isinstance(last, Refused) and last.retry_after is not None:
-                        unsent = Refused(last.cause, transient=True, retry_after=last.retry_after)
-                        return outcomes + [unsent] * (len(documents) - len(outcomes))
-        return outcomes
+        with self._blaming_the_bucket("write to"), self._pool() as pool:
+            return self._put_in_order(documents, proceed, pool)
 
     def inspect(self, locations: Sequence[Location]) -> list[Held | None]:
         return self._fetch(locations, lambda found: found.as_stored)
@@ -168,25 +173,46 @@ class S3Destination(Destination):
             self.check()
         return self._proceed
 
-    def _put_round(
-        self, documents: Sequence[Document], proceed: Callable[[], None]
+    def _put_in_order(
+        self, documents: Sequence[Document], proceed: Callable[[], None], pool: ThreadPoolExecutor
     ) -> list[Outcome]:
         """First trust the ledger's receipts, then look at the keys for which they were wrong."""
-        outcomes: dict[int, Outcome] = {}
-        steps: dict[int, _Write | Outcome | None] = dict(enumerate(map(self._assume, documents)))
-        for _ in range(_TRIES):
-            unknown = [place for place, step in steps.items() if step is None]
-            looked = self._each(lambda place: self._decide(documents[place]), unknown)
-            steps.update(zip(unknown, looked, strict=True))
-            writes = [(place, step) for place, step in steps.items() if isinstance(step, _Write)]
-            if writes:
-                proceed()
-                written = self._each(lambda pair: self._write(documents[pair[0]], pair[1]), writes)
-                steps.update(zip((place for place, _ in writes), written, strict=True))
-            outcomes |= {place: step for place, step in steps.items() if isinstance(step, Outcome)}
-            steps = {place: None for place in steps if place not in outcomes}
-        restless = Refused("something else keeps changing the key", transient=True)
-        return [outcomes.get(place, restless) for place in range(len(documents))]
+        order = Order(documents)
+        steps: list[_Step] = list(map(self._assume, documents))
+        running: dict[Future[_Step], int] = {}
+        misses: Counter[int] = Counter()
+        unsent, allowed = SKIPPED, 0
+        while True:
+            for place in order.take(_CONNECTIONS - len(running) if unsent is SKIPPED else 0):
+                if isinstance(steps[place], _Write):
+                    if not allowed:
+                        proceed()
+                        allowed = _CONNECTIONS
+                    allowed -= 1
+                running[pool.submit(self._advance, documents[place], steps[place])] = place
+            if not running:
+                return [step if isinstance(step, Outcome) else unsent for step in steps]
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                place = running.pop(future)
+                step = steps[place] = future.result()
+                if step is None:
+                    misses[place] += 1
+                    if misses[place] == _TRIES:
+                        steps[place] = _RESTLESS
+                    else:
+                        order.offer(place)
+                elif isinstance(step, _Write):
+                    allowed = 0  # its ETag was learned after the last `proceed`
+                    order.offer(place)
+                elif isinstance(step, Held) and step.digest == documents[place].digest:
+                    order.stored(place)
+                elif isinstance(step, Refused) and step.retry_after is not None:
+                    unsent = Refused(step.cause, transient=True, retry_after=step.retry_after)
+
+    def _advance(self, document: Document, step: _Step) -> _Step:
+        if isinstance(step, _Write):
+            return self._write(document, step)
+        return step or self._decide(document)
 
     def _assume(self, document: Document) -> _Write | Refused | None:
         if self._key(document.path) is None:
@@ -307,9 +333,12 @@ class S3Destination(Destination):
     def _each(self, action: Callable[[T], R], items: Sequence[T]) -> list[R]:
         if len(items) <= 1:
             return list(map(action, items))
-        self._connect()  # a client can be shared by threads, but not made by several
-        with ThreadPoolExecutor(_CONNECTIONS) as pool:
+        with self._pool() as pool:
             return list(pool.map(action, items))
+
+    def _pool(self) -> ThreadPoolExecutor:
+        self._connect()  # a client can be shared by threads, but not made by several
+        return ThreadPoolExecutor(_CONNECTIONS)
 
     def _connect(self) -> "S3Client":
         if self._client is None:

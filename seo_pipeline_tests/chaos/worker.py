@@ -22,6 +22,7 @@ from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.plan import inputs, planner, writer
+from seo_pipeline.stages.publish.publisher import Publisher
 from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage
 from seo_pipeline.stages.worker import Worker
 from seo_pipeline_tests.chaos import points
@@ -39,7 +40,7 @@ def main(directory, folder, environment, seed):
     os.dup2(os.open(folder / "workers.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
     logging.basicConfig(format="%(asctime)s %(process)d %(message)s")
     random.seed(seed)
-    Handler.batch_size = writer.CHUNK = BATCH
+    Handler.batch_size = Publisher.batch_size = writer.CHUNK = BATCH
     _Saboteur(Orders(folder)).install()
 
     project = load_project(directory)

@@ -12,7 +12,7 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.directory import DirectoryDestination
-from seo_pipeline.destinations.protocol import Conflict, DestinationError
+from seo_pipeline.destinations.protocol import SKIPPED, Conflict, DestinationError
 from seo_pipeline.destinations.s3 import S3Settings
 from seo_pipeline_tests.support.documents import Harness, at, bare, document, held, post_document
 
@@ -113,6 +113,17 @@ def test_a_file_keeps_its_path_and_every_byte(destination, connect):
     assert bare(destination.put(files)) == held(*files)
     assert connect().read(at(*paths)) == [file.body for file in files]
     assert sorted(one.path for one in connect().listing()) == sorted(paths)
+
+
+@only(FILES)
+def test_a_document_is_skipped_unless_all_that_it_links_to_is_stored(harness, destination):
+    harness.plant("/b/")
+    links = {"/a/": (), "/b/": (), "/c/": ("/a/", "/b/"), "/d/": ("/c/",), "/e/": ("/a/",)}
+    links["/f/"] = ("/not-in-this-put/",)
+    a, _, _, _, e, _ = pages = [document(path, after=after) for path, after in links.items()]
+    outcomes = bare(destination.put(pages))
+    assert outcomes == [*held(a), Conflict(ours=False), SKIPPED, SKIPPED, *held(e), SKIPPED]
+    assert destination.read(at("/c/", "/d/", "/f/")) == [None] * 3
 
 
 def test_answers_come_in_the_order_asked(harness, destination):

@@ -1,14 +1,17 @@
 """Which siblings a page links to: the six before it by key, in a ring.
 
 So a new page changes only six others. And as pages go out in the order of their keys, nearly all
-have their links when they are first written.
+have their links when they are first written. Each then waits for the one before it, so for a
+destination that writes in parallel, a batch's long families are cut into lanes that do not see each
+other. The first six pages of a lane get their links at the deploy.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice
-from operator import itemgetter
+from math import ceil
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import orjson
@@ -23,7 +26,10 @@ from seo_pipeline.ledger.db.transaction import Transaction
 NEIGHBOURS = 6
 Family = tuple[int, str]
 """A family is the published pages of one type under one parent: (parent id, page type)."""
+Lane = tuple[Family, int]
 
+_SHORTEST_CUT = 4 * NEIGHBOURS
+"""So few siblings stay in one lane, since a cut would have too many of them written twice."""
 _AFTER_EVERY_KEY = "\U0010ffff" * (MAX_KEY_LENGTH + 1)
 
 _JUST_BEFORE = """FROM seo_publications
@@ -68,31 +74,41 @@ def digest_of_links(links: Iterable[Link]) -> str:
 
 
 class Rings:
-    """The published siblings around a batch of pages."""
+    """The published siblings around a batch of pages, as each of its lanes sees them."""
 
-    def __init__(self, tx: Transaction, batch: Sequence[Publication]) -> None:
+    def __init__(self, tx: Transaction, batch: Sequence[Publication], lanes: int = 1) -> None:
         places = [(page.parent_id, page.type, page.key) for page in batch]
         ends = {(parent_id, name, _AFTER_EVERY_KEY) for parent_id, name, _ in places}
-        self._links = _just_before(tx, [*places, *ends])
-        self._keys = {family: sorted(links) for family, links in self._links.items()}
+        published = _just_before(tx, [*places, *ends])
+        self._lanes = dict(_in_lanes(batch, lanes))
+        self._links = {lane: dict(published[lane[0]]) for lane in set(self._lanes.values())}
+        self._keys = {lane: sorted(links) for lane, links in self._links.items()}
 
     def neighbours_of(self, page: Publication) -> list[Link]:
-        family = page.parent_id, page.type
-        keys, links = self._keys.get(family, []), self._links[family]
-        return [links[key] for key in ring_before(keys, page.key)]
+        lane = self._lanes[page.page_id]
+        links = self._links[lane]
+        return [links[key] for key in ring_before(self._keys[lane], page.key)]
 
     def join(self, page: Publication) -> bool:
-        """Count the page as published from here on, and tell whether a link to it is new."""
-        family, link = (
-            (page.parent_id, page.type),
-            Link(page.path, page.title, page.label, page.type, page.key),
-        )
-        was = self._links[family].get(page.key)
+        """Count the page as published in its lane, and tell whether a link to it is new."""
+        lane = self._lanes[page.page_id]
+        link = Link(page.path, page.title, page.label, page.type, page.key)
+        was = self._links[lane].get(page.key)
         if was is None:
-            keys = self._keys.setdefault(family, [])
-            keys.insert(bisect_left(keys, page.key), page.key)
-        self._links[family][page.key] = link
+            insort(self._keys[lane], page.key)
+        self._links[lane][page.key] = link
         return was != link
+
+
+def _in_lanes(batch: Sequence[Publication], lanes: int) -> Iterator[tuple[int, Lane]]:
+    """Give each page id its lane. Only a family with more than a lane's share is cut, evenly."""
+    longest = max(_SHORTEST_CUT, ceil(len(batch) / lanes))
+    in_order = sorted(batch, key=attrgetter("parent_id", "type", "key"))
+    for family, members in groupby(in_order, attrgetter("parent_id", "type")):
+        ids = [page.page_id for page in members]
+        parts = ceil(len(ids) / longest)
+        for place, page_id in enumerate(ids):
+            yield page_id, (family, place * parts // len(ids))
 
 
 def outdated(tx: Transaction, parent_ids: Sequence[int]) -> list[int]:

@@ -43,6 +43,8 @@ class Batch(NamedTuple):
     reads: LayoutReads
     chained: bool
     """If set, a page may link to earlier ones of the batch, and is then written `after` them."""
+    lanes: int
+    """No such chain is much longer than the batch divided by this."""
 
     @property
     def ids(self) -> list[int]:
@@ -162,7 +164,7 @@ class Neighbours(Relation):
     def load(self, tx: Transaction, batch: Batch) -> None:
         others = with_related(tx)
         ringed = [page for page in batch.pages if page.publication.type not in others]
-        rings = Rings(tx, [page.publication for page in ringed])
+        rings = Rings(tx, [page.publication for page in ringed], batch.lanes)
         unwritten: set[str] = set()
         for page in ringed:
             beside = rings.neighbours_of(page.publication)
@@ -295,13 +297,18 @@ def show(page: LinkedPage, variable: str, labels: Iterable[Label]) -> None:
 
 
 def load(
-    tx: Transaction, linked: Sequence[LinkedPage], renderer: Renderer, *, chained: bool = False
+    tx: Transaction,
+    linked: Sequence[LinkedPage],
+    renderer: Renderer,
+    *,
+    chained: bool = False,
+    lanes: int = 1,
 ) -> Sequence[LinkedPage]:
     """Give the pages every kind of link that the renderer shows, and return them."""
     chained &= not renderer.reads.links  # a page that is not live yet has no row to show
     for relation in RELATIONS:
         if relation.name not in renderer.omits:
-            relation.load(tx, Batch(linked, renderer.address, renderer.reads, chained))
+            relation.load(tx, Batch(linked, renderer.address, renderer.reads, chained, lanes))
     if renderer.reads.shown_types:
         load_rows(tx, linked, renderer.reads)
     return linked

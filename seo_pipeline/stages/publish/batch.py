@@ -73,7 +73,8 @@ def withdraw_batch(writer: SiteWriter, lease: Lease, batch: list[Job]) -> None:
 def _load_linked(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bool) -> Pages:
     with writer.read() as tx:
         unlinked = load_pages(tx, claims.still_leased(tx, lease, batch))
-        linked = relations.load(tx, unlinked, writer.renderer, chained=chained)
+        lanes = writer.destination.lanes
+        linked = relations.load(tx, unlinked, writer.renderer, chained=chained, lanes=lanes)
         fresh = {
             page.publication.path: page for page in linked if page.publication.lastmod == tx.now
         }

@@ -18,6 +18,7 @@ _SHORTEST_SESSION = 2.0
 
 class Publisher(Handler):
     stage = Stage.PUBLISH
+    batch_size = 2000  # most destinations ask for fewer
 
     _writer: SiteWriter
     _session_began: float
