@@ -46,6 +46,7 @@ class QualityChecks:
         self._arguments = config, type_name, files
         self._type = config.types[type_name]
         self.settings = self._type.checks
+        self.own = self.settings.own
         self.locale = config.locale_of(type_name)
         self._has_local_rules = has_local_rules(self.locale)
         self._gets_characters = self.locale.is_default and is_unspaced(self.locale.language)

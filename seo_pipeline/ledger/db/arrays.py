@@ -11,16 +11,16 @@ import sqlalchemy as sa
 def select(
     table: sa.Table, columns: Sequence[str], rows: Collection[tuple[Any, ...]], dialect: sa.Dialect
 ) -> tuple[str, tuple[Any, ...]]:
-    """Return a query that gives these rows in order, and its parameters."""
+    """Return a query that gives these rows in order, as `c0`, `c1` and so on, and its values."""
     outputs, shared, varying = [], [], []
     arrays: list[str] = []
     for place, (name, values) in enumerate(zip(columns, zip(*rows, strict=True), strict=True)):
         kind = table.c[name].type.compile(dialect).partition(" COLLATE")[0]
         if place and values.count(values[0]) == len(values):  # the first gives the rows' number
-            outputs.append(f"%s::{kind}")
+            outputs.append(f"%s::{kind} AS c{place}")
             shared.append(values[0])
         else:
-            outputs.append(f"a{len(arrays)}")
+            outputs.append(f"a{len(arrays)} AS c{place}")
             arrays.append(f"%s::{kind}[]")
             varying.append(_compact(values))
     aliases = ", ".join(f"a{place}" for place in range(len(arrays)))

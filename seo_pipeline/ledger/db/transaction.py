@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventBuffer
 from seo_pipeline.domain.metrics import MetricBuffer
-from seo_pipeline.ledger.db import arrays, scopes
+from seo_pipeline.ledger.db import arrays, scopes, value_lists
 from seo_pipeline.ledger.db.sites import SiteState
 
 Rows = Collection[tuple[Any, ...]]
@@ -103,12 +103,8 @@ class Transaction:
             return
         names = ", ".join(f'"{name}"' for name in columns)
         start = f"INSERT INTO {table.name} ({names})"
-        if self.postgresql:
-            query, values = arrays.select(table, columns, rows, self.connection.dialect)
+        for query, values in self._selects(table, columns, rows):
             self.connection.exec_driver_sql(f"{start} {query} {on_conflict}", values)
-        else:
-            slots = ", ".join("?" * len(columns))
-            self.connection.exec_driver_sql(f"{start} VALUES ({slots}) {on_conflict}", list(rows))
 
     def insert_numbers(self, table: sa.Table, columns: Sequence[str], rows: Rows) -> None:
         """Insert rows of finite numbers. PostgreSQL's COPY takes them in two thirds of the time."""
@@ -144,18 +140,21 @@ class Transaction:
         """Set `columns` row by row; each row holds their values and then those of `keys`."""
         if not rows:
             return 0
-        if not self.postgresql:
-            changes = ", ".join(f'"{name}" = ?' for name in columns)
-            match = " AND ".join(f'"{name}" IS ?' for name in keys)
-            sql = f"UPDATE {table.name} SET {changes} WHERE {match}"
-            return self.connection.exec_driver_sql(sql, list(rows)).rowcount
-        names = [*columns, *keys]
-        query, values = arrays.select(table, names, rows, self.connection.dialect)
-        aliases = ", ".join(f"c{index}" for index in range(len(names)))
         changes = ", ".join(f'"{name}" = v.c{index}' for index, name in enumerate(columns))
+        same = "IS NOT DISTINCT FROM" if self.postgresql else "IS"
         match = " AND ".join(
-            f't."{name}" {"=" if table.c[name].primary_key else "IS NOT DISTINCT FROM"} v.c{index}'
+            f't."{name}" {"=" if table.c[name].primary_key else same} v.c{index}'
             for index, name in enumerate(keys, len(columns))
         )
-        sql = f"UPDATE {table.name} t SET {changes} FROM ({query}) v({aliases}) WHERE {match}"
-        return self.connection.exec_driver_sql(sql, values).rowcount
+        start = f"UPDATE {table.name} AS t SET {changes} FROM"
+        return sum(
+            self.connection.exec_driver_sql(f"{start} ({query}) v WHERE {match}", values).rowcount
+            for query, values in self._selects(table, [*columns, *keys], rows)
+        )
+
+    def _selects(
+        self, table: sa.Table, columns: Sequence[str], rows: Rows
+    ) -> Iterable[tuple[str, Any]]:
+        if self.postgresql:
+            return [arrays.select(table, columns, rows, self.connection.dialect)]
+        return value_lists.selects(rows)

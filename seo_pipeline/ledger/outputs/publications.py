@@ -199,6 +199,11 @@ def save_links(tx: Transaction, by_page: dict[int, list[str]]) -> None:
     tx.insert(links, links.c.keys(), rows)
 
 
+def any_links(tx: Transaction) -> bool:
+    """Tell whether any page at any destination points at anything."""
+    return tx.exists(links)
+
+
 def linking_to(tx: Transaction, targets: Collection[str]) -> dict[str, list[int]]:
     query = sa.select(links.c.to, links.c.page_id).where(tx.at_target(links))
     found: dict[str, list[int]] = defaultdict(list)

@@ -280,7 +280,8 @@ class ContentLinks(Relation):
                     page.moved[path] = leads_to
 
     def affected_by(self, tx: Transaction, changes: Changes) -> Affected:
-        if not (moved := [change.page_id for change in changes.all if change.alters("path")]):
+        moved = [change.page_id for change in changes.all if change.alters("path")]
+        if not (moved and publications.any_links(tx)):
             return {}
         paths = {page.path for page in pages.by_id(tx, moved).values() if page.path}
         paths.update(file.path for file in objects.of_pages(tx, moved, PAGE, REDIRECT))

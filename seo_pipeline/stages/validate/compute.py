@@ -131,7 +131,7 @@ class _ParsedPage:
         )
         if checks.untranslated:
             findings += checks.untranslated.findings(self.words, self.subject.payload, self.written)
-        for name, check in checks.settings.own.items():
+        for name, check in checks.own.items():
             findings += own_findings(name, check, folders, self.for_own_checks)
         return findings
 
