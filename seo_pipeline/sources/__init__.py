@@ -15,10 +15,10 @@ from seo_pipeline.sources.json_rows import read_json
 from seo_pipeline.sources.parquet import ParquetTable
 from seo_pipeline.sources.remote import Downloads
 from seo_pipeline.sources.sql import query_version, read_query
-from seo_pipeline.sources.table import Table
+from seo_pipeline.sources.table import RowDigests, Table
 from seo_pipeline.sources.workbooks import read_workbook
 
-__all__ = ["Downloads", "Names", "Table", "open_table", "source_version"]
+__all__ = ["Downloads", "Names", "RowDigests", "Table", "open_table", "source_version"]
 
 _NO_NAMES = Names()
 _ENCODING_REMEDY = "save it as UTF-8, or set the source's `encoding`"
@@ -39,8 +39,13 @@ def open_table(
     names: Names = _NO_NAMES,
     language: str = "en",
     downloads: Downloads | None = None,
+    *,
+    deferred: bool = False,
 ) -> Table:
-    """Read the source once. `names` help to find its header, and `language` its code page."""
+    """Read the source once. `names` help to find its header, and `language` its code page.
+
+    A `deferred` table may raise `InputError` for its rows only once they are asked for.
+    """
     downloads = downloads or Downloads()
     if source.is_remote:
         path, data = downloads.file(source)
@@ -62,6 +67,8 @@ def open_table(
         read = read_json if suffix in JSON else DelimitedTable
         text = decode(data, path, language, source.encoding, _ENCODING_REMEDY)
         table = read(text, path, source, names)
+    if isinstance(table, DelimitedTable) and not deferred:
+        table.parse()
     table.version = downloads.version(source) if source.is_remote else digest(data)
     return table
 

@@ -1,6 +1,6 @@
 """How a table writes numbers and dates: as its settings say, else as its own cells prove."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,17 +13,37 @@ from seo_pipeline.sources.native import NativeNumber
 _ALWAYS_FITS = 19
 """Fewer digits than this fit in 64 bits."""
 
-Scan = Callable[[], Iterator[tuple[str, list[str]]]]
-"""Goes through the whole table again, giving runs of cells with their column's name."""
+Scan = Iterable[tuple[str, Sequence[int], list[str]]]
+"""Runs of cells from the whole table, each after its column's name and its rows' numbers."""
+Question = tuple[str, bool]
+"""A column, and whether its order of day and month is asked, or else its decimal mark."""
+Evidence = dict[Question, dict[Any, int]]
+"""The answers that cells prove, each with the number of a row that proves it."""
+
+
+def find_evidence(questions: Iterable[Question], scan: Scan) -> Evidence:
+    found: Evidence = {question: {} for question in questions}
+    for column, row_numbers, cells in scan:
+        for is_date, detect in ((True, dates.day_first_shown), (False, numbers.decimal_shown)):
+            if (answers := found.get((column, is_date))) is not None:
+                pairs = zip(cells, row_numbers, strict=True)
+                written = {c.strip(): n for c, n in pairs if type(c) is str and not c.isdigit()}
+                answers |= zip(map(detect, written), written.values(), strict=True)
+                answers.pop(None, None)
+    return found
 
 
 class Conventions:
     def __init__(
-        self, source: Source, types: Mapping[str, ColumnType], scan: Scan, semicolons: bool
+        self,
+        source: Source,
+        types: Mapping[str, ColumnType],
+        ask: Callable[[list[Question]], Evidence],
+        semicolons: bool,
     ) -> None:
         self._source = source
         self._types = types
-        self._scan = scan
+        self._ask = ask
         # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
         self._semicolons = semicolons
 
@@ -65,14 +85,7 @@ class Conventions:
     @cached_property
     def _evidence(self) -> dict[str, set[Any]]:
         """Return, by column, the decimal marks or orders of day and month that some cell proves."""
-        detectors: dict[str, Callable[[str], Any]] = {
-            column: dates.day_first_shown if kind == "date" else numbers.decimal_shown
-            for column, kind in self._types.items()
-            if kind in ("integer", "number", "date")
-        }
-        shown: dict[str, set[Any]] = {column: set() for column in detectors}
-        for column, cells in self._scan():
-            if column in detectors:
-                written = {c.strip() for c in cells if type(c) is str and not c.isdigit()}
-                shown[column] |= set(map(detectors[column], written)) - {None}
-        return shown
+        doubtful = ("integer", "number", "date")
+        asked = [(name, kind == "date") for name, kind in self._types.items() if kind in doubtful]
+        found = self._ask(asked)
+        return {question[0]: set(found[question]) for question in asked}

@@ -4,15 +4,17 @@ from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice, repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.rows import ColumnType, Row
 from seo_pipeline.sources import limits
-from seo_pipeline.sources.conventions import Conventions
+from seo_pipeline.sources.conventions import Conventions, Evidence, Question, Scan, find_evidence
 from seo_pipeline.sources.headers import Names, fold, spellings
 from seo_pipeline.sources.native import NativeNumber
 
@@ -33,6 +35,17 @@ class Batch(NamedTuple):
     """What is wrong with a whole row, by its number."""
 
 
+@dataclass
+class RowDigests:
+    """What tells a table's rows from each other before they are typed."""
+
+    version: str
+    shape: str
+    """In tables of one shape, rows that have the same digest have the same cells."""
+    numbers: list[int]
+    digests: list[str]
+
+
 class Table(ABC):
     """One reading of a source. Later changes to the source do not show in it."""
 
@@ -44,8 +57,6 @@ class Table(ABC):
     """The types that columns have unless `columns` says otherwise, as a query's do."""
     parts: Mapping[str, str] = {}
     """For a query over `tables`, the version of each of them."""
-    extent: tuple[int, bool] | None = None
-    """For delimited text, its number of rows and whether its last line is ended."""
 
     def __init__(self, name: str, source: Source, header: Sequence[str], names: Names) -> None:
         self.name = name
@@ -55,6 +66,13 @@ class Table(ABC):
         self._indexes = spellings(header, names)
         self.columns = list(self._indexes)
         """The header, spelled as the site spells it."""
+        self.evidence: Evidence = {}
+        """What the whole table had to be asked, to type a cell that could be read in two ways."""
+
+    @property
+    def extent(self) -> tuple[int, bool] | None:
+        """For delimited text, its number of rows and whether its last line is ended."""
+        return None
 
     @property
     def spellings(self) -> list[list[str]]:
@@ -79,6 +97,44 @@ class Table(ABC):
     def batches(self) -> Iterator[Batch]:
         """Every row from the first, few enough at a time to hold in memory."""
 
+    def row_digests(self, earlier: RowDigests | None = None) -> RowDigests:
+        """A kind of table may use those of an `earlier` reading to parse less."""
+        found = RowDigests(self.version, self._shape(), [], [])
+        for batch in self.batches():
+            found.numbers += batch.numbers
+            faults = map(batch.faults.get, batch.numbers)
+            rows = zip(faults, *map(_as_given, batch.cells), strict=True)
+            found.digests += (digest(ascii(row).encode()) for row in rows)
+        return found
+
+    def only(self, numbers: Collection[int]) -> "Table":
+        """Return a table of just these rows. Its conventions are those that they prove."""
+        rows: list[tuple[int, Sequence[str]]] = []
+        faults: Mapping[int, str] = {}
+        for batch in self.batches():
+            wanted = ((at, number) for at, number in enumerate(batch.numbers) if number in numbers)
+            rows += ((number, [cells[at] for cells in batch.cells]) for at, number in wanted)
+            faults = batch.faults
+        return self._part(rows, range(len(self.header)), faults)
+
+    def _part(
+        self, rows: NumberedRows, positions: Iterable[int], faults: Mapping[int, str]
+    ) -> "Table":
+        places = dict(zip(self.header, positions, strict=True))
+        part = MemoryTable(self.name, self._source, self._names, places, rows, faults)
+        part.semicolons, part.own_types = self.semicolons, self.own_types
+        return part
+
+    def _shape(self, *others: object) -> str:
+        own = self.header, list(self._indexes.items()), self.own_types, self.semicolons
+        return digest_of([type(self).__name__, *own, *others])
+
+    def ask(self, questions: Collection[Question]) -> Evidence:
+        """Return `evidence`, once it has these questions' answers too."""
+        if unasked := [question for question in questions if question not in self.evidence]:
+            self.evidence |= find_evidence(unasked, self._scan())
+        return self.evidence
+
     def rows(self, types: Mapping[str, ColumnType]) -> Iterator[Row]:
         """Every row from the first. Columns that `types` and `own_types` leave out are text."""
         return (row for (rows,) in self.rows_as([types]) for row in rows)
@@ -93,16 +149,18 @@ class Table(ABC):
             if column not in self.columns:
                 cause = f"there is no column {column!r}; {suggest(column, self.columns)}"
                 raise InputError(cause, self.name)
-        conventions = Conventions(self._source, types, self._scan, self.semicolons)
+        conventions = Conventions(self._source, types, self.ask, self.semicolons)
         return {name: conventions.parser(name) for name in types if types[name] != "text"}
 
-    def _scan(self) -> Iterator[tuple[str, list[str]]]:
+    def _scan(self) -> Scan:
         for batch in self.batches():
             # The cells of a ragged row may have slipped, so they prove nothing.
             sound = [at for at, number in enumerate(batch.numbers) if number not in batch.faults]
+            numbers = [batch.numbers[at] for at in sound]
             for name, index in self._indexes.items():
                 cells = batch.cells[index]
-                yield name, cells if len(sound) == len(cells) else [cells[at] for at in sound]
+                kept = cells if len(sound) == len(cells) else [cells[at] for at in sound]
+                yield name, numbers, kept
 
     def _typed(self, batch: Batch, readers: Sequence[Parsers]) -> list[Iterator[Row]]:
         flaws = [{"": batch.faults[n]} if n in batch.faults else {} for n in batch.numbers]
@@ -152,6 +210,11 @@ class MemoryTable(Table):
 
 def batch_rows(width: int) -> int:
     return max(100, _BATCH_CELLS // max(1, width))
+
+
+def _as_given(cells: list[str]) -> list[object]:
+    """A real number is typed otherwise than the same text."""
+    return [(str(cell), str(cell.plain)) if type(cell) is NativeNumber else cell for cell in cells]
 
 
 def _cleaned(cells: list[str]) -> list[str | None]:

@@ -12,7 +12,8 @@ from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.control import leases
-from seo_pipeline.ledger.db.schema import plans, snapshots, targets
+from seo_pipeline.ledger.db import identity
+from seo_pipeline.ledger.db.schema import HEAD, plans, snapshots, targets
 from seo_pipeline.ledger.db.transaction import Transaction
 
 FATES = ("added", "changed", "moved", "renamed", "redirected", "removed", "failed")
@@ -115,6 +116,13 @@ def hold_mark(tx: Transaction) -> str:
     """Return a text that stands for what now waits for `confirm`. It is empty if nothing does."""
     plan, stranger = held(tx), tx.site.stranger
     return digest_of([plan.id if plan else 0, stranger or ""]) if plan or stranger else ""
+
+
+def stamp(tx: Transaction) -> str:
+    """Return a text that stays the same for as long as the pages are as one plan left them."""
+    current = sa.select(plans.c.id, plans.c.at, plans.c.fingerprint)
+    plan = tx.first(current.where(plans.c.id == tx.site.plan_id)) or ()
+    return digest_of([*identity.of_ledger(tx), HEAD, *plan, tx.site.half_planned])
 
 
 def is_being_made(tx: Transaction) -> bool:

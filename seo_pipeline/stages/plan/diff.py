@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
+from operator import attrgetter
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Site
@@ -39,6 +40,7 @@ from seo_pipeline.stages.plan.owners import (
 )
 from seo_pipeline.stages.plan.redirects import planning as redirects
 from seo_pipeline.stages.plan.redirects.declared import Declared
+from seo_pipeline.stages.plan.redirects.table import RedirectTable
 from seo_pipeline.stages.plan.renames import keep_pins, rename_known
 from seo_pipeline.stages.plan.resolver import Resolver
 from seo_pipeline.stages.plan.translations import is_localized_anew
@@ -48,6 +50,16 @@ RULES = 2
 
 _MOST_PROBLEMS = 200
 _MOST_COMPARISONS = 1_000_000
+
+
+@dataclass
+class Reading:
+    """What a site's tables ask for."""
+
+    templates: dict[str, PageTemplates]
+    types: dict[str, reader.TypePages]
+    redirects: RedirectTable
+    summary: Summary
 
 
 @dataclass
@@ -75,6 +87,8 @@ class Diff:
     """This has, by id, the known pages whose rows make redirects."""
     redirects: Declared
     verdicts: search_rules.Verdicts = field(kw_only=True)
+    rowless: list[Page] = field(kw_only=True)
+    """These pages stay though no row makes them."""
     untranslated: list[DesiredPage] = field(kw_only=True)
     fallbacks: dict[str, Mapping[str, int]] = field(kw_only=True)
     """This counts, by type and column, the cells that show in the default language."""
@@ -114,18 +128,43 @@ def compare(
     `adoptions` are tried in place of those that the ledger has, and a redirect that cannot be
     made without the right ones is passed over.
     """
-    config = site.config
     with downloads.masking_addresses():
         tables = kept_open or inputs.open_tables(site, snapshot, downloads)
-        check_fit(site, snapshot, tables)
-        templates = {name: PageTemplates(config, name, snapshot.files) for name in config.types}
+        templates = fitting_templates(site, snapshot, tables)
         read = reader.read_pages(snapshot, templates, tables, whole_groups=bool(kept_open))
-        table = redirects.read_table(site, tables, is_trial=adoptions is not None)
-    summary = Summary(inputs.versions_read(config, tables), rules=RULES, extents=tables.extents)
+        reading = reading_of(site, tables, templates, read, is_trial=adoptions is not None)
     del tables
-    destination = destination_identity(config)
-    known = load_known(ledger, config.name, destination)
+    known = load_known(ledger, site.config.name, destination_identity(site.config))
     known.adoptions = known.adoptions if adoptions is None else adoptions
+    return difference(ledger, site, snapshot, reading, known)
+
+
+def fitting_templates(
+    site: Site, snapshot: Snapshot, tables: inputs.Tables
+) -> dict[str, PageTemplates]:
+    check_fit(site, snapshot, tables)
+    return {name: PageTemplates(site.config, name, snapshot.files) for name in site.config.types}
+
+
+def reading_of(
+    site: Site,
+    tables: inputs.Tables,
+    templates: dict[str, PageTemplates],
+    read: dict[str, reader.TypePages],
+    *,
+    is_trial: bool = False,
+) -> Reading:
+    table = redirects.read_table(site, tables, is_trial=is_trial)
+    sources = inputs.versions_read(site.config, tables)
+    return Reading(templates, read, table, Summary(sources, rules=RULES, extents=tables.extents))
+
+
+def difference(
+    ledger: Ledger, site: Site, snapshot: Snapshot, reading: Reading, known: Known
+) -> Diff:
+    config, destination = site.config, destination_identity(site.config)
+    templates, read = reading.templates, reading.types
+    table, summary = reading.redirects, reading.summary
     require_same_names(site, known)
     require_same_default(site, known)
     desired = {name: own.pages for name, own in read.items()}
@@ -185,6 +224,7 @@ def compare(
     return Diff(
         *(snapshot, fingerprint, destination, known, facts, members, templates, *changes, *of_urls),
         verdicts=verdicts,
+        rowless=rowless,
         untranslated=[p for own in desired.values() for p in own.values() if p.untranslated],
         fallbacks={name: own.fallbacks for name, own in read.items() if own.fallbacks},
     )
@@ -217,7 +257,8 @@ def _join(
         spared = _maybe_made_by(ledger, site, gone, unplaced)
         removed += [page for page in gone if page.id not in spared]
         rowless += [page for page in gone if page.id in spared]
-    return removed, rowless
+    by_name = attrgetter("type", "key")
+    return sorted(removed, key=by_name), sorted(rowless, key=by_name)
 
 
 def _pick_lists(

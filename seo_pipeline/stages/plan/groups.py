@@ -1,7 +1,7 @@
 """Gathers the rows of a `group_by` type into their groups, each in the order that it asks for."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -15,7 +15,7 @@ from seo_pipeline.domain.digests import compact_json
 from seo_pipeline.domain.pages import cell_text
 from seo_pipeline.domain.rows import Row, Values
 
-_KEPT_OF_COUNTED_GROUP = 100
+KEPT_OF_COUNTED_GROUP = 100
 """A group of up to this size keeps its rows, for reviewers, even if templates only count them."""
 _NO_CELLS: Values = {}
 
@@ -36,6 +36,8 @@ class Group(NamedTuple):
     former_rows: Rows | None
     """These are the rows with their translations, or else in the order of their code points, if
     that is another. An older ledger has URLs and sections that were made from them."""
+    leaders: list[int]
+    """These number the rows that come first in either order."""
 
 
 class Groups:
@@ -60,9 +62,13 @@ class Groups:
         members = self._members[key]
         members.append(_Member(compact_json(row.values), row.number, cells, former))
         self._sizes[key] += 1
-        if self._only_counted and len(members) > _KEPT_OF_COUNTED_GROUP:
+        if self._only_counted and len(members) > KEPT_OF_COUNTED_GROUP:
             firsts = {order[0].number: order[0] for order in self._orders(members)}
             members[:] = firsts.values()
+
+    def add_unread(self, sizes: Mapping[str, int]) -> None:
+        """Count further rows of large groups that are only counted. None of them may lead."""
+        self._sizes.update(sizes)
 
     def __iter__(self) -> Iterator[Group]:
         for key, members in self._members.items():
@@ -76,7 +82,8 @@ class Groups:
             rows, former = (
                 Counted(own[0], size) if size > len(own) else own for own in (now, before)
             )
-            yield Group(key, orders[0][0].number, rows, None if former == rows else former)
+            leaders = [order[0].number for order in orders]
+            yield Group(key, leaders[0], rows, None if former == rows else former, leaders)
 
     def _orders(self, members: list[_Member]) -> tuple[list[_Member], list[_Member]]:
         """Return the members in today's order, and in the former one."""
@@ -95,7 +102,7 @@ def _lacks(row: Values, column: str) -> bool:
 
 
 def counted_if_large(rows: list[bytes]) -> Rows:
-    return Counted(rows[0], len(rows)) if len(rows) > _KEPT_OF_COUNTED_GROUP else rows
+    return Counted(rows[0], len(rows)) if len(rows) > KEPT_OF_COUNTED_GROUP else rows
 
 
 def _former_key(cell: Any) -> tuple[Any, ...]:

@@ -14,7 +14,7 @@ SMALL_CHANGE = 10
 def reasons_to_hold(tx: Transaction, diff: Diff) -> list[str]:
     """Say why the plan must wait. Counts cover a day, so a large change cannot pass in slices."""
     # At the plan's destination, which may be one that the site has used before.
-    published = len(diff.known.published)
+    published = diff.known.published_count
     published += sum(
         bool(page.adopted) and page.id not in diff.known.published for page in diff.changed
     )

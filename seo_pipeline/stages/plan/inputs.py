@@ -26,11 +26,16 @@ from seo_pipeline.stages.plan.translations import translation_columns
 
 
 class Tables(dict[str, Table]):
-    """The table of each of a site's readers, and the extent of each text file behind them."""
+    """The table of each of a site's readers."""
 
-    def __init__(self, tables: Mapping[str, Table], extents: dict[str, tuple[int, bool]]) -> None:
+    def __init__(self, tables: Mapping[str, Table], opened: Mapping[Source, Table]) -> None:
         super().__init__(tables)
-        self.extents = extents
+        self._opened = opened
+
+    @property
+    def extents(self) -> dict[str, tuple[int, bool]]:
+        """The extent of each text file behind them."""
+        return {source.label: own.extent for source, own in self._opened.items() if own.extent}
 
 
 def take_snapshot(project: Project, site: Site) -> Snapshot:
@@ -85,8 +90,16 @@ def fingerprint(snapshot: Snapshot, versions: dict[str, str]) -> str:
 def open_tables(site: Site, snapshot: Snapshot, downloads: Downloads) -> Tables:
     """Open each page type's table. Each source is read once, and each query is run once."""
     config, names = site.config, _names(site.config, snapshot)
+    queried = {own.source for own in config.tables.values()}
     opened = {
-        source: open_table(source, site.directory, names[source], config.language, downloads)
+        source: open_table(
+            source,
+            site.directory,
+            names[source],
+            config.language,
+            downloads,
+            deferred=source not in queried,
+        )
         for source in dict.fromkeys(config.sources.values())
     }
     downloads.release()
@@ -99,8 +112,7 @@ def open_tables(site: Site, snapshot: Snapshot, downloads: Downloads) -> Tables:
     origins = _origins(config)
     if queries := {name: source for name, source in origins.items() if source.reads_tables}:
         opened |= _run_queries(site, queries, named, names)
-    extents = {source.label: table.extent for source, table in opened.items() if table.extent}
-    return Tables({name: opened[source] for name, source in origins.items()}, extents)
+    return Tables({name: opened[source] for name, source in origins.items()}, opened)
 
 
 def is_spelled_alike(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> bool:

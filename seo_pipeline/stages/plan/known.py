@@ -1,9 +1,9 @@
 """The ledger's side of a plan's diff."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
@@ -35,6 +35,14 @@ class Known:
     half_planned: bool = False
     fingerprint: str | None = None
     withheld: Withheld = field(default_factory=lambda: Withheld(SYSTEM_CLOCK.time()))
+    published_count: int = 0
+    load_whole: "Callable[[], Known] | None" = None
+    """This is set if it has only some pages, with their refs and publications, and no `written`."""
+
+    @property
+    def whole(self) -> "Known":
+        """This has every page, for the questions that only the whole site can answer."""
+        return self.load_whole() if self.load_whole else self
 
     @cached_property
     def by_id(self) -> dict[int, Page]:
@@ -56,7 +64,10 @@ class Known:
         yield from ((page.path, page.id) for page in live if page.path and not page.removed)
 
 
-def load_known(ledger: Ledger, site: str, destination: str) -> Known:
+def load_known(
+    ledger: Ledger, site: str, destination: str, only: Collection[int] | None = None
+) -> Known:
+    """With `only`, load just the pages that have these ids."""
     known = Known()
     if site not in ledger.site_names(planned=False):
         return known
@@ -66,20 +77,25 @@ def load_known(ledger: Ledger, site: str, destination: str) -> Known:
         if not tx.site.snapshot_digest:
             return known
         planned = {}
-        for page in pages.every(tx):
+        for page in pages.every(tx) if only is None else pages.by_id(tx, only).values():
             known.pages.setdefault(page.type, {})[page.key] = page
             planned[page.id] = None if page.removed else page.path
         known.config, known.half_planned = tx.site.config, tx.site.half_planned
         known.fingerprint = plan.fingerprint if (plan := plans.by_id(tx, tx.site.plan_id)) else None
         known.withheld = Withheld.load(tx)
-        known.refs = pages.refs_of(tx, None)
+        known.refs = pages.refs_of(tx, only)
         known.partitions = pages.all_partitions(tx)
         known.redirects = redirects.every(tx)
         known.new_destination = target != tx.site.target_id
         if known.new_destination:
             known.former_urls = [(file.path, file.page_id) for file in objects.redirects(tx)]
-        if target:
+        if only is not None:
+            known.published = set(publications.of(tx, only))
+            known.published_count = publications.count(tx)
+            known.load_whole = cache(partial(load_known, ledger, site, destination))
+        elif target:
             known.published = publications.page_ids(tx, target)
+            known.published_count = len(known.published)
             owners = objects.owners(tx, target)
             known.written = [(path, n) for path, n in owners if planned.get(n) != path]
         return known

@@ -27,10 +27,10 @@ def owners_of_paths(
                 yield old.path, old.page_id or old.to_page_id or NOBODY
             elif (page := known.by_id.get(old.to_page_id or 0)) and _has_aliases(known, page.type):
                 yield old.path, page.id
-        for page in known.by_id.values():
+        for page in known.whole.by_id.values():
             if page.path and not page.removed and page.id not in never_public:
                 yield page.path, page.id
-        yield from known.written
+        yield from known.whole.written
         yield from known.former_urls
         yield from adopted
 

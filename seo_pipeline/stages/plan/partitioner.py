@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 from seo_pipeline.content.site_files import shard_name
 from seo_pipeline.domain.digests import digest
@@ -27,13 +28,19 @@ class Partitioner:
     def __init__(self, diff: Diff) -> None:
         self._types = diff.snapshot.config.types
         self._keys = {partition.id: partition.key for partition in diff.known.partitions}
-        known = (page for of_type in diff.known.pages.values() for page in of_type.values())
-        self._sizes = Counter(self._keys[page.partition_id] for page in known if not page.removed)
+        self._known = diff.known
         self._open_batch: Counter[str] = Counter()
+
+    @cached_property
+    def _sizes(self) -> Counter[str]:
+        known = self._known.whole.by_id.values()
+        return Counter(self._keys[page.partition_id] for page in known if not page.removed)
 
     def keys(self, pages: Sequence[DesiredPage]) -> dict[DesiredPage, str]:
         """A bad row that does not say where it belongs joins other pages of its type."""
         keys = {page: self._key(page) for page in pages if not self._is_adrift(page)}
+        if len(keys) == len(pages):
+            return keys
         filled = [
             *(key for key, size in self._sizes.items() if size),
             *dict.fromkeys(keys.values()),

@@ -15,7 +15,7 @@ from seo_pipeline.ledger.control.leases import Lease, LeaseLost
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan import inputs, search_rules, site_identity
+from seo_pipeline.stages.plan import inputs, row_index, search_rules, shortcut, site_identity
 from seo_pipeline.stages.plan.adoption import adopter
 from seo_pipeline.stages.plan.diff import RULES, Diff, compare
 from seo_pipeline.stages.plan.guard import reasons_to_hold
@@ -132,6 +132,7 @@ def _plan_once(
         held, current = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
         is_behind = tx.site.half_planned or is_outdated(tx)
         read = fingerprint, *search_rules.basis(tx, site.config)
+        stamp = plans.stamp(tx)
     if held and _input_of(held) == read and not confirm_as:
         return Planned(held.summary, is_new=False)
     if current and current.fingerprint == fingerprint and not is_behind:
@@ -144,7 +145,9 @@ def _plan_once(
         standing.locales = {code: {**own, "fates": {}} for code, own in last.locales.items()}
         return Planned(standing, is_new=False)
 
-    diff = compare(ledger, site, snapshot, remote)
+    index_file = row_index.file_of(worker.project, name)
+    index = None if is_behind else row_index.load(index_file, stamp, snapshot)
+    diff, next_index = shortcut.compare(ledger, site, snapshot, remote, index)
     tally(ledger, site, diff)
     # An export may differ each time that it is fetched, as by a timestamp, with the same rows.
     read = diff.fingerprint, *diff.verdicts.basis
@@ -173,7 +176,9 @@ def _plan_once(
                 return Planned(diff.summary, is_new=True)
     if resuming:
         diff.summary.at_risk = dict.fromkeys(diff.summary.at_risk, 0)
-    apply(partial(worker.write, lease), diff, confirmed_by)
+    stamp = apply(partial(worker.write, lease), diff, confirmed_by)
+    if next_index:
+        row_index.save(index_file, stamp, snapshot, next_index())
     ledger.refresh_statistics()
     return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
 

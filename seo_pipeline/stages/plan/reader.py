@@ -10,7 +10,7 @@ import orjson
 from seo_pipeline.config.pages import ONE_OFF_KEY, PageType
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.content.payload import row_of
+from seo_pipeline.content.payload import Counted, row_of
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.digests import compact_json, digest_of
 from seo_pipeline.domain.errors import PageError
@@ -30,6 +30,13 @@ class TypePages:
     """These are bad rows whose page cannot be identified for certain."""
     problems: list[str] = field(default_factory=list)
     fallbacks: Mapping[str, int] = field(default_factory=dict)
+    numbers: list[int] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    """These two pair each row with each page that it goes into."""
+    unsound: list[int] = field(default_factory=list)
+    """These number the rows that are bad or have no key."""
+    leaders: dict[str, list[int]] = field(default_factory=dict)
+    """This numbers the rows that stand for each large group that is only counted."""
 
 
 def read_pages(
@@ -38,12 +45,15 @@ def read_pages(
     tables: Mapping[str, Table],
     *,
     whole_groups: bool = False,
+    unread: Mapping[str, Mapping[str, int]] = {},
 ) -> dict[str, TypePages]:
-    """Return each type's pages. Types that share a table share one pass over it, in all locales."""
+    """Return each type's pages. Types that share a table share one pass over it, in all locales.
+
+    `unread` counts, by type and key, the rows of counted groups that the tables leave out.
+    """
     config, read = snapshot.config, dict[str, TypePages]()
     made = [n for n, own in config.types.items() if own.is_in(config.locale_of(n).language)]
-    for table in dict.fromkeys(tables[name] for name in config.page_types):
-        names = [name for name in config.page_types if tables[name] is table]
+    for table, names in readers_of(config, tables).items():
         translators = translations.translators(snapshot, names, table)
         readers = [
             [
@@ -58,7 +68,9 @@ def read_pages(
                 for row in rows:
                     for reader in in_locales:
                         reader.add(row)
-        read |= {reader.name: reader.finish() for reader in chain(*readers)}
+        read |= {
+            reader.name: reader.finish(unread.get(reader.name, {})) for reader in chain(*readers)
+        }
     for name in (name for name in made if name not in read):
         read[name] = TypePages({ONE_OFF_KEY: DesiredPage(name, ONE_OFF_KEY, 0, b"{}")})
     read = {name: read.get(name) or TypePages() for name in config.types}
@@ -66,6 +78,14 @@ def read_pages(
     translations.leave_out_namesakes(desired)
     translations.leave_out_dependants(config, templates, desired)
     return read
+
+
+def readers_of(config: SiteConfig, tables: Mapping[str, Table]) -> dict[Table, list[str]]:
+    """Name the page types that read each table."""
+    found: dict[Table, list[str]] = {}
+    for name in config.page_types:
+        found.setdefault(tables[name], []).append(name)
+    return found
 
 
 class _Reader:
@@ -130,6 +150,11 @@ class _Reader:
         former = self._translator.former(given) if self._translator else None
         unchanged = self._translator.unchanged(given) if self._translator else ()
         key, unusable = _identify(identifying, self._identity)
+        if key is None or errors:
+            self._result.unsound.append(row.number)
+        if key is not None:
+            self._result.numbers.append(row.number)
+            self._result.keys.append(key)
         if key is None or "" in row.problems:  # a ragged row's cells may have slipped
             self._result.unplaced.append(row.values)
         if key is None:
@@ -173,9 +198,12 @@ class _Reader:
         if included:
             self._report(row, f"{_sentence(errors)}; left out of {bad.name}")
 
-    def finish(self) -> TypePages:
+    def finish(self, unread: Mapping[str, int]) -> TypePages:
         pages = self._result.pages
-        for key, row_number, rows, former in self._groups:
+        self._groups.add_unread(unread)
+        for key, row_number, rows, former, leaders in self._groups:
+            if isinstance(rows, Counted):
+                self._result.leaders[key] = leaders
             page = DesiredPage(self.name, key, row_number, rows, former_rows=former)
             page.unchanged = self._unchanged.get(key, ())
             first = orjson.loads(page.first_row)

@@ -131,9 +131,12 @@ def _leaving_search(ledger: Ledger, diff: Diff) -> int:
 
 def _host_warnings(site: Site, diff: Diff) -> Iterator[str]:
     moving = (page.known for page in diff.changed if page.known and page.known.path != page.path)
-    old_paths = {path for path, n in diff.known.written if not diff.known.by_id[n].removed}
+    whole, compared = diff.known.whole, diff.known.by_id
+    old_paths = {path for path, n in whole.written if not whole.by_id[n].removed}
     old_paths.update(page.path for page in moving if page.path and page.id in diff.known.published)
     paths = {page.path for page in diff.pages if page.path} | site_paths(diff.snapshot) | old_paths
+    others = (page for n, page in whole.by_id.items() if n not in compared and not page.removed)
+    paths.update(page.path for page in others if page.path)
     read = own_rules(site.config, site.directory, diff.snapshot.static)
     own = {name: text or "" for name, text in read.items()}
     return host_of(site.config).warnings(diff.redirects.total + len(old_paths), paths, own)

@@ -37,8 +37,11 @@ Step = Callable[[Transaction], None]
 
 def apply(
     fenced: Callable[[], AbstractContextManager[Transaction]], diff: Diff, confirmed_by: str | None
-) -> None:
-    """Write a small plan in one transaction. A large one stops the site's work until its last."""
+) -> str:
+    """Write a small plan in one transaction. A large one stops the site's work until its last.
+
+    Return the plan's `plans.stamp`.
+    """
     writer = _Writer(diff, confirmed_by)
     parts = diff.changed, diff.rechecked, diff.removed, diff.redirects.changed, diff.verdicts.fired
     if sum(len(part) for part in parts) <= CHUNK:
@@ -49,6 +52,7 @@ def apply(
         for step in writer.steps():
             with fenced() as tx:
                 step(tx)
+    return writer.stamp
 
 
 class _Writer:
@@ -61,6 +65,7 @@ class _Writer:
         self._partitions = self._partitioner.keys(diff.changed)
         self._partition_ids: dict[str, int] = {}
         self._inherited = self._inherit_priorities()
+        self.stamp = ""
 
     def steps(self) -> Iterator[Step]:
         yield self._begin
@@ -247,6 +252,7 @@ class _Writer:
         figures.follow_plan(tx, moves_urls=self._diff.moves_urls)
         eligibility.wake_all(tx)
         plans.finish(tx)
+        self.stamp = plans.stamp(tx)
         breaker.lift(tx)
         budgets.try_again(tx)
 
