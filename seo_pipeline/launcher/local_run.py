@@ -20,7 +20,10 @@ from seo_pipeline.orchestration import heartbeat, names
 from seo_pipeline.orchestration.compat import FAILURE_PREFIX
 from seo_pipeline.orchestration.compat.sqlite_connections import keeping_connections
 from seo_pipeline.orchestration.definitions import definitions_of
-from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
+from seo_pipeline.orchestration.partition_ranges import (
+    IDLE_PARTITIONS_PER_LOCAL_RUN,
+    partition_ranges,
+)
 from seo_pipeline.orchestration.partitions import register_partitions, retire_emptied
 from seo_pipeline.orchestration.selection import SELECTION_KEY
 from seo_pipeline.policy import gate
@@ -97,7 +100,7 @@ class LocalRuns:
         # Publishing a page can free others, or change what those that refer to it say.
         looked_for = stages
         while busy := self._busy(looked_for, scope):
-            gap = IDLE_PARTITIONS_PER_RUN if scope.partition_ids is None else 0
+            gap = IDLE_PARTITIONS_PER_LOCAL_RUN if scope.partition_ids is None else 0
             ordered = register_partitions(self.instance, self.worker)
             for keys in partition_ranges(ordered, busy, gap=gap):
                 self._run_range(keys, stages, scope)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 IDLE_PARTITIONS_PER_RUN = 8
 """Recording this many idle partitions costs as much as one more run does."""
+IDLE_PARTITIONS_PER_LOCAL_RUN = 100
+"""The same for `seo-pipeline run`, which can count on Dagster storing its events in batches."""
 
 
 def partition_ranges(
