@@ -1,5 +1,6 @@
 """The sitemap stage writes shards that name only confirmed pages, their index and `robots.txt`."""
 
+from collections import deque
 from collections.abc import Collection
 
 from seo_pipeline.content import site_files
@@ -16,6 +17,9 @@ from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
 
 HOME_SHARD = "home.page"  # no partition's shard is named like this
+
+_SHARDS_AT_ONCE = 200
+_ENTRIES_AT_ONCE = 20_000
 
 
 def behind(tx: Transaction, scope: Scope) -> set[str]:
@@ -46,12 +50,10 @@ def update_sitemaps(worker: Worker, scope: Scope) -> int:
 def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
     """Write the shards, the index and `robots.txt`. Any that fail stay marked for a deploy."""
     config, address = writer.config, writer.address
-    done = []
-    for name in sorted(shards):
-        with writer.read() as tx:
-            entries = list(publications.sitemap_entries(tx, name)) if config.has_sitemap else []
-        if writer.store_set(SHARD + name, site_files.sitemap_shard(address, name, entries)):
-            done.append(name)
+    left, failed = deque(sorted(shards)), set[str]()
+    while left:
+        failed |= writer.store_sets(_next_shards(writer, left))
+    done = [name for name in shards if SHARD + name not in failed]
     with writer.read() as tx:
         home = [(path, 0.0, None) for path in objects.written_homes(tx) if config.has_sitemap]
     home_shard = site_files.sitemap_shard(address, HOME_SHARD, home)
@@ -66,3 +68,16 @@ def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
         dirty.clear(tx, Dirty.SHARD, done)
         if not all_written:
             dirty.mark(tx, Dirty.SITE_FILES)
+
+
+def _next_shards(writer: SiteWriter, left: deque[str]) -> dict[str, list[tuple[str, bytes]]]:
+    """Take a batch of shards, and return the files of each. A write for each would cost most."""
+    sets: dict[str, list[tuple[str, bytes]]] = {}
+    listed, has_sitemap = 0, writer.config.has_sitemap
+    while left and len(sets) < _SHARDS_AT_ONCE and listed < _ENTRIES_AT_ONCE:
+        name = left.popleft()
+        with writer.read() as tx:
+            entries = list(publications.sitemap_entries(tx, name)) if has_sitemap else []
+        sets[SHARD + name] = site_files.sitemap_shard(writer.address, name, entries)
+        listed += len(entries)
+    return sets

@@ -57,6 +57,11 @@ def site_files_of(tx: Transaction, kind: str) -> list[StoredFile]:
     return select(tx, objects.c.page_id == SITE, objects.c.state == FileState.PRESENT, of_kind)
 
 
+def site_files_among(tx: Transaction, kinds: Collection[str]) -> list[StoredFile]:
+    of_kinds = objects.c.kind.in_(kinds)
+    return select(tx, objects.c.page_id == SITE, objects.c.state == FileState.PRESENT, of_kinds)
+
+
 def redirects(tx: Transaction) -> list[StoredFile]:
     return select(tx, IS_REDIRECT, objects.c.state == FileState.PRESENT)
 

@@ -5,7 +5,7 @@ holder of the site's lease fences the last one out and settles its intents by wh
 destination holds, so from then on the ledger and the destination agree.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -247,13 +247,18 @@ class SiteWriter:
 
         Others of the kind go at the next deploy.
         """
-        if not (self.capabilities.site_files or kind == RULES):
-            return True
-        failed = self.store([File.of(path, body, SITE, kind) for path, body in files])
+        return not self.store_sets({kind: files})
+
+    def store_sets(self, sets: Mapping[str, Sequence[tuple[str, bytes]]]) -> set[str]:
+        """Do that for several kinds at once, and return those of which a file failed."""
+        if not (kinds := [kind for kind in sets if self.capabilities.site_files or kind == RULES]):
+            return set()
+        files = [File.of(path, body, SITE, kind) for kind in kinds for path, body in sets[kind]]
+        failed = self.store(files)
         with self.write() as tx:
-            present = {file.path for file in objects.site_files_of(tx, kind)}
-            dirty.mark(tx, Dirty.OBSOLETE, present - {path for path, _ in files})
-        return not failed
+            present = {file.path for file in objects.site_files_among(tx, kinds)}
+            dirty.mark(tx, Dirty.OBSOLETE, present - {file.entry.path for file in files})
+        return {file.entry.kind for file in files if file.entry.path in failed}
 
     def remove(self, files: Sequence[StoredFile], **after: str) -> None:
         """Take one batch of files down, and give their records these values."""

@@ -3,12 +3,17 @@
 import json
 import random
 import shutil
+from unittest.mock import patch
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.ledger.outputs import deploys
+from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.stages import sitemap
 from seo_pipeline.stages.deploy.deployer import is_needed
+from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.first_run import start_published
 from seo_pipeline_tests.support.outcomes import (
@@ -103,6 +108,27 @@ def test_a_base_path_is_in_every_link_once(project, driver):
     project.config["base_url"] += "/"
     assert not publish(project, driver).held
     assert writes(project) == before
+
+
+@on_sqlite
+def test_shards_are_written_together_and_only_one_that_fails_stays_behind(project, driver):
+    project.config["page_types"]["town"]["partition_by"] = "region"
+    publish(project, driver)
+    for row in project.rows:
+        row["population"] = 77
+    project.save()
+    driver.pass_time(60)
+    driver.plan()
+    driver.stage(*PAGE_STAGES)
+    first, blocked, last = sorted(project.public.glob("sitemap-town*"))
+    blocked.unlink()
+    blocked.mkdir()
+    with patch.object(SiteWriter, "put", autospec=True, side_effect=SiteWriter.put) as put:
+        driver.stage(Stage.SITEMAP)
+    together = {file.entry.path for file in put.mock_calls[0].args[1].files}
+    assert together >= {f"/{shard.name}" for shard in (first, blocked, last)}
+    with driver.read() as tx:
+        assert [f"sitemap-{name}.xml" for name in sitemap.behind(tx, Scope())] == [blocked.name]
 
 
 def test_the_sitemap_names_only_indexable_pages_and_current_shards(project, driver):
