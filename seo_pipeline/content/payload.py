@@ -47,9 +47,9 @@ def encode(
     rows: Rows, parent: bytes | None, refs: Mapping[str, bytes | None], others: Iterable[bytes] = ()
 ) -> bytes:
     """Join parts that are JSON already. `others` are members that only some pages have."""
-    named = b",".join(orjson.dumps(name) + b":" + (ref or b"null") for name, ref in refs.items())
-    rest = b"".join(b"," + member for member in others)
-    return b'{%b,"parent":%b,"refs":{%b}%b}' % (encode_rows(rows), parent or b"null", named, rest)
+    named = [orjson.dumps(name) + b":" + (ref or b"null") for name, ref in refs.items()]
+    parts = encode_rows(rows), parent or b"null", b",".join(named), b",".join((b"", *others))
+    return b'{%b,"parent":%b,"refs":{%b}%b}' % parts
 
 
 def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:

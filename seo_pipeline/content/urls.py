@@ -26,6 +26,8 @@ _RESERVED = re.compile(r"/(?:sitemap(?:-[^/]*)?\.xml|robots\.txt|_redirects|seo-
 _LIST_TAIL = re.compile(r"/page/[0-9]+/?\Z")
 # Only these, so that the page /tools/node.js is not served as a script.
 _EXTENSION = re.compile(r"\.(?:[sxp]?html?|php[3-8]?|as[ph]x?|jspx?|cfm|cgi|do|action)\Z", re.I)
+# Made of slugs, and too short for any limit.
+_PLAIN_PATH = re.compile(r"(?!/seo-pipeline/)(?:/(?!page/)[a-z0-9-]{1,100}){1,7}/")
 _NEEDS_NO_ENCODING = re.compile(r"[A-Za-z0-9/_.~-]*")
 _NEVER_IN_A_URL = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _HOST = re.compile(r"[^\s<>\"%^|{}`]+")
@@ -35,6 +37,8 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 def clean_path(raw: str, trailing_slash: TrailingSlash = True) -> str:
     """The path that a rendered `url` pattern means, or a PageError that says why it has none."""
+    if trailing_slash and _PLAIN_PATH.fullmatch(raw):
+        return raw
     path = unicodedata.normalize("NFC", raw.strip())
     if not path:
         raise PageError("url", "the URL is empty")

@@ -42,6 +42,7 @@ Context = Mapping[str, Any]
 """`row`, `parent` and `refs`; `rows`, `lists` and `page` too where they are read."""
 Result = TypeVar("Result")
 
+_PIECES = 24
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
 _NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
 
@@ -270,14 +271,20 @@ class PageTemplates(TemplateInputs):
 
 def _render(template: Template, context: Context) -> str:
     """A few pieces at a time, so that a runaway loop is stopped at the limit, not at its end."""
-    pieces, size, printed = [], 0, template.generate(context)
-    with LoopLimit():
-        while piece := list(islice(printed, 24)):
-            size += sum(map(len, piece))
-            if size > sandbox.MAX_RENDERED:
-                raise ValueError(sandbox.TOO_LARGE)
-            pieces += piece
-    return "".join(pieces)
+    # Without `generate`, which copies the context twice and passes on each piece.
+    variables = template.new_context({**template.globals, **context}, shared=True)
+    pieces, size, printed = [], 0, template.root_render_func(variables)
+    try:
+        with LoopLimit():
+            while True:
+                pieces += (piece := list(islice(printed, _PIECES)))
+                size += sum(map(len, piece))
+                if size > sandbox.MAX_RENDERED:
+                    raise ValueError(sandbox.TOO_LARGE)
+                if len(piece) < _PIECES:
+                    return "".join(pieces)
+    except Exception:
+        template.environment.handle_exception()  # which raises it with the template's lines
 
 
 def _render_each(templates: Mapping[str, Template], context: Context) -> dict[str, str]:

@@ -50,18 +50,28 @@ def listing_of(
     checks: str = "",
 ) -> Listing:
     """Build a listing. The planned path and the newest title go first."""
-    folded = "".join(f"|{fold(path)}" for path in dict.fromkeys(paths) if path)
-    bare = Listing(page_id, page_type, removed, checks, None, "", fold(unquote(key)), folded, "")
-    return _with_titles(bare, titles)
+    folded = "".join([f"|{fold(path)}" for path in dict.fromkeys(paths) if path])
+    return _titled(page_id, page_type, removed, checks, fold(unquote(key)), folded, titles)
 
 
 def _with_titles(listing: Listing, titles: Sequence[str | None]) -> Listing:
+    return _titled(*listing[:4], listing.folded_key, listing.folded_paths, titles)
+
+
+def _titled(
+    page_id: int,
+    page_type: str,
+    removed: bool,
+    checks: str,
+    key: str,
+    paths: str,
+    titles: Sequence[str | None],
+) -> Listing:
     known = [title.replace("\x00", "") for title in dict.fromkeys(titles) if title]
     folded = list(map(fold, known))
-    text = " ".join([listing.folded_key, listing.folded_paths.replace("|", " "), *folded])
+    words = search_text.indexed(" ".join([key, paths.replace("|", " "), *folded]), known)
     title, folded_title = (known[0], folded[0]) if known else (None, "")
-    words = search_text.indexed(text, known)
-    return listing._replace(title=title, folded_title=folded_title, words=words)
+    return Listing(page_id, page_type, removed, checks, title, folded_title, key, paths, words)
 
 
 def checks_text(checks: Iterable[str]) -> str:

@@ -39,6 +39,8 @@ def in_order(
 
     ordered = [by_type[name][key] for name in config.types for key in sorted(by_type[name])]
     for start in ordered:
+        if start.rank == -1 and not start.refs and start.parent and start.parent.rank >= 0:
+            start.rank = start.parent.rank + 1
         trail = [start] if start.rank == -1 else []
         while trail:  # depth first, with no recursion, as a chain may be as long as the table
             page = trail[-1]

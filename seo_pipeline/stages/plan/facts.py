@@ -4,6 +4,7 @@ Nothing more of those pages is encoded, so other changes to them redraft nothing
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 import orjson
@@ -30,8 +31,9 @@ class Facts:
         self._site, self._config = site, site.config
         self._templates = templates
         self._members = members
-        self._encoded: dict[ItemReads, dict[DesiredPage, bytes]] = {}
+        self._encoded: dict[ItemReads, dict[DesiredPage, bytes]] = defaultdict(dict)
         self._shared: dict[int, bytes] = {}
+        self._contexts: dict[tuple[str, bytes | None], payload.Context] = {}
         self._naming: set[DesiredPage] = set()
         self._paths_are_final = False
         self._parent_reads = {
@@ -72,8 +74,15 @@ class Facts:
 
     def context(self, page: DesiredPage, refs: Collection[str] | None = None) -> payload.Context:
         """Return what a page's patterns see while it is planned, with only these refs."""
-        parts = self.of_parent(page), self.of_refs(page, refs), self._own(page)
-        return payload.decode(payload.encode(page.rows, *parts), self._config, page.type)
+        parent, own = self.of_parent(page), self._own(page)
+        if own or page.refs or not (page.rows and isinstance(page.rows, bytes)):
+            encoded = payload.encode(page.rows, parent, self.of_refs(page, refs), own)
+            return payload.decode(encoded, self._config, page.type)
+        # Most pages differ from their siblings only in their rows.
+        if (shared := self._contexts.get((page.type, parent))) is None:
+            shared = payload.decode(payload.encode(b"{}", parent, {}), self._config, page.type)
+            self._contexts[page.type, parent] = shared
+        return {**shared, "row": payload.row_of(page.rows, self._config.types[page.type], ())}
 
     def date_of(self, page: DesiredPage) -> float | None:
         """Return when a page may be published, changed or not. For a bad date that is never."""
@@ -90,6 +99,8 @@ class Facts:
     def of_refs(
         self, page: DesiredPage, only: Collection[str] | None = None
     ) -> dict[str, bytes | None]:
+        if not page.refs:
+            return {}
         names, reads = self._config.types[page.type].refs, self._ref_reads[page.type]
         return {
             name: self._of_page(ref, reads) if ref and ref.rows else None
@@ -144,7 +155,7 @@ class Facts:
         return not (page.is_stand_in or self.name(page, field))
 
     def _items(self, picked: Picked, reads: ItemReads) -> list[bytes]:
-        known = self._encoded.setdefault(reads, {})
+        known = self._encoded[reads]
         return [known.get(member) or self._of_page(member, reads) for member in picked.members]
 
     def _related(self, page: DesiredPage) -> bytes:
@@ -161,7 +172,7 @@ class Facts:
         return own
 
     def _of_page(self, other: DesiredPage, reads: ItemReads) -> bytes:
-        known = self._encoded.setdefault(reads, {})
+        known = self._encoded[reads]
         if other in known:
             return known[other]
         facts: dict[str, object] = {"page": other.name}

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from seo_pipeline.content.site_files import shard_name
 from seo_pipeline.domain.digests import digest
@@ -17,6 +17,7 @@ _RESERVED = re.compile(r"[%|,\[\]()\\\x00-\x1f\x7f]|\.(?=\.)")
 _LONGEST_NAME = 80
 
 
+@lru_cache(maxsize=4096)
 def _escaped(value: str | None) -> str:
     if value is None:
         return "(empty)"

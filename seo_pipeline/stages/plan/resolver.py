@@ -206,10 +206,11 @@ class Resolver:
     def _take(self, page: DesiredPage, path: str | None) -> bool:
         """Give the page this path, unless it is or was another's."""
         assert path
-        twin = urls.respelled(path)
+        free = None, page, page.id
+        if self._owner_of(path) not in free or path in self._own_files:
+            return False
         has_twin = path.endswith("/") or urls.is_bare(path)
-        others = self._owner_of(path), self._owner_of(twin, exactly=True) if has_twin else None
-        if any(owner not in (None, page, page.id) for owner in others) or path in self._own_files:
+        if has_twin and self._owner_of(urls.respelled(path), exactly=True) not in free:
             return False
         assert self._owners is not None
         self._owners[urls.page_identity(path)], page.path = (page, path), path
@@ -220,7 +221,9 @@ class Resolver:
         if self._owners is None:
             self._owners = {urls.page_identity(at): (who, at) for at, who in self._unread_owners}
         owner, spelled = self._owners.get(urls.page_identity(path), (None, path))
-        return None if exactly and urls.identity(spelled) != urls.identity(path) else owner
+        return (
+            None if exactly and owner and urls.identity(spelled) != urls.identity(path) else owner
+        )
 
     def schedule(self, page: DesiredPage) -> None:
         """Set a changed page's priority and date."""

@@ -91,9 +91,10 @@ class _Writer:
             if page.group:
                 best = best_of_group.get(page.group, page.priority)
                 best_of_group[page.group] = max(best, page.priority)
+        lowest = min((page.priority for page in self._diff.pages), default=0)
         for page in self._diff.changed:
-            stack = [page]
             priority = best_of_group.get(page.group, page.priority)
+            stack = [page] if priority > lowest else []
             while stack:
                 needed = stack.pop()
                 if priority > inherited.get(needed, needed.priority):
