@@ -16,6 +16,7 @@ from seo_pipeline.cli.progress import show_progress
 from seo_pipeline.cli.status import show_gaps, show_hold, show_missing_messages, show_site
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError, NeedsDecision
+from seo_pipeline.domain.garbage import loading_for_good
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher.background import in_background
 from seo_pipeline.operations import plan_preview, run_log, runs
@@ -210,6 +211,7 @@ def _plan_sites(
         with workspace.ledger:
             return _for_each_site(workspace, one_site, partial(runs.plan_site, workspace))
 
+    @loading_for_good()
     def load_dagster() -> None:
         from seo_pipeline.launcher.instance import open_instance
 

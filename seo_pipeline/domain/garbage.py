@@ -20,3 +20,14 @@ def collecting_rarely() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """Spare all that exists by the end of this, such as imports, from any collection."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

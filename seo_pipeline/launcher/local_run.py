@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
@@ -46,7 +47,7 @@ def execute(worker: Worker, work: Callable[["LocalRuns"], None]) -> RunOutcome:
     outcome = RunOutcome(error=None, stopped=None, run_ids=[])
     with open_instance(worker.project) as instance, keeping_connections():
         try:
-            work(LocalRuns(definitions_of(worker.project), instance, worker, outcome["run_ids"]))
+            work(LocalRuns(instance, worker, outcome["run_ids"]))
         except Paused as pause:
             outcome["stopped"] = str(pause)
         except RunFailed as error:
@@ -58,10 +59,13 @@ def execute(worker: Worker, work: Callable[["LocalRuns"], None]) -> RunOutcome:
 
 @dataclass
 class LocalRuns:
-    definitions: dg.Definitions
     instance: dg.DagsterInstance
     worker: Worker
     run_ids: list[str]
+
+    @cached_property
+    def definitions(self) -> dg.Definitions:
+        return definitions_of(self.worker.project)
 
     def catch_up(self, scope: Scope, until: Stage) -> None:
         """Run until nothing in scope can move, then deploy. Raises `Paused` or `RunFailed`."""

@@ -67,7 +67,7 @@ def test_only_runs_that_are_wholly_ours_are_ended(bench, reap):
 
 def test_run_starts_by_reaping(bench, reap):
     lost = bench.record(BEATING)
-    runs = LocalRuns(bench.definitions, bench.instance, bench.driver.worker(), [])
+    runs = LocalRuns(bench.instance, bench.driver.worker(), [])
     runs.catch_up(Scope(), Stage.DRAFT)
     assert bench.instance.get_run_by_id(lost.run_id).is_failure
     assert bench.instance.get_run_by_id(*runs.run_ids).is_success
