@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline_tests.support import compilation, connections, selection
+from seo_pipeline_tests.support import connections, selection
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
@@ -47,12 +47,10 @@ def _collecting_as_commands_do():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _compiling_once():
+def _storing_as_commands_do():
     from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 
-    speed_up_storage()  # as each process of ours does
-    with compilation.shared_statements():
-        yield
+    speed_up_storage()
 
 
 @pytest.fixture(scope="session", autouse=True)

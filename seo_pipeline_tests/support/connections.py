@@ -7,7 +7,7 @@ from unittest.mock import patch
 import httpcore2
 import sqlalchemy as sa
 
-from seo_pipeline_tests.support.compilation import StatementCache
+from seo_pipeline.ledger.db.statement_cache import StatementCache
 
 _STORAGE_MODULES = (
     "dagster_postgres.utils",

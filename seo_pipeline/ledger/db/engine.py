@@ -6,10 +6,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.ledger.db.statement_cache import StatementCache
 
 _LOCK_WAIT = 30
 _LOCK_POLL = 0.002
 _STALL_LIMIT = 30
+_SHARED = {"compiled_cache": StatementCache()}
 # Every query is written for an index, whatever share of jobs was eligible at the last ANALYZE.
 _PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1"
 
@@ -45,11 +47,13 @@ def create(url: str, pool_size: int) -> sa.Engine:
     pool: dict[str, Any] = {"pool_size": pool_size, "max_overflow": 0}
     if not url.startswith("sqlite"):
         timeout = {"connect_timeout": 10}
-        return sa.create_engine(url, pool_pre_ping=True, connect_args=timeout, **pool)
+        return sa.create_engine(
+            url, pool_pre_ping=True, connect_args=timeout, execution_options=_SHARED, **pool
+        )
     if url == "sqlite://":
         pool = {"poolclass": sa.StaticPool}
     arguments = {"timeout": _LOCK_WAIT, "isolation_level": None, "check_same_thread": False}
-    engine = sa.create_engine(url, connect_args=arguments, **pool)
+    engine = sa.create_engine(url, connect_args=arguments, execution_options=_SHARED, **pool)
     sa.event.listen(engine, "connect", _tune_sqlite)
     return engine
 
