@@ -62,10 +62,16 @@ def count_pages(site: Path) -> int:
     return sum(1 for _ in (site / "public").rglob("index.html"))
 
 
+def _copy_site(tool: str, directory: Path, light: bool) -> None:
+    shutil.copytree(FOLDER / tool, directory)
+    if light:
+        shutil.copytree(FOLDER / "light" / tool, directory, dirs_exist_ok=True)
+
+
 class Ours:
-    def __init__(self, directory: Path, airports: int) -> None:
+    def __init__(self, directory: Path, airports: int, *, light: bool = False) -> None:
         self.directory, self.table = directory, directory / "airports.csv"
-        shutil.copytree(FOLDER / "ours", directory)
+        _copy_site("ours", directory, light)
         write_table(self.table, airports)
 
     def command(self, *words: str) -> Measured:
@@ -87,9 +93,9 @@ class WithLists(Ours):
 
 
 class Hugo:
-    def __init__(self, directory: Path, airports: int) -> None:
+    def __init__(self, directory: Path, airports: int, *, light: bool = False) -> None:
         self.directory, self.table = directory, directory / "assets" / "airports.csv"
-        shutil.copytree(FOLDER / "hugo", directory)
+        _copy_site("hugo", directory, light)
         write_table(self.table, airports)
 
     def build(self) -> Measured:

@@ -42,7 +42,10 @@ def _interrupt_once(*_: object) -> None:
 
 def main() -> None:
     collect_rarely()
-    order = Order(*pickle.load(sys.stdin.buffer))
+    try:
+        order = Order(*pickle.load(sys.stdin.buffer))
+    except (EOFError, pickle.UnpicklingError):  # the run died before it had said
+        return
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
     logging.getLogger("seo_pipeline").addHandler(handler)

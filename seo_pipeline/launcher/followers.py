@@ -25,6 +25,8 @@ from seo_pipeline.stages.worker import Worker
 FEWEST_JOBS = 3000
 """With less to draft, the run would be over before a follower had paid for its start."""
 _GRACE = 20.0
+# It imports what this process would, and nothing from the folder that it happens to be in.
+_COMMAND = [sys.executable, "-P", "-m", follower.__name__]
 
 
 @contextmanager
@@ -75,13 +77,11 @@ def _cores() -> int:
 
 
 def _start(order: follower.Order) -> subprocess.Popen[bytes]:
-    # It imports what this process would, and nothing from the folder that it happens to be in.
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-P", "-m", follower.__name__]
     # It inherits the mask, so Ctrl-C reaches it only through this process, which reports it.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        process = subprocess.Popen(command, 0, env=environment, stdin=subprocess.PIPE)
+        process = subprocess.Popen(_COMMAND, 0, env=environment, stdin=subprocess.PIPE)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     assert process.stdin

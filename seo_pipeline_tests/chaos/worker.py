@@ -41,7 +41,7 @@ def main(directory, folder, environment, seed):
     logging.basicConfig(format="%(asctime)s %(process)d %(message)s")
     random.seed(seed)
     Handler.batch_size = Publisher.batch_size = writer.CHUNK = BATCH
-    _Saboteur(Orders(folder)).install()
+    Saboteur(Orders(folder)).install()
 
     project = load_project(directory)
     worker = None
@@ -78,7 +78,7 @@ def _one_run(worker):
         deployer.deploy(worker)
 
 
-class _Saboteur:
+class Saboteur:
     def __init__(self, orders):
         self._orders = orders
         self._writes_to_fail = 0

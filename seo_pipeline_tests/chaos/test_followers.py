@@ -1,0 +1,195 @@
+"""A large `run` and its followers: what they leave, under caps, pauses, kills and stalls."""
+
+import os
+import signal
+import sys
+import time
+from collections import Counter
+from contextlib import ExitStack, closing
+
+import psutil
+import pytest
+import sqlalchemy as sa
+
+from seo_pipeline.config.project import load_project
+from seo_pipeline.domain.jobs import LEASED, Stage
+from seo_pipeline.launcher import followers
+from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline.ledger.db import schema
+from seo_pipeline.orchestration import assets, names
+from seo_pipeline_tests.chaos.orders import Orders
+from seo_pipeline_tests.chaos.points import POINTS
+from seo_pipeline_tests.chaos.worker import KILL, STALL
+from seo_pipeline_tests.support import crawl
+from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.outcomes import fresh_build, on_sqlite, timeless, writes
+from seo_pipeline_tests.support.projects import TestProject
+
+pytestmark = pytest.mark.slow
+
+TOWNS, REGIONS = 100, 3
+PAGES = TOWNS + REGIONS
+FOLLOWERS_POINTS = [
+    point for point in POINTS if point.startswith(("publish", "validate")) or "fence" in point
+]
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = TestProject(tmp_path / "project", TOWNS, REGIONS)
+    yield project
+    project.close()
+
+
+@pytest.fixture
+def orders(tmp_path):
+    return Orders(tmp_path / "orders")
+
+
+@pytest.fixture
+def run_followed(project, tmp_path, orders, monkeypatch):
+    """Run in this process, and call `meanwhile` while the draft step is yet to end."""
+    program = [sys.executable, "-m", "seo_pipeline_tests.chaos.follower", tmp_path / "orders"]
+    monkeypatch.setattr(followers, "_COMMAND", program)
+    monkeypatch.setattr(followers, "_cores", lambda: 2)
+    monkeypatch.setattr(followers, "FEWEST_JOBS", TOWNS)
+    run_stage = assets.run_stage
+
+    def run(meanwhile):
+        left = [meanwhile]
+
+        def then_wait(worker, stage, scope):
+            taken = run_stage(worker, stage, scope)
+            if left:
+                left.pop()(worker)
+            return taken
+
+        monkeypatch.setattr(assets, "run_stage", then_wait)
+        done = command(project, "run", "--json")
+        assert not left and not followers_of(psutil.Process())
+        return done
+
+    return run
+
+
+def followers_of(process):
+    children = (child for child in process.children() if child.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in children if any(".follower" in word for word in child.cmdline())]
+
+
+def wait_for(look):
+    deadline = time.monotonic() + 120
+    while not (found := look()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def events(worker, kind):
+    """Count these events by the id of the process that made them."""
+    query = sa.select(schema.events.c.actor).where(schema.events.c.kind == kind)
+    with worker.read() as tx:
+        return Counter(int(actor.split(":")[1]) for actor in tx.scalars(query))
+
+
+def assert_whole(project, published=PAGES):
+    assert crawl.problems(project.public, project.base_url) == []
+    assert timeless(project.public) == fresh_build(project)
+    with closing(Driver(project.directory)) as driver:
+        assert driver.statuses() == {"succeeded": len(project.rows) + REGIONS}
+        assert events(driver.worker(), "published").total() == published
+
+
+def test_followers_keep_the_caps_and_each_step_records_their_work(
+    project, database_url, run_followed
+):
+    limit = "{key: stage, value: publish, limit: 1}"
+    project.write("dagster.yaml", f"run_queue: {{tag_concurrency_limits: [{limit}]}}")
+    with closing(Driver(project.directory)) as driver, ExitStack() as only_slot:
+        driver.plan()
+        only_slot.enter_context(driver.worker().slot(Stage.PUBLISH))
+
+        def meanwhile(worker):
+            wait_for(lambda: events(worker, "validated").total() == PAGES)
+            time.sleep(0.3)
+            assert not events(worker, "published")
+            only_slot.close()
+            wait_for(lambda: events(worker, "published").total() == PAGES)
+
+        done = run_followed(meanwhile)
+        assert done.code == 0, done.site["error"]
+        kinds = "drafted", "validated", "published"
+        assert len({pid for kind in kinds for pid in events(driver.worker(), kind)}) == 3
+    assert_whole(project)
+    with open_instance(load_project(project.directory)) as instance:
+        for stage, kind in zip(Stage, kinds, strict=False):
+            found = instance.fetch_materializations(names.asset_key("towns", stage), 100).records
+            assert {record.run_id for record in found} == {done.site["run_ids"][0]}
+            said = (record.asset_materialization.metadata for record in found)
+            assert sum(metadata[f"run_{kind}"].value for metadata in said) == PAGES
+
+
+def test_a_run_does_what_a_killed_or_stalled_follower_left(
+    project, database_url, run_followed, orders, full_form
+):
+    faults = [(KILL, "publish after rename" if database_url else "validate in hand")]
+    if full_form:
+        faults = [(KILL, point) for point in FOLLOWERS_POINTS]
+        # A process that stalls inside a transaction keeps SQLite's lock from everyone.
+        faults += [(STALL, point) for point in FOLLOWERS_POINTS if "inside" not in point]
+    for number, (fault, point) in enumerate(faults):
+        project.config["queue"] = {"lease": "1h" if fault == KILL else "2s"}
+        project.config["page_types"]["region"]["title"] = f"Region {number}: {{{{ row.region }}}}"
+        project.config["page_types"]["town"]["title"] = f"Town {number}: {{{{ row.name }}}}"
+        project.save()
+        orders.give(point, fault)
+        done = run_followed(lambda _: wait_for(lambda: list(orders.reports())))
+        assert done.code == 0, (fault, point, done.site["error"])
+        next(orders.reports())[0].unlink()
+        assert_whole(project, published=PAGES * (number + 1))
+    print(f"{len(faults)} faults")
+
+
+@on_sqlite
+def test_a_pause_stops_a_follower(project, database_url, run_followed, orders):
+    orders.give("publish after confirm", STALL)
+    at_the_pause = {}
+
+    def meanwhile(worker):
+        ((report, pid, _, _),) = wait_for(lambda: list(orders.reports()))
+        wait_for(lambda: psutil.Process(pid).status() == psutil.STATUS_STOPPED)
+        assert project.cli("pause", "--reason", "a look").returncode == 0
+        at_the_pause.update(writes(project))
+        report.unlink()
+        os.kill(pid, signal.SIGCONT)
+        wait_for(lambda: not followers_of(psutil.Process()))
+
+    assert "a look" in run_followed(meanwhile).site["stopped"]
+    assert writes(project) == at_the_pause
+    assert 0 < len(list(project.public.rglob("index.html"))) < PAGES
+    assert command(project, "resume", "--ramp", "0s").code == 0
+    assert command(project, "run").code == 0
+    assert_whole(project)
+
+
+@pytest.mark.skipif(followers._cores() < 2, reason="with one core, a run has no followers")
+@on_sqlite
+def test_followers_end_with_their_run(tmp_path, database_url, full_form):
+    endings = [(os.kill, signal.SIGKILL)]
+    if full_form:
+        endings += [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM)]
+    for send, number in endings:
+        with closing(TestProject(tmp_path / number.name, followers.FEWEST_JOBS)) as project:
+            run = project.start("run")
+            wait_for(lambda run=run: len(followers_of(psutil.Process(run.pid))) == 2)
+            if number != signal.SIGKILL:
+                wait_for(lambda project=project: any(project.public.glob("region-*")))
+            send(run.pid, number)
+            _, errors = run.communicate(timeout=120)  # the followers have its pipes too
+            assert "Traceback" not in errors
+            with closing(Driver(project.directory)) as driver, driver.read() as tx:
+                holders = tx.scalars(sa.select(schema.leases.c.pid))
+                assert set(holders) <= {run.pid}
+                if number != signal.SIGKILL:
+                    assert not tx.exists(schema.jobs, schema.jobs.c.status.in_(sorted(LEASED)))
