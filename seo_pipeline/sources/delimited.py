@@ -24,6 +24,7 @@ csv.field_size_limit(2**31 - 1)
 
 _SAMPLE_BYTES = 500_000
 _BATCH_BYTES = 200_000
+_FEW_ROWS = 1000
 _QUOTED = rb' *+"(?>(?:[^"]++|"")*)"'
 # A string for each cell would take several times the memory. Decoded text never holds a NUL.
 _CELL_SEPARATOR = "\0"
@@ -108,24 +109,27 @@ class DelimitedTable(Table):
 
     def row_digests(self, earlier: RowDigests | None = None) -> RowDigests:
         shape = self._shape(self._delimiter, self._header_cells)
-        found = RowDigests(self.version, shape, [], [])
-        if earlier is None or earlier.shape != shape or self._packed is not None:
+        found = None
+        if earlier and earlier.shape == shape and self._packed is None:
+            found = earlier if earlier.version == self.version else self._skim(earlier)
+        if found is None:
+            found = RowDigests(self.version, shape, [], [])
             for part in self.parse():
                 found.numbers += part.numbers
                 found.digests += part.digests.split()
-        elif earlier.version == self.version:
-            found = earlier
-        else:
-            self._skim(found, set(earlier.digests))
         self._count = len(found.numbers)
         return found
 
-    def _skim(self, found: RowDigests, known: set[str]) -> None:
-        """Digest each row. A line that was a whole row before is one again, and is not parsed."""
+    def _skim(self, earlier: RowDigests) -> RowDigests | None:
+        """Digest each row, unless many are new. A line that was a whole row is not parsed again."""
+        found, known = RowDigests(self.version, earlier.shape, [], []), set(earlier.digests)
+        left_to_parse = _FEW_ROWS + len(known) // 4
         start, line = self._body
         for raw in iter((records := self._records(start, line)).stream.readline, b""):
             is_row = (mark := digest(raw)) in known
             if not is_row:
+                if (left_to_parse := left_to_parse - 1) < 0:
+                    return None
                 record = records.read_at(start, line)
                 raw, mark, is_row = record.raw, digest(record.raw), self._admit(record)
             if is_row:
@@ -133,6 +137,7 @@ class DelimitedTable(Table):
                 found.digests.append(mark)
             start, line = start + len(raw), line + raw.count(b"\n")
         limits.check_rows(len(found.numbers), self.name)
+        return found
 
     def only(self, numbers: Collection[int]) -> Table:
         if self._packed is not None:

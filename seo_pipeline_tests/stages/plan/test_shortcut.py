@@ -159,6 +159,16 @@ def test_one_changed_row_parses_and_loads_no_others(project, driver, shortened, 
 
 
 @on_sqlite
+def test_many_changed_rows_are_all_read(project, driver, shortened, monkeypatch):
+    for module in (delimited, excerpt):
+        monkeypatch.setattr(module, "_FEW_ROWS", 0)
+    plan_with(project, driver)
+    for row in project.rows:
+        row["notes"] = "new"
+    assert (plan_with(project, driver).changed, shortened) == (15, [False, False])
+
+
+@on_sqlite
 def test_a_removed_page_is_no_witness_for_its_siblings(project, driver, shortened):
     project.write("templates/town.html", "{{ parent.row.notes }}")
     project.rows = [town(number) for number in range(5)]
