@@ -3,9 +3,10 @@
 import logging
 import re
 import unicodedata
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import chardet
 
 from seo_pipeline.config.language_codes import primary
 from seo_pipeline.domain.errors import InputError
@@ -46,9 +47,6 @@ def decode(
     data: bytes, file: Path, language: str, encoding: str | None = None, remedy: str = _REMEDY
 ) -> str:
     """Return text with `\\n` line ends. Without `encoding`, warn of a code page that is guessed."""
-    if not encoding and b"\0" not in data:
-        with suppress(UnicodeError):  # no code page is valid UTF-8 by chance
-            return unify_line_ends(data.decode()).removeprefix("\ufeff")
     codec = _detect(data[:4] if encoding else data, language)
     if encoding and codec not in _MARKED:  # a byte-order mark outranks a setting left behind
         codec = encoding
@@ -73,8 +71,6 @@ def unify_line_ends(text: str) -> str:
 
 
 def _detect(data: bytes, language: str) -> str:
-    import chardet  # only text that is not UTF-8 waits for it
-
     code_page = _CODE_PAGES.get(primary(language), "cp1252")
     guesses = chardet.detect_all(
         data,
