@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Sequence, Set
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple
 
 from seo_pipeline.config.checks import Checks
@@ -29,7 +30,7 @@ class Signature(NamedTuple):
     def keys(self) -> set[int]:
         """These name its buckets. 32 bits keep the index small; a match is confirmed anyway."""
         digests = (self.title, self.description)
-        return {*self.bands, *(bucket_of(digest) for digest in digests if digest is not None)}
+        return {*self.bands, *[bucket_of(digest) for digest in digests if digest is not None]}
 
 
 def bucket_of(digest: int) -> int:
@@ -72,7 +73,7 @@ def _sketches(
     from rensa import RMinHash
 
     matrix = RMinHash.digest_matrix_from_token_byte_sets(shingles, _PERMUTATIONS, _SEED)
-    values = np.array(matrix.to_rows(), np.int64)
+    values = np.fromiter(chain.from_iterable(matrix.to_rows()), np.int64).reshape(-1, _PERMUTATIONS)
     count, width = _banding(similarity)
     salt = f"{site} {RMinHash.ALGORITHM_VERSION} {width}"
     weights = np.array([_digest(f"{salt} {place}") | 1 for place in range(count * width)], np.int64)

@@ -15,7 +15,7 @@ from seo_pipeline.config.pages import ONE_OFF_KEY
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
 from seo_pipeline.content.feeds import title_of
-from seo_pipeline.content.images import image_url
+from seo_pipeline.content.images import ImageUrl, image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.locales.catalog_files import is_catalog
 from seo_pipeline.content.locales.languages import direction
@@ -33,12 +33,13 @@ from seo_pipeline.content.renderers.bidi import with_left_to_right_isolated
 from seo_pipeline.content.renderers.children import in_order, navigation_settings
 from seo_pipeline.content.renderers.head import icons, json_ld, with_hreflang, with_noindex
 from seo_pipeline.content.renderers.recognition import shows
+from seo_pipeline.content.renderers.stencils import Anchors, PageTexts, Stencils
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.content.templates import markdown_pages
 from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.page_templates import with_heading
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.templates.sandbox import template_text
+from seo_pipeline.content.templates.sandbox import escaped, template_text
 from seo_pipeline.content.templates.syntax import reachable_templates
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.content.urls import Address
@@ -50,6 +51,7 @@ LINKS_PER_PAGE = 100
 STYLESHEET_PATH = "/seo-pipeline/style.css"
 
 _NO_LINKS: dict[str, object] = {name: [] for name in ("related", "children", "referrers")}
+_PLAIN_PAGE = {"type": None}
 _LAYOUT = "seo-pipeline/layout.html"
 _REDIRECT = "seo-pipeline/redirect.html"
 _STYLESHEET = "seo-pipeline/style.css"
@@ -88,6 +90,7 @@ class HtmlRenderer(Renderer):
         # afterwards, and the links that it is given must not have it yet.
         self._href = Address("").href if config.layout else self.address.href
         self._rowless_anchor: Callable[..., Anchor] = lru_cache(maxsize=4096)(self._make_anchor)
+        self._stencils = Stencils(self._render)
         # Only a translation falls back to another language's cells.
         self._isolates = not self.locale.is_default and direction(language) == "rtl"
         self._on_every_page = {
@@ -280,47 +283,33 @@ class HtmlRenderer(Renderer):
         page: Mapping[str, Any],
     ) -> tuple[str, bytes]:
         path = self._list_path(hub_path, number)
-        pager = {n: self._href(self._list_path(hub_path, n)) for n in _pager_numbers(number, count)}
-        variables: dict[str, object] = {**_NO_LINKS, **self._on_every_page}
-        for name, links in around.items():
-            shown = links if name == "children" else links[:LINKS_PER_PAGE]
-            variables[name] = list(map(self._anchor, shown))
+        anchors = {
+            name: list(map(self._anchor, links if name == "children" else links[:LINKS_PER_PAGE]))
+            for name, links in around.items()
+            if links or name not in _NO_LINKS
+        }
         own_layout = bool(self._config.layout)
         body = content.body if own_layout else rewrite_links(content.body, self.address, moved)
         if self._isolates:
             body = with_left_to_right_isolated(body)
-        image = image_url(content.image, self.address)
-        parts = self._language_parts(page["alternates"])
-        hreflang, chooser = (
-            marked(*part) if self._config.locales else "" for part in parts.items()
-        )
-        html = self._environment.get_template(self._template_name).render(
-            variables,
-            page=page,
-            path=path,
-            canonical=self.address.url_of(content.canonical or path),
-            title=escape(content.title),
-            description=escape(content.description),
-            noindex=content.noindex or self._config.noindex,
-            image=image,
-            # For the built-in layout, as one that extends it may have set any plainer name.
-            _own={
-                **self._on_every_page,
-                "page": page,
-                "image": image,
-                "hreflang": hreflang,
-                "switcher": chooser,
-                "label": content.label or content.title,
-            },
-            content=Markup(body),
-            hreflang=hreflang,
-            switcher=chooser,
-            json_ld=json_ld(self.address, path, content, around["breadcrumbs"]),
-            page_number=number,
-            pager=[_PagerEntry(url, n) for n, url in pager.items()],
-            previous_url=pager.get(number - 1),
-            next_url=pager.get(number + 1),
-        )
+        hreflang = chooser = ""
+        if self._config.locales:
+            parts = self._language_parts(page["alternates"])
+            hreflang, chooser = (marked(*part) for part in parts.items())
+        canonical = self.address.url_of(content.canonical or path)
+        plain = canonical, content.title, content.description, content.label or content.title
+        data = json_ld(self.address, path, content, around["breadcrumbs"])
+        noindex = content.noindex or self._config.noindex
+        if own_layout or count > 1 or content.image or page["type"] == _NOT_FOUND.type:
+            texts = PageTexts(*plain, body, data, hreflang, chooser)
+            pager = {
+                n: self._href(self._list_path(hub_path, n)) for n in _pager_numbers(number, count)
+            }
+            image = image_url(content.image, self.address)
+            html = self._render(texts, anchors, noindex, page, path, image, number, pager)
+        else:
+            texts = PageTexts._make([*map(escaped, plain), body, data, hreflang, chooser])
+            html = self._stencils.fill(texts, anchors, noindex)
         if self.reads.any_row:
             html = without_script_urls(html, self._authored)
         if own_layout and self._config.noindex:
@@ -328,6 +317,45 @@ class HtmlRenderer(Renderer):
         if own_layout and hreflang:
             html = with_hreflang(html, hreflang)
         return path, _stamped(rewrite_links(html, self.address, moved) if own_layout else html)
+
+    def _render(
+        self,
+        texts: PageTexts,
+        anchors: Anchors,
+        noindex: bool,
+        page: Mapping[str, Any] = _PLAIN_PAGE,
+        path: str = "",
+        image: ImageUrl | None = None,
+        number: int = 1,
+        pager: Mapping[int, str] = {},
+    ) -> str:
+        return self._environment.get_template(self._template_name).render(
+            {**_NO_LINKS, **self._on_every_page, **anchors},
+            page=page,
+            path=path,
+            canonical=texts.canonical,
+            title=escape(texts.title),
+            description=escape(texts.description),
+            noindex=noindex,
+            image=image,
+            # For the built-in layout, as one that extends it may have set any plainer name.
+            _own={
+                **self._on_every_page,
+                "page": page,
+                "image": image,
+                "hreflang": texts.hreflang,
+                "switcher": texts.switcher,
+                "label": texts.label,
+            },
+            content=Markup(texts.content),
+            hreflang=texts.hreflang,
+            switcher=texts.switcher,
+            json_ld=texts.json_ld,
+            page_number=number,
+            pager=[_PagerEntry(url, n) for n, url in pager.items()],
+            previous_url=pager.get(number - 1),
+            next_url=pager.get(number + 1),
+        )
 
     def _language_parts(self, versions: Sequence[Alternate]) -> dict[str, str]:
         """A site that is out of search keeps its switcher."""

@@ -89,6 +89,13 @@ def _builtin_templates() -> dict[str, str]:
     }
 
 
+def escaped(value: object) -> str:
+    """Escape a value for printing. Making each one a `Markup` would be most of a render."""
+    if type(value) is Markup or (type(value) is str and not _NEEDS_ESCAPING(value)):
+        return value
+    return str(value) if type(value) in (int, float) else escape(value)
+
+
 class OpenRow(dict[str, Any]):
     """A row for a template that serves pages of several types. A column that it lacks is empty."""
 
@@ -116,6 +123,7 @@ class _Generator(CodeGenerator):
 class _Sandbox(ImmutableSandboxedEnvironment):
     code_generator_class = _Generator
     intercepted_binops = frozenset({"*"})
+    escaped = staticmethod(escaped)
 
     def __init__(
         self,
@@ -144,13 +152,6 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str}
         # Random, like the `random` filter.
         del self.globals["lipsum"]
-
-    @staticmethod
-    def escaped(value: object) -> str:
-        """Escape a value for printing. Making each one a `Markup` would be most of a render."""
-        if type(value) is Markup or (type(value) is str and not _NEEDS_ESCAPING(value)):
-            return value
-        return str(value) if type(value) in (int, float) else escape(value)
 
     def compile(self, source: Any, name: Any = None, *others: Any, **options: Any) -> Any:
         if options or not isinstance(source, str):

@@ -86,6 +86,8 @@ def _next_batch(tx: Transaction, stage: Stage, scope: Scope, limit: int) -> list
 def still_leased(tx: Transaction, lease: Lease, batch: Sequence[Job]) -> list[Job]:
     """Select those of a worker's jobs that were neither superseded nor rescued meanwhile."""
     conditions = tx.among(jobs.c.id, [job.id for job in batch]), jobs.c.lease == lease.token
+    if tx.scalar(sa.select(sa.func.count()).where(*conditions)) == len(batch):
+        return list(batch)
     leased = set(tx.scalars(sa.select(jobs.c.id).where(*conditions)))
     return [job for job in batch if job.id in leased]
 

@@ -1,8 +1,10 @@
 """The functions that create, read and move jobs. Every change of status passes through `move`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -32,6 +34,7 @@ from seo_pipeline.ledger.queue import flow
 
 _FIELDS = [field.name for field in fields(Job)]
 COLUMNS = [jobs.c[name] for name in _FIELDS]
+_STATE = attrgetter("partition_id", "stage", "status")
 PerJob = Mapping[str, Sequence[Any]]
 """This maps each column to a value for each job of a batch."""
 _IS_LATEST = (jobs.c.page_id == pages.c.id) & (jobs.c.generation == pages.c.generation)
@@ -112,20 +115,21 @@ def move(
     if not batch:
         return
     changes = {**_consequences(tx, status), **changes, "status": status}
-    for job in batch:
-        if status not in TRANSITIONS[job.status]:
-            raise IllegalMove(f"job {job.id} cannot go from {job.status} to {status}")
+    states = Counter(map(_STATE, batch))
+    for _, _, was in states:
+        if status not in TRANSITIONS[was]:
+            job = next(job for job in batch if job.status == was)
+            raise IllegalMove(f"job {job.id} cannot go from {was} to {status}")
     each = each or {}
     moved = _write_each(tx, batch, changes, each) if each else _write_all(tx, batch, changes)
     if moved != len(batch):
         raise IllegalMove(f"only {moved} of {len(batch)} jobs were as they had been read")
     flow.leave(tx, batch, status, changes.get("stage"))
-    known = [(name, value) for name, value in changes.items() if name in _FIELDS]
-    for job in batch:
-        tx.metrics.tallies[job.partition_id, job.stage, job.status] -= 1
-        for name, value in known:
-            setattr(job, name, value)
-        tx.metrics.tallies[job.partition_id, job.stage, job.status] += 1
+    for (partition_id, stage, was), n in states.items():
+        tx.metrics.tallies[partition_id, stage, was] -= n
+        tx.metrics.tallies[partition_id, changes.get("stage", stage), status] += n
+    for name in changes.keys() & _FIELDS:
+        deque(map(setattr, batch, repeat(name), repeat(changes[name])), 0)
     for name in each.keys() & _FIELDS:
         for job, value in zip(batch, each[name], strict=True):
             setattr(job, name, value)
@@ -193,13 +197,15 @@ def enqueue(
         if request.payload is not None:
             payloads.append((job_id, request.row_number, request.payload))
         generations.append((row["generation"], request.page_id))
-        tx.metrics.tallies[request.partition_id, request.stage, row["status"]] += 1
-        tx.metrics.arrivals[request.stage, int(tx.now)] += row["status"] == Status.ELIGIBLE
         errors = request.failure.errors if request.failure else request.blocked
         event_detail = {**detail, "cause": request.cause} if request.cause else detail
         event_detail = {**event_detail, "errors": errors} if errors else event_detail
         subject = request.page_id, job_id, request.stage, request.revision_id
         tx.events.add(event, *subject, detail=event_detail)
+    states = [(row["partition_id"], row["stage"], row["status"]) for row in rows]
+    for (partition_id, stage, status), n in Counter(states).items():
+        tx.metrics.tallies[partition_id, stage, status] += n
+        tx.metrics.arrivals[stage, int(tx.now)] += n * (status == Status.ELIGIBLE)
     if rows:
         tx.insert(jobs, list(rows[0]), [tuple(row.values()) for row in rows])
     flow.count_waits(tx, [row["waits_for"] for row in rows], 1)
