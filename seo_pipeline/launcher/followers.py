@@ -17,10 +17,13 @@ import psutil
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.launcher import connection_budget, follower
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.orchestration.on_worker import THIS_PROCESS
-from seo_pipeline.stages.worker import Worker
+from seo_pipeline.stages.worker import POLL, Worker
+
+Process = subprocess.Popen[bytes]
 
 FEWEST_JOBS = 3000
 """With less to draft, the run would be over before a follower had paid for its start."""
@@ -32,7 +35,7 @@ _COMMAND = [sys.executable, "-P", "-m", follower.__name__]
 @contextmanager
 def following(worker: Worker, stages: Sequence[Stage]) -> Iterator[None]:
     """Give the run that executes meanwhile in this process its followers, if they would help."""
-    processes: dict[Stage, subprocess.Popen[bytes]] = {}
+    processes: dict[Stage, Process] = {}
     patience = worker.site.config.queue.lease
 
     def before_stage(run_id: str, stage: Stage, scope: Scope) -> None:
@@ -44,6 +47,10 @@ def following(worker: Worker, stages: Sequence[Stage]) -> Iterator[None]:
                 with suppress(OSError):  # with no room for a process, the step does it all
                     processes[later] = _start(order)
         elif stage in processes:
+            while worker.retry_on_outage(
+                lambda: _is_at_work(worker, processes[stage], stage, scope)
+            ):
+                worker.clock.sleep(POLL)
             _dismiss(processes[stage], patience)
 
     THIS_PROCESS.before_stage = before_stage
@@ -71,12 +78,19 @@ def _worth_following(worker: Worker, stages: Sequence[Stage], scope: Scope) -> l
     return later if connection_budget.has_room_for(1 + len(later)) else []
 
 
+def _is_at_work(worker: Worker, process: Process, stage: Stage, scope: Scope) -> bool:
+    """Tell whether a follower has more to do and is doing it. One that has stalled has no lease."""
+    with worker.read() as tx:
+        has_lease = any(lease.pid == process.pid for lease in leases.live(tx).values())
+        return has_lease and process.poll() is None and claims.claimable(tx, stage, scope)
+
+
 def _cores() -> int:
     process = psutil.Process()
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def _start(order: follower.Order) -> subprocess.Popen[bytes]:
+def _start(order: follower.Order) -> Process:
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     # It inherits the mask, so Ctrl-C reaches it only through this process, which reports it.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
@@ -90,7 +104,7 @@ def _start(order: follower.Order) -> subprocess.Popen[bytes]:
     return process
 
 
-def _dismiss(process: subprocess.Popen[bytes], patience: float) -> None:
+def _dismiss(process: Process, patience: float) -> None:
     assert process.stdin
     process.stdin.close()
     with suppress(subprocess.TimeoutExpired):  # if it has stalled, its leases lapse

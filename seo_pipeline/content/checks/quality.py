@@ -14,7 +14,9 @@ from seo_pipeline.content.checks.authorship import Written
 from seo_pipeline.content.checks.bad_urls import bad_urls
 from seo_pipeline.content.checks.boilerplate import Boilerplate
 from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules
+from seo_pipeline.content.checks.passages import Passages
 from seo_pipeline.content.checks.rich_results import rich_result_problems
+from seo_pipeline.content.checks.template_text import TemplateText
 from seo_pipeline.content.checks.words import is_unspaced, text_of, width_of, words_of
 from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links
 from seo_pipeline.content.templates.page_templates import PageTemplates
@@ -79,6 +81,12 @@ class QualityChecks:
             yield from self.of_model_text.findings(written, facts())
         yield from self._of_urls(content, shown, facts)
         yield from self._of_rich_results(content)
+
+    @cached_property
+    def passages(self) -> Passages:
+        # The stored twin index of a default language was made from single characters.
+        literals = TemplateText(*self._arguments).literals
+        return Passages(literals, by_dictionary=not self.locale.is_default)
 
     def links(self, content: Content, shown: str) -> set[str]:
         """The paths within the site that have to be answered."""

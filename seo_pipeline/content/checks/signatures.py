@@ -104,5 +104,5 @@ def lowest_estimate(similarity: float) -> float:
 
 
 def jaccard(shingles: Set[bytes], other: Set[bytes]) -> float:
-    shared = len(shingles & other)
+    shared = len(shingles) - len(shingles - other)  # of twins, this is the small set to make
     return shared / (len(shingles) + len(other) - shared) if shared else 0.0

@@ -53,7 +53,7 @@ def forecast(desk: Desk, edit: Edit | None, folders: Folders) -> Forecast:
     if not has_placeholders:  # which are all alike
         findings += twins.foreseen(
             tx,
-            snapshot.config,
+            snapshot,
             Checked(job, page, revision, [], examined.signature, examined.shingles),
         )
     policy = snapshot.config.types[page.type].review

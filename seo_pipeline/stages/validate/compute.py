@@ -15,7 +15,7 @@ from seo_pipeline.content.checks.authorship import Written, remaining_text
 from seo_pipeline.content.checks.own import CheckedPage, OwnCheckError, own_findings
 from seo_pipeline.content.checks.quality import QualityChecks
 from seo_pipeline.content.checks.signatures import Signature, sign
-from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
+from seo_pipeline.content.checks.words import shown_html, text_of
 from seo_pipeline.content.replies import Parts
 from seo_pipeline.domain.content import Content, Finding, Revision
 from seo_pipeline.domain.edits import Edit
@@ -55,7 +55,7 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
     to_sign: dict[str, list[tuple[Examined, tuple[Content, list[bytes]]]]] = defaultdict(list)
     for subject in subjects:
         try:
-            checks = _checks_of(snapshot, subject.type)
+            checks = checks_of(snapshot, subject.type)
             page = _ParsedPage(snapshot, subject, checks)
             links = checks.links(page.content, page.shown)
             result = Examined(page.findings(folders), links)
@@ -65,7 +65,7 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
                 result.judging = judging_of(snapshot, subject.type, parts, page.facts, subject.edit)
             if not (page.content.noindex or page.content.canonical):
                 if checks.settings.near_duplicate.on:
-                    result.shingles = shingles_of(page.words)
+                    result.shingles = page.shingles
                 to_sign[subject.type].append((result, (page.content, result.shingles)))
         except Exception as error:
             log.warning(
@@ -76,7 +76,7 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
             result = Examined(failure=Failure(FailureClass.TRANSIENT, errors))
         results.append(result)
     for type_name, unsigned in to_sign.items():
-        checks, pages = _checks_of(snapshot, type_name), [page for _, page in unsigned]
+        checks, pages = checks_of(snapshot, type_name), [page for _, page in unsigned]
         signatures = sign(snapshot.config.name, checks.locale, checks.settings, pages)
         for (result, _), signature in zip(unsigned, signatures, strict=True):
             result.signature = signature
@@ -90,7 +90,7 @@ def judging_of(
     context: payload.Context,
     edit: Edit | None = None,
 ) -> Judging | None:
-    checks = _checks_of(snapshot, page_type).of_model_text
+    checks = checks_of(snapshot, page_type).of_model_text
     questions = checks.questions(checks.written(parts, edit), context)
     return Judging(snapshot.config, page_type, questions) if questions else None
 
@@ -100,7 +100,7 @@ def _fails(findings: Sequence[Finding]) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _checks_of(snapshot: Snapshot, page_type: str) -> QualityChecks:
+def checks_of(snapshot: Snapshot, page_type: str) -> QualityChecks:
     return QualityChecks(snapshot.config, page_type, snapshot.files)
 
 
@@ -113,8 +113,7 @@ class _ParsedPage:
         self.content = subject.revision.content
         self.shown = shown_html(self.content.body)
         self.text = text_of(self.shown)
-        # The stored twin index of a default language was made from single characters.
-        self.words = words_of(self.text, by_dictionary=not checks.locale.is_default)
+        self.words, self.shingles = checks.passages.split(self.text)
         self.written: list[Written] = []
         if self.content.sections or (subject.edit and subject.edit.sources):
             self.written = checks.of_model_text.written(self.content.sections or {}, subject.edit)

@@ -8,16 +8,18 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 
-from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.config.snapshot import Snapshot
+from seo_pipeline.content.checks.passages import Passages
 from seo_pipeline.content.checks.quality import finding
 from seo_pipeline.content.checks.signatures import bucket_of, estimates, jaccard, lowest_estimate
-from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
+from seo_pipeline.content.checks.words import shown_html, text_of
 from seo_pipeline.domain.content import Finding, Revision
 from seo_pipeline.domain.pages import split_type
 from seo_pipeline.ledger.catalog import revisions, twins
 from seo_pipeline.ledger.catalog.twins import TwinEntry
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.validate.commit import Checked
+from seo_pipeline.stages.validate.compute import checks_of
 
 BUCKET_LIMIT = 16
 """Boilerplate puts thousands of pages in one bucket. True twins share others too."""
@@ -31,7 +33,7 @@ _NAMED = {
 """These read a twin's name back from the messages below, which is how releases have stored it."""
 
 
-def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) -> None:
+def flag_twins(tx: Transaction, snapshot: Snapshot, batch: Sequence[Checked]) -> None:
     """Add to the findings of each page that is a twin, and put the batch in the index."""
     page_ids = [checked.page.id for checked in batch]
     live = twins.published_revisions(tx, page_ids)
@@ -43,7 +45,7 @@ def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) ->
     were_twins = {entry.page_id for entry in earlier if entry.yields_to}
     ordered = sorted(batch, key=lambda new: (new.page.id not in live, new.page.id in were_twins))
     entrants = [(checked, entry) for checked in ordered if (entry := _entry(checked, live))]
-    index = _Index(tx, config, {entry: checked for checked, entry in entrants}, live)
+    index = _Index(tx, snapshot, {entry: checked for checked, entry in entrants}, live)
     twins.drop(tx, index.outdated)
     for checked, entry in entrants:
         checked.findings.extend(index.findings(entry))
@@ -52,12 +54,12 @@ def flag_twins(tx: Transaction, config: SiteConfig, batch: Sequence[Checked]) ->
     twins.add(tx, index.added, index.places)
 
 
-def foreseen(tx: Transaction, config: SiteConfig, checked: Checked) -> list[Finding]:
+def foreseen(tx: Transaction, snapshot: Snapshot, checked: Checked) -> list[Finding]:
     """Return the findings that `flag_twins` would give a page now, and change nothing."""
     live = twins.published_revisions(tx, [checked.page.id])
     if not (entry := _entry(checked, live)):
         return []
-    return list(_Index(tx, config, {entry: checked}, live).findings(entry))
+    return list(_Index(tx, snapshot, {entry: checked}, live).findings(entry))
 
 
 def twin_named_by(found: Finding) -> str | None:
@@ -86,13 +88,13 @@ class _Index:
     def __init__(
         self,
         tx: Transaction,
-        config: SiteConfig,
+        snapshot: Snapshot,
         entrants: Mapping[TwinEntry, Checked],
         live: Mapping[int, int],
     ) -> None:
         self._entrants, self._live = entrants, live
         self._checks = {
-            entry: config.types[new.page.type].checks for entry, new in entrants.items()
+            entry: checks_of(snapshot, new.page.type) for entry, new in entrants.items()
         }
         self._keys = {entry: entry.signature.keys for entry in entrants}
         members = twins.members(tx, sorted(set().union(*self._keys.values())))
@@ -121,11 +123,13 @@ class _Index:
                 self.places.append((key, entry.revision_id))
 
     def findings(self, entry: TwinEntry) -> Iterator[Finding]:
-        keys, checks = self._keys[entry], self._checks[entry]
+        keys, checks = self._keys[entry], self._checks[entry].settings
         if self._earlier.keys().isdisjoint(keys) and self._joined.keys().isdisjoint(keys):
             return
+        own: set[bytes] = set()
         for other in _best(self._ranked[entry] | self._closest(entry, self._joined)):
-            similarity = jaccard(self._shingles_of(entry), self._shingles_of(other))
+            own = own or set(self._entrants[entry].shingles)
+            similarity = jaccard(own, self._shingles_of(other, self._checks[entry].passages))
             if similarity >= checks.near_duplicate.similarity:
                 _record_winner(entry, other, _NEAR)
                 message = f"its text is {similarity:.0%} the same as that of {other.name}"
@@ -161,7 +165,7 @@ class _Index:
         if not (shared := [buckets[key] for key in entry.signature.bands if key in buckets]):
             return {}
         rivals = self._rivals(entry, _NEAR, set().union(*shared))
-        threshold = self._checks[entry].near_duplicate.similarity
+        threshold = self._checks[entry].settings.near_duplicate.similarity
         lowest = lowest_estimate(threshold)
         guesses = estimates(entry.signature.sketch, [other.signature.sketch for other in rivals])
         if len(guesses) > _MOST_COMPARED:
@@ -174,13 +178,13 @@ class _Index:
         }
         return {other: ranks[other] for other in _best(ranks)}
 
-    def _shingles_of(self, entry: TwinEntry) -> Set[bytes]:
+    def _shingles_of(self, entry: TwinEntry, passages: Passages) -> Set[bytes]:
         if entry not in self._shingles:
             if new := self._entrants.get(entry):
                 self._shingles[entry] = set(new.shingles)
             else:
                 revision = self._texts[entry.revision_id]
-                self._shingles[entry] = _stored_shingles(revision, entry.locale is not None)
+                self._shingles[entry] = _stored_shingles(revision, passages)
         return self._shingles[entry]
 
 
@@ -189,9 +193,8 @@ def _best(ranks: Mapping[TwinEntry, Rank]) -> list[TwinEntry]:
 
 
 @lru_cache(maxsize=256)  # the pages that fill boilerplate's buckets meet every batch
-def _stored_shingles(revision: Revision, by_dictionary: bool) -> frozenset[bytes]:
-    text = text_of(shown_html(revision.content.body))
-    return frozenset(shingles_of(words_of(text, by_dictionary=by_dictionary)))
+def _stored_shingles(revision: Revision, passages: Passages) -> frozenset[bytes]:
+    return frozenset(passages.split(text_of(shown_html(revision.content.body))).shingles)
 
 
 def _precedence(entry: TwinEntry, check: str) -> tuple[bool, bool, int]:

@@ -104,5 +104,5 @@ class Validator(CallingHandler[Validation]):
             sections.link_judgements(tx, judged)
             wait_for_models(tx, stopped)
             retries.fail(tx, failures)
-            flag_twins(tx, items[0].snapshot.config, checked)
+            flag_twins(tx, items[0].snapshot, checked)
             settle(tx, checked)
