@@ -1,4 +1,4 @@
-"""A process that works on one stage for `run`, until its standard input ends.
+"""A process that publishes for `run`, until its standard input ends.
 
 That is when the run dismisses it, or dies. Either way, it first finishes the batch in hand.
 """
@@ -15,18 +15,16 @@ from typing import NamedTuple
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.garbage import collect_rarely
-from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages.runner import follow
+from seo_pipeline.stages.runner import publish_until
 
 
 class Order(NamedTuple):
     directory: Path
     site: str
-    run_id: str
-    stage: Stage
+    run_id: str | None
     scope: Scope
 
 
@@ -54,7 +52,7 @@ def main() -> None:
         signal.signal(signal.SIGTERM, _interrupt_once)
         with open_workspace(order.directory, order.site) as workspace:
             worker = workspace.worker(workspace.sites[0], order.run_id)
-            follow(worker, order.stage, order.scope, _is_dismissed)
+            publish_until(worker, order.scope, _is_dismissed)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 

@@ -9,8 +9,8 @@ from uuid import uuid4
 import dagster as dg
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
-from seo_pipeline.launcher.followers import following
 from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline.launcher.overlap import overlapping
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
@@ -126,7 +126,7 @@ class LocalRuns:
             ]
         selection = [names.asset_key(self.worker.site_name, stage) for stage in stages]
         resources = {SELECTION_KEY: {"config": {"pages": named}}}
-        with following(self.worker, stages):
+        with overlapping(stages):
             self._execute("pages", names.range_tags(keys), resources, asset_selection=selection)
 
     def _execute(

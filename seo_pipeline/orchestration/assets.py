@@ -15,7 +15,7 @@ from seo_pipeline.orchestration.resources import ProjectResource
 from seo_pipeline.orchestration.selection import Selection, prepare
 from seo_pipeline.orchestration.source_assets import source_specs
 from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage
+from seo_pipeline.stages.runner import PARTITIONED_STAGES
 
 PARTITIONS_PER_BACKFILL_RUN = 50
 
@@ -89,11 +89,9 @@ def _stage_step(site: str, stage: Stage) -> Callable[..., Outputs]:
         with seo_project.worker(site, context.run, stage) as (workspace, worker):
             recorder, stopped = Recorder(context, worker), None
             scope = prepare(context, workspace, worker, seo_selection)
-            if THIS_PROCESS.before_stage:
-                THIS_PROCESS.before_stage(context.run.run_id, stage, scope)
             try:
                 steps.outlast_pauses(
-                    context, worker, stage, lambda: run_stage(worker, stage, scope)
+                    context, worker, stage, lambda: THIS_PROCESS.run_stage(worker, stage, scope)
                 )
             except Paused as pause:
                 stopped = str(pause)

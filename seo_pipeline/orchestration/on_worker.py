@@ -8,6 +8,8 @@ import dagster as dg
 
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.stages import runner
+from seo_pipeline.stages.worker import Worker
 
 FOLDERLESS_STAGES = (Stage.DRAFT, Stage.VALIDATE)
 """These stages read only the ledger, so their workers need not see the project's folder."""
@@ -17,8 +19,8 @@ FOLDERLESS_STAGES = (Stage.DRAFT, Stage.VALIDATE)
 class Process:
     is_worker: bool = False
     has_project: bool = True
-    before_stage: Callable[[str, Stage, Scope], None] | None = None
-    """`run` sets this to hear a step's run id, stage and scope before the step works."""
+    run_stage: Callable[[Worker, Stage, Scope], int] = runner.run_stage
+    """This does a step's work. `run` puts its own here, which overlaps the stages."""
 
 
 THIS_PROCESS = Process()

@@ -92,7 +92,7 @@ def work(
         handler = handler_type(worker, lease)
         while _await_work(worker, handler.stage, widened, until):
             rest = 0.0
-            with _hand_back_on_error(worker, lease), handler.session():
+            with hand_back_on_error(worker, lease), handler.session():
                 while not rest and (claimed := _claim(worker, handler, widened)):
                     began, (batch, snapshot, decision) = worker.clock.monotonic(), claimed
                     taken += len(batch)
@@ -155,7 +155,7 @@ def _claim(
 
 
 @contextmanager
-def _hand_back_on_error(worker: Worker, lease: Lease) -> Iterator[None]:
+def hand_back_on_error(worker: Worker, lease: Lease) -> Iterator[None]:
     """Return leased jobs to the queue if the work is cut short, with their place and attempts."""
     try:
         yield

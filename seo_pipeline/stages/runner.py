@@ -7,6 +7,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Paused
+from seo_pipeline.stages.carry import CarryingDrafter
 from seo_pipeline.stages.draft.drafter import Drafter
 from seo_pipeline.stages.loop import work
 from seo_pipeline.stages.publish.publisher import Publisher
@@ -26,9 +27,14 @@ def run_stage(worker: Worker, stage: Stage, scope: Scope) -> int:
     return work(worker, _HANDLERS[stage], scope)
 
 
-def follow(worker: Worker, stage: Stage, scope: Scope, is_dismissed: Callable[[], bool]) -> None:
-    """Take a page stage's jobs as the stage before passes them on. Raises `Paused`."""
-    work(worker, _HANDLERS[stage], scope, until=is_dismissed)
+def draft_and_validate(worker: Worker, scope: Scope) -> int:
+    """Do a scope's drafts, and validate each batch as it is made."""
+    return work(worker, CarryingDrafter, scope)
+
+
+def publish_until(worker: Worker, scope: Scope, is_dismissed: Callable[[], bool]) -> None:
+    """Publish a scope's pages as they pass their checks. Raises `Paused`."""
+    work(worker, Publisher, scope, until=is_dismissed)
 
 
 def unblock(worker: Worker) -> None:

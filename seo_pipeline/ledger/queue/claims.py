@@ -43,13 +43,18 @@ def claim(
                 batch = eligibility.with_group_mates(tx, batch)
             batch = eligibility.reassess(tx, batch)  # what was true when they queued may not be now
         if batch:
-            tx.metrics.add(f"reservations:{stage}", len(batch))
-            waited = sum(tx.now - (job.ready_at or tx.now) for job in batch)
-            tx.metrics.add(f"reservation_seconds:{stage}", waited)
-            token = lease.token
-            move(tx, batch, Status.RESERVED, lease=token, worker=token, reserved_at=tx.now)
+            reserve(tx, lease, stage, batch)
             return batch
     return []
+
+
+def reserve(tx: Transaction, lease: Lease, stage: Stage, batch: Sequence[Job]) -> None:
+    """Lease jobs that this transaction has found or made eligible."""
+    leases.verify(tx, lease)
+    tx.metrics.add(f"reservations:{stage}", len(batch))
+    waited = sum(tx.now - (job.ready_at or tx.now) for job in batch)
+    tx.metrics.add(f"reservation_seconds:{stage}", waited)
+    move(tx, batch, Status.RESERVED, lease=lease.token, worker=lease.token, reserved_at=tx.now)
 
 
 def _eligible(tx: Transaction, stage: Stage) -> tuple[Any, ...]:

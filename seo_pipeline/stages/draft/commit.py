@@ -39,6 +39,7 @@ class Draft:
     refs: list[Ref]
     absent: list[Ref] = field(default_factory=list)
     """These refs are not published yet, so templates see them as `none`."""
+    payload: bytes = b""
     prepared: Prepared = field(default_factory=lambda: Prepared({}))
     notes: dict[str, str] = field(default_factory=dict)
     """These are reviewers' notes, by section."""

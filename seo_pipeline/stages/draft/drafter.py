@@ -7,6 +7,7 @@ from seo_pipeline.content.templates.page_templates import MissingName
 from seo_pipeline.domain.failures import failure_of
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger.catalog import pages, reviews, revisions
+from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.stages.draft import compute
 from seo_pipeline.stages.draft.commit import AwaitsRef, Draft, settle
@@ -30,7 +31,8 @@ class Drafter(CallingHandler[Draft]):
             optional = (ref for ref in draft.refs if ref.is_optional)
             draft.absent = [ref for ref in optional if ref.to_page_id not in live]
             try:
-                draft.prepared = compute.prepare(snapshot, page.type, payloads[job.input_id])
+                draft.payload = payloads[job.input_id]
+                draft.prepared = compute.prepare(snapshot, page.type, draft.payload)
             except Exception as error:
                 draft.result = failure_of(job, error)
             drafts.append(draft)
@@ -38,7 +40,7 @@ class Drafter(CallingHandler[Draft]):
         stored = StoredSections(self.worker.read, chains)
         for draft in (draft for draft in drafts if draft.page.id in edits and not draft.result):
             try:  # a step of its own, so that the page keeps its requests if this fails
-                parts = draft.prepared, payloads[draft.job.input_id], edits[draft.page.id]
+                parts = draft.prepared, draft.payload, edits[draft.page.id]
                 compute.apply_edit(snapshot, draft.page.type, *parts)
             except Exception as error:
                 draft.result = failure_of(draft.job, error)
@@ -53,7 +55,10 @@ class Drafter(CallingHandler[Draft]):
             if draft.result is None:
                 _render(draft)
         with self.worker.write(self.lease) as tx:
-            settle(tx, self.still_leased(tx, items))
+            self.commit(tx, self.still_leased(tx, items))
+
+    def commit(self, tx: Transaction, drafts: Sequence[Draft]) -> None:
+        settle(tx, drafts)
 
 
 def _render(draft: Draft) -> None:

@@ -10,6 +10,7 @@ from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, reviews, revisions, sections
+from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.llm.limiter.calls import SectionRequest, Stopped
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.model_calls.handler import CallingHandler, wait_for_models
@@ -17,6 +18,9 @@ from seo_pipeline.stages.validate.broken_links import broken_link, broken_paths
 from seo_pipeline.stages.validate.commit import Checked, settle
 from seo_pipeline.stages.validate.compute import Examined, Subject, examine
 from seo_pipeline.stages.validate.twins import flag_twins
+
+Documents = tuple[dict[int | None, Revision], dict[int | None, bytes]]
+"""These are revisions and inputs, by their ids."""
 
 _LOST = Revision("", b"")
 """This stands in for a revision that is missing, so that only its own page fails."""
@@ -59,8 +63,7 @@ class Validator(CallingHandler[Validation]):
     def prepare(self, batch: Sequence[Job], snapshot: Snapshot) -> list[Validation]:
         with self.worker.read() as tx:
             planned = pages.by_id(tx, [job.page_id for job in batch])
-            stored = revisions.load(tx, [job.revision_id for job in batch])
-            payloads = revisions.payloads(tx, [job.input_id for job in batch])
+            stored, payloads = self.load_documents(tx, batch)
             edits = reviews.edits_of(tx, planned)
         subjects = []
         for job in batch:
@@ -80,6 +83,10 @@ class Validator(CallingHandler[Validation]):
             Validation(job, snapshot, planned[job.page_id], subject.revision, result)
             for job, subject, result in zip(batch, subjects, examined, strict=True)
         ]
+
+    def load_documents(self, tx: Transaction, batch: Sequence[Job]) -> Documents:
+        stored = revisions.load(tx, [job.revision_id for job in batch])
+        return stored, revisions.payloads(tx, [job.input_id for job in batch])
 
     def finish(self, items: Sequence[Validation]) -> None:
         failures, checked, judged = [], [], {}
