@@ -3,6 +3,7 @@
 That is when the run dismisses it, or dies. Either way, it first finishes the batch in hand.
 """
 
+import gc
 import logging
 import pickle
 import select
@@ -54,6 +55,7 @@ def main() -> None:
             worker = workspace.worker(workspace.sites[0], order.run_id)
             publish_until(worker, order.scope, _is_dismissed)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.freeze()  # the run is waiting, so it spares a last walk of every object
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ class TwinEntry:
     signature: Signature
     yields_to: dict[str, list[int]]
     """This maps each check to the pages that it found this one to be a twin of."""
-    name: str = ""
+    type: str = ""
+    key: str = ""
     published: bool = False
     passed: bool = False
     """It is on its way to be published."""
@@ -35,9 +36,13 @@ class TwinEntry:
     locale: str | None = None
     """This is None in the default language."""
 
+    @property
+    def name(self) -> str:
+        return page_name(self.type, self.key)
+
 
 def _entry(row: Sequence[Any]) -> TwinEntry:
-    revision_id, page_id, title, description, sketch, bands, yields_to = row[:7]
+    revision_id, page_id, title, description, sketch, bands, yields_to = row
     signature = Signature(title, description, bytes(sketch), _unpacked(bands))
     return TwinEntry(revision_id, page_id, signature, orjson.loads(yields_to))
 
@@ -78,26 +83,26 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, TwinEntry]
     if not revision_ids:
         return {}
     of_page = publications.c.page_id == pages.c.id, tx.at_target(publications)
+    own = signatures.c.revision_id
+    is_latest = jobs.c.revision_id.is_not_distinct_from(own)
+    is_live = publications.c.revision_id.is_not_distinct_from(own)
     query = (
-        sa.select(signatures, pages.c.site_id, pages.c.type, pages.c.key, pages.c.removed)
-        .add_columns(jobs.c.status, jobs.c.stage, jobs.c.revision_id.label("latest"))
-        .add_columns(publications.c.revision_id.label("live"))
+        sa.select(signatures, pages.c.type, pages.c.key, is_live, is_latest)
+        .add_columns(sa.case((is_latest & jobs.c.status.in_(sorted(OPEN)), jobs.c.stage)))
+        .add_columns(pages.c.removed)
         .select_from(LATEST)
         .join(signatures, signatures.c.page_id == pages.c.id)
         .outerjoin(publications, sa.and_(*of_page))
-        .where(tx.among(signatures.c.revision_id, revision_ids))
+        # The sum keeps the planner from a scan of the site's pages.
+        .where(tx.among(own, revision_ids), pages.c.site_id + 0 == tx.site.id)
     )
     found = {}
-    for row in tx.rows(query):
-        if row.site_id == tx.site.id:  # in SQL, it would tempt a scan of the site's pages
-            entry = found[row.revision_id] = _entry(row)
-            is_open = row.latest == row.revision_id and row.status in OPEN
-            entry.name = page_name(row.type, row.key)
-            entry.locale = split_type(row.type)[1]
-            entry.published = row.live == row.revision_id
-            entry.passed = is_open and row.stage == Stage.PUBLISH
-            entry.counts = (entry.published or is_open) and not row.removed
-            entry.outdated = row.revision_id not in (row.latest, row.live)
+    for *stored, page_type, key, published, latest, open_at, removed in tx.rows(query):
+        entry = found[stored[0]] = _entry(stored)
+        entry.type, entry.key, entry.locale = page_type, key, split_type(page_type)[1]
+        entry.published, entry.passed = published, open_at == Stage.PUBLISH
+        entry.counts = bool(published or open_at) and not removed
+        entry.outdated = not (latest or published)
     return found
 
 

@@ -73,7 +73,8 @@ def _entry(checked: Checked, live: Mapping[int, int]) -> TwinEntry | None:
         return None
     published = live.get(page.id) == job.revision_id
     # In a batch, a page that is live meets only others that are, and those may pass.
-    entry = TwinEntry(job.revision_id, page.id, signature, {}, page.name, published, True, True)
+    entry = TwinEntry(job.revision_id, page.id, signature, {}, page.type, page.key, published)
+    entry.passed = entry.counts = True
     entry.locale = split_type(page.type)[1]
     return entry
 
@@ -104,6 +105,10 @@ class _Index:
             key: [stored[n] for n in ids if n in stored and stored[n].counts]
             for key, ids in members.items()
         }
+        winners = (ids for entry in stored.values() for ids in entry.yields_to.values())
+        self._known = set(live).union((entry.page_id for entry in stored.values()), *winners)
+        """Any other page is new here, and so yields to all of its locale."""
+        self._is_one_locale = len({entry.locale for entry in (*stored.values(), *entrants)}) == 1
         self._joined: Buckets = {}
         """These hold the pages of the batch that have been added."""
         # For the whole batch at once, so that one query brings every text that is needed.
@@ -137,9 +142,9 @@ class _Index:
                 break
         for field in ("title", "description"):
             name, digest = f"duplicate_{field}", getattr(entry.signature, field)
-            if digest is None:
+            key = None if digest is None else bucket_of(digest)
+            if key is None or (key not in self._earlier and key not in self._joined):
                 continue
-            key = bucket_of(digest)
             sharing = [*self._earlier.get(key, ()), *self._joined.get(key, ())]
             same = [other for other in sharing if getattr(other.signature, field) == digest]
             if rivals := self._rivals(entry, name, same):
@@ -150,6 +155,8 @@ class _Index:
 
     def _rivals(self, entry: TwinEntry, check: str, others: Iterable[TwinEntry]) -> list[TwinEntry]:
         """Select the pages that would win if they were this page's twins."""
+        if self._is_one_locale and entry.page_id not in self._known:
+            return list(others)
         page_id, locale, is_live = entry.page_id, entry.locale, entry.page_id in self._live
         return [
             other
