@@ -231,7 +231,7 @@ def cost(size, seed):
 
         return patch.object(validator, name, run)
 
-    with drafted(rows) as worker, timed("examine"), timed("broken_paths"), timed("flag_twins"):
+    with drafted(rows) as worker, timed("examine"), timed("broken_paths"), timed("Probe"):
         began = time.thread_time()
         pages = run_stage(worker, Stage.VALIDATE, Scope())
         spent["the whole stage"] = time.thread_time() - began

@@ -17,6 +17,9 @@ from seo_pipeline.stages.draft.drafter import Drafter
 from seo_pipeline.stages.loop import hand_back_on_error
 from seo_pipeline.stages.validate.validator import Documents, Validator
 
+_BYTES_AT_ONCE = 6_000_000
+_MOST_BATCHES_AT_ONCE = 3
+
 
 class _CarriedValidator(Validator):
     drafts: Mapping[int, Draft] = {}
@@ -30,6 +33,12 @@ class _CarriedValidator(Validator):
 
 class CarryingDrafter(Drafter):
     _validator: _CarriedValidator
+    _bytes_of_page = _BYTES_AT_ONCE
+
+    def next_batch_size(self) -> int:
+        """Take more of small pages, since each commit writes much of the twin index again."""
+        fitting = _BYTES_AT_ONCE // self._bytes_of_page
+        return min(max(self.batch_size, fitting), _MOST_BATCHES_AT_ONCE * self.batch_size)
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -40,6 +49,8 @@ class CarryingDrafter(Drafter):
 
     def finish(self, items: Sequence[Draft]) -> None:
         super().finish(items)
+        made = (draft.result.data for draft in items if isinstance(draft.result, Revision))
+        self._bytes_of_page = max(1, sum(map(len, made)) // len(items))
         if batch := [draft.job for draft in self._validator.drafts.values()]:
             self._validator.handle(batch, self._snapshot)
         self._validator.drafts = {}

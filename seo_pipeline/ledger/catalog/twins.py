@@ -13,9 +13,12 @@ import sqlalchemy as sa
 from seo_pipeline.content.checks.signatures import Signature
 from seo_pipeline.domain.jobs import OPEN, Stage
 from seo_pipeline.domain.pages import page_name, split_type
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.schema import buckets, jobs, pages, publications, signatures
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import LATEST
+
+_VERSION = "twin_index_version"
 
 
 @dataclass(slots=True, eq=False)
@@ -106,8 +109,14 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, TwinEntry]
     return found
 
 
+def version(tx: Transaction) -> float:
+    """This rises with each call of `add`."""
+    return counters.value(tx, _VERSION)
+
+
 def add(tx: Transaction, entries: Sequence[TwinEntry], places: list[tuple[int, int]]) -> None:
     """Store the entries, and the (bucket key, revision id) pairs in `places`."""
+    tx.metrics.add(_VERSION)
     rows = []
     for entry in entries:
         documents = _packed(entry.signature.bands), orjson.dumps(entry.yields_to)

@@ -60,7 +60,7 @@ def examine(snapshot: Snapshot, folders: Folders, subjects: Sequence[Subject]) -
             links = checks.links(page.content, page.shown)
             result = Examined(page.findings(folders), links)
             # A page that fails anyway is not worth paying for.
-            if page.written and not _fails(result.findings):
+            if page.written and not fails(result.findings):
                 parts = page.content.sections or {}
                 result.judging = judging_of(snapshot, subject.type, parts, page.facts, subject.edit)
             if not (page.content.noindex or page.content.canonical):
@@ -95,7 +95,7 @@ def judging_of(
     return Judging(snapshot.config, page_type, questions) if questions else None
 
 
-def _fails(findings: Sequence[Finding]) -> bool:
+def fails(findings: Sequence[Finding]) -> bool:
     return any(finding.severity == "fail" for finding in findings)
 
 

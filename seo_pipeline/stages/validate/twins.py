@@ -1,6 +1,6 @@
 """Finds twins: pages of one locale with the same title or description, or nearly the same text.
 
-A batch probes the index and joins it in one write, which the site's lock serializes. So of two
+A batch joins the index under the site's lock, and only if no other has since its probe. So of two
 twins one always meets the other, whichever workers have leased them.
 """
 
@@ -19,7 +19,7 @@ from seo_pipeline.ledger.catalog import revisions, twins
 from seo_pipeline.ledger.catalog.twins import TwinEntry
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.validate.commit import Checked
-from seo_pipeline.stages.validate.compute import checks_of
+from seo_pipeline.stages.validate.compute import checks_of, fails
 
 BUCKET_LIMIT = 16
 """Boilerplate puts thousands of pages in one bucket. True twins share others too."""
@@ -33,33 +33,49 @@ _NAMED = {
 """These read a twin's name back from the messages below, which is how releases have stored it."""
 
 
-def flag_twins(tx: Transaction, snapshot: Snapshot, batch: Sequence[Checked]) -> None:
-    """Add to the findings of each page that is a twin, and put the batch in the index."""
-    page_ids = [checked.page.id for checked in batch]
-    live = twins.published_revisions(tx, page_ids)
-    earlier = twins.of_pages(tx, page_ids)
-    kept = set(live.values()) - {checked.job.revision_id for checked in batch}
-    twins.drop(tx, [entry for entry in earlier if entry.revision_id not in kept])
+class Probe:
+    """What a batch meets in the index. Making one only reads, so it need not hold the lock."""
 
-    # Whoever comes first wins: pages that are live, and then those that were not twins before.
-    were_twins = {entry.page_id for entry in earlier if entry.yields_to}
-    ordered = sorted(batch, key=lambda new: (new.page.id not in live, new.page.id in were_twins))
-    entrants = [(checked, entry) for checked in ordered if (entry := _entry(checked, live))]
-    index = _Index(tx, snapshot, {entry: checked for checked, entry in entrants}, live)
-    twins.drop(tx, index.outdated)
-    for checked, entry in entrants:
-        checked.findings.extend(index.findings(entry))
-        if entry.published or all(found.severity != "fail" for found in checked.findings):
-            index.add(entry)
-    twins.add(tx, index.added, index.places)
+    def __init__(self, tx: Transaction, snapshot: Snapshot, batch: Sequence[Checked]) -> None:
+        self._basis = _basis(tx, batch)
+        page_ids = [checked.page.id for checked in batch]
+        live, earlier = twins.published_revisions(tx, page_ids), twins.of_pages(tx, page_ids)
+        kept = set(live.values()) - {checked.job.revision_id for checked in batch}
+        self._replaced = [entry for entry in earlier if entry.revision_id not in kept]
+
+        # Whoever comes first wins: pages that are live, and then those that were not twins before.
+        were_twins = {entry.page_id for entry in earlier if entry.yields_to}
+        ordered = sorted(batch, key=lambda it: (it.page.id not in live, it.page.id in were_twins))
+        entrants = {entry: checked for checked in ordered if (entry := _entry(checked, live))}
+        self._index = index = _Index(tx, snapshot, entrants, live, self._replaced)
+        self.findings: dict[int, list[Finding]] = {}
+        """These are of the pages that are twins, by their ids."""
+        for entry, checked in entrants.items():
+            if found := list(index.findings(entry)):
+                self.findings[entry.page_id] = found
+            if entry.published or not fails([*checked.findings, *found]):
+                index.add(entry)
+
+    def holds(self, tx: Transaction, batch: Sequence[Checked]) -> bool:
+        """Tell whether it was made for this batch, and no other has joined the index since."""
+        return _basis(tx, batch) == self._basis
+
+    def join(self, tx: Transaction, batch: Sequence[Checked]) -> None:
+        """Add to the findings of each page that is a twin, and put the batch in the index."""
+        for checked in batch if self.findings else ():
+            checked.findings.extend(self.findings.get(checked.page.id, ()))
+        twins.drop(tx, [*self._replaced, *self._index.outdated])
+        twins.add(tx, self._index.added, self._index.places)
+
+
+def _basis(tx: Transaction, batch: Sequence[Checked]) -> object:
+    failing = [checked.job.id for checked in batch if checked.findings and fails(checked.findings)]
+    return twins.version(tx), tx.site.plan_id, [checked.job.id for checked in batch], failing
 
 
 def foreseen(tx: Transaction, snapshot: Snapshot, checked: Checked) -> list[Finding]:
-    """Return the findings that `flag_twins` would give a page now, and change nothing."""
-    live = twins.published_revisions(tx, [checked.page.id])
-    if not (entry := _entry(checked, live)):
-        return []
-    return list(_Index(tx, snapshot, {entry: checked}, live).findings(entry))
+    """Return the findings that validation would give a page now, and change nothing."""
+    return Probe(tx, snapshot, [checked]).findings.get(checked.page.id, [])
 
 
 def twin_named_by(found: Finding) -> str | None:
@@ -92,6 +108,7 @@ class _Index:
         snapshot: Snapshot,
         entrants: Mapping[TwinEntry, Checked],
         live: Mapping[int, int],
+        replaced: Iterable[TwinEntry],
     ) -> None:
         self._entrants, self._live = entrants, live
         self._checks = {
@@ -99,7 +116,8 @@ class _Index:
         }
         self._keys = {entry: entry.signature.keys for entry in entrants}
         members = twins.members(tx, sorted(set().union(*self._keys.values())))
-        stored = twins.load(tx, set().union(*members.values()))
+        gone = {entry.revision_id for entry in replaced}
+        stored = twins.load(tx, set().union(*members.values()) - gone)
         self.outdated = [entry for entry in stored.values() if entry.outdated]
         self._earlier: Buckets = {
             key: [stored[n] for n in ids if n in stored and stored[n].counts]

@@ -17,11 +17,12 @@ from seo_pipeline.stages.model_calls.handler import CallingHandler, wait_for_mod
 from seo_pipeline.stages.validate.broken_links import broken_link, broken_paths
 from seo_pipeline.stages.validate.commit import Checked, settle
 from seo_pipeline.stages.validate.compute import Examined, Subject, examine
-from seo_pipeline.stages.validate.twins import flag_twins
+from seo_pipeline.stages.validate.twins import Probe
 
 Documents = tuple[dict[int | None, Revision], dict[int | None, bytes]]
 """These are revisions and inputs, by their ids."""
 
+_LARGE_BATCH = 100
 _LOST = Revision("", b"")
 """This stands in for a revision that is missing, so that only its own page fails."""
 
@@ -59,6 +60,8 @@ class Validation:
 
 class Validator(CallingHandler[Validation]):
     stage = Stage.VALIDATE
+    _has_rival = False
+    """A probe that was made outside the lock has been in vain, as beside another validator."""
 
     def prepare(self, batch: Sequence[Job], snapshot: Snapshot) -> list[Validation]:
         with self.worker.read() as tx:
@@ -89,27 +92,46 @@ class Validator(CallingHandler[Validation]):
         return stored, revisions.payloads(tx, [job.input_id for job in batch])
 
     def finish(self, items: Sequence[Validation]) -> None:
-        failures, checked, judged = [], [], {}
-        stopped: dict[Stopped, list[Job]] = {}
+        snapshot, probe = items[0].snapshot, None
+        if len(items) >= _LARGE_BATCH and not self._has_rival:
+            with self.worker.read() as tx:
+                probe = Probe(tx, snapshot, _checked(tx, items))
         with self.worker.write(self.lease) as tx:
-            broken = broken_paths(tx, {path for item in items for path in item.examined.links})
-            for item in self.still_leased(tx, items):
-                job, page, result = item.job, item.page, item.examined
-                findings = list(result.findings)
-                if result.judging:
-                    judged[page.id] = result.judging.requests.keys()
-                    findings += result.judging.findings
-                if dead := result.links & broken:
-                    findings.append(broken_link(item.snapshot, page.type, dead))
-                if item.stopped:
-                    stopped.setdefault(item.stopped, []).append(job)
-                elif result.failure:
-                    failures.append((job, result.failure))
-                else:
-                    signed = result.signature, result.shingles
-                    checked.append(Checked(job, page, item.revision, findings, *signed))
-            sections.link_judgements(tx, judged)
-            wait_for_models(tx, stopped)
-            retries.fail(tx, failures)
-            flag_twins(tx, items[0].snapshot, checked)
+            items = self.still_leased(tx, items)
+            checked = _checked(tx, items)
+            _settle_unchecked(tx, items)
+            if not (probe and probe.holds(tx, checked)):
+                self._has_rival |= probe is not None
+                probe = Probe(tx, snapshot, checked)
+            probe.join(tx, checked)
             settle(tx, checked)
+
+
+def _checked(tx: Transaction, items: Sequence[Validation]) -> list[Checked]:
+    """Give the pages whose checks all ran the rest of their findings, but for twins."""
+    broken = broken_paths(tx, {path for item in items for path in item.examined.links})
+    checked = []
+    for item in (item for item in items if not (item.stopped or item.examined.failure)):
+        result = item.examined
+        findings = [*result.findings, *(result.judging.findings if result.judging else ())]
+        if dead := result.links & broken:
+            findings.append(broken_link(item.snapshot, item.page.type, dead))
+        signed = result.signature, result.shingles
+        checked.append(Checked(item.job, item.page, item.revision, findings, *signed))
+    return checked
+
+
+def _settle_unchecked(tx: Transaction, items: Sequence[Validation]) -> None:
+    """Keep the judge's replies, and settle the jobs that wait for it or whose checks failed."""
+    failures, judged = [], {}
+    stopped: dict[Stopped, list[Job]] = {}
+    for item in items:
+        if judging := item.examined.judging:
+            judged[item.page.id] = judging.requests.keys()
+        if item.stopped:
+            stopped.setdefault(item.stopped, []).append(item.job)
+        elif failure := item.examined.failure:
+            failures.append((item.job, failure))
+    sections.link_judgements(tx, judged)
+    wait_for_models(tx, stopped)
+    retries.fail(tx, failures)
