@@ -26,7 +26,9 @@ class _CarriedValidator(Validator):
     """These are by their jobs' ids."""
 
     def load_documents(self, tx: Transaction, batch: Sequence[Job]) -> Documents:
-        drafts = [self.drafts[job.id] for job in batch]
+        if self.drafts.keys() != {job.id for job in batch}:
+            return super().load_documents(tx, batch)
+        drafts = self.drafts.values()
         made = {d.job.revision_id: d.result for d in drafts if isinstance(d.result, Revision)}
         return made, {draft.job.input_id: draft.payload for draft in drafts}
 

@@ -1,4 +1,4 @@
-"""A large `run` and its followers: what they leave, under caps, pauses, kills and stalls."""
+"""A large `run` and its follower: what they leave, under caps, pauses, kills and stalls."""
 
 import os
 import signal
@@ -13,13 +13,15 @@ import sqlalchemy as sa
 
 from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.jobs import LEASED, Stage
-from seo_pipeline.launcher import followers
+from seo_pipeline.launcher import overlap
 from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.ledger.db import schema
-from seo_pipeline.orchestration import assets, names
+from seo_pipeline.orchestration import names
+from seo_pipeline.stages import runner
+from seo_pipeline.stages.loop import Handler
 from seo_pipeline_tests.chaos.orders import Orders
 from seo_pipeline_tests.chaos.points import POINTS
-from seo_pipeline_tests.chaos.worker import KILL, STALL
+from seo_pipeline_tests.chaos.worker import BATCH, KILL, STALL
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
@@ -30,9 +32,7 @@ pytestmark = pytest.mark.slow
 
 TOWNS, REGIONS = 100, 3
 PAGES = TOWNS + REGIONS
-FOLLOWERS_POINTS = [
-    point for point in POINTS if point.startswith(("publish", "validate")) or "fence" in point
-]
+FOLLOWERS_POINTS = [point for point in POINTS if point.startswith("publish") or "fence" in point]
 
 
 @pytest.fixture
@@ -51,21 +51,22 @@ def orders(tmp_path):
 def run_followed(project, tmp_path, orders, monkeypatch):
     """Run in this process, and call `meanwhile` while the draft step is yet to end."""
     program = [sys.executable, "-m", "seo_pipeline_tests.chaos.follower", tmp_path / "orders"]
-    monkeypatch.setattr(followers, "_COMMAND", program)
-    monkeypatch.setattr(followers, "_cores", lambda: 2)
-    monkeypatch.setattr(followers, "FEWEST_JOBS", TOWNS)
-    run_stage = assets.run_stage
+    monkeypatch.setattr(overlap, "_COMMAND", program)
+    monkeypatch.setattr(overlap, "_cores", lambda: 2)
+    monkeypatch.setattr(overlap, "FEWEST_JOBS", TOWNS)
+    monkeypatch.setattr(Handler, "batch_size", BATCH)
+    draft_and_validate = runner.draft_and_validate
 
     def run(meanwhile):
         left = [meanwhile]
 
-        def then_wait(worker, stage, scope):
-            taken = run_stage(worker, stage, scope)
+        def then_wait(worker, scope):
+            taken = draft_and_validate(worker, scope)
             if left:
                 left.pop()(worker)
             return taken
 
-        monkeypatch.setattr(assets, "run_stage", then_wait)
+        monkeypatch.setattr(runner, "draft_and_validate", then_wait)
         done = command(project, "run", "--json")
         assert not left and not followers_of(psutil.Process())
         return done
@@ -101,7 +102,7 @@ def assert_whole(project, published=PAGES):
         assert events(driver.worker(), "published").total() == published
 
 
-def test_followers_keep_the_caps_and_each_step_records_their_work(
+def test_a_follower_keeps_to_the_cap_and_each_step_records_its_stage(
     project, database_url, run_followed
 ):
     limit = "{key: stage, value: publish, limit: 1}"
@@ -111,7 +112,14 @@ def test_followers_keep_the_caps_and_each_step_records_their_work(
         only_slot.enter_context(driver.worker().slot(Stage.PUBLISH))
 
         def meanwhile(worker):
-            wait_for(lambda: events(worker, "validated").total() == PAGES)
+            assert events(worker, "validated").total() == PAGES
+            (follower,) = followers_of(psutil.Process())
+            wait_for(
+                lambda: (
+                    follower.net_connections()
+                    or any("ledger" in file.path for file in follower.open_files())
+                )
+            )
             time.sleep(0.3)
             assert not events(worker, "published")
             only_slot.close()
@@ -120,7 +128,7 @@ def test_followers_keep_the_caps_and_each_step_records_their_work(
         done = run_followed(meanwhile)
         assert done.code == 0, done.site["error"]
         kinds = "drafted", "validated", "published"
-        assert len({pid for kind in kinds for pid in events(driver.worker(), kind)}) == 3
+        assert len({pid for kind in kinds for pid in events(driver.worker(), kind)}) == 2
     assert_whole(project)
     with open_instance(load_project(project.directory)) as instance:
         for stage, kind in zip(Stage, kinds, strict=False):
@@ -133,7 +141,7 @@ def test_followers_keep_the_caps_and_each_step_records_their_work(
 def test_a_run_does_what_a_killed_or_stalled_follower_left(
     project, database_url, run_followed, orders, full_form
 ):
-    faults = [(KILL, "publish after rename" if database_url else "validate in hand")]
+    faults = [(KILL, "publish after rename" if database_url else "publish before confirm")]
     if full_form:
         faults = [(KILL, point) for point in FOLLOWERS_POINTS]
         # A process that stalls inside a transaction keeps SQLite's lock from everyone.
@@ -173,20 +181,20 @@ def test_a_pause_stops_a_follower(project, database_url, run_followed, orders):
     assert_whole(project)
 
 
-@pytest.mark.skipif(followers._cores() < 2, reason="with one core, a run has no followers")
+@pytest.mark.skipif(overlap._cores() < 2, reason="with one core, a run has no follower")
 @on_sqlite
-def test_followers_end_with_their_run(tmp_path, database_url, full_form):
+def test_a_follower_ends_with_its_run(tmp_path, database_url, full_form):
     endings = [(os.kill, signal.SIGKILL)]
     if full_form:
         endings += [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM)]
     for send, number in endings:
-        with closing(TestProject(tmp_path / number.name, followers.FEWEST_JOBS)) as project:
+        with closing(TestProject(tmp_path / number.name, overlap.FEWEST_JOBS)) as project:
             run = project.start("run")
-            wait_for(lambda run=run: len(followers_of(psutil.Process(run.pid))) == 2)
+            wait_for(lambda run=run: followers_of(psutil.Process(run.pid)))
             if number != signal.SIGKILL:
                 wait_for(lambda project=project: any(project.public.glob("region-*")))
             send(run.pid, number)
-            _, errors = run.communicate(timeout=120)  # the followers have its pipes too
+            _, errors = run.communicate(timeout=120)  # the follower has its pipes too
             assert "Traceback" not in errors
             with closing(Driver(project.directory)) as driver, driver.read() as tx:
                 holders = tx.scalars(sa.select(schema.leases.c.pid))

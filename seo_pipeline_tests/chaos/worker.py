@@ -17,13 +17,15 @@ from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger.catalog import pages, plans
 from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.ledger.db import compression
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.plan import inputs, planner, writer
 from seo_pipeline.stages.publish.publisher import Publisher
-from seo_pipeline.stages.runner import PARTITIONED_STAGES, run_stage
+from seo_pipeline.stages.runner import PARTITIONED_STAGES, draft_and_validate, run_stage
+from seo_pipeline.stages.validate import validator
 from seo_pipeline.stages.worker import Worker
 from seo_pipeline_tests.chaos import points
 from seo_pipeline_tests.chaos.orders import Orders
@@ -41,6 +43,7 @@ def main(directory, folder, environment, seed):
     logging.basicConfig(format="%(asctime)s %(process)d %(message)s")
     random.seed(seed)
     Handler.batch_size = Publisher.batch_size = writer.CHUNK = BATCH
+    validator.LARGE_BATCH, compression.FEWEST_DOCUMENTS = 1, 2  # so that small ones count as large
     Saboteur(Orders(folder)).install()
 
     project = load_project(directory)
@@ -70,6 +73,8 @@ def _one_run(worker):
         partitions = [one.id for one in pages.all_partitions(tx)]
     # Runs over a part of the site put deploys in the middle of the backlog.
     scope = Scope(frozenset(random.sample(partitions, min(8, len(partitions)))))
+    if random.random() < 0.5:  # as a large `run` does
+        draft_and_validate(worker, scope)
     for stage in PARTITIONED_STAGES:
         run_stage(worker, stage, Scope() if random.random() < 0.1 else scope)
     with worker.read() as tx:

@@ -22,7 +22,8 @@ from seo_pipeline.stages.validate.twins import Probe
 Documents = tuple[dict[int | None, Revision], dict[int | None, bytes]]
 """These are revisions and inputs, by their ids."""
 
-_LARGE_BATCH = 100
+LARGE_BATCH = 100
+"""From this size, a batch looks for its twins before it takes the site's lock."""
 _LOST = Revision("", b"")
 """This stands in for a revision that is missing, so that only its own page fails."""
 
@@ -93,7 +94,7 @@ class Validator(CallingHandler[Validation]):
 
     def finish(self, items: Sequence[Validation]) -> None:
         snapshot, probe = items[0].snapshot, None
-        if len(items) >= _LARGE_BATCH and not self._has_rival:
+        if len(items) >= LARGE_BATCH and not self._has_rival:
             with self.worker.read() as tx:
                 probe = Probe(tx, snapshot, _checked(tx, items))
         with self.worker.write(self.lease) as tx:

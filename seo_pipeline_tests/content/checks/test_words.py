@@ -1,8 +1,11 @@
+import random
+
 import pytest
 
 from seo_pipeline.config.project import load_site
 from seo_pipeline.content.checks.boilerplate import Boilerplate
-from seo_pipeline.content.checks.words import shown_html, text_of, words_of
+from seo_pipeline.content.checks.passages import Passages
+from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.content.templates.template_files import collect_templates
 
 
@@ -36,3 +39,21 @@ def test_a_word_of_the_template_is_the_pages_own_when_a_cell_says_it(project):
     boilerplate = Boilerplate(site.config, "town", collect_templates(site))
     page = "Ely The town is on the map. See the eels. Fine print Book your stay today Thanks for "
     assert boilerplate.own_words(words(page + "reading"), enough=50) == 4
+
+
+@pytest.mark.parametrize("by_dictionary", [False, True])
+def test_known_passages_change_no_word_or_shingle(by_dictionary):
+    chance = random.Random(1)
+    tokens = ["a", "It's", "3.5", "東京都の空港", "é", "\u0301x", "-", "\n", "word"]
+
+    def text(length):
+        return "".join(chance.choice(tokens) + chance.choice(["", " ", " "]) for _ in range(length))
+
+    literals = [text(60), text(3), text(70), "", "x" * 50]
+    passages = Passages(literals, by_dictionary=by_dictionary)
+    for _ in range(300):
+        parts = (chance.choice([*literals, text(1), text(4)]) for _ in range(chance.randrange(6)))
+        words = words_of(page := "".join(parts), by_dictionary=by_dictionary)
+        assert passages.split(page) == (words, shingles_of(words))
+    first, second = (passages.split(f"{n} {literals[0]}").shingles for n in "12")
+    assert first[9] is second[9]

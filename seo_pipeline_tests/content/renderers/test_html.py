@@ -230,3 +230,13 @@ def test_left_to_right_blocks_are_isolated_only_in_a_right_to_left_translation()
         assert select(page, "main bdi") == isolated
         assert page.count(b"<bdi>") == len(isolated)
         assert renderer.still_shows(page, content)
+
+
+def test_a_page_from_a_stencil_is_what_rendering_the_layout_gives():
+    stencilled, rendered = layout(), own_layout(EXTENDS)
+    odd = Content("A & <B> {0} %s", "", "<h1>\\1</h1>", {"@type": "Thing"}, label='"C" \x00')
+    named = [Link("/é/", "<i>", "it's"), Link("/empty/", "")]
+    for content in (CONTENT, odd, replace(odd, noindex=True, canonical="/a b/"), CONTENT):
+        for lists in ((), (links(2), (), named), (named, links(3), links(2), named), (named,)):
+            page = "/tools/x y/", content, around(*lists), {}
+            assert stencilled.page(*page) == rendered.page(*page)
