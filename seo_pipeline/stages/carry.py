@@ -15,7 +15,7 @@ from seo_pipeline.policy.gate import Answer
 from seo_pipeline.stages.draft.commit import Draft
 from seo_pipeline.stages.draft.drafter import Drafter
 from seo_pipeline.stages.loop import hand_back_on_error
-from seo_pipeline.stages.validate.validator import Documents, Validator
+from seo_pipeline.stages.validate.validator import Loaded, Validator
 
 _BYTES_AT_ONCE = 6_000_000
 _MOST_BATCHES_AT_ONCE = 3
@@ -25,12 +25,16 @@ class _CarriedValidator(Validator):
     drafts: Mapping[int, Draft] = {}
     """These are by their jobs' ids."""
 
-    def load_documents(self, tx: Transaction, batch: Sequence[Job]) -> Documents:
-        if self.drafts.keys() != {job.id for job in batch}:
-            return super().load_documents(tx, batch)
-        drafts = self.drafts.values()
-        made = {d.job.revision_id: d.result for d in drafts if isinstance(d.result, Revision)}
-        return made, {draft.job.input_id: draft.payload for draft in drafts}
+    def load(self, tx: Transaction, batch: Sequence[Job]) -> Loaded:
+        drafts = [self.drafts[job.id] for job in batch if job.id in self.drafts]
+        # New settings may have renamed a page and left its job.
+        if len(drafts) < len(batch) or drafts[0].snapshot.digest != tx.site.snapshot_digest:
+            return super().load(tx, batch)
+        return Loaded(
+            {draft.page.id: draft.page for draft in drafts},
+            {d.job.revision_id: d.result for d in drafts if isinstance(d.result, Revision)},
+            {draft.job.input_id: draft.payload for draft in drafts},
+        )
 
 
 class CarryingDrafter(Drafter):

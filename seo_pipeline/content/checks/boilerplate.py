@@ -1,6 +1,7 @@
 """Tells the words that a template writes on every page from those that are a page's own."""
 
 from collections.abc import Mapping
+from itertools import filterfalse, islice
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.phrases import Phrases
@@ -25,5 +26,5 @@ class Boilerplate:
 
     def own_words(self, words: list[bytes], enough: int) -> int:
         """How many are the page's own. The count is exact only when it is under `enough`."""
-        unknown = len(words) - sum(map(self._vocabulary.__contains__, words))
+        unknown = len(list(islice(filterfalse(self._vocabulary.__contains__, words), enough)))
         return unknown if unknown >= enough else len(words) - len(self._phrases.places_in(words))

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from posixpath import normpath
-from typing import Any, NamedTuple
+from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import escape
 
 from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.home import HOME_TYPE, NOT_FOUND_PATH
@@ -15,7 +15,7 @@ from seo_pipeline.config.pages import ONE_OFF_KEY
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
 from seo_pipeline.content.feeds import title_of
-from seo_pipeline.content.images import ImageUrl, image_url
+from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.locales.catalog_files import is_catalog
 from seo_pipeline.content.locales.languages import direction
@@ -32,8 +32,9 @@ from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer
 from seo_pipeline.content.renderers.bidi import with_left_to_right_isolated
 from seo_pipeline.content.renderers.children import in_order, navigation_settings
 from seo_pipeline.content.renderers.head import icons, json_ld, with_hreflang, with_noindex
+from seo_pipeline.content.renderers.layout import NO_LINKS, Layout, PageTexts, pager_numbers
 from seo_pipeline.content.renderers.recognition import shows
-from seo_pipeline.content.renderers.stencils import Anchors, PageTexts, Stencils
+from seo_pipeline.content.renderers.stencils import Stencils
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.content.templates import markdown_pages
 from seo_pipeline.content.templates.loop_limit import LoopLimit
@@ -50,8 +51,6 @@ from seo_pipeline.domain.errors import InputError
 LINKS_PER_PAGE = 100
 STYLESHEET_PATH = "/seo-pipeline/style.css"
 
-_NO_LINKS: dict[str, object] = {name: [] for name in ("related", "children", "referrers")}
-_PLAIN_PAGE = {"type": None}
 _LAYOUT = "seo-pipeline/layout.html"
 _REDIRECT = "seo-pipeline/redirect.html"
 _STYLESHEET = "seo-pipeline/style.css"
@@ -60,11 +59,6 @@ _HOME, _NOT_FOUND, _TRIAL = (
     Identity("_not_found", ONE_OFF_KEY),
     Identity("_trial"),
 )
-
-
-class _PagerEntry(NamedTuple):
-    url: str
-    number: int
 
 
 class HtmlRenderer(Renderer):
@@ -90,7 +84,6 @@ class HtmlRenderer(Renderer):
         # afterwards, and the links that it is given must not have it yet.
         self._href = Address("").href if config.layout else self.address.href
         self._rowless_anchor: Callable[..., Anchor] = lru_cache(maxsize=4096)(self._make_anchor)
-        self._stencils = Stencils(self._render)
         # Only a translation falls back to another language's cells.
         self._isolates = not self.locale.is_default and direction(language) == "rtl"
         self._on_every_page = {
@@ -108,6 +101,8 @@ class HtmlRenderer(Renderer):
                 if config.locale_named(feed.locale).language == language
             ],
         }
+        self._layout = Layout(self._environment, self._template_name, self._on_every_page)
+        self._stencils = Stencils(self._layout.render)
 
     def page(
         self,
@@ -286,7 +281,7 @@ class HtmlRenderer(Renderer):
         anchors = {
             name: list(map(self._anchor, links if name == "children" else links[:LINKS_PER_PAGE]))
             for name, links in around.items()
-            if links or name not in _NO_LINKS
+            if links or name not in NO_LINKS
         }
         own_layout = bool(self._config.layout)
         body = content.body if own_layout else rewrite_links(content.body, self.address, moved)
@@ -303,10 +298,10 @@ class HtmlRenderer(Renderer):
         if own_layout or count > 1 or content.image or page["type"] == _NOT_FOUND.type:
             texts = PageTexts(*plain, body, data, hreflang, chooser)
             pager = {
-                n: self._href(self._list_path(hub_path, n)) for n in _pager_numbers(number, count)
+                n: self._href(self._list_path(hub_path, n)) for n in pager_numbers(number, count)
             }
             image = image_url(content.image, self.address)
-            html = self._render(texts, anchors, noindex, page, path, image, number, pager)
+            html = self._layout.render(texts, anchors, noindex, page, path, image, number, pager)
         else:
             texts = PageTexts._make([*map(escaped, plain), body, data, hreflang, chooser])
             html = self._stencils.fill(texts, anchors, noindex)
@@ -317,45 +312,6 @@ class HtmlRenderer(Renderer):
         if own_layout and hreflang:
             html = with_hreflang(html, hreflang)
         return path, _stamped(rewrite_links(html, self.address, moved) if own_layout else html)
-
-    def _render(
-        self,
-        texts: PageTexts,
-        anchors: Anchors,
-        noindex: bool,
-        page: Mapping[str, Any] = _PLAIN_PAGE,
-        path: str = "",
-        image: ImageUrl | None = None,
-        number: int = 1,
-        pager: Mapping[int, str] = {},
-    ) -> str:
-        return self._environment.get_template(self._template_name).render(
-            {**_NO_LINKS, **self._on_every_page, **anchors},
-            page=page,
-            path=path,
-            canonical=texts.canonical,
-            title=escape(texts.title),
-            description=escape(texts.description),
-            noindex=noindex,
-            image=image,
-            # For the built-in layout, as one that extends it may have set any plainer name.
-            _own={
-                **self._on_every_page,
-                "page": page,
-                "image": image,
-                "hreflang": texts.hreflang,
-                "switcher": texts.switcher,
-                "label": texts.label,
-            },
-            content=Markup(texts.content),
-            hreflang=texts.hreflang,
-            switcher=texts.switcher,
-            json_ld=texts.json_ld,
-            page_number=number,
-            pager=[_PagerEntry(url, n) for n, url in pager.items()],
-            previous_url=pager.get(number - 1),
-            next_url=pager.get(number + 1),
-        )
 
     def _language_parts(self, versions: Sequence[Alternate]) -> dict[str, str]:
         """A site that is out of search keeps its switcher."""
@@ -426,15 +382,6 @@ def _summary(title: str, children: Sequence[Link]) -> str:
     text = ", ".join(child.text for child in children[:5])
     text = f"{title}: {text}" if text else title
     return text if len(text) <= 160 else f"{text[:159].rstrip()}…"
-
-
-def _pager_numbers(number: int, count: int) -> list[int]:
-    """List the ends, the neighbours and leaps of 10, 100 and so on, so few clicks reach any."""
-    if count == 1:
-        return []
-    leaps = [0, 1, 2, *(10**power for power in range(1, len(str(count))))]
-    near = {number + sign * leap for leap in leaps for sign in (-1, 1)}
-    return sorted(n for n in near | {1, count} if 1 <= n <= count)
 
 
 def _stamped(text: str) -> bytes:

@@ -4,31 +4,18 @@ That is sound only for a template that prints these texts as they are, and asks 
 than whether they are empty. A site's own layout may do anything, so it is always rendered.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain, count
-from typing import NamedTuple
 
 from markupsafe import Markup
+
+from seo_pipeline.content.renderers.layout import Anchors, PageTexts
 
 _HOLE = "\ud800"
 """A lone surrogate, which no text that can be stored has."""
 
 
-class PageTexts(NamedTuple):
-    """What a layout prints of a page. To fill a stencil, all of it must be escaped."""
-
-    canonical: str
-    title: str
-    description: str
-    label: str
-    content: str
-    json_ld: str
-    hreflang: str
-    switcher: str
-
-
-Anchors = Mapping[str, Sequence[tuple[str, str]]]
 Render = Callable[[PageTexts, Anchors, bool], str]
 """This renders a plain page from its texts, its lists of links and whether it is `noindex`."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.checks.own import folders_of
@@ -19,13 +20,18 @@ from seo_pipeline.stages.validate.commit import Checked, settle
 from seo_pipeline.stages.validate.compute import Examined, Subject, examine
 from seo_pipeline.stages.validate.twins import Probe
 
-Documents = tuple[dict[int | None, Revision], dict[int | None, bytes]]
-"""These are revisions and inputs, by their ids."""
-
 LARGE_BATCH = 100
 """From this size, a batch looks for its twins before it takes the site's lock."""
 _LOST = Revision("", b"")
 """This stands in for a revision that is missing, so that only its own page fails."""
+
+
+class Loaded(NamedTuple):
+    """What a batch's jobs name, by id."""
+
+    pages: dict[int, Page]
+    revisions: dict[int | None, Revision]
+    payloads: dict[int | None, bytes]
 
 
 @dataclass(slots=True)
@@ -66,8 +72,7 @@ class Validator(CallingHandler[Validation]):
 
     def prepare(self, batch: Sequence[Job], snapshot: Snapshot) -> list[Validation]:
         with self.worker.read() as tx:
-            planned = pages.by_id(tx, [job.page_id for job in batch])
-            stored, payloads = self.load_documents(tx, batch)
+            planned, stored, payloads = self.load(tx, batch)
             edits = reviews.edits_of(tx, planned)
         subjects = []
         for job in batch:
@@ -88,9 +93,12 @@ class Validator(CallingHandler[Validation]):
             for job, subject, result in zip(batch, subjects, examined, strict=True)
         ]
 
-    def load_documents(self, tx: Transaction, batch: Sequence[Job]) -> Documents:
-        stored = revisions.load(tx, [job.revision_id for job in batch])
-        return stored, revisions.payloads(tx, [job.input_id for job in batch])
+    def load(self, tx: Transaction, batch: Sequence[Job]) -> Loaded:
+        return Loaded(
+            pages.by_id(tx, [job.page_id for job in batch]),
+            revisions.load(tx, [job.revision_id for job in batch]),
+            revisions.payloads(tx, [job.input_id for job in batch]),
+        )
 
     def finish(self, items: Sequence[Validation]) -> None:
         snapshot, probe = items[0].snapshot, None
