@@ -22,6 +22,7 @@ from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.orchestration.on_worker import THIS_PROCESS
+from seo_pipeline.policy import gate
 from seo_pipeline.stages import runner
 from seo_pipeline.stages.worker import POLL, Worker
 
@@ -100,7 +101,9 @@ class _Follower:
         def is_at_work() -> bool:
             with worker.read() as tx:
                 holders = {lease.pid for lease in leases.live(tx).values()}
-                return self._process.pid in holders and claims.claimable(tx, Stage.PUBLISH, scope)
+                # It would wait for ever for pages that a canary keeps back.
+                allowed = gate.ask(tx, worker.actor, Stage.PUBLISH).narrow(scope)
+                return self._process.pid in holders and claims.claimable(tx, Stage.PUBLISH, allowed)
 
         while self._process.poll() is None and worker.retry_on_outage(is_at_work):
             worker.clock.sleep(POLL)

@@ -15,6 +15,8 @@ from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.jobs import LEASED, Stage
 from seo_pipeline.launcher import overlap
 from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.control import controls, leases
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.orchestration import names
 from seo_pipeline.stages import runner
@@ -57,7 +59,7 @@ def run_followed(project, tmp_path, orders, monkeypatch):
     monkeypatch.setattr(Handler, "batch_size", BATCH)
     draft_and_validate = runner.draft_and_validate
 
-    def run(meanwhile):
+    def run(meanwhile, *options):
         left = [meanwhile]
 
         def then_wait(worker, scope):
@@ -67,7 +69,7 @@ def run_followed(project, tmp_path, orders, monkeypatch):
             return taken
 
         monkeypatch.setattr(runner, "draft_and_validate", then_wait)
-        done = command(project, "run", "--json")
+        done = command(project, "run", "--json", *options)
         assert not left and not followers_of(psutil.Process())
         return done
 
@@ -179,6 +181,34 @@ def test_a_pause_stops_a_follower(project, database_url, run_followed, orders):
     assert command(project, "resume", "--ramp", "0s").code == 0
     assert command(project, "run").code == 0
     assert_whole(project)
+
+
+@on_sqlite
+def test_a_run_does_not_wait_for_a_follower_that_a_canary_holds(
+    project, database_url, run_followed, monkeypatch
+):
+    with closing(Driver(project.directory)) as driver:
+        driver.plan()
+    assert command(project, "pause", "--reason", "a look").code == 0
+    assert command(project, "resume", "--ramp", "0s", "--canary", "1").code == 0
+    with closing(Driver(project.directory)) as driver, driver.worker().write() as tx:
+        control = controls.own(tx)
+        control.canary_pages = [pages.by_name(tx, "town/1").id]
+        controls.save(tx, control)
+    monkeypatch.setattr(overlap, "FEWEST_JOBS", 1)
+
+    def meanwhile(worker):
+        (follower,) = followers_of(psutil.Process())
+
+        def has_its_slot():
+            with worker.read() as tx:
+                return follower.pid in {lease.pid for lease in leases.live(tx).values()}
+
+        wait_for(has_its_slot)
+
+    done = run_followed(meanwhile, "--page", "region/Region 2")
+    assert "canary" in done.site["stopped"]
+    assert not list(project.public.glob("region-*"))
 
 
 @pytest.mark.skipif(overlap._cores() < 2, reason="with one core, a run has no follower")
