@@ -18,14 +18,12 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Answer, Decision, Paused
 from seo_pipeline.stages.maintenance import maintain
-from seo_pipeline.stages.worker import POLL, T, Worker
+from seo_pipeline.stages.worker import POLL, T, Until, Worker
 
 log = logging.getLogger(__name__)
 
 _DESTINATION_TRIES = 3
 _LARGE_BATCH = 100
-
-Until = Callable[[], bool]
 
 
 class Handler(ABC):
@@ -53,11 +51,13 @@ class Handler(ABC):
     def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None: ...
 
 
-def in_slot(worker: Worker, stage: Stage, action: Callable[[Lease], T]) -> T:
+def in_slot(
+    worker: Worker, stage: Stage, action: Callable[[Lease], T], until: Until | None = None
+) -> T:
     """Run a stage's work under its cap, and start over after faults that no page caused."""
 
     def attempt() -> T:
-        with worker.slot(stage) as lease:
+        with worker.slot(stage, until) as lease:
             return action(lease)
 
     tries = 0
@@ -108,7 +108,7 @@ def work(
         if not until:
             _explain_leftovers(worker)
 
-    in_slot(worker, handler_type.stage, drain)
+    in_slot(worker, handler_type.stage, drain, until)
     return taken
 
 

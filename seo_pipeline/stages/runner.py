@@ -1,6 +1,5 @@
 """Runs a stage by its name, for the code that decides when stages run."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from seo_pipeline.domain.jobs import Stage
@@ -13,7 +12,7 @@ from seo_pipeline.stages.loop import work
 from seo_pipeline.stages.publish.publisher import Publisher
 from seo_pipeline.stages.sitemap import update_sitemaps
 from seo_pipeline.stages.validate.validator import Validator
-from seo_pipeline.stages.worker import Worker
+from seo_pipeline.stages.worker import Until, Worker
 
 PARTITIONED_STAGES = (Stage.DRAFT, Stage.VALIDATE, Stage.PUBLISH, Stage.SITEMAP)
 
@@ -32,7 +31,7 @@ def draft_and_validate(worker: Worker, scope: Scope) -> int:
     return work(worker, CarryingDrafter, scope)
 
 
-def publish_until(worker: Worker, scope: Scope, is_dismissed: Callable[[], bool]) -> None:
+def publish_until(worker: Worker, scope: Scope, is_dismissed: Until) -> None:
     """Publish a scope's pages as they pass their checks. Raises `Paused`."""
     work(worker, Publisher, scope, until=is_dismissed)
 

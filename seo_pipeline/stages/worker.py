@@ -18,11 +18,12 @@ from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.lease_keeper import LeaseKeeper
 from seo_pipeline.policy import gate
-from seo_pipeline.policy.gate import Actor
+from seo_pipeline.policy.gate import Actor, Paused
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Until = Callable[[], bool]
 
 POLL = 0.1
 OUTAGE_LIMIT = 120.0
@@ -80,11 +81,16 @@ class Worker:
             with suppress(LedgerUnavailable):
                 self.retry_on_outage(lambda: self.keeper.release(lease))
 
-    def slot(self, stage: Stage) -> AbstractContextManager[Lease]:
-        """Wait for one of the stage's slots, which all runs and sites share. Raises `Paused`."""
+    def slot(self, stage: Stage, until: Until | None = None) -> AbstractContextManager[Lease]:
+        """Wait for one of the stage's slots, which all runs and sites share.
+
+        Raises `Paused`, also once `until` is true.
+        """
         names: list[str] = []
 
         def ask_gate() -> None:  # again while this waits, as a ramp may end or a pause begin
+            if until and until():
+                raise Paused("it is no longer needed")
             with self.read() as tx:
                 decision = gate.require(tx, self.actor, stage)
             if decision.slot_share is None:

@@ -6,7 +6,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages import carry
-from seo_pipeline.stages.runner import draft_and_validate
+from seo_pipeline.stages.runner import draft_and_validate, publish_until
 from seo_pipeline.stages.validate import validator
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.outcomes import on_sqlite
@@ -69,3 +69,13 @@ def test_a_twin_that_joins_after_the_probe_is_met(project, driver, monkeypatch):
     before_first_call(monkeypatch, validator, "Probe", let_a_rival_in)
     driver.stage(Stage.VALIDATE, scope=first)
     assert [driver.events(f"town/{n}")[-1] for n in (1, 2)] == ["failed", "validated"]
+
+
+@on_sqlite
+def test_a_dismissed_follower_waits_no_longer_for_a_slot(project, driver):
+    limit = "{key: stage, value: publish, limit: 1}"
+    project.write("dagster.yaml", f"run_queue: {{tag_concurrency_limits: [{limit}]}}")
+    driver.plan()
+    answers = iter([False, False, True])
+    with driver.worker().slot(Stage.PUBLISH), pytest.raises(Paused):
+        publish_until(driver.worker(), Scope(), answers.__next__)
