@@ -25,6 +25,7 @@ from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.project import load_project
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue.scope import Scope
@@ -134,18 +135,21 @@ def drafted(rows):
 def airport_pages(worker):
     """(revision id, key, the revision's fields), in the order they were drafted."""
     pages, stored = schema.pages, schema.revisions
-    query = sa.select(stored.c.id, pages.c.key, stored.c.content).where(
+    query = sa.select(stored.c.id, pages.c.key).where(
         pages.c.id == stored.c.page_id, pages.c.type == "airport"
     )
     with worker.read() as tx:
-        return [(n, key, json.loads(data)) for n, key, data in tx.rows(query.order_by(stored.c.id))]
+        keys = dict(tx.rows(query.order_by(stored.c.id)))
+        loaded = revisions.load(tx, keys)
+    return [(n, key, json.loads(loaded[n].data)) for n, key in keys.items()]
 
 
 def validated(worker, pages):
     """Put these contents in the place of the drafts. Returns each revision's findings' checks."""
     rows = [(json.dumps(page).encode(), revision_id) for revision_id, _, page in pages]
     with worker.write() as tx:
-        tx.update(schema.revisions, ["content"], ["id"], rows)
+        plain = [(content, None, revision_id) for content, revision_id in rows]
+        tx.update(schema.revisions, ["content", "dictionary_id"], ["id"], plain)
     run_stage(worker, Stage.VALIDATE, Scope())
     found = defaultdict(set)
     with worker.read() as tx:

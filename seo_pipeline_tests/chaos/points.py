@@ -24,7 +24,7 @@ _WRITE_STEPS = {
     f"{_PUBLIC}.confirm": (None, "inside confirm"),
 }
 _OTHER_STEPS = {
-    "stages.plan.planner:compare": (None, "plan after reading"),
+    "stages.plan.shortcut:compare": (None, "plan after reading"),
     "stages.plan.writer:_Writer._queue_changed": (None, "plan half written"),
     "stages.draft.drafter:Drafter.handle": ("draft in hand", None),
     "stages.validate.validator:Validator.handle": ("validate in hand", None),

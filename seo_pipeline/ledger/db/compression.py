@@ -44,7 +44,10 @@ def decompress(tx: Transaction, stored: Sequence[Sequence[Any]]) -> list[bytes]:
     for dictionary_id, data in tx.rows(query):
         decompressor = zstandard.ZstdDecompressor(_dictionary(zstandard.decompress(data)))
         for place in places[dictionary_id]:
-            documents[place] = decompressor.decompress(documents[place])
+            try:
+                documents[place] = decompressor.decompress(documents[place])
+            except zstandard.ZstdError:
+                continue  # left as it is, a damaged one fails only its own page
     return documents
 
 

@@ -11,6 +11,7 @@ from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 
 _INSERT = SqlEventLogStorageTable.insert()
 _INSERT_FOR_IDS = _INSERT.returning(SqlEventLogStorageTable.c.id, sort_by_parameter_order=True)
+_handle_new_event = dg.DagsterInstance.handle_new_event
 _KNOWN_STORAGES = ("SqliteEventLogStorage", "PostgresEventLogStorage")
 
 
@@ -32,12 +33,27 @@ def log_events(
 def store_event_batch(storage: Any, events: Sequence[dg.EventLogEntry]) -> None:
     """Store together each stretch of like events. Dagster's SQL storages would go one by one."""
     is_known = type(storage).__name__ in _KNOWN_STORAGES
-    for (run_id, kind, key), stretch in groupby(events, _likeness):
-        if is_known and key and kind in ASSET_EVENTS:
-            _store_alike(storage, run_id, list(stretch))
-        else:
-            for event in stretch:
-                storage.store_event(event)
+    try:
+        for (run_id, kind, key), stretch in groupby(events, _likeness):
+            if is_known and key and kind in ASSET_EVENTS:
+                _store_alike(storage, run_id, list(stretch))
+            else:
+                for event in stretch:
+                    storage.store_event(event)
+    except Exception as error:
+        raise _Unstored(error) from None
+
+
+class _Unstored(BaseException):
+    """It takes an error past Dagster, which would print it and store the whole batch again."""
+
+
+def handle_new_event(*arguments: Any, **options: Any) -> None:
+    try:
+        return _handle_new_event(*arguments, **options)
+    except _Unstored as unstored:
+        error = unstored.args[0]
+    raise error
 
 
 def _likeness(event: dg.EventLogEntry) -> tuple[str, Any, dg.AssetKey | None]:

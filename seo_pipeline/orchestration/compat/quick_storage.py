@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
 
+import dagster as dg
 import sqlalchemy as sa
 from alembic.script import ScriptDirectory
 from dagster._core.storage.event_log.sql_event_log import SqlEventLogStorage
@@ -26,6 +27,7 @@ _PATCHES: list[tuple[object, str, object]] = [
     (SqliteEventLogStorage, "_initdb", sqlite_schema.init_event_log),
     (ScriptDirectory, "from_config", staticmethod(sqlite_schema.scripts)),
     (SqlEventLogStorage, "store_event_batch", event_batches.store_event_batch),
+    (dg.DagsterInstance, "handle_new_event", event_batches.handle_new_event),
 ]
 _SCHEMA_QUESTIONS = [
     (SqliteEventLogStorage, "has_table"),

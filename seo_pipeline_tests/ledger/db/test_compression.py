@@ -56,5 +56,9 @@ def test_documents_of_any_size_come_back(driver, sizes):
     documents = [(b"%d," % number * size)[:size] for number, size in enumerate(sizes)]
     with driver.ledger.write() as tx:
         dictionary_id, packed = compression.compress(tx, documents)
-        rows = [(None, b"plain"), *((dictionary_id, data) for data in packed)]
-        assert compression.decompress(tx, rows) == [b"plain", *documents]
+        rows = [
+            (None, b"plain"),
+            (dictionary_id, b"damaged"),
+            *((dictionary_id, data) for data in packed),
+        ]
+        assert compression.decompress(tx, rows) == [b"plain", b"damaged", *documents]
