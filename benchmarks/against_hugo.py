@@ -99,6 +99,8 @@ def main() -> None:
                     folder = scratch / f"{kind}-{tool}-{number}"
                     done = run_round(folder, options.airports, tool, kind == "light", url)
                     results[tool].append(done)
+                    if url:  # or its vacuum and checkpoint would slow the next build
+                        server.drop_database(url)
                     print(f"{kind}, {tool}: first {done.first}; one row {done.change}", flush=True)
             pages = {done.pages for rounds in results.values() for done in rounds}
             assert len(pages) == 1, f"the tools wrote different numbers of pages: {pages}"

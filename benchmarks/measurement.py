@@ -46,7 +46,7 @@ def measure(command: Sequence[object]) -> Measured:
 
 
 def _watch(process: psutil.Process, done: threading.Event, sums: list[int]) -> None:
-    while not done.wait(0.25):
+    while not done.wait(0.5):
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             sums.append(sum(one.memory_info().rss for one in family))

@@ -64,7 +64,7 @@ class DirectoryDestination(Destination):
     fences = True
     keeps_order = True
     is_local = True
-    batch_size = 2000
+    batch_size = 4000
 
     def __init__(self, root: Path) -> None:
         self._root = os.path.realpath(root)

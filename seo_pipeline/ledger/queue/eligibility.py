@@ -17,6 +17,7 @@ from seo_pipeline.domain.jobs import (
     Status,
     Wait,
 )
+from seo_pipeline.domain.pages import TOP_LEVEL
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.db.schema import IS_ADMITTED, IS_UNFINISHED, jobs, pages, publications
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -199,6 +200,11 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
     coming = {job.page_id: job for job in batch if job.kind != Kind.UNPUBLISH}
     limited = tx.site.config.publishing.max_new_pages_per_day is not None
     query = page_paths(tx).add_columns(pages.c.id, pages.c.pinned, is_adopted(tx))
+    if not (limited or any(job.publish_after is not None for job in coming.values())):
+        # Nothing blocks a page whose parent is live where it is planned, as most are.
+        is_behind = _PARENTS_LIVE.c.path.is_distinct_from(_PARENTS.c.path)
+        is_absent = _PARENTS_LIVE.c.path.is_(None) & (pages.c.parent_id != TOP_LEVEL)
+        query = query.where(pages.c.pinned | is_behind | is_absent)
     for row in tx.rows(query.where(tx.among(pages.c.id, coming))):
         parent_id, path, live_path, parent_path, parent_live_path, page_id, pinned, adopted = row
         job = coming[page_id]

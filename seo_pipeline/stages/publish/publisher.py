@@ -10,15 +10,16 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.publish.batch import publish_batch, withdraw_batch
 from seo_pipeline.stages.publish.session import open_site_writer
-from seo_pipeline.stages.publish.site_writer import SiteWriter
+from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 
+_BYTES_AT_ONCE = 32_000_000
 _SHORTEST_SESSION = 2.0
 """A publisher keeps the site's lease for this many seconds even if another has asked for it."""
 
 
 class Publisher(Handler):
     stage = Stage.PUBLISH
-    batch_size = 2000  # most destinations ask for fewer
+    batch_size = 4000  # most destinations ask for fewer
 
     _writer: SiteWriter
     _session_began: float
@@ -30,7 +31,8 @@ class Publisher(Handler):
             yield
 
     def next_batch_size(self) -> int:
-        return min(self.batch_size, self._writer.destination.batch_size)
+        fitting = max(FILES_PER_WRITE, _BYTES_AT_ONCE // self._writer.bytes_of_file)
+        return min(self.batch_size, self._writer.destination.batch_size, fitting)
 
     def should_end_session(self, tx: Transaction) -> bool:
         leases.verify(tx, self._writer.lease)

@@ -85,6 +85,8 @@ class SiteWriter:
         self.in_doubt = False
         """A write may have landed unconfirmed. `recover` must come before any other."""
         self.last_put: Sequence[str] = ()
+        self.bytes_of_file = 16_000
+        """This is the mean size in the last large write, and until then a guess."""
         self._has_left_mark = False
 
     def read(self) -> AbstractContextManager[Transaction]:
@@ -150,6 +152,8 @@ class SiteWriter:
             self.leave_mark()
         self.last_put = [file.entry.path for file in intent.files]
         documents = [writes.document_of(self.renderer, file, intent) for file in intent.files]
+        if len(documents) >= FILES_PER_WRITE:
+            self.bytes_of_file = 1 + sum(len(own.body) for own in documents) // len(documents)
         outcomes = self.destination.put(documents)
         replaceable = [
             index
