@@ -125,6 +125,10 @@ class Renderer(ABC):
         """Tell whether a page that was made with other links around it has this very content."""
         return False
 
+    def key_in(self, stored: bytes) -> str | None:
+        """Read the key of a page in a format that states it."""
+        return None
+
     def lastmod_in(self, stored: bytes) -> float | None:
         """Read the date of a page in a format that has no sitemap to give it."""
         return None

@@ -106,6 +106,9 @@ class ExportRenderer(Renderer):
     def still_shows(self, stored: bytes, content: Content) -> bool:
         return self._fact(stored, "revision") == Revision.of(content).hash
 
+    def key_in(self, stored: bytes) -> str | None:
+        return self._fact(stored, "key")
+
     def lastmod_in(self, stored: bytes) -> float | None:
         with suppress(ValueError):
             return datetime.fromisoformat(self._fact(stored, "lastmod") or "").timestamp()

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from operator import itemgetter
+from urllib.parse import unquote
 
 import orjson
 from selectolax.lexbor import LexborHTMLParser
@@ -45,9 +46,11 @@ def match_pages(diff: Diff, survey: Survey) -> dict[str, Match]:
     ranked = []
     for place, body in survey.read(sorted(contested)):
         text = main_text(LexborHTMLParser(body.decode(errors="replace")))
+        key = survey.renderer.key_in(body)  # a cell may match an export's date by chance
         for page, path in options[place]:
             # Among equals a suffix goes first, as it spells its page's key.
-            rank = _likeness(page, text), path != asked_path(page), path == page.path
+            fit = key in (page.key, unquote(page.key)), _likeness(page, text)
+            rank = fit, path != asked_path(page), path == page.path
             ranked.append((rank, place, page, path))
     for _, place, page, path in sorted(ranked, key=itemgetter(0), reverse=True):
         if place not in matches and page not in placed:
