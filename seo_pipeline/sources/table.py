@@ -66,6 +66,8 @@ class Table(ABC):
         self._indexes = spellings(header, names)
         self.columns = list(self._indexes)
         """The header, spelled as the site spells it."""
+        self.notices: list[str] = []
+        """What a person should know of how it was read, each with the setting that changes that."""
         self.evidence: Evidence = {}
         """What the whole table had to be asked, to type a cell that could be read in two ways."""
 
