@@ -19,12 +19,14 @@ from seo_pipeline.config.values import (
     SettingError,
     Settings,
     Text,
+    Words,
     added_later,
     variable_name,
 )
 from seo_pipeline.domain.digests import digest
 
-_FILE_KEYS = ("path", "url", "url_env", "sheet", "encoding", "delimiter")
+_FILE_KEYS: tuple[str, ...] = ("path", "url", "url_env", "sheet", "encoding", "delimiter")
+_FILE_KEYS += ("records", "flatten", "geojson")
 _NOT_A_NAME = "must be the name of the environment variable that holds the URL"
 _FIRST_TABLE = re.compile(r'\bfrom\s+["`]?([\w.]{1,60})', re.IGNORECASE)
 _REDACTED = re.compile(r"https?://[^/]+/#redacted-[0-9a-f]{32}")
@@ -68,6 +70,9 @@ class Source(Settings):
     asset: Text | None = None
     """The upstream Dagster asset, such as `warehouse/shops`, that says when to read it."""
     table: Name | None = added_later(None)
+    records: Text | None = added_later(None)
+    flatten: Words = added_later(())
+    geojson: bool | None = added_later(None)
 
     @property
     def label(self) -> str:
@@ -97,6 +102,9 @@ class Source(Settings):
         if self.path or self.asset or self.reads_tables:
             return None
         return self.poll or (_URL_POLL if self.is_remote else _QUERY_POLL)
+
+    def _has(self, key: str) -> bool:
+        return bool(getattr(self, key) != Source.model_fields[key].default)
 
     @model_serializer(mode="wrap")
     def _stored(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -139,7 +147,7 @@ class Source(Settings):
     def _file_or_query(self) -> Self:
         if self.table:
             for key in Source.model_fields:
-                if key != "table" and getattr(self, key) is not None:
+                if key != "table" and self._has(key):
                     raise SettingError("cannot go with `table`; set it in `tables`", key)
             return self
         if self.poll and (self.path or self.asset):
@@ -155,7 +163,7 @@ class Source(Settings):
                 raise SettingError("is for a local file; give a web or S3 address as `url`", "path")
             return self
         for key in _FILE_KEYS:
-            if getattr(self, key) is not None:
+            if self._has(key):
                 raise SettingError("is for a file, and this source is a query", key)
         if self.query is None:
             raise ValueError("a SQL source needs both database_url_env and query")

@@ -187,6 +187,10 @@ Columns = Annotated[
     WithJsonSchema({"type": ["string", "integer", "array"]}),
 ]
 """One column's name, or a list of them."""
+Words = Annotated[
+    tuple[Text, ...], BeforeValidator(_as_list), WithJsonSchema({"type": ["string", "array"]})
+]
+"""One text or a list of them, for settings that must be hashable."""
 Patterns = Annotated[
     list[Text], BeforeValidator(_as_list), WithJsonSchema({"type": ["string", "array"]})
 ]

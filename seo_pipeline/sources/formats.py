@@ -2,7 +2,9 @@
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}
-JSON = {".json", ".jsonl", ".ndjson"}
+GEOJSON = {".geojson", ".geojsonl"}
+JSON_LINES = {".jsonl", ".ndjson", ".geojsonl"}
+JSON = {".json", *GEOJSON, *JSON_LINES}
 ARCHIVES = {".gz", ".zip", ".bz2", ".xz", ".zst"}
 SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOKS, *PARQUET, *JSON, *ARCHIVES}
 
@@ -10,6 +12,7 @@ SUFFIXES = {".csv", ".tsv", ".tab", *WORKBOOKS, *PARQUET, *JSON, *ARCHIVES}
 SUFFIX_OF_TYPE = {
     "text/tab-separated-values": ".tsv",
     "application/json": ".json",
+    "application/geo+json": ".geojson",
     "application/jsonl": ".jsonl",
     "application/x-ndjson": ".jsonl",
     "application/vnd.apache.parquet": ".parquet",

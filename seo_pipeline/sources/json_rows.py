@@ -1,94 +1,83 @@
-"""JSON and JSON Lines: an object for each row."""
+"""JSON, JSON Lines and GeoJSON as a table: an object for each row."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import limits
+from seo_pipeline.sources import geojson, json_records, json_text, limits
+from seo_pipeline.sources.formats import GEOJSON, JSON_LINES
 from seo_pipeline.sources.headers import Names, column_positions
 from seo_pipeline.sources.native import as_text
 from seo_pipeline.sources.table import MemoryTable, Table
 
-_TOO_DEEP = f"the JSON is nested over the limit of {limits.MAX_JSON_DEPTH} deep"
 
-
-class _Repeats(dict[str, Any]):
-    """An object that has some key twice."""
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    return mapping if len(mapping) == len(pairs) else _Repeats(mapping)
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+class JsonTable(MemoryTable):
+    place = json_records.WHOLE
+    """Where the document has these records."""
+    largest_place = json_records.WHOLE
+    has_features = False
 
 
 def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
     if not text.strip():
         raise InputError("the file is empty; it needs at least one row", path, 1)
-    by_line = path.suffix.lower() != ".json" and not text.lstrip().startswith("[")
+    items, place, largest = _records(text, path, source)
+    reads_features = path.suffix.lower() in GEOJSON if source.geojson is None else source.geojson
     rows: list[tuple[int, dict[str, str]]] = []
     faults: dict[int, str] = {}
     keys: dict[str, str] = {}
-    for number, item in _lines(text, path) if by_line else _document(text, path):
+    has_features = False
+    for number, item in items:
         if not isinstance(item, dict):
             faults[number], item = "the row is not a JSON object", {}
         if any(map(limits.is_too_deep, item.values())):
-            raise InputError(_TOO_DEEP, path)
+            raise InputError(json_text.TOO_DEEP, path)
+        if geojson.is_feature(item):
+            has_features, item = True, geojson.as_row(item) if reads_features else item
+        pairs = list(_flattened(item, source.flatten)) if source.flatten else item.items()
         # Keys are padded now and then in one row alone, and are still the same column.
-        cells = {keys.setdefault(key, key.strip()): as_text(value) for key, value in item.items()}
-        if isinstance(item, _Repeats) or len(cells) < len(item):
+        cells = {keys.setdefault(key, key.strip()): as_text(value) for key, value in pairs}
+        if isinstance(item, json_text.Repeats) or len(cells) < len(pairs):
             faults[number] = "the row has a key twice"
         rows.append((number, cells))
         limits.check_rows(len(rows), path)
+        limits.check_columns(len(keys), path)
     header = list(dict.fromkeys(keys.values()))
     if not any(header):
         raise InputError("the file has no rows that are objects, so it has no columns", path)
     shown = [name.encode(errors="replace").decode() for name in header]
     positions = column_positions(shown, path, None)
     padded = ((number, [cells.get(name, "") for name in header]) for number, cells in rows)
-    return MemoryTable(str(path), source, names, positions, padded, faults)
+    table = JsonTable(str(path), source, names, positions, padded, faults)
+    table.place, table.largest_place, table.has_features = place, largest, has_features
+    return table
 
 
-def _document(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """The rows of a list, or of the one list of objects in an object, counted from 1."""
-    start = len(text) - len(text.lstrip())
-    document, end = _decode(text, start, path, 1)
-    if text[end:].strip():
-        return _lines(text, path)
-    if isinstance(document, dict):
-        arrays = {key: value for key, value in document.items() if isinstance(value, list)}
-        lists = [key for key in arrays if any(isinstance(item, dict) for item in arrays[key])]
-        if len(lists) > 1:
-            cause = f"the rows may be in any of {', '.join(map(repr, lists))}; keep one list"
-            raise InputError(cause, path)
-        document = document[lists[0]] if lists else None
-    if not isinstance(document, list):
-        raise InputError('the file needs a list of objects, like [{"id": 1}]', path)
-    return enumerate(document, 1)
+def _records(text: str, path: Path, source: Source) -> tuple[Iterable[tuple[int, Any]], str, str]:
+    """Return the records with their numbers, their place, and the place that has the most."""
+    by_line = path.suffix.lower() in JSON_LINES and not text.lstrip().startswith("[")
+    document = None if by_line else json_text.sole_value(text, path)
+    if document is None:
+        if source.records:
+            raise InputError("the source has `records`, but this file has a row on each line", path)
+        return json_text.lines(text, path), json_records.WHOLE, json_records.WHOLE
+    if geojson.is_feature(document) and path.suffix.lower() in GEOJSON:
+        document = [document]
+    places = json_records.places_in(document)
+    place = source.records or json_records.default_place(document, places, path)
+    records = json_records.records_at(document, place, places, path)
+    limits.check_rows(len(records), path)
+    return enumerate(records, 1), place, json_records.largest(places) if places else place
 
 
-def _lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    # A broken line refuses the file: its key is unknown, so any page might be the one it made.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line := line.strip():
-            item, end = _decode(line, 0, path, number)
-            if end < len(line):
-                raise InputError("this is not JSON: text follows the value", path, number)
-            yield number, item
-
-
-def _decode(text: str, start: int, path: Path, line: int) -> tuple[Any, int]:
-    try:
-        return _DECODER.raw_decode(text, start)
-    except json.JSONDecodeError as error:
-        cause = f"this is not JSON: {error.msg} (character {error.colno})"
-        raise InputError(cause, path, line + error.lineno - 1) from None
-    except RecursionError:
-        raise InputError(_TOO_DEEP, path, line) from None
-    except ValueError:
-        raise InputError("a number has thousands of digits; put it in quotes", path, line) from None
+def _flattened(
+    item: dict[str, Any], spread: Collection[str], prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
+    for key, value in item.items():
+        name = prefix + key.strip()
+        if name in spread and isinstance(value, dict):
+            yield from _flattened(value, spread, f"{name}.")
+        elif name not in spread or value is not None:
+            yield name, value

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.content.templates.empty_cells import Filter, empty_cell_filters
 from seo_pipeline.content.templates.locale_filters import locale_filters
-from seo_pipeline.content.templates.markdown import markdown_html
+from seo_pipeline.content.templates.markdown import markdown_html, sanitized_html
 from seo_pipeline.content.templates.prompt_filters import facts
 
 _TEXT_FILTERS = (
@@ -30,6 +30,10 @@ def blank(value: object) -> object:
 
 def _markdown(value: object) -> Markup:
     return markdown_html(str(blank(value)))
+
+
+def _sanitize(value: object) -> Markup:
+    return sanitized_html(str(blank(value)))
 
 
 def thousands(value: object, separator: str = ",", point: str = ".") -> str:
@@ -99,6 +103,7 @@ def all_filters(locale: Locale | None) -> dict[str, Filter]:
         "join": _join,
         "markdown": _markdown,
         "questions": _questions,
+        "sanitize": _sanitize,
         "thousands": thousands,
     }
 

@@ -7,7 +7,7 @@ from functools import cache
 import nh3
 from markupsafe import Markup
 
-_H1 = re.compile(r"<(/?)h1>")
+_H1 = re.compile(r"<(/?)h1(?: [^>]*)?>")
 _OUTSIDE_LINK = re.compile(r'<a (href="(?:https?:)?//)', re.IGNORECASE)
 _WHOLLY_FENCED = re.compile(r"```(?:markdown|md)\n(.*)\n```", re.DOTALL)
 _ALIGNED = {"class": {f"has-text-align-{side}" for side in ("left", "center", "right")}}
@@ -23,6 +23,11 @@ def is_corrected(cells: bytes) -> bool:
 def markdown_html(text: str) -> Markup:
     """HTML in the text stays text, and only harmless URLs become links."""
     return Markup(_clean(_renderer()(text), nh3.ALLOWED_TAGS))
+
+
+def sanitized_html(html: str) -> Markup:
+    """A cell's own HTML, less scripts, styles and forms. It brings no second `<h1>`."""
+    return Markup(_H1.sub(r"<\1h2>", _clean(html, nh3.ALLOWED_TAGS)))
 
 
 def section_html(text: str) -> Markup:
