@@ -65,6 +65,7 @@ class Source(Settings):
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    empty: Words = added_later(())
     database_url_env: Annotated[Text, variable_name(_NOT_A_NAME)] | None = None
     query: Text | None = None
     asset: Text | None = None

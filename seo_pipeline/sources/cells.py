@@ -9,19 +9,31 @@ from unicodedata import normalize
 import orjson
 
 from seo_pipeline.domain.rows import ColumnType
+from seo_pipeline.sources.amounts import as_integer, as_number, split
 from seo_pipeline.sources.dates import parse_date
+from seo_pipeline.sources.digits import in_ascii_digits
 from seo_pipeline.sources.limits import MAX_JSON_DEPTH, is_too_deep
 from seo_pipeline.sources.native import as_text
-from seo_pipeline.sources.numbers import parse_integer, parse_number
+from seo_pipeline.sources.numbers import parse_integer
 
 _LONG_DIGITS = re.compile(r"[0-9]{19}")
 _BETWEEN_ITEMS = re.compile(r"[,;|]")
-_BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True)
-_BOOLEANS |= dict.fromkeys(("false", "f", "no", "n", "0"), False)
+# A spreadsheet saves TRUE and FALSE in its own language.
+_TRUE_AND_FALSE = (
+    "true/false t/f yes/no y/n 1/0 wahr/falsch vrai/faux verdadero/falso verdadeiro/falso "
+    "vero/falso waar/onwaar sant/falskt sand/falsk sann/usann tosi/epätosi prawda/fałsz "
+    "pravda/nepravda igaz/hamis истина/ложь doğru/yanlış doğru/yanliş ja/nein ja/nee ja/nej "
+    "oui/non sí/no sì/no si/no sim/não да/нет"
+)
+_BOOLEANS = {
+    word: value
+    for pair in _TRUE_AND_FALSE.split()
+    for word, value in zip(pair.split("/"), (True, False), strict=True)
+}
 
 
 def parse_boolean(text: str) -> bool:
-    value = _BOOLEANS.get(text.lower())
+    value = _BOOLEANS.get(in_ascii_digits(text).lower())
     if value is None:
         raise ValueError("is not a boolean; write true or false, yes or no, 1 or 0")
     return value
@@ -60,8 +72,8 @@ def _array_items(text: str) -> list[str]:
 
 
 PARSERS: dict[ColumnType, Callable[[str], Any]] = {
-    "integer": parse_integer,
-    "number": parse_number,
+    "integer": lambda text: as_integer(split(text)),
+    "number": lambda text: as_number(split(text)),
     "boolean": parse_boolean,
     "date": parse_date,
     "json": parse_json,

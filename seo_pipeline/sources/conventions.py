@@ -6,7 +6,7 @@ from typing import Any
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.rows import ColumnType
-from seo_pipeline.sources import dates, numbers
+from seo_pipeline.sources import amounts, dates, numbers
 from seo_pipeline.sources.cells import PARSERS
 from seo_pipeline.sources.native import NativeNumber
 
@@ -15,17 +15,25 @@ _ALWAYS_FITS = 19
 
 Scan = Iterable[tuple[str, Sequence[int], list[str]]]
 """Runs of cells from the whole table, each after its column's name and its rows' numbers."""
-Question = tuple[str, bool]
-"""A column, and whether its order of day and month is asked, or else its decimal mark."""
+Question = tuple[str, str]
+"""A column, and which of `_DETECTORS` is asked of it."""
 Evidence = dict[Question, dict[Any, int]]
 """The answers that cells prove, each with the number of a row that proves it."""
+
+_DETECTORS: dict[str, Callable[[str], Any]] = {
+    "day_first": dates.day_first_shown,
+    "decimal": amounts.decimal_shown,
+    "unit": amounts.unit_shown,
+}
+_AS_KIND = {"integer": amounts.as_integer, "number": amounts.as_number}
+_BARE = {"integer": numbers.parse_integer, "number": numbers.parse_number}
 
 
 def find_evidence(questions: Iterable[Question], scan: Scan) -> Evidence:
     found: Evidence = {question: {} for question in questions}
     for column, row_numbers, cells in scan:
-        for is_date, detect in ((True, dates.day_first_shown), (False, numbers.decimal_shown)):
-            if (answers := found.get((column, is_date))) is not None:
+        for topic, detect in _DETECTORS.items():
+            if (answers := found.get((column, topic))) is not None:
                 pairs = zip(cells, row_numbers, strict=True)
                 written = {c.strip(): n for c, n in pairs if type(c) is str and not c.isdigit()}
                 answers |= zip(map(detect, written), written.values(), strict=True)
@@ -49,8 +57,8 @@ class Conventions:
 
     def parser(self, column: str) -> Callable[[str], Any]:
         kind = self._types[column]
-        if kind in ("integer", "number"):
-            return partial(self._number, column, PARSERS[kind])
+        if kind in _BARE:
+            return partial(self._number, column, _BARE[kind])
         return partial(self._date, column) if kind == "date" else PARSERS[kind]
 
     def _number(self, column: str, parse: Callable[..., Any], text: str) -> Any:
@@ -58,10 +66,36 @@ class Conventions:
             return parse(text.plain, ".")
         if text.isascii() and text.isdigit() and len(text) < _ALWAYS_FITS:
             return int(text)
+        if not amounts.is_bare(text):
+            return self._amount(column, amounts.split(text))
         decimal: str | None = self._source.decimal
         if decimal is None and numbers.is_ambiguous(text):
             decimal = self._decimal(column, text)
         return parse(text, decimal)
+
+    def _amount(self, column: str, amount: amounts.Amount) -> Any:
+        decimal = amount.decimal or self._source.decimal
+        if decimal is None and numbers.is_ambiguous(amount.figure):
+            if amount.unit in ("", amounts.PERCENT):
+                decimal = self._decimal(column, amount.figure)
+            else:
+                decimal = self._money_decimal(column, amount)
+        value = _AS_KIND[self._types[column]](amount, decimal)
+        if amount.unit and len(units := self._units[column]) > 1:
+            remedy = (
+                "keep to one, move the unit to a column of its own, or leave the column as text"
+            )
+            raise ValueError(f"is in a column that mixes {' and '.join(units[:3])}; {remedy}")
+        return value
+
+    def _money_decimal(self, column: str, amount: amounts.Amount) -> str | None:
+        """Prices seldom have three decimals, so only their own column makes 1.200 € a fraction."""
+        decimal, shown = self._decimal(column, amount.figure), self._evidence[column]
+        if shown:
+            return decimal
+        if "," in amount.figure and amount.unit in amounts.POINT_CURRENCIES:
+            return "."
+        return None if decimal and decimal in amount.figure else decimal
 
     def _decimal(self, column: str, text: str) -> str | None:
         others = (marks for name, marks in self._evidence.items() if self._types[name] != "date")
@@ -85,7 +119,14 @@ class Conventions:
     @cached_property
     def _evidence(self) -> dict[str, set[Any]]:
         """Return, by column, the decimal marks or orders of day and month that some cell proves."""
-        doubtful = ("integer", "number", "date")
-        asked = [(name, kind == "date") for name, kind in self._types.items() if kind in doubtful]
+        return self._answers({"integer": "decimal", "number": "decimal", "date": "day_first"})
+
+    @cached_property
+    def _units(self) -> dict[str, list[str]]:
+        found = self._answers({"integer": "unit", "number": "unit"})
+        return {column: sorted(units) for column, units in found.items()}
+
+    def _answers(self, topics: Mapping[str, str]) -> dict[str, set[Any]]:
+        asked = [(name, topics[kind]) for name, kind in self._types.items() if kind in topics]
         found = self._ask(asked)
         return {question[0]: set(found[question]) for question in asked}

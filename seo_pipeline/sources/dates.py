@@ -1,7 +1,9 @@
 """Dates as people write them. A ValueError completes "'the cell' ..."."""
 
 import re
-from datetime import date
+from datetime import date, timedelta
+
+from seo_pipeline.sources.digits import in_ascii_digits
 
 _MONTH_NAMES = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september",
@@ -26,28 +28,42 @@ _CLEAR = [
     for form in (
         r"(?P<year>[0-9]{4})([-/.])(?P<month>[0-9]{1,2}|[a-z]{3,9})\2(?P<day>[0-9]{1,2})",
         r"(?P<year>(?:19|20)[0-9]{2})(?P<month>[0-9]{2})(?P<day>[0-9]{2})",
+        r"(?P<year>[0-9]{4}) ?[年년.] ?(?P<month>[0-9]{1,2}) ?[月월.] ?"
+        r"(?P<day>[0-9]{1,2}) ?[日일.]?(?: ?\([月火水木金土日월화수목금토일]\))?",
         f"{_WEEKDAY}{_DAY}(?: of)?{_GAP}{_NAMED}{_GAP}{_YEAR}",
         f"{_WEEKDAY}{_NAMED}{_GAP}{_DAY}{_GAP}{_YEAR}",
     )
 ]
 _YEAR_LAST = re.compile(rf"([0-9]{{1,2}})([-/.]) ?([0-9]{{1,2}})\2 ?{_YEAR}{_MIDNIGHT}")
+# A spreadsheet counts days. With fewer digits it may be a year, and with more a year and month.
+_SERIAL = re.compile(r"([1-9][0-9]{4})(?:[.,]0+)?")
+_SERIAL_ZERO, _LAST_SERIAL = date(1899, 12, 30), 73050
+_USUAL_YEARS = range(1700, 2200)
 
 
 def is_ambiguous(text: str) -> bool:
     """Whether swapping its day and month gives another date."""
-    match = _YEAR_LAST.fullmatch(text.lower())
+    match = _YEAR_LAST.fullmatch(in_ascii_digits(text).lower())
     return match is not None and 12 >= int(match[1]) != int(match[3]) <= 12
 
 
 def day_first_shown(text: str) -> bool | None:
     """Whether whoever wrote this puts the day first, if it can be told."""
-    match = _YEAR_LAST.fullmatch(text.lower())
+    match = _YEAR_LAST.fullmatch(in_ascii_digits(text).lower())
     if not match or (int(match[1]) > 12) == (int(match[3]) > 12):
         return None
     return int(match[1]) > 12
 
 
 def parse_date(text: str, day_first: bool | None = None) -> date:
+    plain = in_ascii_digits(text)
+    day = _parse(plain, day_first)
+    if plain != text and day.year not in _USUAL_YEARS:  # Persian 1402, or Thai 2567
+        raise ValueError("is likely a date of another calendar; write one like 2024-01-31")
+    return day
+
+
+def _parse(text: str, day_first: bool | None) -> date:
     lower = text.lower()
     for form in _CLEAR:
         if match := form.fullmatch(lower):
@@ -56,6 +72,10 @@ def parse_date(text: str, day_first: bool | None = None) -> date:
                 return _date(match["year"], month, int(match["day"]))
     match = _YEAR_LAST.fullmatch(lower)
     if not match:
+        if (serial := _SERIAL.fullmatch(text)) and int(serial[1]) <= _LAST_SERIAL:
+            return _SERIAL_ZERO + timedelta(int(serial[1]))
+        if len(text) == 4 and text.isdigit():
+            raise ValueError("is a year and not a date; give the column the type integer")
         raise ValueError("is not a date; write one like 2024-01-31, with no time of day")
     shown = day_first_shown(text)
     if day_first is None:

@@ -15,6 +15,7 @@ from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.rows import ColumnType, Row
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.conventions import Conventions, Evidence, Question, Scan, find_evidence
+from seo_pipeline.sources.empty_words import emptied, with_remedy
 from seo_pipeline.sources.headers import Names, fold, spellings
 from seo_pipeline.sources.native import NativeNumber
 
@@ -160,14 +161,14 @@ class Table(ABC):
             sound = [at for at, number in enumerate(batch.numbers) if number not in batch.faults]
             numbers = [batch.numbers[at] for at in sound]
             for name, index in self._indexes.items():
-                cells = batch.cells[index]
+                cells = emptied(batch.cells[index], self._source.empty)
                 kept = cells if len(sound) == len(cells) else [cells[at] for at in sound]
                 yield name, numbers, kept
 
     def _typed(self, batch: Batch, readers: Sequence[Parsers]) -> list[Iterator[Row]]:
         flaws = [{"": batch.faults[n]} if n in batch.faults else {} for n in batch.numbers]
-        indexes = self._indexes.items()
-        given = {name: _storable(name, batch.cells[index], flaws) for name, index in indexes}
+        kept = [emptied(cells, self._source.empty) for cells in batch.cells]
+        given = {name: _storable(name, kept[at], flaws) for name, at in self._indexes.items()}
         texts = {name: _cleaned(cells) for name, cells in given.items()}
         typed: list[Iterator[Row]] = []
         for parsers in readers:
@@ -263,7 +264,8 @@ def _parsed(
             try:
                 cells[index] = parse(given[index] if type(given[index]) is NativeNumber else text)
             except ValueError as error:
-                problems[index].setdefault(column, f"{_excerpt(text)!r} {error}")
+                refusal = with_remedy(text, str(error))
+                problems[index].setdefault(column, f"{_excerpt(text)!r} {refusal}")
     return cells
 
 

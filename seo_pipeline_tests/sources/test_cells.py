@@ -35,9 +35,28 @@ from seo_pipeline.sources.limits import MAX_JSON_DEPTH
                 "March 25th, 2024",
                 "Monday, 25 March 2024",
                 "20240325",
+                "45376",
+                "2024年3月25日(月)",
+                "2024. 3. 25.",
+                "２０２４／３／２５",
+                "٢٥/٠٣/٢٠٢٤",
                 "2024-03-25T00:00:00+00:00",
             )
         ],
+        *[("number", text, 99.9) for text in ("$99.9", "99,90 €", "US$ 99.90", "९९.९", "٩٩٫٩٠٠")],
+        *[
+            ("integer", text, 12)
+            for text in ("USD 12", "12 kr.", "12,- €", "Rs.12", "$12 CAD", "１２", "12\u00a0zł")
+        ],
+        *[("number", text, -5) for text in ("-$5", "$-5", "($5)", "$ (5.00)", "(5.0)", "－５円")],
+        ("number", "$.50", 0.5),
+        ("number", "($1,200.00)", -1200),
+        ("integer", "١٬٢٣٤", 1234),
+        ("number", "1.1%", 0.011),
+        ("number", "%50", 0.5),
+        ("number", "-100 %", -1),
+        ("boolean", "WAHR", True),
+        ("boolean", "FAUX", False),
         ("boolean", "TRUE", True),
         ("boolean", "no", False),
         ("date", "2024-02-29", date(2024, 2, 29)),
@@ -63,11 +82,25 @@ def test_good_cell(kind, text, value):
             ("number", text)
             for text in ("nan", "inf", "1e999", "1,50,0", "5 kg", "9" * 20, "9" * 5000)
         ],
+        *[
+            ("number", text)
+            for text in ("5k", "$5K", "5 KM", "$5-$9", "$5 €", "(1)", "-(5.0)", "10²", "50¢", "5+")
+        ],
+        ("integer", "100%"),
         ("boolean", "maybe"),
         *[("list", text) for text in ("['a', 'b']", '[["a"]]', '["\\u0000"]')],
         *[
             ("date", text)
-            for text in ("01/02/2024", "25/03/24", "45376", "2023-02-29", "2024-01-01 12:00")
+            for text in (
+                "01/02/2024",
+                "25/03/24",
+                "2024",
+                "202403",
+                "45376.5",
+                "۱۴۰۲/۱۰/۱۱",
+                "2023-02-29",
+                "2024-01-01 12:00",
+            )
         ],
         *[("json", text) for text in ("{a: 1}", "NaN", "1e999", f"[{2**64}]", '"\\ud800"')],
         ("json", "[" * (MAX_JSON_DEPTH + 1) + "]" * (MAX_JSON_DEPTH + 1)),

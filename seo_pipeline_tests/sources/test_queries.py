@@ -51,6 +51,13 @@ def opened(tmp_path):
     return open_
 
 
+def test_a_query_sees_the_words_that_a_table_calls_empty(opened):
+    swap = "path: foods.csv", "path: foods.csv\n    empty: [salt, 2]"
+    query = "query: SELECT id FROM foods WHERE food_name IS NULL OR protein IS NULL ORDER BY id"
+    rows = opened(query, swap)["food"].rows({})
+    assert [row.values["id"] for row in rows] == ["008", "009"]
+
+
 def loaded(directory):
     project = load_project(directory)
     return project.sites["foods"], inputs.take_snapshot(project, project.sites["foods"])

@@ -75,7 +75,7 @@ class _Changes:
 
     def require_same_conventions(self, part: Table) -> None:
         """`part` has the rows that proved them, and every new row that could prove others."""
-        part.ask([(column, is_date) for column, is_date, _ in self._conventions])
+        part.ask([(column, topic) for column, topic, _ in self._conventions])
         if conventions_of(part) != self._conventions:
             raise Unsure("its numbers or dates may be written otherwise")
 
