@@ -26,7 +26,7 @@ from seo_pipeline.config.values import (
 from seo_pipeline.domain.digests import digest
 
 _FILE_KEYS: tuple[str, ...] = ("path", "url", "url_env", "sheet", "encoding", "delimiter")
-_FILE_KEYS += ("records", "flatten", "geojson")
+_FILE_KEYS += ("records", "flatten", "geojson", "member", "stop_at")
 _NOT_A_NAME = "must be the name of the environment variable that holds the URL"
 _FIRST_TABLE = re.compile(r'\bfrom\s+["`]?([\w.]{1,60})', re.IGNORECASE)
 _REDACTED = re.compile(r"https?://[^/]+/#redacted-[0-9a-f]{32}")
@@ -65,6 +65,8 @@ class Source(Settings):
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    member: Text | None = added_later(None)
+    stop_at: Text | None = added_later(None)
     empty: Words = added_later(())
     database_url_env: Annotated[Text, variable_name(_NOT_A_NAME)] | None = None
     query: Text | None = None

@@ -8,7 +8,9 @@ from seo_pipeline.config.text import decode, read_bytes
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
+from seo_pipeline.sources.archives import unpack
 from seo_pipeline.sources.delimited import DelimitedTable
+from seo_pipeline.sources.footers import without_footer
 from seo_pipeline.sources.formats import ARCHIVES, JSON, PARQUET, WORKBOOKS
 from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.json_rows import read_json
@@ -52,25 +54,34 @@ def open_table(
     elif source.path is None:
         return read_query(source, directory, names)
     else:
-        path, data = directory / source.path, None
-    suffix = path.suffix.lower()
-    if suffix in ARCHIVES:
-        raise InputError(f"{path.suffix} files cannot be read; unpack the table first", path)
-    if source.sheet is not None and suffix not in WORKBOOKS:
-        raise InputError("the source has a `sheet`, but this file is not a workbook", path)
-    data = _contents(path) if data is None else data
-    if suffix in WORKBOOKS:
-        table = read_workbook(data, path, source, names)
-    elif suffix in PARQUET:
-        table = ParquetTable(data, path, source, names)
-    else:
-        read = read_json if suffix in JSON else DelimitedTable
-        text = decode(data, path, language, source.encoding, _ENCODING_REMEDY)
-        table = read(text, path, source, names)
-    if isinstance(table, DelimitedTable) and not deferred:
-        table.parse()
-    table.version = downloads.version(source) if source.is_remote else digest(data)
+        path = directory / source.path
+        data = _contents(path)
+    version = downloads.version(source) if source.is_remote else digest(data)
+    if source.member is not None and path.suffix.lower() != ".zip":
+        raise InputError("the source has a `member`, but this file is not a .zip", path)
+    if path.suffix.lower() in ARCHIVES:
+        path, data = unpack(data, path, source.member)
+    whole = table = _read(data, path, source, names, language)
+    whole.version = version
+    if source.stop_at or path.suffix.lower() not in PARQUET | JSON:
+        table = without_footer(whole, source.stop_at)
+    if isinstance(whole, DelimitedTable) and not deferred:
+        whole.parse()
     return table
+
+
+def _read(data: bytes, path: Path, source: Source, names: Names, language: str) -> Table:
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        return read_workbook(data, path, source, names)
+    if source.sheet is not None:
+        raise InputError("the source has a `sheet`, but this file is not a workbook", path)
+    if suffix in PARQUET:
+        return ParquetTable(data, path, source, names)
+    read = read_json if suffix in JSON else DelimitedTable
+    return read(
+        decode(data, path, language, source.encoding, _ENCODING_REMEDY), path, source, names
+    )
 
 
 def _contents(path: Path) -> bytes:

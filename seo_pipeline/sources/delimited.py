@@ -6,7 +6,9 @@ Its rows are parsed when they are first needed, so that a plan can pass over tho
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, islice
 from pathlib import Path
@@ -17,25 +19,17 @@ from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import headers, limits
 from seo_pipeline.sources.headers import Names
-from seo_pipeline.sources.table import Batch, RowDigests, Table
-
-# The module's default of 128 KB is less than a real cell of JSON or Markdown can be.
-csv.field_size_limit(2**31 - 1)
+from seo_pipeline.sources.records import Record, Records, is_filled, strict_reader
+from seo_pipeline.sources.table import Batch, Line, RowDigests, Table, label_of
+from seo_pipeline.sources.widths import SAMPLED_ROWS, find_widths, unnamed_notice
 
 _SAMPLE_BYTES = 500_000
 _BATCH_BYTES = 200_000
 _FEW_ROWS = 1000
-_QUOTED = rb' *+"(?>(?:[^"]++|"")*)"'
+_TAIL_BYTES = 20_000
 # A string for each cell would take several times the memory. Decoded text never holds a NUL.
 _CELL_SEPARATOR = "\0"
 _DECLARED_DELIMITER = re.compile(rb'"?sep=([,;|\t])"?[,;|\t]*\n', re.IGNORECASE)
-
-
-class Record(NamedTuple):
-    line: int
-    cells: list[str]
-    fault: str | None
-    raw: bytes
 
 
 class _Run(NamedTuple):
@@ -66,8 +60,8 @@ class DelimitedTable(Table):
         if b'"' not in data:  # then each line is a row, and a refusal need not wait for parsing
             limits.check_rows(data.count(b"\n") - data.count(b"\n\n") - headers.SEARCHED_ROWS, path)
         self._data, self._delimiter, self._path = data, delimiter, path
-        records = _Records(data, delimiter, path, start, 2 if declared else 1)
-        filled = ((record, records.place) for record in records if _is_filled(record.cells))
+        records = Records(data, delimiter, path, start, 2 if declared else 1)
+        filled = ((record, records.place) for record in records if is_filled(record.cells))
         first = list(islice(filled, headers.SEARCHED_ROWS))
         if not first:
             raise InputError("the file is empty; it needs at least a header row", path, 1)
@@ -79,7 +73,11 @@ class DelimitedTable(Table):
             raise InputError("the header names no column", path, header.line)
         super().__init__(str(path), source, list(positions), names)
         self._header_cells, self._positions = header.cells, list(positions.values())
-        self._named_width = max(self._positions) + 1
+        body = (row for row in self._records(*self._body) if self._is_row(row.cells))
+        sample = list(islice(body, SAMPLED_ROWS))
+        self._widths = find_widths(header, self._positions[-1] + 1, sample, delimiter)
+        if notice := unnamed_notice(sample, self._positions, self._widths.used):
+            self.notices.append(notice)
         self._faults: dict[int, str] = {}
         self._packed: list[_Packed] | None = None
         self._count: int | None = None
@@ -108,7 +106,7 @@ class DelimitedTable(Table):
         return self._packed
 
     def row_digests(self, earlier: RowDigests | None = None) -> RowDigests:
-        shape = self._shape(self._delimiter, self._header_cells)
+        shape = self._shape(self._delimiter, self._header_cells, *self._widths)
         found = None
         if earlier and earlier.shape == shape and self._packed is None:
             found = earlier if earlier.version == self.version else self._skim(earlier)
@@ -147,12 +145,36 @@ class DelimitedTable(Table):
         rows = [(record.line, record.cells) for record in read if self._admit(record)]
         return self._part(rows, self._positions, self._faults)
 
+    def last_lines(self, count: int) -> list[Line]:
+        if self._packed is not None:
+            return super().last_lines(count)
+        padding = [""] * self._widths.named
+        return [
+            Line(line, label_of(cells), [padded[at] for at in self._positions])
+            for line, cells, _, _ in self._last_records(count)
+            for padded in [cells + padding]
+        ]
+
+    def _last_records(self, count: int) -> list[Record]:
+        """Start near the end. From inside a quoted cell, that soon falls into step or fails."""
+        data, size = self._data, _TAIL_BYTES
+        while len(data) - size > self._body[0]:
+            start = data.index(b"\n", -size) + 1
+            with suppress(InputError):
+                records = self._records(start, data.count(b"\n", 0, start) + 1)
+                rows = [record for record in records if self._is_row(record.cells)]
+                if len(rows) > 2 * count and not any(row.fault for row in rows[-2 * count :][:3]):
+                    return rows[-count:]
+            size *= 4
+        records = self._records(*self._body)
+        return list(deque((record for record in records if self._is_row(record.cells)), count))
+
     @cached_property
     def _line_starts(self) -> list[int]:
         return list(accumulate(map(len, io.BytesIO(self._data)), initial=0))
 
-    def _records(self, start: int, line: int) -> "_Records":
-        return _Records(self._data, self._delimiter, self._path, start, line)
+    def _records(self, start: int, line: int) -> Records:
+        return Records(self._data, self._delimiter, self._path, start, line)
 
     def _runs(self) -> Iterator[_Run]:
         start, line = self._body
@@ -175,67 +197,26 @@ class DelimitedTable(Table):
     def _plain_rows(self, lines: list[bytes]) -> list[list[str]] | None:
         """Parse these lines at once, if each is a row that `_admit` would take as it is."""
         try:
-            rows = list(_strict_reader(lines, self._delimiter))
+            rows = list(strict_reader(lines, self._delimiter))
         except csv.Error:
             return None
-        is_even = len(rows) == len(lines) and set(map(len, rows)) == {self._named_width}
-        is_plain = is_even and self._header_cells not in rows and all(map(_is_filled, rows))
+        is_even = len(rows) == len(lines) and self._widths.fit(rows)
+        is_plain = is_even and self._header_cells not in rows and all(map(is_filled, rows))
         return rows if is_plain else None
 
     def _admit(self, record: Record) -> bool:
         """Tell whether it is a row. If so, give it a cell for each column, and note any fault."""
         line, cells, fault, _ = record
-        width, named_width = len(self._header_cells), self._named_width
-        is_header = cells == self._header_cells and width > 1  # where two exports were joined
-        if is_header or not _is_filled(cells):
+        if not self._is_row(cells):
             return False
-        if not named_width <= len(cells) <= width:
-            count = f"{len(cells)} cell{'' if len(cells) == 1 else 's'}"
-            fault = fault or f"the row has {count}, but the header has {width}"
-            cells += [""] * (named_width - len(cells))
-        elif _is_filled(cells[named_width:]):
-            fault = fault or f"the row has a cell after the last column, {self.columns[-1]!r}"
-        if fault:
+        if fault := fault or self._widths.fault(cells, self.columns[-1]):
             self._faults[line] = fault
+            cells += [""] * (self._widths.named - len(cells))
         return True
 
-
-class _Records:
-    """Reads records one by one, from UTF-8 whose every line ends in `\\n`."""
-
-    def __init__(self, data: bytes, delimiter: str, file: Path, start: int, line: int) -> None:
-        self._data, self._delimiter, self._file = data, delimiter, file
-        self.stream = io.BytesIO(data)
-        self.stream.seek(start)
-        self._reader = _strict_reader(self.stream, delimiter)
-        self.place = start, line
-        """The offset and the line at which the next record starts."""
-
-    def __iter__(self) -> Iterator[Record]:
-        while self.place[0] < len(self._data):
-            yield self.read_at(*self.place)
-
-    def read_at(self, start: int, line: int) -> Record:
-        data, delimiter, fault = self._data, self._delimiter, None
-        self.stream.seek(start)
-        try:
-            cells = next(self._reader)
-            raw = data[start : self.stream.tell()]
-        except csv.Error:
-            raw, fault = _recover(data, start, delimiter, self._file, line)
-            cells = next(csv.reader([raw.decode()], delimiter=delimiter, skipinitialspace=True))
-            self.stream.seek(start + len(raw))
-        self.place = start + len(raw), line + raw.count(b"\n")
-        return Record(line, cells, fault, raw)
-
-
-def _strict_reader(lines: Iterable[bytes], delimiter: str) -> Iterator[list[str]]:
-    texts = map(bytes.decode, lines)
-    return csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=True)
-
-
-def _is_filled(cells: list[str]) -> bool:
-    return any(map(str.strip, cells))
+    def _is_row(self, cells: list[str]) -> bool:
+        is_header = cells == self._header_cells and len(cells) > 1  # where two exports were joined
+        return not is_header and is_filled(cells)
 
 
 def _find_delimiter(start: bytes, path: Path, names: Names) -> str:
@@ -244,7 +225,7 @@ def _find_delimiter(start: bytes, path: Path, names: Names) -> str:
 
     def fit(delimiter: str) -> tuple[int, ...]:
         reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
-        rows = list(islice(filter(_is_filled, reader), headers.SEARCHED_ROWS))
+        rows = list(islice(filter(is_filled, reader), headers.SEARCHED_ROWS))
         if not rows:  # nothing but this delimiter, so the file is empty
             return (1,)
         rows = rows[headers.find_header(rows, names) :]
@@ -255,27 +236,3 @@ def _find_delimiter(start: bytes, path: Path, names: Names) -> str:
     if path.suffix.lower() in (".tsv", ".tab"):  # only the site's names outweigh the extension
         return max("\t,;|", key=lambda delimiter: fit(delimiter)[0])
     return max(",;\t|", key=fit)
-
-
-def _recover(
-    data: bytes, start: int, delimiter: str, file: Path, line: int
-) -> tuple[bytes, str | None]:
-    """Return the bytes and the fault of a record whose quotes are not strictly right."""
-    separator = re.escape(delimiter.encode())
-    rest = rb"[^\n" + separator + rb"]*+"
-    sound_cell = re.compile(rb"(?:%s *+|(?! *+\")%s)(?=[\n%s])" % (_QUOTED, rest, separator))
-    stray_cell = re.compile(_QUOTED + rest)
-    position, fault = start, None
-    while True:
-        cell = sound_cell.match(data, position)
-        if not cell:
-            cell = stray_cell.match(data, position)
-            # Across lines, the "closing" quote most likely opens a cell of a later row.
-            if not cell or b"\n" in cell[0]:
-                remedy = 'close it, and write a quote inside a quoted cell as ""'
-                cause = f'a quote (") opens a cell here and is never closed; {remedy}'
-                raise InputError(cause, file, line + data.count(b"\n", start, position))
-            fault = 'text follows a closing quote; write a quote inside a quoted cell as ""'
-        position = cell.end() + 1
-        if data.startswith(b"\n", cell.end()):
-            return data[start:position], fault

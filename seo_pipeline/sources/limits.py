@@ -5,6 +5,7 @@ from pathlib import Path
 from seo_pipeline.domain.errors import InputError
 
 MAX_FILE_BYTES = 2_000_000_000
+MAX_UNPACKED_BYTES = 250_000_000
 MAX_DOWNLOAD_BYTES = 500_000_000
 MAX_DOWNLOAD_SECONDS = 300
 MAX_ROWS = 5_000_000
@@ -23,6 +24,12 @@ QUERY_REMEDY = "see that each join has its condition, or select less"
 def check_bytes(size: int, place: Path | str) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(f"the table is over the limit of {MAX_FILE_BYTES:,} bytes", place)
+
+
+def check_unpacked(size: int, place: Path | str) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        cause = f"the archive expands to over the limit of {MAX_UNPACKED_BYTES:,} bytes"
+        raise InputError(f"{cause}; unpack the table first", place)
 
 
 def check_rows(count: int, place: Path | str) -> None:

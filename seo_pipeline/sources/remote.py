@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from email.message import Message
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -17,13 +17,14 @@ from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
-from seo_pipeline.sources.formats import SUFFIX_OF_TYPE, SUFFIXES, WORKBOOKS
+from seo_pipeline.sources.formats import SUFFIX_OF_TYPE, WORKBOOKS, format_suffix
 
 _STALL_SECONDS = 30
 _WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|[a-z][a-z0-9]*[\s>])", re.I)
 _ERROR_AT_END = re.compile(rb'\n\s*</?[a-z][^\n"]*>\s*\Z', re.I)
 """A script that dies in mid-export appends markup. A cell of markup would end in a quote."""
 _SAVED_AT = ("docProps/", "meta.xml")
+_GZIP = b"\x1f\x8b"
 _SHORTEST_SECRET = 6
 _NOT_A_TABLE = (
     "it sent a web page, such as a sign-in form, and not a table; the address must give the file "
@@ -153,7 +154,10 @@ def _from_web(url: str, seen: Seen | None) -> Download | None:
     modified = said.get("Last-Modified")
     dated = modified if said.get("Date") not in (None, modified) else None
     etag, dated = (text if text and text.isascii() else None for text in (said.get("ETag"), dated))
-    return Download(data, _suffix(unquote(urlsplit(url).path), said), etag, dated)
+    suffix = _suffix(unquote(urlsplit(url).path), said)
+    if "gzip" in said.get("Content-Encoding", "") and not data.startswith(_GZIP):
+        suffix = suffix.removesuffix(".gz") or ".csv"  # the client has unpacked it
+    return Download(data, suffix, etag, dated)
 
 
 def _from_s3(url: str, seen: Seen | None) -> Download | None:
@@ -207,6 +211,6 @@ def _suffix(path: str, headers: Mapping[str, str]) -> str:
     message = Message()
     for name in ("content-disposition", "content-type"):
         message[name] = headers.get(name, "")
-    suffixes = (PurePosixPath(name).suffix.lower() for name in (path, message.get_filename("")))
+    suffixes = map(format_suffix, (path, message.get_filename("")))
     by_type = SUFFIX_OF_TYPE.get(message.get_content_type(), ".csv")
-    return next((suffix for suffix in suffixes if suffix in SUFFIXES), by_type)
+    return next(filter(None, suffixes), by_type)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from array import array
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, repeat
@@ -36,6 +36,15 @@ class Batch(NamedTuple):
     """What is wrong with a whole row, by its number."""
 
 
+class Line(NamedTuple):
+    """One row of a table, as text."""
+
+    number: int
+    label: str
+    """Its first filled cell."""
+    cells: Sequence[str]
+
+
 @dataclass
 class RowDigests:
     """What tells a table's rows from each other before they are typed."""
@@ -53,6 +62,8 @@ class Table(ABC):
     version: str
     sheet: str | None = None
     """The sheet that was read, in a workbook."""
+    footer: str | None = None
+    """The `stop_at` that would leave out the totals or notes that it seems to end in."""
     semicolons = False
     own_types: Mapping[str, ColumnType] = {}
     """The types that columns have unless `columns` says otherwise, as a query's do."""
@@ -99,6 +110,15 @@ class Table(ABC):
     @abstractmethod
     def batches(self) -> Iterator[Batch]:
         """Every row from the first, few enough at a time to hold in memory."""
+
+    def lines(self) -> Iterator[Line]:
+        return _lines(self.batches())
+
+    def last_lines(self, count: int) -> list[Line]:
+        """A kind of table may find them without parsing the others."""
+        ends = deque(self.batches(), count)
+        cut = [Batch(b.numbers[-count:], [own[-count:] for own in b.cells], {}) for b in ends]
+        return list(_lines(cut))[-count:]
 
     def row_digests(self, earlier: RowDigests | None = None) -> RowDigests:
         """A kind of table may use those of an `earlier` reading to parse less."""
@@ -215,6 +235,16 @@ def batch_rows(width: int) -> int:
     return max(100, _BATCH_CELLS // max(1, width))
 
 
+def label_of(cells: Iterable[str]) -> str:
+    return next(filter(None, map(str.strip, cells)), "")
+
+
+def _lines(batches: Iterable[Batch]) -> Iterator[Line]:
+    for numbers, columns, _ in batches:
+        for number, cells in zip(numbers, zip(*columns, strict=True), strict=True):
+            yield Line(number, label_of(cells), cells)
+
+
 def _as_given(cells: list[str]) -> list[object]:
     """A real number is typed otherwise than the same text."""
     return [(str(cell), str(cell.plain)) if type(cell) is NativeNumber else cell for cell in cells]
@@ -235,7 +265,7 @@ def _storable(column: str, cells: list[str], problems: list[dict[str, str]]) -> 
     for index, text in enumerate(cells):
         if flaw := _flaw(text):
             problems[index][column] = flaw
-            kept[index] = ascii(_excerpt(text))
+            kept[index] = ascii(excerpt(text))
     return kept
 
 
@@ -265,9 +295,9 @@ def _parsed(
                 cells[index] = parse(given[index] if type(given[index]) is NativeNumber else text)
             except ValueError as error:
                 refusal = with_remedy(text, str(error))
-                problems[index].setdefault(column, f"{_excerpt(text)!r} {refusal}")
+                problems[index].setdefault(column, f"{excerpt(text)!r} {refusal}")
     return cells
 
 
-def _excerpt(text: str) -> str:
+def excerpt(text: str) -> str:
     return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"

@@ -72,9 +72,39 @@ def test_a_bad_row_keeps_its_cells_and_the_rest_go_on(table):
     assert rows[5].values == {"id": "6", "name": '5" nail', "n": 7}
 
 
-def test_a_row_shifted_into_a_nameless_last_column_is_a_problem(table):
-    (row,) = table("id,name,\n1,Foo, Inc\n").rows({})
-    assert "after the last column" in row.problems[""]
+@pytest.mark.parametrize(
+    ("text", "is_filled"),
+    [
+        ("id,name,,\n1,a,Clerks,\n2,b,Farmers,\n3,c,,\n", True),
+        ("id,name\n1,a,Clerks\n2,b,Farmers\n3,c,\n", True),
+        ("id,name\n1,a,\n2,b,\n3,c,\n", False),
+        ("id,name,\n1,a\n2,b\n3,c\n", False),
+    ],
+)
+def test_a_last_column_without_a_name_is_left_out(table, text, is_filled):
+    opened = table(text)
+    assert list(opened.rows({})) == [
+        (n + 1, {"id": str(n), "name": name}, {}) for n, name in enumerate("abc", 1)
+    ]
+    notice = "column 3 has no name, so it is left out, with 'Clerks' in row 2; to read it, name it"
+    assert opened.notices == [notice] * is_filled
+
+
+@pytest.mark.parametrize(
+    ("text", "slipped"),
+    [
+        ("id,name,\n1,Foo, Inc\n", [2]),
+        ("id,name,\n1,a\n2,Foo,Inc\n3,c\n", [3]),
+        ("id,name,\n1,a,\n2,Foo,Inc\n3,c,\n", [3]),
+        ("id,name,\n1,a,\n2,Foo, Inc\n3,c,\n4,Bar, Ltd\n5,e,\n", [3, 5]),
+        ("id,name,,\n1,a,x,\n2,Foo,Inc,x\n3,c,x,\n", [3]),
+        ("id,name\n1,a,x\n2,Foo,Inc,x\n" + "3,c,x\n" * 10, [3]),
+        ("id,name\n1,Foo,Inc\n2,Bar,Ltd\n3,c\n", [2, 3]),
+        ("id,name\n1,Paris, France\n2,Rome, Italy\n", [2, 3]),
+    ],
+)
+def test_a_row_whose_cells_slipped_is_not_taken_for_a_column(table, text, slipped):
+    assert [row.number for row in table(text).rows({}) if row.problems] == slipped
 
 
 @pytest.mark.parametrize(
@@ -95,12 +125,10 @@ def test_a_bad_file_is_refused_on_opening(table, data, line, cause):
     assert (caught.value.file.name, caught.value.line) == ("t.csv", line)
 
 
-def test_missing_file_other_format_and_unknown_column(table, tmp_path):
+def test_missing_file_and_unknown_column(table, tmp_path):
     for read in (open_table, source_version):
         with pytest.raises(InputError, match="does not exist"):
             read(Source(path="t.csv"), tmp_path)
-    with pytest.raises(InputError, match="unpack the table"):
-        table("[]", path="t.csv.gz")
     with pytest.raises(InputError, match="did you mean 'HEIGHT'"):
         table("HEIGHT\n1\n").rows({"hieght": "number"})
 

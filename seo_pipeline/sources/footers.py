@@ -1,0 +1,185 @@
+"""Totals and notes below a table's rows: cut off by `stop_at`, or else named in a notice."""
+
+import re
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from unicodedata import normalize
+
+from seo_pipeline.sources import amounts
+from seo_pipeline.sources.empty_words import looks_empty
+from seo_pipeline.sources.native import NativeNumber
+from seo_pipeline.sources.table import Batch, Line, RowDigests, Table, excerpt
+
+_LAST_ROWS = 40
+_TOTAL = re.compile(
+    r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|sum)|total (?:général|general|geral)|totale?[sn]?"
+    r"|totaux|totaal|totalt|(?:gesamt|zwischen)?summe|gesamt(?:ergebnis)?|insgesamt|somme|summa"
+    r"|suma|soma|i alt|yhteensä|razem|ogółem|celkem|spolu|összesen|ukupno|(?:genel )?toplam|jumlah"
+    r"|итого?|всего|разом|усього|σύνολο|المجموع|الإجمالي|合計|合计|総計|总计|總計|小計|計|합계|총계|รวม"
+)
+_NOTE = re.compile(
+    r"(?:(?:data )?sources?|(?:foot)?notes?|n\.?b\.?|quellen?|hinweise?|anmerkung(?:en)?|stand"
+    r"|fuentes?|font[ei]s?|notas?|bron|källa|kilde|lähde|źródło|zdroj|kaynak|источник|примечани[ея]"
+    r"|出典|出所|資料|资料来源|来源|注|備考|출처|(?:last )?updated)(?: ?\d)? ?:|[©※]"
+)
+_REMARK = re.compile(
+    r"[*†]|[(\[]\w[)\]] |(?:source|note|footnote|copyright|generated|exported)s?\b"
+)
+
+
+def without_footer(table: Table, stop_at: str | None) -> Table:
+    """Return the rows above `stop_at`, with a notice if they still end in totals or notes."""
+    lines = table.last_lines(_LAST_ROWS)
+    if stop_at and (found := _stop(table, lines, _key(stop_at))):
+        end, lines = found
+        table = _Shortened(table, end)
+    if footer := _footer(table, lines):
+        at, kind = footer
+        line, table.footer = lines[at], _opening(lines[at:])
+        setting = f"set the source's `stop_at` to {table.footer!r}"
+        remedy = (
+            setting if table.footer else "give it a label of its own, and set `stop_at` to that"
+        )
+        row = f"row {line.number}, {excerpt(line.label)!r}, looks like {kind} but is read as data"
+        table.notices.append(f"{row}; to end the table above it, {remedy}")
+    return table
+
+
+class _Shortened(Table):
+    """A table's rows before the one numbered `end`."""
+
+    def __init__(self, whole: Table, end: int) -> None:
+        vars(self).update(vars(whole))  # whatever its reader found out still holds
+        self._whole, self._end = whole, end
+
+    @property
+    def extent(self) -> tuple[int, bool] | None:
+        return self._whole.extent
+
+    def batches(self) -> Iterator[Batch]:
+        for numbers, cells, faults in self._whole.batches():
+            if not (kept := sum(number < self._end for number in numbers)):
+                return
+            yield Batch(numbers[:kept], [column[:kept] for column in cells], faults)
+
+    def row_digests(self, earlier: RowDigests | None = None) -> RowDigests:
+        # Those of the same file lack the footer, which `extent` counts.
+        stale = earlier and RowDigests("", earlier.shape, earlier.numbers, earlier.digests)
+        found = self._whole.row_digests(stale)
+        kept = sum(number < self._end for number in found.numbers)
+        return RowDigests(self.version, found.shape, found.numbers[:kept], found.digests[:kept])
+
+    def only(self, numbers: Collection[int]) -> Table:
+        return self._whole.only(numbers)
+
+
+def _stop(table: Table, last: list[Line], text: str) -> tuple[int, list[Line]] | None:
+    """The number of the last row that starts with the text, and some rows before it."""
+    for at in reversed(range(len(last))):
+        if _key(last[at].label).startswith(text):
+            return last[at].number, last[:at]
+    found, before, left_out = None, deque[Line](maxlen=_LAST_ROWS), 0
+    for line in table.lines() if len(last) == _LAST_ROWS else ():
+        if _key(line.label).startswith(text):
+            found, left_out = (line.number, list(before)), 0
+        before.append(line)
+        left_out += 1
+    if found:  # so far from the end, it may be a row of data that starts alike
+        cause = f"`stop_at` ends the table at row {found[0]}, which leaves out {left_out:,} rows"
+        table.notices.append(f"{cause}; if they are data, make its text longer")
+    return found
+
+
+def _footer(table: Table, lines: list[Line]) -> tuple[int, str] | None:
+    """Where among the last lines the totals and notes start, and which of them comes first."""
+    found = None
+    for at in reversed(range(1, len(lines))):
+        line, above = lines[at], [own for own in lines[:at] if len(_filled(own)) > 1]
+        if _is_note(line, above):
+            found = at, "a note"
+        elif above and _is_total(table, line, above):
+            found = at, "a total"
+        elif len(_filled(line)) > 1 or not above:
+            break
+    return found
+
+
+def _is_note(line: Line, above: list[Line]) -> bool:
+    label = _key(line.label)
+    if _NOTE.match(label):
+        return not any(_NOTE.match(_key(own.label)) for own in above[:1])
+    if not above or len(_filled(line)) > 1 or _value(line.label, ".") is not None:
+        return False
+    longest = max(len(own.label) for own in above)
+    return bool(_REMARK.match(label)) or (label.count(" ") >= 3 and len(label) > 2 * longest)
+
+
+def _is_total(table: Table, line: Line, above: list[Line]) -> bool:
+    label = _key(line.label).strip(" :*")
+    is_worded = bool(_TOTAL.fullmatch(label) or _TOTAL.fullmatch(label.partition(" ")[0]))
+    if is_worded and len(above) > 2 and all(_key(own.label)[:3] == label[:3] for own in above):
+        return False
+    cells = [cell for cell in _filled(line) if cell.strip() != line.label and not looks_empty(cell)]
+    figures_alone = all(_value(cell, ".") is not None or _value(cell, ",") for cell in cells)
+    has_gap = any(
+        not cell.strip() and all(own.cells[at].strip() for own in above)
+        for at, cell in enumerate(line.cells)
+    )
+    # Total is also a company, and Summa a name, so the word alone proves nothing.
+    if is_worded and figures_alone and (has_gap or label.endswith(("totals", " total", "summe"))):
+        return True
+    sums = [n for at in range(len(line.cells)) if (n := _terms(table, line, above, at))]
+    if is_worded or len(sums) > 1:
+        return bool(sums)
+    return bool(sums) and sums[0] >= (3 if has_gap else 5)
+
+
+def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:
+    """How many figures above the line add up to its cell in this column, or 0 if they do not."""
+    for mark in ".,":
+        if not (total := _value(line.cells[column], mark)):
+            continue
+        near = [value for own in above if (value := _value(own.cells[column], mark))]
+        slack = abs(total) / 10_000 if total % 1 else 0  # each figure may have been rounded
+        # Only a figure that outweighs those just above it is worth reading the whole table for.
+        if len(near) < 2 or abs(total) + slack < abs(sum(near)):
+            continue
+        terms, reached = 0, 0.0
+        for batch in table.batches():
+            for number, cell in zip(batch.numbers, batch.cells[column], strict=True):
+                if number < line.number and (value := _value(cell, mark)):
+                    terms, reached = terms + 1, reached + value
+            if min(near) > 0 and reached > 2 * total:
+                break
+        if abs(reached - total) <= slack + abs(total) / 1e9:
+            return terms
+    return 0
+
+
+def _value(cell: str, decimal: str) -> float | None:
+    if type(cell) is NativeNumber:
+        cell, decimal = cell.plain, "."
+    with suppress(ValueError):
+        return amounts.as_number(amounts.split(cell.strip()), decimal)
+    return None
+
+
+def _opening(footer: Sequence[Line]) -> str | None:
+    """The fewest words of its first line that no later one starts with. Figures change."""
+    label = footer[0].label.partition("\n")[0]
+    if _value(label, ".") is not None or _value(label, ",") is not None:
+        return None
+    ends = chain((gap.end() for gap in re.finditer(r"\w\w[:：]|\w\w(?= )", label)), [len(label)])
+    later = [_key(line.label) for line in footer[1:]]
+    openings = (label[:end] for end in ends)
+    return next((o for o in openings if not any(t.startswith(_key(o)) for t in later)), None)
+
+
+def _filled(line: Line) -> list[str]:
+    return [cell for cell in line.cells if cell.strip()]
+
+
+def _key(text: str) -> str:
+    return normalize("NFKC", text[:1000]).strip().casefold()

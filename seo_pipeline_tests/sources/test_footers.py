@@ -1,0 +1,78 @@
+"""Totals and notes below the rows."""
+
+import pytest
+
+from seo_pipeline.config.sources import Source
+from seo_pipeline.sources import open_table
+from seo_pipeline.sources.delimited import DelimitedTable
+from seo_pipeline_tests.support.tables import FORMS
+
+FIRMS = "name,country,staff\nShell,UK,90\nBP,UK,70\nEni,Italy,30\n"
+
+
+def opened(directory, text, **source):
+    (directory / "t.csv").write_text(text)
+    return open_table(Source(path="t.csv", **source), directory, deferred=True)
+
+
+def names(table):
+    return [row.values["name"] for row in table.rows({})]
+
+
+@pytest.mark.parametrize(
+    ("below", "footer"),
+    [
+        ("Total,,191", "Total"),
+        ("Total,All,190", "Total"),
+        ("合計,,190", "合計"),
+        ("All firms,,190", "All"),
+        ("Subtotal,,190\nGrand total,,190\n\nSource: Reports, 2024", "Subtotal"),
+        ("Note: staff in thousands\nNote: rounded", "Note: staff"),
+        ("Figures are for the end of the year,,", "Figures"),
+    ],
+)
+def test_a_footer_is_named_and_its_text_cuts_it_off(tmp_path, below, footer):
+    table = opened(tmp_path, FIRMS + below)
+    (notice,) = table.notices
+    assert (table.footer, len(names(table)) > 3) == (footer, True)
+    assert notice.startswith("row 5, ") and f"`stop_at` to {footer!r}" in notice
+    table = opened(tmp_path, FIRMS + below, stop_at=footer.upper())
+    assert (names(table), table.notices, table.footer) == (["Shell", "BP", "Eni"], [], None)
+
+
+@pytest.mark.parametrize(
+    "last", ["Total,France,100", "Total,France,", "Repsol,,", "OMV,Austria,190"]
+)
+def test_a_last_row_of_data_is_no_footer(tmp_path, last):
+    table = opened(tmp_path, FIRMS + last, stop_at="Source")
+    assert (len(names(table)), table.notices) == (4, [])
+
+
+def test_sums_without_a_label_have_no_text_to_stop_at(tmp_path):
+    table = opened(tmp_path, FIRMS + ",,190")
+    assert (table.footer, "give it a label" in table.notices[0]) == (None, True)
+
+
+def test_a_workbook_ends_before_the_last_such_row(tmp_path):
+    rows = [["Total", "France", 1.5], ["BP", "UK", 2], ["Total", None, 3.5]]
+    source = FORMS["xlsx"](tmp_path, ["name", "country", "staff"], rows)
+    assert open_table(Source(**source), tmp_path).footer == "Total"
+    table = open_table(Source(**source, stop_at="total"), tmp_path)
+    assert ([row.number for row in table.rows({})], table.sheet) == ([4, 5], "Data")
+
+
+def test_a_long_file_is_cut_without_parsing_it(tmp_path, monkeypatch):
+    rows = "".join(f'n{n},"{"a" * 50}\nTotal,b\n",1\n' for n in range(900))
+    text = f"name,notes,n\n{rows}Total,,900\n"
+    earlier = opened(tmp_path, text, stop_at="Total").row_digests()
+    assert earlier.numbers == list(range(2, 2702, 3))
+    monkeypatch.setattr(DelimitedTable, "parse", None)
+    assert opened(tmp_path, text).notices[0].startswith("row 2702, 'Total'")
+    table = opened(tmp_path, text, stop_at="Total")
+    assert (table.row_digests(earlier), table.extent) == (earlier, (901, True))
+
+
+def test_stopping_far_from_the_end_is_said(tmp_path):
+    table = opened(tmp_path, FIRMS + "TotalEnergies,France,1\n" + "x,y,1\n" * 50, stop_at="Total")
+    assert names(table) == ["Shell", "BP", "Eni"]
+    assert "leaves out 51 rows" in table.notices[0]
