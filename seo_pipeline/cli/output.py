@@ -91,6 +91,11 @@ def report_decisions(sites: dict[str, Decided], as_json: bool, done: Callable[[i
         raise typer.Exit(Exit.FAILURES if some_done else Exit.BAD_INPUT)
 
 
+def show_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        say(f"  notice: {notice}", "yellow")
+
+
 def show_findings(findings: list[dict[str, str]]) -> None:
     for finding in findings:
         style = "dim" if finding["severity"] == "note" else "yellow"

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, report, say, warn
+from seo_pipeline.cli.output import Exit, complain, report, say, show_notices, warn
 from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.operations import live_preview
 
@@ -25,7 +25,7 @@ def dev(
     preview = live_preview.open_preview(project, site)
     with http_server.listen("127.0.0.1", port) as listener, ThreadPoolExecutor(1) as thread:
         try:
-            thread.submit(preview.planned).result()
+            show_notices(thread.submit(preview.planned).result().notices)
         except InputError as error:  # every page shows it, until it is mended
             complain(error)
         start = preview.address.href("/")

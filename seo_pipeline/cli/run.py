@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, counted, plural, report_sites, say
+from seo_pipeline.cli.output import Exit, complain, counted, plural, report_sites, say, show_notices
 from seo_pipeline.cli.progress import show_progress
 from seo_pipeline.cli.status import show_gaps, show_hold, show_missing_messages, show_site
 from seo_pipeline.config.project import Site
@@ -105,6 +105,7 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
         )
     if summary["already_queued"]:
         say(f"  {plural(summary['already_queued'], 'page')} queued from earlier plans")
+    show_notices(summary["notices"])
     for problem in summary["problems"]:
         say(f"  {problem}", "red")
     for warning in summary["warnings"]:
@@ -187,6 +188,7 @@ def run(
             if not shared.json:
                 held = ", held" if plans[name]["held_because"] else ""
                 say(f"{name}: planned {_changes(plans[name])}{held}")
+                show_notices(plans[name]["notices"])
             worker = workspace.worker(workspace.project.sites[name])
             scope = runs.prepare(worker, scopes[name], limit, redo)
             with show_progress(worker):

@@ -137,6 +137,7 @@ class LivePreview:
             return None
         if path == "/":  # a row that makes no page has no other place to be shown
             made.findings += [Finding("row", "source", "note", text) for text in site.problems]
+            made.findings += [Finding("notice", "source", "note", text) for text in site.notices]
         body = made.body
         return (
             None if body is None else Shown(path, body, page.name if page else None, made.findings)

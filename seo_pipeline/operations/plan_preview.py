@@ -31,6 +31,7 @@ class PlanReport(TypedDict):
     redirects: int
     problems: list[str]
     warnings: list[str]
+    notices: list[str]
     held_because: list[str]
     locales: dict[str, plans.LocaleSummary]
     search: dict[str, int]

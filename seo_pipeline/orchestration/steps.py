@@ -44,6 +44,8 @@ def plan(
     register_partitions(context.instance, worker)
     recorder.sources([name for name in elsewhere if name not in resting])
     prune_if_due(worker)
+    for notice in planned.summary.notices:
+        context.log.info(notice)
     for warning in planned.summary.warnings:
         context.log.warning(warning)
     for reason in planned.summary.held_because:
@@ -59,10 +61,12 @@ def describe_plan(planned: planner.Planned, recorder: Recorder) -> Metadata:
     said = ", ".join(f"{n:,} {fate}" for fate, n in counts.items() if n) or "no changes"
     held = f" It is held: {'; '.join(summary.held_because)}." if summary.held_because else ""
     problems = [[problem] for problem in summary.problems]
+    notices = [[notice] for notice in summary.notices]
     return {
         "summary": f"Pages in this plan: {said}.{held}",
         **metadata.page_table(lines, recorder.console),
         **({"problems": metadata.table(["problem"], problems)} if problems else {}),
+        **({"notices": metadata.table(["notice"], notices)} if notices else {}),
         **_locale_table(summary.locales),
         **counts,
     }

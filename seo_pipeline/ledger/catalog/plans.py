@@ -84,6 +84,8 @@ class Summary:
     """A rule would have fired for this many pages, but for their other work."""
     search: dict[str, int] = field(default_factory=dict)
     """This counts the pages that each search rule acts on."""
+    notices: list[str] = field(default_factory=list)
+    """These say what a person should know of how the sources were read."""
 
 
 @dataclass

@@ -156,7 +156,8 @@ def reading_of(
 ) -> Reading:
     table = redirects.read_table(site, tables, is_trial=is_trial)
     sources = inputs.versions_read(site.config, tables)
-    return Reading(templates, read, table, Summary(sources, rules=RULES, extents=tables.extents))
+    summary = Summary(sources, rules=RULES, extents=tables.extents, notices=tables.notices)
+    return Reading(templates, read, table, summary)
 
 
 def difference(

@@ -37,6 +37,12 @@ class Tables(dict[str, Table]):
         """The extent of each text file behind them."""
         return {source.label: own.extent for source, own in self._opened.items() if own.extent}
 
+    @property
+    def notices(self) -> list[str]:
+        """What their readers had to say, once each. A reader may add more as it reads the rows."""
+        said = (f"{own.name}: {text}" for own in self._opened.values() for text in own.notices)
+        return list(dict.fromkeys(said))
+
 
 def take_snapshot(project: Project, site: Site) -> Snapshot:
     files = collect_templates(site, project.directory)
