@@ -1,7 +1,6 @@
 """The command line. It parses and prints; the rules are in `operations`."""
 
 import io
-import logging
 import signal
 import sys
 
@@ -29,6 +28,7 @@ from seo_pipeline.cli.options import App
 from seo_pipeline.cli.output import Exit, complain
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable, NeedsDecision
+from seo_pipeline.domain.plain_text import log_to_terminal
 from seo_pipeline.operations.storage_faults import fault_behind
 
 app = App(
@@ -60,9 +60,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
-    logging.getLogger("seo_pipeline").addHandler(handler)
+    log_to_terminal()
     # As an interrupt, SIGTERM lets a worker hand back its batch.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

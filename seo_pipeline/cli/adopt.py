@@ -5,8 +5,9 @@ from pathlib import Path
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import plural, report_sites, say
+from seo_pipeline.cli.output import plural, report_sites, say, say_lines
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations import adoption
 
 _ABSENT_LISTED = 20
@@ -48,7 +49,7 @@ def _show_adopted(name: str, site: adoption.Adopted) -> None:
     if (more := len(site["absent"]) - _ABSENT_LISTED) > 0:
         lines.append(f"  add      and {more:,} more")
     if lines:
-        say("\n".join(lines))
+        say_lines("\n".join(map(plain, lines)))
     found = [
         f"{plural(len(site['replaced']), 'file')} of another tool",
         f"{plural(site['own_pages'], 'page')} of seo-pipeline's",

@@ -4,7 +4,7 @@ from shlex import quote
 from textwrap import indent
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import report, say, show_findings
+from seo_pipeline.cli.output import report, say, say_lines, show_findings
 from seo_pipeline.operations.explain import PageReport
 from seo_pipeline.operations.explain import explain as explain_page
 from seo_pipeline.operations.history_words import narrate
@@ -43,7 +43,7 @@ def _show_page(page: PageReport) -> None:
         say(f"  {step.at[:19]}  {step.headline}" + (f" (run {step.run_id})" if step.run_id else ""))
         texts = (f"the editor's {field}: {text}" for field, text in step.texts.items())
         for note in (*step.notes, *texts):
-            say(indent(note, " " * 25))
+            say_lines(indent(note, " " * 25))
 
 
 def _show_search(page: PageReport) -> None:

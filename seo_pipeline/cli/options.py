@@ -13,10 +13,11 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from seo_pipeline.cli.output import err, plain
+from seo_pipeline.cli.output import err
 from seo_pipeline.config.environments import ENVIRONMENT_VARIABLE, PRODUCTION, chosen_environment
 from seo_pipeline.config.values import parse_duration
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 
 _PROJECT = "The project folder. Default: SEO_PIPELINE_PROJECT, else the current folder."

@@ -1,6 +1,5 @@
 """Printing. Users' text is shown as text: never as markup, never as terminal controls."""
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
@@ -11,6 +10,8 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from seo_pipeline.domain import faults
+from seo_pipeline.domain.plain_text import escaped_json, plain, plain_lines
 from seo_pipeline.operations.reports import Decided
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ T = TypeVar("T")
 out = Console(soft_wrap=True)
 err = Console(soft_wrap=True, stderr=True)
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CAUSES_SHOWN = 20
 
 
 class Exit(IntEnum):
@@ -28,16 +29,19 @@ class Exit(IntEnum):
     HELD = 3
 
 
-def plain(text: object) -> str:
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
-
-
 def say(text: object = "", style: str = "") -> None:
+    """Print one line, whatever the text holds."""
     out.print(Text(plain(text), style))
 
 
+def say_lines(text: str) -> None:
+    """Print a text whose line ends are its own, such as a page's body."""
+    out.print(Text(plain_lines(text)))
+
+
 def complain(error: object) -> None:
-    err.print(Text.assemble(("error: ", "bold red"), plain(error)))
+    said = plain_lines(error) if isinstance(error, Exception) else plain(error)
+    err.print(Text.assemble(("error: ", "bold red"), said))
 
 
 def warn(text: object) -> None:
@@ -46,7 +50,7 @@ def warn(text: object) -> None:
 
 def print_json(document: object) -> None:
     options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
-    sys.stdout.buffer.write(orjson.dumps(document, option=options))
+    sys.stdout.buffer.write(escaped_json(orjson.dumps(document, option=options)))
     sys.stdout.flush()
 
 
@@ -57,7 +61,7 @@ def stream_json(key: str, sites: Iterable[tuple[str, Iterable[object]]]) -> None
     for place, (name, items) in enumerate(sites):
         write(b'%s\n%s: {"%s": [' % (b"," * bool(place), orjson.dumps(name), key.encode()))
         for index, item in enumerate(items):
-            write((b",\n" if index else b"\n") + orjson.dumps(item))
+            write((b",\n" if index else b"\n") + escaped_json(orjson.dumps(item)))
         write(b"\n]}")
     write(b"\n}}\n")
     sys.stdout.flush()
@@ -94,6 +98,17 @@ def report_decisions(sites: dict[str, Decided], as_json: bool, done: Callable[[i
 def show_notices(notices: Iterable[str]) -> None:
     for notice in notices:
         say(f"  notice: {notice}", "yellow")
+
+
+def show_causes(causes: Sequence[faults.Cause]) -> None:
+    for cause in causes[:_CAUSES_SHOWN]:
+        first, *rest = faults.lines(cause)
+        is_mild = cause["counts"].keys() <= {faults.WAITING, faults.IN_REVIEW}
+        say(f"  {first}", "yellow" if is_mild else "red")
+        for line in rest:
+            say(f"      {line}")
+    if (more := len(causes) - _CAUSES_SHOWN) > 0:
+        say(f"  and {plural(more, 'other cause')}, which --json lists", "dim")
 
 
 def show_findings(findings: list[dict[str, str]]) -> None:

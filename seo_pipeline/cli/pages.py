@@ -5,8 +5,9 @@ import sys
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import exit_on_errors, plain, plural, say, stream_json
+from seo_pipeline.cli.output import exit_on_errors, plural, say, stream_json
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations import page_list
 from seo_pipeline.operations.page_list import SitePages
 from seo_pipeline.operations.page_search import Question
@@ -62,5 +63,5 @@ def _show(sites: SitePages, with_figures: list[str]) -> None:
             if name in with_figures:
                 cells += (f"{n} {figure(page['search'][n])}" for n in ("clicks", "impressions"))
             # Rich would take minutes over a million lines.
-            print(plain("  ".join(cells)).replace("\n", " "))
+            print(plain("  ".join(cells)))
         say(f"{name}: {plural(total, 'page')}, {live:,} live", "bold")

@@ -9,6 +9,7 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, report, say, show_notices, warn
 from seo_pipeline.domain.errors import InputError, PageError
+from seo_pipeline.domain.plain_text import plain_lines
 from seo_pipeline.operations import live_preview
 
 DEFAULT_PORT = 8000
@@ -47,7 +48,8 @@ def render(shared: options.Shared, page: options.Page) -> None:
 
 
 def _show(rendered: live_preview.RenderReport) -> None:
-    sys.stdout.buffer.write(rendered["html"].encode())
+    html = plain_lines(rendered["html"]) if sys.stdout.isatty() else rendered["html"]
+    sys.stdout.buffer.write(html.encode())
     sys.stdout.flush()
     for finding in rendered["findings"]:
         text = "{check} ({field}, {severity}): {message}".format_map(finding)

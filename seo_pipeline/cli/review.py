@@ -14,6 +14,7 @@ from seo_pipeline.cli.output import (
     report_decisions,
     report_sites,
     say,
+    say_lines,
     show_findings,
     warn,
 )
@@ -79,11 +80,13 @@ def _show_page(page: review.RevisionReport) -> None:
     if page["diff"]:
         _show_diff(page["diff"])
     elif content := page["content"]:
-        say(f"title: {content['title']}\ndescription: {content['description']}\n{content['body']}")
+        say(f"title: {content['title']}")
+        say(f"description: {content['description']}")
+        say_lines(content["body"])
     if (edit := page["edit"]) and edit["set_aside"]:
         say("New facts set this edited text aside. `review edit PAGE --keep` keeps it.", "bold")
         for name, text in edit["set_aside"].items():
-            say(f"{name}: {text}")
+            say_lines(f"{name}: {text}")
 
 
 def _show_diff(lines: list[str]) -> None:

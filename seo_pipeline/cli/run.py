@@ -11,7 +11,16 @@ import typer
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, complain, counted, plural, report_sites, say, show_notices
+from seo_pipeline.cli.output import (
+    Exit,
+    complain,
+    counted,
+    plural,
+    report_sites,
+    say,
+    show_causes,
+    show_notices,
+)
 from seo_pipeline.cli.progress import show_progress
 from seo_pipeline.cli.status import show_gaps, show_hold, show_missing_messages, show_site
 from seo_pipeline.config.project import Site
@@ -25,7 +34,7 @@ from seo_pipeline.operations.plan_preview import PlanReport
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.operations.signals import words
-from seo_pipeline.operations.status import SiteStatus
+from seo_pipeline.operations.status import ExplainedStatus
 from seo_pipeline.operations.workspace import Workspace
 
 T = TypeVar("T")
@@ -55,7 +64,7 @@ def _exit(held: Iterable[object], faults: Sequence[object]) -> typer.Exit:
     return typer.Exit(Exit.FAILURES if any(faults) else Exit.DONE)
 
 
-class RunReport(SiteStatus, RunOutcome):
+class RunReport(ExplainedStatus, RunOutcome):
     plan: PlanReport
 
 
@@ -86,8 +95,7 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
             route = " -> ".join(filter(None, ends))
             if "was" in page:
                 route += f"  was {page['was']}{', and keeps its URL' * (fate == 'renamed')}"
-            errors = "; ".join(f"{field}: {why}" for field, why in page.get("errors", {}).items())
-            say(f"  {fate:<8} {page['page']}  {route}  {errors}".rstrip())
+            say(f"  {fate:<8} {page['page']}  {route}".rstrip())
         if total > len(listed):
             say(f"  {fate:<8} and {total - len(listed):,} more", "dim")
     for page in (listed := summary["pages"]["suffixed"]):
@@ -106,8 +114,7 @@ def _show_plan(name: str, summary: plan_preview.PlanPreview) -> None:
     if summary["already_queued"]:
         say(f"  {plural(summary['already_queued'], 'page')} queued from earlier plans")
     show_notices(summary["notices"])
-    for problem in summary["problems"]:
-        say(f"  {problem}", "red")
+    show_causes(summary["causes"])
     for warning in summary["warnings"]:
         say(f"  warning: {warning}", "yellow")
     for reason in summary["held_because"]:

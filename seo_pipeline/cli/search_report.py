@@ -9,7 +9,8 @@ from rich.cells import cell_len
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import exit_on_errors, plain, report_sites, say
+from seo_pipeline.cli.output import exit_on_errors, report_sites, say
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.readable_urls import readable_url
 from seo_pipeline.operations.signals import words
 from seo_pipeline.operations.signals.lists import PageList, UrlList
@@ -104,7 +105,7 @@ def _cells(funnel: Mapping[str, Any], columns: Iterable[str]) -> Iterable[str]:
 
 def _show_table(rows: Sequence[Sequence[str]], *, text_at: int = 0) -> None:
     """Align figures to the right. Rich would cut the cells to the terminal's width."""
-    rows = [[plain(cell).replace("\n", " ") for cell in row] for row in rows]
+    rows = [[plain(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
@@ -114,7 +115,8 @@ def _show_table(rows: Sequence[Sequence[str]], *, text_at: int = 0) -> None:
 
 
 def _show_list(name: str, listed: PageList, *columns: str, note: str = "") -> None:
-    say(f"\n  {_spaced(name)}: {figure(listed['total'])}", "bold")
+    say()
+    say(f"  {_spaced(name)}: {figure(listed['total'])}", "bold")
     notes = words.WHY_UNKNOWN if listed["total"] is None else words.LISTS
     say(f"  {note or notes[name]}.", "dim")
     rows = []
@@ -127,7 +129,8 @@ def _show_list(name: str, listed: PageList, *columns: str, note: str = "") -> No
 
 
 def _show_urls(heading: str, listed: UrlList) -> None:
-    say(f"\n  {heading}: {listed['total']:,}", "bold")
+    say()
+    say(f"  {heading}: {listed['total']:,}", "bold")
     rows = []
     for own in listed["urls"]:
         url = readable_url(own["url"]) + f"  a crawler got {own['status']}" * bool(own["status"])

@@ -5,12 +5,17 @@ from itertools import islice
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
-from seo_pipeline.cli.output import counted, plural, report_sites, say
+from seo_pipeline.cli.output import counted, plural, report_sites, say, show_causes, show_notices
 from seo_pipeline.operations.metrics import Numbers
 from seo_pipeline.operations.needs import Need
 from seo_pipeline.operations.phrases import money, span
 from seo_pipeline.operations.plan_preview import PlanReport
-from seo_pipeline.operations.status import SiteStatus, UnplannedStatus, project_status
+from seo_pipeline.operations.status import (
+    ExplainedStatus,
+    SiteStatus,
+    UnplannedStatus,
+    explained_project,
+)
 
 _DAYS_SHOWN = 5
 _UNTRANSLATED_SHOWN = 3
@@ -21,11 +26,11 @@ def status(shared: options.Shared) -> None:
     """Show each site's mode, counts and bottleneck, and what needs a person."""
     with open_despite_errors(shared) as workspace:
         report_sites(
-            project_status(workspace), shared.json, _show_status, errors=workspace.load_errors()
+            explained_project(workspace), shared.json, _show_status, errors=workspace.load_errors()
         )
 
 
-def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
+def _show_status(name: str, site: ExplainedStatus | UnplannedStatus) -> None:
     if site["planned"] is False:
         say(f"{name}: not run yet", "bold")
     else:
@@ -33,13 +38,14 @@ def _show_status(name: str, site: SiteStatus | UnplannedStatus) -> None:
         _show_locales(site, with_gaps=True)
         _show_numbers(site["numbers"])
         _show_record(site)
+        show_notices(site["notices"])
         _show_pages(site)
     _show_needs(site["needs"])
     if site["planned"] and not site["needs"]:
         say("  nothing needs a person", "green")
 
 
-def show_site(name: str, site: SiteStatus) -> None:
+def show_site(name: str, site: ExplainedStatus) -> None:
     """Show where a run has left a site."""
     _show_flow(name, site)
     _show_locales(site, with_gaps=False)
@@ -127,17 +133,15 @@ def _show_needs(needs: list[Need]) -> None:
     if needs:
         say("  needs a person:", "bold")
     for need in needs:
-        say(f"  - {need['what']}", "yellow" if need["kind"] in _MILD else "red")
+        what = "Some rows cannot be used, as above" if need["kind"] == "rows" else need["what"]
+        say(f"  - {what}", "yellow" if need["kind"] in _MILD else "red")
         say(f"    {need['next_step']}.")
 
 
-def _show_pages(site: SiteStatus) -> None:
-    for problem in site["source_problems"]:
-        say(f"  {problem}", "red")
+def _show_pages(site: ExplainedStatus) -> None:
     for warning in site["warnings"]:
         say(f"  warning: {warning}", "yellow")
-    for job in site["examples"]:
-        say(f"  {job['page']} {job['reason']}", "red" if job["error_class"] else "yellow")
+    show_causes(site["causes"])
 
 
 def _show_numbers(numbers: Numbers) -> None:

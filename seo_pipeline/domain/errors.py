@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from seo_pipeline.domain.plain_text import plain
+
 # One wrong letter in four is a slip. One in three makes another word, as `now` is to `row`.
 _NEAR = 0.75
 _MOST_NAMED = 5
@@ -21,7 +23,8 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
-        return f"{place}: {self.cause}" if place else self.cause
+        # A cause may quote a header, and Dagster prints errors as they are.
+        return plain(f"{place}: {self.cause}" if place else self.cause)
 
 
 class NeedsDecision(InputError):

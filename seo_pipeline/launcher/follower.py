@@ -4,7 +4,6 @@ That is when the run dismisses it, or dies. Either way, it first finishes the ba
 """
 
 import gc
-import logging
 import pickle
 import select
 import signal
@@ -16,6 +15,7 @@ from typing import NamedTuple
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.garbage import collect_rarely
+from seo_pipeline.domain.plain_text import log_to_terminal
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.policy.gate import Paused
@@ -45,9 +45,7 @@ def main() -> None:
         order = Order(*pickle.load(sys.stdin.buffer))
     except (EOFError, pickle.UnpicklingError):  # the run died before it had said
         return
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(levelname)s: %(message)s"))
-    logging.getLogger("seo_pipeline").addHandler(handler)
+    log_to_terminal()
     # The run's own step meets each of these again, and reports it.
     with suppress(KeyboardInterrupt, Paused, InputError, DestinationError, LedgerUnavailable):
         signal.signal(signal.SIGTERM, _interrupt_once)

@@ -52,9 +52,13 @@ def errors_of(record: Any) -> dict[str, str]:
     return errors
 
 
+def joined_errors(record: Any) -> str:
+    return "; ".join(f"{field}: {cause}" for field, cause in errors_of(record).items())
+
+
 def reason(record: Any, mode: Mode) -> str:
     """Say why a job, given as its full record, is where it is."""
-    errors = "; ".join(f"{field}: {cause}" for field, cause in errors_of(record).items())
+    errors = joined_errors(record)
     status, stage = Status(record.status), record.stage
     if status == Status.SUCCEEDED:
         return "taken down" if record.kind == Kind.UNPUBLISH else "up to date"

@@ -6,7 +6,9 @@ from typing import Any, TypedDict, cast
 from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.faults import Cause
 from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.operations import faults
 from seo_pipeline.operations.locale_choice import code_of
 from seo_pipeline.operations.locale_status import with_messages
 from seo_pipeline.operations.progress import runnable_by_stage
@@ -39,6 +41,7 @@ class PlanReport(TypedDict):
 
 
 class PlanPreview(PlanReport):
+    causes: list[Cause]
     already_queued: int
     models: dict[str, Estimate]
     pages: dict[str, list[dict[str, Any]]]
@@ -99,6 +102,7 @@ def preview(workspace: Workspace, site: Site, limit: int) -> PlanPreview:
     return {
         **describe_plan(diff.summary),
         "locales": {**with_messages(diff.snapshot, diff.summary.locales)},
+        "causes": faults.of_diff(diff),
         "already_queued": sum(queued.get(site.config.name, {}).values()),
         "models": estimate(workspace.ledger, diff),
         "pages": listed,

@@ -12,7 +12,7 @@ from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.operations.run_log import recording_failure
 from seo_pipeline.operations.stale_sections import refresh
-from seo_pipeline.operations.status import SiteStatus, site_status
+from seo_pipeline.operations.status import ExplainedStatus, explained, site_status
 from seo_pipeline.operations.workspace import Transaction, Workspace
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.maintenance import maintain
@@ -62,7 +62,7 @@ def prepare(worker: Worker, scope: Scope, limit: int | None, again: Redo | None)
         return backlog.best_pages(tx, scope, limit)
 
 
-def finish(worker: Worker) -> tuple[SiteStatus, bool]:
+def finish(worker: Worker) -> tuple[ExplainedStatus, bool]:
     """Return the site's status, and whether it has failures. Review and waiting are normal."""
     alerts.deliver(worker)
     prune_if_due(worker)
@@ -70,7 +70,7 @@ def finish(worker: Worker) -> tuple[SiteStatus, bool]:
         status, control = site_status(tx), controls.current(tx)
     jobs, models = status["jobs"], status["models"].values()
     out_of_order = any(model["stopped"] and not model["stopped_for_spend"] for model in models)
-    return status, bool(
+    return explained(worker, status), bool(
         status["source_problems"]
         or (out_of_order and jobs.get("pending"))
         or (status["control"] and control and control.cause != Cause.PERSON)

@@ -10,6 +10,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from seo_pipeline.domain.plain_text import without_controls
+
 Cell = str | int | float
 """Only text is protected: a number is meant as one."""
 
@@ -49,4 +51,4 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Iterato
         text = io.StringIO()
         safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in batch)
         csv.writer(text, quoting=csv.QUOTE_ALL).writerows(safe)
-        yield text.getvalue().encode()
+        yield without_controls(text.getvalue().encode())

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any, Literal, TypedDict
 
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.faults import Cause
 from seo_pipeline.domain.jobs import PAGE_STAGES, Status, Wait
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.control import alerts, controls, pressure
@@ -13,7 +14,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.outputs import audits, failed_writes, publications
 from seo_pipeline.ledger.queue import claims, counts, flow
-from seo_pipeline.operations import needs, review
+from seo_pipeline.operations import faults, needs, review
 from seo_pipeline.operations.deploys import DeployReport, recent_deploys
 from seo_pipeline.operations.latest import Latest, latest
 from seo_pipeline.operations.locale_status import LocaleStatus, locale_status
@@ -99,6 +100,7 @@ class SiteStatus(TypedDict):
     """This counts the pages that each rule acted on in the current plan."""
     source_problems: list[str]
     warnings: list[str]
+    notices: list[str]
     models: dict[str, ModelStatus]
     numbers: Numbers
     examples: list[JobSummary]
@@ -112,6 +114,28 @@ class SiteStatus(TypedDict):
     needs: list[Need]
     published_by_day: list[PublishedOn]
     decisions: list[Decision]
+
+
+class ExplainedStatus(SiteStatus):
+    causes: list[Cause]
+
+
+def explained(worker: Worker, status: SiteStatus) -> ExplainedStatus:
+    """Add why rows and pages do not go out, which takes reading their jobs."""
+    with worker.read() as tx:
+        plan = plans.by_id(tx, tx.site.plan_id)
+        return {
+            **status,
+            "causes": faults.of_site(tx, plan.summary if plan else None, NEEDS_ATTENTION),
+        }
+
+
+def explained_project(workspace: Workspace) -> dict[str, ExplainedStatus | UnplannedStatus]:
+    workers = {worker.site_name: worker for worker in workspace.workers()}
+    return {
+        name: explained(workers[name], site) if site["planned"] is True else site
+        for name, site in project_status(workspace).items()
+    }
 
 
 def project_status(workspace: Workspace) -> dict[str, SiteStatus | UnplannedStatus]:
@@ -210,6 +234,7 @@ def site_status(tx: Transaction) -> SiteStatus:
         "search_rules": plan.summary.search if plan else {},
         "source_problems": plan.summary.problems if plan else [],
         "warnings": plan.summary.warnings if plan else [],
+        "notices": plan.summary.notices if plan else [],
         "models": dict(facts.models),
         "numbers": facts.numbers,
         "examples": examples(tx, [status for status in NEEDS_ATTENTION if jobs[status]]),

@@ -12,9 +12,11 @@ import dagster as dg
 
 from seo_pipeline.config.console import console_url
 from seo_pipeline.domain.jobs import BROKEN, PLAN, Stage, Status
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import counts
+from seo_pipeline.operations import faults
 from seo_pipeline.operations.records import page_lines
 from seo_pipeline.orchestration import metadata, names
 from seo_pipeline.orchestration.compat import lineage
@@ -50,7 +52,10 @@ def _pages_in(statuses: Sequence[Status], words: str, tx: Transaction, console: 
         f"all_{status}": console.listing(status=status) for status in statuses if totals[status]
     }
     fault = f"{words}: {found:,}. {lines[0].page} {lines[0].outcome}"
-    return Verdict(fault, {"pages": found, **metadata.page_table(lines, console), **lists})
+    causes = {"causes": metadata.cause_table(faults.of_site(tx, None, statuses))}
+    return Verdict(
+        fault, {"pages": found, **causes, **metadata.page_table(lines, console), **lists}
+    )
 
 
 def _unreadable(tx: Transaction, _console: Console) -> Verdict:
@@ -59,10 +64,11 @@ def _unreadable(tx: Transaction, _console: Console) -> Verdict:
 
 def _bad_rows(tx: Transaction, _console: Console) -> Verdict:
     plan = plans.latest(tx)
-    if not (problems := plan.summary.problems if plan else []):
+    if not (plan and (problems := plan.summary.problems)):
         return Verdict(None, {"rows": 0})
-    listed = metadata.table(["problem"], [[problem] for problem in problems])
-    return Verdict(problems[0], {"rows": len(problems), "problems": listed})
+    causes = faults.of_plan(plan.summary)
+    said = {"rows": len(problems), "problems": metadata.cause_table(causes)}
+    return Verdict(metadata.in_a_line(causes[0]), said)
 
 
 def _held(tx: Transaction, _console: Console) -> Verdict:
@@ -135,6 +141,7 @@ def keys_of(site: str) -> list[dg.AssetCheckKey]:
 def _outcomes(tx: Transaction, stage: str, console: str) -> Iterator[dict[str, Any]]:
     for check in BY_STAGE[stage]:
         fault, said = check.judge(tx, Console(console, tx.site.name))
+        fault = fault and plain(fault)
         yield {
             "asset_key": names.asset_key(tx.site.name, stage),
             "check_name": check.name,

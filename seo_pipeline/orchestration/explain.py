@@ -6,6 +6,7 @@ import dagster as dg
 from pydantic import Field
 
 from seo_pipeline.config.console import console_url
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.reports import HistoryEntry
 from seo_pipeline.orchestration import metadata, names
@@ -42,7 +43,7 @@ def show(context: dg.OpExecutionContext, config: Question, seo_project: ProjectR
     ]
     for at, event, revision, detail, run_id in rows:
         facts = revision and f"revision {revision}", detail, run_id and f"run {run_id}"
-        context.log.info(f"{at} {page.name} {event}: {'; '.join(filter(None, facts))}")
+        context.log.info(plain(f"{at} {page.name} {event}: {'; '.join(filter(None, facts))}"))
     state = (
         "live" if report["live"] else "awaits a deploy" if report["published"] else "not published"
     )

@@ -6,8 +6,10 @@ from urllib.parse import quote, urlencode
 
 import dagster as dg
 
+from seo_pipeline.domain import faults
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.records.deploys import DeployRecord
-from seo_pipeline.operations.records.page_lines import PageLine
+from seo_pipeline.operations.records.page_lines import MOST_LINES, PageLine
 from seo_pipeline.operations.records.partitions import PartitionRecord
 
 Metadata = dict[str, Any]
@@ -16,8 +18,17 @@ _RUNS_LINKED = 20
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> dg.TableMetadataValue:
-    records = [dg.TableRecord(dict(zip(columns, map(str, row), strict=True))) for row in rows]
+    records = [dg.TableRecord(dict(zip(columns, map(plain, row), strict=True))) for row in rows]
     return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(c) for c in columns]))
+
+
+def in_a_line(cause: faults.Cause) -> str:
+    first, *rest = map(plain, faults.lines(cause))
+    return f"{first}. {'; '.join(rest)}" if rest else first
+
+
+def cause_table(causes: Sequence[faults.Cause]) -> dg.TableMetadataValue:
+    return table(["problem"], [[in_a_line(cause)] for cause in causes[:MOST_LINES]])
 
 
 class Console:

@@ -14,6 +14,7 @@ import dagster as dg
 from seo_pipeline.config.console import console_url
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.jobs import LINEAGE, PLAN, Stage
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.ledger.catalog import pages, plans, versions
 from seo_pipeline.ledger.catalog.pages import Partition
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -178,7 +179,9 @@ class Recorder:
             first = min(obstacles)
             more = f" The same goes for {len(obstacles) - 1:,} more." if len(obstacles) > 1 else ""
             name = self._partitions[first].key
-            self._context.log.warning(f"{name} is not materialized: {obstacles[first]}.{more}")
+            self._context.log.warning(
+                f"{name} is not materialized: {plain(obstacles[first])}.{more}"
+            )
 
     def _describe(self, stage: str, record: PartitionRecord) -> Metadata:
         said = metadata.of_partition(record, self.console)

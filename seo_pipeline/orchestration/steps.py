@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Mapping
 import dagster as dg
 
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.domain.jobs import Stage, Status
+from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.ledger.catalog.plans import FATES, LocaleSummary
-from seo_pipeline.operations import file_watch
+from seo_pipeline.operations import faults, file_watch
 from seo_pipeline.operations.records.page_lines import MOST_LINES
 from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.orchestration import metadata, names, on_worker
@@ -45,11 +46,16 @@ def plan(
     recorder.sources([name for name in elsewhere if name not in resting])
     prune_if_due(worker)
     for notice in planned.summary.notices:
-        context.log.info(notice)
+        context.log.info(plain(notice))
+    if planned.is_new and (planned.summary.problems or planned.summary.failed):
+        with worker.read() as tx:
+            causes = faults.of_site(tx, planned.summary, [Status.FAILED])
+        for cause in causes[:MOST_LINES]:
+            context.log.warning(metadata.in_a_line(cause))
     for warning in planned.summary.warnings:
-        context.log.warning(warning)
+        context.log.warning(plain(warning))
     for reason in planned.summary.held_because:
-        context.log.warning(f"The change guard holds this plan for `confirm`: {reason}")
+        context.log.warning(f"The change guard holds this plan for `confirm`: {plain(reason)}")
     return planned
 
 
@@ -60,12 +66,12 @@ def describe_plan(planned: planner.Planned, recorder: Recorder) -> Metadata:
     counts = {fate: getattr(summary, fate) for fate in FATES}
     said = ", ".join(f"{n:,} {fate}" for fate, n in counts.items() if n) or "no changes"
     held = f" It is held: {'; '.join(summary.held_because)}." if summary.held_because else ""
-    problems = [[problem] for problem in summary.problems]
+    problems = faults.of_plan(summary)
     notices = [[notice] for notice in summary.notices]
     return {
         "summary": f"Pages in this plan: {said}.{held}",
         **metadata.page_table(lines, recorder.console),
-        **({"problems": metadata.table(["problem"], problems)} if problems else {}),
+        **({"problems": metadata.cause_table(problems)} if problems else {}),
         **({"notices": metadata.table(["notice"], notices)} if notices else {}),
         **_locale_table(summary.locales),
         **counts,

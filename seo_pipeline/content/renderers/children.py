@@ -14,6 +14,7 @@ from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.plain_text import without_controls
 
 _AT_ROOT = Address("")
 
@@ -48,7 +49,7 @@ def listing(
         if at_fault and not _fails_alike(render, [], error):
             error.add_note(f"for {listed(at_fault)}")
         raise
-    return f"\n{without_script_urls(html).strip()}"
+    return without_controls(f"\n{without_script_urls(html).strip()}".encode()).decode()
 
 
 def _fails_alike(render: Callable[..., str], children: list[Anchor], error: Exception) -> bool:

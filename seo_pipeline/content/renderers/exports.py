@@ -23,6 +23,7 @@ from seo_pipeline.content.templates.syntax import reachable_templates
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.domain.content import Content, Identity, Link, Revision
 from seo_pipeline.domain.digests import digest_of
+from seo_pipeline.domain.plain_text import escaped_json
 
 _OWN_PAGE = "/_index"
 # These pages are a folder's own. Hugo would write its list of the folder `a/` over a top `a.md`,
@@ -145,4 +146,5 @@ class JsonRenderer(ExportRenderer):
 
     def _file(self, facts: Mapping[str, Any], body: str) -> bytes:
         layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
-        return orjson.dumps({**facts, "body": body, **JSON_STAMP}, option=layout)
+        file = orjson.dumps({**facts, "body": body, **JSON_STAMP}, option=layout)
+        return file if facts["key"].isprintable() else escaped_json(file)

@@ -47,6 +47,7 @@ from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Identity, Link
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.plain_text import without_controls
 
 LINKS_PER_PAGE = 100
 STYLESHEET_PATH = "/seo-pipeline/style.css"
@@ -385,4 +386,5 @@ def _summary(title: str, children: Sequence[Link]) -> str:
 
 
 def _stamped(text: str) -> bytes:
-    return f"{text.rstrip()}\n{MARKUP_STAMP}".encode()
+    """The content has no controls, but a layout may print cells and keys of its own."""
+    return without_controls(f"{text.rstrip()}\n{MARKUP_STAMP}".encode())

@@ -86,6 +86,8 @@ class Summary:
     """This counts the pages that each search rule acts on."""
     notices: list[str] = field(default_factory=list)
     """These say what a person should know of how the sources were read."""
+    faults: list[list[Any]] = field(default_factory=list)
+    """This is a `faults.sample` of all the problems, even those past the end of `problems`."""
 
 
 @dataclass

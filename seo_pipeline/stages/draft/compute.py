@@ -10,6 +10,7 @@ from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.edits import Edit
+from seo_pipeline.domain.plain_text import json_without_controls
 from seo_pipeline.stages.draft import edit_overlay
 from seo_pipeline.stages.draft.section_chain import SectionChain
 
@@ -77,4 +78,6 @@ def render(
     if page.edit:
         page.edit = edit_overlay.holding(page.edit, page.sections.written if page.sections else {})
         content = edit_overlay.applied(page.edit, content)
-    return Revision.of(content)
+    revision = Revision.of(content)
+    data = json_without_controls(revision.data)
+    return revision if data == revision.data else Revision(digest(data), data)

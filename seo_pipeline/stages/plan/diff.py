@@ -14,6 +14,7 @@ from seo_pipeline.content.payload import stored_rows
 from seo_pipeline.content.static_files import check_apart
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.destinations import destination_identity
+from seo_pipeline.domain import faults
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page, cell_text
@@ -216,10 +217,7 @@ def difference(
     summary.figures, summary.judged_on = verdicts.basis
     summary.deferred, summary.warnings = verdicts.deferred, list(verdicts.warnings)
     summary.problems += verdicts.problems
-    problems = [*chain(*(own.problems for own in read.values())), *summary.problems]
-    problems = list(dict.fromkeys([*problems, *declared.problems]))  # each locale meets a bad row
-    rest = len(problems) - _MOST_PROBLEMS
-    summary.problems = problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"and {rest} more"]
+    _note_problems(summary, read.values(), [*summary.problems, *declared.problems])
     changes = ordered, changed, rechecked, rehashed, removed, summary
     of_urls = former_names, {page.id: page for page in redirecting if page.id}, declared
     return Diff(
@@ -229,6 +227,15 @@ def difference(
         untranslated=[p for own in desired.values() for p in own.values() if p.untranslated],
         fallbacks={name: own.fallbacks for name, own in read.items() if own.fallbacks},
     )
+
+
+def _note_problems(summary: Summary, read: Collection[reader.TypePages], others: list[str]) -> None:
+    found = chain(*(own.faults for own in read), map(faults.of_problem, others))
+    summary.faults = list(map(list, faults.sample(found)))
+    # Each locale meets a bad row.
+    problems = list(dict.fromkeys(chain(*(own.problems for own in read), others)))
+    rest = len(problems) - _MOST_PROBLEMS
+    summary.problems = problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"and {rest} more"]
 
 
 def _join(

@@ -142,7 +142,7 @@ def _plan_once(
                 tx.events.add(EventKind.HOLD_CLEARED, detail={"cause": "the source was restored"})
         last = current.summary
         standing = Summary(last.sources, problems=last.problems, warnings=last.warnings)
-        standing.notices = last.notices
+        standing.notices, standing.faults = last.notices, last.faults
         standing.locales = {code: {**own, "fates": {}} for code, own in last.locales.items()}
         return Planned(standing, is_new=False)
 
@@ -157,7 +157,7 @@ def _plan_once(
     if held and not confirm_as:
         now = diff.summary
         summary = replace(held.summary, sources=now.sources, problems=now.problems)
-        summary.notices = now.notices
+        summary.notices, summary.faults = now.notices, now.faults
         summary.figures, summary.judged_on = diff.verdicts.basis
         with worker.write(lease) as tx:
             plans.restate_held(tx, held.id, diff.fingerprint, summary)

@@ -14,6 +14,7 @@ from seo_pipeline.content.payload import Counted, row_of
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.digests import compact_json, digest_of
 from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.faults import UNUSED, WHOLE_ROW, Fault
 from seo_pipeline.domain.pages import MAX_KEY_LENGTH, cell_text, page_key, page_name, split_type
 from seo_pipeline.domain.rows import Row, Values
 from seo_pipeline.sources import Table
@@ -29,6 +30,8 @@ class TypePages:
     unplaced: list[Values] = field(default_factory=list)
     """These are bad rows whose page cannot be identified for certain."""
     problems: list[str] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    """These are the same problems, a cell at a time."""
     fallbacks: Mapping[str, int] = field(default_factory=dict)
     numbers: list[int] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
@@ -159,7 +162,7 @@ class _Reader:
             self._result.unplaced.append(row.values)
         if key is None:
             if included and (self._type.key or errors):
-                self._report(row, _sentence(errors) or unusable)
+                self._report(row, errors or {"": unusable})
         elif errors:
             self._add_bad(row, key, errors, included)
         elif self._type.group_by:
@@ -181,12 +184,21 @@ class _Reader:
         else:
             self._duplicates.setdefault(page.key, [first.row_number]).append(page.row_number)
 
-    def _report(self, row: Row, cause: str) -> None:
-        self._result.problems.append(f"{self._table}, row {row.number}: {cause}")
+    def _report(self, row: Row, errors: dict[str, str], group: DesiredPage | None = None) -> None:
+        place, end = f"{self._table}, row {row.number}: ", ""
+        effect = UNUSED
+        if group:
+            end = f"; left out of {group.name}"
+            effect = f"row left out of {split_type(self.name)[0]} pages"
+        self._result.problems.append(place + _sentence(errors) + end)
+        for column in [""] if "" in errors else errors:
+            alone = place + _sentence({column: errors[column]}) + end
+            fault = Fault(effect, column or WHOLE_ROW, place + errors[column], alone=alone)
+            self._result.faults.append(fault)
 
     def _add_bad(self, row: Row, key: str, errors: dict[str, str], included: bool) -> None:
         place = f"{self._table}, row {row.number}"
-        located = {column or "row": f"{place}: {cause}" for column, cause in errors.items()}
+        located = {column or WHOLE_ROW: f"{place}: {cause}" for column, cause in errors.items()}
         bad = DesiredPage(self.name, key, row.number, errors=located, excluded=not included)
         bad.bad_row = row.values
         if not errors.keys() & {"", self._type.partition_by}:
@@ -196,7 +208,7 @@ class _Reader:
             return
         self._bad_members[key] = bad
         if included:
-            self._report(row, f"{_sentence(errors)}; left out of {bad.name}")
+            self._report(row, errors, bad)
 
     def finish(self, unread: Mapping[str, int]) -> TypePages:
         pages = self._result.pages
