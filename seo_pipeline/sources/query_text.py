@@ -7,6 +7,7 @@ from typing import NamedTuple
 import duckdb
 
 from seo_pipeline.sources.headers import fold
+from seo_pipeline.sources.query_statement import NOT_ONE_SELECT
 
 _STARTS = {"select", "with", "from", "values", "table", "pivot", "unpivot", "("}
 _WORD = re.compile(r'"((?:[^"]|"")*)"|\w+|.', re.DOTALL)
@@ -57,13 +58,16 @@ class QueryText:
         used = [token.text for token in self._tokens if fold(token.text) == fold(column)]
         return column if not used or sql_name(column) in map(sql_name, used) else used[0]
 
-    def check(self, connection: duckdb.DuckDBPyConnection) -> None:
-        """Refuse all but one SELECT whose result follows from the tables alone."""
+    def require_one_select(self, connection: duckdb.DuckDBPyConnection) -> None:
         kinds = [statement.type for statement in connection.extract_statements(self.sql)]
         # A PIVOT that must look for its columns is parsed as several statements in one.
         is_select = kinds in ([duckdb.StatementType.SELECT], [duckdb.StatementType.MULTI])
         if not is_select or self._tokens[0].text.lower() not in _STARTS:
-            raise QueryError("must be one SELECT statement")
+            raise QueryError(NOT_ONE_SELECT)
+
+    def check(self, connection: duckdb.DuckDBPyConnection) -> None:
+        """Refuse all but one SELECT whose result follows from the tables alone."""
+        self.require_one_select(connection)
         # Some table functions change settings, even when those are locked.
         barred = {name for (name,) in connection.execute(_TABLE_FUNCTIONS).fetchall()} - _HARMLESS
         for at, token in enumerate(self._tokens):

@@ -1,11 +1,11 @@
 """The result of one SQL query. Nothing is written, and no message holds the password."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 import sqlalchemy as sa
@@ -16,13 +16,9 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names, column_positions
 from seo_pipeline.sources.native import as_text
+from seo_pipeline.sources.query_statement import NOT_ONE_SELECT, one_select
 from seo_pipeline.sources.table import MemoryTable, Table
 
-_NOT_CODE = re.compile(
-    r"""\b[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1|--[^\n]*|/\*.*?\*/""",
-    re.DOTALL,
-)
-_ONE_QUERY = re.compile(r"[\s(]*(?:select|with|values|table)\b[^;]*[;\s]*", re.IGNORECASE)
 _READ_ONLY = {
     "postgresql": ["SET TRANSACTION READ ONLY", "SET LOCAL statement_timeout = '10min'"],
     "sqlite": ["PRAGMA query_only = ON"],
@@ -33,16 +29,21 @@ _READ_ONLY = {
 _CONNECT_SECONDS = 10
 
 
+class Answer(NamedTuple):
+    header: list[str]
+    rows: Iterable[Sequence[object]]
+
+
 class _Result:
     """A query's rows as text, which can be gone through once. `version` is known after that."""
 
-    def __init__(self, result: sa.CursorResult[tuple[object, ...]], label: str) -> None:
-        self._result, self._label = result, label
-        self.header = list(result.keys())
+    def __init__(self, answer: Answer, label: str) -> None:
+        self.header, self._rows = answer
+        self._label = label
         self._sum = 0
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        for number, row in enumerate(self._result, 1):
+        for number, row in enumerate(self._rows, 1):
             limits.check_rows(number, self._label)
             cells = list(map(as_text, row))
             # A sum, because a database may return the same rows in any order.
@@ -76,11 +77,31 @@ def _run(source: Source, directory: Path) -> Iterator[_Result]:
 
 
 @contextmanager
-def execute(source: Source, directory: Path) -> Iterator[sa.CursorResult[tuple[object, ...]]]:
-    query = source.query or ""
-    if not _ONE_QUERY.fullmatch(_NOT_CODE.sub(" ", query)):
-        raise InputError("`query` must be one SELECT statement", source.label)
+def execute(source: Source, directory: Path) -> Iterator[Answer]:
     url = _url(source, directory)
+    is_duckdb = url.get_backend_name() == "duckdb"
+    with _of_duckdb(source, url, directory) if is_duckdb else _of_engine(source, url) as answer:
+        yield answer
+
+
+@contextmanager
+def _of_duckdb(source: Source, url: sa.URL, directory: Path) -> Iterator[Answer]:
+    from seo_pipeline.sources import duckdb_file
+    from seo_pipeline.sources.query_text import QueryError
+
+    try:
+        with duckdb_file.execute(source.query or "", url.database, url.query, directory) as found:
+            yield Answer(*found)
+    except QueryError as error:
+        if error.cause == NOT_ONE_SELECT:
+            raise InputError(f"`query` {NOT_ONE_SELECT}", source.label) from None
+        raise _unreadable(source, error.cause, url) from None
+
+
+@contextmanager
+def _of_engine(source: Source, url: sa.URL) -> Iterator[Answer]:
+    if not (query := one_select(source.query or "", url.get_backend_name())):
+        raise InputError(f"`query` {NOT_ONE_SELECT}", source.label)
     try:
         engine = sa.create_engine(url, poolclass=sa.NullPool)
     except (ImportError, ValueError, sa.exc.ArgumentError) as error:
@@ -92,12 +113,17 @@ def execute(source: Source, directory: Path) -> Iterator[sa.CursorResult[tuple[o
                 connection.exec_driver_sql(statement)
             # With no parameters, a % or a colon in the query is just that.
             connection.execution_options(no_parameters=True, yield_per=2000)
-            yield connection.exec_driver_sql(query)
+            result = connection.exec_driver_sql(query)
+            yield Answer(list(result.keys()), result)
     except (sa.exc.SQLAlchemyError, ValueError) as error:
-        cause = f"the database of {source.database_url_env} cannot be read: {_explain(error, url)}"
-        raise InputError(cause, source.label) from None
+        raise _unreadable(source, error, url) from None
     finally:
         engine.dispose()
+
+
+def _unreadable(source: Source, error: object, url: sa.URL) -> InputError:
+    cause = f"the database of {source.database_url_env} cannot be read: {_explain(error, url)}"
+    return InputError(cause, source.label)
 
 
 def _url(source: Source, directory: Path) -> sa.URL:
@@ -122,7 +148,7 @@ def _url(source: Source, directory: Path) -> sa.URL:
     return url
 
 
-def _explain(error: Exception, url: sa.URL) -> str:
+def _explain(error: object, url: sa.URL) -> str:
     message = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
     for secret in filter(None, (url.password, *url.normalized_query.get("password", ()))):
         message = message.replace(secret, "***").replace(quote(secret, safe=""), "***")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,11 +60,11 @@ def open_stream(source: Source, directory: Path, names: Names, language: str) ->
             yield Stream(table.name, table.columns, iter([table]), downloads)
         return
     with sql.execute(source, directory) as result:
-        positions = column_positions(list(result.keys()), source.label, None)
+        positions = column_positions(result.header, source.label, None)
 
         def batches() -> Iterator[QueryBatch]:
-            first = 1
-            for rows in result.partitions(_ROWS_AT_ONCE):
+            first, rest = 1, iter(result.rows)
+            while rows := list(islice(rest, _ROWS_AT_ONCE)):
                 yield QueryBatch(first, rows, positions, source, names)
                 first += len(rows)
 

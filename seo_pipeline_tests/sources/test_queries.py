@@ -1,5 +1,6 @@
 """Named tables, and queries over them, as a plan opens them."""
 
+import json
 from datetime import date
 
 import pytest
@@ -9,6 +10,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import Downloads, limits
 from seo_pipeline.stages.plan import inputs
 from seo_pipeline_tests.support.table_server import TableServer
+from seo_pipeline_tests.support.tables import ONE_STATEMENT
 
 FOODS = """\
 Foods of the world
@@ -76,6 +78,13 @@ def refusal(action, *args):
     with pytest.raises(InputError) as caught:
         action(*args)
     return caught.value
+
+
+def test_one_statement_is_read_however_it_is_written(opened):
+    for text, first in ONE_STATEMENT.items():
+        sql = text.replace("shops", "prices").replace("= 2", "= '008'")
+        row = next(opened(f"query: {json.dumps(sql)}")["food"].rows({}))
+        assert next(iter(row.values.values())) == {"1": "007", "2": "008"}.get(first, first)
 
 
 def test_a_table_keeps_its_values_through_a_query(rows):

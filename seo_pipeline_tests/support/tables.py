@@ -90,3 +90,13 @@ FORMS = {
     "sql": _sqlite,
 }
 """Each takes a folder, a header and rows, and returns the source's settings."""
+
+
+ONE_STATEMENT = {
+    "FROM shops ORDER BY id": "1",
+    "-- it's; all\nfrom shops where id = 2;": "2",
+    "WITH one AS (SELECT 'a;b' AS x) SELECT x FROM one; -- done; really": "a;b",
+    "VALUES ('it''s; so');;\n": "it's; so",
+    'SELECT max(id) AS "a;b" /* ; */ FROM shops ;': "2",
+}
+"""Queries of a table with the ids 1 and 2, each with its first cell."""
