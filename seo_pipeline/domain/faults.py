@@ -42,7 +42,7 @@ _REMEDIES = {
         "or set the source's `delimiter`"
     ),
     "^['\"].* is not (an integer|a number|a date|a boolean|JSON)": (
-        "Mend the cells, or take the column out of `columns` to keep it as text"
+        "Mend the cells, list them in the source's `empty`, or take the column out of `columns`"
     ),
     "^no row makes ": "Add the missing rows, mend the cells, or check `{field}.column`",
     "^is required, and is empty": "Fill in those cells, or take the column out of `require`",
