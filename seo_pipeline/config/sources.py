@@ -25,7 +25,8 @@ from seo_pipeline.config.values import (
 )
 from seo_pipeline.domain.digests import digest
 
-_FILE_KEYS: tuple[str, ...] = ("path", "url", "url_env", "sheet", "encoding", "delimiter")
+WORKBOOK_KEYS = ("sheet", "links", "hidden_rows")
+_FILE_KEYS: tuple[str, ...] = ("path", "url", "url_env", *WORKBOOK_KEYS, "encoding", "delimiter")
 _FILE_KEYS += ("records", "flatten", "geojson", "member", "stop_at")
 _NOT_A_NAME = "must be the name of the environment variable that holds the URL"
 _FIRST_TABLE = re.compile(r'\bfrom\s+["`]?([\w.]{1,60})', re.IGNORECASE)
@@ -61,6 +62,8 @@ class Source(Settings):
     url_env: Annotated[Text, variable_name(_NOT_A_NAME)] | None = None
     poll: Annotated[Duration, Field(gt=0)] | None = None
     sheet: Text | None = None
+    links: bool | None = added_later(None)
+    hidden_rows: bool | None = added_later(None)
     encoding: Text | None = None
     delimiter: str | None = None
     decimal: Literal[".", ","] | None = None

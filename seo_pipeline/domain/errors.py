@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from seo_pipeline.domain.plain_text import plain
@@ -10,6 +10,7 @@ from seo_pipeline.domain.plain_text import plain
 # One wrong letter in four is a slip. One in three makes another word, as `now` is to `row`.
 _NEAR = 0.75
 _MOST_NAMED = 5
+_GAPS = re.compile(r"[\s_-]+")
 
 
 class InputError(Exception):
@@ -78,6 +79,15 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if near:
         return f"did you mean {choices[min(near, key=len)]!r}?"
     return f"choose from {', '.join(choices.values())}"
+
+
+def suggest_column(word: str, known: Collection[str]) -> str:
+    """As `suggest`, but `website_link` beside `website` may be a column that a setting adds."""
+    *start, last = _GAPS.split(word.casefold())
+    if last == "link" and any(_GAPS.split(column.casefold()) == start for column in known):
+        remedy = "for the addresses of a workbook's links, set the source's `links: true`"
+        return f"{remedy}; otherwise {suggest(word, known)}"
+    return suggest(word, known)
 
 
 def _is_slip(word: str, choice: str) -> bool:

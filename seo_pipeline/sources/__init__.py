@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from seo_pipeline.config.sources import Source
+from seo_pipeline.config.sources import WORKBOOK_KEYS, Source
 from seo_pipeline.config.text import decode, read_bytes
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
@@ -18,7 +18,7 @@ from seo_pipeline.sources.parquet import ParquetTable
 from seo_pipeline.sources.remote import Downloads
 from seo_pipeline.sources.sql import query_version, read_query
 from seo_pipeline.sources.table import RowDigests, Table
-from seo_pipeline.sources.workbooks import read_workbook
+from seo_pipeline.sources.workbooks import is_workbook, read_workbook
 
 __all__ = ["Downloads", "Names", "RowDigests", "Table", "open_table", "source_version"]
 
@@ -72,10 +72,10 @@ def open_table(
 
 def _read(data: bytes, path: Path, source: Source, names: Names, language: str) -> Table:
     suffix = path.suffix.lower()
-    if suffix in WORKBOOKS:
+    if suffix in WORKBOOKS or is_workbook(data):
         return read_workbook(data, path, source, names)
-    if source.sheet is not None:
-        raise InputError("the source has a `sheet`, but this file is not a workbook", path)
+    if keys := [key for key in WORKBOOK_KEYS if getattr(source, key) is not None]:
+        raise InputError(f"the source has `{keys[0]}`, but this file is not a workbook", path)
     if suffix in PARQUET:
         return ParquetTable(data, path, source, names)
     read = read_json if suffix in JSON else DelimitedTable

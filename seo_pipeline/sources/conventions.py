@@ -48,12 +48,14 @@ class Conventions:
         types: Mapping[str, ColumnType],
         ask: Callable[[list[Question]], Evidence],
         semicolons: bool,
+        is_1904: bool = False,
     ) -> None:
         self._source = source
         self._types = types
         self._ask = ask
         # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
         self._semicolons = semicolons
+        self._is_1904 = is_1904
 
     def parser(self, column: str) -> Callable[[str], Any]:
         kind = self._types[column]
@@ -114,7 +116,7 @@ class Conventions:
         day_first = self._source.day_first
         if day_first is None and dates.is_ambiguous(text) and len(self._evidence[column]) == 1:
             (day_first,) = self._evidence[column]
-        return dates.parse_date(text, day_first)
+        return dates.parse_date(text, day_first, self._is_1904)
 
     @cached_property
     def _evidence(self) -> dict[str, set[Any]]:

@@ -55,15 +55,15 @@ def day_first_shown(text: str) -> bool | None:
     return int(match[1]) > 12
 
 
-def parse_date(text: str, day_first: bool | None = None) -> date:
+def parse_date(text: str, day_first: bool | None = None, is_1904: bool = False) -> date:
     plain = in_ascii_digits(text)
-    day = _parse(plain, day_first)
+    day = _parse(plain, day_first, is_1904)
     if plain != text and day.year not in _USUAL_YEARS:  # Persian 1402, or Thai 2567
         raise ValueError("is likely a date of another calendar; write one like 2024-01-31")
     return day
 
 
-def _parse(text: str, day_first: bool | None) -> date:
+def _parse(text: str, day_first: bool | None, is_1904: bool) -> date:
     lower = text.lower()
     for form in _CLEAR:
         if match := form.fullmatch(lower):
@@ -73,7 +73,7 @@ def _parse(text: str, day_first: bool | None) -> date:
     match = _YEAR_LAST.fullmatch(lower)
     if not match:
         if (serial := _SERIAL.fullmatch(text)) and int(serial[1]) <= _LAST_SERIAL:
-            return _SERIAL_ZERO + timedelta(int(serial[1]))
+            return (date(1904, 1, 1) if is_1904 else _SERIAL_ZERO) + timedelta(int(serial[1]))
         if len(text) == 4 and text.isdigit():
             raise ValueError("is a year and not a date; give the column the type integer")
         raise ValueError("is not a date; write one like 2024-01-31, with no time of day")

@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}
 GEOJSON = {".geojson", ".geojsonl"}
 JSON_LINES = {".jsonl", ".ndjson", ".geojsonl"}

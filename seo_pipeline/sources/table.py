@@ -64,7 +64,11 @@ class Table(ABC):
     """The sheet that was read, in a workbook."""
     footer: str | None = None
     """The `stop_at` that would leave out the totals or notes that it seems to end in."""
+    sheets: Sequence[str] = ()
+    """The other visible sheets that hold anything, unless the source names its `sheet`."""
     semicolons = False
+    is_1904 = False
+    """Whether its dates' serial numbers count from 1904, as those of old Macs do."""
     own_types: Mapping[str, ColumnType] = {}
     """The types that columns have unless `columns` says otherwise, as a query's do."""
     parts: Mapping[str, str] = {}
@@ -146,11 +150,12 @@ class Table(ABC):
         places = dict(zip(self.header, positions, strict=True))
         part = MemoryTable(self.name, self._source, self._names, places, rows, faults)
         part.semicolons, part.own_types = self.semicolons, self.own_types
+        part.is_1904 = self.is_1904
         return part
 
     def _shape(self, *others: object) -> str:
         own = self.header, list(self._indexes.items()), self.own_types, self.semicolons
-        return digest_of([type(self).__name__, *own, *others])
+        return digest_of([type(self).__name__, *own, self.is_1904, *others])
 
     def ask(self, questions: Collection[Question]) -> Evidence:
         """Return `evidence`, once it has these questions' answers too."""
@@ -172,7 +177,7 @@ class Table(ABC):
             if column not in self.columns:
                 cause = f"there is no column {column!r}; {suggest(column, self.columns)}"
                 raise InputError(cause, self.name)
-        conventions = Conventions(self._source, types, self.ask, self.semicolons)
+        conventions = Conventions(self._source, types, self.ask, self.semicolons, self.is_1904)
         return {name: conventions.parser(name) for name in types if types[name] != "text"}
 
     def _scan(self) -> Scan:

@@ -215,7 +215,7 @@ def test_bad_json_rows_are_reported_by_line(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("t.xlsx", "id,name", "cannot be read as a workbook"),
+        ("t.xlsx", "id,name", "cannot be read as a workbook: it is text"),
         ("t.xlsx", "PK\3\4", "cannot be read as a workbook"),
         ("t.parquet", "id,name", "cannot be read as Parquet"),
         ("t.json", "[]", "no rows"),

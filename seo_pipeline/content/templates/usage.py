@@ -17,7 +17,7 @@ from seo_pipeline.content.templates.sandbox import site_variables
 from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.content.templates.template_inputs import LINK_FACTS
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError, suggest_column
 from seo_pipeline.domain.search import Figures
 
 ColumnsByType = Mapping[str, Sequence[str]]
@@ -47,7 +47,7 @@ def check_names(
     for of_type, column, keys in columns_in_settings(config, type_name):
         if column not in columns[of_type]:
             setting = ".".join(map(str, keys)) if keys[0] == "lists" else keys[0]
-            label, hint = config.source_label(of_type), suggest(column, columns[of_type])
+            label, hint = config.source_label(of_type), suggest_column(column, columns[of_type])
             cause = f"{setting}: {label} has no column {column!r}"
             raise site.error(f"{cause}; {hint}", *owner, *keys)
     shape = _context_shape(site, type_name, columns)
@@ -169,7 +169,7 @@ def _check_item_name(codes: Sequence[_Code], read: NameRead, known: list[str]) -
     if read.name not in known:
         code, lists = codes[int(read.template)], " or ".join(sorted(read.lists))
         lack = "rows have no column" if read.level == "row" else "items have no"
-        cause = f"in the list {lists}, {lack} {read.name!r}; {suggest(read.name, known)}"
+        cause = f"in the list {lists}, {lack} {read.name!r}; {suggest_column(read.name, known)}"
         raise InputError(code.prefix + cause, code.file, code.line or read.line)
 
 
@@ -224,7 +224,7 @@ def _unknown(path: tuple[str, ...], shape: object, optional: set[tuple[str, ...]
 def _describe(owner: tuple[str, ...], name: str, known: list[str]) -> str:
     if not owner and name == "rows" and "parent" in known:
         return "`rows` exists only in a page type with group_by"
-    hint = suggest(name, known) if known else f"{'.'.join(owner)} is empty"
+    hint = suggest_column(name, known) if known else f"{'.'.join(owner)} is empty"
     if owner[-1:] == ("row",):
         return f"{'.'.join(owner)} has no column {name!r}; {hint}"
     return f"{'.'.join((*owner, name))!r} does not exist here; {hint}"
