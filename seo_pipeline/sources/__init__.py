@@ -1,5 +1,6 @@
 """Readers that turn a table into typed rows. `open_table` picks the one for a source."""
 
+import io
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,18 +12,21 @@ from seo_pipeline.sources import limits
 from seo_pipeline.sources.archives import unpack
 from seo_pipeline.sources.delimited import DelimitedTable
 from seo_pipeline.sources.footers import without_footer
-from seo_pipeline.sources.formats import ARCHIVES, JSON, PARQUET, WORKBOOKS
+from seo_pipeline.sources.formats import ARCHIVES, JSON, NOT_DELIMITED, PARQUET, WORKBOOKS
 from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.json_rows import read_json
 from seo_pipeline.sources.parquet import ParquetTable
 from seo_pipeline.sources.remote import Downloads
 from seo_pipeline.sources.sql import query_version, read_query
 from seo_pipeline.sources.table import RowDigests, Table
+from seo_pipeline.sources.text_size import check_text
 from seo_pipeline.sources.workbooks import is_workbook, read_workbook
 
 __all__ = ["Downloads", "Names", "RowDigests", "Table", "open_table", "source_version"]
 
 _NO_NAMES = Names()
+_CHEAP_BYTES = 250_000_000
+"""A larger file is measured before it is held in memory."""
 _ENCODING_REMEDY = "save it as UTF-8, or set the source's `encoding`"
 
 
@@ -78,6 +82,8 @@ def _read(data: bytes, path: Path, source: Source, names: Names, language: str) 
         raise InputError(f"the source has `{keys[0]}`, but this file is not a workbook", path)
     if suffix in PARQUET:
         return ParquetTable(data, path, source, names)
+    if suffix not in JSON:
+        check_text(io.BytesIO(data), path)
     read = read_json if suffix in JSON else DelimitedTable
     return read(
         decode(data, path, language, source.encoding, _ENCODING_REMEDY), path, source, names
@@ -86,5 +92,8 @@ def _read(data: bytes, path: Path, source: Source, names: Names, language: str) 
 
 def _contents(path: Path) -> bytes:
     with suppress(OSError):  # reading says what is wrong
-        limits.check_bytes(path.stat().st_size, path)
+        limits.check_bytes(size := path.stat().st_size, path)
+        if size > _CHEAP_BYTES and path.suffix.lower() not in NOT_DELIMITED:
+            with path.open("rb") as file:
+                check_text(file, path)
     return read_bytes(path)

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from seo_pipeline.sources import headers, limits
 from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.records import Record, Records, is_filled, strict_reader
 from seo_pipeline.sources.table import Batch, Line, RowDigests, Table, label_of
+from seo_pipeline.sources.text_size import check_cells
 from seo_pipeline.sources.widths import SAMPLED_ROWS, find_widths, unnamed_notice
 
 _SAMPLE_BYTES = 500_000
@@ -57,8 +58,6 @@ class DelimitedTable(Table):
         delimiter = source.delimiter or (declared[1].decode() if declared else None)
         delimiter = delimiter or _find_delimiter(data[start : start + _SAMPLE_BYTES], path, names)
         self.semicolons = delimiter == ";"
-        if b'"' not in data:  # then each line is a row, and a refusal need not wait for parsing
-            limits.check_rows(data.count(b"\n") - data.count(b"\n\n") - headers.SEARCHED_ROWS, path)
         self._data, self._delimiter, self._path = data, delimiter, path
         records = Records(data, delimiter, path, start, 2 if declared else 1)
         filled = ((record, records.place) for record in records if is_filled(record.cells))
@@ -73,8 +72,10 @@ class DelimitedTable(Table):
             raise InputError("the header names no column", path, header.line)
         super().__init__(str(path), source, list(positions), names)
         self._header_cells, self._positions = header.cells, list(positions.values())
-        body = (row for row in self._records(*self._body) if self._is_row(row.cells))
-        sample = list(islice(body, SAMPLED_ROWS))
+        check_cells(data, len(positions), path)
+        body, end = self._records(*self._body), self._body[0] + _SAMPLE_BYTES
+        near = takewhile(lambda _: body.place[0] < end, body)
+        sample = list(islice((row for row in near if self._is_row(row.cells)), SAMPLED_ROWS))
         self._widths = find_widths(header, self._positions[-1] + 1, sample, delimiter)
         if notice := unnamed_notice(sample, self._positions, self._widths.used):
             self.notices.append(notice)

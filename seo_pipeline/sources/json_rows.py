@@ -44,6 +44,7 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
         rows.append((number, cells))
         limits.check_rows(len(rows), path)
         limits.check_columns(len(keys), path)
+        limits.check_cells(len(rows) * len(keys), path)
     header = list(dict.fromkeys(keys.values()))
     if not any(header):
         raise InputError("the file has no rows that are objects, so it has no columns", path)

@@ -10,6 +10,8 @@ MAX_DOWNLOAD_BYTES = 500_000_000
 MAX_DOWNLOAD_SECONDS = 300
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 5_000
+MAX_CELLS = 250_000_000
+MAX_ROW_BYTES = 20_000_000
 MAX_CELL_CHARACTERS = 2_000_000
 MAX_SHEET_CELLS = 50_000_000
 # What a workbook expands to: the first of each pair, or the second for its file's size if more.
@@ -45,6 +47,17 @@ def check_rows(count: int, place: Path | str) -> None:
 def check_columns(count: int, place: Path | str) -> None:
     if count > MAX_COLUMNS:
         raise InputError(f"the table is over the limit of {MAX_COLUMNS:,} columns", place)
+
+
+def check_cells(count: int, place: Path | str) -> None:
+    if count > MAX_CELLS:
+        cause = f"the table is over the limit of {MAX_CELLS:,} cells, empty ones included"
+        raise InputError(f"{cause}; save fewer rows or columns", place)
+
+
+def check_row_bytes(size: int, place: Path | str, line: int | None = None) -> None:
+    if size > MAX_ROW_BYTES:
+        raise InputError(f"a row is over the limit of {MAX_ROW_BYTES:,} bytes", place, line)
 
 
 def is_too_deep(value: object) -> bool:

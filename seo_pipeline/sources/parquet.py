@@ -1,16 +1,17 @@
 """Parquet, kept compressed in memory and read in batches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names, column_positions
 from seo_pipeline.sources.native import as_text
+from seo_pipeline.sources.parquet_size import check_parquet
 from seo_pipeline.sources.table import Batch, Table, batch_rows
 
 _NAMELESS_INDEX = re.compile(r"__index_level_[0-9]+__")
@@ -19,10 +20,11 @@ _NAMELESS_INDEX = re.compile(r"__index_level_[0-9]+__")
 class ParquetTable(Table):
     def __init__(self, data: bytes, path: Path, source: Source, names: Names) -> None:
         self._data, self._path = data, path
-        with self._open() as file:
-            limits.check_rows(file.metadata.num_rows, path)
-            header = ["" if _NAMELESS_INDEX.fullmatch(n) else n for n in file.schema_arrow.names]
-        self._positions = column_positions(header, path, None)
+        with self._opener() as open_file:
+            stored = open_file().schema_arrow.names
+            header = ["" if _NAMELESS_INDEX.fullmatch(name) else name for name in stored]
+            self._positions = column_positions(header, path, None)
+            check_parquet(open_file, path)
         if not self._positions:
             raise InputError("the file has no columns", path)
         super().__init__(str(path), source, list(self._positions), names)
@@ -31,18 +33,18 @@ class ParquetTable(Table):
         return self._batched(enumerate(self._rows(), 1), range(len(self._positions)), {})
 
     def _rows(self) -> Iterator[tuple[str, ...]]:
-        with self._open() as file:
-            for batch in file.iter_batches(batch_rows(len(self._positions))):
+        with self._opener() as open_file:
+            for batch in open_file().iter_batches(batch_rows(len(self._positions))):
                 columns = [_texts(batch.column(index)) for index in self._positions.values()]
                 yield from zip(*columns, strict=True)
 
     @contextmanager
-    def _open(self) -> Iterator[Any]:
+    def _opener(self) -> Iterator[Callable[..., Any]]:
         import pyarrow  # slow to import, and only this format needs it
         import pyarrow.parquet
 
         try:
-            yield pyarrow.parquet.ParquetFile(pyarrow.BufferReader(self._data))
+            yield partial(pyarrow.parquet.ParquetFile, pyarrow.BufferReader(self._data))
         except (pyarrow.ArrowException, OSError, ValueError, OverflowError, KeyError) as error:
             raise InputError(f"the file cannot be read as Parquet: {error}", self._path) from None
 

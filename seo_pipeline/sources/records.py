@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.sources import limits
 
 # The module's default of 128 KB is less than a real cell of JSON or Markdown can be.
-csv.field_size_limit(2**31 - 1)
+csv.field_size_limit(limits.MAX_ROW_BYTES)
 
+_MOST_CELLS = 100_000
+"""A row with fewer may be at fault alone, or end in a spreadsheet's unused columns."""
 _QUOTED = rb' *+"(?>(?:[^"]++|"")*)"'
 
 
@@ -45,8 +48,11 @@ class Records:
             raw = data[start : self.stream.tell()]
         except csv.Error:
             raw, fault = _recover(data, start, delimiter, self._file, line)
+            limits.check_row_bytes(len(raw), self._file, line)
             cells = next(csv.reader([raw.decode()], delimiter=delimiter, skipinitialspace=True))
             self.stream.seek(start + len(raw))
+        if len(cells) > _MOST_CELLS:
+            limits.check_columns(len(cells), self._file)
         self.place = start + len(raw), line + raw.count(b"\n")
         return Record(line, cells, fault, raw)
 
