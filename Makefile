@@ -4,6 +4,7 @@ PYTHON ?= python3
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(8, (os.cpu_count() or 2) + 1))')
 SEED ?= $(shell $(PYTHON) -c 'import random; print(random.randrange(10**6))')
 BIN := .venv/bin
+OLDEST := .tools/oldest
 LOCAL_UV := .tools/bin/uv
 UV := $(if $(shell uv --version 2>/dev/null),uv,$(LOCAL_UV))
 NEEDS_UV := $(filter $(LOCAL_UV),$(UV))
@@ -13,7 +14,7 @@ SYNC := UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --frozen --inexact
 # Without cached bytecode, each process that a test starts spends seconds compiling Dagster.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test chaos bench lint
+.PHONY: run test test-oldest chaos bench lint
 .NOTPARALLEL:
 
 run: .venv/.product-installed
@@ -26,6 +27,10 @@ run: .venv/.product-installed
 # SLOW=1 adds the slow tests, and runs each SQL test on both databases.
 test: .venv/.dev-installed
 	SLOW=$(SLOW) $(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+# A short set of tests, on the lowest version of each dependency that pyproject.toml allows.
+test-oldest: $(OLDEST)/.installed
+	SLOW=1 $(OLDEST)/bin/python -m pytest -n 2 $(or $(ARGS),@seo_pipeline_tests/oldest.txt)
 
 chaos: .venv/.dev-installed
 	SLOW=1 CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -s seo_pipeline_tests/chaos $(ARGS)
@@ -60,6 +65,15 @@ lint: .venv/.dev-installed
 .venv/.dev-installed: uv.lock | $(NEEDS_UV)
 	$(SYNC)
 	@touch $@ .venv/.product-installed
+
+# Only the product's dependencies are the oldest. The last line compiles what the tests import most.
+$(OLDEST)/.installed: pyproject.toml | $(NEEDS_UV)
+	$(UV) venv --quiet --clear $(OLDEST)
+	$(UV) pip install --quiet -p $(OLDEST) --resolution lowest-direct --no-build --all-extras -r pyproject.toml
+	$(UV) pip install --quiet -p $(OLDEST) pytest pytest-timeout pytest-xdist hypothesis openpyxl pyjwt \
+		google-api-python-client jsonschema
+	$(OLDEST)/bin/python -c 'import anthropic, dagster_celery, dagster_postgres, openai, seo_pipeline.cli'
+	@touch $@
 
 # Debian's Python makes environments without pip unless python3-venv is installed.
 $(LOCAL_UV):
