@@ -59,8 +59,8 @@ def split(text: str) -> Amount:
         return whole
     unit = "".join(filter(None, units[:1]))
     signs = "".join(_SIGNS.findall(before)), "".join(_SIGNS.findall(after))
-    # Accounts put a loss in brackets, but (1) alone may as well be the mark of a footnote.
-    if signs == ("(", ")") and (unit or not figure.isdigit()):
+    # Accounts write a loss so, but (1) alone may be the mark of a footnote, and 5- a range.
+    if signs in (("(", ")"), ("", "-")) and (unit or not figure.isdigit()):
         return Amount(f"-{figure}", unit, decimal)
     if signs in (("", ""), ("-", ""), ("+", "")):
         return Amount(signs[0] + figure, unit, decimal)

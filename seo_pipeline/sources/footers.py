@@ -108,7 +108,7 @@ def _footer(table: Table, lines: list[Line]) -> tuple[int, str] | None:
 
 def _is_note(line: Line, above: list[Line]) -> bool:
     label = _key(line.label)
-    if _NOTE.match(label):
+    if _NOTE.match(label) and len(_filled(line)) < max(3, len(line.cells)):
         return not any(_NOTE.match(_key(own.label)) for own in above[:1])
     if not above or len(_filled(line)) > 1 or _value(line.label, ".") is not None:
         return False
@@ -118,7 +118,7 @@ def _is_note(line: Line, above: list[Line]) -> bool:
 
 def _is_total(table: Table, line: Line, above: list[Line]) -> bool:
     label = _key(line.label).strip(" :*")
-    is_worded = bool(_TOTAL.fullmatch(label) or _TOTAL.fullmatch(label.partition(" ")[0]))
+    is_worded = any(map(_TOTAL.fullmatch, (label, *label.split())))
     if is_worded and len(above) > 2 and all(_key(own.label)[:3] == label[:3] for own in above):
         return False
     cells = [cell for cell in _filled(line) if cell.strip() != line.label and not looks_empty(cell)]
@@ -128,12 +128,13 @@ def _is_total(table: Table, line: Line, above: list[Line]) -> bool:
         for at, cell in enumerate(line.cells)
     )
     # Total is also a company, and Summa a name, so the word alone proves nothing.
-    if is_worded and figures_alone and (has_gap or label.endswith(("totals", " total", "summe"))):
+    is_plain = has_gap or label.endswith(("totals", " total", "summe"))
+    if _TOTAL.fullmatch(label) and cells and figures_alone and is_plain:
         return True
     sums = [n for at in range(len(line.cells)) if (n := _terms(table, line, above, at))]
-    if is_worded or len(sums) > 1:
-        return bool(sums)
-    return bool(sums) and sums[0] >= (3 if has_gap else 5)
+    # A few figures add up by chance, as 10, 20 and 30 do.
+    needed = 2 if is_worded else 3 if has_gap or len(sums) > 1 else 5
+    return max(sums, default=0) >= needed
 
 
 def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:

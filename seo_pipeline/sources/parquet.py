@@ -24,7 +24,7 @@ class ParquetTable(Table):
             stored = open_file().schema_arrow.names
             header = ["" if _NAMELESS_INDEX.fullmatch(name) else name for name in stored]
             self._positions = column_positions(header, path, None)
-            check_parquet(open_file, path)
+            check_parquet(data, open_file, path)
         if not self._positions:
             raise InputError("the file has no columns", path)
         super().__init__(str(path), source, list(self._positions), names)
@@ -49,7 +49,17 @@ class ParquetTable(Table):
             raise InputError(f"the file cannot be read as Parquet: {error}", self._path) from None
 
 
+def _in_microseconds(kind: Any) -> Any:
+    import pyarrow
+
+    if pyarrow.types.is_timestamp(kind):
+        return pyarrow.timestamp("us", kind.tz)
+    return pyarrow.time64("us") if pyarrow.types.is_time(kind) else pyarrow.duration("us")
+
+
 def _texts(column: Any) -> list[str]:
+    if getattr(column.type, "unit", None) == "ns":  # Python's times end at microseconds
+        column = column.cast(_in_microseconds(column.type), safe=False)
     if column.type == "float":  # widened to 64 bits, 0.1 would become 0.10000000149
         values = [text and float(text) for text in column.cast("string").to_pylist()]
     else:

@@ -3,6 +3,7 @@
 A few bytes can stand for any number of nulls, or of copies of a long text.
 """
 
+import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,12 @@ from seo_pipeline.sources import limits
 _FEW_ROWS = 16
 
 
-def check_parquet(open_file: Callable[..., Any], path: Path) -> None:
-    """`open_file` takes the options of a `ParquetFile`."""
+def check_parquet(data: bytes, open_file: Callable[..., Any], path: Path) -> None:
+    """`open_file` opens `data` with the options of a `ParquetFile`."""
     metadata = open_file().metadata
     limits.check_rows(metadata.num_rows, path)
     limits.check_cells(metadata.num_rows * metadata.num_columns, path)
+    _check_chunks(data, metadata)
     values = size = 0
     repeating = []
     for index in range(metadata.num_row_groups):
@@ -37,6 +39,30 @@ def check_parquet(open_file: Callable[..., Any], path: Path) -> None:
         size = 0
         for part in _text_sizes(open_file, repeating):
             _check(size := size + part, path)
+
+
+class _NoPages(io.BytesIO):
+    was_asked = False
+
+    def read(self, size: int | None = -1) -> bytes:
+        self.was_asked = True
+        return b""
+
+
+def _check_chunks(data: bytes, metadata: Any) -> None:
+    """Raise for a damaged chunk, at which `RowGroupMetaData.column` would end the process.
+
+    A reader that buffers looks at every chunk before it asks for the first page.
+    """
+    import pyarrow.parquet
+
+    file = _NoPages(data)
+    try:
+        reader = pyarrow.parquet.ParquetFile(file, metadata=metadata, pre_buffer=True)
+        next(reader.iter_batches(1, use_threads=False), None)
+    except (OSError, pyarrow.ArrowException):
+        if not file.was_asked:
+            raise
 
 
 def _check(size: int, path: Path) -> None:

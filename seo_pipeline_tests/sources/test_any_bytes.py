@@ -48,6 +48,13 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, name):
     check()
 
 
+def test_parquet_whose_chunks_contradict_its_schema_does_not_end_the_process(tmp_path):
+    optional, required = b"\x25\x02\x18\x01b", b"\x25\x00\x18\x01b"
+    (tmp_path / "t.parquet").write_bytes(parquet().replace(optional, required))
+    with pytest.raises(InputError, match="cannot be read as Parquet"):
+        open_table(Source(path="t.parquet"), tmp_path)
+
+
 @settings(seeded, max_examples=200)
 @given(st.text("019.,-+()%$€ eEkr年/٣٫２²", min_size=1, max_size=10))
 def test_any_cell_is_read_or_refused_with_a_cause(text):

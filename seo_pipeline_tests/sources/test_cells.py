@@ -48,7 +48,10 @@ from seo_pipeline.sources.limits import MAX_JSON_DEPTH
             ("integer", text, 12)
             for text in ("USD 12", "12 kr.", "12,- €", "Rs.12", "$12 CAD", "１２", "12\u00a0zł")
         ],
-        *[("number", text, -5) for text in ("-$5", "$-5", "($5)", "$ (5.00)", "(5.0)", "－５円")],
+        *[
+            ("number", text, -5)
+            for text in ("-$5", "$-5", "($5)", "$ (5.00)", "(5.0)", "5,00-", "－５円")
+        ],
         ("number", "$.50", 0.5),
         ("number", "($1,200.00)", -1200),
         ("integer", "١٬٢٣٤", 1234),

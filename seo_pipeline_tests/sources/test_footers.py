@@ -41,11 +41,23 @@ def test_a_footer_is_named_and_its_text_cuts_it_off(tmp_path, below, footer):
 
 
 @pytest.mark.parametrize(
-    "last", ["Total,France,100", "Total,France,", "Repsol,,", "OMV,Austria,190"]
+    "last",
+    [
+        "Total,France,100",
+        "Total,France,",
+        "Repsol,,",
+        "Total Oil,,5",
+        "Note: X,UK,1",
+        "OMV,Austria,190",
+    ],
 )
 def test_a_last_row_of_data_is_no_footer(tmp_path, last):
     table = opened(tmp_path, FIRMS + last, stop_at="Source")
     assert (len(names(table)), table.notices) == (4, [])
+
+
+def test_a_few_figures_that_add_up_are_no_total(tmp_path):
+    assert opened(tmp_path, "id,name,n\n1,a,10\n2,b,20\n3,c,30\n").notices == []
 
 
 def test_sums_without_a_label_have_no_text_to_stop_at(tmp_path):

@@ -178,11 +178,13 @@ def test_types_that_only_parquet_has(tmp_path):
         "price": [Decimal("12.50")],
         "nested": [[{"on": date(2024, 2, 1)}]],
         "gap": [float("nan")],
+        "at": pyarrow.array([1_000_001_999], pyarrow.timestamp("ns")),
         "__index_level_0__": [7],
     }
     pyarrow.parquet.write_table(pyarrow.table(columns), tmp_path / "t.parquet")
     (row,) = read(tmp_path, {"path": "t.parquet"})
-    assert list(row.values.values()) == ["0.1", "12.50", '[{"on":"2024-02-01"}]', None]
+    at = "1970-01-01 00:00:01.000001"
+    assert list(row.values.values()) == ["0.1", "12.50", '[{"on":"2024-02-01"}]', None, at]
 
 
 def test_a_sheet_is_chosen_only_when_one_fits_best(tmp_path):

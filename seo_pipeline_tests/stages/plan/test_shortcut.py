@@ -159,6 +159,18 @@ def test_one_changed_row_parses_and_loads_no_others(project, driver, shortened, 
 
 
 @on_sqlite
+def test_a_footer_and_currencies_give_the_full_plan(project, driver, shortened):
+    for page_type in project.config["page_types"].values():
+        page_type["source"] = {"path": "towns.csv", "stop_at": "total", "empty": "n/a"}
+    project.rows = [town(number) for number in range(8)] + [town(8) | {"id": "Total"}]
+    project.rows[2]["population"] = "$5"
+    plan_with(project, driver)
+    for cell in ("$7", "n/a", "€7"):
+        plan_with(project, driver, population=cell)
+    assert shortened == [False, True, True, False]
+
+
+@on_sqlite
 def test_many_changed_rows_are_all_read(project, driver, shortened, monkeypatch):
     for module in (delimited, excerpt):
         monkeypatch.setattr(module, "_FEW_ROWS", 0)
