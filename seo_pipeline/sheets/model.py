@@ -11,8 +11,6 @@ from typing import NamedTuple
 Cell = tuple[int, int]
 """A row's number, from 1, and a column's place, from 0."""
 
-STRAY = "clear any stray cell far from the table, or save it as CSV"
-
 
 def cell_name(cell: Cell) -> str:
     letters, at = "", cell[1]
@@ -44,7 +42,7 @@ class Allowance(NamedTuple):
         if end[0] > self.rows or end[0] * (end[1] + 1) > self.cells:
             limit = f"{self.rows:,} rows" if end[0] > self.rows else f"{self.cells:,} cells"
             cause = f"the sheet {sheet!r} reaches {cell_name(end)}, which is over the limit of"
-            raise Refused(f"{cause} {limit}; {STRAY}")
+            raise Refused(f"{cause} {limit}; clear any stray cell, or save it as CSV")
 
 
 @dataclass

@@ -4,10 +4,11 @@ import re
 import zipfile
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, iterparse
 
 from seo_pipeline.sheets.formulas import hyperlink
-from seo_pipeline.sheets.model import Cell, Details
+from seo_pipeline.sheets.model import Cell, Details, Refused
 from seo_pipeline.sheets.moments import duration
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -16,16 +17,34 @@ _TIME = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}time-value"
 _ADDRESS = "{http://www.w3.org/1999/xlink}href"
 _SIGNS = b"-spanned=", b":visibility=", b":href=", b"HYPERLINK", b":time-value=", b'"1904-01-01'
 _DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?T?(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?")
+_ROW, _SHEET, _DATE_SYSTEM = _TABLE + "table-row", _TABLE + "table", _TABLE + "null-date"
 _SCANNED_BYTES = 5_000_000
+_LAST_ROW = 1_048_576
+"""The library stops here without a word."""
+
+
+class _Run(NamedTuple):
+    """Rows that are alike."""
+
+    first: int
+    last: int
+    is_hidden: bool
+    cells: list[tuple[int, int, Element]]
 
 
 class Ods:
+    suffix = ".ods"
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._is_1904 = False
+        self._heights: dict[str, int] = {}
 
     def details(self, name: str, end: Cell, doubtful: set[Cell]) -> Details:
-        rows = self._rows.get(name, [])
+        if end[0] >= _LAST_ROW and self._height(name) > end[0]:
+            cause = f"the sheet {name!r} repeats rows past the limit of {_LAST_ROW:,} rows"
+            raise Refused(f"{cause} in an .ods file; save it as CSV")
+        rows = self._runs.get(name, []) if self._has_signs else []
         details = Details(is_1904=self._is_1904)
         for first, last, is_hidden, cells in rows:
             numbers = range(first, min(last, end[0]) + 1)
@@ -37,26 +56,30 @@ class Ods:
                         _add_cell(details, (number, at), cell)
         return details
 
+    def _height(self, name: str) -> int:
+        return self._heights[name] if name in self._runs else 0
+
     @cached_property
-    def _rows(self) -> dict[str, list[tuple[int, int, bool, list[tuple[int, int, Element]]]]]:
-        """Each sheet's runs of rows that have details, since all sheets are in one file."""
-        found, rows, number = {}, [], 1
-        if not self._has_signs():
-            return {}
+    def _runs(self) -> dict[str, list[_Run]]:
+        """Each sheet's rows that have details, since all sheets are in one file."""
+        found, runs, number, height = {}, list[_Run](), 1, 0
         for _, element in iterparse(self._archive.open("content.xml")):
-            if element.tag == f"{_TABLE}table-row":
-                count = int(element.get(f"{_TABLE}number-rows-repeated", 1))
-                is_hidden = element.get(f"{_TABLE}visibility", "visible") != "visible"
+            if (tag := element.tag) == _ROW:
+                last = number - 1 + int(element.get(_TABLE + "number-rows-repeated", 1))
+                is_hidden = element.get(_TABLE + "visibility", "visible") != "visible"
                 if (cells := list(_notable(element))) or is_hidden:
-                    rows.append((number, number + count - 1, is_hidden, cells))
-                number += count
+                    runs.append(_Run(number, last, is_hidden, cells))
+                number, height = last + 1, last if any(map(len, element)) else height
                 element.clear()
-            elif element.tag == f"{_TABLE}table":
-                found[element.get(f"{_TABLE}name", "")], rows, number = rows, [], 1
-            elif element.tag == f"{_TABLE}null-date":
-                self._is_1904 = element.get(f"{_TABLE}date-value", "").startswith("1904")
+            elif tag == _SHEET:
+                name = element.get(_TABLE + "name", "")
+                found[name], self._heights[name] = runs, height
+                runs, number, height = [], 1, 0
+            elif tag == _DATE_SYSTEM:
+                self._is_1904 = element.get(_TABLE + "date-value", "").startswith("1904")
         return found
 
+    @cached_property
     def _has_signs(self) -> bool:
         with self._archive.open("content.xml") as file:
             rest = b""

@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from seo_pipeline.sheets.model import STRAY, Allowance, Listed, Refused, Sheet
+from seo_pipeline.sheets.model import Allowance, Listed, Refused, Sheet
+
+_REMEDY = "look for a stray cell far from the table or a long text in many cells, or save it as CSV"
 
 
 def read_sheets(
@@ -46,4 +48,4 @@ def _cause(ended: subprocess.CompletedProcess[bytes], place: str, allowance: All
     else:
         last = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         return f"the process that read {place} ended with {last or f'status {ended.returncode}'}"
-    return f"{place} takes over the limit of {limit}, for a file of its size; {STRAY}"
+    return f"{place} takes over the limit of {limit}, for a file of its size; {_REMEDY}"

@@ -10,8 +10,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from itertools import islice
+from tempfile import NamedTemporaryFile
 
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     PasswordError,
@@ -26,6 +28,7 @@ from seo_pipeline.sheets.xls import Xls
 from seo_pipeline.sheets.xlsx import Xlsx
 
 _PACKED_CELLS = 50_000
+_FAR_CELLS = 1_000_000
 _MOMENTS = {date, datetime, time}
 _MARKUP = re.compile(rb"\W{0,200}<[!?a-z]|MIME-Version:", re.IGNORECASE)
 _LOCKED = "the workbook is protected by a password; save a copy without one"
@@ -33,6 +36,8 @@ _UNREADABLE = "the file cannot be read as a workbook"
 
 
 class _Plain:
+    suffix = ".xlsb"
+
     def details(self, name: str, end: Cell, doubtful: set[Cell]) -> Details:
         return Details(is_known=False)
 
@@ -40,7 +45,7 @@ class _Plain:
 def read(data: bytes, allowance: Allowance, wanted: Sequence[str] | None) -> Iterator[object]:
     """Yield each `Listed`, then each `Sheet`, after how a message would name it."""
     kind = _kind(data, allowance)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    book = _open(data, kind.suffix)
     listed = [
         Listed(own.name, own.visible == SheetVisibleEnum.Visible)
         for own in book.sheets_metadata
@@ -55,7 +60,7 @@ def read(data: bytes, allowance: Allowance, wanted: Sequence[str] | None) -> Ite
         if isinstance(kind, Xlsx):  # whose stray cell can be named before room is made for it
             reach = kind.reach(name)
             allowance.check_reach(name, reach)
-            if reach[0]:
+            if reach[0] * (reach[1] + 1) > _FAR_CELLS:
                 yield f"the sheet {name!r}, which reaches {cell_name(reach)},"
         sheet, grid = Sheet(name), book.get_sheet_by_name(name)
         last = grid.end or (0, 0)
@@ -65,6 +70,16 @@ def read(data: bytes, allowance: Allowance, wanted: Sequence[str] | None) -> Ite
         sheet.characters += sum(map(len, sheet.details.links.values()))
         allowance.check_text(characters := characters + sheet.characters)
         yield sheet
+
+
+def _open(data: bytes, suffix: str) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:  # the library gives the cause only for a file whose name says its kind
+        with NamedTemporaryFile(suffix=suffix) as file:
+            file.write(data)
+            file.flush()
+            return CalamineWorkbook.from_path(file.name)
 
 
 def _kind(data: bytes, allowance: Allowance) -> Xlsx | Ods | Xls | _Plain:
@@ -83,6 +98,8 @@ def _kind(data: bytes, allowance: Allowance) -> Xlsx | Ods | Xls | _Plain:
         if b"encryption-data" in archive.read(manifest):
             raise Refused(_LOCKED)
         return Ods(archive)
+    if not any(member.lower().endswith(("workbook.xml", "workbook.bin")) for member in members):
+        raise Refused(f"{_UNREADABLE}: it is another kind of zip file; save the table as .xlsx")
     return Xlsx(archive) if "xl/workbook.xml" in members else _Plain()
 
 

@@ -20,6 +20,8 @@ _TEXT_TOKEN = b"\x17"
 
 
 class Xls:
+    suffix = ".xls"
+
     def __init__(self, data: bytes) -> None:
         self._data = stream(data, ("workbook", "book"))
         self._starts: dict[str, int] = {}

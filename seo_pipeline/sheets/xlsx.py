@@ -31,6 +31,8 @@ _LARGEST = 1_048_576, 16_383
 
 
 class Xlsx:
+    suffix = ".xlsx"
+
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._members = {member.lower(): member for member in archive.namelist()}

@@ -17,7 +17,7 @@ MAX_SHEET_CELLS = 50_000_000
 # What a workbook expands to: the first of each pair, or the second for its file's size if more.
 MAX_WORKBOOK_BYTES, WORKBOOK_BYTES_PER_BYTE = 250_000_000, 200
 MAX_WORKBOOK_MEMORY, WORKBOOK_MEMORY_PER_BYTE = 750_000_000, 100
-MAX_WORKBOOK_SECONDS, WORKBOOK_SECONDS_PER_MB = 7, 8
+MAX_WORKBOOK_SECONDS, WORKBOOK_SECONDS_PER_MB = 5, 8
 # orjson writes 255 levels, and a cell is stored some levels down in its page's inputs.
 MAX_JSON_DEPTH = 100
 MAX_JSON_CONTAINERS = 20_000_000

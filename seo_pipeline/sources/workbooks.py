@@ -19,7 +19,7 @@ from seo_pipeline.sources.sheet_body import Body, Rows
 from seo_pipeline.sources.sheet_header import Header, sheet_header
 from seo_pipeline.sources.table import MemoryTable, Table
 
-_ZIPPED_PARTS = b"xl/workbook.", b"mimetypeapplication/vnd.oasis.opendocument.spreadsheet"
+_ZIPPED_PARTS = b"xl/workbook.", b"META-INF/manifest.xml"
 
 
 class _Found(NamedTuple):
