@@ -18,13 +18,18 @@ WHOLE_ROW = "row"
 
 _EXAMPLES = 3
 _MOST_CAUSES = 200
+_LONGEST = 1000
+"""An error may quote a whole cell, and only its start is compared."""
 _PLACE = re.compile(r"(.+?), rows? (\d+(?:, \d+)*): (.*)", re.DOTALL)
 _VALUE = re.compile(
     r"""(
         (?<!\w)'(?:[^'\\]|\\.)*' | (?<!\w)"(?:[^"\\]|\\.)*"
+      # A key may hold anything, so only the words around a page's name show where it is.
       | (?<=no\ row\ makes\ ).+ | (?<=published\ with\ ).+ | (?<=its\ parent\ ).+(?=\ to\ be)
-      | (?<=waits\ for\ ).+(?=,\ which\ it\ refers) | ^.+(?=\ has\ no\ row,)
-      | (?<!\S)(?:https?:)?/[^\s,;]+
+      | (?<=as\ that\ of\ )[^;]+ | (?<=URL\ of\ )[^,]+ | (?<=alias\ of\ ).+
+      | (?<=fails\ for\ ).+?(?=:\ ) | (?<=waits\ for\ ).+(?=,\ which\ it\ refers)
+      | ^.+?(?=\ (?:has\ no\ row,|has\ the\ same\ |cannot\ be\ made\ yet))
+      | (?<!\S)(?:https?:)?/[^\s,;]+ (?:,\ /[^\s,;]+)* (?:\ and\ \d+\ more)?
       | (?<![\w:.])\d+(?:[.,]\d+)*(?![\w:])  # but not the line of a template
     )""",
     re.VERBOSE | re.DOTALL,
@@ -130,7 +135,7 @@ def _gathered(faults: Iterable[Fault]) -> list[list[_Parsed]]:
     for fault in {(own.effect, own.field, own.text, own.page): own for own in faults}.values():
         place = _PLACE.match(fault.text)
         table, rows, text = place.groups() if place else ("", str(fault.row or ""), fault.text)
-        parts = _VALUE.split(text)
+        parts = _VALUE.split(text[:_LONGEST])
         parsed = _Parsed(fault, table, rows.split(", ") if rows else [], parts)
         found[table, fault.field, *parts[::2]].append(parsed)
     return list(found.values())

@@ -48,15 +48,25 @@ def of_plan(plan: Summary) -> list[Cause]:
 def of_site(tx: Transaction, plan: Summary | None, statuses: Iterable[Status]) -> list[Cause]:
     """Cover the rows that a plan could not use, and the pages that have these statuses."""
     found = list(_of_rows(plan)) if plan else []
+    unread: list[Cause] = []
     totals, mode = counts.by_status(counts.of_site(tx)), controls.mode(tx)
     for status in filter(totals.__getitem__, statuses):
         records = job_records.records(tx, job_records.JobFilter([status]), MOST_READ)
         for record in sorted(records, key=lambda record: record.id):
             found += _of_job(record, mode)
         if len(records) == MOST_READ and (rest := totals[status] - MOST_READ) > 0:
-            said = f"{rest:,} more are not counted here; `seo-pipeline jobs list --status {status}`"
-            found.append(Fault(_EFFECTS[status], "", said, alone=f"{said} lists them"))
-    return faults.causes(found)
+            unread.append(_unread(status, rest))
+    return faults.causes(found) + unread
+
+
+def _unread(status: Status, n: int) -> Cause:
+    return {
+        "cause": f"and {n:,} more {_EFFECTS[status].replace('page', 'pages')}, not counted above",
+        "counts": {_EFFECTS[status]: n},
+        "examples": [],
+        "more": 0,
+        "remedy": f"`seo-pipeline jobs list --status {status}` says why.",
+    }
 
 
 def _of_rows(plan: Summary) -> Iterable[Fault]:

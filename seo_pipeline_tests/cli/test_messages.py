@@ -6,6 +6,8 @@ import re
 import pytest
 
 from seo_pipeline.operations import faults
+from seo_pipeline.orchestration import checks
+from seo_pipeline.orchestration.metadata import Console
 from seo_pipeline.sources.table import Table
 from seo_pipeline.stages.plan import diff
 from seo_pipeline_tests.support import crawl
@@ -57,7 +59,31 @@ def test_each_cause_is_said_once_with_a_count_rows_and_a_remedy(project, driver,
     site = command(project, "status", "--json").site
     assert (len(site["causes"]), len(site["source_problems"])) == (6, 6)
     monkeypatch.setattr(faults, "MOST_READ", 10)
-    assert "20 more are not counted here" in command(project, "status").out
+    assert "and 20 more pages failed, not counted" in command(project, "status").out
+
+
+def test_pages_that_name_other_pages_share_a_cause(project, driver):
+    project.config["page_types"]["town"]["review"] = "flagged"
+    project.rows = [town(f"no {n} x", f"Twin {'ab'[n % 2]}") for n in range(6)]
+    project.save()
+    driver.run()
+    shown = command(project, "status").out
+    assert "4 pages in review: title: … has the same title\n" in shown
+    assert shown.count("has the same title") == 1
+
+
+def test_dagsters_checks_say_a_cause_once(project, driver):
+    project.rows += [town("", f"Nameless {n}") for n in range(9)]
+    project.rows += [town(n, population=f"x{n}") for n in range(20, 28)]
+    project.save()
+    driver.run()
+    said, console = {}, Console("http://127.0.0.1", "towns")
+    with driver.worker().read() as tx:
+        for check in (*checks.BY_STAGE["plan"], *checks.BY_STAGE["publish"]):
+            said |= check.judge(tx, console).metadata
+    (rows,), (pages,) = (said[name].records for name in ("problems", "causes"))
+    assert re.match(r"9 rows not used: .*row 14; .*and 6 more", rows.data["problem"])
+    assert re.match(r"8 pages failed: .*town/20, row 23: 'x20'", pages.data["problem"])
 
 
 def test_a_notice_is_shown_once_by_every_kind_of_plan(project, driver, monkeypatch):
