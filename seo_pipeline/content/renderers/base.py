@@ -18,7 +18,6 @@ from seo_pipeline.content.renderers.alternates import Alternate
 from seo_pipeline.content.renderers.children import listing
 from seo_pipeline.content.renderers.labels import labels_of
 from seo_pipeline.content.renderers.layout_reads import LayoutReads
-from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.sandbox import OpenRow, environment, site_variables
 from seo_pipeline.content.templates.syntax import parse, reachable_templates
 from seo_pipeline.content.urls import Address
@@ -146,8 +145,7 @@ class Renderer(ABC):
     @contextmanager
     def _as_page_error(self) -> Iterator[None]:
         try:
-            with LoopLimit():
-                yield
+            yield
         except Exception as error:  # a template can raise anything
             raise PageError("layout", str(self._locate(error))) from error
 

@@ -10,6 +10,7 @@ from seo_pipeline.config.lists import Children
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.ordering import key_order, ordered
 from seo_pipeline.content.renderers.anchors import Anchor
+from seo_pipeline.content.templates.budget import OverLimit
 from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Link
@@ -45,6 +46,8 @@ def listing(
     try:
         html = render(children=children)
     except Exception as error:  # a template can raise anything
+        if isinstance(error, OverLimit) and error.was_slow:
+            raise  # finding the child would take as long again for each
         at_fault = [child.url for child in children if _fails_alike(render, [child], error)]
         if at_fault and not _fails_alike(render, [], error):
             error.add_note(f"for {listed(at_fault)}")

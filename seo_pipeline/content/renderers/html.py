@@ -37,7 +37,6 @@ from seo_pipeline.content.renderers.recognition import shows
 from seo_pipeline.content.renderers.stencils import Stencils
 from seo_pipeline.content.stamp import MARKUP_STAMP
 from seo_pipeline.content.templates import markdown_pages
-from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.page_templates import with_heading
 from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.content.templates.sandbox import escaped, template_text
@@ -200,12 +199,11 @@ class HtmlRenderer(Renderer):
         ]
         try:
             self._environment.get_template(self._template_name)
-            with LoopLimit():
-                pages = [self._pages(*trial, {}, _TRIAL)[0][1] for trial in trials]
-                if self._config.home:
-                    self._pages(self._home_path, self._home_content(links), {}, {}, _HOME)
-                if self._config.not_found:
-                    self._not_found_content()
+            pages = [self._pages(*trial, {}, _TRIAL)[0][1] for trial in trials]
+            if self._config.home:
+                self._pages(self._home_path, self._home_content(links), {}, {}, _HOME)
+            if self._config.not_found:
+                self._not_found_content()
         except Exception as error:
             if "None" in str(error) and self.reads.any_row:
                 return  # the trial's cells are all empty, which real ones need not be

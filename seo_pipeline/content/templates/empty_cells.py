@@ -15,6 +15,8 @@ from jinja2.filters import (
 )
 from jinja2.runtime import Context
 
+from seo_pipeline.content.templates.operators import made
+
 Filter = Callable[..., Any]
 Attribute = str | int | None
 
@@ -76,7 +78,12 @@ def _sum(
     jinja: Environment, iterable: Iterable[Any] | None, attribute: Attribute = None, start: Any = 0
 ) -> Any:
     cells = map(make_attrgetter(jinja, attribute), () if iterable is None else iterable)
-    return sum((cell for cell in cells if cell is not None), start)
+    filled = (cell for cell in cells if cell is not None)
+    if not isinstance(start, list | tuple):
+        return sum(filled, start)
+    for cell in filled:  # each of these copies all before it
+        start = made(start + cell)
+    return start
 
 
 def _extreme(function: Filter) -> Filter:

@@ -2,28 +2,30 @@
 
 from collections.abc import Iterable, Mapping
 from decimal import Decimal, InvalidOperation
-from functools import wraps
 from typing import Any
 
 from jinja2 import Undefined, pass_eval_context
-from jinja2.filters import FILTERS, make_attrgetter, sync_do_join
+from jinja2.filters import FILTERS, do_replace, make_attrgetter, sync_do_join
 from jinja2.nodes import EvalContext
 from markupsafe import Markup
 
 from seo_pipeline.config.locales import Locale
+from seo_pipeline.content.templates.budget import SMALL, check_size
+from seo_pipeline.content.templates.costs import metered
 from seo_pipeline.content.templates.empty_cells import Filter, empty_cell_filters
 from seo_pipeline.content.templates.locale_filters import locale_filters
 from seo_pipeline.content.templates.markdown import markdown_html, sanitized_html
+from seo_pipeline.content.templates.operators import size_of
 from seo_pipeline.content.templates.prompt_filters import facts
 
 _TEXT_FILTERS = (
     "capitalize", "center", "count", "e", "escape", "forceescape", "indent", "length",
-    "lower", "safe", "string", "striptags", "title", "trim", "upper", "urlencode", "wordcount",
+    "lower", "safe", "string", "striptags", "title", "trim", "truncate", "upper", "urlencode",
+    "urlize", "wordcount", "wordwrap",
 )  # fmt: skip
-_TEXT_FILTERS_GIVEN_STATE = ("truncate", "urlize", "wordwrap")
 
 
-def blank(value: object) -> object:
+def blank(value: object) -> Any:
     """An empty cell as empty text; anything else as it is."""
     return "" if value is None else value
 
@@ -45,6 +47,8 @@ def thousands(value: object, separator: str = ",", point: str = ".") -> str:
         grouped = f"{Decimal(text):,}"
     except InvalidOperation:
         raise ValueError(f"`thousands` needs a number, not {text!r}") from None
+    if len(grouped) > SMALL:
+        check_size(len(grouped) // 4 * size_of(separator))
     if isinstance(value, float):
         grouped = grouped.removesuffix(".0")
     return grouped.translate({ord(","): separator, ord("."): point})
@@ -74,29 +78,24 @@ def _join(
     items = () if value is None else value
     if attribute is not None:
         items = map(make_attrgetter(state.environment, attribute), items)
-    return sync_do_join(state, [item for item in items if item is not None], d)
+    filled = [item for item in items if item is not None]
+    check_size(sum(map(size_of, filled)) + len(filled) * size_of(d))
+    return sync_do_join(state, filled, d)
 
 
-def _blanking(function: Filter, positions: int) -> Filter:
-    """`function`, with None read as "" in its first arguments. Later ones may be options."""
-
-    @wraps(function)
-    def wrapper(*args: object, **options: object) -> object:
-        return function(*map(blank, args[:positions]), *args[positions:], **options)
-
-    return wrapper
+@pass_eval_context
+def _replace(state: EvalContext, s: Any, old: Any, new: Any, count: int | None = None) -> str:
+    return do_replace(state, blank(s), blank(old), blank(new), count)
 
 
 def all_filters(locale: Locale | None) -> dict[str, Filter]:
     filters: dict[str, Any] = {**FILTERS, **empty_cell_filters()}
     # The same row must always make the same page.
     del filters["random"]
-    filters |= {name: _blanking(filters[name], 1) for name in _TEXT_FILTERS}
-    filters |= {name: _blanking(filters[name], 2) for name in _TEXT_FILTERS_GIVEN_STATE}
-    return filters | {
+    every: dict[str, Any] = filters | {
         **locale_filters(locale, filters),
         "format": _format,
-        "replace": _blanking(filters["replace"], 4),
+        "replace": _replace,
         "default": _default,
         "d": _default,
         "facts": facts,
@@ -106,6 +105,7 @@ def all_filters(locale: Locale | None) -> dict[str, Filter]:
         "sanitize": _sanitize,
         "thousands": thousands,
     }
+    return {name: metered(name, own, blanks=name in _TEXT_FILTERS) for name, own in every.items()}
 
 
 def _format(pattern: object, *values: object, **named: object) -> object:

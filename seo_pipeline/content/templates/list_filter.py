@@ -12,7 +12,7 @@ class ListFilter:
     def __init__(self, config: SiteConfig, locale: Locale, expression: str) -> None:
         """It has no catalogs: a test of cells should not turn on a translator's wording."""
         jinja = sandbox.environment({}, html=False, locale=locale)
-        self._run = jinja.compile_expression(expression, False)
+        self._run = sandbox.compile_expression(jinja, expression)
         self._site = sandbox.site_variables(config, locale)
 
     def __call__(self, row: Values) -> bool:

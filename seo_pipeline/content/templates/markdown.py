@@ -7,6 +7,9 @@ from functools import cache
 import nh3
 from markupsafe import Markup
 
+from seo_pipeline.content.templates import budget
+
+_ALWAYS_QUICK = 2000
 _H1 = re.compile(r"<(/?)h1(?: [^>]*)?>")
 _OUTSIDE_LINK = re.compile(r'<a (href="(?:https?:)?//)', re.IGNORECASE)
 _WHOLLY_FENCED = re.compile(r"```(?:markdown|md)\n(.*)\n```", re.DOTALL)
@@ -22,7 +25,7 @@ def is_corrected(cells: bytes) -> bool:
 
 def markdown_html(text: str) -> Markup:
     """HTML in the text stays text, and only harmless URLs become links."""
-    return Markup(_clean(_renderer()(text), nh3.ALLOWED_TAGS))
+    return Markup(_clean(_counted(text), nh3.ALLOWED_TAGS))
 
 
 def sanitized_html(html: str) -> Markup:
@@ -40,7 +43,14 @@ def section_html(text: str) -> Markup:
 
 def authored_html(text: str) -> str:
     """The site owner's own Markdown. HTML in it is kept, and nothing is sanitised."""
-    return _renderer(html=True)(text)
+    return _counted(text, html=True)
+
+
+def _counted(text: str, *, html: bool = False) -> str:
+    if len(text) < _ALWAYS_QUICK:
+        return _renderer(html=html)(text)
+    render = _renderer(html=html, counts=True)
+    return render(text) if budget.is_counting() else budget.within_budget("markdown", render, text)
 
 
 def _clean(html: str, tags: set[str]) -> str:
@@ -49,8 +59,8 @@ def _clean(html: str, tags: set[str]) -> str:
 
 
 @cache
-def _renderer(*, html: bool = False) -> Callable[[str], str]:
+def _renderer(*, html: bool = False, counts: bool = False) -> Callable[[str], str]:
     # Imported on first use, so that sites without Markdown start sooner.
     from seo_pipeline.content.templates.markdown_parser import parser
 
-    return parser(html=html).render
+    return parser(html=html, counts=counts).render

@@ -10,6 +10,8 @@ from markdown_it.rules_inline.state_inline import Scanned, StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
+from seo_pipeline.content.templates import budget
+
 # By block, since `unicodedata` calls emoji wide too, and differs between Pythons.
 _CJK = re.compile(
     "[\u1100-\u11ff\u20a9\u2329\u232a\u2e80-\ua4cf\ua960-\ua97f\uac00-\ud7ff\uf900-\ufaff"
@@ -18,12 +20,43 @@ _CJK = re.compile(
 )
 
 
-def parser(*, html: bool) -> MarkdownIt:
+def parser(*, html: bool, counts: bool = False) -> MarkdownIt:
+    """With `counts`, it spends from the page's budget as it goes."""
     markdown = MarkdownIt()
     markdown.inline = _InlineParser()
     markdown.configure("commonmark", {"html": html, "xhtmlOut": False})
     markdown.core.ruler.push("align_by_class", _align_by_class)
+    if counts:
+        markdown.core.ruler.before("block", "count_lines", _count_lines)
+        ends = ["paragraph", "reference", "blockquote", "list"]
+        markdown.block.ruler.before("table", "count", _count_try, {"alt": ends})
+        markdown.inline.ruler.before("text", "count", _count_try)
+        markdown.core.ruler.push("count_tags", _count_tags)
     return markdown.enable(["table", "strikethrough"])
+
+
+def _count_lines(state: StateCore) -> None:
+    """A row of a table, or a run of signs of emphasis, becomes tokens in one go."""
+    signs = sum(map(state.src.count, "\n*_~"))
+    budget.spend(state.src.count("|") * 40 + signs * 10)
+
+
+def _count_try(*_: object) -> bool:
+    budget.spend(10)
+    return False
+
+
+def _count_tags(state: StateCore) -> None:
+    """Each link repeats the URL that it refers to, and the cleaner searches all open tags."""
+    size = 0
+    for block in state.tokens:
+        depth = searched = 0
+        for token in block.children or ():
+            depth += token.nesting
+            searched += depth
+            size += sum(len(str(value)) for value in token.attrs.values())
+        budget.spend(searched // 10)
+    budget.check_size(size)
 
 
 class _InlineState(StateInline):

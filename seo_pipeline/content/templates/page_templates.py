@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from itertools import islice
 from traceback import walk_tb
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +15,6 @@ from seo_pipeline.content.images import image_url
 from seo_pipeline.content.locales.languages import language_name
 from seo_pipeline.content.replies import Parts
 from seo_pipeline.content.templates import markdown_pages, sandbox, structured_data, syntax
-from seo_pipeline.content.templates.loop_limit import LoopLimit
 from seo_pipeline.content.templates.results import (
     as_image,
     as_line,
@@ -42,7 +40,6 @@ Context = Mapping[str, Any]
 """`row`, `parent` and `refs`; `rows`, `lists` and `page` too where they are read."""
 Result = TypeVar("Result")
 
-_PIECES = 24
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
 _NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
 
@@ -230,13 +227,13 @@ class PageTemplates(TemplateInputs):
         if field.startswith("sections."):
             section, _, key = field.removeprefix("sections.").partition(".")
             file = self._type.sections[section].files[key or "prompt"]
-            run = partial(_render, self._plain_jinja.get_template(file))
+            run = self._plain_jinja.get_template(file).render
         elif field == "template" and self._is_markdown:
             jinja = markdown_pages.environment(self._files, self._locale)
-            run = partial(_render, jinja.get_template(source))
+            run = jinja.get_template(source).render
         elif field == "template":
             jinja = sandbox.environment(self._files, html=True, locale=self._locale)
-            run = partial(_render, jinja.get_template(source))
+            run = jinja.get_template(source).render
         elif field == "structured_data":
             run = structured_data.compile_structured_data(self._plain_jinja, source)
         elif field in ("image", "aliases"):
@@ -248,9 +245,9 @@ class PageTemplates(TemplateInputs):
         elif field == "fields":
             run = structured_data.compile_object(self._plain_jinja, self._fields)
         elif field in syntax.EXPRESSION_KEYS:
-            run = self._plain_jinja.compile_expression(source, undefined_to_none=False)
+            run = sandbox.compile_expression(self._plain_jinja, source)
         else:
-            run = partial(_render, self._plain_jinja.from_string(source))
+            run = self._plain_jinja.from_string(source).render
         self._compiled[field] = run
         return run
 
@@ -269,26 +266,8 @@ class PageTemplates(TemplateInputs):
         return without_script_urls(html, self._authored)
 
 
-def _render(template: Template, context: Context) -> str:
-    """A few pieces at a time, so that a runaway loop is stopped at the limit, not at its end."""
-    # Without `generate`, which copies the context twice and passes on each piece.
-    variables = template.new_context({**template.globals, **context}, shared=True)
-    pieces, size, printed = [], 0, template.root_render_func(variables)
-    try:
-        with LoopLimit():
-            while True:
-                pieces += (piece := list(islice(printed, _PIECES)))
-                size += sum(map(len, piece))
-                if size > sandbox.MAX_RENDERED:
-                    raise ValueError(sandbox.TOO_LARGE)
-                if len(piece) < _PIECES:
-                    return "".join(pieces)
-    except Exception:
-        template.environment.handle_exception()  # which raises it with the template's lines
-
-
 def _render_each(templates: Mapping[str, Template], context: Context) -> dict[str, str]:
-    return {key: _render(template, context) for key, template in templates.items()}
+    return {key: template.render(context) for key, template in templates.items()}
 
 
 def _with_page(context: Context, **facts: object) -> Context:

@@ -2,35 +2,40 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, MutableMapping
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from types import CodeType, MethodType
-from typing import Any
+from types import BuiltinMethodType, CodeType, MethodType
+from typing import Any, cast
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined, nodes
-from jinja2.compiler import CodeGenerator, Frame
-from jinja2.runtime import Context
+from jinja2 import (
+    Environment,
+    FunctionLoader,
+    StrictUndefined,
+    Template,
+    TemplateSyntaxError,
+    Undefined,
+    nodes,
+)
+from jinja2.parser import Parser
+from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.locales.translations import Translations
-from seo_pipeline.content.templates import translating
+from seo_pipeline.content.templates import budget, costs, operators, translating
 from seo_pipeline.content.templates.call_forms import called
-from seo_pipeline.content.templates.filters import all_filters, blank
-from seo_pipeline.content.templates.loop_limit import loop_items
+from seo_pipeline.content.templates.compiling import HIDDEN_FILTERS, Generator
+from seo_pipeline.content.templates.filters import all_filters
 
-MAX_RENDERED = 10_000_000
-TOO_LARGE = f"the page is over the limit of {MAX_RENDERED:,} characters"
 BUILTIN_PREFIX = "seo-pipeline/"
 _BUILTIN_FOLDER = Path(__file__).parents[1] / "builtin"
-# No template can spell these names; only `_Generator` applies them.
-_BLANK_FILTER = "<blank>"
-_LOOP_FILTER = "<loop>"
 _OF_JINJA = ("_loop_vars", "_block_vars")
 """Jinja adds these arguments to calls in loops and blocks."""
+_METHODS = (BuiltinMethodType, MethodType)
+_FORMATS = ("format", "format_map")
 _NEEDS_ESCAPING = re.compile("""[&<>"']""").search
 
 
@@ -93,7 +98,12 @@ def escaped(value: object) -> str:
     """Escape a value for printing. Making each one a `Markup` would be most of a render."""
     if type(value) is Markup or (type(value) is str and not _NEEDS_ESCAPING(value)):
         return value
-    return str(value) if type(value) in (int, float) else escape(value)
+    if type(value) in (int, float):
+        return str(value)
+    html = escape(value)
+    if len(html) > budget.SMALL:
+        budget.foresee(len(html))
+    return html
 
 
 class OpenRow(dict[str, Any]):
@@ -103,27 +113,65 @@ class OpenRow(dict[str, Any]):
         return None
 
 
-class _Generator(CodeGenerator):
-    """Compiles `~` and `for` so that an empty cell is no text and no items, and loops count."""
+class _Template(Template):
+    """Each run has a budget of its own, which what it includes or calls shares."""
 
-    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        for concat in list(node.find_all(nodes.Concat)):
-            concat.nodes = [self._filtered(part, _BLANK_FILTER) for part in concat.nodes]
-        for loop in list(node.find_all(nodes.For)):
-            loop.iter = self._filtered(loop.iter, _LOOP_FILTER)
-        translating.prepare_calls(node, self._filtered)
-        super().visit_Template(node, frame)
-        self.writeline("escape = environment.escaped")
+    def render(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> str:
+        # Without Jinja's, which copies the variables twice and joins whatever is printed.
+        context = self.new_context({**self.globals, **variables, **more}, shared=True)
+        try:
+            return budget.within_budget(self._key, budget.joined, self.root_render_func(context))
+        except Exception:
+            self.environment.handle_exception()  # which raises it with the template's lines
 
-    def _filtered(self, node: nodes.Node, name: str) -> nodes.Filter:
-        place = {"lineno": node.lineno, "environment": self.environment}
-        return nodes.Filter(node, name, [], [], None, None, **place)
+    def evaluate(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> Any:
+        """Return what the template sets `result` to."""
+        context = self.new_context({**self.globals, **variables, **more}, shared=True)
+        return budget.within_budget(self._key, self._result, context)
+
+    def _result(self, context: Context) -> Any:
+        for _ in self.root_render_func(context):
+            pass
+        result = context.vars["result"]
+        if type(result) in operators.SCALARS or isinstance(result, str | Undefined):
+            return result
+        # What `map` puts off must be done within the budget too.
+        whole = list(result) if isinstance(result, Iterator) else result
+        operators.size_of(whole)
+        return result if whole is result else iter(whole)
+
+    @cached_property
+    def _key(self) -> object:
+        """This is the same in each environment that has the template."""
+        return self.name, self.root_render_func.__code__
+
+
+def evaluator(jinja: Environment, expression: nodes.Expr) -> Callable[..., Any]:
+    """Compile an expression to a function of its variables, which may give an `Undefined`."""
+    assignment = nodes.Assign(nodes.Name("result", "store"), expression, lineno=1)
+    tree = nodes.Template([assignment], lineno=1).set_environment(jinja)
+    return cast(_Template, jinja.from_string(cast(nodes.Template, tree))).evaluate
+
+
+def compile_expression(jinja: Environment, text: str) -> Callable[..., Any]:
+    return evaluator(jinja, parsed_expression(jinja, text))
+
+
+def parsed_expression(jinja: Environment, text: str) -> nodes.Expr:
+    parser = Parser(jinja, text, state="variable")
+    expression = parser.parse_expression()
+    if not parser.stream.eos:
+        raise TemplateSyntaxError(f"unexpected {parser.stream.current.value!r}", 1)
+    return expression
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
-    code_generator_class = _Generator
-    intercepted_binops = frozenset({"*"})
+    code_generator_class = Generator
+    template_class = _Template
+    intercepted_binops = frozenset(operators.BINARY)
     escaped = staticmethod(escaped)
+    new_buffer = staticmethod(budget.new_buffer)
+    concat = staticmethod(budget.joined_block)
 
     def __init__(
         self,
@@ -136,19 +184,22 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             loader=FunctionLoader(self._source),
             autoescape=html,
             undefined=StrictUndefined,
-            finalize=blank,
+            finalize=operators.printable,
             auto_reload=False,
             cache_size=-1,
             extensions=["jinja2.ext.loopcontrols", translating.TransTag],
         )
         self._files = files
+        self._safe: dict[tuple[type, str], bool] = {}
         self._joined: dict[tuple[str, str], str] = {}
-        self.filters = all_filters(locale) | {_BLANK_FILTER: blank, _LOOP_FILTER: loop_items}
+        self.filters = all_filters(locale) | HIDDEN_FILTERS
+        self.tests |= operators.TESTS
+        self.binop_table |= operators.BINARY
         translations = Translations(files, locale.language) if locale else Translations({}, "")
         dialect = dialect or (translating.HTML if html else translating.TEXT)
         self._translator = translator = translating.Translator(translations, dialect)
         self.filters |= translator.filters
-        self.globals |= translator.functions
+        self.globals |= translator.functions | {"range": operators.bounded_range}
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": str}
         # Random, like the `random` filter.
         del self.globals["lipsum"]
@@ -163,6 +214,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return None if text is None else (text, name, None)
 
     def join_path(self, template: str, parent: str) -> str:
+        budget.spend(costs.CALL_STEPS)  # each `include` comes by here
         key = (template, parent)
         if key not in self._joined:
             self._joined[key] = resolve_name(self._files, template, parent) or template
@@ -173,18 +225,36 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return {**self.globals, **(d or {})}
 
     def call(self, context: Context, function: Any, /, *args: Any, **named: Any) -> Any:
-        # Jinja's checks of a callable cost more than translating a message does.
-        if type(function) is not MethodType or function.__self__ is not self._translator:
-            return super().call(context, function, *args, **named)
-        return called(function, args, {key: named[key] for key in named if key not in _OF_JINJA})
+        # Jinja's checks of a callable cost more than a macro or a message does.
+        kind = type(function)
+        own = named and {key: named[key] for key in named if key not in _OF_JINJA}
+        if kind is MethodType and function.__self__ is self._translator:
+            return operators.made(called(function, args, own))
+        budget.spend(costs.CALL_STEPS)
+        if kind is Macro:
+            return function(context.eval_ctx, *args, **own)
+        if kind in _METHODS:
+            args = costs.charge_method(function, args, own)
+            if isinstance(function.__self__, str):
+                return operators.made(function(*args, **own))
+        elif kind is LoopContext and args:
+            args = (budget.loop_items(args[0]), *args[1:])
+        return operators.made(super().call(context, function, *args, **named))
 
-    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        # Repeating text would fill the memory before any of it reached the page.
-        for items, times in ((left, right), (right, left)):
-            repeats = isinstance(items, str | list | tuple) and isinstance(times, int)
-            if repeats and len(items) * times > MAX_RENDERED:
-                raise ValueError(TOO_LARGE)
-        return super().call_binop(context, operator, left, right)
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # Jinja's answer is slow, and turns only on these two.
+        if (key := (type(obj), attr)) not in self._safe:
+            self._safe[key] = super().is_safe_attribute(obj, attr, value)
+        return self._safe[key]
+
+    def wrap_str_format(self, value: Any) -> Callable[..., str] | None:
+        if (
+            type(value) in _METHODS
+            and value.__name__ in _FORMATS
+            and isinstance(value.__self__, str)
+        ):
+            return operators.formatting(self, value.__self__, value.__name__)
+        return None
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # Keys come first, so that a column named `items` is the cell and not the method.

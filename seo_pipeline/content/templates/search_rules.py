@@ -33,7 +33,7 @@ class SearchRule:
         locale = config.locale_of(type_name)
         self.name, self.expression = name, config.types[type_name].search.given[name]
         jinja = sandbox.environment({}, html=False, locale=locale)
-        self._run = jinja.compile_expression(self.expression, undefined_to_none=False)
+        self._run = sandbox.compile_expression(jinja, self.expression)
         self._site = sandbox.site_variables(config, locale)
 
     def __call__(self, row: Values, figures: dict[str, Any]) -> Any:

@@ -5,9 +5,9 @@ from datetime import date
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined, Undefined, nodes
-from jinja2.environment import TemplateExpression
 
 from seo_pipeline.content.templates.safe_links import is_script_url
+from seo_pipeline.content.templates.sandbox import evaluator
 
 Builder = Callable[[Mapping[str, Any]], Any]
 
@@ -58,10 +58,7 @@ def _compile(jinja: Environment, spec: object, key: str) -> Builder:
 def _compile_pattern(jinja: Environment, pattern: str) -> Builder:
     match jinja.parse(pattern.strip()).body:
         case [nodes.Output(nodes=[expression])] if not isinstance(expression, nodes.TemplateData):
-            assignment = nodes.Assign(nodes.Name("result", "store"), expression, lineno=1)
-            tree = nodes.Template([assignment], lineno=1)
-            tree.set_environment(jinja)
-            return TemplateExpression(jinja.from_string(tree), undefined_to_none=False)
+            return evaluator(jinja, expression)
     return jinja.from_string(pattern).render
 
 

@@ -5,12 +5,16 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
-from jinja2.parser import Parser
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.locales.catalog_files import is_catalog
-from seo_pipeline.content.templates.sandbox import environment, resolve_name, template_text
+from seo_pipeline.content.templates.sandbox import (
+    environment,
+    parsed_expression,
+    resolve_name,
+    template_text,
+)
 from seo_pipeline.domain.errors import suggest
 
 PATTERN_KEYS = ("url", "title", "description", "label")
@@ -91,11 +95,7 @@ def parse(text: str) -> nodes.Template:
 def parse_expression(text: str) -> nodes.Expr:
     if text.lstrip().startswith("{{"):
         raise TemplateSyntaxError("this is an expression: write it without {{ and }}", 1)
-    parser = Parser(bare_environment(), text, state="variable")
-    expression = parser.parse_expression()
-    if not parser.stream.eos:
-        raise TemplateSyntaxError(f"unexpected {parser.stream.current.value!r}", 1)
-    return expression
+    return parsed_expression(bare_environment(), text)
 
 
 @lru_cache(maxsize=512)

@@ -15,6 +15,8 @@ from seo_pipeline.content.templates import syntax
 from seo_pipeline.content.templates.sandbox import candidate_names, template_text
 from seo_pipeline.domain.errors import InputError
 
+_TOO_DEEP = "tags, brackets or operators are nested too deep"
+
 
 def collect_templates(site: Site, project_directory: Path | None = None) -> dict[str, str]:
     """Text by name, for `sandbox.environment`: the templates, and the catalogs that translate them.
@@ -44,6 +46,8 @@ def collect_templates(site: Site, project_directory: Path | None = None) -> dict
             except TemplateSyntaxError as error:
                 cause = f"{snippet.keys[0]}: {error.message}"
                 raise site.error(cause, *owner, *snippet.keys) from None
+            except RecursionError:
+                raise site.error(f"{snippet.keys[0]}: {_TOO_DEEP}", *owner, *snippet.keys) from None
             line = site.line_of(*owner, *snippet.keys)
             for inclusion in syntax.inclusions(snippet.tree()):
                 collector.follow(inclusion, None, site.file, line, ())
@@ -106,6 +110,8 @@ class _Collector:
             syntax.bare_environment().compile(text)
         except TemplateSyntaxError as error:
             raise InputError(str(error.message), file, error.lineno) from None
+        except RecursionError:
+            raise InputError(_TOO_DEEP, file) from None
         except SyntaxError as error:  # Jinja leaves a `break` outside a loop for Python to find.
             raise InputError(error.msg, file) from None
         for inclusion in syntax.inclusions(syntax.parse(text)):

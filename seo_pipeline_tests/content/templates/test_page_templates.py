@@ -179,13 +179,3 @@ def test_which_patterns_need_refs():
 def test_a_runaway_page_is_stopped_at_the_limit(body):
     with pytest.raises(PageError, match="over the limit of 10,000,000 characters"):
         make(body).render(context(name="x" * 1000))
-
-
-@pytest.mark.parametrize("items", ["range(99)", "range(99) | select"])
-def test_loops_that_print_nothing_are_stopped_and_each_page_starts_afresh(monkeypatch, items):
-    monkeypatch.setattr("seo_pipeline.content.templates.loop_limit.MAX_LOOP_PASSES", 1000)
-    inner = f"{{% macro m() %}}{{% for b in {items} %}}{{% endfor %}}{{% endmacro %}}"
-    templates = make(inner + "{% for a in row.name %}{{ m() }}{% endfor %}done")
-    with pytest.raises(PageError, match="loops are over the limit of 1,000 passes"):
-        templates.render(context(name="x" * 20))
-    assert [templates.render(context(name="x" * 9)).body for _ in range(2)] == ["done"] * 2
