@@ -13,6 +13,8 @@ from seo_pipeline.domain.errors import InputError
 
 log = logging.getLogger(__name__)
 
+MAX_TEXT_BYTES = 5_000_000
+
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _UNMARKED = ("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _ENCODINGS = (*_MARKED, *_UNMARKED, "cp1252", "cp1251", "cp932", "gb18030", "cp949", "big5")
@@ -29,18 +31,22 @@ _SAMPLE_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
 def read_text(path: Path, language: str = "en") -> str:
     """Return the file's text in NFC, with `\\n` line ends."""
-    return unicodedata.normalize("NFC", decode(read_bytes(path), path, language))
+    return unicodedata.normalize("NFC", decode(read_bytes(path, MAX_TEXT_BYTES), path, language))
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            data = file.read(limit and limit + 1)
     except FileNotFoundError:
         raise InputError("the file does not exist", path) from None
     except IsADirectoryError:
         raise InputError("this is a folder, not a file", path) from None
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}", path) from None
+    if limit and len(data) > limit:
+        raise InputError(f"the file is over the limit of {limit // 1_000_000} MB", path)
+    return data
 
 
 def decode(

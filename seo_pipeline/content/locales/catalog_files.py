@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 
 from seo_pipeline.config.project import Site
-from seo_pipeline.config.text import decode, read_bytes
+from seo_pipeline.config.text import MAX_TEXT_BYTES, decode, read_bytes
 from seo_pipeline.content.locales.catalogs import catalog_of
 from seo_pipeline.content.locales.languages import fallbacks
 from seo_pipeline.content.locales.message_text import TAG
@@ -63,7 +63,7 @@ def read_catalogs(site: Site) -> dict[str, str]:
 
 
 def _text_of(file: Path, language: str) -> str:
-    data, encoding = read_bytes(file), None
+    data, encoding = read_bytes(file, MAX_TEXT_BYTES), None
     if declared := _CHARSET.search(data):
         # An editor that saves as UTF-8 leaves the header as it was.
         encoding = (

@@ -15,8 +15,10 @@ from seo_pipeline.domain.errors import InputError
 Key = tuple[str | None, str]
 """A message's context and text."""
 
+MAX_MESSAGE = 50_000
+
 _KEYWORD = re.compile(r"(msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]+\])?)(?![\w\[])\s*(.*)")
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _ESCAPES = dict(zip('\\"abfnrtv', '\\"\a\b\f\n\r\t\v', strict=True))
 _ESCAPE = re.compile(r"\\(?:(?P<octal>[0-7]{1,3})|x(?P<hex>[0-9a-fA-F]+)|.)")
 # An escaped byte waits as a surrogate, since one letter's bytes may be on several lines.
@@ -108,6 +110,9 @@ def _items(text: str) -> list[str | _Field]:
         elif line:
             cause = f"{line[:40]!r} belongs to no msgid or msgstr; a comment starts with #"
             raise InputError(cause, line=number)
+        if items and isinstance(last := items[-1], _Field) and len(last.text) > MAX_MESSAGE:
+            cause = f"this text is over the limit of {MAX_MESSAGE:,} characters"
+            raise InputError(cause, line=last.line)
     return items
 
 
