@@ -18,7 +18,7 @@ Key = tuple[str | None, str]
 MAX_MESSAGE = 50_000
 
 _KEYWORD = re.compile(r"(msgctxt|msgid_plural|msgid|msgstr(?:\[[0-9]+\])?)(?![\w\[])\s*(.*)")
-_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+_STRING = re.compile(r'"([^"\\]*+(?:\\.[^"\\]*+)*)"')
 _ESCAPES = dict(zip('\\"abfnrtv', '\\"\a\b\f\n\r\t\v', strict=True))
 _ESCAPE = re.compile(r"\\(?:(?P<octal>[0-7]{1,3})|x(?P<hex>[0-9a-fA-F]+)|.)")
 # An escaped byte waits as a surrogate, since one letter's bytes may be on several lines.
