@@ -17,6 +17,7 @@ MAX_SHEET_CELLS = 50_000_000
 # What a workbook expands to: the first of each pair, or the second for its file's size if more.
 MAX_WORKBOOK_BYTES, WORKBOOK_BYTES_PER_BYTE = 250_000_000, 200
 MAX_WORKBOOK_MEMORY, WORKBOOK_MEMORY_PER_BYTE = 750_000_000, 100
+WORKBOOK_MEMORY_PER_UNPACKED_BYTE = 3
 MAX_WORKBOOK_SECONDS, WORKBOOK_SECONDS_PER_MB = 5, 8
 # orjson writes 255 levels, and a cell is stored some levels down in its page's inputs.
 MAX_JSON_DEPTH = 100

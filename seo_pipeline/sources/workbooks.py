@@ -1,8 +1,10 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
+import io
+import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -72,12 +74,18 @@ def _allowance(data: bytes) -> Allowance:
     """A large file may take more, since what real cells expand to is in proportion."""
     size = len(data)
     unpacked = max(limits.MAX_WORKBOOK_BYTES, limits.WORKBOOK_BYTES_PER_BYTE * size)
+    unpacked = min(unpacked, limits.MAX_FILE_BYTES)
+    memory = max(limits.MAX_WORKBOOK_MEMORY, limits.WORKBOOK_MEMORY_PER_BYTE * size)
+    # An ods file packs far tighter than an xlsx. The reader says what is wrong with a bad zip.
+    with suppress(Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        stated = min(unpacked, sum(member.file_size for member in archive.infolist()))
+        memory = max(memory, limits.WORKBOOK_MEMORY_PER_UNPACKED_BYTE * stated)
     return Allowance(
-        unpacked=min(unpacked, limits.MAX_FILE_BYTES),
-        characters=min(unpacked, limits.MAX_FILE_BYTES),
+        unpacked=unpacked,
+        characters=unpacked,
         rows=limits.MAX_ROWS,
         cells=limits.MAX_SHEET_CELLS,
-        memory=max(limits.MAX_WORKBOOK_MEMORY, limits.WORKBOOK_MEMORY_PER_BYTE * size),
+        memory=memory,
         seconds=max(limits.MAX_WORKBOOK_SECONDS, limits.WORKBOOK_SECONDS_PER_MB * size // 10**6),
     )
 
