@@ -61,7 +61,7 @@ def test_images_feeds_and_icons_follow_their_pages(project, driver):
     driver.pass_time(60)
     town(project, title.split()[1])["name"] = "A <b> & \x02 C"
     rewritten_by(project, driver)
-    assert entries() == [(identity, "A <b> &  C", entries()[0][2]), *others]
+    assert entries() == [(identity, "A <b> & \ufffd C", entries()[0][2]), *others]
     assert entries()[0][2].endswith("/a-b-c/")
     assert command(project, "audit").code == 0
     del project.config["feeds"]
