@@ -66,7 +66,7 @@ from seo_pipeline.domain.pages import split_type
 REDIRECTS = "site:redirects"
 """No page type's name holds a colon."""
 
-_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
+LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
 _HOST = re.compile(r"([a-z0-9_-]+\.)*[a-z0-9_-]+\.?|\[[0-9a-f:]+\]")
 
 
@@ -270,7 +270,7 @@ class SiteConfig(Settings):
     @field_validator("language")
     @classmethod
     def _language_tag(cls, language: str) -> str:
-        if not _LANGUAGE.fullmatch(language):
+        if not LANGUAGE_TAG.fullmatch(language):
             raise ValueError(f"{language!r} is not a language tag; write one like en or pt-BR")
         return language
 

@@ -27,7 +27,7 @@ from seo_pipeline.domain.digests import digest
 
 WORKBOOK_KEYS = ("sheet", "links", "hidden_rows")
 _FILE_KEYS: tuple[str, ...] = ("path", "url", "url_env", *WORKBOOK_KEYS, "encoding", "delimiter")
-_FILE_KEYS += ("records", "flatten", "geojson", "member", "stop_at")
+_FILE_KEYS += ("short_rows", "records", "flatten", "geojson", "member", "stop_at")
 _NOT_A_NAME = "must be the name of the environment variable that holds the URL"
 _FIRST_TABLE = re.compile(r'\bfrom\s+["`]?([\w.]{1,60})', re.IGNORECASE)
 _REDACTED = re.compile(r"https?://[^/]+/#redacted-[0-9a-f]{32}")
@@ -76,6 +76,7 @@ class Source(Settings):
     asset: Text | None = None
     """The upstream Dagster asset, such as `warehouse/shops`, that says when to read it."""
     table: Name | None = added_later(None)
+    short_rows: bool = added_later(False)
     records: Text | None = added_later(None)
     flatten: Words = added_later(())
     geojson: bool | None = added_later(None)

@@ -5,15 +5,24 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from seo_pipeline.config import json_schema
 from seo_pipeline.config.bundled import example_directory
-from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations import first_site
-from seo_pipeline.sources import open_table
+from seo_pipeline.operations.first_site import notes
+from seo_pipeline.operations.first_site.choices import Choices
+from seo_pipeline.operations.first_site.outline import outline
+from seo_pipeline.operations.first_site.settings import settings
+from seo_pipeline.operations.first_site.templates import templates
 
 _EXAMPLE = ("site.yaml", "README.md", "airports.csv", "static", "templates")
+_NO_CHOICES = Choices()
+
+
+class FirstSite(NamedTuple):
+    notes: list[str]
+    warnings: list[str]
 
 
 def write_example(directory: Path) -> None:
@@ -28,12 +37,10 @@ def write_example(directory: Path) -> None:
         _add_schema(directory)
 
 
-def write_site_for(file: Path, directory: Path) -> list[str]:
-    """Write a site with a page for each row of a table. Returns what the user should know."""
-    table = open_table(Source(path=str(file)), Path())
-    outline = first_site.outline(table)
-    settings = first_site.settings(outline, file.name, table.sheet)
-    texts = {"site.yaml": settings, first_site.TEMPLATE: first_site.template(outline)}
+def write_site_for(file: Path, directory: Path, choices: Choices = _NO_CHOICES) -> FirstSite:
+    """Write a site with a page for each row of a table."""
+    chosen = outline(file, choices)
+    texts = {"site.yaml": settings(chosen, file.name), **templates(chosen)}
     copy = directory / file.name
     in_place = copy.exists() and copy.samefile(file)
     with _writing(directory, [*texts] if in_place else [*texts, file.name]):
@@ -43,7 +50,7 @@ def write_site_for(file: Path, directory: Path) -> list[str]:
             (directory / name).parent.mkdir(exist_ok=True)
             (directory / name).write_text(text, encoding="utf-8")
         _add_schema(directory)
-    return outline.notes()
+    return FirstSite(list(notes.choices_made(chosen)), list(notes.warnings(chosen)))
 
 
 def schema_text() -> str:

@@ -29,6 +29,8 @@ from seo_pipeline.sheets.xlsx import Xlsx
 
 _PACKED_CELLS = 50_000
 _FAR_CELLS = 1_000_000
+_BYTES_OF_A_CELL = 32
+"""The library makes room for each cell up to the farthest, empty or not."""
 _MOMENTS = {date, datetime, time}
 _MARKUP = re.compile(rb"\W{0,200}<[!?a-z]|MIME-Version:", re.IGNORECASE)
 _LOCKED = "the workbook is protected by a password; save a copy without one"
@@ -60,7 +62,9 @@ def read(data: bytes, allowance: Allowance, wanted: Sequence[str] | None) -> Ite
         if isinstance(kind, Xlsx):  # whose stray cell can be named before room is made for it
             reach = kind.reach(name)
             allowance.check_reach(name, reach)
-            if reach[0] * (reach[1] + 1) > _FAR_CELLS:
+            if (cells := reach[0] * (reach[1] + 1)) > _FAR_CELLS:
+                _limit(resource.RLIMIT_AS, allowance.memory + _BYTES_OF_A_CELL * cells)
+                _limit(resource.RLIMIT_CPU, allowance.seconds + cells // _FAR_CELLS)
                 yield f"the sheet {name!r}, which reaches {cell_name(reach)},"
         sheet, grid = Sheet(name), book.get_sheet_by_name(name)
         last = grid.end or (0, 0)

@@ -107,7 +107,8 @@ class DelimitedTable(Table):
         return self._packed
 
     def row_digests(self, earlier: RowDigests | None = None) -> RowDigests:
-        shape = self._shape(self._delimiter, self._header_cells, *self._widths)
+        widths = *self._widths, self._source.short_rows
+        shape = self._shape(self._delimiter, self._header_cells, *widths)
         found = None
         if earlier and earlier.shape == shape and self._packed is None:
             found = earlier if earlier.version == self.version else self._skim(earlier)
@@ -210,6 +211,8 @@ class DelimitedTable(Table):
         line, cells, fault, _ = record
         if not self._is_row(cells):
             return False
+        if self._source.short_rows:
+            cells += [""] * (self._widths.named - len(cells))
         if fault := fault or self._widths.fault(cells, self.columns[-1]):
             self._faults[line] = fault
             cells += [""] * (self._widths.named - len(cells))

@@ -47,6 +47,11 @@ def without_footer(table: Table, stop_at: str | None) -> Table:
     return table
 
 
+def says_total(label: str) -> bool:
+    """Whether it is a word for a total, or ends in one as `North total` does."""
+    return _TOTAL.fullmatch(_key(label).strip(" :*").rpartition(" ")[2]) is not None
+
+
 class _Shortened(Table):
     """A table's rows before the one numbered `end`."""
 
@@ -94,10 +99,11 @@ def _stop(table: Table, last: list[Line], text: str) -> tuple[int, list[Line]] |
 
 def _footer(table: Table, lines: list[Line]) -> tuple[int, str] | None:
     """Where among the last lines the totals and notes start, and which of them comes first."""
-    found = None
+    found, is_scattered = None, False
     for at in reversed(range(1, len(lines))):
         line, above = lines[at], [own for own in lines[:at] if len(_filled(own)) > 1]
-        if _is_note(line, above):
+        if _is_note(line, above) or _is_scrap(line, above, is_scattered):
+            is_scattered |= not line.cells[0].strip()
             found = at, "a note"
         elif above and _is_total(table, line, above):
             found = at, "a total"
@@ -110,10 +116,21 @@ def _is_note(line: Line, above: list[Line]) -> bool:
     label = _key(line.label)
     if _NOTE.match(label) and len(_filled(line)) < max(3, len(line.cells)):
         return not any(_NOTE.match(_key(own.label)) for own in above[:1])
-    if not above or len(_filled(line)) > 1 or _value(line.label, ".") is not None:
+    if not above or len(_filled(line)) > 1 or figure_in(line.label, ".") is not None:
         return False
     longest = max(len(own.label) for own in above)
     return bool(_REMARK.match(label)) or (label.count(" ") >= 3 and len(label) > 2 * longest)
+
+
+def _is_scrap(line: Line, above: list[Line], is_above_scraps: bool) -> bool:
+    """Whether it is a few words that stand apart from full rows, as notes typed anywhere do."""
+    rows = [own for own in above if len(_filled(own)) > 2]
+    if len(rows) < 3 or any(2 * len(_filled(line)) > len(_filled(own)) for own in rows):
+        return False
+    if any(figure_in(cell, ".") is not None for cell in _filled(line)):
+        return False
+    is_indented = not line.cells[0].strip() and all(own.cells[0].strip() for own in rows)
+    return is_indented or (is_above_scraps and len(_filled(line)) == 1)
 
 
 def _is_total(table: Table, line: Line, above: list[Line]) -> bool:
@@ -122,7 +139,7 @@ def _is_total(table: Table, line: Line, above: list[Line]) -> bool:
     if is_worded and len(above) > 2 and all(_key(own.label)[:3] == label[:3] for own in above):
         return False
     cells = [cell for cell in _filled(line) if cell.strip() != line.label and not looks_empty(cell)]
-    figures_alone = all(_value(cell, ".") is not None or _value(cell, ",") for cell in cells)
+    figures_alone = all(figure_in(cell, ".") is not None or figure_in(cell, ",") for cell in cells)
     has_gap = any(
         not cell.strip() and all(own.cells[at].strip() for own in above)
         for at, cell in enumerate(line.cells)
@@ -140,9 +157,9 @@ def _is_total(table: Table, line: Line, above: list[Line]) -> bool:
 def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:
     """How many figures above the line add up to its cell in this column, or 0 if they do not."""
     for mark in ".,":
-        if not (total := _value(line.cells[column], mark)):
+        if not (total := figure_in(line.cells[column], mark)):
             continue
-        near = [value for own in above if (value := _value(own.cells[column], mark))]
+        near = [value for own in above if (value := figure_in(own.cells[column], mark))]
         slack = abs(total) / 10_000 if total % 1 else 0  # each figure may have been rounded
         # Only a figure that outweighs those just above it is worth reading the whole table for.
         if len(near) < 2 or abs(total) + slack < abs(sum(near)):
@@ -150,7 +167,7 @@ def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:
         terms, reached = 0, 0.0
         for batch in table.batches():
             for number, cell in zip(batch.numbers, batch.cells[column], strict=True):
-                if number < line.number and (value := _value(cell, mark)):
+                if number < line.number and (value := figure_in(cell, mark)):
                     terms, reached = terms + 1, reached + value
             if min(near) > 0 and reached > 2 * total:
                 break
@@ -159,7 +176,7 @@ def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:
     return 0
 
 
-def _value(cell: str, decimal: str) -> float | None:
+def figure_in(cell: str, decimal: str) -> float | None:
     if type(cell) is NativeNumber:
         cell, decimal = cell.plain, "."
     with suppress(ValueError):
@@ -170,7 +187,7 @@ def _value(cell: str, decimal: str) -> float | None:
 def _opening(footer: Sequence[Line]) -> str | None:
     """The fewest words of its first line that no later one starts with. Figures change."""
     label = footer[0].label.partition("\n")[0]
-    if _value(label, ".") is not None or _value(label, ",") is not None:
+    if figure_in(label, ".") is not None or figure_in(label, ",") is not None:
         return None
     ends = chain((gap.end() for gap in re.finditer(r"\w\w[:：]|\w\w(?= )", label)), [len(label)])
     later = [_key(line.label) for line in footer[1:]]

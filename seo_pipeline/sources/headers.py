@@ -51,6 +51,10 @@ def _after_titles(rows: Sequence[Sequence[str]]) -> int:
     extents = [max((at for at, c in enumerate(row) if c.strip()), default=0) for row in rows]
     reach = _usual(extents)
     full = next(at for at, extent in enumerate(extents) if extent >= reach)
+    # So can a title that is spread over cells. Then a narrow row parts it from the first wide one.
+    wide = next(at for at, cells in enumerate(filled) if len(cells) >= usual)
+    if any(2 * len(cells) <= usual for cells in filled[first:wide]):
+        full = wide
     numeric = [any(map(_NUMERIC.fullmatch, cells)) for cells in filled[full : full + 2]]
     return full if full > first and numeric == [False, True] else first
 

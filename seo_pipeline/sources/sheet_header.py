@@ -93,12 +93,17 @@ def _names(
     stands_alone, used = named == _filled(last), set(map(fold, site.certain | site.possible))
     leaves = Counter(fold(labels[at][-1]) for at in named)
     has_data = set().union(*map(_filled, body))
+    starts, certain = _filled(rows[min(rows)]), set(map(fold, site.certain))
     names: list[str] = []
     for at, parts in enumerate(labels):
         name = " ".join(parts)
         if at not in named:  # the rest of one wide name
             first = labels.index(parts)
             name = f"{name} {at - first + 1}" if parts and at in has_data and first < at else ""
+        elif (
+            at in starts and fold(parts[0]) in certain and not {fold(name), fold(parts[-1])} & used
+        ):
+            name = parts[0]  # a site that calls it `Price`, as it had to before merges were read
         elif fold(name) not in used and leaves[leaf := fold(parts[-1])] == 1:
             name = parts[-1] if stands_alone or leaf in used else name
         names.append(name)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from seo_pipeline.sources.records import Record, is_filled
 
 SAMPLED_ROWS = 500
+SHORT_REMEDY = "if its last cells are just empty, set the source's `short_rows` to true"
 
 
 class Widths(NamedTuple):
@@ -24,7 +25,9 @@ class Widths(NamedTuple):
     def fault(self, cells: list[str], last_column: str) -> str | None:
         if not self.named <= len(cells) <= self.most:
             count = f"{len(cells)} cell{'' if len(cells) == 1 else 's'}"
-            if len(cells) < self.named or self.most == self.header:
+            if len(cells) < self.named:
+                return f"the row has {count}, but the header has {self.header}; {SHORT_REMEDY}"
+            if self.most == self.header:
                 return f"the row has {count}, but the header has {self.header}"
             return f"the row has {count}, but the others have {self.most}"
         if is_filled(cells[self.used :]):

@@ -74,7 +74,7 @@ def locked_xls():
         (lambda: shared(6), "limit of 5,000,000 characters"),
         (merged, "limit of 5,000,000 characters"),
         (lambda: with_rows(XLSX, b" " * 10**6, 6), "unpacks to over the limit of 5,000,000 bytes"),
-        (lambda: with_rows(XLSX, b'<c r="Z999999"><v>1</v></c>', 1), "reaches Z999999, takes over"),
+        (lambda: with_rows(XLSX, b'<c r="ZZ999999"><v>1</v></c>', 1), "reaches ZZ999999, which"),
         (lambda: repeated(10**6, 40), "limit of 200,000,000 bytes of memory"),
         (locked_xls, "protected by a password"),
         (lambda: XLS + "EncryptedPackage".encode("utf-16-le"), "protected by a password"),
@@ -90,6 +90,12 @@ def test_a_refusal_names_its_cause(monkeypatch, make, cause):
     monkeypatch.setattr(limits, "MAX_WORKBOOK_MEMORY", 200_000_000)
     with pytest.raises(InputError, match=cause):
         read(make())
+
+
+def test_a_stray_cell_within_the_limit_is_given_room(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_MEMORY", 150_000_000)
+    rows = read(with_rows(XLSX, b'<c r="G700000"><v>1</v></c>', 1)).rows({})
+    assert [row.number for row in rows][-1] == 700_000
 
 
 @settings(max_examples=20, deadline=None, derandomize=True, database=None)

@@ -1,0 +1,83 @@
+"""Which columns get a type, and how a page then shows their numbers."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, cast, get_args
+
+from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.rows import ColumnType
+from seo_pipeline.operations.first_site import vocabulary as words
+from seo_pipeline.operations.first_site.columns import Column, Kind, named, number_in
+from seo_pipeline.sources import Table
+
+Types = dict[str, ColumnType]
+
+_TYPE_OF_KIND: dict[Kind, ColumnType] = {
+    Kind.DATE: "date", Kind.BOOLEAN: "boolean", Kind.LIST: "list", Kind.JSON: "json"
+}  # fmt: skip
+_AROUND = re.compile(r"([^-+−.,\d]*)[-+−]?[.,]?\d(?:.*\d)?\.?(.*)", re.DOTALL)
+_SERIAL_OF_OUR_TIME = re.compile(r"[2-6]\d{4}\Z")
+
+
+class Unit(NamedTuple):
+    """What stands around each number of a column, such as `$` or `%`."""
+
+    before: str = ""
+    after: str = ""
+
+
+def unit_of(column: Column) -> Unit | None:
+    """Return None if its cells differ in that, since a number alone would then say less."""
+    found = {match.groups() if (match := _AROUND.fullmatch(c)) else () for c in column.counts}
+    return Unit(*found.pop()) if len(found) == 1 and () not in found else None
+
+
+def given_types(columns: Sequence[Column], given: Mapping[str, str]) -> Types:
+    types: Types = {}
+    for name, kind in given.items():
+        if kind not in get_args(ColumnType):
+            hint = suggest(kind, get_args(ColumnType))
+            raise InputError(f"--type: there is no type {kind!r}; {hint}")
+        types |= {
+            column.name: cast(ColumnType, kind) for column in named(columns, [name], "--type")
+        }
+    return types
+
+
+def find_types(
+    table: Table, columns: Sequence[Column], given: Types, kept_as_text: Collection[str]
+) -> tuple[Types, dict[str, str]]:
+    """Return types that every cell has, and why some columns that nearly had one stay text."""
+    guesses = {own.name: _guess(own) for own in columns if own.name not in kept_as_text}
+    types: Types = {name: kind for name, kind in (guesses | given).items() if kind != "text"}
+    doubts: dict[str, str] = {}
+    while misfits := _misfits(table, types, given):
+        for name, cause in misfits.items():
+            if types[name] == "integer":
+                types[name] = "number"
+            else:
+                del types[name]
+                doubts[name] = cause
+    return types, doubts
+
+
+def _guess(column: Column) -> ColumnType:
+    if column.kind is not Kind.NUMBER:
+        return _TYPE_OF_KIND.get(column.kind, "text")
+    if column.says(words.DATE) and column.share(_SERIAL_OF_OUR_TIME.match) == 1:
+        return "date"
+    if column.is_code or column.is_named_as_key or column.says(words.CONTACT):
+        return "text"
+    if (unit := unit_of(column)) is None:
+        return "text"
+    is_whole = not any((number_in(cell) or 0) % 1 for cell in column.sample)
+    return "integer" if is_whole and not (any(unit) or column.says(words.PRICE)) else "number"
+
+
+def _misfits(table: Table, types: Types, given: Types) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for row in table.rows(types):
+        for name in () if "" in row.problems else row.problems:
+            if name in types and name not in given:
+                found.setdefault(name, f"in row {row.number}, {row.problems[name]}")
+    return found
