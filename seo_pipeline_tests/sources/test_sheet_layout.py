@@ -43,7 +43,7 @@ def lines(table):
         ("Shops id,a,b 1,x,y Note", "A1:C1 A4:C5", "", "id,a,b|1,x,y"),
         ("id,Price id2,Min,Max 1,2,3", "B1:C1", "id2", "id2,Min,Max|1,2,3"),
         ("id,Price ,Min,Max 1,2,3", "A1:A2 B1:C1", "", "id,Price Min,Price Max|1,2,3"),
-        ("id,Price ,Min,Max 1,2,3", "B1:C1", "id price", "id,price,Price Max|1,2,3"),
+        ("id,Price ,Min,Max 1,2,3", "B1:C1", "id price", "id,Price,Price Max|1,2,3"),
         ("id,Price ,Min,Max 1,2,3", "B1:C1", "id min", "id,Min,Price Max|1,2,3"),
         (",A,,B id,x,y,x,y 1,2,3,4,5", "B1:C1 D1:E1", "", "id,A x,A y,B x,B y|1,2,3,4,5"),
         ("id,Place,,Name 1,a,b,c", "B1:C1 D1:E1 D2:E2", "id", "id,Place,Place 2,Name|1,a,b,c"),
