@@ -149,9 +149,9 @@ def test_the_sample_gets_a_key_a_name_and_neighbours():
 
 def test_types_are_given_only_where_nothing_is_lost(tmp_path):
     text = (
-        "id,name,zip,size,price,mixed,opened,unsure,version,staff,land / "
-        "1,Inn,00417,3,$5,$5,25/01/2024,01/02/2024,1.10,NA,FR / "
-        "2,Hut,12345,4,$6.5,€5,01/02/2024,03/04/2024,1.1,4,DE"
+        "id,name,zip,size,price,mixed,opened,unsure,part,dial,staff,land / "
+        "1,Inn,00417,3,$5,$5,25/01/2024,01/02/2024,1.10,+1,NA,FR / "
+        "2,Hut,12345,4,$6.5,€5,01/02/2024,03/04/2024,1.1,+33,4,DE"
     )
     found = chosen(tmp_path, text)
     assert found.types == {

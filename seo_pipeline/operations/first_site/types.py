@@ -16,6 +16,7 @@ _TYPE_OF_KIND: dict[Kind, ColumnType] = {
     Kind.DATE: "date", Kind.BOOLEAN: "boolean", Kind.LIST: "list", Kind.JSON: "json"
 }  # fmt: skip
 _AROUND = re.compile(r"([^-+−.,\d]*)[-+−]?[.,]?\d(?:.*\d)?\.?(.*)", re.DOTALL)
+_ENDS_IN_TEN = re.compile(r"\A\d\d?\.[1-9]0\Z")
 _SERIAL_OF_OUR_TIME = re.compile(r"[2-6]\d{4}\Z")
 
 
@@ -68,10 +69,13 @@ def _guess(column: Column) -> ColumnType:
         return "date"
     if column.is_code or column.is_named_as_key or column.says(words.CONTACT):
         return "text"
-    if (unit := unit_of(column)) is None:
+    if (unit := unit_of(column)) is None or column.share(lambda cell: "+" in cell[:2]):
         return "text"
+    is_money = any(unit) or column.says(words.PRICE)
+    if not is_money and len(set(map(number_in, column.sample))) < len(column.sample):
+        return "text" if column.share(_ENDS_IN_TEN.search) else "number"  # 1.10 may follow 1.9
     is_whole = not any((number_in(cell) or 0) % 1 for cell in column.sample)
-    return "integer" if is_whole and not (any(unit) or column.says(words.PRICE)) else "number"
+    return "integer" if is_whole and not is_money else "number"
 
 
 def _misfits(table: Table, types: Types, given: Types) -> dict[str, str]:
