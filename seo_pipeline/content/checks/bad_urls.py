@@ -21,6 +21,8 @@ _UNUSUAL_TAG = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/>]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""")
 _MARKDOWN_TARGET = re.compile(r"\]\(\s*<?([a-zA-Z][\w+.-]*:[^\s)>]*)")
+_MOST_TRACED = 1000
+"""Each is searched for in every cell."""
 
 
 def bad_urls(shown: str, source: Callable[[], object], authored: Callable[[], str]) -> list[str]:
@@ -34,7 +36,7 @@ def bad_urls(shown: str, source: Callable[[], object], authored: Callable[[], st
         return []
     cells = set(_cells(source()))
     folded = {unquote(cell).casefold() for cell in cells}
-    bad = [url for url in written if _is_filled_in(unquote(url).casefold(), folded)]
+    bad = [url for url in written[:_MOST_TRACED] if _is_filled_in(unquote(url).casefold(), folded)]
     if None in doubts:
         bad += sorted({url for cell in cells for url in _left_out(cell)}.difference(bad))
     return bad
@@ -69,8 +71,9 @@ def _is_filled_in(url: str, cells: set[str]) -> bool:
     if not url or url.startswith(("http:", "https:")):  # what should have completed it is unfit
         return True
     # Markdown holds a URL among other text, and a template may add a path or a query to one.
-    starts = (url[: sign.start()] for sign in re.finditer("[/?#&]", url))
-    return any(url in cell for cell in cells) or any(start in cells for start in starts if start)
+    return any(
+        url in cell or (cell and url.startswith(cell) and url[len(cell)] in "/?#&") for cell in cells
+    )
 
 
 def _left_out(cell: str) -> list[str]:

@@ -26,24 +26,36 @@ def leftover_placeholders(
         "body": shown_html,
         "structured_data": "\n".join(strings_in(content.structured_data)),
     }
-    cell_texts: list[str] = []
+    source: _Source | None = None
     for field, text in fields.items():
         if "{" not in text and "[" not in text and "orem " not in text:
             continue
         for match in _PLACEHOLDER.finditer(_CODE_SAMPLE.sub("", text) if field == "body" else text):
             placeholder = unescape(match[0]) if field == "body" else match[0]
-            cell_texts = cell_texts or _cell_texts(cells())
-            if not any(_comes_from(placeholder, cell) for cell in cell_texts):
+            source = source or _Source(_cell_texts(cells()))
+            if not source.gave(placeholder):
                 yield field, placeholder
                 break
 
 
-def _comes_from(placeholder: str, cell: str) -> bool:
-    # Filters change case, spaces and signs, and a cell may open what later text closes.
-    if _skeleton(placeholder) in _skeleton(cell):
-        return True
-    brace = placeholder[:2] in ("{{", "{%")
-    return brace and cell.rfind(placeholder[:2]) > cell.rfind("}")
+class _Source:
+    """A page's cells, read once, since one may hold thousands of what look like placeholders."""
+
+    def __init__(self, cells: list[str]) -> None:
+        self._skeletons = list(map(_skeleton, cells))
+        self._known = {_skeleton(found) for cell in cells for found in _PLACEHOLDER.findall(cell)}
+        self._left_open = {
+            brace for cell in cells for brace in ("{{", "{%") if cell.rfind(brace) > cell.rfind("}")
+        }
+
+    def gave(self, placeholder: str) -> bool:
+        # Filters change case, spaces and signs, and a cell may open what later text closes.
+        skeleton = _skeleton(placeholder)
+        if skeleton in self._known or placeholder[:2] in self._left_open:
+            return True
+        if is_found := any(skeleton in cell for cell in self._skeletons):
+            self._known.add(skeleton)
+        return is_found
 
 
 def _skeleton(text: str) -> str:

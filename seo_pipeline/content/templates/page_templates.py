@@ -15,6 +15,7 @@ from seo_pipeline.content.images import image_url
 from seo_pipeline.content.locales.languages import language_name
 from seo_pipeline.content.replies import Parts
 from seo_pipeline.content.templates import markdown_pages, sandbox, structured_data, syntax
+from seo_pipeline.content.templates.open_tags import check_closed
 from seo_pipeline.content.templates.results import (
     as_image,
     as_line,
@@ -261,6 +262,7 @@ class PageTemplates(TemplateInputs):
         return places[-1] if places else ""
 
     def _as_body(self, title: str, html: str) -> str:
+        check_closed(html)
         if isinstance(self._type, OneOffType):
             html = with_heading(markdown_pages.html_of(html) if self._is_markdown else html, title)
         return without_script_urls(html, self._authored)

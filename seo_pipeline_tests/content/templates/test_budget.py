@@ -146,6 +146,16 @@ def test_an_excess_fails_its_page_and_the_next_starts_afresh(setting):
     assert templates.render(context(n=1)).title
 
 
+@pytest.mark.parametrize(
+    ("opening", "closing"), [("<a ", ">"), ("<!--", "-->"), ("<SCRIPT>", "</script>")]
+)
+def test_a_large_page_may_not_leave_much_open(opening, closing):
+    templates = make("<h1>A</h1>{{ row.html | safe }}")
+    with pytest.raises(PageError, match="limit of 100 `<.*` that nothing closes"):
+        templates.render(context(html=f"{opening}{'a' * 200}" * 101))
+    assert templates.render(context(html=f"{opening}{'a' * 200}{closing}" * 101)).body
+
+
 _STEPS = [
     "(X) * N", "(X) ~ (X)", "(X) + (X)", "(X)[1:]", "[X, X]", "(X) | center(N)", "(X) | list",
     "(X) | string | indent(N)", "(X) | join(text)", "(X) | replace('a', text)", "(X) | upper",
