@@ -72,7 +72,8 @@ def _is_filled_in(url: str, cells: set[str]) -> bool:
         return True
     # Markdown holds a URL among other text, and a template may add a path or a query to one.
     return any(
-        url in cell or (cell and url.startswith(cell) and url[len(cell)] in "/?#&") for cell in cells
+        url in cell or (cell and url.startswith(cell) and url[len(cell)] in "/?#&")
+        for cell in cells
     )
 
 

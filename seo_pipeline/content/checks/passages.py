@@ -6,7 +6,7 @@ Pages then share those very objects, which also makes them several times quicker
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from seo_pipeline.content.checks.words import shingles_of, words_of
+from seo_pipeline.content.checks.words import MAX_SHINGLES, shingles_of, words_of
 
 _FEWEST_WORDS = 20
 
@@ -43,7 +43,9 @@ class Passages:
         rest = self._words(text[start:])
         if not words:
             return Split(rest, shingles_of(rest))
-        return Split(words + rest, shingles + _runs(words[-2:] + rest))
+        shingles += _runs(words[-2:] + rest)
+        del shingles[MAX_SHINGLES:]
+        return Split(words + rest, shingles)
 
     def _words(self, text: str) -> list[bytes]:
         return words_of(text, by_dictionary=self._by_dictionary)

@@ -18,6 +18,8 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _SIGNS_TO_SPACES = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 _WITHIN_WORDS = b".,'"
+MAX_SHINGLES = 200_000
+"""A batch keeps those of all its pages, at many times the size of their text."""
 
 
 def is_unspaced(language: str) -> bool:
@@ -85,4 +87,6 @@ def shingles_of(words: list[bytes]) -> list[bytes]:
     """Return each run of three words. A shorter text is one shingle."""
     if len(words) < 3:
         return [b" ".join(words)] if words else []
+    if len(words) > MAX_SHINGLES + 2:
+        words = words[: MAX_SHINGLES + 2]
     return list(map(b" ".join, zip(words, words[1:], words[2:], strict=False)))

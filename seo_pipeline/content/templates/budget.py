@@ -17,6 +17,8 @@ MAX_RENDERED = 10_000_000
 MAX_HELD_BYTES = 250_000_000
 MAX_STEPS = 10_000_000
 MAX_SECONDS = 5
+ABOUT_DEPTH = 100
+"""Python's stack sets this one."""
 FULL_RUNAWAYS = 3
 """After so many runaway pages a template gets less, or a table full of them would take hours."""
 LEAST_SHARE = 100
@@ -115,7 +117,7 @@ def within_budget(template: Hashable, work: Callable[[Any], Result], given: Any)
         budget.blame(error)
         raise
     except RecursionError as error:
-        cause = "macros, includes or values are nested over the limit of about 100 deep"
+        cause = f"macros, includes or values are nested over the limit of about {ABOUT_DEPTH} deep"
         raise budget.blame(OverLimit(cause)).with_traceback(error.__traceback__) from None
     finally:
         budget._held = None  # an error that is kept would keep these too

@@ -222,7 +222,7 @@ def _charged(name: str, value: Any) -> Any:
     if name in _ITEM_BY_ITEM:
         return loop_items(value) if hasattr(value, "__len__") else value
     if name in _STEPS_FOR_AN_ITEM:
-        if hasattr(value, "__next__"):
+        if hasattr(value, "__next__") and name != "reverse":  # which gives a list of just those
             value = list(value)
         if hasattr(value, "__len__"):
             spend(len(value) * _STEPS_FOR_AN_ITEM[name])

@@ -21,7 +21,7 @@ TEXTS = (str, bytes)
 _SEQUENCES = (str, bytes, list, tuple)
 _CONTAINERS: tuple[type, ...] = (list, tuple, dict, type({}.values()), type({}.items()), Namespace)
 _PRINTED_AS_THEY_ARE = frozenset({str, Markup, int, float})
-_FIELD = re.compile(r"%(?:\([^()]*\))?[-#0 +]*+(\*|[0-9]*)(?:\.(\*|[0-9]*))?")
+_FIELD = re.compile(r"%(?:\(([^()]*)\))?[-#0 +]*+(\*|[0-9]*)(?:\.(\*|[0-9]*))?")
 _MAY_BE_WIDE = re.compile(r"[*(]|[0-9]{3}").search
 _NUMBER = re.compile(r"\d+")
 
@@ -112,8 +112,8 @@ def foresee_format(pattern: str, given: Any) -> None:
         spend(pattern.count("%") * 4)
         fields = _FIELD.findall(pattern)
         if isinstance(given, Mapping):
-            size = len(fields) * max(map(size_of, given.values()), default=0)
-        widths = [width for field in fields for width in field if width]
+            size += sum(size_of(given.get(name)) for name, *_ in fields)
+        widths = [width for field in fields for width in field[1:] if width]
         size += sum(int(width[:20]) for width in widths if width != "*")
         if "*" in widths:
             size += sum(abs(value) for value in values if isinstance(value, int))

@@ -57,3 +57,8 @@ def test_known_passages_change_no_word_or_shingle(by_dictionary):
         assert passages.split(page) == (words, shingles_of(words))
     first, second = (passages.split(f"{n} {literals[0]}").shingles for n in "12")
     assert first[9] is second[9]
+
+
+def test_only_the_start_of_a_huge_page_is_compared(monkeypatch):
+    monkeypatch.setattr("seo_pipeline.content.checks.words.MAX_SHINGLES", 2)
+    assert shingles_of(words_of("a b c d e f")) == [b"a b c", b"b c d"]

@@ -106,6 +106,22 @@ def test_what_a_template_no_longer_keeps_is_not_counted():
     assert JINJA.from_string(text).render(CELLS) == "40000"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{{ (text.split() | select | reverse)[0] }} {{ text.split() | unique | list }}",
+        "{% for a in range(300) %}{{ loop.revindex }}{{ loop.last }}{% endfor %}",
+        "{{ '%(n)s %(n)s %(n)s %(n)s' % {'n': n, 'other': word} }} {{ 7 % 2 }} {{ 2 ** -1 }}",
+        "{{ ('<b>{}</b>' | safe).format('<') }} {{ '{a[0]:>5,}'.format_map({'a': [n]}) }}",
+        "{% macro m(a=1) %}<{{ a }}{{ caller() }}{% endmacro %}{% call m(a='<') %}b{% endcall %}",
+        "{% filter upper %}{% for a in text %}{{ a }}{% endfor %}{% endfilter %}",
+    ],
+)
+def test_counting_changes_no_result(text):
+    plain = ImmutableSandboxedEnvironment(autoescape=True)
+    assert JINJA.from_string(text).render(CELLS) == plain.from_string(text).render(CELLS)
+
+
 @pytest.mark.parametrize("body", ["'z' in word", "loop.length and 'z' in word"])
 def test_the_clock_stops_what_no_count_does_in_any_thread(monkeypatch, body):
     ticks = count()
@@ -151,7 +167,7 @@ def test_an_excess_fails_its_page_and_the_next_starts_afresh(setting):
 )
 def test_a_large_page_may_not_leave_much_open(opening, closing):
     templates = make("<h1>A</h1>{{ row.html | safe }}")
-    with pytest.raises(PageError, match="limit of 100 `<.*` that nothing closes"):
+    with pytest.raises(PageError, match=r"limit of 100 `<.*` that nothing closes"):
         templates.render(context(html=f"{opening}{'a' * 200}" * 101))
     assert templates.render(context(html=f"{opening}{'a' * 200}{closing}" * 101)).body
 
