@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest.mock import patch
 
 import pytest
 
@@ -152,3 +153,17 @@ def test_a_cells_controls_reach_no_file_and_no_terminal(project, driver, output)
         assert "a\\nb" in text
         assert not re.search(f"{CONTROLS}|\u202e|a\nb", text), text
     assert "[bold]X\\x1b[2J" in said[0].out  # its bad cell
+
+
+def test_a_page_that_an_earlier_release_left_controls_in_is_made_again(project, driver):
+    project.rows = [town(1, "A\x1bb"), town(2)]
+    project.save()
+    with (
+        patch("seo_pipeline.stages.plan.resolver._corrections", lambda *_: b""),
+        patch("seo_pipeline.stages.plan.diff.RULES", 2),
+        patch("seo_pipeline.stages.plan.row_index._FORMAT", 1),
+    ):
+        driver.run()
+    site = command(project, "plan", "--json").site
+    changed = [own["page"] for own in site["pages"]["changed"] if own["page"].startswith("town")]
+    assert (changed, site["moved"]) == (["town/1"], 0)

@@ -46,7 +46,7 @@ from seo_pipeline.stages.plan.renames import keep_pins, rename_known
 from seo_pipeline.stages.plan.resolver import Resolver
 from seo_pipeline.stages.plan.translations import is_localized_anew
 
-RULES = 2
+RULES = 3
 """Raise this when a release plans the same input otherwise, so that each site is planned again."""
 
 _MOST_PROBLEMS = 200

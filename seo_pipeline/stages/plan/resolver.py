@@ -16,6 +16,7 @@ from seo_pipeline.content.templates.markdown import is_corrected
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.plain_text import json_without_controls
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.facts import Facts
 from seo_pipeline.stages.plan.lists.withheld import Withheld
@@ -118,8 +119,8 @@ class Resolver:
             page.path, page.wanted_path = known.path, known.wanted_path
         self._check_parent(page)
         templates = self._templates[page.type]
-        marked = templates.reads_markdown and is_corrected(payload.encode_rows(page.rows))
-        page.input_hash = self._hash(page, page.rows, b"markdown" * marked)
+        marked = _corrections(payload.encode_rows(page.rows), templates.reads_markdown)
+        page.input_hash = self._hash(page, page.rows, marked)
         if page.errors or page.blocked:
             return False
         if known and known.input_hash.startswith(page.input_hash):
@@ -242,3 +243,9 @@ class Resolver:
 
     def _refs_payload(self, page: DesiredPage, only: Collection[str] | None = None) -> bytes:
         return b",".join(facts or b"" for facts in self._facts.of_refs(page, only).values())
+
+
+def _corrections(rows: bytes, reads_markdown: bool) -> bytes:
+    """Name what an earlier release made otherwise of these rows, so that a plan shows the page."""
+    marks = b"markdown" if reads_markdown and is_corrected(rows) else b""
+    return marks if json_without_controls(rows) == rows else marks + b"controls"
