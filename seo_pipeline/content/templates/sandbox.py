@@ -118,7 +118,7 @@ class _Template(Template):
 
     def render(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> str:
         # Without Jinja's, which copies the variables twice and joins whatever is printed.
-        context = self.new_context({**self.globals, **variables, **more}, shared=True)
+        context = self._context({**self.globals, **variables, **more})
         try:
             return budget.within_budget(self._key, budget.joined, self.root_render_func(context))
         except Exception:
@@ -126,8 +126,12 @@ class _Template(Template):
 
     def evaluate(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> Any:
         """Return what the template sets `result` to."""
-        context = self.new_context({**self.globals, **variables, **more}, shared=True)
+        context = self._context({**self.globals, **variables, **more})
         return budget.within_budget(self._key, self._result, context)
+
+    def _context(self, variables: dict[str, Any]) -> Context:
+        # All templates have the same globals, so it needs no copy of their names.
+        return Context(self.environment, variables, self.name, self.blocks)
 
     def _result(self, context: Context) -> Any:
         for _ in self.root_render_func(context):
