@@ -19,7 +19,8 @@ def read_sheets(
     data: bytes, allowance: Allowance, wanted: Sequence[str] | None
 ) -> tuple[list[Listed], list[Sheet]]:
     """List the worksheets, and read those that are `wanted`, or else the visible ones."""
-    paths = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
+    # In this process's order, or an old backport in site-packages would hide the standard library.
+    paths = os.pathsep.join(map(os.path.abspath, [*sys.path, str(Path(__file__).parents[2])]))
     ended = subprocess.run(
         [sys.executable, "-S", "-P", "-m", "seo_pipeline.sheets.reader"],
         input=pickle.dumps((data, allowance, wanted)),

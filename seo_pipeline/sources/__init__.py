@@ -3,6 +3,7 @@
 import io
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from seo_pipeline.config.sources import WORKBOOK_KEYS, Source
 from seo_pipeline.config.text import decode, read_bytes
@@ -12,14 +13,16 @@ from seo_pipeline.sources import limits
 from seo_pipeline.sources.archives import unpack
 from seo_pipeline.sources.delimited import DelimitedTable
 from seo_pipeline.sources.footers import without_footer
-from seo_pipeline.sources.formats import ARCHIVES, JSON, NOT_DELIMITED, PARQUET, WORKBOOKS
+from seo_pipeline.sources.formats import ARCHIVES, JSON, PARQUET, WORKBOOKS
 from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.json_rows import read_json
+from seo_pipeline.sources.json_size import check_json
 from seo_pipeline.sources.parquet import ParquetTable
 from seo_pipeline.sources.remote import Downloads
 from seo_pipeline.sources.sql import query_version, read_query
 from seo_pipeline.sources.table import RowDigests, Table
 from seo_pipeline.sources.text_size import check_text
+from seo_pipeline.sources.units import units_notice
 from seo_pipeline.sources.workbooks import is_workbook, read_workbook
 
 __all__ = ["Downloads", "Names", "RowDigests", "Table", "open_table", "source_version"]
@@ -67,7 +70,10 @@ def open_table(
         path, data = unpack(data, path, source.member)
     whole = table = _read(data, path, source, names, language)
     whole.version = version
-    if source.stop_at or path.suffix.lower() not in PARQUET | JSON:
+    is_typed_by_hand = path.suffix.lower() not in PARQUET | JSON
+    if is_typed_by_hand and (notice := units_notice(whole)):
+        whole.notices.append(notice)
+    if source.stop_at or is_typed_by_hand:
         table = without_footer(whole, source.stop_at)
     if isinstance(whole, DelimitedTable) and not deferred:
         whole.parse()
@@ -82,8 +88,7 @@ def _read(data: bytes, path: Path, source: Source, names: Names, language: str) 
         raise InputError(f"the source has `{keys[0]}`, but this file is not a workbook", path)
     if suffix in PARQUET:
         return ParquetTable(data, path, source, names)
-    if suffix not in JSON:
-        check_text(io.BytesIO(data), path)
+    _check_size(io.BytesIO(data), path)
     read = read_json if suffix in JSON else DelimitedTable
     return read(
         decode(data, path, language, source.encoding, _ENCODING_REMEDY), path, source, names
@@ -93,7 +98,11 @@ def _read(data: bytes, path: Path, source: Source, names: Names, language: str) 
 def _contents(path: Path) -> bytes:
     with suppress(OSError):  # reading says what is wrong
         limits.check_bytes(size := path.stat().st_size, path)
-        if size > _CHEAP_BYTES and path.suffix.lower() not in NOT_DELIMITED:
+        if size > _CHEAP_BYTES and path.suffix.lower() not in WORKBOOKS | PARQUET | ARCHIVES:
             with path.open("rb") as file:
-                check_text(file, path)
+                _check_size(file, path)
     return read_bytes(path)
+
+
+def _check_size(file: BinaryIO, path: Path) -> None:
+    (check_json if path.suffix.lower() in JSON else check_text)(file, path)

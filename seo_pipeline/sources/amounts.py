@@ -25,8 +25,11 @@ _WORDS = {
 _LONGEST = 400
 is_bare = re.compile(r"[-+]?[0-9.,]*[0-9]").fullmatch
 _DRESSED = re.compile(
-    r"(?P<before>[^0-9]*?)(?P<figure>[.,]?[0-9](?:.*[0-9])?)(?:[.,][-\u2013]{1,2})?(?P<after>[^0-9]*)"
+    r"(?P<before>[^0-9]*?)(?P<figure>[.,]?[0-9](?:.*[0-9])?)"
+    r"(?:(?P<mark>[.,])[-\u2013]{1,2})?(?P<after>[^0-9]*)"
 )
+_MULTIPLE = re.compile(r"\s*(?:[KMBGT]|MM|MN|BN|MD|MDS|MIO|MRD)[$€£¥]")
+"""As in 50 K€, which would pass for a currency such as R$."""
 _SIGNS = re.compile(r"[-+()]")
 _NO_MARKS = str.maketrans("", "", "-+()")
 
@@ -51,6 +54,10 @@ def split(text: str) -> Amount:
     if not (match := _DRESSED.fullmatch(re.sub(r"(?<=[^\W\d][a-z])\.(?=[0-9])", " ", text))):
         return whole
     before, figure, after = match.group("before", "figure", "after")
+    if match["mark"] and match["mark"] not in figure:  # 1.200,- has no cents
+        decimal = match["mark"]
+    if _MULTIPLE.match(after):
+        return whole
     words = [word for side in (before, after) if (word := side.translate(_NO_MARKS).strip())]
     units = list(map(_unit, words))
     if len(units) == 2 and units[0] == "$" and (units[1] or "").endswith("$"):  # $5 CAD

@@ -150,12 +150,19 @@ class DelimitedTable(Table):
     def last_lines(self, count: int) -> list[Line]:
         if self._packed is not None:
             return super().last_lines(count)
-        padding = [""] * self._widths.named
-        return [
-            Line(line, label_of(cells), [padded[at] for at in self._positions])
-            for line, cells, _, _ in self._last_records(count)
-            for padded in [cells + padding]
-        ]
+        return list(map(self._line, self._last_records(count)))
+
+    def first_lines(self, count: int) -> list[Line]:
+        if self._packed is not None:
+            return super().first_lines(count)
+        rows = (record for record in self._records(*self._body) if self._is_row(record.cells))
+        return list(map(self._line, islice(rows, count)))
+
+    def _line(self, record: Record) -> Line:
+        cells = record.cells + [""] * self._widths.named
+        has_index = self._positions[0] > 0 and cells[0].strip().isdigit()
+        label = label_of(cells[1:] if has_index else cells)
+        return Line(record.line, label, [cells[at] for at in self._positions])
 
     def _last_records(self, count: int) -> list[Record]:
         """Start near the end. From inside a quoted cell, that soon falls into step or fails."""

@@ -84,6 +84,8 @@ def _stop(table: Table, last: list[Line], text: str) -> tuple[int, list[Line]] |
     """The number of the last row that starts with the text, and some rows before it."""
     for at in reversed(range(len(last))):
         if _key(last[at].label).startswith(text):
+            if _looks_like_data(last[at:], last[:at], text):
+                table.notices.append(_left_out(last[at].number, len(last) - at))
             return last[at].number, last[:at]
     found, before, left_out = None, deque[Line](maxlen=_LAST_ROWS), 0
     for line in table.lines() if len(last) == _LAST_ROWS else ():
@@ -92,9 +94,24 @@ def _stop(table: Table, last: list[Line], text: str) -> tuple[int, list[Line]] |
         before.append(line)
         left_out += 1
     if found:  # so far from the end, it may be a row of data that starts alike
-        cause = f"`stop_at` ends the table at row {found[0]}, which leaves out {left_out:,} rows"
-        table.notices.append(f"{cause}; if they are data, make its text longer")
+        table.notices.append(_left_out(found[0], left_out))
     return found
+
+
+def _looks_like_data(cut: list[Line], kept: list[Line], text: str) -> bool:
+    """Whether a row that is cut off is as full as those above, and is no total or note."""
+    fewest = min((len(_filled(line)) for line in kept), default=0)
+    is_whole_word = not _key(cut[0].label)[len(text) :][:1].isalpha()
+    return any(
+        len(_filled(line)) >= max(fewest, 2)
+        and not (says_total(line.label) or _NOTE.match(_key(line.label)))
+        for line in (cut[1:] if is_whole_word else cut)
+    )
+
+
+def _left_out(first: int, count: int) -> str:
+    cause = f"`stop_at` ends the table at row {first}, which leaves out {count:,} row{'s' * (count > 1)}"
+    return f"{cause}; if that is data, move it up, or make the text longer"
 
 
 def _footer(table: Table, lines: list[Line]) -> tuple[int, str] | None:
@@ -162,7 +179,9 @@ def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:
         near = [value for own in above if (value := figure_in(own.cells[column], mark))]
         slack = abs(total) / 10_000 if total % 1 else 0  # each figure may have been rounded
         # Only a figure that outweighs those just above it is worth reading the whole table for.
-        if len(near) < 2 or abs(total) + slack < abs(sum(near)):
+        # Many of both signs cancel out, so that one in ten would.
+        weight = sum(map(abs, near)) if len(near) > _LAST_ROWS // 2 else abs(sum(near))
+        if len(near) < 2 or abs(total) + slack < weight:
             continue
         terms, reached = 0, 0.0
         for batch in table.batches():

@@ -8,7 +8,6 @@ GEOJSON = {".geojson", ".geojsonl"}
 JSON_LINES = {".jsonl", ".ndjson", ".geojsonl"}
 JSON = {".json", *GEOJSON, *JSON_LINES}
 ARCHIVES = {".gz", ".zip", ".bz2", ".xz", ".zst"}
-NOT_DELIMITED = WORKBOOKS | PARQUET | JSON | ARCHIVES
 TABLES = {".csv", ".tsv", ".tab", *WORKBOOKS, *PARQUET, *JSON}
 SUFFIXES = TABLES | ARCHIVES
 

@@ -37,13 +37,12 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_object)
-_COUNTER = json.JSONDecoder(object_hook=len)
+_LINE = re.compile(r"\S.*")
 
 
 def sole_value(text: str, path: Path) -> Any:
     """Return the value that is the whole text, or None if other values follow it."""
     start = len(text) - len(text.lstrip())
-    _check_size(text, start, path)
     value, end = _decode(text, start, path, 1)
     return None if text[end:].strip() else value
 
@@ -51,29 +50,18 @@ def sole_value(text: str, path: Path) -> Any:
 def lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     limits.check_rows(text.count("}\n"), path)
     # A broken line refuses the file: its key is unknown, so any page might be the one it made.
-    for number, line in enumerate(text.split("\n"), 1):
-        if line := line.strip():
-            item, end = _decode(line, 0, path, number)
-            if end < len(line):
-                raise InputError("this is not JSON: text follows the value", path, number)
-            yield number, item
+    number, counted = 1, 0
+    for match in _LINE.finditer(text):
+        number, counted = number + text.count("\n", counted, match.start()), match.end()
+        item, end = _decode(line := match[0].rstrip(), 0, path, number)
+        if end < len(line):
+            raise InputError("this is not JSON: text follows the value", path, number)
+        yield number, item
 
 
-def _check_size(text: str, start: int, path: Path) -> None:
-    """Refuse too many records before they are built, which takes thirty times their text."""
-    objects = text.count("{")
-    if objects + text.count("[") > limits.MAX_JSON_CONTAINERS:
-        most = f"{limits.MAX_JSON_CONTAINERS:,} objects and lists"
-        raise InputError(f"the JSON is over the limit of {most}", path)
-    if objects > limits.MAX_ROWS and text[start] == "[":
-        limits.check_rows(len(_decode(text, start, path, 1, _COUNTER)[0]), path)
-
-
-def _decode(
-    text: str, start: int, path: Path, line: int, decoder: json.JSONDecoder = _DECODER
-) -> tuple[Any, int]:
+def _decode(text: str, start: int, path: Path, line: int) -> tuple[Any, int]:
     try:
-        return decoder.raw_decode(text, start)
+        return _DECODER.raw_decode(text, start)
     except json.JSONDecodeError as error:
         cause = f"this is not JSON: {_cause(error)} (character {error.colno})"
         raise InputError(cause, path, line + error.lineno - 1) from None

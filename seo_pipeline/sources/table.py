@@ -118,6 +118,9 @@ class Table(ABC):
     def lines(self) -> Iterator[Line]:
         return _lines(self.batches())
 
+    def first_lines(self, count: int) -> list[Line]:
+        return list(islice(self.lines(), count))
+
     def last_lines(self, count: int) -> list[Line]:
         """A kind of table may find them without parsing the others."""
         ends = deque(self.batches(), count)

@@ -24,14 +24,11 @@ def check_text(file: BinaryIO, path: Path) -> None:
     size = file.seek(0, io.SEEK_END)
     if size <= min(limits.MAX_ROWS, limits.MAX_ROW_BYTES):
         return
-    lines = run = 0
-    for chunk in _chunks(file):
-        end = b"\n" if b"\n" in chunk else b"\r"
-        limits.check_row_bytes(run + (chunk.find(end) if end in chunk else len(chunk)), path)
-        run = len(chunk) - chunk.rfind(end) - 1 if end in chunk else run + len(chunk)
-        if (lines := lines + chunk.count(end)) > limits.MAX_ROWS:
+    lines = 0
+    for chunk in line_chunks(file, path):
+        if (lines := lines + (chunk.count(b"\n") or chunk.count(b"\r"))) > limits.MAX_ROWS:
             break
-    first = re.split(b"[\r\n]", next(_chunks(file)), maxsplit=1)[0]
+    first = re.split(b"[\r\n]", next(chunks_of(file)), maxsplit=1)[0]
     names = re.sub(b'"[^"]*"', b"x", first.replace(b"\0", b""))
     for mark in _DELIMITERS:
         limits.check_columns(sum(map(bool, names.split(bytes([mark])))), path)
@@ -50,7 +47,7 @@ def check_cells(data: bytes, width: int, path: Path) -> None:
 def _check_quoted_cells(file: BinaryIO, path: Path) -> None:
     """Only a quote that can be nothing but an opening one counts, since 5" is no cell's start."""
     opened_at, run, line = None, 0, 1
-    for chunk in _chunks(file):
+    for chunk in chunks_of(file):
         text = chunk.replace(b'""', b"x")
         if (last := text.rfind(b'"')) >= 0:
             is_opening = _OPENING_QUOTE.match(text, last - 1)
@@ -65,7 +62,7 @@ def _check_quoted_cells(file: BinaryIO, path: Path) -> None:
 def _count(file: BinaryIO, path: Path) -> int:
     """Return about how many rows there are, checking them and their cells on the way."""
     rows, is_quoted, marks = -SEARCHED_ROWS, 0, dict.fromkeys(_DELIMITERS, 0)
-    for chunk in _chunks(file):
+    for chunk in chunks_of(file):
         text = chunk.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         signs = text.replace(b"\n\n", b"\n").translate(None, _UNCOUNTED).replace(b'""', b"")
         parts = signs.split(b'"')
@@ -76,6 +73,16 @@ def _count(file: BinaryIO, path: Path) -> int:
     return rows
 
 
-def _chunks(file: BinaryIO) -> Iterator[bytes]:
+def line_chunks(file: BinaryIO, path: Path) -> Iterator[bytes]:
+    """Yield its chunks, refusing a line that is longer than a row may be."""
+    run = 0
+    for chunk in chunks_of(file):
+        end = b"\n" if b"\n" in chunk else b"\r"
+        limits.check_row_bytes(run + (chunk.find(end) if end in chunk else len(chunk)), path)
+        run = len(chunk) - chunk.rfind(end) - 1 if end in chunk else run + len(chunk)
+        yield chunk
+
+
+def chunks_of(file: BinaryIO) -> Iterator[bytes]:
     file.seek(0)
     return iter(partial(file.read, _CHUNK_BYTES), b"")

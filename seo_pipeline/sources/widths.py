@@ -4,6 +4,7 @@ Cells after the last named column are either a column without a name, or have sl
 because a separator was not quoted. Only what several rows agree on is taken for a column.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from seo_pipeline.sources.records import Record, is_filled
 
 SAMPLED_ROWS = 500
 SHORT_REMEDY = "if its last cells are just empty, set the source's `short_rows` to true"
+_CENTS = re.compile(rb",\D?\d+,\d\d\b")
 
 
 class Widths(NamedTuple):
@@ -57,7 +59,11 @@ def find_widths(header: Record, named: int, sample: Sequence[Record], delimiter:
         return gap.encode() not in header.raw and any(cell in row.raw for cell in spaced)
 
     are_wider = usual == width + 1 and width > 1 and count >= 0.9 * len(rows)
-    if are_wider and 2 * sum(map(has_slipped, rows)) <= len(rows):
+    # R quotes its header, and puts the rows' names first with no name above them.
+    has_row_names = header.raw.startswith(b'"') and all(row.cells[-1].strip() for row in rows)
+    has_cents = delimiter == "," and all(_CENTS.search(row.raw) for row in rows)
+    are_shifted = has_row_names or (has_cents and any(row.cells[-1].strip() for row in rows))
+    if are_wider and not are_shifted and 2 * sum(map(has_slipped, rows)) <= len(rows):
         most = usual
     even, used = [row for row in rows if len(row.cells) == usual], named
     for at in range(named, min(usual, most)):

@@ -53,6 +53,7 @@ from seo_pipeline.sources.limits import MAX_JSON_DEPTH
             for text in ("-$5", "$-5", "($5)", "$ (5.00)", "(5.0)", "5,00-", "－５円")
         ],
         ("number", "$.50", 0.5),
+        ("number", "1.200,-", 1200),
         ("number", "($1,200.00)", -1200),
         ("integer", "١٬٢٣٤", 1234),
         ("number", "1.1%", 0.011),
@@ -90,6 +91,8 @@ def test_good_cell(kind, text, value):
             for text in ("5k", "$5K", "5 KM", "$5-$9", "$5 €", "(1)", "-(5.0)", "10²", "50¢", "5+")
         ],
         ("integer", "100%"),
+        ("number", "50 K€"),
+        ("number", "1,5M$"),
         ("boolean", "maybe"),
         *[("list", text) for text in ("['a', 'b']", '[["a"]]', '["\\u0000"]')],
         *[

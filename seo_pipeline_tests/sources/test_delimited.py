@@ -100,6 +100,8 @@ def test_a_last_column_without_a_name_is_left_out(table, text, is_filled):
         ("id,name,,\n1,a,x,\n2,Foo,Inc,x\n3,c,x,\n", [3]),
         ("id,name\n1,a,x\n2,Foo,Inc,x\n" + "3,c,x\n" * 10, [3]),
         ("id,name\n1,Foo,Inc\n2,Bar,Ltd\n3,c\n", [2, 3]),
+        ('"name"\t"n"\n"1"\t"Ely"\t5\n"2"\t"Rye"\t6\n', [2, 3]),
+        ("name,price,town\nTea,2,50,Ely\nJam,12,00,Rye\n", [2, 3]),
         ("id,name\n1,Paris, France\n2,Rome, Italy\n", [2, 3]),
     ],
 )

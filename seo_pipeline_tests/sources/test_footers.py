@@ -88,3 +88,36 @@ def test_stopping_far_from_the_end_is_said(tmp_path):
     table = opened(tmp_path, FIRMS + "TotalEnergies,France,1\n" + "x,y,1\n" * 50, stop_at="Total")
     assert names(table) == ["Shell", "BP", "Eni"]
     assert "leaves out 51 rows" in table.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("below", "stop_at", "said"),
+    [
+        ("Allianz,Germany,5", "All", "leaves out 1 row;"),
+        ("Total,,190\nOMV,Austria,5", "Total", "leaves out 2 rows;"),
+    ],
+)
+def test_cutting_off_what_looks_like_data_is_said(tmp_path, below, stop_at, said):
+    (notice,) = opened(tmp_path, FIRMS + below, stop_at=stop_at).notices
+    assert said in notice
+
+
+def test_an_index_is_no_label(tmp_path):
+    table = opened(tmp_path, ",name,n\n0,a,1\n1,b,2\n2,Total,3\n", stop_at="Total")
+    assert names(table) == ["a", "b"]
+
+
+def test_figures_that_cancel_out_are_not_added_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(DelimitedTable, "parse", None)
+    assert opened(tmp_path, "name,change\n" + "a,5\nb,-5\n" * 30 + "c,9\n").notices == []
+
+
+@pytest.mark.parametrize(
+    ("first", "is_units"),
+    [(",,kg,", True), ("Unit,,(kg),m²", True), ("Ely,UK,free,", False), ("Ely,UK,n/a,-", False)],
+)
+def test_a_row_of_units_is_named(tmp_path, first, is_units):
+    table = opened(tmp_path, f"name,land,mass,area\n{first}\na,UK,1,2.5\nb,UK,3,4\n")
+    assert [("row 2, " in said, "like units" in said) for said in table.notices] == [
+        (True, True)
+    ] * is_units

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import limits, open_table
+from seo_pipeline.sources import open_table
 
 ROWS = [{"id": "a", "name": "Ely"}, {"id": "b", "name": "Rye"}]
 
@@ -90,12 +90,6 @@ def test_features_are_rows_with_a_position(tmp_path):
 def test_a_slip_is_named(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
-
-
-def test_too_many_objects_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_JSON_CONTAINERS", 3)
-    with pytest.raises(InputError, match="limit of 3 objects and lists"):
-        read(tmp_path, "[{}, {}, {}, broken")
 
 
 def test_any_document_gives_rows_or_a_refusal(tmp_path):

@@ -1,5 +1,7 @@
 """An oversized table is refused before it is expanded."""
 
+import json
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -19,9 +21,9 @@ def small_limits(monkeypatch):
         monkeypatch.setattr(limits, f"MAX_{name}", value)
 
 
-def opened(directory, text):
-    (directory / "t.csv").write_text(text, newline="")
-    return open_table(Source(path="t.csv"), directory)
+def opened(directory, text, name="t.csv"):
+    (directory / name).write_text(text, newline="")
+    return open_table(Source(path=name), directory)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +41,31 @@ def test_text_is_refused_before_it_is_decoded(tmp_path, monkeypatch, text, cause
     monkeypatch.setattr(seo_pipeline.sources, "decode", None)
     with pytest.raises(InputError, match=cause):
         opened(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("t.json", '{"data": {"items": [' + '{"a": [1, "]"]},' * 150, "100 rows"),
+        ("t.json", '{"a": [' + "1," * 150, "100 rows"),
+        ("t.geojson", "[" + "[[[[]]]]," * 90, "300 objects and lists"),
+        ("t.json", "[" + "[1,2,3,4,5,6,7,8,9]," * 90, "500 cells"),
+        ("t.jsonl", "12\r\n" * 150, "100 rows"),
+        ("t.jsonl", '{"a": "' + "x" * 500, "400 bytes"),
+    ],
+    ids=["nested", "column", "containers", "cells", "lines", "line"],
+)
+def test_json_is_refused_before_it_is_decoded(tmp_path, monkeypatch, name, text, cause):
+    monkeypatch.setattr(limits, "MAX_JSON_CONTAINERS", 300)
+    monkeypatch.setattr(seo_pipeline.sources, "decode", None)
+    with pytest.raises(InputError, match=cause):
+        opened(tmp_path, text, name)
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+def test_commas_inside_json_text_are_not_counted(tmp_path, name):
+    rows = [{"a": "\\", "b": "x" * n + '"' + "," * 150} for n in range(30)]
+    assert len(list(opened(tmp_path, json.dumps(rows), name).rows({}))) == 30
 
 
 def test_short_rows_count_at_the_width_of_the_header(tmp_path, monkeypatch):
