@@ -110,7 +110,8 @@ def _looks_like_data(cut: list[Line], kept: list[Line], text: str) -> bool:
 
 
 def _left_out(first: int, count: int) -> str:
-    cause = f"`stop_at` ends the table at row {first}, which leaves out {count:,} row{'s' * (count > 1)}"
+    rows = "1 row" if count == 1 else f"{count:,} rows"
+    cause = f"`stop_at` ends the table at row {first}, which leaves out {rows}"
     return f"{cause}; if that is data, move it up, or make the text longer"
 
 

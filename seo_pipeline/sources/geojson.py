@@ -1,11 +1,14 @@
 """A GeoJSON feature as a row: its properties, and where it lies."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 
 def is_feature(item: object) -> bool:
-    return isinstance(item, dict) and item.get("type") == "Feature" and "properties" in item
+    if not isinstance(item, dict) or "properties" not in item:
+        return False
+    return str(item.get("type")).strip().lower() == "feature"
 
 
 def as_row(feature: dict[str, Any]) -> dict[str, Any]:
@@ -21,6 +24,9 @@ def _positions(shape: Any) -> Iterator[list[float]]:
     if isinstance(shape, dict):
         yield from _positions(shape.get("coordinates") or shape.get("geometries"))
     elif isinstance(shape, list):
+        if len(shape) > 1 and type(shape[0]) is type(shape[1]) is str:  # as some APIs write them
+            with suppress(ValueError):
+                shape = [float(shape[0]), float(shape[1])]
         if len(shape) > 1 and type(shape[0]) in (int, float) and type(shape[1]) in (int, float):
             if abs(shape[0]) <= 360 and abs(shape[1]) <= 90:  # or else they are no degrees
                 yield shape

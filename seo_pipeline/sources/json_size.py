@@ -5,59 +5,97 @@ how much there is.
 """
 
 import io
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import limits
-from seo_pipeline.sources.formats import JSON_LINES
+from seo_pipeline.sources import geojson, limits
+from seo_pipeline.sources.formats import GEOJSON, JSON_LINES
 from seo_pipeline.sources.text_size import chunks_of, line_chunks
 
 _UNCOUNTED = bytes(set(range(256)).difference(b'"[]{},'))
-_ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
-_INNERMOST = re.compile(rb"\[,*+\]")
-_BRACKET = re.compile(rb"([][])")
+_CLOSED = b"."
+"""In an outline, it stands for a whole list or object."""
+_INNERMOST = re.compile(rb"[\[{][,.]*+[\]}]")
+_BRACKET = re.compile(rb"([][{}])")
 _LIST = re.compile(rb"[\s\0\xbb-\xff]*\[")
+_BEFORE_OBJECT = re.compile(r"\s*[\[,]\s*(?=\{)")
+_GOES_ON = re.compile(r"[\s,]*\Z")
+_FIRST_OBJECT = re.compile(r"\[\s*\{")
 
 
 def check_json(file: BinaryIO, path: Path) -> None:
     if file.seek(0, io.SEEK_END) <= 2 * limits.MAX_ROWS:
         return
-    if path.suffix.lower() in JSON_LINES and not _LIST.match(next(chunks_of(file))):
+    start = next(chunks_of(file))
+    if path.suffix.lower() in JSON_LINES and not _LIST.match(start):
         rows = 0
         for chunk in line_chunks(file, path):
             limits.check_rows(rows := rows + len(chunk.translate(None, b" \t\0").split()), path)
-        return
-    commas, containers, values = [0], 0, 0
-    """`commas` has the values at the top, and then those of each list or object that is open."""
-    for outline in _outlines(file):
-        if (containers := containers + outline.count(b"[")) > limits.MAX_JSON_CONTAINERS:
-            most = f"{limits.MAX_JSON_CONTAINERS:,} objects and lists"
-            raise InputError(f"the JSON is over the limit of {most}", path)
+    else:
+        limits.check_columns(width := _first_width(start, path), path)
+        for rows in _lengths(file, path):
+            limits.check_json_items(rows, path)
+            limits.check_cells(rows * width, path)
+
+
+def _first_width(start: bytes, path: Path) -> int:
+    """Count the keys so far in a list of objects that goes on past these bytes."""
+    text, at, keys = start.decode(errors="ignore").replace("\0", ""), 0, set[str]()
+    decoder = json.JSONDecoder()
+    with suppress(ValueError, RecursionError):  # the last object is cut off
+        while first := _FIRST_OBJECT.search(text, at):
+            at = first.start()
+            while before := _BEFORE_OBJECT.match(text, at):
+                item, at = decoder.raw_decode(text, before.end())
+                is_feature = path.suffix.lower() in GEOJSON and geojson.is_feature(item)
+                keys.update(geojson.as_row(item) if is_feature else item)
+            if _GOES_ON.match(text, at):
+                break
+            keys.clear()
+    return len(keys)
+
+
+def _lengths(file: BinaryIO, path: Path) -> Iterator[int]:
+    """Yield the growing length of each long list or object, and count all of them on the way."""
+    opened, lengths, containers, values = b"", [0], 0, 0
+    for outline in _outlines(file, path):
+        limits.check_json_containers(
+            containers := containers + sum(map(outline.count, b"[{")), path
+        )
         limits.check_cells(values := values + outline.count(b","), path)
         for _ in range(limits.MAX_JSON_DEPTH):
-            outline, closed = _INNERMOST.subn(b"", outline)
+            outline, closed = _INNERMOST.subn(_CLOSED, outline)
             if not closed:
                 break
         for part in _BRACKET.split(outline):
-            if part == b"[":
-                commas.append(0)
-            elif part != b"]":
-                commas[-1] += len(part)
-                limits.check_rows(commas[-1] + 1, path)
-            elif commas[1:]:
-                commas.pop()
-        if len(commas) > 2 * limits.MAX_JSON_DEPTH:
-            return  # the parser says so, as soon as it gets there
+            if part in (b"[", b"{"):
+                opened, lengths = opened + part, [*lengths, 1]
+            elif part not in (b"]", b"}"):
+                lengths[-1] += part.count(b"," if opened else _CLOSED)
+                if opened == b"[{":
+                    limits.check_columns(lengths[-1], path)
+                yield lengths[-1]
+            elif opened:
+                opened, lengths = opened[:-1], lengths[:-1]
+            else:
+                return  # the parser says what is wrong, as soon as it gets here
+            if len(opened) > 2 * limits.MAX_JSON_DEPTH:
+                return
 
 
-def _outlines(file: BinaryIO) -> Iterator[bytes]:
-    is_quoted, escape = 0, b""
+def _outlines(file: BinaryIO, path: Path) -> Iterator[bytes]:
+    is_quoted, escape, run = 0, b"", 0
     for chunk in chunks_of(file):
-        text = (escape + chunk).replace(b"\0", b"").replace(b"\\\\", b"").replace(b'\\"', b"")
+        text = (escape + chunk).replace(b"\0", b"")
+        if b"\\" in text:
+            text = text.replace(b"\\\\", b"").replace(b'\\"', b"")
         escape = b"\\" if text.endswith(b"\\") else b""
-        parts = text.translate(_ONE_BRACKET, _UNCOUNTED).replace(b'""', b"").split(b'"')
+        run = run + len(chunk) if is_quoted and b'"' not in text else 0
+        limits.check_row_bytes(run, path)
+        parts = text.translate(None, _UNCOUNTED).replace(b'""', b"").split(b'"')
         yield b"".join(parts[is_quoted::2])
         is_quoted = (is_quoted + len(parts) - 1) % 2

@@ -16,6 +16,7 @@ _SLIPS = {
     r"/[/*]|#": "it has a comment; remove that",
     r"['“”‘]": 'text needs plain double quotes (")',
     r"(?:True|False|None)\b": "write true, false and null, in lower case",
+    r"```": "it is in a Markdown fence; remove the lines that start with ```",
     r"<": "it is HTML or XML",
 }
 _CAUSES = {
@@ -48,7 +49,6 @@ def sole_value(text: str, path: Path) -> Any:
 
 
 def lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    limits.check_rows(text.count("}\n"), path)
     # A broken line refuses the file: its key is unknown, so any page might be the one it made.
     number, counted = 1, 0
     for match in _LINE.finditer(text):
@@ -67,6 +67,10 @@ def _decode(text: str, start: int, path: Path, line: int) -> tuple[Any, int]:
         raise InputError(cause, path, line + error.lineno - 1) from None
     except RecursionError:
         raise InputError(TOO_DEEP, path, line) from None
+    except MemoryError:
+        raise InputError(
+            "the JSON does not fit in memory; split it, or save it as CSV", path
+        ) from None
     except ValueError:
         raise InputError("a number has thousands of digits; put it in quotes", path, line) from None
 

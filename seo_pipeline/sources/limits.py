@@ -61,6 +61,18 @@ def check_row_bytes(size: int, place: Path | str, line: int | None = None) -> No
         raise InputError(f"a row is over the limit of {MAX_ROW_BYTES:,} bytes", place, line)
 
 
+def check_json_items(count: int, place: Path | str) -> None:
+    if count > MAX_ROWS:
+        cause = f"the JSON is over the limit of {MAX_ROWS:,} rows, or items in one list or object"
+        raise InputError(f"{cause}; split it between page types", place)
+
+
+def check_json_containers(count: int, place: Path | str) -> None:
+    if count > MAX_JSON_CONTAINERS:
+        cause = f"the JSON is over the limit of {MAX_JSON_CONTAINERS:,} objects and lists"
+        raise InputError(cause, place)
+
+
 def is_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(MAX_JSON_DEPTH + 1):

@@ -15,6 +15,7 @@ class Header(NamedTuple):
     """A name for each of the sheet's columns, or nothing."""
     rows: dict[int, list[str]]
     """The rows that it is made of, by number."""
+    notice: str | None = None
 
 
 def sheet_header(
@@ -41,7 +42,12 @@ def sheet_header(
             break
     rows = {number: cells for number, cells in head.items() if top <= number <= bottom}
     body = [cells for number, cells in head.items() if number > bottom]
-    return Header(_names(rows, near, body, names), rows)
+    notice = None
+    # `Name` above two columns may be followed by `First` and `Last`, or by `Ann` and `Lee`.
+    is_tall = any(first[0] < bottom == last[0] for first, last in near.items())
+    if bottom > line and not is_tall and min(_filled(rows[max(rows)])) <= min(_filled(head[line])):
+        notice = f"row {bottom} is read as part of the header; if it is data, unmerge row {line}"
+    return Header(_names(rows, near, body, names), rows, notice)
 
 
 def _filled(cells: Sequence[str]) -> set[int]:
@@ -90,9 +96,11 @@ def _names(
             if label and label not in labels[at]:
                 labels[at].append(label)
     named = set().union(*map(_filled, rows.values()))
-    stands_alone, used = named == _filled(last), set(map(fold, site.certain | site.possible))
+    used = set(map(fold, site.certain | site.possible))
     leaves = Counter(fold(labels[at][-1]) for at in named)
     has_data = set().union(*map(_filled, body))
+    # A logo beside a title may reach down into the header, above a margin.
+    stands_alone = named & (has_data or named) <= _filled(last)
     starts, certain = _filled(rows[min(rows)]), set(map(fold, site.certain))
     names: list[str] = []
     for at, parts in enumerate(labels):

@@ -58,7 +58,7 @@ def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Tabl
         table = MemoryTable(name, source, names, columns | links, rows, body.faults())
     table.sheet, table.is_1904 = sheet.name, sheet.details.is_1904
     table.sheets = [own.sheet.name for own in tables if own.sheet is not sheet]
-    table.notices += body.notices()
+    table.notices += filter(None, [header.notice, *body.notices()])
     return table
 
 

@@ -109,3 +109,14 @@ def test_any_document_gives_rows_or_a_refusal(tmp_path):
         assert all(cell is None or isinstance(cell, str) for row in rows for cell in row.values())
 
     check()
+
+
+def test_a_feature_may_be_in_lower_case_and_have_its_position_as_text(tmp_path):
+    loose = feature({"coordinates": ["1.5", "50.25"]}, name="Ely") | {"type": "feature"}
+    (row,) = read(tmp_path, [loose], "t.geojson")
+    assert (row["name"], row["longitude"], row["latitude"]) == ("Ely", "1.5", "50.25")
+
+
+def test_a_markdown_fence_is_named(tmp_path):
+    with pytest.raises(InputError, match="Markdown fence"):
+        read(tmp_path, "```json\n[]\n```")

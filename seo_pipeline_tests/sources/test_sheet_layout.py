@@ -7,8 +7,10 @@ import openpyxl
 import pytest
 from openpyxl.worksheet.cell_range import MultiCellRange
 
+import seo_pipeline
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError, suggest_column
+from seo_pipeline.sheets import process
 from seo_pipeline.sources import Names, open_table
 
 SAVED = Path(__file__).with_name("workbooks")
@@ -45,12 +47,20 @@ def lines(table):
         ("id,Price ,Min,Max 1,2,3", "A1:A2 B1:C1", "", "id,Price Min,Price Max|1,2,3"),
         ("id,Price ,Min,Max 1,2,3", "B1:C1", "id price", "id,Price,Price Max|1,2,3"),
         ("id,Price ,Min,Max 1,2,3", "B1:C1", "id min", "id,Min,Price Max|1,2,3"),
+        ("Logo,Report ,id,a ,1,x", "A1:A2 B1:C1", "id", "Logo,id,a|,1,x"),
         (",A,,B id,x,y,x,y 1,2,3,4,5", "B1:C1 D1:E1", "", "id,A x,A y,B x,B y|1,2,3,4,5"),
         ("id,Place,,Name 1,a,b,c", "B1:C1 D1:E1 D2:E2", "id", "id,Place,Place 2,Name|1,a,b,c"),
     ],
 )
 def test_merged_cells(tmp_path, rows, merges, names, expected):
     assert lines(opened(tmp_path, book_of(rows.split(), merges), names)) == expected.split("|")
+
+
+def test_a_row_that_may_be_data_does_not_join_the_header_unsaid(tmp_path):
+    rows = ["name,,note", "Ann,Lee", "Bo,Ng,x"]
+    (notice,) = opened(tmp_path, book_of(rows, "A1:B1"), "name").notices
+    assert notice.startswith("row 2 is read as part of the header")
+    assert opened(tmp_path, book_of(rows, "A1:B1 C1:C2"), "name").notices == []
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
@@ -139,3 +149,10 @@ def test_a_workbooks_setting_is_refused_for_another_file(tmp_path):
     (tmp_path / "t.csv").write_text("id\n1\n")
     with pytest.raises(InputError, match="has `hidden_rows`, but this file is not a workbook"):
         opened(tmp_path, None, path="t.csv", hidden_rows=False)
+
+
+def test_a_backport_beside_the_package_does_not_hide_the_standard_library(tmp_path, monkeypatch):
+    (tmp_path / "dataclasses.py").write_text("raise SystemExit(1)")
+    monkeypatch.setattr(process, "__file__", str(tmp_path / "seo_pipeline/sheets/process.py"))
+    monkeypatch.syspath_prepend(Path(seo_pipeline.__file__).parents[1])
+    assert lines(opened(tmp_path, book_of(["id", "1"]))) == ["id", "1"]

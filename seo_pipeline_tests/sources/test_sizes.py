@@ -50,10 +50,18 @@ def test_text_is_refused_before_it_is_decoded(tmp_path, monkeypatch, text, cause
         ("t.json", '{"a": [' + "1," * 150, "100 rows"),
         ("t.geojson", "[" + "[[[[]]]]," * 90, "300 objects and lists"),
         ("t.json", "[" + "[1,2,3,4,5,6,7,8,9]," * 90, "500 cells"),
+        ("t.json", '{"a": 1}' * 150, "100 rows"),
+        ("t.json", '[{"a": "' + "x" * 600, "400 bytes"),
+        ("t.json", "[{" + '"a": 1,' * 50, "10 columns"),
+        (
+            "t.json",
+            '{"a":[{}],"b":[{"a":1,"b":1,"c":1},{"d":1,"e":1,"f":1},{"g"' + ":1}" + ",{}" * 90,
+            "500 cells",
+        ),
         ("t.jsonl", "12\r\n" * 150, "100 rows"),
         ("t.jsonl", '{"a": "' + "x" * 500, "400 bytes"),
     ],
-    ids=["nested", "column", "containers", "cells", "lines", "line"],
+    ids=lambda text: text[:20],
 )
 def test_json_is_refused_before_it_is_decoded(tmp_path, monkeypatch, name, text, cause):
     monkeypatch.setattr(limits, "MAX_JSON_CONTAINERS", 300)
