@@ -78,7 +78,8 @@ def _continues(head: Mapping[int, list[str]], merges: Mapping[Cell, Cell], numbe
     grouped = {at for at in own | below if any(at in span for span in spans)}
     if any(top <= number < bottom for (top, _), (bottom, _) in merges.items()):
         # A label down the side of a table also starts in its header, beside a row of data.
-        return not (own & below) - grouped
+        ends_below = any(top <= number == bottom - 1 for (top, _), (bottom, _) in merges.items())
+        return not (own & below) - grouped or (ends_below and _groups(head, merges, number))
     return _groups(head, merges, number) and bool(own - grouped) and not (own - grouped) & below
 
 

@@ -59,7 +59,7 @@ def built(file, **choices):
     write_site_for(file, site, Choices(**choices))
     driver = Driver(site)
     assert not driver.run().summary.problems
-    assert set(driver.statuses()) <= {"succeeded", "pending"}
+    assert set(driver.statuses()) <= {"succeeded"}
     driver.close()
     pages = (site / "public").rglob("index.html")
     return {own.parent.relative_to(site / "public").as_posix(): own.read_text() for own in pages}
@@ -95,6 +95,8 @@ def titles(pages):
             "First name Last name",
             False,
         ),
+        ("Pts,Team / 87,Ely / 80,Rye", "Team", "Team", False),
+        ("S.No,College,City / 1,Kings,Ely / 2,Queens,Rye", "College", "College", False),
         ("id,title / 1,Nut / 1,Bolt", "title", "title", False),
         (
             "service,city,fee / Roofs,Ely,1.5 / Roofs,Rye,2.5 / Taps,Ely,3.5",
@@ -155,10 +157,10 @@ def test_types_are_given_only_where_nothing_is_lost(tmp_path):
     )
     found = chosen(tmp_path, text)
     assert found.types == {
-        "size": "integer",
+        "size": "number",
         "price": "number",
         "opened": "date",
-        "staff": "integer",
+        "staff": "number",
     }
     assert "day_first" in found.doubts["unsure"]
     assert "empty" not in chosen(tmp_path, text.replace("FR", "NA")).reading.settings
@@ -189,6 +191,40 @@ def test_a_shops_export_gives_a_page_for_each_product_on_sale(tmp_path):
     assert 'property="og:image" content="https://a.example/2.jpg"' in jug
     assert "Default Title" not in pages["pan"]
     assert ('href="/rug/"' in pages["tags/wool"], "Loom" in pages["tags/wool"]) == (True, False)
+
+
+def test_a_product_that_the_shop_takes_back_goes_with_its_variants(tmp_path):
+    built_from(tmp_path, "shop.csv", PRODUCTS)
+    (tmp_path / "site/shop.csv").write_text(PRODUCTS.replace('Stone",active', 'Stone",draft'))
+    driver = Driver(tmp_path / "site")
+    driver.run()
+    driver.close()
+    assert not (tmp_path / "site/public/stone-jug/index.html").exists()
+
+
+def test_what_an_export_keeps_private_is_not_published(tmp_path):
+    text = """\
+ID,Type,Name,Published,Status,slug,Download 1 URL,password,Regular price
+1,"simple, downloadable",It&#8217;s a map,1,publish,map,https://a.example/paid.zip,hush,5
+2,"variation, virtual",Map in red,1,publish,red,,,5
+3,simple,Globe,-1,publish,globe,,,5
+4,simple,Atlas,1,private,atlas,,,5
+"""
+    pages = built_from(tmp_path, "t.csv", text)
+    assert titles(pages) == {".": "T", "map": "It’s a map"}
+    assert not re.search("paid|hush", pages["map"])
+
+
+def test_only_the_few_pages_that_share_a_name_say_more(tmp_path):
+    films = "".join(f"f{n},Film {chr(97 + n)},{1990 + n}\n" for n in range(20))
+    found = titles(built_from(tmp_path, "t.csv", f"id,title,year\n{films}g,Film a,2021"))
+    assert (found["film-b"], found["film-a"]) == ("Film b", "Film a (1990)")
+    assert "Film a (2021)" in found.values()
+
+
+def test_a_word_for_no_value_is_not_taken_where_it_is_also_a_name(tmp_path):
+    text = "id,province,gdp / 1,Loei,5 / 2,Nan,NaN / 3,Tak,-"
+    assert chosen(tmp_path, text).reading.settings == {"empty": ("-",)}
 
 
 def test_variants_that_repeat_their_product_share_its_page(tmp_path):
@@ -255,6 +291,8 @@ def test_options_override_each_choice(tmp_path):
         ({"key": ["name"]}, "2 rows have 'Nut' in 'name'; .* --group-by"),
         ({"key": ["id"], "group_by": ["name"]}, "not both"),
         ({"types": {"id": "int"}}, "no type 'int'"),
+        ({"types": {"name": "date"}}, "'name' is no date: in row 2"),
+        ({"image": "name"}, "holds no URLs"),
         ({"nearest": ["id,name"]}, "needs a latitude and then a longitude"),
         ({"source": {"decimal": "x"}}, "--source: decimal: must be"),
         ({"language": "c s"}, "is no language"),

@@ -46,6 +46,7 @@ def lines(table):
         ("id,Price id2,Min,Max 1,2,3", "B1:C1", "id2", "id2,Min,Max|1,2,3"),
         ("id,Price ,Min,Max 1,2,3", "A1:A2 B1:C1", "", "id,Price Min,Price Max|1,2,3"),
         ("id,Price ,Min,Max 1,2,3", "B1:C1", "id price", "id,Price,Price Max|1,2,3"),
+        ("id,N,,Up ,1,2,% a,3,4,5", "A1:A2 B1:C1", "", "id,N 1,N 2,Up %|a,3,4,5"),
         ("id,Price ,Min,Max 1,2,3", "B1:C1", "id min", "id,Min,Price Max|1,2,3"),
         ("Logo,Report ,id,a ,1,x", "A1:A2 B1:C1", "id", "Logo,id,a|,1,x"),
         (",A,,B id,x,y,x,y 1,2,3,4,5", "B1:C1 D1:E1", "", "id,A x,A y,B x,B y|1,2,3,4,5"),

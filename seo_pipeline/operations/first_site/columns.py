@@ -22,8 +22,12 @@ _LONGEST_TAG = 40
 _URL = re.compile(r"https?://\S+\Z")
 _NEXT_URL = re.compile(r"[,;|] ?https?://")
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]|\Z)", re.IGNORECASE)
-_MARKUP = re.compile(r"</(?:p|li|ul|div|span|b|i|a|em|strong|h[1-6])>|<br ?/?>", re.IGNORECASE)
-_CODE = re.compile(r"(?=.*\d)[\w#][-\w./:]{0,39}\Z|[A-Z][-A-Z]{0,4}\Z|[a-z]+(?:[-_][a-z]+)+\Z")
+_MARKUP = re.compile(
+    r"</(?:p|li|ul|div|span|b|i|a|em|strong|h[1-6])>|<br ?/?>|&lt;/p&gt;", re.IGNORECASE
+)
+_CODE = re.compile(
+    r"(?=.*\d)(?=.*[A-Za-z#])[\w#][-\w./:]{0,39}\Z|[A-Z][-A-Z]{0,4}\Z|[a-z]+(?:[-_][a-z]+)+\Z"
+)
 _PADDED = re.compile(r"0\d|\+\d{7}|\d{16}")
 _WORD = re.compile(r"[^\W\d_]{2}|[^\W\x00-\u2e7f]")
 _BRACKET = re.compile(r"[(\[{][^)\]}]*[,;|]")
@@ -81,9 +85,10 @@ class Column:
     def says(self, vocabulary: words.Words) -> float:
         return words.match(self.name, vocabulary)
 
-    def of_rows(self, rows: Iterable[int]) -> "Column":
+    def of_rows(self, rows: Iterable[int], *, is_alike: bool = True) -> "Column":
         part = Column(self.name, self.place, [self.cells[at] for at in rows])
-        part.kind = self.kind
+        if is_alike:
+            part.kind = self.kind
         return part
 
     def share(self, test: Callable[[str], object]) -> float:
@@ -139,12 +144,20 @@ class Column:
 
     @cached_property
     def is_named_as_key(self) -> bool:
-        last = words.words_in(self.name)[-1:]
-        is_numbering = bool(last) and words.match(last[0], words.NUMBERING) > 0
-        is_numbering |= (
-            bool(last) and self.variety == 1 and bool(words.JOINED_ID.fullmatch(last[0]))
-        )
-        return bool(self.says(words.KEY) or is_numbering) and not self.says(words.NAME) > 1
+        *_, last = "", *words.words_in(self.name)
+        is_joined = self.variety == 1 and words.JOINED_ID.fullmatch(last)
+        is_named = self.says(words.KEY) or words.match(last, words.NUMBERING) or is_joined
+        return bool(is_named) and not self.says(words.NAME) > 1 and not self._counts_rows
+
+    @property
+    def _counts_rows(self) -> bool:
+        is_serial = set(words.words_in(self.name)) <= {*words.NUMBERING, *words.SERIAL}
+        return is_serial and all(cell == str(at) for at, cell in enumerate(self.cells, 1))
+
+    @property
+    def may_be_amount(self) -> bool:
+        """Only its place as the first column suggests that it is a code."""
+        return self.kind is Kind.NUMBER and not (self.is_named_as_key or self.share(_PADDED.match))
 
     @cached_property
     def is_code(self) -> bool:
@@ -161,21 +174,24 @@ class Column:
             return self.share(lambda cell: cell.count(" ") > 1) < 0.5
         is_uniform = len(self.counts) > 20 and len(set(map(len, self.counts))) == 1
         looks_so = self.share(_CODE.match) >= _NEARLY_ALL or (
-            is_uniform and self.share(str.isalnum) == 1
+            is_uniform and not self.share(lambda cell: " " in cell or not cell.isascii())
         )
         return bool(looks_so) and not self.says(words.NAME + words.AMOUNT)
 
     @property
     def is_row_place(self) -> bool:
         """A rank or a row's number passes to another row when one is added."""
-        is_named = self.says(words.ROW_PLACE) or self.name == "#"
+        is_named = self.says(words.ROW_PLACE) or self.name == "#" or self._counts_rows
         return self.kind is Kind.NUMBER and bool(is_named) and not self.is_named_as_key
 
     @cached_property
     def is_year(self) -> bool:
+        if self.kind is not Kind.NUMBER:
+            return False
         is_plausible = self.share(re.compile(r"(?:1[6-9]|20)\d\d\Z").match) == 1
         is_named = self.says(words.YEAR) or (is_plausible and not self.says(words.AMOUNT))
-        return self.kind is Kind.NUMBER and bool(is_named) and self.share(str.isdigit) == 1
+        is_named = is_named or (self.says(words.SINCE) and max(map(len, self.sample)) == 4)
+        return bool(is_named) and self.share(str.isdigit) == 1
 
     @cached_property
     def is_wordy(self) -> bool:

@@ -4,6 +4,7 @@ Each column here has a cell for each page.
 """
 
 import math
+import re
 from collections.abc import Sequence
 
 from seo_pipeline.operations.first_site import vocabulary as words
@@ -13,6 +14,7 @@ _PAGES_TO_SORT = 8
 """Fewer pages are sorted only by a column whose header says that it is for that."""
 _MOST_HUBS, _MOST_TAGS = 500, 2_000
 _LONGEST_LABEL = 50
+_NO_SLUG = re.compile(r"[^-a-z0-9_]")
 
 
 def find_hub(columns: Sequence[Column]) -> Column | None:
@@ -84,3 +86,8 @@ def find_summary(columns: Sequence[Column]) -> Column | None:
         if column.kind in (Kind.PROSE, Kind.HTML) or (column.is_wordy and column.length > 20)
     ]
     return max(texts, key=lambda own: (own.filled > 0.5, own.says(words.SUMMARY)), default=None)
+
+
+def find_slug(columns: Sequence[Column]) -> Column | None:
+    slugs = (own for own in columns if own.says(("slug", "handle")) and own.kind is Kind.TEXT)
+    return next((own for own in slugs if own.variety == 1 and not own.share(_NO_SLUG.search)), None)

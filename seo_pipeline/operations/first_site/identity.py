@@ -33,11 +33,12 @@ def find_identity(columns: Sequence[Column], name: Name, place: str) -> Identity
         raise InputError("no column is short enough to identify a row; add an id column", place)
     codes = sorted(filter(_may_be_key, usable), key=_code_rank, reverse=True)
     for code in codes:
-        if code.variety == 1:
+        if code.variety == 1 and not code.may_be_amount:
             return Identity([code], "it is a code that each row has, and no two share", False, True)
+    # Better that a rare row waits for its name than that every key holds something unsteady.
     full = [own for own in usable if own.filled >= (_NEARLY_FULL if own in name.parts else 1)]
-    parts = name.parts if set(name.parts) <= set(full) else []
-    if name.is_sure and parts and _is_unique(parts):
+    parts = [part for part in name.parts if part in full]
+    if name.is_sure and parts == name.parts and _is_unique(parts):
         return Identity(parts, "no code tells the rows apart, and the name does")
     for column in full:
         is_address = column.kind is Kind.URL and not column.holds_images
@@ -74,7 +75,8 @@ def _may_be_key(column: Column) -> bool:
 
 def _code_rank(column: Column) -> tuple[object, ...]:
     said = column.says(words.KEY)
-    return said if said > 1 else 0, column.is_named_as_key or column.place == 0, -column.place
+    leads = column.is_named_as_key and column.place == 0
+    return leads, said if said > 1 else 0, column.is_named_as_key, -column.place
 
 
 def _combined(
@@ -101,7 +103,7 @@ def _combined(
         return None
     if is_grouped:
         return Identity(key, "nothing steady tells the rows apart, so like rows share one", True)
-    return Identity(key, "no single code tells the rows apart, and these do")
+    return Identity(key, "no sure code tells the rows apart, and this does")
 
 
 def _is_steady(column: Column) -> bool:

@@ -11,8 +11,10 @@ from seo_pipeline.operations.first_site.features import find_position
 _MOSTLY = 0.5
 _A_CATEGORY = 0.2
 """Text with less variety than this sorts the rows, and does not name them."""
-_FEW_TWINS = 0.05
+_FEW_TWINS, _MOST_TWINS = 0.1, 200
+_LONGEST_QUALIFIER = 40
 _ASIDES = ("comment", "comments", "note", "notes")
+_MAKERS = ("artist", "author", "director", "team")
 _WARES = ("product", "item", "produkt", "artikel")
 _PLAIN_NAMES = ("common", "full", "display", "english", "en")
 
@@ -25,7 +27,8 @@ class Name:
     is_sure: bool = True
     qualifiers: list[Column] = field(default_factory=list)
     """These tell apart the pages of one name."""
-    is_often_shared: bool = False
+    twins: list[str] = field(default_factory=list)
+    """If only a few names are shared, only these get the qualifiers."""
 
 
 def find_name(columns: Sequence[Column]) -> Name:
@@ -84,25 +87,41 @@ def _are_alike(first: Column, second: Column) -> bool:
 def qualify(name: Name, pages: Sequence[Column], key: Sequence[Column]) -> None:
     """Add what tells the pages of one name apart. The columns have a cell for each page."""
     of_page = {column.name: column for column in pages}
-    titles = list(zip(*(of_page[part.name].cells for part in name.parts), strict=True))
-    twins = _twins(titles)
-    if not twins:
+    cells = zip(*(of_page[part.name].cells for part in name.parts), strict=True)
+    titles = [repr(title).casefold() for title in cells]
+    counts = Counter(titles)
+    if not (twins := [at for at, title in enumerate(titles) if counts[title] > 1]):
         return
-    name.is_often_shared = twins > _FEW_TWINS * len(titles)
-    position = [own.name for own in find_position(key)]
-    name.qualifiers = [own for own in key if own not in name.parts and own.name not in position]
-    for spare in name.qualifiers[::-1]:
-        others = [of_page[own.name].cells for own in name.qualifiers if own is not spare]
-        if others and not _twins(list(zip(titles, *others, strict=True))):
-            name.qualifiers.remove(spare)
-    places = [own for own in pages if own.says(words.PLACE) and own.kind is Kind.TEXT]
-    for place in sorted(places, key=lambda column: -column.says(words.PLACE)):
-        if place.filled == 1 and not _twins(list(zip(titles, place.cells, strict=True))):
-            name.qualifiers = [place]
-            break
+    first = of_page[name.parts[0].name].cells
+    shared = sorted({cell for at in twins if (cell := first[at])})
+    if len(twins) <= _FEW_TWINS * len(titles) and len(shared) <= _MOST_TWINS and not name.parts[1:]:
+        name.twins = shared
+
+    def parts_them(columns: Sequence[Column]) -> bool:
+        rows = {(titles[at], *(of_page[own.name].cells[at] for own in columns)) for at in twins}
+        return len(rows) == len(twins)
+
+    def is_filled(column: Column) -> bool:
+        return all(column.cells[at] for at in twins) if name.twins else column.filled == 1
+
+    telling = (own for own in sorted(pages, key=_telling, reverse=True) if _telling(own))
+    if best := next((own for own in telling if is_filled(own) and parts_them([own])), None):
+        name.qualifiers = [best]
+    else:
+        position = find_position(key)
+        name.qualifiers = [own for own in key if own not in (*name.parts, *position)]
+        for spare in name.qualifiers[::-1]:
+            if (others := [own for own in name.qualifiers if own is not spare]) and parts_them(
+                others
+            ):
+                name.qualifiers = others
     if name.qualifiers:
-        name.reason += f", and adds {spoken(name.qualifiers)} since {twins:,} pages share a name"
+        name.reason += f", with {spoken(name.qualifiers)} since {len(twins):,} pages share a name"
 
 
-def _twins(titles: Sequence[object]) -> int:
-    return sum(n for n in Counter(repr(title).casefold() for title in titles).values() if n > 1)
+def _telling(column: Column) -> float:
+    """How well it would do in brackets after a name, as a state or a year does."""
+    if column.kind is not Kind.TEXT:
+        return 2 * column.is_year
+    is_fit = column.length <= _LONGEST_QUALIFIER and not column.says(words.NO_CATEGORY)
+    return is_fit * max(2 * column.says(words.PLACE), column.says(words.CATEGORY + _MAKERS))

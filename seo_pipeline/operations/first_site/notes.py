@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from seo_pipeline.domain.errors import listed
 from seo_pipeline.operations.first_site.columns import spoken
 from seo_pipeline.operations.first_site.outline import Outline
+from seo_pipeline.operations.first_site.reading import rows_named, with_option
 
 
 def choices_made(outline: Outline) -> Iterator[str]:
@@ -32,17 +33,18 @@ def choices_made(outline: Outline) -> Iterator[str]:
     if by_type:
         typed = "; ".join(f"{kind} for {listed(own, most=3)}" for kind, own in by_type.items())
         yield f"Types, which every cell fits: {typed} (--type)."
-    if outline.has_own_script:
-        yield f"Language: {outline.language}, and URLs are spelled as it is (--language)."
-    if outline.secrets:
-        yield f"Left off the pages, as it may be secret: {spoken(outline.secrets)}."
+    yield f"Language: {outline.language}, which spells numbers, dates and URLs (--language)."
+    if hidden := [repr(own) for own in outline.hidden if own.counts]:
+        yield f"Left off the pages, as not meant for visitors: {listed(hidden)}."
 
 
 def warnings(outline: Outline) -> Iterator[str]:
     reading, key = outline.reading, outline.identity.columns
-    yield from reading.table.notices
+    yield from map(with_option, reading.table.notices)
     if reading.lacks_header:
         yield "the first row looks like data; put a row of column names above it, and init again"
+    if len(reading.faults) > len(reading.numbers) / 3:
+        yield "many rows are malformed; if a rare sign parts the cells, use --source delimiter=SIGN"
     if not outline.identity.is_safe:
         yield (
             f"no column is a safe key. An edit to a row's {spoken(key)} makes it another page: the "
@@ -57,14 +59,14 @@ def warnings(outline: Outline) -> Iterator[str]:
                 yield f"{column!r} would be a safe key, but {flaw}"
             break
     cells = zip(reading.numbers, *(column.cells for column in key), strict=True)
-    if keyless := [str(number) for number, *own in cells if None in own]:
-        yield f"{_rows(keyless)}: no page, as a cell of the key is empty"
+    if keyless := [number for number, *own in cells if None in own]:
+        yield f"{rows_named(keyless)}: no page, as a cell of the key is empty"
+    rows = zip(reading.numbers, *(column.cells for column in outline.columns), strict=True)
+    bare = [number for number, *own in rows if own[2:] and own[0] and not any(own[1:])]
+    if bare and not outline.identity.is_grouped:
+        yield f"{rows_named(bare)}: only the first cell is filled; leave headings out with `where`"
     for cause in Counter(reading.faults.values()):
-        rows = [str(number) for number, own in reading.faults.items() if own == cause]
-        yield f"{_rows(rows)}: no page, as {cause}"
+        faulty = [number for number, own in reading.faults.items() if own == cause]
+        yield f"{rows_named(faulty)}: no page, as {cause}"
     for name, cause in outline.doubts.items():
-        yield f"{name!r} stays text: {cause}"
-
-
-def _rows(numbers: list[str]) -> str:
-    return f"{len(numbers):,} rows ({listed(numbers)})" if numbers[1:] else f"row {numbers[0]}"
+        yield f"{name!r} stays text: {with_option(cause)}"

@@ -41,6 +41,8 @@ class Outline:
     image: Column | None
     position: list[Column]
     summary: Column | None
+    slug: Column | None
+    hidden: list[Column]
     is_shop: bool
     language: str
     has_own_script: bool
@@ -48,10 +50,6 @@ class Outline:
     @property
     def columns(self) -> list[Column]:
         return self.reading.columns
-
-    @property
-    def secrets(self) -> list[Column]:
-        return [column for column in self.columns if column.says(words.SECRET)]
 
 
 def outline(file: Path, choices: Choices) -> Outline:
@@ -67,14 +65,20 @@ def outline(file: Path, choices: Choices) -> Outline:
     is_shop = shops.is_shop(columns)
     pages = _page_columns(columns, identity, name)
     qualify(name, pages, identity.columns)
-    offered = [own for own in pages if not (is_shop and shops.is_back_office(own))]
+    hidden = [
+        own
+        for own in columns
+        if own not in name.parts
+        and (own.says(words.SECRET) or (is_shop and shops.is_back_office(own)))
+    ]
+    offered = [own for own in pages if own.name not in {column.name for column in hidden}]
     # A group's first picture stands for it.
-    pictured = [own for own in columns if not own.says(words.SECRET)]
+    pictured = [own for own in columns if own not in hidden]
     hub = _chosen(columns, choices.hub, "--hub", lambda: features.find_hub(offered))
     position = _position(columns, choices.nearest, offered)
     labels = [own for own in (*identity.columns, *name.parts, hub) if own]
     texts = [own for own in labels if own.kind is not Kind.DATE]
-    texts += filter(shops.is_back_office, columns if is_shop else ())
+    texts += [*hidden, *(own.column for own in reading.exclusions)]
     types, doubts = find_types(reading.table, columns, given, {own.name for own in texts})
     types |= {own.name: "number" for own in position if own.name not in doubts}
     typed_lists = [own for own in offered if types.get(own.name) == "list"]
@@ -91,6 +95,8 @@ def outline(file: Path, choices: Choices) -> Outline:
         image=_chosen(columns, choices.image, "--image", lambda: features.find_image(pictured)),
         position=[] if any(own.name in doubts for own in position) else position,
         summary=features.find_summary([own for own in offered if own.name != name.parts[0].name]),
+        slug=features.find_slug(pages),
+        hidden=hidden,
         is_shop=is_shop,
         language=choices.language or _language_of(script),
         has_own_script=script != "Latn",
@@ -151,6 +157,8 @@ def _chosen(
         raise InputError(f"{option}: name one column")
     if option == "--hub" and column.kind in (Kind.LIST, Kind.JSON):
         raise InputError(f"--hub: {column!r} holds lists, and a page has one hub; use --tags")
+    if option == "--image" and not (column.holds_urls or column.share(lambda cell: cell[0] == "/")):
+        raise InputError(f"--image: {column!r} holds no URLs, and no paths that start with /")
     return column
 
 

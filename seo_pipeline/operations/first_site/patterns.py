@@ -1,6 +1,7 @@
 """The Jinja that prints a cell, and the patterns of a page's title, URL and description."""
 
 import json
+import re
 from keyword import iskeyword
 
 from seo_pipeline.operations.first_site import shops
@@ -9,6 +10,9 @@ from seo_pipeline.operations.first_site.columns import Column, Kind, number_in
 from seo_pipeline.operations.first_site.outline import Outline
 from seo_pipeline.operations.first_site.types import Unit, unit_of
 
+SHARED_NAMES = "shared_names"
+
+_ENTITY = re.compile(r"&(?:#\d+|amp|quot|lt|nbsp|[a-z]+quo);")
 _FACTS_IN_DESCRIPTION = 4
 _SHORT_FACT = 35
 
@@ -44,7 +48,16 @@ def printed(outline: Outline, column: Column, row: str = "row") -> str:
         places = "(2)" if _has_cents(column, unit) else ""
         before, after = (literal(part) for part in unit)
         return f"{before}{{{{ {value} | number{places} }}}}{after}"
-    return f"{{{{ {value} }}}}"
+    return f"{{{{ {text_of(column, row)} }}}}"
+
+
+def text_of(column: Column, row: str = "row") -> str:
+    """Undo what an export did to its text: entities, and WooCommerce's line ends."""
+    value = cell(column, row)
+    if column.kind in (Kind.PROSE, Kind.HTML) and column.share(lambda text: "\\n\\n" in text):
+        value += r' | replace("\\n", "\n")'
+    is_escaped = column.share(_ENTITY.search) and not column.share(lambda text: "<" in text)
+    return f"{value} | striptags" if is_escaped and not column.holds_urls else value
 
 
 def _has_cents(column: Column, unit: Unit) -> bool:
@@ -54,8 +67,9 @@ def _has_cents(column: Column, unit: Unit) -> bool:
 
 
 def _is_printed_bare(outline: Outline, column: Column) -> bool:
-    """Years, degrees and numbers that are all of one length take no separators."""
-    is_uniform = len(set(map(len, column.counts))) == 1 and column.share(str.isdigit) == 1
+    """Years, degrees, and what may be postcodes or timestamps take no separators."""
+    is_uniform = set(map(len, column.counts)) in ({4}, {5}, {10}, {13})
+    is_uniform &= column.share(str.isdigit) == 1
     is_degrees = any(column.name == own.name for own in outline.position)
     return column.is_year or is_degrees or (is_uniform and not column.says(words.AMOUNT))
 
@@ -65,8 +79,8 @@ def heading(outline: Outline) -> str:
     text = literal(name.joiner).join(_labelled(outline, part) for part in name.parts)
     if name.parts[1:] or name.parts[0] in outline.identity.columns:
         return text
-    if text == f"{{{{ {cell(name.parts[0])} }}}}":
-        return f"{{{{ {cell(name.parts[0])} or page.key }}}}"
+    if text == f"{{{{ {text_of(name.parts[0])} }}}}":
+        return f"{{{{ {text_of(name.parts[0])} or page.key }}}}"
     return (
         f"{{% if {cell(name.parts[0])} is none %}}{{{{ page.key }}}}{{% else %}}{text}{{% endif %}}"
     )
@@ -74,6 +88,9 @@ def heading(outline: Outline) -> str:
 
 def title(outline: Outline) -> str:
     added = ", ".join(_labelled(outline, column) for column in outline.name.qualifiers)
+    if added and outline.name.twins:
+        is_twin = f"{cell(outline.name.parts[0])} in site.vars.{SHARED_NAMES}"
+        return f"{heading(outline)}{{% if {is_twin} %}} ({added}){{% endif %}}"
     return f"{heading(outline)} ({added})" if added else heading(outline)
 
 
@@ -87,14 +104,13 @@ def _labelled(outline: Outline, column: Column) -> str:
 
 def url(outline: Outline) -> str:
     name, key = outline.name, outline.identity.columns
-    parts = [*name.parts, *(name.qualifiers if name.is_often_shared else ())]
-    if key[0].says(("slug", "handle")) and not key[1:]:
-        parts = key
+    parts = [*name.parts, *(() if name.twins else name.qualifiers)]
+    parts = [outline.slug] if outline.slug else parts
     if parts[1:]:
         text = f'[{", ".join(map(cell, parts))}] | join(" ")'
         text = text if set(parts) & set(key) else f"({text} or page.key)"
     else:
-        text = cell(parts[0]) if parts[0] in key else f"({cell(parts[0])} or page.key)"
+        text = text_of(parts[0]) if parts[0] in key else f"({text_of(parts[0])} or page.key)"
     return f"/{{{{ {text} | slug }}}}/"
 
 
@@ -107,7 +123,7 @@ def description(outline: Outline) -> str:
     text = f"{{{{ page.label }}}}.{facts}" if facts else "Facts and details about {{ page.label }}."
     if not (summary := outline.summary):
         return text
-    plain = f"{cell(summary)} | striptags" if summary.kind is Kind.HTML else cell(summary)
+    plain = text_of(summary) + " | striptags" * (summary.kind is Kind.HTML)
     return f"{{% if {plain} %}}{{{{ {plain} | truncate(155) }}}}{{% else %}}{text}{{% endif %}}"
 
 
@@ -133,8 +149,7 @@ def _main_facts(outline: Outline) -> list[Column]:
 
 def is_hidden(outline: Outline, column: Column) -> bool:
     is_shape = column.name == "geometry" and column.kind is Kind.JSON
-    is_back_office = outline.is_shop and shops.is_back_office(column)
-    return is_shape or is_back_office or column.says(words.SECRET) > 0
+    return is_shape or any(column.name == own.name for own in outline.hidden)
 
 
 def picture(outline: Outline, column: Column, row: str = "row") -> str:
@@ -145,8 +160,6 @@ def picture(outline: Outline, column: Column, row: str = "row") -> str:
 def conditions(outline: Outline) -> list[str]:
     """Return what a row must meet to be on the site."""
     found = [f"{cell(own)} is not none" for own in outline.identity.columns if own.filled < 1]
-    if totals := outline.reading.subtotals:
-        found.append(f"{cell(totals.column)} not in {quoted(totals.labels)}")
-    for switch in shops.switches(outline.columns) if outline.is_shop else ():
-        found.append(f"{cell(switch)} | lower not in {quoted(shops.UNPUBLISHED)}")
+    for own in outline.reading.exclusions:
+        found += [] if own.product else [f"{cell(own.column)} | lower not in {quoted(own.cells)}"]
     return found

@@ -10,9 +10,10 @@ from pydantic import ValidationError
 from seo_pipeline.config.messages import explain
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.operations.first_site.blanks import find_empty_words
 from seo_pipeline.operations.first_site.choices import NONE, Choices
 from seo_pipeline.operations.first_site.columns import Column, Kind, is_date, is_number
-from seo_pipeline.operations.first_site.subtotals import find_subtotals
+from seo_pipeline.operations.first_site.exclusions import find_exclusions
 from seo_pipeline.sources import Table, open_table
 from seo_pipeline.sources.cells import parse_json
 from seo_pipeline.sources.formats import GEOJSON
@@ -20,9 +21,6 @@ from seo_pipeline.sources.json_records import SeveralPlaces
 from seo_pipeline.sources.json_rows import JsonTable
 from seo_pipeline.sources.widths import SHORT_REMEDY
 
-_SURELY_EMPTY = {"\\n", "n/a", "#n/a", "null"}
-_MAY_BE_EMPTY = {"na", "nan", "n.a.", "-", "--", "–", "—", "?", ".", "..", "...", "…"}
-_COUNTRY_CODE = re.compile(r"[A-Z]{2}\Z")
 _SOME_ROWS = 3
 _MOST_MEMBERS = 12
 _WRAPPER_COLUMNS = 6
@@ -65,16 +63,23 @@ class Reading:
             self._add(
                 "short_rows", True, f"{short:,} rows end early, so their last cells are empty"
             )
-        if empty := _empty_words(self.columns):
+        if empty := find_empty_words(self.columns):
             self._add("empty", empty, f"a cell with just {listed(list(map(repr, empty)))} is empty")
-        self.subtotals = find_subtotals(self.columns)
-        if totals := self.subtotals:
-            kept = [at for at, cell in enumerate(totals.column.cells) if cell not in totals.labels]
+        self._leave_out()
+
+    def _leave_out(self) -> None:
+        self.exclusions, gone = find_exclusions(self.columns), set[int]()
+        for exclusion in self.exclusions:
+            if rows := exclusion.rows() - gone:
+                numbers = rows_named([self.numbers[at] for at in sorted(rows)])
+                self.notes.append(
+                    f"Left out by {exclusion.column!r}, as {exclusion.reason}: {numbers}."
+                )
+                gone |= rows
+        if gone:
+            kept = [at for at in range(len(self.numbers)) if at not in gone]
             self.numbers = [self.numbers[at] for at in kept]
-            self.columns = [
-                Column(c.name, c.place, [c.cells[at] for at in kept]) for c in self.columns
-            ]
-            self.notes.append(f"Left out, as totals: {listed(list(map(repr, totals.labels)))}.")
+            self.columns = [own.of_rows(kept, is_alike=False) for own in self.columns]
 
     def _settle_workbook(self, sheet: str) -> None:
         others = listed(list(map(repr, self.table.sheets)))
@@ -162,18 +167,6 @@ def _records_in(name: str, cells: Sequence[Any], is_wrapped: bool) -> Iterator[s
             yield from _records_in(f"{name}.{key.strip()}", inner, len(members) == 1)
 
 
-def _empty_words(columns: Sequence[Column]) -> list[str]:
-    """Find the words that stand for a missing value. `NA` may be Namibia, so it needs proof."""
-    found: dict[str, str] = {}
-    barred: set[str] = set()
-    marks = _SURELY_EMPTY | _MAY_BE_EMPTY
-    for column in columns:
-        own = {cell.lower(): cell for cell in column.counts if cell.lower() in marks}
-        others = [cell for cell in column.sample if cell.lower() not in marks] if own else []
-        are_figures = bool(others) and all(is_number(cell) or is_date(cell) for cell in others)
-        found |= {mark: own[mark] for mark in own if are_figures or mark in _SURELY_EMPTY}
-        if others and all(map(_COUNTRY_CODE.match, others)):
-            barred.add("na" if "na" in own else "")
-        if "null" in own and own["null"].istitle():  # a surname
-            barred.add("null")
-    return [word for mark, word in sorted(found.items()) if mark not in barred]
+def rows_named(numbers: Sequence[int]) -> str:
+    some = listed(list(map(str, numbers)))
+    return f"{len(numbers):,} rows ({some})" if numbers[1:] else f"row {some}"

@@ -32,6 +32,9 @@ def _site(outline: Outline, file: str) -> Iterator[str]:
         yield f"language: {_yaml(outline.language)}"
     if outline.has_own_script or outline.language != "en":
         yield "urls: {slugs: local}"
+    if outline.name.twins and outline.name.qualifiers:
+        yield from ("vars:", "  # A title says more where several pages have its name.")
+        yield f"  {patterns.SHARED_NAMES}: {_yaml(outline.name.twins)}"
     yield from ("", "tables:", "  data:")
     for key, value in {"path": file, **outline.reading.settings}.items():
         yield f"    {key}: {_yaml(value)}"
@@ -59,16 +62,13 @@ def _page_types(outline: Outline) -> Iterator[str]:
 
 def _item(outline: Outline) -> Iterator[str]:
     identity = outline.identity
-    yield from ("  item:", "    source: {table: data}")
+    yield from ("  item:", *_source(outline))
     yield "    # A page's identity. Settle it before you publish: another key is another page."
     key = [column.name for column in identity.columns]
     yield f"    {'group_by' if identity.is_grouped else 'key'}: {_yaml(key)}"
     if identity.is_grouped and (order := _row_order(outline)):
         yield f"    order_by: {_yaml(order)}"
     yield from _where(patterns.conditions(outline))
-    if identity.is_grouped and outline.is_shop:
-        yield "    # Only a product's first row has this, and says whether the product is on sale."
-        yield f"    require: {_yaml(outline.name.parts[0].name)}"
     if outline.hub:
         yield f"    parent: {_yaml({'type': 'hub', 'column': outline.hub.name})}"
     yield f"    url: {_yaml(patterns.url(outline))}"
@@ -92,13 +92,29 @@ def _item(outline: Outline) -> Iterator[str]:
 
 def _group(name: str, outline: Outline, by: Column, value: str, template: str) -> Iterator[str]:
     label = literal(words.label_of(by.name))
-    yield from ("", f"  {name}:", "    source: {table: data}", f"    group_by: {_yaml(by.name)}")
+    yield from ("", f"  {name}:", *_source(outline), f"    group_by: {_yaml(by.name)}")
     yield from _where([f"{cell(by)} is not none", *patterns.conditions(outline)])
     yield f"    url: {_yaml('/' + slug(by.name) + '/{{ page.key | slug }}/')}"
     yield f"    label: {_yaml(value)}"
     yield f"    title: {_yaml(f'{label}: {value}')}"
     yield f"    description: {_yaml(f'{{{{ site.title }}}} – {label}: {value}.')}"
     yield from (f"    template: {template}", _REVIEW)
+
+
+def _source(outline: Outline) -> list[str]:
+    """Only a product's first row says that it is a draft, and `where` sees one row at a time."""
+    marks = [own for own in outline.reading.exclusions if own.product]
+    if not marks or not (product := marks[0].product):
+        return ["    source: {table: data}"]
+    handle = _identifier(product)
+    tests = (f"lower({_identifier(own.column)}) IN {tuple(own.cells)!r}" for own in marks)
+    held = f"SELECT {handle} FROM data WHERE {' OR '.join(tests)}"
+    query = f"SELECT * FROM data ANTI JOIN ({held}) USING ({handle})"
+    return [f"    source: {_yaml({'query': query})}"]
+
+
+def _identifier(column: Column) -> str:
+    return '"{}"'.format(column.name.replace('"', '""'))
 
 
 def _where(conditions: list[str]) -> Iterator[str]:

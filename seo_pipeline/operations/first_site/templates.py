@@ -71,8 +71,7 @@ def _item(outline: Outline) -> Iterator[str]:
     yield _ADVICE
     if any(outline.types.get(column.name) == "json" for column in shown):
         yield _NESTED
-    is_short = outline.name.qualifiers and not outline.name.is_often_shared
-    yield f"<h1>{patterns.heading(outline) if is_short else '{{ page.label }}'}</h1>"
+    yield "<h1>{{ page.label }}</h1>"
     yield from _pictures(outline)
     if summary:
         yield _if_filled(summary, _block(outline, summary))
@@ -157,7 +156,9 @@ def _if_filled(column: Column, html: str, row: str = "row") -> str:
 
 def _block(outline: Outline, column: Column) -> str:
     tag = "div" if column.kind in (Kind.HTML, Kind.JSON) else "p"
-    return f"<{tag}>{_value(outline, column)}</{tag}>"
+    has_lines = tag == "p" and column.share(lambda text: "\n" in text)
+    style = ' style="white-space: pre-line"' if has_lines else ""
+    return f"<{tag}{style}>{_value(outline, column)}</{tag}>"
 
 
 def _value(outline: Outline, column: Column, row: str = "row") -> str:
@@ -165,7 +166,7 @@ def _value(outline: Outline, column: Column, row: str = "row") -> str:
     if kind == "json":
         return f"{{{{ nested({value}) }}}}"
     if column.kind is Kind.HTML:
-        return f"{{{{ {value} | sanitize }}}}"
+        return f"{{{{ {patterns.text_of(column, row)} | sanitize }}}}"
     if column.holds_urls and kind == "list":
         return f"{{% for url in {value} %}}{_link('url')} {{% endfor %}}"
     return _link(value) if column.holds_urls else patterns.printed(outline, column, row)

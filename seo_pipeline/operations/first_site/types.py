@@ -52,14 +52,21 @@ def find_types(
     guesses = {own.name: _guess(own) for own in columns if own.name not in kept_as_text}
     types: Types = {name: kind for name, kind in (guesses | given).items() if kind != "text"}
     doubts: dict[str, str] = {}
-    while misfits := _misfits(table, types, given):
+    whole = {own.name for own in columns if own.kind is Kind.NUMBER and _is_whole(own)}
+    while misfits := _misfits(table, types):
         for name, cause in misfits.items():
-            if types[name] == "integer":
-                types[name] = "number"
+            if name in given:
+                raise InputError(f"--type: {name!r} is no {given[name]}: {cause}")
+            if types[name] == "number" and name in whole:  # then 1,234 can only be a count
+                types[name] = "integer"
             else:
                 del types[name]
                 doubts[name] = cause
     return types, doubts
+
+
+def _is_whole(column: Column) -> bool:
+    return not any((number_in(cell) or 0) % 1 for cell in column.sample)
 
 
 def _guess(column: Column) -> ColumnType:
@@ -72,16 +79,17 @@ def _guess(column: Column) -> ColumnType:
     if (unit := unit_of(column)) is None or column.share(lambda cell: "+" in cell[:2]):
         return "text"
     is_money = any(unit) or column.says(words.PRICE)
-    if not is_money and len(set(map(number_in, column.sample))) < len(column.sample):
-        return "text" if column.share(_ENDS_IN_TEN.search) else "number"  # 1.10 may follow 1.9
-    is_whole = not any((number_in(cell) or 0) % 1 for cell in column.sample)
-    return "integer" if is_whole and not is_money else "number"
+    has_twins = len(set(map(number_in, column.sample))) < len(column.sample)
+    if has_twins and not is_money and column.share(_ENDS_IN_TEN.search):
+        return "text"  # 1.10 may follow 1.9
+    # Tomorrow's amount may have a fraction.
+    return "integer" if column.is_year else "number"
 
 
-def _misfits(table: Table, types: Types, given: Types) -> dict[str, str]:
+def _misfits(table: Table, types: Types) -> dict[str, str]:
     found: dict[str, str] = {}
     for row in table.rows(types):
         for name in () if "" in row.problems else row.problems:
-            if name in types and name not in given:
+            if name in types:
                 found.setdefault(name, f"in row {row.number}, {row.problems[name]}")
     return found

@@ -20,9 +20,10 @@ KEY = _words(
 )
 NUMBERING = _words("no nr num number nummer numero номер")
 """These name a key only as a header's last word: `Part No.`, but not `No. of rooms`."""
-JOINED_ID = re.compile(r"\w{3,}(?<!pa|.b|ac|gr|al|qu)id")
+JOINED_ID = re.compile(r"(?!(?:[abklmr]|sol|vo|hum|flu)id\Z)\w+(?<!pa|.b|ac|gr|al|qu)id")
 """As in `userid`, but not in `prepaid` or `invalid`."""
-ROW_PLACE = _words("rank ranking index row rownames position pos order unnamed rang platz")
+ROW_PLACE = _words("rank ranking index row rownames position pos order unnamed rang platz место")
+SERIAL = _words("s sr sl serial lfd")
 CONTACT = _words(
     "phone telephone tel telefon telefono fax mobile email mail zip zipcode postcode postal plz "
     "address addresse adresse street strasse direccion version 住所 地址"
@@ -33,6 +34,7 @@ NAME = _words(
 )
 THING = _words(
     "product item company business organization organisation shop store restaurant hotel school "
+    "college university "
     "station place model species recipe book film movie song question term word keyword service "
     "event player person produkt artikel firma city town ville stadt ort ciudad county country"
 )
@@ -43,8 +45,8 @@ SUMMARY = _words(
 )
 CATEGORY = _words(
     "category kategorie categorie categoria kategoria genre type kind group class cuisine "
-    "department sector industry collection section series division league party order family "
-    "typ tipo gruppe groupe grupo art brand manufacturer make vendor категория тип "
+    "department sector industry collection section series division award league party order family "
+    "typ tipo kategorien gruppe groupe grupo art brand manufacturer make vendor категория тип "
     "カテゴリ 種類 分類 类别 类型"
 )
 PLACE = _words(
@@ -54,11 +56,11 @@ PLACE = _words(
 )
 NO_CATEGORY = _words(
     "status sex gender race currency unit policy tracker flag timezone tz option variant size "
-    "color colour updated created visibility tax stock availability"
+    "color colour updated created visibility tax stock availability birth birthplace"
 )
 TAGS = _words(
     "tags keywords categories genres topics labels themes cuisines types amenities features "
-    "skills tag category genre type schlagworte etiquetas теги タグ 标签"
+    "skills tag category genre type kategorien schlagworte etiquetas теги タグ 标签"
 )
 IMAGE = _words(
     "image images img photo photos picture poster cover thumbnail logo avatar icon bild foto imagen"
@@ -73,10 +75,12 @@ PART = _words(
 )
 """A small number under such a header counts the parts of something, and is no amount."""
 YEAR = _words("year jahr annee ano anno год 年")
+SINCE = _words("founded established built born died opened released")
+PUBLISHED = _words("published veroffentlicht publie publicado pubblicato gepubliceerd")
 DATE = _words("date datum fecha дата 日付 日期")
 LATITUDE = _words("latitude lat breitengrad latitud широта 緯度 纬度")
 LONGITUDE = _words("longitude lon lng long laengengrad langengrad longitud долгота 経度 经度")
-SECRET = _words("password passwd passwort secret token ssn iban")
+SECRET = _words("password passwd passwort secret apikey ssn iban")
 PAIRS = (
     (_words("first given firstname forename vorname prenom"),
      _words("last family lastname surname nachname nom"), " "),
