@@ -40,6 +40,10 @@ class Ods:
         self._is_1904 = False
         self._heights: dict[str, int] = {}
 
+    @property
+    def size(self) -> int:
+        return self._archive.getinfo("content.xml").file_size
+
     def details(self, name: str, end: Cell, doubtful: set[Cell]) -> Details:
         if end[0] >= _LAST_ROW and self._height(name) > end[0]:
             cause = f"the sheet {name!r} repeats rows past the limit of {_LAST_ROW:,} rows"

@@ -29,6 +29,7 @@ from seo_pipeline.sheets.xlsx import Xlsx
 
 _PACKED_CELLS = 50_000
 _FAR_CELLS = 1_000_000
+_ODS_BYTES_A_SECOND = 10_000_000
 _BYTES_OF_A_CELL = 32
 """The library makes room for each cell up to the farthest, empty or not."""
 _MOMENTS = {date, datetime, time}
@@ -70,6 +71,8 @@ def read(data: bytes, allowance: Allowance, wanted: Sequence[str] | None) -> Ite
         last = grid.end or (0, 0)
         doubtful = _pack(grid, sheet, allowance, characters)
         del grid
+        if isinstance(kind, Ods):  # which packs so tightly that its file's size says little
+            _limit(resource.RLIMIT_CPU, allowance.seconds + kind.size // _ODS_BYTES_A_SECOND)
         sheet.details = kind.details(name, (last[0] + 1, last[1]), doubtful)
         sheet.characters += sum(map(len, sheet.details.links.values()))
         allowance.check_text(characters := characters + sheet.characters)

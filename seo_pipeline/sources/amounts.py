@@ -30,6 +30,7 @@ _DRESSED = re.compile(
 )
 _MULTIPLE = re.compile(r"\s*(?:[KMBGT]|MM|MN|BN|MD|MDS|MIO|MRD)[$€£¥]")
 """As in 50 K€, which would pass for a currency such as R$."""
+_UP_TO_ONE = re.compile(r"[-+]?(?:0*(?:[.,][0-9]*)?|1(?:[.,]0*)?)")
 _SIGNS = re.compile(r"[-+()]")
 _NO_MARKS = str.maketrans("", "", "-+()")
 
@@ -96,6 +97,11 @@ def _symbols() -> dict[str, str]:
 
 def unit_shown(text: str) -> str | None:
     return split(text).unit or None
+
+
+def bare_shown(text: str) -> bool | None:
+    """Whether it is above 1 with no unit. Beside 12%, 15 may be 0.15 as well as 15."""
+    return True if is_bare(text) and not _UP_TO_ONE.fullmatch(text) else None
 
 
 def decimal_shown(text: str) -> str | None:

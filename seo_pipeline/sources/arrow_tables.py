@@ -42,7 +42,9 @@ def _sound(row: Row, table: Table) -> dict[str, Any]:
     for column, fault in row.problems.items():
         place = f"row {row.number}, column {column!r}" if column else f"row {row.number}"
         why = "A query reads this table, so nothing changes until the row is mended"
-        raise InputError(f"{place}: {fault}. {why}", table.name)
+        # A refusal ends the command before its notices, which may know it for a total or units.
+        hints = [said for said in table.notices if said.startswith(f"row {row.number}, ")]
+        raise InputError("; ".join([f"{place}: {fault}. {why}", *hints]), table.name)
     return row.values
 
 

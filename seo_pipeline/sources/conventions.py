@@ -24,6 +24,7 @@ _DETECTORS: dict[str, Callable[[str], Any]] = {
     "day_first": dates.day_first_shown,
     "decimal": amounts.decimal_shown,
     "unit": amounts.unit_shown,
+    "bare": amounts.bare_shown,
 }
 _AS_KIND = {"integer": amounts.as_integer, "number": amounts.as_number}
 _BARE = {"integer": numbers.parse_integer, "number": numbers.parse_number}
@@ -34,8 +35,10 @@ def find_evidence(questions: Iterable[Question], scan: Scan) -> Evidence:
     for column, row_numbers, cells in scan:
         for topic, detect in _DETECTORS.items():
             if (answers := found.get((column, topic))) is not None:
-                pairs = zip(cells, row_numbers, strict=True)
-                written = {c.strip(): n for c, n in pairs if type(c) is str and not c.isdigit()}
+                pairs: Iterable[tuple[str, int]] = zip(cells, row_numbers, strict=True)
+                if topic != "bare":  # plain digits prove nothing else
+                    pairs = ((c, n) for c, n in pairs if type(c) is str and not c.isdigit())
+                written = {c.strip(): n for c, n in pairs}
                 answers |= zip(map(detect, written), written.values(), strict=True)
                 answers.pop(None, None)
     return found
@@ -88,6 +91,11 @@ class Conventions:
                 "keep to one, move the unit to a column of its own, or leave the column as text"
             )
             raise ValueError(f"is in a column that mixes {' and '.join(units[:3])}; {remedy}")
+        if amount.unit == amounts.PERCENT and self._has_bare[column]:
+            cause = "is in a column where other figures above 1 have no %"
+            raise ValueError(
+                f"{cause}; write it in every cell or in none, or leave the column as text"
+            )
         return value
 
     def _money_decimal(self, column: str, amount: amounts.Amount) -> str | None:
@@ -127,6 +135,10 @@ class Conventions:
     def _units(self) -> dict[str, list[str]]:
         found = self._answers({"integer": "unit", "number": "unit"})
         return {column: sorted(units) for column, units in found.items()}
+
+    @cached_property
+    def _has_bare(self) -> dict[str, set[Any]]:
+        return self._answers({"integer": "bare", "number": "bare"})
 
     def _answers(self, topics: Mapping[str, str]) -> dict[str, set[Any]]:
         asked = [(name, topics[kind]) for name, kind in self._types.items() if kind in topics]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.errors import InputError, listed
 from seo_pipeline.sources import geojson, json_records, json_text, limits
 from seo_pipeline.sources.formats import GEOJSON, JSON_LINES
 from seo_pipeline.sources.headers import Names, column_positions
@@ -28,17 +28,22 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
     rows: list[tuple[int, dict[str, str]]] = []
     faults: dict[int, str] = {}
     keys: dict[str, str] = {}
+    shapeless: list[str] = []
     has_features = False
     for number, item in items:
         if not isinstance(item, dict):
             faults[number], item = "the row is not a JSON object", {}
         if any(map(limits.is_too_deep, item.values())):
             raise InputError(json_text.TOO_DEEP, path)
-        if geojson.is_feature(item):
+        if is_feature := geojson.is_feature(item):
             has_features, item = True, geojson.as_row(item) if reads_features else item
         pairs = list(_flattened(item, source.flatten)) if source.flatten else item.items()
         # Keys are padded now and then in one row alone, and are still the same column.
         cells = {keys.setdefault(key, key.strip()): as_text(value) for key, value in pairs}
+        is_shape = is_feature and reads_features
+        if is_shape and len(cells.get("geometry", "")) > limits.MAX_CELL_CHARACTERS:
+            cells["geometry"] = ""  # a page may need only its position
+            shapeless.append(str(number))
         if isinstance(item, json_text.Repeats) or len(cells) < len(pairs):
             faults[number] = "the row has a key twice"
         rows.append((number, cells))
@@ -53,6 +58,10 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
     padded = ((number, [cells.get(name, "") for name in header]) for number, cells in rows)
     table = JsonTable(str(path), source, names, positions, padded, faults)
     table.place, table.largest_place, table.has_features = place, largest, has_features
+    if shapeless:
+        cause = f"`geometry` is over the limit of {limits.MAX_CELL_CHARACTERS:,} characters"
+        rows_named = f"row{'s' * (len(shapeless) > 1)} {listed(shapeless)}"
+        table.notices.append(f"{cause} in {rows_named}, and is left empty; simplify the shape")
     return table
 
 

@@ -83,3 +83,16 @@ def test_a_date_is_read_rightly_or_called_ambiguous(day, form):
         assert parse_date(day.strftime(form)) == day
     except ValueError as error:
         assert "`day_first`" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("other", "is_read"), [("15", False), ("1.5", False), ("0.15", True), ("0", True)]
+)
+def test_a_percentage_is_reported_beside_a_figure_that_may_lack_its_sign(tmp_path, other, is_read):
+    (tmp_path / "t.csv").write_text(f"id,share\na,12%\nb,{other}\n")
+    first, second = open_table(Source(path="t.csv"), tmp_path).rows({"share": "number"})
+    assert (first.values["share"] == 0.12, not first.problems, second.problems) == (
+        is_read,
+        is_read,
+        {},
+    )

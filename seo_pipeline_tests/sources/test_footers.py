@@ -3,7 +3,9 @@
 import pytest
 
 from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import open_table
+from seo_pipeline.sources.arrow_tables import to_arrow
 from seo_pipeline.sources.delimited import DelimitedTable
 from seo_pipeline_tests.support.tables import FORMS
 
@@ -121,3 +123,8 @@ def test_a_row_of_units_is_named(tmp_path, first, is_units):
     assert [("row 2, " in said, "like units" in said) for said in table.notices] == [
         (True, True)
     ] * is_units
+
+
+def test_a_query_that_refuses_a_total_names_its_remedy(tmp_path):
+    with pytest.raises(InputError, match="`stop_at` to 'Total'"):
+        to_arrow(opened(tmp_path, "id,name,n\n1,a,5\n2,b,6\nTotal,,11"), {"id": "integer"})

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import open_table
+from seo_pipeline.sources import limits, open_table
 
 ROWS = [{"id": "a", "name": "Ely"}, {"id": "b", "name": "Rye"}]
 
@@ -120,3 +120,11 @@ def test_a_feature_may_be_in_lower_case_and_have_its_position_as_text(tmp_path):
 def test_a_markdown_fence_is_named(tmp_path):
     with pytest.raises(InputError, match="Markdown fence"):
         read(tmp_path, "```json\n[]\n```")
+
+
+def test_a_shape_too_long_for_a_cell_keeps_its_row_and_position(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELL_CHARACTERS", 50)
+    read(tmp_path, [feature({"coordinates": [[1, 2], [3, 4]] * 9})], "t.geojson")
+    table = open_table(Source(path="t.geojson"), tmp_path)
+    assert list(table.rows({})) == [(1, {"latitude": "3", "longitude": "2", "geometry": None}, {})]
+    assert "in row 1, and is left empty" in table.notices[0]

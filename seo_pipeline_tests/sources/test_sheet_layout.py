@@ -1,5 +1,6 @@
 """Sheets as they look: merged cells, links, hidden rows and times, and which sheet is the table."""
 
+import resource
 from datetime import date, datetime
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from openpyxl.worksheet.cell_range import MultiCellRange
 import seo_pipeline
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError, suggest_column
-from seo_pipeline.sheets import process
+from seo_pipeline.sheets import process, reader
+from seo_pipeline.sheets.model import Allowance
 from seo_pipeline.sources import Names, open_table
 
 SAVED = Path(__file__).with_name("workbooks")
@@ -157,3 +159,11 @@ def test_a_backport_beside_the_package_does_not_hide_the_standard_library(tmp_pa
     monkeypatch.setattr(process, "__file__", str(tmp_path / "seo_pipeline/sheets/process.py"))
     monkeypatch.syspath_prepend(Path(seo_pipeline.__file__).parents[1])
     assert lines(opened(tmp_path, book_of(["id", "1"]))) == ["id", "1"]
+
+
+def test_an_ods_file_has_time_in_proportion_to_its_unpacked_size(monkeypatch):
+    given = {}
+    monkeypatch.setattr(reader, "_limit", given.__setitem__)
+    monkeypatch.setattr(reader.Ods, "size", 70_000_000)
+    list(reader.read((SAVED / "looks.ods").read_bytes(), Allowance(*[10**6] * 5, seconds=5), None))
+    assert given == {resource.RLIMIT_CPU: 12}
