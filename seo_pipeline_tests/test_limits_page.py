@@ -58,6 +58,7 @@ def test_each_figure_is_its_constant(heading):
 
 def test_each_limit_of_a_table_is_listed_and_no_other_figure():
     own = {value for name, value in vars(limits).items() if name.isupper()} - {limits.QUERY_REMEDY}
-    others = constants("sources.remote:_STALL_SECONDS sheets.reader:_BYTES_OF_A_CELL,_FAR_CELLS")
+    of_sheets = "sheets.reader:_BYTES_OF_A_CELL,_FAR_CELLS,_ODS_BYTES_A_SECOND"
+    others = constants(f"sources.remote:_STALL_SECONDS {of_sheets}")
     rows_of_an_ods_sheet = 2**20  # the library's own
     assert set(figures("Tables")) == {*own, *others, rows_of_an_ods_sheet}
