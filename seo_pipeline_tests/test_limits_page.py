@@ -18,6 +18,8 @@ IN_ORDER = {
         content.locales.po_file:MAX_MESSAGE content.static_files:MAX_FILE_BYTES""",
     "Templates": """
         content.templates.budget:MAX_RENDERED,MAX_HELD_BYTES,MAX_STEPS,MAX_SECONDS
+        content.templates.budget:MARKDOWN_SECONDS content.templates.markdown_parser:_LONG
+        content.templates.budget:ROWS_FOR_A_BUDGET
         content.templates.operators:MAX_DIGITS,MAX_RANGE content.templates.budget:ABOUT_DEPTH
         content.templates.open_tags:_ALWAYS_QUICK,MAX_LEFT_OPEN
         content.templates.budget:FULL_RUNAWAYS,LEAST_SHARE,_FORGIVEN_AFTER""",

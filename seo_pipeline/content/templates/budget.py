@@ -4,7 +4,7 @@ Steps and sizes are counted, so that a row meets the same limit on any machine. 
 the backstop for work that no count foresees.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
 from contextvars import ContextVar
 from itertools import chain, islice
 from sys import getrefcount, getsizeof
@@ -17,6 +17,10 @@ MAX_RENDERED = 10_000_000
 MAX_HELD_BYTES = 250_000_000
 MAX_STEPS = 10_000_000
 MAX_SECONDS = 5
+MARKDOWN_SECONDS = 4
+"""Long Markdown adds these. It counts its own steps, and a slow machine must not fail it."""
+ROWS_FOR_A_BUDGET = 20_000
+"""A page gets the steps and the time once more for each so many rows that it is given."""
 ABOUT_DEPTH = 100
 """Python's stack sets this one."""
 FULL_RUNAWAYS = 3
@@ -46,7 +50,10 @@ class Budget:
     _held: dict[int, object] | None = None
     _started: float | None = None
     _share = 1.0
+    _is_lowered = False
+    more_seconds = 0
     template: Hashable = None
+    variables: Mapping[str, Any] = {}
     buffers: tuple[_Buffer, ...] = ()
 
     def spend(self, steps: int) -> None:
@@ -74,18 +81,22 @@ class Budget:
         self._last_look = self._steps
         if self._started is None:
             self._started = thread_time()
-            self._share = min(max(_runaways_of(self.template) / FULL_RUNAWAYS, 1), LEAST_SHARE)
-        if self._steps * self._share > MAX_STEPS:
-            raise self._over(f"{int(MAX_STEPS / self._share):,} steps of loops, calls and filters")
-        if (thread_time() - self._started) * self._share > MAX_SECONDS:
-            raise self._over(f"{MAX_SECONDS / self._share:.2g} seconds")
+            lowering = min(max(_runaways_of(self.template) / FULL_RUNAWAYS, 1), LEAST_SHARE)
+            rows = self.variables.get("rows") or self.variables.get("children")
+            more = len(rows) // ROWS_FOR_A_BUDGET if isinstance(rows, list) else 0
+            self._share, self._is_lowered = (1 + more) / lowering, lowering > 1
+        if self._steps > (steps := MAX_STEPS * self._share):
+            raise self._over(f"{steps:,.0f} steps of loops, calls and filters")
+        seconds = (MAX_SECONDS + self.more_seconds) * self._share
+        if thread_time() - self._started > seconds:
+            raise self._over(f"{round(seconds, 2):g} seconds")
         for buffer in self.buffers:
             buffer.size += sum(map(len, buffer[buffer.seen :]))
             buffer.seen = len(buffer)
         check_size(sum(buffer.size for buffer in self.buffers))
 
     def _over(self, limit: str) -> OverLimit:
-        lowered = ", which is lowered since other pages ran away too" if self._share > 1 else ""
+        lowered = ", which is lowered since other pages ran away too" if self._is_lowered else ""
         return OverLimit(f"the page's work is over the limit of {limit}{lowered}")
 
     def blame(self, error: OverLimit) -> OverLimit:
@@ -106,10 +117,13 @@ def _runaways_of(template: Hashable) -> int:
     return count if monotonic() - last < _FORGIVEN_AFTER else 0
 
 
-def within_budget(template: Hashable, work: Callable[[Any], Result], given: Any) -> Result:
+def within_budget(
+    template: Hashable, work: Callable[[Any], Result], given: Any, variables: Mapping[str, Any] = {}
+) -> Result:
     """Do `work(given)` on a budget of its own. `template` tells whose work it is."""
     budget = Budget()
     budget.template = template
+    budget.variables = variables
     token = _current.set(budget)
     try:
         return work(given)
@@ -126,6 +140,10 @@ def within_budget(template: Hashable, work: Callable[[Any], Result], given: Any)
 
 def is_counting() -> bool:
     return _current.get() is not None
+
+
+def allow_for_markdown() -> None:
+    (_current.get() or Budget()).more_seconds = MARKDOWN_SECONDS
 
 
 def spend(steps: int) -> None:

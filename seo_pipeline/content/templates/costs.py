@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from seo_pipeline.content.templates.budget import SMALL, check_size, foresee, loop_items, spend
 from seo_pipeline.content.templates.empty_cells import Filter
+from seo_pipeline.content.templates.html_cost import parsing_steps
 from seo_pipeline.content.templates.operators import (
     SCALARS,
     TEXTS,
@@ -33,9 +34,6 @@ _STEPS_FOR_AN_ITEM = {
 }  # fmt: skip
 _SLOW_ON_TEXT = frozenset({"markdown", "pprint", "slug", "title", "urlize", "wordwrap"})
 """These take a step for a character. The other filters of text are many times faster."""
-_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+")
-_CLOSES_ITSELF = re.compile("br|col|dd|dt|hr|img|input|li|link|meta|option|p|td|th|tr|wbr")
-_OPENED_AGAIN = re.compile("a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
 _LONG_WORD = re.compile(r"(?<!\S)\S{200,}")
 _LONG_RUN = re.compile(rf"{_LONG_WORD.pattern}|(?<!\s)\s{{200,}}")
 
@@ -140,23 +138,9 @@ def _markdown(value: object) -> None:
 
 
 def _sanitize(value: object) -> None:
-    """A parser searches the open tags at each new one, and opens those such as `<b>` again."""
-    if not isinstance(value, str) or len(value) <= SMALL:
-        return
-    spend(value.count("<") * 10)
-    unclosed: dict[str, list[int]] = {}
-    burden = steps = 0
-    for tag in _TAG.finditer(value):
-        own = unclosed.setdefault(name := tag[2].lower(), [])
-        if tag[1]:
-            burden -= own.pop() if own else 0
-        elif not _CLOSES_ITSELF.fullmatch(name):
-            own.append(len(tag[0]) + 50 if _OPENED_AGAIN.fullmatch(name) else 1)
-            burden += own[-1]
-        steps += burden
-        if len(tag[0]) > SMALL:  # each attribute is compared with those before it
-            steps += len(tag[0].split()) ** 2 // 4
-    spend(steps // 20)
+    if isinstance(value, str) and len(value) > SMALL:
+        spend(value.count("<") * 10)
+        spend(parsing_steps(value))
 
 
 def _date(_value: object, format: object = "") -> None:

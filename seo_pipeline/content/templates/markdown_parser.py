@@ -12,6 +12,7 @@ from markdown_it.utils import EnvType
 
 from seo_pipeline.content.templates import budget
 
+_LONG = 200_000
 # By block, since `unicodedata` calls emoji wide too, and differs between Pythons.
 _CJK = re.compile(
     "[\u1100-\u11ff\u20a9\u2329\u232a\u2e80-\ua4cf\ua960-\ua97f\uac00-\ud7ff\uf900-\ufaff"
@@ -29,19 +30,26 @@ def parser(*, html: bool, counts: bool = False) -> MarkdownIt:
     if counts:
         markdown.core.ruler.before("block", "count_lines", _count_lines)
         ends = ["paragraph", "reference", "blockquote", "list"]
-        markdown.block.ruler.before("table", "count", _count_try, {"alt": ends})
-        markdown.inline.ruler.before("text", "count", _count_try)
+        markdown.block.ruler.before("table", "count", _count_block, {"alt": ends})
+        markdown.inline.ruler.before("text", "count", _count_inline)
         markdown.core.ruler.push("count_tags", _count_tags)
     return markdown.enable(["table", "strikethrough"])
 
 
 def _count_lines(state: StateCore) -> None:
     """A row of a table, or a run of signs of emphasis, becomes tokens in one go."""
+    if len(state.src) >= _LONG:
+        budget.allow_for_markdown()
     signs = sum(map(state.src.count, "\n*_~"))
     budget.spend(state.src.count("|") * 40 + signs * 10)
 
 
-def _count_try(*_: object) -> bool:
+def _count_block(*_: object) -> bool:
+    budget.spend(25)
+    return False
+
+
+def _count_inline(*_: object) -> bool:
     budget.spend(10)
     return False
 

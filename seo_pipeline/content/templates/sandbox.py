@@ -119,15 +119,16 @@ class _Template(Template):
     def render(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> str:
         # Without Jinja's, which copies the variables twice and joins whatever is printed.
         context = self._context({**self.globals, **variables, **more})
+        printed = self.root_render_func(context)
         try:
-            return budget.within_budget(self._key, budget.joined, self.root_render_func(context))
+            return budget.within_budget(self._key, budget.joined, printed, context.parent)
         except Exception:
             self.environment.handle_exception()  # which raises it with the template's lines
 
     def evaluate(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> Any:
         """Return what the template sets `result` to."""
         context = self._context({**self.globals, **variables, **more})
-        return budget.within_budget(self._key, self._result, context)
+        return budget.within_budget(self._key, self._result, context, context.parent)
 
     def _context(self, variables: dict[str, Any]) -> Context:
         # All templates have the same globals, so it needs no copy of their names.

@@ -60,7 +60,9 @@ EXPRESSIONS = {
         "('.' * 9999 ~ 'a.') | urlize", "('[' * 30000) | markdown", "('a|' * 9999) | markdown",
         "('*a ' * 2000 ~ 'a* ' * 2000) | markdown", "word | list | join_list",
         "'2031-01-01' | date(text)", "word.encode('punycode')", "('<div>' * 3000) | sanitize",
-        "('<p ' ~ text) | sanitize",
+        "('<p ' ~ text) | sanitize", "('<li><dd>' * 2000) | sanitize",
+        "('<div><!--</div>-->' * 2000) | sanitize", "('<div a=\"</div>\">' * 2000) | sanitize",
+        "('<div><style></div></style>' * 1500) | sanitize",
     ],
     "100,000 numbers": ["range(n)", "range(n ** 3)"],
 }  # fmt: skip
@@ -99,6 +101,27 @@ def test_an_expression_is_refused_by_the_limit_that_it_passes(text, limit):
 def test_a_template_is_stopped_at_the_limit_that_it_passes(text, limit):
     with pytest.raises(OverLimit, match=limit):
         JINJA.from_string(text).render(CELLS)
+
+
+def test_an_old_editors_unclosed_tags_cost_little():
+    html = "<p><font face=Arial>Text<br><a name=x><ul><li>One<li>Two</ul>" * 100
+    assert JINJA.from_string("{{ html | sanitize }}").render(html=html).count("</li>") == 200
+
+
+@pytest.mark.parametrize("name", ["rows", "children"])
+def test_a_page_of_many_rows_may_do_more(monkeypatch, name):
+    monkeypatch.setattr(budget, "ROWS_FOR_A_BUDGET", 10)
+    template = JINJA.from_string("{% for a in range(n) %}{% for b in range(n) %}" + ENDS + "ok")
+    assert template.render({name: [{}] * 29}, n=500) == "ok"
+    with pytest.raises(OverLimit, match=r"300,000 steps of loops, calls and filters$"):
+        template.render({name: [{}] * 29}, n=600)
+
+
+def test_long_markdown_has_more_time(monkeypatch):
+    monkeypatch.setattr("seo_pipeline.content.templates.markdown_parser._LONG", 9000)
+    ticks = count()
+    monkeypatch.setattr(budget, "thread_time", lambda: 7 * (next(ticks) > 5))
+    assert JINJA.from_string("{{ (text | markdown) and 'ok' }}").render(CELLS) == "ok"
 
 
 def test_what_a_template_no_longer_keeps_is_not_counted():
