@@ -13,6 +13,7 @@ _LEFT_BY_JSON = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[
 # Word and Excel break lines with the first two. Were the others dropped, the letters around
 # one could join into what the checks for scripts have already looked for.
 _STAND_INS = dict.fromkeys((b"\v", b"\f", rb"\u000b", rb"\f"), b" ") | {rb"\\": rb"\\"}
+_BACKSLASH = ord("\\")
 _REPLACEMENT = "\ufffd".encode()
 
 
@@ -32,15 +33,16 @@ def escaped_json(document: bytes) -> bytes:
 
 def without_controls(text: bytes) -> bytes:
     """Replace those of a page, in UTF-8. Tabs and line ends stay."""
-    # Every page passes here, and these two looks are many times quicker than the search.
-    if len(text.translate(None, _C0)) == len(text) and not _C1.search(text):
+    # Every page passes here, and a look for one byte is many times quicker than any search.
+    if not (any(map(text.__contains__, _C0)) or (0xC2 in text and _C1.search(text))):
         return text
     return _IN_PAGE.sub(_stand_in, text)
 
 
 def json_without_controls(document: bytes) -> bytes:
     """Do the same to each string of what orjson wrote."""
-    if b"\x7f" in document or _C1.search(document) or _ESCAPED.search(document):
+    is_raw = 0x7F in document or (0xC2 in document and _C1.search(document))
+    if is_raw or (_BACKSLASH in document and _ESCAPED.search(document)):
         return _IN_JSON.sub(_stand_in, document)
     return document
 
