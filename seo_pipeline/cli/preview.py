@@ -26,7 +26,7 @@ def dev(
     preview = live_preview.open_preview(project, site)
     with http_server.listen("127.0.0.1", port) as listener, ThreadPoolExecutor(1) as thread:
         try:
-            show_notices(thread.submit(preview.planned).result().notices)
+            show_notices(thread.submit(preview.planned).result().summary.notices)
         except InputError as error:  # every page shows it, until it is mended
             complain(error)
         start = preview.address.href("/")

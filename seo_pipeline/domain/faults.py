@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.plain_text import plain
 
 FAILED, GIVEN_UP, WAITING, IN_REVIEW = (
     f"page {what}" for what in ("failed", "given up", "waiting", "in review")
@@ -119,6 +120,11 @@ def lines(cause: Cause) -> list[str]:
     """Return its first line, and then those that go under it."""
     more = [f"and {cause['more']:,} more"] * bool(cause["more"])
     return [headline(cause), *cause["examples"], *more, *filter(None, [cause["remedy"]])]
+
+
+def in_a_line(cause: Cause) -> str:
+    first, *rest = map(plain, lines(cause))
+    return f"{first}. {'; '.join(rest)}" if rest else first
 
 
 def headline(cause: Cause) -> str:

@@ -15,9 +15,11 @@ from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.faults import in_a_line
 from seo_pipeline.domain.pages import page_name
 from seo_pipeline.ledger.catalog.pages import readings_in
 from seo_pipeline.ledger.database import Ledger
+from seo_pipeline.operations import faults
 from seo_pipeline.operations.file_watch import source_stats, stats_of
 from seo_pipeline.operations.locale_status import no_page, translation_named
 from seo_pipeline.operations.workspace import names_in, no_such_page
@@ -136,8 +138,9 @@ class LivePreview:
         else:
             return None
         if path == "/":  # a row that makes no page has no other place to be shown
-            made.findings += [Finding("row", "source", "note", text) for text in site.problems]
-            made.findings += [Finding("notice", "source", "note", text) for text in site.notices]
+            causes, notices = map(in_a_line, faults.of_plan(site.summary)), site.summary.notices
+            made.findings += [Finding("row", "source", "note", text) for text in causes]
+            made.findings += [Finding("notice", "source", "note", text) for text in notices]
         body = made.body
         return (
             None if body is None else Shown(path, body, page.name if page else None, made.findings)

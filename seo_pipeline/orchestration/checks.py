@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import dagster as dg
 
 from seo_pipeline.config.console import console_url
+from seo_pipeline.domain.faults import in_a_line
 from seo_pipeline.domain.jobs import BROKEN, PLAN, Stage, Status
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.ledger.catalog import plans
@@ -68,7 +69,7 @@ def _bad_rows(tx: Transaction, _console: Console) -> Verdict:
         return Verdict(None, {"rows": 0})
     causes = faults.of_plan(plan.summary)
     said = {"rows": len(problems), "problems": metadata.cause_table(causes)}
-    return Verdict(metadata.in_a_line(causes[0]), said)
+    return Verdict(in_a_line(causes[0]), said)
 
 
 def _held(tx: Transaction, _console: Console) -> Verdict:

@@ -22,13 +22,8 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> dg.TableMeta
     return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(c) for c in columns]))
 
 
-def in_a_line(cause: faults.Cause) -> str:
-    first, *rest = map(plain, faults.lines(cause))
-    return f"{first}. {'; '.join(rest)}" if rest else first
-
-
 def cause_table(causes: Sequence[faults.Cause]) -> dg.TableMetadataValue:
-    return table(["problem"], [[in_a_line(cause)] for cause in causes[:MOST_LINES]])
+    return table(["problem"], [[faults.in_a_line(cause)] for cause in causes[:MOST_LINES]])
 
 
 class Console:

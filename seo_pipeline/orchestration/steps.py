@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 import dagster as dg
 
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.faults import in_a_line
 from seo_pipeline.domain.jobs import Stage, Status
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.ledger.catalog.plans import FATES, LocaleSummary
@@ -51,7 +52,7 @@ def plan(
         with worker.read() as tx:
             causes = faults.of_site(tx, planned.summary, [Status.FAILED])
         for cause in causes[:MOST_LINES]:
-            context.log.warning(metadata.in_a_line(cause))
+            context.log.warning(in_a_line(cause))
     for warning in planned.summary.warnings:
         context.log.warning(plain(warning))
     for reason in planned.summary.held_because:

@@ -7,7 +7,7 @@ from seo_pipeline.stages.draft import compute
 def drafts(directory):
     """Each page's content, by its path."""
     site, contents = open_preview(directory, None).planned(), {}
-    assert site.problems == []
+    assert site.summary.problems == []
     for page in site.by_name.values():
         assert not (page.errors or page.blocked), page.name
         prepared = compute.prepare(site.snapshot, page.type, site.facts.payload_of(page))

@@ -26,8 +26,7 @@ class PlannedSite:
             self._tables = inputs.open_tables(site, snapshot, downloads)
         self._diff = compare(ledger, site, snapshot, downloads, self._tables)
         self.facts, self.templates = self._diff.facts, self._diff.templates
-        self.members, self.problems = self._diff.members, self._diff.summary.problems
-        self.notices = self._diff.summary.notices
+        self.members, self.summary = self._diff.members, self._diff.summary
         self.by_name = {page.name: page for page in self._diff.pages}
         self.by_path = {page.path: page for page in self._diff.pages if page.path}
 

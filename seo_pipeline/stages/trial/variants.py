@@ -62,7 +62,7 @@ def variants(
         keys = keys or _spread(list(usable.values()), size)
         if not keys or not usable.keys() >= set(keys):
             lack = f"no row is translated into {locale}" if locale else "its source has no rows"
-            why = "; ".join(planned.problems[:3]) or lack
+            why = "; ".join(planned.summary.problems[:3]) or lack
             raise InputError(f"there is no page of the type {declared} to try: {why}")
         pages = (usable[key] for key in keys)
         facts = planned.facts
