@@ -2,11 +2,13 @@
 
 from contextlib import closing
 
+from seo_pipeline.operations import file_watch
 from seo_pipeline.operations.live_preview import open_preview
 from seo_pipeline_tests.support.outcomes import town
 
 
-def test_the_log_the_metadata_and_dev_say_the_same(bench, project):
+def test_the_log_the_metadata_and_dev_say_the_same(bench, project, monkeypatch):
+    monkeypatch.setattr(file_watch, "QUIET", 0)
     project.rows += [town("", f"Nameless {n}") for n in range(9)]
     project.save()
     table = project.directory / "towns.csv"
