@@ -51,7 +51,8 @@ def _is_called_name(column: Column) -> bool:
         return False
     # `country_name` holds a name, but not this row's, and so it repeats.
     said = column.says(words.NAME)
-    is_own = column.variety >= _MOSTLY or column.place == 0 or column.says(_WARES) > 0
+    leads = column.place == 0 and column.share(lambda cell: cell[-1].isdigit()) < 1
+    is_own = column.variety >= _MOSTLY or leads or column.says(_WARES) > 0
     return said > 1 or (said > 0 and column.is_wordy and is_own)
 
 
