@@ -10,7 +10,7 @@ _TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+")
 _HIDES_TAGS = re.compile(
     r"<!--.*?(?:-->|\Z)"
     r"|<(script|style|textarea|title|xmp|iframe|noembed|noframes|noscript)\b.*?(?=</\1|\Z)"
-    r"""|<[a-z!?/](?:=\s*+(?:"[^"]*+"|'[^']*+')|[^>])*+""",
+    r"""|<[a-z!?/](?>(?:=\s*+(?:"[^"]*+"|'[^']*+')|[^>])*)""",
     re.DOTALL | re.IGNORECASE,
 )
 _CLOSES_ITSELF = re.compile("br|col|hr|img|input|link|meta|option|p|td|th|tr|wbr")
