@@ -166,6 +166,11 @@ def test_types_are_given_only_where_nothing_is_lost(tmp_path):
     assert "empty" not in chosen(tmp_path, text.replace("FR", "NA")).reading.settings
 
 
+def test_a_spreadsheets_serial_dates_and_errors_are_understood(tmp_path):
+    found = chosen(tmp_path, "id,name,opened,share / 1,Inn,44448,#DIV/0! / 2,Hut,36000,0.5")
+    assert found.types == {"opened": "date", "share": "number"}
+
+
 def test_only_like_rows_share_a_page(tmp_path):
     text = (
         "county,item_name,cost\nEly,Tent,120\nEly,Tent,120\nEly,Tent,7\nRye,Tent,120\nRye,Lamp,120"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from seo_pipeline.operations.first_site.columns import Column, is_date, is_number
 
-_SURELY_EMPTY = {"\\n", "n/a", "#n/a", "null"}
+_SURELY_EMPTY = {"\\n", "n/a", "#n/a", "null", "#div/0!", "#value!", "#ref!"}
 _MARKS = _SURELY_EMPTY | {"na", "nan", "n.a.", "-", "--", "–", "—", "?", ".", "..", "...", "…"}
 _SHORT_CODE = re.compile(r"[A-Z]{2,4}\Z")
 

@@ -72,7 +72,7 @@ def _is_whole(column: Column) -> bool:
 def _guess(column: Column) -> ColumnType:
     if column.kind is not Kind.NUMBER:
         return _TYPE_OF_KIND.get(column.kind, "text")
-    if column.says(words.DATE) and column.share(_SERIAL_OF_OUR_TIME.match) == 1:
+    if column.says(words.DATE + words.SINCE) and column.share(_SERIAL_OF_OUR_TIME.match) == 1:
         return "date"
     if column.is_code or column.is_named_as_key or column.says(words.CONTACT):
         return "text"
