@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
 from seo_pipeline.sources import numbers
 from seo_pipeline.sources.digits import in_ascii_digits
+from seo_pipeline.sources.native import NativeNumber
 
 PERCENT = "%"
 POINT_CURRENCIES = frozenset("$£¥₹₩₱₪")
@@ -119,3 +121,12 @@ def as_number(amount: Amount, decimal: str | None = None) -> int | float:
     if amount.unit == PERCENT:  # dividing a float would make 0.011000000000000001 of 1.1%
         return numbers.parse_number(str(Decimal(str(value)).scaleb(-2)), ".")
     return value
+
+
+def figure_in(cell: str, decimal: str) -> float | None:
+    """Return the number in a cell that is not typed, if it holds one."""
+    if type(cell) is NativeNumber:
+        cell, decimal = cell.plain, "."
+    with suppress(ValueError):
+        return as_number(split(cell.strip()), decimal)
+    return None

@@ -3,13 +3,11 @@
 import re
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain
 from unicodedata import normalize
 
-from seo_pipeline.sources import amounts
+from seo_pipeline.sources.amounts import figure_in
 from seo_pipeline.sources.empty_words import looks_empty
-from seo_pipeline.sources.native import NativeNumber
 from seo_pipeline.sources.table import Batch, Line, RowDigests, Table, excerpt
 
 _LAST_ROWS = 40
@@ -194,14 +192,6 @@ def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:
         if abs(reached - total) <= slack + abs(total) / 1e9:
             return terms
     return 0
-
-
-def figure_in(cell: str, decimal: str) -> float | None:
-    if type(cell) is NativeNumber:
-        cell, decimal = cell.plain, "."
-    with suppress(ValueError):
-        return amounts.as_number(amounts.split(cell.strip()), decimal)
-    return None
 
 
 def _opening(footer: Sequence[Line]) -> str | None:

@@ -9,9 +9,9 @@ from typing import Any
 
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.operations.first_site import vocabulary as words
+from seo_pipeline.sources.amounts import figure_in
 from seo_pipeline.sources.cells import parse_json, parse_list
 from seo_pipeline.sources.dates import parse_date
-from seo_pipeline.sources.footers import figure_in
 from seo_pipeline.sources.headers import fold
 
 _SAMPLED = 500
@@ -81,6 +81,13 @@ class Column:
 
     def __repr__(self) -> str:
         return repr(self.name)
+
+    def __eq__(self, other: object) -> bool:
+        """Some of a column's rows, such as one for each page, are still that column."""
+        return isinstance(other, Column) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     def says(self, vocabulary: words.Words) -> float:
         return words.match(self.name, vocabulary)

@@ -65,13 +65,8 @@ def outline(file: Path, choices: Choices) -> Outline:
     is_shop = shops.is_shop(columns)
     pages = _page_columns(columns, identity, name)
     qualify(name, pages, identity.columns)
-    hidden = [
-        own
-        for own in columns
-        if own not in name.parts
-        and (own.says(words.SECRET) or (is_shop and shops.is_back_office(own)))
-    ]
-    offered = [own for own in pages if own.name not in {column.name for column in hidden}]
+    hidden = [own for own in columns if own not in name.parts and _is_hidden(own, is_shop)]
+    offered = [own for own in pages if own not in hidden]
     # A group's first picture stands for it.
     pictured = [own for own in columns if own not in hidden]
     hub = _chosen(columns, choices.hub, "--hub", lambda: features.find_hub(offered))
@@ -94,7 +89,7 @@ def outline(file: Path, choices: Choices) -> Outline:
         tags=_chosen(columns, choices.tags, "--tags", lambda: features.find_tags(typed_lists)),
         image=_chosen(columns, choices.image, "--image", lambda: features.find_image(pictured)),
         position=[] if any(own.name in doubts for own in position) else position,
-        summary=features.find_summary([own for own in offered if own.name != name.parts[0].name]),
+        summary=features.find_summary([own for own in offered if own != name.parts[0]]),
         slug=features.find_slug(pages),
         hidden=hidden,
         is_shop=is_shop,
@@ -119,6 +114,11 @@ def _identity_and_name(
     if not choices.title and (is_mixed or not name.is_sure):
         name = Name(identity.columns, "no other column names a page", ", ")
     return identity, name
+
+
+def _is_hidden(column: Column, is_shop: bool) -> bool:
+    is_shape = column.name == "geometry" and column.kind is Kind.JSON
+    return is_shape or column.says(words.SECRET) > 0 or (is_shop and shops.is_back_office(column))
 
 
 def _is_shared(column: Column, identity: Identity) -> bool:

@@ -12,6 +12,7 @@ from seo_pipeline.operations.first_site.types import Unit, unit_of
 
 SHARED_NAMES = "shared_names"
 
+_PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 _ENTITY = re.compile(r"&(?:#\d+|amp|quot|lt|nbsp|[a-z]+quo);")
 _FACTS_IN_DESCRIPTION = 4
 _SHORT_FACT = 35
@@ -19,9 +20,8 @@ _SHORT_FACT = 35
 
 def cell(column: Column, row: str = "row") -> str:
     name = column.name
-    if name.isascii() and name.isidentifier() and not (hasattr(dict, name) or iskeyword(name)):
-        return f"{row}.{name}" if name[0] != "_" else f"{row}[{quoted(name)}]"
-    return f"{row}[{quoted(name)}]"
+    is_plain = _PLAIN_NAME.fullmatch(name) and not (hasattr(dict, name) or iskeyword(name))
+    return f"{row}.{name}" if is_plain else f"{row}[{quoted(name)}]"
 
 
 def quoted(value: object) -> str:
@@ -70,7 +70,7 @@ def _is_printed_bare(outline: Outline, column: Column) -> bool:
     """Years, degrees, and what may be postcodes or timestamps take no separators."""
     is_uniform = set(map(len, column.counts)) in ({4}, {5}, {10}, {13})
     is_uniform &= column.share(str.isdigit) == 1
-    is_degrees = any(column.name == own.name for own in outline.position)
+    is_degrees = column in outline.position
     return column.is_year or is_degrees or (is_uniform and not column.says(words.AMOUNT))
 
 
@@ -128,13 +128,13 @@ def description(outline: Outline) -> str:
 
 
 def _main_facts(outline: Outline) -> list[Column]:
-    said = {own.name for own in (*outline.name.parts, *outline.name.qualifiers, *outline.position)}
+    said = {*outline.name.parts, *outline.name.qualifiers, *outline.position}
     facts = [
         column
         for column in outline.pages.values()
-        if column.name not in said and column.length <= _SHORT_FACT and column.filled > 0.5
+        if column not in said and column.length <= _SHORT_FACT and column.filled > 0.5
         if column.kind in (Kind.TEXT, Kind.NUMBER, Kind.DATE, Kind.LIST) and not column.holds_urls
-        if not is_hidden(outline, column) and not column.says(words.CONTACT)
+        if column not in outline.hidden and not column.says(words.CONTACT)
         if not (outline.is_shop and shops.is_of_variant(column))
     ]
     facts.sort(
@@ -145,11 +145,6 @@ def _main_facts(outline: Outline) -> list[Column]:
         )
     )
     return sorted(facts[:_FACTS_IN_DESCRIPTION], key=lambda column: column.place)
-
-
-def is_hidden(outline: Outline, column: Column) -> bool:
-    is_shape = column.name == "geometry" and column.kind is Kind.JSON
-    return is_shape or any(column.name == own.name for own in outline.hidden)
 
 
 def picture(outline: Outline, column: Column, row: str = "row") -> str:

@@ -67,7 +67,7 @@ def _item(outline: Outline) -> Iterator[str]:
     varying = [own for own in shown if _varies(outline, own)]
     steady = [own for own in shown if own not in varying]
     blocks = [own for own in steady if own.kind in (Kind.PROSE, Kind.HTML, Kind.JSON)]
-    summary = next((own for own in steady if _is(own, outline.summary)), None)
+    summary = next((own for own in steady if own == outline.summary), None)
     yield _ADVICE
     if any(outline.types.get(column.name) == "json" for column in shown):
         yield _NESTED
@@ -98,14 +98,9 @@ def _shown(outline: Outline) -> list[Column]:
     return [
         column
         for column in outline.columns
-        if not any(_is(column, other) for other in elsewhere)
-        if not patterns.is_hidden(outline, column)
+        if column not in elsewhere and column not in outline.hidden
         if not (outline.is_shop and (column.kind is Kind.EMPTY or column.holds_images))
     ]
-
-
-def _is(column: Column, other: Column | None) -> bool:
-    return other is not None and column.name == other.name
 
 
 def _varies(outline: Outline, column: Column) -> bool:
