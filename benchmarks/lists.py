@@ -15,7 +15,7 @@ from statistics import median
 
 from benchmarks.measurement import hardware
 from benchmarks.sites import AIRPORTS, Hugo, Ours, WithLists, change_one_row, count_pages
-from seo_pipeline.operations.scaffold import write_example
+from seo_pipeline.operations.first_site.scaffold import write_example
 
 _NEW_ELEVATION = 12
 """This is in no top ten. A row that enters one rightly rewrites every page of its country."""

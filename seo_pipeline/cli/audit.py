@@ -5,7 +5,7 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import complain, exit_on_errors, report_sites, say
 from seo_pipeline.operations import audits
-from seo_pipeline.operations.latest import audit_summary
+from seo_pipeline.operations.status.latest import audit_summary
 
 _SHOWN_OF_EACH_KIND = 10
 

@@ -5,10 +5,10 @@ from textwrap import indent
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import report, say, say_lines, show_findings
-from seo_pipeline.operations.explain import PageReport
-from seo_pipeline.operations.explain import explain as explain_page
-from seo_pipeline.operations.history_words import narrate
-from seo_pipeline.operations.readable_urls import readable_url
+from seo_pipeline.operations.pages.explain import PageReport
+from seo_pipeline.operations.pages.explain import explain as explain_page
+from seo_pipeline.operations.pages.history_words import narrate
+from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.reports import HistoryEntry
 from seo_pipeline.operations.signals import words
 

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from seo_pipeline.cli.output import say, warn
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.first_site.choices import Choices
-from seo_pipeline.operations.scaffold import schema_text, write_example, write_site_for
+from seo_pipeline.operations.first_site.scaffold import schema_text, write_example, write_site_for
 
 
 def _choice(metavar: str, text: str, *names: str) -> Any:

@@ -8,10 +8,10 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.output import exit_on_errors, plural, say, stream_json
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.plain_text import plain
-from seo_pipeline.operations import page_list
-from seo_pipeline.operations.page_list import SitePages
-from seo_pipeline.operations.page_search import Question
-from seo_pipeline.operations.readable_urls import readable_url
+from seo_pipeline.operations.pages import page_list
+from seo_pipeline.operations.pages.page_list import SitePages
+from seo_pipeline.operations.pages.page_search import Question
+from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.signals.words import figure
 
 app = options.App(help="The sites' pages.", no_args_is_help=True)

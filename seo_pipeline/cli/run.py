@@ -28,13 +28,14 @@ from seo_pipeline.domain.errors import InputError, NeedsDecision
 from seo_pipeline.domain.garbage import loading_for_good
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher.background import in_background
-from seo_pipeline.operations import plan_preview, run_log, runs
-from seo_pipeline.operations.locale_status import PlannedLocale
-from seo_pipeline.operations.plan_preview import PlanReport
+from seo_pipeline.operations import run_log, runs
+from seo_pipeline.operations.locales.locale_status import PlannedLocale
+from seo_pipeline.operations.plans import plan_preview
+from seo_pipeline.operations.plans.plan_preview import PlanReport
 from seo_pipeline.operations.redo import Redo
 from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.operations.signals import words
-from seo_pipeline.operations.status import ExplainedStatus
+from seo_pipeline.operations.status.report import ExplainedStatus
 from seo_pipeline.operations.workspace import Workspace
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ import typer
 
 from seo_pipeline.cli import options, search_import, search_report
 from seo_pipeline.cli.output import Exit, complain, exit_on_errors, plural, report_sites, say
-from seo_pipeline.operations import search_sync
+from seo_pipeline.operations.signals import search_sync
 from seo_pipeline.operations.signals.words import amounts_read
 
 app = options.App(help="Read search figures, and report on them.", no_args_is_help=True)

@@ -9,7 +9,7 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.output import exit_on_errors, plural, report_sites, say
 
 if TYPE_CHECKING:
-    from seo_pipeline.operations.search_import import ImportReport
+    from seo_pipeline.operations.signals.search_import import ImportReport
 
 _FILE = "The zip or Excel file from Performance > Export, or its Pages.csv."
 _ENDING = "The last of its 28 days, if it gives no dates. Default: two days before its download."
@@ -22,7 +22,7 @@ def import_(
     ending: Annotated[str | None, Option(metavar="DATE", help=_ENDING)] = None,
 ) -> None:
     """Read an export from Search Console. It changes no page."""
-    from seo_pipeline.operations.search_import import import_export
+    from seo_pipeline.operations.signals.search_import import import_export
 
     with shared.open() as workspace:
         sites = import_export(workspace, file, ending, shared.person)

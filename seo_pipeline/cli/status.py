@@ -6,11 +6,11 @@ from itertools import islice
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import counted, plural, report_sites, say, show_causes, show_notices
-from seo_pipeline.operations.metrics import Numbers
-from seo_pipeline.operations.needs import Need
-from seo_pipeline.operations.phrases import money, span
-from seo_pipeline.operations.plan_preview import PlanReport
-from seo_pipeline.operations.status import (
+from seo_pipeline.operations.formats import money, span
+from seo_pipeline.operations.plans.plan_preview import PlanReport
+from seo_pipeline.operations.status.metrics import Numbers
+from seo_pipeline.operations.status.needs import Need
+from seo_pipeline.operations.status.report import (
     ExplainedStatus,
     SiteStatus,
     UnplannedStatus,

@@ -11,7 +11,7 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, counted, err, plural, report, say, say_lines
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import trial
-from seo_pipeline.operations.phrases import money
+from seo_pipeline.operations.formats import money
 
 _MOST_ROWS = 200
 

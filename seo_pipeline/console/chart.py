@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from seo_pipeline.operations.status import CHART_DAYS, PublishedOn
+from seo_pipeline.operations.status.report import CHART_DAYS, PublishedOn
 
 WIDTH, HEIGHT, DAYS = 600, 100, CHART_DAYS
 

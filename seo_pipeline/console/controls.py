@@ -6,9 +6,11 @@ from starlette.responses import Response
 
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.errors import InputError, Superseded
-from seo_pipeline.operations import needs, pauses, plan_preview
-from seo_pipeline.operations.held_plan import held_plan
-from seo_pipeline.operations.status import control_report, decisions
+from seo_pipeline.operations import pauses
+from seo_pipeline.operations.plans import plan_preview
+from seo_pipeline.operations.plans.held_plan import held_plan
+from seo_pipeline.operations.status import needs
+from seo_pipeline.operations.status.controls import control_report, decisions
 from seo_pipeline.operations.workspace import Workspace
 
 _LONGEST_REASON = 1000

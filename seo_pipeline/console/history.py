@@ -5,9 +5,9 @@ from starlette.responses import Response
 from seo_pipeline.console.diff import marked
 from seo_pipeline.console.trend_chart import chart
 from seo_pipeline.console.visit import Visit
-from seo_pipeline.operations import page_revisions
-from seo_pipeline.operations.explain import explain
-from seo_pipeline.operations.history_words import narrate
+from seo_pipeline.operations.pages import page_revisions
+from seo_pipeline.operations.pages.explain import explain
+from seo_pipeline.operations.pages.history_words import narrate
 from seo_pipeline.operations.signals import trends
 
 

@@ -8,8 +8,8 @@ from prometheus_client.registry import Collector
 from starlette.responses import Response
 
 from seo_pipeline.console.visit import Visit
-from seo_pipeline.operations.locale_status import locale_status
-from seo_pipeline.operations.metrics import mode_flags, numbers
+from seo_pipeline.operations.locales.locale_status import locale_status
+from seo_pipeline.operations.status.metrics import mode_flags, numbers
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -6,8 +6,8 @@ from urllib.parse import quote
 from starlette.responses import Response, StreamingResponse
 
 from seo_pipeline.console.visit import Visit
-from seo_pipeline.operations import page_list, page_search
-from seo_pipeline.operations.page_search import Question
+from seo_pipeline.operations.pages import page_list, page_search
+from seo_pipeline.operations.pages.page_search import Question
 
 
 def _question(visit: Visit) -> Question:

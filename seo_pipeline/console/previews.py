@@ -12,7 +12,7 @@ from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.operations import review
-from seo_pipeline.operations.explain import newest_revision
+from seo_pipeline.operations.pages.explain import newest_revision
 from seo_pipeline.operations.preview import Preview, served_under
 
 _HEADERS = {"content-security-policy": PREVIEW_POLICY}

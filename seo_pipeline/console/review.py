@@ -11,9 +11,10 @@ from seo_pipeline.console.diff import marked
 from seo_pipeline.console.marks import doubted, marked_text
 from seo_pipeline.console.visit import Visit, whole_number
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
-from seo_pipeline.operations import locale_choice, review
-from seo_pipeline.operations.explain import explain
-from seo_pipeline.operations.page_search import SCREENFUL
+from seo_pipeline.operations import review
+from seo_pipeline.operations.locales import locale_choice
+from seo_pipeline.operations.pages.explain import explain
+from seo_pipeline.operations.pages.page_search import SCREENFUL
 from seo_pipeline.operations.workspace import Transaction
 
 _DONE = {"approve": "Approved", "reject": "Rejected", "regenerate": "Queued for regeneration:"}

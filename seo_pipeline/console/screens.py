@@ -5,8 +5,8 @@ from starlette.responses import Response
 from seo_pipeline.console import chart
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.jobs import BROKEN, LEASED, Status
-from seo_pipeline.operations.locale_status import planned_locales, with_messages
-from seo_pipeline.operations.status import project_status, status_of
+from seo_pipeline.operations.locales.locale_status import planned_locales, with_messages
+from seo_pipeline.operations.status.report import project_status, status_of
 
 
 def sites(visit: Visit) -> Response:

@@ -5,8 +5,9 @@ from starlette.responses import Response
 from seo_pipeline.console.trend_chart import chart
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations import page_search, rollback
-from seo_pipeline.operations.page_search import Question
+from seo_pipeline.operations import rollback
+from seo_pipeline.operations.pages import page_search
+from seo_pipeline.operations.pages.page_search import Question
 from seo_pipeline.operations.signals import trends
 from seo_pipeline.operations.signals.kept_out import kept_out
 from seo_pipeline.operations.signals.report import search_report

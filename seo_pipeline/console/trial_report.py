@@ -9,7 +9,7 @@ from markupsafe import Markup
 from seo_pipeline.console.marks import doubted, marked_html
 from seo_pipeline.content.templates.markdown import section_html
 from seo_pipeline.domain.edits import SECTION
-from seo_pipeline.operations.phrases import money
+from seo_pipeline.operations.formats import money
 from seo_pipeline.operations.trial import Part, TrialReport
 
 _HERE = Path(__file__).parent

@@ -22,10 +22,11 @@ from seo_pipeline.content.locales.languages import direction, language_name
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.operations import page_search, status
-from seo_pipeline.operations.phrases import money, span
-from seo_pipeline.operations.readable_urls import readable_url
+from seo_pipeline.operations.formats import money, span
+from seo_pipeline.operations.pages import page_search
+from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.signals import words as search_words
+from seo_pipeline.operations.status import report
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 NAME_COOKIE = "seo_pipeline_reviewer"
@@ -147,7 +148,7 @@ class Visit:
     def show(self, template: str, code: int = 200, /, **values: Any) -> Response:
         """Render a screen of this site, with its navigation."""
         with self.worker.read() as tx:
-            navigation = status.navigation(tx)
+            navigation = report.navigation(tx)
         navigation["sites"] = [site.config.name for site in self.workspace.planned_sites()]
         # These are the attributes of an element that holds a page's own text.
         lang = _in_language if navigation["has_locales"] else _in_any_language

@@ -5,7 +5,7 @@ from typing import TypedDict
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.outputs.deploys import Deploy
-from seo_pipeline.operations.phrases import optional_timestamp, timestamp
+from seo_pipeline.operations.formats import optional_timestamp, timestamp
 from seo_pipeline.operations.reports import RunOutcome
 from seo_pipeline.operations.workspace import Transaction, Worker
 from seo_pipeline.stages.deploy.deployer import due_at, waits_for

@@ -11,7 +11,7 @@ from seo_pipeline.ledger import note
 from seo_pipeline.ledger.backup import contents
 from seo_pipeline.ledger.database import Ledger, file_of, url_of
 from seo_pipeline.ledger.db import faults
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.formats import timestamp
 
 
 class SiteContents(TypedDict):

@@ -21,7 +21,7 @@ from seo_pipeline.ledger.catalog.pages import readings_in
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.operations import faults
 from seo_pipeline.operations.file_watch import source_stats, stats_of
-from seo_pipeline.operations.locale_status import no_page, translation_named
+from seo_pipeline.operations.locales.locale_status import no_page, translation_named
 from seo_pipeline.operations.workspace import names_in, no_such_page
 from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan.diff import compare

@@ -1,7 +1,5 @@
 """The words that an operator reads about a job."""
 
-import math
-from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -11,7 +9,8 @@ from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, Kind, Stage, Statu
 from seo_pipeline.domain.pages import page_name, split_type
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.queue import deadlocks
-from seo_pipeline.operations.locale_choice import code_of
+from seo_pipeline.operations.formats import optional_timestamp
+from seo_pipeline.operations.locales.locale_choice import code_of
 from seo_pipeline.operations.reports import JobSummary, OfType
 
 UNDEPLOYED = "its last change awaits a deploy"
@@ -21,24 +20,6 @@ STAGE_DONE: dict[str, str] = {
     Stage.VALIDATE: "checked",
     Stage.PUBLISH: "published",
 }
-
-
-def timestamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
-
-
-def optional_timestamp(seconds: float | None) -> str | None:
-    return None if seconds is None else timestamp(seconds)
-
-
-def span(seconds: float | None) -> str:
-    """Write a length of time to the precision that a person reads."""
-    if seconds is None:
-        return "–"
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60), ("s", 1)):
-        if seconds >= size:
-            return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
-    return f"{seconds * 1000:.{1 if seconds < 0.01 else 0}f} ms"
 
 
 def canary_note(size: int, has_pages: bool) -> str:
@@ -121,9 +102,3 @@ def summarize(record: Any, mode: Mode, config: SiteConfig) -> JobSummary:
         "error_class": record.error_class,
         "reason": reason(record, mode),
     }
-
-
-def money(amount: float) -> str:
-    """Write a cost, which has the unit of the models' prices, so that a small one still shows."""
-    places = max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2
-    return f"{amount:,.{places}f}"

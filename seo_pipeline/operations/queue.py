@@ -18,9 +18,10 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, job_records
 from seo_pipeline.ledger.history.job_records import JobFilter as JobFilter
 from seo_pipeline.ledger.queue import eligibility, jobs
-from seo_pipeline.operations import locale_choice
-from seo_pipeline.operations.explain import history_entry, source_of
-from seo_pipeline.operations.phrases import errors_of, optional_timestamp, summarize
+from seo_pipeline.operations.formats import optional_timestamp
+from seo_pipeline.operations.locales import locale_choice
+from seo_pipeline.operations.pages.explain import history_entry, source_of
+from seo_pipeline.operations.phrases import errors_of, summarize
 from seo_pipeline.operations.reports import Decided, HistoryEntry, JobSummary, SourceRow
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.worker import Worker

@@ -24,8 +24,8 @@ from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.ledger.signals import firings
-from seo_pipeline.operations import locale_choice
 from seo_pipeline.operations.deploys import DeployReport, describe_deploy
+from seo_pipeline.operations.locales import locale_choice
 from seo_pipeline.operations.phrases import no_longer_declared, summarize
 from seo_pipeline.operations.reports import EXAMPLES, Decided, JobSummary
 from seo_pipeline.policy.gate import Actor

@@ -6,13 +6,13 @@ from seo_pipeline.ledger.control import budgets, controls
 from seo_pipeline.ledger.control.controls import Cause
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
-from seo_pipeline.operations import locale_choice
-from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
+from seo_pipeline.operations.locales import locale_choice
+from seo_pipeline.operations.plans.plan_preview import PlanReport, describe_plan
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.operations.run_log import recording_failure
 from seo_pipeline.operations.stale_sections import refresh
-from seo_pipeline.operations.status import ExplainedStatus, explained, site_status
+from seo_pipeline.operations.status.report import ExplainedStatus, explained, site_status
 from seo_pipeline.operations.workspace import Transaction, Workspace
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.maintenance import maintain

@@ -19,7 +19,7 @@ from seo_pipeline.ledger.catalog import sections
 from seo_pipeline.ledger.catalog.sections import Stored
 from seo_pipeline.llm.limiter.calls import SectionRequest
 from seo_pipeline.llm.protocol import BYTES_PER_TOKEN
-from seo_pipeline.operations import locale_choice
+from seo_pipeline.operations.locales import locale_choice
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan.site_identity import as_the_ledger_names_it
 from seo_pipeline.stages.trial.buyer import TrialWorker, buying

@@ -17,8 +17,8 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import redirects
-from seo_pipeline.operations import locale_choice
-from seo_pipeline.operations.locale_status import why_no_page
+from seo_pipeline.operations.locales import locale_choice
+from seo_pipeline.operations.locales.locale_status import why_no_page
 from seo_pipeline.stages.worker import Worker
 
 # The command line and the console pass these two on to operations, and never look inside.

@@ -4,7 +4,8 @@ import dagster as dg
 from pydantic import Field
 
 from seo_pipeline.config.values import parse_duration
-from seo_pipeline.operations import pauses, plan_preview
+from seo_pipeline.operations import pauses
+from seo_pipeline.operations.plans import plan_preview
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.jobs import one_op_job

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from seo_pipeline.config.console import console_url
 from seo_pipeline.domain.plain_text import plain
-from seo_pipeline.operations.explain import explain
+from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.reports import HistoryEntry
 from seo_pipeline.orchestration import metadata, names
 from seo_pipeline.orchestration.jobs import one_op_job

@@ -8,8 +8,8 @@ import dagster as dg
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.domain.search import WINDOW
-from seo_pipeline.operations.search_sync import SyncReport, sync_site
 from seo_pipeline.operations.signals import trends
+from seo_pipeline.operations.signals.search_sync import SyncReport, sync_site
 from seo_pipeline.orchestration import freshness, metadata, names
 from seo_pipeline.orchestration.metadata import Metadata
 from seo_pipeline.orchestration.resources import ProjectResource

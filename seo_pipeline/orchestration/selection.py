@@ -10,7 +10,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.queue.scope import Scope
-from seo_pipeline.operations import locale_choice
+from seo_pipeline.operations.locales import locale_choice
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.operations.workspace import Transaction, Workspace
 from seo_pipeline.orchestration import names

@@ -7,7 +7,8 @@ import pytest
 
 from seo_pipeline.content import site_messages
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations import locale_status, stale_sections
+from seo_pipeline.operations import stale_sections
+from seo_pipeline.operations.locales import locale_status
 from seo_pipeline.stages.plan import tally
 from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.commands import command

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from seo_pipeline.operations.plan_preview import PlanReport
+from seo_pipeline.operations.plans.plan_preview import PlanReport
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.outcomes import html, listed, town, writes

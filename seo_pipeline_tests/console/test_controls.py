@@ -3,7 +3,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser as Html
 
-from seo_pipeline.operations.status import status_of
+from seo_pipeline.operations.status.report import status_of
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.outcomes import on_sqlite, publish, town
 

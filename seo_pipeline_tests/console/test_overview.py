@@ -10,8 +10,9 @@ from selectolax.lexbor import LexborHTMLParser as Html
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.ledger.history import events, retention, runs
-from seo_pipeline.operations import needs, run_log
-from seo_pipeline.operations.status import status_of
+from seo_pipeline.operations import run_log
+from seo_pipeline.operations.status import needs
+from seo_pipeline.operations.status.report import status_of
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline.policy import breaker

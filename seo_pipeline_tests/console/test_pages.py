@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser as Html
 
 from seo_pipeline.ledger.history import page_changes
-from seo_pipeline.operations import page_list, page_search
+from seo_pipeline.operations.pages import page_list, page_search
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.outcomes import on_sqlite, town
 

@@ -11,7 +11,7 @@ from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import review
-from seo_pipeline.operations.explain import explain
+from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline.stages.maintenance import approval_sharer, maintain
 from seo_pipeline.stages.publish.site_writer import lease_name

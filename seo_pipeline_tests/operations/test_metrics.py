@@ -9,7 +9,7 @@ from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue import claims, jobs
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import review
-from seo_pipeline.operations.metrics import numbers
+from seo_pipeline.operations.status.metrics import numbers
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.maintenance import maintain
 

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from seo_pipeline.ledger.search import listings
-from seo_pipeline.operations import page_search
-from seo_pipeline.operations.page_search import Question
+from seo_pipeline.operations.pages import page_search
+from seo_pipeline.operations.pages.page_search import Question
 from seo_pipeline_tests.released.test_releases import RELEASES, unpack
 from seo_pipeline_tests.support import ledgers
 from seo_pipeline_tests.support.commands import command

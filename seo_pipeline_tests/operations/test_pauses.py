@@ -12,8 +12,8 @@ from seo_pipeline.ledger.control import controls, leases
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.operations import pauses
-from seo_pipeline.operations.explain import explain
-from seo_pipeline.operations.status import site_status
+from seo_pipeline.operations.pages.explain import explain
+from seo_pipeline.operations.status.report import site_status
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.policy import backpressure, canary, gate, retries
 from seo_pipeline.policy.gate import Actor, Paused

@@ -10,8 +10,8 @@ from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.history.job_records import JobFilter
 from seo_pipeline.operations import queue
-from seo_pipeline.operations.explain import explain
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.formats import timestamp
+from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.policy import retries
 from seo_pipeline_tests.support.commands import command

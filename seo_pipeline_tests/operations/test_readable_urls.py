@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
-from seo_pipeline.operations.readable_urls import readable_url
+from seo_pipeline.operations.pages.readable_urls import readable_url
 
 
 @pytest.mark.parametrize("path", ["/ja/日本/", "/ar/مصر/", "/hi/दिल्ली/", "/köln/", "/plain/"])

@@ -13,7 +13,7 @@ from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.first_site.choices import Choices
 from seo_pipeline.operations.first_site.outline import outline
-from seo_pipeline.operations.scaffold import write_site_for
+from seo_pipeline.operations.first_site.scaffold import write_site_for
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.tables import FORMS
 

@@ -1,6 +1,6 @@
 import pytest
 
-from seo_pipeline.operations.source_columns import cause_in_source, cell_changes
+from seo_pipeline.operations.locales.source_columns import cause_in_source, cell_changes
 
 COLUMNS = {"s": "s_ar", "s (original)": "s"}
 CUT = '"' + "a" * 39 + "…"

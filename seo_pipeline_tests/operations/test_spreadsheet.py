@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from seo_pipeline.operations.spreadsheet import as_text, csv_chunks
+from seo_pipeline.operations.pages.spreadsheet import as_text, csv_chunks
 from seo_pipeline_tests.support.services import require
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=A1", "\r=A1", " =A1", "\uff1dA1", "\uff20A1"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seo_pipeline.operations.locale_status import locale_status
+from seo_pipeline.operations.locales.locale_status import locale_status
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.partitions import register_partitions
 from seo_pipeline_tests.support.atlas import Atlas

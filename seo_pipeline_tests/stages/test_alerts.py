@@ -5,7 +5,7 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import pauses
-from seo_pipeline.operations.status import site_status
+from seo_pipeline.operations.status.report import site_status
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.policy import retries
 from seo_pipeline.stages import alerts

@@ -3,7 +3,7 @@
 import json
 
 from seo_pipeline.ledger.catalog import reviews
-from seo_pipeline.operations.spend import estimate
+from seo_pipeline.operations.plans.estimate import estimate
 from seo_pipeline.stages.plan.planner import preview
 
 FAQ = [{"question": "text", "answer": "markdown"}]

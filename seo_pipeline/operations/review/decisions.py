@@ -16,7 +16,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history.decisions import last_decisions, record_set_aside
 from seo_pipeline.ledger.outputs import drift, publications
 from seo_pipeline.ledger.queue import claims, eligibility, jobs
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.formats import timestamp
 from seo_pipeline.operations.queue import Act, WhyNot
 from seo_pipeline.operations.reports import Decided
 from seo_pipeline.operations.review.desk import has_input

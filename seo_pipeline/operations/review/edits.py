@@ -10,6 +10,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Job
 from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.history.decisions import record_set_aside
+from seo_pipeline.operations.pages.revision_diff import diff_lines
 from seo_pipeline.operations.review.composition import as_seen, composed, overwritten
 from seo_pipeline.operations.review.decisions import (
     Reviewed,
@@ -20,7 +21,6 @@ from seo_pipeline.operations.review.decisions import (
 )
 from seo_pipeline.operations.review.desk import Desk
 from seo_pipeline.operations.review.forecast import Forecast, Outcome, forecast
-from seo_pipeline.operations.revision_diff import diff_lines
 from seo_pipeline.stages.draft.compute import Prepared
 from seo_pipeline.stages.worker import Worker
 

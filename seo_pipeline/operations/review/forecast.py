@@ -10,7 +10,7 @@ from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.errors import PageError, listed
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Mode
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.formats import timestamp
 from seo_pipeline.operations.review.desk import Desk
 from seo_pipeline.policy.shared_approvals import is_approved_elsewhere
 from seo_pipeline.stages.draft.stored_sections import StoredSections

@@ -18,13 +18,13 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import jobs
-from seo_pipeline.operations.explain import source_of
+from seo_pipeline.operations.locales.source_columns import as_in_source, source_columns
+from seo_pipeline.operations.pages.explain import source_of
+from seo_pipeline.operations.pages.revision_diff import diff_lines
 from seo_pipeline.operations.phrases import summarize
 from seo_pipeline.operations.reports import JobSummary, SourceRow
 from seo_pipeline.operations.review.desk import Desk, has_input
 from seo_pipeline.operations.review.forecast import Forecast, forecast
-from seo_pipeline.operations.revision_diff import diff_lines
-from seo_pipeline.operations.source_columns import as_in_source, source_columns
 from seo_pipeline.stages.draft.edit_overlay import edited_sections
 from seo_pipeline.stages.validate.twins import twin_named_by
 from seo_pipeline.stages.worker import Worker

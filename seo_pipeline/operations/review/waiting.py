@@ -11,8 +11,9 @@ from seo_pipeline.domain.pages import page_name
 from seo_pipeline.ledger.catalog import reviews, revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import counts, flow
-from seo_pipeline.operations.locale_choice import code_of, types_of
-from seo_pipeline.operations.phrases import timestamp, type_and_locale
+from seo_pipeline.operations.formats import timestamp
+from seo_pipeline.operations.locales.locale_choice import code_of, types_of
+from seo_pipeline.operations.phrases import type_and_locale
 from seo_pipeline.operations.reports import OfType
 
 

@@ -1,1 +1,1 @@
-"""Reports on search figures. None always means not known, and never zero."""
+"""Syncing, importing and reporting search figures. None means not known, and never zero."""

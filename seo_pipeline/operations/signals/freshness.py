@@ -6,7 +6,7 @@ from seo_pipeline.domain.search import DAY, STALE_AFTER
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import state
-from seo_pipeline.operations.phrases import optional_timestamp, timestamp
+from seo_pipeline.operations.formats import optional_timestamp, timestamp
 
 
 class LastSync(TypedDict):

@@ -9,7 +9,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import report
 from seo_pipeline.ledger.signals.report import Tally, Types
 from seo_pipeline.ledger.signals.state import Windows
-from seo_pipeline.operations.locale_choice import code_of
+from seo_pipeline.operations.locales.locale_choice import code_of
 
 T = TypeVar("T")
 

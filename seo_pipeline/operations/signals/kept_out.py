@@ -6,7 +6,7 @@ import orjson
 
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import firings
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.formats import timestamp
 
 
 class KeptOut(TypedDict):

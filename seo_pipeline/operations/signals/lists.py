@@ -9,7 +9,8 @@ from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.signals import figures, report, report_urls
 from seo_pipeline.ledger.signals.report import Listed, Types
 from seo_pipeline.ledger.signals.state import Windows
-from seo_pipeline.operations.phrases import optional_timestamp, type_and_locale
+from seo_pipeline.operations.formats import optional_timestamp
+from seo_pipeline.operations.phrases import type_and_locale
 from seo_pipeline.operations.reports import OfType
 
 _OLDEST_COMPARED = 500

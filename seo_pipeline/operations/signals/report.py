@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from seo_pipeline.ledger.signals import report, report_urls, traffic
 from seo_pipeline.ledger.signals.report import Types
 from seo_pipeline.ledger.signals.state import Windows
-from seo_pipeline.operations.locale_choice import types_of
+from seo_pipeline.operations.locales.locale_choice import types_of
 from seo_pipeline.operations.signals.freshness import LastSync, last_sync
 from seo_pipeline.operations.signals.funnel import Funnels, funnels
 from seo_pipeline.operations.signals.lists import Lists, lists

@@ -9,7 +9,7 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.search import WINDOW, Figures, Origin
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import figures, report_urls, traffic
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.formats import timestamp
 from seo_pipeline.operations.reports import HistoryEntry
 
 

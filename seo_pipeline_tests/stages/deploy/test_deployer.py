@@ -9,7 +9,7 @@ import pytest
 
 from seo_pipeline.destinations import indexnow as indexnow_protocol
 from seo_pipeline.operations import pauses
-from seo_pipeline.operations.status import site_status
+from seo_pipeline.operations.status.report import site_status
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.deploy import deployer

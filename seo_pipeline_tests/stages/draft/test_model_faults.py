@@ -6,7 +6,7 @@ import pytest
 
 from seo_pipeline.ledger.control import budgets
 from seo_pipeline.llm.limiter.budget import Holder
-from seo_pipeline.operations.spend import model_status
+from seo_pipeline.operations.status.models import model_status
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
 
 

@@ -11,9 +11,10 @@ from seo_pipeline.ledger.control import budgets, controls
 from seo_pipeline.ledger.control.controls import Control, Mode
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue.scope import Scope
+from seo_pipeline.operations.plans.estimate import estimate
 from seo_pipeline.operations.redo import Redo, redo
-from seo_pipeline.operations.spend import estimate, model_status
 from seo_pipeline.operations.stale_sections import refresh
+from seo_pipeline.operations.status.models import model_status
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.plan.planner import preview
 from seo_pipeline_tests.support import crawl

@@ -13,8 +13,8 @@ from seo_pipeline.config.project import load_site
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.operations.explain import explain
 from seo_pipeline.operations.file_watch import stats_of
+from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.orchestration.source_assets import source_specs
 from seo_pipeline.sources import open_table
 from seo_pipeline.stages.plan import inputs, planner

@@ -6,8 +6,8 @@ import pytest
 
 from seo_pipeline.ledger.catalog import sections
 from seo_pipeline.ledger.control import budgets
-from seo_pipeline.operations.spend import model_status
 from seo_pipeline.operations.stale_sections import refresh
+from seo_pipeline.operations.status.models import model_status
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
 from seo_pipeline_tests.support.outcomes import on_sqlite, publish

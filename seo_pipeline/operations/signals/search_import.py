@@ -10,7 +10,7 @@ from typing import Any
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError, listed
 from seo_pipeline.domain.search import WINDOW, day_of
-from seo_pipeline.operations.search_sync import NOT_RUN
+from seo_pipeline.operations.signals.search_sync import NOT_RUN
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.search.export import Export, read_export
 from seo_pipeline.sources.dates import is_ambiguous, parse_date

@@ -6,8 +6,8 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.operations.phrases import timestamp
-from seo_pipeline.operations.revision_diff import diff_lines
+from seo_pipeline.operations.formats import timestamp
+from seo_pipeline.operations.pages.revision_diff import diff_lines
 
 
 class Comparison(NamedTuple):

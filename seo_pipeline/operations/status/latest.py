@@ -8,7 +8,7 @@ from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, runs
 from seo_pipeline.ledger.outputs import audits, deploys
-from seo_pipeline.operations.phrases import timestamp
+from seo_pipeline.operations.formats import timestamp
 from seo_pipeline.operations.signals.words import with_rule_counts
 
 Result = Literal["succeeded", "failed", "held", "stopped", "running", "cut_short", "findings"]

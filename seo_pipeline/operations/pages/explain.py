@@ -17,17 +17,16 @@ from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.search import listings
 from seo_pipeline.ledger.signals import figures
 from seo_pipeline.ledger.signals.state import Windows
-from seo_pipeline.operations.locale_status import Version, versions
-from seo_pipeline.operations.phrases import (
-    MISSING,
-    UNDEPLOYED,
-    optional_timestamp,
-    summarize,
-    timestamp,
+from seo_pipeline.operations.formats import optional_timestamp, timestamp
+from seo_pipeline.operations.locales.locale_status import Version, versions
+from seo_pipeline.operations.locales.source_columns import (
+    cause_in_source,
+    cell_changes,
+    source_columns,
 )
+from seo_pipeline.operations.phrases import MISSING, UNDEPLOYED, summarize
 from seo_pipeline.operations.reports import HistoryEntry, JobSummary, SourceRow
 from seo_pipeline.operations.signals.kept_out import KeptOut, kept_out
-from seo_pipeline.operations.source_columns import cause_in_source, cell_changes, source_columns
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Actor
 

@@ -12,9 +12,10 @@ from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.search import queries
 from seo_pipeline.ledger.signals import figures
 from seo_pipeline.ledger.signals.state import Windows
-from seo_pipeline.operations.page_search import Question, selection_of, understood
-from seo_pipeline.operations.phrases import optional_timestamp, type_and_locale
-from seo_pipeline.operations.spreadsheet import Cell, csv_chunks
+from seo_pipeline.operations.formats import optional_timestamp
+from seo_pipeline.operations.pages.page_search import Question, selection_of, understood
+from seo_pipeline.operations.pages.spreadsheet import Cell, csv_chunks
+from seo_pipeline.operations.phrases import type_and_locale
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
 _PAGES_AT_ONCE = 2000

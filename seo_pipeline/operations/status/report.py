@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, Literal, TypedDict
 
-from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.faults import Cause
 from seo_pipeline.domain.jobs import PAGE_STAGES, Status, Wait
 from seo_pipeline.ledger.catalog import plans
@@ -14,14 +13,11 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events
 from seo_pipeline.ledger.outputs import audits, failed_writes, publications
 from seo_pipeline.ledger.queue import claims, counts, flow
-from seo_pipeline.operations import faults, needs, review
+from seo_pipeline.operations import faults, review
 from seo_pipeline.operations.deploys import DeployReport, recent_deploys
-from seo_pipeline.operations.latest import Latest, latest
-from seo_pipeline.operations.locale_status import LocaleStatus, locale_status
-from seo_pipeline.operations.metrics import Numbers, numbers
-from seo_pipeline.operations.needs import Need
-from seo_pipeline.operations.phrases import canary_note, optional_timestamp, timestamp
-from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
+from seo_pipeline.operations.formats import timestamp
+from seo_pipeline.operations.locales.locale_status import LocaleStatus, locale_status
+from seo_pipeline.operations.plans.plan_preview import PlanReport, describe_plan
 from seo_pipeline.operations.progress import (
     NEEDS_ATTENTION,
     examples,
@@ -30,13 +26,22 @@ from seo_pipeline.operations.progress import (
     stranger,
 )
 from seo_pipeline.operations.reports import EXAMPLES, JobSummary
-from seo_pipeline.operations.spend import ModelStatus, model_status
+from seo_pipeline.operations.status import needs
+from seo_pipeline.operations.status.controls import (
+    ControlReport,
+    Decision,
+    control_report,
+    decisions,
+)
+from seo_pipeline.operations.status.latest import Latest, latest
+from seo_pipeline.operations.status.metrics import Numbers, numbers
+from seo_pipeline.operations.status.models import ModelStatus, model_status
+from seo_pipeline.operations.status.needs import Need
 from seo_pipeline.operations.workspace import Worker, Workspace
-from seo_pipeline.policy import backpressure, canary
+from seo_pipeline.policy import backpressure
 
 # A page that waits for another counts under what stops that one. A date or a row is no brake.
 _BRAKES = (Wait.MODEL, Wait.DAILY_LIMIT, Wait.RETRY)
-_DECISIONS = (EventKind.PAUSED, EventKind.RESUMED, EventKind.CONFIRMED)
 
 CHART_DAYS = 30
 
@@ -46,24 +51,6 @@ class PublishedOn(TypedDict):
     published: int
     """This many pages were published when the day ended."""
     change: int
-
-
-class Decision(TypedDict):
-    at: str
-    action: str
-    by: str
-    reason: str
-
-
-class ControlReport(TypedDict):
-    by: str
-    at: str
-    reason: str
-    whole_project: bool
-    ramp_until: str | None
-    deploys_held: bool
-    canary: int
-    canary_note: str | None
 
 
 class BackpressureReport(TypedDict):
@@ -174,23 +161,6 @@ def navigation(tx: Transaction) -> dict[str, object]:
     }
 
 
-def control_report(tx: Transaction) -> ControlReport | None:
-    control = controls.current(tx)
-    if control is None or controls.mode(tx) == Mode.ACTIVE:
-        return None
-    has_pages = canary.holds_deploys(tx, control)
-    return {
-        "by": control.by,
-        "at": timestamp(control.at),
-        "reason": control.reason,
-        "whole_project": control.scope == controls.WHOLE_PROJECT,
-        "ramp_until": optional_timestamp(control.ramp_until),
-        "deploys_held": control.hold_deploys or has_pages,
-        "canary": control.canary,
-        "canary_note": canary_note(control.canary, has_pages) if control.canary else None,
-    }
-
-
 def _backpressure(tx: Transaction) -> BackpressureReport:
     state = pressure.current(tx)
     changes = events.of_site(tx, backpressure.EVENTS, EXAMPLES)
@@ -249,18 +219,6 @@ def site_status(tx: Transaction) -> SiteStatus:
         "published_by_day": _published_by_day(tx),
         "decisions": decisions(tx),
     }
-
-
-def decisions(tx: Transaction) -> list[Decision]:
-    """List the last pauses, resumes and confirmed plans, newest first."""
-    found = []
-    for event in reversed(events.of_site(tx, _DECISIONS, EXAMPLES)):
-        detail = event.detail
-        action = "paused deploys" if detail.get("mode") == Mode.DEPLOYS_PAUSED else str(event.kind)
-        action += " a held plan" * (event.kind == EventKind.CONFIRMED)
-        by, reason = detail["by"], detail.get("reason", "")
-        found.append(Decision(at=timestamp(event.at), action=action, by=by, reason=reason))
-    return found
 
 
 def _published_by_day(tx: Transaction) -> list[PublishedOn]:

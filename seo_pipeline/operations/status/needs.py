@@ -15,12 +15,12 @@ from seo_pipeline.ledger.history import runs
 from seo_pipeline.ledger.outputs import audits, deploys, dirty, failed_writes
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.signals.state import Windows
-from seo_pipeline.operations.latest import Latest, Outcome, last_audit
-from seo_pipeline.operations.metrics import Numbers
-from seo_pipeline.operations.phrases import span
+from seo_pipeline.operations.formats import span
 from seo_pipeline.operations.reports import EXAMPLES
 from seo_pipeline.operations.signals.freshness import last_sync
-from seo_pipeline.operations.spend import ModelStatus
+from seo_pipeline.operations.status.latest import Latest, Outcome, last_audit
+from seo_pipeline.operations.status.metrics import Numbers
+from seo_pipeline.operations.status.models import ModelStatus
 from seo_pipeline.stages.deploy import deployer
 
 IDLE_SECONDS = 120

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from seo_pipeline.ledger.catalog import plans
-from seo_pipeline.operations.phrases import timestamp
-from seo_pipeline.operations.plan_preview import PlanReport, describe_plan
+from seo_pipeline.operations.formats import timestamp
+from seo_pipeline.operations.plans.plan_preview import PlanReport, describe_plan
 from seo_pipeline.operations.workspace import Transaction
 
 

@@ -21,8 +21,8 @@ from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.queue.counts import by_status, of_site
 from seo_pipeline.ledger.search import queries
 from seo_pipeline.ledger.search.queries import Selection
-from seo_pipeline.operations import locale_choice
-from seo_pipeline.operations.locale_choice import code_of, types_of
+from seo_pipeline.operations.locales import locale_choice
+from seo_pipeline.operations.locales.locale_choice import code_of, types_of
 from seo_pipeline.operations.phrases import MISSING, UNDEPLOYED, reason
 from seo_pipeline.operations.workspace import lookup, why_not_found
 

@@ -15,7 +15,7 @@ from seo_pipeline.ledger.catalog.plans import LocaleSummary
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import counts
-from seo_pipeline.operations.locale_choice import code_of
+from seo_pipeline.operations.locales.locale_choice import code_of
 
 _NOT_PLANNED = LocaleSummary(pages=0, fates={}, untranslated=0, causes={}, fallbacks={})
 

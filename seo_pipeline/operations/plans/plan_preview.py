@@ -9,11 +9,11 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.faults import Cause
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.operations import faults
-from seo_pipeline.operations.locale_choice import code_of
-from seo_pipeline.operations.locale_status import with_messages
+from seo_pipeline.operations.locales.locale_choice import code_of
+from seo_pipeline.operations.locales.locale_status import with_messages
+from seo_pipeline.operations.plans.estimate import Estimate, estimate
 from seo_pipeline.operations.progress import runnable_by_stage
 from seo_pipeline.operations.signals.verdicts import Verdict, verdicts
-from seo_pipeline.operations.spend import Estimate, estimate
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.plan import planner
 from seo_pipeline.stages.plan.diff import Diff

@@ -9,7 +9,7 @@ from seo_pipeline.domain.search import day_of
 from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import traffic
-from seo_pipeline.operations.phrases import optional_timestamp
+from seo_pipeline.operations.formats import optional_timestamp
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.stages.search.sync import sync
 from seo_pipeline.stages.worker import Worker

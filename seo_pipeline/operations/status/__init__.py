@@ -1,0 +1,1 @@
+"""The one report behind `status`, the console's overview and `/metrics`, and its parts."""
