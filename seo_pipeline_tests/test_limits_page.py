@@ -17,12 +17,13 @@ IN_ORDER = {
         config.sections:_DEEPEST config.values:_LONGEST_DURATION_DAYS
         content.locales.po_file:MAX_MESSAGE content.static_files:MAX_FILE_BYTES""",
     "Templates": """
-        content.templates.budget:MAX_RENDERED,MAX_HELD_BYTES,MAX_STEPS,MAX_SECONDS
-        content.templates.budget:MARKDOWN_SECONDS content.templates.markdown_parser:_LONG
-        content.templates.budget:ROWS_FOR_A_BUDGET
-        content.templates.operators:MAX_DIGITS,MAX_RANGE content.templates.budget:ABOUT_DEPTH
-        content.templates.open_tags:_ALWAYS_QUICK,MAX_LEFT_OPEN
-        content.templates.budget:FULL_RUNAWAYS,LEAST_SHARE,_FORGIVEN_AFTER""",
+        content.templates.limits.meter:MAX_RENDERED,MAX_KEPT_BYTES,MAX_STEPS,MAX_SECONDS
+        content.templates.limits.meter:MARKDOWN_SECONDS content.templates.markdown_parser:_LONG
+        content.templates.limits.meter:ROWS_FOR_THE_LIMITS
+        content.templates.limits.operators:MAX_DIGITS,MAX_RANGE
+        content.templates.limits.meter:ABOUT_DEPTH
+        content.templates.limits.open_tags:_ALWAYS_QUICK,MAX_LEFT_OPEN
+        content.templates.limits.meter:FULL_RUNAWAYS,LEAST_SHARE,_FORGIVEN_AFTER""",
     "Pages": """
         domain.pages:MAX_KEY_LENGTH content.slugs:MAX_LENGTH,MAX_BYTES
         content.urls:MAX_SEGMENT_BYTES,MAX_PATH_BYTES,MAX_ENCODED_LENGTH

@@ -12,7 +12,7 @@ from seo_pipeline.config.sections import MARKDOWN
 from seo_pipeline.content.checks.own import folders_of
 from seo_pipeline.content.payload import own_row
 from seo_pipeline.content.replies import kind_of
-from seo_pipeline.content.templates.prompt_filters import facts
+from seo_pipeline.content.templates.filters.facts import facts
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.pages import page_name
 from seo_pipeline.ledger.catalog import sections

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from seo_pipeline.content.checks.kept_words import KeptWords
 from seo_pipeline.content.replies import Parts, parts_in, section_of
 from seo_pipeline.content.templates.markdown import section_html
-from seo_pipeline.content.templates.section_reads import SectionReads
+from seo_pipeline.content.templates.reads.sections import SectionReads
 from seo_pipeline.domain.edits import SECTION, Edit
 
 

@@ -10,7 +10,7 @@ from seo_pipeline.config.lists import Children
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.ordering import key_order, ordered
 from seo_pipeline.content.renderers.anchors import Anchor
-from seo_pipeline.content.templates.budget import OverLimit
+from seo_pipeline.content.templates.limits.meter import OverLimit
 from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Link

@@ -7,14 +7,15 @@ from jinja2 import nodes, pass_context
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.visitor import NodeTransformer
 
-from seo_pipeline.content.templates import budget, operators, translating
+from seo_pipeline.content.templates import translating
+from seo_pipeline.content.templates.limits import meter, operators
 
 # No template can spell these names.
 HIDDEN_FILTERS: dict[str, Any] = {
     "<printable>": operators.printable,
     "<made>": operators.made,
-    "<loop>": budget.loop_items,
-    "<step>": pass_context(lambda _context, steps: budget.spend(steps)),  # so it is no constant
+    "<loop>": meter.loop_items,
+    "<step>": pass_context(lambda _context, steps: meter.spend(steps)),  # so it is no constant
 }
 _READS_AHEAD = ("length", "revindex", "revindex0")
 

@@ -7,7 +7,7 @@ from functools import cache
 import nh3
 from markupsafe import Markup
 
-from seo_pipeline.content.templates import budget
+from seo_pipeline.content.templates.limits import meter
 
 _ALWAYS_QUICK = 2000
 _H1 = re.compile(r"<(/?)h1(?: [^>]*)?>")
@@ -50,7 +50,7 @@ def _counted(text: str, *, html: bool = False) -> str:
     if len(text) < _ALWAYS_QUICK:
         return _renderer(html=html)(text)
     render = _renderer(html=html, counts=True)
-    return render(text) if budget.is_counting() else budget.within_budget("markdown", render, text)
+    return render(text) if meter.is_counting() else meter.within_limits("markdown", render, text)
 
 
 def _clean(html: str, tags: set[str]) -> str:

@@ -12,7 +12,8 @@ from markupsafe import Markup, escape
 
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.content.locales.message_text import TAG
-from seo_pipeline.content.templates import budget, sandbox
+from seo_pipeline.content.templates import sandbox
+from seo_pipeline.content.templates.limits import meter
 from seo_pipeline.content.templates.markdown import authored_html
 from seo_pipeline.content.templates.translating import HTML, Authored, Dialect
 
@@ -81,7 +82,7 @@ def _protected(value: object) -> str:
     if isinstance(value, _Message):
         return value
     if isinstance(value, str):
-        budget.spend(len(value) // 4)
+        meter.spend(len(value) // 4)
     if isinstance(value, Markup):
         return _IN_HTML.sub(lambda found: found[1] or _swapped(found[0]), value)
     return _IN_TEXT.sub(lambda found: _swapped(found[0]), str(value))

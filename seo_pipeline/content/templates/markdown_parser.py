@@ -10,7 +10,7 @@ from markdown_it.rules_inline.state_inline import Scanned, StateInline
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
-from seo_pipeline.content.templates import budget
+from seo_pipeline.content.templates.limits import meter
 
 _LONG = 200_000
 # By block, since `unicodedata` calls emoji wide too, and differs between Pythons.
@@ -22,7 +22,7 @@ _CJK = re.compile(
 
 
 def parser(*, html: bool, counts: bool = False) -> MarkdownIt:
-    """With `counts`, it spends from the page's budget as it goes."""
+    """With `counts`, it charges the page's meter as it goes."""
     markdown = MarkdownIt()
     markdown.inline = _InlineParser()
     markdown.configure("commonmark", {"html": html, "xhtmlOut": False})
@@ -39,18 +39,18 @@ def parser(*, html: bool, counts: bool = False) -> MarkdownIt:
 def _count_lines(state: StateCore) -> None:
     """A row of a table, or a run of signs of emphasis, becomes tokens in one go."""
     if len(state.src) >= _LONG:
-        budget.allow_for_markdown()
+        meter.allow_for_markdown()
     signs = sum(map(state.src.count, "\n*_~"))
-    budget.spend(state.src.count("|") * 40 + signs * 10)
+    meter.spend(state.src.count("|") * 40 + signs * 10)
 
 
 def _count_block(*_: object) -> bool:
-    budget.spend(25)
+    meter.spend(25)
     return False
 
 
 def _count_inline(*_: object) -> bool:
-    budget.spend(10)
+    meter.spend(10)
     return False
 
 
@@ -63,8 +63,8 @@ def _count_tags(state: StateCore) -> None:
             depth += token.nesting
             searched += depth
             size += sum(len(str(value)) for value in token.attrs.values())
-        budget.spend(searched // 10)
-    budget.check_size(size)
+        meter.spend(searched // 10)
+    meter.check_size(size)
 
 
 class _InlineState(StateInline):

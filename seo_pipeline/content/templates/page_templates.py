@@ -1,12 +1,10 @@
 """One page type's patterns, expressions and template, applied to its rows."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property, partial
-from traceback import walk_tb
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from jinja2 import Environment, Template, UndefinedError
 from markupsafe import escape
 
 from seo_pipeline.config.pages import OneOffType
@@ -14,8 +12,10 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.locales.languages import language_name
 from seo_pipeline.content.replies import Parts
-from seo_pipeline.content.templates import markdown_pages, sandbox, structured_data, syntax
-from seo_pipeline.content.templates.open_tags import check_closed
+from seo_pipeline.content.templates import markdown_pages
+from seo_pipeline.content.templates.evaluation import Context, FieldEvaluator
+from seo_pipeline.content.templates.limits.open_tags import check_closed
+from seo_pipeline.content.templates.reads.inputs import TemplateInputs
 from seo_pipeline.content.templates.results import (
     as_image,
     as_line,
@@ -31,18 +31,12 @@ from seo_pipeline.content.templates.section_values import (
     AS_WRITTEN,
     section_values,
 )
-from seo_pipeline.content.templates.template_inputs import TemplateInputs
 from seo_pipeline.content.urls import clean_path
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.search import Figures
 
-Context = Mapping[str, Any]
-"""`row`, `parent` and `refs`; `rows`, `lists` and `page` too where they are read."""
-Result = TypeVar("Result")
-
 _H1 = re.compile(r"<h1[\s>]", re.IGNORECASE)
-_NO_ATTRIBUTE = re.compile(r"'(dict object|None)' has no attribute ('.*')")
 
 
 class Prompt(NamedTuple):
@@ -50,18 +44,15 @@ class Prompt(NamedTuple):
     system: str | None
 
 
-class MissingName(PageError):
-    """A template read a name that does not exist, or a part of something that is none."""
-
-
 class PageTemplates(TemplateInputs):
+    """Each method gives one thing of a page from its context, or raises `PageError`."""
+
     def __init__(self, config: SiteConfig, type_name: str, files: Mapping[str, str]) -> None:
         super().__init__(config, type_name, files)
         self._trailing_slash = config.urls.trailing_slash
         self._base_url = config.base_url
-        is_one_off = isinstance(self._type, OneOffType)
-        self._is_markdown = is_one_off and markdown_pages.is_markdown(self._type.template)
-        self._compiled: dict[str, Callable[[Context], Any]] = {}
+        evaluator = FieldEvaluator(config, type_name, files)
+        self._evaluate, self._is_markdown = evaluator.evaluate, evaluator.is_markdown
 
     def included(self, row: Mapping[str, Any]) -> bool:
         if self._type.where is None:
@@ -116,7 +107,7 @@ class PageTemplates(TemplateInputs):
     def leaves_search(self, context: Context, path: str) -> bool:
         """Tell whether the page will be `noindex` or have a canonical, short of its sections."""
         if self.reads_page:
-            context = self._described(context)[0]
+            context = self._with_label_and_image(context)[0]
         context = {**context, "sections": section_values(self._type.sections, {}, AS_WORDS, "text")}
         return self._noindex(context) or self._canonical(context) not in (None, path)
 
@@ -130,7 +121,7 @@ class PageTemplates(TemplateInputs):
 
     def prompt(self, section: str, context: Context, parts: Parts | None = None) -> Prompt:
         """`parts` are of the sections that it prints. Without them, those are blank."""
-        context = self._described(context)[0] if self.reads_page else context
+        context = self._with_label_and_image(context)[0] if self.reads_page else context
         # Only a page that a rule has refreshed has figures, which are those that it fired on.
         figures = Figures().as_json | context.get("search", {})
         context = {**context, "search": figures | {"queries": figures["queries"] or []}}
@@ -155,7 +146,7 @@ class PageTemplates(TemplateInputs):
         # Outside the body a section is its words alone.
         words = values(AS_WORDS) if self.section_reads.in_settings else {}
         title = self.title({**context, "sections": words})
-        context, label, image = self._described(context, title)
+        context, label, image = self._with_label_and_image(context, title)
         plain = {**context, "sections": words}
         context = {**context, "sections": values(AS_HTML)}
         has_data = bool(self._type.structured_data)
@@ -191,7 +182,7 @@ class PageTemplates(TemplateInputs):
             raise PageError("label", "it is empty, and a title that uses a section cannot stand in")
         return label or None
 
-    def _described(
+    def _with_label_and_image(
         self, context: Context, title: str | None = None
     ) -> tuple[Context, str | None, dict[str, str] | None]:
         """Return the context with all of `page` filled in, and the label and image."""
@@ -208,68 +199,11 @@ class PageTemplates(TemplateInputs):
     def _authored(self) -> str:
         return "\n".join([*self.texts.values(), repr(self._site["vars"])])
 
-    @cached_property
-    def _plain_jinja(self) -> Environment:
-        return sandbox.environment(self._files, html=False, locale=self._locale)
-
-    def _evaluate(self, field: str, context: Context, finish: Callable[[Any], Result]) -> Result:
-        try:
-            run = self._compiled.get(field) or self._compile(field)
-            return finish(structured_data.resolved(run({**context, "site": self._site})))
-        except UndefinedError as error:
-            raise MissingName(field, self._location(error) + _missing(str(error))) from error
-        except Exception as error:  # A template can raise anything; it costs this page only.
-            cause = str(error) or type(error).__name__
-            raise PageError(field, self._location(error) + cause) from error
-
-    def _compile(self, field: str) -> Callable[[Context], Any]:
-        source: Any = getattr(self._type, field, None)
-        run: Callable[[Context], Any]
-        if field.startswith("sections."):
-            section, _, key = field.removeprefix("sections.").partition(".")
-            file = self._type.sections[section].files[key or "prompt"]
-            run = self._plain_jinja.get_template(file).render
-        elif field == "template" and self._is_markdown:
-            jinja = markdown_pages.environment(self._files, self._locale)
-            run = jinja.get_template(source).render
-        elif field == "template":
-            jinja = sandbox.environment(self._files, html=True, locale=self._locale)
-            run = jinja.get_template(source).render
-        elif field == "structured_data":
-            run = structured_data.compile_structured_data(self._plain_jinja, source)
-        elif field in ("image", "aliases"):
-            pairs = source if field == "image" else enumerate(source)
-            patterns = {str(key): text for key, text in pairs if text}
-            run = partial(
-                _render_each, {k: self._plain_jinja.from_string(t) for k, t in patterns.items()}
-            )
-        elif field == "fields":
-            run = structured_data.compile_object(self._plain_jinja, self._fields)
-        elif field in syntax.EXPRESSION_KEYS:
-            run = sandbox.compile_expression(self._plain_jinja, source)
-        else:
-            run = self._plain_jinja.from_string(source).render
-        self._compiled[field] = run
-        return run
-
-    def _location(self, error: Exception) -> str:
-        """The innermost template line in the traceback, which Jinja has rewritten to name them."""
-        places = [
-            f"{frame.f_code.co_filename}:{line}: "
-            for frame, line in walk_tb(error.__traceback__)
-            if sandbox.template_text(self._files, frame.f_code.co_filename) is not None
-        ]
-        return places[-1] if places else ""
-
     def _as_body(self, title: str, html: str) -> str:
         check_closed(html)
         if isinstance(self._type, OneOffType):
             html = with_heading(markdown_pages.html_of(html) if self._is_markdown else html, title)
         return without_script_urls(html, self._authored)
-
-
-def _render_each(templates: Mapping[str, Template], context: Context) -> dict[str, str]:
-    return {key: template.render(context) for key, template in templates.items()}
 
 
 def _with_page(context: Context, **facts: object) -> Context:
@@ -278,11 +212,3 @@ def _with_page(context: Context, **facts: object) -> Context:
 
 def with_heading(html: str, title: str) -> str:
     return html if _H1.search(html) else f"<h1>{escape(title)}</h1>\n{html}"
-
-
-def _missing(message: str) -> str:
-    if not (match := _NO_ATTRIBUTE.fullmatch(message)):
-        return message
-    if match[1] == "None":
-        return f"{match[2]} is read from something that is none; test it first with `if`"
-    return f"there is no column or key named {match[2]}"

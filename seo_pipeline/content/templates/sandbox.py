@@ -25,10 +25,11 @@ from markupsafe import Markup, escape
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.locales.translations import Translations
-from seo_pipeline.content.templates import budget, costs, operators, translating
-from seo_pipeline.content.templates.call_forms import called
+from seo_pipeline.content.templates import translating
 from seo_pipeline.content.templates.compiling import HIDDEN_FILTERS, Generator
-from seo_pipeline.content.templates.filters import all_filters
+from seo_pipeline.content.templates.filters.call_forms import called
+from seo_pipeline.content.templates.filters.table import all_filters
+from seo_pipeline.content.templates.limits import costs, meter, operators
 
 BUILTIN_PREFIX = "seo-pipeline/"
 _BUILTIN_FOLDER = Path(__file__).parents[1] / "builtin"
@@ -101,8 +102,8 @@ def escaped(value: object) -> str:
     if type(value) in (int, float):
         return str(value)
     html = escape(value)
-    if len(html) > budget.SMALL:
-        budget.foresee(len(html))
+    if len(html) > meter.SMALL:
+        meter.foresee(len(html))
     return html
 
 
@@ -114,21 +115,21 @@ class OpenRow(dict[str, Any]):
 
 
 class _Template(Template):
-    """Each run has a budget of its own, which what it includes or calls shares."""
+    """Each run has a meter of its own, which what it includes or calls shares."""
 
     def render(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> str:
         # Without Jinja's, which copies the variables twice and joins whatever is printed.
         context = self._context({**self.globals, **variables, **more})
         printed = self.root_render_func(context)
         try:
-            return budget.within_budget(self._key, budget.joined, printed, context.parent)
+            return meter.within_limits(self._key, meter.joined, printed, context.parent)
         except Exception:
             self.environment.handle_exception()  # which raises it with the template's lines
 
     def evaluate(self, variables: Mapping[str, Any] = {}, /, **more: Any) -> Any:
         """Return what the template sets `result` to."""
         context = self._context({**self.globals, **variables, **more})
-        return budget.within_budget(self._key, self._result, context, context.parent)
+        return meter.within_limits(self._key, self._result, context, context.parent)
 
     def _context(self, variables: dict[str, Any]) -> Context:
         # All templates have the same globals, so it needs no copy of their names.
@@ -140,7 +141,7 @@ class _Template(Template):
         result = context.vars["result"]
         if type(result) in operators.SCALARS or isinstance(result, str | Undefined):
             return result
-        # What `map` puts off must be done within the budget too.
+        # What `map` puts off must be metered too.
         whole = list(result) if isinstance(result, Iterator) else result
         operators.size_of(whole)
         return result if whole is result else iter(whole)
@@ -156,6 +157,13 @@ def evaluator(jinja: Environment, expression: nodes.Expr) -> Callable[..., Any]:
     assignment = nodes.Assign(nodes.Name("result", "store"), expression, lineno=1)
     tree = nodes.Template([assignment], lineno=1).set_environment(jinja)
     return cast(_Template, jinja.from_string(cast(nodes.Template, tree))).evaluate
+
+
+def resolved(value: object) -> object:
+    """The value of an expression: an unknown name raises, and `a if b` may give None."""
+    if isinstance(value, StrictUndefined):
+        value._fail_with_undefined_error()
+    return None if isinstance(value, Undefined) else value
 
 
 def compile_expression(jinja: Environment, text: str) -> Callable[..., Any]:
@@ -175,8 +183,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     template_class = _Template
     intercepted_binops = frozenset(operators.BINARY)
     escaped = staticmethod(escaped)
-    new_buffer = staticmethod(budget.new_buffer)
-    concat = staticmethod(budget.joined_block)
+    new_buffer = staticmethod(meter.new_buffer)
+    concat = staticmethod(meter.joined_block)
 
     def __init__(
         self,
@@ -219,7 +227,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return None if text is None else (text, name, None)
 
     def join_path(self, template: str, parent: str) -> str:
-        budget.spend(costs.CALL_STEPS)  # each `include` comes by here
+        meter.spend(costs.CALL_STEPS)  # each `include` comes by here
         key = (template, parent)
         if key not in self._joined:
             self._joined[key] = resolve_name(self._files, template, parent) or template
@@ -235,7 +243,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         own = named and {key: named[key] for key in named if key not in _OF_JINJA}
         if kind is MethodType and function.__self__ is self._translator:
             return operators.made(called(function, args, own))
-        budget.spend(costs.CALL_STEPS)
+        meter.spend(costs.CALL_STEPS)
         if kind is Macro:
             return function(context.eval_ctx, *args, **own)
         if kind in _METHODS:
@@ -243,7 +251,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             if isinstance(function.__self__, str):
                 return operators.made(function(*args, **own))
         elif kind is LoopContext and args:
-            args = (budget.loop_items(args[0]), *args[1:])
+            args = (meter.loop_items(args[0]), *args[1:])
         return operators.made(super().call(context, function, *args, **named))
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:

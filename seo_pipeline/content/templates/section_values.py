@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from seo_pipeline.config.sections import MARKDOWN, Section, Shape
 from seo_pipeline.content.replies import Parts, item_places, parts_in
+from seo_pipeline.content.templates.filters.facts import facts
 from seo_pipeline.content.templates.markdown import section_html
-from seo_pipeline.content.templates.prompt_filters import facts
 
 
 class View(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined, Undefined, nodes
+from jinja2 import Environment, nodes
 
 from seo_pipeline.content.templates.safe_links import is_script_url
-from seo_pipeline.content.templates.sandbox import evaluator
+from seo_pipeline.content.templates.sandbox import evaluator, resolved
 
 Builder = Callable[[Mapping[str, Any]], Any]
 
@@ -19,13 +19,6 @@ _LARGEST_INTEGER = 2**63 - 1
 def compile_structured_data(jinja: Environment, spec: Mapping[str, Any]) -> Builder:
     build = compile_object(jinja, spec)
     return lambda context: {"@context": "https://schema.org", **build(context)}
-
-
-def resolved(value: object) -> object:
-    """The value of an expression: an unknown name raises, and `a if b` may give None."""
-    if isinstance(value, StrictUndefined):
-        value._fail_with_undefined_error()
-    return None if isinstance(value, Undefined) else value
 
 
 def compile_object(jinja: Environment, spec: Mapping[Any, Any]) -> Builder:

@@ -2,7 +2,8 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from seo_pipeline.content.templates.page_templates import MissingName, PageTemplates
+from seo_pipeline.content.templates.evaluation import MissingName
+from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.content import Revision
 from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.errors import PageError

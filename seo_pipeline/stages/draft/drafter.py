@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.content.templates.page_templates import MissingName
+from seo_pipeline.content.templates.evaluation import MissingName
 from seo_pipeline.domain.failures import failure_of
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger.catalog import pages, reviews, revisions

@@ -6,8 +6,8 @@ from typing import Any
 
 from seo_pipeline.config.sections import Section
 from seo_pipeline.content.replies import Parts, fits, parts_in, section_of
+from seo_pipeline.content.templates.reads.sections import SectionReads
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit

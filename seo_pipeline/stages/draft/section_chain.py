@@ -8,8 +8,8 @@ from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import replies
 from seo_pipeline.content.payload import Context
 from seo_pipeline.content.replies import Parts
+from seo_pipeline.content.templates.filters.facts import facts
 from seo_pipeline.content.templates.page_templates import PageTemplates, Prompt
-from seo_pipeline.content.templates.prompt_filters import facts
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.llm.limiter.calls import SectionRequest

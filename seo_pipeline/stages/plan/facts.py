@@ -12,8 +12,8 @@ import orjson
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import payload
-from seo_pipeline.content.templates.item_reads import ItemReads
 from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.content.templates.reads.items import ItemReads
 from seo_pipeline.domain.digests import compact_json, digest
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.stages.plan.desired_page import DesiredPage

@@ -8,7 +8,11 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.ordering import column_of
 from seo_pipeline.content.renderers.html import HtmlRenderer
-from seo_pipeline.content.templates.usage import ColumnsByType, check_layout_names, check_names
+from seo_pipeline.content.templates.reads.misspellings import (
+    ColumnsByType,
+    check_layout_names,
+    check_names,
+)
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sources import Table

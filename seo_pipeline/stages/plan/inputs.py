@@ -15,7 +15,7 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.config.tables import source_name
 from seo_pipeline.content.checks.own import import_own_checks
 from seo_pipeline.content.static_files import list_static
-from seo_pipeline.content.templates.column_names import column_names
+from seo_pipeline.content.templates.reads.columns import column_names
 from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.digests import digest, digest_of

@@ -13,7 +13,7 @@ import orjson
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import payload
 from seo_pipeline.content.templates.results import as_priority
-from seo_pipeline.content.templates.search_rules import SearchRule
+from seo_pipeline.content.templates.row_expressions import SearchRule
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.events import EventKind

@@ -9,8 +9,8 @@ from seo_pipeline.config.locales import Locale, original
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.content.templates.column_names import column_names
 from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.content.templates.reads.columns import column_names
 from seo_pipeline.domain.digests import compact_json
 from seo_pipeline.domain.pages import split_type
 from seo_pipeline.domain.rows import ColumnType, Row

@@ -4,8 +4,8 @@ from markupsafe import Markup
 
 from seo_pipeline.content.locales.dependence import locale_facts
 from seo_pipeline.content.templates import markdown_pages, syntax
-from seo_pipeline.content.templates.item_reads import ItemFlow
-from seo_pipeline.content.templates.reads import reads_of
+from seo_pipeline.content.templates.reads.items import ItemFlow
+from seo_pipeline.content.templates.reads.paths import reads_of
 from seo_pipeline.content.templates.sandbox import environment
 from seo_pipeline_tests.support.catalogs import locale, po, render
 

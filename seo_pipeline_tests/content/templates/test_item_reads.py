@@ -1,6 +1,6 @@
 import pytest
 
-from seo_pipeline.content.templates.item_reads import ITEM_FACTS, ItemFlow
+from seo_pipeline.content.templates.reads.items import ITEM_FACTS, ItemFlow
 from seo_pipeline.content.templates.syntax import parse
 
 ALL = (ITEM_FACTS, None)

@@ -3,7 +3,8 @@ from datetime import UTC, date, datetime
 import pytest
 
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content.templates.page_templates import MissingName, PageTemplates
+from seo_pipeline.content.templates.evaluation import MissingName
+from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.errors import PageError
 
 ALL = {"url", "title", "row"}

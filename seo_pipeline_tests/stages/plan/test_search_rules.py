@@ -67,11 +67,12 @@ def test_noindex_holds_until_the_content_changes_or_a_person_releases_it(project
         ("not search.impressions", {"capped": [3]}),
         ("search.clicks | default(0) == 0", {"capped": [3]}),
         ("not search.indexed", {}),
+        ("not row.notes.startswith('keep')", {}),
         ("search.get('clicks_before', 0) == 0", {}),
         ("search.impressions == 0", {"ended": 15}),
     ],
 )
-def test_an_unknown_or_stale_figure_fires_nothing(project, driver, rule, figures):
+def test_an_unknown_or_stale_figure_or_an_empty_cell_fires_nothing(project, driver, rule, figures):
     with_rules(project, noindex=rule)
     publish(project, driver)
     give(project, driver, {ONE: (1, 1, 1)}, **figures)

@@ -8,7 +8,7 @@ from seo_pipeline.config.lists import PageList
 from seo_pipeline.config.project import Site
 from seo_pipeline.content import payload
 from seo_pipeline.content.ordering import column_of, key_order
-from seo_pipeline.content.templates.list_filter import ListFilter
+from seo_pipeline.content.templates.row_expressions import ListFilter
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.groups import with_items

@@ -10,9 +10,9 @@ from jinja2 import nodes
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.locales.dependence import locale_facts
 from seo_pipeline.content.templates import sandbox, syntax
-from seo_pipeline.content.templates.item_reads import ItemFlow, ItemReads
-from seo_pipeline.content.templates.reads import Read, bound_names, reads_of
-from seo_pipeline.content.templates.section_reads import SectionReads
+from seo_pipeline.content.templates.reads.items import ItemFlow, ItemReads
+from seo_pipeline.content.templates.reads.paths import Read, bound_names, reads_of
+from seo_pipeline.content.templates.reads.sections import SectionReads
 from seo_pipeline.domain.digests import digest
 
 LINK_FACTS = frozenset({"url", "title", "label", "row"})

@@ -10,13 +10,13 @@ from jinja2.nodes import EvalContext
 from markupsafe import Markup
 
 from seo_pipeline.config.locales import Locale
-from seo_pipeline.content.templates.budget import SMALL, check_size
-from seo_pipeline.content.templates.costs import metered
-from seo_pipeline.content.templates.empty_cells import Filter, empty_cell_filters
-from seo_pipeline.content.templates.locale_filters import locale_filters
+from seo_pipeline.content.templates.filters.empty_cells import empty_cell_filters
+from seo_pipeline.content.templates.filters.facts import facts
+from seo_pipeline.content.templates.filters.localized import locale_filters
+from seo_pipeline.content.templates.limits.costs import Filter, metered
+from seo_pipeline.content.templates.limits.meter import SMALL, check_size
+from seo_pipeline.content.templates.limits.operators import size_of
 from seo_pipeline.content.templates.markdown import markdown_html, sanitized_html
-from seo_pipeline.content.templates.operators import size_of
-from seo_pipeline.content.templates.prompt_filters import facts
 
 _TEXT_FILTERS = (
     "capitalize", "center", "count", "e", "escape", "forceescape", "indent", "length",

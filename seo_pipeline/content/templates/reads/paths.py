@@ -1,4 +1,4 @@
-"""What a template reads, found from its syntax tree without running it."""
+"""The dotted names, such as `row.name`, that one template reads, and the names that it binds."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache

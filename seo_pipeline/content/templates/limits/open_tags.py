@@ -6,7 +6,7 @@ The checks and the rewriting of links search the rest of a page for the end of e
 import re
 from collections import Counter
 
-from seo_pipeline.content.templates.budget import OverLimit
+from seo_pipeline.content.templates.limits.meter import OverLimit
 
 MAX_LEFT_OPEN = 100
 _ALWAYS_QUICK = 20_000

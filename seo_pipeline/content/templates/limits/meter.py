@@ -14,12 +14,12 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 MAX_RENDERED = 10_000_000
-MAX_HELD_BYTES = 250_000_000
+MAX_KEPT_BYTES = 250_000_000
 MAX_STEPS = 10_000_000
 MAX_SECONDS = 5
 MARKDOWN_SECONDS = 4
 """Long Markdown adds these. It counts its own steps, and a slow machine must not fail it."""
-ROWS_FOR_A_BUDGET = 20_000
+ROWS_FOR_THE_LIMITS = 20_000
 """A page gets the steps and the time once more for each so many rows that it is given."""
 ABOUT_DEPTH = 100
 """Python's stack sets this one."""
@@ -44,10 +44,10 @@ class _Buffer(list[str]):
     seen = size = 0
 
 
-class Budget:
+class Meter:
     # Defaults on the class, since most runs never spend anything.
     _steps = _last_look = _unswept = 0
-    _held: dict[int, object] | None = None
+    _kept: dict[int, object] | None = None
     _started: float | None = None
     _share = 1.0
     _is_lowered = False
@@ -61,29 +61,30 @@ class Budget:
         if self._steps > self._last_look + SMALL:
             self._look()
 
-    def hold(self, value: object) -> None:
+    def count_kept(self, value: object) -> None:
         """Count a value's memory for as long as the template keeps it."""
         size = getsizeof(value)
         self.spend(size // _BYTES_COPIED_IN_A_STEP)
-        held = self._held = self._held or {}
-        held[id(value)] = value
+        kept = self._kept = self._kept or {}
+        kept[id(value)] = value
         self._unswept += size
-        if self._unswept > MAX_HELD_BYTES // 20:
-            # What only `held` and this very call refer to is no longer kept.
-            self._held = {key: held[key] for key in held if getrefcount(held[key]) > 2}
+        if self._unswept > MAX_KEPT_BYTES // 20:
+            # What only `kept` and this very call refer to is no longer kept.
+            self._kept = {key: kept[key] for key in kept if getrefcount(kept[key]) > 2}
             self._unswept = 0
-            self.spend(len(held))
-            if sum(map(getsizeof, self._held.values())) > MAX_HELD_BYTES:
-                limit = f"{MAX_HELD_BYTES // 1_000_000} MB"
+            self.spend(len(kept))
+            if sum(map(getsizeof, self._kept.values())) > MAX_KEPT_BYTES:
+                limit = f"{MAX_KEPT_BYTES // 1_000_000} MB"
                 raise OverLimit(f"the page's texts and lists are over the limit of {limit}")
 
     def _look(self) -> None:
+        """Compare the steps, the time and the buffers with their limits."""
         self._last_look = self._steps
         if self._started is None:
             self._started = thread_time()
             lowering = min(max(_runaways_of(self.template) / FULL_RUNAWAYS, 1), LEAST_SHARE)
             rows = self.variables.get("rows") or self.variables.get("children")
-            more = len(rows) // ROWS_FOR_A_BUDGET if isinstance(rows, list) else 0
+            more = len(rows) // ROWS_FOR_THE_LIMITS if isinstance(rows, list) else 0
             self._share, self._is_lowered = (1 + more) / lowering, lowering > 1
         if self._steps > (steps := MAX_STEPS * self._share):
             raise self._over(f"{steps:,.0f} steps of loops, calls and filters")
@@ -100,6 +101,7 @@ class Budget:
         return OverLimit(f"the page's work is over the limit of {limit}{lowered}")
 
     def blame(self, error: OverLimit) -> OverLimit:
+        """Count the run as a runaway of its template, if it took real time to fail."""
         seconds = 0 if self._started is None else thread_time() - self._started
         if seconds * LEAST_SHARE * 5 > MAX_SECONDS:
             error.was_slow = True
@@ -107,7 +109,7 @@ class Budget:
         return error
 
 
-_current: ContextVar[Budget | None] = ContextVar("budget", default=None)
+_current: ContextVar[Meter | None] = ContextVar("meter", default=None)
 _runaways: dict[Hashable, tuple[int, float]] = {}
 """For each template, how many pages ran away, and when the last did."""
 
@@ -117,24 +119,24 @@ def _runaways_of(template: Hashable) -> int:
     return count if monotonic() - last < _FORGIVEN_AFTER else 0
 
 
-def within_budget(
+def within_limits(
     template: Hashable, work: Callable[[Any], Result], given: Any, variables: Mapping[str, Any] = {}
 ) -> Result:
-    """Do `work(given)` on a budget of its own. `template` tells whose work it is."""
-    budget = Budget()
-    budget.template = template
-    budget.variables = variables
-    token = _current.set(budget)
+    """Do `work(given)` with a meter of its own. `template` tells whose work it is."""
+    meter = Meter()
+    meter.template = template
+    meter.variables = variables
+    token = _current.set(meter)
     try:
         return work(given)
     except OverLimit as error:
-        budget.blame(error)
+        meter.blame(error)
         raise
     except RecursionError as error:
         cause = f"macros, includes or values are nested over the limit of about {ABOUT_DEPTH} deep"
-        raise budget.blame(OverLimit(cause)).with_traceback(error.__traceback__) from None
+        raise meter.blame(OverLimit(cause)).with_traceback(error.__traceback__) from None
     finally:
-        budget._held = None  # an error that is kept would keep these too
+        meter._kept = None  # an error that is kept would keep these too
         _current.reset(token)
 
 
@@ -143,19 +145,19 @@ def is_counting() -> bool:
 
 
 def allow_for_markdown() -> None:
-    (_current.get() or Budget()).more_seconds = MARKDOWN_SECONDS
+    (_current.get() or Meter()).more_seconds = MARKDOWN_SECONDS
 
 
 def spend(steps: int) -> None:
-    # Jinja works out constants as it compiles, when no budget is open.
-    (_current.get() or Budget()).spend(steps)
+    # Jinja works out constants as it compiles, when no meter runs.
+    (_current.get() or Meter()).spend(steps)
 
 
-def hold(value: Sized) -> None:
+def count_kept(value: Sized) -> None:
     """Count a text or a list that was just made."""
     if len(value) > SMALL:
         check_size(len(value))
-        (_current.get() or Budget()).hold(value)
+        (_current.get() or Meter()).count_kept(value)
 
 
 def foresee(size: int) -> None:
@@ -174,46 +176,46 @@ def loop_items(items: Any) -> Any:
     """Return what a `for` goes through, a step for each. An empty cell has no items."""
     if items is None:
         return ()
-    budget = _current.get() or Budget()
+    meter = _current.get() or Meter()
     if type(items) is not list and not isinstance(items, Sized):
-        return _counted(items, budget)
+        return _counted(items, meter)
     if len(items) > SMALL:
-        return chain.from_iterable(_in_runs(iter(items), budget))  # type: ignore[call-overload]
-    budget.spend(len(items))
+        return chain.from_iterable(_in_runs(iter(items), meter))  # type: ignore[call-overload]
+    meter.spend(len(items))
     return items
 
 
-def _counted(items: Iterable[Any], budget: Budget) -> Iterator[Any]:
+def _counted(items: Iterable[Any], meter: Meter) -> Iterator[Any]:
     for item in items:
-        budget.spend(1)
+        meter.spend(1)
         yield item
 
 
-def _in_runs(items: Iterator[Any], budget: Budget) -> Iterator[list[Any]]:
+def _in_runs(items: Iterator[Any], meter: Meter) -> Iterator[list[Any]]:
     while run := list(islice(items, SMALL + 1)):
-        budget.spend(len(run))
+        meter.spend(len(run))
         yield run
 
 
 def new_buffer() -> list[str]:
     buffer = _Buffer()
-    if budget := _current.get():
-        budget.buffers += (buffer,)
+    if meter := _current.get():
+        meter.buffers += (buffer,)
     return buffer
 
 
 def joined_block(printed: Iterable[str]) -> str:
     """Join what a macro or a block printed."""
     if type(printed) is _Buffer:
-        if budget := _current.get():
-            budget.buffers = budget.buffers[:-1]
+        if meter := _current.get():
+            meter.buffers = meter.buffers[:-1]
         if (size := sum(map(len, printed))) > MAX_RENDERED:
             check_size(size)
         text = "".join(printed)
     else:
         text = joined(iter(printed))
     if len(text) > SMALL:
-        hold(text)
+        count_kept(text)
     return text
 
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from seo_pipeline.content.templates import budget
-from seo_pipeline.content.templates.budget import OverLimit
+from seo_pipeline.content.templates.limits import meter
+from seo_pipeline.content.templates.limits.meter import OverLimit
 from seo_pipeline.content.templates.sandbox import compile_expression, environment
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline_tests.content.templates.test_page_templates import context, make
@@ -24,11 +24,11 @@ ENDS = "{% endfor %}{% endfor %}"
 
 @pytest.fixture(autouse=True)
 def _low_limits(monkeypatch):
-    monkeypatch.setattr(budget, "MAX_RENDERED", 100_000)
-    monkeypatch.setattr(budget, "MAX_STEPS", 100_000)
-    monkeypatch.setattr(budget, "MAX_HELD_BYTES", 2_000_000)
-    monkeypatch.setattr(budget, "thread_time", lambda: 0.0)
-    monkeypatch.setattr(budget, "_runaways", {})
+    monkeypatch.setattr(meter, "MAX_RENDERED", 100_000)
+    monkeypatch.setattr(meter, "MAX_STEPS", 100_000)
+    monkeypatch.setattr(meter, "MAX_KEPT_BYTES", 2_000_000)
+    monkeypatch.setattr(meter, "thread_time", lambda: 0.0)
+    monkeypatch.setattr(meter, "_runaways", {})
 
 
 def again(start, step, end=""):
@@ -110,7 +110,7 @@ def test_an_old_editors_unclosed_tags_cost_little():
 
 @pytest.mark.parametrize("name", ["rows", "children"])
 def test_a_page_of_many_rows_may_do_more(monkeypatch, name):
-    monkeypatch.setattr(budget, "ROWS_FOR_A_BUDGET", 10)
+    monkeypatch.setattr(meter, "ROWS_FOR_THE_LIMITS", 10)
     template = JINJA.from_string("{% for a in range(n) %}{% for b in range(n) %}" + ENDS + "ok")
     assert template.render({name: [{}] * 29}, n=500) == "ok"
     with pytest.raises(OverLimit, match=r"300,000 steps of loops, calls and filters$"):
@@ -120,7 +120,7 @@ def test_a_page_of_many_rows_may_do_more(monkeypatch, name):
 def test_long_markdown_has_more_time(monkeypatch):
     monkeypatch.setattr("seo_pipeline.content.templates.markdown_parser._LONG", 9000)
     ticks = count()
-    monkeypatch.setattr(budget, "thread_time", lambda: 7 * (next(ticks) > 5))
+    monkeypatch.setattr(meter, "thread_time", lambda: 7 * (next(ticks) > 5))
     assert JINJA.from_string("{{ (text | markdown) and 'ok' }}").render(CELLS) == "ok"
 
 
@@ -148,7 +148,7 @@ def test_counting_changes_no_result(text):
 @pytest.mark.parametrize("body", ["'z' in word", "loop.length and 'z' in word"])
 def test_the_clock_stops_what_no_count_does_in_any_thread(monkeypatch, body):
     ticks = count()
-    monkeypatch.setattr(budget, "thread_time", lambda: next(ticks))
+    monkeypatch.setattr(meter, "thread_time", lambda: next(ticks))
     template = JINJA.from_string(f"{{% for a in range(1200) %}}{{{{ {body} }}}}{{% endfor %}}" * 2)
     with ThreadPoolExecutor(1) as pool, pytest.raises(OverLimit, match="limit of 5 seconds"):
         pool.submit(template.render, CELLS).result()
@@ -156,7 +156,7 @@ def test_the_clock_stops_what_no_count_does_in_any_thread(monkeypatch, body):
 
 def test_a_table_of_runaways_costs_less_and_less_and_ordinary_rows_pass(monkeypatch):
     looks = count()
-    monkeypatch.setattr(budget, "thread_time", lambda: next(looks) / 1000)
+    monkeypatch.setattr(meter, "thread_time", lambda: next(looks) / 1000)
     template = JINJA.from_string("{% for a in range(n) %}{% for b in range(n) %}" + ENDS + "ok")
     for _ in range(60):
         with pytest.raises(OverLimit) as raised:
@@ -164,7 +164,7 @@ def test_a_table_of_runaways_costs_less_and_less_and_ordinary_rows_pass(monkeypa
     assert next(looks) < 60 * 100_000 / 257 / 4
     assert "lowered since other pages ran away" in str(raised.value)
     assert template.render(n=30) == "ok"
-    monkeypatch.setattr(budget, "_FORGIVEN_AFTER", 0)
+    monkeypatch.setattr(meter, "_FORGIVEN_AFTER", 0)
     assert template.render(n=300) == "ok"
 
 
@@ -223,6 +223,6 @@ def test_any_expression_meets_a_limit_or_gives_what_jinja_gives(steps, size, tex
 
     if (ours := outcome(JINJA)) is not OverLimit:
         assert ours == outcome(ImmutableSandboxedEnvironment(autoescape=True))
-        assert not isinstance(ours, str) or len(ours) <= budget.MAX_RENDERED
+        assert not isinstance(ours, str) or len(ours) <= meter.MAX_RENDERED
     else:
         assert size > 3 or len(text) > 9

@@ -10,7 +10,14 @@ from jinja2.sandbox import SandboxedEscapeFormatter, SandboxedFormatter
 from jinja2.utils import Namespace
 from markupsafe import Markup
 
-from seo_pipeline.content.templates.budget import SMALL, OverLimit, check_size, foresee, hold, spend
+from seo_pipeline.content.templates.limits.meter import (
+    SMALL,
+    OverLimit,
+    check_size,
+    count_kept,
+    foresee,
+    spend,
+)
 
 MAX_DIGITS = 10_000
 MAX_RANGE = 100_000
@@ -71,7 +78,7 @@ def made(value: Any) -> Any:
     """Count a result that can be only a few times as large as what it was made from."""
     if isinstance(value, _SEQUENCES):
         if len(value) > SMALL:
-            hold(value)
+            count_kept(value)
     elif type(value) is int and value.bit_length() > SMALL:
         check_bits(value.bit_length())
     return value

@@ -15,9 +15,9 @@ from jinja2.filters import (
 )
 from jinja2.runtime import Context
 
-from seo_pipeline.content.templates.operators import made
+from seo_pipeline.content.templates.limits.costs import Filter
+from seo_pipeline.content.templates.limits.operators import made
 
-Filter = Callable[..., Any]
 Attribute = str | int | None
 
 _TESTS_OF_A_QUANTITY = frozenset(

@@ -12,10 +12,15 @@ from typing import Any
 from jinja2 import Undefined
 from markupsafe import Markup, escape
 
-from seo_pipeline.content.templates.budget import SMALL, check_size, foresee, loop_items, spend
-from seo_pipeline.content.templates.empty_cells import Filter
-from seo_pipeline.content.templates.html_cost import parsing_steps
-from seo_pipeline.content.templates.operators import (
+from seo_pipeline.content.templates.limits.html_cost import parsing_steps
+from seo_pipeline.content.templates.limits.meter import (
+    SMALL,
+    check_size,
+    foresee,
+    loop_items,
+    spend,
+)
+from seo_pipeline.content.templates.limits.operators import (
     SCALARS,
     TEXTS,
     check_bits,
@@ -23,6 +28,8 @@ from seo_pipeline.content.templates.operators import (
     made,
     size_of,
 )
+
+Filter = Callable[..., Any]
 
 CALL_STEPS = 20
 

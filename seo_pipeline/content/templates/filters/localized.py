@@ -11,8 +11,9 @@ from seo_pipeline.config.locales import Locale
 from seo_pipeline.content.locales import formats
 from seo_pipeline.content.ordering import collation
 from seo_pipeline.content.slugs import local_slug, slug
-from seo_pipeline.content.templates.call_forms import called
-from seo_pipeline.content.templates.empty_cells import Attribute, Filter
+from seo_pipeline.content.templates.filters.call_forms import called
+from seo_pipeline.content.templates.filters.empty_cells import Attribute
+from seo_pipeline.content.templates.limits.costs import Filter
 
 
 def locale_filters(locale: Locale | None, plain: Mapping[str, Filter]) -> dict[str, Filter]:

@@ -10,13 +10,13 @@ from jinja2 import nodes
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.project import Site
 from seo_pipeline.content.templates import syntax
-from seo_pipeline.content.templates.item_reads import ItemFlow, NameRead
-from seo_pipeline.content.templates.named_columns import columns_in_settings
-from seo_pipeline.content.templates.reads import Read, assigned_names, bound_names, reads_of
+from seo_pipeline.content.templates.reads.columns import columns_in_settings
+from seo_pipeline.content.templates.reads.inputs import LINK_FACTS
+from seo_pipeline.content.templates.reads.items import ItemFlow, NameRead
+from seo_pipeline.content.templates.reads.paths import Read, assigned_names, bound_names, reads_of
+from seo_pipeline.content.templates.reads.sections import SectionReads
 from seo_pipeline.content.templates.sandbox import site_variables
-from seo_pipeline.content.templates.section_reads import SectionReads
 from seo_pipeline.content.templates.template_files import layout_templates
-from seo_pipeline.content.templates.template_inputs import LINK_FACTS
 from seo_pipeline.domain.errors import InputError, suggest_column
 from seo_pipeline.domain.search import Figures
 

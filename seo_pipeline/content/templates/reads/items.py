@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from jinja2 import nodes
 
-from seo_pipeline.content.templates.reads import names_in
+from seo_pipeline.content.templates.reads.paths import names_in
 
 ITEM_FACTS = frozenset({"url", "title", "label", "row", "distance"})
 

@@ -2,8 +2,8 @@ import pytest
 import yaml
 
 from seo_pipeline.config.project import load_site
+from seo_pipeline.content.templates.reads.misspellings import check_names
 from seo_pipeline.content.templates.template_files import collect_templates
-from seo_pipeline.content.templates.usage import check_names
 from seo_pipeline.domain.errors import InputError
 
 COLUMNS = {"hub": ["code", "label"], "p": ["id", "name", "code", "items"]}

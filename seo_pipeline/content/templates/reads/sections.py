@@ -8,7 +8,7 @@ from jinja2 import nodes
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.content.templates import syntax
-from seo_pipeline.content.templates.reads import Path, reads_of
+from seo_pipeline.content.templates.reads.paths import Path, reads_of
 
 
 class SectionReads:

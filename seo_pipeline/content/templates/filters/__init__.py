@@ -1,0 +1,1 @@
+"""The filters that templates can use. `table.all_filters` puts them together."""
