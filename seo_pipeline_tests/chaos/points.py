@@ -24,8 +24,8 @@ _WRITE_STEPS = {
     f"{_PUBLIC}.confirm": (None, "inside confirm"),
 }
 _OTHER_STEPS = {
-    "stages.plan.shortcut:compare": (None, "plan after reading"),
-    "stages.plan.writer:_Writer._queue_changed": (None, "plan half written"),
+    "stages.plan.incremental.shortcut:compare": (None, "plan after reading"),
+    "stages.plan.writing.writer:_Writer._queue_changed": (None, "plan half written"),
     "stages.draft.drafter:Drafter.handle": ("draft in hand", None),
     "stages.validate.validator:Validator.handle": ("validate in hand", None),
     "stages.publish.publisher:publish_batch": (None, "publish after confirm"),

@@ -22,7 +22,8 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import Handler
-from seo_pipeline.stages.plan import inputs, planner, writer
+from seo_pipeline.stages.plan import inputs, planner
+from seo_pipeline.stages.plan.writing import writer
 from seo_pipeline.stages.publish.publisher import Publisher
 from seo_pipeline.stages.runner import PARTITIONED_STAGES, draft_and_validate, run_stage
 from seo_pipeline.stages.validate import validator

@@ -161,7 +161,7 @@ def test_a_page_that_an_earlier_release_left_controls_in_is_made_again(project, 
     with (
         patch("seo_pipeline.stages.plan.resolver._corrections", lambda *_: b""),
         patch("seo_pipeline.stages.plan.diff.RULES", 2),
-        patch("seo_pipeline.stages.plan.row_index._FORMAT", 1),
+        patch("seo_pipeline.stages.plan.incremental.row_index._FORMAT", 1),
     ):
         driver.run()
     site = command(project, "plan", "--json").site

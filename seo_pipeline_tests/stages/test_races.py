@@ -14,7 +14,8 @@ from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.draft import compute
-from seo_pipeline.stages.plan import planner, writer
+from seo_pipeline.stages.plan import planner
+from seo_pipeline.stages.plan.writing import writer
 from seo_pipeline.stages.publish import batch as publish_batch
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver

@@ -14,7 +14,7 @@ from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records, page_changes
 from seo_pipeline.operations.phrases import reason
-from seo_pipeline.stages.plan.causes import UNUSABLE
+from seo_pipeline.stages.plan.writing.causes import UNUSABLE
 
 MOST_LINES = 25
 """A partition's record lists this many pages."""

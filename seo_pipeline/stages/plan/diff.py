@@ -26,11 +26,9 @@ from seo_pipeline.ledger.outputs import objects
 from seo_pipeline.ledger.outputs.adoptions import Adoption
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan import inputs, reader, search_rules
-from seo_pipeline.stages.plan.dependencies import in_order
+from seo_pipeline.stages.plan import inputs, search_rules
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.facts import Facts
-from seo_pipeline.stages.plan.fit import check_fit
 from seo_pipeline.stages.plan.known import Known, load_known
 from seo_pipeline.stages.plan.lists.members import Members
 from seo_pipeline.stages.plan.lists.withheld import stand_ins
@@ -39,12 +37,15 @@ from seo_pipeline.stages.plan.owners import (
     require_same_default,
     require_same_names,
 )
+from seo_pipeline.stages.plan.reading import reader
+from seo_pipeline.stages.plan.reading.dependencies import in_order
+from seo_pipeline.stages.plan.reading.fit import check_fit
+from seo_pipeline.stages.plan.reading.translations import is_localized_anew
 from seo_pipeline.stages.plan.redirects import planning as redirects
 from seo_pipeline.stages.plan.redirects.declared import Declared
 from seo_pipeline.stages.plan.redirects.table import RedirectTable
 from seo_pipeline.stages.plan.renames import keep_pins, rename_known
 from seo_pipeline.stages.plan.resolver import Resolver
-from seo_pipeline.stages.plan.translations import is_localized_anew
 
 RULES = 3
 """Raise this when a release plans the same input otherwise, so that each site is planned again."""

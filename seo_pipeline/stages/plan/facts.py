@@ -17,9 +17,9 @@ from seo_pipeline.content.templates.reads.items import ItemReads
 from seo_pipeline.domain.digests import compact_json, digest
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.groups import counted_if_large
 from seo_pipeline.stages.plan.lists.members import Members
 from seo_pipeline.stages.plan.lists.selection import Picked
+from seo_pipeline.stages.plan.reading.groups import counted_if_large
 
 MAX_RELATED = 100
 

@@ -19,7 +19,7 @@ from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.known import Known
-from seo_pipeline.stages.plan.reader import TypePages, key_in
+from seo_pipeline.stages.plan.reading.reader import TypePages, key_in
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ from seo_pipeline.stages.plan import inputs
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import compare
 from seo_pipeline.stages.plan.facts import Facts
-from seo_pipeline.stages.plan.fit import check_fit
+from seo_pipeline.stages.plan.reading.fit import check_fit
 
 
 class PlannedSite:

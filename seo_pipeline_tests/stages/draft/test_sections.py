@@ -286,7 +286,7 @@ def test_a_corrected_order_of_rows_moves_no_url_and_buys_nothing_again(project, 
         return sorted(members, key=lambda member: member.cells["name"])
 
     with (
-        patch("seo_pipeline.stages.plan.groups.ordered", by_code_point),
+        patch("seo_pipeline.stages.plan.reading.groups.ordered", by_code_point),
         patch("seo_pipeline.stages.plan.diff.RULES", 0),
     ):
         driver.run()

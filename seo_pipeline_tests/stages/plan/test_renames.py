@@ -4,7 +4,7 @@ import pytest
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import rollback
-from seo_pipeline.stages.plan import writer
+from seo_pipeline.stages.plan.writing import writer
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.outcomes import html, listed, redirects

@@ -8,9 +8,12 @@ import pytest
 
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.sources import Downloads, delimited
-from seo_pipeline.stages.plan import diff, excerpt, groups, row_index, shortcut, writer
+from seo_pipeline.stages.plan import diff
 from seo_pipeline.stages.plan.guard import reasons_to_hold
+from seo_pipeline.stages.plan.incremental import excerpt, row_index, shortcut
+from seo_pipeline.stages.plan.reading import groups
 from seo_pipeline.stages.plan.tally import tally
+from seo_pipeline.stages.plan.writing import writer
 from seo_pipeline_tests.support.outcomes import on_sqlite, town
 
 CELLS = {

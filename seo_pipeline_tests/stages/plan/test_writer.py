@@ -5,7 +5,7 @@ import pytest
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages.plan import partitioner, writer
+from seo_pipeline.stages.plan.writing import partitioner, writer
 from seo_pipeline_tests.support.outcomes import fresh_build, publish, timeless, town
 
 

@@ -18,7 +18,7 @@ from seo_pipeline.stages.plan.adoption.survey import Survey
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff
 from seo_pipeline.stages.plan.facts import row_context
-from seo_pipeline.stages.plan.reader import key_in
+from seo_pipeline.stages.plan.reading.reader import key_in
 
 _NOT_WORD = re.compile(r"[\W_]+")
 

@@ -11,8 +11,8 @@ from seo_pipeline.content.ordering import column_of, key_order
 from seo_pipeline.content.templates.row_expressions import ListFilter
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.groups import with_items
 from seo_pipeline.stages.plan.lists.selection import NOTHING, Cells, ListError, Picked, Selection
+from seo_pipeline.stages.plan.reading.groups import with_items
 
 _FAULTY_SHARE = 0.1
 """If more of its rows than this cannot be used, the fault is the list's and not theirs."""

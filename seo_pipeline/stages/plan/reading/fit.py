@@ -16,7 +16,7 @@ from seo_pipeline.content.templates.reads.misspellings import (
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sources import Table
-from seo_pipeline.stages.plan.translations import translation_columns
+from seo_pipeline.stages.plan.reading.translations import translation_columns
 
 
 def check_fit(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> None:

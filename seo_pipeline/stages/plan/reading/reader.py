@@ -18,10 +18,10 @@ from seo_pipeline.domain.faults import UNUSED, WHOLE_ROW, Fault
 from seo_pipeline.domain.pages import MAX_KEY_LENGTH, cell_text, page_key, page_name, split_type
 from seo_pipeline.domain.rows import Row, Values
 from seo_pipeline.sources import Table
-from seo_pipeline.stages.plan import translations
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.groups import Groups, with_items
-from seo_pipeline.stages.plan.translations import Translator
+from seo_pipeline.stages.plan.reading import translations
+from seo_pipeline.stages.plan.reading.groups import Groups, with_items
+from seo_pipeline.stages.plan.reading.translations import Translator
 
 
 @dataclass

@@ -19,7 +19,7 @@ from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.sources import RowDigests, Table
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.reader import TypePages
+from seo_pipeline.stages.plan.reading.reader import TypePages
 
 _FORMAT = 4
 ALWAYS_READ = ""

@@ -17,9 +17,7 @@ from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.sources import Table
-from seo_pipeline.stages.plan.groups import KEPT_OF_COUNTED_GROUP
-from seo_pipeline.stages.plan.reader import TypePages, read_pages, readers_of
-from seo_pipeline.stages.plan.row_index import (
+from seo_pipeline.stages.plan.incremental.row_index import (
     ALWAYS_READ,
     Indexer,
     Pairs,
@@ -28,6 +26,8 @@ from seo_pipeline.stages.plan.row_index import (
     TypeIndex,
     conventions_of,
 )
+from seo_pipeline.stages.plan.reading.groups import KEPT_OF_COUNTED_GROUP
+from seo_pipeline.stages.plan.reading.reader import TypePages, read_pages, readers_of
 
 _MOST_ROUNDS = 12
 """Each round of reading finds one more generation of parents and refs."""

@@ -14,11 +14,12 @@ from seo_pipeline.destinations import destination_identity
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan import inputs, reader
+from seo_pipeline.stages.plan import inputs
 from seo_pipeline.stages.plan.diff import Diff, difference, fitting_templates, reading_of
-from seo_pipeline.stages.plan.excerpt import Excerpter, Unsure
+from seo_pipeline.stages.plan.incremental.excerpt import Excerpter, Unsure
+from seo_pipeline.stages.plan.incremental.row_index import Indexer, RowIndex
 from seo_pipeline.stages.plan.known import load_known
-from seo_pipeline.stages.plan.row_index import Indexer, RowIndex
+from seo_pipeline.stages.plan.reading import reader
 
 log = logging.getLogger(__name__)
 

@@ -24,11 +24,11 @@ from seo_pipeline.ledger.queue.jobs import NewJob
 from seo_pipeline.ledger.signals import figures
 from seo_pipeline.policy import breaker
 from seo_pipeline.stages.plan import search_rules
-from seo_pipeline.stages.plan.causes import Causes
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, checks_hash
-from seo_pipeline.stages.plan.partitioner import Partitioner
 from seo_pipeline.stages.plan.redirects.declared import Planned
+from seo_pipeline.stages.plan.writing.causes import Causes
+from seo_pipeline.stages.plan.writing.partitioner import Partitioner
 
 CHUNK = 4000
 
