@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import date
 
-from seo_pipeline.sources import dates, numbers
-from seo_pipeline.sources.native import NativeNumber
+from seo_pipeline.sources.cells import dates, numbers
+from seo_pipeline.sources.cells.native import NativeNumber
 
 _SIGNS = str.maketrans("\u066a\u066b\u066c", "%.,", "\u200e\u200f\u061c")
 _OTHER_DIGIT = re.compile(r"(?![0-9])\d")

@@ -12,9 +12,9 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.config.text import decode, read_bytes
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import Names, Table
-from seo_pipeline.sources.delimited import DelimitedTable
+from seo_pipeline.sources.delimited.table import DelimitedTable
 from seo_pipeline.sources.formats import WORKBOOKS
-from seo_pipeline.sources.workbooks import read_workbook, sheet_names
+from seo_pipeline.sources.workbooks.table import read_workbook, sheet_names
 
 MAX_BYTES = 20_000_000
 """This holds for the file and for what it unpacks to. A real export is under 1 MB."""

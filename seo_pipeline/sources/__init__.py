@@ -11,19 +11,19 @@ from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.archives import unpack
-from seo_pipeline.sources.delimited import DelimitedTable
+from seo_pipeline.sources.delimited.size import check_text
+from seo_pipeline.sources.delimited.table import DelimitedTable
 from seo_pipeline.sources.footers import without_footer
 from seo_pipeline.sources.formats import ARCHIVES, JSON, PARQUET, WORKBOOKS
 from seo_pipeline.sources.headers import Names
-from seo_pipeline.sources.json_rows import read_json
-from seo_pipeline.sources.json_size import check_json
+from seo_pipeline.sources.json.size import check_json
+from seo_pipeline.sources.json.table import read_json
 from seo_pipeline.sources.parquet import ParquetTable
 from seo_pipeline.sources.remote import Downloads
-from seo_pipeline.sources.sql import query_version, read_query
+from seo_pipeline.sources.sql.databases import query_version, read_query
 from seo_pipeline.sources.table import RowDigests, Table
-from seo_pipeline.sources.text_size import check_text
 from seo_pipeline.sources.units import units_notice
-from seo_pipeline.sources.workbooks import is_workbook, read_workbook
+from seo_pipeline.sources.workbooks.table import is_workbook, read_workbook
 
 __all__ = ["Downloads", "Names", "RowDigests", "Table", "open_table", "source_version"]
 

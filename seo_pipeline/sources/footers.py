@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from unicodedata import normalize
 
-from seo_pipeline.sources.amounts import figure_in
-from seo_pipeline.sources.empty_words import looks_empty
+from seo_pipeline.sources.cells.amounts import figure_in
+from seo_pipeline.sources.cells.empty_words import looks_empty
 from seo_pipeline.sources.table import Batch, Line, RowDigests, Table, excerpt
 
 _LAST_ROWS = 40

@@ -9,8 +9,8 @@ from typing import Any
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.sources.cells.native import as_text
 from seo_pipeline.sources.headers import Names, column_positions
-from seo_pipeline.sources.native import as_text
 from seo_pipeline.sources.parquet_size import check_parquet
 from seo_pipeline.sources.table import Batch, Table, batch_rows
 

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import open_table, sql
+from seo_pipeline.sources import open_table
+from seo_pipeline.sources.cells.native import as_text
 from seo_pipeline.sources.headers import Names, column_positions, spellings
-from seo_pipeline.sources.native import as_text
 from seo_pipeline.sources.remote import Downloads
+from seo_pipeline.sources.sql import databases
 from seo_pipeline.sources.table import MemoryTable, Table
 
 _ROWS_AT_ONCE = 20_000
@@ -59,7 +60,7 @@ def open_stream(source: Source, directory: Path, names: Names, language: str) ->
             downloads.release()
             yield Stream(table.name, table.columns, iter([table]), downloads)
         return
-    with sql.execute(source, directory) as result:
+    with databases.execute(source, directory) as result:
         positions = column_positions(result.header, source.label, None)
 
         def batches() -> Iterator[QueryBatch]:

@@ -13,11 +13,18 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.domain.rows import ColumnType, Row
-from seo_pipeline.sources import limits, marks
-from seo_pipeline.sources.conventions import Conventions, Evidence, Question, Scan, find_evidence
-from seo_pipeline.sources.empty_words import emptied, with_remedy
+from seo_pipeline.sources import limits
+from seo_pipeline.sources.cells import combining_marks
+from seo_pipeline.sources.cells.conventions import (
+    Conventions,
+    Evidence,
+    Question,
+    Scan,
+    find_evidence,
+)
+from seo_pipeline.sources.cells.empty_words import emptied, with_remedy
+from seo_pipeline.sources.cells.native import NativeNumber
 from seo_pipeline.sources.headers import Names, fold, spellings
-from seo_pipeline.sources.native import NativeNumber
 
 _BATCH_CELLS = 50_000
 _SHOWN_CHARACTERS = 60
@@ -262,8 +269,8 @@ def _cleaned(cells: list[str]) -> list[str | None]:
     """Text as typed, less surrounding spaces, in NFC. An empty cell is None."""
     if "".join(cells).isascii():
         return [cell or None for cell in map(str.strip, cells)]
-    if max(map(len, cells)) >= marks.ALWAYS_QUICK:
-        cells = list(map(marks.with_marks_in_order, cells))
+    if max(map(len, cells)) >= combining_marks.ALWAYS_QUICK:
+        cells = list(map(combining_marks.with_marks_in_order, cells))
     return [normalize("NFC", cell) or None for cell in map(str.strip, cells)]
 
 

@@ -1,7 +1,7 @@
 """A row of units under the header, which would be taken for the first row of data."""
 
-from seo_pipeline.sources.amounts import figure_in
-from seo_pipeline.sources.empty_words import looks_empty
+from seo_pipeline.sources.cells.amounts import figure_in
+from seo_pipeline.sources.cells.empty_words import looks_empty
 from seo_pipeline.sources.table import Table
 
 _COMPARED = 8

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import amounts, open_table
-from seo_pipeline.sources.cells import PARSERS
+from seo_pipeline.sources import open_table
+from seo_pipeline.sources.cells import amounts
+from seo_pipeline.sources.cells.parsers import PARSERS
 from seo_pipeline_tests.sources.test_archives import PACKERS
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

@@ -3,7 +3,7 @@ from datetime import date
 import orjson
 import pytest
 
-from seo_pipeline.sources.cells import PARSERS
+from seo_pipeline.sources.cells.parsers import PARSERS
 from seo_pipeline.sources.limits import MAX_JSON_DEPTH
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.sources import open_table
-from seo_pipeline.sources.dates import parse_date
-from seo_pipeline.sources.numbers import parse_number
+from seo_pipeline.sources.cells.dates import parse_date
+from seo_pipeline.sources.cells.numbers import parse_number
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import pytest
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import open_table
-from seo_pipeline.sources.arrow_tables import to_arrow
-from seo_pipeline.sources.delimited import DelimitedTable
+from seo_pipeline.sources.delimited.table import DelimitedTable
+from seo_pipeline.sources.sql.arrow_tables import to_arrow
 from seo_pipeline_tests.support.tables import FORMS
 
 FIRMS = "name,country,staff\nShell,UK,90\nBP,UK,70\nEni,Italy,30\n"

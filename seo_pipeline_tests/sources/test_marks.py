@@ -1,6 +1,6 @@
 from unicodedata import is_normalized, normalize
 
-from seo_pipeline.sources.marks import with_marks_in_order
+from seo_pipeline.sources.cells.combining_marks import with_marks_in_order
 
 
 def test_a_long_run_of_marks_is_put_in_order_and_means_the_same():

@@ -9,8 +9,9 @@ import pytest
 import seo_pipeline.sources
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
-from seo_pipeline.sources import limits, open_table, text_size
-from seo_pipeline.sources.delimited import DelimitedTable
+from seo_pipeline.sources import limits, open_table
+from seo_pipeline.sources.delimited import size as text_size
+from seo_pipeline.sources.delimited.table import DelimitedTable
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import Names, limits
-from seo_pipeline.sources.workbooks import read_workbook
+from seo_pipeline.sources.workbooks.table import read_workbook
 
 XLSX, XLS, ODS = (
     (Path(__file__).with_name("workbooks") / f"looks.{kind}").read_bytes()

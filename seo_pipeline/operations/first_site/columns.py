@@ -9,9 +9,9 @@ from typing import Any
 
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.operations.first_site import vocabulary as words
-from seo_pipeline.sources.amounts import figure_in
-from seo_pipeline.sources.cells import parse_json, parse_list
-from seo_pipeline.sources.dates import parse_date
+from seo_pipeline.sources.cells.amounts import figure_in
+from seo_pipeline.sources.cells.dates import parse_date
+from seo_pipeline.sources.cells.parsers import parse_json, parse_list
 from seo_pipeline.sources.headers import fold
 
 _SAMPLED = 500

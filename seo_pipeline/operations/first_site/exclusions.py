@@ -8,7 +8,7 @@ from typing import NamedTuple
 from seo_pipeline.operations.first_site import shops
 from seo_pipeline.operations.first_site import vocabulary as words
 from seo_pipeline.operations.first_site.columns import Column, Kind
-from seo_pipeline.sources.amounts import figure_in
+from seo_pipeline.sources.cells.amounts import figure_in
 from seo_pipeline.sources.footers import says_total
 
 _OFF = ["false", "no", "0", "-1"]

@@ -15,11 +15,11 @@ from seo_pipeline.operations.first_site.choices import NONE, Choices
 from seo_pipeline.operations.first_site.columns import Column, Kind, is_date, is_number
 from seo_pipeline.operations.first_site.exclusions import find_exclusions
 from seo_pipeline.sources import Table, open_table
-from seo_pipeline.sources.cells import parse_json
+from seo_pipeline.sources.cells.parsers import parse_json
+from seo_pipeline.sources.delimited.widths import SHORT_REMEDY
 from seo_pipeline.sources.formats import GEOJSON
-from seo_pipeline.sources.json_records import SeveralPlaces
-from seo_pipeline.sources.json_rows import JsonTable
-from seo_pipeline.sources.widths import SHORT_REMEDY
+from seo_pipeline.sources.json.records import SeveralPlaces
+from seo_pipeline.sources.json.table import JsonTable
 
 _SOME_ROWS = 3
 _MOST_MEMBERS = 12

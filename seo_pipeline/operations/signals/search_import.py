@@ -13,7 +13,7 @@ from seo_pipeline.domain.search import WINDOW, day_of
 from seo_pipeline.operations.signals.search_sync import NOT_RUN
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.search.export import Export, read_export
-from seo_pipeline.sources.dates import is_ambiguous, parse_date
+from seo_pipeline.sources.cells.dates import is_ambiguous, parse_date
 from seo_pipeline.stages.plan.redirects.table import OldUrls
 from seo_pipeline.stages.search.importing import Imported, Period, store
 

@@ -164,8 +164,8 @@ def _run_queries(
     names: Mapping[Source, Names],
 ) -> dict[Source, Table]:
     # Imported here, so that a site with no query does not wait for DuckDB.
-    from seo_pipeline.sources.queries import Queries
-    from seo_pipeline.sources.query_text import QueryError
+    from seo_pipeline.sources.sql.queries import Queries
+    from seo_pipeline.sources.sql.query_text import QueryError
 
     engine, results = Queries(site.config.tables, tables), dict[Source, Table]()
     for name, source in queries.items():

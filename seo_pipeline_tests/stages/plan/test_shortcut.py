@@ -7,7 +7,8 @@ from dataclasses import asdict
 import pytest
 
 from seo_pipeline.ledger.catalog import pages
-from seo_pipeline.sources import Downloads, delimited
+from seo_pipeline.sources import Downloads
+from seo_pipeline.sources.delimited import table as delimited
 from seo_pipeline.stages.plan import diff
 from seo_pipeline.stages.plan.guard import reasons_to_hold
 from seo_pipeline.stages.plan.incremental import excerpt, row_index, shortcut

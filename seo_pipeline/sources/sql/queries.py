@@ -16,10 +16,10 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.config.tables import NamedTable, tables_read
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sources import limits
-from seo_pipeline.sources.arrow_tables import to_arrow
 from seo_pipeline.sources.headers import Names
-from seo_pipeline.sources.query_result import QueryResult
-from seo_pipeline.sources.query_text import ONLY_TABLES, QueryError, QueryText, sql_name
+from seo_pipeline.sources.sql.arrow_tables import to_arrow
+from seo_pipeline.sources.sql.query_result import QueryResult
+from seo_pipeline.sources.sql.query_text import ONLY_TABLES, QueryError, QueryText, sql_name
 from seo_pipeline.sources.table import Table
 
 _CONFIG: dict[str, Any] = {

@@ -12,9 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from seo_pipeline.sources import geojson, limits
+from seo_pipeline.sources import limits
+from seo_pipeline.sources.delimited.size import chunks_of, line_chunks
 from seo_pipeline.sources.formats import GEOJSON, JSON_LINES
-from seo_pipeline.sources.text_size import chunks_of, line_chunks
+from seo_pipeline.sources.json import geojson
 
 _UNCOUNTED = bytes(set(range(256)).difference(b'"[]{},'))
 _CLOSED = b"."

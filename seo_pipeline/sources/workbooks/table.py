@@ -15,11 +15,11 @@ from seo_pipeline.sheets.compound import SIGNATURE
 from seo_pipeline.sheets.model import Allowance, Cell, Refused, Sheet
 from seo_pipeline.sheets.process import read_sheets
 from seo_pipeline.sources import headers, limits
+from seo_pipeline.sources.cells.native import NativeNumber, as_text
 from seo_pipeline.sources.headers import Names
-from seo_pipeline.sources.native import NativeNumber, as_text
-from seo_pipeline.sources.sheet_body import Body, Rows
-from seo_pipeline.sources.sheet_header import Header, sheet_header
 from seo_pipeline.sources.table import MemoryTable, Table
+from seo_pipeline.sources.workbooks.body import Body, Rows
+from seo_pipeline.sources.workbooks.header import Header, sheet_header
 
 _ZIPPED_PARTS = b"xl/workbook.", b"META-INF/manifest.xml"
 

@@ -9,12 +9,12 @@ from unicodedata import normalize
 import orjson
 
 from seo_pipeline.domain.rows import ColumnType
-from seo_pipeline.sources.amounts import as_integer, as_number, split
-from seo_pipeline.sources.dates import parse_date
-from seo_pipeline.sources.digits import in_ascii_digits
+from seo_pipeline.sources.cells.amounts import as_integer, as_number, split
+from seo_pipeline.sources.cells.dates import parse_date
+from seo_pipeline.sources.cells.digits import in_ascii_digits
+from seo_pipeline.sources.cells.native import as_text
+from seo_pipeline.sources.cells.numbers import parse_integer
 from seo_pipeline.sources.limits import MAX_JSON_DEPTH, is_too_deep
-from seo_pipeline.sources.native import as_text
-from seo_pipeline.sources.numbers import parse_integer
 
 _LONG_DIGITS = re.compile(r"[0-9]{19}")
 _BETWEEN_ITEMS = re.compile(r"[,;|]")

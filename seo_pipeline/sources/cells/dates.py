@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from seo_pipeline.sources.digits import in_ascii_digits
+from seo_pipeline.sources.cells.digits import in_ascii_digits
 
 _MONTH_NAMES = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september",

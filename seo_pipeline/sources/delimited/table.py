@@ -18,11 +18,11 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import headers, limits
+from seo_pipeline.sources.delimited.records import Record, Records, is_filled, strict_reader
+from seo_pipeline.sources.delimited.size import check_cells
+from seo_pipeline.sources.delimited.widths import SAMPLED_ROWS, find_widths, unnamed_notice
 from seo_pipeline.sources.headers import Names
-from seo_pipeline.sources.records import Record, Records, is_filled, strict_reader
 from seo_pipeline.sources.table import Batch, Line, RowDigests, Table, label_of
-from seo_pipeline.sources.text_size import check_cells
-from seo_pipeline.sources.widths import SAMPLED_ROWS, find_widths, unnamed_notice
 
 _SAMPLE_BYTES = 500_000
 _BATCH_BYTES = 200_000

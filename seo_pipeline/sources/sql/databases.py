@@ -14,9 +14,9 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
+from seo_pipeline.sources.cells.native import as_text
 from seo_pipeline.sources.headers import Names, column_positions
-from seo_pipeline.sources.native import as_text
-from seo_pipeline.sources.query_statement import NOT_ONE_SELECT, one_select
+from seo_pipeline.sources.sql.statements import NOT_ONE_SELECT, one_select
 from seo_pipeline.sources.table import MemoryTable, Table
 
 _READ_ONLY = {
@@ -86,8 +86,8 @@ def execute(source: Source, directory: Path) -> Iterator[Answer]:
 
 @contextmanager
 def _of_duckdb(source: Source, url: sa.URL, directory: Path) -> Iterator[Answer]:
-    from seo_pipeline.sources import duckdb_file
-    from seo_pipeline.sources.query_text import QueryError
+    from seo_pipeline.sources.sql import duckdb_file
+    from seo_pipeline.sources.sql.query_text import QueryError
 
     try:
         with duckdb_file.execute(source.query or "", url.database, url.query, directory) as found:

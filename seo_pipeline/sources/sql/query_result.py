@@ -10,9 +10,9 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.config.text import unify_line_ends
 from seo_pipeline.domain.rows import ColumnType
 from seo_pipeline.sources import limits
+from seo_pipeline.sources.cells.native import as_text
 from seo_pipeline.sources.headers import Names
-from seo_pipeline.sources.native import as_text
-from seo_pipeline.sources.query_text import QueryError, sql_name
+from seo_pipeline.sources.sql.query_text import QueryError, sql_name
 from seo_pipeline.sources.table import Batch, Table, batch_rows
 
 _INTEGERS = ("tinyint", "smallint", "integer", "bigint", "hugeint")

@@ -12,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from seo_pipeline.sources.query_text import QueryError, QueryText
+from seo_pipeline.sources.sql.query_text import QueryError, QueryText
 
 _IN_MEMORY = ":memory:"
 _ROWS_AT_ONCE = 2000

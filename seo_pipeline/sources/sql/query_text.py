@@ -7,7 +7,7 @@ from typing import NamedTuple
 import duckdb
 
 from seo_pipeline.sources.headers import fold
-from seo_pipeline.sources.query_statement import NOT_ONE_SELECT
+from seo_pipeline.sources.sql.statements import NOT_ONE_SELECT
 
 _STARTS = {"select", "with", "from", "values", "table", "pivot", "unpivot", "("}
 _WORD = re.compile(r'"((?:[^"]|"")*)"|\w+|.', re.DOTALL)

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from seo_pipeline.sources.records import Record, is_filled
+from seo_pipeline.sources.delimited.records import Record, is_filled
 
 SAMPLED_ROWS = 500
 SHORT_REMEDY = "if its last cells are just empty, set the source's `short_rows` to true"

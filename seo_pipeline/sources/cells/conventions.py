@@ -6,9 +6,9 @@ from typing import Any
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.rows import ColumnType
-from seo_pipeline.sources import amounts, dates, numbers
-from seo_pipeline.sources.cells import PARSERS
-from seo_pipeline.sources.native import NativeNumber
+from seo_pipeline.sources.cells import amounts, dates, numbers
+from seo_pipeline.sources.cells.native import NativeNumber
+from seo_pipeline.sources.cells.parsers import PARSERS
 
 _ALWAYS_FITS = 19
 """Fewer digits than this fit in 64 bits."""

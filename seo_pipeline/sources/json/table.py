@@ -6,10 +6,13 @@ from typing import Any
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError, listed
-from seo_pipeline.sources import geojson, json_records, json_text, limits
+from seo_pipeline.sources import limits
+from seo_pipeline.sources.cells.native import as_text
 from seo_pipeline.sources.formats import GEOJSON, JSON_LINES
 from seo_pipeline.sources.headers import Names, column_positions
-from seo_pipeline.sources.native import as_text
+from seo_pipeline.sources.json import geojson
+from seo_pipeline.sources.json import records as json_records
+from seo_pipeline.sources.json import text as json_text
 from seo_pipeline.sources.table import MemoryTable, Table
 
 

@@ -7,9 +7,9 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from seo_pipeline.sources import numbers
-from seo_pipeline.sources.digits import in_ascii_digits
-from seo_pipeline.sources.native import NativeNumber
+from seo_pipeline.sources.cells import numbers
+from seo_pipeline.sources.cells.digits import in_ascii_digits
+from seo_pipeline.sources.cells.native import NativeNumber
 
 PERCENT = "%"
 POINT_CURRENCIES = frozenset("$£¥₹₩₱₪")

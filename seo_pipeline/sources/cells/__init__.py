@@ -1,0 +1,1 @@
+"""A cell's text as a typed value, whichever kind of source it came from."""

@@ -1,0 +1,1 @@
+"""SQL as a source: a query of a database, or one over the site's `tables`."""
