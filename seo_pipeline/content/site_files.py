@@ -1,4 +1,8 @@
-"""The files that crawlers read: sitemaps and `robots.txt`."""
+"""The files that crawlers read: sitemaps and `robots.txt`.
+
+Each partition has a shard of its own, so a change rewrites only that. A shard continues in
+`sitemap-NAME.2.xml` at the protocol's limits.
+"""
 
 import re
 from collections.abc import Iterable

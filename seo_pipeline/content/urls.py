@@ -244,3 +244,7 @@ class Address:
         if not f"{path}/".startswith(f"{self.base_path}/"):
             return None
         return path.removeprefix(self.base_path) or "/"
+
+
+AT_ROOT = Address("")
+"""Its `href` leaves out the base path, for links that are given that later."""

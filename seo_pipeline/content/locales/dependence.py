@@ -1,4 +1,8 @@
-"""What a locale puts into templates' output, so that a change to it remakes just those pages."""
+"""What a locale puts into templates' output, so that a change to it remakes just those pages.
+
+Only the entries that a template names count, unless one of its messages is not quoted text, as in
+`_(row.kind)`. Then every entry does.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache

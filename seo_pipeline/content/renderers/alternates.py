@@ -1,4 +1,8 @@
-"""A page's versions in the site's languages, as its layout and its head show them."""
+"""A page's versions in the site's languages, as its layout and its head show them.
+
+The tags and the switcher stand between comments, so that a deploy can replace them in a stored page
+without rendering it again.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache

@@ -1,4 +1,8 @@
-"""The base class of output formats, which is all that the publisher knows of them."""
+"""The base class of output formats, which is all that the publisher knows of them.
+
+A renderer makes a page's outer layer, when the page is written. So a change to a layout, or to the
+links around a page, rewrites files but makes no revision and moves no `lastmod`.
+"""
 
 import traceback
 from abc import ABC, abstractmethod
@@ -9,17 +13,19 @@ from typing import Any, ClassVar, Self
 
 from jinja2 import TemplateNotFound, TemplateSyntaxError
 
+from seo_pipeline.config.lists import Children
 from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.locales.dependence import locale_facts
 from seo_pipeline.content.payload import naming
 from seo_pipeline.content.renderers.alternates import Alternate
-from seo_pipeline.content.renderers.children import listing
+from seo_pipeline.content.renderers.children import in_order, listing
 from seo_pipeline.content.renderers.labels import labels_of
 from seo_pipeline.content.renderers.layout_reads import LayoutReads
 from seo_pipeline.content.templates.sandbox import OpenRow, environment, site_variables
 from seo_pipeline.content.templates.syntax import parse, reachable_templates
+from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Identity, Link
 from seo_pipeline.domain.errors import InputError, PageError
@@ -31,6 +37,8 @@ Moved = Mapping[str, str | None]
 Files = list[tuple[str, bytes]]
 
 ANY_PAGE = Identity()
+LINKS_PER_PAGE = 100
+"""A page shows so many of each kind of link, unless it sets `children.per_page`."""
 
 
 class Renderer(ABC):
@@ -150,6 +158,7 @@ class Renderer(ABC):
             raise PageError("layout", str(self._locate(error))) from error
 
     def _page_variable(self, path: str, content: Content, identity: Identity) -> dict[str, object]:
+        """Return what a layout, or a template of children, sees as `page`."""
         return {
             **naming(self._config, self.locale, identity.type, identity.key),
             "url": path,
@@ -159,12 +168,27 @@ class Renderer(ABC):
             "row": OpenRow(identity.row or ()),
         }
 
+    def _children(
+        self, around: Surroundings, identity: Identity
+    ) -> tuple[Sequence[Link], Children | None]:
+        """Return the children that a page lists, in order, and its settings for them."""
+        settings = self.reads.children_of(identity.type)
+        links = around.get("children", ()) if settings else ()
+        if settings and settings.order_by:
+            links = in_order(links, settings.order_by, self.locale.language)
+        return links, settings
+
     def _listing(
         self, template: str, links: Sequence[Link], page: Mapping[str, object], number: int = 1
     ) -> str:
         variables = {"page": page, "row": page["row"], "page_number": number}
         variables |= {"site": self._site, "labels": self._labels}
         return listing(self._environment, template, links, variables)
+
+    @cached_property
+    def _layout_texts(self) -> dict[str, str]:
+        """The site's templates that are rendered as a page is written, and what they include."""
+        return reachable_templates(self._files, layout_templates(self._config).values())
 
     def _of_locales(self, roots: Iterable[str]) -> list[object]:
         """Return what languages put into these templates' files, for a fingerprint."""

@@ -9,15 +9,13 @@ from jinja2 import Environment
 from seo_pipeline.config.lists import Children
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.ordering import key_order, ordered
-from seo_pipeline.content.renderers.anchors import Anchor
+from seo_pipeline.content.renderers.layout import Anchor
 from seo_pipeline.content.templates.limits.meter import OverLimit
 from seo_pipeline.content.templates.safe_links import without_script_urls
-from seo_pipeline.content.urls import Address
+from seo_pipeline.content.urls import AT_ROOT
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.plain_text import without_controls
-
-_AT_ROOT = Address("")
 
 
 def navigation_settings(config: SiteConfig) -> dict[str, object]:
@@ -29,19 +27,17 @@ def navigation_settings(config: SiteConfig) -> dict[str, object]:
     }
 
 
-def in_order(links: Sequence[Link], settings: Children | None, language: str) -> Sequence[Link]:
-    if not (settings and settings.order_by):
-        return links if settings else ()
+def in_order(links: Sequence[Link], order_by: Sequence[str], language: str) -> Sequence[Link]:
     by_key = key_order(language)
     ties_settled = sorted(links, key=lambda link: (by_key(link.key), link.type))
-    return ordered(ties_settled, settings.order_by, lambda link: link.row or {}, language)
+    return ordered(ties_settled, order_by, lambda link: link.row or {}, language)
 
 
 def listing(
     jinja: Environment, template: str, links: Sequence[Link], variables: Mapping[str, object]
 ) -> str:
     """Render one page of children. As in content, its links are paths within the site."""
-    children = [Anchor.of(_AT_ROOT.href(link.path), link) for link in links]
+    children = [Anchor.of(AT_ROOT.href(link.path), link) for link in links]
     render = partial(jinja.get_template(normpath(template)).render, variables)
     try:
         html = render(children=children)

@@ -1,4 +1,8 @@
-"""Renders each page as a Markdown or JSON file, for another site generator to build."""
+"""Renders each page as a Markdown or JSON file, for another site generator to build.
+
+`/a/b/` is the file `a/b.md`. A body is HTML in both formats, so that no cell is read as Markdown or
+as a shortcode. The names of the fields are public.
+"""
 
 import re
 from abc import abstractmethod
@@ -15,12 +19,10 @@ from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.payload import naming
 from seo_pipeline.content.renderers.alternates import alternates_of, hreflang_pairs
 from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
-from seo_pipeline.content.renderers.children import in_order, navigation_settings
+from seo_pipeline.content.renderers.children import navigation_settings
 from seo_pipeline.content.renderers.head import json_ld
 from seo_pipeline.content.renderers.html_block import html_block
 from seo_pipeline.content.stamp import JSON_STAMP, MARKUP_STAMP
-from seo_pipeline.content.templates.syntax import reachable_templates
-from seo_pipeline.content.templates.template_files import layout_templates
 from seo_pipeline.domain.content import Content, Identity, Link, Revision
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.plain_text import escaped_json
@@ -41,8 +43,7 @@ class ExportRenderer(Renderer):
 
     @cached_property
     def fingerprint(self) -> str:
-        config = self._config
-        templates = reachable_templates(self._files, layout_templates(config).values())
+        config, templates = self._config, self._layout_texts
         variables = [self._site, self._labels] if templates else None
         settings = [config.base_url, config.language, config.noindex, navigation_settings(config)]
         return digest_of(
@@ -66,8 +67,7 @@ class ExportRenderer(Renderer):
         identity: Identity = ANY_PAGE,
     ) -> Files:
         address, trail = self.address, around.get("breadcrumbs", ())
-        settings = self.reads.children_of(identity.type)
-        children = in_order(around.get("children", ()), settings, self.locale.language)
+        children, settings = self._children(around, identity)
         body, template = content.body, settings.template if settings and children else None
         if template:
             page = self._page_variable(path, content, identity)
@@ -121,9 +121,11 @@ class ExportRenderer(Renderer):
 
     @staticmethod
     def _fact(stored: bytes, name: str) -> str | None:
-        """Read a plain text field. Both formats give it a line, before any text of the body."""
-        found = re.search(rf'^(?:{name}|  "{name}"): "([^"\\]*)",?$'.encode(), stored, re.MULTILINE)
-        return found[1].decode(errors="replace") if found else None
+        """Read a text field. Both formats give it a line, before any text of the body."""
+        if found := re.search(rf'^(?:{name}|  "{name}"): (".*"),?$'.encode(), stored, re.MULTILINE):
+            with suppress(orjson.JSONDecodeError):  # the file may be someone else's
+                return str(orjson.loads(found[1]))
+        return None
 
     @abstractmethod
     def _file(self, facts: Mapping[str, Any], body: str) -> bytes: ...

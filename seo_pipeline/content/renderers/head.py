@@ -32,7 +32,7 @@ def with_noindex(html: str) -> str:
 
 
 def with_hreflang(html: str, tags: str) -> str:
-    """Nor need a layout that is older than the site's locales print their tags."""
+    """A site's own layout may be older than its locales, and print no such tags."""
     return html if tags in html or _HREFLANG.search(html) else _in_head(html, tags)
 
 

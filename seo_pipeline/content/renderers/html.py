@@ -9,9 +9,8 @@ from typing import Any
 from markupsafe import escape
 
 from seo_pipeline.config.destinations import CustomSettings
-from seo_pipeline.config.home import HOME_TYPE, NOT_FOUND_PATH
+from seo_pipeline.config.home import NOT_FOUND_PATH
 from seo_pipeline.config.locales import Locale
-from seo_pipeline.config.pages import ONE_OFF_KEY
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
 from seo_pipeline.content.feeds import title_of
@@ -19,6 +18,7 @@ from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.locales.catalog_files import is_catalog
 from seo_pipeline.content.locales.languages import direction
+from seo_pipeline.content.renderers import samples
 from seo_pipeline.content.renderers.alternates import (
     Alternate,
     alternates_of,
@@ -27,38 +27,36 @@ from seo_pipeline.content.renderers.alternates import (
     replaced,
     switcher,
 )
-from seo_pipeline.content.renderers.anchors import Anchor
-from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
+from seo_pipeline.content.renderers.base import (
+    ANY_PAGE,
+    LINKS_PER_PAGE,
+    Files,
+    Moved,
+    Renderer,
+    Surroundings,
+)
 from seo_pipeline.content.renderers.bidi import with_left_to_right_isolated
-from seo_pipeline.content.renderers.children import in_order, navigation_settings
+from seo_pipeline.content.renderers.children import navigation_settings
 from seo_pipeline.content.renderers.head import icons, json_ld, with_hreflang, with_noindex
-from seo_pipeline.content.renderers.layout import NO_LINKS, Layout, PageTexts, pager_numbers
+from seo_pipeline.content.renderers.layout import NO_LINKS, Anchor, Layout, PageTexts, pager_numbers
 from seo_pipeline.content.renderers.recognition import shows
+from seo_pipeline.content.renderers.site_pages import HOME, NOT_FOUND, SitePages
 from seo_pipeline.content.renderers.stencils import Stencils
 from seo_pipeline.content.stamp import MARKUP_STAMP
-from seo_pipeline.content.templates import markdown_pages
-from seo_pipeline.content.templates.page_templates import with_heading
 from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.content.templates.sandbox import escaped, template_text
 from seo_pipeline.content.templates.syntax import reachable_templates
 from seo_pipeline.content.templates.template_files import layout_templates
-from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.content import Content, Identity, Link
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.plain_text import without_controls
 
-LINKS_PER_PAGE = 100
 STYLESHEET_PATH = "/seo-pipeline/style.css"
 
 _LAYOUT = "seo-pipeline/layout.html"
 _REDIRECT = "seo-pipeline/redirect.html"
 _STYLESHEET = "seo-pipeline/style.css"
-_HOME, _NOT_FOUND, _TRIAL = (
-    Identity(HOME_TYPE, ONE_OFF_KEY),
-    Identity("_not_found", ONE_OFF_KEY),
-    Identity("_trial"),
-)
 
 
 class HtmlRenderer(Renderer):
@@ -82,10 +80,10 @@ class HtmlRenderer(Renderer):
         self._home_trail = (Link(self._home_path, self._site["title"]),) if config.home else ()
         # A user's layout may write links of its own, so its whole output gets the base path
         # afterwards, and the links that it is given must not have it yet.
-        self._href = Address("").href if config.layout else self.address.href
+        self._href = urls.AT_ROOT.href if config.layout else self.address.href
         self._rowless_anchor: Callable[..., Anchor] = lru_cache(maxsize=4096)(self._make_anchor)
         # Only a translation falls back to another language's cells.
-        self._isolates = not self.locale.is_default and direction(language) == "rtl"
+        self._needs_bdi = not self.locale.is_default and direction(language) == "rtl"
         self._on_every_page = {
             "site": self._site,
             "site_title": escape(self._site["title"]),
@@ -103,6 +101,9 @@ class HtmlRenderer(Renderer):
         }
         self._layout = Layout(self._environment, self._template_name, self._on_every_page)
         self._stencils = Stencils(self._layout.render)
+        self._site_pages = SitePages(
+            config, files, self.locale, self._labels, self._environment, self._page_variable
+        )
 
     def page(
         self,
@@ -134,13 +135,13 @@ class HtmlRenderer(Renderer):
             return []
         with self._as_page_error():
             around = {"children": children, "alternates": alternates}
-            return self._pages(self._home_path, self._home_content(children), around, {}, _HOME)
+            content = self._site_pages.home(children)
+            return self._pages(self._home_path, content, around, {}, HOME)
 
     def not_found(self) -> Files:
         with self._as_page_error():
-            return self._pages(
-                self.locale.path(NOT_FOUND_PATH), self._not_found_content(), {}, {}, _NOT_FOUND
-            )
+            content = self._site_pages.not_found()
+            return self._pages(self.locale.path(NOT_FOUND_PATH), content, {}, {}, NOT_FOUND)
 
     def redirect(self, to: str) -> bytes:
         links = {"url": self.address.link_to(to), "canonical": self.address.url_of(to)}
@@ -185,30 +186,19 @@ class HtmlRenderer(Renderer):
 
     def check(self) -> None:
         """Render each kind of page, so that a broken template is found before anything changes."""
-        links = [Link(f"/trial/{n}/", f"Trial {n}") for n in range(LINKS_PER_PAGE + 1)]
-        words = "The words of a trial page."
-        plain = Content("Trial", words, "<h1>Trial</h1><p>Trial content</p>")
-        rich = replace(plain, structured_data={"@type": "Thing"}, noindex=True)
-        navigation = {"breadcrumbs": links[:1], "related": links[1:3], "referrers": links[3:5]}
-        types = (locale.type_of("_trial") for locale in self._config.all_locales.values())
-        navigation["alternates"] = [links[0]._replace(type=name) for name in types]
-        trials: list[tuple[str, Content, Surroundings]] = [
-            ("/trial/", plain, {}),
-            ("/trial/", plain, {"children": links}),
-            ("/trial/0/leaf/", rich, navigation),
-        ]
         try:
             self._environment.get_template(self._template_name)
-            pages = [self._pages(*trial, {}, _TRIAL)[0][1] for trial in trials]
+            trials = samples.pages(self._config)
+            pages = [self._pages(*trial, {}, samples.IDENTITY)[0][1] for trial in trials]
             if self._config.home:
-                self._pages(self._home_path, self._home_content(links), {}, {}, _HOME)
+                self._pages(self._home_path, self._site_pages.home(samples.links()), {}, {}, HOME)
             if self._config.not_found:
-                self._not_found_content()
+                self._site_pages.not_found()
         except Exception as error:
             if "None" in str(error) and self.reads.any_row:
                 return  # the trial's cells are all empty, which real ones need not be
             raise self._locate(error) from error
-        if not all(b"Trial content" in page for page in pages):
+        if not all(samples.TEXT.encode() in page for page in pages):
             cause = "the layout leaves out the page's content; print it with {{ content }}"
             raise InputError(cause, self._template_name, 1)
 
@@ -221,8 +211,8 @@ class HtmlRenderer(Renderer):
         identity: Identity,
         only: str | None = None,
     ) -> Files:
-        settings = self.reads.children_of(identity.type)
-        children = in_order(around.get("children", ()), settings, self.locale.language)
+        """Share a page's children and referrers among it and as many further pages as they need."""
+        children, settings = self._children(around, identity)
         per_page = (settings and settings.per_page) or LINKS_PER_PAGE
         referrers = around.get("referrers", ())
         count = max(1, -(-len(children) // per_page), -(-len(referrers) // LINKS_PER_PAGE))
@@ -258,6 +248,7 @@ class HtmlRenderer(Renderer):
         return files
 
     def _continuation(self, content: Content, number: int) -> Content:
+        """A further page of a list is its own canonical, and does not repeat the content."""
         page = f"{self._labels['page']} {number}"
         title = f"{content.title} – {page}"
         description, body = f"{page}: {content.description}", f"<h1>{escape(title)}</h1>"
@@ -276,6 +267,7 @@ class HtmlRenderer(Renderer):
         moved: Moved,
         page: Mapping[str, Any],
     ) -> tuple[str, bytes]:
+        """Wrap page `number` of `count` in the layout. A plain one only fills a stencil."""
         path = self._list_path(hub_path, number)
         anchors = {
             name: list(map(self._anchor, links if name == "children" else links[:LINKS_PER_PAGE]))
@@ -284,25 +276,25 @@ class HtmlRenderer(Renderer):
         }
         own_layout = bool(self._config.layout)
         body = content.body if own_layout else rewrite_links(content.body, self.address, moved)
-        if self._isolates:
+        if self._needs_bdi:
             body = with_left_to_right_isolated(body)
-        hreflang = chooser = ""
+        hreflang = language_menu = ""
         if self._config.locales:
             parts = self._language_parts(page["alternates"])
-            hreflang, chooser = (marked(*part) for part in parts.items())
+            hreflang, language_menu = (marked(*part) for part in parts.items())
         canonical = self.address.url_of(content.canonical or path)
         plain = canonical, content.title, content.description, content.label or content.title
         data = json_ld(self.address, path, content, around["breadcrumbs"])
         noindex = content.noindex or self._config.noindex
-        if own_layout or count > 1 or content.image or page["type"] == _NOT_FOUND.type:
-            texts = PageTexts(*plain, body, data, hreflang, chooser)
+        if own_layout or count > 1 or content.image or page["type"] == NOT_FOUND.type:
+            texts = PageTexts(*plain, body, data, hreflang, language_menu)
             pager = {
                 n: self._href(self._list_path(hub_path, n)) for n in pager_numbers(number, count)
             }
             image = image_url(content.image, self.address)
             html = self._layout.render(texts, anchors, noindex, page, path, image, number, pager)
         else:
-            texts = PageTexts._make([*map(escaped, plain), body, data, hreflang, chooser])
+            texts = PageTexts._make([*map(escaped, plain), body, data, hreflang, language_menu])
             html = self._stencils.fill(texts, anchors, noindex)
         if self.reads.any_row:
             html = without_script_urls(html, self._authored)
@@ -326,11 +318,11 @@ class HtmlRenderer(Renderer):
 
     @cached_property
     def can_replace_alternates(self) -> bool:
-        texts = reachable_templates(self._files, layout_templates(self._config).values()).values()
-        return not any("alternates" in text for text in texts)
+        return not any("alternates" in text for text in self._layout_texts.values())
 
     @cached_property
     def _authored(self) -> str:
+        """A script URL that this spells out is the owner's, and `data:,` is our empty icon."""
         templates = (text for name, text in self._files.items() if not is_catalog(name))
         return "\n".join([*templates, repr(self.locale.vars), '"data:,"'])
 
@@ -339,48 +331,6 @@ class HtmlRenderer(Renderer):
 
     def _make_anchor(self, link: Link) -> Anchor:
         return Anchor.of(self._href(link.path), link)
-
-    def _home_content(self, children: Sequence[Link]) -> Content:
-        title = self._site["title"]
-        description = self._labels["home_description"] or _summary(title, children)
-        home = self._config.home
-        # One with lists is drafted as a page, and this stands in until that is published.
-        if home and home.template and not home.lists:
-            body = self._own_page(home.template, self._home_path, title, _HOME)
-        else:
-            lead = escape(self._labels["home_description"])
-            body = f'<p class="lead">{lead}</p>' if lead else ""
-        website = {"@type": "WebSite", "name": title, "url": self.address.absolute(self._home_path)}
-        return Content(title, description, with_heading(body, title), website)
-
-    def _not_found_content(self) -> Content:
-        title, text = self._labels["not_found"], self._labels["not_found_text"]
-        if self._config.not_found and (template := self._config.not_found.template):
-            body = self._own_page(template, self.locale.path(NOT_FOUND_PATH), title, _NOT_FOUND)
-        else:
-            body = f'<p class="lead">{escape(text)}</p>'
-            if self._config.home:
-                home = Address("").href(self._home_path)
-                body += f'\n<p><a href="{home}">{escape(self._site["title"])}</a></p>'
-        return Content(title, text, with_heading(body, title), noindex=True)
-
-    def _own_page(self, template: str, path: str, title: str, identity: Identity) -> str:
-        page = self._page_variable(path, Content(title, "", ""), identity)
-        is_markdown = markdown_pages.is_markdown(template)
-        jinja = (
-            markdown_pages.environment(self._files, self.locale)
-            if is_markdown
-            else self._environment
-        )
-        text = jinja.get_template(normpath(template)).render(site=self._site, page=page)
-        return markdown_pages.html_of(text) if is_markdown else text
-
-
-def _summary(title: str, children: Sequence[Link]) -> str:
-    """Describe the home page with only the site's own words, so that it suits any language."""
-    text = ", ".join(child.text for child in children[:5])
-    text = f"{title}: {text}" if text else title
-    return text if len(text) <= 160 else f"{text[:159].rstrip()}…"
 
 
 def _stamped(text: str) -> bytes:

@@ -32,7 +32,10 @@ _LABELS = {
 
 
 def labels_of(config: SiteConfig, locale: Locale, files: Mapping[str, str]) -> dict[str, str]:
-    """Return the layout's own words, which `vars.labels` and catalogs may reword or translate."""
+    """Return the layout's own words, which `vars.labels` and catalogs may reword or translate.
+
+    Each source below overrides those before it. The built-in translations are model-written.
+    """
     translations = Translations(files, locale.language)
     translated = {
         name: as_characters(text)

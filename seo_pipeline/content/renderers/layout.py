@@ -1,12 +1,15 @@
 """The variables that a layout's template is given."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from seo_pipeline.content.images import ImageUrl
+from seo_pipeline.content.templates.sandbox import OpenRow
+from seo_pipeline.domain.content import Link
+from seo_pipeline.domain.rows import Values
 
 NO_LINKS: dict[str, object] = {name: [] for name in ("related", "children", "referrers")}
 _PLAIN_PAGE = {"type": None}
@@ -25,6 +28,24 @@ class PageTexts(NamedTuple):
     switcher: str
 
 
+class Anchor(tuple[Markup, Markup]):
+    """A link as a layout sees it. It also unpacks as a pair: `{% for url, text in children %}`."""
+
+    url: Markup
+    title: Markup
+    label: Markup
+    row: Values
+
+    @classmethod
+    def of(cls, href: str, link: Link) -> Self:
+        url, title = escape(href), escape(link.title)
+        label = escape(link.label) if link.label else title
+        anchor = cls((url, label))
+        anchor.url, anchor.title, anchor.label = url, title, label
+        anchor.row = OpenRow(link.row or ())
+        return anchor
+
+
 Anchors = Mapping[str, Sequence[tuple[str, str]]]
 
 
@@ -34,6 +55,8 @@ class _PagerEntry(NamedTuple):
 
 
 class Layout:
+    """The site's layout template, or the built-in one, for one locale."""
+
     def __init__(self, jinja: Environment, name: str, on_every_page: Mapping[str, object]) -> None:
         self._jinja, self._name, self._on_every_page = jinja, name, on_every_page
 

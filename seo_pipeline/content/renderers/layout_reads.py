@@ -10,6 +10,7 @@ from seo_pipeline.config.lists import Children
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.templates import syntax
+from seo_pipeline.content.templates.reads.paths import key_read
 
 
 class LayoutReads:
@@ -28,8 +29,8 @@ class LayoutReads:
         return {
             column: (name, node.lineno)
             for name, tree in self._trees.items()
-            for node in _parts(tree)
-            if (column := _key(node)) and _is_row(node.node) and not hasattr(dict, column)
+            for node in _lookups(tree)
+            if (column := key_read(node)) and _is_row(node.node) and not hasattr(dict, column)
         }
 
     def children_of(self, hub_type: str | None) -> Children | None:
@@ -60,26 +61,21 @@ class LayoutReads:
         )
 
 
-def _parts(tree: nodes.Node) -> Iterator[nodes.Getattr | nodes.Getitem]:
+def _lookups(tree: nodes.Node) -> Iterator[nodes.Getattr | nodes.Getitem]:
     yield from tree.find_all(nodes.Getattr)
     yield from tree.find_all(nodes.Getitem)
 
 
-def _key(node: nodes.Node) -> str | None:
-    match node:
-        case nodes.Getattr(attr=key) | nodes.Getitem(arg=nodes.Const(value=str(key))):
-            return key
-    return None
-
-
 def _is_row(node: nodes.Node) -> bool:
     """Tell whether this reads `row` of something, other than of what `site` holds."""
-    return _key(node) == "row" and all(name.name != "site" for name in node.find_all(nodes.Name))
+    return key_read(node) == "row" and all(
+        name.name != "site" for name in node.find_all(nodes.Name)
+    )
 
 
 def _owners_of_rows(tree: nodes.Node) -> Iterator[str]:
     """Name each variable whose `row` is read, or give "" where that is not plain."""
-    for part in _parts(tree):
+    for part in _lookups(tree):
         if _is_row(part):
             yield getattr(part.node, "name", "")
     for applied in tree.find_all(nodes.Filter):

@@ -5,19 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape, unescape
-from html.parser import HTMLParser
 from typing import Any
 
 import orjson
 
 from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
-from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
-from seo_pipeline.content.renderers.children import in_order, navigation_settings
-from seo_pipeline.content.renderers.html import LINKS_PER_PAGE
-from seo_pipeline.content.templates.syntax import reachable_templates
-from seo_pipeline.content.templates.template_files import layout_templates
-from seo_pipeline.content.urls import Address
+from seo_pipeline.content.renderers.base import (
+    ANY_PAGE,
+    LINKS_PER_PAGE,
+    Files,
+    Moved,
+    Renderer,
+    Surroundings,
+)
+from seo_pipeline.content.renderers.children import navigation_settings
+from seo_pipeline.content.renderers.recognition import outline
+from seo_pipeline.content.urls import AT_ROOT, Address
 from seo_pipeline.domain.content import Content, Identity, Link
 from seo_pipeline.domain.digests import digest_of
 
@@ -27,7 +31,6 @@ _H1_OR_HIDDEN = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _NAVIGATION = re.compile(r'<nav class="seo-pipeline-\w+"[^>]*>.*?</nav>', re.DOTALL)
-_AT_ROOT = Address("")
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class _WithoutBasePath(Address):
     """Leaves the base path off links, as only the destination knows what goes before a path."""
 
     def href(self, path: str) -> str:
-        return _AT_ROOT.href(path)
+        return AT_ROOT.href(path)
 
     def absolute(self, path: str) -> str:
         return self._host_url + super().href(path)
@@ -93,8 +96,7 @@ class PostRenderer(Renderer):
 
     @cached_property
     def fingerprint(self) -> str:
-        config = self._config
-        templates = reachable_templates(self._files, layout_templates(config).values())
+        config, templates = self._config, self._layout_texts
         site = self._site if templates else None
         parts = [config.base_url, self._labels, navigation_settings(config), templates, site]
         return digest_of(
@@ -114,7 +116,7 @@ class PostRenderer(Renderer):
         parts = [
             self._breadcrumbs(ancestors),
             rewrite_links(_without_h1(content.body), self._address, moved).strip(),
-            self._children(path, content, around.get("children", ()), identity),
+            self._children_html(path, content, around, identity),
             self._list("related", around.get("related", ())[:LINKS_PER_PAGE]),
             self._list("referrers", around.get("referrers", ())[:LINKS_PER_PAGE]),
         ]
@@ -151,28 +153,24 @@ class PostRenderer(Renderer):
             "canonical": self.address.url_of(content.canonical or ""),
             "image": self._image(content),
         }
+        found, made = (
+            outline(_NAVIGATION.sub("", own), self.address) for own in (shown.html, body)
+        )
         return (
             shown.title == content.title
             and shown.head in (None, head)
             and _as_text(shown.fields) == _as_text(content.fields or {})
-            and self._outline(shown.html) == self._outline(body)
+            and found == made
         )
-
-    def _outline(self, html: str) -> list[object]:
-        parser = _Outline(self.address)
-        parser.feed(_NAVIGATION.sub("", html))
-        parser.close()
-        return parser.parts
 
     def _image(self, content: Content) -> dict[str, str] | None:
         image = image_url(content.image, self.address)
         return {"url": image.url, "alt": image.alt} if image else None
 
-    def _children(
-        self, path: str, content: Content, links: Sequence[Link], identity: Identity
+    def _children_html(
+        self, path: str, content: Content, around: Surroundings, identity: Identity
     ) -> str:
-        settings = self.reads.children_of(identity.type)
-        links = in_order(links, settings, self._config.language)
+        links, settings = self._children(around, identity)
         if not (links and settings and settings.template):
             return self._list("children", links)
         page = self._page_variable(path, content, identity)
@@ -199,7 +197,7 @@ def _without_h1(body: str) -> str:
 
 
 def _anchor(link: Link) -> str:
-    return f'<a href="{_AT_ROOT.href(link.path)}">{escape(link.text)}</a>'
+    return f'<a href="{AT_ROOT.href(link.path)}">{escape(link.text)}</a>'
 
 
 def _as_text(value: Any) -> object:
@@ -209,34 +207,3 @@ def _as_text(value: Any) -> object:
     if isinstance(value, list):
         return sorted(map(str, value))
     return unescape(str(value)) if value and value != "0" else ""
-
-
-class _Outline(HTMLParser):
-    """Collects the tags and words of HTML, apart from its links within the site."""
-
-    def __init__(self, address: Address) -> None:
-        super().__init__()
-        self._address = address
-        self.parts: list[object] = []
-        self._text = ""
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        href = dict(attrs).get("href") or ""
-        is_inner = re.match("/(?!/)", href) or self._address.path_of(href)
-        if tag != "a" or not is_inner:
-            self._add((tag, dict(attrs)))
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag != "a":
-            self._add((tag, None))
-
-    def handle_data(self, data: str) -> None:
-        self._text += data
-
-    def close(self) -> None:
-        super().close()
-        self._add(None)
-
-    def _add(self, part: object) -> None:
-        self.parts += [self._text.split(), part]
-        self._text = ""

@@ -1,6 +1,9 @@
 """`_`, its kin and `trans` in templates.
 
 Jinja's own versions trust a message as markup and as a format, be it a cell or a translation.
+
+Here only a message that the template quotes has markup and placeholders, and a translation may use
+only the markup of its message. `_(row.kind)` is looked up and printed as text.
 """
 
 import re

@@ -111,6 +111,14 @@ def test_a_file_shows_its_content_whatever_its_links(make):
     assert not renderer.still_shows(b"\xff someone else's", PLAIN)
 
 
+def test_a_file_gives_back_any_key(make):
+    renderer = make()
+    for key in ("007", '12" pipe', "a\\b", "a---b", "{{a}}", "Köln"):
+        ((_, stored),) = renderer.page("/a/", PLAIN, {}, {}, Identity("town", key))
+        assert renderer.key_in(stored) == key
+    assert renderer.key_in(b'key: "someone \\else"') is None
+
+
 def test_a_cell_stays_text_in_the_fields(make):
     renderer = make()
     for cell in [*HOSTILE_CELLS, "\x00\x1b\x7f\x85\x9f\ufffe\uffff", "a\r\nb\t", "\\---", "-----"]:

@@ -2,6 +2,9 @@
 
 A page's input holds only that much of each listed page, so other changes to those make nothing
 again. Where an item goes somewhere that cannot be followed, all of it counts as read.
+
+Items are followed through loops, variables, filters, macros and includes. `item | tojson` and
+`item.row[name]` are not: other changes to such an item cost a draft, but no revision or write.
 """
 
 from collections import defaultdict
@@ -10,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from jinja2 import nodes
 
-from seo_pipeline.content.templates.reads.paths import names_in
+from seo_pipeline.content.templates.reads.paths import key_read, names_in
 
 ITEM_FACTS = frozenset({"url", "title", "label", "row", "distance"})
 
@@ -18,6 +21,8 @@ Level = Literal["lists", "item", "row", "other"]
 """A value is `lists` itself, an item, its row or another. A collection counts as what it holds."""
 Values = frozenset[tuple[Level, str]]
 """What an expression may be, each with the name of the list that it comes from."""
+Scope = Mapping[str, Values]
+"""The variables that the enclosing loops and macros bind for certain."""
 
 _NOTHING: Values = frozenset()
 _OTHER: Values = frozenset({("other", "")})
@@ -52,6 +57,8 @@ class NameRead(NamedTuple):
 
 
 class ItemFlow:
+    """Runs templates on what each expression may be, until no variable gains a possibility."""
+
     def __init__(
         self, trees: Mapping[str, nodes.Node], list_names: Collection[str], variable: str = "lists"
     ) -> None:
@@ -96,10 +103,11 @@ class ItemFlow:
         needed = (read for read in self._needed if read.name not in self._optional)
         return sorted(needed, key=lambda read: (read.template, read.line, read.name))
 
-    def _consume(self, node: nodes.Node, scope: Mapping[str, Values]) -> None:
-        self._escape(self._value(node, scope))
+    def _consume(self, node: nodes.Node, scope: Scope) -> None:
+        """Follow a node whose value is printed, or goes somewhere else that is not followed."""
+        self._read_whole(self._value(node, scope))
 
-    def _escape(self, values: Values) -> None:
+    def _read_whole(self, values: Values) -> None:
         for level, name in self._of_lists(values) - _OTHER:
             if level == "item":
                 self._facts[name] |= ITEM_FACTS
@@ -109,13 +117,14 @@ class ItemFlow:
         """Take `lists` itself for every one of them."""
         if ("lists", "") not in values:
             return values
-        every = (self._part(frozenset({("lists", "")}), name, 0) for name in self._names)
+        every = (self._read_key(frozenset({("lists", "")}), name, 0) for name in self._names)
         return (values - {("lists", "")}).union(*every)
 
-    def _value(self, node: nodes.Node, scope: Mapping[str, Values]) -> Values:
+    def _value(self, node: nodes.Node, scope: Scope) -> Values:
+        """Note what a node reads, and return what it may give."""
         match node:
             case nodes.Name(name="loop"):
-                self._escape(scope.get("<loop>", self._variables["<loop>"]))
+                self._read_whole(scope.get("<loop>", self._variables["<loop>"]))
             case nodes.Name():
                 return scope[node.name] if node.name in scope else self._variables[node.name]
             case nodes.Getattr(node=nodes.Name(name="loop"), attr="previtem" | "nextitem"):
@@ -123,7 +132,7 @@ class ItemFlow:
             case nodes.Getattr(node=nodes.Name(name="loop")):
                 pass
             case nodes.Getattr(attr=key) | nodes.Getitem(arg=nodes.Const(value=str(key))):
-                return self._part(self._value(node.node, scope), key, node.lineno)
+                return self._read_key(self._value(node.node, scope), key, node.lineno)
             case nodes.Getitem():
                 return self._indexed(node, scope)
             case nodes.Filter(node=nodes.Expr() as subject):
@@ -143,7 +152,7 @@ class ItemFlow:
                 expr=nodes.Const(value=str(key)), ops=[nodes.Operand(op="in" | "notin") as test]
             ):
                 self._optional.add(key)
-                self._part(self._value(test.expr, scope), key, node.lineno)
+                self._read_key(self._value(test.expr, scope), key, node.lineno)
             case nodes.For():
                 self._loop(node, scope)
             case nodes.If():
@@ -170,14 +179,14 @@ class ItemFlow:
                 self._children(node, scope)
         return _NOTHING
 
-    def _children(self, node: nodes.Node, scope: Mapping[str, Values], *but: str) -> None:
+    def _children(self, node: nodes.Node, scope: Scope, *but: str) -> None:
         for child in node.iter_child_nodes(exclude=but):
             self._consume(child, scope)
 
-    def _union(self, parts: Iterable[nodes.Node], scope: Mapping[str, Values]) -> Values:
+    def _union(self, parts: Iterable[nodes.Node], scope: Scope) -> Values:
         return _NOTHING.union(*(self._value(part, scope) or _OTHER for part in parts))
 
-    def _part(self, values: Values, key: str, line: int) -> Values:
+    def _read_key(self, values: Values, key: str, line: int) -> Values:
         """Note that `key` is read from these values, and return what that gives."""
         found: set[tuple[Level, str]] = set(values & _OTHER)
         for level, name in values - _OTHER:
@@ -199,16 +208,16 @@ class ItemFlow:
             self._needed.add(NameRead(self._template, line, levels.pop(), lists, key))
         return frozenset(found)
 
-    def _indexed(self, node: nodes.Getitem, scope: Mapping[str, Values]) -> Values:
+    def _indexed(self, node: nodes.Getitem, scope: Scope) -> Values:
         values = self._of_lists(self._value(node.node, scope))
         self._consume(node.arg, scope)
         if not isinstance(node.arg, nodes.Slice | nodes.Const | nodes.Neg | nodes.Sub):
-            self._escape(values)  # the index may be a name
+            self._read_whole(values)  # the index may be a name
         return values
 
-    def _filtered(self, node: nodes.Filter, values: Values, scope: Mapping[str, Values]) -> Values:
+    def _filtered(self, node: nodes.Filter, values: Values, scope: Scope) -> Values:
         if node.name in ("length", "count"):
-            self._escape(frozenset(value for value in values if value[0] != "item"))
+            self._read_whole(frozenset(value for value in values if value[0] != "item"))
             return _NOTHING
         values = self._of_lists(values)
         if node.name in ("default", "d") and node.node:
@@ -220,28 +229,27 @@ class ItemFlow:
             named += node.args[at : at + 1]
         match named:
             case [nodes.Const(value=str(paths))] if node.name in _ATTRIBUTE_AT:
-                if any(word.key == "default" for word in node.kwargs) or "defined" in str(
-                    node.args
-                ):
+                has_default = any(word.key == "default" for word in node.kwargs)
+                if has_default or "defined" in str(node.args):
                     self._optional.update(paths.split("."))
                 ends = [self._along(values, path, node.lineno) for path in paths.split(",")]
                 if node.name == "map":
                     return ends[0]
-                self._escape(_NOTHING.union(*ends))
+                self._read_whole(_NOTHING.union(*ends))
             case _ if named or node.name in _COMPARE_ITEMS or node.name not in _KEEP_ITEMS:
-                self._escape(values)
+                self._read_whole(values)
         return values if node.name in _KEEP_ITEMS else _NOTHING
 
     def _along(self, values: Values, path: str, line: int) -> Values:
         for key in path.split("."):
-            values = values if key.isdigit() else self._part(values, key, line)
+            values = values if key.isdigit() else self._read_key(values, key, line)
         return values
 
-    def _called(self, node: nodes.Call, scope: Mapping[str, Values]) -> Values:
+    def _called(self, node: nodes.Call, scope: Scope) -> Values:
         match node.node, node.args:
             case nodes.Getattr(node=owner, attr="get"), [nodes.Const(value=str(key)), *rest]:
                 self._optional.add(key)
-                found = self._part(self._value(owner, scope), key, node.lineno)
+                found = self._read_key(self._value(owner, scope), key, node.lineno)
                 return found | self._union(rest, scope)
             case nodes.Getattr(node=owner, attr=name), _:
                 self._consume(owner, scope)  # a method, such as `items`
@@ -268,7 +276,7 @@ class ItemFlow:
                 self._consume(extra, scope)
         return _NOTHING
 
-    def _loop(self, node: nodes.For, scope: Mapping[str, Values]) -> None:
+    def _loop(self, node: nodes.For, scope: Scope) -> None:
         values = self._of_lists(self._value(node.iter, scope)) or _OTHER
         names = names_in([node.target])
         inner = {**scope, **dict.fromkeys(names, values | _OTHER if names[1:] else values)}
@@ -283,15 +291,14 @@ class ItemFlow:
 
     def _bind(self, target: nodes.Node, values: Values) -> None:
         if not isinstance(target, nodes.Name):  # a tuple, or a namespace's attribute
-            self._escape(values)
+            self._read_whole(values)
             values = _OTHER
         for name in names_in([target]):
             self._variables[name] |= values or _OTHER
 
     def _may_be_absent(self, node: nodes.Node) -> None:
-        match node:
-            case nodes.Getattr(attr=key) | nodes.Getitem(arg=nodes.Const(value=str(key))):
-                self._optional.add(key)
+        if (key := key_read(node)) is not None:
+            self._optional.add(key)
 
 
 def _assigned(node: nodes.Node) -> list[nodes.Node]:
@@ -299,7 +306,7 @@ def _assigned(node: nodes.Node) -> list[nodes.Node]:
     return [target for own in assignments for target in own.iter_child_nodes(only=("target",))]
 
 
-def _without(scope: Mapping[str, Values], targets: Iterable[nodes.Node]) -> dict[str, Values]:
+def _without(scope: Scope, targets: Iterable[nodes.Node]) -> dict[str, Values]:
     """A variable that is set again is no longer known to be what its scope gave it."""
     names = names_in(targets)
     return {name: values for name, values in scope.items() if name not in names}

@@ -52,6 +52,14 @@ def names_in(targets: Iterable[nodes.Node]) -> list[str]:
     return [node.name for node in found if isinstance(node, nodes.Name)]
 
 
+def key_read(node: nodes.Node) -> str | None:
+    """Return the `name` of `x.name` or `x["name"]`."""
+    match node:
+        case nodes.Getattr(attr=key) | nodes.Getitem(arg=nodes.Const(value=str(key))):
+            return key
+    return None
+
+
 def _path(node: nodes.Node) -> Path | None:
     match node:
         case nodes.Name(ctx="load"):
