@@ -5,6 +5,20 @@
 
 Pages go through the real plan, draft and validate stages. Model text is made from each row by
 sentence patterns and put in the drafts, so no model is called.
+
+Each airport page gets such a section, and the checks run with the example's settings. Then:
+
+1. One fault is planted in each of `--faults` pages for each of ten checks. Recall is the share of
+   those that get that check's finding, and every finding on another page is a false one. None is
+   planted for `bad_url`, `rich_results`, `ungrounded_claims` or `untranslated`.
+2. Half of 1,200 pages become copies with up to eight words changed, and every pair is compared
+   exactly, to count the twins that the index misses.
+
+The faults and phrases are synthetic, and were written with the checks in view, so recall is far
+above that on real text. `claim_quality.py` reads real models' text.
+
+`--cost` gives processor time for each page instead: `examine` reads and checks it, `Probe` is the
+twin index, and `broken_paths` is its links.
 """
 
 import argparse

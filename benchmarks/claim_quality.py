@@ -4,6 +4,19 @@
 
 Each line has `domain`, `name`, `facts` ("column: value; ..."), `text`, and `unsupported`: the
 passages that were marked as wrong or not in the facts. A text with any is faulty.
+
+The figures in the docs are of 400 texts that four models wrote from facts: half the Wikidata and
+GSMArena records of Quintd-1 (Zdeněk Kasner and Ondřej Dušek, ACL 2024), labelled by people whom
+they recruited. No judge is used.
+
+Those texts were also used to tune the word lists, so expect less on others; only the threshold is
+cross-validated, by record. Before the last tuning, the checks stopped 57% of the faulty texts in a
+held-out third of the Wikidata records and 71% in the rest, and flagged 12% of the good in both.
+
+An entailment model, `cross-encoder/nli-deberta-v3-small`, was tried on each Wikidata sentence
+against its facts, at 0.5 s a text on one thread; this script does not run it. With 11% of good
+texts flagged, the best of six settings stopped 54% of the faulty alone, and 75% with these checks.
+That gain is two texts, so the product does not offer it.
 """
 
 import argparse

@@ -32,7 +32,7 @@ _TOKEN = re.compile(
     )""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
-_ATTRIBUTE = re.compile(r"""([^\s=/>]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""")
+ATTRIBUTE = re.compile(r"""([^\s=/>]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""")
 _ENTITY = re.compile(r"&#?\w+;")
 # The `#` of `&#39;` starts no fragment.
 _BEFORE_QUERY = re.compile(r"(?:[^?#&]+|&#?\w+;|&)*")
@@ -107,7 +107,7 @@ def _rewrite_tag(tag: str, address: Address, new_path: str | None = None) -> _Ta
     leads_to = None
     pieces = []
     copied = 0
-    for attribute in _ATTRIBUTE.finditer(tag):
+    for attribute in ATTRIBUTE.finditer(tag):
         name = attribute[1].lower()
         if name == "srcset":
             value = _rewrite_srcset(_value(attribute), address)

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from seo_pipeline.config.urls import TrailingSlash
 from seo_pipeline.content.slugs import short_hash, slug
-from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.errors import PageError, shortened
 
 MAX_SEGMENT_BYTES = 200
 # A sitemap takes URLs under 2,048 characters and S3 takes keys of 1,024 bytes. What is left over
@@ -48,8 +48,7 @@ def clean_path(raw: str, trailing_slash: TrailingSlash = True) -> str:
     if trailing_slash is True and not path.endswith(("/", ".html")):
         path += "/"
     if problem := _OUTSIDE if is_outside else _problem(path):
-        shown = raw if len(raw) <= 120 else f"{raw[:120]}…"
-        raise PageError("url", f"{shown!r} {problem}")
+        raise PageError("url", f"{shortened(raw, 120)!r} {problem}")
     return path if trailing_slash else path.removesuffix("/") or "/"
 
 

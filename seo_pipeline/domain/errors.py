@@ -68,6 +68,10 @@ def listed(items: Sequence[str], separator: str = ", ", most: int = _MOST_NAMED)
     return separator.join(items[:most]) + more
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Name the one of `known` that `word` may be a slip for, or else list them all."""
     choices = {choice.lower(): choice for choice in known}

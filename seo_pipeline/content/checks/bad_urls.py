@@ -1,4 +1,11 @@
-"""Finds links and images that a cell has filled with something other than a URL or a path."""
+"""`bad_url`: links and images that a cell has filled with something other than a URL or a path.
+
+An http(s) URL and a path that starts with one `/` are sound, and in an `href` so are `#top`,
+`mailto:` and `tel:`. `www.example.com`, `a.png`, `//example.com`, `ftp:` and an empty cell are not.
+Links in Markdown cells and in sections count too, but not what a template spells out itself.
+
+A script URL was taken out when the page was rendered, so it is traced from the tag that lacks one.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -6,7 +13,7 @@ from functools import lru_cache
 from html import unescape
 from urllib.parse import unquote
 
-from seo_pipeline.content.links import TAG_ATTRIBUTES
+from seo_pipeline.content.links import ATTRIBUTE, TAG_ATTRIBUTES
 from seo_pipeline.content.templates.safe_links import is_script_url
 from seo_pipeline.content.urls import is_web_url
 
@@ -19,7 +26,6 @@ _UNUSUAL_TAG = re.compile(
     rf"(?=[\s>])(?!{_ORDINARY})({TAG_ATTRIBUTES})>",
     re.ASCII,
 )
-_ATTRIBUTE = re.compile(r"""([^\s=/>]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))""")
 _MARKDOWN_TARGET = re.compile(r"\]\(\s*<?([a-zA-Z][\w+.-]*:[^\s)>]*)")
 _MOST_TRACED = 1000
 """Each is searched for in every cell."""
@@ -45,7 +51,7 @@ def bad_urls(shown: str, source: Callable[[], object], authored: Callable[[], st
 @lru_cache(maxsize=1024)
 def _doubts(name: str, attributes: str) -> tuple[str | None, ...]:
     """Return a tag's URLs that are not sound. None stands for one that it should have."""
-    given = {key.lower(): "".join(value) for key, *value in _ATTRIBUTE.findall(attributes)}
+    given = {key.lower(): "".join(value) for key, *value in ATTRIBUTE.findall(attributes)}
     urls = {key: unescape(given[key]).strip() for key in ("href", "src") if key in given}
     if not urls:
         return () if name.lower() in ("video", "audio") or "srcset" in given else (None,)

@@ -2,6 +2,9 @@
 
 Facts and claims go to it as JSON strings, apart from its instructions. It can only add findings,
 so a judge that a cell has talked round still clears nothing that the other checks found.
+
+One call covers up to 25 sentences of a section. The judge sees the prompt, and up to 200 cells that
+share a word with them. How well a judge does is not measured.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,7 @@
-"""Tells text in one known language from text in another, by its script or its commonest words."""
+"""Tells text in one known language from text in another, by its script or its commonest words.
+
+It needs five words. Where the script says nothing, the first language must be in `_COMMONEST`.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""Finds where a model declined its task or spoke to whoever prompted it."""
+"""`model_refusal` and `model_chatter`: a model declined its task, or spoke to whoever prompted it.
+
+Words in quotation marks are passed over. The phrases in languages other than English are
+model-written, and how well they do is not measured.
+"""
 
 import re
 

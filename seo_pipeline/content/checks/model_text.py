@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any
 
 from seo_pipeline.config.checks import Check
 from seo_pipeline.config.language_codes import primary
@@ -14,12 +13,20 @@ from seo_pipeline.content.checks.authorship import Written, written_sections
 from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules
 from seo_pipeline.content.checks.quotes import quoted
 from seo_pipeline.content.replies import Parts
+from seo_pipeline.content.templates.evaluation import Context
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.edits import SECTION, Edit
 from seo_pipeline.domain.errors import PageError
 
-Context = Mapping[str, Any]
+_TALK = {
+    "model_refusal": ("the model declined:", model_talk.refusals_in, model_talk.local_refusals_in),
+    "model_chatter": (
+        "the model speaks to its prompter:",
+        model_talk.chatter_in,
+        model_talk.local_chatter_in,
+    ),
+}
 
 
 class ModelTextChecks:
@@ -72,16 +79,11 @@ class ModelTextChecks:
         """Yield each check that is on, with the start of its message and the words at fault."""
         checks, locale = self._type.checks, self._locale
         language = primary(locale.language)
-        if (check := checks.model_refusal).on:
-            if not (said := model_talk.refusals_in(text)):
-                said = model_talk.local_refusals_in(text, language)
-                check = by_local_rule(check, locale)
-            yield "model_refusal", check, "the model declined:", said
-        if (check := checks.model_chatter).on:
-            if not (said := model_talk.chatter_in(text)):
-                said = model_talk.local_chatter_in(text, language)
-                check = by_local_rule(check, locale)
-            yield "model_chatter", check, "the model speaks to its prompter:", said
+        for name, (cause, in_english, in_local) in _TALK.items():
+            if (check := getattr(checks, name)).on:
+                if not (said := in_english(text)):
+                    said, check = in_local(text, language), by_local_rule(check, locale)
+                yield name, check, cause, said
         if (check := checks.ungrounded_numbers).on and numbers.has_digits(text):
             invented = numbers.ungrounded(text, grounds.numbers, as_local=has_local_rules(locale))
             if invented and not numbers.ungrounded(text, grounds.numbers):

@@ -1,10 +1,14 @@
-"""Finds placeholders that reached a page unfilled. What a cell holds is text, never one of them."""
+"""`placeholder`: template syntax, `[TODO]` or "lorem ipsum" that reached a page unfilled.
+
+What a cell holds is text, and never one of them. Nor is what stands in `<code>` or `<pre>`.
+"""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 from html import unescape
 
+from seo_pipeline.content.checks.words import strings_in
 from seo_pipeline.domain.content import Content
 
 _PLACEHOLDER = re.compile(
@@ -67,15 +71,3 @@ def _cell_texts(cells: str) -> list[str]:
         return list(strings_in(json.loads(cells)))
     except ValueError:
         return [cells]
-
-
-def strings_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield str(key)
-            yield from strings_in(item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from strings_in(item)

@@ -1,4 +1,15 @@
-"""The quality checks that one page can answer alone, as a page type has set them."""
+"""The quality checks that one page can answer alone, as a page type has set them.
+
+`thin_content` counts the words that are not the literal text of the templates, their translations
+or `vars`. A `noindex` page is exempt, and so is a hub until `min_words` is set. Scripts without
+spaces are split by ICU's dictionaries.
+
+`title_length` and `description_length` count characters on an English site, and elsewhere width: a
+wide character is two, and a combining mark none.
+
+For `broken_link` it gathers the anchors that start with `/` or `base_url`, and the page's image.
+Relative links are left out.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,17 +23,16 @@ from seo_pipeline.config.language_codes import primary
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.checks.authorship import Written
 from seo_pipeline.content.checks.bad_urls import bad_urls
-from seo_pipeline.content.checks.boilerplate import Boilerplate
 from seo_pipeline.content.checks.local_rules import by_local_rule, has_local_rules
 from seo_pipeline.content.checks.passages import Passages
 from seo_pipeline.content.checks.rich_results import rich_result_problems
-from seo_pipeline.content.checks.template_text import TemplateText
+from seo_pipeline.content.checks.template_text import Boilerplate, TemplateText
 from seo_pipeline.content.checks.words import is_unspaced, text_of, width_of, words_of
 from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.urls import Address, is_web_url
 from seo_pipeline.domain.content import Content, Finding
-from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.errors import listed, shortened
 
 if TYPE_CHECKING:
     from seo_pipeline.content.checks.model_text import ModelTextChecks
@@ -176,6 +186,4 @@ def _image_url(content: Content) -> str:
 
 
 def _quoted(url: str) -> str:
-    if not url:
-        return "an empty cell"
-    return repr(url if len(url) <= _LONGEST_QUOTED else f"{url[:_LONGEST_QUOTED]}…")
+    return repr(shortened(url, _LONGEST_QUOTED)) if url else "an empty cell"

@@ -1,4 +1,8 @@
-"""Finds structured data that lacks the shape which search engines need for a rich result."""
+"""`rich_results`: structured data that lacks the shape which search engines need for a rich result.
+
+It reads `structured_data` and the content's JSON-LD scripts: each top-level item, the members of a
+`@graph`, and a `mainEntity`. A reference by `@id` is not followed. `rich_shapes` has the shapes.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,6 +10,7 @@ from typing import Any
 from seo_pipeline.content.checks.json_ld import documents_of
 from seo_pipeline.content.checks.rich_shapes import ANY_ITEM, SHAPES, SUBTYPES, Shape, Value
 from seo_pipeline.domain.content import Content
+from seo_pipeline.domain.errors import shortened
 
 Node = dict[str, Any]
 _SHOWN = 40
@@ -83,5 +88,4 @@ def _has(node: Node, path: str) -> bool:
 
 
 def _shown(value: object) -> str:
-    text = repr(value)
-    return text if len(text) <= _SHOWN else f"{text[:_SHOWN]}…"
+    return shortened(repr(value), _SHOWN)

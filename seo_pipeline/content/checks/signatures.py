@@ -1,4 +1,14 @@
-"""What the twin index keeps of a page: digests, a MinHash sketch, and the buckets it falls in."""
+"""What the twin index keeps of a page: digests, a MinHash sketch, and the buckets it falls in.
+
+Titles and descriptions are compared without case or spacing. Texts are compared by the Jaccard
+similarity of their runs of three words. The sketch has 128 values, and each band of them names a
+bucket (locality-sensitive hashing). `stages/validate/twins.py` confirms the likeliest members of
+those buckets exactly, so the index can miss a twin but cannot invent one.
+
+The width of a band follows `similarity`, so two types are compared only if theirs are in one range:
+under 0.6, under 0.85, or from 0.85 up. Keys are stored, so changing how they are made, or how
+`words` splits text, would hide every stored page from the index.
+"""
 
 import math
 import unicodedata

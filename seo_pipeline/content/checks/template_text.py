@@ -1,12 +1,13 @@
 """The texts that a type's template may write on any of its pages, as a reader sees them."""
 
 from collections.abc import Iterable, Mapping
+from itertools import filterfalse, islice
 
 from jinja2 import nodes
 
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.content.checks.placeholders import strings_in
-from seo_pipeline.content.checks.words import shown_html, text_of
+from seo_pipeline.content.checks.phrases import Phrases
+from seo_pipeline.content.checks.words import shown_html, strings_in, text_of, words_of
 from seo_pipeline.content.locales.message_calls import message_calls
 from seo_pipeline.content.locales.message_text import PLACEHOLDER
 from seo_pipeline.content.locales.translations import Translations
@@ -43,6 +44,29 @@ class TemplateText:
             self.others += (
                 text for text in values if isinstance(text, str) and text not in spelled
             )
+
+
+class Boilerplate:
+    """Tells the words that a template writes on every page from those that are a page's own."""
+
+    def __init__(
+        self,
+        config: SiteConfig,
+        type_name: str,
+        files: Mapping[str, str],
+        *,
+        by_dictionary: bool = False,
+    ) -> None:
+        template = TemplateText(config, type_name, files)
+        texts = *template.literals, *template.lacking, *template.others
+        phrases = [words_of(text, by_dictionary=by_dictionary) for text in texts]
+        self._vocabulary = {word for phrase in phrases for word in phrase}
+        self._phrases = Phrases(phrases)
+
+    def own_words(self, words: list[bytes], enough: int) -> int:
+        """How many are the page's own. The count is exact only when it is under `enough`."""
+        unknown = len(list(islice(filterfalse(self._vocabulary.__contains__, words), enough)))
+        return unknown if unknown >= enough else len(words) - len(self._phrases.places_in(words))
 
 
 def _of_messages(texts: Iterable[str]) -> list[str]:

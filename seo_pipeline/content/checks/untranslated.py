@@ -1,4 +1,12 @@
-"""Finds a translation whose text is still mostly in the default language.
+"""`untranslated`: a translation whose text is still mostly in the default language.
+
+It fires when over half of the page's words, and at least four, are in that language, or when a
+model wrote a section in it. Names, numbers and codes count on neither side. These count against it:
+
+- a `localized` cell that fell back or is a copy of the default language's, unless it is a name;
+- a template's own text that is outside `_()` and `trans`, or has no translation;
+- any other cell, section or variable, and the text of a template that tests `page.locale`, if
+  `LanguagePair` finds it to be in the default language.
 
 It reads only the page's own revision and input, so no other locale need be drafted first.
 """
@@ -16,9 +24,8 @@ from seo_pipeline.content import payload
 from seo_pipeline.content.checks.authorship import Written, remaining_text
 from seo_pipeline.content.checks.language_pair import LanguagePair
 from seo_pipeline.content.checks.phrases import Phrases
-from seo_pipeline.content.checks.placeholders import strings_in
 from seo_pipeline.content.checks.template_text import TemplateText
-from seo_pipeline.content.checks.words import words_of
+from seo_pipeline.content.checks.words import strings_in, words_of
 from seo_pipeline.content.locales.languages import language_name
 from seo_pipeline.content.replies import section_of
 from seo_pipeline.domain.content import Finding

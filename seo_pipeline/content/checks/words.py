@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from html import unescape
 from itertools import pairwise
@@ -90,3 +91,16 @@ def shingles_of(words: list[bytes]) -> list[bytes]:
     if len(words) > MAX_SHINGLES + 2:
         words = words[: MAX_SHINGLES + 2]
     return list(map(b" ".join, zip(words, words[1:], words[2:], strict=False)))
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Yield each text in a JSON value, keys included."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield str(key)
+            yield from strings_in(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings_in(item)

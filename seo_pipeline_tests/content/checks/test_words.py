@@ -3,8 +3,8 @@ import random
 import pytest
 
 from seo_pipeline.config.project import load_site
-from seo_pipeline.content.checks.boilerplate import Boilerplate
 from seo_pipeline.content.checks.passages import Passages
+from seo_pipeline.content.checks.template_text import Boilerplate
 from seo_pipeline.content.checks.words import shingles_of, shown_html, text_of, words_of
 from seo_pipeline.content.templates.template_files import collect_templates
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
-from seo_pipeline.content.checks.claims.sentence import Sentence
+from seo_pipeline.content.checks.claims.sentence import Doubt, Sentence
 from seo_pipeline.content.checks.claims.tokens import Word, keys_in, word_set, words_in
 from seo_pipeline.content.checks.numbers import ungrounded
 

@@ -9,9 +9,8 @@ from functools import cache, cached_property, lru_cache
 import icu
 
 from seo_pipeline.content.checks.claims.amounts import ORDINALS
-from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
-from seo_pipeline.content.checks.claims.sentence import Sentence
+from seo_pipeline.content.checks.claims.sentence import Doubt, Sentence
 from seo_pipeline.content.checks.claims.tokens import folded
 from seo_pipeline.content.checks.numbers import ungrounded
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from seo_pipeline.content.checks.claims import english
-from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence, Flag
-from seo_pipeline.content.checks.claims.sentence import Sentence
+from seo_pipeline.content.checks.claims.sentence import Doubt, Sentence
 from seo_pipeline.content.checks.claims.tokens import root, word_set
 
 _CONTRASTS = ("but", "although", "though", "while", "whereas", "however", "yet")
@@ -38,9 +37,8 @@ def flag_doubts(sentence: Sentence, evidence: Evidence) -> Iterator[Doubt]:
         for flag in evidence.flags.get(word_root, ()):
             near = range(max(0, index - _NEAR), min(len(words), index + _NEAR + 1))
             found = [at for at in near if roots[at] in flag.roots]
-            if len({roots[at] for at in found}) < len(flag.roots) or _is_another(
-                sentence, found[0], evidence
-            ):
+            is_partial = len({roots[at] for at in found}) < len(flag.roots)
+            if is_partial or _is_another(sentence, found[0], evidence):
                 continue
             if _is_at_odds(sentence, found[0], found[-1], flag):
                 yield Doubt(words[found[0]].start, words[found[-1]].end, "statement")

@@ -7,9 +7,8 @@ from functools import cached_property
 from seo_pipeline.content.checks.claims import english, places
 from seo_pipeline.content.checks.claims.cells import name_keys
 from seo_pipeline.content.checks.claims.dates import abbreviated, calendar_words
-from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
-from seo_pipeline.content.checks.claims.sentence import Sentence
+from seo_pipeline.content.checks.claims.sentence import Doubt, Sentence
 from seo_pipeline.content.checks.claims.tokens import Word, folded, root, word_set
 
 _PARTICLES = word_set("of de del della di da do dos du des d la le van von der den al bin")
@@ -113,10 +112,8 @@ class Names:
             return True
         if not word.is_capitalised or key in _POLITE_PRONOUNS or key in self._other_names:
             return True
-        if {key, key.removesuffix("s")} & calendar_words(
-            self._language
-        ).keys():  # the rule for dates judges these
-            return True
+        if {key, key.removesuffix("s")} & calendar_words(self._language).keys():
+            return True  # the rule for dates judges these
         if word.text.isupper():
             return len(key) <= _LONGEST_ACRONYM and key in self._initials
         # "Italian" is supported by Italy, and Lithuania by "Lithuanian".

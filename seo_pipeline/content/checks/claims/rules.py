@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from seo_pipeline.config.language_codes import primary
 from seo_pipeline.content.checks.claims.amounts import Amounts
 from seo_pipeline.content.checks.claims.dates import Dates
-from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
 from seo_pipeline.content.checks.claims.flags import flag_doubts
 from seo_pipeline.content.checks.claims.languages import (
@@ -14,7 +13,7 @@ from seo_pipeline.content.checks.claims.languages import (
     is_german_or_english,
 )
 from seo_pipeline.content.checks.claims.names import Names
-from seo_pipeline.content.checks.claims.sentence import Sentence
+from seo_pipeline.content.checks.claims.sentence import Doubt, Sentence
 from seo_pipeline.content.checks.claims.splitter import sentences
 from seo_pipeline.content.checks.claims.statements import THRESHOLD, statement_doubts
 from seo_pipeline.content.checks.claims.tokens import spoken

@@ -1,7 +1,8 @@
-"""A sentence as the rules see it."""
+"""A sentence as the rules see it, and the doubts that they raise about its words."""
 
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 from seo_pipeline.content.checks.claims import english
 from seo_pipeline.content.checks.claims.tokens import Word, words_in
@@ -11,6 +12,15 @@ _FRESH_START = re.compile(r"[:|\n•·–—“\"!?.]|\s-\s")
 _PART = re.compile(r"[:|•·–—]|\s-\s")
 _LONGEST_PARTICLE = 3
 _ASKS = re.compile(r"[?？][\W_]{0,4}$")
+
+
+class Doubt(NamedTuple):
+    """The words `text[start:end]` have no support in the facts."""
+
+    start: int
+    end: int
+    kind: str
+    """One of "name", "date", "number" and "statement"."""
 
 
 class Sentence:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from seo_pipeline.content.checks.claims import english
 from seo_pipeline.content.checks.claims.amounts import NUMBER_WORDS, ORDINALS
-from seo_pipeline.content.checks.claims.doubt import Doubt
 from seo_pipeline.content.checks.claims.evidence import Evidence
-from seo_pipeline.content.checks.claims.sentence import Sentence
+from seo_pipeline.content.checks.claims.sentence import Doubt, Sentence
 from seo_pipeline.content.checks.claims.tokens import root
 
 THRESHOLD = 2.5
