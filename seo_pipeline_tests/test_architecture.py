@@ -84,7 +84,6 @@ def test_a_new_kind_of_link_is_one_class(project, driver, monkeypatch):
     project.save()
     driver.plan()
     featured = driver.page("town/1").id
-    monkeypatch.setattr(relations, "RELATIONS", list(relations.RELATIONS))
 
     class Featured(relations.Relation):
         name = "featured"
@@ -98,6 +97,7 @@ def test_a_new_kind_of_link_is_one_class(project, driver, monkeypatch):
             everyone = publications.page_ids(tx, tx.site.target_id)
             return {Dirty.PAGE: everyone if featured in changes.relabelled else ()}
 
+    monkeypatch.setattr(relations, "RELATIONS", [*relations.RELATIONS, Featured()])
     driver.run()
     assert 'class="featured" href="/region-1/town-1/"' in text_of(driver, project, "town/2")
     project.rows[0]["name"] = "Port Vale"

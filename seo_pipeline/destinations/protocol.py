@@ -106,7 +106,7 @@ class Destination(ABC):
     """Whether `fence` stops a write that is already on its way. If not, `pause` waits for it."""
     keeps_order: ClassVar[bool] = False
     """Whether `put` answers `SKIPPED` for a document until all that it is `after` is stored."""
-    lanes: ClassVar[int] = 1
+    chains: ClassVar[int] = 1
     """If it `keeps_order`, how many chains of documents it needs side by side to be kept busy."""
     is_local: ClassVar[bool] = False
     """Whether reading a page back is cheaper than rendering it again."""

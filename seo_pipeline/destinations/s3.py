@@ -100,9 +100,9 @@ class S3Settings(FileSettings):
 
 class S3Destination(Destination):
     keeps_order = True
-    # Eight lanes are as fast as all connections writing each page twice. Each lane of each batch
+    # Eight chains are as fast as all connections writing each page twice. Each chain of a batch
     # has six pages written again, so the batches are large.
-    lanes = 10
+    chains = 10
     batch_size = 2000
 
     def __init__(self, settings: S3Settings, clock: Clock) -> None:

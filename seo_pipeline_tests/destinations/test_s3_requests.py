@@ -95,9 +95,9 @@ def test_only_the_first_pages_of_a_lane_take_more_than_two_requests(project, dri
 
 
 def test_chains_are_written_side_by_side(destination, client):
-    together = Barrier(destination.lanes, timeout=30)
+    together = Barrier(destination.chains, timeout=30)
     client.before_put = lambda key: together.wait()
-    pages = [page for lane in range(destination.lanes) for page in chain(f"{lane}-", 3)]
+    pages = [page for n in range(destination.chains) for page in chain(f"{n}-", 3)]
     assert bare(destination.put(pages)) == held(*pages)
 
 

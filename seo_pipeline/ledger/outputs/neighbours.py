@@ -2,14 +2,15 @@
 
 So a new page changes only six others. And as pages go out in the order of their keys, nearly all
 have their links when they are first written. Each then waits for the one before it, so for a
-destination that writes in parallel, a batch's long families are cut into lanes that do not see each
-other. The first six pages of a lane get their links at the deploy.
+destination that writes in parallel, a batch's long families are cut into chains that do not see
+each other. The first six pages of a chain get their links at the deploy.
 """
 
+import itertools
 from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from math import ceil
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
@@ -26,10 +27,11 @@ from seo_pipeline.ledger.db.transaction import Transaction
 NEIGHBOURS = 6
 Family = tuple[int, str]
 """A family is the published pages of one type under one parent: (parent id, page type)."""
-Lane = tuple[Family, int]
+Chain = tuple[Family, int]
+"""A chain is a run of siblings that are written one after another: (family, its number)."""
 
 _SHORTEST_CUT = 4 * NEIGHBOURS
-"""So few siblings stay in one lane, since a cut would have too many of them written twice."""
+"""So few siblings stay in one chain, since a cut would have too many of them written twice."""
 _AFTER_EVERY_KEY = "\U0010ffff" * (MAX_KEY_LENGTH + 1)
 
 _JUST_BEFORE = """FROM seo_publications
@@ -70,39 +72,39 @@ def ring_before(keys: Sequence[str], key: str) -> list[str]:
 
 def digest_of_links(links: Iterable[Link]) -> str:
     texts = (filter(None, link[:3]) for link in links)
-    return digest("\0".join(chain.from_iterable(texts)).encode())[:16]
+    return digest("\0".join(itertools.chain.from_iterable(texts)).encode())[:16]
 
 
 class Rings:
-    """The published siblings around a batch of pages, as each of its lanes sees them."""
+    """The published siblings around a batch of pages, as each of its chains sees them."""
 
-    def __init__(self, tx: Transaction, batch: Sequence[Publication], lanes: int = 1) -> None:
+    def __init__(self, tx: Transaction, batch: Sequence[Publication], chains: int = 1) -> None:
         places = [(page.parent_id, page.type, page.key) for page in batch]
         ends = {(parent_id, name, _AFTER_EVERY_KEY) for parent_id, name, _ in places}
         published = _just_before(tx, [*places, *ends])
-        self._lanes = dict(_in_lanes(batch, lanes))
-        self._links = {lane: dict(published[lane[0]]) for lane in set(self._lanes.values())}
-        self._keys = {lane: sorted(links) for lane, links in self._links.items()}
+        self._chains = dict(_in_chains(batch, chains))
+        self._links = {chain: dict(published[chain[0]]) for chain in set(self._chains.values())}
+        self._keys = {chain: sorted(links) for chain, links in self._links.items()}
 
     def neighbours_of(self, page: Publication) -> list[Link]:
-        lane = self._lanes[page.page_id]
-        links = self._links[lane]
-        return [links[key] for key in ring_before(self._keys[lane], page.key)]
+        chain = self._chains[page.page_id]
+        links = self._links[chain]
+        return [links[key] for key in ring_before(self._keys[chain], page.key)]
 
     def join(self, page: Publication) -> bool:
-        """Count the page as published in its lane, and tell whether a link to it is new."""
-        lane = self._lanes[page.page_id]
+        """Count the page as published in its chain, and tell whether a link to it is new."""
+        chain = self._chains[page.page_id]
         link = Link(page.path, page.title, page.label, page.type, page.key)
-        was = self._links[lane].get(page.key)
+        was = self._links[chain].get(page.key)
         if was is None:
-            insort(self._keys[lane], page.key)
-        self._links[lane][page.key] = link
+            insort(self._keys[chain], page.key)
+        self._links[chain][page.key] = link
         return was != link
 
 
-def _in_lanes(batch: Sequence[Publication], lanes: int) -> Iterator[tuple[int, Lane]]:
-    """Give each page id its lane. Only a family with more than a lane's share is cut, evenly."""
-    longest = max(_SHORTEST_CUT, ceil(len(batch) / lanes))
+def _in_chains(batch: Sequence[Publication], chains: int) -> Iterator[tuple[int, Chain]]:
+    """Give each page id its chain. Only a family with more than a chain's share is cut, evenly."""
+    longest = max(_SHORTEST_CUT, ceil(len(batch) / chains))
     in_order = sorted(batch, key=attrgetter("parent_id", "type", "key"))
     for family, members in groupby(in_order, attrgetter("parent_id", "type")):
         ids = [page.page_id for page in members]
@@ -124,7 +126,7 @@ def outdated(tx: Transaction, parent_ids: Sequence[int]) -> list[int]:
 def _around_the_ring(family: Iterator[Sibling]) -> Iterator[tuple[Sibling, Iterable[Link]]]:
     first = list(islice(family, NEIGHBOURS + 1))
     window = deque((page.link for page in first), maxlen=min(NEIGHBOURS, len(first) - 1))
-    for page in chain(family, first):
+    for page in itertools.chain(family, first):
         yield page, window
         window.append(page.link)
 

@@ -73,8 +73,8 @@ def withdraw_batch(writer: SiteWriter, lease: Lease, batch: list[Job]) -> None:
 def _load_linked(writer: SiteWriter, lease: Lease, batch: list[Job], chained: bool) -> Pages:
     with writer.read() as tx:
         unlinked = load_pages(tx, claims.still_leased(tx, lease, batch))
-        lanes = writer.destination.lanes
-        linked = relations.load(tx, unlinked, writer.renderer, chained=chained, lanes=lanes)
+        chains = writer.destination.chains
+        linked = relations.load(tx, unlinked, writer.renderer, chained=chained, chains=chains)
         fresh = {
             page.publication.path: page for page in linked if page.publication.lastmod == tx.now
         }
