@@ -18,17 +18,24 @@ T = TypeVar("T")
 _action: Callable[[], Any]
 
 
+def cores() -> int:
+    """Count the cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def in_background(action: Callable[[], T], meanwhile: Callable[[], None]) -> T:
     """Return the result of `action`, which must open its own connections.
 
     `meanwhile` is only a head start, and is left out where there is no core to spare.
     """
     can_fork = sys.platform == "linux" and threading.active_count() == 1
-    if not can_fork or len(os.sched_getaffinity(0)) == 1:
+    if not can_fork or cores() == 1:
         return action()
     # A closure cannot be pickled, but a forked initializer inherits it.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), _adopt, (action,)) as pool:
-        future = pool.submit(_act)
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("fork"), _set_up_child, (action,)
+    ) as pool:
+        future = pool.submit(_run_action)
         children = multiprocessing.active_children()
         try:
             meanwhile()
@@ -43,14 +50,14 @@ def in_background(action: Callable[[], T], meanwhile: Callable[[], None]) -> T:
     return action()
 
 
-def _adopt(action: Callable[[], Any]) -> None:
+def _set_up_child(action: Callable[[], Any]) -> None:
     global _action
     _action = action
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent passes it on, once, as SIGTERM
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 
-def _act() -> Any:
+def _run_action() -> Any:
     with suppress(KeyboardInterrupt):
         return _action()
     os._exit(1)  # a parent that did not ask for this does the work itself

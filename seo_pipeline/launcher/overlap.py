@@ -13,11 +13,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-import psutil
-
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
 from seo_pipeline.launcher import connection_budget, follower
+from seo_pipeline.launcher.background import cores
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.ledger.queue.scope import Scope
@@ -70,12 +69,7 @@ def _work_ahead(worker: Worker, scope: Scope) -> tuple[SiteConfig, int]:
 def _may_follow(config: SiteConfig) -> bool:
     """Under a daily limit, the best of all the pages go first, so publishing waits for them."""
     is_limited = config.publishing.max_new_pages_per_day is not None
-    return not is_limited and _cores() > 1 and connection_budget.has_room_for(2)
-
-
-def _cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+    return not is_limited and cores() > 1 and connection_budget.has_room_for(2)
 
 
 class _Follower:

@@ -54,7 +54,7 @@ def run_followed(project, tmp_path, orders, monkeypatch):
     """Run in this process, and call `meanwhile` while the draft step is yet to end."""
     program = [sys.executable, "-m", "seo_pipeline_tests.chaos.follower", tmp_path / "orders"]
     monkeypatch.setattr(overlap, "_COMMAND", program)
-    monkeypatch.setattr(overlap, "_cores", lambda: 2)
+    monkeypatch.setattr(overlap, "cores", lambda: 2)
     monkeypatch.setattr(overlap, "FEWEST_JOBS", TOWNS)
     monkeypatch.setattr(Handler, "batch_size", BATCH)
     draft_and_validate = runner.draft_and_validate
@@ -211,7 +211,7 @@ def test_a_run_does_not_wait_for_a_follower_that_a_canary_holds(
     assert not list(project.public.glob("region-*"))
 
 
-@pytest.mark.skipif(overlap._cores() < 2, reason="with one core, a run has no follower")
+@pytest.mark.skipif(overlap.cores() < 2, reason="with one core, a run has no follower")
 @on_sqlite
 def test_a_follower_ends_with_its_run(tmp_path, database_url, full_form):
     endings = [(os.kill, signal.SIGKILL)]
