@@ -14,7 +14,7 @@ SYNC := UV_PROJECT_ENVIRONMENT=.venv $(UV) sync --frozen --inexact
 # Without cached bytecode, each process that a test starts spends seconds compiling Dagster.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-oldest chaos bench lint
+.PHONY: run test test-oldest chaos bench docs lint
 .NOTPARALLEL:
 
 run: .venv/.product-installed
@@ -51,6 +51,10 @@ bench: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.idle
 	$(BIN)/python -m benchmarks.ledger_rate
 	$(BIN)/python -m benchmarks.scale_out
+
+# Writes the pages of docs/reference/ that are generated from the code.
+docs: .venv/.dev-installed
+	$(BIN)/python -m manual.reference
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check

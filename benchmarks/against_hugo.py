@@ -21,7 +21,7 @@ import psycopg2
 
 from benchmarks.measurement import Measured, hardware
 from benchmarks.sites import AIRPORTS, Hugo, Ours, change_one_row, count_pages
-from seo_pipeline.config.project import DATABASE_VARIABLE
+from seo_pipeline.config.variables import DATABASE_VARIABLE
 from seo_pipeline_tests.support.postgres import Postgres
 
 KINDS = ("full", "light")

@@ -30,9 +30,9 @@ import yaml
 from dagster import DagsterRunStatus, RunsFilter
 
 from benchmarks.model_quota import STORING_SECONDS, Call, calls_at, started
-from seo_pipeline.config.broker import BROKER_VARIABLE
 from seo_pipeline.config.bundled import default_dagster_yaml
-from seo_pipeline.config.project import DATABASE_VARIABLE, load_project
+from seo_pipeline.config.project import load_project
+from seo_pipeline.config.variables import BROKER_VARIABLE, DATABASE_VARIABLE
 from seo_pipeline.launcher import connection_budget
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db import schema

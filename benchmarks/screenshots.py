@@ -18,7 +18,7 @@ import yaml
 from playwright.sync_api import Page, sync_playwright
 
 from seo_pipeline.config.bundled import example_directory
-from seo_pipeline.config.project import DATABASE_VARIABLE
+from seo_pipeline.config.variables import DATABASE_VARIABLE
 from seo_pipeline.console import app, http_server
 from seo_pipeline.operations import run_log
 from seo_pipeline.operations.workspace import open_workspace

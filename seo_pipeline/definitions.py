@@ -3,7 +3,8 @@
 import os
 
 from seo_pipeline.config.bundled import example_directory
-from seo_pipeline.config.project import PROJECT_VARIABLE, load_project
+from seo_pipeline.config.project import load_project
+from seo_pipeline.config.variables import PROJECT_VARIABLE
 from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline.orchestration.executors import stage_executor

@@ -25,14 +25,29 @@ from seo_pipeline.cli import (
     trial,
 )
 from seo_pipeline.cli.options import App
-from seo_pipeline.cli.output import Exit, complain
+from seo_pipeline.cli.output import EXIT_MEANINGS, Exit, complain
+from seo_pipeline.config.variables import VARIABLES
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable, NeedsDecision
 from seo_pipeline.domain.plain_text import log_to_terminal
 from seo_pipeline.operations.storage_faults import fault_behind
 
+_HELP = """Turn a table into web pages, and keep them true on a live site.
+
+Options follow the command. A PAGE is `type/key`, `site:type/key`, or a current or former URL or
+path. The parts of a key of several columns are percent-encoded and joined with `/`. A one-off page
+is `NAME/page`. A translation is `type/key@de`; if a key itself ends in `@de`, write `@DE`.
+
+`--locale` narrows a list, or the pages that another option chooses. It also takes a locale that
+has left `site.yaml`. In an environment, a command that a message suggests needs the same `--env`.
+"""
+_LISTS = {"Exit codes": EXIT_MEANINGS.items(), "Environment variables": VARIABLES.items()}
+for heading, items in _LISTS.items():
+    _HELP += f"\n{heading}:\n\n" + "".join(f"- `{name}`: {text}\n" for name, text in items)
+
 app = App(
-    help="Turn a table into web pages, and keep them true on a live site.",
+    help=_HELP,
+    rich_markup_mode="markdown",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them

@@ -17,10 +17,24 @@ def adopt(
     shared: options.Deciding,
     dry_run: bool = Option(False, "--dry-run", help="Only list what it would do."),
     originals: Path | None = Option(
-        None, metavar="DIR", help="Adopt nothing, and write the other tool's pages that were kept."
+        None, metavar="DIR", help="Write the replaced files here instead."
     ),
 ) -> None:
-    """Take over the pages that the destination holds. The next run replaces them."""
+    """Take over the pages that the destination holds.
+
+    The next run replaces them. They may be another tool's, or your own after their ledger was lost.
+    It works on a directory, S3 and WordPress, and writes and deletes nothing there. Each line says:
+
+    - `replace`: a page, a redirect or a file of the site asks for this URL.
+    - `leave`: no row asks for it. It stays, but is in none of our sitemaps.
+    - `add`: this row has no page there yet.
+
+    An old page stays up until its replacement has passed its checks. If it changes meanwhile, it is
+    left alone until you adopt again. Adopt again after a change of a type's name or key.
+
+    The ledger keeps all that was listed as `replace`. `--originals` writes those files into a new
+    folder and adopts nothing. A WordPress post is written as JSON.
+    """
     if originals and dry_run:
         raise InputError("give --dry-run or --originals, not both")
     with shared.open(create=not (dry_run or originals)) as workspace:

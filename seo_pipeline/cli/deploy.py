@@ -7,11 +7,15 @@ from seo_pipeline.cli.output import complain, counted, exit_on_errors, report_si
 from seo_pipeline.operations import deploys
 from seo_pipeline.operations.deploys import DeployOutcome, DeployReport
 
-app = options.App(help="Past deploys.", no_args_is_help=True)
+app = options.App(help="List past deploys.", no_args_is_help=True)
 
 
 def deploy(shared: options.Deciding) -> None:
-    """Deploy what is waiting now, held deploys included."""
+    """Deploy what is waiting, now.
+
+    It plans nothing. It ends the hold of `resume --hold-deploys` or `--canary`, and tries a failed
+    deploy again at once. Under a pause it says so and exits 0.
+    """
     with shared.open() as workspace:
         not_run = DeployOutcome(deploys=[], stopped="not run yet", error=None, run_ids=[])
         sites = dict.fromkeys(workspace.site_names, not_run)
@@ -39,9 +43,12 @@ def _show_outcome(name: str, site: DeployOutcome) -> None:
 @app.command("list")
 def list_deploys(
     shared: options.Shared,
-    limit: int = Option(50, min=1, metavar="N", help="Deploys to list a site."),
+    limit: int = Option(50, min=1, metavar="N", help="For each site."),
 ) -> None:
-    """List past deploys, newest first."""
+    """List past deploys, newest first.
+
+    Each is `running`, `paused`, `failed` or `succeeded`, and a failed one gives its cause.
+    """
     with shared.open() as workspace:
         past = workspace.read_each(lambda tx: deploys.recent_deploys(tx, limit))
     sites = {name: {"deploys": past.get(name, [])} for name in workspace.site_names}

@@ -14,7 +14,14 @@ from seo_pipeline.operations.signals import words
 
 
 def explain(shared: options.Shared, page: options.Page) -> None:
-    """Show why a page is where it is, and its history from source row to deploy."""
+    """Show why a page is where it is, and its history.
+
+    It gives the newest revision's findings, the page's alternates, its search figures and those
+    that fired a rule, and each step from source row to deploy, with Dagster's run ids. It says why
+    a row has no page in a locale.
+
+    With `--json`, the page has its `type` and `locale`, and its URLs are percent-encoded.
+    """
     with shared.open() as workspace:
         report(workspace.read_page(page, explain_page), shared.json, _show_page)
 

@@ -18,24 +18,45 @@ def _choice(metavar: str, text: str, *names: str) -> Any:
 
 
 def init(
-    directory: Annotated[Path, Argument(metavar="DIR")],
-    table: Path | None = Option(
-        None, "--from", metavar="TABLE", help="Write a first site for this table."
-    ),
-    key: list[str] | None = _choice("COLUMNS", "What identifies a row, and so its page."),
-    group_by: list[str] | None = _choice("COLUMNS", "Rows that agree in these share a page."),
+    directory: Annotated[Path, Argument(metavar="DIR", help="The new project's folder.")],
+    table: Path | None = Option(None, "--from", metavar="TABLE", help="The table's file."),
+    key: list[str] | None = _choice("COLUMNS", "What identifies a page."),
+    group_by: list[str] | None = _choice("COLUMNS", "Rows equal in these share a page."),
     title: list[str] | None = _choice("COLUMNS", "What names a page."),
-    hub: str | None = _choice("COLUMN", "The category that gives hubs, or none."),
-    tags: str | None = _choice("COLUMN", "The list whose items get a page each, or none."),
-    image: str | None = _choice("COLUMN", "The URL of a page's picture, or none."),
-    nearest: list[str] | None = _choice("LAT,LON", "The position for nearest pages, or none."),
-    types: list[str] | None = _choice("COLUMN=TYPE", "A column's type. Repeat it.", "--type"),
-    language: str | None = _choice("TAG", "The site's language, such as cs or pt-BR."),
+    hub: str | None = _choice("COLUMN", "The category that gives hubs."),
+    tags: str | None = _choice("COLUMN", "The list whose items get pages."),
+    image: str | None = _choice("COLUMN", "The picture's URL."),
+    nearest: list[str] | None = _choice("LAT,LON", "The position, for nearest pages."),
+    types: list[str] | None = _choice("COLUMN=TYPE", "A column's type.", "--type"),
+    language: str | None = _choice("TAG", "Such as `pt-BR`."),
     sheet: str | None = _choice("NAME", "The workbook's sheet."),
-    encoding: str | None = _choice("NAME", "The file's encoding, such as windows-1250."),
-    source: list[str] | None = _choice("KEY=VALUE", "Any other key of the source. Repeat it."),
+    encoding: str | None = _choice("NAME", "Such as `windows-1250`."),
+    source: list[str] | None = _choice("KEY=VALUE", "Any other key of the source."),
 ) -> None:
-    """Write the example project, or a first site for your own table."""
+    """Write the example project, or a first site for your own table.
+
+    It overwrites nothing. It also writes `site.schema.json`, for editors.
+
+    With `--from`, it copies the table, writes a commented `site.yaml` and templates, and prints
+    what it chose and why. The page template shows nearly every column, so remove private ones
+    before you deploy. The site has `review: none`, so thin pages are published too.
+
+    The other options overrule its choices. Several columns go between commas. `none` turns off a
+    hub, tags, an image, nearest pages or a key of the source, as in `--source stop_at=none`. Left
+    to itself, it takes:
+
+    - Key: a code that each row has and no two share. Failing that, the name, or the fewest steady
+      columns that tell the rows apart. It warns when it finds no code; add an id column before you
+      publish. Rows that differ only in their amounts, and a product's variants, share a page.
+    - Title and URL: a column called `name` or the like, with a place, a year or the key where names
+      repeat. A `slug` column gives the URL.
+    - Hubs: a category that is mostly filled and sorts the pages into 2 to 500 groups.
+    - Tags: a column of lists whose items repeat.
+    - Types: one that every cell fits. Codes such as `00417` stay text.
+    - Language: English, or the likeliest language of the titles' script if that is not Latin.
+    - Source: the largest sheet or list of records, and the keys that it needs. Subtotals, and the
+      drafts in a shop's or blog's export, get no page.
+    """
     settings = {"sheet": sheet, "encoding": encoding}
     choices = Choices(
         key=key or (),
@@ -71,5 +92,10 @@ def _pair(text: str, option: str, parts: tuple[str, str, str]) -> tuple[str, str
 
 
 def schema() -> None:
-    """Print the JSON Schema of site.yaml, for editors."""
+    """Print the JSON Schema of `site.yaml`, for editors.
+
+    `init` names `site.schema.json` on the first line of `site.yaml`, so an editor with a YAML
+    language server completes and explains keys, and marks slips. After an upgrade, renew it with
+    `seo-pipeline schema > site.schema.json`.
+    """
     typer.echo(schema_text(), nl=False)

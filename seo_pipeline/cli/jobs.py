@@ -18,12 +18,20 @@ from seo_pipeline.operations.workspace import Worker
 
 app = options.App(help="Read, retry and cancel jobs.", no_args_is_help=True)
 
+
 Statuses = Annotated[
     list[Status] | None,
-    Option("--status", metavar="S", help=f"May be repeated: {', '.join(Status)}."),
+    Option(
+        "--status",
+        metavar="STATUS",
+        help=options.with_choices("Only jobs with this status.", Status),
+    ),
 ]
 ErrorClass = Annotated[
-    FailureClass | None, Option(metavar="C", help=f"One of {', '.join(FailureClass)}.")
+    FailureClass | None,
+    Option(
+        metavar="CLASS", help=options.with_choices("Only failures of this class.", FailureClass)
+    ),
 ]
 
 
@@ -33,9 +41,14 @@ def list_jobs(
     status: Statuses = None,
     error_class: ErrorClass = None,
     locale: options.Locale = None,
-    limit: int = Option(100, min=0, help="Jobs to list for each site."),
+    limit: int = Option(100, min=0, metavar="N", help="For each site."),
 ) -> None:
-    """List each page's latest job, next first; by default those that have not succeeded."""
+    """List each page's latest job, by default unless it succeeded.
+
+    Jobs in hand come first, then eligible ones by priority, then pending ones by when they are due.
+    Failures are grouped by class, template, source and worker. With `--json`, each job has its
+    page's `type` and `locale`.
+    """
     which = JobFilter(status or (), error_class)
     with shared.open() as workspace:
         code = workspace.find_locale(locale)
@@ -64,7 +77,12 @@ def show(
     shared: options.Shared,
     job: Annotated[str, Argument(metavar="PAGE|ID", help="A page, or a job's number.")],
 ) -> None:
-    """Show a job's full record: its input, errors, attempts, and whether a retry is safe."""
+    """Show a job's input, errors and attempts, and whether a retry is safe.
+
+    The record has the payload's hash, the source's version, errors by field, the last good step,
+    the external request's id, the worker, the lease with its expiry and whether it is alive, and
+    the earliest next try.
+    """
     with shared.open() as workspace:
         report(queue.find_job(workspace, job), shared.json, _show_job)
 
@@ -104,8 +122,18 @@ def _decision(verb: str, decide: Callable[[Worker, JobFilter], Decided]) -> Call
     return command
 
 
-retry, cancel = _decision("retried", queue.retry), _decision("canceled", queue.cancel)
-app.command("retry", help="Queue failed, dead-lettered or canceled jobs again.")(retry)
-app.command("cancel", help="Stop jobs, or set failures aside. Published pages stay as they are.")(
-    cancel
-)
+_RETRY = """Queue failed, dead-lettered or canceled jobs again.
+
+A new job starts from the last good step. For a job that waits to be tried again, this cuts the
+backoff short. A job whose row is at fault cannot be retried: mend the row.
+
+It exits 1 if some of the jobs were refused, and 2 if all were.
+"""
+_CANCEL = """Stop jobs, or set failures aside.
+
+Published pages stay as they are. `run` no longer exits 1 for a failure that is set aside.
+
+It exits 1 if some of the jobs were refused, and 2 if all were.
+"""
+app.command("retry", help=_RETRY)(_decision("retried", queue.retry))
+app.command("cancel", help=_CANCEL)(_decision("canceled", queue.cancel))

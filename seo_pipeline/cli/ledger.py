@@ -17,12 +17,18 @@ from seo_pipeline.operations.ledgers import BackupReport, LedgerReport, RestoreR
 
 app = options.App(help="Back up, restore or switch the project's ledger.", no_args_is_help=True)
 
-File = Annotated[Path, Argument(metavar="FILE")]
+File = Annotated[Path, Argument(metavar="FILE", help="The backup.")]
 
 
 @app.command()
 def backup(file: File, project: options.Project = None, json: options.Json = False) -> None:
-    """Write every site and environment to one consistent file. Work may go on meanwhile."""
+    """Write the whole ledger to one file, while work goes on.
+
+    The file is consistent and compressed, has a checksum, and can be read only by its owner. It
+    holds every site and environment, but not Dagster's history. It replaces an earlier backup in
+    one step, and no other file. A ledger with no site is refused, and so is a folder that any
+    environment publishes.
+    """
     report(ledgers.back_up(load_what_loads(project), file), json, _show_backup)
 
 
@@ -38,7 +44,16 @@ def restore(
     project: options.Project = None,
     json: options.Json = False,
 ) -> None:
-    """Restore a backup on SQLite or PostgreSQL, whichever the project is pointed at."""
+    """Load a backup into the database that the project points at.
+
+    It takes one transaction, migrates the backup of an earlier release, and switches the project to
+    that ledger. On PostgreSQL it makes the tables anew, so grants to other roles must be given
+    again.
+
+    It exits 2 and changes nothing if the file is damaged, if a later release wrote the file or the
+    ledger, or if processes hold leases. A ledger that has pages, paid text or a pause needs
+    `--replace`. So does a damaged SQLite file, which is kept as `ledger.db.damaged-TIME`.
+    """
     report(ledgers.restore(load_what_loads(project), file, replace=replace), json, _show_restore)
 
 
@@ -52,7 +67,11 @@ def _show_restore(done: RestoreReport) -> None:
 
 @app.command()
 def use(project: options.Project = None, json: options.Json = False) -> None:
-    """Switch the project to the ledger that it is pointed at now. Nothing is copied."""
+    """Switch the project to the ledger that it points at.
+
+    Nothing is copied. A project notes its ledger in `.seo-pipeline/ledger.json`. Pointed at
+    another, every other command exits 2.
+    """
     report(ledgers.use(load_what_loads(project)), json, _show_use)
 
 

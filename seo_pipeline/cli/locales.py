@@ -11,7 +11,13 @@ app = options.App(help="Keep the translations of templates' own words.", no_args
 
 @app.command()
 def extract(shared: options.Shared) -> None:
-    """Write the templates' messages to locales/CODE.po, and keep every translation there."""
+    """Write the templates' messages to each `locales/CODE.po`.
+
+    It counts what is translated and missing. It keeps translations, comments and headers, and
+    writes nothing while a file is broken. An entry that is no longer used becomes obsolete, and
+    comes back with its message. The values of a message such as `_(row.kind)` are yours to add; a
+    site with one keeps all its translations active.
+    """
     project = load_project(shared.project)
     sites = extraction.extract(project, project.select(shared.site))
     errors = [] if shared.site else [str(error) for error in project.broken.values()]

@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -14,28 +14,29 @@ import typer
 from typer import Argument, Option
 
 from seo_pipeline.cli.output import err
-from seo_pipeline.config.environments import ENVIRONMENT_VARIABLE, PRODUCTION, chosen_environment
+from seo_pipeline.config.environments import PRODUCTION, chosen_environment
 from seo_pipeline.config.values import parse_duration
+from seo_pipeline.config.variables import ENVIRONMENT_VARIABLE, PROJECT_VARIABLE
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.workspace import Workspace, open_workspace
 
-_PROJECT = "The project folder. Default: SEO_PIPELINE_PROJECT, else the current folder."
-_ENV = "An environment of site.yaml. Default: SEO_PIPELINE_ENV, else production."
-_PAGE = "type/key, site:type/key or a URL. A translation is type/key@de."
+_PROJECT = f"Default: `{PROJECT_VARIABLE}`, else the current folder."
+_ENV = f"Default: `{ENVIRONMENT_VARIABLE}`, else production."
+_PAGE = "`type/key`, `site:type/key`, or a current or former URL. A translation is `type/key@de`."
 
 Command = Callable[..., None]
 Project = Annotated[Path | None, Option("--project", metavar="DIR", help=_PROJECT)]
-Site = Annotated[str | None, Option(metavar="NAME", help="Act on one site. Default: all.")]
+Site = Annotated[str | None, Option(metavar="NAME", help="Only this site.")]
 Env = Annotated[str | None, Option("--env", metavar="NAME", help=_ENV)]
-Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 By = Annotated[str | None, Option(metavar="NAME", help="Who decides. Default: your login.")]
-Locale = Annotated[
-    str | None, Option("--locale", metavar="CODE", help="Only the pages of this locale.")
-]
-PageType = Annotated[str, Option("--type", metavar="T", help="Only this page type.")]
+Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is recorded.")]
+Locale = Annotated[str | None, Option("--locale", metavar="CODE", help="Only this locale's pages.")]
+PageType = Annotated[str, Option("--type", metavar="TYPE", help="Only this page type.")]
 Page = Annotated[str, Argument(metavar="PAGE", help=_PAGE)]
 Pages = Annotated[list[str] | None, Argument(metavar="[PAGE]...", help=_PAGE)]
+RequiredPages = Annotated[list[str], Argument(metavar="PAGE...", help=_PAGE)]
 
 
 @dataclass
@@ -118,6 +119,11 @@ def _choosing(name: str | None) -> Iterator[None]:
         os.environ.pop(ENVIRONMENT_VARIABLE, None)
         if before is not None:
             os.environ[ENVIRONMENT_VARIABLE] = before
+
+
+def with_choices(text: str, choices: Iterable[str]) -> str:
+    """Add an option's values to its help, where they read better than as its metavar."""
+    return f"{text}\n\nOne of {', '.join(choices)}."
 
 
 def refuse_locale_with(pages: object, locale: object) -> None:

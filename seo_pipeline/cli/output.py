@@ -29,6 +29,20 @@ class Exit(IntEnum):
     HELD = 3
 
 
+EXIT_MEANINGS = {
+    Exit.DONE: "Done. Pages that wait are normal, and are reported.",
+    Exit.FAILURES: (
+        "A page, row, hook, model or write failed, or one site of several had bad input. "
+        "The rest was done."
+    ),
+    Exit.BAD_INPUT: (
+        "Bad usage, `site.yaml`, template or source, or not the project's ledger. "
+        "Nothing was published."
+    ),
+    Exit.HELD: "The change guard holds a plan, or this ledger is not the destination's owner.",
+}
+
+
 def say(text: object = "", style: str = "") -> None:
     """Print one line, whatever the text holds."""
     out.print(Text(plain(text), style))

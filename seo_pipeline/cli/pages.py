@@ -14,7 +14,7 @@ from seo_pipeline.operations.pages.page_search import Question
 from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.signals.words import figure
 
-app = options.App(help="The sites' pages.", no_args_is_help=True)
+app = options.App(help="List the sites' pages.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -23,13 +23,31 @@ def list_pages(
     page_type: options.PageType = "",
     locale: options.Locale = None,
     search: str = Option("", metavar="TEXT", help="Words of a title, a key or a URL."),
-    status: str = Option("", metavar="S", help="Only pages with this status."),
-    finding: str = Option(
-        "", metavar="CHECK", help="Only pages in which this check found anything."
-    ),
-    csv: bool = Option(False, "--csv", help="Print CSV that is safe to open in a spreadsheet."),
+    status: str = Option("", metavar="STATUS", help="Only pages with this status."),
+    finding: str = Option("", metavar="CHECK", help="Only pages with this check's findings."),
+    csv: bool = Option(False, "--csv", help="Print CSV for a spreadsheet."),
 ) -> None:
-    """List each page with its URL, title, status, lastmod and search figures."""
+    """List each page's URL, title, status, `lastmod` and search figures.
+
+    It lists every page that is wanted or still live. A search, or `--status removed`, also gives
+    pages that were removed. In a search, each word must start a word of the title, the key or a
+    path; case, accents and punctuation are ignored. A page's name or URL finds that page.
+
+    With `--json` or `--csv`, each page has:
+
+    - `page`: its name, as `type/key`.
+    - `url`, `title`: as they are live, or else as they would go out, or null. The URL is
+      percent-encoded.
+    - `status`: its latest job's, which may be `failed` while an older revision is live.
+    - `lastmod`: when its content last changed, or null if it is not published.
+    - `live`: whether it is published and deployed, and the last audit did not find it missing.
+    - `search`: its figures, each null if not known.
+    - `type` and `locale`, on a site with locales.
+
+    The CSV adds `site`, gives `live` as `yes` or `no`, and is UTF-8 with a byte order mark. An
+    apostrophe goes before each cell that a spreadsheet would take for a formula, a number or a
+    date, so programs should read `--json`.
+    """
     if csv and shared.json:
         raise InputError("give --json or --csv, not both")
     with shared.open() as workspace:

@@ -1,7 +1,5 @@
 """The commands `pause` and `resume`."""
 
-from typing import Annotated
-
 import typer
 from typer import Option
 
@@ -14,12 +12,26 @@ from seo_pipeline.operations import pauses
 
 def pause(
     shared: options.Deciding,
-    reason: Annotated[str, Option(metavar="TEXT", help="Why; `status` shows it.")],
+    reason: options.Reason,
     only: str | None = Option(None, metavar="deploy", help="Pause deploys alone."),
     drain: bool = Option(False, "--drain", help="Also wait for work in hand."),
     timeout: str = Option("60s", metavar="DURATION", help="How long to wait."),
 ) -> None:
-    """Stop new work, and return once nothing public can change."""
+    """Stop new work, and return once nothing public can change.
+
+    It covers one site, or without `--site` the whole project, sites added later included. It holds
+    in one environment, outlives every process, and works while `site.yaml` is broken.
+
+    Jobs keep their places and their attempts. Drafts and validations in hand go on, and so do
+    plans, alerts and search syncs.
+
+    A publisher gets 10 seconds to finish its batch, and is then fenced out. A hook or request in
+    flight cannot be fenced: if it outlasts `--timeout`, the command names it and exits 1. The site
+    is paused either way.
+
+    With `--only deploy`, pages and sitemaps are still written, so they are public at once wherever
+    the destination is served directly. It never loosens a full pause.
+    """
     if only not in (None, "deploy"):
         raise InputError(f"--only takes `deploy`, not {only!r}")
     seconds = options.duration("--timeout", timeout)
@@ -51,14 +63,23 @@ def _show_pause(document: pauses.PauseReport) -> None:
 
 def resume(
     shared: options.Deciding,
-    reason: str = Option("", metavar="TEXT", help="Why; it is recorded."),
-    ramp: str = Option("5m", metavar="DURATION", help="Time to full speed; 0s for at once."),
-    canary: int = Option(0, min=0, metavar="N", help="Publish N pages first; go on if none fails."),
-    hold_deploys: bool = Option(
-        False, "--hold-deploys", help="Hold deploys until `seo-pipeline deploy`."
-    ),
+    reason: options.Reason = "",
+    ramp: str = Option("5m", metavar="DURATION", help="Time to full speed."),
+    canary: int = Option(0, min=0, metavar="N", help="Go on only if N pages publish well."),
+    hold_deploys: bool = Option(False, "--hold-deploys", help="Hold deploys until `deploy`."),
 ) -> None:
-    """Check that it is safe, then restart in layers."""
+    """Check that it is safe, then restart work.
+
+    It takes back the jobs of dead workers, settles intents by what the destination holds, and
+    checks that the destination takes writes. A site that fails stays paused, and the command exits
+    1. With `--site`, the other sites of a paused project stay paused. Over `--ramp`, speed rises
+    from a tenth to full.
+
+    With `--canary`, the best N pages, parents included, are published first, while other pages and
+    all deploys wait. If one fails, the site pauses again. One that goes to review is replaced by
+    the next best. A canary with no page to try holds no deploy; add `--hold-deploys` for that.
+    `seo-pipeline deploy` ends either hold.
+    """
     seconds = options.duration("--ramp", ramp)
     with shared.open(create=True) as workspace:
         sites = pauses.resume(

@@ -20,7 +20,20 @@ def dev(
     project: options.Project = None,
     site: options.Site = None,
 ) -> None:
-    """Serve the site from its files as they are now, and reload it on a save. Publishes nothing."""
+    """Preview the site from its files, and reload on a save.
+
+    It serves on 127.0.0.1. In a project of several sites, give `--site`. It publishes nothing,
+    calls no model and records nothing. If there is a ledger, it reads live URLs, edits and written
+    sections from it; any other section is a placeholder.
+
+    Findings are in a panel on each page, and rows that make no page are listed on the home page.
+    Links assume that every page passes its checks and its review, and twins are not looked for. A
+    page that was rolled back or rejected is shown as its row would make it. Sitemaps, feeds,
+    `robots.txt` and redirects are not served. A WordPress site is shown in the built-in layout.
+
+    A source at a URL or in a database is read again only when `site.yaml` or a table's file
+    changes. Restart it after editing a check of your own.
+    """
     from seo_pipeline.console import dev_server, http_server
 
     preview = live_preview.open_preview(project, site)
@@ -36,7 +49,13 @@ def dev(
 
 
 def render(shared: options.Shared, page: options.Page) -> None:
-    """Print one page as its files would make it now. Publishes nothing."""
+    """Print one page as its files would make it now.
+
+    Like `dev`, it publishes nothing and calls no model. Findings go to standard error. It exits 1
+    if one would fail the page, or if the page cannot be made.
+
+    `--json` gives `page`, `path`, `html` and `findings`.
+    """
     try:
         rendered = live_preview.render(shared.project, shared.site, page)
     except PageError as error:

@@ -38,9 +38,12 @@ def list_pages(
     check: Check = None,
     locale: options.Locale = None,
     live: bool = Option(False, "--live", help="Findings on published pages instead."),
-    limit: int = Option(100, min=0, help="How many to list for each site."),
+    limit: int = Option(100, min=0, metavar="N", help="For each site."),
 ) -> None:
-    """List the pages in review, with their counts by cause."""
+    """List the pages in review, with their counts by cause.
+
+    With `--json`, each page has its `type` and `locale`.
+    """
     listing = review.live_findings if live else review.listing
     with shared.open() as workspace:
         code = workspace.find_locale(locale)
@@ -61,7 +64,10 @@ def _show_list(name: str, site: review.ReviewQueue) -> None:
 
 @app.command()
 def show(shared: options.Shared, page: options.Page) -> None:
-    """Show a page's newest revision, its findings, its row, and a diff against what is live."""
+    """Show a page's newest revision, findings and row, and its diff.
+
+    The diff is against what is live. It also shows any edited text that new facts set aside.
+    """
     with shared.open() as workspace:
         name, found = workspace.find_page(page)
         worker = workspace.worker(workspace.project.sites[name])
@@ -101,12 +107,19 @@ def approve(
     check: Check = None,
     locale: options.Locale = None,
     revision: Revision = None,
-    reason: str = Option("", metavar="TEXT", help="Recorded with it."),
+    reason: options.Reason = "",
     all_causes: bool = Option(
-        False, "--all-causes", help="With --check, also the pages that other checks hold too."
+        False, "--all-causes", help="With `--check`, include pages that other checks flagged too."
     ),
 ) -> None:
-    """Let these revisions be published."""
+    """Let these revisions be published.
+
+    A decision is recorded at once, also while paused, and the next run carries it out. It holds
+    until the page's content changes. An approval also holds in the site's other environments. A
+    second approval changes nothing and is no error.
+
+    It exits 1 if some of the pages were refused, and 2 if all were.
+    """
 
     def act(worker: Worker, targets: review.Targets) -> review.Reviewed:
         if check and not all_causes:
@@ -119,13 +132,18 @@ def approve(
 @app.command()
 def reject(
     shared: options.Deciding,
-    reason: Annotated[str, Option(metavar="TEXT", help="Why.")],
+    reason: options.Reason,
     pages: options.Pages = None,
     check: Check = None,
     locale: options.Locale = None,
     revision: Revision = None,
 ) -> None:
-    """Refuse these revisions. Whatever is published stays."""
+    """Refuse these revisions. Whatever is published stays.
+
+    The job is canceled. The page comes back when its content changes, other than by its lists'
+    members, or on `review edit` or `review regenerate`. A rejection holds only in the environment
+    where it was given.
+    """
     chosen = _Selection(shared, pages or [], check, locale, revision)
     chosen.decide("rejected", lambda worker, targets: review.reject(worker, targets, reason))
 
@@ -139,7 +157,11 @@ def regenerate(
     revision: Revision = None,
     note: str = Option("", metavar="TEXT", help="Added to the models' prompts."),
 ) -> None:
-    """Drop any edit, and have these pages and their sections written again."""
+    """Drop any edit, and have sections written again.
+
+    The new text replaces the stored text for every environment. A pinned page must be released
+    first.
+    """
     chosen = _Selection(shared, pages or [], check, locale, revision)
     chosen.decide("queued", lambda worker, targets: review.regenerate(worker, targets, note))
 
@@ -148,18 +170,26 @@ def regenerate(
 def edit(
     shared: options.Deciding,
     page: options.Page,
-    title: str | None = Option(None, metavar="TEXT"),
-    description: str | None = Option(None, metavar="TEXT"),
-    body: str | None = Option(None, metavar="HTML", help="With its <h1>."),
-    body_file: Path | None = Option(None, metavar="FILE", help="Read --body here."),
-    section: list[str] | None = Option(
-        None, metavar="NAME=MARKDOWN", help="Or a field, as seo.title=TEXT. May be repeated."
-    ),
-    keep: bool = Option(False, "--keep", help="Keep the edited text that new facts set aside."),
-    dry_run: bool = Option(False, "--dry-run", help="Show the result, and save nothing."),
+    title: str | None = Option(None, metavar="TEXT", help="The new title."),
+    description: str | None = Option(None, metavar="TEXT", help="The new description."),
+    body: str | None = Option(None, metavar="HTML", help="The new body, with its `<h1>`."),
+    body_file: Path | None = Option(None, metavar="FILE", help="The same, from a file."),
+    section: list[str] | None = Option(None, metavar="NAME=MARKDOWN", help="A section or field."),
+    keep: bool = Option(False, "--keep", help="Keep edited text that new facts set aside."),
+    dry_run: bool = Option(False, "--dry-run", help="Only show the result."),
     revision: Revision = None,
 ) -> None:
-    """Replace parts of a page, and say whether the next run will publish the result."""
+    """Replace parts of a page. The next run may publish the result.
+
+    It runs the checks first, and says whether the result will be published or wait for review. A
+    pinned page must be released first. An edit stays in its environment.
+
+    `--section` may be repeated. It takes a section as Markdown, or one field, as in
+    `faq.0.answer=TEXT`. No model writes an edited section again until its facts change.
+
+    The edit outlasts a change of template. When the page's facts change, the page returns to review
+    as `outdated_edit`, and the edited one stays live.
+    """
     body = read_text(body_file) if body_file else body
     given = {"title": title, "description": description, "body": body}
     fields = {name: text for name, text in given.items() if text is not None}

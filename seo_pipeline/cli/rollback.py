@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
@@ -21,13 +20,26 @@ from seo_pipeline.operations.workspace import Transaction, Worker
 def rollback(
     shared: options.Deciding,
     pages: options.Pages = None,
-    deploy: str | None = Option(None, metavar="ID", help="Undo this deploy's pages."),
+    deploy: str | None = Option(None, metavar="ID", help="Undo this deploy."),
     to: str | None = Option(
-        None, metavar="TIME", help="Undo all since 2031-04-30T09:00, or since 2h ago as 2h."
+        None, metavar="TIME", help="Undo all since `2031-04-30T09:00`, or `2h` ago."
     ),
     locale: options.Locale = None,
 ) -> None:
-    """Restore earlier revisions and deploy them, at once and even while paused."""
+    """Restore earlier revisions and deploy them at once, even while paused.
+
+    A named page goes one revision back, and one more each time. `--deploy` and `--to` restore each
+    page that changed, take down those that were added, and bring back those that were removed. A
+    TIME is in the site's time zone. It calls no model, and works while `site.yaml` is broken. Its
+    deploy also carries whatever was waiting for one.
+
+    The pages are then pinned: runs, refreshes and `--redo` leave them alone until their row or
+    template changes, or until `release`.
+
+    A page that moved keeps its new URL, and the layout is not rolled back. It exits 1 if a revision
+    is gone, having been replaced longer ago than `queue.retention`, or if a live page cannot be
+    written again, in which case nothing is removed.
+    """
     if sum(map(bool, (pages, deploy, to))) != 1:
         raise InputError("give one of these: pages, --deploy ID or --to TIME")
     options.refuse_locale_with(pages, locale)
@@ -48,12 +60,17 @@ def rollback(
 
 def unpublish(
     shared: options.Deciding,
-    pages: Annotated[list[str], Argument(metavar="PAGE...")],
-    with_children: bool = Option(
-        False, "--with-children", help="Take down the pages under it too."
-    ),
+    pages: options.RequiredPages,
+    with_children: bool = Option(False, "--with-children", help="And the pages under them."),
 ) -> None:
-    """Take pages down and deploy, at once and even while paused."""
+    """Take pages down and deploy at once, even while paused.
+
+    A page with published children needs `--with-children`.
+
+    The pages are then pinned: they stay down until their row or template changes, or until
+    `release`. It works while `site.yaml` is broken. Its deploy also carries whatever was waiting
+    for one.
+    """
     targets = partial(operations.taken_down, with_children=with_children)
     with open_despite_errors(shared) as workspace:
         _restore(workspace.select(pages, shared.person), targets, "unpublish", shared.json)
@@ -96,12 +113,13 @@ def _show_restored(name: str, site: operations.Restored) -> None:
 def release(
     shared: options.Deciding,
     pages: options.Pages = None,
-    everything: bool = Option(
-        False, "--all", help="Every pinned page. Name those that a rule made noindex."
-    ),
+    everything: bool = Option(False, "--all", help="Every pinned page."),
     locale: options.Locale = None,
 ) -> None:
-    """Let pinned pages follow their rows again, and lift a `noindex` that a search rule set."""
+    """Unpin pages, and lift a `noindex` that a search rule set.
+
+    The next run brings them up to date. `--all` lifts no rule's `noindex`: name those pages.
+    """
     if bool(pages) == everything:
         raise InputError("name the pages, or give --all")
     options.refuse_locale_with(pages, locale)

@@ -40,6 +40,9 @@ from seo_pipeline.operations.workspace import Workspace
 
 T = TypeVar("T")
 
+_REDO = f"Also for unchanged pages: {', '.join(Redo)}."
+_UNTIL = options.with_choices("Stop after this stage.", Stage)
+
 
 def _for_each_site(
     workspace: Workspace, one_site: bool, action: Callable[[Site], T]
@@ -78,9 +81,26 @@ def _changes(plan: PlanReport) -> str:
 
 
 def plan(
-    shared: options.Shared, limit: int = Option(20, min=0, help="Pages to list of each kind.")
+    shared: options.Shared, limit: int = Option(20, min=0, metavar="N", help="Pages of each kind.")
 ) -> None:
-    """Show the pages that a run would add, change, move and remove. Changes nothing."""
+    """Show what a run would add, change, move and remove. Changes nothing.
+
+    It also shows the pages that would be renamed, redirected or failed, those whose URL has a
+    suffix, each locale's counts, what search rules would do and why, and the model calls and their
+    cost, with each reply at its longest. It exits 3 if the change guard would hold the plan.
+
+    Each cause of bad rows is given once, with a count, the first three rows and the setting that
+    mends it. A `notice:` says how a source was read, and does not change the exit code.
+
+    With `--json`, each site has:
+
+    - `causes`: each one's `cause`, `counts`, `examples`, `more` and `remedy`.
+    - `notices`.
+    - `locales`, by code: `pages` that the plan asks for; `untranslated`, with the `causes` of the
+      first 50; `fallbacks`, the empty cells by column that show in the default language;
+      `missing_messages` in its `.po` file; and `fates`, the pages that it adds, changes, moves or
+      removes.
+    """
     with shared.open() as workspace:
         preview = partial(plan_preview.preview, workspace, limit=limit)
         sites, errors = _for_each_site(workspace, bool(shared.site), preview)
@@ -143,10 +163,17 @@ def _show_locales(summary: plan_preview.PlanPreview) -> None:
         show_missing_messages(code, cast(PlannedLocale, own)["missing_messages"])
 
 
-def confirm(
-    shared: options.Deciding, reason: str = Option("", metavar="TEXT", help="Why; it is recorded.")
-) -> None:
-    """Release the plan that the change guard is holding, or start afresh where a run stopped."""
+def confirm(shared: options.Deciding, reason: options.Reason = "") -> None:
+    """Let a held plan go, or start afresh where a run stopped.
+
+    The next run carries the plan out, and the change guard's count for the day starts again. If the
+    files now give another change than the one held, it confirms nothing and plans afresh. Restoring
+    the files also clears the hold, at the next run.
+
+    After a run has stopped at a destination that this ledger does not own, it starts afresh there:
+    URLs may pass to other pages, and dates and redirects are lost. `ledger restore` or `adopt`
+    keeps them.
+    """
     with shared.open() as workspace:
         sites = plan_preview.confirm(workspace, shared.person, reason=reason)
     report_sites(sites, shared.json, _show_confirmed)
@@ -167,19 +194,35 @@ def _show_confirmed(name: str, summary: plan_preview.Confirmation) -> None:
 def run(
     shared: options.Shared,
     partition: list[str] | None = Option(
-        None, metavar="P", help="Only this partition. May be repeated."
+        None, metavar="NAME", help="Only this one, such as `airport/EU`."
     ),
-    page: list[str] | None = Option(None, "--page", help="Only this page. May be repeated."),
+    page: list[str] | None = Option(None, "--page", metavar="PAGE", help="Only this page."),
     locale: list[str] | None = Option(
-        None, "--locale", metavar="CODE", help="Only this locale's pages. May be repeated."
+        None, "--locale", metavar="CODE", help="Only this locale's pages."
     ),
-    limit: int | None = Option(
-        None, min=1, metavar="N", help="At most N pages a site, best first."
-    ),
-    until: Stage = Option(Stage.DEPLOY, help="Stop after this stage."),
-    redo: Redo | None = Option(None, help="Do this again for unchanged pages."),
+    limit: int | None = Option(None, min=1, metavar="N", help="Only each site's best N pages."),
+    until: Stage = Option(Stage.DEPLOY, metavar="STAGE", help=_UNTIL),
+    redo: Redo | None = Option(None, metavar="WHAT", help=_REDO),
 ) -> None:
-    """Bring the sites up to date and deploy once, as Dagster runs, with no server."""
+    """Plan, publish and deploy once, as Dagster runs, with no server.
+
+    The whole site is always planned, and what the options leave out waits for the next run.
+    `--page`, `--partition` and `--locale` may each be repeated, but not combined. They take in the
+    unpublished pages that those need. Several runs may go at once.
+
+    Progress goes to standard error: bars on a terminal, and elsewhere a line every 10 seconds. It
+    exits 1 for a failed page until the cause is gone, or `jobs cancel` sets it aside.
+
+    - If the whole destination was deleted, it is rebuilt, with its redirects and dates.
+    - If one page's file was deleted or edited, use `--redo publish --page PAGE`.
+    - If a page failed on its row or template, correct that and run again.
+    - If someone else's file is where a page goes, `adopt` it. Or move it, and use `jobs retry`.
+    - If that file is `index.html`, `robots.txt` or `sitemap.xml`, you can also set `home`, `robots`
+      or `sitemap` to `false`.
+
+    With `--json`, each site has the fields of `status`, and `plan`, `run_ids`, `stopped` and
+    `error`.
+    """
     if partition and page:
         raise InputError("give --partition or --page, not both")
     if partition and locale:

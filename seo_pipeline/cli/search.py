@@ -16,7 +16,12 @@ app.command("import")(search_import.import_)
 
 @app.command()
 def sync(shared: options.Deciding) -> None:
-    """Fetch what is new from the sources under `search`. It changes no page."""
+    """Fetch new figures from the sources under `search`.
+
+    It changes no page, and a source that fails stops no other. A spent quota is no error: the next
+    sync goes on from there. It exits 2 for a bad key, property or row, and 1 if a server keeps
+    failing.
+    """
     with shared.open() as workspace:
         sites = search_sync.sync_sites(workspace, shared.person)
         errors = [] if shared.site else workspace.load_errors()

@@ -11,8 +11,8 @@ from seo_pipeline.cli.output import exit_on_errors, plural, report_sites, say
 if TYPE_CHECKING:
     from seo_pipeline.operations.signals.search_import import ImportReport
 
-_FILE = "The zip or Excel file from Performance > Export, or its Pages.csv."
-_ENDING = "The last of its 28 days, if it gives no dates. Default: two days before its download."
+_FILE = "The zip, the workbook or `Pages.csv`."
+_ENDING = "Its last day, if it gives no dates."
 _SHOWN_URLS = 10
 
 
@@ -21,7 +21,19 @@ def import_(
     file: Annotated[Path, Argument(metavar="FILE", help=_FILE)],
     ending: Annotated[str | None, Option(metavar="DATE", help=_ENDING)] = None,
 ) -> None:
-    """Read an export from Search Console. It changes no page."""
+    """Read an export from Search Console's Performance page.
+
+    It takes the zip, the folder that it unpacks to, the workbook, or the table of pages alone, in
+    any language. It needs no `search` key, goes to each site whose URLs it has, lists the URLs that
+    match no page, and changes no page.
+
+    Its days are those of its own table of dates, or else the 28 up to `--ending`, or else the 28
+    that end two days before the download. To correct them, import it again with `--ending`.
+
+    Each page's totals are spread evenly over those days. Days that the API or the bulk export gave
+    keep their own figures, and pages that it leaves out stay unknown. Queries are not read. Of a
+    comparison, only the first period is. A filtered export is stored as if it were the whole.
+    """
     from seo_pipeline.operations.signals.search_import import import_export
 
     with shared.open() as workspace:

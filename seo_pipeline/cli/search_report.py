@@ -24,9 +24,26 @@ def report(
     shared: options.Shared,
     page_type: options.PageType = "",
     locale: options.Locale = None,
-    limit: int = Option(10, min=0, max=10**9, metavar="N", help="Rows to show of each list."),
+    limit: int = Option(10, min=0, max=10**9, metavar="N", help="Rows of each list."),
 ) -> None:
-    """Show what was crawled, indexed, seen and clicked, and the pages and URLs to look at."""
+    """Show what was crawled, indexed, seen and clicked, and pages to look at.
+
+    It counts live pages by type, locale and partition. `indexed` is of those `inspected`. `seen`
+    and `clicked` cover the latest 28 days. A page is `incomplete` if a capped, imported or unread
+    day leaves it out, and the first three lists pass over it:
+
+    - `falling`: under 70% of their clicks of the 28 days before, and at least 3 fewer.
+    - `close_to_page_one`: at a position over 10, up to 20.
+    - `never_seen`: indexable, with no impression in either period.
+    - `kept_out`: kept `noindex` by a rule.
+    - `unmatched`: URLs that lead to no page, and had traffic or gave a crawler 404. Each may need a
+      redirect.
+    - `other_hosts`: the same outside `base_url`. They count in no total.
+
+    `--type` and `--locale` narrow everything but the two lists of URLs. With `--json`, each site
+    has these keys, `crawled`, `by_type`, `by_locale`, `by_partition`, `period`, `period_before` and
+    `last_sync`. What is not known is `null`, even a list's `total`.
+    """
     with shared.open() as workspace:
         sites = of_sites(workspace, page_type, locale, limit)
         errors = [] if shared.site else workspace.load_errors()

@@ -11,13 +11,16 @@ from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, plural, say
-from seo_pipeline.config.broker import BROKER_VARIABLE, BrokerUnavailable, broker_url
-from seo_pipeline.config.console import CONSOLE_VARIABLE, DEFAULT_PORT, console_url
+from seo_pipeline.config.broker import BrokerUnavailable, broker_url
+from seo_pipeline.config.console import DEFAULT_PORT, console_url
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, has_project, load_project
+from seo_pipeline.config.variables import BROKER_VARIABLE, CONSOLE_VARIABLE, TOKEN_VARIABLE
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.operations.workspace import open_workspace
+
+_STAGE = options.with_choices("Default: every stage.", Stage)
 
 app = options.App(help="Run one of the parts that `up` starts together.", no_args_is_help=True)
 
@@ -56,12 +59,24 @@ def _say_stopped(interrupted: int) -> None:
 
 def up(
     project: options.Project = None,
-    port: int = Option(3000, min=1, max=65535, metavar="N", help="Of the UI."),
+    port: int = Option(3000, min=1, max=65535, metavar="N", help="Dagster's port."),
     console_port: int | None = Option(
-        None, min=1, max=65535, metavar="N", help="Default: 3001, or else a free one."
+        None, min=1, max=65535, metavar="N", help=f"Default: {DEFAULT_PORT}, or else a free one."
     ),
 ) -> None:
-    """Start Dagster, with its sensors and schedules on, and the console, all on loopback."""
+    """Start Dagster and the console, on loopback.
+
+    Every sensor and schedule is on, so an edit to a source, a template or `site.yaml` is planned,
+    published and deployed with no command. It restarts a part that dies, and reloads the
+    definitions when a site, source, schedule or time zone changes. A broken `site.yaml` does not
+    stop it.
+
+    SIGINT or SIGTERM stops every process. Workers get 20 seconds to hand back their batches, and
+    the next start carries on their work.
+
+    It exits 2 if the same environment has another `up`, if a port is taken, or if PostgreSQL allows
+    too few connections.
+    """
     stopping = _watch_for_stop()
     loaded = _load_and_check(project)
 
@@ -94,11 +109,14 @@ def up(
 def webserver(
     project: options.Project = None,
     host: str = Option(
-        "127.0.0.1", metavar="ADDRESS", help="The UI has no sign-in: guard any but loopback."
+        "127.0.0.1", metavar="ADDRESS", help="It has no sign-in; guard any but loopback."
     ),
-    port: int = Option(3000, min=1, max=65535, metavar="N"),
+    port: int = Option(3000, min=1, max=65535, metavar="N", help="The port."),
 ) -> None:
-    """Serve the Dagster UI, until SIGINT or SIGTERM."""
+    """Serve the Dagster UI alone.
+
+    It stops on SIGINT or SIGTERM. After a change to the sites, reload its definitions from the UI.
+    """
     signal.signal(signal.SIGINT, signal.default_int_handler)  # an ignored one would be inherited
     loaded = _load_and_check(project)
 
@@ -110,7 +128,10 @@ def webserver(
 
 @app.command()
 def daemon(project: options.Project = None) -> None:
-    """Run the sensors, schedules and run queue, until SIGINT or SIGTERM. A project has one."""
+    """Run Dagster's sensors, schedules and run queue alone.
+
+    It stops on SIGINT or SIGTERM. An environment has one daemon, and a second exits 2.
+    """
     stopping = _watch_for_stop()
     loaded = _load_and_check(project)
 
@@ -124,12 +145,18 @@ def daemon(project: options.Project = None) -> None:
 
 def worker(
     project: options.Project = None,
-    stage: list[Stage] | None = Option(None, help="May be repeated. Default: every stage."),
-    concurrency: int = Option(
-        1, min=1, metavar="N", help="Steps at once, each in its own process."
-    ),
+    stage: list[Stage] | None = Option(None, metavar="STAGE", help=_STAGE),
+    concurrency: int = Option(1, min=1, metavar="N", help="Steps at once."),
 ) -> None:
-    """Execute the stages' steps from Celery's queues, until SIGINT or SIGTERM."""
+    """Execute the stages' steps from Celery's queues.
+
+    It needs `SEO_PIPELINE_BROKER_URL` and PostgreSQL, and serves only production. Every stage needs
+    a worker. One for only `draft` and `validate` needs no project folder, but needs its models'
+    keys, and your own checks installed as a package.
+
+    On SIGINT or SIGTERM, its steps wait up to 20 seconds for model replies and hand their batches
+    back, and it exits 0. Allow it 30 seconds, and signal only the worker itself.
+    """
     if name := chosen_environment():
         if has_project(project):
             load_project(project)  # it may be no environment at all
@@ -156,7 +183,7 @@ def worker(
 
 def console(
     host: str = Option(
-        "127.0.0.1", metavar="ADDRESS", help="Any but loopback needs SEO_PIPELINE_CONSOLE_TOKEN."
+        "127.0.0.1", metavar="ADDRESS", help=f"Any but loopback needs `{TOKEN_VARIABLE}`."
     ),
     port: int = Option(DEFAULT_PORT, min=0, max=65535, metavar="N", help="0 takes a free one."),
     dagster_url: str | None = Option(
@@ -166,7 +193,12 @@ def console(
     site: options.Site = None,
     by: options.By = None,
 ) -> None:
-    """Serve the review console and /metrics, until SIGINT or SIGTERM."""
+    """Serve the console and `/metrics` alone.
+
+    It records decisions and runs no stage: Dagster's sensors or `run` carry them out. `--by`
+    decides until a visitor sets a name. Restart it after adding a site to the project. It stops on
+    SIGINT or SIGTERM, with exit code 0.
+    """
     from seo_pipeline.console import access, app, http_server
 
     token = access.token_for(host)

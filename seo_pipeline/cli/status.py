@@ -23,7 +23,57 @@ _MILD = ("review", "paused", "search")
 
 
 def status(shared: options.Shared) -> None:
-    """Show each site's mode, counts and bottleneck, and what needs a person."""
+    """Show each site's mode, counts and bottleneck, and what needs a person.
+
+    It exits 0 whatever it finds, and works while `site.yaml` is broken. With `--json`, each site
+    has at least:
+
+    - `mode`.
+    - `published`: the pages made from rows that are confirmed at the destination.
+    - `jobs`: each page's latest job, counted by status.
+    - `waiting_for`: pending jobs, counted by what they wait for.
+    - `bottleneck`: where most pages wait: `draft`, `validate`, `publish`, `review`, `deploy`,
+      `model`, `daily_limit`, `retry` or `null`.
+    - `latest`: the last `plan`, `run`, `audit` and `deploy`. Each is `null`, or has `at`,
+      `summary`, `run_id` and a `result`: `succeeded`, `failed`, `held`, `stopped`, `running`,
+      `cut_short` or `findings`. Pages that fail do not fail a run.
+    - `needs`: for each thing that needs a person, `kind`, `what`, `next_step`, and the console's
+      `screen` if it has one.
+    - `needs_decision`: why the last run stopped at the destination, if it did.
+    - `published_by_day`: `day`, `published` and `change`, for up to 30 days.
+    - `decisions`: the last pauses, resumes and confirmed plans, with `at`, `action`, `by` and
+      `reason`.
+    - `warnings`: the host's limits that the site is near.
+    - `notices` and `causes`, as in `plan`. Causes cover the first 5,000 jobs of each status.
+    - `locales`, as in `plan` but without `fates`. Each adds `published`, `waiting`, `in_review`,
+      `failed`, and `dropped` once it has left `site.yaml`. `missing_messages` is `null` if the file
+      cannot be read.
+    - `numbers`: the metrics. They are `published`, `depth`, `oldest_eligible_seconds`,
+      `reservation_latency`, `expired_leases`, `retries_by_class`, `failures_by_class`,
+      `time_in_state`, `page_types`, `findings_by_check`, `in_review_by_check`, `throttling`,
+      `database_write`, `database_lock_wait`, `awaiting_deploy`, `oldest_undeployed_seconds`,
+      `deploy_lag` and `draft_to_live`. A timing has `count`, `seconds` and `mean_seconds`.
+
+    The `kind` of a need is one of:
+
+    - `settings`, `input`: `site.yaml` does not load, or the last plan could not read a source or
+      template.
+    - `run`: the last run failed, or its process died.
+    - `decision`, `held_plan`: planning stopped at the destination, or the change guard holds a
+      plan.
+    - `half_plan`, `restored`: a plan was cut short, or the ledger was restored.
+    - `paused`, `breaker`: a person or the breaker paused the site or its deploys.
+    - `audit`: the last audit failed or has findings.
+    - `deploy`, `file`, `alert`: a deploy or its announcement, a write or an alert failed.
+    - `model`: a model is stopped, by a fault or by its cap.
+    - `idle`: work has been due for two minutes, or was left in hand, and nothing is running.
+    - `rows`, `cells`: a row cannot be used, or a page lacks a required cell or row.
+    - `failed`, `dead_lettered`, `review`: pages are in that status.
+    - `stuck`: all that is left waits for other pages, such as a rejected parent.
+    - `search`: the last sync could not read a source, or the figures or the last sync are over 14
+      days old.
+    - `upgrade`: jobs were queued by a newer version.
+    """
     with open_despite_errors(shared) as workspace:
         report_sites(
             explained_project(workspace), shared.json, _show_status, errors=workspace.load_errors()

@@ -19,16 +19,26 @@ _MOST_ROWS = 200
 def try_prompts(
     shared: options.Shared,
     page_type: str = Argument(metavar="TYPE", help="A page type that has sections."),
-    rows: int = Option(5, min=1, max=_MOST_ROWS, metavar="N", help="How many pages to try."),
+    rows: int = Option(5, min=1, max=_MOST_ROWS, metavar="N", help="Pages to try."),
     locale: options.Locale = None,
     prompt: list[str] | None = Option(
         None,
         metavar="SECTION=FILE",
-        help="A prompt to set beside the current one. May be repeated.",
+        help="A prompt to compare.",
     ),
-    html: Path | None = Option(None, metavar="FILE", help="Write a side-by-side report here."),
+    html: Path | None = Option(None, metavar="FILE", help="Write a side-by-side report."),
 ) -> None:
-    """Write a few pages' sections, and show their text, findings and cost. Publishes nothing."""
+    """Write a few pages' sections, and show their findings and cost.
+
+    It takes the emptiest row, the fullest, and others by a fixed lot, in the type's first locale
+    unless `--locale` names another. Each `--prompt` adds a column beside the current prompts, with
+    that one file changed. The checks are a run's, a judge included, except for twins and broken
+    links.
+
+    It publishes nothing, and works before the first run and during a pause. Its calls count against
+    the budget. Its replies are stored, so a run does not buy them again. It exits 1 if a section
+    could not be written.
+    """
     candidates = [_candidate(assignment) for assignment in prompt or ()]
     if html and (html.is_dir() or not html.parent.is_dir()):
         raise InputError(f"--html: {html} must be a file in a folder that exists")

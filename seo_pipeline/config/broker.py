@@ -4,10 +4,9 @@ import os
 from urllib.parse import parse_qs, urlsplit
 
 from seo_pipeline.config.environments import chosen_environment
-from seo_pipeline.config.project import DATABASE_VARIABLE, database_url
+from seo_pipeline.config.project import database_url
+from seo_pipeline.config.variables import BROKER_VARIABLE, DATABASE_VARIABLE
 from seo_pipeline.domain.errors import InputError
-
-BROKER_VARIABLE = "SEO_PIPELINE_BROKER_URL"
 
 # Celery lets these override whatever it is told.
 _OVERRIDES = ["CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"]

@@ -2,9 +2,9 @@
 
 import os
 
+from seo_pipeline.config.variables import CONSOLE_VARIABLE
 from seo_pipeline.domain.errors import InputError
 
-CONSOLE_VARIABLE = "SEO_PIPELINE_CONSOLE_URL"
 DEFAULT_PORT = 3001
 
 

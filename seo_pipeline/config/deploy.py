@@ -48,10 +48,42 @@ Variable = Annotated[Text, variable_name(_NOT_A_NAME)]
 
 class Hook(Settings):
     kind: Literal["command", "webhook"]
+    """Whether to run a program or POST to a URL.
+
+    Either gets JSON with `event`, `site`, `deploy_id`, and the URLs that were `added`, `changed`
+    and `removed`. Those are all whose bytes changed, so they are enough to purge a CDN. A hook can
+    be called twice with one idempotency key: the deploy's id, with `-live` added for the `live`
+    event.
+    """
     argv: Annotated[list[Argument], _a_list("[rsync, -a, public/, /srv/site/]")] = []
+    """A command's program and arguments, as a list. No shell reads them.
+
+    It runs in the site's folder, with the JSON on standard input, and succeeds with exit code 0. It
+    gets `SEO_PIPELINE_DEPLOY_ID`, `SEO_PIPELINE_EVENT`, `SEO_PIPELINE_SITE` and
+    `SEO_PIPELINE_IDEMPOTENCY_KEY`.
+    """
     url_env: Variable | None = None
+    """The variable that holds a webhook's URL.
+
+    The POST has an `Idempotency-Key` header, and succeeds with a 2xx. Redirects are not followed.
+    The URL is kept out of logs, errors, the ledger and Dagster.
+    """
     events: Annotated[list[HookEvent], _a_list("[deploy, live]")] = ["deploy"]
+    """When it is called.
+
+    `deploy` hooks run in order, and the deploy is live once they have succeeded. `live` hooks run
+    after that.
+
+    The others are alerts. One call covers all such events since the last, with `text`, their
+    `count`, the first 100 `items`, and `alert_id` as its idempotency key. Alerts are sent even
+    while the site is paused. One that fails is tried again, and changes no exit code.
+    """
     timeout: Annotated[Duration, Field(gt=0)] | None = None
+    """Its time limit. Default: `10m`, or `30s` for a webhook.
+
+    It is how long a command may run, or a webhook stay silent. A command's process group is then
+    killed.
+    """
 
     @property
     def time_limit(self) -> float:
@@ -80,16 +112,45 @@ class Hook(Settings):
 
 class IndexNow(Settings):
     key_env: Variable
+    """The variable that holds the key.
+
+    Each deploy writes the key to `/{key}.txt`. After a change of key, delete the old file yourself.
+    IndexNow can take hours to verify a new key; pages are kept meanwhile, and sent again for 24
+    hours.
+    """
     endpoint: Annotated[Text, AfterValidator(_http_url)] = "https://api.indexnow.org/indexnow"
+    """Where URLs are sent."""
 
 
 class DeploySettings(Settings):
     batch_size: Count = Field(500, ge=1)
+    """A deploy is due when this many pages wait."""
     max_wait: Duration = 300
+    """Or when the oldest change has waited this long."""
     min_interval: Duration = 60
+    """But not this soon after the last. `run` and `deploy` ignore all three."""
     confirm_live: bool = False
+    """Fetches a release marker from `base_url` before calling a deploy live.
+
+    Use it when a hook only queues a build. Each deploy writes its id to
+    `/seo-pipeline/release.json`. After the hooks, that is fetched for `queue.backoff.max`, and at
+    least `queue.max_attempts` times. WordPress, exports and a class with `holds_files = False`
+    refuse it.
+    """
     hooks: Annotated[list[Hook], _a_list("[{kind: webhook, url_env: HOOK_URL}]")] = []
+    """A list of commands and webhooks to call.
+
+    A new hook is first called with the next change, so copy a site that is already built to its
+    host once yourself. A failed deploy resumes from the hook that failed. Editing a hook that had
+    succeeded makes it and those after it run again.
+    """
     indexnow: IndexNow | None = None
+    """Announces changed pages to IndexNow.
+
+    Once a deploy is live, the pages that were added, moved or removed or whose content changed are
+    sent, 10,000 to a call. New links, a new layout, sitemaps, and new pages with `noindex` or a
+    `canonical` are not. WordPress, exports and a class with `holds_files = False` refuse it.
+    """
 
     def hooks_for(self, event: str) -> list[tuple[int, Hook]]:
         """The hooks that ask for an event, each with its place in `hooks`, from 1."""

@@ -75,12 +75,26 @@ class FileSettings(DestinationSettings):
     """The base of kinds that keep any bytes under any name."""
 
     format: Format = added_later("html")
+    """What each page is written as.
+
+    `markdown` and `json` are exports, for another generator to build. Give an export a folder of
+    its own. Another format is another destination: the change waits for `confirm`, and the old
+    files stay.
+    """
 
 
 class FolderSettings(FileSettings):
     """The base of kinds whose files some web server is given to serve."""
 
     host: Host | None = added_later(None)
+    """The server to write 301 and 404 rules for.
+
+    Without it, each old URL gets a stub and a line in `_redirects`.
+
+    - `netlify` and `cloudflare` write `_redirects` and `_headers`.
+    - `nginx` writes `seo-pipeline/nginx.conf`. Include it, and reload nginx after each deploy.
+    - `apache` writes `.htaccess`, which needs `mod_rewrite` and `AllowOverride All` on Apache 2.4.
+    """
 
 
 class CustomSettings(BaseModel):
@@ -90,6 +104,12 @@ class CustomSettings(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True)
 
     kind: str
+    """A `Destination` class, as `package.module:Class`. Other keys are its own.
+
+    The module may be installed, or lie in the site's or the project's folder. The class is made
+    with `(config, site_directory)`, and finds the keys on `config.destination`. Changing any of
+    them makes it a new destination, so read secrets from the environment.
+    """
 
 
 def settings_of(given: Any) -> DestinationSettings | CustomSettings:

@@ -8,8 +8,8 @@ from pydantic import field_validator
 
 from seo_pipeline.config.destinations import KINDS
 from seo_pipeline.config.values import Name, SettingError, Settings, merged
+from seo_pipeline.config.variables import ENVIRONMENT_VARIABLE
 
-ENVIRONMENT_VARIABLE = "SEO_PIPELINE_ENV"
 PRODUCTION = "production"
 """People's name for what the top level of `site.yaml` describes."""
 
@@ -33,15 +33,40 @@ class Environment(Settings):
     """What differs from production. The values are checked once they are laid over it."""
 
     base_url: Any
+    """Its own address, unlike any other environment's."""
     destination: dict[str, Any]
+    """Merged over production's if the kind is the same. Otherwise replaces it.
+
+    Without `kind` it has production's, except that `path` in place of S3 or WordPress means a
+    directory.
+
+    It is refused if it could write to production or to another environment, of any site in the
+    project: the same folder, S3 prefix or WordPress `under`, or one inside or around it; or for
+    your own class, equal settings. The check cannot tell that two host names lead to one server.
+    """
     noindex: Any = True
+    """Keeps the environment out of search.
+
+    Every page is `noindex`, and there is no sitemap. HTML files in `static` are covered only with a
+    `host`, by a header. WordPress needs its plugin.
+    """
     title: Any = None
+    """Replaces production's."""
     automation: Any = None
+    """Replaces production's."""
     vars: dict[str, Any] = {}
+    """Merged over production's, and over each locale's."""
     deploy: dict[str, Any] = {}
+    """Merged over production's, whose `hooks`, `indexnow` and `confirm_live` are never inherited.
+
+    `indexnow` needs `noindex: false`.
+    """
     publishing: dict[str, Any] = {}
+    """Merged over production's."""
     schedules: dict[str, Any] = {}
+    """Merged over production's."""
     queue: dict[str, Any] = {}
+    """Merged over production's."""
 
     def over(self, production: dict[str, Any]) -> dict[str, Any]:
         """Return the whole of the site's settings in this environment."""
@@ -66,6 +91,12 @@ class Environment(Settings):
 
 class Environments(Settings):
     environments: dict[Name, Environment] = {}
+    """Other places to publish to, such as staging, by name.
+
+    The top level of the file is production, and `--env NAME` chooses another. Every block is
+    checked whichever is chosen. Adding or changing one changes nothing in production. Removing one
+    leaves its destination and its rows in the ledger as they are.
+    """
 
     @field_validator("environments", mode="before")
     @classmethod

@@ -25,8 +25,20 @@ def is_home(type_name: str) -> bool:
 
 class Home(Settings):
     template: Text | None = None
+    """The file that makes its content.
+
+    It sees `site` and `page`, and gets the site's title as its `<h1>` if it writes none. A file
+    that ends in `.md` writes Markdown.
+    """
     lists: dict[Name, PageList] = added_later({})
+    """Other pages that the template shows, by name.
+
+    They take only `type`, `where`, `order_by` and `limit`. With lists, the home page is checked and
+    has revisions as the page `_home/page`, but never waits for review. A plain home page stands in
+    while that is not live.
+    """
     children: ChildrenSetting = added_later(Children())
+    """How it lists the pages that have no parent."""
 
     @model_validator(mode="after")
     def _lists_are_shown(self) -> Self:
@@ -57,3 +69,7 @@ class Home(Settings):
 
 class NotFound(Settings):
     template: Text | None = None
+    """The file that makes its content.
+
+    It sees `site` and `page`. A file that ends in `.md` writes Markdown.
+    """

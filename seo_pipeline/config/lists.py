@@ -23,18 +23,46 @@ NEAREST_LIMIT = 10
 
 class Position(Settings):
     latitude: Text
+    """Its column, in degrees."""
     longitude: Text
+    """Its column, in degrees."""
 
 
 class PageList(Settings):
     type: Name
+    """The page type that is listed."""
     match: dict[Text, Text] = {}
-    """This maps a column of the listed pages to the listing page's column that it must equal."""
+    """Columns that must be equal in both rows, or `{theirs: ours}`.
+
+    A `list` cell matches by any of its items, and an empty cell matches nothing.
+    """
     where: Expression | None = None
+    """An expression over the listed page's `row`.
+
+    A row is left out if an empty cell makes it fail.
+    """
     order_by: Columns = []
+    """Columns to order by. `-name` descends. Default: the key.
+
+    Empty cells go last either way, and pages that tie go by key. Numbers go by size, also in a text
+    column, and come before other text. Text sorts as the page's language does: Echo, Émile, Route
+    2, Route 10.
+    """
     nearest: Columns | Position = []
+    """Number columns to be closest in, or a position.
+
+    Each column is scaled by its standard deviation among the pages that `where` lets in. Each
+    member gets a `distance`, which for a position is in kilometres over the globe. A row that lacks
+    any of the cells is near nothing. It cannot go with `order_by` or `keys`.
+    """
     keys: Text | None = None
+    """A column whose cell holds the members' keys.
+
+    They keep the cell's order unless `order_by` is given. The parts of a key of several columns are
+    percent-encoded and joined with `/`. Unknown keys are skipped.
+    """
     limit: Count | None = Field(None, ge=1, le=MAX_LIST_ITEMS)
+    """The most members. Default: all, or 10 for `nearest`."""
 
     @property
     def measured(self) -> list[str]:
@@ -67,8 +95,23 @@ class PageList(Settings):
 
 class Children(Settings):
     order_by: Columns = []
+    """Columns of the children's rows. Default: their labels.
+
+    `-name` descends.
+    """
     per_page: Count | None = Field(None, ge=1, le=MAX_LIST_ITEMS)
+    """Children on each page of the list. Default: 100.
+
+    The list continues at `/a/page/2/`. WordPress refuses this key, and an export has all the
+    children on one page.
+    """
     template: Text | None = None
+    """A file that shows the children in place of the cards.
+
+    It goes at the end of `content`, and sees `children`, `row`, `page`, `page_number`, `site` and
+    `labels`. It is part of the layout, so a change in it or in a child makes no revision of the
+    hub.
+    """
 
 
 def _children_switch(children: object) -> object:
@@ -95,7 +138,12 @@ def _feed_path(url: str) -> str:
 
 class Feed(Settings):
     type: Name
+    """The page type that it lists."""
     url: Annotated[Text, AfterValidator(_feed_path)]
+    """Its path, ending in `.xml` or `.atom`."""
     title: Text | None = None
+    """Its title. Default: the site's."""
     limit: Count = Field(50, ge=1, le=MAX_LIST_ITEMS)
+    """The most entries."""
     locale: Text | None = added_later(None)
+    """Its language. Default: the site's."""

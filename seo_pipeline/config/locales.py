@@ -31,9 +31,20 @@ def _prefix(text: str) -> str:
 
 class LocaleSettings(Settings):
     prefix: Annotated[Text, AfterValidator(_prefix)] | None = None
+    """One or two folders that start its paths. Default: its code.
+
+    Each path has it once, even if `url` starts from `parent.url`. `aliases` get it too, unless they
+    have it. Two prefixes may not overlap.
+    """
     title: Text | None = None
+    """The title that its visitors see. Default: the site's."""
     vars: JsonObject = {}
+    """Merged over the site's."""
     renamed_from: Text | None = None
+    """Its earlier code.
+
+    Its pages then stay the pages that they were.
+    """
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,18 +42,37 @@ _BOOKKEEPING_OPTIONS = {
 
 class Limits(Settings):
     requests_per_minute: float | None = Field(None, gt=0)
+    """The quota of calls.
+
+    Calls are paced evenly at 98% of it. A lower limit in the provider's headers is used instead.
+    """
     tokens_per_minute: float | None = Field(None, gt=0)
+    """The quota of tokens."""
     concurrent_requests: Count = Field(16, ge=1, le=1000)
+    """Calls in flight.
+
+    To use a quota fully, allow twice the requests a second times the seconds that a reply takes.
+    """
     concurrent_requests_per_worker: Count | None = Field(None, ge=1)
+    """Calls in flight from one step.
+
+    It bounds the step's threads, and the calls that its death wastes.
+    """
     reserve: float = Field(0.1, ge=0, lt=1)
+    """The quota's share kept for retries and people's requests."""
     burst: Count = Field(1, ge=1)
+    """Calls that may go at once after a lull."""
 
 
 class Prices(Settings):
     input: float = Field(0, ge=0)
+    """For prompts."""
     output: float = Field(0, ge=0)
+    """For replies."""
     cached_input: Annotated[float, Field(ge=0)] | None = added_later(None)
+    """For cache reads. Default: `input`."""
     cache_write: Annotated[float, Field(ge=0)] | None = added_later(None)
+    """For cache writes. Default: `input`."""
 
     def of(
         self, input_tokens: float, output_tokens: float, cached: float = 0, cache_written: float = 0
@@ -72,15 +91,44 @@ class Prices(Settings):
 
 class Model(Settings):
     provider: Literal["openai", "anthropic"]
+    """The protocol. `openai` serves any compatible server."""
     model: Text
+    """The provider's name for it."""
     base_url: str | None = Field(None, pattern=r"^https?://[^@?#\s]+$")
+    """Where to send requests. Default: the provider's."""
     api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The variable that holds the key. Default: the provider's usual one.
+
+    That is `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`, and only at the provider's own address. Keys
+    reach no log, ledger or Dagster record.
+    """
     temperature: float | None = Field(None, ge=0)
+    """The sampling temperature. Default: the provider's."""
     timeout: Duration = Field(120, gt=0)
+    """For one request.
+
+    With `service_tier: flex` in `options`, the default is `15m`.
+    """
     limits: Limits = Limits()
+    """Shared by all processes."""
     price_per_million_tokens: Prices = Prices()
+    """Prices, for estimates and the cap."""
     max_spend_per_day: float | None = Field(None, ge=0)
+    """A cap on the day's spend. It needs prices.
+
+    A call is sent only if it and the calls in flight, at their longest, fit under it. Reaching it
+    stops the model until midnight in the site's `timezone`. Its pages wait as `pending`, and `run`
+    does not fail for that. A call that timed out or broke off counts as the most that it could
+    cost.
+    """
     options: JsonObject = added_later({})
+    """More keys for the request's body, such as `{reasoning_effort: low}`.
+
+    A change buys sections again, except to keys that do not shape a reply, such as `service_tier`,
+    `user`, `metadata`, `store` and cache keys. Keys that the pipeline sets or cannot work with,
+    such as `messages`, `max_tokens`, `stream`, `n` and `tools`, are refused. Options are stored, so
+    put no secret in them.
+    """
 
     def __hash__(self) -> int:
         return hash((self.provider, self.model, self.base_url))  # options cannot be hashed

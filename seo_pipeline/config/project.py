@@ -16,10 +16,8 @@ from seo_pipeline.config.site_file import SITE_FILE as SITE_FILE
 from seo_pipeline.config.site_file import STATE_FOLDER as STATE_FOLDER
 from seo_pipeline.config.site_file import Site as Site
 from seo_pipeline.config.site_file import Variants, absolute, read_variants
+from seo_pipeline.config.variables import DATABASE_VARIABLE, PROJECT_VARIABLE
 from seo_pipeline.domain.errors import InputError, suggest
-
-PROJECT_VARIABLE = "SEO_PIPELINE_PROJECT"
-DATABASE_VARIABLE = "SEO_PIPELINE_DATABASE_URL"
 
 
 @dataclass

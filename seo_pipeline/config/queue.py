@@ -7,40 +7,102 @@ from seo_pipeline.config.values import Count, Duration, Settings, Share, added_l
 
 class ChangeGuard(Settings):
     removed: Share | None = 0.1
+    """For pages removed."""
     moved: Share | None = 0.1
+    """For pages whose URL changes.
+
+    A new `base_url` moves them all.
+    """
     changed: Share | None = None
+    """For changed pages."""
     noindex: Share | None = added_later(0.1)
-    """This also counts pages that are given a canonical or become redirects."""
+    """For pages that leave search.
+
+    They leave by `noindex`, a `canonical` or `redirect_to`. A `noindex` that depends on a model's
+    text is not counted, since the plan comes before that text.
+    """
 
 
 class Publishing(Settings):
     max_new_pages_per_day: Count | None = Field(None, ge=0)
+    """The most pages first published in a day.
+
+    The day is the site's, and hubs count. Places go to the best pages of the whole site, each
+    together with its unpublished prerequisites and its `publish_with` mates. A group with more new
+    pages than the limit never goes out. Adopted pages do not count.
+    """
     change_guard: ChangeGuard = ChangeGuard()
+    """Holds a plan for `confirm` if it affects over this share of the published pages, and over 10.
+    `null` turns one off.
+
+    The last 24 hours count too, until a `confirm`. A new destination is always held, and so is a
+    CSV file that has lost both rows and its final line end, as one that was cut off has.
+    """
 
 
 class Backoff(Settings):
     first: Duration = Field(2, gt=0)
+    """The first wait."""
     max: Duration = Field(600, gt=0)
+    """The longest wait."""
 
 
 class Lanes(Settings):
     new: Count = Field(6, ge=1)
+    """Unpublished pages."""
     refresh: Count = Field(2, ge=1)
+    """Changes and removals."""
     correction: Count = Field(2, ge=1)
+    """Work that a person asked for."""
 
 
 class BacklogTargets(Settings):
     validate_: int = Field(5000, ge=1, alias="validate")
+    """Runnable jobs to validate."""
     publish: int = Field(5000, ge=1)
+    """Runnable jobs to publish."""
     review: Count | None = Field(None, ge=1)
+    """Pages in review.
+
+    Over it, sensors start no draft run, corrections included. `run` and backfills still draft.
+    """
 
     model_config = ConfigDict(serialize_by_alias=True)
 
 
 class Queue(Settings):
     lease: Duration = Field(60, gt=0)
+    """How long a silent worker keeps its jobs.
+
+    A worker renews it four times a term. One that is seen to be dead on the same machine loses its
+    jobs at once.
+    """
     max_attempts: Count = Field(5, ge=1)
+    """Attempts before a job is dead-lettered.
+
+    They are counted afresh at each stage. Throttling, a pause and a failed ledger cost none. A hook
+    is tried this many times too.
+    """
     backoff: Backoff = Backoff()
+    """The wait before a retry, which doubles each time.
+
+    Each delay is drawn from between half of that value and all of it.
+    """
     lanes: Lanes = Lanes()
+    """Each lane's share of a batch.
+
+    A lane with too few jobs lends its places to the others.
+    """
     backlog_targets: BacklogTargets = BacklogTargets()
+    """Backlogs over which the stage before slows.
+
+    Sensors then start no run of that stage, and its running steps work at half speed while the
+    backlog is being worked on.
+    """
     retention: Duration = 90 * 86400
+    """How long history and Dagster's runs are kept.
+
+    Publications, deploys, review decisions, each page's latest job, and every revision that was
+    live within this time stay. A rollback reaches no further back. Pruning runs at most once a day.
+    Only `up` and `serve daemon` delete Dagster's runs.
+    """

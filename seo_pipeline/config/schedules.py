@@ -62,5 +62,8 @@ Cron = Annotated[str | Literal[False], BeforeValidator(_cron)]
 
 class Schedules(Settings):
     refresh: Cron = "0 3 * * *"
+    """Queues sections older than `refresh_after`."""
     audit: Cron = "0 5 * * *"
+    """Audits the destination, and repairs nothing."""
     search: Cron = added_later("0 7 * * *")
+    """Syncs search figures."""

@@ -42,19 +42,65 @@ def _endpoint(url: str) -> str:
 
 class SearchConsole(Settings):
     property: Annotated[Text, AfterValidator(_property)]
+    """`sc-domain:example.com` or `https://example.com/`.
+
+    Write it as Search Console has it. It must cover `base_url`.
+    """
     credentials_env: Annotated[Text, variable_name(_NOT_A_NAME)]
+    """The variable with a service account's key file or JSON.
+
+    A path must be absolute. The key and its tokens are never logged or stored.
+    """
     inspect_per_day: Count = Field(500, ge=0, le=MOST_INSPECTIONS)
+    """URLs to inspect a day, up to 2,000.
+
+    That is over all syncs. Google's quota is for a property, so sites that share one must divide
+    it.
+    """
     history: Annotated[Duration, Field(ge=DAY)] = 90 * DAY
-    """The first sync goes this far back."""
+    """How far back to read.
+
+    It is bounded by `search.retention` and by Google's 16 months. Raising it fetches the older
+    days.
+    """
     submit_sitemap: bool = True
+    """Submits the sitemap whenever it changes."""
     endpoint: Annotated[Text, AfterValidator(_endpoint)] = "https://searchconsole.googleapis.com"
+    """The API's address.
+
+    Tokens come from the key's `token_uri`.
+    """
 
 
 class Search(Settings):
     console: SearchConsole | None = None
+    """Reads the Search Console API.
+
+    It gives traffic, queries, and a sample of what is indexed. Add the service account's address to
+    the property as a Full user.
+    """
     source: Source | None = None
+    """Search Console's bulk export.
+
+    Its columns are `date` or `data_date`, `url`, `clicks`, `impressions`, and `position` or
+    `sum_position`. `query` and `search_type` are optional; only `WEB` rows count. Give whole days,
+    since a page that a day leaves out has zero.
+
+    Each sync reads the whole result, and stored days that it leaves out stay. It cannot read
+    `tables`, and takes no `poll`.
+    """
     logs: Patterns = []
+    """Globs for web server logs, which show crawls.
+
+    They are in the `combined` format of nginx and Apache, plain or packed by gzip, bzip2 or xz. A
+    relative glob starts at the site's folder. Crawlers are known by their user agent alone, which
+    anyone can send.
+    """
     retention: Duration = 480 * DAY
+    """How long figures are kept.
+
+    It is counted from the last day with data, and is at least `56d`.
+    """
 
     @property
     def has_sources(self) -> bool:
@@ -84,8 +130,21 @@ class Search(Settings):
 
 class SearchRules(Settings):
     priority: Expression | None = None
+    """Replaces the type's `priority`."""
     refresh: Expression | None = None
+    """When true, the page's sections are written again.
+
+    The rule then leaves the page alone for 56 days. It passes over a page that a person has edited.
+    The change guard counts the page as `changed`. Prompts see `search` as it was when the rule last
+    fired.
+    """
     noindex: Expression | None = None
+    """When true, the page is kept out of search.
+
+    The same revision is published as `noindex`, and its `lastmod` stays. That holds until its
+    content changes, or a person runs `release PAGE` or a rollback. The rule then leaves the page
+    alone for 180 days.
+    """
 
     @property
     def given(self) -> dict[str, str]:

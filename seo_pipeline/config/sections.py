@@ -49,10 +49,32 @@ Fields = Annotated[Any, AfterValidator(_fields), WithJsonSchema({"type": ["objec
 
 class Section(Settings):
     model: Name
+    """One of `models`."""
     prompt: Text
+    """The prompt's template file.
+
+    It gives plain text. `{{ row | facts }}` lists the row's filled cells. A prompt may print
+    another section, and is then sent after that one and again when that one's text changes. A cycle
+    is refused.
+
+    A translation's prompt that names neither `page.locale`, `page.language_name` nor
+    `site.language` gets a last line such as "Write in German."
+    """
     max_tokens: Count = Field(400, ge=1)
+    """The longest reply, thinking included.
+
+    A reply that is cut off is never published. It is asked for once more, and then the page fails.
+    """
     system: Text | None = added_later(None)
+    """The system prompt's template file."""
     fields: Fields = added_later(None)
+    """The shape of a JSON reply, such as `[{question: text, answer: markdown}]`.
+
+    A field is `text`, `markdown`, a list `[SHAPE]` or more fields, four deep at most. A list at the
+    top is asked for as `{"items": [...]}`, and templates see the list, which may be empty. Checks
+    and edits name a field by its place, as in `faq.0.answer`. Without `fields`, a reply is
+    Markdown.
+    """
 
     @property
     def shape(self) -> Shape:

@@ -58,28 +58,137 @@ def _redacted(url: str) -> str:
 
 class Source(Settings):
     path: Text | None = None
+    """A file. Its extension gives its format.
+
+    - Workbooks: `.xlsx`, `.xlsm`, `.xlsb`, `.xls`, `.ods`.
+    - Records: `.json`, `.geojson`; or one on each line: `.jsonl`, `.ndjson`, `.geojsonl`.
+    - Parquet: `.parquet`, `.pq`.
+    - Any other extension is delimited text.
+
+    `.gz`, `.bz2`, `.xz`, `.zst` and `.zip` are unpacked, and the name inside gives the format.
+    """
     url: Annotated[Text, AfterValidator(check_url)] | None = Field(None, repr=False)
+    """An `https://` or `s3://` address, in place of `path`.
+
+    `http://` works too, and `https://USER:PASSWORD@HOST/` signs in with basic authentication.
+    `s3://BUCKET/KEY` needs the extra `s3`. For a Google Sheet, share it by link and end its address
+    in `/export?format=csv`.
+
+    The format is told by the extension, else by the file name or media type that the server gives.
+    A web address is treated as a secret: messages, the ledger and Dagster show only its host and a
+    digest.
+    """
     url_env: Annotated[Text, variable_name(_NOT_A_NAME)] | None = None
+    """The variable that holds that address."""
     poll: Annotated[Duration, Field(gt=0)] | None = None
+    """How often Dagster reads it. Default: `5m` for a URL, `1m` for a database.
+
+    If it has changed, the site is planned. Each poll is a new process of a few seconds. A `path` is
+    watched instead.
+    """
     sheet: Text | None = None
+    """The workbook's sheet. Default: detected.
+
+    That is the visible sheet with most of the site's columns. A tie is refused.
+    """
     links: bool | None = added_later(None)
+    """`true` adds columns for the addresses of a workbook's links.
+
+    `Website` gains `Website link`, which is `row.website_link`. Without this key, a notice names
+    each column in use whose links differ from their text. `false` ends the notice.
+    """
     hidden_rows: bool | None = added_later(None)
+    """`false` leaves out a workbook's hidden and filtered rows.
+
+    Without this key they are read, and a notice counts them. `true` ends the notice.
+    """
     encoding: Text | None = None
+    """A text file's encoding, such as `windows-1250`. Default: detected.
+
+    A code page is always a guess, so a warning names it with a sample word. With this key nothing
+    is guessed, but a byte-order mark outranks it.
+    """
     delimiter: str | None = None
+    """One ASCII character, or `tab`. Default: detected.
+
+    That goes by a first line `sep=;`, or by whichever of comma, semicolon, tab and `|` fits the
+    first rows. `.tsv` means a tab, unless another gives the site's columns.
+    """
     decimal: Literal[".", ","] | None = None
+    """The decimal mark. Default: as the cells show.
+
+    With it, a cell that contradicts it is reported. Without it, so is a cell that has two readings,
+    such as `1,234`, if no other cell settles which.
+    """
     day_first: bool | None = None
+    """Whether `01/02/2024` is in February. Default: as the cells show.
+
+    With it, a cell that contradicts it is reported. Without it, so is a cell that has two readings,
+    if no other in its column settles which.
+    """
     member: Text | None = added_later(None)
+    """The file to read in a `.zip` of several tables.
+
+    Folders, hidden files and READMEs are passed over.
+    """
     stop_at: Text | None = added_later(None)
+    """Ends the table before the last row that starts with this text.
+
+    The row's first filled cell is compared, in any case. If no row matches, all are read. A notice
+    says when it cuts off what looks like data.
+    """
     empty: Words = added_later(())
+    """Words that mean an empty cell, such as `[n/a, "-"]`.
+
+    A cell that is just one of them, in any case and any column, is empty.
+    """
     database_url_env: Annotated[Text, variable_name(_NOT_A_NAME)] | None = None
+    """The variable that holds the SQLAlchemy URL of a database to `query`.
+
+    `postgresql://`, `sqlite:///shops.db` and `duckdb:///shops.duckdb` work as installed, with paths
+    relative to `site.yaml`. Other databases need their driver. Messages never show the URL.
+    """
     query: Text | None = None
+    """One `SELECT`, for that database or else for DuckDB over `tables`.
+
+    In a database it is never committed. It is also read-only on PostgreSQL, SQLite, DuckDB, MySQL,
+    MariaDB and Oracle; elsewhere, use a read-only account. The order of its rows does not count as
+    a change.
+
+    Over `tables`, a column is text unless its table's `columns` gives it a type. One bad cell in a
+    table stops the plan; to tolerate it, leave the column as text and use `TRY_CAST`. The query
+    reads no other file and no network, and `now()`, `random()` and the like are refused. The page
+    type's `where` applies to the result.
+    """
     asset: Text | None = None
-    """The upstream Dagster asset, such as `warehouse/shops`, that says when to read it."""
+    """The upstream Dagster asset that says when to read it.
+
+    Write its key with `/` between the parts, as in `warehouse/shops`. The site is planned when it
+    materializes, and the source is neither watched nor polled.
+    """
     table: Name | None = added_later(None)
+    """One of `tables`, in place of every other key."""
     short_rows: bool = added_later(False)
+    """Lets delimited rows omit their last, empty cells."""
     records: Text | None = added_later(None)
+    """Where JSON has its rows, such as `data.items`.
+
+    It is needed if the document has several lists of objects. Records may also be an object of
+    objects, whose keys become the column `_key`; a list of lists, of which the first is the header;
+    or an object with a list for each column.
+    """
     flatten: Words = added_later(())
+    """Nested JSON objects whose members become columns.
+
+    With `[address, address.geo]`, templates see `row["address.city"]` and `row["address.geo.lat"]`.
+    Otherwise a nested object is one `json` cell.
+    """
     geojson: bool | None = added_later(None)
+    """Reads JSON as GeoJSON. Default: by its extension.
+
+    A feature's columns are its properties, and then `id`, `geometry`, `latitude` and `longitude`
+    unless a property has that name. A shape's position is the middle of its bounds.
+    """
 
     @property
     def label(self) -> str:

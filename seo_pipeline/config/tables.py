@@ -15,6 +15,11 @@ from seo_pipeline.domain.rows import ColumnType
 
 class NamedTable(Source):
     columns: dict[str, ColumnType] = {}
+    """Types by column, as in a page type.
+
+    A page type that reads the table has these, and its own replace those of the same name. A query
+    sees the columns with these types.
+    """
 
     @property
     def source(self) -> Source:

@@ -87,6 +87,12 @@ def parse_duration(text: object) -> float:
     return round(seconds, 3)
 
 
+def written_duration(seconds: float) -> str:
+    """Spell a duration in the largest unit that divides it."""
+    unit = next((unit for unit in "dhm" if seconds % _SECONDS[unit] == 0), "s")
+    return f"{seconds / _SECONDS[unit]:g}{unit}"
+
+
 def _as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 

@@ -10,9 +10,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from seo_pipeline.config.variables import TOKEN_VARIABLE
 from seo_pipeline.domain.errors import InputError
 
-TOKEN_VARIABLE = "SEO_PIPELINE_CONSOLE_TOKEN"
 SESSION_COOKIE = "seo_pipeline_session"
 INTERRUPTED = "seo_pipeline.interrupted"
 """Under this key, a request's scope has the address that a signed-out browser posted to."""

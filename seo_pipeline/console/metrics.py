@@ -14,7 +14,7 @@ from seo_pipeline.operations.status.metrics import mode_flags, numbers
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 # Name, type, help, and where it is in `numbers`. A step in braces is a label over every key.
-_METRICS = [
+METRICS = [
     ("published_pages", "gauge", "Pages confirmed at the destination", "published"),
     ("jobs", "gauge", "Each page's latest job", "depth.{status}"),
     ("mode", "gauge", "1 for the mode that the site is in", "mode.{mode}"),
@@ -72,7 +72,7 @@ class _Sites(Collector):
         self._by_site = by_site
 
     def collect(self) -> Iterable[Metric]:
-        for name, kind, meaning, place in _METRICS:
+        for name, kind, meaning, place in METRICS:
             metric = Metric(f"seo_pipeline_{name}", meaning, kind)
             for labels, value in _values(self._by_site, ["{site}", *place.split(".")], {}):
                 if kind == "summary":

@@ -48,7 +48,13 @@ class DirectorySettings(FolderSettings):
     capabilities = Capabilities(reads_per_second=2000.0)
 
     kind: Literal["directory"] = "directory"
+    """A folder."""
     path: Text = "public"
+    """The folder to publish to.
+
+    It may not be or contain a site's folder, or overlap `.seo-pipeline/` or another site's
+    destination. Symbolic links within it are never followed.
+    """
 
     def identity(self) -> str:
         return f"directory:{os.path.normpath(self.path)}"

@@ -83,11 +83,33 @@ class S3Settings(FileSettings):
     capabilities = Capabilities(bare_paths=True)
 
     kind: Literal["s3"]
+    """A bucket. It needs the extra `s3`.
+
+    Credentials come from boto3's usual sources. They need `s3:ListBucket`, and `s3:GetObject`,
+    `s3:PutObject` and `s3:DeleteObject` under the prefix. No ACL is set, so the bucket's policy
+    decides what is public.
+    """
     bucket: Text
+    """An existing bucket's name."""
     prefix: str = ""
+    """The folder of keys that holds the site.
+
+    With `atlas`, `/a/b/` is the key `atlas/a/b/index.html`.
+    """
     endpoint_url: str | None = Field(None, pattern=URL_PATTERN)
+    """Any S3-compatible server. Default: AWS.
+
+    It is addressed by path.
+    """
     region: str | None = None
+    """The bucket's region. Default: boto3's."""
     cache_control: CacheControl = added_later(CacheControl())
+    """One `Cache-Control` value, or a mapping.
+
+    A new value goes out with each key's next write. To give it to all keys now, delete
+    `seo-pipeline/style.css` under the prefix and `run`. No `lastmod` moves. The release marker is
+    always `no-store`.
+    """
 
     def identity(self) -> str:
         return f"s3:{(self.endpoint_url or '').rstrip('/')}/{self.bucket}/{self.prefix.strip('/')}"

@@ -41,7 +41,15 @@ HeaderValue = Annotated[Text, AfterValidator(_header_value)]
 
 class CacheControl(Settings):
     pages: HeaderValue | None = None
+    """For HTML, XML and `.txt`.
+
+    That covers redirects, sitemaps and feeds too.
+    """
     files: HeaderValue | None = None
+    """For the rest.
+
+    Their URLs stay the same when they change, so do not call them `immutable`.
+    """
 
     @model_validator(mode="before")
     @classmethod

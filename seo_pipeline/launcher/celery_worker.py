@@ -13,7 +13,8 @@ from tempfile import mkdtemp
 import psutil
 from celery import Celery, signals
 
-from seo_pipeline.config.project import PROJECT_VARIABLE, Project
+from seo_pipeline.config.project import Project
+from seo_pipeline.config.variables import PROJECT_VARIABLE
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.launcher import folderless
 from seo_pipeline.launcher.instance import name_storage, open_instance

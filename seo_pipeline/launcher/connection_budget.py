@@ -12,12 +12,11 @@ from seo_pipeline.config.broker import broker_url
 from seo_pipeline.config.bundled import default_dagster_yaml
 from seo_pipeline.config.caps import dagster_settings, run_limit, stage_caps
 from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.config.variables import CONNECTIONS_VARIABLE
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.database import POOL_SIZE, Ledger
 from seo_pipeline.ledger.db import postgresql
 
-LIMIT_VARIABLE = "SEO_PIPELINE_MAX_CONNECTIONS"
-"""Set it where the server's own limit is not the one that counts, as behind a pooler."""
 WEBSERVER_OVERFLOW = 2
 """Each of Dagster's three storages keeps one connection, and may open this many more."""
 
@@ -67,10 +66,10 @@ def _threads(settings: Mapping[str, Any] | None, default: int) -> int:
 
 def _limit(url: str) -> tuple[int, str]:
     """Return the most connections allowed, and the setting that says so."""
-    if stated := os.environ.get(LIMIT_VARIABLE, "").strip():
+    if stated := os.environ.get(CONNECTIONS_VARIABLE, "").strip():
         if not (stated.isascii() and stated.isdigit()):
-            raise InputError(f"{LIMIT_VARIABLE} must be a whole number, not {stated!r}")
-        return int(stated), LIMIT_VARIABLE
+            raise InputError(f"{CONNECTIONS_VARIABLE} must be a whole number, not {stated!r}")
+        return int(stated), CONNECTIONS_VARIABLE
     with Ledger(url) as ledger, ledger.read() as tx:
         return postgresql.connection_limit(tx)
 

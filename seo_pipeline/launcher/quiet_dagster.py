@@ -23,7 +23,7 @@ def main() -> None:
 
 
 def _prepare(program: str, *arguments: str) -> None:
-    from seo_pipeline.config.project import PROJECT_VARIABLE
+    from seo_pipeline.config.variables import PROJECT_VARIABLE
     from seo_pipeline.orchestration.compat import COMMAND_LINES, DAEMON_MODULE, code_server, quiet
     from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 

@@ -16,7 +16,8 @@ import yaml
 from filelock import FileLock, Timeout
 
 from seo_pipeline.config.environments import chosen_environment
-from seo_pipeline.config.project import PROJECT_VARIABLE, Project
+from seo_pipeline.config.project import Project
+from seo_pipeline.config.variables import PROJECT_VARIABLE
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.launcher import code_location, processes

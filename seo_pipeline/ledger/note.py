@@ -6,7 +6,8 @@ from uuid import uuid4
 
 import orjson
 
-from seo_pipeline.config.project import DATABASE_VARIABLE, STATE_FOLDER, Project
+from seo_pipeline.config.project import STATE_FOLDER, Project
+from seo_pipeline.config.variables import DATABASE_VARIABLE
 from seo_pipeline.domain.errors import InputError
 
 FILE = "ledger.json"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from seo_pipeline.config.broker import BROKER_VARIABLE, broker_url
-from seo_pipeline.config.project import DATABASE_VARIABLE
+from seo_pipeline.config.broker import broker_url
+from seo_pipeline.config.variables import BROKER_VARIABLE, DATABASE_VARIABLE
 from seo_pipeline.domain.errors import InputError
 
 GOOD = "redis://:hunter2@broker.invalid:6379/1"

@@ -51,7 +51,7 @@ def test_it_is_a_schema():
 def test_short_forms_and_the_documented_sites_pass():
     documented = [
         block
-        for page in (ROOT / "docs").glob("*.md")
+        for page in (ROOT / "docs").rglob("*.md")
         for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
         if re.search("^base_url:", block, re.MULTILINE) and "template:" in block
     ]

@@ -1,15 +1,10 @@
 import json
-import re
-from pathlib import Path
 
 import pytest
 
 from seo_pipeline.config.project import load_site
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.config.values import Settings
 from seo_pipeline.domain.errors import InputError
-
-REFERENCE = Path(__file__).parents[2] / "docs" / "site-yaml.md"
 
 
 def page_type(name, more=""):
@@ -192,18 +187,3 @@ def test_line_of_falls_back_to_the_nearest_key_above(write_site):
     assert site.line_of("page_types", "shop", "where") == 4
     assert site.line_of("layout") is None
     assert str(site.error("no", "base_url")) == f"{site.file}:2: no"
-
-
-def test_the_reference_names_every_key_and_its_example_loads(tmp_path):
-    reference = REFERENCE.read_text(encoding="utf-8")
-    linked = set(re.findall(r"\]\((\w[\w-]*\.md)", reference))
-    manual = reference + "".join((REFERENCE.parent / name).read_text("utf-8") for name in linked)
-    models = Settings.__subclasses__()
-    for model in models:
-        models.extend(model.__subclasses__())
-        if not model.__module__.startswith("seo_pipeline."):
-            continue  # another test's own
-        for name, field in model.model_fields.items():
-            assert re.search(rf"[`.{{] ?{field.alias or name}[`.:\[]", manual), name
-    (tmp_path / "site.yaml").write_text(reference.split("```")[1].removeprefix("yaml"))
-    assert list(load_site(tmp_path).config.page_types) == ["country", "airport"]

@@ -3,8 +3,9 @@ from itertools import product
 import pytest
 from selectolax.lexbor import LexborHTMLParser as Html
 
+from seo_pipeline.config.variables import TOKEN_VARIABLE
 from seo_pipeline.console import visit
-from seo_pipeline.console.access import TOKEN_VARIABLE, token_for
+from seo_pipeline.console.access import token_for
 from seo_pipeline.console.app import ROUTES
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline_tests.support.hooks import whole_ledger

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from seo_pipeline.config.project import DATABASE_VARIABLE, load_project
+from seo_pipeline.config.project import load_project
+from seo_pipeline.config.variables import CONNECTIONS_VARIABLE, DATABASE_VARIABLE
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.launcher import connection_budget
 from seo_pipeline.ledger.database import Ledger
@@ -52,8 +53,8 @@ def test_with_no_run_limit_the_caps_bound_the_runs(project):
 
 @on_postgresql
 def test_a_poolers_limit_stands_in_for_the_servers(project, database_url, monkeypatch):
-    monkeypatch.setenv(connection_budget.LIMIT_VARIABLE, "1000")
+    monkeypatch.setenv(CONNECTIONS_VARIABLE, "1000")
     connection_budget.require_room(limit_runs(project, 100))
-    monkeypatch.setenv(connection_budget.LIMIT_VARIABLE, "20")
-    with pytest.raises(InputError, match=f"raise {connection_budget.LIMIT_VARIABLE} by"):
+    monkeypatch.setenv(CONNECTIONS_VARIABLE, "20")
+    with pytest.raises(InputError, match=f"raise {CONNECTIONS_VARIABLE} by"):
         connection_budget.require_room(limit_runs(project, 1))

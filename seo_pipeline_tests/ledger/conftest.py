@@ -1,6 +1,6 @@
 import pytest
 
-from seo_pipeline.config.project import DATABASE_VARIABLE
+from seo_pipeline.config.variables import DATABASE_VARIABLE
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from unittest.mock import patch
 
-from seo_pipeline.config.environments import ENVIRONMENT_VARIABLE
+from seo_pipeline.config.variables import ENVIRONMENT_VARIABLE
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import Conflict
 from seo_pipeline_tests.support.driver import Driver

@@ -16,13 +16,40 @@ class WordPressSettings(DestinationSettings):
     capabilities = POST_STORE
 
     kind: Literal["wordpress"]
+    """Posts, through the REST API.
+
+    The theme supplies the layout, so `layout`, `home`, `robots` and `sitemap` do not apply. Set
+    `base_url` to WordPress's address plus `under`.
+    """
     url: str = Field(pattern=URL_PATTERN)
+    """WordPress's address.
+
+    It takes application passwords only over https, or in a `local` environment.
+    """
     username: Text
+    """The account to publish as."""
     password_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    """The variable that holds its application password."""
     post_type: Text = "page"
+    """The type of the posts.
+
+    It may be any public type that is in the REST API and has a title and an editor. A type with no
+    hierarchy, such as `post`, uses only the URL's last part, which must then be unique.
+    """
     under: Text | None = None
+    """The path of a published post that the site goes below."""
     fields: JsonObject = {}
+    """Extra REST fields, whose strings are patterns.
+
+    Every page type renders them, so use `default` for a column that some types lack. A value that
+    becomes empty clears its field. A field that WordPress does not know stops the run, and a value
+    that it drops fails the page. Setting `featured_media`, even to 0, turns featured images off.
+    """
     requests_per_minute: float | None = Field(None, gt=0)
+    """A limit on reads and writes.
+
+    They are evenly spaced. A batch of 25 posts is one request.
+    """
 
     @field_validator("fields")
     @classmethod

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import NoSuchTableError
 
-from seo_pipeline.config.project import DATABASE_VARIABLE
+from seo_pipeline.config.variables import DATABASE_VARIABLE
 from seo_pipeline.domain.errors import LedgerDamaged, LedgerUnavailable, StorageFault
 
 
