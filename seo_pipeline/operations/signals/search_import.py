@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from seo_pipeline.config.project import Site
+from seo_pipeline.content.site_urls import SiteUrls
 from seo_pipeline.domain.errors import InputError, listed
 from seo_pipeline.domain.search import WINDOW, day_of
 from seo_pipeline.operations.signals.search_sync import NOT_RUN
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.search.export import Export, read_export
 from seo_pipeline.sources.cells.dates import is_ambiguous, parse_date
-from seo_pipeline.stages.plan.redirects.table import OldUrls
 from seo_pipeline.stages.search.importing import Imported, Period, store
 
 _DAYS_LATE = 2
@@ -72,7 +72,7 @@ def _date(text: str) -> date:
 
 
 def _is_named(site: Site, export: Export) -> bool:
-    own = OldUrls([site.config.base_url])
+    own = SiteUrls([site.config.base_url])
     return any(own.within(url) for url, *_ in export.rows)
 
 

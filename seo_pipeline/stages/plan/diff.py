@@ -1,42 +1,30 @@
 """Finds the difference between what a site's files ask for and what the ledger holds."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
-from operator import attrgetter
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
-from seo_pipeline.content.payload import stored_rows
 from seo_pipeline.content.static_files import check_apart
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.destinations import destination_identity
 from seo_pipeline.domain import faults
 from seo_pipeline.domain.digests import digest_of
-from seo_pipeline.domain.jobs import Status
-from seo_pipeline.domain.pages import Page, cell_text
-from seo_pipeline.domain.rows import Values
-from seo_pipeline.ledger.catalog import revisions
+from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog.plans import Summary
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.ledger.outputs import objects
 from seo_pipeline.ledger.outputs.adoptions import Adoption
-from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.sources import Downloads
-from seo_pipeline.stages.plan import inputs, search_rules
+from seo_pipeline.stages.plan import inputs, removals, search_rules
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.facts import Facts
 from seo_pipeline.stages.plan.known import Known, load_known
 from seo_pipeline.stages.plan.lists.members import Members
 from seo_pipeline.stages.plan.lists.withheld import stand_ins
-from seo_pipeline.stages.plan.owners import (
-    owners_of_paths,
-    require_same_default,
-    require_same_names,
-)
+from seo_pipeline.stages.plan.owners import owners_of_paths
 from seo_pipeline.stages.plan.reading import reader
 from seo_pipeline.stages.plan.reading.dependencies import in_order
 from seo_pipeline.stages.plan.reading.fit import check_fit
@@ -44,14 +32,18 @@ from seo_pipeline.stages.plan.reading.translations import is_localized_anew
 from seo_pipeline.stages.plan.redirects import planning as redirects
 from seo_pipeline.stages.plan.redirects.declared import Declared
 from seo_pipeline.stages.plan.redirects.table import RedirectTable
-from seo_pipeline.stages.plan.renames import keep_pins, rename_known
+from seo_pipeline.stages.plan.renames import (
+    keep_pins,
+    rename_known,
+    require_same_default,
+    require_same_names,
+)
 from seo_pipeline.stages.plan.resolver import Resolver
 
 RULES = 3
 """Raise this when a release plans the same input otherwise, so that each site is planned again."""
 
 _MOST_PROBLEMS = 200
-_MOST_COMPARISONS = 1_000_000
 
 
 @dataclass
@@ -64,8 +56,10 @@ class Reading:
     summary: Summary
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Diff:
+    """All that a plan would do. Nothing of it is in the ledger yet."""
+
     snapshot: Snapshot
     fingerprint: str
     destination: str
@@ -73,6 +67,8 @@ class Diff:
     facts: Facts
     members: Members
     templates: dict[str, PageTemplates]
+    checks_hashes: dict[str, str]
+    """This has a digest of each type's `checks` and `review`."""
     pages: list[DesiredPage]
     """These are all the pages that the site asks for."""
     changed: list[DesiredPage]
@@ -88,14 +84,19 @@ class Diff:
     redirecting: dict[int, DesiredPage]
     """This has, by id, the known pages whose rows make redirects."""
     redirects: Declared
-    verdicts: search_rules.Verdicts = field(kw_only=True)
-    rowless: list[Page] = field(kw_only=True)
+    verdicts: search_rules.Verdicts
+    rowless: list[Page]
     """These pages stay though no row makes them."""
-    untranslated: list[DesiredPage] = field(kw_only=True)
-    fallbacks: dict[str, Mapping[str, int]] = field(kw_only=True)
+    untranslated: list[DesiredPage]
+    fallbacks: dict[str, Mapping[str, int]]
     """This counts, by type and column, the cells that show in the default language."""
-    leaving_search: list[DesiredPage] = field(default_factory=list, kw_only=True)
+    leaving_search: list[DesiredPage] = field(default_factory=list)
     """`tally` finds these, which their type's rules take out of search."""
+
+    @property
+    def has_new_base_url(self) -> bool:
+        before = self.known.config
+        return before is not None and before.base_url != self.snapshot.config.base_url
 
     @property
     def moves_urls(self) -> bool:
@@ -112,7 +113,7 @@ class Diff:
         return digest_of([self.snapshot.digest, changed, removed, *fired])
 
 
-def checks_hash(page_type: PageType) -> str:
+def _checks_hash(page_type: PageType) -> str:
     return digest_of(page_type.model_dump(mode="json", include={"review", "checks"}))[:12]
 
 
@@ -172,7 +173,7 @@ def difference(
     require_same_default(site, known)
     desired = {name: own.pages for name, own in read.items()}
     former_names = rename_known(ledger, site, known, read)
-    removed, rowless = _join(ledger, config.name, read, known, former_names)
+    removed, rowless = removals.find_removed(ledger, config.name, read, known, former_names)
     kept = "has no row, but is kept, since a bad row may be its own"
     summary.problems += [f"{page.name} {kept}" for page in rowless]
     by_type = {
@@ -182,15 +183,14 @@ def difference(
     ordered = in_order(config, templates, by_type)
     members = Members(site)
     facts = Facts(site, templates, members)
-    never_public = () if known.new_destination else _never_public(ledger, config.name, removed)
-    owners = owners_of_paths(known, ordered, never_public, table)
+    freed = () if known.new_destination else removals.never_public(ledger, config.name, removed)
+    owners = owners_of_paths(known, ordered, freed, table)
     resolver = Resolver(site, templates, facts, destination, owners)
     resolver.resolve(ordered)
     fingerprint = inputs.fingerprint(snapshot, summary.sources)
     rehashed: list[DesiredPage] = []
     if config.listed_types:
-        find_listable = partial(_listable, ledger, config, by_type, rowless, known, facts)
-        listing = _pick_lists(config, by_type, find_listable, members, facts)
+        listing = _pick_lists(ledger, config, by_type, rowless, known, members, facts)
         is_edited = fingerprint != known.fingerprint
         rehashed = resolver.hash_lists(listing, known.withheld, is_edited=is_edited)
         summary.problems += members.problems
@@ -208,7 +208,7 @@ def difference(
     changed = [page for page in ordered if _differs(page, known)]
     for changed_page in changed:
         resolver.schedule(changed_page)
-    checks = {name: checks_hash(page_type) for name, page_type in config.types.items()}
+    checks = {name: _checks_hash(page_type) for name, page_type in config.types.items()}
     fresh = set(changed)
     unchanged = (page for page in ordered if page not in fresh)
     rechecked = [p for p in unchanged if p.known and p.known.checks_hash != checks[p.type]]
@@ -219,10 +219,24 @@ def difference(
     summary.deferred, summary.warnings = verdicts.deferred, list(verdicts.warnings)
     summary.problems += verdicts.problems
     _note_problems(summary, read.values(), [*summary.problems, *declared.problems])
-    changes = ordered, changed, rechecked, rehashed, removed, summary
-    of_urls = former_names, {page.id: page for page in redirecting if page.id}, declared
     return Diff(
-        *(snapshot, fingerprint, destination, known, facts, members, templates, *changes, *of_urls),
+        snapshot=snapshot,
+        fingerprint=fingerprint,
+        destination=destination,
+        known=known,
+        facts=facts,
+        members=members,
+        templates=templates,
+        checks_hashes=checks,
+        pages=ordered,
+        changed=changed,
+        rechecked=rechecked,
+        rehashed=rehashed,
+        removed=removed,
+        summary=summary,
+        former_names=former_names,
+        redirecting={page.id: page for page in redirecting if page.id},
+        redirects=declared,
         verdicts=verdicts,
         rowless=rowless,
         untranslated=[p for own in desired.values() for p in own.values() if p.untranslated],
@@ -239,41 +253,12 @@ def _note_problems(summary: Summary, read: Collection[reader.TypePages], others:
     summary.problems = problems if rest <= 0 else [*problems[:_MOST_PROBLEMS], f"and {rest} more"]
 
 
-def _join(
-    ledger: Ledger,
-    site: str,
-    read: Mapping[str, reader.TypePages],
-    known: Known,
-    former_names: Mapping[int, str],
-) -> tuple[list[Page], list[Page]]:
-    """Give rows their known pages. Return the pages that go, and those that a bad row spares."""
-    # A former destination still holds the pages that were removed while the site was elsewhere.
-    lingering = known.published if known.new_destination or known.half_planned else ()
-    removed: list[Page] = []
-    rowless: list[Page] = []
-    for name, own in known.pages.items():
-        desired = read[name].pages if name in read else {}
-        gone = []
-        for key, page in own.items():
-            is_up = not page.removed or page.id in lingering
-            if row := desired.get(key):
-                row.known, row.id, row.former_name = page, page.id, former_names.get(page.id)
-                if (row.redirect_to or row.untranslated) and is_up:
-                    removed.append(page)
-            elif is_up:
-                gone.append(page)
-        unplaced = read[name].unplaced if name in read else []
-        spared = _maybe_made_by(ledger, site, gone, unplaced)
-        removed += [page for page in gone if page.id not in spared]
-        rowless += [page for page in gone if page.id in spared]
-    by_name = attrgetter("type", "key")
-    return sorted(removed, key=by_name), sorted(rowless, key=by_name)
-
-
 def _pick_lists(
+    ledger: Ledger,
     config: SiteConfig,
     by_type: Mapping[str, Mapping[str, DesiredPage]],
-    find_listable: Callable[[Collection[DesiredPage]], dict[str, list[DesiredPage]]],
+    rowless: list[Page],
+    known: Known,
     members: Members,
     facts: Facts,
 ) -> Iterator[DesiredPage]:
@@ -284,47 +269,25 @@ def _pick_lists(
         if config.types[name].lists
     }
     nameless: set[DesiredPage] = set()
-    while True:
-        members.pick(listing, listable := find_listable(nameless))
-        if not (more := facts.nameless(listable)):
-            return chain(*listing.values())
-        nameless |= more
 
-
-def _listable(
-    ledger: Ledger,
-    config: SiteConfig,
-    by_type: dict[str, dict[str, DesiredPage]],
-    rowless: list[Page],
-    known: Known,
-    facts: Facts,
-    nameless: Collection[DesiredPage],
-) -> dict[str, list[DesiredPage]]:
-    listable = {}
-    for name in config.listed_types:
+    def listable_of(name: str) -> list[DesiredPage]:
         pages = by_type[name].values()
         planned, live = known.withheld.listable(pages, known.published, facts.date_of, nameless)
         live += [page for page in rowless if page.type == name and page.id in known.published]
-        listable[name] = planned + stand_ins(ledger, config.name, live)
-    return listable
+        return planned + stand_ins(ledger, config.name, live)
+
+    while True:  # again without the members whose title or label fails
+        listable = {name: listable_of(name) for name in config.listed_types}
+        members.pick(listing, listable)
+        if not (more := facts.nameless(listable)):
+            return chain(*listing.values())
+        nameless |= more
 
 
 def _paths_in_use(ordered: list[DesiredPage], known: Known) -> Iterator[tuple[str, str]]:
     """Yield each path that a page asks for, has or still answers at, with the page's name."""
     yield from ((page.path, page.name) for page in ordered if page.path)
     yield from ((path, known.by_id[page_id].name) for path, page_id in known.moved_from())
-
-
-def _never_public(ledger: Ledger, site: str, removed: list[Page]) -> set[int]:
-    """Find removed pages that failed unwritten, so that a corrected key can take their URL."""
-    if not removed:
-        return set()
-    with ledger.read(site) as tx:
-        latest = jobs.latest(tx, [page.id for page in removed])
-        failed = {page_id for page_id, job in latest.items() if job.status == Status.FAILED}
-        if not failed:
-            return set()
-        return failed - {page_id for _, page_id in objects.owners(tx, tx.site.target_id)}
 
 
 def _is_included(page: DesiredPage) -> bool:
@@ -345,31 +308,3 @@ def _differs(desired: DesiredPage, known: Known) -> bool:
     # A plan that died half written may have left refs to pages that it never made.
     stored = {ref.to_page_id for ref in known.refs.get(page.id, ())}
     return stored != {ref.id for ref in desired.refs if ref}
-
-
-def _maybe_made_by(ledger: Ledger, site: str, gone: list[Page], unplaced: list[Values]) -> set[int]:
-    """Find the pages that a bad row may have made, as their last row shares half its cells."""
-    if not (gone and unplaced):
-        return set()
-    if len(gone) * len(unplaced) > _MOST_COMPARISONS:
-        return {page.id for page in gone}
-    with ledger.read(site) as tx:
-        latest = jobs.latest(tx, [page.id for page in gone])
-        payloads = revisions.payloads(tx, [job.input_id for job in latest.values()])
-    last_rows: dict[int, list[set[str]]] = {}
-    spared = set()
-    for page_id, job in latest.items():
-        rows, size = stored_rows(payloads[job.input_id]) if job.input_id else ([], 1)
-        if len(rows) < size:  # its last row was bad too, or was not kept: nothing to tell it by
-            spared.add(page_id)
-        else:
-            last_rows[page_id] = [_cells(row) for row in rows]
-    for cells in map(_cells, unplaced):
-        overlap = {id_: max(len(cells & old) for old in rows) for id_, rows in last_rows.items()}
-        enough = max(len(cells) / 2, *overlap.values(), 1)
-        spared.update(page_id for page_id, shared in overlap.items() if shared >= enough)
-    return spared
-
-
-def _cells(row: Values) -> set[str]:
-    return {cell_text(value) for value in row.values() if value is not None}

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from seo_pipeline.config.pages import PageType
-from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.known import Known
@@ -35,31 +33,6 @@ def owners_of_paths(
         yield from adopted
 
     return owners()
-
-
-def keyed_by(page_type: PageType) -> str:
-    return ", ".join(page_type.identity)
-
-
-def require_same_names(site: Site, known: Known) -> None:
-    """What was adopted for a page is found by its name, so that must still mean the same row."""
-    types = site.config.declared_types
-    for found in known.adoptions:
-        if found.page and found.path not in known.redirects:
-            name = found.page.partition("/")[0]
-            if name not in types or keyed_by(types[name]) != found.keyed_by:
-                cause = f"{found.path} was adopted for {found.page}, whose type or key has changed"
-                raise site.error(f"{cause}; run `seo-pipeline adopt` again", "page_types")
-
-
-def require_same_default(site: Site, known: Known) -> None:
-    """Pages go by their names, so one language's would take over the URLs of another's."""
-    code = site.config.language
-    was = known.config and known.config.locale_named(code)
-    if was and not was.is_default and was.language.lower() == code.lower():
-        cause = f"language: {code} is one of the site's `locales`, whose pages under {was.prefix}"
-        remedy = "take it out of `locales` and redirect its URLs first"
-        raise site.error(f"{cause} would go without redirects; {remedy}", "language")
 
 
 def _has_aliases(known: Known, page_type: str) -> bool:

@@ -18,10 +18,9 @@ from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan import inputs, search_rules, site_identity
 from seo_pipeline.stages.plan.adoption import adopter
 from seo_pipeline.stages.plan.diff import RULES, Diff, compare
-from seo_pipeline.stages.plan.guard import reasons_to_hold
+from seo_pipeline.stages.plan.guard import at_stake, reasons_to_hold
 from seo_pipeline.stages.plan.incremental import row_index, shortcut
 from seo_pipeline.stages.plan.lists.withheld import Withheld
-from seo_pipeline.stages.plan.stakes import at_stake
 from seo_pipeline.stages.plan.tally import tally
 from seo_pipeline.stages.plan.writing.writer import apply
 from seo_pipeline.stages.worker import Worker

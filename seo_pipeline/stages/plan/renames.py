@@ -1,4 +1,7 @@
-"""Finds the pages whose row has a new type or key, so that each stays the page that it was."""
+"""Finds the pages whose row has a new type or key, so that each stays the page that it was.
+
+It refuses the renames that cannot be followed: of adopted pages, and of a locale to the default.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -223,3 +226,28 @@ def keep_pins(ledger: Ledger, pages: list[DesiredPage]) -> list[DesiredPage]:
             page.known.input_hash, page.path = page.input_hash, page.known.path
             kept.append(page)
     return kept
+
+
+def keyed_by(page_type: PageType) -> str:
+    return ", ".join(page_type.identity)
+
+
+def require_same_names(site: Site, known: Known) -> None:
+    """What was adopted for a page is found by its name, so that must still mean the same row."""
+    types = site.config.declared_types
+    for found in known.adoptions:
+        if found.page and found.path not in known.redirects:
+            name = found.page.partition("/")[0]
+            if name not in types or keyed_by(types[name]) != found.keyed_by:
+                cause = f"{found.path} was adopted for {found.page}, whose type or key has changed"
+                raise site.error(f"{cause}; run `seo-pipeline adopt` again", "page_types")
+
+
+def require_same_default(site: Site, known: Known) -> None:
+    """Pages go by their names, so one language's would take over the URLs of another's."""
+    code = site.config.language
+    was = known.config and known.config.locale_named(code)
+    if was and not was.is_default and was.language.lower() == code.lower():
+        cause = f"language: {code} is one of the site's `locales`, whose pages under {was.prefix}"
+        remedy = "take it out of `locales` and redirect its URLs first"
+        raise site.error(f"{cause} would go without redirects; {remedy}", "language")

@@ -26,9 +26,9 @@ _MOST_UNTRANSLATED = 50
 def fates(diff: Diff) -> Iterator[tuple[str, DesiredPage]]:
     """Yield each page that the plan does something to, after the count that it belongs to."""
     known, changed = diff.known, set(diff.changed)
-    has_new_address = known.config and known.config.base_url != diff.snapshot.config.base_url
-    for page in diff.pages if has_new_address or diff.former_names else diff.changed:
-        if has_new_address and page.id in known.published and not page.errors:
+    all_move = diff.has_new_base_url
+    for page in diff.pages if all_move or diff.former_names else diff.changed:
+        if all_move and page.id in known.published and not page.errors:
             yield "moved", page
         elif page in changed or page.former_name:
             yield _fate(page), page

@@ -8,14 +8,12 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.locales.catalog_files import is_catalog
 from seo_pipeline.content.templates import syntax
-from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan import inputs
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.diff import compare
+from seo_pipeline.stages.plan.diff import compare, fitting_templates
 from seo_pipeline.stages.plan.facts import Facts
-from seo_pipeline.stages.plan.reading.fit import check_fit
 
 
 class PlannedSite:
@@ -37,9 +35,8 @@ class PlannedSite:
             return False
         if not inputs.is_spelled_alike(site, snapshot, self._tables):
             return False
-        check_fit(site, snapshot, self._tables)
-        config, self.site, self.snapshot = snapshot.config, site, snapshot
-        self.templates = {n: PageTemplates(config, n, snapshot.files) for n in config.types}
+        self.templates = fitting_templates(site, snapshot, self._tables)
+        self.site, self.snapshot = site, snapshot
         self.facts = Facts(site, self.templates, self.members)
         self.facts.settle()
         return True

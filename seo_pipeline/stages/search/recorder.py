@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager
 from datetime import date, timedelta
 from urllib.parse import urlsplit
 
+from seo_pipeline.content.site_urls import SiteUrls
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.search import Origin, Query, TrafficRow, plain_query
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import figures, state, traffic, urls
 from seo_pipeline.ledger.signals.urls import Crawl, Inspection
-from seo_pipeline.stages.plan.redirects.table import OldUrls
 from seo_pipeline.stages.worker import Worker
 
 _SUFFIX = re.compile(r"[?#].*", re.DOTALL)
@@ -25,7 +25,7 @@ _URLS_AT_ONCE = 20_000
 class Recorder:
     def __init__(self, worker: Worker, lease: Lease) -> None:
         self.worker, self._lease = worker, lease
-        self._site_urls = OldUrls([worker.site.config.base_url])
+        self._site_urls = SiteUrls([worker.site.config.base_url])
         self._origin = "{}://{}".format(*urlsplit(worker.site.config.base_url))
         self._ids: dict[str, int] = {}
         self.has_stored_queries = False

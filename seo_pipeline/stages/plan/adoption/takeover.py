@@ -31,7 +31,7 @@ from seo_pipeline.stages.plan.adoption.matching import Match, asked_path, match_
 from seo_pipeline.stages.plan.adoption.survey import Item, Survey
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.diff import Diff, compare
-from seo_pipeline.stages.plan.owners import keyed_by
+from seo_pipeline.stages.plan.renames import keyed_by
 from seo_pipeline.stages.publish.writes import place_of
 
 Write = Callable[..., AbstractContextManager[Transaction]]

@@ -1,4 +1,4 @@
-"""What a plan asks of this package."""
+"""Plans a site's redirects: reads its table, and gathers every old URL in order of precedence."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,6 +6,7 @@ from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import REDIRECTS, SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.site_paths import site_paths
+from seo_pipeline.content.site_urls import SiteUrls
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.domain.pages import Page
@@ -15,7 +16,9 @@ from seo_pipeline.sources import Table
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.known import Known
 from seo_pipeline.stages.plan.redirects.declared import Declared, Redirector
-from seo_pipeline.stages.plan.redirects.table import OldUrls, RedirectTable, read_lines
+from seo_pipeline.stages.plan.redirects.former_urls import add_former_urls
+from seo_pipeline.stages.plan.redirects.graph import Graph
+from seo_pipeline.stages.plan.redirects.table import RedirectTable, read_lines
 
 ByType = Mapping[str, Mapping[str, DesiredPage]]
 
@@ -23,7 +26,7 @@ ByType = Mapping[str, Mapping[str, DesiredPage]]
 def read_table(site: Site, tables: Mapping[str, Table], *, is_trial: bool) -> RedirectTable:
     if (table := tables.get(REDIRECTS)) is None:
         return RedirectTable()
-    return RedirectTable(table.name, read_lines(table, OldUrls(site.base_urls)), is_trial)
+    return RedirectTable(table.name, read_lines(table, SiteUrls(site.base_urls)), is_trial)
 
 
 def redirecting_rows(config: SiteConfig, desired: ByType, made: ByType) -> list[DesiredPage]:
@@ -63,9 +66,10 @@ def plan(
         with ledger.read(config.name, known.target_id) as tx:
             written = objects.of_pages(tx, gone, PAGE, REDIRECT)
         known.former_urls += [(file.path, file.page_id) for file in written]
-    redirector = Redirector(site, templates, known, staying, site_paths(snapshot))
+    graph = Graph(site, staying, site_paths(snapshot))
+    redirector = Redirector(site, templates, known, staying, graph)
     redirector.add_rows(redirecting)
-    redirector.add_former_urls(homes)
+    add_former_urls(graph, site.config, templates, known, homes)
     redirector.add_table(table)
     return redirector.finish()
 

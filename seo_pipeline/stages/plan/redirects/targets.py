@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote
 from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
 from seo_pipeline.content.links import decoded_path
+from seo_pipeline.content.site_urls import SiteUrls
 from seo_pipeline.domain.pages import page_name
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.redirects.table import OldUrls
 
 Target = DesiredPage | str
 """A page, a path within the site that is no page's, or an outside URL."""
@@ -40,7 +40,7 @@ class Hop:
 class Targets:
     def __init__(self, site: Site, pages: Iterable[DesiredPage], files: set[str]) -> None:
         self._config, self._address = site.config, urls.Address(site.config.base_url)
-        self._old_urls = OldUrls(site.base_urls)
+        self._site_urls = SiteUrls(site.base_urls)
         self.files = files
         """These are the paths of what else the site serves."""
         self.by_name: dict[str, DesiredPage | Hop] = {page.name: page for page in pages}
@@ -89,7 +89,7 @@ class Targets:
         if not urls.is_web_url(text):
             return BadTarget(f"there is no page {shown}; give type/key, a /path or a whole URL")
         plain, is_path = _SUFFIX.sub("", text), text.startswith("/")
-        path = decoded_path(plain) if is_path else self._old_urls.within(plain)
+        path = decoded_path(plain) if is_path else self._site_urls.within(plain)
         found = self._at(path) if path else None
         if found is None and is_path:
             remedy = "if something else serves it, give its whole URL"

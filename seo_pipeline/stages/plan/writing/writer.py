@@ -25,8 +25,8 @@ from seo_pipeline.ledger.signals import figures
 from seo_pipeline.policy import breaker
 from seo_pipeline.stages.plan import search_rules
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.diff import Diff, checks_hash
-from seo_pipeline.stages.plan.redirects.declared import Planned
+from seo_pipeline.stages.plan.diff import Diff
+from seo_pipeline.stages.plan.redirects.declared import PlannedRedirect
 from seo_pipeline.stages.plan.writing.causes import Causes
 from seo_pipeline.stages.plan.writing.partitioner import Partitioner
 
@@ -60,7 +60,7 @@ class _Writer:
         self._diff = diff
         self._confirmed_by = confirmed_by
         self._types = diff.snapshot.config.types
-        self._checks = {name: checks_hash(page_type) for name, page_type in self._types.items()}
+        self._checks = diff.checks_hashes
         self._partitioner = Partitioner(diff)
         self._partitions = self._partitioner.keys(diff.changed)
         self._partition_ids: dict[str, int] = {}
@@ -269,7 +269,7 @@ def _rules_version(snapshot: Snapshot) -> list[object] | None:
     )
 
 
-def _save_redirects(batch: Sequence[Planned], tx: Transaction) -> None:
+def _save_redirects(batch: Sequence[PlannedRedirect], tx: Transaction) -> None:
     redirects.save(tx, [redirect.stored for redirect in batch])
     dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, [redirect.path for redirect in batch]))
 
