@@ -18,7 +18,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.operations.review.desk import Desk
 from seo_pipeline.stages.draft.compute import Prepared
-from seo_pipeline.stages.draft.edit_overlay import edited_parts, edited_sections
+from seo_pipeline.stages.draft.edit_overlay import edited_parts, edited_sections, with_model_text
 
 
 def as_seen(desk: Desk) -> Prepared:
@@ -50,15 +50,12 @@ def composed(desk: Desk, page: Prepared, texts: Mapping[str, str], by: str) -> E
     new.sources, new.set_aside = list(earlier.sources), set_aside
     if not page.sections:
         return new
-    reads, frozen = desk.templates.section_reads, edited_sections(earlier)
-    touched = set(map(section_of, edited_parts(new)))
-    for name, parts in page.sections.written.items():
-        is_frozen = name in touched or "body" in new.fields
-        if is_frozen:
-            new.unedited |= parts_in(name, earlier.unedited) if name in frozen else parts
-        is_copied = is_frozen or any(name in reads.shown_in(setting) for setting in new.fields)
-        if is_copied and parts and name not in frozen and parts not in new.sources:
-            new.sources.append(dict(parts))
+    written, recorded = page.sections.written, edited_sections(earlier)
+    for name in filter(recorded.__contains__, written):
+        new.unedited |= parts_in(name, earlier.unedited)
+    reads = desk.templates.section_reads
+    shown = {name for setting in new.fields for name in reads.shown_in(setting)}
+    new = with_model_text(new, written, recorded, shown)
     for setting in (name for name in TEXT_FIELDS if name in new.fields):
         new.fields[setting] = _with_edited_parts(desk, page, new, setting, texts)
     return new

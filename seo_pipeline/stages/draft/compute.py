@@ -76,7 +76,9 @@ def render(
         context = {**context, "refs": context["refs"] | dict.fromkeys(absent_refs)}
     content = templates.render(context, page.sections.parts if page.sections else None, stand_in)
     if page.edit:
-        page.edit = edit_overlay.holding(page.edit, page.sections.written if page.sections else {})
+        if page.sections:  # an edited body may be older than a section, or from release 0.1.0
+            recorded = edit_overlay.edited_sections(page.edit)
+            page.edit = edit_overlay.with_model_text(page.edit, page.sections.written, recorded)
         content = edit_overlay.applied(page.edit, content)
     revision = Revision.of(content)
     data = json_without_controls(revision.data)

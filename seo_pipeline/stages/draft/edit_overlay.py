@@ -1,6 +1,6 @@
 """Applies a person's edit to each new draft of a page, for as long as its facts stay the same."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -86,15 +86,23 @@ def edited_sections(edit: Edit) -> dict[str, Parts]:
     return {section: parts_in(section, parts) for section in map(section_of, touched)}
 
 
-def holding(edit: Edit, sections: Mapping[str, Parts]) -> Edit:
-    """Give an edited body the sections that it lacks: it is older than they are, or from 0.1.0."""
-    held = {section_of(part) for part in edit.unedited}
+def with_model_text(
+    edit: Edit, sections: Mapping[str, Parts], recorded: Container[str], shown: Container[str] = ()
+) -> Edit:
+    """Record the models' text that an edit takes over, but for the sections already `recorded`.
+
+    It takes over a section if it changes one of its parts, or the body. Of those that an edited
+    title or description has `shown`, it may only have kept words, so they are just `sources`.
+    """
     touched = set(map(section_of, edited_parts(edit)))
     unedited, sources = dict(edit.unedited), list(edit.sources)
     for name, parts in sections.items():
-        if "body" in edit.fields and name not in held | touched:
+        if name in recorded:
+            continue
+        if is_taken := name in touched or "body" in edit.fields:
             unedited |= parts
-            sources += [dict(parts)] * bool(parts and parts not in sources)
+        if (is_taken or name in shown) and parts and parts not in sources:
+            sources.append(dict(parts))
     return replace(edit, unedited=unedited, sources=sources)
 
 
