@@ -112,7 +112,7 @@ def _leaving_search(ledger: Ledger, diff: Diff) -> int:
         return 0
     adopted = [page for page in diff.changed if page.adopted and page.adopted.in_search]
     if config.noindex:
-        return len(known.published) - len(diff.removed) + len(adopted)
+        return len(known.published - {page.id for page in diff.removed}) + len(adopted)
     ruled = {name for name, own in config.types.items() if own.noindex or own.canonical}
     usable = [p for p in diff.changed if p.type in ruled and not (p.errors or p.blocked)]
     if not usable:

@@ -169,6 +169,20 @@ def test_a_whole_site_that_leaves_search_is_held(project, driver):
     assert "15 of 15 published pages would leave search" in driver.plan().summary.held_because[0]
 
 
+@on_sqlite
+def test_removed_pages_that_were_never_published_hide_none_that_leave_search(project, driver):
+    driver.run()
+    first = project.rows[0]
+    project.rows += [{**first, "id": n, "name": f"Planned {n}"} for n in range(100, 110)]
+    project.save()
+    driver.plan()
+    del project.rows[-10:]
+    project.config["noindex"] = True
+    project.save()
+    (reason,) = driver.plan().summary.held_because
+    assert "15 of 15 published pages would leave search" in reason
+
+
 def test_a_file_that_is_cut_off_is_held_and_one_that_never_had_a_line_end_is_not(project, driver):
     for row in project.rows:
         del row["notes"]
