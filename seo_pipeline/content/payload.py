@@ -61,9 +61,6 @@ def decode(payload: bytes, config: SiteConfig, type_name: str) -> Context:
         _complete_former(former, context, dates)
         _restore_links(former, config, page_type)
     _restore_links(context, config, page_type)
-    for name, items in context.get("lists", {}).items():
-        if name in page_type.lists:
-            _restore_others(items, config.types[page_type.lists[name].type])
     context.pop("related", None)
     context.pop("unchanged", None)
     if page := context.get("page"):
@@ -148,6 +145,9 @@ def _complete_former(former: Context, context: Context, dates: list[str]) -> Non
     of_refs = former.pop("of_refs", {})
     former["parent"] = having(former.pop("of_parent", None), context["parent"])
     former["refs"] = {name: having(of_refs.get(name), ref) for name, ref in context["refs"].items()}
+    if of_lists := former.pop("of_lists", None):
+        lists = context["lists"]
+        former["lists"] = lists | {n: list(map(having, of_lists[n], lists[n])) for n in of_lists}
 
 
 def _restore_links(context: Context, config: SiteConfig, page_type: PageType) -> None:
@@ -158,6 +158,9 @@ def _restore_links(context: Context, config: SiteConfig, page_type: PageType) ->
             _restore_others([facts], config.types[link.type])
             if "title" in facts:
                 facts.setdefault("label", facts["title"])
+    for name, items in context.get("lists", {}).items():
+        if name in page_type.lists:
+            _restore_others(items, config.types[page_type.lists[name].type])
 
 
 def _restore_others(pages: list[Context], page_type: PageType) -> None:

@@ -70,7 +70,17 @@ class Facts:
         rows = {name: _former_row(ref, self._ref_reads[page.type]) for name, ref in refs}
         if of_refs := {name: orjson.Fragment(row) for name, row in rows.items() if row}:
             parts.append(b'"of_refs":%b' % orjson.dumps(of_refs))
+        if of_lists := self._former_members(page):
+            parts.append(b'"of_lists":%b' % orjson.dumps(of_lists))
         return b",".join(parts)
+
+    def _former_members(self, page: DesiredPage) -> dict[str, list[orjson.Fragment]]:
+        found = {}
+        for name, reads in self._templates[page.type].list_reads.items():
+            members = self._members.of(page, name).members if _is_whole_row(reads) else ()
+            if any(rows := [_former_row(member, reads) for member in members]):
+                found[name] = [orjson.Fragment(row or b"null") for row in rows]
+        return found
 
     def context(self, page: DesiredPage, refs: Collection[str] | None = None) -> payload.Context:
         """Return what a page's patterns see while it is planned, with only these refs."""
@@ -218,9 +228,13 @@ class Facts:
         return name
 
 
+def _is_whole_row(reads: ItemReads) -> bool:
+    return "row" in reads.facts and not reads.columns
+
+
 def _former_row(other: DesiredPage | None, reads: ItemReads) -> bytes | None:
     """Only a row that is read as a whole shows the columns that it has lost."""
-    if not (other and other.former_rows and "row" in reads.facts and not reads.columns):
+    if not (other and other.former_rows and _is_whole_row(reads)):
         return None
     return other.former_rows if isinstance(other.former_rows, bytes) else other.former_rows[0]
 

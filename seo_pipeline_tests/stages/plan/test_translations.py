@@ -347,3 +347,19 @@ def test_a_destination_of_posts_says_that_it_cannot_carry_hreflang(german, drive
     site, project = driver.worker().site, driver.worker().project
     with pytest.raises(InputError, match=r"site\.yaml:\d+: locales: .* neither hreflang"):
         compare(driver.ledger, site, take_snapshot(project, site), Downloads())
+
+
+@on_sqlite
+def test_adding_a_locale_buys_nothing_again_for_a_prompt_that_prints_listed_rows(project, driver):
+    with_columns(project, count=2)
+    towns(project)["lists"] = {"others": {"type": "town"}}
+    with ModelServer() as server:
+        with_model(project, server)
+        with_section(project, "intro", "{% for t in lists.others %}{{ t.row | facts }}{% endfor %}")
+        project.write("templates/town.html", "<h1>{{ row.name }}</h1>{{ sections.intro }}")
+        publish(project, driver)
+        assert [call.prompt.count("name_de") for call in server.calls] == [1, 1]
+        server.calls.clear()
+        with_locale(project)
+        publish(project, driver)
+        assert [call.prompt.endswith("Write in German.") for call in server.calls] == [True, True]
