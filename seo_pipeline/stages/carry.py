@@ -1,6 +1,9 @@
 """Drafts a batch and validates it at once, without queueing and loading it again in between.
 
 Both stages keep their slots, leases, events and commits. It is for sites that call no model.
+
+A large `run` does this in one process while another publishes. More would not help much: a site has
+one writer, and the order of validation decides between twins.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

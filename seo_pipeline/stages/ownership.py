@@ -35,16 +35,18 @@ def require_ours(
         cause = _difference(tx, owner, name) if owner else None
     if not (cause or _holds_our_pages(destination, config, name)):
         return record
-    raise stop(place, cause or "holds pages of seo-pipeline's that this ledger does not know", mark)
+    raise refusal(
+        place, cause or "holds pages of seo-pipeline's that this ledger does not know", mark
+    )
 
 
-def stop(place: str, cause: str, mark: str) -> ForeignDestination:
+def refusal(place: str, cause: str, mark: str) -> ForeignDestination:
     error = ForeignDestination(f"the destination {place} {cause}. {_WAYS_ON}")
     error.mark = mark
     return error
 
 
-def renaming(former: str) -> str:
+def rename_hint(former: str) -> str:
     return f"if the site was renamed, add `renamed_from: {former}` to site.yaml"
 
 
@@ -63,7 +65,7 @@ def _difference(tx: Transaction, owner: Owner, name: str) -> str:
     if owner.site == tx.scoped(name):
         return "was written by a copy of this ledger, which is now ahead of this one"
     former = tx.unscoped(owner.site)
-    remedy = renaming(former) if former else "it belongs to another environment"
+    remedy = rename_hint(former) if former else "it belongs to another environment"
     return f"holds the site {owner.site!r}; {remedy}"
 
 

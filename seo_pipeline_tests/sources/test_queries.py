@@ -258,4 +258,4 @@ def test_an_edit_is_spelled_alike_unless_it_renames_a_column(opened, tmp_path, s
     tables = opened(source)
     for template, alike in (("{{ row.id }}!", True), ("{{ row.food_name }}", False)):
         (tmp_path / "food.html").write_text(template)
-        assert inputs.is_spelled_alike(*loaded(tmp_path), tables) is alike
+        assert inputs.can_reuse_tables(*loaded(tmp_path), tables) is alike

@@ -15,7 +15,7 @@ from seo_pipeline.operations.signals.search_sync import NOT_RUN
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.search.export import Export, read_export
 from seo_pipeline.sources.cells.dates import is_ambiguous, parse_date
-from seo_pipeline.stages.search.importing import Imported, Period, store
+from seo_pipeline.stages.search.browser_export import Imported, Period, store
 
 _DAYS_LATE = 2
 _DATE_IN_NAME = re.compile(r"20[0-9]{2}-[0-9]{2}-[0-9]{2}")

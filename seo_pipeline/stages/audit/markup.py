@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 from selectolax.lexbor import LexborHTMLParser
 
+from seo_pipeline.content.hosts.base import rules_in
 from seo_pipeline.content.urls import Address
 
 _NOINDEX = re.compile(r"(?:^|[\s,])(?:noindex|none)(?:$|[\s,])|:\s*noindex", re.IGNORECASE)
@@ -77,6 +78,6 @@ def sitemap_urls(body: bytes) -> set[str] | None:
 
 
 def redirect_rules(body: bytes, address: Address) -> list[tuple[str, str]]:
-    rules = (line.split()[:2] for line in body.decode(errors="replace").splitlines())
+    rules = (rule[:2] for rule in rules_in(body.decode(errors="replace")))
     ends = ([address.path_of(end) for end in rule] for rule in rules if len(rule) == 2)
     return [(old, new) for old, new in ends if old and new]

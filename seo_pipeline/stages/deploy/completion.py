@@ -15,7 +15,7 @@ from seo_pipeline.stages.sitemap import behind, write_sitemaps
 
 
 def complete(writer: SiteWriter) -> None:
-    """Update links and feeds, then sitemaps, then redirects, and remove files last."""
+    """Update links, feeds and 404 pages, then sitemaps, then redirects, and remove files last."""
     relink(writer)
     write_feeds(writer)
     write_not_found(writer)

@@ -13,6 +13,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import adoptions, dirty, objects, publications, redirects
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
+from seo_pipeline.stages.publish.shared_files import STATIC_CHANGED
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 from seo_pipeline.stages.publish.writes import sharing_files
 
@@ -90,9 +91,7 @@ def _write_rules(writer: SiteWriter, targets: Mapping[str, str]) -> tuple[set[st
     static = own_rules(writer.config, writer.worker.site.directory, writer.snapshot.static)
     for name, text in static.items():
         if text is None:
-            cause = f"/{name}: the static file has changed or gone since the last plan"
-            with writer.write() as tx:
-                writer.report(tx, SITE, RULES, f"/{name}", cause)
+            writer.report_unmade(RULES, f"/{name}", STATIC_CHANGED)
             return set(), False
         own[name] = text
     with writer.read() as tx:

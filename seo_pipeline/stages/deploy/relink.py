@@ -1,6 +1,7 @@
 """Brings navigation up to date: neighbours, hubs' lists, breadcrumbs and the home page.
 
-It renders live revisions again, so it makes no revision and moves no `lastmod`.
+It renders live revisions again, so it makes no revision and moves no `lastmod`. Links name only
+confirmed pages, so this is where a page that went out before those that it links to gets them.
 """
 
 from seo_pipeline.domain.batches import chunks
@@ -13,6 +14,7 @@ from seo_pipeline.stages.deploy.alternates import link_versions
 from seo_pipeline.stages.publish.compute import render_pages
 from seo_pipeline.stages.publish.home_pages import write_homes
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
+from seo_pipeline.stages.publish.writes import retire_lists
 
 _PARENTS_AT_ONCE = 50
 _ROWS_AT_ONCE = 5000
@@ -56,7 +58,7 @@ def _render_stale_batch(writer: SiteWriter, after: int) -> int:
     failed = writer.store(files)
     done = rendered.files.keys() - {entry.page_id for entry, _, _ in files if entry.path in failed}
     with writer.write() as tx:
-        writer.retire_lists(tx, done, files)
+        retire_lists(tx, done, files)
         publications.refresh(tx, {page_id: stale[page_id].neighbours for page_id in done})
         for page_id, error in rendered.errors.items():
             path = stale[page_id].path

@@ -50,7 +50,7 @@ def rescue(tx: Transaction) -> list[Job]:
 
 
 def _dead_letter(tx: Transaction, job: Job, crashes: int) -> None:
-    errors = {"worker": f"its worker died {crashes} times, lastly on it alone"}
+    errors = {"worker": f"its worker died {crashes} times, the last time on this page alone"}
     kind = FailureClass.INFRASTRUCTURE
     detail = {"error_class": kind, "errors": errors, "lease": job.lease}
     jobs.record(tx, EventKind.DEAD_LETTERED, [job], **detail)

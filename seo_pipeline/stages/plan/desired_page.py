@@ -32,6 +32,7 @@ class DesiredPage:
     dates: Sequence[str] = ()
     """These columns hold dates by their SQL type, which the settings do not show."""
     former_rows: Rows | None = None
+    """These are its rows as an earlier plan may have had them: see `Group.former_rows`."""
     redirect_to: str | None = None
     """If this is set, the row makes a redirect in place of a page."""
     untranslated: str | None = None
@@ -46,8 +47,10 @@ class DesiredPage:
     parent: "DesiredPage | None" = None
     refs: "tuple[DesiredPage | None, ...]" = ()
     rank: int = -1
+    """This is one more than the highest rank among the pages that it needs."""
     path: str | None = None
     wanted_path: str | None = None
+    """This is the path that it asked for, if that was taken."""
     input_hash: str = ""
     is_as_known: bool = False
     """This is true if the ledger has the page with the same input, its refs and lists aside."""

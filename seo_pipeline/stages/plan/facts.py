@@ -1,6 +1,7 @@
 """Builds a page's input: its rows, and what its templates read of its parent, refs and lists.
 
-Nothing more of those pages is encoded, so other changes to them redraft nothing.
+Nothing more of those pages is encoded, so other changes to them redraft nothing. Titles and
+labels that other pages show are kept in the ledger, so a plan renders only those that changed.
 """
 
 import math

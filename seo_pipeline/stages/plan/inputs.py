@@ -121,7 +121,7 @@ def open_tables(site: Site, snapshot: Snapshot, downloads: Downloads) -> Tables:
     return Tables({name: opened[source] for name, source in origins.items()}, opened)
 
 
-def is_spelled_alike(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> bool:
+def can_reuse_tables(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> bool:
     """Say whether tables that were opened for other templates serve these. Nothing is read."""
     names, origins = _names(site.config, snapshot), _origins(site.config)
     return all(tables[name].is_spelled_as(names[source]) for name, source in origins.items())

@@ -140,11 +140,7 @@ def _plan_once(
             with worker.write(lease) as tx:
                 plans.drop_held(tx)
                 tx.events.add(EventKind.HOLD_CLEARED, detail={"cause": "the source was restored"})
-        last = current.summary
-        standing = Summary(last.sources, problems=last.problems, warnings=last.warnings)
-        standing.notices, standing.faults = last.notices, last.faults
-        standing.locales = {code: {**own, "fates": {}} for code, own in last.locales.items()}
-        return Planned(standing, is_new=False)
+        return Planned(_still_standing(current.summary), is_new=False)
 
     index_file = row_index.file_of(worker.project, name)
     index = None if is_behind else row_index.load(index_file, stamp, snapshot)
@@ -183,6 +179,14 @@ def _plan_once(
         row_index.save(index_file, stamp, snapshot, next_index())
     ledger.refresh_statistics()
     return Planned(diff.summary, is_new=True, confirmed=confirmed_by is not None)
+
+
+def _still_standing(last: Summary) -> Summary:
+    """Return what a plan that does nothing repeats of the last one: its problems, and no counts."""
+    standing = Summary(last.sources, problems=last.problems, warnings=last.warnings)
+    standing.notices, standing.faults = last.notices, last.faults
+    standing.locales = {code: {**own, "fates": {}} for code, own in last.locales.items()}
+    return standing
 
 
 def _input_of(plan: plans.PlanRecord) -> tuple[str, int, int]:

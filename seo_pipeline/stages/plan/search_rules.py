@@ -1,6 +1,8 @@
 """Judges each type's `search` rules on its live pages, and queues what they ask for.
 
-They are part of a plan, so that `plan` shows them and the change guard can hold them.
+They are part of a plan, so that `plan` shows them and the change guard can hold them. A plan
+notes the version of the figures that it judged, and is outdated once that rises. A rule's `noindex`
+is in the publication and not the revision, so it lapses no approval and moves no `lastmod`.
 """
 
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Before a plan: is this the site that the ledger knows, at a destination that is its own?"""
+"""Checks before a plan that the ledger knows the site, and that the destination is its own."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -63,7 +63,7 @@ def _follow_rename(ledger: Ledger, project: Project, site: Site) -> None:
 
 def strangers(ledger: Ledger, project: Project, site: Site) -> list[ForeignDestination]:
     """List the reasons not to plan. A destination that cannot be read is left for its writer."""
-    config, found = site.config, list(_former_selves(ledger, project, site))
+    config, found = site.config, list(_former_names(ledger, project, site))
     try:
         with closing(open_destination(config, site.directory, ledger.clock)) as destination:
             ownership.require_ours(ledger, config.name, config, destination)
@@ -74,24 +74,21 @@ def strangers(ledger: Ledger, project: Project, site: Site) -> list[ForeignDesti
     return found
 
 
-def _former_selves(ledger: Ledger, project: Project, site: Site) -> Iterator[ForeignDestination]:
-    """A new site may be one that has lost its name, at a destination that does not say so."""
+def _former_names(ledger: Ledger, project: Project, site: Site) -> Iterator[ForeignDestination]:
+    """A new site may be a renamed one with no `renamed_from`, at a destination with no mark."""
     config, planned = site.config, ledger.site_names()
     for other in () if config.name in planned else sorted(set(planned) - project.sites.keys()):
         place, mark = destination_identity(config), f"site:{other}"
         with ledger.read(other) as tx:
-            if (tx.site.config.base_url, destination_identity(tx.site.config)) != (
-                config.base_url,
-                place,
-            ):
-                continue
+            theirs = tx.site.config
+        if theirs.base_url != config.base_url or destination_identity(theirs) != place:
+            continue
         if config.name in ledger.site_names(planned=False):
             with ledger.read(config.name) as tx:
                 if owner_marks.is_known(tx, mark):
                     continue
-        yield ownership.stop(
-            place, f"belongs to the site {other!r}; {ownership.renaming(other)}", mark
-        )
+        cause = f"belongs to the site {other!r}; {ownership.rename_hint(other)}"
+        yield ownership.refusal(place, cause, mark)
 
 
 def accept(tx: Transaction, found: list[ForeignDestination]) -> None:

@@ -33,7 +33,7 @@ class PlannedSite:
         same_settings = snapshot.config == self.snapshot.config
         if not (same_settings and _of_patterns(snapshot) == _of_patterns(self.snapshot)):
             return False
-        if not inputs.is_spelled_alike(site, snapshot, self._tables):
+        if not inputs.can_reuse_tables(site, snapshot, self._tables):
             return False
         self.templates = fitting_templates(site, snapshot, self._tables)
         self.site, self.snapshot = site, snapshot

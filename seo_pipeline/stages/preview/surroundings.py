@@ -1,4 +1,7 @@
-"""A planned page's links, as `ledger.outputs.relations` would load them once all is published."""
+"""A planned page's links, as `ledger.outputs.relations` would load them once all is published.
+
+A new relation must be repeated here. A test compares the bytes of a preview and of a run.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress

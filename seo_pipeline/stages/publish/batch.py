@@ -32,7 +32,7 @@ from seo_pipeline.ledger.signals import firings
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.publish.compute import Rendered, render_pages
 from seo_pipeline.stages.publish.site_writer import SiteWriter
-from seo_pipeline.stages.publish.writes import Intent, Written
+from seo_pipeline.stages.publish.writes import Intent, Written, retire_lists
 
 Pages = Sequence[LinkedPage]
 
@@ -178,7 +178,7 @@ def _retire_old_files(
     tx: Transaction, writer: SiteWriter, batch: list[Job], intent: Intent, written: Written
 ) -> None:
     rewritten = [entry.page_id for entry in written.confirmed if entry.publication]
-    writer.retire_lists(tx, rewritten, intent.files)
+    retire_lists(tx, rewritten, intent.files)
     if writer.capabilities.by_identity:  # the CMS may have learnt to redirect since
         again = [job.page_id for job in batch if job.kind == Kind.REPUBLISH]
         moved = (old.path for old in objects.of_pages(tx, again, REDIRECT))

@@ -47,8 +47,7 @@ def _store(writer: SiteWriter, paths: Collection[str], confirmed: Collection[str
         try:
             files += renderer.home(children, versions if path in confirmed else [])
         except PageError as error:
-            with writer.write() as tx:
-                writer.report(tx, SITE, HOME, path, f"{path}: {error}")
-                writer.outdated = True
+            writer.report_unmade(HOME, path, error)
+            writer.outdated = True
             return False
     return writer.store_set(HOME, files)

@@ -17,6 +17,7 @@ from seo_pipeline.stages.publish.writes import locations_of
 from seo_pipeline.stages.worker import Worker
 
 BYTES_PER_WRITE = 16_000_000
+STATIC_CHANGED = "the static file has changed or gone since the last plan"
 
 
 def write_shared_files(writer: SiteWriter) -> None:
@@ -64,9 +65,7 @@ def store_static_files(writer: SiteWriter) -> None:
     for name in names:
         body = read_planned(snapshot.config, directory, name, snapshot.static[name])
         if body is None:
-            cause = f"{path_of(name)}: the static file has changed or gone since the last plan"
-            with writer.write() as tx:
-                writer.report(tx, SITE, STATIC, path_of(name), cause)
+            writer.report_unmade(STATIC, path_of(name), STATIC_CHANGED)
             continue
         batch.append(File.of(path_of(name), body, SITE, STATIC))
         size += len(body)

@@ -5,7 +5,7 @@ from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.static_files import path_of
 from seo_pipeline.destinations.protocol import Location
 from seo_pipeline.domain.errors import PageError
-from seo_pipeline.domain.files import FEED, NOT_FOUND, SITE
+from seo_pipeline.domain.files import FEED, NOT_FOUND
 from seo_pipeline.ledger.catalog import pages, revisions
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.outputs.objects import FileState
@@ -38,8 +38,7 @@ def write_not_found(writer: SiteWriter) -> None:
                 [] if _is_taken(writer, path) else writer.renderer.in_locale(locale).not_found()
             )
         except PageError as error:
-            with writer.write() as tx:
-                writer.report(tx, SITE, NOT_FOUND, path, f"{path}: {error}")
+            writer.report_unmade(NOT_FOUND, path, error)
             return
     writer.store_set(NOT_FOUND, files)
 

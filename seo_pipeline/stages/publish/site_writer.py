@@ -1,11 +1,16 @@
 """Every change to a site's destination goes through a `SiteWriter`, under the site's lease.
 
-Every write is an intent in the ledger first, then a write, a read-back and a confirmation. A new
-holder of the site's lease fences the last one out and settles its intents by what the
-destination holds, so from then on the ledger and the destination agree.
+1. `session` takes the lease, checks the destination's owner, and fences the last writer out.
+2. `recover` settles that writer's intents by what the destination holds.
+3. `intend` records the paths and digests that are about to be written, and that is committed.
+4. `put` writes each file and reads it back.
+5. `confirm`, in a transaction that needs the lease, records the publication, its event, its deploy
+   request and marks on whatever links to it.
+
+`store` takes steps 3 to 5, with retries, for the files that no job writes.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -22,7 +27,7 @@ from seo_pipeline.destinations.protocol import (
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import Failure, FailureClass, backoff
-from seo_pipeline.domain.files import LIST, NO_FILE, PAGE, RULES, SITE, File
+from seo_pipeline.domain.files import NO_FILE, PAGE, RULES, SITE, File
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.domain.pages import Change
 from seo_pipeline.ledger.catalog import pages
@@ -41,7 +46,7 @@ from seo_pipeline.ledger.outputs import (
 )
 from seo_pipeline.ledger.outputs.deploys import Changes
 from seo_pipeline.ledger.outputs.dirty import Dirty
-from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
+from seo_pipeline.ledger.outputs.objects import StoredFile
 from seo_pipeline.ledger.queue.claims import SHORT_RETRY
 from seo_pipeline.policy import gate
 from seo_pipeline.policy.gate import Decision
@@ -118,8 +123,10 @@ class SiteWriter:
 
     def leave_mark(self) -> None:
         """Tell the destination who writes to it, once, before anything there changes."""
+        if self._has_left_mark:
+            return
         name = self.worker.site_name
-        for _ in range(0 if self._has_left_mark else _TRIES):
+        for _ in range(_TRIES):
             with self.write() as tx:
                 owner = Owner(tx.scoped(name), identity.of_ledger(tx).id, owner_marks.new(tx))
             if self.destination.write_owner(name, owner.record, self.owner_record):
@@ -130,8 +137,7 @@ class SiteWriter:
             self.owner_record = require_ours(
                 self.worker.ledger, name, self.config, self.destination
             )
-        if not self._has_left_mark:
-            raise DestinationError("something keeps changing the destination's record of its owner")
+        raise DestinationError("something keeps changing the destination's record of its owner")
 
     def intend(self, tx: Transaction, files: Sequence[File]) -> Intent:
         """Record that these files are about to be written. Commit this before calling `put`."""
@@ -237,14 +243,10 @@ class SiteWriter:
         if cause not in self.problems:
             self.problems.append(cause)
 
-    def retire_lists(
-        self, tx: Transaction, page_ids: Collection[int], files: Iterable[File]
-    ) -> None:
-        """Mark for removal the list pages that a hub left behind when it shrank or moved."""
-        kept = {file.entry.path for file in files}
-        lists = objects.of_pages(tx, page_ids, LIST)
-        present = {file.path for file in lists if file.state == FileState.PRESENT}
-        dirty.mark(tx, Dirty.OBSOLETE, present - kept)
+    def report_unmade(self, kind: str, path: str, cause: object) -> None:
+        """Report a file of the site's own that could not be made, and so was not written."""
+        with self.write() as tx:
+            self.report(tx, SITE, kind, path, f"{path}: {cause}")
 
     def store_set(self, kind: str, files: Sequence[tuple[str, bytes]]) -> bool:
         """Make these the site's files of one kind, and say whether all could be written.

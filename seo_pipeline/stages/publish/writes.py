@@ -1,6 +1,6 @@
 """Translates a write between the ledger's records and the destination's terms."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from seo_pipeline.config.snapshot import Snapshot
@@ -8,12 +8,13 @@ from seo_pipeline.content.renderers.base import Renderer
 from seo_pipeline.destinations import capabilities_of, protocol
 from seo_pipeline.destinations.protocol import Document, Held, Location, Outcome, Refused
 from seo_pipeline.domain.failures import Failure, FailureClass
-from seo_pipeline.domain.files import DECLARED, PAGE, PLACED_KINDS, REDIRECT, Entry, File
+from seo_pipeline.domain.files import DECLARED, LIST, PAGE, PLACED_KINDS, REDIRECT, Entry, File
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import adoptions, drift, objects
+from seo_pipeline.ledger.outputs import adoptions, dirty, drift, objects
 from seo_pipeline.ledger.outputs.adoptions import Adoption
+from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 from seo_pipeline.stages.publish.compute import renderer_of
 
@@ -156,3 +157,11 @@ def _failure(path: str, outcome: Outcome) -> Failure:
     else:
         kind, cause = FailureClass.TERMINAL, _NOT_OURS
     return Failure(kind, {"destination": f"{path}: {cause}"})
+
+
+def retire_lists(tx: Transaction, page_ids: Collection[int], files: Iterable[File]) -> None:
+    """Mark for removal the list pages that a hub left behind when it shrank or moved."""
+    kept = {file.entry.path for file in files}
+    lists = objects.of_pages(tx, page_ids, LIST)
+    present = {file.path for file in lists if file.state == FileState.PRESENT}
+    dirty.mark(tx, Dirty.OBSOLETE, present - kept)

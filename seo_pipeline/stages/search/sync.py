@@ -14,7 +14,7 @@ from seo_pipeline.ledger.control.leases import LeaseLost
 from seo_pipeline.ledger.signals import state
 from seo_pipeline.stages.search.outcome import Outcome
 from seo_pipeline.stages.search.recorder import Recorder
-from seo_pipeline.stages.search.summing import apply_retention, sum_up
+from seo_pipeline.stages.search.sums import apply_retention, sum_up
 from seo_pipeline.stages.worker import Worker
 
 LAST_SYNC = "last_sync"
@@ -22,15 +22,15 @@ LAST_SYNC = "last_sync"
 Reader = Callable[[Recorder, Outcome], None]
 
 
-def _in(module: str) -> Reader:
+def _lazy_reader(module: str) -> Reader:
     """Return a module's `read`, which is imported only if a site has that source."""
     return lambda *given: import_module(f"{__package__}.{module}").read(*given)
 
 
 _READERS: dict[str, Reader] = {
-    "source": _in("bulk"),  # first, so that the API need not be asked for its days
-    "console": _in("console"),
-    "logs": _in("logs"),
+    "source": _lazy_reader("bulk"),  # first, so that the API need not be asked for its days
+    "console": _lazy_reader("console"),
+    "logs": _lazy_reader("logs"),
 }
 """Each key of `search` has one. It raises `InputError` or `CallFailed`; what it stored stays."""
 

@@ -24,8 +24,8 @@ class Judging:
         assert check and check.model and check.severity != "off"
         self._severity: Severity = check.severity
         # Text that has no ruling never goes out unseen, whatever the check's severity.
-        holds = check.severity != "fail" and page_type.review != "none"
-        self._unjudged: Severity = "review" if holds else "fail"
+        goes_to_review = check.severity != "fail" and page_type.review != "none"
+        self._unjudged: Severity = "review" if goes_to_review else "fail"
         place = ".".join(map(str, config.keys_of(type_name)))
         voice = config.models[check.model].voice
         self._questions = [

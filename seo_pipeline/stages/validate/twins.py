@@ -56,7 +56,7 @@ class Probe:
             if entry.published or not fails([*checked.findings, *found]):
                 index.add(entry)
 
-    def holds(self, tx: Transaction, batch: Sequence[Checked]) -> bool:
+    def is_current(self, tx: Transaction, batch: Sequence[Checked]) -> bool:
         """Tell whether it was made for this batch, and no other has joined the index since."""
         return _basis(tx, batch) == self._basis
 

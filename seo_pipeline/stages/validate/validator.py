@@ -109,7 +109,7 @@ class Validator(CallingHandler[Validation]):
             items = self.still_leased(tx, items)
             checked = _checked(tx, items)
             _settle_unchecked(tx, items)
-            if not (probe and probe.holds(tx, checked)):
+            if not (probe and probe.is_current(tx, checked)):
                 self._has_rival |= probe is not None
                 probe = Probe(tx, snapshot, checked)
             probe.join(tx, checked)

@@ -66,7 +66,7 @@ def examine(
         written = _written(ledger, diff, survey)
         survey.add({survey.renderer.place_of(path) for path in diff.redirects.stated})
         matches = match_pages(diff, survey)
-        found = _Sorter(diff, survey, written, matches, only_ours).sort()
+        found = _Classifier(diff, survey, written, matches, only_ours).classify()
         parents = {page.parent for page in diff.pages}
         moved = any(page in parents and page.path != path for page, path in matches.values())
         if not moved or found.adoptions == tried:
@@ -85,7 +85,7 @@ def _written(ledger: Ledger, diff: Diff, survey: Survey) -> dict[str, StoredFile
 
 
 @dataclass
-class _Sorter:
+class _Classifier:
     """Sorts what was found into what is adopted, what the ledger knows, and what is left alone."""
 
     diff: Diff
@@ -94,7 +94,7 @@ class _Sorter:
     matches: dict[str, Match]
     only_ours: bool
 
-    def sort(self) -> Takeover:
+    def classify(self) -> Takeover:
         survey, result = self.survey, Takeover()
         place_of_path = survey.renderer.place_of
         self._stated = {place_of_path(path): path for path in self.diff.redirects.stated}

@@ -74,7 +74,7 @@ def read_pages(
         read |= {
             reader.name: reader.finish(unread.get(reader.name, {})) for reader in chain(*readers)
         }
-    for name in (name for name in made if name not in read):
+    for name in (name for name in made if name not in read):  # a one-off page has one empty row
         read[name] = TypePages({ONE_OFF_KEY: DesiredPage(name, ONE_OFF_KEY, 0, b"{}")})
     read = {name: read.get(name) or TypePages() for name in config.types}
     desired = {name: own.pages for name, own in read.items()}

@@ -1,4 +1,9 @@
-"""Gives each locale's pages their own cells of a row, and leaves out what is not translated."""
+"""Gives each locale's pages their own cells of a row, and leaves out what is not translated.
+
+The ledger knows a type's translations as a type of their own, `city@de`, with the same keys.
+`SiteConfig.types` points its parent, refs and lists at that locale's types, so later steps treat it
+as any other.
+"""
 
 import re
 from collections import Counter, defaultdict

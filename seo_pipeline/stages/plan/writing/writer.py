@@ -1,4 +1,7 @@
-"""Writes a diff to the ledger as pages and jobs, a few thousand in each transaction."""
+"""Writes a diff to the ledger as pages and jobs, a few thousand in each transaction.
+
+If a large plan is cut short, the site is `half_planned` until the next plan finishes it.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
