@@ -53,7 +53,7 @@ def list_jobs(
     with shared.open() as workspace:
         code = workspace.find_locale(locale)
         sites = workspace.read_each(
-            lambda tx: queue.list_jobs(tx, queue.in_locale(tx, which, code), limit)
+            lambda tx: queue.list_jobs(tx, queue.jobs_of_locale(tx, which, code), limit)
         )
     report_sites(sites, shared.json, _show_list)
 
@@ -115,7 +115,7 @@ def _decision(verb: str, decide: Callable[[Worker, JobFilter], Decided]) -> Call
                 page_ids = [page.id for page in named] or None
                 which = JobFilter(status or (), error_class, page_ids=page_ids)
                 with worker.read() as tx:
-                    which = queue.in_locale(tx, which, code)
+                    which = queue.jobs_of_locale(tx, which, code)
                 sites[worker.site_name] = decide(worker, which)
         report_decisions(sites, shared.json, lambda n: f"{plural(n, 'job')} {verb}")
 

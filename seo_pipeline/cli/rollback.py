@@ -46,10 +46,10 @@ def rollback(
 
     def targets(tx: Transaction, named: list[Page]) -> TargetRevisions | None:
         if to:
-            return operations.in_locale(tx, operations.as_of(tx, to), code)
+            return operations.revisions_of_locale(tx, operations.as_of(tx, to), code)
         if deploy:
             before = operations.before_deploy(tx, deploy)
-            return before and operations.in_locale(tx, before, code)
+            return before and operations.revisions_of_locale(tx, before, code)
         return {page.id: operations.previous_revision(tx, page)[page.id] for page in named}
 
     cause = f"rollback to {to}" if to else f"rollback of deploy {deploy}" if deploy else "rollback"

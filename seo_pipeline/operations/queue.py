@@ -67,7 +67,7 @@ class JobReport(JobSummary):
     finished_at: str | None
 
 
-def in_locale(tx: Transaction, which: JobFilter, locale: str | None) -> JobFilter:
+def jobs_of_locale(tx: Transaction, which: JobFilter, locale: str | None) -> JobFilter:
     return (
         replace(which, partition_ids=locale_choice.partition_ids(tx, locale)) if locale else which
     )

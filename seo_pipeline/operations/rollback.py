@@ -78,7 +78,9 @@ def as_of(tx: Transaction, time: str) -> TargetRevisions:
     return trail.revisions_at(tx, _moment(tx, time))
 
 
-def in_locale(tx: Transaction, wanted: TargetRevisions, locale: str | None) -> TargetRevisions:
+def revisions_of_locale(
+    tx: Transaction, wanted: TargetRevisions, locale: str | None
+) -> TargetRevisions:
     return {page_id: wanted[page_id] for page_id in locale_choice.within(tx, locale, wanted)}
 
 

@@ -49,7 +49,7 @@ def links(versions: Iterable[Version]) -> list[Link]:
     return [Link(version.path, "", type=version.type) for version in versions if version.in_search]
 
 
-def in_locale(locale: str | None) -> Any:
+def locale_filter(locale: str | None) -> Any:
     """Select the publications of a locale, or with None those of the default language."""
     page_type = publications.c.type
     if locale is None:

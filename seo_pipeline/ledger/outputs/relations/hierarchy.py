@@ -68,4 +68,4 @@ def top_level(tx: Transaction, renderer: Renderer) -> list[Link]:
 
 
 def _top_level(tx: Transaction, locale: str | None) -> list[Label]:
-    return publications.children(tx, [TOP_LEVEL], translations.in_locale(locale))[TOP_LEVEL]
+    return publications.children(tx, [TOP_LEVEL], translations.locale_filter(locale))[TOP_LEVEL]
