@@ -3,6 +3,7 @@
 from pydantic import ConfigDict, Field
 
 from seo_pipeline.config.values import Count, Duration, Settings, Share, added_later
+from seo_pipeline.domain.failures import backoff
 
 
 class ChangeGuard(Settings):
@@ -45,6 +46,10 @@ class Backoff(Settings):
     """The first wait."""
     max: Duration = Field(600, gt=0)
     """The longest wait."""
+
+    def after(self, attempt: int) -> float:
+        """Return the seconds to wait after this many attempts."""
+        return backoff(attempt, self.first, self.max)
 
 
 class Lanes(Settings):

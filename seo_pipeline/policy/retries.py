@@ -83,7 +83,7 @@ def _after_failure(
         return _WITHOUT_RETRY[failure.kind], changes
     if costs_attempt and attempts >= rules.max_attempts:
         return Status.DEAD_LETTERED, changes
-    delay = backoff(max(attempts, 1), rules.backoff.first, rules.backoff.max)
+    delay = rules.backoff.after(max(attempts, 1))
     if asked := _asked_delay(failure):
         delay = max(delay if costs_attempt else 0, asked)
     if failure.kind == FailureClass.THROTTLED:
@@ -95,6 +95,6 @@ def postpone_deploy(tx: Transaction, deploy: Deploy, retry_after: float) -> None
     """Schedule a deploy's next try. The wait goes on doubling from where short retries ended."""
     rules = tx.site.config.queue
     attempt = rules.max_attempts + deploy.progress.failures
-    wait = backoff(attempt, rules.backoff.first, rules.backoff.max)
+    wait = rules.backoff.after(attempt)
     deploy.progress.failures += 1
     deploy.due_at = tx.now + max(wait, retry_after)

@@ -7,7 +7,6 @@ from typing import Any
 
 from seo_pipeline.destinations import hooks
 from seo_pipeline.domain.calls import CallFailed
-from seo_pipeline.domain.failures import backoff
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import alerts
 from seo_pipeline.ledger.control.alerts import Alert, Queue
@@ -66,8 +65,7 @@ def _deliver_head(worker: Worker, lease: Lease, queue: Queue) -> bool:
     except CallFailed as error:
         cause = f"hook {number} ({hook.label}) did not take the {event} alert: {error}"
         log.warning("%s; it is kept for later", cause)
-        rules = config.queue.backoff
-        wait = max(backoff(alert.failures + 1, rules.first, rules.max), error.retry_after or 0)
+        wait = max(config.queue.backoff.after(alert.failures + 1), error.retry_after or 0)
         with worker.write(lease) as tx:
             alerts.postpone(tx, alert, wait, cause)
         return False

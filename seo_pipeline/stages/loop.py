@@ -9,7 +9,7 @@ from typing import ClassVar
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import LedgerUnavailable
-from seo_pipeline.domain.failures import FailureClass, backoff
+from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Job, Stage
 from seo_pipeline.ledger.control.leases import Lease, LeaseLost
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -71,8 +71,8 @@ def in_slot(
             if tries == _DESTINATION_TRIES:
                 raise
             log.warning("%s; trying again", error)
-            rules = worker.site.config.queue.backoff
-            worker.clock.sleep(min(backoff(tries, rules.first, rules.max), claims.SHORT_RETRY))
+            wait = worker.site.config.queue.backoff.after(tries)
+            worker.clock.sleep(min(wait, claims.SHORT_RETRY))
 
 
 def work(

@@ -213,7 +213,7 @@ def _await_marker(caller: Caller) -> None:
             url = caller.writer.address.absolute(marker.PATH)
             raise CallFailed(f"deploy {caller.deploy.id} did not appear at {url}: {error}")
         retry_after = min(error.retry_after or 0, deadline - caller.clock.monotonic())
-        wait = max(min(caller.delay(attempt), _MARKER_INTERVAL), retry_after)
+        wait = max(min(rules.backoff.after(attempt), _MARKER_INTERVAL), retry_after)
 
 
 def _splits_a_group(tx: Transaction) -> bool:

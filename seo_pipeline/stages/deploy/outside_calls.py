@@ -9,7 +9,6 @@ from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations import capabilities_of, hooks
 from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.digests import digest_of
-from seo_pipeline.domain.failures import backoff
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.outputs import deploys
@@ -75,16 +74,13 @@ class Caller:
             try:
                 return self._attempt(activity, action, on_success)
             except CallFailed as error:
-                wait = max(self.delay(attempt), error.retry_after or 0)
+                wait = max(self._rules.backoff.after(attempt), error.retry_after or 0)
                 exhausted = attempt >= self._rules.max_attempts or wait > claims.SHORT_RETRY
                 if exhausted or not error.transient:
                     who = f"{activity} ({label})" if label else activity
                     error.args = (f"{who} failed: {error}",)
                     raise
             self.sleep(wait)
-
-    def delay(self, attempt: int) -> float:
-        return backoff(attempt, self._rules.backoff.first, self._rules.backoff.max)
 
     def sleep(self, seconds: float) -> None:
         """Wait, unless a pause comes first."""

@@ -26,7 +26,7 @@ from seo_pipeline.destinations.protocol import (
 )
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.events import EventKind
-from seo_pipeline.domain.failures import Failure, FailureClass, backoff
+from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.files import NO_FILE, PAGE, RULES, SITE, File
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.domain.pages import Change
@@ -199,8 +199,7 @@ class SiteWriter:
                 waits = [failure.retry_after or 0 for failure in retryable]
                 if not waits or attempt == _TRIES:
                     break
-                rules = self.config.queue.backoff
-                delay = max(backoff(attempt, rules.first, rules.max), *waits)
+                delay = max(self.config.queue.backoff.after(attempt), *waits)
                 self.worker.clock.sleep(min(delay, SHORT_RETRY))
             if failures:
                 failed |= self._report_failures(batch, failures)
