@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.control import controls, leases, pressure
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -74,7 +75,7 @@ def ask(tx: Transaction, actor: Actor, stage: Stage, *, started: bool = False) -
     if reason := _pause(tx, stage) or (RESTORED if tx.site.restored else None):
         return replace(decision, answer=Answer.WAIT, reason=reason)
     if tx.site.half_planned and not started:
-        if leases.of_planner(tx.site.name) not in leases.live(tx):
+        if not plans.is_being_made(tx):
             reason = "its last plan was cut short; `seo-pipeline run` finishes it"
         return replace(decision, answer=Answer.WAIT, reason=reason)
     return decision
@@ -110,8 +111,7 @@ def _pace(tx: Transaction, stage: Stage) -> Decision:
     # A backlog cannot drain until the canary's pages have come through, so it then slows nothing.
     backlog = None if trial else pressure.current(tx).backed_up.get(stage)
     if backlog:  # easing off helps only if someone is at work on the backlog meanwhile
-        next_slots = f"slot:{PAGE_STAGES[PAGE_STAGES.index(stage) + 1]}:"
-        if any(name.startswith(next_slots) for name in leases.live(tx)):
+        if leases.any_slot_taken(tx, PAGE_STAGES[PAGE_STAGES.index(stage) + 1]):
             speed *= _BACKED_UP_SPEED
     answer = Answer.SLOW if speed < 1 or backlog or trial else Answer.GO
     publish_only = frozenset(trial.canary_pages) if trial else None

@@ -96,7 +96,7 @@ class Worker:
             if decision.slot_share is None:
                 names[:] = [f"{self.site_name}:urgent"]
             else:
-                names[:] = [f"slot:{stage}:{n}" for n in range(decision.slots(self.caps[stage]))]
+                names[:] = leases.of_slots(stage, decision.slots(self.caps[stage]))
 
         ask_gate()
         return self.lease_any(names, self.lease_term(), ask_gate)

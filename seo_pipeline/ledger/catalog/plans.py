@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.search import DAY
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db import identity
 from seo_pipeline.ledger.db.schema import HEAD, plans, snapshots, targets
@@ -18,8 +19,6 @@ from seo_pipeline.ledger.db.transaction import Transaction
 
 FATES = ("added", "changed", "moved", "renamed", "redirected", "removed", "failed")
 """A plan can do these things to a page, and `Summary` counts each."""
-
-_DAY = 86400
 
 
 class AtStake(TypedDict):
@@ -142,7 +141,7 @@ def set_error(tx: Transaction, error: str | None) -> None:
 
 def unconfirmed_today(tx: Transaction) -> list[Summary]:
     """Return the plans applied in the last 24 hours, back to the last that a person confirmed."""
-    recent = tx.in_site(plans), plans.c.status == "applied", plans.c.at > tx.now - _DAY
+    recent = tx.in_site(plans), plans.c.status == "applied", plans.c.at > tx.now - DAY
     rows = tx.rows(sa.select(plans).where(*recent).order_by(plans.c.id.desc()))
     unconfirmed = takewhile(lambda row: row.confirmed_by is None, rows)
     return [Summary(**orjson.loads(row.summary)) for row in unconfirmed]

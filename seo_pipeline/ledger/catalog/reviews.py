@@ -12,14 +12,12 @@ from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.edits import Edit
 from seo_pipeline.domain.jobs import Job, Status
 from seo_pipeline.ledger.db import counters
+from seo_pipeline.ledger.db.expressions import Types, published
 from seo_pipeline.ledger.db.schema import edits, findings, jobs, pages, publications, verdicts
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import flow
 from seo_pipeline.ledger.queue.jobs import unfinished
 from seo_pipeline.ledger.search import listings
-
-Types = Collection[str] | None
-"""A list may be narrowed to the pages of these types."""
 
 _FINDING = [findings.c[name] for name in Finding._fields]
 
@@ -46,7 +44,9 @@ def save_findings(tx: Transaction, found: Sequence[tuple[Job, Sequence[Finding]]
     ]
     tx.insert(findings, findings.c.keys(), rows)
     flow.count_causes(tx, in_review, 1)
-    listings.save_checks(tx, {job.page_id: [one.check for one in own] for job, own in found})
+    listings.save_checks(
+        tx, {job.page_id: [finding.check for finding in own] for job, own in found}
+    )
 
 
 def findings_of(
@@ -110,10 +110,10 @@ def waiting_by_type(tx: Transaction, check: str) -> dict[str, int]:
     return dict(tx.rows(query.group_by(pages.c.type)))
 
 
-def held_by_others(
+def flagged_by_others(
     tx: Transaction, revision_ids: Collection[int | None], check: str
 ) -> dict[int, list[str]]:
-    """Name, by page, the checks besides this one that hold these revisions."""
+    """Name, by page, the checks besides this one that keep these revisions in review."""
     others = findings.c.check != check, findings.c.severity != "note"
     query = sa.select(findings.c.page_id, findings.c.check).distinct()
     found = defaultdict(list)
@@ -154,7 +154,7 @@ class Decided(NamedTuple):
 
 
 def decided(tx: Transaction) -> list[Decided]:
-    is_live = sa.exists().where(publications.c.page_id == pages.c.id, tx.at_target(publications))
+    is_live = sa.exists().where(published(tx, pages.c.id))
     is_rejected = pages.c.id.in_(sa.select(verdicts.c.page_id).where(~verdicts.c.approved))
     query = sa.select(pages.c.id, pages.c.generation, is_live, is_rejected)
     query = query.where(tx.in_site(pages), ~pages.c.removed, pages.c.pinned | is_rejected)

@@ -1,6 +1,7 @@
 """Gives a site a new name, with all that it has."""
 
 from seo_pipeline.ledger.control import controls
+from seo_pipeline.ledger.db.expressions import name_in
 from seo_pipeline.ledger.db.schema import pages, sites, versions
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -13,7 +14,7 @@ def rename(tx: Transaction, name: str, *, keeps_posts: bool) -> None:
     tx.execute(sites.update().where(empty).values(name=tx.scoped(former)))
     tx.execute(tx.site.update(name=tx.scoped(name)))
     if keeps_posts:
-        known_as = f"{former}:" + pages.c.type + "/" + pages.c.key
+        known_as = f"{former}:" + name_in(tx)
         unnamed = tx.in_site(pages), pages.c.known_as.is_(None)
         tx.execute(pages.update().where(*unnamed).values(known_as=known_as))
     # Dagster knows the site's assets by its name, so they are new there.

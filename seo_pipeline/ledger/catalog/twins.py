@@ -14,6 +14,7 @@ from seo_pipeline.content.checks.signatures import Signature
 from seo_pipeline.domain.jobs import OPEN, Stage
 from seo_pipeline.domain.pages import page_name, split_type
 from seo_pipeline.ledger.db import counters
+from seo_pipeline.ledger.db.expressions import published
 from seo_pipeline.ledger.db.schema import buckets, jobs, pages, publications, signatures
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import LATEST
@@ -85,7 +86,6 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, TwinEntry]
     """Load the entries of those revisions that are this site's, each with its current state."""
     if not revision_ids:
         return {}
-    of_page = publications.c.page_id == pages.c.id, tx.at_target(publications)
     own = signatures.c.revision_id
     is_latest = jobs.c.revision_id.is_not_distinct_from(own)
     is_live = publications.c.revision_id.is_not_distinct_from(own)
@@ -95,17 +95,17 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, TwinEntry]
         .add_columns(pages.c.removed)
         .select_from(LATEST)
         .join(signatures, signatures.c.page_id == pages.c.id)
-        .outerjoin(publications, sa.and_(*of_page))
+        .outerjoin(publications, published(tx, pages.c.id))
         # The sum keeps the planner from a scan of the site's pages.
         .where(tx.among(own, revision_ids), pages.c.site_id + 0 == tx.site.id)
     )
     found = {}
-    for *stored, page_type, key, published, latest, open_at, removed in tx.rows(query):
+    for *stored, page_type, key, live, latest, open_at, removed in tx.rows(query):
         entry = found[stored[0]] = _entry(stored)
         entry.type, entry.key, entry.locale = page_type, key, split_type(page_type)[1]
-        entry.published, entry.passed = published, open_at == Stage.PUBLISH
-        entry.counts = bool(published or open_at) and not removed
-        entry.outdated = not (latest or published)
+        entry.published, entry.passed = live, open_at == Stage.PUBLISH
+        entry.counts = bool(live or open_at) and not removed
+        entry.outdated = not (latest or live)
     return found
 
 

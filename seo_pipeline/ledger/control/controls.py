@@ -97,7 +97,7 @@ def mode_under(control: Control | None, now: float) -> Mode:
 
 
 def mode(tx: Transaction) -> Mode:
-    return mode_under(current(tx), tx.now)
+    return mode_of(tx, tx.site.name)
 
 
 def release_deploys(tx: Transaction) -> None:

@@ -67,6 +67,14 @@ def of_planner(site: str) -> str:
     return f"{site}:plan"
 
 
+def of_slots(stage: str, count: int) -> list[str]:
+    return [f"slot:{stage}:{n}" for n in range(count)]
+
+
+def any_slot_taken(tx: Transaction, stage: str) -> bool:
+    return any(name.startswith(f"slot:{stage}:") for name in live(tx))
+
+
 def _stored(tx: Transaction, name: str) -> str:
     return name if _SLOT.fullmatch(name) else tx.scoped(name)
 

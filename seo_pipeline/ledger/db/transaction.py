@@ -1,6 +1,6 @@
 """One short transaction, and the batched statements that differ between the two databases."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Sized
 from contextlib import closing
 from io import BytesIO
 from itertools import chain
@@ -64,6 +64,12 @@ class Transaction:
     def exists(self, table: sa.FromClause, *conditions: Any) -> bool:
         found = sa.select(sa.true()).select_from(table).where(*conditions).limit(1)
         return self.first(found) is not None
+
+    def total(self, query: sa.Select[Any], first: Sized, limit: int) -> int:
+        """Count a query's rows, given its `first` up to a limit. Fewer than that need no query."""
+        if len(first) < limit:
+            return len(first)
+        return int(self.scalar(sa.select(sa.func.count()).select_from(query.subquery())))
 
     def execute(self, statement: sa.Executable) -> int:
         """Run a write and return how many rows it touched."""

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Job
+from seo_pipeline.ledger.db.expressions import events_of
 from seo_pipeline.ledger.db.schema import events
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import jobs
@@ -25,9 +26,9 @@ def last_decisions(tx: Transaction, batch: Sequence[Job]) -> dict[int, Decision]
     """Return, by job id, the decision that began each job or was made on its revision."""
     if not batch:
         return {}
-    own = tx.among(events.c.page_id, [job.page_id for job in batch]), events.c.page_id.is_not(None)
+    own = events_of(tx, [job.page_id for job in batch])
     query = sa.select(events.c.job_id, events.c.kind, events.c.actor, events.c.at, events.c.detail)
-    found = tx.rows(query.where(*own, events.c.kind.in_(_KINDS)).order_by(events.c.id))
+    found = tx.rows(query.where(own, events.c.kind.in_(_KINDS)).order_by(events.c.id))
     return {
         job_id: Decision(kind, orjson.loads(detail or b"{}").get("reviewer", actor), at)
         for job_id, kind, actor, at, detail in found

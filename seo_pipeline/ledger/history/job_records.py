@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Job, Status
-from seo_pipeline.ledger.db.names import name_in
+from seo_pipeline.ledger.db.expressions import name_in
 from seo_pipeline.ledger.db.schema import inputs, jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import COLUMNS, LATEST, unfinished

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Status
+from seo_pipeline.ledger.db.expressions import events_of
 from seo_pipeline.ledger.db.schema import IS_UNFINISHED, deploy_requests, events, jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -52,17 +53,13 @@ def in_span(
 def in_deploy(tx: Transaction, deploy_id: str, page_ids: Collection[int]) -> list[Any]:
     """Return the last event of each of these pages that a deploy carries."""
     query = sa.select(*_COLUMNS).join(deploy_requests, deploy_requests.c.id == events.c.request_id)
-    query = query.where(*_of_pages(tx, page_ids), deploy_requests.c.deploy_id == deploy_id)
+    query = query.where(events_of(tx, page_ids), deploy_requests.c.deploy_id == deploy_id)
     return list({row.page_id: row for row in tx.rows(query.order_by(events.c.id))}.values())
 
 
 def of_kinds(tx: Transaction, page_ids: Collection[int], kinds: Collection[str]) -> Sequence[Any]:
     query = sa.select(*_COLUMNS, events.c.actor, events.c.detail).order_by(events.c.id)
-    return tx.rows(query.where(*_of_pages(tx, page_ids), events.c.kind.in_(kinds)))
-
-
-def _of_pages(tx: Transaction, page_ids: Collection[int]) -> tuple[Any, ...]:
-    return tx.among(events.c.page_id, page_ids), events.c.page_id.is_not(None)
+    return tx.rows(query.where(events_of(tx, page_ids), events.c.kind.in_(kinds)))
 
 
 def succeeded_jobs(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[int]]:

@@ -6,11 +6,12 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db import compression, schema
+from seo_pipeline.ledger.db.expressions import events_of
 from seo_pipeline.ledger.db.schema import events, jobs, pages, plans, revisions, sites, snapshots
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import runs
+from seo_pipeline.ledger.history.trail import TRAIL
 
-TRAIL = (EventKind.PUBLISHED, EventKind.UNPUBLISHED)
 DECISIONS = (EventKind.APPROVED, EventKind.REJECTED, EventKind.EDITED, EventKind.EDIT_SET_ASIDE)
 """These and the trail are kept for good."""
 
@@ -54,9 +55,8 @@ def _in_use(tx: Transaction, page_ids: Collection[int], *columns: sa.Column[int]
 def _revisions_in_use(tx: Transaction, page_ids: Collection[int], cutoff: float) -> set[int]:
     """Return the revisions of jobs and publications, and all that were live since the cutoff."""
     needed = _in_use(tx, page_ids, jobs.c.revision_id, schema.publications.c.revision_id)
-    of_pages = tx.among(events.c.page_id, page_ids), events.c.page_id.is_not(None)
     trail = sa.select(events.c.page_id, events.c.at, events.c.revision_id)
-    trail = trail.where(*of_pages, events.c.kind.in_(TRAIL))
+    trail = trail.where(events_of(tx, page_ids), events.c.kind.in_(TRAIL))
     live_at_cutoff = {}
     for page_id, at, revision_id in tx.rows(trail.order_by(events.c.id)):
         if at < cutoff:

@@ -6,28 +6,31 @@ from typing import NamedTuple
 import orjson
 import sqlalchemy as sa
 
+from seo_pipeline.domain.events import EventKind
+from seo_pipeline.ledger.db.expressions import events_of
 from seo_pipeline.ledger.db.schema import deploy_requests, events
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.history.retention import TRAIL
+
+TRAIL = (EventKind.PUBLISHED, EventKind.UNPUBLISHED)
 
 
-class Step(NamedTuple):
+class TrailEntry(NamedTuple):
     at: float
     revision_id: int | None
     """This is None if the page was taken down."""
 
 
-def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[Step]]:
+def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, list[TrailEntry]]:
     """Return each page's trail at the current destination, oldest first."""
     query = (
         sa.select(events.c.page_id, events.c.at, events.c.revision_id)
         .join(deploy_requests, deploy_requests.c.id == events.c.request_id)
-        .where(tx.among(events.c.page_id, page_ids), events.c.page_id.is_not(None))
+        .where(events_of(tx, page_ids))
         .where(events.c.kind.in_(TRAIL), tx.at_target(deploy_requests))
     )
-    found: dict[int, list[Step]] = {}
-    for page_id, *step in tx.rows(query.order_by(events.c.id)):
-        found.setdefault(page_id, []).append(Step(*step))
+    found: dict[int, list[TrailEntry]] = {}
+    for page_id, *entry in tx.rows(query.order_by(events.c.id)):
+        found.setdefault(page_id, []).append(TrailEntry(*entry))
     return found
 
 

@@ -53,9 +53,7 @@ def files_of_hub(tx: Transaction, page_id: int) -> list[StoredFile]:
 
 
 def not_yet_live(tx: Transaction) -> set[str]:
-    unfinished = deploys.unfinished(tx)
-    deploy_ids = {None, unfinished.id if unfinished else None}
-    pending = [deploys.changes_of(tx, deploy_id) for deploy_id in deploy_ids]
+    pending = [deploys.changes_of(tx, deploy_id) for deploy_id in deploys.open_ids(tx)]
     return {path for net in pending for path in (*net.added, *net.changed, *net.removed)}
 
 

@@ -11,8 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import versions
 from seo_pipeline.ledger.db.schema import deploy_requests as requests
-from seo_pipeline.ledger.db.schema import deploys, events
-from seo_pipeline.ledger.db.schema import revisions as drafts
+from seo_pipeline.ledger.db.schema import deploys, events, revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 
 RUNNING, PAUSED, FAILED, SUCCEEDED = "running", "paused", "failed", "succeeded"
@@ -87,7 +86,7 @@ def waiting(tx: Transaction) -> Waiting:
 def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
     """Return the net effect of a deploy's requests, or with no id of those still waiting."""
     fate: dict[str, str] = {}
-    revisions: dict[int, tuple[int | None, int | None]] = {}
+    ends: dict[int, tuple[int | None, int | None]] = {}
     query = sa.select(requests.c.changes).where(*_in_deploy(tx, deploy_id)).order_by(requests.c.id)
     for (stored,) in tx.stream(query):
         stored_changes = orjson.loads(stored)
@@ -97,8 +96,8 @@ def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
             fate[path] = "added" if fate.get(path) == "added" else "changed"
         fate.update(dict.fromkeys(stored_changes["removed"], "removed"))
         for page_id, before, after in stored_changes["pages"]:
-            revisions[page_id] = (revisions.get(page_id, (before,))[0], after)
-    net = Changes(pages=[(page_id, *pair) for page_id, pair in revisions.items()])
+            ends[page_id] = (ends.get(page_id, (before,))[0], after)
+    net = Changes(pages=[(page_id, *pair) for page_id, pair in ends.items()])
     for path in sorted(fate):
         getattr(net, fate[path]).append(path)
     return net
@@ -106,12 +105,11 @@ def changes_of(tx: Transaction, deploy_id: str | None) -> Changes:
 
 def undeployed(tx: Transaction, page_ids: Collection[int] | None = None) -> set[int]:
     """Select, of these pages or of all, those with a change that no deploy has made live."""
-    stuck = unfinished(tx)
-    carriers = (_in_deploy(tx, deploy_id) for deploy_id in {None, stuck.id if stuck else None})
-    open_ids = [n for where in carriers for n in tx.scalars(sa.select(requests.c.id).where(*where))]
-    if not open_ids:
+    carriers = (_in_deploy(tx, deploy_id) for deploy_id in open_ids(tx))
+    pending = [n for where in carriers for n in tx.scalars(sa.select(requests.c.id).where(*where))]
+    if not pending:
         return set()
-    chosen = [events.c.page_id.is_not(None), tx.among(events.c.request_id, open_ids)]
+    chosen = [events.c.page_id.is_not(None), tx.among(events.c.request_id, pending)]
     chosen += [] if page_ids is None else [tx.among(events.c.page_id, page_ids)]
     return set(tx.scalars(sa.select(events.c.page_id).where(*chosen)))
 
@@ -156,6 +154,12 @@ def recent(tx: Transaction, limit: int | None = None) -> list[Deploy]:
 def unfinished(tx: Transaction) -> Deploy | None:
     """Return the last deploy unless it succeeded. Deploys are serial, so no other is open."""
     return next((last for last in recent(tx, 1) if last.status != SUCCEEDED), None)
+
+
+def open_ids(tx: Transaction) -> set[str | None]:
+    """Return the deploy ids of the requests that are not live. Those that wait have None."""
+    stuck = unfinished(tx)
+    return {None, stuck.id if stuck else None}
 
 
 def pages_not_live(tx: Transaction) -> int:
@@ -231,7 +235,7 @@ def _count_live(tx: Transaction, deploy_id: str) -> None:
         tx.metrics.add("deploy_lag_seconds", n * max(0, tx.now - at))
     # An older revision that comes back was not drafted for this deploy.
     new = [after for _, was, after in changes_of(tx, deploy_id).pages if (after or 0) > (was or 0)]
-    totals = sa.select(sa.func.count(), sa.func.sum(tx.now - drafts.c.at))
-    count, seconds = tx.first(totals.where(tx.among(drafts.c.id, new)))
+    totals = sa.select(sa.func.count(), sa.func.sum(tx.now - revisions.c.at))
+    count, seconds = tx.first(totals.where(tx.among(revisions.c.id, new)))
     tx.metrics.add("live_revisions", count)
     tx.metrics.add("draft_to_live_seconds", max(0, seconds or 0))

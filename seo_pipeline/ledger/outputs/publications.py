@@ -14,12 +14,12 @@ from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.pages import Publication
 from seo_pipeline.ledger.catalog.revisions import payloads
 from seo_pipeline.ledger.db import counters
+from seo_pipeline.ledger.db.expressions import IN_SEARCH, published
 from seo_pipeline.ledger.db.schema import IS_STALE, links, pages, publications, revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 
 _FIELDS = [field.name for field in fields(Publication)]
 _REFS = _FIELDS.index("refs")
-_INDEXABLE = ~publications.c.noindex, publications.c.canonical.is_(None)
 
 
 class Label(NamedTuple):
@@ -64,7 +64,7 @@ def stale(tx: Transaction, limit: int, after: int = 0) -> dict[int, Publication]
 
 def newest(tx: Transaction, page_type: str, limit: int) -> list[Publication]:
     """Return a type's indexable pages whose content changed last, latest first."""
-    which = publications.c.type == page_type, *_INDEXABLE
+    which = publications.c.type == page_type, IN_SEARCH
     order = publications.c.lastmod.desc(), publications.c.page_id.desc()
     return list(_load(tx, *which, limit=limit, order=order).values())
 
@@ -93,23 +93,23 @@ def page_ids(tx: Transaction, target_id: int) -> set[int]:
 def in_search(tx: Transaction, target_id: int, ids: Collection[int]) -> set[int]:
     """Select the pages that are published there with neither `noindex` nor a canonical."""
     which = publications.c.target_id == target_id, tx.among(publications.c.page_id, ids)
-    return set(tx.scalars(sa.select(publications.c.page_id).where(*which, *_INDEXABLE)))
+    return set(tx.scalars(sa.select(publications.c.page_id).where(*which, IN_SEARCH)))
 
 
-def count_name(tx: Transaction) -> str:
+def _counter(tx: Transaction) -> str:
     return f"published:{tx.site.target_id}"
 
 
 def count(tx: Transaction) -> int:
-    return int(counters.value(tx, count_name(tx)))
+    return int(counters.value(tx, _counter(tx)))
 
 
 def _daily_prefix(tx: Transaction) -> str:
-    return f"{counters.DAILY}{count_name(tx)}:"
+    return f"{counters.DAILY}{_counter(tx)}:"
 
 
 def add_to_count(tx: Transaction, n: int) -> None:
-    tx.metrics.add(count_name(tx), n)
+    tx.metrics.add(_counter(tx), n)
     tx.metrics.add(f"{_daily_prefix(tx)}{tx.site.local_time(tx.now).date()}", n)
 
 
@@ -140,7 +140,7 @@ def labels(tx: Transaction, ids: Collection[int]) -> dict[int, Label]:
 
 def where_live(tx: Transaction, paths: Collection[str]) -> dict[str, tuple[int, str | None]]:
     """Return the id and the published path, if any, of the page that is planned at each path."""
-    live = (publications.c.page_id == pages.c.id) & tx.at_target(publications)
+    live = published(tx, pages.c.id)
     query = sa.select(pages.c.path, pages.c.id, publications.c.path).outerjoin(publications, live)
     planned = tx.among(pages.c.path, paths), tx.in_site(pages), ~pages.c.removed
     return {path: (page_id, at) for path, page_id, at in tx.rows(query.where(*planned))}
@@ -179,7 +179,7 @@ def refresh(tx: Transaction, neighbours: Mapping[int, str]) -> None:
 
 def sitemap_entries(tx: Transaction, shard: str) -> Iterator[tuple[str, float, str | None]]:
     query = sa.select(publications.c.path, publications.c.lastmod, publications.c.image)
-    indexable = publications.c.shard == shard, *_INDEXABLE
+    indexable = publications.c.shard == shard, IN_SEARCH
     listed = query.where(tx.at_target(publications), *indexable)
     return ((path, lastmod, image) for path, lastmod, image in tx.stream(listed))
 

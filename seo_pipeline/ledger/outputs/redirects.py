@@ -6,6 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.domain.files import SITE
+from seo_pipeline.ledger.db.expressions import published
 from seo_pipeline.ledger.db.schema import publications, redirects
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -32,7 +33,7 @@ def exist(tx: Transaction) -> bool:
 
 
 def save(tx: Transaction, batch: Iterable[Redirect]) -> None:
-    tx.upsert(redirects, ["site_id", *Redirect._fields], [(tx.site.id, *one) for one in batch])
+    tx.upsert(redirects, ["site_id", *Redirect._fields], [(tx.site.id, *row) for row in batch])
 
 
 def delete(tx: Transaction, paths: Collection[str]) -> None:
@@ -70,7 +71,7 @@ def leading_to(tx: Transaction, page_ids: Collection[int]) -> list[str]:
 def targets(tx: Transaction, paths: Collection[str] | None = None) -> dict[str, str | None]:
     """Return where each leads now. That is nowhere while its page is not published."""
     leads_to = sa.func.coalesce(publications.c.path, redirects.c.to)
-    live = (publications.c.page_id == redirects.c.to_page_id) & tx.at_target(publications)
+    live = published(tx, redirects.c.to_page_id)
     query = sa.select(redirects.c.path, leads_to).outerjoin(publications, live)
     query = query.where(tx.in_site(redirects))
     if paths is not None:

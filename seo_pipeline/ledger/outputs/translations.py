@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.content import Link
 from seo_pipeline.domain.pages import set_name, translated_type
+from seo_pipeline.ledger.db.expressions import IN_SEARCH, published
 from seo_pipeline.ledger.db.schema import pages, publications
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -33,14 +34,12 @@ def versions_in(tx: Transaction, set_names: Collection[str]) -> dict[str, list[V
     keys: dict[str, list[str]] = defaultdict(list)
     for declared, _, key in (name.partition("/") for name in set_names):
         keys[declared].append(key)
-    live = (publications.c.page_id == pages.c.id) & tx.at_target(publications)
-    in_search = ~publications.c.noindex & publications.c.canonical.is_(None)
-    published = sa.select(pages.c.key, pages.c.id, pages.c.type, publications.c.path, in_search)
-    published = published.add_columns(publications.c.stale).join(publications, live)
+    live = sa.select(pages.c.key, pages.c.id, pages.c.type, publications.c.path, IN_SEARCH)
+    live = live.add_columns(publications.c.stale).join(publications, published(tx, pages.c.id))
     for declared, own in keys.items():
         types = [locale.type_of(declared) for locale in tx.site.config.all_locales.values()]
         named = tx.in_site(pages), pages.c.type.in_(types), tx.among(pages.c.key, own)
-        for key, *version in tx.rows(published.where(*named)):
+        for key, *version in tx.rows(live.where(*named)):
             found[set_name(declared, key)].append(Version(*version))
     return found
 

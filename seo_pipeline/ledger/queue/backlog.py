@@ -8,10 +8,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, QUEUED, Kind, Status, Wait
+from seo_pipeline.ledger.db.expressions import published
 from seo_pipeline.ledger.db.schema import jobs, pages, publications, refs
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue import deadlocks, eligibility
-from seo_pipeline.ledger.queue.eligibility import published
 from seo_pipeline.ledger.queue.jobs import unfinished
 from seo_pipeline.ledger.queue.scope import Scope
 
@@ -131,7 +131,7 @@ def _prerequisites(tx: Transaction, scope: Scope) -> list[int]:
     unsettled_parents = (
         sa.select(parents.c.id)
         .join_from(pages, parents, parents.c.id == pages.c.parent_id)
-        .outerjoin(publications, published(tx, publications, parents.c.id))
+        .outerjoin(publications, published(tx, parents.c.id))
         .where(pages.c.id.in_(waiting), publications.c.path.is_distinct_from(parents.c.path))
     )
     awaited = _awaited_refs(tx).where(scope.covers(tx)).with_only_columns(refs.c.to_page_id)

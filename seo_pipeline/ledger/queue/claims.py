@@ -9,7 +9,16 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.failures import FailureClass
-from seo_pipeline.domain.jobs import LEASED, PAYLOAD_VERSION, Job, Lane, Stage, Status, Wait
+from seo_pipeline.domain.jobs import (
+    LEASED,
+    PAYLOAD_VERSION,
+    RUNNABLE,
+    Job,
+    Lane,
+    Stage,
+    Status,
+    Wait,
+)
 from seo_pipeline.ledger.control import leases, pressure
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.schema import IS_ELIGIBLE, IS_OF_LATER_VERSION, jobs
@@ -162,7 +171,7 @@ def outstanding(tx: Transaction, stages: Sequence[Stage], scope: Scope) -> dict[
     here = jobs.c.stage.in_(stages), *_claimable_in(tx, scope)
     count = sa.select(jobs.c.partition_id, sa.func.count()).group_by(jobs.c.partition_id)
     amounts: Counter[int] = Counter()
-    for conditions in (unfinished(tx, [Status.ELIGIBLE, *LEASED]), _retrying_soon(tx)):
+    for conditions in (unfinished(tx, RUNNABLE), _retrying_soon(tx)):
         amounts.update(dict(tx.rows(count.where(*conditions, *here))))
     return amounts
 

@@ -10,7 +10,7 @@ import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import Status, Wait
-from seo_pipeline.ledger.db.names import name_in
+from seo_pipeline.ledger.db.expressions import name_in
 from seo_pipeline.ledger.db.schema import jobs, pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import unfinished

@@ -10,6 +10,7 @@ from seo_pipeline.domain.jobs import (
     LEASED,
     PAYLOAD_VERSION,
     QUEUED,
+    RUNNABLE,
     Job,
     Kind,
     Lane,
@@ -19,6 +20,7 @@ from seo_pipeline.domain.jobs import (
 )
 from seo_pipeline.domain.pages import TOP_LEVEL
 from seo_pipeline.ledger.db import schema
+from seo_pipeline.ledger.db.expressions import published
 from seo_pipeline.ledger.db.schema import IS_ADMITTED, IS_UNFINISHED, jobs, pages, publications
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import COLUMNS, PerJob, move, select, unfinished
@@ -99,7 +101,7 @@ def _release_daily_places(tx: Transaction) -> None:
         return
     members = _members(tx, [job.page_id for job in admitted], jobs.c.admitted)
     begun = {group for group, job in members if job.status in LEASED}
-    live = pages.join(publications, published(tx, publications, pages.c.id))
+    live = pages.join(publications, published(tx, pages.c.id))
     named = tx.among(pages.c.publish_group, {group for group, _ in members})
     query = sa.select(pages.c.publish_group).select_from(live)
     begun.update(tx.scalars(query.where(named, pages.c.publish_group.is_not(None))))
@@ -120,7 +122,7 @@ def group_half_published(tx: Transaction, page_ids: Collection[int]) -> bool:
     if not has_groups(tx):
         return False
     briefly_waiting = jobs.c.waits_for.in_([Wait.RETRY, Wait.PARENT, Wait.REF])
-    mates = _members(tx, page_ids, jobs.c.status.in_([Status.ELIGIBLE, *LEASED]) | briefly_waiting)
+    mates = _members(tx, page_ids, jobs.c.status.in_(sorted(RUNNABLE)) | briefly_waiting)
     return any(job.blocked_on is None or job.blocked_on in page_ids for _, job in mates)
 
 
@@ -230,11 +232,6 @@ def _own_blockers(tx: Transaction, batch: Sequence[Job]) -> dict[int, list[Block
     return found
 
 
-def published(tx: Transaction, table: Any, page_id: Any) -> Any:
-    """Build the condition that joins a page to its publication at the site's destination."""
-    return (table.c.page_id == page_id) & (tx.at_target(table))
-
-
 def is_adopted(tx: Transaction) -> Any:
     """Build the column that says whether a page replaces one that is there, and so is not new."""
     if tx.site.config.publishing.max_new_pages_per_day is None:
@@ -251,16 +248,16 @@ def page_paths(tx: Transaction) -> Any:
         sa.select(pages.c.parent_id, pages.c.path, live, _PARENTS.c.path.label("parent_path"))
         .add_columns(parent_live)
         .select_from(pages)
-        .outerjoin(publications, published(tx, publications, pages.c.id))
+        .outerjoin(publications, published(tx, pages.c.id))
         .outerjoin(_PARENTS, _PARENTS.c.id == pages.c.parent_id)
-        .outerjoin(_PARENTS_LIVE, published(tx, _PARENTS_LIVE, pages.c.parent_id))
+        .outerjoin(_PARENTS_LIVE, published(tx, pages.c.parent_id, _PARENTS_LIVE))
     )
 
 
 def unpublished_refs(tx: Transaction) -> Any:
     """Build a query for each page and ref where the page waits for a ref that is unpublished."""
     refs = schema.refs
-    joined = refs.outerjoin(publications, published(tx, publications, refs.c.to_page_id))
+    joined = refs.outerjoin(publications, published(tx, refs.c.to_page_id))
     query = sa.select(refs.c.page_id, refs.c.to_page_id).select_from(joined)
     return query.where(refs.c.wait, publications.c.page_id.is_(None))
 
@@ -279,7 +276,7 @@ def _unpublished_targets(tx: Transaction, page_ids: Collection[int]) -> dict[int
     if not page_ids:
         return {}
     own, target = schema.redirects.c.page_id, schema.redirects.c.to_page_id
-    joined = schema.redirects.outerjoin(publications, published(tx, publications, target))
+    joined = schema.redirects.outerjoin(publications, published(tx, target))
     query = sa.select(own, target).select_from(joined).where(tx.among(own, page_ids))
     unpublished = own.is_not(None), target.is_not(None), publications.c.page_id.is_(None)
     return dict(tx.rows(query.where(*unpublished)))

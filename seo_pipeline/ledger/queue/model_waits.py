@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import LEASED, Stage, Status
+from seo_pipeline.domain.jobs import RUNNABLE, Stage
 from seo_pipeline.ledger.control import budgets
 from seo_pipeline.ledger.db.schema import WAITS_FOR_MODEL, jobs, partitions
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -28,7 +28,7 @@ def to_wake(tx: Transaction) -> list[int]:
             is_due = all(budget.retry_at <= tx.now for budget in stopped)
             if not stopped:
                 job_ids += tx.scalars(query)
-            elif is_due and not tx.exists(jobs, *unfinished(tx, [Status.ELIGIBLE, *LEASED]), *here):
+            elif is_due and not tx.exists(jobs, *unfinished(tx, RUNNABLE), *here):
                 job_ids += tx.scalars(query.order_by(jobs.c.priority.desc(), jobs.c.id).limit(1))
                 # The best page may be the odd one, so refusals are also tried on others.
                 if any(

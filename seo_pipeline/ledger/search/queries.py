@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain import search_text
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.ledger.db import text_index
+from seo_pipeline.ledger.db.expressions import published
 from seo_pipeline.ledger.db.schema import (
     IS_UNFINISHED,
     jobs,
@@ -137,7 +138,7 @@ def _described(tx: Transaction, query: Any) -> Any:
         .add_columns(listings.c.checks, missing_pages.c.at.label("missing_at"))
         .join(pages, pages.c.id == listings.c.page_id)
         .join(jobs, LATEST.onclause)
-        .outerjoin(publications, (live.page_id == pages.c.id) & tx.at_target(publications))
+        .outerjoin(publications, published(tx, pages.c.id))
         .outerjoin(missing_pages, missing_pages.c.page_id == live.page_id)
     )
 

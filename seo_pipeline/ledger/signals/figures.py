@@ -12,8 +12,10 @@ import sqlalchemy as sa
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import SITE
 from seo_pipeline.domain.search import DAY, MOST_QUERIES, Figures, Query
+from seo_pipeline.ledger.db.expressions import events_of
 from seo_pipeline.ledger.db.schema import events, pages, search_pages, search_sums, search_urls
 from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history.trail import TRAIL
 from seo_pipeline.ledger.signals import urls
 from seo_pipeline.ledger.signals.state import Windows
 
@@ -40,9 +42,9 @@ def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, Figures]:
 
 def _live_since(tx: Transaction, page_ids: Collection[int]) -> dict[int, float]:
     """A page that was taken down starts again when it comes back."""
-    kinds = events.c.kind.in_([EventKind.PUBLISHED, EventKind.UNPUBLISHED])
+    kinds = events.c.kind.in_(TRAIL)
     query = sa.select(events.c.page_id, events.c.kind, events.c.at)
-    query = query.where(tx.among(events.c.page_id, page_ids), events.c.page_id.is_not(None), kinds)
+    query = query.where(events_of(tx, page_ids), kinds)
     since: dict[int, float] = {}
     for page_id, kind, at in tx.stream(query.order_by(events.c.page_id, events.c.id)):
         if kind == EventKind.PUBLISHED:

@@ -1,12 +1,13 @@
 """Counts and lists of live pages by their figures. Nothing here reads a day's traffic."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from operator import add
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from seo_pipeline.ledger.catalog.pages import Partition, all_partitions
+from seo_pipeline.ledger.db.expressions import IN_SEARCH, Types, published
 from seo_pipeline.ledger.db.schema import (
     pages,
     publications,
@@ -25,8 +26,6 @@ LEAST_LOSS = 3
 """A loss of fewer clicks is noise."""
 PAGE_TWO = 10, 20
 
-Types = Collection[str] | None
-"""These are the ledger's names. None stands for all."""
 
 _S, _LIVE, _URL, _SUMS = search_pages.c, publications.c, search_urls.c, search_sums.c
 
@@ -63,7 +62,7 @@ def tallies(tx: Transaction, types: Types) -> dict[Partition, Tally]:
     query = (
         sa.select(pages.c.partition_id, *counts, count().filter(_S.indexed), count(_S.impressions))
         .add_columns(*true, *sums, sa.func.coalesce(sa.func.sum(_S.position * _S.impressions), 0))
-        .join_from(pages, publications, _is_live(tx, pages.c.id))
+        .join_from(pages, publications, published(tx, pages.c.id))
         .outerjoin(search_pages, _S.page_id == pages.c.id)
         .where(tx.among(pages.c.partition_id, chosen))
         .group_by(pages.c.partition_id)
@@ -138,7 +137,7 @@ def never_seen(tx: Transaction, types: Types, limit: int) -> Listed:
         sa.select(_LIVE.page_id)
         .outerjoin(search_pages, _S.page_id == _LIVE.page_id)
         .where(tx.at_target(publications), *_of_types(types), unseen)
-        .where(~_LIVE.noindex, _LIVE.canonical.is_(None))
+        .where(IN_SEARCH)
     )
     return _listed(tx, query, limit, _LIVE.lastmod)
 
@@ -148,7 +147,7 @@ def kept_out(tx: Transaction, types: Types, limit: int) -> Listed:
     fired = search_firings.c
     query = (
         sa.select(fired.page_id)
-        .join(publications, _is_live(tx, fired.page_id))
+        .join(publications, published(tx, fired.page_id))
         .where(tx.in_site(search_firings), fired.rule == NOINDEX, fired.ended_at.is_(None))
     )
     return _listed(tx, query.where(*_of_types(types)), limit, fired.at.desc())
@@ -158,21 +157,15 @@ def _whole(amount: Any) -> Any:
     return sa.cast(sa.func.coalesce(amount, 0), sa.BigInteger)
 
 
-def _is_live(tx: Transaction, page_id: Any) -> Any:
-    return (_LIVE.page_id == page_id) & tx.at_target(publications)
-
-
 def _of_types(types: Types) -> list[Any]:
     return [] if types is None else [_LIVE.type.in_(types)]
 
 
 def _named(tx: Transaction, types: Types) -> Any:
-    query = sa.select(_S.page_id).join_from(search_pages, publications, _is_live(tx, _S.page_id))
+    query = sa.select(_S.page_id).join_from(search_pages, publications, published(tx, _S.page_id))
     return query.where(tx.in_site(search_pages), *_of_types(types))
 
 
 def _listed(tx: Transaction, query: Any, limit: int, order: Any) -> Listed:
     first = tx.scalars(query.order_by(order, query.selected_columns[0]).limit(limit))
-    if len(first) < limit:
-        return Listed(len(first), first)
-    return Listed(tx.scalar(sa.select(sa.func.count()).select_from(query.subquery())), first)
+    return Listed(tx.total(query, first, limit), first)

@@ -29,14 +29,12 @@ def unmatched(tx: Transaction, limit: int, *, is_own: bool) -> tuple[int, Sequen
         sa.select(_URL.url, _URL.status, _URL.crawled_at, *amounts)
         .outerjoin(_LATEST, (_LATEST.c.url_id == _URL.id) & _LATEST.c.is_latest)
         .outerjoin(_BEFORE, (_BEFORE.c.url_id == _URL.id) & ~_BEFORE.c.is_latest)
-        .where(*_loose(tx), _IS_OWN if is_own else ~_IS_OWN)
+        .where(*_has_no_page(tx), _IS_OWN if is_own else ~_IS_OWN)
         .where(sa.or_(_URL.status == _NOT_FOUND, *(amount > 0 for amount in amounts)))
     )
     order = [sa.func.coalesce(amount, 0).desc() for amount in amounts]
     first = tx.rows(query.order_by(*order, _URL.id).limit(limit))
-    if len(first) < limit:
-        return len(first), first
-    return tx.scalar(sa.select(sa.func.count()).select_from(query.subquery())), first
+    return tx.total(query, first, limit), first
 
 
 def outside_totals(tx: Transaction) -> dict[bool, Sequence[float]]:
@@ -46,7 +44,7 @@ def outside_totals(tx: Transaction) -> dict[bool, Sequence[float]]:
     query = sa.select(own.is_latest, *sums).join_from(
         search_urls, search_sums, own.url_id == _URL.id
     )
-    rows = tx.rows(query.where(*_loose(tx), ~_IS_OWN).group_by(own.is_latest))
+    rows = tx.rows(query.where(*_has_no_page(tx), ~_IS_OWN).group_by(own.is_latest))
     return {is_latest: amounts for is_latest, *amounts in rows}
 
 
@@ -57,6 +55,6 @@ def inspection(tx: Transaction, page_id: int) -> Any:
     return tx.first(query.where(pages.c.id == page_id, _URL.inspected_at.is_not(None)))
 
 
-def _loose(tx: Transaction) -> list[Any]:
+def _has_no_page(tx: Transaction) -> list[Any]:
     # The sum keeps the planner off the site's own index, which holds every page's URLs too.
     return [_URL.page_id.is_(None), _URL.site_id + 0 == tx.site.id]

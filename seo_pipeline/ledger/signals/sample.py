@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 
 from seo_pipeline.domain.search import DAY
+from seo_pipeline.ledger.db.expressions import IN_SEARCH
 from seo_pipeline.ledger.db.schema import publications, search_urls
 from seo_pipeline.ledger.db.transaction import Transaction
 
@@ -17,14 +18,13 @@ def to_inspect(tx: Transaction, most: int, not_since: float) -> list[str]:
     """
     at = sa.func.coalesce(_URL.inspected_at, 0.0)
     # Pages are numbered in their table's order, and its first rows are no fair sample.
+    # This is Knuth's multiplicative hash.
     shuffled = sa.cast(_LIVE.page_id, sa.BigInteger) * 2654435761 % 4294967296
     turn = sa.func.row_number().over(partition_by=_LIVE.type, order_by=(at, shuffled))
     ranked = (
         sa.select(_LIVE.path, at.label("at"), turn.label("turn"))
         .outerjoin(search_urls, tx.in_site(search_urls) & (_URL.url == _LIVE.path))
-        .where(
-            tx.at_target(publications), ~_LIVE.noindex, _LIVE.canonical.is_(None), at < not_since
-        )
+        .where(tx.at_target(publications), IN_SEARCH, at < not_since)
         .subquery()
     )
     is_recent = ranked.c.at > tx.now - _DUE_AFTER

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.content.site_paths import site_paths
 from seo_pipeline.content.urls import respelled
 from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.digests import compact_json
 from seo_pipeline.domain.files import LIST, PAGE, REDIRECT, SITE
 from seo_pipeline.domain.search import Query
 from seo_pipeline.ledger.db.schema import objects, pages, redirects, search_urls
@@ -46,7 +46,7 @@ class Inspection(NamedTuple):
 
 
 def ids_of(tx: Transaction, urls: Collection[str]) -> dict[str, int]:
-    """Return each URL's id, and store those that are new. `match` finds their pages."""
+    """Return each URL's id, and store those that are new. `rematched` finds their pages."""
     named = tx.in_site(search_urls), tx.among(search_urls.c.url, urls)
     query = sa.select(search_urls.c.url, search_urls.c.id).where(*named)
     found: dict[str, int] = dict(tx.rows(query)) if urls else {}
@@ -85,8 +85,7 @@ def save_inspection(tx: Transaction, url_id: int, found: Inspection) -> None:
 
 
 def packed(queries: Sequence[Query]) -> bytes:
-    # orjson's own result keeps a buffer of several times its size.
-    return bytes(memoryview(orjson.dumps(list(map(tuple, queries)))))
+    return compact_json(list(map(tuple, queries)))
 
 
 def replace_queries(tx: Transaction, queries: Mapping[int, bytes]) -> bool:

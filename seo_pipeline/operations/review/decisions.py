@@ -64,7 +64,7 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Reviewed:
 def approve_cause(worker: Worker, targets: Targets, check: str, reason: str = "") -> Reviewed:
     """Approve those of these revisions that no other check holds."""
     with worker.read() as tx:
-        others = reviews.held_by_others(tx, list(targets.values()), check)
+        others = reviews.flagged_by_others(tx, list(targets.values()), check)
     alone = {page_id: revision for page_id, revision in targets.items() if page_id not in others}
     result = approve(worker, alone, reason)
     for checks in others.values():

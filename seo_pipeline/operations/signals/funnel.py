@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection
 from typing import TypedDict, TypeVar
 
 from seo_pipeline.domain.pages import split_type
+from seo_pipeline.ledger.db.expressions import Types
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import report
-from seo_pipeline.ledger.signals.report import Tally, Types
+from seo_pipeline.ledger.signals.report import Tally
 from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.operations.locales.locale_choice import code_of
 

@@ -4,10 +4,11 @@ from typing import Any, TypedDict
 
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.pages import page_name
+from seo_pipeline.ledger.db.expressions import Types
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.signals import figures, report, report_urls
-from seo_pipeline.ledger.signals.report import Listed, Types
+from seo_pipeline.ledger.signals.report import Listed
 from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.operations.formats import optional_timestamp
 from seo_pipeline.operations.phrases import type_and_locale

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, TypedDict
 
+from seo_pipeline.ledger.db.expressions import Types
 from seo_pipeline.ledger.signals import report, report_urls, traffic
-from seo_pipeline.ledger.signals.report import Types
 from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.operations.locales.locale_choice import types_of
 from seo_pipeline.operations.signals.freshness import LastSync, last_sync

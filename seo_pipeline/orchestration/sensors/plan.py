@@ -7,7 +7,6 @@ import dagster as dg
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.catalog import plans
-from seo_pipeline.ledger.control import leases
 from seo_pipeline.operations import progress
 from seo_pipeline.operations.file_watch import Watch
 from seo_pipeline.orchestration import names
@@ -89,7 +88,7 @@ def _poll(tick: Tick, due: list[str], tags: dict[str, str]) -> dg.RunRequest | s
 
 def _is_planning(tick: Tick) -> bool:
     with tick.worker.ledger.read() as tx:
-        return leases.of_planner(tick.worker.site_name) in leases.live(tx)
+        return plans.is_being_made(tx)
 
 
 def _plan_state(tick: Tick) -> list[Any]:
