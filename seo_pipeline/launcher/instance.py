@@ -4,7 +4,6 @@ import os
 import shutil
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import dagster as dg
 import yaml
@@ -13,6 +12,7 @@ from filelock import FileLock
 from seo_pipeline.config.caps import dagster_settings
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.domain.atomic_files import replace_text
 from seo_pipeline.ledger.database import Ledger, url_of
 from seo_pipeline.ledger.db import faults
 from seo_pipeline.ledger.note import Note
@@ -38,9 +38,8 @@ def name_storage() -> str | None:
 
 def open_instance(project: Project) -> dg.DagsterInstance:
     """Open it, making it first if need be. Its runs write to this process's own terminal."""
-    with Ledger(
-        url_of(project)
-    ) as ledger:  # nothing is made in a database that is not the project's
+    # Nothing is made in a database that is not the project's.
+    with Ledger(url_of(project)) as ledger:
         found = ledger.recognize(project)
     speed_up_storage()
     settings = dagster_settings(project.directory)
@@ -103,11 +102,3 @@ def _open(directory: Path, settings: dict[str, Any]) -> dg.DagsterInstance:
     instance.get_dynamic_partitions("")  # storage is made on first use
     instance.get_runs(limit=1)
     return instance
-
-
-def replace_text(file: Path, text: str) -> None:
-    """Change a file in one step, since another process may be reading it."""
-    if not file.exists() or file.read_text(encoding="utf-8") != text:
-        draft = file.with_suffix(f".{uuid4()}")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(file)

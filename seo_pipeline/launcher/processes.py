@@ -12,8 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from seo_pipeline.domain.atomic_files import replace_text
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
-from seo_pipeline.launcher.instance import replace_text
 
 _GRACE = 20.0
 """Seconds that a process gets to hand back its work before it is killed."""

@@ -18,12 +18,13 @@ from filelock import FileLock, Timeout
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project
 from seo_pipeline.config.variables import PROJECT_VARIABLE
+from seo_pipeline.domain.atomic_files import replace_text
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.launcher import code_location, processes
 from seo_pipeline.launcher.code_location import CodeLocation
 from seo_pipeline.launcher.connection_budget import WEBSERVER_OVERFLOW
-from seo_pipeline.launcher.instance import home, open_instance, replace_text
+from seo_pipeline.launcher.instance import home, open_instance
 from seo_pipeline.launcher.processes import ProcessTree
 from seo_pipeline.launcher.run_pruner import RunPruner
 from seo_pipeline.ledger.control import leases

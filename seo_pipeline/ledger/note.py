@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from typing import NamedTuple
-from uuid import uuid4
 
 import orjson
 
 from seo_pipeline.config.project import STATE_FOLDER, Project
 from seo_pipeline.config.variables import DATABASE_VARIABLE
+from seo_pipeline.domain.atomic_files import replace_text
 from seo_pipeline.domain.errors import InputError
 
 FILE = "ledger.json"
@@ -30,16 +30,11 @@ def read(project: Project) -> Note | None:
 
 
 def write(project: Project, note: Note) -> None:
-    """Change it in one step, since another process may be reading it. Raises `OSError`."""
+    """Raises `OSError`."""
     if read(project) == note:
         return
     project.state_directory.mkdir(exist_ok=True)
-    draft = project.state_directory / f"{FILE}.{uuid4().hex}"
-    try:
-        draft.write_bytes(orjson.dumps(note._asdict(), option=orjson.OPT_APPEND_NEWLINE))
-        draft.replace(project.state_directory / FILE)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_text(project.state_directory / FILE, orjson.dumps(note._asdict()).decode() + "\n")
 
 
 def ran_on_postgresql(project: Project) -> bool:
