@@ -7,10 +7,11 @@ from seo_pipeline.config.project import Project, Site, current_project
 from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.ledger.catalog import approvals
-from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.database import Ledger, url_of
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.history import runs
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.ledger.queue import eligibility
 from seo_pipeline.operations.file_watch import stats_of
@@ -50,7 +51,7 @@ class Activity:
         seen: list[object] = [self._files(site) for site in project.sites.values()]
         with self._ledger.read() as tx:
             seen.append(controls.stored(tx))
-            if any(lease.run_id for lease in leases.live(tx).values()):
+            if runs.any_alive(tx):
                 return None
         for name in project.sites.keys() & self._ledger.site_names():
             with self._ledger.read(name) as tx:

@@ -8,6 +8,7 @@ import pytest
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import approvals, reviews, sections
 from seo_pipeline.ledger.control import leases
+from seo_pipeline.ledger.history import runs
 from seo_pipeline.ledger.queue import claims
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations import review
@@ -249,6 +250,8 @@ def test_slots_are_shared_and_other_leases_are_not(driver, staging):
                 assert leases.live(tx)[name].token == lease.token
     with live.lease_any(["slot:draft:0"], 60):
         assert stage.keeper.take(["slot:draft:0"], 60) is None
+        with stage.read() as tx:  # production's work does not make staging look busy
+            assert not runs.any_under_way(tx)
 
 
 def test_each_rescues_only_its_own_jobs_whoever_reaps_the_lease(driver, staging):

@@ -91,6 +91,11 @@ def live(tx: Transaction) -> dict[str, Any]:
     return {name: row for name, row in zip(names, rows, strict=True) if name}
 
 
+def of_environment(tx: Transaction) -> list[Any]:
+    """Return the rows of this environment's live leases. A slot may be any environment's."""
+    return [row for name, row in live(tx).items() if not _SLOT.fullmatch(name)]
+
+
 def standing(tx: Transaction, token: str) -> tuple[float | None, bool]:
     """Return when a lease expires (None if it was deleted), and whether it is alive."""
     row = tx.first(sa.select(leases).where(leases.c.token == token))

@@ -41,4 +41,9 @@ def last(tx: Transaction) -> LastRun | None:
 
 def any_under_way(tx: Transaction) -> bool:
     """Tell whether any process is at work in this environment. Each holds a lease."""
-    return bool(leases.live(tx))
+    return bool(leases.of_environment(tx))
+
+
+def any_alive(tx: Transaction) -> bool:
+    """Tell whether any of those processes is a Dagster run's."""
+    return any(lease.run_id for lease in leases.of_environment(tx))

@@ -13,9 +13,9 @@ from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.jobs import OPEN, Job, Kind, Stage, Status
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.catalog import pages, reviews, revisions
-from seo_pipeline.ledger.control import controls, leases
+from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.history import job_records
+from seo_pipeline.ledger.history import job_records, runs
 from seo_pipeline.ledger.outputs import publications
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.operations.locales.source_columns import as_in_source, source_columns
@@ -89,7 +89,7 @@ def show(tx: Transaction, page: Page, worker: Worker) -> RevisionReport:
         "findings": [finding._asdict() for finding in findings],
         "next_step": queued.message if queued else None,
         "has_placeholders": bool(queued and queued.has_placeholders),
-        "is_run_active": any(lease.run_id for lease in leases.live(tx).values()),
+        "is_run_active": runs.any_alive(tx),
         "rows": [as_in_source(row, columns) for row in rows[:_MOST_ROWS_SHOWN]],
         "row_count": row_count,
         "source": source_of(tx, record),
