@@ -20,6 +20,7 @@ from playwright.sync_api import Page, sync_playwright
 from seo_pipeline.config.bundled import example_directory
 from seo_pipeline.config.variables import DATABASE_VARIABLE
 from seo_pipeline.console import app, http_server
+from seo_pipeline.domain import ports
 from seo_pipeline.operations import run_log
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.stages.audit.auditor import audit
@@ -93,7 +94,7 @@ def build(site: Path) -> int:
 
 @contextmanager
 def console(site: Path) -> Iterator[str]:
-    with open_workspace(site) as workspace, http_server.listen("127.0.0.1", 0) as listener:
+    with open_workspace(site) as workspace, ports.listen(ports.LOOPBACK, 0) as listener:
         server = http_server.server_of(app.build(workspace, "Ada"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

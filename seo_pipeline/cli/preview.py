@@ -8,6 +8,7 @@ from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, report, say, show_notices, warn
+from seo_pipeline.domain import ports
 from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.plain_text import plain_lines
 from seo_pipeline.operations import live_preview
@@ -37,7 +38,7 @@ def dev(
     from seo_pipeline.console import dev_server, http_server
 
     preview = live_preview.open_preview(project, site)
-    with http_server.listen("127.0.0.1", port) as listener, ThreadPoolExecutor(1) as thread:
+    with ports.listen(ports.LOOPBACK, port) as listener, ThreadPoolExecutor(1) as thread:
         try:
             show_notices(thread.submit(preview.planned).result().summary.notices)
         except InputError as error:  # every page shows it, until it is mended

@@ -16,6 +16,7 @@ from seo_pipeline.config.console import DEFAULT_PORT, console_url
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, has_project, load_project
 from seo_pipeline.config.variables import BROKER_VARIABLE, CONSOLE_VARIABLE, TOKEN_VARIABLE
+from seo_pipeline.domain import ports
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.operations.workspace import open_workspace
@@ -83,21 +84,21 @@ def up(
     from seo_pipeline.launcher import supervisor
 
     def announce() -> None:
-        say(f"Dagster is at http://{supervisor.HOST}:{port}. Ctrl-C stops it.")
+        say(f"Dagster is at http://{ports.LOOPBACK}:{port}. Ctrl-C stops it.")
         if broker_url():
             say("Steps go to Celery: start `seo-pipeline worker` for every stage.")
 
     with supervisor.sole_stack(loaded):
-        supervisor.require_free(port, "--port")
+        ports.require_free(port, "--port")
         if console_port == port:
             raise InputError("--port and --console-port must differ")
         if console_port:
-            supervisor.require_free(console_port, "--console-port")
+            ports.require_free(console_port, "--console-port")
         console = [sys.executable, "-m", "seo_pipeline", "console"]
-        console_port = console_port or supervisor.spare_port(DEFAULT_PORT, besides=port)
+        console_port = console_port or ports.spare_port(DEFAULT_PORT, besides=port)
         console += ["--port", str(console_port)]
-        console += ["--dagster-url", f"http://{supervisor.HOST}:{port}"]
-        os.environ.setdefault(CONSOLE_VARIABLE, f"http://{supervisor.HOST}:{console_port}")
+        console += ["--dagster-url", f"http://{ports.LOOPBACK}:{port}"]
+        os.environ.setdefault(CONSOLE_VARIABLE, f"http://{ports.LOOPBACK}:{console_port}")
         try:
             _say_stopped(supervisor.serve_all(loaded, port, console, stopping, announce))
         except supervisor.StartFailed as error:
@@ -122,7 +123,7 @@ def webserver(
 
     from seo_pipeline.launcher import supervisor
 
-    supervisor.require_free(port, "--port or --host", host)
+    ports.require_free(port, "--port or --host", host)
     supervisor.become_webserver(loaded, host, port)
 
 
@@ -203,7 +204,7 @@ def console(
 
     token = access.token_for(host)
     with (
-        http_server.listen(host, port) as listener,
+        ports.listen(host, port, "--port or --host") as listener,
         open_workspace(project, site, create=True) as workspace,
     ):
         for error in workspace.load_errors():

@@ -7,19 +7,7 @@ from collections.abc import Callable
 import uvicorn
 from starlette.types import ASGIApp
 
-from seo_pipeline.domain.errors import InputError
-
 _SECONDS_TO_FINISH = 5
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise InputError(
-            f"cannot listen on {host}:{port}: {error.strerror}; give another --port"
-        ) from None
 
 
 def url_of(listener: socket.socket) -> str:

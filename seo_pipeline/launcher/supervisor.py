@@ -2,7 +2,6 @@
 
 import logging
 import os
-import socket
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -21,6 +20,7 @@ from seo_pipeline.config.variables import PROJECT_VARIABLE
 from seo_pipeline.domain.atomic_files import replace_text
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
+from seo_pipeline.domain.ports import LOOPBACK
 from seo_pipeline.launcher import code_location, processes
 from seo_pipeline.launcher.code_location import CodeLocation
 from seo_pipeline.launcher.connection_budget import WEBSERVER_OVERFLOW
@@ -35,7 +35,6 @@ from seo_pipeline.orchestration.compat import DAEMON_MODULE
 
 log = logging.getLogger(__name__)
 
-HOST = "127.0.0.1"
 
 _WORKSPACE = ["--workspace", "workspace.yaml"]
 _POOL = ["--db-pool-max-overflow", str(WEBSERVER_OVERFLOW)]
@@ -49,24 +48,6 @@ _CODE_SERVER = "Dagster's code server"
 
 class StartFailed(Exception):
     """A process ended before the UI first answered. It has printed why."""
-
-
-def require_free(port: int, option: str, host: str = HOST) -> None:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        cause = os.strerror(error.errno or 0).lower()
-        remedy = f"choose another with {option}"
-        raise InputError(f"port {port} cannot be used ({cause}); {remedy}") from None
-
-
-def spare_port(preferred: int, besides: int) -> int:
-    with suppress(OSError), socket.create_server((HOST, preferred)):
-        if preferred != besides:
-            return preferred
-    with socket.create_server((HOST, 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def _dagster(module: str, *arguments: str) -> list[str]:
@@ -142,7 +123,7 @@ def serve_all(
             "--location-name",
             code_location.NAME,
         ]
-        listen = ["--host", HOST, "--port", str(port), "--dagster-log-level", "warning"]
+        listen = ["--host", LOOPBACK, "--port", str(port), "--dagster-log-level", "warning"]
         commands = {
             _CODE_SERVER: _dagster(
                 "dagster", "code-server", "start", *code, "--log-level", "warning"
@@ -151,7 +132,7 @@ def serve_all(
             "Dagster's daemon": _daemon_command(workspace),
             "The console": console,
         }
-        location = CodeLocation(project, f"http://{HOST}:{port}")
+        location = CodeLocation(project, f"http://{LOOPBACK}:{port}")
         return _serve(project, commands, stopping, on_ready, location, address)
 
 

@@ -7,6 +7,7 @@ import httpx2
 import pytest
 
 from seo_pipeline.console import app, http_server
+from seo_pipeline.domain import ports
 from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline_tests.support.driver import Driver
 
@@ -18,7 +19,7 @@ def serve(project):
 
         def start(**settings):
             workspace = stack.enter_context(open_workspace(project.directory, create=True))
-            listener = stack.enter_context(http_server.listen("127.0.0.1", 0))
+            listener = stack.enter_context(ports.listen(ports.LOOPBACK, 0))
             url = http_server.url_of(listener)
             server = http_server.server_of(app.build(workspace, "ada", **settings))
             thread = threading.Thread(target=server.run, args=([listener],))

@@ -185,7 +185,7 @@ def test_a_busy_port_is_refused(project):
         port = listener.getsockname()[1]
         done = project.cli("up", "--port", port)
     assert done.returncode == 2
-    assert f"port {port} cannot be used" in done.stderr
+    assert f"cannot listen on 127.0.0.1:{port}" in done.stderr
 
 
 @pytest.mark.slow
