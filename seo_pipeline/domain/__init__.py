@@ -1,1 +1,1 @@
-"""The types that every layer shares: rows, pages, jobs, findings, failures and the clock."""
+"""What every layer shares: rows, pages, jobs, failures, the clock, and small helpers."""

@@ -1,4 +1,8 @@
-"""The one source of time. Tests inject a clock of their own in place of waiting."""
+"""The one source of time. Tests inject a clock of their own in place of waiting.
+
+A ledger hands its clock to workers and destinations. Code that waits on other processes, or reads
+a date in a header, uses `SYSTEM_CLOCK`.
+"""
 
 import time
 

@@ -13,7 +13,11 @@ Severity = Literal["note", "review", "fail"]
 
 @dataclass(frozen=True, slots=True)
 class Content:
-    """The layer of a page that is validated and approved. The layout wraps it later."""
+    """The layer of a page that is validated and approved. The layout wraps it later.
+
+    So new links or a new footer make no revision, and move no `lastmod`. Its field names and their
+    order are stored JSON, and make the revision's hash.
+    """
 
     title: str
     description: str

@@ -9,6 +9,8 @@ SECTION = "sections."
 
 @dataclass
 class Edit:
+    """Its field names are stored JSON."""
+
     page_id: int
     by: str
     fields: dict[str, str]

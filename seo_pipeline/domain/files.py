@@ -24,7 +24,10 @@ NO_FILE = "none"
 
 @dataclass(slots=True)
 class Entry:
-    """One intended write, with all that confirming it needs, even after its writer has died."""
+    """One intended write, with all that confirming it needs, even after its writer has died.
+
+    Its field names are stored JSON.
+    """
 
     path: str
     digest: str

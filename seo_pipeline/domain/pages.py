@@ -92,7 +92,10 @@ class Page:
 
 @dataclass(slots=True)
 class Publication:
-    """The revision of a page that a destination was confirmed to hold, and where."""
+    """The revision of a page that a destination was confirmed to hold, and where.
+
+    Its field names are columns, and are stored as JSON in intents.
+    """
 
     page_id: int
     revision_id: int

@@ -38,7 +38,9 @@ class CodeLocation:
         entries = (self._ask(_STATUS) or {}).get("workspaceOrError", {}).get("locationEntries")
         if not (entries and (location := entries[0]["locationOrLoadError"])):
             return None
-        return {job["name"] for one in location.get("repositories", ()) for job in one["pipelines"]}
+        return {
+            job["name"] for found in location.get("repositories", ()) for job in found["pipelines"]
+        }
 
     def has_answered(self) -> bool:
         return self._jobs() is not None

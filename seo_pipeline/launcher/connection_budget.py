@@ -1,6 +1,8 @@
 """The most PostgreSQL connections that a project's processes hold, and whether they fit.
 
 Outside its webserver Dagster keeps no pool: a thread connects for each query, so it counts as one.
+The default settings must fit a stock PostgreSQL's 97, with a broker too. Commands that people run,
+further webservers and consoles, and the server's other users are not counted.
 """
 
 import os

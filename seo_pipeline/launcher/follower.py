@@ -23,6 +23,8 @@ from seo_pipeline.stages.runner import publish_until
 
 
 class Order(NamedTuple):
+    """What to publish. The run pickles it to the follower's standard input."""
+
     directory: Path
     site: str
     run_id: str | None

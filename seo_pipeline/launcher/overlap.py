@@ -3,6 +3,9 @@
 Its draft step validates each batch too, while a follower publishes in another process. That is an
 ordinary worker: it takes a slot under the cap, leases its batches and asks the gate. The run's
 later steps do whatever is left, and record it all.
+
+The two share only the ledger, so no page is pickled, and leases cover their deaths. More processes
+would not help much: a site has one writer, and the order of validation decides between twins.
 """
 
 import os

@@ -115,19 +115,11 @@ def serve_all(
         server = {"socket": str(address), "location_name": code_location.NAME}
         file.write_text(yaml.safe_dump({"load_from": [{"grpc_server": server}]}), encoding="utf-8")
         workspace = ["--workspace", str(file)]
-        code = [
-            "--socket",
-            str(address),
-            "--module-name",
-            _MODULE,
-            "--location-name",
-            code_location.NAME,
-        ]
+        code = ["--socket", str(address), "--module-name", _MODULE]
+        code += ["--location-name", code_location.NAME, "--log-level", "warning"]
         listen = ["--host", LOOPBACK, "--port", str(port), "--dagster-log-level", "warning"]
         commands = {
-            _CODE_SERVER: _dagster(
-                "dagster", "code-server", "start", *code, "--log-level", "warning"
-            ),
+            _CODE_SERVER: _dagster("dagster", "code-server", "start", *code),
             "Dagster's webserver": _dagster("dagster_webserver", *workspace, *_POOL, *listen),
             "Dagster's daemon": _daemon_command(workspace),
             "The console": console,
@@ -199,7 +191,7 @@ def _runs_cut_short(project: Project, since: float) -> int:
     """Count them afterwards, since Ctrl-C may end a run before this process notices it."""
     endings = (dagster.DagsterEventType.RUN_FAILURE, dagster.DagsterEventType.RUN_CANCELED)
     with open_instance(project) as instance:
-        found = (instance.fetch_run_status_changes(one, limit=1000).records for one in endings)
+        found = (instance.fetch_run_status_changes(kind, limit=1000).records for kind in endings)
         return len({end.run_id for ends in found for end in ends if end.timestamp >= since})
 
 

@@ -3,6 +3,9 @@
 Every write to a site first locks the site's row. So PostgreSQL behaves as SQLite does under
 `BEGIN IMMEDIATE`: one site's writes are serial, none can deadlock, and what a transaction has
 read stays true until it commits. Transactions are batches and never span a render or a request.
+
+So a pause, a daily limit or a search for twins is exact across processes, and claims need no
+`SKIP LOCKED`.
 """
 
 import os
@@ -45,12 +48,15 @@ def sqlite_url(file: Path) -> str:
 
 
 def _is_unused(file: Path) -> bool:
+    """Tell whether a SQLite ledger is missing or blank. One that cannot be read is neither."""
     with suppress(LedgerUnavailable), Ledger(sqlite_url(file)) as ledger:
         return ledger.is_blank()
     return False
 
 
 class Found(NamedTuple):
+    """What is at the ledger's address: its schema's revision, and which ledger it is."""
+
     revision: str | None
     """This is None where there is no ledger yet."""
     note: Note
@@ -101,7 +107,7 @@ class Ledger:
             return identity.is_blank(tx)
 
     def recognize(self, project: Project) -> Found:
-        """Look, and raise `InputError` if the project has been using another ledger."""
+        """Find the ledger, and raise `InputError` if the project has been using another ledger."""
         found = self.look()
         if place := self._used_instead(project, found.note):
             raise note.mismatch(project, place, found.note.place, is_blank=self.is_blank())

@@ -1,4 +1,8 @@
-"""A project's note of which ledger is its own, so that a missing variable cannot swap it."""
+"""A project's note of which ledger is its own, so that a missing variable cannot swap it.
+
+It is kept in the state folder, and `Ledger.recognize` compares it with the ledger that a command
+is pointed at. A project with no note, such as a fresh checkout, takes the ledger that it is given.
+"""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -17,8 +21,9 @@ SQLITE = f"{STATE_FOLDER}/ledger.db"
 
 class Note(NamedTuple):
     copy: str
+    """This is the ledger's `identity.copy`, which stays the same at a new address."""
     place: str
-    """It never holds a password."""
+    """This is `SQLITE`, or a PostgreSQL address with no password."""
 
 
 def read(project: Project) -> Note | None:

@@ -25,7 +25,7 @@ def fault_behind(error: BaseException) -> StorageFault | None:
             return cause
         if fault := faults.fault_of(cause):
             folder = Project(Path(), {}).environment_directory / "dagster"
-            on_sqlite = faults.is_sqlites(cause)
+            on_sqlite = faults.is_from_sqlite(cause)
             subject = f"Dagster's database in {folder}" if on_sqlite else "Dagster's database"
             remedy = _ON_SQLITE if on_sqlite else _ON_POSTGRESQL
             return StorageFault(fault.describe(subject, faults.cause_of(cause), remedy))

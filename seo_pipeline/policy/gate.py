@@ -110,9 +110,9 @@ def _pace(tx: Transaction, stage: Stage) -> Decision:
     trial = canary.active(tx)
     # A backlog cannot drain until the canary's pages have come through, so it then slows nothing.
     backlog = None if trial else pressure.current(tx).backed_up.get(stage)
-    if backlog:  # easing off helps only if someone is at work on the backlog meanwhile
-        if leases.any_slot_taken(tx, PAGE_STAGES[PAGE_STAGES.index(stage) + 1]):
-            speed *= _BACKED_UP_SPEED
+    # Easing off helps only if someone is at work on the backlog meanwhile.
+    if backlog and leases.any_slot_taken(tx, PAGE_STAGES[PAGE_STAGES.index(stage) + 1]):
+        speed *= _BACKED_UP_SPEED
     answer = Answer.SLOW if speed < 1 or backlog or trial else Answer.GO
     publish_only = frozenset(trial.canary_pages) if trial else None
     return Decision(answer, None, speed, share, backlog, publish_only)

@@ -1,4 +1,8 @@
-"""Putting a backup in a ledger's place, in one transaction."""
+"""Putting a backup in a ledger's place, in one transaction.
+
+The ledger's tables are dropped and made again at the backup's revision, and migrated once they
+are loaded. So on PostgreSQL, grants to other roles are lost.
+"""
 
 import os
 from contextlib import suppress

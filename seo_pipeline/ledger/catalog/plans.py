@@ -1,4 +1,8 @@
-"""The record of each plan: what it read, what it changed, and whether the guard held it."""
+"""The record of each plan: what it read, what it changed, and whether the guard held it.
+
+A large plan is written in several transactions, from `begin` to `finish`. If it is cut short, the
+site stays `half_planned`, and the next run finishes it.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -22,6 +26,8 @@ FATES = ("added", "changed", "moved", "renamed", "redirected", "removed", "faile
 
 
 class AtStake(TypedDict):
+    """A published page that a held plan would remove, move or take out of search."""
+
     page: str
     title: str | None
     path: str | None
@@ -42,6 +48,8 @@ class LocaleSummary(TypedDict):
 
 @dataclass
 class Summary:
+    """What a plan read and did. Its field names are stored JSON."""
+
     sources: dict[str, str] = field(default_factory=dict)
     """This maps each page type, and `table:NAME` for each table, to its source's version."""
     added: int = 0

@@ -7,8 +7,9 @@ from seo_pipeline.ledger.db.transaction import Transaction
 
 
 def rename(tx: Transaction, name: str, *, keeps_posts: bool) -> None:
-    """A run that stopped may have left an empty site of that name, which takes the old name."""
+    """Rename the site. With `keeps_posts`, a CMS goes on knowing its pages by the old name."""
     former = tx.site.name
+    # A run that stopped may have left an empty site of the new name. The two swap names.
     tx.execute(tx.site.update(name=f"~{tx.site.id}"))
     empty = sites.c.name == tx.scoped(name)
     tx.execute(sites.update().where(empty).values(name=tx.scoped(former)))

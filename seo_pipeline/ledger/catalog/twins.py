@@ -110,7 +110,7 @@ def load(tx: Transaction, revision_ids: Collection[int]) -> dict[int, TwinEntry]
 
 
 def version(tx: Transaction) -> float:
-    """This rises with each call of `add`."""
+    """Return a number that rises with each call of `add`."""
     return counters.value(tx, _VERSION)
 
 

@@ -19,8 +19,13 @@ ByStage = dict[str, dict[int, int]]
 """This maps a stage, and then a partition's id, to a version."""
 
 _RAISE = "ON CONFLICT (partition_id, stage) DO UPDATE SET version = seo_versions.version + 1"
-_TOLD = {EventKind.PUBLISHED, EventKind.UNPUBLISHED, EventKind.REJECTED, EventKind.CANCELED}
-"""A record names the pages to which a command or the console did these."""
+_NAMED_IN_RECORDS = {
+    EventKind.PUBLISHED,
+    EventKind.UNPUBLISHED,
+    EventKind.REJECTED,
+    EventKind.CANCELED,
+}
+"""Dagster's record of a partition names the pages to which a command or the console did these."""
 
 
 def _insert(tx: Transaction, changed: Collection[tuple[int, str]], on_conflict: str) -> None:
@@ -33,7 +38,9 @@ def save_buffered(tx: Transaction) -> None:
     moved = {(partition, stage) for (partition, stage, _), n in tx.metrics.tallies.items() if n}
     onward = {(id_, later) for id_, stage in moved for later in LINEAGE[LINEAGE.index(stage) :]}
     _insert(tx, onward, _RAISE)
-    if tx.run_id is None and (page_ids := {row[1] for row in tx.events.rows if row[0] in _TOLD}):
+    if tx.run_id is None and (
+        page_ids := {row[1] for row in tx.events.rows if row[0] in _NAMED_IN_RECORDS}
+    ):
         first = last_event_id(tx) + 1
         _note_untold(tx, _partitions_of(tx, page_ids), LINEAGE[1:], first)
 

@@ -48,6 +48,8 @@ class ThrottleWindow:
 
 @dataclass
 class Pressure:
+    """Its field names are stored JSON, as are those of `ThrottleWindow`."""
+
     speed: float = 1.0
     strain: str | None = None
     backed_up: dict[str, str] = field(default_factory=dict)

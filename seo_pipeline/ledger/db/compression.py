@@ -1,4 +1,4 @@
-"""Documents that are stored together are compressed with a dictionary made from a few of them.
+"""Documents that are stored together are compressed by Zstandard, with a few as a dictionary.
 
 Pages of one template have most of their bytes in common, which only a shared dictionary can save.
 A document with no dictionary is plain JSON, as those of a small batch are.

@@ -87,7 +87,7 @@ def fault_of(error: BaseException) -> Fault | None:
     return _SQLITE_CODES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
 
 
-def is_sqlites(error: BaseException) -> bool:
+def is_from_sqlite(error: BaseException) -> bool:
     return isinstance(_of_driver(error), sqlite3.Error)
 
 

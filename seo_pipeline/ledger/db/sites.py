@@ -28,7 +28,9 @@ class SiteState:
     target_id: int
     """This is the id of the destination that queries are about."""
     half_planned: bool
+    """A plan is being written, or was cut short. No work starts until it is finished."""
     epoch: int
+    """This is the number of its last publisher, from `leases.next_epoch`."""
     plan_error: str | None
     """This says why the last attempt to plan could not read the site's input."""
     stranger: str | None

@@ -30,7 +30,7 @@ class Changes:
 
 @dataclass
 class Progress:
-    """All that another process needs to carry a deploy on."""
+    """All that another process needs to carry a deploy on. Its field names are stored JSON."""
 
     base_url: str
     hooks_done: dict[str, list[str]] = field(default_factory=dict)

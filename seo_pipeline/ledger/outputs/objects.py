@@ -1,4 +1,8 @@
-"""Every URL we have written to a destination, and the writes that are not yet confirmed."""
+"""Every URL we have written to a destination, and the writes that are not yet confirmed.
+
+A writer commits an intent before it writes, and resolves it as it confirms what it read back. The
+next writer settles a dead one's intents by looking at what the destination holds.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from enum import StrEnum

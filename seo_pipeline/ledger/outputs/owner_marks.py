@@ -6,11 +6,11 @@ from seo_pipeline.ledger.db.schema import owner_marks
 from seo_pipeline.ledger.db.transaction import Transaction
 
 _KEPT = 10_000
-"""A destination that is put back to a state older than this many writers seems another's."""
+"""About this many marks are kept. A destination that is put back further seems another ledger's."""
 
 
 def new(tx: Transaction) -> str:
-    """Commit this before the mark is written."""
+    """Make a mark, which must be committed before it is written to the destination."""
     accept(tx, mark := secrets.token_hex(12))
     return mark
 

@@ -1,4 +1,8 @@
-"""The redirects that a site declares, as its latest plan resolved them."""
+"""The redirects that a site declares, as its latest plan resolved them.
+
+A row names its target by page id, so a deploy finds the live path by one join. A moved page's old
+paths are not here: they stay in `objects`, as that page's.
+"""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple

@@ -30,7 +30,8 @@ from seo_pipeline.ledger.queue.scope import Scope
 SHORT_RETRY = 60.0
 """A step waits for a retry that is due within this many seconds."""
 
-# A job whose worker died while it was leased goes out in a small batch, and then alone.
+# A job whose worker died while it was leased goes out in a small batch, and then alone. That finds
+# the page that kills its worker, so that no other is dead-lettered with it.
 _SUSPECT_BATCH = {1: 32}
 _FRESH_START = {"attempts": 0, "crashes": 0, "error_class": None, "errors": None}
 

@@ -1,4 +1,8 @@
-"""Whether a job may be published yet and, if not, what it waits for. Priority plays no part."""
+"""Whether a job may be published yet and, if not, what it waits for. Priority plays no part.
+
+A pending job is looked at again once its `recheck_at` has passed. One that waits for another page
+has none, and names that page in `blocked_on`; `wake` makes it due when that page changes.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

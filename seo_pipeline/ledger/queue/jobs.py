@@ -129,6 +129,7 @@ def move(
         tx.metrics.tallies[partition_id, stage, was] -= n
         tx.metrics.tallies[partition_id, changes.get("stage", stage), status] += n
     for name in changes.keys() & _FIELDS:
+        # This sets it on every job without a loop in Python.
         deque(map(setattr, batch, repeat(name), repeat(changes[name])), 0)
     for name in each.keys() & _FIELDS:
         for job, value in zip(batch, each[name], strict=True):

@@ -24,7 +24,7 @@ _SUMS = ["url_id", "clicks", "impressions", "positions", "partial_days"]
 
 
 def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, Figures]:
-    """Return nothing for a site that has never had figures."""
+    """Return each page's figures, or nothing for a site that has never had any."""
     windows = Windows.load(tx)
     if not (windows.version and page_ids):
         return {}
@@ -41,7 +41,7 @@ def of_pages(tx: Transaction, page_ids: Collection[int]) -> dict[int, Figures]:
 
 
 def _live_since(tx: Transaction, page_ids: Collection[int]) -> dict[int, float]:
-    """A page that was taken down starts again when it comes back."""
+    """Return when each page was first published, or came back after it was taken down."""
     kinds = events.c.kind.in_(TRAIL)
     query = sa.select(events.c.page_id, events.c.kind, events.c.at)
     query = query.where(events_of(tx, page_ids), kinds)
@@ -55,7 +55,7 @@ def _live_since(tx: Transaction, page_ids: Collection[int]) -> dict[int, float]:
 
 
 def save_sums(tx: Transaction, latest: Iterable[Any], before: Iterable[Any]) -> None:
-    """Take what `traffic.sums` gave for the two windows."""
+    """Store what `traffic.sums` gave for the two windows."""
     tx.execute(search_sums.delete().where(tx.in_site(search_sums)))
     for is_latest, sums in ((True, latest), (False, before)):
         rows = [(*own, is_latest, tx.site.id) for own in sums]
