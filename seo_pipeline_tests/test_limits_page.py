@@ -30,7 +30,7 @@ IN_ORDER = {
         config.lists:MAX_LIST_ITEMS stages.plan.lists.selection:MAX_ITEMS_IN_ALL
         stages.plan.facts:MAX_RELATED content.checks.words:MAX_SHINGLES
         llm.protocol:LARGEST_RESPONSE content.site_files:MAX_SITEMAP_URLS,MAX_SITEMAP_BYTES
-        destinations.s3_headers:_LONGEST_REDIRECT console.visit:_LARGEST_FORM
+        destinations.s3.headers:_LONGEST_REDIRECT console.visit:_LARGEST_FORM
         operations.faults:MOST_READ""",
     "Search data": """
         search.export_tables:MAX_BYTES,MAX_TABLES search.export:MAX_ROWS,MAX_DAYS

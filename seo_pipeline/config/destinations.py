@@ -15,7 +15,7 @@ from seo_pipeline.domain.errors import suggest
 
 KINDS = {
     "directory": "seo_pipeline.destinations.directory:DirectorySettings",
-    "s3": "seo_pipeline.destinations.s3:S3Settings",
+    "s3": "seo_pipeline.destinations.s3.settings:S3Settings",
     "wordpress": "seo_pipeline.destinations.wordpress.settings:WordPressSettings",
 }
 """The registry of destinations. A kind's module is imported when a site names it."""

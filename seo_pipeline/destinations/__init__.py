@@ -1,4 +1,10 @@
-"""The places that hold a site, behind one protocol, and the choice of one from `site.yaml`."""
+"""The places that hold a site, behind one protocol, and the choice of one from `site.yaml`.
+
+A new built-in kind is a `Destination`, and a subclass of `DestinationSettings` (or `FileSettings`)
+that `KINDS` in `config/destinations.py` names; `s3/` is a model. The settings' `identity()` is
+stored, so it must never change for the same place. The kind joins `test_conformance.py`, which is
+the contract, with one fixture that returns a `Harness`.
+"""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,12 +1,8 @@
-"""A site as files in a folder, which they enter and leave only through a `Staging`.
-
-Inside the site, folders are opened one at a time and symbolic links are never followed.
-"""
+"""A site as files in a folder, which they enter and leave only through a `Staging`."""
 
 import errno
 import os
 import shutil
-import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +11,6 @@ from typing import Literal
 from seo_pipeline.config.destinations import Capabilities, FolderSettings
 from seo_pipeline.config.values import Text
 from seo_pipeline.content.stamp import is_stamped
-from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations.protocol import (
     SKIPPED,
     Conflict,
@@ -27,12 +22,10 @@ from seo_pipeline.destinations.protocol import (
     Outcome,
     Refused,
 )
-from seo_pipeline.destinations.staging import ATTEMPTS, INNER, OPEN_FOLDER, Staging, superseded
+from seo_pipeline.destinations.site_file import SiteFile
+from seo_pipeline.destinations.staging import ATTEMPTS, OPEN_FOLDER, Staging, superseded
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.digests import digest
-
-_FORBIDDEN = frozenset({"", ".", "..", INNER})
-_OPEN_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # a named pipe must not hang us
 
 # The errors for which one path is to blame, and not the destination.
 _REFUSALS = {
@@ -88,7 +81,7 @@ class DirectoryDestination(Destination):
 
     def fence(self, epoch: int, proceed: Callable[[], None] = lambda: None) -> None:
         """Check the lease again afterwards: a higher epoch that has finished leaves no trace."""
-        with self._blaming_the_destination("prepare to write to"):
+        with self._failing_to("prepare to write to"):
             if self._staging and epoch <= self._staging.epoch:
                 if epoch < self._staging.epoch:
                     raise superseded(epoch)
@@ -98,7 +91,7 @@ class DirectoryDestination(Destination):
             self._staging = Staging(self._root, epoch)
 
     def put(self, documents: Sequence[Document]) -> list[Outcome]:
-        with self._blaming_the_destination("write to"):
+        with self._failing_to("write to"):
             staging = self._fenced()
             if not documents:
                 return []
@@ -110,7 +103,7 @@ class DirectoryDestination(Destination):
         return [None if body is None else Held(digest(body)) for body in self.read(locations)]
 
     def read(self, locations: Sequence[Location]) -> list[bytes | None]:
-        with self._blaming_the_destination("read"):
+        with self._failing_to("read"):
             with suppress(FileNotFoundError), self._open_root() as root:
                 return [_read(root, location.path) for location in locations]
             return [None] * len(locations)
@@ -123,7 +116,7 @@ class DirectoryDestination(Destination):
                 yield Location(f"{within}/{'' if name == 'index.html' else name}")
 
     def remove(self, locations: Sequence[Location]) -> None:
-        with self._blaming_the_destination("remove from"):
+        with self._failing_to("remove from"):
             staging = self._fenced()
             with suppress(FileNotFoundError), self._open_root() as root:
                 for location in locations:
@@ -149,7 +142,7 @@ class DirectoryDestination(Destination):
             os.close(root)
 
     @contextmanager
-    def _blaming_the_destination(self, action: str) -> Iterator[None]:
+    def _failing_to(self, action: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -168,8 +161,8 @@ def _put_in_order(root: int, staging: Staging, documents: Sequence[Document]) ->
 def _put(root: int, staging: Staging, document: Document) -> Outcome:
     for _ in range(ATTEMPTS):
         try:
-            with _Place(root, document.path) as place:
-                return _store(place, staging, document)
+            with SiteFile(root, document.path) as file:
+                return _store(file, staging, document)
         except OSError as error:
             staging.discard()
             staging.check()
@@ -180,26 +173,26 @@ def _put(root: int, staging: Staging, document: Document) -> Outcome:
     return Refused(f"cannot store {document.path}: its folder keeps changing", transient=True)
 
 
-def _store(place: "_Place", staging: Staging, document: Document) -> Outcome:
-    content = place.read()
+def _store(file: SiteFile, staging: Staging, document: Document) -> Outcome:
+    content = file.read()
     if content == document.body:
         return Held(document.digest)
     if not document.overwrite:
-        if content is None and place.is_special:
+        if content is None and file.is_special:
             return Conflict(ours=False)
         if content is not None and digest(content) != document.expected:
             return Conflict(ours=is_stamped(content))
     # Missing folders arrive with the file, so a crash or a fence leaves no empty ones.
-    staging.write(place.rest[1:], document.body)
-    os.rename(staging.item, place.rest[0], dst_dir_fd=place.folder)
-    content = _read_file("/".join(place.rest), place.folder)
+    staging.write(file.rest[1:], document.body)
+    os.rename(staging.item, file.rest[0], dst_dir_fd=file.folder)
+    content = file.read_back()
     return Held(document.digest if content == document.body else digest(content))
 
 
 def _read(root: int, path: str) -> bytes | None:
     try:
-        with _Place(root, path) as place:
-            return place.read()
+        with SiteFile(root, path) as file:
+            return file.read()
     except OSError as error:
         if error.errno in _REFUSALS:
             return None
@@ -208,87 +201,14 @@ def _read(root: int, path: str) -> bytes | None:
 
 def _remove(root: int, staging: Staging, path: str) -> None:
     try:
-        with _Place(root, path) as place:
+        with SiteFile(root, path) as file:
             try:
-                if place.holds_a_file():
-                    os.rename(place.rest[0], staging.item, src_dir_fd=place.folder)
+                if file.holds_a_file():
+                    os.rename(file.rest[0], staging.item, src_dir_fd=file.folder)
                     os.unlink(staging.item)
             except FileNotFoundError:
                 staging.check()
-            place.prune()
+            file.prune()
     except OSError as error:
         if error.errno not in _REFUSALS:  # nothing of ours can be at a path we would refuse
             raise
-
-
-class _Place:
-    """Where a path's file belongs: the deepest folder that exists, and the names below it."""
-
-    __slots__ = ("_folders", "_names", "folder", "is_special", "rest")
-
-    def __init__(self, root: int, path: str) -> None:
-        self._names = _names(path)
-        self._folders = [root]
-        self.is_special = False
-        try:
-            for name in self._names[:-1]:
-                self._folders.append(os.open(name, OPEN_FOLDER, dir_fd=self._folders[-1]))
-        except FileNotFoundError:
-            pass
-        except OSError:
-            self.__exit__()
-            raise
-        self.folder = self._folders[-1]
-        self.rest = self._names[len(self._folders) - 1 :]
-
-    def __enter__(self) -> "_Place":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for folder in self._folders[1:]:
-            os.close(folder)
-
-    def holds_a_file(self) -> bool:
-        """Whether a regular file is there. A link, a pipe or the like sets `is_special`."""
-        if len(self.rest) > 1:
-            return False
-        try:
-            mode = os.lstat(self.rest[0], dir_fd=self.folder).st_mode
-        except FileNotFoundError:
-            return False
-        if stat.S_ISDIR(mode):
-            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-        self.is_special = not stat.S_ISREG(mode)
-        return not self.is_special
-
-    def read(self) -> bytes | None:
-        try:
-            return _read_file(self.rest[0], self.folder) if self.holds_a_file() else None
-        except FileNotFoundError:
-            return None
-
-    def prune(self) -> None:
-        """Remove the folders above the file, up to the first that is not empty."""
-        with suppress(OSError):
-            for depth in reversed(range(len(self._folders) - 1)):
-                os.rmdir(self._names[depth], dir_fd=self._folders[depth])
-
-
-def _names(path: str) -> list[str]:
-    with suppress(ValueError):
-        name = file_name(path)
-        names = name.split("/")
-        if path[:1] == "/" and b"\0" not in os.fsencode(name) and _FORBIDDEN.isdisjoint(names):
-            return names
-    raise OSError(errno.EILSEQ, os.strerror(errno.EILSEQ))
-
-
-def _read_file(name: str, folder: int) -> bytes:
-    file = os.open(name, _OPEN_FILE, dir_fd=folder)
-    try:
-        chunks = []
-        while chunk := os.read(file, 1 << 16):
-            chunks.append(chunk)
-        return b"".join(chunks)
-    finally:
-        os.close(file)

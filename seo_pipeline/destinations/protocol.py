@@ -1,4 +1,10 @@
-"""What the publisher asks of any place that holds a site."""
+"""What the publisher asks of any place that holds a site.
+
+A writer can stall, lose the site's lease, and wake while a successor is at work. Where a
+destination `fences`, nothing of it lands. S3's conditional writes let the rest of one round land
+only on keys that hold just what they held before the stall. Anywhere else it may land over
+anything, so the writer marks its last batch as doubted and the next deploy writes it again.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence

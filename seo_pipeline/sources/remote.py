@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from email.message import Message
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -16,6 +17,7 @@ from seo_pipeline.domain.calls import CallFailed, reason_of, request
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
 from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.s3_client import S3Fault, connect, translating
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.formats import SUFFIX_OF_TYPE, WORKBOOKS, format_suffix
 
@@ -161,28 +163,21 @@ def _from_web(url: str, seen: Seen | None) -> Download | None:
 
 
 def _from_s3(url: str, seen: Seen | None) -> Download | None:
-    try:
-        import boto3
-        from botocore.config import Config
-        from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
-    except ImportError:
-        raise CallFailed("install seo-pipeline again with its extra `s3`") from None
-
+    if not find_spec("boto3"):
+        raise CallFailed("install seo-pipeline again with its extra `s3`")
     bucket, _, key = url[len("s3://") :].partition("/")
-    config = Config(connect_timeout=10, read_timeout=_STALL_SECONDS, retries={"max_attempts": 1})
     condition = {"IfNoneMatch": seen.etag} if seen and seen.etag else {}
     try:
-        client = boto3.session.Session().client("s3", config=config)
-        reply = client.get_object(Bucket=bucket, Key=key, **condition)  # type: ignore[arg-type]
-        with closing(reply["Body"]) as body:
-            data = _read(body.iter_chunks(1 << 16), reply.get("ContentLength", 0))
-    except ClientError as error:
-        if error.response["ResponseMetadata"]["HTTPStatusCode"] == 304 and condition:
+        client = connect(None, None, read_timeout=_STALL_SECONDS, retries={"max_attempts": 1})
+        with closing(client), translating():
+            reply = client.get_object(Bucket=bucket, Key=key, **condition)  # type: ignore[arg-type]
+            with closing(reply["Body"]) as body:
+                data = _read(body.iter_chunks(1 << 16), reply.get("ContentLength", 0))
+    except S3Fault as fault:
+        if fault.status == 304 and condition:
             return None
-        raise CallFailed(f"S3 answered {error.response['Error'].get('Code')}") from None
-    except NoCredentialsError:
-        raise CallFailed("no AWS credentials were found") from None
-    except (BotoCoreError, OSError, ValueError) as error:
+        raise CallFailed(fault.cause) from None
+    except (OSError, ValueError) as error:
         raise CallFailed(f"the request failed: {reason_of(error)}") from None
     return Download(data, _suffix(key, reply["ResponseMetadata"]["HTTPHeaders"]), reply.get("ETag"))
 

@@ -13,7 +13,7 @@ from seo_pipeline.content.urls import file_name
 from seo_pipeline.destinations import open_destination
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.destinations.protocol import SKIPPED, Conflict, DestinationError
-from seo_pipeline.destinations.s3 import S3Settings
+from seo_pipeline.destinations.s3.settings import S3Settings
 from seo_pipeline_tests.support.documents import Harness, at, bare, document, held, post_document
 
 FENCING = ["directory"]

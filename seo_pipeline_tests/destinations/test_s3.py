@@ -19,7 +19,7 @@ from seo_pipeline.destinations.protocol import (
     Location,
     Refused,
 )
-from seo_pipeline.destinations.s3 import S3Settings
+from seo_pipeline.destinations.s3.settings import S3Settings
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline_tests.support import crawl

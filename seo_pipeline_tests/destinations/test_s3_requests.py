@@ -8,8 +8,10 @@ from threading import Barrier
 import pytest
 from botocore.exceptions import ClientError
 
-from seo_pipeline.destinations import s3
-from seo_pipeline.destinations.protocol import SKIPPED
+from seo_pipeline.destinations.protocol import SKIPPED, DestinationError, Location
+from seo_pipeline.destinations.s3 import bucket
+from seo_pipeline.destinations.s3.destination import S3Destination
+from seo_pipeline.destinations.s3.settings import S3Settings
 from seo_pipeline.domain.digests import digest
 from seo_pipeline_tests.support.clock import SkippingClock
 from seo_pipeline_tests.support.documents import bare, document, held
@@ -18,10 +20,9 @@ from seo_pipeline_tests.support.outcomes import fresh_build, on_sqlite, town
 SETTINGS = {"kind": "s3", "bucket": "sites"}
 
 
-def error(status, code=""):
-    return ClientError(
-        {"ResponseMetadata": {"HTTPStatusCode": status}, "Error": {"Code": code}}, ""
-    )
+def error(status, code="", **headers):
+    about = {"HTTPStatusCode": status, "HTTPHeaders": headers}
+    return ClientError({"ResponseMetadata": about, "Error": {"Code": code}}, "")
 
 
 class Client:
@@ -59,13 +60,13 @@ class Client:
 @pytest.fixture
 def client(monkeypatch):
     client = Client()
-    monkeypatch.setattr(s3, "connect", lambda *_: client)
+    monkeypatch.setattr(bucket, "connect", lambda *_, **__: client)
     return client
 
 
 @pytest.fixture
 def destination(client):
-    destination = s3.S3Destination(s3.S3Settings(**SETTINGS), SkippingClock())
+    destination = S3Destination(S3Settings(**SETTINGS), SkippingClock())
     destination.check()
     destination.fence(1)
     return destination
@@ -123,3 +124,17 @@ def test_the_rest_of_a_chain_waits_after_throttling_and_is_otherwise_skipped(
     _, second = destination.put(chain("a", 2))
     assert second.retry_after == 1 if code == "SlowDown" else second is SKIPPED
     assert "a1/index.html" not in client.requests
+
+
+@pytest.mark.parametrize(
+    ("status", "wait", "tries"), [(429, "30", 4), (429, "31", 1), (400, "", 1)]
+)
+def test_a_read_is_repeated_unless_the_wait_is_long(destination, client, status, wait, tries):
+    def refuse(**request):
+        client.requests[request["Key"]] += 1
+        raise error(status, **{"retry-after": wait})
+
+    client.get_object = refuse
+    with pytest.raises(DestinationError, match=f"cannot read s3://sites/: HTTP {status}"):
+        destination.read([Location("/a/")])
+    assert client.requests["a/index.html"] == tries

@@ -15,14 +15,13 @@ from seo_pipeline.destinations.protocol import DestinationError, Refused
 from seo_pipeline.destinations.wordpress.settings import WordPressSettings
 from seo_pipeline.domain.calls import reason_of
 from seo_pipeline.domain.clock import Clock
+from seo_pipeline.domain.request_retries import RequestFailed, with_retries
 from seo_pipeline.domain.retry_after import seconds_to_wait
 
 WRITES_PER_BATCH = 25
 """WordPress's own limit."""
 
 _TIMEOUT = httpx2.Timeout(120, connect=10)
-_READ_TRIES = 4
-_LONGEST_WAIT = 30.0
 _DEFAULT_RETRY_AFTER = 10.0
 # Firewalls block the batch route, and a batch can be too large where one post is not.
 _BATCH_TURNED_AWAY = {400, 403, 404, 405, 406, 413, 501}
@@ -31,7 +30,7 @@ _pacing = threading.Lock()
 _last_request: dict[str, float] = {}
 
 
-class Failed(DestinationError):
+class Failed(DestinationError, RequestFailed):
     """A request or one write of a batch failed. With no `status`, no usable answer came."""
 
     def __init__(
@@ -39,10 +38,7 @@ class Failed(DestinationError):
     ) -> None:
         super().__init__(cause)
         self.status, self.code, self.retry_after = status, code, retry_after
-
-    @property
-    def transient(self) -> bool:
-        return self.status in (0, 408, 425, 429) or (self.status >= 500 and self.status != 501)
+        self.transient = status in (0, 408, 425, 429) or (status >= 500 and status != 501)
 
     def refusal(self, *, partial: bool = False) -> Refused:
         return Refused(str(self), self.transient, partial, self.retry_after)
@@ -130,16 +126,7 @@ class Client:
     def _read(
         self, route: str, query: Mapping[str, object], signed: bool
     ) -> tuple[Any, httpx2.Headers]:
-        tries = 0
-        while True:
-            try:
-                return self._request("GET", route, query, None, signed)
-            except Failed as failure:
-                tries += 1
-                wait = failure.retry_after or 0.1 * 3 ** (tries - 1)
-                if not failure.transient or tries == _READ_TRIES or wait > _LONGEST_WAIT:
-                    raise
-                self.clock.sleep(wait)
+        return with_retries(lambda: self._request("GET", route, query, None, signed), self.clock)
 
     def _request(
         self,

@@ -1,4 +1,13 @@
-"""The destination protocol, for WordPress."""
+"""The destination protocol, for WordPress.
+
+WordPress has no conditional write, which leaves these windows:
+
+- An edit that is saved between the lookup and the write is overwritten, and stays in its revisions.
+- A create that lands after its retry has finished leaves a copy, which the page's next put deletes.
+- Where filters change the markup, a second write records the result. A death between the two sends
+  that page to review.
+- Children follow a moved parent at once, and their old URLs redirect only from the next deploy.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -15,10 +24,10 @@ from seo_pipeline.destinations.protocol import (
     Location,
     Outcome,
 )
-from seo_pipeline.destinations.wordpress.client import WRITES_PER_BATCH, Client, Failed
+from seo_pipeline.destinations.wordpress.client import WRITES_PER_BATCH, Client
 from seo_pipeline.destinations.wordpress.lookup import Finder
 from seo_pipeline.destinations.wordpress.owner import OwnerRecord
-from seo_pipeline.destinations.wordpress.post_writer import Writer
+from seo_pipeline.destinations.wordpress.post_writer import PostWriter
 from seo_pipeline.destinations.wordpress.preflight import Profile, profile_of
 from seo_pipeline.destinations.wordpress.redirects import OldUrls
 from seo_pipeline.destinations.wordpress.removal import Remover
@@ -26,12 +35,12 @@ from seo_pipeline.destinations.wordpress.settings import WordPressSettings
 from seo_pipeline.destinations.wordpress.stored import Stored, id_in
 from seo_pipeline.destinations.wordpress.survey import published, shown, surveyed
 from seo_pipeline.domain.clock import Clock
+from seo_pipeline.domain.request_retries import with_retries
 
 PLUGIN_FILE = Path(__file__).with_name("seo-pipeline.php")
 
 _SECONDS_PER_PUT = 10
 _LOOKUPS_PER_PUT = 4
-_REMOVAL_TRIES = 4
 
 
 class WordPressDestination(Destination):
@@ -65,7 +74,7 @@ class WordPressDestination(Destination):
                 pages[number] = document, parsed
             else:
                 redirects[number] = document, parsed
-        writer = Writer(self._client, self._profile, self._finder)
+        writer = PostWriter(self._client, self._profile, self._finder)
         outcomes = dict(zip(pages, writer.put(list(pages.values())), strict=True))
         outcomes.update(zip(redirects, self._old_urls.put(list(redirects.values())), strict=True))
         self._size_batches()
@@ -86,17 +95,12 @@ class WordPressDestination(Destination):
     def remove(self, locations: Sequence[Location]) -> None:
         self._require_fence()
         remover = Remover(self._client, self._profile, self._finder)
-        for attempt in range(1, _REMOVAL_TRIES + 1):
-            try:
-                self._old_urls.end([location.path for location in locations])
-                remover.take_down([location for location in locations if location.identity])
-            except Failed as failure:
-                if not failure.transient or attempt == _REMOVAL_TRIES:
-                    raise
-                wait = min(failure.retry_after or 0.2 * attempt, _SECONDS_PER_PUT)
-                self._client.clock.sleep(wait)
-            else:
-                return
+
+        def take_down() -> None:
+            self._old_urls.end([location.path for location in locations])
+            remover.take_down([location for location in locations if location.identity])
+
+        with_retries(take_down, self._client.clock)
 
     def listing(self) -> Iterator[Location]:
         return (location for location, _ in published(self._finder))

@@ -3,19 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote, urlsplit
-
-import orjson
+from urllib.parse import unquote
 
 from seo_pipeline.content.renderers.posts import Post
-from seo_pipeline.content.urls import Address
 from seo_pipeline.destinations.protocol import Conflict, Document, Held, Outcome, Refused
 from seo_pipeline.destinations.wordpress import fields, markup
 from seo_pipeline.destinations.wordpress.client import Client, Failed, Write
 from seo_pipeline.destinations.wordpress.images import FeaturedImages
 from seo_pipeline.destinations.wordpress.lookup import Finder, Match, Place
+from seo_pipeline.destinations.wordpress.post_body import PostBodies
 from seo_pipeline.destinations.wordpress.preflight import Profile
-from seo_pipeline.destinations.wordpress.stored import HEAD_FIELD, Marker, Stored, in_block, sealed
+from seo_pipeline.destinations.wordpress.stored import HEAD_FIELD, Marker, Stored, sealed
 from seo_pipeline.domain.digests import digest_of
 
 _UNCONFIRMED = Refused("what was read back is not what was written", transient=True, partial=True)
@@ -53,9 +51,10 @@ class _Task:
         return self.outcome or _UNCONFIRMED
 
 
-class Writer:
+class PostWriter:
     def __init__(self, client: Client, profile: Profile, finder: Finder) -> None:
         self._client, self._profile, self._finder = client, profile, finder
+        self._bodies = PostBodies(profile, finder)
         self._images = FeaturedImages(client, profile)
 
     def put(self, pages: Sequence[tuple[Document, Post]]) -> list[Outcome]:
@@ -89,11 +88,11 @@ class Writer:
 
     def _round(self, tasks: Sequence[_Task]) -> None:
         places = self._finder.places({task.document.path for task in tasks})
-        links = self._permalinks([task.post for task in tasks])
+        links = self._bodies.permalinks([task.post for task in tasks])
         for task, found in zip(tasks, self._find(tasks), strict=True):
             task.outcome = self._prepare(task, found, places.get(task.document.path), links)
         tasks = [task for task in tasks if task.outcome is None]
-        writes = [self._write(task.id, task.sent or {}) for task in tasks]
+        writes = [self._profile.save(task.id, task.sent or {}) for task in tasks]
         for task, result in zip(tasks, self._client.write(writes), strict=True):
             if isinstance(result, Failed):
                 task.failure = result
@@ -116,7 +115,13 @@ class Writer:
         settled = (
             match for task, match in zip(tasks, found, strict=True) if not task.document.adopts
         )
-        self._client.write([self._purge(copy.id) for match in settled for copy in match.copies])
+        self._client.write(
+            [
+                self._profile.delete(copy.id, for_good=True)
+                for match in settled
+                for copy in match.copies
+            ]
+        )
         return found
 
     def _prepare(
@@ -137,7 +142,7 @@ class Writer:
         if before and (conflict := self._conflict(task, before, place)):
             return conflict
         image, task.image_problem = self._images.choose(task.post, before)
-        sent = self._body(task.post, place, links, image)
+        sent = self._bodies.of(task.post, place, links, image)
         identity = document.identity or document.path
         marker = Marker(identity, document.path, document.digest, digest_of(sent)[:12])
         if before:
@@ -175,62 +180,12 @@ class Writer:
         is_known = marker.digest in (document.expected, document.digest)
         return None if is_known else Conflict(ours=True)
 
-    def _permalinks(self, posts: Sequence[Post]) -> dict[str, str]:
-        """Only WordPress knows a post's URL, which depends on its type and the site's settings."""
-        paths = {path for post in posts for path in markup.linked_paths(post.html)}
-        paths.update(post.canonical for post in posts if post.canonical.startswith("/"))
-        slugs = {path: self._finder.slugs(path) for path in paths if path.endswith("/")}
-        nodes = self._finder.nodes(set(slugs.values()))
-        public = {at: node.link for at, node in nodes.items() if node.status == "publish"}
-        return {path: public[at] for path, at in slugs.items() if at in public}
-
-    def _body(
-        self, post: Post, place: Place, links: Mapping[str, str], image: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        hrefs = {path: _href(links[path]) for path in markup.linked_paths(post.html) & links.keys()}
-        html = markup.relocated(post.html, self._finder.root, hrefs)
-        body: dict[str, Any] = {
-            **post.fields,
-            "title": markup.text_as_typed(post.title),
-            "content": in_block(markup.as_typed(html)),
-            "slug": place[1],
-            "status": "publish",
-        }
-        if "excerpt" in body:
-            body["excerpt"] = markup.text_as_typed(str(body["excerpt"]))
-        if self._profile.hierarchical:
-            body["parent"] = place[0]
-        if self._profile.plugin:
-            body[HEAD_FIELD] = self._head(post, links, image)
-        if image:
-            body["featured_media"] = image["id"]
-        return body
-
-    def _head(self, post: Post, links: Mapping[str, str], image: Mapping[str, Any]) -> str:
-        address = Address(self._finder.root)
-        things = list(post.structured_data)
-        if len(post.trail) > 1:
-            steps: list[dict[str, object]] = [
-                {"@type": "ListItem", "position": position, "name": title}
-                for position, (_, title) in enumerate(post.trail, 1)
-            ]
-            for step, (path, _) in zip(steps, post.trail[:-1], strict=False):
-                step["item"] = links.get(path) or address.absolute(path)
-            crumbs = {"@type": "BreadcrumbList", "itemListElement": steps}
-            things.append({"@context": "https://schema.org", **crumbs})
-        head = {"description": post.description, "noindex": post.noindex, "json_ld": things}
-        if post.canonical and self._profile.has_current_plugin:
-            head["canonical"] = links.get(post.canonical) or address.url_of(post.canonical)
-        if image:
-            head["image"] = image
-        return orjson.dumps(head).decode()
-
     def _read_back(self, tasks: Sequence[_Task]) -> None:
         mending: list[tuple[_Task, Write, Refused | None]] = []
         for task, (post, _, _) in zip(tasks, self._find(tasks), strict=True):
             failure = task.failure
             if post is None and task.id and not task.before:
-                mending.append((task, self._purge(task.id), _UNMARKED))
+                mending.append((task, self._profile.delete(task.id, for_good=True), _UNMARKED))
             elif post is None or (task.before and post.data == task.before.data):
                 task.outcome = self._unwritten(task, post)
             elif failure and failure.status and not failure.transient:  # it stopped half way
@@ -244,7 +199,7 @@ class Writer:
                 task.outcome = Held(post.digest, post.receipt)
             else:  # its filters tidied the markup, which must not pass for a person's edit
                 content = sealed(post.data, post.marker, self._finder.names)
-                mending.append((task, self._write(post.id, {"content": content}), None))
+                mending.append((task, self._profile.save(post.id, {"content": content}), None))
         results = self._client.write([write for _, write, _ in mending])
         for (task, _, why), result in zip(mending, results, strict=True):
             if why:
@@ -281,26 +236,15 @@ class Writer:
     def _undo(self, task: _Task, post: Stored) -> Write:
         before = task.before
         if before is None or before.is_stray:
-            return self._purge(post.id)
+            return self._profile.delete(post.id, for_good=True)
         body: dict[str, Any] = {}
         for name in [*((key,) for key in _OWN_FIELDS), *self._finder.names]:
             if (value := fields.value_at(before.data, name)) is not None:
                 fields.set_at(body, name, value)
         if body["status"] == "trash":  # which no update may ask for
             body["status"] = "draft"
-        return self._write(post.id, body)
-
-    def _write(self, post_id: int | None, body: Mapping[str, Any]) -> Write:
-        return Write("POST", self._profile.route + (f"/{post_id}" if post_id else ""), body)
-
-    def _purge(self, post_id: int) -> Write:
-        return Write("DELETE", f"{self._profile.route}/{post_id}", {"force": True})
+        return self._profile.save(post.id, body)
 
 
 def _confirmed(task: _Task, post: Stored | None) -> Held | None:
     return Held(post.digest, post.receipt) if post and post.digest == task.document.digest else None
-
-
-def _href(link: str) -> str:
-    parts = urlsplit(link)
-    return parts._replace(scheme="", netloc="").geturl().replace("&", "&amp;")

@@ -1,10 +1,11 @@
 """Finding out what a WordPress site is like, and naming what would keep a write from working."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.destinations.wordpress.client import Client, Failed
+from seo_pipeline.destinations.wordpress.client import Client, Failed, Write
 from seo_pipeline.destinations.wordpress.fields import check_known
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import suggest
@@ -33,6 +34,13 @@ class Profile:
     @property
     def has_current_plugin(self) -> bool:
         return self.plugin == PLUGIN_VERSION
+
+    def save(self, post_id: int | None, body: Mapping[str, Any]) -> Write:
+        """Return the request that updates this post, or with no id creates one."""
+        return Write("POST", self.route + (f"/{post_id}" if post_id else ""), body)
+
+    def delete(self, post_id: int, *, for_good: bool) -> Write:
+        return Write("DELETE", f"{self.route}/{post_id}", {"force": True} if for_good else {})
 
 
 recent: dict[str, tuple[float, Profile]] = {}

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from seo_pipeline.destinations.wordpress.client import Client
 from seo_pipeline.destinations.wordpress.lookup import Finder, in_lists
 from seo_pipeline.destinations.wordpress.preflight import PLUGIN_VERSION
+from seo_pipeline.domain.batches import chunks
 
 _LONGEST_PATHS = 2000
 """In one query. Each also has a name there, which may be longer than it is."""
@@ -42,8 +43,7 @@ class Store:
     def read(self, paths: Sequence[str]) -> dict[str, Record]:
         found: list[Any] = []
         for keys in in_lists(map(self._key, paths), _LONGEST_PATHS):
-            for start in range(0, len(keys), _MOST_PATHS):
-                some = enumerate(keys[start : start + _MOST_PATHS])
+            for some in map(enumerate, chunks(keys, _MOST_PATHS)):
                 query: dict[str, Any] = {f"paths[{number}]": key for number, key in some}
                 found += self._client.get(self._route, post_type=self._type, **query)
         return dict(zip(paths, map(Record.of, found), strict=True))

@@ -13,7 +13,7 @@ from seo_pipeline.destinations.protocol import (
     Outcome,
     Refused,
 )
-from seo_pipeline.destinations.wordpress.client import Client, Failed, Write
+from seo_pipeline.destinations.wordpress.client import Client, Failed
 from seo_pipeline.destinations.wordpress.lookup import Finder, Match
 from seo_pipeline.destinations.wordpress.preflight import Profile
 from seo_pipeline.destinations.wordpress.redirect_store import FirstVersionStore, Record, Store
@@ -124,10 +124,7 @@ class OldUrls:
         ]
         Remover(self._client, self._profile, self._finder).take_down(ours)
         theirs = {path: post for path, post in leaving.items() if not post.is_intact}
-        route = self._profile.route
-        writes = [
-            Write("POST", f"{route}/{post.id}", {"status": "draft"}) for post in theirs.values()
-        ]
+        writes = [self._profile.save(post.id, {"status": "draft"}) for post in theirs.values()]
         results = zip(theirs, self._client.write(writes), strict=True)
         self._finder.forget()
         return {path: result.refusal() for path, result in results if isinstance(result, Failed)}

@@ -34,7 +34,7 @@ class Remover:
         # In the trash a parent's slug would change, and with it the URLs of the pages that stay.
         writes = [self._withdrawal(post) for post in leaving.values()]
         trashed = (post_id for post_id in leaving if not must_stay(post_id))
-        writes += [Write("DELETE", f"{self._profile.route}/{post_id}", {}) for post_id in trashed]
+        writes += [self._profile.delete(post_id, for_good=False) for post_id in trashed]
         results = self._client.write(writes)
         codes = (result.code if isinstance(result, Failed) else None for result in results)
         no_trash = compress(writes, (code == "rest_trash_not_supported" for code in codes))
@@ -45,7 +45,6 @@ class Remover:
 
     def _withdrawal(self, post: Stored) -> Write:
         """Marked, so that it is not taken for one that a person unpublished or trashed."""
-        route = f"{self._profile.route}/{post.id}"
         marker = (post.marker or Marker("", "", "", ""))._replace(digest=WITHDRAWN)
         content = sealed({**post.data, "status": "draft"}, marker, self._finder.names)
-        return Write("POST", route, {"status": "draft", "content": content})
+        return self._profile.save(post.id, {"status": "draft", "content": content})

@@ -1,4 +1,4 @@
-"""The S3 client, imported on first use, and what its errors mean for the request that met them."""
+"""The S3 client of sources and destinations, imported on first use, and what its errors mean."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,9 +7,8 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
-from seo_pipeline.destinations.protocol import Refused
 from seo_pipeline.domain.clock import SYSTEM_CLOCK
-from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.request_retries import RequestFailed
 from seo_pipeline.domain.retry_after import seconds_to_wait
 
 if TYPE_CHECKING:
@@ -26,8 +25,8 @@ _OF_THE_BUCKET = {
     "InvalidToken": "the session token is wrong",
     "AccessDenied": "these credentials are not allowed to",
     "RequestTimeTooSkewed": "this machine's clock is wrong",
-    "PermanentRedirect": "the bucket is in another region; set `region`",
-    "AuthorizationHeaderMalformed": "the bucket may be in another region; set `region`",
+    "PermanentRedirect": "the bucket is in another region; set `region` or AWS_DEFAULT_REGION",
+    "AuthorizationHeaderMalformed": "the region may be wrong; set `region` or AWS_DEFAULT_REGION",
 }
 _NO_CREDENTIALS = (
     "no credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
@@ -35,7 +34,7 @@ _NO_CREDENTIALS = (
 
 
 @dataclass(eq=False)
-class Fault(Exception):
+class S3Fault(RequestFailed):
     cause: str
     status: int | None = None
     """The HTTP status, or None if no reply came."""
@@ -61,7 +60,7 @@ class Fault(Exception):
         return self.status == 501
 
     @property
-    def is_transient(self) -> bool:
+    def transient(self) -> bool:  # type: ignore[override]
         if self.of_the_bucket or self.is_unsupported:
             return False
         passing = self.status in (408, 429) or self.code in ("RequestTimeout", "OperationAborted")
@@ -69,38 +68,20 @@ class Fault(Exception):
 
     @property
     def may_have_landed(self) -> bool:
-        return self.is_transient and self.retry_after is None
-
-    def refusal(self, *, partial: bool) -> Refused:
-        """Return this as one document's outcome. A fault of the whole bucket is raised instead."""
-        if self.of_the_bucket:
-            raise self
-        transient = self.is_transient or partial
-        return Refused(self.cause, transient, partial, self.retry_after, self.request_id)
+        return self.transient and self.retry_after is None
 
 
-def connect(endpoint: str | None, region: str | None, connections: int) -> "S3Client":
-    """Make a client with the present credentials, which never retries by itself."""
+def connect(endpoint: str | None, region: str | None, **options: Any) -> "S3Client":
+    """`options` are those of botocore's `Config`. A bad endpoint or region is a `ValueError`."""
     from botocore.config import Config
     from botocore.session import get_session
 
-    config = Config(
-        retries={"total_max_attempts": 1},
-        max_pool_connections=connections,
-        connect_timeout=10,
-        read_timeout=30,
-        s3={"addressing_style": "path" if endpoint else "auto"},
-        # Many servers lack the newer checksums, and every write is read back.
-        request_checksum_calculation="when_required",
-        response_checksum_validation="when_required",
-    )
+    style: Any = {"addressing_style": "path" if endpoint else "auto"}
+    config = Config(connect_timeout=10, s3=style, **options)
     with translating():
         session = get_session()
         session.register_component("data_loader", _api_loader())
-        try:
-            client: Any = session.create_client("s3", region, endpoint_url=endpoint, config=config)
-        except ValueError as error:
-            raise InputError(f"destination: {error}") from None
+        client: Any = session.create_client("s3", region, endpoint_url=endpoint, config=config)
     return cast("S3Client", client)
 
 
@@ -112,6 +93,7 @@ def _api_loader() -> Any:
 
 @contextmanager
 def translating() -> Iterator[None]:
+    """Raise `S3Fault` in place of the client's own errors."""
     from botocore import exceptions as boto
 
     try:
@@ -119,24 +101,24 @@ def translating() -> Iterator[None]:
     except boto.ClientError as error:
         raise _of_reply(error.response) from None
     except (boto.HTTPClientError, boto.IncompleteReadError) as error:
-        raise Fault(f"the reply was lost ({type(error).__name__})") from None
+        raise S3Fault(f"the reply was lost ({type(error).__name__})") from None
     except boto.SSLError as error:
-        raise Fault(f"TLS failed: {error.kwargs.get('error')}", of_the_bucket=True) from None
+        raise S3Fault(f"TLS failed: {error.kwargs.get('error')}", of_the_bucket=True) from None
     except boto.ConnectionError:
-        raise Fault("the server cannot be reached", of_the_bucket=True) from None
+        raise S3Fault("the server cannot be reached", of_the_bucket=True) from None
     except boto.NoCredentialsError:
-        raise Fault(_NO_CREDENTIALS, of_the_bucket=True) from None
+        raise S3Fault(_NO_CREDENTIALS, of_the_bucket=True) from None
     except boto.BotoCoreError as error:
-        raise Fault(" ".join(str(error).split()), of_the_bucket=True) from None
+        raise S3Fault(" ".join(str(error).split()), of_the_bucket=True) from None
 
 
-def _of_reply(reply: Any) -> Fault:
+def _of_reply(reply: Any) -> S3Fault:
     """The server's own message is left out, since it can quote the credentials."""
     about, code = reply.get("ResponseMetadata", {}), reply.get("Error", {}).get("Code") or ""
     status = about.get("HTTPStatusCode", 500)
     asked = about.get("HTTPHeaders", {}).get("retry-after", "")
     cause = f"HTTP {status} {'' if code.isdigit() else code}".strip()
-    fault = Fault(cause, status, code, request_id=about.get("RequestId") or None)
+    fault = S3Fault(cause, status, code, request_id=about.get("RequestId") or None)
     if code in _OF_THE_BUCKET:
         fault.cause = f"{_OF_THE_BUCKET[code]} ({cause})"
     fault.of_the_bucket = code in _OF_THE_BUCKET or status in (301, 401, 403, 507)
