@@ -37,11 +37,9 @@ def of_page(tx: Transaction, page_id: int) -> list[Event]:
     return _events(tx, events.c.page_id == page_id, events.c.page_id.is_not(None))
 
 
-def of_site(
-    tx: Transaction, kinds: Collection[EventKind], limit: int, run_id: str | None = None
-) -> list[Event]:
+def of_site(tx: Transaction, kinds: Collection[EventKind], limit: int) -> list[Event]:
     conditions = [tx.in_site(events), events.c.page_id.is_(None), events.c.kind.in_(kinds)]
-    return _events(tx, *conditions, *([events.c.run_id == run_id] if run_id else []), limit=limit)
+    return _events(tx, *conditions, limit=limit)
 
 
 def save_buffered(tx: Transaction) -> None:
