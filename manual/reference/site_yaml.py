@@ -17,7 +17,8 @@ from seo_pipeline.config.lists import Children, Feed, PageList
 from seo_pipeline.config.locales import LocaleSettings
 from seo_pipeline.config.models import Model
 from seo_pipeline.config.pages import OneOff, PageType
-from seo_pipeline.config.queue import Publishing, Queue
+from seo_pipeline.config.publishing import Publishing
+from seo_pipeline.config.queue import Queue
 from seo_pipeline.config.schedules import Schedules
 from seo_pipeline.config.search import Search
 from seo_pipeline.config.sections import Section

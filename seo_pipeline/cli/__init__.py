@@ -15,6 +15,7 @@ from seo_pipeline.cli import (
     locales,
     pages,
     pause,
+    plan,
     preview,
     review,
     rollback,
@@ -24,7 +25,7 @@ from seo_pipeline.cli import (
     status,
     trial,
 )
-from seo_pipeline.cli.options import App
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import EXIT_MEANINGS, Exit, complain
 from seo_pipeline.config.variables import VARIABLES
 from seo_pipeline.destinations.protocol import DestinationError
@@ -48,12 +49,11 @@ for heading, items in _LISTS.items():
 app = App(
     help=_HELP,
     rich_markup_mode="markdown",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, secrets among them
 )
 for command in (
-    *(init.init, init.schema, run.plan, run.run, run.confirm, deploy.deploy),
+    *(init.init, init.schema, plan.plan, run.run, plan.confirm, deploy.deploy),
     *(preview.dev, preview.render),
     *(serve.up, serve.worker, status.status, explain.explain, serve.console),
     *(pause.pause, pause.resume, rollback.rollback, rollback.unpublish, rollback.release),

@@ -44,7 +44,7 @@ def audit(
     """
     with shared.open() as workspace:
         sites = audits.audit(workspace, shared.person, repair=repair, sample=sample, rate=rate)
-        errors = [] if shared.site else workspace.load_errors()
+        errors = shared.load_errors(workspace.project)
     report_sites(sites, shared.json, _show, errors=errors)
     failed = any(result.error or result.unresolved for result in sites.values())
     exit_on_errors(errors, shared.json, failed)

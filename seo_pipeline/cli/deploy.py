@@ -3,11 +3,12 @@
 from typer import Option
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import complain, counted, exit_on_errors, report_sites, say
 from seo_pipeline.operations import deploys
 from seo_pipeline.operations.deploys import DeployOutcome, DeployReport
 
-app = options.App(help="List past deploys.", no_args_is_help=True)
+app = App(help="List past deploys.")
 
 
 def deploy(shared: options.Deciding) -> None:
@@ -24,7 +25,7 @@ def deploy(shared: options.Deciding) -> None:
 
             deploys.end_hold(worker)
             sites[worker.site_name] = deploys.outcome_of(worker, execute(worker, LocalRuns.deploy))
-        errors = [] if shared.site else workspace.load_errors()
+        errors = shared.load_errors(workspace.project)
     report_sites(sites, shared.json, _show_outcome, errors=errors)
     exit_on_errors(errors, shared.json, any(outcome["error"] for outcome in sites.values()))
 
@@ -43,7 +44,7 @@ def _show_outcome(name: str, site: DeployOutcome) -> None:
 @app.command("list")
 def list_deploys(
     shared: options.Shared,
-    limit: int = Option(50, min=1, metavar="N", help="For each site."),
+    limit: int = Option(50, min=1, callback=options.capped, metavar="N", help="For each site."),
 ) -> None:
     """List past deploys, newest first.
 

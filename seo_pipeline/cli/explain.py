@@ -1,4 +1,4 @@
-"""The command that tells one page's state and history."""
+"""The command `explain`."""
 
 from shlex import quote
 from textwrap import indent
@@ -9,7 +9,6 @@ from seo_pipeline.operations.pages.explain import PageReport
 from seo_pipeline.operations.pages.explain import explain as explain_page
 from seo_pipeline.operations.pages.history_words import narrate
 from seo_pipeline.operations.pages.readable_urls import readable_url
-from seo_pipeline.operations.reports import HistoryEntry
 from seo_pipeline.operations.signals import words
 
 
@@ -66,12 +65,3 @@ def _show_search(page: PageReport) -> None:
     if kept_out := page["kept_out"]:
         until = f"until its content changes, or `seo-pipeline release {quote(page['page'])}`"
         say(f"  a rule keeps it noindex since {kept_out['since'][:10]}, {until}", "yellow")
-
-
-def show_history(steps: list[HistoryEntry]) -> None:
-    """Show events with all that is stored of them, for a job's full record."""
-    for step in steps:
-        facts = {"job": step["job"], "revision": step["revision"], **step["detail"]}
-        facts |= {"by": step["by"], "run": step["run_id"]}
-        said = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
-        say(f"  {step['at'][:19]}  {step['event']:<12} {said}")

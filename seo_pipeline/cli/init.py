@@ -10,7 +10,6 @@ from typer import Argument, Option
 from seo_pipeline.cli.output import say, warn
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.first_site.choices import Choices
-from seo_pipeline.operations.first_site.scaffold import schema_text, write_example, write_site_for
 
 
 def _choice(metavar: str, text: str, *names: str) -> Any:
@@ -57,6 +56,8 @@ def init(
     - Source: the largest sheet or list of records, and the keys that it needs. Subtotals, and the
       drafts in a shop's or blog's export, get no page.
     """
+    from seo_pipeline.operations.first_site.scaffold import write_example, write_site_for
+
     settings = {"sheet": sheet, "encoding": encoding}
     choices = Choices(
         key=key or (),
@@ -98,4 +99,6 @@ def schema() -> None:
     language server completes and explains keys, and marks slips. After an upgrade, renew it with
     `seo-pipeline schema > site.schema.json`.
     """
+    from seo_pipeline.operations.first_site.scaffold import schema_text
+
     typer.echo(schema_text(), nl=False)

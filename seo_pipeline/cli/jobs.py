@@ -1,4 +1,4 @@
-"""`seo-pipeline jobs`: the queue."""
+"""The commands under `jobs`."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -6,17 +6,17 @@ from typing import Annotated
 from typer import Argument, Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.explain import show_history
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.operations import queue
 from seo_pipeline.operations.queue import JobFilter
-from seo_pipeline.operations.reports import Decided
+from seo_pipeline.operations.reports import Decided, HistoryEntry
 from seo_pipeline.operations.workspace import Worker
 
-app = options.App(help="Read, retry and cancel jobs.", no_args_is_help=True)
+app = App(help="Read, retry and cancel jobs.")
 
 
 Statuses = Annotated[
@@ -41,7 +41,7 @@ def list_jobs(
     status: Statuses = None,
     error_class: ErrorClass = None,
     locale: options.Locale = None,
-    limit: int = Option(100, min=0, metavar="N", help="For each site."),
+    limit: int = Option(100, min=0, callback=options.capped, metavar="N", help="For each site."),
 ) -> None:
     """List each page's latest job, by default unless it succeeded.
 
@@ -94,7 +94,15 @@ def _show_job(job: queue.JobReport) -> None:
             if isinstance(value, dict):
                 value = "; ".join(f"{key}: {part}" for key, part in value.items())
             say(f"  {name.replace('_', ' '):<20} {value}")
-    show_history(job["attempt_log"])
+    _show_attempts(job["attempt_log"])
+
+
+def _show_attempts(steps: list[HistoryEntry]) -> None:
+    for step in steps:
+        facts = {"job": step["job"], "revision": step["revision"], **step["detail"]}
+        facts |= {"by": step["by"], "run": step["run_id"]}
+        said = ", ".join(f"{name} {value}" for name, value in facts.items() if value)
+        say(f"  {step['at'][:19]}  {step['event']:<12} {said}")
 
 
 def _decision(verb: str, decide: Callable[[Worker, JobFilter], Decided]) -> Callable[..., None]:

@@ -10,12 +10,13 @@ from rich.filesize import decimal
 from typer import Argument, Option
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import plural, report, say, warn
 from seo_pipeline.config.project import load_what_loads
 from seo_pipeline.operations import ledgers
 from seo_pipeline.operations.ledgers import BackupReport, LedgerReport, RestoreReport
 
-app = options.App(help="Back up, restore or switch the project's ledger.", no_args_is_help=True)
+app = App(help="Back up, restore or switch the project's ledger.")
 
 File = Annotated[Path, Argument(metavar="FILE", help="The backup.")]
 

@@ -1,12 +1,13 @@
 """The command `locales extract`."""
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import exit_on_errors, report_sites, say
 from seo_pipeline.config.project import load_project
 from seo_pipeline.domain.errors import listed
 from seo_pipeline.operations.locales import extraction
 
-app = options.App(help="Keep the translations of templates' own words.", no_args_is_help=True)
+app = App(help="Keep the translations of templates' own words.")
 
 
 @app.command()
@@ -20,7 +21,7 @@ def extract(shared: options.Shared) -> None:
     """
     project = load_project(shared.project)
     sites = extraction.extract(project, project.select(shared.site))
-    errors = [] if shared.site else [str(error) for error in project.broken.values()]
+    errors = shared.load_errors(project)
     report_sites(sites, shared.json, _show, errors=errors)
     exit_on_errors(errors, shared.json, failed=False)
 

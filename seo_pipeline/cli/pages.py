@@ -5,6 +5,7 @@ import sys
 from typer import Option
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import exit_on_errors, plural, say, stream_json
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.plain_text import plain
@@ -14,7 +15,7 @@ from seo_pipeline.operations.pages.page_search import Question
 from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.signals.words import figure
 
-app = options.App(help="List the sites' pages.", no_args_is_help=True)
+app = App(help="List the sites' pages.")
 
 
 @app.command("list")
@@ -66,7 +67,7 @@ def list_pages(
         else:
             _show(sites, with_figures)
         sys.stdout.flush()
-        errors = [] if shared.site else workspace.load_errors()
+        errors = shared.load_errors(workspace.project)
     exit_on_errors(errors, as_json=False, failed=False)
 
 

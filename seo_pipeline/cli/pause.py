@@ -65,7 +65,9 @@ def resume(
     shared: options.Deciding,
     reason: options.Reason = "",
     ramp: str = Option("5m", metavar="DURATION", help="Time to full speed."),
-    canary: int = Option(0, min=0, metavar="N", help="Go on only if N pages publish well."),
+    canary: int = Option(
+        0, min=0, callback=options.capped, metavar="N", help="Go on only if N pages publish well."
+    ),
     hold_deploys: bool = Option(False, "--hold-deploys", help="Hold deploys until `deploy`."),
 ) -> None:
     """Check that it is safe, then restart work.

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import (
     plural,
     report,
@@ -24,7 +25,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import review
 from seo_pipeline.operations.workspace import Worker
 
-app = options.App(help="Read and decide on the pages that wait for a person.", no_args_is_help=True)
+app = App(help="Read and decide on the pages that wait for a person.")
 
 Check = Annotated[str | None, Option(metavar="NAME", help="The pages that this check flagged.")]
 Revision = Annotated[
@@ -38,7 +39,7 @@ def list_pages(
     check: Check = None,
     locale: options.Locale = None,
     live: bool = Option(False, "--live", help="Findings on published pages instead."),
-    limit: int = Option(100, min=0, metavar="N", help="For each site."),
+    limit: int = Option(100, min=0, callback=options.capped, metavar="N", help="For each site."),
 ) -> None:
     """List the pages in review, with their counts by cause.
 
@@ -190,6 +191,8 @@ def edit(
     The edit outlasts a change of template. When the page's facts change, the page returns to review
     as `outdated_edit`, and the edited one stays live.
     """
+    if body_file and body is not None:
+        raise InputError("give --body or --body-file, not both")
     body = read_text(body_file) if body_file else body
     given = {"title": title, "description": description, "body": body}
     fields = {name: text for name, text in given.items() if text is not None}

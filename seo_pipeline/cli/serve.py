@@ -10,11 +10,11 @@ import typer
 from typer import Option
 
 from seo_pipeline.cli import options
+from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import Exit, complain, plural, say
-from seo_pipeline.config.broker import BrokerUnavailable, broker_url
-from seo_pipeline.config.console import DEFAULT_PORT, console_url
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, has_project, load_project
+from seo_pipeline.config.services import CONSOLE_PORT, BrokerUnavailable, broker_url, console_url
 from seo_pipeline.config.variables import BROKER_VARIABLE, CONSOLE_VARIABLE, TOKEN_VARIABLE
 from seo_pipeline.domain import ports
 from seo_pipeline.domain.errors import InputError
@@ -23,7 +23,7 @@ from seo_pipeline.operations.workspace import open_workspace
 
 _STAGE = options.with_choices("Default: every stage.", Stage)
 
-app = options.App(help="Run one of the parts that `up` starts together.", no_args_is_help=True)
+app = App(help="Run one of the parts that `up` starts together.")
 
 
 def _watch_for_stop() -> Callable[[], bool]:
@@ -62,7 +62,7 @@ def up(
     project: options.Project = None,
     port: int = Option(3000, min=1, max=65535, metavar="N", help="Dagster's port."),
     console_port: int | None = Option(
-        None, min=1, max=65535, metavar="N", help=f"Default: {DEFAULT_PORT}, or else a free one."
+        None, min=1, max=65535, metavar="N", help=f"Default: {CONSOLE_PORT}, or else a free one."
     ),
 ) -> None:
     """Start Dagster and the console, on loopback.
@@ -95,7 +95,7 @@ def up(
         if console_port:
             ports.require_free(console_port, "--console-port")
         console = [sys.executable, "-m", "seo_pipeline", "console"]
-        console_port = console_port or ports.spare_port(DEFAULT_PORT, besides=port)
+        console_port = console_port or ports.spare_port(CONSOLE_PORT, besides=port)
         console += ["--port", str(console_port)]
         console += ["--dagster-url", f"http://{ports.LOOPBACK}:{port}"]
         os.environ.setdefault(CONSOLE_VARIABLE, f"http://{ports.LOOPBACK}:{console_port}")
@@ -186,7 +186,7 @@ def console(
     host: str = Option(
         "127.0.0.1", metavar="ADDRESS", help=f"Any but loopback needs `{TOKEN_VARIABLE}`."
     ),
-    port: int = Option(DEFAULT_PORT, min=0, max=65535, metavar="N", help="0 takes a free one."),
+    port: int = Option(CONSOLE_PORT, min=0, max=65535, metavar="N", help="0 takes a free one."),
     dagster_url: str | None = Option(
         None, metavar="URL", help="The Dagster UI, for links to runs."
     ),

@@ -1,4 +1,4 @@
-"""Commands that report on sites."""
+"""The command `status`, and the parts of it that `run` and `plan` also show."""
 
 from collections.abc import Mapping
 from itertools import islice
@@ -7,7 +7,6 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import counted, plural, report_sites, say, show_causes, show_notices
 from seo_pipeline.operations.formats import money, span
-from seo_pipeline.operations.plans.plan_preview import PlanReport
 from seo_pipeline.operations.status.metrics import Numbers
 from seo_pipeline.operations.status.needs import Need
 from seo_pipeline.operations.status.report import (
@@ -84,12 +83,12 @@ def _show_status(name: str, site: ExplainedStatus | UnplannedStatus) -> None:
     if site["planned"] is False:
         say(f"{name}: not run yet", "bold")
     else:
-        _show_flow(name, site)
-        _show_locales(site, with_gaps=True)
+        _show_counts(name, site)
+        _show_locales(site, with_untranslated=True)
         _show_numbers(site["numbers"])
-        _show_record(site)
+        _show_latest(site)
         show_notices(site["notices"])
-        _show_pages(site)
+        _show_warnings_and_causes(site)
     _show_needs(site["needs"])
     if site["planned"] and not site["needs"]:
         say("  nothing needs a person", "green")
@@ -97,18 +96,18 @@ def _show_status(name: str, site: ExplainedStatus | UnplannedStatus) -> None:
 
 def show_site(name: str, site: ExplainedStatus) -> None:
     """Show where a run has left a site."""
-    _show_flow(name, site)
-    _show_locales(site, with_gaps=False)
+    _show_counts(name, site)
+    _show_locales(site, with_untranslated=False)
     if deploy := site["last_deploy"]:
         say(f"  last deploy: {deploy['id']} {deploy['status']}, begun {deploy['started_at']}")
-    _show_pages(site)
+    _show_warnings_and_causes(site)
     _show_needs(site["needs"])
 
 
-def _show_flow(name: str, site: SiteStatus) -> None:
+def _show_counts(name: str, site: SiteStatus) -> None:
     mode = site["mode"].replace("_", " ")
     say(f"{name}: {mode}, {plural(site['published'], 'page')} published", "bold")
-    _show_brakes(site)
+    _show_pause_and_backpressure(site)
     say(f"  jobs: {counted(site['jobs']) or 'none'}")
     if site["waiting_for"]:
         say(f"  pending, by what they wait for: {counted(site['waiting_for'])}")
@@ -126,7 +125,7 @@ def _show_flow(name: str, site: SiteStatus) -> None:
         )
 
 
-def _show_locales(site: SiteStatus, *, with_gaps: bool) -> None:
+def _show_locales(site: SiteStatus, *, with_untranslated: bool) -> None:
     for code, own in site["locales"].items():
         jobs = {"waiting": own["waiting"], "in review": own["in_review"], "failed": own["failed"]}
         rest = counted({**jobs, "untranslated": own["untranslated"]})
@@ -134,13 +133,15 @@ def _show_locales(site: SiteStatus, *, with_gaps: bool) -> None:
         if own["dropped"]:
             published = f"no longer in site.yaml; {own['published']:,} still published"
         say(f"  locale {code}: {published}{rest and ', '}{rest}")
-        if with_gaps:
+        if with_untranslated:
             first = dict(islice(own["causes"].items(), _UNTRANSLATED_SHOWN))
-            show_gaps(first, own["untranslated"], own["fallbacks"])
+            show_untranslated(first, own["untranslated"], own["fallbacks"])
             show_missing_messages(code, own["missing_messages"])
 
 
-def show_gaps(causes: Mapping[str, str], untranslated: int, fallbacks: Mapping[str, int]) -> None:
+def show_untranslated(
+    causes: Mapping[str, str], untranslated: int, fallbacks: Mapping[str, int]
+) -> None:
     """Show what a locale lacks: some of its untranslated pages, and the cells that fall back."""
     for page, cause in causes.items():
         say(f"    untranslated {page}  {cause}", "yellow")
@@ -162,7 +163,7 @@ def show_missing_messages(code: str, count: int | None) -> None:
         say(f"    {lacks}; run `seo-pipeline locales extract`, then translate there", "yellow")
 
 
-def _show_record(site: SiteStatus) -> None:
+def _show_latest(site: SiteStatus) -> None:
     latest = site["latest"]
     for name in ("plan", "run", "audit", "deploy"):
         if last := latest[name]:
@@ -188,7 +189,7 @@ def _show_needs(needs: list[Need]) -> None:
         say(f"    {need['next_step']}.")
 
 
-def _show_pages(site: ExplainedStatus) -> None:
+def _show_warnings_and_causes(site: ExplainedStatus) -> None:
     for warning in site["warnings"]:
         say(f"  warning: {warning}", "yellow")
     show_causes(site["causes"])
@@ -211,7 +212,7 @@ def _show_numbers(numbers: Numbers) -> None:
             say(f"  {name}: {text}")
 
 
-def _show_brakes(site: SiteStatus) -> None:
+def _show_pause_and_backpressure(site: SiteStatus) -> None:
     backpressure = site["backpressure"]
     if control := site["control"]:
         reason = control["reason"] or "resumed"
@@ -225,9 +226,3 @@ def _show_brakes(site: SiteStatus) -> None:
         say(f"  at {backpressure['speed']:.0%} of full speed: {why}", "yellow")
     for stage, reason in backpressure["backed_up"].items():
         say(f"  {stage} is slowed: {reason}", "yellow")
-
-
-def show_hold(summary: PlanReport) -> None:
-    for reason in summary["held_because"]:
-        say(f"  held by the change guard: {reason}", "yellow")
-    say("  `seo-pipeline plan` lists the pages, and `seo-pipeline confirm` releases them.")

@@ -8,7 +8,16 @@ import typer
 from typer import Argument, Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import Exit, counted, err, plural, report, say, say_lines
+from seo_pipeline.cli.output import (
+    Exit,
+    counted,
+    err,
+    plural,
+    report,
+    say,
+    say_lines,
+    show_findings,
+)
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import trial
 from seo_pipeline.operations.formats import money
@@ -96,7 +105,6 @@ def _show_page(page: trial.TriedPage, current: trial.TriedPage | None) -> None:
         if not (current and current["sections"][name]["key"] == section["key"]):
             for part in section["parts"]:
                 say_lines(f"    {part['name']}: {textwrap.indent(part['text'], ' ' * 6).lstrip()}")
-    for finding in page["findings"]:
-        say("    {check} ({severity}), {field}: {message}".format_map(finding), "yellow")
+    show_findings(page["findings"])
     for field, cause in page["errors"].items():
         say(f"    {field}: {cause}", "red")

@@ -18,7 +18,7 @@ from seo_pipeline.config.values import (
     SettingError,
     Settings,
     Text,
-    variable_name,
+    Variable,
 )
 
 HookEvent = Literal["deploy", "live", "paused", "held", "dead_lettered"]
@@ -40,10 +40,6 @@ def _http_url(text: str) -> str:
         return str(AnyHttpUrl(text))
     except ValidationError:
         raise ValueError("must be an http:// or https:// URL") from None
-
-
-_NOT_A_NAME = "must be the name of an environment variable, not its value"
-Variable = Annotated[Text, variable_name(_NOT_A_NAME)]
 
 
 class Hook(Settings):

@@ -20,8 +20,6 @@ KINDS = {
 }
 """The registry of destinations. A kind's module is imported when a site names it."""
 
-URL_PATTERN = r"^https?://[^@?#\s]+$"
-
 Host = Literal["netlify", "cloudflare", "nginx", "apache"]
 Format = Literal["html", "markdown", "json"]
 

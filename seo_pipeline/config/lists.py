@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from seo_pipeline.config.values import (
     Columns,
@@ -14,7 +14,7 @@ from seo_pipeline.config.values import (
     Settings,
     Text,
     added_later,
-    as_switch,
+    switch_or,
 )
 
 MAX_LIST_ITEMS = 10_000
@@ -114,17 +114,7 @@ class Children(Settings):
     """
 
 
-def _children_switch(children: object) -> object:
-    if isinstance(children, dict):
-        return Children.model_validate(children)
-    if isinstance(children, Children):
-        return children
-    if (switch := as_switch(children)) is None:
-        raise ValueError("must be true, false or a mapping with order_by, per_page or template")
-    return Children() if switch else False
-
-
-ChildrenSetting = Annotated[Children | Literal[False], BeforeValidator(_children_switch)]
+ChildrenSetting = Annotated[Children | Literal[False], switch_or(Children, off=False)]
 
 
 def _feed_path(url: str) -> str:

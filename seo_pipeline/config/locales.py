@@ -13,7 +13,6 @@ from seo_pipeline.config.lists import PageList
 from seo_pipeline.config.pages import PageType, Parent
 from seo_pipeline.config.urls import Urls
 from seo_pipeline.config.values import JsonObject, SettingError, Settings, Text
-from seo_pipeline.domain.errors import suggest
 from seo_pipeline.domain.pages import translated_type
 from seo_pipeline.domain.rows import Values
 
@@ -103,30 +102,6 @@ def with_usual_codes(given: object) -> object:
             raise SettingError(f"is the same locale as {code}", written)
         locales[code] = {} if settings is None else settings
     return locales
-
-
-def check_locales(locales: Mapping[str, Locale], types: Mapping[str, PageType]) -> None:
-    """`locales` has the default language first."""
-    _, *others = locales.values()
-    for place, locale in enumerate(others):
-        for other in others[:place]:
-            inner, outer = sorted((f"{own.prefix.lower()}/" for own in (locale, other)), key=len)
-            if outer.startswith(inner):
-                cause = f"{locale.prefix} overlaps {other.prefix}, the prefix of {other.language}"
-                raise SettingError(cause, "locales", locale.language, "prefix")
-    for name, own in types.items():
-        needed = {("parent",): own.parent} | {("refs", n): r for n, r in own.refs.items() if r.wait}
-        for keys, link in needed.items():
-            for code in locales if link else ():
-                if link and own.is_in(code) and not types[link.type].is_in(code):
-                    remedy = f"add {code} to that type's `locales`, or leave it out of this one's"
-                    cause = f"{link.type!r} has no pages in {code}; {remedy}"
-                    raise SettingError(cause, "page_types", name, *keys)
-
-
-def check_known(code: str, locales: Mapping[str, Locale], *keys: str | int) -> None:
-    if code.lower() not in map(str.lower, locales):
-        raise SettingError(f"the site has no locale {code!r}; {suggest(code, locales)}", *keys)
 
 
 def original(column: str) -> str:

@@ -9,9 +9,11 @@ from seo_pipeline.config.values import (
     Count,
     Duration,
     JsonObject,
+    PlainUrl,
     SettingError,
     Settings,
     Text,
+    Variable,
     added_later,
 )
 
@@ -94,9 +96,9 @@ class Model(Settings):
     """The protocol. `openai` serves any compatible server."""
     model: Text
     """The provider's name for it."""
-    base_url: str | None = Field(None, pattern=r"^https?://[^@?#\s]+$")
+    base_url: PlainUrl | None = None
     """Where to send requests. Default: the provider's."""
-    api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    api_key_env: Variable | None = None
     """The variable that holds the key. Default: the provider's usual one.
 
     That is `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`, and only at the provider's own address. Keys

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from seo_pipeline.config.checks import Checks
 from seo_pipeline.config.lists import Children, ChildrenSetting, PageList
@@ -331,11 +331,6 @@ class PageType(Settings):
         if stage == Stage.VALIDATE and self.sections and claims and claims.model:
             return [claims.model]
         return [section.model for section in self.sections.values()] if stage == Stage.DRAFT else []
-
-    @field_validator("source", mode="before")
-    @classmethod
-    def _path_alone(cls, source: object) -> object:
-        return {"path": source} if isinstance(source, str) else source
 
     @model_validator(mode="after")
     def _one_identity(self) -> Self:

@@ -1,7 +1,6 @@
-"""Finding and loading a project: its sites, and the settings it takes from the environment."""
+"""Finding and loading a project and its sites."""
 
 import os
-import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import permutations
@@ -16,7 +15,7 @@ from seo_pipeline.config.site_file import SITE_FILE as SITE_FILE
 from seo_pipeline.config.site_file import STATE_FOLDER as STATE_FOLDER
 from seo_pipeline.config.site_file import Site as Site
 from seo_pipeline.config.site_file import Variants, absolute, read_variants
-from seo_pipeline.config.variables import DATABASE_VARIABLE, PROJECT_VARIABLE
+from seo_pipeline.config.variables import PROJECT_VARIABLE
 from seo_pipeline.domain.errors import InputError, suggest
 
 
@@ -167,32 +166,6 @@ def _load_sites(directory: Path) -> tuple[list[Variants], dict[Path, InputError]
         except InputError as error:
             broken[folder] = error
     return sites, broken
-
-
-def database_url() -> str | None:
-    """The PostgreSQL URL from the environment. It holds a password, so errors never show it."""
-    given = os.environ.get(DATABASE_VARIABLE, "").strip()
-    if not given:
-        return None
-    match = re.fullmatch(r"postgres(?:ql)?(?:\+\w+)?://(.*)", given, re.IGNORECASE)
-    if not match:
-        raise InputError(f"{DATABASE_VARIABLE} must start with postgresql://; unset it for SQLite")
-    url = f"postgresql+psycopg2://{match[1]}"
-    if not _is_well_formed(url):
-        form = "postgresql://USER:PASSWORD@HOST:PORT/DATABASE; percent-encode any @ in the password"
-        raise InputError(f"{DATABASE_VARIABLE} is not like {form}")
-    return url
-
-
-def _is_well_formed(url: str) -> bool:
-    # Imported here because a project on SQLite should not wait for it to load its settings.
-    from sqlalchemy import exc, make_url
-
-    try:
-        # A bare @ puts the rest of the password in the host name, which drivers print.
-        return "@" not in (make_url(url).host or "")
-    except (exc.ArgumentError, ValueError):
-        return False
 
 
 def _site_folders(directory: Path) -> list[Path]:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.values import (
@@ -105,11 +105,6 @@ class Search(Settings):
     @property
     def has_sources(self) -> bool:
         return bool(self.console or self.source or self.logs)
-
-    @field_validator("source", mode="before")
-    @classmethod
-    def _path_alone(cls, source: object) -> object:
-        return {"path": source} if isinstance(source, str) else source
 
     @model_validator(mode="after")
     def _fits(self) -> Self:

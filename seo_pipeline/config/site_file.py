@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from seo_pipeline.config.destinations import CustomSettings
 from seo_pipeline.config.document import Lines, line_of, parse_yaml
 from seo_pipeline.config.environments import Environment, Environments
-from seo_pipeline.config.messages import explain
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.text import read_text
+from seo_pipeline.config.validation_errors import explain
 from seo_pipeline.domain.errors import InputError
 
 SITE_FILE = "site.yaml"

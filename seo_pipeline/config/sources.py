@@ -231,6 +231,11 @@ class Source(Settings):
         unset = [key for key in ("url", "url_env", "poll") if getattr(self, key) is None]
         return {key: value for key, value in stored.items() if key not in unset}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _path_alone(cls, given: object) -> object:
+        return {"path": given} if isinstance(given, str) else given
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, encoding: str | None) -> str | None:

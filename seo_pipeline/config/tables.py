@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import model_validator
 
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.sources import Source
@@ -32,13 +32,6 @@ class NamedTable(Source):
             cause = "a table cannot read other tables; give it a path, a url or a database_url_env"
             raise SettingError(cause, "table" if self.table else "query")
         return self
-
-
-def _path_alone(table: Any) -> Any:
-    return {"path": table} if isinstance(table, str) else table
-
-
-TableSetting = Annotated[NamedTable, BeforeValidator(_path_alone)]
 
 
 def source_name(table_name: str) -> str:

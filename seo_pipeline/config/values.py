@@ -26,6 +26,7 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d)")
 _LONGEST_DURATION_DAYS = 36500
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
+_PLAIN_URL = r"https?://[^@?#\s]+"
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -76,6 +77,22 @@ def as_switch(value: object) -> bool | None:
     return _SWITCHES.get(str(value).lower()) if isinstance(value, str | bool) else None
 
 
+def switch_or(block: type[Settings], *, off: object) -> BeforeValidator:
+    """Let a block also be `true`, for its defaults, or `false`, which is kept as `off`."""
+
+    def read(given: object) -> object:
+        if isinstance(given, dict):
+            return block.model_validate(given)
+        if given is None or isinstance(given, block):
+            return given
+        if (switch := as_switch(given)) is None:
+            keys = ", ".join(block.model_fields)
+            raise ValueError(f"must be true, false or a mapping with {keys}")
+        return block() if switch else off
+
+    return BeforeValidator(read)
+
+
 def parse_duration(text: object) -> float:
     """Return the seconds in a duration such as `30s`, to the millisecond."""
     match = _DURATION.fullmatch(str(text).strip())
@@ -118,6 +135,12 @@ def variable_name(cause: str) -> AfterValidator:
         return name
 
     return AfterValidator(check)
+
+
+def _plain_url(url: str) -> str:
+    if not re.fullmatch(_PLAIN_URL, url):
+        raise ValueError("must be an http:// or https:// URL with no password, query or space")
+    return url
 
 
 def _safe_name(name: str) -> str:
@@ -173,6 +196,15 @@ Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_filled), _WRITT
 Argument = Annotated[str, BeforeValidator(_as_text), AfterValidator(_without_nul), _WRITTEN_AS_TEXT]
 Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(_safe_name)]
 """Safe in a folder's name, a PAGE argument and (with - as _) a Dagster name."""
+Variable = Annotated[
+    Text, variable_name("must be the name of an environment variable, not its value")
+]
+PlainUrl = Annotated[
+    str,
+    AfterValidator(_plain_url),
+    WithJsonSchema({"type": "string", "pattern": f"^{_PLAIN_URL}$"}),
+]
+"""A server's address, which is stored and shown, and so may hold no secret."""
 Expression = Annotated[
     str,
     BeforeValidator(_as_expression),

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from seo_pipeline.config.broker import broker_url
 from seo_pipeline.config.bundled import default_dagster_yaml
 from seo_pipeline.config.caps import dagster_settings, run_limit, stage_caps
-from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.config.project import Project
+from seo_pipeline.config.services import broker_url, database_url
 from seo_pipeline.config.variables import CONNECTIONS_VARIABLE
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.database import POOL_SIZE, Ledger

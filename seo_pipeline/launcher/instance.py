@@ -11,7 +11,8 @@ from filelock import FileLock
 
 from seo_pipeline.config.caps import dagster_settings
 from seo_pipeline.config.environments import chosen_environment
-from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.config.project import Project
+from seo_pipeline.config.services import database_url
 from seo_pipeline.domain.atomic_files import replace_text
 from seo_pipeline.ledger.database import Ledger, url_of
 from seo_pipeline.ledger.db import faults

@@ -7,7 +7,7 @@ import gc
 from importlib import import_module
 
 from seo_pipeline.config.environments import chosen_environment
-from seo_pipeline.config.project import database_url
+from seo_pipeline.config.services import database_url
 from seo_pipeline.orchestration.compat.quick_storage import speed_up_storage
 from seo_pipeline.orchestration.executors import uses_celery
 

@@ -19,7 +19,8 @@ import sqlalchemy as sa
 from filelock import FileLock
 
 from seo_pipeline.config.environments import chosen_environment
-from seo_pipeline.config.project import Project, database_url
+from seo_pipeline.config.project import Project
+from seo_pipeline.config.services import database_url
 from seo_pipeline.domain.clock import SYSTEM_CLOCK, Clock
 from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger import migrations, note

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import dagster as dg
 
-from seo_pipeline.config.console import console_url
+from seo_pipeline.config.services import console_url
 from seo_pipeline.domain.faults import in_a_line
 from seo_pipeline.domain.jobs import BROKEN, PLAN, Stage, Status
 from seo_pipeline.domain.plain_text import plain

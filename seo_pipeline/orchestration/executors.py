@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from seo_pipeline.config.broker import broker_url
+from seo_pipeline.config.services import broker_url
 from seo_pipeline.config.variables import BROKER_VARIABLE
 from seo_pipeline.domain.errors import InputError
 

@@ -5,7 +5,7 @@ import re
 import dagster as dg
 from pydantic import Field
 
-from seo_pipeline.config.console import console_url
+from seo_pipeline.config.services import console_url
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.reports import HistoryEntry

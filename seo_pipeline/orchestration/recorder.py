@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import dagster as dg
 
-from seo_pipeline.config.console import console_url
+from seo_pipeline.config.services import console_url
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.jobs import LINEAGE, PLAN, Stage
 from seo_pipeline.domain.plain_text import plain

@@ -167,3 +167,17 @@ def test_a_page_that_an_earlier_release_left_controls_in_is_made_again(project, 
     site = command(project, "plan", "--json").site
     changed = [own["page"] for own in site["pages"]["changed"] if own["page"].startswith("town")]
     assert (changed, site["moved"]) == (["town/1"], 0)
+
+
+def test_a_huge_count_means_all(project, driver):
+    driver.plan()
+    huge = "9" * 25
+    for words in ("plan", "jobs list", "review list", "deploys list", "search report"):
+        assert command(project, *words.split(), "--limit", huge).code == 0, words
+    command(project, "pause", "--reason", "to resume")
+    assert command(project, "resume", "--canary", huge).code == 0
+
+
+def test_an_edit_takes_one_body(project, driver):
+    done = command(project, "review", "edit", "town/1", "--body", "a", "--body-file", "b.html")
+    assert (done.code, "--body or --body-file, not both" in done.err) == (2, True)

@@ -2,7 +2,8 @@ import traceback
 
 import pytest
 
-from seo_pipeline.config.project import database_url, load_project
+from seo_pipeline.config.project import load_project
+from seo_pipeline.config.services import database_url
 from seo_pipeline.domain.errors import InputError
 
 

@@ -108,6 +108,8 @@ def test_bad_base_url(write_site, url):
         ("timezone: Europe\n", 11, "not a time zone"),
         ("language: en_US\n", 11, "not a language tag"),
         ("home: index.html\n", 11, "true, false or"),
+        ("models: {a: {provider: openai, model: m, api_key_env: sk-1}}\n", 11, "not its value"),
+        ("destination: {kind: s3, bucket: b, endpoint_url: s3.example}\n", 11, "https:// URL"),
         ("vars:\n  a:\n  - 1\n  - .nan\n", 14, "JSON cannot hold"),
         ("vars: {a: 99999999999999999999}\n", 11, "64 bits"),
         ("vars: {a: !!binary aGk=}\n", 11, "!!binary"),

@@ -6,8 +6,8 @@ from contextlib import closing
 import dagster as dg
 import pytest
 
-from seo_pipeline.config.project import database_url as configured_url
 from seo_pipeline.config.project import load_project
+from seo_pipeline.config.services import database_url as configured_url
 from seo_pipeline.config.variables import DATABASE_VARIABLE
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.launcher.instance import open_instance

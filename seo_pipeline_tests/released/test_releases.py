@@ -11,8 +11,8 @@ import pytest
 import sqlalchemy as sa
 import yaml
 
-from seo_pipeline.config.project import database_url as configured_url
 from seo_pipeline.config.project import load_project
+from seo_pipeline.config.services import database_url as configured_url
 from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import schema

@@ -5,10 +5,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
-from pydantic import Field
-
-from seo_pipeline.config.destinations import URL_PATTERN, Capabilities, FileSettings
-from seo_pipeline.config.values import Text, added_later
+from seo_pipeline.config.destinations import Capabilities, FileSettings
+from seo_pipeline.config.values import PlainUrl, Text, added_later
 from seo_pipeline.destinations.s3.headers import CacheControl
 from seo_pipeline.domain.clock import Clock
 from seo_pipeline.domain.errors import InputError
@@ -31,7 +29,7 @@ class S3Settings(FileSettings):
 
     With `atlas`, `/a/b/` is the key `atlas/a/b/index.html`.
     """
-    endpoint_url: str | None = Field(None, pattern=URL_PATTERN)
+    endpoint_url: PlainUrl | None = None
     """Any S3-compatible server. Default: AWS.
 
     It is addressed by path.

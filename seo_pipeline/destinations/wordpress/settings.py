@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from seo_pipeline.config.destinations import POST_STORE, URL_PATTERN, DestinationSettings
-from seo_pipeline.config.values import JsonObject, Text
+from seo_pipeline.config.destinations import POST_STORE, DestinationSettings
+from seo_pipeline.config.values import JsonObject, PlainUrl, Text, Variable
 from seo_pipeline.domain.clock import Clock
 
 
@@ -21,14 +21,14 @@ class WordPressSettings(DestinationSettings):
     The theme supplies the layout, so `layout`, `home`, `robots` and `sitemap` do not apply. Set
     `base_url` to WordPress's address plus `under`.
     """
-    url: str = Field(pattern=URL_PATTERN)
+    url: PlainUrl
     """WordPress's address.
 
     It takes application passwords only over https, or in a `local` environment.
     """
     username: Text
     """The account to publish as."""
-    password_env: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
+    password_env: Variable
     """The variable that holds its application password."""
     post_type: Text = "page"
     """The type of the posts.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seo_pipeline.config.site import LANGUAGE_TAG
+from seo_pipeline.config.top_level import LANGUAGE_TAG
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.first_site import features, shops
 from seo_pipeline.operations.first_site import vocabulary as words

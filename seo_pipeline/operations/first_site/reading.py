@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from seo_pipeline.config.messages import explain
 from seo_pipeline.config.sources import Source
+from seo_pipeline.config.validation_errors import explain
 from seo_pipeline.domain.errors import InputError, listed
 from seo_pipeline.operations.first_site.blanks import find_empty_words
 from seo_pipeline.operations.first_site.choices import NONE, Choices

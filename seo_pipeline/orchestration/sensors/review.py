@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from seo_pipeline.config.console import console_url
+from seo_pipeline.config.services import console_url
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.db import counters
 from seo_pipeline.operations.records import readiness

@@ -7,8 +7,8 @@ import pytest
 from dagster import DagsterEventType, Definitions, Failure, RunRequest, asset, multiprocess_executor
 
 from seo_pipeline import build_definitions
-from seo_pipeline.config.broker import BrokerUnavailable
 from seo_pipeline.config.project import load_project
+from seo_pipeline.config.services import BrokerUnavailable
 from seo_pipeline.config.variables import BROKER_VARIABLE
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage

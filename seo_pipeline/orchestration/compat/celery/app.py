@@ -10,7 +10,7 @@ from dagster_celery.make_app import make_app
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from seo_pipeline.config.broker import BrokerUnavailable, broker_url
+from seo_pipeline.config.services import BrokerUnavailable, broker_url
 from seo_pipeline.config.variables import BROKER_VARIABLE
 from seo_pipeline.domain.errors import InputError
 

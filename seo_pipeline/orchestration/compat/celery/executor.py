@@ -14,7 +14,7 @@ from dagster_celery.core_execution_loop import core_celery_execution_loop
 from dagster_celery.executor import _submit_task
 
 from seo_pipeline.config.caps import stage_caps
-from seo_pipeline.config.console import console_url
+from seo_pipeline.config.services import console_url
 from seo_pipeline.config.variables import BROKER_VARIABLE
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.compat.celery import app as broker

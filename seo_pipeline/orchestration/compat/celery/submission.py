@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 from celery.exceptions import TaskRevokedError
 
-from seo_pipeline.config.broker import BrokerUnavailable
+from seo_pipeline.config.services import BrokerUnavailable
 from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases

@@ -38,7 +38,7 @@ def import_(
 
     with shared.open() as workspace:
         sites = import_export(workspace, file, ending, shared.person)
-        errors = [] if shared.site else workspace.load_errors()
+        errors = shared.load_errors(workspace.project)
     report_sites(sites, shared.json, _show, errors=errors)
     exit_on_errors(errors, shared.json, failed=False)
 

@@ -1,20 +1,13 @@
-"""The commands `search sync` and `search import`."""
+"""The command `search sync`."""
 
 import typer
 
-from seo_pipeline.cli import options, search_import, search_report
+from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, exit_on_errors, plural, report_sites, say
 from seo_pipeline.operations.signals import search_sync
 from seo_pipeline.operations.signals.words import amounts_read
 
-app = options.App(help="Read search figures, and report on them.", no_args_is_help=True)
 
-
-app.command()(search_report.report)
-app.command("import")(search_import.import_)
-
-
-@app.command()
 def sync(shared: options.Deciding) -> None:
     """Fetch new figures from the sources under `search`.
 
@@ -24,7 +17,7 @@ def sync(shared: options.Deciding) -> None:
     """
     with shared.open() as workspace:
         sites = search_sync.sync_sites(workspace, shared.person)
-        errors = [] if shared.site else workspace.load_errors()
+        errors = shared.load_errors(workspace.project)
     report_sites(sites, shared.json, _show_sync, errors=errors)
     if any(site.is_bad_input for site in sites.values()):
         for error in () if shared.json else errors:

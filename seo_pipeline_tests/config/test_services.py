@@ -2,7 +2,7 @@
 
 import pytest
 
-from seo_pipeline.config.broker import broker_url
+from seo_pipeline.config.services import broker_url
 from seo_pipeline.config.variables import BROKER_VARIABLE, DATABASE_VARIABLE
 from seo_pipeline.domain.errors import InputError
 

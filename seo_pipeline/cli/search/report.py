@@ -24,7 +24,7 @@ def report(
     shared: options.Shared,
     page_type: options.PageType = "",
     locale: options.Locale = None,
-    limit: int = Option(10, min=0, max=10**9, metavar="N", help="Rows of each list."),
+    limit: int = Option(10, min=0, callback=options.capped, metavar="N", help="Rows of each list."),
 ) -> None:
     """Show what was crawled, indexed, seen and clicked, and pages to look at.
 
@@ -46,7 +46,7 @@ def report(
     """
     with shared.open() as workspace:
         sites = of_sites(workspace, page_type, locale, limit)
-        errors = [] if shared.site else workspace.load_errors()
+        errors = shared.load_errors(workspace.project)
         not_run = [name for name in workspace.site_names if name not in sites]
     report_sites(sites, shared.json, partial(_show, limit=limit), errors=errors)
     for name in () if shared.json else not_run:
