@@ -1,4 +1,8 @@
-"""Who may ask what of the console: the host, origin and token checks, and protective headers."""
+"""Who may ask what of the console: the host, origin and token checks, and protective headers.
+
+All visitors share one token, so a reviewer's name is a record and proves nothing. The console
+speaks plain HTTP, and expects a proxy to pass `Host` on and to serve it at `/`.
+"""
 
 import hmac
 import ipaddress
@@ -15,7 +19,7 @@ from seo_pipeline.domain.errors import InputError
 
 SESSION_COOKIE = "seo_pipeline_session"
 INTERRUPTED = "seo_pipeline.interrupted"
-"""Under this key, a request's scope has the address that a signed-out browser posted to."""
+"""Under this key, a request's scope has the address that a logged-out browser posted to."""
 
 # A preview keeps its origin so that its stylesheet is fetched with the login cookie. Without
 # scripts or forms, the origin gives it nothing else.
@@ -76,7 +80,7 @@ class Guard:
         await answer(scope, receive, send_protected)
 
     async def _to_login(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Hand a form to the login screen, which keeps it until its sender has signed in."""
+        """Hand a form to the login screen, which keeps it until its sender has logged in."""
         login = {"path": "/login", "raw_path": b"/login", INTERRUPTED: address_of(Request(scope))}
         await self._app({**scope, **login}, receive, send)
 

@@ -1,4 +1,7 @@
-"""The console's routes. Only a POST changes anything."""
+"""The console's routes. Only a POST changes anything, and no request runs a stage.
+
+The sites are those of the workspace that it was built with, so a new one needs a restart.
+"""
 
 from pathlib import Path
 
@@ -11,13 +14,13 @@ from seo_pipeline.console import (
     controls,
     edit_form,
     history,
+    login,
     metrics,
+    overview,
     pages,
     previews,
     review,
-    screens,
     search,
-    sign_in,
 )
 from seo_pipeline.console.access import Guard
 from seo_pipeline.console.visit import Settings, endpoint
@@ -25,24 +28,24 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations.workspace import Workspace
 
 ROUTES = [
-    ("GET", "/", screens.sites),
+    ("GET", "/", overview.sites),
     ("GET", "/metrics", metrics.metrics),
-    ("GET", "/login", sign_in.form),
-    ("POST", "/login", sign_in.log_in),
-    ("POST", "/logout", sign_in.log_out),
-    ("POST", "/reviewer", sign_in.rename),
-    ("GET", "/sites/{site}/", screens.overview),
+    ("GET", "/login", login.form),
+    ("POST", "/login", login.log_in),
+    ("POST", "/logout", login.log_out),
+    ("POST", "/reviewer", login.rename),
+    ("GET", "/sites/{site}/", overview.screen),
     ("GET", "/sites/{site}/plan", controls.plan),
     ("POST", "/sites/{site}/plan", controls.confirm),
     ("GET", "/sites/{site}/pause", controls.pause_form),
     ("POST", "/sites/{site}/pause", controls.pause_or_resume),
-    ("GET", "/sites/{site}/untranslated", screens.untranslated),
+    ("GET", "/sites/{site}/untranslated", overview.untranslated),
     ("GET", "/sites/{site}/pages", pages.listing),
     ("GET", "/sites/{site}/pages.csv", pages.export),
     ("GET", "/sites/{site}/pages/{page}", history.history),
     ("POST", "/sites/{site}/pages/{page}/release", search.release),
     ("GET", "/sites/{site}/search", search.screen),
-    ("GET", "/sites/{site}/review", review.queue),
+    ("GET", "/sites/{site}/review", review.listing),
     ("POST", "/sites/{site}/review", review.decide_many),
     ("GET", "/sites/{site}/review/{page}", review.one_page),
     ("POST", "/sites/{site}/review/{page}", review.decide_one),

@@ -1,4 +1,4 @@
-"""Stepping in: reading and confirming a held plan, and pausing and resuming a site."""
+"""Reading and confirming a held plan, and pausing and resuming a site."""
 
 from dataclasses import replace
 
@@ -7,8 +7,7 @@ from starlette.responses import Response
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.errors import InputError, Superseded
 from seo_pipeline.operations import pauses
-from seo_pipeline.operations.plans import plan_preview
-from seo_pipeline.operations.plans.held_plan import held_plan
+from seo_pipeline.operations.plans import held_plan
 from seo_pipeline.operations.status import needs
 from seo_pipeline.operations.status.controls import control_report, decisions
 from seo_pipeline.operations.workspace import Workspace
@@ -34,7 +33,7 @@ def _require_settings(visit: Visit) -> None:
 
 def plan(visit: Visit, code: int = 200, refusal: str = "") -> Response:
     with visit.worker.read() as tx:
-        shown = {"held": held_plan(tx), "decisions": decisions(tx)}
+        shown = {"held": held_plan.describe(tx), "decisions": decisions(tx)}
     return visit.show("plan.html", code, refusal=refusal, **shown)
 
 
@@ -42,7 +41,7 @@ def confirm(visit: Visit) -> Response:
     workspace = _this_site(visit)
     try:
         _require_settings(visit)
-        sites = plan_preview.confirm(
+        sites = held_plan.confirm(
             workspace, visit.reviewer, reason=_reason(visit), shown=visit.text("mark")
         )
     except Superseded as error:
@@ -51,7 +50,7 @@ def confirm(visit: Visit) -> Response:
         return plan(visit, 400, f"Nothing was released: {error}")
     if not sites[visit.site_name]["released"]:
         return plan(visit, 409, "Nothing was released: the site's files changed after the hold.")
-    return visit.go()
+    return visit.redirect()
 
 
 def pause_form(visit: Visit, code: int = 200, refusal: str = "") -> Response:
@@ -71,7 +70,7 @@ def pause_or_resume(visit: Visit) -> Response:
         return pause_form(visit, 409, f"Nothing was done: {error}.")
     except InputError as error:
         return pause_form(visit, 400, str(error))
-    return pause_form(visit, 409, trouble) if trouble else visit.go()
+    return pause_form(visit, 409, trouble) if trouble else visit.redirect()
 
 
 def _pause(visit: Visit) -> str | None:

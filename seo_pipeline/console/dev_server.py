@@ -6,11 +6,9 @@ import re
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemLoader
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -18,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from seo_pipeline.console.templating import TEMPLATES
 from seo_pipeline.content.urls import is_list_path, respelled
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable, PageError
 from seo_pipeline.operations.live_preview import LivePreview, Shown
@@ -31,9 +30,6 @@ _LOOKS_PER_STREAM = 10
 """A stream then ends and the browser asks again, so that none holds up a stop or another tab."""
 _NO_STORE = {"cache-control": "no-store"}
 _BODY_END = re.compile(rb"</body\s*>(?!.*</body)|\Z", re.IGNORECASE | re.DOTALL)
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True
-)
 
 
 def build(preview: LivePreview, one_thread: Executor) -> Starlette:
@@ -78,7 +74,7 @@ def _respond(preview: LivePreview, href: str) -> Response:
 def _with_panel(shown: Shown, status: int, version: str) -> Response:
     if not (shown.page or shown.path.endswith(("/", ".html")) or is_list_path(shown.path)):
         return Response(shown.body, status, _NO_STORE, mimetypes.guess_type(shown.path)[0])
-    panel = _TEMPLATES.get_template("dev_panel.html").render(
+    panel = TEMPLATES.get_template("dev_panel.html").render(
         findings=shown.findings, version=version, events=EVENTS_PATH
     )
     body = _BODY_END.sub(lambda end: panel.encode(errors="replace") + end[0], shown.body, count=1)
@@ -86,5 +82,5 @@ def _with_panel(shown: Shown, status: int, version: str) -> Response:
 
 
 def _message(title: str, text: str, status: int, version: str) -> Response:
-    html = _TEMPLATES.get_template("dev_message.html").render(title=title, text=text)
+    html = TEMPLATES.get_template("dev_message.html").render(title=title, text=text)
     return _with_panel(Shown("/", html.encode(errors="replace")), status, version)

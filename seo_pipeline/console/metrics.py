@@ -38,7 +38,12 @@ METRICS = [
     ("review_pages", "gauge", "Pages in review", "page_types.{type}.in_review"),
     ("succeeded_pages", "gauge", "Pages whose latest job succeeded", "page_types.{type}.succeeded"),
     ("failed_pages", "gauge", "Pages that failed or were given up", "page_types.{type}.failed"),
-    ("success_ratio", "gauge", "Succeeded of those and failed", "page_types.{type}.success_rate"),
+    (
+        "success_ratio",
+        "gauge",
+        "Share of ended jobs that succeeded",
+        "page_types.{type}.success_rate",
+    ),
     ("locale_pages", "gauge", "Pages that the plan asks for", "locales.{locale}.pages"),
     ("locale_published_pages", "gauge", "Pages published", "locales.{locale}.published"),
     ("untranslated_pages", "gauge", "Rows that make no page", "locales.{locale}.untranslated"),
@@ -48,7 +53,7 @@ METRICS = [
     ("model_throttled", "counter", "Requests that were throttled", "throttling.{model}.throttled"),
     ("database_write_seconds", "summary", "Time in write transactions", "database_write"),
     ("database_lock_wait_seconds", "summary", "Time waiting to write", "database_lock_wait"),
-    ("awaiting_deploy_pages", "gauge", "Changes that no deploy has taken", "awaiting_deploy"),
+    ("awaiting_deploy_pages", "gauge", "Published changes that are not live", "awaiting_deploy"),
     (
         "oldest_undeployed_seconds",
         "gauge",

@@ -20,7 +20,7 @@ def listing(visit: Visit) -> Response:
     start = visit.number("start") if visit.text("start").isdigit() else 0
     with visit.worker.read() as tx:
         if page := page_search.named(tx, asked.q):
-            return visit.go(f"pages/{page.id}")
+            return visit.redirect(f"pages/{page.id}")
         asked = page_search.understood(tx, asked)
         found = page_search.find(tx, asked, start)
     return visit.show("pages.html", found=found, asked=asdict(asked), start=start)

@@ -12,6 +12,7 @@ from seo_pipeline.console.marks import doubted, marked_text
 from seo_pipeline.console.visit import Visit, whole_number
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.operations import review
+from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.locales import locale_choice
 from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.pages.page_search import SCREENFUL
@@ -28,10 +29,11 @@ def _filters(visit: Visit, tx: Transaction) -> tuple[str | None, str | None]:
 
 
 def _kept(visit: Visit) -> dict[str, str]:
+    """Return the filters that links and redirects carry on."""
     return {name: visit.text(name) for name in ("check", "locale")}
 
 
-def queue(visit: Visit) -> Response:
+def listing(visit: Visit) -> Response:
     with visit.worker.read() as tx:
         check, locale = _filters(visit, tx)
         listed = review.listing(tx, check, visit.number("after"), SCREENFUL + 1, locale)
@@ -39,7 +41,7 @@ def queue(visit: Visit) -> Response:
         locales = review.by_locale(tx, check) if tx.site.config.locales else {}
     filters = {"check": check, "locale": locale, "locales": locales, "seen": seen}
     more = len(listed) > SCREENFUL
-    return visit.show("queue.html", **shown, **filters, more=more, notice=_notice(visit))
+    return visit.show("review_list.html", **shown, **filters, more=more, notice=_notice(visit))
 
 
 def one_page(visit: Visit, refusal: str | None = None, code: int = 200) -> Response:
@@ -92,7 +94,7 @@ def _decide_one(visit: Visit) -> Response:
     if not decided.done:
         return one_page(visit, "; ".join([*decided.skipped, *decided.notes]), 409)
     if action in ("edit", "regenerate"):
-        return visit.go(f"review/{page_id}", **_kept(visit))
+        return visit.redirect(f"review/{page_id}", **_kept(visit))
     following = _next_url(visit, shown["job"], page_id, did=action, n=1)
     return Response(status_code=303, headers={"location": following})
 
@@ -118,10 +120,10 @@ def decide_many(visit: Visit) -> Response:
     else:
         decided = _decide(visit, targets)
     if not (decided.skipped or decided.notes):
-        return visit.go("review", **_kept(visit), did=action, n=decided.done)
-    lines = [f"{_pages(n)} refused: {reason}." for reason, n in decided.skipped.items()]
-    lines += [f"{_pages(n)} left alone: {reason}." for reason, n in decided.notes.items()]
-    heading = f"{_DONE[action]} {decided.done:,} of {_pages(len(targets))}"
+        return visit.redirect("review", **_kept(visit), did=action, n=decided.done)
+    lines = [f"{plural(n, 'page')} refused: {reason}." for reason, n in decided.skipped.items()]
+    lines += [f"{plural(n, 'page')} left alone: {reason}." for reason, n in decided.notes.items()]
+    heading = f"{_DONE[action]} {decided.done:,} of {plural(len(targets), 'page')}"
     return visit.show("message.html", 409 if decided.skipped else 200, heading=heading, lines=lines)
 
 
@@ -155,8 +157,4 @@ def _next_url(visit: Visit, job_id: int, page_id: int, **query: object) -> str:
 
 def _notice(visit: Visit) -> str | None:
     done = _DONE.get(visit.text("did"))
-    return done and f"{done} {_pages(visit.number('n'))}."
-
-
-def _pages(n: int) -> str:
-    return f"{n:,} page{'' if n == 1 else 's'}"
+    return done and f"{done} {plural(visit.number('n'), 'page')}."

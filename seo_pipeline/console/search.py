@@ -40,4 +40,4 @@ def release(visit: Visit) -> Response:
             raise InputError(f"No rule keeps {page.name} out of search now.")
     for reason in rollback.release(visit.worker, [page.id]).skipped:
         raise InputError(f"{page.name} was not released: {reason}.")
-    return visit.go(f"pages/{page.id}")
+    return visit.redirect(f"pages/{page.id}")

@@ -1,30 +1,18 @@
 """A trial as one HTML file, with each prompt's text in a column and the doubted words marked."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from seo_pipeline.console.marks import doubted, marked_html
+from seo_pipeline.console.templating import TEMPLATES
 from seo_pipeline.content.templates.markdown import section_html
 from seo_pipeline.domain.edits import SECTION
-from seo_pipeline.operations.formats import money
 from seo_pipeline.operations.trial import Part, TrialReport
-
-_HERE = Path(__file__).parent
 
 
 def as_html(report: TrialReport) -> str:
-    jinja = Environment(
-        loader=FileSystemLoader([_HERE / "templates", _HERE / "static"]),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    jinja.filters |= {"marked": _marked, "money": money, "n": "{:,.0f}".format}
-    return jinja.get_template("trial.html").render(report)
+    return TEMPLATES.get_template("trial.html").render(report, marked=_marked)
 
 
 def _marked(part: Part, findings: Iterable[Mapping[str, str]]) -> Markup:

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
-import jinja2
-import orjson
 from markupsafe import Markup
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
@@ -18,14 +15,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from seo_pipeline.console.access import address_of
-from seo_pipeline.content.locales.languages import direction, language_name
-from seo_pipeline.domain.clock import SYSTEM_CLOCK
+from seo_pipeline.console.templating import TEMPLATES
+from seo_pipeline.content.locales.languages import direction
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
 from seo_pipeline.domain.pages import Page
-from seo_pipeline.operations.formats import money, span
 from seo_pipeline.operations.pages import page_search
-from seo_pipeline.operations.pages.readable_urls import readable_url
-from seo_pipeline.operations.signals import words as search_words
 from seo_pipeline.operations.status import report
 from seo_pipeline.operations.workspace import Transaction, Worker, Workspace
 
@@ -34,53 +28,12 @@ _LARGEST_FORM = 20_000_000
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,18}")
 
 
-def _cell(value: object) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return orjson.dumps(value).decode()
-
-
-def _ago(stamp: str) -> str:
-    seconds = SYSTEM_CLOCK.time() - datetime.fromisoformat(stamp).timestamp()
-    return "just now" if seconds < 60 else f"{span(seconds // 60 * 60)} ago"
-
-
-def _compact(number: int) -> str:
-    for sign, size in (("M", 10**6), ("k", 10**3)):
-        if number >= size:
-            return f"{number / size:g}{sign}"
-    return str(number)
-
-
 def _in_language(code: str) -> Markup:
     return Markup('lang="%s" dir="%s"') % (code, direction(code))
 
 
 def _in_any_language(_code: str) -> Markup:
     return Markup('dir="auto"')
-
-
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("seo_pipeline.console"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.globals["search_words"] = search_words
-_templates.filters.update(
-    ago=_ago,
-    cell=_cell,
-    compact=_compact,
-    figure=search_words.figure,
-    language=lambda code: language_name(code, in_english=True),
-    readable=readable_url,
-    span=span,
-    money=money,
-    n=lambda number: f"{number:,}",
-    words=lambda name: str(name).replace("_", " "),
-    percent=lambda share: "–" if share is None else f"{share:.1%}".replace(".0%", "%"),
-)
 
 
 @dataclass(frozen=True)
@@ -142,7 +95,7 @@ class Visit:
         given = urlencode({name: value for name, value in query.items() if value})
         return f"/sites/{quote(self.site_name)}/{path}" + (f"?{given}" if given else "")
 
-    def go(self, path: str = "", **query: object) -> Response:
+    def redirect(self, path: str = "", **query: object) -> Response:
         return RedirectResponse(self.url(path, **query), 303)
 
     def show(self, template: str, code: int = 200, /, **values: Any) -> Response:
@@ -155,9 +108,10 @@ class Visit:
         return self.show_alone(template, code, navigation=navigation, lang=lang, **values)
 
     def show_alone(self, template: str, code: int = 200, /, **values: Any) -> Response:
+        """Render a screen without a site's navigation, and so without reading the ledger."""
         shared = {"visit": self, "url": self.url, "dagster": self.settings.dagster_url}
         shared["environment"] = self.workspace.ledger.environment
-        html = _templates.get_template(template).render({"navigation": None}, **shared, **values)
+        html = TEMPLATES.get_template(template).render({"navigation": None}, **shared, **values)
         return HTMLResponse(html.encode(errors="replace"), code)
 
 

@@ -68,7 +68,7 @@ def test_a_manager_sees_trouble_arrive_and_steps_in(project, driver, serve, brow
     tab.keyboard.press("/")
     expect(tab.get_by_role("searchbox")).not_to_be_focused()
     tab.locator(".menu summary").click()
-    tab.get_by_role("button", name="Sign out").click()
+    tab.get_by_role("button", name="Log out").click()
     tab.goto("/sites/towns/")
     expect(tab.get_by_role("heading")).to_have_text("Log in")
 

@@ -1,8 +1,13 @@
-// Keys, dialogs and refreshing. Every decision is a plain form post.
+// Keys, dialogs and preview frames. Every decision is a plain form post.
+// It loads first, and the other scripts use its `one` and `all`.
 
 const one = (selector, root = document) => root.querySelector(selector);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const ticks = () => all("input[name=page]");
+
+// WCAG 2.1.4: speech input and stray keys must not approve pages, so shortcuts can be turned off.
+const SHORTCUTS = "seo-pipeline:shortcuts";
+const shortcutsAreOff = () => localStorage.getItem(SHORTCUTS) === "off";
 
 function openDialog(dialog) {
   const scope = one("select[name=scope]");
@@ -43,10 +48,10 @@ function onKey(event) {
   // Enter on a tick would submit the bulk form by its first button, which approves.
   if (event.key === "Enter" && event.target.matches("#bulk input, #bulk select")) event.preventDefault();
   const typing = event.target.matches("textarea, input:not([type=checkbox])");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || shortcutsAreOff()) return;
   const control = all("[data-key]").find((element) => element.dataset.key === event.key);
   if (event.key === "j" || event.key === "k") moveInList(event.key === "j" ? 1 : -1);
-  else if (event.repeat) return; // a held key must not approve page after page
+  else if (event.repeat) return; // a key that stays down must not approve page after page
   else if (event.key === "x") event.target.closest("[data-row]")?.querySelector("input")?.click();
   else if (control?.matches("input")) control.focus();
   else if (control) control.click();
@@ -57,6 +62,7 @@ function onKey(event) {
 function onClick({ target }) {
   const opener = target.closest("[data-open]");
   if (opener) openDialog(document.getElementById(opener.dataset.open));
+  if (target.matches("[data-skip]")) Object.assign(one("main"), { tabIndex: -1 }).focus();
   if (target.matches("[data-close]")) target.closest("dialog").close();
   if (target.matches("[data-all]")) for (const tick of ticks()) tick.checked = target.checked;
   if (target.matches("[data-all], input[name=page]")) one("select[name=scope]").value = "chosen";
@@ -86,35 +92,13 @@ function onFrameLoad(frame) {
   history.href = `${history.dataset.history}?${new URLSearchParams({ q: address.value })}`;
 }
 
-async function refresh() {
-  const main = one("main[data-refresh]");
-  if (!main) return;
-  await new Promise((resume) => setTimeout(resume, 1000 * main.dataset.refresh));
-  try {
-    if (!document.hidden) await replaceIfChanged(main);
-    document.body.classList.remove("offline");
-  } catch {
-    document.body.classList.add("offline");
-  }
-  refresh();
-}
-
-async function replaceIfChanged(main) {
-  const response = await fetch(location.href);
-  if (!response.ok) throw new Error(response.statusText);
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  const state = (element) => element.dataset.state ?? element.innerHTML;
-  const inUse = one("dialog[open]") || !getSelection().isCollapsed;
-  if (inUse || state(one("main", fresh)) === state(main)) return;
-  // Its buttons and frames change with the page's state, so the whole is replaced.
-  const focusedKey = document.activeElement.dataset.key;
-  one("#screens")?.replaceWith(one("#screens", fresh));
-  main.replaceWith(one("main", fresh));
-  if (focusedKey) one(`main [data-key="${focusedKey}"]`)?.focus();
-}
-
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 document.addEventListener("load", ({ target }) => target.matches?.("iframe") && onFrameLoad(target), true);
 all("iframe").forEach(onFrameLoad); // one may have loaded before this script ran
-refresh();
+
+const shortcuts = one("#shortcuts");
+if (shortcuts) {
+  shortcuts.checked = !shortcutsAreOff();
+  shortcuts.addEventListener("change", () => localStorage.setItem(SHORTCUTS, shortcuts.checked ? "on" : "off"));
+}

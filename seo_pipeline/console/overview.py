@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from seo_pipeline.console import chart
+from seo_pipeline.console import published_chart
 from seo_pipeline.console.visit import Visit
 from seo_pipeline.domain.jobs import BROKEN, LEASED, Status
 from seo_pipeline.operations.locales.locale_status import planned_locales, with_messages
@@ -13,17 +13,19 @@ def sites(visit: Visit) -> Response:
     planned = visit.workspace.planned_sites()
     if len(planned) == len(visit.workspace.sites) == 1 and not visit.workspace.project.broken:
         visit.site_name = planned[0].config.name
-        return visit.go()
+        return visit.redirect()
     sites = project_status(visit.workspace)
     return visit.show_alone("sites.html", sites=sites, errors=visit.workspace.load_errors())
 
 
-def overview(visit: Visit) -> Response:
+def screen(visit: Visit) -> Response:
     status = status_of(visit.worker)
     with visit.worker.read() as tx:
         config = tx.site.config
     stages = {stage: _stage(by_status) for stage, by_status in status["stages"].items()}
-    return visit.show("overview.html", status=status, config=config, stages=stages, chart=chart)
+    return visit.show(
+        "overview.html", status=status, config=config, stages=stages, chart=published_chart
+    )
 
 
 def untranslated(visit: Visit) -> Response:
