@@ -9,6 +9,7 @@ from seo_pipeline.operations.pages.explain import PageReport
 from seo_pipeline.operations.pages.explain import explain as explain_page
 from seo_pipeline.operations.pages.history_words import narrate
 from seo_pipeline.operations.pages.readable_urls import readable_url
+from seo_pipeline.operations.phrases import place_of
 from seo_pipeline.operations.signals import words
 
 
@@ -36,7 +37,7 @@ def _show_page(page: PageReport) -> None:
     if page["pinned"]:
         say("  pinned until its inputs change, or `seo-pipeline release`")
     if source := page["source"]:
-        say(f"  from {source['path']}, row {source['row']}")
+        say(f"  from {place_of(source)}")
     say(f"  in partition {page['partition']}")
     for other in page["versions"]:
         if other["page"] != page["page"] or other["state"].startswith("untranslated"):

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
-from seo_pipeline.cli.output import plural, report, report_decisions, report_sites, say
+from seo_pipeline.cli.output import report, report_decisions, report_sites, say
+from seo_pipeline.operations.formats import plural
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status

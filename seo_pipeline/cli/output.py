@@ -13,6 +13,7 @@ from rich.text import Text
 from seo_pipeline.domain import faults
 from seo_pipeline.domain.plain_text import escaped_json, plain, plain_lines
 from seo_pipeline.operations.reports import Decided
+from seo_pipeline.operations.formats import counted, plural
 
 T = TypeVar("T")
 
@@ -139,10 +140,5 @@ def exit_on_errors(errors: Sequence[str], as_json: bool, failed: bool) -> None:
         raise typer.Exit(Exit.FAILURES)
 
 
-def counted(counts: Mapping[str, int]) -> str:
-    """Write counts like `3 added, 1 ready for review`, leaving out the zeros."""
-    return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)
 
 
-def plural(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

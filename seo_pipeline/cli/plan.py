@@ -9,16 +9,8 @@ import typer
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import (
-    Exit,
-    complain,
-    counted,
-    plural,
-    report_sites,
-    say,
-    show_causes,
-    show_notices,
-)
+from seo_pipeline.cli.output import Exit, complain, report_sites, say, show_causes, show_notices
+from seo_pipeline.operations.formats import counted, plural
 from seo_pipeline.cli.status import show_missing_messages, show_untranslated
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError, NeedsDecision
@@ -27,6 +19,7 @@ from seo_pipeline.operations.plans import plan_preview
 from seo_pipeline.operations.plans.plan_preview import PlanReport
 from seo_pipeline.operations.signals import words
 from seo_pipeline.operations.workspace import Workspace
+from seo_pipeline.operations.plans import held_plan
 
 T = TypeVar("T")
 
@@ -162,14 +155,14 @@ def confirm(shared: options.Deciding, reason: options.Reason = "") -> None:
     keeps them.
     """
     with shared.open() as workspace:
-        sites = plan_preview.confirm(workspace, shared.person, reason=reason)
+        sites = held_plan.confirm(workspace, shared.person, reason=reason)
     report_sites(sites, shared.json, _show_confirmed)
     if not (sites or shared.json):
         say("No plan is held. `seo-pipeline run` makes one, and says if it is held.")
     raise exit_with((summary["held_because"] for summary in sites.values()), ())
 
 
-def _show_confirmed(name: str, summary: plan_preview.Confirmation) -> None:
+def _show_confirmed(name: str, summary: held_plan.Confirmation) -> None:
     if summary["released"]:
         say(f"{name}: released {changes_in(summary)}. The next run carries it out.")
     else:

@@ -11,7 +11,8 @@ from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
-from seo_pipeline.cli.output import Exit, complain, plural, say
+from seo_pipeline.cli.output import Exit, complain, say
+from seo_pipeline.operations.formats import plural
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, has_project, load_project
 from seo_pipeline.config.services import CONSOLE_PORT, BrokerUnavailable, broker_url, console_url

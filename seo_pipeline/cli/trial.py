@@ -8,16 +8,8 @@ import typer
 from typer import Argument, Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import (
-    Exit,
-    counted,
-    err,
-    plural,
-    report,
-    say,
-    say_lines,
-    show_findings,
-)
+from seo_pipeline.cli.output import Exit, err, report, say, say_lines, show_findings
+from seo_pipeline.operations.formats import counted, plural
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import trial
 from seo_pipeline.operations.formats import money

@@ -1,4 +1,7 @@
-"""A cheap look at whether anything is going on in a project, or is about to."""
+"""A cheap look at whether anything is going on in a project, or is about to.
+
+While nothing is, the daemon ticks its sensors less often, which keeps an idle project cheap.
+"""
 
 import math
 from pathlib import Path

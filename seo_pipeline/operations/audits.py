@@ -1,4 +1,4 @@
-"""Auditing a project's sites on a person's word."""
+"""The command `audit`, over each of a project's sites."""
 
 from dataclasses import dataclass
 

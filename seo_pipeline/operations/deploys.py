@@ -1,4 +1,4 @@
-"""Deploying on a person's word, and the record of past deploys."""
+"""Reports of past deploys and of the next one, and releasing held deploys."""
 
 from typing import TypedDict
 

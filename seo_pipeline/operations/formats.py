@@ -1,6 +1,7 @@
-"""Times, lengths of time and amounts, as reports write them."""
+"""Times, lengths of time, amounts and counts, as reports write them."""
 
 import math
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 
@@ -26,3 +27,12 @@ def money(amount: float) -> str:
     """Write a cost, which has the unit of the models' prices, so that a small one still shows."""
     places = max(2, 1 - math.floor(math.log10(amount))) if amount > 0 else 2
     return f"{amount:,.{places}f}"
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """Write counts like `3 added, 1 ready for review`, leaving out the zeros."""
+    return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)

@@ -1,4 +1,4 @@
-"""Pause and resume."""
+"""Pause and resume. A pause is reported as done only once no write can still land."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace

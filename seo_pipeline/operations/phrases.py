@@ -1,4 +1,4 @@
-"""The words that an operator reads about a job."""
+"""Why a job is where it is, in the words that commands, the console and Dagster all show."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.ledger.queue import deadlocks
 from seo_pipeline.operations.formats import optional_timestamp
 from seo_pipeline.operations.locales.locale_choice import code_of
-from seo_pipeline.operations.reports import JobSummary, OfType
+from seo_pipeline.operations.reports import JobSummary, OfType, SourceRow
 
 UNDEPLOYED = "its last change awaits a deploy"
 MISSING = "the last audit did not find it; `seo-pipeline audit --repair` writes it again"
@@ -102,3 +102,8 @@ def summarize(record: Any, mode: Mode, config: SiteConfig) -> JobSummary:
         "error_class": record.error_class,
         "reason": reason(record, mode),
     }
+
+
+def place_of(source: SourceRow) -> str:
+    """A job with no input, such as one that takes a page down, has no row's number."""
+    return f"{source['path']}, row {source['row']}" if source["row"] else source["path"]

@@ -1,4 +1,7 @@
-"""Renders a site's files from the ledger as publishing would, whatever the destination."""
+"""Renders a site's files from the ledger as publishing would, whatever the destination.
+
+This is the console's preview. `live_preview` renders from the files as they are now.
+"""
 
 from dataclasses import replace
 

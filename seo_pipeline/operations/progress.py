@@ -1,9 +1,9 @@
-"""Where a site has work, for those who start runs."""
+"""Where a site has work, and whether its last plan stopped, for those who start runs."""
 
 from collections.abc import Collection, Iterable, Sequence
 
 from seo_pipeline.destinations import open_destination
-from seo_pipeline.domain.jobs import BROKEN, PAGE_STAGES, RUNNABLE, Stage, Status
+from seo_pipeline.domain.jobs import PAGE_STAGES, RUNNABLE, Stage, Status
 from seo_pipeline.ledger.catalog import pages, versions
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.sites import SiteState
@@ -19,8 +19,6 @@ from seo_pipeline.stages import sitemap
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.publish.shared_files import was_emptied
 from seo_pipeline.stages.worker import Worker
-
-NEEDS_ATTENTION = (*sorted(BROKEN), Status.READY_FOR_REVIEW, Status.PENDING)
 
 
 def runnable_by_stage(tx: Transaction) -> dict[str, int]:
@@ -66,7 +64,7 @@ def plan_error(worker: Worker) -> str | None:
 
 
 def stranger(worker: Worker) -> str | None:
-    """Return the mark at which the site has stopped for a person's decision, if it has."""
+    """Return the unknown owner's mark, or the like, at which planning stopped for a decision."""
     site = _site_state(worker)
     return site.stranger if site else None
 

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from seo_pipeline.domain.jobs import Job
+from seo_pipeline.domain.jobs import Job, Status
 
 EXAMPLES = 5
 """A report names this many pages for each kind of trouble."""
+NEEDS_ATTENTION = (Status.FAILED, Status.DEAD_LETTERED, Status.READY_FOR_REVIEW, Status.PENDING)
+"""Jobs in these statuses are named in reports, in this order."""
 
 
 class OfType(TypedDict):

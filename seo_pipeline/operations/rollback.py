@@ -1,4 +1,7 @@
-"""Rollback, unpublish and release: a person's own changes, made at once and even while paused."""
+"""Rollback, unpublish and release: a person's own changes, made at once and even while paused.
+
+Only revisions go back. A page that moved keeps its URL, and the layout is no part of a revision.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Mapping

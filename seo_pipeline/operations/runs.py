@@ -1,4 +1,4 @@
-"""The rules of one `run`: which pages it covers, what it queues first, and when it has failed."""
+"""The command `run`: which pages it covers, what it queues first, and when it has failed."""
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.jobs import BROKEN

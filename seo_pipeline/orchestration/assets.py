@@ -1,4 +1,8 @@
-"""A site's assets from the plan to the deploy."""
+"""A site's assets from the plan to the deploy.
+
+A run for each page would be far too slow, so a partition is a stable set of pages, and each step
+calls its stage once for a range of partitions.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Asset checks for all that needs a person: input, pages that are set aside, and pauses.
+"""Asset checks for all that needs a person: input, pages that cannot go on, and pauses.
 
 They are judged from the ledger alone, so a run, a sensor or the UI's button gives the same result.
 """
@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import dagster as dg
 
-from seo_pipeline.config.services import console_url
 from seo_pipeline.domain.faults import in_a_line
 from seo_pipeline.domain.jobs import BROKEN, PLAN, Stage, Status
 from seo_pipeline.domain.plain_text import plain
@@ -110,7 +109,7 @@ BY_STAGE: dict[str, list[Check]] = {
         Check(
             "no_blocked_pages",
             _WARN,
-            "Fails while any page waits for a cell, another page, a date, a retry or a limit.",
+            "Fails while any page waits for a cell, a page, a date, a retry, a limit or a model.",
             partial(_pages_in, [Status.PENDING], "Pages that wait"),
         ),
         Check(
@@ -212,7 +211,7 @@ def _checks_of(site: str, stage: str) -> dg.AssetChecksDefinition:
     def checks(
         context: dg.AssetCheckExecutionContext, seo_project: ProjectResource
     ) -> Iterator[dg.AssetCheckResult]:
-        console = context.run.tags.get(names.CONSOLE_TAG) or console_url()
+        console = metadata.console_url_of(context.run)
         with seo_project.open(site) as workspace, workspace.ledger.read(site) as tx:
             results = [dg.AssetCheckResult(**outcome) for outcome in _outcomes(tx, stage, console)]
         wanted = {key.name for key in context.selected_asset_check_keys}

@@ -5,10 +5,9 @@ from pydantic import Field
 
 from seo_pipeline.config.values import parse_duration
 from seo_pipeline.operations import pauses
-from seo_pipeline.operations.plans import plan_preview
+from seo_pipeline.operations.plans import held_plan
 from seo_pipeline.operations.workspace import Workspace
-from seo_pipeline.orchestration import names
-from seo_pipeline.orchestration.jobs import one_op_job
+from seo_pipeline.orchestration.jobs import control_job
 from seo_pipeline.orchestration.partitions import register_partitions
 from seo_pipeline.orchestration.recorder import Recorder
 from seo_pipeline.orchestration.resources import ProjectResource
@@ -22,19 +21,19 @@ class Decision(dg.Config):
 class Pause(Decision):
     reason: str = Field(description="Why; `status` and the sensors show it.")
     only_deploy: bool = Field(False, description="Pause deploys alone.")
-    drain: bool = Field(False, description="Also wait for work in hand.")
+    drain: bool = Field(False, description="Also wait for the jobs that workers have leased.")
 
 
 class Resume(Decision):
     reason: str = Field("", description="Why; it is recorded.")
     ramp: str = Field("5m", description="Time to full speed; 0s for at once.")
-    canary: int = Field(0, ge=0, description="Publish this many pages first.")
+    canary: int = Field(0, ge=0, description="Publish this many pages first, as a canary.")
     hold_deploys: bool = Field(False, description="Hold deploys until `seo-pipeline deploy`.")
 
 
 def pause(context: dg.OpExecutionContext, config: Pause, seo_project: ProjectResource) -> None:
     """Stop new work. Succeeds once nothing public can change."""
-    with seo_project.open(config.site, to_pause=True) as workspace:
+    with seo_project.open(config.site, despite_errors=True) as workspace:
         report = pauses.pause(
             workspace,
             config.by,
@@ -78,7 +77,7 @@ def resume(context: dg.OpExecutionContext, config: Resume, seo_project: ProjectR
 def confirm(context: dg.OpExecutionContext, config: Decision, seo_project: ProjectResource) -> None:
     """Release the plan that the change guard is holding, and only that one."""
     with seo_project.open(config.site) as workspace:
-        sites = plan_preview.confirm(workspace, config.by, context.run.run_id)
+        sites = held_plan.confirm(workspace, config.by, context.run.run_id)
         for name in sites:
             worker = workspace.worker(workspace.project.sites[name], context.run.run_id)
             register_partitions(context.instance, worker)
@@ -98,8 +97,4 @@ def _update_checks(context: dg.OpExecutionContext, workspace: Workspace) -> None
 
 
 def control_jobs() -> list[dg.JobDefinition]:
-    first = {names.PRIORITY_TAG: str(names.CONTROL_PRIORITY)}
-    return [
-        one_op_job(f"seo_{action.__name__}", action, {names.CONTROL_TAG: action.__name__, **first})
-        for action in (pause, resume, confirm)
-    ]
+    return [control_job(action.__name__, action) for action in (pause, resume, confirm)]

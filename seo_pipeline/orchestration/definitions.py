@@ -1,4 +1,4 @@
-"""A project as Dagster definitions."""
+"""A project as Dagster definitions. Building them reads `site.yaml`, and writes nothing."""
 
 import os
 import warnings

@@ -1,4 +1,7 @@
-"""The materializations of a site's `deploy`."""
+"""The materializations of a site's `deploy`.
+
+Dagster follows no edge from 100 partitions or more, so on such a site this never shows as unsynced.
+"""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -15,7 +18,7 @@ from seo_pipeline.orchestration import metadata, names
 from seo_pipeline.orchestration.compat import lineage
 from seo_pipeline.orchestration.metadata import Console, Metadata
 
-_MOST_UNTOLD = 100
+_MOST_UNRECORDED = 100
 _NO_DEPLOY = "none"
 _NOTHING_DEPLOYED = {"pages": 0, "added": 0, "changed": 0, "removed": 0}
 
@@ -39,15 +42,17 @@ def materializations(
         tags = {**upstream, **lineage.version_tags(version)}
         return dg.AssetMaterialization(key, summary, {"summary": summary, **said}, tags=tags)
 
-    live = [one for one in deploys.recent(tx, _MOST_UNTOLD) if one.status == deploys.SUCCEEDED]
-    told = lineage.latest_version(instance, key)
-    untold = list(takewhile(lambda deploy: deploy.id != told, live))
-    if untold == live and told != _NO_DEPLOY:  # this instance's record begins here
-        untold = live[: len(made or ()) or 1]
-    if untold or not (live or made is not None):
+    live = [
+        past for past in deploys.recent(tx, _MOST_UNRECORDED) if past.status == deploys.SUCCEEDED
+    ]
+    recorded = lineage.latest_version(instance, key)
+    unrecorded = list(takewhile(lambda deploy: deploy.id != recorded, live))
+    if unrecorded == live and recorded != _NO_DEPLOY:  # this instance's record begins here
+        unrecorded = live[: len(made or ()) or 1]
+    if unrecorded or not (live or made is not None):
         return [
-            event(one.id, f"Deploy {one.id} is live.", describe(tx, one, console))
-            for one in reversed(untold)
+            event(deploy.id, f"Deploy {deploy.id} is live.", describe(tx, deploy, console))
+            for deploy in reversed(unrecorded)
         ]
     version = live[0].id if live else _NO_DEPLOY
     return [event(version, "Nothing was left to deploy.", _NOTHING_DEPLOYED)]

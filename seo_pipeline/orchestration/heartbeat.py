@@ -1,4 +1,8 @@
-"""A run's heartbeat is a lease in the ledger. The reaper ends our runs that have lost theirs."""
+"""A run's heartbeat is a lease in the ledger. The reaper ends our runs that have lost theirs.
+
+Dagster leaves a run STARTED when its process is killed along with the daemon, and such a run would
+keep its place under the caps for good.
+"""
 
 import math
 import secrets

@@ -1,4 +1,8 @@
-"""A site's jobs. Those of one stage carry its tag, which `dagster.yaml` caps."""
+"""A site's jobs. Those of one stage carry its tag, which `dagster.yaml` caps.
+
+Materialize, asset backfills, `run` and the later steps of a run of several stages escape the tags,
+so every step also takes one of the stage's slots in the ledger.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,6 +27,12 @@ def one_op_job(name: str, action: Callable[..., None], tags: dict[str, str]) -> 
         step()
 
     return made
+
+
+def control_job(name: str, action: Callable[..., None]) -> dg.JobDefinition:
+    """Make a job of the whole project, which goes ahead of all others in the run queue."""
+    tags = {names.CONTROL_TAG: name, names.PRIORITY_TAG: str(names.CONTROL_PRIORITY)}
+    return one_op_job(f"seo_{name}", action, tags)
 
 
 def asset_jobs(config: SiteConfig, executor: dg.ExecutorDefinition) -> list[Any]:

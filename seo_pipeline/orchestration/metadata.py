@@ -6,11 +6,13 @@ from urllib.parse import quote, urlencode
 
 import dagster as dg
 
+from seo_pipeline.config.services import console_url
 from seo_pipeline.domain import faults
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.records.deploys import DeployRecord
 from seo_pipeline.operations.records.page_lines import MOST_LINES, PageLine
 from seo_pipeline.operations.records.partitions import PartitionRecord
+from seo_pipeline.orchestration import names
 
 Metadata = dict[str, Any]
 
@@ -26,8 +28,13 @@ def cause_table(causes: Sequence[faults.Cause]) -> dg.TableMetadataValue:
     return table(["problem"], [[faults.in_a_line(cause)] for cause in causes[:MOST_LINES]])
 
 
+def console_url_of(run: dg.DagsterRun) -> str:
+    """A Celery worker may lack the variable that its run's process had."""
+    return run.tags.get(names.CONSOLE_TAG) or console_url()
+
+
 class Console:
-    """A site's part of the console."""
+    """Links to a site's screens in the console."""
 
     def __init__(self, url: str, site: str) -> None:
         self._pages = f"{url}/sites/{quote(site)}/pages"

@@ -2,6 +2,10 @@
 
 A site's runs take turns at this, and each goes from the plan down. So no partition is ever
 recorded before the one that it is made from, and Dagster's staleness stays true.
+
+Each transaction that moves a job raises its partition's version in the ledger, and a version is
+noted as reported only after its event is stored. So a record that a crash prevented is still owed,
+and any later run can make it.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -11,7 +15,6 @@ from typing import Any, NamedTuple
 
 import dagster as dg
 
-from seo_pipeline.config.services import console_url
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.jobs import LINEAGE, PLAN, Stage
 from seo_pipeline.domain.plain_text import plain
@@ -38,10 +41,10 @@ _PARTITIONS_AT_ONCE = 200
 _SPENDING = ("calls", "input_tokens", "output_tokens", "cost")
 
 
-class _Found(NamedTuple):
+class _StageWork(NamedTuple):
     span: Span
-    own: dict[int, Work]
-    to_tell: dict[int, Work]
+    in_run: dict[int, Work]
+    to_record: dict[int, Work]
     """This adds what was done outside the run."""
 
 
@@ -52,16 +55,16 @@ class Recorder:
         self._context, self._worker, self._site = context, worker, worker.site_name
         self._instance, self._run_id = context.instance, context.run.run_id
         self._first_event = self._start_of_run()
-        self._url = context.run.tags.get(names.CONSOLE_TAG) or console_url()
+        self._url = metadata.console_url_of(context.run)
         self.console = Console(self._url, self._site)
         self.plan_lines: list[PageLine] = []
         """These are the lines of the plan's partitions, once they are recorded."""
-        self._found: dict[str, _Found] = {}
+        self._work_by_stage: dict[str, _StageWork] = {}
 
     def step(self, stage: str, keys: Collection[str], stopped: str | None = None) -> None:
         """Record a step's partitions, and any others that it took in. Say why some are not done."""
         with self._turn():
-            work = {} if stage == PLAN else self._work(stage).own
+            work = {} if stage == PLAN else self._work(stage).in_run
             asked = {part.id for part in self._partitions.values() if part.key in keys}
             touched = asked | work.keys()
 
@@ -109,7 +112,7 @@ class Recorder:
                     )
                 ):
                     self._context.log_event(event)
-                    self._shows_checks = True
+                    self._has_hidden_checks = True
                 self._mark_reported(Stage.DEPLOY, due.get(Stage.DEPLOY, {}))
 
     def sources(self, polled: Collection[str] = ()) -> None:
@@ -130,12 +133,13 @@ class Recorder:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        worker, self._shows_checks = self._worker, False
+        """Take the site's turn at recording, and restore the checks that new events hide."""
+        worker, self._has_hidden_checks = self._worker, False
         with ExitStack() as stack:
             name, term = f"{self._site}:record", worker.site.config.queue.lease
             worker.retry_on_outage(lambda: stack.enter_context(worker.lease_any([name], term)))
             yield
-            if self._shows_checks:
+            if self._has_hidden_checks:
                 self.checks()
 
     def _materialize(self, stage: str, changed: Mapping[int, int]) -> None:
@@ -163,7 +167,7 @@ class Recorder:
                 self.plan_lines += record.lines if stage == PLAN else ()
             log_events(self._context, events)
             self._mark_reported(stage, {r.partition.id: changed[r.partition.id] for r in batch})
-        self._shows_checks |= stage in checks.BY_STAGE
+        self._has_hidden_checks |= stage in checks.BY_STAGE
 
     def _observe(self, stage: str, obstacles: Mapping[int, str]) -> None:
         key = names.asset_key(self._site, stage)
@@ -203,15 +207,15 @@ class Recorder:
             )
             yield self._read(describe)
 
-    def _work(self, stage: str) -> _Found:
-        def find(tx: Transaction) -> _Found:
+    def _work(self, stage: str) -> _StageWork:
+        def find(tx: Transaction) -> _StageWork:
             span = Span(self._first_event, page_changes.last_event_id(tx), self._run_id)
-            own = partitions.work_in(tx, stage, span)
-            return _Found(span, own, own | partitions.untold_work(tx, stage, span))
+            in_run = partitions.work_in(tx, stage, span)
+            return _StageWork(span, in_run, in_run | partitions.unrecorded_work(tx, stage, span))
 
-        if stage not in self._found:
-            self._found[stage] = self._read(find)
-        return self._found[stage]
+        if stage not in self._work_by_stage:
+            self._work_by_stage[stage] = self._read(find)
+        return self._work_by_stage[stage]
 
     @cached_property
     def _partitions(self) -> dict[int, Partition]:

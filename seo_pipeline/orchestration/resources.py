@@ -34,9 +34,12 @@ class ProjectResource(dg.ConfigurableResource):  # type: ignore[type-arg]
     directory: str = Field(description="The folder that holds `site.yaml`, or the sites' folders.")
 
     @contextmanager
-    def open(self, site: str | None = None, *, to_pause: bool = False) -> Iterator[Workspace]:
-        """Faults that are the user's to mend leave it as a `Failure` that says only the cause."""
-        opening = open_with_last_plans if to_pause else open_workspace
+    def open(self, site: str | None = None, *, despite_errors: bool = False) -> Iterator[Workspace]:
+        """Faults that are the user's to mend leave it as a `Failure` that says only the cause.
+
+        With `despite_errors`, a site whose file does not load goes by its last plan.
+        """
+        opening = open_with_last_plans if despite_errors else open_workspace
         if THIS_PROCESS.has_project:
             opened = opening(Path(self.directory), site, create=True)
         else:

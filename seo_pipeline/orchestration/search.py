@@ -14,6 +14,7 @@ from seo_pipeline.orchestration import freshness, metadata, names
 from seo_pipeline.orchestration.metadata import Metadata
 from seo_pipeline.orchestration.resources import ProjectResource
 from seo_pipeline.orchestration.search_plot import plot
+from seo_pipeline.orchestration.upstream import asset_of
 
 SEARCH_DESCRIPTION = "What search engines have crawled, indexed, shown and sent, by page and day."
 NOTHING_TO_SYNC = "The site has not been run yet, so search figures have no pages to go to."
@@ -59,7 +60,7 @@ def search_assets(config: SiteConfig) -> Iterator[dg.AssetsDefinition]:
 def upstream_of(config: SiteConfig) -> list[dg.AssetKey]:
     """The deploy is not among them, or each one would mark the figures as unsynced."""
     source = config.search.source
-    return [dg.AssetKey.from_user_string(source.asset)] if source and source.asset else []
+    return [key] if source and (key := asset_of(source)) else []
 
 
 def _quota_wait(report: SyncReport, now: float) -> float | None:

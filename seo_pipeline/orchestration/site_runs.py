@@ -45,7 +45,7 @@ def is_at_work(instance: dg.DagsterInstance, site: str) -> bool:
     return bool(compat.open_backfills(instance)) or SiteRuns(instance, site, 0).any_active
 
 
-def _broke(record: dg.RunRecord) -> bool:
+def _calls_for_backoff(record: dg.RunRecord) -> bool:
     """Bad input is not tried again, so mending it need not wait."""
     run = record.dagster_run
     return not (run.is_success or names.BAD_INPUT_TAG in run.tags)
@@ -80,7 +80,7 @@ class SiteRuns:
     def backing_off(self, task: str, rules: Backoff, fruitless: int = 0) -> str | None:
         """Say why not to try yet, after runs that failed or that were `fruitless`."""
         ended = self.ended(task)
-        failed = len(list(takewhile(_broke, ended)))
+        failed = len(list(takewhile(_calls_for_backoff, ended)))
         if not (ended and (tries := min(max(failed, fruitless), _REMEMBERED))):
             return None
         delay = min(rules.max, rules.first * 2 ** (tries - 1))

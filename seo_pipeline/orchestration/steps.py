@@ -10,6 +10,7 @@ from seo_pipeline.domain.jobs import Stage, Status
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.ledger.catalog.plans import FATES, LocaleSummary
 from seo_pipeline.operations import faults, file_watch
+from seo_pipeline.operations.formats import counted
 from seo_pipeline.operations.records.page_lines import MOST_LINES
 from seo_pipeline.operations.retention import prune_if_due
 from seo_pipeline.orchestration import metadata, names, on_worker
@@ -65,12 +66,11 @@ def describe_plan(planned: planner.Planned, recorder: Recorder) -> Metadata:
     summary = planned.summary
     lines = sorted(recorder.plan_lines, key=lambda line: not line.needs_attention)[:MOST_LINES]
     counts = {fate: getattr(summary, fate) for fate in FATES}
-    said = ", ".join(f"{n:,} {fate}" for fate, n in counts.items() if n) or "no changes"
     held = f" It is held: {'; '.join(summary.held_because)}." if summary.held_because else ""
     problems = faults.of_plan(summary)
     notices = [[notice] for notice in summary.notices]
     return {
-        "summary": f"Pages in this plan: {said}.{held}",
+        "summary": f"Pages in this plan: {counted(counts) or 'no changes'}.{held}",
         **metadata.page_table(lines, recorder.console),
         **({"problems": metadata.cause_table(problems)} if problems else {}),
         **({"notices": metadata.table(["notice"], notices)} if notices else {}),

@@ -1,4 +1,7 @@
-"""A site's jobs of one op, which need no partitions to be chosen."""
+"""A site's jobs of one op, which need no partitions to be chosen.
+
+The docstring of each job's function is its description in Dagster's UI.
+"""
 
 from collections.abc import Callable
 

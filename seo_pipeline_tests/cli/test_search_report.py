@@ -10,7 +10,6 @@ import pytest
 from seo_pipeline.domain.search import Origin
 from seo_pipeline.ledger.signals import state
 from seo_pipeline.ledger.signals.urls import Crawl, Inspection
-from seo_pipeline.operations.signals.funnel import STEPS
 from seo_pipeline.operations.signals.words import amounts_read
 from seo_pipeline.stages.search.sync import LAST_SYNC, recording
 from seo_pipeline_tests.support.atlas import Atlas
@@ -34,7 +33,7 @@ def report(project, *options):
 
 
 def steps(funnel):
-    return [funnel[name] for name in STEPS]
+    return [funnel[name] for name in ("live", "crawled", "indexed", "seen", "clicked")]
 
 
 def names(listed):

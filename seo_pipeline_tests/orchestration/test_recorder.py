@@ -8,7 +8,7 @@ from dagster import AssetKey, RunRequest
 from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.operations.records import page_lines, partitions
 from seo_pipeline.orchestration import heartbeat, names
-from seo_pipeline.orchestration.sensors import review
+from seo_pipeline.orchestration.sensors import reconcile
 from seo_pipeline.stages.plan import guard
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.shown import PARTITIONED, lines_of, values_of
@@ -241,7 +241,7 @@ def test_partitions_that_a_failed_run_or_a_wipe_cleared_turn_green_again(bench):
 
 def test_a_run_that_fails_without_a_write_is_noticed_at_once(bench, monkeypatch):
     bench.settle()
-    monkeypatch.setattr(review, "_EVERY", 10**10)
+    monkeypatch.setattr(reconcile, "_EVERY", 10**10)
     bench.tick("work")
     running = bench.record(RunRequest(job_name="towns_alerts"))
     with patch.object(heartbeat, "beating", return_value={running.run_id}):
@@ -296,5 +296,5 @@ def test_a_job_shows_a_pages_history(bench, project, name):
         "drafted",
         "planned",
     ]
-    assert newest[-1]["detail"] == 'name: "Town 5" → "Renamed"'
+    assert newest[-1]["detail"] == 'name changed from "Town 5" to "Renamed"'
     assert said["last_deployed_in"] == bench.shown.records("deploy")[-1].run_id

@@ -37,7 +37,7 @@ def test_only_a_site_with_sources_has_the_asset_and_no_environment_inherits_it(p
     with within("staging"):
         assert has_search(project) == (False, False)
 
-    project.config["search"]["source"]["asset"] = "warehouse/search"
+    project.config["search"]["source"]["asset"] = "warehouse / search"
     project.save()
     theirs = AssetSpec(["warehouse", "search"])
     merged = Definitions.merge(Definitions([theirs]), build_definitions(project.directory))

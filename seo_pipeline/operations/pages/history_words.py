@@ -28,7 +28,7 @@ _HEADLINES: dict[str, str] = {
     EventKind.RETRY_SCHEDULED: "Could not be {done}, and will be tried again",
     EventKind.HANDED_BACK: "Put back in the queue before it was {done}",
     EventKind.RESCUED: "Put back in the queue, as its worker had stopped",
-    EventKind.READY_FOR_REVIEW: "Held {revision} for review",
+    EventKind.READY_FOR_REVIEW: "Sent {revision} to review",
     EventKind.FAILED: "Could not be {done}",
     EventKind.DEAD_LETTERED: "Given up after several tries",
     EventKind.CANCELED: "Canceled{by} before it was {done}",
@@ -44,7 +44,7 @@ _HEADLINES: dict[str, str] = {
     EventKind.RENAMED: "Renamed",
     EventKind.PUBLISHED: "Published {revision}",
     EventKind.UNPUBLISHED: "Taken down",
-    EventKind.PARTIAL: "Written, but it read back otherwise",
+    EventKind.PARTIAL: "Written, but what was read back differs",
     EventKind.WRITE_FAILED: "Could not be written",
     EventKind.SEARCH_SYNCED: "Search figures were read",
 }

@@ -1,4 +1,8 @@
-"""Finding pages by words or URL, by type, status and finding, and by partition or deploy."""
+"""Finding pages by words or URL, by type, status and finding, and by partition or deploy.
+
+A search costs in proportion to its matches, all of which it ranks. The counts beside the filters
+read an index of every page.
+"""
 
 import re
 from collections import Counter

@@ -5,7 +5,6 @@ from typing import Any, TypedDict, cast
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.content import urls
-from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.faults import Cause
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.operations import faults
@@ -48,10 +47,6 @@ class PlanPreview(PlanReport):
     verdicts: list[Verdict]
     suffixed: int
     """This counts the pages whose URL has a suffix, as another page has the one they ask for."""
-
-
-class Confirmation(PlanReport):
-    released: bool
 
 
 def describe_plan(summary: plans.Summary) -> PlanReport:
@@ -119,31 +114,3 @@ def _untranslated(diff: Diff, limit: int) -> list[dict[str, Any]]:
         if not page.redirect_to and len(by_locale[code]) < limit:
             by_locale[code].append({"page": page.name, "locale": code, "cause": page.untranslated})
     return [entry for own in by_locale.values() for entry in own]
-
-
-def confirm(
-    workspace: Workspace,
-    by: str,
-    run_id: str | None = None,
-    *,
-    reason: str = "",
-    shown: str | None = None,
-) -> dict[str, Confirmation]:
-    """Release each plan that waits for a person, and report by site what came of it.
-
-    `shown` is the mark of the plan that the person read. If another is held, or none, this
-    raises `Superseded`.
-    """
-    registered, sites = workspace.ledger.site_names(planned=False), {}
-    for site in (site for site in workspace.sites if site.config.name in registered):
-        worker = workspace.worker(site, run_id, by)
-        with worker.read() as tx:
-            waits = plans.hold_mark(tx)
-        if waits or shown is not None:
-            planned = planner.plan(worker, confirm_as=by, shown=shown)
-            if planned.confirmed:
-                with worker.write() as tx:
-                    tx.events.add(EventKind.CONFIRMED, detail={"by": by, "reason": reason})
-            report = describe_plan(planned.summary)
-            sites[worker.site_name] = Confirmation(released=planned.confirmed, **report)
-    return sites

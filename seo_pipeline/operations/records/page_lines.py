@@ -18,7 +18,6 @@ from seo_pipeline.stages.plan.writing.causes import UNUSABLE
 
 MOST_LINES = 25
 """A partition's record lists this many pages."""
-NEEDS_ATTENTION = (Status.FAILED, Status.DEAD_LETTERED, Status.READY_FOR_REVIEW, Status.PENDING)
 
 _LONGEST_TEXT = 400
 _OUTCOMES = {

@@ -14,8 +14,10 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import job_records, page_changes
 from seo_pipeline.ledger.history.page_changes import Span
 from seo_pipeline.ledger.queue import counts
+from seo_pipeline.operations.formats import counted
 from seo_pipeline.operations.records import page_lines
-from seo_pipeline.operations.records.page_lines import MOST_LINES, NEEDS_ATTENTION, PageLine
+from seo_pipeline.operations.records.page_lines import MOST_LINES, PageLine
+from seo_pipeline.operations.reports import NEEDS_ATTENTION
 
 _WRITES = {EventKind.PUBLISHED: "published", EventKind.UNPUBLISHED: "taken_down"}
 _DECLINED = {kind: kind.value for kind in page_changes.DECLINED}
@@ -64,13 +66,12 @@ class PartitionRecord:
 
     @property
     def summary(self) -> str:
-        done = [f"{n:,} {name.replace('_', ' ')}" for name, n in self.done.items() if n]
-        left = [f"{self.statuses[s]:,} {said}" for s, said in _STANDING.items() if self.statuses[s]]
+        left = counted({words: self.statuses[status] for status, words in _STANDING.items()})
         total = sum(self.statuses.values())
-        standing = f" Of its {total:,}: {', '.join(left)}." if left else ""
+        standing = f" Of its {total:,}: {left}." if left else ""
         when = "in this run" if self.span.run_id else "since the last record"
         held = " The change guard holds a later plan." if self.is_held else ""
-        return f"Pages {when}: {', '.join(done) or 'none'}.{standing}{held}"
+        return f"Pages {when}: {counted(self.done) or 'none'}.{standing}{held}"
 
 
 def work_in(tx: Transaction, stage: str, span: Span) -> dict[int, Work]:
@@ -78,7 +79,7 @@ def work_in(tx: Transaction, stage: str, span: Span) -> dict[int, Work]:
     return _gather(_events(tx, stage, span), stage, span)
 
 
-def untold_work(tx: Transaction, stage: str, run: Span) -> dict[int, Work]:
+def unrecorded_work(tx: Transaction, stage: str, run: Span) -> dict[int, Work]:
     """Find all the work on the partitions that commands or plans changed outside a run."""
     if not (first := versions.untold(tx, stage)):
         return {}

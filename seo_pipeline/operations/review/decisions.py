@@ -50,7 +50,7 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Reviewed:
         others = [job for job in batch if job.stage != Stage.PUBLISH]
         _give_verdicts(tx, others, True, reason)
         approvals.announce(tx, len(others))
-        # Leave to overwrite is no verdict on the content, which other environments would take.
+        # Permission to overwrite is no verdict on the content, which other environments would take.
         reviews.drop_rejections(tx, [job.page_id for job in conflicts])
         reviews.settle_edits(tx, [job.page_id for job in batch])
         jobs.record(tx, EventKind.APPROVED, batch, reason=reason)
@@ -62,7 +62,7 @@ def approve(worker: Worker, targets: Targets, reason: str = "") -> Reviewed:
 
 
 def approve_cause(worker: Worker, targets: Targets, check: str, reason: str = "") -> Reviewed:
-    """Approve those of these revisions that no other check holds."""
+    """Approve those of these revisions that no other check has flagged."""
     with worker.read() as tx:
         others = reviews.flagged_by_others(tx, list(targets.values()), check)
     alone = {page_id: revision for page_id, revision in targets.items() if page_id not in others}
@@ -138,7 +138,7 @@ def cannot_correct(job: Job) -> str | None:
     return None if has_input(job) else "it has no usable row"
 
 
-def sift(
+def decidable(
     tx: Transaction, targets: Targets, why_not: WhyNot, result: Reviewed, job_id: int | None = None
 ) -> list[Job]:
     """Return the jobs that may be decided on, and count the others under their reasons."""
@@ -171,5 +171,7 @@ def _decide(worker: Worker, targets: Targets, why_not: WhyNot, act: Act) -> Revi
     result = Reviewed()
     for batch in chunks(list(targets), 1000):
         with worker.write() as tx:
-            act(tx, sift(tx, {page_id: targets[page_id] for page_id in batch}, why_not, result))
+            act(
+                tx, decidable(tx, {page_id: targets[page_id] for page_id in batch}, why_not, result)
+            )
     return result

@@ -16,8 +16,8 @@ from seo_pipeline.operations.review.decisions import (
     Reviewed,
     cannot_correct,
     correct,
+    decidable,
     refuse_pinned,
-    sift,
 )
 from seo_pipeline.operations.review.desk import Desk
 from seo_pipeline.operations.review.forecast import Forecast, Outcome, forecast
@@ -51,7 +51,9 @@ def save(worker: Worker, change: Change) -> Edited:
         return edited
     with worker.write() as tx:
         refused = Edited()
-        if not sift(tx, {change.page_id: change.revision}, cannot_correct, refused, tried.job.id):
+        if not decidable(
+            tx, {change.page_id: change.revision}, cannot_correct, refused, tried.job.id
+        ):
             return refused
         for earlier in reviews.edits_of(tx, [change.page_id]).values():
             record_set_aside(
@@ -76,7 +78,9 @@ def try_edit(worker: Worker, change: Change) -> tuple[Edited, Tried | None]:
     """Say what saving would do, and save nothing."""
     edited, folders = Edited(), folders_of(worker.site, worker.project.directory)
     with worker.read() as tx:
-        for job in sift(tx, {change.page_id: change.revision}, cannot_correct, edited, change.job):
+        for job in decidable(
+            tx, {change.page_id: change.revision}, cannot_correct, edited, change.job
+        ):
             desk = Desk(tx, job)
             refuse_pinned([desk.page])
             try:

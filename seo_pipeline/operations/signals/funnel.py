@@ -14,8 +14,6 @@ from seo_pipeline.operations.locales.locale_choice import code_of
 
 T = TypeVar("T")
 
-STEPS = ("live", "crawled", "indexed", "seen", "clicked")
-
 
 class Funnel(TypedDict):
     live: int

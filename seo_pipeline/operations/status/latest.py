@@ -8,7 +8,7 @@ from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, runs
 from seo_pipeline.ledger.outputs import audits, deploys
-from seo_pipeline.operations.formats import timestamp
+from seo_pipeline.operations.formats import counted, plural, timestamp
 from seo_pipeline.operations.signals.words import with_rule_counts
 
 Result = Literal["succeeded", "failed", "held", "stopped", "running", "cut_short", "findings"]
@@ -36,10 +36,6 @@ def _outcome(at: float, result: Result, summary: str, run_id: str | None = None)
     return {"at": timestamp(at), "result": result, "summary": summary, "run_id": run_id}
 
 
-def _counted(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)
-
-
 def _plan(tx: Transaction) -> Outcome | None:
     plan = plans.latest(tx)
     if error := tx.site.plan_error:
@@ -49,7 +45,7 @@ def _plan(tx: Transaction) -> Outcome | None:
         return _outcome(at, result, error, failures[0].run_id if failures else None)
     if plan is None:
         return None
-    changes = _counted({fate: getattr(plan.summary, fate) for fate in plans.FATES})
+    changes = counted({fate: getattr(plan.summary, fate) for fate in plans.FATES})
     changes = with_rule_counts(changes, plan.summary.search)
     if plan.summary.held_because:
         return _outcome(plan.at, "held", changes)
@@ -75,7 +71,7 @@ def _run(tx: Transaction) -> Outcome | None:
 def audit_summary(audit: Mapping[str, Any]) -> str:
     sampled = f" and {audit['sampled']:,} fetched live" if audit["sampled"] else ""
     queued = f"; repairs queued for {audit['queued']:,}" if audit["queued"] else ""
-    found = _counted(audit["counts"]) or "no findings"
+    found = counted(audit["counts"]) or "no findings"
     return f"{audit['checked']:,} URLs checked{sampled}: {found}{queued}"
 
 
@@ -91,8 +87,7 @@ def last_audit(tx: Transaction) -> Outcome | None:
 def _deploy(tx: Transaction) -> Outcome | None:
     for deploy in deploys.recent(tx, 1):
         at, error = deploy.finished_at or deploy.started_at, deploy.progress.error
-        pages = deploy.summary["pages"]
-        carried = f"{pages:,} page{'s' * (pages != 1)}"
+        carried = plural(deploy.summary["pages"], "page")
         if deploy.status == deploys.SUCCEEDED:
             told = f"; live, but not announced: {error}" if error else ""
             return _outcome(at, "failed" if error else "succeeded", carried + told, deploy.run_id)

@@ -1,4 +1,8 @@
-"""The operator's numbers. They come from tallies and counters, and never from pages or jobs."""
+"""The operator's numbers. They come from tallies and counters, and never from pages or jobs.
+
+The transactions that move jobs keep those counters, so they cover all processes and outlive them.
+A timing is only a count and a sum, so there are no percentiles.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping

@@ -1,22 +1,20 @@
 """Each thing about a site that needs a person, with its next step. The gravest come first."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import TypedDict
 
 from seo_pipeline.config.project import SITE_FILE, Site, load_site
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import LEASED, Status, Wait
 from seo_pipeline.ledger.catalog import plans
-from seo_pipeline.ledger.control import alerts, controls
+from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Cause, Mode
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import runs
-from seo_pipeline.ledger.outputs import audits, deploys, dirty, failed_writes
+from seo_pipeline.ledger.outputs import audits, deploys, dirty
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.signals.state import Windows
 from seo_pipeline.operations.formats import span
-from seo_pipeline.operations.reports import EXAMPLES
 from seo_pipeline.operations.signals.freshness import last_sync
 from seo_pipeline.operations.status.latest import Latest, Outcome, last_audit
 from seo_pipeline.operations.status.metrics import Numbers
@@ -39,15 +37,18 @@ class Need(TypedDict):
     """This is where the console deals with it, relative to the site's overview."""
 
 
-@dataclass
-class Facts:
-    """The parts of a site's status that needs are read from."""
+class Facts(TypedDict):
+    """The fields of a site's status that needs are read from."""
 
+    mode: Mode
     latest: Latest
     numbers: Numbers
-    waiting_for: Mapping[str, int]
-    models: Mapping[str, ModelStatus]
-    too_new: int
+    waiting_for: dict[str, int]
+    models: dict[str, ModelStatus]
+    source_problems: list[str]
+    jobs_of_a_newer_version: int
+    files_not_written: list[str]
+    undelivered_alerts: list[str]
 
 
 def _need(kind: str, what: str, next_step: str, screen: str | None = None) -> Need:
@@ -61,15 +62,15 @@ def _pages(n: int, one: str, many: str) -> str:
 def needs(tx: Transaction, facts: Facts) -> list[Need]:
     found = [
         *_of_plan(tx),
-        *_of_control(tx),
-        *_of_audit(tx, facts.latest["audit"]),
-        *_of_destination(tx, facts.latest["deploy"]),
+        *_of_control(tx, facts["mode"]),
+        *_of_audit(tx, facts["latest"]["audit"]),
+        *_of_destination(facts),
         *_of_models(facts),
         *_of_idleness(tx, facts),
         *_of_pages(tx, facts),
         *_of_search(tx),
     ]
-    return [*_of_run(tx, facts.latest["run"], found), *found]
+    return [*_of_run(tx, facts["latest"]["run"], found), *found]
 
 
 def doubts(tx: Transaction) -> list[Need]:
@@ -126,8 +127,8 @@ def _of_plan(tx: Transaction) -> Iterator[Need]:
         yield _need("restored", what, "`seo-pipeline run` reads it")
 
 
-def _of_control(tx: Transaction) -> Iterator[Need]:
-    control, mode = controls.current(tx), controls.mode(tx)
+def _of_control(tx: Transaction, mode: Mode) -> Iterator[Need]:
+    control = controls.current(tx)
     if control is None or mode not in (Mode.PAUSED, Mode.DEPLOYS_PAUSED):
         return
     if control.cause != Cause.PERSON:
@@ -155,26 +156,26 @@ def _of_audit(tx: Transaction, audit: Outcome | None) -> Iterator[Need]:
             yield _need("audit", what, "`seo-pipeline deploy` carries out the repairs")
 
 
-def _of_destination(tx: Transaction, deploy: Outcome | None) -> Iterator[Need]:
-    again = "Mend it, then `seo-pipeline deploy`"
+def _of_destination(facts: Facts) -> Iterator[Need]:
+    deploy, again = facts["latest"]["deploy"], "Mend it, then `seo-pipeline deploy`"
     if deploy and deploy["result"] == "failed":
         yield _need("deploy", f"The last deploy failed. {deploy['summary']}", again)
     elif deploy and deploy["result"] == "cut_short":
         what = f"The last deploy, of {deploy['summary']}, was cut short"
         yield _need("deploy", what, "`seo-pipeline deploy` carries on")
-    for cause in failed_writes.causes(tx, EXAMPLES):
+    for cause in facts["files_not_written"]:
         yield _need("file", f"The destination could not write {cause}", again)
-    for cause in alerts.errors(tx):
+    for cause in facts["undelivered_alerts"]:
         yield _need("alert", cause, "Mend the hook. `seo-pipeline run` tries it again")
 
 
 def _of_models(facts: Facts) -> Iterator[Need]:
-    for name, model in facts.models.items():
+    for name, model in facts["models"].items():
         if model["stopped"]:
             step = "Mend it, then `seo-pipeline run`"
             if model["stopped_for_spend"]:
                 step = f"Wait for the next day, or raise `max_spend_per_day` in {SITE_FILE}"
-            waiting = facts.waiting_for.get(Wait.MODEL)
+            waiting = facts["waiting_for"].get(Wait.MODEL)
             screen = "pages?status=pending" if waiting else None
             yield _need("model", f"The model {name} is stopped: {model['stopped']}", step, screen)
 
@@ -197,11 +198,16 @@ def _of_search(tx: Transaction) -> Iterator[Need]:
 
 
 def _of_idleness(tx: Transaction, facts: Facts) -> Iterator[Need]:
-    if controls.mode(tx) == Mode.PAUSED or tx.site.half_planned or runs.any_under_way(tx):
+    if facts["mode"] == Mode.PAUSED or tx.site.half_planned or runs.any_under_way(tx):
         return
-    depth, age = facts.numbers["depth"], max(facts.numbers["oldest_eligible_seconds"].values())
+    depth, age = (
+        facts["numbers"]["depth"],
+        max(facts["numbers"]["oldest_eligible_seconds"].values()),
+    )
     abandoned = sum(depth[status] for status in LEASED)
-    if (queued := depth[Status.ELIGIBLE] - facts.too_new) > 0 and age > IDLE_SECONDS:
+    if (
+        queued := depth[Status.ELIGIBLE] - facts["jobs_of_a_newer_version"]
+    ) > 0 and age > IDLE_SECONDS:
         what = f"{_pages(queued + abandoned, 'is', 'are')} queued, the oldest for {span(age)}"
         yield _need("idle", f"{what}, and nothing is running", _START)
     elif abandoned:
@@ -215,13 +221,12 @@ def _of_idleness(tx: Transaction, facts: Facts) -> Iterator[Need]:
 
 
 def _of_pages(tx: Transaction, facts: Facts) -> Iterator[Need]:
-    depth, waits = facts.numbers["depth"], facts.waiting_for
-    plan = plans.by_id(tx, tx.site.plan_id)
-    if problems := plan and plan.summary.problems:
+    depth, waits = facts["numbers"]["depth"], facts["waiting_for"]
+    if problems := facts["source_problems"]:
         more = f" (and {len(problems) - 1:,} more)" * (len(problems) > 1)
         yield _need("rows", f"A row cannot be used: {problems[0]}{more}", "Mend the source")
-    if facts.too_new:
-        what = f"{facts.too_new:,} jobs are of a newer version and were left alone"
+    if n := facts["jobs_of_a_newer_version"]:
+        what = f"{n:,} jobs are of a newer version and were left alone"
         yield _need("upgrade", what, "Upgrade seo-pipeline")
     verbs = {Status.FAILED: ("has failed", "have failed")}
     verbs[Status.DEAD_LETTERED] = "was given up", "were given up"
@@ -230,7 +235,7 @@ def _of_pages(tx: Transaction, facts: Facts) -> Iterator[Need]:
             step = f"`seo-pipeline jobs list --status {status}` says why"
             yield _need(status.value, _pages(depth[status], *said), step, f"pages?status={status}")
     pending = "`seo-pipeline jobs list --status pending` says which", "pages?status=pending"
-    if n := waits.get(Wait.INPUT):
+    if n := waits.get(Wait.INPUT, 0):
         yield _need("cells", f"{_pages(n, 'lacks', 'lack')} a required cell or row", *pending)
     stuck = sum(waits.get(wait, 0) for wait in _FOR_OTHER_PAGES)
     unfinished = sum(depth.values()) - depth[Status.SUCCEEDED] - depth[Status.CANCELED]
@@ -238,7 +243,7 @@ def _of_pages(tx: Transaction, facts: Facts) -> Iterator[Need]:
         what = f"{_pages(stuck, 'waits', 'wait')} for other pages that are not on their way"
         yield _need("stuck", what, *pending)
     if n := depth[Status.READY_FOR_REVIEW]:
-        causes = facts.numbers["in_review_by_check"]
+        causes = facts["numbers"]["in_review_by_check"]
         why = ", ".join(f"{check.replace('_', ' ')}: {count:,}" for check, count in causes.items())
         what = f"{_pages(n, 'waits', 'wait')} for review" + f" ({why})" * bool(why)
         yield _need("review", what, "`seo-pipeline review list` shows them", "review")

@@ -1,6 +1,5 @@
 """A site's state at a glance. It reads tallies, so its cost does not grow with the site."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, Literal, TypedDict
 
@@ -18,14 +17,8 @@ from seo_pipeline.operations.deploys import DeployReport, recent_deploys
 from seo_pipeline.operations.formats import timestamp
 from seo_pipeline.operations.locales.locale_status import LocaleStatus, locale_status
 from seo_pipeline.operations.plans.plan_preview import PlanReport, describe_plan
-from seo_pipeline.operations.progress import (
-    NEEDS_ATTENTION,
-    examples,
-    plan_error,
-    runnable_by_stage,
-    stranger,
-)
-from seo_pipeline.operations.reports import EXAMPLES, JobSummary
+from seo_pipeline.operations.progress import examples, plan_error, runnable_by_stage, stranger
+from seo_pipeline.operations.reports import EXAMPLES, NEEDS_ATTENTION, JobSummary
 from seo_pipeline.operations.status import needs
 from seo_pipeline.operations.status.controls import (
     ControlReport,
@@ -33,10 +26,10 @@ from seo_pipeline.operations.status.controls import (
     control_report,
     decisions,
 )
-from seo_pipeline.operations.status.latest import Latest, latest
-from seo_pipeline.operations.status.metrics import Numbers, numbers
-from seo_pipeline.operations.status.models import ModelStatus, model_status
-from seo_pipeline.operations.status.needs import Need
+from seo_pipeline.operations.status.latest import latest
+from seo_pipeline.operations.status.metrics import numbers
+from seo_pipeline.operations.status.models import model_status
+from seo_pipeline.operations.status.needs import Facts, Need
 from seo_pipeline.operations.workspace import Worker, Workspace
 from seo_pipeline.policy import backpressure
 
@@ -69,8 +62,7 @@ class UnplannedStatus(TypedDict):
     needs: list[Need]
 
 
-class SiteStatus(TypedDict):
-    mode: Mode
+class SiteStatus(Facts):
     control: ControlReport | None
     backpressure: BackpressureReport
     planned: Literal[True]
@@ -80,24 +72,16 @@ class SiteStatus(TypedDict):
     jobs: dict[str, int]
     locales: dict[str, LocaleStatus]
     stages: dict[str, dict[str, int]]
-    waiting_for: dict[str, int]
     bottleneck: str | None
     held: PlanReport | None
     search_rules: dict[str, int]
     """This counts the pages that each rule acted on in the current plan."""
-    source_problems: list[str]
     warnings: list[str]
     notices: list[str]
-    models: dict[str, ModelStatus]
-    numbers: Numbers
     examples: list[JobSummary]
-    jobs_of_a_newer_version: int
     awaiting_deploy: int
     last_deploy: DeployReport | None
     last_audit: dict[str, Any] | None
-    files_not_written: list[str]
-    undelivered_alerts: list[str]
-    latest: Latest
     needs: list[Need]
     published_by_day: list[PublishedOn]
     decisions: list[Decision]
@@ -126,21 +110,25 @@ def explained_project(workspace: Workspace) -> dict[str, ExplainedStatus | Unpla
 
 
 def project_status(workspace: Workspace) -> dict[str, SiteStatus | UnplannedStatus]:
-    sites: dict[str, SiteStatus | UnplannedStatus] = {}
-    for site in workspace.sites:
-        name, worker = site.config.name, workspace.worker(site)
-        error, is_stranger = plan_error(worker), bool(stranger(worker))
-        with workspace.ledger.read() as tx:
-            mode = controls.mode_of(tx, name)
-        sites[name] = UnplannedStatus(
-            mode=mode,
-            planned=False,
-            needs_decision=error if is_stranger else None,
-            published=0,
-            jobs={},
-            needs=[needs.of_unread_input(error, is_stranger=is_stranger)] if error else [],
-        )
-    return sites | {worker.site_name: status_of(worker) for worker in workspace.workers()}
+    planned = workspace.ledger.site_names()
+    return {
+        worker.site_name: status_of(worker) if worker.site_name in planned else _unplanned(worker)
+        for worker in map(workspace.worker, workspace.sites)
+    }
+
+
+def _unplanned(worker: Worker) -> UnplannedStatus:
+    error, is_stranger = plan_error(worker), bool(stranger(worker))
+    with worker.ledger.read() as tx:
+        mode = controls.mode_of(tx, worker.site_name)
+    return UnplannedStatus(
+        mode=mode,
+        planned=False,
+        needs_decision=error if is_stranger else None,
+        published=0,
+        jobs={},
+        needs=[needs.of_unread_input(error, is_stranger=is_stranger)] if error else [],
+    )
 
 
 def status_of(worker: Worker) -> SiteStatus:
@@ -181,49 +169,50 @@ def site_status(tx: Transaction) -> SiteStatus:
     tally = counts.of_site(tx)
     jobs = counts.by_status(tally)
     held, plan = plans.held(tx), plans.by_id(tx, tx.site.plan_id)
-    too_new = claims.too_new(tx) if jobs[Status.ELIGIBLE] else 0
-    facts = needs.Facts(latest(tx), numbers(tx), flow.waits(tx), model_status(tx), too_new)
-    pending, undeployed = dict(facts.waiting_for), facts.numbers["awaiting_deploy"]
-    return {
+    facts: Facts = {
         "mode": controls.mode(tx),
+        "latest": latest(tx),
+        "numbers": numbers(tx),
+        "waiting_for": dict(flow.waits(tx)),
+        "models": model_status(tx),
+        "source_problems": plan.summary.problems if plan else [],
+        "jobs_of_a_newer_version": claims.too_new(tx) if jobs[Status.ELIGIBLE] else 0,
+        "files_not_written": failed_writes.causes(tx, EXAMPLES),
+        "undelivered_alerts": alerts.errors(tx),
+    }
+    published = facts["numbers"]["published"]
+    return {
+        **facts,
         "control": control_report(tx),
         "backpressure": _backpressure(tx),
         "planned": True,
         "half_planned": tx.site.half_planned,
         "needs_decision": tx.site.plan_error if tx.site.stranger else None,
-        "published": publications.count(tx),
+        "published": published,
         "jobs": dict(jobs),
         "locales": locale_status(tx),
         "stages": {
             stage: {status: n for (at, status), n in tally.items() if at == stage}
             for stage in PAGE_STAGES
         },
-        "waiting_for": pending,
-        "bottleneck": _bottleneck(tx, pending, undeployed),
+        "bottleneck": _bottleneck(tx, facts),
         "held": describe_plan(held.summary) if held else None,
         "search_rules": plan.summary.search if plan else {},
-        "source_problems": plan.summary.problems if plan else [],
         "warnings": plan.summary.warnings if plan else [],
         "notices": plan.summary.notices if plan else [],
-        "models": dict(facts.models),
-        "numbers": facts.numbers,
         "examples": examples(tx, [status for status in NEEDS_ATTENTION if jobs[status]]),
-        "jobs_of_a_newer_version": too_new,
-        "awaiting_deploy": undeployed,
+        "awaiting_deploy": facts["numbers"]["awaiting_deploy"],
         "last_deploy": next(iter(recent_deploys(tx, 1)), None),
         "last_audit": _last_audit(tx),
-        "files_not_written": failed_writes.causes(tx, EXAMPLES),
-        "undelivered_alerts": alerts.errors(tx),
-        "latest": facts.latest,
         "needs": needs.needs(tx, facts),
-        "published_by_day": _published_by_day(tx),
+        "published_by_day": _published_by_day(tx, published),
         "decisions": decisions(tx),
     }
 
 
-def _published_by_day(tx: Transaction) -> list[PublishedOn]:
+def _published_by_day(tx: Transaction, total: int) -> list[PublishedOn]:
     """Work back from today's count, but not past the first change on record."""
-    changes, total = publications.count_changes(tx), publications.count(tx)
+    changes = publications.count_changes(tx)
     today = tx.site.local_time(tx.now).date()
     first, days = min([str(today), *changes]), []
     for day in (str(today - timedelta(back)) for back in range(CHART_DAYS)):
@@ -233,9 +222,10 @@ def _published_by_day(tx: Transaction) -> list[PublishedOn]:
     return days[::-1]
 
 
-def _bottleneck(tx: Transaction, pending: Mapping[str, int], awaiting_deploy: int) -> str | None:
+def _bottleneck(tx: Transaction, facts: Facts) -> str | None:
     """Name the place where most pages wait for the pipeline or for a person."""
     waiting = runnable_by_stage(tx)
-    waiting |= {"review": review.total(tx), "deploy": awaiting_deploy}
-    waiting |= {wait: pending.get(wait, 0) for wait in _BRAKES}
+    waiting["review"] = facts["numbers"]["depth"][Status.READY_FOR_REVIEW]
+    waiting["deploy"] = facts["numbers"]["awaiting_deploy"]
+    waiting |= {wait: facts["waiting_for"].get(wait, 0) for wait in _BRAKES}
     return max(waiting, key=waiting.__getitem__) if any(waiting.values()) else None

@@ -1,4 +1,8 @@
-"""Every use of Dagster's and dagster-celery's private parts. Check these on an upgrade."""
+"""Every use of Dagster's and dagster-celery's private parts. Check these on an upgrade.
+
+`quiet`, `quick_storage` and `code_server` patch Dagster. They are applied only in the processes
+that seo-pipeline starts, and never in a team's own.
+"""
 
 from typing import Any
 

@@ -15,7 +15,7 @@ _SHARED_FILES = ("index.db", "runs.db", "schedules.db")
 _DEFAULT_TIMEOUT = 5.0
 
 
-class _Shelf:
+class _IdleConnections:
     """Idle connections, at most one to each file, for as long as anyone asks to keep them."""
 
     def __init__(self) -> None:
@@ -28,9 +28,9 @@ class _Shelf:
             sqlite3.Connection.close(self.idle.pop(next(iter(self.idle))))
 
 
-# A fork starts a shelf of its own. It must neither use its parent's connections nor close them.
-_shelves = [_Shelf()]
-os.register_at_fork(after_in_child=lambda: _shelves.append(_Shelf()))
+# A fork starts a pool of its own. It must neither use its parent's connections nor close them.
+_pools = [_IdleConnections()]
+os.register_at_fork(after_in_child=lambda: _pools.append(_IdleConnections()))
 
 
 class _Connection(sqlite3.Connection):
@@ -45,27 +45,27 @@ class _Connection(sqlite3.Connection):
                 os.utime(self.path)
 
     def close(self) -> None:
-        shelf = _shelves[-1]
-        with shelf.lock:
-            if not shelf.keepers or self.path in shelf.idle or self.in_transaction:
+        pool = _pools[-1]
+        with pool.lock:
+            if not pool.keepers or self.path in pool.idle or self.in_transaction:
                 return super().close()
-            shelf.idle[self.path] = self
-            shelf.close_beyond(_MOST_IDLE)
+            pool.idle[self.path] = self
+            pool.close_beyond(_MOST_IDLE)
 
 
 @contextmanager
 def keeping_connections() -> Iterator[None]:
     """Reuse connections. Each new one reads the schema, and each last one copies the log back."""
-    shelf = _shelves[-1]
-    with shelf.lock:
-        shelf.keepers += 1
+    pool = _pools[-1]
+    with pool.lock:
+        pool.keepers += 1
     try:
         yield
     finally:
-        with shelf.lock:
-            shelf.keepers -= 1
-            if not shelf.keepers and shelf is _shelves[-1]:
-                shelf.close_beyond(0)
+        with pool.lock:
+            pool.keepers -= 1
+            if not pool.keepers and pool is _pools[-1]:
+                pool.close_beyond(0)
 
 
 def create_engine(
@@ -84,9 +84,9 @@ def _engine(url: str, poolclass: Any, timeout: float) -> sa.Engine:
 
 
 def _connect(path: str, timeout: float) -> _Connection:
-    shelf = _shelves[-1]
-    with shelf.lock:
-        if idle := shelf.idle.pop(path, None):
+    pool = _pools[-1]
+    with pool.lock:
+        if idle := pool.idle.pop(path, None):
             return idle
     made = sqlite3.connect(path, timeout, check_same_thread=False, factory=_Connection)
     made.path = path

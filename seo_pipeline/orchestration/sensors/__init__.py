@@ -1,4 +1,7 @@
-"""Sensors look at a site's files and its ledger, and start the runs that are due."""
+"""Sensors look at a site's files and its ledger, and start the runs that are due.
+
+The docstring of each sensor's function is its description in Dagster's UI.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

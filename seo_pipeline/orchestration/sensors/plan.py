@@ -1,7 +1,7 @@
 """The plan sensor: it notices that a site's files or upstream assets have changed."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import NamedTuple
 
 import dagster as dg
 
@@ -19,6 +19,35 @@ RETRY_READS = 900
 """A source that is not a file and could not be read is tried again within these seconds."""
 
 
+class _State(NamedTuple):
+    """While all of this stays the same, a site that has been planned needs no other plan."""
+
+    files: str
+    plan_id: int | None
+    held_id: int | None
+    half_planned: bool
+    upstream: str
+    retry_turn: int | None
+    is_outdated: bool
+    stranger: str | None
+
+
+def _read_state(tick: Tick, watch: Watch, upstream: Upstream) -> _State:
+    worker, turn = tick.worker, int(tick.now // RETRY_READS) if upstream.keys else None
+    plan_id, held_id, half_planned, is_outdated = None, None, False, False
+    if worker.site_name in worker.ledger.site_names():
+        with worker.read() as tx:
+            plan_id, half_planned, held = tx.site.plan_id, tx.site.half_planned, plans.held(tx)
+            held_id, is_outdated = held.id if held else None, not held and planner.is_outdated(tx)
+    plan = plan_id, held_id, half_planned
+    return _State(watch.stamp, *plan, upstream.stamp, turn, is_outdated, progress.stranger(worker))
+
+
+def _was(tick: Tick, outcome: str, state: _State) -> bool:
+    """Tell whether an earlier tick `asked` for a plan in this state, or found it `planned`."""
+    return bool(tick.memory.get(outcome) == list(state))
+
+
 def plan_changes(tick: Tick) -> Outcomes:
     """Plans the site once a changed source, template or setting has stopped changing.
 
@@ -29,26 +58,22 @@ def plan_changes(tick: Tick) -> Outcomes:
     watch.look(worker.project, worker.site, now)
     tick.memory["watch"] = asdict(watch)
     upstream = Upstream(lambda: tick.context.instance, worker.site)
-    turn = int(now // RETRY_READS) if upstream.keys else None
-
-    def read_state() -> list[Any]:
-        state = [watch.stamp, *_plan_state(tick), upstream.stamp, turn, _is_outdated(tick)]
-        return [*state, progress.stranger(worker)]
-
     tags = {names.FILES_TAG: watch.stamp, names.UPSTREAM_TAG: upstream.stamp or "none"}
-    state, due = read_state(), _due_polls(tick)
+    state, due = _read_state(tick, watch, upstream), _due_polls(tick)
     if not watch.is_quiet(now):
         yield "Waiting for the site's files to stop changing."
-    elif tick.memory.get("planned") == state and not due:
+    elif _was(tick, "planned", state) and not due:
         yield _at_rest(tick, state)
     elif tick.runs.has("plan", "poll", "build") or _is_planning(tick):
         yield "A plan is being made."
     elif asset := upstream.being_filled():
         yield f"Waiting for {asset} to materialize."
-    elif cause := _refused(tick, state := read_state()):  # a run may just have ended
+    elif cause := _refused(
+        tick, state := _read_state(tick, watch, upstream)
+    ):  # a run may just have ended
         yield _poll(tick, due, tags) if due else cause
-    elif tick.memory.get("planned") == state or (
-        _has_read(tick, tags) if upstream.keys else _is_planned(tick)
+    elif _was(tick, "planned", state) or (
+        _has_read(tick, state, tags) if upstream.keys else _is_planned(tick)
     ):
         tick.memory["planned"] = state
         yield _poll(tick, due, tags) if due else _at_rest(tick, state)
@@ -59,8 +84,8 @@ def plan_changes(tick: Tick) -> Outcomes:
             tick.memory["polled"] = dict.fromkeys(_intervals(tick), now)
 
 
-def _at_rest(tick: Tick, state: list[Any]) -> str:
-    if state[2]:
+def _at_rest(tick: Tick, state: _State) -> str:
+    if state.held_id:
         return "The change guard holds a plan for `confirm`."
     return progress.plan_error(tick.worker) or "Nothing has changed."
 
@@ -91,29 +116,13 @@ def _is_planning(tick: Tick) -> bool:
         return plans.is_being_made(tx)
 
 
-def _plan_state(tick: Tick) -> list[Any]:
-    if tick.worker.site_name not in tick.worker.ledger.site_names():
-        return [None, None, False]
-    with tick.worker.read() as tx:
-        held = plans.held(tx)
-        return [tx.site.plan_id, held and held.id, tx.site.half_planned]
-
-
-def _is_outdated(tick: Tick) -> bool:
-    worker = tick.worker
-    if worker.site_name not in worker.ledger.site_names():
-        return False
-    with worker.read() as tx:
-        return not plans.held(tx) and planner.is_outdated(tx)
-
-
-def _refused(tick: Tick, state: list[Any]) -> str | None:
+def _refused(tick: Tick, state: _State) -> str | None:
     """Return why a run has already found these very files to be bad."""
-    if tick.memory.get("asked") != state or tick.memory.get("planned") == state:
+    if not _was(tick, "asked", state) or _was(tick, "planned", state):
         return None
     last = _last_run(tick)
     tags = last.tags if last else {}
-    return tags.get(names.BAD_INPUT_TAG) if tags.get(names.FILES_TAG) == state[0] else None
+    return tags.get(names.BAD_INPUT_TAG) if tags.get(names.FILES_TAG) == state.files else None
 
 
 def _last_run(tick: Tick) -> dg.DagsterRun | None:
@@ -124,12 +133,11 @@ def _last_run(tick: Tick) -> dg.DagsterRun | None:
     return last.dagster_run if last else None
 
 
-def _has_read(tick: Tick, tags: dict[str, str]) -> bool:
+def _has_read(tick: Tick, state: _State, tags: dict[str, str]) -> bool:
     """Judge by the last plan run, since only a run may read a source that an asset fills."""
     last = _last_run(tick)
-    plan_id, held_id, half_planned = _plan_state(tick)
-    whole = held_id or (plan_id and not half_planned)
-    if _is_outdated(tick):
+    whole = state.held_id or (state.plan_id and not state.half_planned)
+    if state.is_outdated:
         return False
     return bool(whole and last and last.is_success and tags.items() <= last.tags.items())
 

@@ -1,4 +1,4 @@
-"""The work sensor's look at what Dagster shows, since sites also change outside runs."""
+"""Bringing what Dagster shows up to the ledger, since sites also change outside runs."""
 
 import dagster as dg
 
@@ -10,10 +10,10 @@ from seo_pipeline.orchestration import checks, heartbeat, names, partitions
 from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
 
 _EVERY = 300.0
-"""Seconds between reviews of an unchanged ledger, as a run can end without a write to it."""
+"""Seconds between looks at an unchanged ledger, as a run can end without a write to it."""
 
 
-def review(tick: Tick, *, at_rest: bool) -> Outcomes:
+def reconcile(tick: Tick, *, at_rest: bool) -> Outcomes:
     """Bring checks, pauses and partitions in Dagster up to the ledger, if it has changed."""
     worker, memory = tick.worker, tick.memory
     with worker.read() as tx:
@@ -24,9 +24,9 @@ def review(tick: Tick, *, at_rest: bool) -> Outcomes:
             int(tick.now // _EVERY),
         ]
     state.append(sorted(heartbeat.beating(worker.ledger)))
-    if state == memory.get("reviewed"):
+    if state == memory.get("reconciled"):
         return
-    memory.pop("reviewed", None)  # the state is the same again once a run ends without a write
+    memory.pop("reconciled", None)  # the state is the same again once a run ends without a write
     instance, is_idle = tick.context.instance, not tick.runs.any_active
     for stage, pause in pauses.items():
         if pause != memory.get("pauses", {}).get(stage):
@@ -47,4 +47,4 @@ def review(tick: Tick, *, at_rest: bool) -> Outcomes:
         yield tick.start("report")
     else:
         partitions.retire_emptied(instance, worker)
-        memory["reviewed"] = state
+        memory["reconciled"] = state

@@ -14,7 +14,7 @@ from seo_pipeline.operations import progress
 from seo_pipeline.orchestration import names
 from seo_pipeline.orchestration.partition_ranges import IDLE_PARTITIONS_PER_RUN, partition_ranges
 from seo_pipeline.orchestration.partitions import register_partitions
-from seo_pipeline.orchestration.sensors.review import review
+from seo_pipeline.orchestration.sensors.reconcile import reconcile
 from seo_pipeline.orchestration.sensors.tick import Outcomes, Tick
 from seo_pipeline.orchestration.site_runs import SiteRuns, partitions_of
 from seo_pipeline.policy import gate
@@ -47,7 +47,7 @@ def start_work(tick: Tick) -> Outcomes:
         stages = () if tx.site.half_planned or paused else PARTITIONED_STAGES
         has_work = bool(stages and progress.busy_partitions(tx, stages, Scope()))
     is_manual = worker.site.config.automation == "manual"
-    yield from review(tick, at_rest=not paused and (is_manual or not has_work))
+    yield from reconcile(tick, at_rest=not paused and (is_manual or not has_work))
     if paused:
         yield paused
     elif is_manual:
