@@ -5,9 +5,9 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import complain, exit_on_errors, report_sites, say
-from seo_pipeline.operations.formats import counted
 from seo_pipeline.operations import deploys
 from seo_pipeline.operations.deploys import DeployOutcome, DeployReport
+from seo_pipeline.operations.formats import counted
 
 app = App(help="List past deploys.")
 

@@ -12,8 +12,8 @@ from rich.text import Text
 
 from seo_pipeline.domain import faults
 from seo_pipeline.domain.plain_text import escaped_json, plain, plain_lines
+from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.reports import Decided
-from seo_pipeline.operations.formats import counted, plural
 
 T = TypeVar("T")
 
@@ -138,7 +138,3 @@ def exit_on_errors(errors: Sequence[str], as_json: bool, failed: bool) -> None:
         complain(error)
     if errors or failed:
         raise typer.Exit(Exit.FAILURES)
-
-
-
-

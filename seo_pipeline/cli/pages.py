@@ -7,9 +7,9 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import exit_on_errors, say, stream_json
-from seo_pipeline.operations.formats import plural
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.plain_text import plain
+from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.pages import page_list
 from seo_pipeline.operations.pages.page_list import SitePages
 from seo_pipeline.operations.pages.page_search import Question

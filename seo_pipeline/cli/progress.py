@@ -8,8 +8,8 @@ from itertools import accumulate
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from seo_pipeline.cli.output import err
-from seo_pipeline.operations.formats import counted
 from seo_pipeline.domain.errors import LedgerUnavailable
+from seo_pipeline.operations.formats import counted
 from seo_pipeline.operations.progress import runnable_by_stage
 from seo_pipeline.operations.workspace import Worker
 

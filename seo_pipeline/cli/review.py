@@ -9,12 +9,20 @@ from typer import Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
-from seo_pipeline.cli.output import report, report_decisions, report_sites, say, say_lines, show_findings, warn
-from seo_pipeline.operations.formats import plural
+from seo_pipeline.cli.output import (
+    report,
+    report_decisions,
+    report_sites,
+    say,
+    say_lines,
+    show_findings,
+    warn,
+)
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import review
+from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.workspace import Worker
 
 app = App(help="Read and decide on the pages that wait for a person.")

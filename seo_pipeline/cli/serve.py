@@ -12,7 +12,6 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import Exit, complain, say
-from seo_pipeline.operations.formats import plural
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.project import Project, has_project, load_project
 from seo_pipeline.config.services import CONSOLE_PORT, BrokerUnavailable, broker_url, console_url
@@ -20,6 +19,7 @@ from seo_pipeline.config.variables import BROKER_VARIABLE, CONSOLE_VARIABLE, TOK
 from seo_pipeline.domain import ports
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.workspace import open_workspace
 
 _STAGE = options.with_choices("Default: every stage.", Stage)

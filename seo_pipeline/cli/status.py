@@ -6,8 +6,7 @@ from itertools import islice
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import report_sites, say, show_causes, show_notices
-from seo_pipeline.operations.formats import counted, plural
-from seo_pipeline.operations.formats import money, span
+from seo_pipeline.operations.formats import counted, money, plural, span
 from seo_pipeline.operations.status.metrics import Numbers
 from seo_pipeline.operations.status.needs import Need
 from seo_pipeline.operations.status.report import (

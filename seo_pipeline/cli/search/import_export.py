@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import exit_on_errors, plural, report_sites, say
+from seo_pipeline.cli.output import exit_on_errors, report_sites, say
+from seo_pipeline.operations.formats import plural
 
 if TYPE_CHECKING:
     from seo_pipeline.operations.signals.search_import import ImportReport
