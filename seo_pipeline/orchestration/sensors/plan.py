@@ -7,6 +7,7 @@ import dagster as dg
 
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.catalog import plans
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.operations import progress
 from seo_pipeline.operations.file_watch import Watch
 from seo_pipeline.orchestration import names
@@ -112,8 +113,8 @@ def _poll(tick: Tick, due: list[str], tags: dict[str, str]) -> dg.RunRequest | s
 
 
 def _is_planning(tick: Tick) -> bool:
-    with tick.worker.ledger.read() as tx:
-        return plans.is_being_made(tx)
+    with tick.worker.ledger.read() as tx:  # the ledger may not know the site yet
+        return leases.of_planner(tick.worker.site_name) in leases.live(tx)
 
 
 def _refused(tick: Tick, state: _State) -> str | None:
