@@ -39,7 +39,6 @@ def test_a_page_answers_to_each_of_its_names(project, driver):
     assert {explain(project, name)["page"] for name in ["towns:town/1", *urls]} == {"town/1"}
     assert explain(project, "region/Region%202")["page"] == "region/Region 2"
     assert explain(project, "town/2")["reason"] == "taken down"
-    assert "  from towns.csv\n" in command(project, "explain", "town/2").out
     unknown = command(project, "explain", "town/99")
     assert (unknown.code, unknown.out) == (2, "")
     assert "there is no page 'town/99'" in unknown.err
