@@ -36,8 +36,8 @@ def audit(
     `lastmod`. A post that a person edited goes to review, and a stray file is removed only if the
     ledger shows that we wrote it. A fault that a template wrote needs a person.
 
-    `--sample` fetches random live pages, at most 5 a second. The default `--rate` is 2,000 in a
-    directory, and 100 elsewhere.
+    `--sample` fetches random live pages, at most 5 a second, and ends early if it is throttled. The
+    default `--rate` is 2,000 in a directory, and 100 elsewhere.
 
     With `--json`, each site has `checked`, `sampled`, `counts` by kind, `queued`, `unresolved`, and
     up to 200 `findings` of each kind.

@@ -48,7 +48,7 @@ def init(
       columns that tell the rows apart. It warns when it finds no code; add an id column before you
       publish. Rows that differ only in their amounts, and a product's variants, share a page.
     - Title and URL: a column called `name` or the like, with a place, a year or the key where names
-      repeat. A `slug` column gives the URL.
+      repeat. A `slug` or `handle` column of unique slugs gives the URL.
     - Hubs: a category that is mostly filled and sorts the pages into 2 to 500 groups.
     - Tags: a column of lists whose items repeat.
     - Types: one that every cell fits. Codes such as `00417` stay text.

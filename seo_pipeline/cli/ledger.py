@@ -53,8 +53,8 @@ def restore(
     again.
 
     It exits 2 and changes nothing if the file is damaged, if a later release wrote the file or the
-    ledger, or if processes hold leases. A ledger that has pages, paid text or a pause needs
-    `--replace`. So does a damaged SQLite file, which is kept as `ledger.db.damaged-TIME`.
+    ledger, or if processes hold leases. A ledger that is not empty needs `--replace`. So does a
+    damaged SQLite file, which is kept as `ledger.db.damaged-TIME`.
     """
     report(ledgers.restore(load_what_loads(project), file, replace=replace), json, _show_restore)
 

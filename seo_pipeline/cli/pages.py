@@ -8,6 +8,7 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import exit_on_errors, say, stream_json
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.pages import page_list
@@ -15,6 +16,8 @@ from seo_pipeline.operations.pages.page_list import SitePages
 from seo_pipeline.operations.pages.page_search import Question
 from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.signals.words import figure
+
+_STATUS = options.with_choices("Only pages with this status.", [*Status, "removed"])
 
 app = App(help="List the sites' pages.")
 
@@ -25,7 +28,7 @@ def list_pages(
     page_type: options.PageType = "",
     locale: options.Locale = None,
     search: str = Option("", metavar="TEXT", help="Words of a title, a key or a URL."),
-    status: str = Option("", metavar="STATUS", help="Only pages with this status."),
+    status: str = Option("", metavar="STATUS", help=_STATUS),
     finding: str = Option("", metavar="CHECK", help="Only pages with this check's findings."),
     csv: bool = Option(False, "--csv", help="Print CSV for a spreadsheet."),
 ) -> None:
@@ -44,7 +47,7 @@ def list_pages(
     - `lastmod`: when its content last changed, or null if it is not published.
     - `live`: whether it is published and deployed, and the last audit did not find it missing.
     - `search`: its figures, each null if not known.
-    - `type` and `locale`, on a site with locales.
+    - `locale`, and in JSON `type`, on a site with locales.
 
     The CSV adds `site`, gives `live` as `yes` or `no`, and is UTF-8 with a byte order mark. An
     apostrophe goes before each cell that a spreadsheet would take for a formula, a number or a

@@ -145,9 +145,9 @@ def _show_locales(summary: plan_preview.PlanPreview) -> None:
 def confirm(shared: options.Deciding, reason: options.Reason = "") -> None:
     """Let a held plan go, or start afresh where a run stopped.
 
-    The next run carries the plan out, and the change guard's count for the day starts again. If the
-    files now give another change than the one held, it confirms nothing and plans afresh. Restoring
-    the files also clears the hold, at the next run.
+    It confirms the plan that the change guard holds. The next run carries it out, and the change
+    guard's count for the day starts again. If the files now give another change than the one held,
+    it confirms nothing and plans afresh. Restoring the files also clears the hold, at the next run.
 
     After a run has stopped at a destination that this ledger does not own, it starts afresh there:
     URLs may pass to other pages, and dates and redirects are lost. `ledger restore` or `adopt`

@@ -29,17 +29,18 @@ def rollback(
 ) -> None:
     """Restore earlier revisions and deploy them at once, even while paused.
 
-    A named page goes one revision back, and one more each time. `--deploy` and `--to` restore each
-    page that changed, take down those that were added, and bring back those that were removed. A
-    TIME is in the site's time zone. It calls no model, and works while `site.yaml` is broken. Its
-    deploy also carries whatever was waiting for one.
+    A named page goes one revision back, and one more each time, past any with the same content.
+    `--deploy` and `--to` restore each page that changed, take down those that were added, and bring
+    back those that were removed. A TIME is in the site's time zone. It calls no model, and works
+    while `site.yaml` is broken. Its deploy also carries whatever was waiting for one.
 
     The pages are then pinned: runs, refreshes and `--redo` leave them alone until their row or
     template changes, or until `release`.
 
-    A page that moved keeps its new URL, and the layout is not rolled back. It exits 1 if a revision
-    is gone, having been replaced longer ago than `queue.retention`, or if a live page cannot be
-    written again, in which case nothing is removed.
+    A page that moved keeps its new URL, and the layout is not rolled back. A page is refused if its
+    type has left `site.yaml`, or if another page has its URL. It exits 1 if a revision is gone,
+    having been replaced longer ago than `queue.retention`, or if a live page cannot be written
+    again, in which case nothing is removed.
     """
     if sum(map(bool, (pages, deploy, to))) != 1:
         raise InputError("give one of these: pages, --deploy ID or --to TIME")

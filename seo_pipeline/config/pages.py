@@ -258,7 +258,8 @@ class PageType(Settings):
     """The list that gives the layout's related links. Default: the neighbours.
 
     The layout shows the page's published refs, and then the list's first 100 pages. The neighbours
-    are the six siblings before the page by key. A change to these links makes no revision.
+    are the six siblings before the page by key, which WordPress posts do not get. A change to these
+    links makes no revision.
     """
     children: ChildrenSetting = added_later(Children())
     """How the layout lists its children. `false` leaves them out."""
@@ -272,8 +273,8 @@ class PageType(Settings):
     """An expression giving a key, page, path or URL to redirect the page to.
 
     It sees `row`. The page's URLs and aliases lead there once the target is live. An empty value,
-    or the page's own key, leaves it a page. A page that becomes a redirect is no parent, so give
-    its children another.
+    or the page's own key, leaves it a page. In a locale, it leads to the target's translation if
+    there is one. A page that becomes a redirect is no parent, so give its children another.
     """
     canonical: Expression | None = added_later(None)
     """An expression giving the URL or path that search should show instead.
@@ -310,7 +311,7 @@ class PageType(Settings):
     Every plan judges them, so `plan` shows what they would do and the change guard can hold it. A
     rule does nothing if it reads an unknown figure, compares an empty cell or divides by zero, or
     if the figures ended over 14 days ago. `refresh` and `noindex` pass over a page that is pinned
-    or out of search.
+    or out of search, or whose latest job failed, was canceled or is in review.
     """
 
     def is_in(self, language: str) -> bool:

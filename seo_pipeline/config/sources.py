@@ -112,7 +112,7 @@ class Source(Settings):
     """One ASCII character, or `tab`. Default: detected.
 
     That goes by a first line `sep=;`, or by whichever of comma, semicolon, tab and `|` fits the
-    first rows. `.tsv` means a tab, unless another gives the site's columns.
+    first rows. `.tsv` and `.tab` mean a tab, unless another gives the site's columns.
     """
     decimal: Literal[".", ","] | None = None
     """The decimal mark. Default: as the cells show.
@@ -129,7 +129,8 @@ class Source(Settings):
     member: Text | None = added_later(None)
     """The file to read in a `.zip` of several tables.
 
-    Folders, hidden files and READMEs are passed over.
+    Folders, hidden files and READMEs are passed over. The archive may have no password, and no
+    archive inside it.
     """
     stop_at: Text | None = added_later(None)
     """Ends the table before the last row that starts with this text.

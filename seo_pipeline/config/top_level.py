@@ -184,7 +184,7 @@ class TopLevel(Settings):
 
     A chain is written as one hop, and follows its page through moves. A loop, an unknown target, or
     a redirect from a live page or file stops the plan. A plan that drops over half of the declared
-    redirects, and over 10, is held for `confirm`.
+    redirects, and over 10, is held for `confirm`, unless `change_guard.removed` is off.
     """
     renamed_from: Name | None = added_later(None)
     """The site's earlier `name`.

@@ -40,8 +40,8 @@ class S3Settings(FileSettings):
     """One `Cache-Control` value, or a mapping.
 
     A new value goes out with each key's next write. To give it to all keys now, delete
-    `seo-pipeline/style.css` under the prefix and `run`. No `lastmod` moves. The release marker is
-    always `no-store`.
+    `seo-pipeline/style.css` under the prefix and `run`. No `lastmod` moves. The release marker
+    and the owner's mark are always `no-store`.
     """
 
     def identity(self) -> str:

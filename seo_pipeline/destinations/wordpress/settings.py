@@ -44,6 +44,7 @@ class WordPressSettings(DestinationSettings):
     Every page type renders them, so use `default` for a column that some types lack. A value that
     becomes empty clears its field. A field that WordPress does not know stops the run, and a value
     that it drops fails the page. Setting `featured_media`, even to 0, turns featured images off.
+    `id`, `title`, `content`, `slug`, `parent` and `status` are refused.
     """
     requests_per_minute: float | None = Field(None, gt=0)
     """A limit on reads and writes.
