@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.search import DAY, STALE_AFTER, WINDOW, Origin, Query, day_of
@@ -59,26 +60,21 @@ def read(recorder: Recorder, outcome: Outcome) -> None:
 def _store_days(recorder: Recorder, outcome: Outcome, spill: Spill, spoiled: set[date]) -> None:
     """A spoiled day keeps what it had. If that is nothing, it counts as unknown."""
     with recorder.worker.read() as tx:
-        stored, digests = traffic.days(tx), state.load(tx, _DIGESTS)
+        stored = traffic.days(tx)
+        own = (d.day for d in stored.values() if d.origin == Origin.SOURCE and d.is_whole)
+        digests = DayDigests(tx, _DIGESTS, own)
     given = set(map(date.fromordinal, spill.groups))
     last = max([*(given - spoiled), *(d for d in stored if stored[d].urls)], default=date.min)
     kept = recorder.worker.site.config.search.retention / DAY
     days = sorted(day for day in given | spoiled if (last - day).days < kept)
     recorder.expect(days, Origin.SOURCE)
-    # Another source may have replaced a day since, or retention dropped it.
-    own = (str(d.day) for d in stored.values() if d.origin == Origin.SOURCE and d.is_whole)
-    digests = {day: digests.get(day) for day in own}
     for day in (day for day in days if day not in spoiled):
         ids, amounts = _summed(*spill.read(day.toordinal()))
-        if digests.get(str(day)) == (found := digest(ids.tobytes() + amounts.tobytes())):
+        if not digests.update(day, ids.tobytes() + amounts.tobytes()):
             outcome.add(unchanged_days=1)
             continue
-        digests[str(day)] = found
         rows = list(zip(ids.tolist(), *amounts.T.tolist(), strict=True))
-        with recorder.write() as tx:
-            traffic.replace_day(tx, day, rows, Origin.SOURCE, is_whole=True, is_final=True)
-            state.save(tx, _DIGESTS, digests)
-            state.mark_behind(tx)
+        recorder.day_by_id(day, rows, Origin.SOURCE, is_whole=True, is_final=True, digests=digests)
         outcome.add(days=1)
 
 

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 import orjson
 
+from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.config.search import SearchConsole
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.search import DAY, WINDOW, Origin, Query
@@ -31,12 +32,10 @@ def read_traffic(
     """Go back from today, as only a later day with figures shows that an empty one is over."""
     with recorder.worker.read() as tx:
         now, stored, place = tx.now, traffic.days(tx), state.load(tx, _PLACE)
-        digests = state.load(tx, _DIGESTS)
+        # A settled day is written whenever it is read, which records when it was last checked.
+        unsettled = (d for d in stored.values() if d.origin == Origin.CONSOLE and not d.is_final)
+        digests = DayDigests(tx, _DIGESTS, (d.day for d in unsettled))
     today = pacific_day(now)
-    unsettled = {
-        str(d.day) for d in stored.values() if d.origin == Origin.CONSOLE and not d.is_final
-    }
-    digests = {day: own for day, own in digests.items() if day in unsettled}
     wanted = _wanted(now, stored, settings, recorder.worker.site.config.search.retention)
     if place.get("on") == str(today):  # or a small quota would go on the same days each time
         wanted = [day for day in wanted if str(day) in place["left"]]
@@ -53,13 +52,12 @@ def read_traffic(
                     is_announced = True
                 is_final = newest - day >= _SETTLES_AFTER and not has_shifted
                 is_whole = not (is_capped or has_shifted)
-                found = digest(orjson.dumps([sorted(rows), is_whole, is_final]))
-                if digests.get(str(day)) == found:  # writing it would call for a new plan
-                    outcome.add(unchanged_days=1, rows=len(rows))
-                else:
-                    recorder.day(day, rows, Origin.CONSOLE, is_whole=is_whole, is_final=is_final)
-                    digests[str(day)] = found
+                if digests.update(day, orjson.dumps([sorted(rows), is_whole, is_final])):
+                    flags = {"is_whole": is_whole, "is_final": is_final}
+                    recorder.day(day, rows, Origin.CONSOLE, **flags, digests=digests)
                     outcome.add(days=1, rows=len(rows))
+                else:
+                    outcome.add(unchanged_days=1, rows=len(rows))
                 capped += is_capped
             wanted.pop()
         exported = [own.day for own in stored.values() if own.urls and own.origin == Origin.SOURCE]
@@ -72,7 +70,6 @@ def read_traffic(
     finally:
         with recorder.write() as tx:
             state.save(tx, _PLACE, place)
-            state.save(tx, _DIGESTS, digests)
         if capped:
             outcome.notes.append(
                 f"the cap of {ROW_CAP:,} rows cut {capped} of the days, so the pages that they "

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from datetime import date, timedelta
 from urllib.parse import urlsplit
 
+from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.content.site_urls import SiteUrls
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.search import Origin, Query, TrafficRow, plain_query
@@ -49,12 +50,27 @@ class Recorder:
         *,
         is_whole: bool,
         is_final: bool,
+        digests: DayDigests | None = None,
     ) -> None:
         """Replace all that is stored of a day. Rows of one URL are added up."""
         by_id = self._by_id(rows)
+        self.day_by_id(day, by_id, origin, is_whole=is_whole, is_final=is_final, digests=digests)
+
+    def day_by_id(
+        self,
+        day: date,
+        rows: traffic.Rows,
+        origin: Origin,
+        *,
+        is_whole: bool,
+        is_final: bool,
+        digests: DayDigests | None,
+    ) -> None:
         with self.write() as tx:
-            traffic.replace_day(tx, day, by_id, origin, is_whole=is_whole, is_final=is_final)
+            traffic.replace_day(tx, day, rows, origin, is_whole=is_whole, is_final=is_final)
             state.mark_behind(tx)
+            if digests:  # with the day, or a kill could leave a digest of its former figures
+                digests.save(tx)
 
     def expect(self, days: Iterable[date], origin: Origin) -> None:
         """Say that days are about to be read, so that one which is not counts as unknown."""
