@@ -93,10 +93,9 @@ class BulkRows:
         return None
 
     def _parsed(self, table: Table) -> Iterator[Columns]:
-        types: dict[str, ColumnType] = {self._date: "date", "position": "number"}
+        types: dict[str, ColumnType] = {self._date: "date", self._amounts[-1]: "number"}
         # As whole numbers, 1,234 clicks are not ambiguous.
-        types |= dict.fromkeys(("clicks", "impressions"), "integer")
-        types[self._amounts[-1]] = types.pop("position")
+        types |= {"clicks": "integer", "impressions": "integer"}
         for (rows,) in table.rows_as([types]):
             if sound := [row.values for row in rows if self._counts(row)]:
                 days = [cells[self._date].toordinal() for cells in sound]

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from seo_pipeline.sources.cells import dates, numbers
+from seo_pipeline.sources.cells.digits import in_ascii_digits
 from seo_pipeline.sources.cells.native import NativeNumber
 
-_SIGNS = str.maketrans("\u066a\u066b\u066c", "%.,", "\u200e\u200f\u061c")
-_OTHER_DIGIT = re.compile(r"(?![0-9])\d")
 _NUMERIC = re.compile(r"%?\s?[-+]?[.,]?[0-9][0-9.,'\u2019\s]*(?:[eE][-+]?[0-9]+)?%?")
 _URL = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _DATED = re.compile(r"[0-9]{1,4}[-/. ]{1,2}\w{1,9}[-/., ]{1,2}[0-9]{2}|\w{3,9} [0-9]{1,2}, [0-9]")
@@ -17,8 +16,7 @@ _RANGE = re.compile(r" - | ?\u2013 ?")
 
 
 def _plain(cell: str) -> str:
-    text = unicodedata.normalize("NFKC", cell).translate(_SIGNS).strip()
-    return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
+    return in_ascii_digits(unicodedata.normalize("NFKC", cell)).strip()
 
 
 def is_url(cell: str) -> bool:

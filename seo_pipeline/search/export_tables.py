@@ -12,6 +12,7 @@ from seo_pipeline.config.sources import Source
 from seo_pipeline.config.text import decode, read_bytes
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import Names, Table
+from seo_pipeline.sources.archives import read_member
 from seo_pipeline.sources.delimited.table import DelimitedTable
 from seo_pipeline.sources.formats import WORKBOOKS
 from seo_pipeline.sources.workbooks.table import read_workbook, sheet_names
@@ -23,7 +24,6 @@ MAX_TABLES = 100
 _NAMES = Names(frozenset({"clicks", "impressions", "ctr", "position"}))
 _TEXT = (".csv", ".tsv", ".txt")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
-_AGAIN = "download it again"
 
 
 class Column(NamedTuple):
@@ -92,15 +92,11 @@ def _unzipped(data: bytes, path: Path) -> Iterator[tuple[Path, bytes]]:
             size = sum(member.file_size for member in archive.infolist())
             _check_size(size, len(tables), path, " when unpacked")
             for member in tables:
-                if member.flag_bits & 1:
-                    raise InputError("the zip has a password; unpack it first", path)
-                # Only these two stop unpacking at the size that the zip states.
-                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise InputError("the zip is packed in an unusual way; unpack it first", path)
-                with archive.open(member) as file:
-                    yield path / member.filename.lstrip("/"), file.read(member.file_size + 1)
+                yield path / member.filename.lstrip("/"), read_member(archive, member, path)
     except _DAMAGE:
-        raise InputError(f"the file is not a zip, or is cut short; {_AGAIN}", path) from None
+        raise InputError(
+            "the file is not a zip, or is cut short; download it again", path
+        ) from None
 
 
 def _grid(table: Table) -> Grid:

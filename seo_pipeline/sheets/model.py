@@ -19,11 +19,13 @@ def cell_name(cell: Cell) -> str:
     return f"{letters}{cell[0]}"
 
 
-class Refused(Exception):
-    """The workbook cannot be read, for the cause given."""
+class UnreadableWorkbook(Exception):
+    """Its message is the cause. This package cannot import `InputError`."""
 
 
 class Allowance(NamedTuple):
+    """The limits on reading one workbook, which grow with its file's size."""
+
     unpacked: int
     characters: int
     rows: int
@@ -34,7 +36,7 @@ class Allowance(NamedTuple):
     def check_text(self, characters: int) -> None:
         if characters > self.characters:
             limit = f"the limit of {self.characters:,} characters, for a file of its size"
-            raise Refused(
+            raise UnreadableWorkbook(
                 f"the workbook's cells hold over {limit}; see which long text is repeated"
             )
 
@@ -42,7 +44,7 @@ class Allowance(NamedTuple):
         if end[0] > self.rows or end[0] * (end[1] + 1) > self.cells:
             limit = f"{self.rows:,} rows" if end[0] > self.rows else f"{self.cells:,} cells"
             cause = f"the sheet {sheet!r} reaches {cell_name(end)}, which is over the limit of"
-            raise Refused(f"{cause} {limit}; clear any stray cell, or save it as CSV")
+            raise UnreadableWorkbook(f"{cause} {limit}; clear any stray cell, or save it as CSV")
 
 
 @dataclass

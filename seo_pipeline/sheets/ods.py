@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, iterparse
 
 from seo_pipeline.sheets.formulas import hyperlink
-from seo_pipeline.sheets.model import Cell, Details, Refused
+from seo_pipeline.sheets.model import Cell, Details, UnreadableWorkbook
 from seo_pipeline.sheets.moments import duration
 
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -47,7 +47,7 @@ class Ods:
     def details(self, name: str, end: Cell, doubtful: set[Cell]) -> Details:
         if end[0] >= _LAST_ROW and self._height(name) > end[0]:
             cause = f"the sheet {name!r} repeats rows past the limit of {_LAST_ROW:,} rows"
-            raise Refused(f"{cause} in an .ods file; save it as CSV")
+            raise UnreadableWorkbook(f"{cause} in an .ods file; save it as CSV")
         rows = self._runs.get(name, []) if self._has_signs else []
         details = Details(is_1904=self._is_1904)
         for first, last, is_hidden, cells in rows:

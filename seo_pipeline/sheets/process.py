@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from seo_pipeline.sheets.model import Allowance, Listed, Refused, Sheet
+from seo_pipeline.sheets.model import Allowance, Listed, Sheet, UnreadableWorkbook
 
 _REMEDY = "look for a stray cell far from the table or a long text in many cells, or save it as CSV"
 
@@ -32,11 +32,11 @@ def read_sheets(
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             said.append(pickle.load(stream))
-    if said and isinstance(said[-1], Refused):
+    if said and isinstance(said[-1], UnreadableWorkbook):
         raise said[-1]
     if ended.returncode:
         places = ["the workbook", *(one for one in said if isinstance(one, str))]
-        raise Refused(_cause(ended, places[-1], allowance))
+        raise UnreadableWorkbook(_cause(ended, places[-1], allowance))
     listed = [one for one in said if isinstance(one, Listed)]
     return listed, [one for one in said if isinstance(one, Sheet)]
 

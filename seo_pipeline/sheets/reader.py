@@ -22,7 +22,15 @@ from python_calamine import (
 )
 
 from seo_pipeline.sheets.compound import SIGNATURE
-from seo_pipeline.sheets.model import Allowance, Cell, Details, Listed, Refused, Sheet, cell_name
+from seo_pipeline.sheets.model import (
+    Allowance,
+    Cell,
+    Details,
+    Listed,
+    Sheet,
+    UnreadableWorkbook,
+    cell_name,
+)
 from seo_pipeline.sheets.ods import Ods
 from seo_pipeline.sheets.xls import Xls
 from seo_pipeline.sheets.xlsx import Xlsx
@@ -92,21 +100,23 @@ def _open(data: bytes, suffix: str) -> CalamineWorkbook:
 def _kind(data: bytes, allowance: Allowance) -> Xlsx | Ods | Xls | _Plain:
     if data.startswith(SIGNATURE):
         if "EncryptedPackage".encode("utf-16-le") in data or (book := Xls(data)).is_locked:
-            raise Refused(_LOCKED)
+            raise UnreadableWorkbook(_LOCKED)
         return book
     if not data.startswith(b"PK"):
-        raise Refused(f"{_UNREADABLE}: {_what_else(data)}")
+        raise UnreadableWorkbook(f"{_UNREADABLE}: {_what_else(data)}")
     archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(member.file_size for member in archive.infolist()) > allowance.unpacked:
         limit = f"the limit of {allowance.unpacked:,} bytes, for a file of its size"
-        raise Refused(f"the workbook unpacks to over {limit}; save it as CSV")
+        raise UnreadableWorkbook(f"the workbook unpacks to over {limit}; save it as CSV")
     members = archive.namelist()
     if (manifest := "META-INF/manifest.xml") in members:
         if b"encryption-data" in archive.read(manifest):
-            raise Refused(_LOCKED)
+            raise UnreadableWorkbook(_LOCKED)
         return Ods(archive)
     if not any(member.lower().endswith(("workbook.xml", "workbook.bin")) for member in members):
-        raise Refused(f"{_UNREADABLE}: it is another kind of zip file; save the table as .xlsx")
+        raise UnreadableWorkbook(
+            f"{_UNREADABLE}: it is another kind of zip file; save the table as .xlsx"
+        )
     return Xlsx(archive) if "xl/workbook.xml" in members else _Plain()
 
 
@@ -161,14 +171,14 @@ def main() -> None:
             _send(found)
     except MemoryError:
         raise
-    except Refused as refusal:
+    except UnreadableWorkbook as refusal:
         _send(refusal)
     except PasswordError:
-        _send(Refused(_LOCKED))
+        _send(UnreadableWorkbook(_LOCKED))
     except BaseException as error:  # the library's panics are not `Exception`s
         if "PyObject pointer is null" in str(error) or "out of memory" in str(error):
             raise MemoryError from None
-        _send(Refused(f"{_UNREADABLE}: {str(error)[:200]}"))
+        _send(UnreadableWorkbook(f"{_UNREADABLE}: {str(error)[:200]}"))
 
 
 def _send(found: object) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 import zstandard
 
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError, listed, suggest
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.formats import ARCHIVES, TABLES
 
@@ -23,6 +23,11 @@ _ZSTD_STEP = 1024
 _LISTED = 10
 _ABOUT = ("readme", "license", "licence", "datapackage", "metadata")
 _DAMAGE = (OSError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstandard.ZstdError)
+_OPEN: dict[str, Callable[[io.BytesIO], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 def unpack(data: bytes, path: Path, member: str | None) -> tuple[Path, bytes]:
@@ -32,8 +37,7 @@ def unpack(data: bytes, path: Path, member: str | None) -> tuple[Path, bytes]:
         if suffix == ".zip":
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 chosen = _choose(archive, path, member)
-                inner, chunks = chosen.filename, _of_member(archive, chosen, path)
-                table = _joined(chunks, path)
+                inner, table = chosen.filename, read_member(archive, chosen, path)
         else:
             inner = path.stem
             chunks = (
@@ -48,13 +52,6 @@ def unpack(data: bytes, path: Path, member: str | None) -> tuple[Path, bytes]:
     if PurePosixPath(inner).suffix.lower() in {*ARCHIVES, ".tar"}:
         raise InputError("the archive holds another archive; unpack the table first", path)
     return path / inner.lstrip("/"), table
-
-
-_OPEN: dict[str, Callable[[io.BytesIO], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-}
 
 
 def _read(file: Any) -> Iterator[bytes]:
@@ -76,14 +73,14 @@ def _of_zstandard(data: bytes) -> Iterator[bytes]:
         raise EOFError
 
 
-def _of_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> Iterator[bytes]:
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path) -> bytes:
     limits.check_unpacked(member.file_size, path)
     if member.flag_bits & 1:
         raise InputError("the archive needs a password; unpack the table first", path)
     # With any other method, `zipfile` expands all that it reads at once, whatever the size.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise InputError("the archive is not packed with Deflate; unpack the table first", path)
-    return _read(archive.open(member))
+    return _joined(_read(archive.open(member)), path)
 
 
 def _joined(chunks: Iterator[bytes], path: Path) -> bytes:
@@ -115,9 +112,8 @@ def _choose(archive: zipfile.ZipFile, path: Path, member: str | None) -> zipfile
         found = found or [name for name in data if name.suffix.lower() in (".txt", ".dat", "")]
     if len(found) == 1:
         return files[found[0]]
-    names = [repr(str(name)) for name in found or files]
-    listed = ", ".join(names[:_LISTED]) + (", …" if names[_LISTED:] else "")
+    names = listed([repr(str(name)) for name in found or files], most=_LISTED)
     if found:
-        raise InputError(f"the table may be any of {listed}; set the source's `member`", path)
-    remedy = f"if one of {listed} is, set the source's `member`" if files else "it is empty"
+        raise InputError(f"the table may be any of {names}; set the source's `member`", path)
+    remedy = f"if one of {names} is, set the source's `member`" if files else "it is empty"
     raise InputError(f"the archive holds nothing named as a table; {remedy}", path)

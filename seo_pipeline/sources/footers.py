@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from unicodedata import normalize
 
-from seo_pipeline.sources.cells.amounts import figure_in
+from seo_pipeline.sources.cells.amounts import figure_in, is_figure
+from seo_pipeline.sources.cells.columns import excerpt
 from seo_pipeline.sources.cells.empty_words import looks_empty
-from seo_pipeline.sources.table import Batch, Line, RowDigests, Table, excerpt
+from seo_pipeline.sources.table import Batch, Line, RowDigests, Table
 
 _LAST_ROWS = 40
 _TOTAL = re.compile(
@@ -155,7 +156,7 @@ def _is_total(table: Table, line: Line, above: list[Line]) -> bool:
     if is_worded and len(above) > 2 and all(_key(own.label)[:3] == label[:3] for own in above):
         return False
     cells = [cell for cell in _filled(line) if cell.strip() != line.label and not looks_empty(cell)]
-    figures_alone = all(figure_in(cell, ".") is not None or figure_in(cell, ",") for cell in cells)
+    figures_alone = all(map(is_figure, cells))
     has_gap = any(
         not cell.strip() and all(own.cells[at].strip() for own in above)
         for at, cell in enumerate(line.cells)
@@ -197,7 +198,7 @@ def _terms(table: Table, line: Line, above: list[Line], column: int) -> int:
 def _opening(footer: Sequence[Line]) -> str | None:
     """The fewest words of its first line that no later one starts with. Figures change."""
     label = footer[0].label.partition("\n")[0]
-    if figure_in(label, ".") is not None or figure_in(label, ",") is not None:
+    if is_figure(label):
         return None
     ends = chain((gap.end() for gap in re.finditer(r"\w\w[:：]|\w\w(?= )", label)), [len(label)])
     later = [_key(line.label) for line in footer[1:]]

@@ -7,14 +7,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass
 from itertools import islice, repeat
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.digests import digest, digest_of
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError, listed, suggest
 from seo_pipeline.domain.rows import ColumnType, Row
 from seo_pipeline.sources import limits
-from seo_pipeline.sources.cells import combining_marks
+from seo_pipeline.sources.cells.columns import cleaned, parsed, storable
 from seo_pipeline.sources.cells.conventions import (
     Conventions,
     Evidence,
@@ -22,12 +21,11 @@ from seo_pipeline.sources.cells.conventions import (
     Scan,
     find_evidence,
 )
-from seo_pipeline.sources.cells.empty_words import emptied, with_remedy
+from seo_pipeline.sources.cells.empty_words import emptied
 from seo_pipeline.sources.cells.native import NativeNumber
 from seo_pipeline.sources.headers import Names, fold, spellings
 
 _BATCH_CELLS = 50_000
-_SHOWN_CHARACTERS = 60
 
 Parsers = Mapping[str, Callable[[str], Any]]
 NumberedRows = Iterable[tuple[int, Sequence[str]]]
@@ -203,13 +201,13 @@ class Table(ABC):
     def _typed(self, batch: Batch, readers: Sequence[Parsers]) -> list[Iterator[Row]]:
         flaws = [{"": batch.faults[n]} if n in batch.faults else {} for n in batch.numbers]
         kept = [emptied(cells, self._source.empty) for cells in batch.cells]
-        given = {name: _storable(name, kept[at], flaws) for name, at in self._indexes.items()}
-        texts = {name: _cleaned(cells) for name, cells in given.items()}
+        given = {name: storable(name, kept[at], flaws) for name, at in self._indexes.items()}
+        texts = {name: cleaned(cells) for name, cells in given.items()}
         typed: list[Iterator[Row]] = []
         for parsers in readers:
             columns, problems = dict(texts), list(map(dict.copy, flaws))
             for name in filter(parsers.__contains__, texts):
-                columns[name] = _parsed(name, parsers[name], given[name], texts[name], problems)
+                columns[name] = parsed(name, parsers[name], given[name], texts[name], problems)
             pairs = map(zip, repeat(self.columns), zip(*columns.values(), strict=True))
             typed.append(map(Row, batch.numbers, map(dict, pairs), problems))
         return typed
@@ -265,56 +263,5 @@ def _as_given(cells: list[str]) -> list[object]:
     return [(str(cell), str(cell.plain)) if type(cell) is NativeNumber else cell for cell in cells]
 
 
-def _cleaned(cells: list[str]) -> list[str | None]:
-    """Text as typed, less surrounding spaces, in NFC. An empty cell is None."""
-    if "".join(cells).isascii():
-        return [cell or None for cell in map(str.strip, cells)]
-    if max(map(len, cells)) >= combining_marks.ALWAYS_QUICK:
-        cells = list(map(combining_marks.with_marks_in_order, cells))
-    return [normalize("NFC", cell) or None for cell in map(str.strip, cells)]
-
-
-def _storable(column: str, cells: list[str], problems: list[dict[str, str]]) -> list[str]:
-    """The cells, with a harmless excerpt and a problem in place of any that cannot be kept."""
-    if not _flaw("".join(cells)):
-        return cells
-    kept = list(cells)
-    for index, text in enumerate(cells):
-        if flaw := _flaw(text):
-            problems[index][column] = flaw
-            kept[index] = ascii(excerpt(text))
-    return kept
-
-
-def _flaw(text: str) -> str | None:
-    if len(text) > limits.MAX_CELL_CHARACTERS:
-        return f"the cell is over the limit of {limits.MAX_CELL_CHARACTERS:,} characters"
-    if "\0" in text:
-        return "the cell holds a NUL character"
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return "the cell holds half of a surrogate pair, which is no character"
-    return None
-
-
-def _parsed(
-    column: str,
-    parse: Callable[[str], Any],
-    given: list[str],
-    texts: list[str | None],
-    problems: list[dict[str, str]],
-) -> list[Any]:
-    cells: list[Any] = texts.copy()
-    for index, text in enumerate(texts):
-        if text is not None:
-            try:
-                cells[index] = parse(given[index] if type(given[index]) is NativeNumber else text)
-            except ValueError as error:
-                refusal = with_remedy(text, str(error))
-                problems[index].setdefault(column, f"{excerpt(text)!r} {refusal}")
-    return cells
-
-
-def excerpt(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
+def rows_named(numbers: Sequence[int]) -> str:
+    return f"row{'s' * (len(numbers) > 1)} {listed(list(map(str, numbers)))}"

@@ -1,6 +1,6 @@
 """A row of units under the header, which would be taken for the first row of data."""
 
-from seo_pipeline.sources.cells.amounts import figure_in
+from seo_pipeline.sources.cells.amounts import is_figure
 from seo_pipeline.sources.cells.empty_words import looks_empty
 from seo_pipeline.sources.table import Table
 
@@ -18,9 +18,9 @@ def units_notice(table: Table) -> str | None:
         cells = [cell for cell in below if cell and not looks_empty(cell)]
         if not head or looks_empty(head):
             continue
-        if len(cells) < 2 or not all(map(_is_figure, cells)):
+        if len(cells) < 2 or not all(map(is_figure, cells)):
             has_others = True
-        elif _is_figure(head) or len(head) > _LONGEST:
+        elif is_figure(head) or len(head) > _LONGEST:
             return None
         else:
             units.append(head)
@@ -29,7 +29,3 @@ def units_notice(table: Table) -> str | None:
         return None
     row = f"row {lines[0].number}, with {', '.join(map(repr, units[:3]))} above figures,"
     return f"{row} looks like units but is read as data; delete it, or move them into the header"
-
-
-def _is_figure(cell: str) -> bool:
-    return figure_in(cell, ".") is not None or figure_in(cell, ",") is not None

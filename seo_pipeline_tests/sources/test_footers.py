@@ -58,6 +58,12 @@ def test_a_last_row_of_data_is_no_footer(tmp_path, last):
     assert (len(names(table)), table.notices) == (4, [])
 
 
+@pytest.mark.parametrize("zero", ["0", "0,00", "0.00"])
+def test_a_total_of_nothing_is_a_total_with_either_decimal_mark(tmp_path, zero):
+    table = opened(tmp_path, f"name;town;change\na;Oslo;1,50\nb;Rome;-1,50\nTotal;;{zero}\n")
+    assert table.footer == "Total"
+
+
 def test_a_few_figures_that_add_up_are_no_total(tmp_path):
     assert opened(tmp_path, "id,name,n\n1,a,10\n2,b,20\n3,c,30\n").notices == []
 

@@ -70,7 +70,7 @@ class Call:
     answer: Answer | None = None
     """This stays None if the call was canceled before it was sent."""
     refused_at: float | None = None
-    is_held: bool = False
+    awaits_blame: bool = False
     """It was refused, and waits for other prompts to show whose fault that is."""
     canceled: threading.Event = field(default_factory=threading.Event)
 
@@ -99,7 +99,7 @@ class Call:
         )
 
 
-def usage(call: Call, answer: Answer | None) -> dict[str, float]:
+def billed(call: Call, answer: Answer | None) -> dict[str, float]:
     """Return what an answer was billed, which may be nothing. Missing counts are estimated."""
     if answer is None or isinstance(answer, Unreachable) or answer.usage is None:
         return {}

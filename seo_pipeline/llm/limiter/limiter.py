@@ -12,7 +12,7 @@ from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.metrics import MetricBuffer
 from seo_pipeline.llm.limiter.blame import Blame
 from seo_pipeline.llm.limiter.budget import Budget, Holder, Rates
-from seo_pipeline.llm.limiter.calls import Call, CallResult, Flawed, Stopped, usage
+from seo_pipeline.llm.limiter.calls import Call, CallResult, Flawed, Stopped, billed
 from seo_pipeline.llm.protocol import (
     LARGEST_RESPONSE,
     Failed,
@@ -70,8 +70,8 @@ class Limiter:
         blame = Blame(budget, call)
         if stop := self._stop_for(blame):
             return stop
-        call.is_held = call.is_held and not blame.setup_worked_since
-        if call.is_held or (blame.setup_looks_broken and budget.is_awaiting(call.setup)):
+        call.awaits_blame = call.awaits_blame and not blame.setup_worked_since
+        if call.awaits_blame or (blame.setup_looks_broken and budget.is_awaiting(call.setup)):
             return False
         holder = budget.holders.setdefault(self.token, Holder(self.now))
         holder.asked_at = self.now
@@ -98,7 +98,7 @@ class Limiter:
         return True
 
     def decide(self, call: Call) -> Failure | Stopped | None:
-        """Give a held call its result, as no other prompt is coming. None means not yet."""
+        """Settle a call that awaits blame, as no other prompt is coming. None means not yet."""
         assert isinstance(call.answer, Refused)
         budget = self.budgets[call.request.model]
         if budget.is_awaiting(call.setup):
@@ -167,7 +167,7 @@ class Limiter:
         if not stop and blame.setup_looks_broken and not budget.is_awaiting(call.setup):
             blame.end_streak()  # so that the next trial may try several prompts
             return self._stop_refused(blame, refusal, tentative=False)
-        call.is_held = not stop
+        call.awaits_blame = not stop
         return stop
 
     def _stop_refused(self, blame: Blame, refusal: Refused, *, tentative: bool) -> Stopped:
@@ -207,7 +207,7 @@ class Limiter:
     def _account(self, budget: Budget, call: Call) -> None:
         """Correct the budget and the site's totals by what the call really used."""
         answer, request = call.answer, call.request
-        if not (used := usage(call, answer)):
+        if not (used := billed(call, answer)):
             if isinstance(answer, Failed) and answer.lost:
                 budget.spent_today += call.highest_cost
             return

@@ -130,3 +130,8 @@ def figure_in(cell: str, decimal: str) -> float | None:
     with suppress(ValueError):
         return as_number(split(cell.strip()), decimal)
     return None
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell that is not typed holds a number, with either decimal mark."""
+    return figure_in(cell, ".") is not None or figure_in(cell, ",") is not None

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from seo_pipeline.config.text import unify_line_ends
+from seo_pipeline.sheets.moments import duration
 
 
 class NativeNumber(str):
@@ -46,9 +47,7 @@ def as_text(value: object) -> str:
         case date() | time():
             return value.isoformat()
         case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            sign = "-" if value < timedelta() else ""
-            return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            return duration(value.total_seconds(), shows_seconds=True)
         case bytes() | memoryview():
             try:
                 return bytes(value).decode()

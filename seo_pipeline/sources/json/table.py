@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.cells.native import as_text
 from seo_pipeline.sources.formats import GEOJSON, JSON_LINES
@@ -13,7 +13,7 @@ from seo_pipeline.sources.headers import Names, column_positions
 from seo_pipeline.sources.json import geojson
 from seo_pipeline.sources.json import records as json_records
 from seo_pipeline.sources.json import text as json_text
-from seo_pipeline.sources.table import MemoryTable, Table
+from seo_pipeline.sources.table import MemoryTable, Table, rows_named
 
 
 class JsonTable(MemoryTable):
@@ -31,7 +31,7 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
     rows: list[tuple[int, dict[str, str]]] = []
     faults: dict[int, str] = {}
     keys: dict[str, str] = {}
-    shapeless: list[str] = []
+    shapeless: list[int] = []
     has_features = False
     for number, item in items:
         if not isinstance(item, dict):
@@ -46,7 +46,7 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
         is_shape = is_feature and reads_features
         if is_shape and len(cells.get("geometry", "")) > limits.MAX_CELL_CHARACTERS:
             cells["geometry"] = ""  # a page may need only its position
-            shapeless.append(str(number))
+            shapeless.append(number)
         if isinstance(item, json_text.Repeats) or len(cells) < len(pairs):
             faults[number] = "the row has a key twice"
         rows.append((number, cells))
@@ -63,8 +63,9 @@ def read_json(text: str, path: Path, source: Source, names: Names) -> Table:
     table.place, table.largest_place, table.has_features = place, largest, has_features
     if shapeless:
         cause = f"`geometry` is over the limit of {limits.MAX_CELL_CHARACTERS:,} characters"
-        rows_named = f"row{'s' * (len(shapeless) > 1)} {listed(shapeless)}"
-        table.notices.append(f"{cause} in {rows_named}, and is left empty; simplify the shape")
+        table.notices.append(
+            f"{cause} in {rows_named(shapeless)}, and is left empty; simplify the shape"
+        )
     return table
 
 

@@ -56,7 +56,8 @@ class _Result:
 
 
 def read_query(source: Source, directory: Path, names: Names) -> Table:
-    with _run(source, directory) as result:
+    with execute(source, directory) as answer:
+        result = _Result(answer, source.label)
         positions = column_positions(result.header, source.label, None)
         table = MemoryTable(source.label, source, names, positions, result, {})
     table.version = result.version
@@ -64,16 +65,10 @@ def read_query(source: Source, directory: Path, names: Names) -> Table:
 
 
 def query_version(source: Source, directory: Path) -> str:
-    with _run(source, directory) as result:
-        for _ in result:
+    with execute(source, directory) as answer:
+        for _ in (result := _Result(answer, source.label)):
             pass
     return result.version
-
-
-@contextmanager
-def _run(source: Source, directory: Path) -> Iterator[_Result]:
-    with execute(source, directory) as result:
-        yield _Result(result, source.label)
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.domain.errors import listed
 from seo_pipeline.sheets.model import Allowance, Sheet
 from seo_pipeline.sources.headers import Names, fold
+from seo_pipeline.sources.table import rows_named
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -57,7 +57,7 @@ class Body:
             yield f"{unseen}; save it as .xlsx if it has any"
         if self._banners:
             cause = "one cell merged across the table is a note or a heading, and is left out"
-            yield f"{cause}: {_rows(self._banners)}; unmerge it to make it a row"
+            yield f"{cause}: {rows_named(self._banners)}; unmerge it to make it a row"
         if self._hidden and self._source.hidden_rows is None:
             count = (
                 "1 hidden row is"
@@ -67,7 +67,7 @@ class Body:
             remedy = (
                 "set the source's `hidden_rows` to false to leave them out, or true to keep them"
             )
-            yield f"{count} read like any other ({_rows(self._hidden)}); {remedy}"
+            yield f"{count} read like any other ({rows_named(self._hidden)}); {remedy}"
         for name, at in self._columns.items():
             if self._lost[at] and fold(name) in self._used:
                 cause = f"{name!r} has links whose address is not their text ({self._lost[at]:,})"
@@ -142,7 +142,3 @@ def _differing(links: Iterable[tuple[int, str]], cells: Sequence[str]) -> Iterat
 
 def _bare(address: str) -> str:
     return _UNSPOKEN.sub("", address.strip().lower())
-
-
-def _rows(numbers: Sequence[int]) -> str:
-    return f"row{'s' * (len(numbers) > 1)} {listed(list(map(str, numbers)))}"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError, suggest
 from seo_pipeline.sheets.compound import SIGNATURE
-from seo_pipeline.sheets.model import Allowance, Cell, Refused, Sheet
+from seo_pipeline.sheets.model import Allowance, Cell, Sheet, UnreadableWorkbook
 from seo_pipeline.sheets.process import read_sheets
 from seo_pipeline.sources import headers, limits
 from seo_pipeline.sources.cells.native import NativeNumber, as_text
@@ -47,7 +47,9 @@ def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Tabl
         sheet, header, rows = _choose(tables, names)
         if not sheet.details.is_known and (source.links or source.hidden_rows is False):
             setting = "links" if source.links else "hidden_rows"
-            raise Refused(f"`{setting}` cannot work in this kind of workbook; save it as .xlsx")
+            raise UnreadableWorkbook(
+                f"`{setting}` cannot work in this kind of workbook; save it as .xlsx"
+            )
         columns = headers.column_positions(header.names, path, min(header.rows))
         if len(columns) > 1:
             rows = (row for row in rows if row[1] not in header.rows.values())
@@ -66,7 +68,7 @@ def read_workbook(data: bytes, path: Path, source: Source, names: Names) -> Tabl
 def _refusals(path: Path) -> Iterator[None]:
     try:
         yield
-    except Refused as refusal:
+    except UnreadableWorkbook as refusal:
         raise InputError(str(refusal), path) from None
 
 
@@ -98,7 +100,7 @@ def _candidates(data: bytes, source: Source) -> list[Sheet]:
     known = [sheet.name for sheet in listed]
     if alike := [name for name in known if headers.fold(name) == headers.fold(wanted)]:
         return read_sheets(data, allowance, alike)[1]
-    raise Refused(f"there is no sheet {wanted!r}; {suggest(wanted, known)}")
+    raise UnreadableWorkbook(f"there is no sheet {wanted!r}; {suggest(wanted, known)}")
 
 
 def _find(sheet: Sheet, names: Names) -> _Found | None:
@@ -112,14 +114,14 @@ def _find(sheet: Sheet, names: Names) -> _Found | None:
 
 def _choose(tables: list[_Found], names: Names) -> _Found:
     if not tables:
-        raise Refused("the sheet is empty; it needs at least a header row")
+        raise UnreadableWorkbook("the sheet is empty; it needs at least a header row")
     if not names.certain:  # a table outranks notes, however long those are
         return max(tables, key=lambda own: (sum(map(bool, own.header.names)) > 1, own.sheet.filled))
     fits = [headers.matches(own.header.names, names) for own in tables]
     best = [own for own, fit in zip(tables, fits, strict=True) if fit == max(fits)]
     if len(best) > 1:
         sheets = ", ".join(repr(own.sheet.name) for own in best)
-        raise Refused(f"the table may be in any of {sheets}; set the source's `sheet`")
+        raise UnreadableWorkbook(f"the table may be in any of {sheets}; set the source's `sheet`")
     return best[0]
 
 

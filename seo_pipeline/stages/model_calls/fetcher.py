@@ -16,7 +16,7 @@ from seo_pipeline.ledger.control import budgets, leases
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.llm import open_provider
-from seo_pipeline.llm.limiter.calls import Call, CallResult, Stopped, usage
+from seo_pipeline.llm.limiter.calls import Call, CallResult, Stopped, billed
 from seo_pipeline.llm.limiter.limiter import LOOKAHEAD, Limiter
 from seo_pipeline.llm.protocol import Failed, Provider, Refused, Throttled, Unreachable, Unusable
 from seo_pipeline.policy import gate
@@ -68,14 +68,14 @@ class Fetcher:
         Where calls await others, as many again as are in flight keep the quota busy until the
         last of those is answered.
         """
-        ready = sum(not call.is_held for call in self.unsent.values())
+        ready = sum(not call.awaits_blame for call in self.unsent.values())
         return ready <= ahead + (len(self.in_flight) if self._has_chains else 0)
 
     def tick(self) -> Results:
         """Wait for the next thing to do, do it, and return the results by request key."""
         self._await_arrivals()
         arrived, settled = list(self._unrecorded), Results()
-        paid = {call: used for call in arrived if (used := usage(call, call.answer))}
+        paid = {call: used for call in arrived if (used := billed(call, call.answer))}
         unanswered = Throttled | Refused | Unreachable | None
         again = [call for call in arrived if isinstance(call.answer, unanswered)]
         queued = {call.request.key: call for call in (*again, *self.unsent.values())}
@@ -180,7 +180,7 @@ class Fetcher:
             elif answer:
                 granted.append(call)
         # A tick has passed since the last arrival, so the caller had its chance to enqueue more.
-        if not self.in_flight and all(call.is_held for call in queued.values()):
+        if not self.in_flight and all(call.awaits_blame for call in queued.values()):
             for key in queued.keys() - settled.keys():
                 if result := limiter.decide(queued[key]):
                     settled[key] = result

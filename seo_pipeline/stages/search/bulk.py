@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seo_pipeline.stages.search.day_digests import DayDigests
-from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.search import DAY, STALE_AFTER, WINDOW, Origin, Query, day_of
-from seo_pipeline.ledger.signals import state, traffic
+from seo_pipeline.ledger.signals import traffic
 from seo_pipeline.search.bulk_rows import NAMES, BulkRows
 from seo_pipeline.search.spill import Spill, spilling
 from seo_pipeline.sources.streams import open_stream
+from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.stages.search.outcome import Outcome
 from seo_pipeline.stages.search.recorder import Recorder
 

@@ -7,13 +7,12 @@ from datetime import date, timedelta
 import numpy as np
 import orjson
 
-from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.config.search import SearchConsole
-from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.search import DAY, WINDOW, Origin, Query
 from seo_pipeline.ledger.signals import state, traffic
 from seo_pipeline.search.console_client import ROW_CAP, ConsoleClient, QuotaSpent, pacific_day
 from seo_pipeline.search.spill import Spill, spilling
+from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.stages.search.outcome import Outcome
 from seo_pipeline.stages.search.recorder import Recorder
 

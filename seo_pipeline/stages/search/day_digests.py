@@ -13,7 +13,7 @@ class DayDigests:
         """Keep only those of `days`: another source or retention may have replaced the others."""
         saved = state.load(tx, name)
         self._name = name
-        self._digests = {day: saved[day] for day in map(str, days) if day in saved}
+        self._digests: dict[str, str] = {day: saved[day] for day in map(str, days) if day in saved}
 
     def update(self, day: date, figures: bytes) -> bool:
         """Note a day's figures, and tell whether they are new."""

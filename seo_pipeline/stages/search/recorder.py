@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from datetime import date, timedelta
 from urllib.parse import urlsplit
 
-from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.content.site_urls import SiteUrls
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.search import Origin, Query, TrafficRow, plain_query
@@ -14,6 +13,7 @@ from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.signals import figures, state, traffic, urls
 from seo_pipeline.ledger.signals.urls import Crawl, Inspection
+from seo_pipeline.stages.search.day_digests import DayDigests
 from seo_pipeline.stages.worker import Worker
 
 _SUFFIX = re.compile(r"[?#].*", re.DOTALL)
