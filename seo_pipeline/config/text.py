@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -15,14 +16,17 @@ log = logging.getLogger(__name__)
 
 MAX_TEXT_BYTES = 5_000_000
 
+UNKNOWN_LANGUAGE = "und"
+
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
-_UNMARKED = ("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_ENCODINGS = (*_MARKED, *_UNMARKED, "cp1252", "cp1251", "cp932", "gb18030", "cp949", "big5")
+_UNICODE = (*_MARKED, "ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_FOR_EVERY_SITE = ("cp1252", "cp932", "gb18030", "cp949", "big5")
 # A few accents cannot tell these from each other, so a site is offered only its own.
-_LATIN = {
-    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1254": "az tr", "cp1257": "et lt lv", "cp1258": "vi"
+_LANGUAGES = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1251": f"be bg kk mk ru sr uk {UNKNOWN_LANGUAGE}",
+    "cp1253": "el", "cp1254": "az tr", "cp1255": "he", "cp1256": "ar fa ur", "cp1257": "et lt lv",
+    "cp1258": "vi", "cp874": "th",
 }  # fmt: skip
-_LANGUAGES = _LATIN | {"cp1253": "el", "cp1255": "he", "cp1256": "ar fa ur", "cp874": "th"}
 _CODE_PAGES = {code: page for page, codes in _LANGUAGES.items() for code in codes.split()}
 _REMEDY = "save it as UTF-8"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
@@ -53,7 +57,8 @@ def decode(
     data: bytes, file: Path, language: str, encoding: str | None = None, remedy: str = _REMEDY
 ) -> str:
     """Return text with `\\n` line ends. Without `encoding`, warn of a code page that is guessed."""
-    codec = _detect(data[:4] if encoding else data, language)
+    own = _CODE_PAGES.get(primary(language), "cp1252")
+    codec = detect_encoding(data[:4] if encoding else data, [*_FOR_EVERY_SITE, own])
     if encoding and codec not in _MARKED:  # a byte-order mark outranks a setting left behind
         codec = encoding
     try:
@@ -76,21 +81,16 @@ def unify_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _detect(data: bytes, language: str) -> str:
-    code_page = _CODE_PAGES.get(primary(language), "cp1252")
-    guesses = chardet.detect_all(
+def detect_encoding(data: bytes, code_pages: Iterable[str]) -> str:
+    """Choose among these and Unicode's forms."""
+    found = chardet.detect(
         data,
-        ignore_threshold=True,
         max_bytes=max(1, len(data)),  # by default it would miss an accent late in the file
-        include_encodings=[*_ENCODINGS, code_page],
+        include_encodings=[*_UNICODE, *code_pages],
         no_match_encoding="utf-8",
         compat_names=False,
     )
-    # An accent or two score alike in any code page, so close calls go to Latin, the site's first.
-    weights = {"cp1252": 2.0} | ({code_page: 2.1} if code_page in _LATIN else {})
-    best = max(guesses, key=lambda it: it["confidence"] * weights.get(it["encoding"] or "", 1))
-    # chardet names none for what looks binary, as sound text with a control character may.
-    return best["encoding"] or "utf-8"
+    return found["encoding"] or "utf-8"  # it names none for what looks binary, as `BM,n` does
 
 
 @cache  # sensors read the same files on every tick

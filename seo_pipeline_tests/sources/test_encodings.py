@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from seo_pipeline.config.project import load_project
 from seo_pipeline.sources import Downloads
 from seo_pipeline.stages.plan.inputs import open_tables, take_snapshot
@@ -10,12 +12,20 @@ from seo_pipeline_tests.support.commands import command
 TABLE = "id;name\r\n1;Plzeň\r\n2;Třebíč\r\n".encode("cp1250")
 
 
-def test_init_names_its_guess_and_the_key_that_overrides_it(tmp_path):
-    (tmp_path / "t.csv").write_bytes("id;name\n1;Málaga\n".encode("cp1252"))
+@pytest.mark.parametrize(
+    ("names", "encoding"), [("Málaga Córdoba León", "cp1252"), ("Омск Казань Пермь", "cp1251")]
+)
+def test_init_names_its_guess_and_the_key_that_overrides_it(tmp_path, names, encoding):
+    rows = "".join(f"{number};{name}\n" for number, name in enumerate(names.split(), 1))
+    (tmp_path / "t.csv").write_bytes(f"id;name\n{rows}".encode(encoding))
     result = command(None, "init", tmp_path / "site", "--from", tmp_path / "t.csv")
     (warning,) = result.err.splitlines()
     assert result.code == 0
-    assert all(part in warning for part in ("t.csv", "cp1252", "'Málaga'", "`encoding`"))
+    assert all(part in warning for part in ("t.csv", encoding, names.split()[0], "`encoding`"))
+
+    (site,) = (project := load_project(tmp_path / "site")).sites.values()
+    (table,) = open_tables(site, take_snapshot(project, site), Downloads()).values()
+    assert [row.values["name"] for row in table.rows({})] == names.split()
 
 
 def test_tables_and_templates_are_read_in_the_code_page_of_the_language(tmp_path):

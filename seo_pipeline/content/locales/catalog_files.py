@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 
 from seo_pipeline.config.project import Site
-from seo_pipeline.config.text import MAX_TEXT_BYTES, decode, read_bytes
+from seo_pipeline.config.text import MAX_TEXT_BYTES, decode, detect_encoding, read_bytes
 from seo_pipeline.content.locales.catalogs import catalog_of
 from seo_pipeline.content.locales.languages import fallbacks
 from seo_pipeline.content.locales.message_text import TAG
@@ -66,9 +66,8 @@ def _text_of(file: Path, language: str) -> str:
     data, encoding = read_bytes(file, MAX_TEXT_BYTES), None
     if declared := _CHARSET.search(data):
         # An editor that saves as UTF-8 leaves the header as it was.
-        encoding = (
-            "utf-8" if data.decode(errors="ignore").encode() == data else declared[1].decode()
-        )
+        is_utf_8 = detect_encoding(data, ["latin-1"]) in ("ascii", "utf-8", "utf-8-sig")
+        encoding = "utf-8" if is_utf_8 else declared[1].decode()
         try:
             b"a".decode(codec := codecs.lookup(encoding).name, "ignore")
         except LookupError:

@@ -21,7 +21,7 @@ from seo_pipeline.sources import RowDigests, Table
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.reading.reader import TypePages
 
-_FORMAT = 4
+_FORMAT = 5
 ALWAYS_READ = ""
 """A row has this in place of its digest, so that the next plan takes it for a changed one."""
 
