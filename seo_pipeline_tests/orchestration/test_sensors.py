@@ -19,6 +19,7 @@ from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.figures import give
 from seo_pipeline_tests.support.shown import lines_of, values_of
 
 
@@ -267,3 +268,17 @@ def test_a_page_that_is_taken_down_starts_a_plan_of_the_lists_it_was_in(bench, p
     assert command(project, "unpublish", "town/1").code == 0
     assert bench.carry_out(*bench.tick("plan").run_requests).success
     assert not bench.tick("plan").run_requests
+
+
+def test_a_plan_that_a_rule_got_held_is_judged_again_on_new_figures(bench, project):
+    bench.driver.run()
+    seen = {f"/region-{(n - 1) % 3 + 1}/town-{n}/": (1, 1, 1) for n in range(1, 13)}
+    give(project, bench.driver, {"/": (1, 1, 1)})
+    project.config["page_types"]["town"]["search"] = {"noindex": "search.impressions == 0"}
+    project.save()
+    assert bench.driver.plan().held
+    assert "holds a plan" in bench.tick_when_quiet().skip_message
+
+    give(project, bench.driver, seen)
+    assert bench.carry_out(*bench.tick("plan").run_requests).success
+    assert bench.tick("plan").skip_message == "Nothing has changed."

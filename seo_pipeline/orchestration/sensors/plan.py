@@ -39,7 +39,8 @@ def _read_state(tick: Tick, watch: Watch, upstream: Upstream) -> _State:
     if worker.site_name in worker.ledger.site_names():
         with worker.read() as tx:
             plan_id, half_planned, held = tx.site.plan_id, tx.site.half_planned, plans.held(tx)
-            held_id, is_outdated = held.id if held else None, not held and planner.is_outdated(tx)
+            held_id = held.id if held else None
+            is_outdated = planner.calls_for_a_plan(tx, worker.site.config)
     plan = plan_id, held_id, half_planned
     return _State(watch.stamp, *plan, upstream.stamp, turn, is_outdated, progress.stranger(worker))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from seo_pipeline.config.project import Project, Site, load_site
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.domain.errors import InputError, NeedsDecision, Superseded
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.catalog import downloads, plans
@@ -234,6 +235,13 @@ def is_outdated(tx: Transaction) -> bool:
     return has_come or current.summary.kept_back != Withheld.load(tx).stamp
 
 
+def calls_for_a_plan(tx: Transaction, config: SiteConfig) -> bool:
+    """Tell whether to plan the same files again. Only new figures, or days, can lift a hold."""
+    if held := plans.held(tx):
+        return _input_of(held)[1:] != search_rules.basis(tx, config)
+    return is_outdated(tx)
+
+
 def preview(ledger: Ledger, project: Project, site: Site) -> Diff:
     """Return what `plan` would do, and write nothing."""
     site = site_identity.as_the_ledger_names_it(ledger, project, site)
@@ -255,7 +263,7 @@ def is_planned(ledger: Ledger, project: Project, site: Site) -> bool:
     with ledger.read(site.config.name) as tx:
         last = plans.held(tx) if tx.site.half_planned else plans.latest(tx)
         elsewhere = _last_versions(tx, [name for name in sources if not sources[name].path])
-        if last is None or tx.site.plan_error or (is_outdated(tx) and not plans.held(tx)):
+        if last is None or tx.site.plan_error or calls_for_a_plan(tx, site.config):
             return False
     versions = inputs.source_versions(site, assumed=elsewhere)
     return last.fingerprint == inputs.fingerprint(inputs.take_snapshot(project, site), versions)
