@@ -27,6 +27,8 @@ class DesiredPage:
     """This says what is missing before a page can be made."""
     bad_row: Values | None = None
     """These are the cells of a row that is bad, as far as they could be read."""
+    bad_links: tuple[str | None, tuple[str | None, ...]] | None = None
+    """These are a bad row's `parent_key` and `ref_keys`, which only its locale goes by."""
     excluded: bool = False
     """This is true for a bad row that `where` seems to leave out."""
     dates: Sequence[str] = ()

@@ -240,7 +240,7 @@ def difference(
         verdicts=verdicts,
         rowless=rowless,
         untranslated=[p for own in desired.values() for p in own.values() if p.untranslated],
-        fallbacks={name: own.fallbacks for name, own in read.items() if own.fallbacks},
+        fallbacks={name: own.fallbacks() for name, own in read.items() if own.fallback_rows},
     )
 
 

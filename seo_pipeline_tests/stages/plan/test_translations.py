@@ -363,3 +363,16 @@ def test_adding_a_locale_buys_nothing_again_for_a_prompt_that_prints_listed_rows
         with_locale(project)
         publish(project, driver)
         assert [call.prompt.endswith("Write in German.") for call in server.calls] == [True, True]
+
+
+@on_sqlite
+def test_rows_under_an_untranslated_parent_neither_fail_nor_fall_back(german, driver):
+    german.config["page_types"]["region"]["require"] = ["region"]
+    german.rows += [{**german.rows[0], "id": "5"}] * 2
+    for row in german.rows:
+        row["region_de"] = "" if row["region"] == "Region 1" else row["region_de"]
+    german.rows[0]["population"] = "many"
+    of_german = planned(german, driver).summary.locales["de"]
+    assert (of_german["fates"], of_german["fallbacks"]) == ({"added": 4}, {})
+    cause = "it needs region/Region 1@de, which is untranslated"
+    assert [of_german["causes"][f"town/{number}@de"] for number in (1, 4, 5)] == [cause] * 3

@@ -32,7 +32,7 @@ class TypePages:
     problems: list[str] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     """These are the same problems, a cell at a time."""
-    fallbacks: Mapping[str, int] = field(default_factory=dict)
+    fallback_rows: Mapping[str, list[int]] = field(default_factory=dict)
     numbers: list[int] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
     """These two pair each row with each page that it goes into."""
@@ -40,6 +40,13 @@ class TypePages:
     """These number the rows that are bad or have no key."""
     leaders: dict[str, list[int]] = field(default_factory=dict)
     """This numbers the rows that stand for each large group that is only counted."""
+
+    def fallbacks(self) -> dict[str, int]:
+        """Count, by column, the cells that a translation shows in the default language."""
+        pairs = zip(self.numbers, self.keys, strict=True)
+        shown = {number for number, key in pairs if not self.pages[key].untranslated}
+        counts = {name: len(shown.intersection(rows)) for name, rows in self.fallback_rows.items()}
+        return {column: count for column, count in counts.items() if count}
 
 
 def read_pages(
@@ -109,7 +116,7 @@ class _Reader:
         self._identity = page_type.identity
         self._templates, self._translator = templates, translator
         self._table = table.name
-        self._result = TypePages(fallbacks=translator.fallbacks if translator else {})
+        self._result = TypePages(fallback_rows=translator.fallbacks if translator else {})
         kinds = {**table.own_types, **page_type.columns}
         self._dates = [c for c in kinds if kinds[c] == "date" and c not in page_type.columns]
         grouped_by = config.page_types[split_type(name)[0]].group_by
@@ -201,6 +208,8 @@ class _Reader:
         located = {column or WHOLE_ROW: f"{place}: {cause}" for column, cause in errors.items()}
         bad = DesiredPage(self.name, key, row.number, errors=located, excluded=not included)
         bad.bad_row = row.values
+        if "" not in errors:
+            bad.bad_links = _links(row.values, self._type)
         if not errors.keys() & {"", self._type.partition_by}:
             bad.partition_value = _partition_value(row.values, self._type)
         if not self._type.group_by:
@@ -232,6 +241,7 @@ class _Reader:
             twice = DesiredPage(self.name, key, numbers[0], errors={"key": cause})
             twice.partition_value = pages[key].partition_value
             one = pages[key]
+            twice.bad_links = one.bad_links or (one.parent_key, one.ref_keys)
             twice.bad_row = orjson.loads(one.first_row) if one.rows else one.bad_row
             pages[key] = twice
         return self._result
@@ -286,6 +296,11 @@ def key_in(values: Values, columns: Sequence[str]) -> str | None:
         return only
     parts = [values.get(column) for column in columns]
     return None if None in parts else page_key(parts)
+
+
+def _links(values: Values, own: PageType) -> tuple[str | None, tuple[str | None, ...]]:
+    refs = tuple(key_in(values, ref.column) for ref in own.refs.values())
+    return key_in(values, own.parent.column) if own.parent else None, refs
 
 
 def _partition_value(values: Values, page_type: PageType) -> str | None:

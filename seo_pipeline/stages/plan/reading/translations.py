@@ -6,7 +6,7 @@ as any other.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from seo_pipeline.config.language_codes import is_language
@@ -82,8 +82,8 @@ class Translator:
         joined_by = _joining_columns(config, type_name)
         self._originals = {original(c): c for c in localized if original(c) in joined_by}
         self._read = {"", *self._kept, *self._translations.values()}
-        self.fallbacks: Counter[str] = Counter()
-        """This counts, by column, the empty cells that the default language's stand in for."""
+        self.fallbacks: dict[str, list[int]] = defaultdict(list)
+        """This numbers, by column, the rows where the default language's cell stands in."""
 
     def __call__(self, row: Row) -> Row:
         given = row.values
@@ -95,7 +95,8 @@ class Translator:
             elif given[column] is not None:
                 lacking.append(translation)
         if lacking and all(values[column] is not None for column in self._required):
-            self.fallbacks.update(lacking)
+            for translation in lacking:
+                self.fallbacks[translation].append(row.number)
         for kept_as, column in self._originals.items():
             values[kept_as] = given[column]
         problems = row.problems and {c: why for c, why in row.problems.items() if c in self._read}
@@ -179,8 +180,9 @@ def leave_out_dependants(
 def _needs(
     page: DesiredPage, own: PageType, in_url: Collection[str]
 ) -> Iterator[tuple[str, str | None]]:
+    parent_key, ref_keys = page.bad_links or (page.parent_key, page.ref_keys)
     if own.parent:
-        yield own.parent.type, page.parent_key
-    for (name, ref), key in zip(own.refs.items(), page.ref_keys, strict=False):
+        yield own.parent.type, parent_key
+    for (name, ref), key in zip(own.refs.items(), ref_keys, strict=False):
         if ref.wait or name in in_url:
             yield ref.type, key
