@@ -10,6 +10,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import stale_sections
 from seo_pipeline.operations.locales import locale_status
 from seo_pipeline.stages.plan import tally
+from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
@@ -211,10 +212,16 @@ def test_a_rollback_keeps_to_a_locale_and_a_dropped_one_can_still_be_read(projec
 @on_sqlite
 def test_a_run_covers_one_locale_or_one_of_its_partitions(project, database_url):
     project.rows.append(project.row("Luxor") | {"id": "7@ar", "name": "Aswan"})
+    project.config["feeds"] = {"new": {"type": "city", "url": "/ja/feed.xml", "locale": "ja"}}
+    project.config["redirects"] = project.write("old.csv", "from,to\n/arabic/,/ar/").name
     project.save()
     assert command(project, "run", "--locale", "de").code == 0
     assert published(project) == {"en": 0, "de": 7, "ja": 0, "ar": 0}
+    assert not (project.public / "ja").exists()
+    assert crawl.problems(project.public, project.base_url) == []
     assert command(project, "run", "--partition", "city@ja/0000").code == 0
+    assert {"index.html", "404.html", "feed.xml"} < crawl.snapshot(project.public / "ja").keys()
+    assert crawl.problems(project.public, project.base_url) == []
     assert published(project) == {"en": 0, "de": 7, "ja": 5, "ar": 0}
     assert command(project, "run", "--page", "city/3@AR").code == 0
     assert published(project) == {"en": 0, "de": 7, "ja": 5, "ar": 2}

@@ -81,3 +81,9 @@ def targets(tx: Transaction, paths: Collection[str] | None = None) -> dict[str, 
     if paths is not None:
         query = query.where(tx.among(redirects.c.path, paths))
     return dict(tx.stream(query))
+
+
+def led_to(tx: Transaction, paths: Collection[str]) -> set[str]:
+    """Select the paths, of things other than pages, that some redirect leads to."""
+    query = sa.select(redirects.c.to).where(tx.in_site(redirects), tx.among(redirects.c.to, paths))
+    return set(tx.scalars(query))

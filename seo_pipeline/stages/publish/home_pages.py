@@ -2,18 +2,43 @@
 
 from collections.abc import Collection
 
+from seo_pipeline.config.locales import Locale
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content.renderers.alternates import home_links
 from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.files import HOME, PAGE, SITE, File
-from seo_pipeline.ledger.outputs import dirty, objects, relations
+from seo_pipeline.ledger.catalog import pages
+from seo_pipeline.ledger.db.transaction import Transaction
+from seo_pipeline.ledger.outputs import dirty, objects, redirects, relations
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 
 
+def unopened_locales(tx: Transaction, config: SiteConfig) -> set[str]:
+    """Name the added languages whose pages are all still to come, and that have no home page yet.
+
+    An empty one would launch the language early. The site's own is always there, and so is one
+    that a redirect leads to.
+    """
+    homes = {path: own.language for path, own in config.home_paths.items() if not own.is_default}
+    if not (homes and (missing := homes.keys() - objects.at(tx, homes).keys())):
+        return set()
+    planned, published = (
+        {config.locale_of(name).language for name in names}
+        for names in (pages.stored_types(tx), pages.published_by_type(tx))
+    )
+    return {homes[path] for path in missing - redirects.led_to(tx, missing)} & planned - published
+
+
+def _open_homes(writer: SiteWriter) -> dict[str, Locale]:
+    homes = writer.config.home_paths.items()
+    return {path: locale for path, locale in homes if locale.language not in writer.unopened}
+
+
 def write_first_homes(writer: SiteWriter) -> None:
     """Every page links to its home page, so one with no links of its own goes out before any."""
-    homes = writer.config.home_paths
+    homes = _open_homes(writer)
     with writer.read() as tx:
         there = objects.at(tx, homes)
     missing = (writer.renderer.in_locale(homes[path]) for path in homes if path not in there)
@@ -25,7 +50,7 @@ def write_homes(writer: SiteWriter) -> None:
         roots = objects.at(tx, writer.config.home_paths)
         # A page made from a row may be at `/` from when the site had no home page.
         taken = [p for p, at in roots.items() if at.kind == PAGE and at.state == FileState.PRESENT]
-        needed = [path for path in writer.config.home_paths if path not in taken]
+        needed = [path for path in _open_homes(writer) if path not in taken]
         is_vacated = any(path in roots and roots[path].kind != HOME for path in needed)
         if not (is_vacated or dirty.marked(tx, Dirty.HOME)):
             return

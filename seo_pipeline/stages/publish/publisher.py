@@ -10,6 +10,7 @@ from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.publish.batch import publish_batch, withdraw_batch
 from seo_pipeline.stages.publish.session import open_site_writer
+from seo_pipeline.stages.publish.shared_files import open_locales
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 
 _BYTES_AT_ONCE = 32_000_000
@@ -45,6 +46,8 @@ class Publisher(Handler):
         if withdrawals := [job for job in batch if job.kind == Kind.UNPUBLISH]:
             withdraw_batch(writer, self.lease, withdrawals)
         if publishes := [job for job in batch if job.kind != Kind.UNPUBLISH]:
+            if writer.unopened:
+                open_locales(writer, [job.page_id for job in publishes])
             skipped = publish_batch(writer, self.lease, publishes, writer.destination.keeps_order)
             if skipped:  # they linked to a page that failed, so now link only to published ones
                 publish_batch(writer, self.lease, skipped, chained=False)

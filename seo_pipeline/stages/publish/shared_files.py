@@ -1,5 +1,7 @@
 """Writes what every page links to: the stylesheet, static files, feeds and a first home."""
 
+from collections.abc import Collection
+
 from seo_pipeline.content.renderers.html import STYLESHEET_PATH
 from seo_pipeline.content.static_files import path_of, read_planned
 from seo_pipeline.destinations import capabilities_of
@@ -10,8 +12,8 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.outputs import dirty, objects, publications
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.publish.compute import layout_version
-from seo_pipeline.stages.publish.home_pages import write_first_homes
-from seo_pipeline.stages.publish.site_pages import write_feeds
+from seo_pipeline.stages.publish.home_pages import unopened_locales, write_first_homes
+from seo_pipeline.stages.publish.site_pages import open_feeds, write_feeds
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.publish.writes import locations_of
 from seo_pipeline.stages.worker import Worker
@@ -31,12 +33,26 @@ def write_shared_files(writer: SiteWriter) -> None:
         if emptied or dirty.written_layout(tx) != layout_version(writer.snapshot):
             dirty.mark_everything(tx, layout_version(writer.snapshot))
         dirty.resolve_suspects(tx)
-        feeds = [feed.url for feed in writer.config.feeds.values()]
+        writer.unopened = unopened_locales(tx, writer.config)
+        feeds = [feed.url for feed in open_feeds(writer)]
         needs_feeds = feeds and len(objects.at(tx, feeds)) < len(feeds)
     writer.store_set(ASSETS, writer.renderer.assets())
     store_static_files(writer)
     if needs_feeds:
         write_feeds(writer)
+    write_first_homes(writer)
+
+
+def open_locales(writer: SiteWriter, page_ids: Collection[int]) -> None:
+    """Write what these pages link to, if any is the first of its language."""
+    with writer.write() as tx:
+        types = {page.type for page in pages.by_id(tx, page_ids).values()}
+        opening = writer.unopened & {writer.config.locale_of(name).language for name in types}
+        if not opening:
+            return
+        dirty.mark(tx, Dirty.HOME)
+    writer.unopened -= opening
+    write_feeds(writer)
     write_first_homes(writer)
 
 

@@ -1,5 +1,6 @@
 """Writes the site's own pages that no job makes: its feeds and its 404 pages."""
 
+from seo_pipeline.config.lists import Feed
 from seo_pipeline.content.feeds import FeedEntry, atom
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.static_files import path_of
@@ -12,9 +13,14 @@ from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.stages.publish.site_writer import SiteWriter
 
 
+def open_feeds(writer: SiteWriter) -> list[Feed]:
+    feeds, named = writer.config.feeds.values(), writer.config.locale_named
+    return [feed for feed in feeds if named(feed.locale).language not in writer.unopened]
+
+
 def write_feeds(writer: SiteWriter) -> None:
     files = []
-    for feed in writer.config.feeds.values():
+    for feed in open_feeds(writer):
         with writer.read() as tx:
             page_type = writer.config.locale_named(feed.locale).type_of(feed.type)
             newest = publications.newest(tx, page_type, feed.limit)
@@ -33,6 +39,8 @@ def write_not_found(writer: SiteWriter) -> None:
         return
     files: list[tuple[str, bytes]] = []
     for path, locale in writer.config.not_found_paths.items():
+        if locale.language in writer.unopened:
+            continue
         try:
             files += (
                 [] if _is_taken(writer, path) else writer.renderer.in_locale(locale).not_found()

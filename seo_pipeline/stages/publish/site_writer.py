@@ -85,6 +85,8 @@ class SiteWriter:
         """These describe the files that could not be written and that belong to no job."""
         self.failed: dict[str, str] = {}
         """This maps the path of each of those files to its kind."""
+        self.unopened: set[str] = set()
+        """These languages have yet to publish a page, and their own files wait for the first."""
         self.outdated = False
         """This is true if a file that failed is still there in an older form, with older links."""
         self.in_doubt = False
