@@ -4,6 +4,8 @@ import io
 import signal
 import sys
 
+import typer
+
 from seo_pipeline.cli import (
     adopt,
     audit,
@@ -26,7 +28,7 @@ from seo_pipeline.cli import (
     trial,
 )
 from seo_pipeline.cli.command_group import App
-from seo_pipeline.cli.output import EXIT_MEANINGS, Exit, complain
+from seo_pipeline.cli.output import EXIT_MEANINGS, Exit, complain, say
 from seo_pipeline.config.variables import VARIABLES
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable, NeedsDecision
@@ -69,6 +71,23 @@ app.add_typer(locales.app, name="locales")
 app.add_typer(search.app, name="search")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(serve.app, name="serve")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"seo-pipeline {version('seo-pipeline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_a_command(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
 
 
 def main() -> None:

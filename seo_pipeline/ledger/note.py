@@ -58,7 +58,7 @@ def mismatch(project: Project, used: str, given: str, *, is_blank: bool) -> Inpu
     other = "a new, empty one" if is_blank else "another one, or an old copy,"
     return InputError(
         f"this project's ledger is in {used}, but it was pointed at {other} in {given}. "
-        f"Nothing was done. Most likely {DATABASE_VARIABLE} {cause}.\n"
+        f"Nothing was done. Most likely {DATABASE_VARIABLE} {cause}. "
         "To switch on purpose, bring the ledger along with `seo-pipeline ledger backup FILE` and "
         "`ledger restore FILE`, or take this one as it is with `seo-pipeline ledger use`.",
         project.directory,

@@ -106,7 +106,7 @@ def taken_down(
     below = publications.descendants(tx, page_ids) - page_ids
     if below and not with_children:
         raise InputError(
-            f"{len(below):,} published pages are under it, and would be left with no way to them; "
+            f"nothing would lead to the published pages under it ({len(below):,}); "
             "add --with-children to take them down too"
         )
     return dict.fromkeys(page_ids | below)

@@ -147,3 +147,10 @@ def test_up_serves_staging_while_production_holds_its_own_lock(project):
             stack.close()
     assert "Environment: staging" in console
     assert production(project) == before
+
+
+def test_a_sync_in_an_environment_does_not_ask_for_what_production_has(project):
+    project.config["search"] = {"logs": "access.log"}
+    add_staging(project)
+    refused = command(project, "search", "sync", *STAGING)
+    assert (refused.code, "does not inherit `search`" in refused.err) == (2, True)

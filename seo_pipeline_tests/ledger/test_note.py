@@ -47,6 +47,7 @@ def test_without_its_variable_no_command_acts_or_makes_a_ledger(project, point_a
         assert refused.code == 2, words
         for part in (url, f"{DATABASE_VARIABLE} is not set", "ledger use"):
             assert part in refused.err
+        assert "\\n" not in refused.err
     left = {file.name for file in note_of(project).parent.iterdir()}
     assert left == {"ledger.json", "row-indexes"}
     assert "hunter2" not in refused.err + note_of(project).read_text()

@@ -95,7 +95,7 @@ def test_rolling_back_to_a_time_undoes_additions_and_removals_too(project, drive
 def test_an_unpublished_page_stays_down_until_it_is_released(project, driver):
     driver.run()
     before = site(project)
-    with driver.read() as tx, pytest.raises(InputError, match="4 published pages are under it"):
+    with driver.read() as tx, pytest.raises(InputError, match=r"pages under it \(4\)"):
         rollback.taken_down(tx, [driver.page("region/Region 1")], with_children=False)
     assert command(project, "unpublish", "/region-1/", "--with-children").code == 0
     driver.run()

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from typer import Option
 
 from seo_pipeline.cli import options
-from seo_pipeline.cli.output import exit_on_errors, report_sites, say
+from seo_pipeline.cli.output import exit_on_errors, plural, report_sites, say
 from seo_pipeline.domain.plain_text import plain
 from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.signals import words
@@ -86,7 +86,8 @@ def _show_period(label: str, period: Period | None) -> None:
     if period is None:
         return say(f"  {label}: traffic is {words.UNKNOWN}")
     sources = " and ".join(words.SOURCES[name] for name in period["sources"])
-    say(f"  {label}: {period['first']} to {period['last']}, {period['days']} days from {sources}")
+    days = plural(period["days"], "day")
+    say(f"  {label}: {period['first']} to {period['last']}, {days} from {sources}")
     say(f"    {words.traffic(period['clicks'], period['impressions'], period['position'])}")
     if n := period["partial_days"]:
         say(f"    {n} of its days may leave pages out, so the true totals may be higher", "dim")

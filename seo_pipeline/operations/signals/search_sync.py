@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Any
 
+from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.search import day_of
 from seo_pipeline.ledger.control.leases import LeaseLost
@@ -39,6 +40,8 @@ class SyncReport:
 def sync_sites(workspace: Workspace, by: str) -> dict[str, SyncReport]:
     """Leave out the sites that have no source. One that fails stops no other."""
     sites = [site for site in workspace.sites if site.config.search.has_sources]
+    if not sites and chosen_environment():
+        raise InputError("an environment does not inherit `search`; sync production's figures")
     if not sites:
         raise InputError(_NO_SOURCE, workspace.sites[0].file if len(workspace.sites) == 1 else None)
     return {site.config.name: sync_site(workspace.worker(site, by=by)) for site in sites}
