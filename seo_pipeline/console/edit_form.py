@@ -60,7 +60,7 @@ def result(visit: Visit) -> Response:
         {
             "outcome": edited.outcome,
             "message": f"If you save, {edited.next_step}.",
-            "findings": [one for one in edited.findings if one["severity"] != "note"],
+            "findings": [finding for finding in edited.findings if finding["severity"] != "note"],
             "title": tried.forecast.revision.content.title,
             "description": tried.forecast.revision.content.description,
             "html": html and for_decision(visit, html, tried.forecast.findings),

@@ -32,7 +32,7 @@ def untranslated(visit: Visit) -> Response:
     with visit.worker.read() as tx:
         default = tx.site.config.language
         locales = with_messages(tx.site.snapshot, planned_locales(tx))
-    others = {code: own for code, own in locales.items() if code != default}
+    others = {code: locale for code, locale in locales.items() if code != default}
     return visit.show("untranslated.html", locales=others, default=default)
 
 
@@ -43,4 +43,7 @@ def _stage(by_status: dict[str, int]) -> dict[str, int]:
         "waiting": [Status.PENDING],
         "failed": BROKEN,
     }
-    return {name: sum(by_status.get(status, 0) for status in own) for name, own in groups.items()}
+    return {
+        name: sum(by_status.get(status, 0) for status in statuses)
+        for name, statuses in groups.items()
+    }

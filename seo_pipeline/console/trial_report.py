@@ -16,7 +16,7 @@ def as_html(report: TrialReport) -> str:
 
 
 def _marked(part: Part, findings: Iterable[Mapping[str, str]]) -> Markup:
-    phrases = doubted(one for one in findings if one["field"] == SECTION + part["name"])
+    phrases = doubted(finding for finding in findings if finding["field"] == SECTION + part["name"])
     text = part["text"]
     return marked_html(
         section_html(text) if part["markdown"] else Markup("<p>%s</p>") % text, phrases

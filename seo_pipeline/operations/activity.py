@@ -48,7 +48,9 @@ class Activity:
     def _look(self) -> list[object] | None:
         """Return what changes whenever a sensor may have work, or None if work is near."""
         project = current_project(self._directory)
-        sources = (own for site in project.sites.values() for own in site.config.sources.values())
+        sources = (
+            source for site in project.sites.values() for source in site.config.sources.values()
+        )
         if any((source.poll_interval or math.inf) <= _SHORT_POLL for source in sources):
             return None
         seen: list[object] = [self._files(site) for site in project.sites.values()]

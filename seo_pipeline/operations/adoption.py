@@ -1,4 +1,7 @@
-"""`adopt`: taking over what a destination holds, and getting other tools' pages back."""
+"""`adopt`: taking over what a destination holds, and getting other tools' pages back.
+
+It writes only to the ledger. The next run replaces the pages.
+"""
 
 from pathlib import Path
 from typing import TypedDict
@@ -34,7 +37,7 @@ def adopt(workspace: Workspace, site: Site, by: str, *, dry_run: bool) -> Adopte
         found = adopter.adopt(workspace.worker(site, by=by))
     return Adopted(
         replaced=[
-            Replaced(path=one.path, page=one.page) for one in sorted(found.replaced.values())
+            Replaced(path=file.path, page=file.page) for file in sorted(found.replaced.values())
         ],
         own_pages=found.own_pages,
         redirects=found.redirects,

@@ -71,7 +71,7 @@ def _unread(status: Status, n: int) -> Cause:
 
 def _of_rows(plan: Summary) -> Iterable[Fault]:
     """A plan by an earlier release has only its sentences."""
-    return [Fault(*own) for own in plan.faults] or map(faults.of_problem, plan.problems)
+    return [Fault(*fields) for fields in plan.faults] or map(faults.of_problem, plan.problems)
 
 
 def _of_job(record: Any, mode: Mode) -> Iterator[Fault]:

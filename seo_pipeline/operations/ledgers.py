@@ -70,7 +70,9 @@ def _require_private(project: Project, path: Path) -> None:
     if path.parent == project.state_directory.resolve() and path.name.startswith(own):
         raise InputError("this name is the ledger's own; name another file", path)
     for site in (
-        own for one in project.sites.values() for own in read_variants(one.directory).values()
+        variant
+        for declared in project.sites.values()
+        for variant in read_variants(declared.directory).values()
     ):
         if site.destination_directory and path.is_relative_to(site.destination_directory):
             raise InputError("the backup would be public in the site's destination", path)

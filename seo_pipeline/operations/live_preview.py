@@ -149,7 +149,7 @@ class LivePreview:
     def not_found(self, path: str) -> Shown | None:
         """Return the 404 page in the language of a path that holds nothing."""
         pages = reversed(self.planned().snapshot.config.not_found_paths.items())
-        return next((self.at(own) for own, locale in pages if locale.holds(path)), None)
+        return next((self.at(at) for at, locale in pages if locale.holds(path)), None)
 
     def find(self, text: str) -> Shown | None:
         """Return the page named `type/key`, `site:type/key` or by its URL."""
@@ -177,7 +177,7 @@ class LivePreview:
         site = self.planned()
         left_out = compare(site.ledger, self.site, site.snapshot, Downloads()).untranslated
         causes = {(page.type, page.key): page.untranslated for page in left_out}
-        reasons = (no_page(config, *own, causes.get(own)) for own in named if own)
+        reasons = (no_page(config, *reading, causes.get(reading)) for reading in named if reading)
         return next(filter(None, reasons), None)
 
 

@@ -105,5 +105,4 @@ def summarize(record: Any, mode: Mode, config: SiteConfig) -> JobSummary:
 
 
 def place_of(source: SourceRow) -> str:
-    """A job with no input, such as one that takes a page down, has no row's number."""
     return f"{source['path']}, row {source['row']}" if source["row"] else source["path"]

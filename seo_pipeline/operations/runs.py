@@ -37,7 +37,7 @@ def scopes(
         return {site: Scope(frozenset(ids)) for site, ids in found.items()}
     if pages:
         named = workspace.find_pages(pages)
-        return {site: Scope.of_pages(page.id for page in own) for site, own in named.items()}
+        return {site: Scope.of_pages(page.id for page in found) for site, found in named.items()}
     return dict.fromkeys(workspace.site_names, Scope())
 
 

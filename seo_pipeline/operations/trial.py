@@ -167,7 +167,7 @@ class _Describer:
             "section": section,
             "file": file,
             "outcomes": dict(Counter(page["outcome"] for page in pages)),
-            "findings": dict(Counter(check for own in checks for check in sorted(own))),
+            "findings": dict(Counter(check for names in checks for check in sorted(names))),
             **_total(pages),
             "projected_cost": round(fmean(whole) * variant.page_count, 6) if whole else None,
             "pages": pages,

@@ -93,10 +93,12 @@ class Workspace:
 
     def require_type(self, name: str) -> None:
         """Raise `InputError` for a page type that no site has or had."""
-        types = {own: None for site in self.sites for own in site.config.declared_types}
+        types = {declared: None for site in self.sites for declared in site.config.declared_types}
         if name and name not in types:
             stored = self.read_each(pages.stored_types).values()
-            if not any(split_type(one)[0] == name for own in stored for one in own):
+            if not any(
+                split_type(stored_type)[0] == name for of_site in stored for stored_type in of_site
+            ):
                 raise InputError(f"there is no page type {name!r}; {suggest(name, types)}")
 
     def find_locale(self, given: str | None) -> str | None:
@@ -104,7 +106,7 @@ class Workspace:
         if given is None:
             return None
         known = [code for site in self.sites for code in site.config.all_locales]
-        stored = (code for own in self.read_each(locale_choice.codes).values() for code in own)
+        stored = (code for codes in self.read_each(locale_choice.codes).values() for code in codes)
         return locale_choice.spelled(given, dict.fromkeys([*known, *stored]))
 
     def find_partitions(self, keys: Iterable[str]) -> dict[str, list[int]]:
@@ -154,7 +156,7 @@ def names_in(site: str, text: str) -> list[str]:
     """Return a page's name without its site's, as it was typed and percent-decoded."""
     name = text.removeprefix(f"{site}:")
     names = dict.fromkeys((name, unquote(name)))
-    return [own for own in names if "\0" not in own]  # PostgreSQL's text has none
+    return [spelling for spelling in names if "\0" not in spelling]  # PostgreSQL's text has none
 
 
 def why_not_found(tx: Transaction, text: str) -> str | None:

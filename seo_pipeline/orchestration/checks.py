@@ -134,7 +134,7 @@ BY_STAGE: dict[str, list[Check]] = {
 
 
 def keys_of(site: str) -> list[dg.AssetCheckKey]:
-    pairs = ((stage, check) for stage, own in BY_STAGE.items() for check in own)
+    pairs = ((stage, check) for stage, checks in BY_STAGE.items() for check in checks)
     return [dg.AssetCheckKey(names.asset_key(site, stage), check.name) for stage, check in pairs]
 
 

@@ -17,7 +17,10 @@ from seo_pipeline.orchestration.site_runs import SiteRuns
 
 def refresh_specs(config: SiteConfig) -> Iterator[dg.AssetSpec]:
     """Only a site whose pages can go stale has this asset."""
-    if any(own.sections and own.refresh_after is not None for own in config.page_types.values()):
+    if any(
+        page_type.sections and page_type.refresh_after is not None
+        for page_type in config.page_types.values()
+    ):
         yield dg.AssetSpec(
             names.refresh_key(config.name),
             deps=[names.asset_key(config.name, PLAN)],

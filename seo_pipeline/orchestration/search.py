@@ -64,7 +64,7 @@ def upstream_of(config: SiteConfig) -> list[dg.AssetKey]:
 
 
 def _quota_wait(report: SyncReport, now: float) -> float | None:
-    times = (own["resumes_at"] for own in report.sources.values() if own["resumes_at"])
+    times = (outcome["resumes_at"] for outcome in report.sources.values() if outcome["resumes_at"])
     return min((max(0, datetime.fromisoformat(at).timestamp() - now) for at in times), default=None)
 
 
@@ -86,9 +86,9 @@ def _described(report: SyncReport, points: Sequence[trends.Point]) -> Metadata:
             "unmatched_urls": report.unmatched_urls,
         }
     notes = []
-    for source, own in report.sources.items():
-        said |= {f"{source}_{name}": n for name, n in own["counts"].items()}
-        notes += [[source, note] for note in own["notes"]]
-        if own["resumes_at"]:
+    for source, outcome in report.sources.items():
+        said |= {f"{source}_{name}": n for name, n in outcome["counts"].items()}
+        notes += [[source, note] for note in outcome["notes"]]
+        if outcome["resumes_at"]:
             said["summary"] += f" The {source}'s quota is spent, so the next sync goes on."
     return said | ({"notes": metadata.table(["source", "note"], notes)} if notes else {})

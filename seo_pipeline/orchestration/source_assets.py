@@ -20,9 +20,9 @@ def _source_names(config: SiteConfig) -> dict[dg.AssetKey, list[str]]:
 
 
 def source_specs(config: SiteConfig) -> Iterator[dg.AssetSpec]:
-    for key, own in _source_names(config).items():
-        sources = [config.sources[name] for name in own]
-        type_names = [name for name in config.page_types if config.sources_of(name).keys() & own]
+    for key, shared in _source_names(config).items():
+        sources = [config.sources[name] for name in shared]
+        type_names = [name for name in config.page_types if config.sources_of(name).keys() & shared]
         gives = f"the rows of {', '.join(type_names)} pages" if type_names else "the redirects"
         labels = ", ".join(dict.fromkeys(source.label for source in sources))
         intervals = [source.poll_interval for source in sources if source.poll_interval]
@@ -42,10 +42,10 @@ def source_materializations(
     polled: Collection[str],
 ) -> Iterator[dg.AssetMaterialization]:
     """A poll that found the same rows is recorded too, as it shows that the source is fresh."""
-    for key, own in _source_names(config).items():
-        version = "+".join(dict.fromkeys(versions[name] for name in own if name in versions))
+    for key, shared in _source_names(config).items():
+        version = "+".join(dict.fromkeys(versions[name] for name in shared if name in versions))
         changed = version != lineage.latest_version(instance, key)
-        if version and (changed or any(name in polled for name in own)):
+        if version and (changed or any(name in polled for name in shared)):
             summary = "It has changed." if changed else "It was read, and has not changed."
             said: dict[str, Any] = {"summary": summary, "version": version, "changed": int(changed)}
             yield dg.AssetMaterialization(key, summary, said, tags=lineage.version_tags(version))

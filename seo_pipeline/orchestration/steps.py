@@ -80,7 +80,7 @@ def describe_plan(planned: planner.Planned, recorder: Recorder) -> Metadata:
 
 
 def _locale_table(locales: Mapping[str, LocaleSummary]) -> Metadata:
-    rows = [[code, own["pages"], own["untranslated"]] for code, own in locales.items()]
+    rows = [[code, locale["pages"], locale["untranslated"]] for code, locale in locales.items()]
     return {"locales": metadata.table(["locale", "pages", "untranslated"], rows)} if rows else {}
 
 

@@ -90,9 +90,11 @@ class Column:
         return hash(self.name)
 
     def says(self, vocabulary: words.Words) -> float:
+        """Score its header against these words: 0 for none, over 1 if it is just one of them."""
         return words.match(self.name, vocabulary)
 
     def of_rows(self, rows: Iterable[int], *, is_alike: bool = True) -> "Column":
+        """Return these rows of it. With `is_alike` they keep its kind, which is not judged anew."""
         part = Column(self.name, self.place, [self.cells[at] for at in rows])
         if is_alike:
             part.kind = self.kind
@@ -237,5 +239,6 @@ def named(columns: Sequence[Column], names: Iterable[str], option: str) -> list[
 
 
 def spoken(columns: Iterable[Column]) -> str:
+    """Write their headers for a sentence, as `'a', 'b' and 'c'`."""
     *firsts, last = map(repr, columns)
     return f"{', '.join(firsts)} and {last}" if firsts else last

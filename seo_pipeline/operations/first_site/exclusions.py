@@ -62,7 +62,7 @@ def _subtotals(columns: Sequence[Column]) -> Iterator[Exclusion]:
     for column in columns[:3]:
         if labels := list(filter(says_total, column.counts)):
             rows = [at for at, cell in enumerate(column.cells) if cell in labels]
-            if any(_are_sums(rows, own, mark) for own in figures for mark in ".,"):
+            if any(_are_sums(rows, col, mark) for col in figures for mark in ".,"):
                 yield Exclusion(column, list(map(str.lower, labels)), "totals")
 
 
@@ -72,7 +72,7 @@ def _are_sums(rows: list[int], column: Column, decimal: str) -> bool:
     runs = [sum(values[start + 1 : end]) for start, end in pairwise(edges)]
     # A total adds up the rows since the last one, those until the next, or all of them.
     return all(
-        values[row] and any(isclose(values[row], own, rel_tol=0.001) for own in sums)
+        values[row] and any(isclose(values[row], total, rel_tol=0.001) for total in sums)
         for at, row in enumerate(rows)
         for sums in [(runs[at], runs[at + 1], sum(runs))]
     )

@@ -45,7 +45,7 @@ def _hub_score(column: Column) -> float:
 
 
 def find_tags(columns: Sequence[Column]) -> Column | None:
-    return max(filter(_tags_pages, columns), key=lambda own: own.says(words.TAGS), default=None)
+    return max(filter(_tags_pages, columns), key=lambda col: col.says(words.TAGS), default=None)
 
 
 def _tags_pages(column: Column) -> bool:
@@ -62,13 +62,13 @@ def _tags_pages(column: Column) -> bool:
 
 def find_image(columns: Sequence[Column]) -> Column | None:
     pictures = [column for column in columns if column.holds_images]
-    return max(pictures, key=lambda own: (own.filled > 0.5, own.says(words.IMAGE)), default=None)
+    return max(pictures, key=lambda col: (col.filled > 0.5, col.says(words.IMAGE)), default=None)
 
 
 def find_position(columns: Sequence[Column]) -> list[Column]:
     found = []
     for vocabulary, most in ((words.LATITUDE, 90), (words.LONGITUDE, 180)):
-        called = [own for own in columns if own.says(vocabulary) and holds_degrees(own, most)]
+        called = [col for col in columns if col.says(vocabulary) and holds_degrees(col, most)]
         found += sorted(called, key=lambda column: -column.says(vocabulary))[:1]
     return found if len(set(found)) == 2 and len(found[0].cells) > 1 else []
 
@@ -85,9 +85,9 @@ def find_summary(columns: Sequence[Column]) -> Column | None:
         if column.says(words.SUMMARY) and column.variety > 0.3
         if column.kind in (Kind.PROSE, Kind.HTML) or (column.is_wordy and column.length > 20)
     ]
-    return max(texts, key=lambda own: (own.filled > 0.5, own.says(words.SUMMARY)), default=None)
+    return max(texts, key=lambda col: (col.filled > 0.5, col.says(words.SUMMARY)), default=None)
 
 
 def find_slug(columns: Sequence[Column]) -> Column | None:
-    slugs = (own for own in columns if own.says(("slug", "handle")) and own.kind is Kind.TEXT)
-    return next((own for own in slugs if own.variety == 1 and not own.share(_NO_SLUG.search)), None)
+    slugs = (col for col in columns if col.says(("slug", "handle")) and col.kind is Kind.TEXT)
+    return next((col for col in slugs if col.variety == 1 and not col.share(_NO_SLUG.search)), None)

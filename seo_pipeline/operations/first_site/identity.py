@@ -1,4 +1,8 @@
-"""Which columns identify a page, so that it keeps its URL when its row is edited."""
+"""Which columns identify a page, so that it keeps its URL when its row is edited.
+
+An edit to a key makes another page, with no redirect. So amounts, ranks, rows' numbers and
+postcodes are avoided, even where they are unique today.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -36,7 +40,7 @@ def find_identity(columns: Sequence[Column], name: Name, place: str) -> Identity
         if code.variety == 1 and not code.may_be_amount:
             return Identity([code], "it is a code that each row has, and no two share", False, True)
     # Better that a rare row waits for its name than that every key holds something unsteady.
-    full = [own for own in usable if own.filled >= (_NEARLY_FULL if own in name.parts else 1)]
+    full = [col for col in usable if col.filled >= (_NEARLY_FULL if col in name.parts else 1)]
     parts = [part for part in name.parts if part in full]
     if name.is_sure and parts == name.parts and _is_unique(parts):
         return Identity(parts, "no code tells the rows apart, and the name does")
@@ -45,12 +49,12 @@ def find_identity(columns: Sequence[Column], name: Name, place: str) -> Identity
         is_time = (column.kind is Kind.DATE or column.is_year) and not name.is_sure
         if column.variety == 1 and (is_address or is_time):
             return Identity([column], "each row has its own", False, True)
-    found = _combined([own for own in codes if own in full], parts, name.is_sure, full)
+    found = _combined([col for col in codes if col in full], parts, name.is_sure, full)
     if found and found.is_grouped and (position := find_position(full)):
         key = [*found.columns, *position]
         if len(set(_keys(key))) > len(set(_keys(found.columns))) and _fits(key):
             return Identity(key, "only their places tell some rows apart", not _is_unique(key))
-    return found or _last(usable, full)
+    return found or _last_resort(usable, full)
 
 
 def given_identity(columns: list[Column], is_grouped: bool) -> Identity:
@@ -87,7 +91,7 @@ def _combined(
     steady = sorted(filter(_is_steady, full), key=_steadiness)[:_COMBINED]
     if not (seed := lead or name or steady[:1]) or not all(map(_is_steady, seed)):
         return None
-    others = sorted((own for own in steady if own not in seed), key=lambda own: own in name)
+    others = sorted((col for col in steady if col not in seed), key=lambda col: col in name)
     every = [*seed, *others]
     # Rows that differ only in their amounts are alike, and share a page.
     rows = list(set(_keys(every)))
@@ -143,11 +147,11 @@ def _with_its_place(name: list[Column], others: Iterable[Column]) -> list[Column
     """Two towns of one name are not alike, so a town goes with its state."""
     if not name[0].says(words.PLACE):
         return name
-    wider = [own for own in others if own.says(words.PLACE) and own.variety < name[0].variety]
+    wider = [col for col in others if col.says(words.PLACE) and col.variety < name[0].variety]
     return [*name, *sorted(wider, key=lambda column: -column.variety)[:1]]
 
 
-def _last(usable: list[Column], full: list[Column]) -> Identity:
+def _last_resort(usable: list[Column], full: list[Column]) -> Identity:
     filled = full or [max(usable, key=lambda column: column.filled)]
     key: list[Column] = []
     for column in sorted(filled, key=lambda column: -column.variety):

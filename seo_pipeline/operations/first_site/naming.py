@@ -74,7 +74,7 @@ def _pair(columns: Sequence[Column]) -> Name | None:
     others = [column for column in texts if _is_called_name(column)]
     for firsts, seconds, joiner in words.PAIRS:
         first = next((column for column in texts if column.says(firsts)), None)
-        second = next((own for own in texts if own.says(seconds) and own is not first), None)
+        second = next((col for col in texts if col.says(seconds) and col is not first), None)
         if first and second and set(others) <= {first, second} and _are_alike(first, second):
             return Name([first, second], "together they make a name", joiner)
     return None
@@ -99,20 +99,20 @@ def qualify(name: Name, pages: Sequence[Column], key: Sequence[Column]) -> None:
         name.twins = shared
 
     def parts_them(columns: Sequence[Column]) -> bool:
-        rows = {(titles[at], *(of_page[own.name].cells[at] for own in columns)) for at in twins}
+        rows = {(titles[at], *(of_page[col.name].cells[at] for col in columns)) for at in twins}
         return len(rows) == len(twins)
 
     def is_filled(column: Column) -> bool:
         return all(column.cells[at] for at in twins) if name.twins else column.filled == 1
 
-    telling = (own for own in sorted(pages, key=_telling, reverse=True) if _telling(own))
-    if best := next((own for own in telling if is_filled(own) and parts_them([own])), None):
+    telling = (col for col in sorted(pages, key=_telling, reverse=True) if _telling(col))
+    if best := next((col for col in telling if is_filled(col) and parts_them([col])), None):
         name.qualifiers = [best]
     else:
         position = find_position(key)
-        name.qualifiers = [own for own in key if own not in (*name.parts, *position)]
+        name.qualifiers = [col for col in key if col not in (*name.parts, *position)]
         for spare in name.qualifiers[::-1]:
-            if (others := [own for own in name.qualifiers if own is not spare]) and parts_them(
+            if (others := [col for col in name.qualifiers if col is not spare]) and parts_them(
                 others
             ):
                 name.qualifiers = others

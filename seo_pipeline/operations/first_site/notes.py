@@ -31,10 +31,10 @@ def choices_made(outline: Outline) -> Iterator[str]:
     for column, kind in outline.types.items():
         by_type[kind].append(repr(column))
     if by_type:
-        typed = "; ".join(f"{kind} for {listed(own, most=3)}" for kind, own in by_type.items())
+        typed = "; ".join(f"{kind} for {listed(names, most=3)}" for kind, names in by_type.items())
         yield f"Types, which every cell fits: {typed} (--type)."
     yield f"Language: {outline.language}, which spells numbers, dates and URLs (--language)."
-    if hidden := [repr(own) for own in outline.hidden if own.counts]:
+    if hidden := [repr(col) for col in outline.hidden if col.counts]:
         yield f"Left off the pages, as not meant for visitors: {listed(hidden)}."
 
 
@@ -59,14 +59,14 @@ def warnings(outline: Outline) -> Iterator[str]:
                 yield f"{column!r} would be a safe key, but {flaw}"
             break
     cells = zip(reading.numbers, *(column.cells for column in key), strict=True)
-    if keyless := [number for number, *own in cells if None in own]:
+    if keyless := [number for number, *row in cells if None in row]:
         yield f"{rows_named(keyless)}: no page, as a cell of the key is empty"
     rows = zip(reading.numbers, *(column.cells for column in outline.columns), strict=True)
-    bare = [number for number, *own in rows if own[2:] and own[0] and not any(own[1:])]
+    bare = [number for number, *row in rows if row[2:] and row[0] and not any(row[1:])]
     if bare and not outline.identity.is_grouped:
         yield f"{rows_named(bare)}: only the first cell is filled; leave headings out with `where`"
     for cause in Counter(reading.faults.values()):
-        faulty = [number for number, own in reading.faults.items() if own == cause]
+        faulty = [number for number, fault in reading.faults.items() if fault == cause]
         yield f"{rows_named(faulty)}: no page, as {cause}"
     for name, cause in outline.doubts.items():
         yield f"{name!r} stays text: {with_option(cause)}"

@@ -65,18 +65,18 @@ def outline(file: Path, choices: Choices) -> Outline:
     is_shop = shops.is_shop(columns)
     pages = _page_columns(columns, identity, name)
     qualify(name, pages, identity.columns)
-    hidden = [own for own in columns if own not in name.parts and _is_hidden(own, is_shop)]
-    offered = [own for own in pages if own not in hidden]
+    hidden = [col for col in columns if col not in name.parts and _is_hidden(col, is_shop)]
+    offered = [col for col in pages if col not in hidden]
     # A group's first picture stands for it.
-    pictured = [own for own in columns if own not in hidden]
+    pictured = [col for col in columns if col not in hidden]
     hub = _chosen(columns, choices.hub, "--hub", lambda: features.find_hub(offered))
     position = _position(columns, choices.nearest, offered)
-    labels = [own for own in (*identity.columns, *name.parts, hub) if own]
-    texts = [own for own in labels if own.kind is not Kind.DATE]
-    texts += [*hidden, *(own.column for own in reading.exclusions)]
-    types, doubts = find_types(reading.table, columns, given, {own.name for own in texts})
-    types |= {own.name: "number" for own in position if own.name not in doubts}
-    typed_lists = [own for own in offered if types.get(own.name) == "list"]
+    labels = [col for col in (*identity.columns, *name.parts, hub) if col]
+    texts = [col for col in labels if col.kind is not Kind.DATE]
+    texts += [*hidden, *(rule.column for rule in reading.exclusions)]
+    types, doubts = find_types(reading.table, columns, given, {col.name for col in texts})
+    types |= {col.name: "number" for col in position if col.name not in doubts}
+    typed_lists = [col for col in offered if types.get(col.name) == "list"]
     script = _script(name.parts[0])
     return Outline(
         reading,
@@ -88,8 +88,8 @@ def outline(file: Path, choices: Choices) -> Outline:
         hub,
         tags=_chosen(columns, choices.tags, "--tags", lambda: features.find_tags(typed_lists)),
         image=_chosen(columns, choices.image, "--image", lambda: features.find_image(pictured)),
-        position=[] if any(own.name in doubts for own in position) else position,
-        summary=features.find_summary([own for own in offered if own != name.parts[0]]),
+        position=[] if any(col.name in doubts for col in position) else position,
+        summary=features.find_summary([col for col in offered if col != name.parts[0]]),
         slug=features.find_slug(pages),
         hidden=hidden,
         is_shop=is_shop,
@@ -110,7 +110,7 @@ def _identity_and_name(
         option = "--key" if choices.key else "--group-by"
         identity = given_identity(named(columns, given, option), is_grouped=not choices.key)
     identity = identity or find_identity(columns, name, place)
-    is_mixed = identity.is_grouped and not all(_is_shared(own, identity) for own in name.parts)
+    is_mixed = identity.is_grouped and not all(_is_shared(col, identity) for col in name.parts)
     if not choices.title and (is_mixed or not name.is_sure):
         name = Name(identity.columns, "no other column names a page", ", ")
     return identity, name
@@ -130,7 +130,7 @@ def _page_columns(columns: Sequence[Column], identity: Identity, name: Name) -> 
     groups, title = groups_of(identity.columns), name.parts[0].cells
     if not identity.is_grouped:
         is_whole = len(groups) == len(title)
-        return [own if is_whole else own.of_rows(rows[0] for rows in groups) for own in columns]
+        return [col if is_whole else col.of_rows(rows[0] for rows in groups) for col in columns]
     # Any row with a name may come first, so all of those must agree, and the rest be silent.
     named_rows = [[at for at in rows if title[at]] or rows for rows in groups]
     return [

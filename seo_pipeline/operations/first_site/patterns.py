@@ -63,7 +63,7 @@ def text_of(column: Column, row: str = "row") -> str:
 def _has_cents(column: Column, unit: Unit) -> bool:
     is_money = (any(unit) or column.says(words.PRICE)) and "%" not in "".join(unit)
     amounts = [number_in(text) or 0 for text in column.counts] if is_money else []
-    return any(own % 1 for own in amounts) and all(round(own, 2) == own for own in amounts)
+    return any(n % 1 for n in amounts) and all(round(n, 2) == n for n in amounts)
 
 
 def _is_printed_bare(outline: Outline, column: Column) -> bool:
@@ -116,9 +116,9 @@ def url(outline: Outline) -> str:
 
 def description(outline: Outline) -> str:
     facts = "".join(
-        f"{{% if {cell(own)} is not none %}} {literal(words.label_of(own.name))}: "
-        f"{printed(outline, own)}.{{% endif %}}"
-        for own in _main_facts(outline)
+        f"{{% if {cell(col)} is not none %}} {literal(words.label_of(col.name))}: "
+        f"{printed(outline, col)}.{{% endif %}}"
+        for col in _main_facts(outline)
     )
     text = f"{{{{ page.label }}}}.{facts}" if facts else "Facts and details about {{ page.label }}."
     if not (summary := outline.summary):
@@ -138,10 +138,10 @@ def _main_facts(outline: Outline) -> list[Column]:
         if not (outline.is_shop and shops.is_of_variant(column))
     ]
     facts.sort(
-        key=lambda own: (
-            len(own.counts) < 2,
-            not own.says(words.CATEGORY + words.PLACE + words.PRICE),
-            own.is_code,
+        key=lambda column: (
+            len(column.counts) < 2,
+            not column.says(words.CATEGORY + words.PLACE + words.PRICE),
+            column.is_code,
         )
     )
     return sorted(facts[:_FACTS_IN_DESCRIPTION], key=lambda column: column.place)
@@ -154,7 +154,9 @@ def picture(outline: Outline, column: Column, row: str = "row") -> str:
 
 def conditions(outline: Outline) -> list[str]:
     """Return what a row must meet to be on the site."""
-    found = [f"{cell(own)} is not none" for own in outline.identity.columns if own.filled < 1]
-    for own in outline.reading.exclusions:
-        found += [] if own.product else [f"{cell(own.column)} | lower not in {quoted(own.cells)}"]
+    found = [f"{cell(col)} is not none" for col in outline.identity.columns if col.filled < 1]
+    for rule in outline.reading.exclusions:
+        found += (
+            [] if rule.product else [f"{cell(rule.column)} | lower not in {quoted(rule.cells)}"]
+        )
     return found

@@ -36,7 +36,7 @@ class Reading:
 
     def __init__(self, file: Path, choices: Choices) -> None:
         self._file, self._choices = file, choices
-        self._given = {k: _as_typed(k, own) for k, own in choices.source.items() if own != NONE}
+        self._given = {k: _as_typed(k, text) for k, text in choices.source.items() if text != NONE}
         self.notes: list[str] = []
         try:
             self._settle()
@@ -80,7 +80,7 @@ class Reading:
         if gone:
             kept = [at for at in range(len(self.numbers)) if at not in gone]
             self.numbers = [self.numbers[at] for at in kept]
-            self.columns = [own.of_rows(kept, is_alike=False) for own in self.columns]
+            self.columns = [col.of_rows(kept, is_alike=False) for col in self.columns]
 
     def _settle_workbook(self, sheet: str) -> None:
         others = listed(list(map(repr, self.table.sheets)))
@@ -96,8 +96,8 @@ class Reading:
         if table.has_features and Path(table.name).suffix.lower() not in GEOJSON:
             self._add("geojson", True, "the records are GeoJSON features")
         is_wrapped = len(self.columns) <= _WRAPPER_COLUMNS
-        nested = [own for own in self.columns if own.kind is Kind.JSON and own.name != "geometry"]
-        cells = {own.name: list(map(parse_json, own.sample)) for own in nested}
+        nested = [col for col in self.columns if col.kind is Kind.JSON and col.name != "geometry"]
+        cells = {col.name: list(map(parse_json, col.sample)) for col in nested}
         if flat := [at for name in cells for at in _records_in(name, cells[name], is_wrapped)]:
             self._add(
                 "flatten", flat, f"the members of {listed(list(map(repr, flat)))} are columns"
@@ -131,8 +131,8 @@ class Reading:
     @property
     def lacks_header(self) -> bool:
         """Whether the columns' names look like one more row."""
-        figures = [own for own in self.columns if own.kind in (Kind.NUMBER, Kind.DATE)]
-        names = [own.name for own in figures]
+        figures = [col for col in self.columns if col.kind in (Kind.NUMBER, Kind.DATE)]
+        names = [col.name for col in figures]
         are_counted = all(name.isdigit() for name in names) and len(names) > 2  # as years are
         return bool(names) and not are_counted and all(is_number(n) or is_date(n) for n in names)
 
@@ -156,7 +156,7 @@ def _option(key: str) -> str:
 def _records_in(name: str, cells: Sequence[Any], is_wrapped: bool) -> Iterator[str]:
     """Name the nested objects that have much the same few members in each row."""
     objects = [cell for cell in cells if isinstance(cell, dict) and cell]
-    members = dict.fromkeys(key for own in objects for key in own)
+    members = dict.fromkeys(key for record in objects for key in record)
     is_regular = 2 * sum(map(len, objects)) >= len(members) * len(objects) > 0
     if (
         is_regular
@@ -165,7 +165,7 @@ def _records_in(name: str, cells: Sequence[Any], is_wrapped: bool) -> Iterator[s
     ):
         yield name
         for key in members:
-            inner = [own[key] for own in objects if own.get(key) is not None]
+            inner = [record[key] for record in objects if record.get(key) is not None]
             yield from _records_in(f"{name}.{key.strip()}", inner, len(members) == 1)
 
 

@@ -103,11 +103,11 @@ def _group(name: str, outline: Outline, by: Column, value: str, template: str) -
 
 def _source(outline: Outline) -> list[str]:
     """Only a product's first row says that it is a draft, and `where` sees one row at a time."""
-    marks = [own for own in outline.reading.exclusions if own.product]
+    marks = [rule for rule in outline.reading.exclusions if rule.product]
     if not marks or not (product := marks[0].product):
         return ["    source: {table: data}"]
     handle = _identifier(product)
-    tests = (f"lower({_identifier(own.column)}) IN {tuple(own.cells)!r}" for own in marks)
+    tests = (f"lower({_identifier(rule.column)}) IN {tuple(rule.cells)!r}" for rule in marks)
     held = f"SELECT {handle} FROM data WHERE {' OR '.join(tests)}"
     query = f"SELECT * FROM data ANTI JOIN ({held}) USING ({handle})"
     return [f"    source: {_yaml({'query': query})}"]
@@ -129,9 +129,9 @@ def _items(outline: Outline, **selection: str) -> str:
 
 def _row_order(outline: Outline) -> list[str]:
     """The row that has the name comes first, and then the others by place or by time."""
-    named = [own for own in outline.name.parts if own not in outline.identity.columns]
-    varying = [own for own in outline.columns if own.name not in outline.pages]
-    timed = [own for own in varying if own.is_row_place or own.is_year or own.kind is Kind.DATE]
+    named = [col for col in outline.name.parts if col not in outline.identity.columns]
+    varying = [col for col in outline.columns if col.name not in outline.pages]
+    timed = [col for col in varying if col.is_row_place or col.is_year or col.kind is Kind.DATE]
     return _ascending([*named, *timed[:1]])
 
 
@@ -147,7 +147,7 @@ def _yaml(value: object) -> str:
     """Write a value on one line, in quotes only where it needs them."""
     match value:
         case dict():
-            return "{" + ", ".join(f"{_yaml(k)}: {_yaml(own)}" for k, own in value.items()) + "}"
+            return "{" + ", ".join(f"{_yaml(k)}: {_yaml(part)}" for k, part in value.items()) + "}"
         case list() | tuple():
             return f"[{', '.join(map(_yaml, value))}]"
         case str() if _PLAIN.match(value):

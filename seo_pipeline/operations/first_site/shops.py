@@ -38,7 +38,7 @@ def find_products(columns: Sequence[Column]) -> tuple[Identity, Name] | None:
     """Find a code that the variants of a product share, and the name that goes with it."""
     handle, has_prices = handle_of(columns), any(column.says(words.PRICE) for column in columns)
     has_variants = any(column.says(_VARIANT) for column in columns)
-    names = [own for own in columns if own.says(words.NAME) and own.kind is Kind.TEXT]
+    names = [col for col in columns if col.says(words.NAME) and col.kind is Kind.TEXT]
     for code in sorted(columns, key=lambda column: -column.says(_PRODUCT)):
         is_handle = code is handle
         if not (code.is_code and code.filled == 1 and (is_handle or code.variety < 1)):
@@ -78,5 +78,5 @@ def option_names(columns: Sequence[Column]) -> dict[Column, Column]:
     """Pair each column of an option's values, such as Red, with the one that names it: Colour."""
     by_name = {column.name.lower(): column for column in columns}
     options = {column: _OPTION.fullmatch(column.name) for column in columns}
-    names = {own: f"{found[1]} name".lower() for own, found in options.items() if found}
-    return {own: by_name[name] for own, name in names.items() if name in by_name}
+    names = {col: f"{found[1]} name".lower() for col, found in options.items() if found}
+    return {col: by_name[name] for col, name in names.items() if name in by_name}

@@ -64,10 +64,10 @@ def _links(name: str, heading: str = "") -> str:
 
 def _item(outline: Outline) -> Iterator[str]:
     shown = _shown(outline)
-    varying = [own for own in shown if _varies(outline, own)]
-    steady = [own for own in shown if own not in varying]
-    blocks = [own for own in steady if own.kind in (Kind.PROSE, Kind.HTML, Kind.JSON)]
-    summary = next((own for own in steady if own == outline.summary), None)
+    varying = [column for column in shown if _varies(outline, column)]
+    steady = [column for column in shown if column not in varying]
+    blocks = [column for column in steady if column.kind in (Kind.PROSE, Kind.HTML, Kind.JSON)]
+    summary = next((column for column in steady if column == outline.summary), None)
     yield _ADVICE
     if any(outline.types.get(column.name) == "json" for column in shown):
         yield _NESTED
@@ -75,15 +75,15 @@ def _item(outline: Outline) -> Iterator[str]:
     yield from _pictures(outline)
     if summary:
         yield _if_filled(summary, _block(outline, summary))
-    if facts := [own for own in steady if own not in blocks and own is not summary]:
+    if facts := [column for column in steady if column not in blocks and column is not summary]:
         yield '<dl class="facts">'
-        for own in facts:
-            fact = f"<div><dt>{_label(own)}</dt><dd>{_value(outline, own)}</dd></div>"
-            yield f"  {_if_filled(own, fact)}"
+        for column in facts:
+            fact = f"<div><dt>{_label(column)}</dt><dd>{_value(outline, column)}</dd></div>"
+            yield f"  {_if_filled(column, fact)}"
         yield "</dl>"
-    for own in blocks:
-        if own is not summary:
-            yield _if_filled(own, f"<h2>{_label(own)}</h2>{_block(outline, own)}")
+    for column in blocks:
+        if column is not summary:
+            yield _if_filled(column, f"<h2>{_label(column)}</h2>{_block(outline, column)}")
     if varying:
         yield from _table(outline, varying)
     if outline.tags:
@@ -125,21 +125,21 @@ def _pictures(outline: Outline) -> Iterator[str]:
 def _table(outline: Outline, columns: list[Column]) -> Iterator[str]:
     options = shops.option_names(outline.columns)
     heads, cells = [], []
-    for own in columns:
-        head = f"{{{{ {cell(options[own])} }}}}" if own in options else _label(own)
+    for column in columns:
+        head = f"{{{{ {cell(options[column])} }}}}" if column in options else _label(column)
         pair = (
             f"<th>{head}</th>",
-            f"<td>{_if_filled(own, _value(outline, own, 'each'), 'each')}</td>",
+            f"<td>{_if_filled(column, _value(outline, column, 'each'), 'each')}</td>",
         )
-        if own in options:  # a product that has no options gets one called Title
-            has_it = f'{cell(options[own])} not in (none, "Title")'
+        if column in options:  # a product that has no options gets one called Title
+            has_it = f'{cell(options[column])} not in (none, "Title")'
             pair = (
                 f"{{% if {has_it} %}}{pair[0]}{{% endif %}}",
                 f"{{% if {has_it} %}}{pair[1]}{{% endif %}}",
             )
         heads.append(f"    {pair[0]}")
         cells.append(f"    {pair[1]}")
-    filled = f"[{', '.join(cell(own, 'each') for own in columns)}] | reject('none') | list"
+    filled = f"[{', '.join(cell(column, 'each') for column in columns)}] | reject('none') | list"
     yield from ('<div style="overflow-x: auto"><table>', "  <thead><tr>", *heads, "  </tr></thead>")
     yield from (f"  <tbody>{{% for each in rows if {filled} %}}<tr>", *cells)
     yield from ("  </tr>{% endfor %}</tbody>", "</table></div>")

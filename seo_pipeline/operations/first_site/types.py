@@ -49,10 +49,10 @@ def find_types(
     table: Table, columns: Sequence[Column], given: Types, kept_as_text: Collection[str]
 ) -> tuple[Types, dict[str, str]]:
     """Return types that every cell has, and why some columns that nearly had one stay text."""
-    guesses = {own.name: _guess(own) for own in columns if own.name not in kept_as_text}
+    guesses = {col.name: _guess(col) for col in columns if col.name not in kept_as_text}
     types: Types = {name: kind for name, kind in (guesses | given).items() if kind != "text"}
     doubts: dict[str, str] = {}
-    whole = {own.name for own in columns if own.kind is Kind.NUMBER and _is_whole(own)}
+    whole = {col.name for col in columns if col.kind is Kind.NUMBER and _is_whole(col)}
     while misfits := _misfits(table, types):
         for name, cause in misfits.items():
             if name in given:

@@ -1,9 +1,7 @@
 """Writes the messages of a site's templates into each locale's `.po` file."""
 
 import os
-import shutil
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
@@ -16,6 +14,7 @@ from seo_pipeline.content.locales.merging import merged
 from seo_pipeline.content.locales.translations import Translations
 from seo_pipeline.content.renderers.labels import label_messages
 from seo_pipeline.content.templates.template_files import collect_templates
+from seo_pipeline.domain.atomic_files import replace_text
 from seo_pipeline.domain.errors import InputError
 
 
@@ -60,7 +59,7 @@ def _extract(site: Site, files: dict[str, str]) -> Extracted:
         )
         for code in paths
     }
-    texts = {f"{FOLDER}/{code}.po": po_file.write(own) for code, own in new.items()}
+    texts = {f"{FOLDER}/{code}.po": po_file.write(catalog) for code, catalog in new.items()}
     # These read the new texts, so one that we could not read back is never saved.
     translations = {code: Translations(texts, code) for code in paths}
     reports: dict[str, CatalogReport] = {}
@@ -68,7 +67,7 @@ def _extract(site: Site, files: dict[str, str]) -> Extracted:
         translated = sum(map(translations[code].has, needed[code]))
         reports[locales[code].language if code in locales else path.stem] = {
             "file": f"{FOLDER}/{path.name}",
-            "changed": _save(path, texts[f"{FOLDER}/{code}.po"].encode()),
+            "changed": _save(path, texts[f"{FOLDER}/{code}.po"]),
             "translated": translated,
             "missing": len(needed[code]) - translated,
             "obsolete": sum(entry.is_obsolete for entry in new[code].entries),
@@ -82,24 +81,11 @@ def _place(site: Site, use: site_messages.Use) -> str:
     return f"{name}:{line}" if line else name
 
 
-def _save(path: Path, data: bytes) -> bool:
-    """Replace the file whole or not at all, and tell whether it had to be."""
+def _save(path: Path, text: str) -> bool:
+    """Write through a symbolic link, and tell whether the file changed."""
     real = Path(os.path.realpath(path))
-    draft = real.with_name(f".{real.name}.{os.getpid()}.part")
     try:
-        if real.exists() and real.read_bytes() == data:
-            return False
         real.parent.mkdir(exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if real.exists():
-            shutil.copymode(real, draft)
-        os.replace(draft, real)
+        return replace_text(real, text)
     except OSError as error:
         raise InputError(f"the file cannot be written: {error.strerror}", path) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-    return True

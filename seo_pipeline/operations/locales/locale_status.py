@@ -69,8 +69,8 @@ def with_messages(
     snapshot: Snapshot, locales: Mapping[str, LocaleSummary]
 ) -> dict[str, PlannedLocale]:
     return {
-        code: PlannedLocale(**own, missing_messages=missing_messages(snapshot, code))
-        for code, own in locales.items()
+        code: PlannedLocale(**locale, missing_messages=missing_messages(snapshot, code))
+        for code, locale in locales.items()
     }
 
 
@@ -109,7 +109,7 @@ def versions(tx: Transaction, page: Page) -> list[Version]:
     config, declared = tx.site.config, split_type(page.type)[0]
     if not (config.locales and (settings := config.declared_types.get(declared))):
         return []
-    locales = (own for code, own in config.all_locales.items() if settings.is_in(code))
+    locales = (locale for code, locale in config.all_locales.items() if settings.is_in(code))
     found = {
         name: pages.by_key(tx, name, page.key) for name in (o.type_of(declared) for o in locales)
     }

@@ -32,7 +32,9 @@ def as_in_source(row: Values, columns: dict[str, str]) -> Values:
 
 
 def cell_changes(causes: Iterable[str]) -> set[tuple[str, str]]:
-    return {(one["column"], one["change"]) for cause in causes for one in _CHANGE.finditer(cause)}
+    return {
+        (found["column"], found["change"]) for cause in causes for found in _CHANGE.finditer(cause)
+    }
 
 
 def cause_in_source(

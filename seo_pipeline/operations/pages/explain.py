@@ -94,7 +94,7 @@ def explain(tx: Transaction, page: Page) -> PageReport:
         "partition": partition.key,
         "source": source_of(tx, record),
         "versions": versions(tx, page),
-        "findings": [one._asdict() for one in reviews.findings_of(tx, [newest])[newest]],
+        "findings": [finding._asdict() for finding in reviews.findings_of(tx, [newest])[newest]],
         "search": figures.of_pages(tx, [page.id]).get(page.id, Figures()).as_json,
         "search_ending": str(ending) if (ending := Windows.load(tx).ending) else None,
         "kept_out": kept_out(tx, page.id) if live else None,

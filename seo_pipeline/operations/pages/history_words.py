@@ -126,7 +126,7 @@ def _notes(detail: Mapping[str, Any]) -> Iterator[str]:
             case "expression":
                 yield f"By {why_fired(value, detail.get('figures') or {})}"
             case "sources" if isinstance(value, Mapping):
-                yield from (_source_read(source, own) for source, own in value.items())
+                yield from (_source_read(source, outcome) for source, outcome in value.items())
             case "fields":
                 yield f"Changed: {_text(value)}"
             case "findings":

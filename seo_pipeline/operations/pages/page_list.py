@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, NotRequired, TypedDict
 
 from seo_pipeline.content.urls import Address
+from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.pages import page_name
 from seo_pipeline.domain.search import Figures
 from seo_pipeline.ledger.outputs import deploys
@@ -53,7 +54,7 @@ def of_sites(workspace: Workspace, asked: Question) -> SitePages:
 
 
 def sites_with_figures(workspace: Workspace) -> list[str]:
-    return [name for name, own in workspace.read_each(Windows.load).items() if own.version]
+    return [name for name, windows in workspace.read_each(Windows.load).items() if windows.version]
 
 
 def _pages(workspace: Workspace, site: str, asked: Question) -> Iterator[PageRow]:
@@ -72,8 +73,7 @@ def export(worker: Worker, asked: Question) -> Iterator[bytes]:
         has_locales, has_figures = bool(tx.site.config.locales), bool(Windows.load(tx).version)
 
     def pages() -> Iterator[PageRow]:
-        for start in range(0, len(page_ids), _PAGES_AT_ONCE):
-            some = page_ids[start : start + _PAGES_AT_ONCE]
+        for some in chunks(page_ids, _PAGES_AT_ONCE):
             with worker.read() as tx:
                 batch = list(_rows(tx, queries.describe(tx, some), deploys.undeployed(tx, some)))
             yield from batch

@@ -103,7 +103,7 @@ def named(tx: Transaction, text: str) -> Page | None:
         return None
     path = _path_in(tx, text) or f"/{text}"
     spellings = text, path, path.lower(), path.removesuffix("index.html")
-    return next(filter(None, (lookup(tx, one) for one in dict.fromkeys(spellings))), None)
+    return next(filter(None, (lookup(tx, spelling) for spelling in dict.fromkeys(spellings))), None)
 
 
 def _path_in(tx: Transaction, text: str) -> str | None:
@@ -184,7 +184,9 @@ def find(tx: Transaction, asked: Question, start: int = 0) -> Found:
     for group, count in groups.items():
         values = {"type": [split_type(group.type)[0]], "locale": [code_of(config, group.type)]}
         values |= {"status": [group.status], "finding": list(group.checks)}
-        failing = {name for name, own in values.items() if getattr(filters, name) not in ("", *own)}
+        failing = {
+            name for name, choices in values.items() if getattr(filters, name) not in ("", *choices)
+        }
         total += 0 if failing else count
         for name, own in values.items():
             if failing <= {name}:

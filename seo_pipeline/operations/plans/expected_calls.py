@@ -66,7 +66,8 @@ def _for_unwritten(
     snapshot: Snapshot, page_type: str, page: Prepared, chain: SectionChain
 ) -> Iterator[ExpectedCall]:
     longest = {
-        name: own.max_tokens for name, own in snapshot.config.types[page_type].sections.items()
+        name: section.max_tokens
+        for name, section in snapshot.config.types[page_type].sections.items()
     }
     for name, needs in chain.needs.items():
         if name in chain.written:

@@ -113,4 +113,4 @@ def _untranslated(diff: Diff, limit: int) -> list[dict[str, Any]]:
         code = code_of(diff.snapshot.config, page.type)
         if not page.redirect_to and len(by_locale[code]) < limit:
             by_locale[code].append({"page": page.name, "locale": code, "cause": page.untranslated})
-    return [entry for own in by_locale.values() for entry in own]
+    return [entry for entries in by_locale.values() for entry in entries]

@@ -126,7 +126,9 @@ def describe(
 ) -> list[PartitionRecord]:
     tallies = counts.by_partition(tx, [partition.id for partition in partitions])
     statuses = {part.id: counts.by_status(tallies[part.id]) for part in partitions}
-    troubled = [id_ for id_, own in statuses.items() if any(own[s] for s in NEEDS_ATTENTION)]
+    troubled = [
+        id_ for id_, by_status in statuses.items() if any(by_status[s] for s in NEEDS_ATTENTION)
+    ]
     lines = _needing_attention(tx, stage, troubled)
     events = []
     work = {part.id: work.get(part.id) or Work(span) for part in partitions}

@@ -16,20 +16,20 @@ from seo_pipeline.domain.jobs import Job, Status
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications
-from seo_pipeline.operations.review.desk import Desk
+from seo_pipeline.operations.review.page_drafter import PageDrafter
 from seo_pipeline.stages.draft.compute import Prepared
 from seo_pipeline.stages.draft.edit_overlay import edited_parts, edited_sections, with_model_text
 
 
-def as_seen(desk: Desk) -> Prepared:
+def as_seen(drafter: PageDrafter) -> Prepared:
     """Take the sections from the revision on screen, as the stored ones may have been renewed."""
-    page = desk.prepared(desk.saved_edit, expired_too=True)
+    page = drafter.prepared(drafter.saved_edit, expired_too=True)
     if page.sections:
         seen, frozen = (
-            _seen_parts(desk.tx, desk.job),
+            _seen_parts(drafter.tx, drafter.job),
             edited_sections(page.edit) if page.edit else {},
         )
-        for name, section in desk.snapshot.config.types[desk.page.type].sections.items():
+        for name, section in drafter.snapshot.config.types[drafter.page.type].sections.items():
             parts = parts_in(name, seen)
             if parts and name not in frozen and fits(name, section.shape, parts):
                 page.sections.written[name] = parts
@@ -40,29 +40,33 @@ def _seen_parts(tx: Transaction, job: Job) -> Parts:
     live = publications.of(tx, [job.page_id]).get(job.page_id)
     unchanged = live.revision_id if live and job.status == Status.SUCCEEDED else None
     stored = revisions.load(tx, [job.revision_id or unchanged]).values()
-    return {part: text for one in stored for part, text in (one.content.sections or {}).items()}
+    return {
+        part: text
+        for revision in stored
+        for part, text in (revision.content.sections or {}).items()
+    }
 
 
-def composed(desk: Desk, page: Prepared, texts: Mapping[str, str], by: str) -> Edit:
-    earlier = page.edit or Edit(desk.page.id, by, {})
+def composed(drafter: PageDrafter, page: Prepared, texts: Mapping[str, str], by: str) -> Edit:
+    earlier = page.edit or Edit(drafter.page.id, by, {})
     set_aside = {name: text for name, text in earlier.set_aside.items() if name not in texts}
-    new = Edit(desk.page.id, by, {**earlier.fields, **texts}, digest(desk.payload))
+    new = Edit(drafter.page.id, by, {**earlier.fields, **texts}, digest(drafter.payload))
     new.sources, new.set_aside = list(earlier.sources), set_aside
     if not page.sections:
         return new
     written, recorded = page.sections.written, edited_sections(earlier)
     for name in filter(recorded.__contains__, written):
         new.unedited |= parts_in(name, earlier.unedited)
-    reads = desk.templates.section_reads
+    reads = drafter.templates.section_reads
     shown = {name for setting in new.fields for name in reads.shown_in(setting)}
     new = with_model_text(new, written, recorded, shown)
     for setting in (name for name in TEXT_FIELDS if name in new.fields):
-        new.fields[setting] = _with_edited_parts(desk, page, new, setting, texts)
+        new.fields[setting] = _with_edited_parts(drafter, page, new, setting, texts)
     return new
 
 
 def _with_edited_parts(
-    desk: Desk, page: Prepared, new: Edit, setting: str, texts: Mapping[str, str]
+    drafter: PageDrafter, page: Prepared, new: Edit, setting: str, texts: Mapping[str, str]
 ) -> str:
     """Carry edited parts into an edited title, description or body, which would hide them."""
     assert page.sections
@@ -81,7 +85,7 @@ def _with_edited_parts(
             name: parts_in(name, parts) for name in {*chain.written, *map(section_of, parts)}
         }
         return str(
-            getattr(desk.rendered(replace(page, sections=chain, edit=None)).content, setting)
+            getattr(drafter.rendered(replace(page, sections=chain, edit=None)).content, setting)
         )
 
     # A text from a file may be older than an earlier edit of a part, and have the model's words.
@@ -105,11 +109,13 @@ def _with_edited_parts(
     return result
 
 
-def overwritten(desk: Desk, page: Prepared, new: Edit, result: Content) -> dict[str, str]:
+def overwritten(drafter: PageDrafter, page: Prepared, new: Edit, result: Content) -> dict[str, str]:
     """Return the earlier edits that a new title, description or body writes over."""
     if not (earlier := page.edit):
         return {}
-    shown, unedited = (desk.rendered(replace(page, edit=edit)).content for edit in (earlier, None))
+    shown, unedited = (
+        drafter.rendered(replace(page, edit=edit)).content for edit in (earlier, None)
+    )
     changed = {name for name, text in new.fields.items() if earlier.fields.get(name) != text}
     found = {}
     for setting in changed.intersection(TEXT_FIELDS):

@@ -19,7 +19,7 @@ from seo_pipeline.ledger.queue import claims, eligibility, jobs
 from seo_pipeline.operations.formats import timestamp
 from seo_pipeline.operations.queue import Act, WhyNot
 from seo_pipeline.operations.reports import Decided
-from seo_pipeline.operations.review.desk import has_input
+from seo_pipeline.operations.review.page_drafter import has_input
 from seo_pipeline.stages.validate import commit
 from seo_pipeline.stages.worker import Worker
 

@@ -19,8 +19,8 @@ from seo_pipeline.operations.review.decisions import (
     decidable,
     refuse_pinned,
 )
-from seo_pipeline.operations.review.desk import Desk
 from seo_pipeline.operations.review.forecast import Forecast, Outcome, forecast
+from seo_pipeline.operations.review.page_drafter import PageDrafter
 from seo_pipeline.stages.draft.compute import Prepared
 from seo_pipeline.stages.worker import Worker
 
@@ -81,36 +81,36 @@ def try_edit(worker: Worker, change: Change) -> tuple[Edited, Tried | None]:
         for job in decidable(
             tx, {change.page_id: change.revision}, cannot_correct, edited, change.job
         ):
-            desk = Desk(tx, job)
-            refuse_pinned([desk.page])
+            drafter = PageDrafter(tx, job)
+            refuse_pinned([drafter.page])
             try:
-                before = as_seen(desk)
-                texts = _texts(desk, before, change)
-                new = composed(desk, before, texts, str(worker.by))
-                result = forecast(desk, new, folders)
+                before = as_seen(drafter)
+                texts = _texts(drafter, before, change)
+                new = composed(drafter, before, texts, str(worker.by))
+                result = forecast(drafter, new, folders)
                 content = result.revision.content
-                edited.diff = diff_lines(desk.rendered(before).content, content)
-                lost = overwritten(desk, before, new, content)
+                edited.diff = diff_lines(drafter.rendered(before).content, content)
+                lost = overwritten(drafter, before, new, content)
             except PageError as error:
-                raise InputError(f"{desk.page.name} cannot be drafted: {error}") from None
+                raise InputError(f"{drafter.page.name} cannot be drafted: {error}") from None
             edited.outcome, edited.next_step = result.outcome, result.message
             edited.findings = [finding._asdict() for finding in result.findings]
             if lost and before.edit:
                 edited.next_step += (
                     f". It writes over {before.edit.by}'s edit of {listed(list(lost))}"
                 )
-            return edited, Tried(job, texts, lost, desk.prepared(new).edit or new, result)
+            return edited, Tried(job, texts, lost, drafter.prepared(new).edit or new, result)
     return edited, None
 
 
-def _texts(desk: Desk, page: Prepared, change: Change) -> dict[str, str]:
+def _texts(drafter: PageDrafter, page: Prepared, change: Change) -> dict[str, str]:
     set_aside = page.edit.set_aside if page.edit and change.keeps_set_aside else {}
     if change.keeps_set_aside and not set_aside:
-        raise InputError(f"no edit of {desk.page.name} has been set aside")
+        raise InputError(f"no edit of {drafter.page.name} has been set aside")
     texts = {name: text.replace("\0", "") for name, text in {**set_aside, **change.fields}.items()}
     if not texts:
         raise InputError("the edit changes nothing")
-    sections = desk.snapshot.config.types[desk.page.type].sections
+    sections = drafter.snapshot.config.types[drafter.page.type].sections
     plain = [name for name, section in sections.items() if not section.fields]
     parts = dict.fromkeys([*plain, *(page.sections.parts if page.sections else ())])
     known = [*TEXT_FIELDS, *(SECTION + part for part in parts)]

@@ -23,8 +23,8 @@ from seo_pipeline.operations.pages.explain import source_of
 from seo_pipeline.operations.pages.revision_diff import diff_lines
 from seo_pipeline.operations.phrases import summarize
 from seo_pipeline.operations.reports import JobSummary, SourceRow
-from seo_pipeline.operations.review.desk import Desk, has_input
 from seo_pipeline.operations.review.forecast import Forecast, forecast
+from seo_pipeline.operations.review.page_drafter import PageDrafter, has_input
 from seo_pipeline.stages.draft.edit_overlay import edited_sections
 from seo_pipeline.stages.validate.twins import twin_named_by
 from seo_pipeline.stages.worker import Worker
@@ -105,10 +105,10 @@ def queued_draft(tx: Transaction, page: Page, worker: Worker) -> Forecast | None
     job = jobs.latest(tx, [page.id])[page.id]
     is_queued = job.stage != Stage.PUBLISH and job.status in OPEN - {Status.READY_FOR_REVIEW}
     if is_queued and job.kind != Kind.VALIDATE and has_input(job):
-        desk, folders = Desk(tx, job), folders_of(worker.site, worker.project.directory)
-        if desk.saved_edit or job.kind == Kind.CORRECT:
+        drafter, folders = PageDrafter(tx, job), folders_of(worker.site, worker.project.directory)
+        if drafter.saved_edit or job.kind == Kind.CORRECT:
             with suppress(PageError):  # its job will say why
-                return forecast(desk, desk.saved_edit, folders)
+                return forecast(drafter, drafter.saved_edit, folders)
     return None
 
 
@@ -122,9 +122,9 @@ def _prompts(tx: Transaction, page: Page, job: Job) -> dict[str, str]:
     """Return what each section's model is told."""
     page_type = tx.site.config.types.get(page.type)
     if page_type and page_type.sections and has_input(job):
-        desk = Desk(tx, job)
+        drafter = PageDrafter(tx, job)
         with suppress(PageError):
-            if chain := desk.prepared(desk.saved_edit, expired_too=True).sections:
+            if chain := drafter.prepared(drafter.saved_edit, expired_too=True).sections:
                 return {name: request.prompt for name, request in chain.requests.items()}
     return {}
 

@@ -52,7 +52,10 @@ def by_locale(tx: Transaction, check: str | None) -> Counter[str]:
     if check:
         by_type = reviews.waiting_by_type(tx, check)
     else:
-        by_type = {name: own[Status.READY_FOR_REVIEW] for name, own in counts.by_type(tx).items()}
+        by_type = {
+            name: by_status[Status.READY_FOR_REVIEW]
+            for name, by_status in counts.by_type(tx).items()
+        }
     found = Counter(dict.fromkeys(tx.site.config.all_locales, 0))
     for name, count in by_type.items():
         if count:
@@ -63,7 +66,9 @@ def by_locale(tx: Transaction, check: str | None) -> Counter[str]:
 def total(tx: Transaction, locale: str | None = None) -> int:
     if (types := types_of(tx, locale)) is not None:
         by_type = counts.by_type(tx).items()
-        return sum(own[Status.READY_FOR_REVIEW] for name, own in by_type if name in types)
+        return sum(
+            by_status[Status.READY_FOR_REVIEW] for name, by_status in by_type if name in types
+        )
     return counts.by_status(counts.of_site(tx))[Status.READY_FOR_REVIEW]
 
 

@@ -24,11 +24,17 @@ def last_sync(tx: Transaction) -> LastSync | None:
     sources, settings = stored["sources"], tx.site.config.search
     # The ledger's settings are its last plan's, and a sync reads those of the file.
     if (plan := plans.by_id(tx, tx.site.plan_id)) and plan.at > stored["at"]:
-        sources = {name: own for name, own in sources.items() if getattr(settings, name, None)}
-    resumes = (own["resumes_at"] for own in sources.values() if (own["resumes_at"] or 0) > tx.now)
+        sources = {
+            name: outcome for name, outcome in sources.items() if getattr(settings, name, None)
+        }
+    resumes = (
+        outcome["resumes_at"]
+        for outcome in sources.values()
+        if (outcome["resumes_at"] or 0) > tx.now
+    )
     return {
         "at": timestamp(stored["at"]),
         "is_overdue": bool(sources) and tx.now - stored["at"] > STALE_AFTER * DAY,
-        "errors": {name: own["error"] for name, own in sources.items() if own["error"]},
+        "errors": {name: outcome["error"] for name, outcome in sources.items() if outcome["error"]},
         "resumes_at": optional_timestamp(max(resumes, default=None)),
     }

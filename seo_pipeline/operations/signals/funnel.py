@@ -74,7 +74,7 @@ def funnels(
         **of(_added(of_types.values())),
         "has_logs": has_logs,
         "by_type": largest(_grouped(of_types, lambda name: split_type(name)[0])),
-        "by_partition": largest({p.key: own for p, own in tallies.items()}, most_partitions),
+        "by_partition": largest({p.key: tally for p, tally in tallies.items()}, most_partitions),
         "by_locale": largest(_grouped(of_types, lambda name: code_of(config, name))),
         "partitions": len(tallies),
     }

@@ -73,14 +73,14 @@ def _periods(
     periods: list[Period | None] = []
     for is_latest in (True, False):
         span = windows.span(is_latest=is_latest)
-        days = [own for own in stored if own.day.toordinal() in span]
-        if not any(own.urls or own.is_whole for own in days):
+        days = [day for day in stored if day.day.toordinal() in span]
+        if not any(day.urls or day.is_whole for day in days):
             periods.append(None)
             continue
-        partial = sum(not own.is_whole for own in days)
+        partial = sum(not day.is_whole for day in days)
         totals: Sequence[Any]
         if types is None:
-            daily = [(own.clicks, own.impressions, own.position * own.impressions) for own in days]
+            daily = [(day.clicks, day.impressions, day.position * day.impressions) for day in days]
             less = [-amount for amount in outside.get(is_latest, (0, 0, 0))]
             totals = list(map(sum, zip(*daily, less, strict=True)))
         elif is_latest:
@@ -94,7 +94,7 @@ def _periods(
             last=str(date.fromordinal(span[-1])),
             days=len(days),
             partial_days=partial,
-            sources=sorted({str(own.origin) for own in days}),
+            sources=sorted({str(day.origin) for day in days}),
             clicks=None if clicks is None else round(clicks),
             impressions=None if seen is None else round(seen),
             position=round((positions or 0) / float(seen), 2) if seen and round(seen) else None,

@@ -61,7 +61,9 @@ def import_export(
         export.notes.append("the export gives its own dates, so --ending was not used")
     waiting = (site.config.name for site in sites if site.config.name not in planned)
     export.notes += (f"passed over {name}: {NOT_RUN}" for name in waiting)
-    return {own.site_name: _report(export, store(own, export.rows, period)) for own in workers}
+    return {
+        worker.site_name: _report(export, store(worker, export.rows, period)) for worker in workers
+    }
 
 
 def _date(text: str) -> date:

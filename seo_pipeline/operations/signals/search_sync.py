@@ -33,7 +33,11 @@ class SyncReport:
 
     @property
     def errors(self) -> list[str]:
-        own = [f"{name}: {own['error']}" for name, own in self.sources.items() if own["error"]]
+        own = [
+            f"{name}: {outcome['error']}"
+            for name, outcome in self.sources.items()
+            if outcome["error"]
+        ]
         return [self.error, *own] if self.error else own
 
 
@@ -64,7 +68,7 @@ def sync_site(worker: Worker) -> SyncReport:
 
 
 def _add_figures(tx: Transaction, report: SyncReport) -> None:
-    if days := [day for day, own in traffic.days(tx).items() if own.urls]:
+    if days := [day for day, stored in traffic.days(tx).items() if stored.urls]:
         report.first_day, report.last_day = days[0], days[-1]
         report.days_behind = (day_of(tx.now) - days[-1]).days
     report.unmatched_urls = traffic.count_unmatched(tx)

@@ -46,13 +46,15 @@ class PageTrend:
 
 def of_site(tx: Transaction) -> list[Point]:
     known = {}
-    for own in traffic.days(tx).values():
-        if own.urls or own.is_whole:
-            amounts = own.clicks, own.impressions, own.position or None
-            is_share = own.origin == Origin.IMPORT
-            known[own.day] = Point(own.day, *amounts, is_share, not (own.is_whole or is_share))
+    for stored in traffic.days(tx).values():
+        if stored.urls or stored.is_whole:
+            amounts = stored.clicks, stored.impressions, stored.position or None
+            is_share = stored.origin == Origin.IMPORT
+            known[stored.day] = Point(
+                stored.day, *amounts, is_share, not (stored.is_whole or is_share)
+            )
     return _every_day(
-        known, max((day for day, own in known.items() if own.impressions), default=None)
+        known, max((day for day, point in known.items() if point.impressions), default=None)
     )
 
 

@@ -32,8 +32,8 @@ def verdicts(ledger: Ledger, diff: Diff, limit: int) -> list[Verdict]:
         )
 
     for rule in (NOINDEX, REFRESH):
-        fired = (own for own in diff.verdicts.fired if own.rule == rule)
-        listed += [verdict(own.page, rule, own.figures) for own in islice(fired, limit)]
+        fired = (firing for firing in diff.verdicts.fired if firing.rule == rule)
+        listed += [verdict(firing.page, rule, firing.figures) for firing in islice(fired, limit)]
     if highest := nlargest(limit, priorities, key=priorities.__getitem__):
         with ledger.read(config.name) as tx:
             found = figures.of_pages(tx, [page.id for page in highest])

@@ -67,7 +67,9 @@ def numbers(tx: Transaction) -> Numbers:
         "retries_by_class": _family(totals, "retries:"),
         "failures_by_class": _family(totals, "failures:"),
         "time_in_state": {stage.value: _time_in_states(totals, stage) for stage in PAGE_STAGES},
-        "page_types": {name: _progress(own) for name, own in _by_declared_type(tx).items()},
+        "page_types": {
+            name: _progress(by_status) for name, by_status in _by_declared_type(tx).items()
+        },
         "findings_by_check": _family(totals, "findings:"),
         "in_review_by_check": reviews.causes(tx),
         "throttling": {

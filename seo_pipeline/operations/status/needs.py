@@ -100,7 +100,7 @@ def _of_run(tx: Transaction, run: Outcome | None, others: list[Need]) -> Iterato
     if run is None or run["result"] not in ("failed", "cut_short"):
         return
     # A rollback is no run, but may have finished the deploy that the run failed on.
-    finished = (own.id for own in deploys.recent(tx, 2) if own.status == deploys.SUCCEEDED)
+    finished = (deploy.id for deploy in deploys.recent(tx, 2) if deploy.status == deploys.SUCCEEDED)
     if any(deploy_id in run["summary"] for deploy_id in finished):
         return
     # These say the same, with a better next step.

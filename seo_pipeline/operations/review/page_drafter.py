@@ -19,7 +19,7 @@ def has_input(job: Job) -> bool:
     return not (job.input_id is None or job.waits_for == Wait.INPUT or job.kind == Kind.UNPUBLISH)
 
 
-class Desk:
+class PageDrafter:
     """The job must have input. Its methods raise `PageError`."""
 
     def __init__(self, tx: Transaction, job: Job) -> None:
