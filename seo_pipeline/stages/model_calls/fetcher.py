@@ -6,7 +6,7 @@ books the send times that fall in the next moment. Each call waits for its time 
 
 import queue
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
 from seo_pipeline.config.models import Model
@@ -91,7 +91,10 @@ class Fetcher:
                 for call in arrived:
                     if (result := limiter.settle(call)) is not None:
                         settled[call.request.key] = result
-                sections.save(tx, list(_to_store(paid, settled)))
+                # After a stall, pages may show a reply that another worker has bought meanwhile.
+                earlier = _usable(tx, settled)
+                sections.save(tx, [r for r in _to_store(paid, settled) if r[0] not in earlier])
+                settled |= earlier
                 granted = self._grant(tx, limiter, queued, settled)
         del self._unrecorded[: len(arrived)]
         for call in arrived:
@@ -163,14 +166,14 @@ class Fetcher:
         if self.paused or self._closing or not leases.is_current(tx, self._lease):
             self._cancel()
             return []
-        stored = sections.load(tx, queued)  # another worker may have fetched them meanwhile
+        stored = _usable(tx, queued)  # another worker may have fetched them meanwhile
         granted = []
         for key in sorted(queued, key=lambda key: (queued[key].ordinary, key not in self._awaited)):
             call = queued[key]
             if key in settled:
                 continue
-            if key in stored and not stored[key].expired:
-                settled[key] = stored[key].text
+            if key in stored:
+                settled[key] = stored[key]
                 continue
             if isinstance(provider := self._providers[call.model], Unusable):
                 limiter.stop(call.request.model, provider.reason)
@@ -185,6 +188,10 @@ class Fetcher:
                 if result := limiter.decide(queued[key]):
                     settled[key] = result
         return granted
+
+
+def _usable(tx: Transaction, keys: Collection[str]) -> dict[str, str]:
+    return {key: own.text for key, own in sections.load(tx, keys).items() if not own.expired}
 
 
 def _to_store(paid: Mapping[Call, Usage], settled: Results) -> Iterator[tuple[str, str, int, int]]:
