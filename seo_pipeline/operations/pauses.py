@@ -25,7 +25,6 @@ from seo_pipeline.policy.canary import holds_deploys
 from seo_pipeline.stages import alerts
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline.stages.publish.session import fence_site
-from seo_pipeline.stages.publish.site_writer import lease_name
 from seo_pipeline.stages.worker import POLL, Worker
 
 DEFAULT_RAMP = 300.0
@@ -125,7 +124,7 @@ def _wait(worker: Worker, in_flight: Callable[[Worker], list[str]], deadline: fl
 
 def _site_lease(worker: Worker) -> Any:
     with worker.read() as tx:
-        return leases.live(tx).get(lease_name(worker.site_name))
+        return leases.live(tx).get(leases.of_site_writer(worker.site_name))
 
 
 def _calls_in_flight(worker: Worker) -> list[str]:
@@ -147,7 +146,7 @@ def _stop_publisher(worker: Worker) -> list[str]:
     """Keep any write that was intended before the pause from landing, or else say why not."""
     if _wait(worker, _writes_in_flight, worker.clock.monotonic() + _ACKNOWLEDGE_WITHIN):
         with worker.write() as tx:
-            leases.revoke(tx, lease_name(worker.site_name))
+            leases.revoke(tx, leases.of_site_writer(worker.site_name))
     try:
         if _may_be_writing(worker):
             with fence_site(worker, while_paused=True):

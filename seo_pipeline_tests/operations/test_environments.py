@@ -15,7 +15,6 @@ from seo_pipeline.operations import review
 from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline.stages.maintenance import approval_sharer, maintain
-from seo_pipeline.stages.publish.site_writer import lease_name
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.environments import EditedFolder, StagingDriver, add_staging
 from seo_pipeline_tests.support.model_server import ModelServer
@@ -241,7 +240,7 @@ def test_each_has_its_own_pauses(project, both):
 def test_slots_are_shared_and_other_leases_are_not(driver, staging):
     driver.plan(), staging.plan()
     live, stage = driver.worker(), staging.worker()
-    for name in (lease_name("towns"), leases.of_planner("towns"), "project:up"):
+    for name in (leases.of_site_writer("towns"), leases.of_planner("towns"), "project:up"):
         with live.lease_any([name], 60) as lease, stage.lease_any([name], 60):
             with stage.write() as tx:
                 leases.revoke(tx, name)

@@ -8,7 +8,6 @@ from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.operations import pauses
 from seo_pipeline.policy.gate import Paused
-from seo_pipeline.stages.publish.site_writer import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
@@ -66,7 +65,7 @@ def test_a_broken_project_that_never_ran_can_be_paused(project):
 def test_pause_names_the_hook_of_a_site_that_does_not_load(south, text, only):
     worker = south.worker()
     worker.site.file.write_text(text)
-    with worker.lease_any([lease_name("south")], 60) as lease:
+    with worker.lease_any([leases.of_site_writer("south")], 60) as lease:
         with worker.write(lease) as tx:
             leases.describe(tx, lease, "hook 1")
         result = command(south, "pause", "--reason", "typo", "--timeout", "0s", *only)

@@ -19,7 +19,6 @@ from seo_pipeline.policy import backpressure, canary, gate, retries
 from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.loop import Handler
 from seo_pipeline.stages.maintenance import maintain
-from seo_pipeline.stages.publish.site_writer import lease_name
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.hooks import edit, publish
@@ -117,7 +116,7 @@ def test_a_publisher_that_stalls_through_a_pause_lands_nothing(project, driver, 
 def test_pause_names_an_outside_call_that_it_could_not_wait_out(driver):
     driver.run()
     worker = driver.worker()
-    with worker.lease_any([lease_name("towns")], 60) as lease:
+    with worker.lease_any([leases.of_site_writer("towns")], 60) as lease:
         with worker.write(lease) as tx:
             leases.describe(tx, lease, "hook 1")
         (call,) = pause(driver, timeout=0.1)["in_flight"]

@@ -67,6 +67,10 @@ def of_planner(site: str) -> str:
     return f"{site}:plan"
 
 
+def of_site_writer(site: str) -> str:
+    return f"{site}:public"
+
+
 def of_slots(stage: str, count: int) -> list[str]:
     return [f"slot:{stage}:{n}" for n in range(count)]
 
@@ -125,6 +129,11 @@ def take(tx: Transaction, name: str, term: float) -> Lease | None:
 def renew(tx: Transaction, lease: Lease) -> bool:
     extend = leases.update().values(expires_at=tx.now + lease.term)
     return bool(tx.execute(extend.where(leases.c.token == lease.token)))
+
+
+def is_taken(tx: Transaction, name: str) -> bool:
+    """Tell whether anyone may still write under it, as the holder of a lapsed one may."""
+    return tx.exists(leases, leases.c.name == _stored(tx, name))
 
 
 def is_current(tx: Transaction, lease: Lease) -> bool:

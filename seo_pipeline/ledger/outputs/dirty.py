@@ -25,6 +25,8 @@ from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
 class Dirty(StrEnum):
     PAGE = "page"
     """The links of the page with this id have changed."""
+    LINKS = "links"
+    """This path leads elsewhere since a writer loaded its links. Marking it needs no lease."""
     SIBLINGS = "family"
     """The children of the page with this id have changed, and so may their neighbours."""
     ALTERNATES = "alternates"

@@ -20,7 +20,7 @@ from seo_pipeline.stages.deploy.completion import complete
 from seo_pipeline.stages.deploy.outside_calls import Caller, settings_of
 from seo_pipeline.stages.publish.compute import layout_version
 from seo_pipeline.stages.publish.session import run_with_writer
-from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
+from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import Worker
 
 _GROUP = "the rest of a `publish_with` group"
@@ -76,7 +76,7 @@ def waits_for(tx: Transaction) -> str | None:
 
 def due_at(tx: Transaction) -> float | None:
     """Return when the next deploy falls due, as things stand. None means that none will."""
-    holder = leases.live(tx).get(lease_name(tx.site.name))
+    holder = leases.live(tx).get(leases.of_site_writer(tx.site.name))
     last = next(iter(deploys.recent(tx, 1)), None)
     if last and holder and last.due_at and holder.run_id == last.run_id:
         return None  # it is under way

@@ -21,12 +21,22 @@ _ROWS_AT_ONCE = 5000
 
 
 def relink(writer: SiteWriter) -> None:
+    _mark_redirected_links(writer)
     _mark_new_neighbours(writer)
     link_versions(writer)
     after = 0
     while after := _render_stale_batch(writer, after):
         pass
     write_homes(writer)
+
+
+def _mark_redirected_links(writer: SiteWriter) -> None:
+    with writer.read() as tx:
+        paths = dirty.marked(tx, Dirty.LINKS)
+    for batch in chunks(paths, _ROWS_AT_ONCE):
+        with writer.write() as tx:
+            dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, batch))
+            dirty.clear(tx, Dirty.LINKS, batch)
 
 
 def _mark_new_neighbours(writer: SiteWriter) -> None:

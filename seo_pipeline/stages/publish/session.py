@@ -17,7 +17,7 @@ from seo_pipeline.policy import gate
 from seo_pipeline.stages.loop import in_slot
 from seo_pipeline.stages.ownership import require_ours
 from seo_pipeline.stages.publish.shared_files import write_shared_files
-from seo_pipeline.stages.publish.site_writer import SiteWriter, lease_name
+from seo_pipeline.stages.publish.site_writer import SiteWriter
 from seo_pipeline.stages.worker import POLL, T, Worker
 
 
@@ -48,7 +48,7 @@ def open_site_writer(worker: Worker) -> Iterator[SiteWriter]:
 @contextmanager
 def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWriter]:
     """Wait for the site's lease, and hold it with a fenced and reconciled destination."""
-    name = lease_name(worker.site_name)
+    name = leases.of_site_writer(worker.site_name)
 
     def request_lease() -> None:
         with worker.write() as tx:

@@ -62,10 +62,6 @@ _TRIES = 3
 _RETRYABLE = (FailureClass.TRANSIENT, FailureClass.THROTTLED)
 
 
-def lease_name(site: str) -> str:
-    return f"{site}:public"
-
-
 @dataclass(eq=False, repr=False)
 class SiteWriter:
     worker: Worker

@@ -3,7 +3,7 @@
 If a large plan is cut short, the site is `half_planned` until the next plan finishes it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,7 @@ from seo_pipeline.domain.jobs import Kind, Lane, Stage, Status
 from seo_pipeline.domain.pages import TOP_LEVEL, Page, split_type
 from seo_pipeline.ledger.catalog import pages, plans, revisions, versions
 from seo_pipeline.ledger.catalog.pages import Ref
-from seo_pipeline.ledger.control import budgets
+from seo_pipeline.ledger.control import budgets, leases
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import dirty, publications, redirects
 from seo_pipeline.ledger.outputs.dirty import Dirty
@@ -115,15 +115,11 @@ class _Writer:
         by = self._confirmed_by
         had_rules = _rules_version(tx.site.snapshot) if tx.site.snapshot_digest else None
         plans.begin(tx, diff.fingerprint, diff.snapshot, diff.summary, diff.destination, by)
-        if (
-            diff.redirects.changed
-            or diff.redirects.dropped
-            or had_rules != _rules_version(diff.snapshot)
-        ):
+        if diff.redirects.dropped or had_rules != _rules_version(diff.snapshot):
             # Under a name of its own, which a deploy that is under way will not clear.
             dirty.mark(tx, Dirty.REDIRECTS, [f"plan:{tx.site.plan_id}"])
         redirects.delete(tx, diff.redirects.dropped)
-        dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, diff.redirects.dropped))
+        _outdate_links(tx, diff.redirects.dropped)
         # Only the former snapshot tells why these keep their pins.
         pages.set_hashes(tx, {page.id: page.input_hash for page in diff.rehashed})
         if diff.former_names:
@@ -274,7 +270,16 @@ def _rules_version(snapshot: Snapshot) -> list[object] | None:
 
 def _save_redirects(batch: Sequence[PlannedRedirect], tx: Transaction) -> None:
     redirects.save(tx, [redirect.stored for redirect in batch])
-    dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, [redirect.path for redirect in batch]))
+    # Each batch has its own mark, as a deploy may clear the last one's before this commits.
+    dirty.mark(tx, Dirty.REDIRECTS, [f"plan:{tx.site.plan_id}:{batch[0].path}"])
+    _outdate_links(tx, [redirect.path for redirect in batch])
+
+
+def _outdate_links(tx: Transaction, paths: Collection[str]) -> None:
+    dirty.mark(tx, Dirty.PAGE, publications.pointing_at(tx, paths))
+    # A writer may have loaded the former links, and would then record its pages as up to date.
+    if paths and leases.is_taken(tx, leases.of_site_writer(tx.site.name)):
+        dirty.mark(tx, Dirty.LINKS, paths)
 
 
 def _retry_layout_failures(tx: Transaction) -> None:
