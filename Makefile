@@ -32,8 +32,9 @@ test: .venv/.dev-installed
 test-oldest: $(OLDEST)/.installed
 	SLOW=1 $(OLDEST)/bin/python -m pytest -n 2 $(or $(ARGS),@seo_pipeline_tests/oldest.txt)
 
+# Ends with the seed, and a table of the faults that struck.
 chaos: .venv/.dev-installed
-	SLOW=1 CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -s seo_pipeline_tests/chaos $(ARGS)
+	SLOW=1 CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -n 2 --dist worksteal seo_pipeline_tests/chaos $(ARGS)
 
 # Needs hugo, weed, redis-server and PostgreSQL's server programs. docs/benchmarks.md has the figures.
 bench: .venv/.dev-installed

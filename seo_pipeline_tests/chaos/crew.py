@@ -1,24 +1,18 @@
 """The four worker processes: starting, killing, stopping and replacing them."""
 
-import multiprocessing
-import os
 import signal
-import time
-from contextlib import contextmanager, suppress
-
-import psutil
+from contextlib import contextmanager
 
 from seo_pipeline_tests.chaos import worker
+from seo_pipeline_tests.chaos.forks import wait_for
 
 SIZE = 4
 
 
 class Crew:
-    def __init__(self, directory, folder, chance):
-        # Forks of a server that has imported the product, so a replacement starts at once.
-        self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload([worker.__name__])
-        self._arguments = directory, folder, dict(os.environ)
+    def __init__(self, forks, directory, folder, chance):
+        self._forks = forks
+        self._arguments = directory, folder
         self._log = folder / "workers.log"
         self._chance = chance
         self._processes = {}
@@ -28,46 +22,37 @@ class Crew:
         return [pid for pid in self._processes if pid not in self.stalled]
 
     def replenish(self):
-        for pid, process in list(self._processes.items()):
-            if process.exitcode is not None:
-                assert process.exitcode == -signal.SIGKILL, self._log.read_text()[-4000:]
-                self._processes.pop(pid).close()
-                self.stalled.discard(pid)
+        for pid in [pid for pid, process in self._processes.items() if process.has_ended()]:
+            self.bury(pid)
         while len(self._processes) < SIZE:
-            arguments = *self._arguments, self._chance.getrandbits(32)
-            process = self._context.Process(target=worker.main, args=arguments, daemon=True)
-            process.start()
+            process = self._forks.start(worker.main, *self._arguments, self._chance.getrandbits(32))
             self._processes[process.pid] = process
 
+    def bury(self, pid):
+        """Wait for its end, which nothing but `kill -9` may have brought about."""
+        if process := self._processes.pop(pid, None):
+            assert process.join() == -signal.SIGKILL, self._log.read_text()[-4000:]
+            self.stalled.discard(pid)
+
     def send(self, pid, number):
-        if pid in self._processes and self._processes[pid].is_alive():
-            with suppress(ProcessLookupError):
-                os.kill(pid, number)
+        if pid in self._processes:
+            self._processes[pid].send(number)
 
     def kill_all(self):
         for pid in self._processes:
             self.send(pid, signal.SIGKILL)
-        for process in self._processes.values():
-            process.join()
+        for pid in list(self._processes):
+            self.bury(pid)
 
     @contextmanager
     def frozen(self):
         """Hold everyone still, so that the site and the ledger are seen at one instant."""
-        running = self.running()
-        for pid in running:
-            self.send(pid, signal.SIGSTOP)
+        running = [self._processes[pid] for pid in self.running()]
+        for process in running:
+            process.send(signal.SIGSTOP)
         try:
-            for pid in running:
-                while not _is_still(pid):
-                    time.sleep(0.001)
+            wait_for(lambda: all(process.is_still() for process in self._processes.values()))
             yield
         finally:
-            for pid in running:
-                self.send(pid, signal.SIGCONT)
-
-
-def _is_still(pid):
-    try:
-        return psutil.Process(pid).status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return True
+            for process in running:
+                process.send(signal.SIGCONT)

@@ -1,4 +1,4 @@
-"""What must be true of the site and the ledger at every instant, whatever has just died."""
+"""What must be true of the sites and the ledger at every instant, whatever has just died."""
 
 import os
 import re
@@ -14,29 +14,106 @@ from seo_pipeline.domain.jobs import BROKEN, OPEN
 from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import jobs
+from seo_pipeline.ledger.signals import figures
+from seo_pipeline_tests.chaos.source import DAYS
+from seo_pipeline_tests.chaos.storm_site import ENVIRONMENTS, PRODUCTION, STAGING
 
-_LINK = re.compile(r'(?:href="|<loc>|^/\S+ )(?:https://towns\.example)?(/[^"<# ]*)', re.MULTILINE)
-_EDITION = re.compile(r"Town (\d+) is at edition (\d+)\.")
+_LINK = re.compile(r'(?:href="|<loc>|^/\S+ )(?:https://\w+\.example)?(/[^"<# ]*)', re.MULTILINE)
+_HOST = re.compile(r"https://\w+\.example")
+_SHOWN = re.compile(r"<p>(\w+/\w+@\w+) shows ([^.]*)\.</p>")
+_NOINDEX = re.compile(r'<meta name="robots" content="[^"]*noindex')
+_DECLARED = re.compile(r"^(/old-\d+/) (\S+) 301", re.MULTILINE)
+_PAID = re.compile(r"<p>Text for ([^:]*):</p>\s*<p>([^<]*)</p>")
 
 
 class _File(NamedTuple):
     identity: tuple
     digest: str
     links: frozenset
-    town: str | None
-    edition: int | None
+    shows: dict
+    """By the name of its page, or by each declared redirect in it."""
 
 
 class Inspector:
     """Call `look` while nothing moves, and then `judge` at leisure."""
 
-    def __init__(self, root, editions):
-        self._root = str(root)
-        self._editions = editions
-        self._reached = Counter()
-        """By town, the earliest version of the source that explains all that was seen of it."""
-        self._files = {}
+    def __init__(self, directory, source):
+        self._source = source
+        self.paid = {}
+        """By prompt, the text that was first seen for it in either environment."""
+        self._sites = {name: _Site(directory, name, source, self.paid) for name in ENVIRONMENTS}
+        self._positions = Counter()
         self.inspections = 0
+
+    def look(self):
+        return {name: site.look() for name, site in self._sites.items()}
+
+    def judge(self, seen, transactions):
+        """`transactions` has one for each environment that has a plan."""
+        problems = []
+        for name, site in self._sites.items():
+            if tx := transactions.get(name):
+                problems += (f"{name}: {problem}" for problem in site.judge(seen[name], tx))
+            elif seen[name]:
+                problems.append(f"{name} has files, but no plan")
+        if tx := transactions.get(PRODUCTION):
+            problems += [*_job_problems(tx), *self._figure_problems(tx)]
+        assert not problems, "\n".join(problems[:20])
+        self.inspections += 1
+
+    def judge_the_end(self, tx):
+        """Require what the last version asks for, and each page's clicks over all its URLs."""
+        for site in self._sites.values():
+            site.judge_the_end()
+        assert self.paid, "no paid text was seen"
+        names = {row.id: name_of(row) for row in tx.rows(_PAGES.where(tx.in_site(schema.pages)))}
+        found = {names[n]: own.clicks for n, own in figures.of_pages(tx, names).items()}
+        expected = Counter()
+        for path, clicks in self._source.clicks[len(self._source.versions)].items():
+            expected[self._source.owners[path]] += clicks * len(DAYS)
+        own = [name for name in self._source.paths if name.startswith(("town/", "note/"))]
+        assert {name: found[name] for name in own} == {name: expected[name] for name in own}
+
+    def _figure_problems(self, tx):
+        """Each day, and the sums, are wholly of one export, and never of an earlier one."""
+        urls, traffic, sums = schema.search_urls.c, schema.search_traffic.c, schema.search_sums.c
+        daily = sa.select(traffic.day, traffic.position, urls.url, traffic.clicks)
+        mean = sums.positions / sums.impressions
+        summed = sa.select(sa.literal("the sum"), mean, urls.url, sums.clicks / len(DAYS))
+        found = defaultdict(set)
+        for query in daily.where(urls.id == traffic.url_id), summed.where(urls.id == sums.url_id):
+            for day, *row in tx.rows(query):
+                found[day].add(tuple(row))
+        for day in found.keys() | self._positions.keys():
+            position = max((row[0] for row in found[day]), default=0)
+            given = self._source.clicks.get(position, {})
+            if found[day] != {(position, *row) for row in given.items()}:
+                yield f"the figures of {day} are of no one export"
+            if position < self._positions[day]:
+                yield f"the figures of {day} went back to export {position}"
+            self._positions[day] = position
+
+
+_PAGES = sa.select(schema.pages.c["id", "type", "key"])
+
+
+def name_of(page):
+    """Return the name that `Source` has for a page of the ledger."""
+    kind, _, locale = page.type.partition("@")
+    return f"{kind}/{page.key}@{locale or 'en'}"
+
+
+class _Site:
+    """One environment's destination."""
+
+    def __init__(self, directory, environment, source, paid):
+        folder, self._base_url = ENVIRONMENTS[environment]
+        self._root = str(directory / folder)
+        self._is_staging = environment == STAGING
+        self._source, self._paid = source, paid
+        self._reached = Counter()
+        """By name, the earliest version of the source that explains all that was seen of it."""
+        self._files = {}
 
     def look(self):
         seen = {}
@@ -49,54 +126,71 @@ class Inspector:
                 status = os.stat(file)
                 identity = status.st_ino, status.st_mtime_ns, status.st_size
                 known = self._files.get(path)
-                seen[path] = (
-                    known if known and known.identity == identity else _read(file, identity)
-                )
+                is_known = known and known.identity == identity
+                seen[path] = known if is_known else self._read(file, identity)
         return seen
 
     def judge(self, seen, tx):
-        recorded = {row.path: row for row in tx.rows(sa.select(schema.objects))}
+        query = sa.select(schema.objects).where(tx.at_target(schema.objects))
+        recorded = {row.path: row for row in tx.rows(query)}
         intended = defaultdict(set)
         for entries in objects.unconfirmed(tx, tx.site.target_id).values():
             for entry in entries:
                 intended[entry.path].add(entry.digest)
-        problems = [
-            *self._going_backwards(seen),
-            *_disagreements(seen, recorded, intended),
-            *_dangling(seen, recorded),
-            *_ledger_problems(tx, recorded),
-        ]
-        assert not problems, "\n".join(problems[:20])
+        yield from self._going_backwards(seen)
+        yield from self._broken_promises(seen)
+        yield from _disagreements(seen, recorded, intended)
+        yield from _dangling(seen, recorded)
+        yield from _publication_problems(tx, recorded)
         self._files = seen
-        self.inspections += 1
+
+    def judge_the_end(self):
+        found = {name: own for file in self._files.values() for name, own in file.shows.items()}
+        last = {name: own[-1] for name, own in self._source.history.items() if own[-1]}
+        if self._is_staging:  # it has no figures of its own
+            last = {name: own.removesuffix(", noindex") for name, own in last.items()}
+        assert found == last, sorted(found.items() ^ last.items())
+
+    def _read(self, file, identity):
+        with open(file, "rb") as stream:
+            body = stream.read()
+        assert is_stamped(body), f"{file} is partly written"
+        text = body.decode()
+        assert set(_HOST.findall(text)) <= {self._base_url}, f"{file} names the other environment"
+        for prompt, reply in _PAID.findall(text):
+            assert self._paid.setdefault(prompt, reply) == reply, f"{prompt} has a second text"
+        shows = {} if "/page/" in file else dict(_SHOWN.findall(text))
+        if self._is_staging:
+            assert "<loc>" not in text and (_NOINDEX.search(text) or not shows), f"{file} is listed"
+        elif _NOINDEX.search(text):
+            shows = {name: f"{own}, noindex" for name, own in shows.items()}
+        shows |= {old: self._source.owners[to] for old, to in _DECLARED.findall(text)}
+        return _File(identity, digest(body), frozenset(_LINK.findall(text)), shows)
 
     def _going_backwards(self, seen):
-        news = [
-            (file.town, file.edition)
-            for path, file in seen.items()
-            if file.town and file is not self._files.get(path)
-        ]
-        present = {file.town for file in seen.values()}
-        vanished = {file.town for file in self._files.values()} - present - {None}
-        before = self._reached.copy()
-        for town, edition in [*news, *((town, None) for town in vanished)]:
+        """Each page, with its lists, and each redirect is as one version had it, in their order."""
+        written = (file for path, file in seen.items() if file is not self._files.get(path))
+        news = [pair for file in written for pair in file.shows.items()]
+        vanished = _names_in(self._files) - _names_in(seen)
+        before, history = self._reached.copy(), self._source.history
+        for name, shown in [*news, *((name, None) for name in vanished)]:
             try:
-                place = self._editions[town].index(edition, before[town])
+                place = history[name].index(shown, before[name])
             except ValueError:
-                fate = "was lost" if edition is None else f"went back to edition {edition}"
-                yield f"town {town} {fate}, after {self._editions[town][before[town]]}"
+                fate = "was lost" if shown is None else f"shows {shown!r}"
+                yield f"{name} {fate}, where it may be {history[name][before[name] :]}"
             else:
-                self._reached[town] = max(place, self._reached[town])
+                self._reached[name] = max(place, self._reached[name])
+
+    def _broken_promises(self, seen):
+        """A URL answers, with its page or a stub, unless that page has been taken down."""
+        for path in self._files.keys() - seen.keys():
+            if (name := self._source.owners.get(path)) and None not in self._source.history[name]:
+                yield f"{path} no longer leads to {name}"
 
 
-def _read(file, identity):
-    with open(file, "rb") as stream:
-        body = stream.read()
-    assert is_stamped(body), f"{file} is partly written"
-    text = body.decode()
-    found = _EDITION.search(text)
-    town, edition = (found[1], int(found[2])) if found else (None, None)
-    return _File(identity, digest(body), frozenset(_LINK.findall(text)), town, edition)
+def _names_in(files):
+    return {name for file in files.values() for name in file.shows}
 
 
 def _disagreements(seen, recorded, intended):
@@ -131,7 +225,8 @@ def _dangling(seen, recorded):
                 yield f"{path} names {link}, which is missing"
 
 
-def _ledger_problems(tx, recorded):
+def _job_problems(tx):
+    """These are of both environments."""
     job, event = schema.jobs.c, schema.events.c
 
     def repeated(column, *conditions):
@@ -140,8 +235,11 @@ def _ledger_problems(tx, recorded):
 
     for page_id in repeated(job.page_id, job.status.in_(sorted(OPEN))):
         yield f"page {page_id} has two open jobs"
-    for job_id in repeated(event.job_id, event.kind == "published"):
-        yield f"job {job_id} was published twice"
+    for kind in ("published", "approved"):
+        for job_id in repeated(event.job_id, event.kind == kind):
+            yield f"job {job_id} was {kind} twice"
+    for page_id in repeated(event.page_id, event.kind == "rule_fired"):
+        yield f"a rule fired twice for page {page_id}"
     for row in tx.rows(sa.select(job.id, job.errors).where(job.status.in_(sorted(BROKEN)))):
         yield f"job {row.id} failed: {bytes(row.errors)}"
 
@@ -151,7 +249,10 @@ def _ledger_problems(tx, recorded):
     if odd := set(map(tuple, tx.rows(recount))) ^ set(map(tuple, tx.rows(tallies))):
         yield f"the tallies differ from a recount: {sorted(odd)}"
 
-    live = tx.rows(sa.select(schema.publications.c.page_id, schema.publications.c.path))
+
+def _publication_problems(tx, recorded):
+    query = sa.select(schema.publications.c["page_id", "path"])
+    live = tx.rows(query.where(tx.at_target(schema.publications)))
     held = [row for row in recorded.values() if (row.kind, row.state) == ("page", "held")]
     for page_id, path in set(map(tuple, live)) ^ {(row.page_id, row.path) for row in held}:
         yield f"page {page_id} is doubled or lost at {path}"

@@ -12,6 +12,7 @@ PHASES = {
     "relink": ["stages.deploy.completion:relink"],
     "sitemap": ["stages.deploy.completion:write_sitemaps", "stages.sitemap:write_sitemaps"],
     "redirect": ["stages.deploy.completion:write_redirects"],
+    "alternates": ["stages.deploy.relink:link_versions"],
 }
 
 # Each function, with the points just before and just after it.
@@ -26,21 +27,30 @@ _WRITE_STEPS = {
 _OTHER_STEPS = {
     "stages.plan.incremental.shortcut:compare": (None, "plan after reading"),
     "stages.plan.writing.writer:_Writer._queue_changed": (None, "plan half written"),
+    "stages.plan.writing.writer:_save_redirects": (None, "plan with redirects written"),
+    "stages.plan.search_rules:queue": (None, "plan with a rule fired"),
     "stages.draft.drafter:Drafter.handle": ("draft in hand", None),
+    "stages.model_calls.fetcher:usage": (None, "reply in hand"),
     "stages.validate.validator:Validator.handle": ("validate in hand", None),
+    "ledger.catalog.approvals:announce": (None, "inside approval"),
+    "ledger.catalog.approvals:next_to_look_at": (None, "inside shared approval"),
     "stages.publish.publisher:publish_batch": (None, "publish after confirm"),
     f"{_DIRECTORY}:DirectoryDestination.fence": ("before fence", "after fence"),
     "stages.deploy.completion:relink": ("before relink", "after relink"),
     "stages.deploy.completion:write_sitemaps": ("before sitemap", "after sitemap"),
     f"{_DIRECTORY}:DirectoryDestination.remove": ("before sweep", "after sweep"),
     f"{_DIRECTORY}:_remove": (None, "inside sweep"),
+    "stages.search.bulk:_store_days": ("sync after reading", "sync before summing"),
+    "stages.search.bulk:_summed": ("sync before a day", None),
+    "ledger.signals.traffic:replace_day": (None, "sync inside a day"),
+    "ledger.signals.figures:save_sums": (None, "sync inside summing"),
 }
 
 POINTS = [
     *(f"publish {step}" for steps in _WRITE_STEPS.values() for step in steps if step),
     *(
         f"{phase} {step}"
-        for phase in ("relink", "sitemap", "redirect")
+        for phase in ("relink", "alternates", "sitemap", "redirect")
         for step in ("before rename", "after rename")
     ),
     *(step for steps in _OTHER_STEPS.values() for step in steps if step),

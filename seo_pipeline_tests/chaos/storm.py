@@ -1,4 +1,9 @@
-"""Dealing a seeded deck of faults to the crew while the source changes under it."""
+"""Dealing a seeded deck of faults to the crew while the source changes under it.
+
+A fault counts only when it has struck. After faults, and as a stalled worker wakes, everyone is
+frozen and `guarantees` are checked. No stall is ordered at a point inside a transaction, since on
+SQLite it would only block the others until it ends. A stall at any moment may still fall there.
+"""
 
 import random
 import signal
@@ -10,36 +15,35 @@ import sqlalchemy as sa
 
 from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.domain.jobs import LEASED, PAGE_STAGES
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db import schema
-from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.operations.ledgers import back_up
-from seo_pipeline.stages.deploy import deployer
+from seo_pipeline.stages.plan import planner
 from seo_pipeline_tests.chaos.crew import Crew
-from seo_pipeline_tests.chaos.guarantees import Inspector
+from seo_pipeline_tests.chaos.forks import PATIENCE
+from seo_pipeline_tests.chaos.guarantees import Inspector, name_of
 from seo_pipeline_tests.chaos.orders import Orders
 from seo_pipeline_tests.chaos.points import POINTS
-from seo_pipeline_tests.chaos.source import CHANGES, LEASE, Source
-from seo_pipeline_tests.chaos.worker import KILL, STALL, is_planned
-from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.chaos.source import CHANGES, Source
+from seo_pipeline_tests.chaos.storm_site import LEASE, PRODUCTION, is_synced, put_tables, workers_of
+from seo_pipeline_tests.chaos.worker import KILL, STALL, has_planned_tables, has_work
 
 ANY_MOMENT, EVERYONE, SERVER = "any moment", "all workers", "database server"
 
 _STALL_POINTS = [
     "plan after reading",
     "draft in hand",
+    "reply in hand",
     "before fence",
     "publish after intent",
     "publish before rename",
     "publish before confirm",
     "relink before rename",
     "before sweep",
+    "sync before a day",
 ]
-_ORDERS_AT_ONCE = 12
+_ORDERS_AT_ONCE = 24
 _STALLS_AT_ONCE = 2
-_CHANGES_PER_DEPLOY = 3
-"""On a slow machine, endless changes would keep the workers from ever deploying."""
-_PATIENCE = 240
-"""Seconds without a fault striking, or without the work ending, that count as being stuck."""
 
 
 def kinds_of_fault(postgresql):
@@ -57,55 +61,82 @@ def kinds_of_fault(postgresql):
 
 
 class Storm:
-    def __init__(self, project, folder, towns, seed, server):
+    def __init__(self, forks, directory, folder, seed, server, faults_per_version):
         self._chance = random.Random(seed)
         self._server = server
         self._orders = Orders(folder)
         self._ordered = {}
         self._stalls = {}
         """By process id, when it may go on and the report that holds it."""
-        self._changes_after = Counter()
-        """By how many deploys had been made."""
-        self._changed_at = self._struck_at = time.monotonic()
-        self.source = Source(project, towns, random.Random(seed))
-        self.inspector = Inspector(project.public, self.source.editions)
-        self.driver = Driver(project.directory)
-        self.crew = Crew(project.directory, folder, random.Random(seed))
+        self._faults_per_version, self._changed_after = faults_per_version, 0
+        """The source keeps pace with the faults and not the clock, so load changes little."""
+        self._struck_at = time.monotonic()
+        self.source = Source(random.Random(seed))
+        self._directory = directory
+        put_tables(directory, self.source.versions[-1])
+        self._is_put = True
+        """Whether the source's latest version is in the project's tables."""
+        self.inspector = Inspector(directory, self.source)
+        self.crew = Crew(forks, directory, folder, random.Random(seed))
         self.struck = Counter()
         self.backup = folder.with_name("backup")
-        self._worker = self.driver.worker()
+        self._opened = ExitStack()
+        self._workers = self._opened.enter_context(workers_of(directory))
+        self._production = self._workers[PRODUCTION]
 
     def close(self):
-        self.crew.kill_all()
-        self.driver.close()
+        with self._opened:
+            self.crew.kill_all()
 
-    def blow(self, kinds, rounds, seconds_between_changes):
+    def blow(self, kinds, rounds):
         deck = [kind for _ in range(rounds) for kind in self._chance.sample(kinds, len(kinds))]
         while deck or self._ordered or self._stalls or not all(map(self.source.made.get, CHANGES)):
             self._tick()
             self._deal(deck)
-            if time.monotonic() - self._changed_at > seconds_between_changes:
-                with suppress(LedgerUnavailable):
-                    self._change_source()
-            assert time.monotonic() - self._struck_at < _PATIENCE, (self._ordered, self.source.made)
+            with suppress(LedgerUnavailable):
+                self._change_source()
+            assert time.monotonic() - self._struck_at < PATIENCE, (self._ordered, self.source.made)
 
     def die_down(self):
         """Let the crew finish, unaided."""
-        deadline = time.monotonic() + _PATIENCE
-        while not self._is_finished():
-            self._tick()
-            assert time.monotonic() < deadline, f"stuck with {self.driver.statuses()}"
+        self._await(lambda: self._put_tables() and self._is_planned())
+        self.source.settle()
+        self._is_put = False
+        self._await(self._put_tables)
+        self._await(self._is_finished)
+        self.crew.kill_all()
+        inspections = self.inspector.inspections
         self._inspect()
+        assert self.inspector.inspections > inspections
+        with self._production.read() as tx:
+            self.inspector.judge_the_end(tx)
+
+    def _await(self, is_done):
+        deadline = time.monotonic() + PATIENCE
+        while not is_done():
+            self._tick()
+            assert time.monotonic() < deadline, f"stuck with {self._unfinished_jobs()}"
+
+    def _unfinished_jobs(self):
+        query = sa.select(schema.jobs.c["site_id", "page_id", "stage", "status", "waits_for"])
+        with self._production.read() as tx:
+            return tx.rows(query.where(schema.IS_UNFINISHED))
+
+    def _is_idle(self):
+        for worker in self._workers.values():
+            with worker.read() as tx:
+                if planner.is_outdated(tx) or has_work(tx) or "towns:public" in leases.live(tx):
+                    return False
+        return is_synced(self._production)
 
     def _is_finished(self):
-        if not is_planned(self._worker):
-            return False
-        with self._worker.read() as tx:
-            idle = not tx.exists(schema.jobs, schema.IS_UNFINISHED) and not deployer.is_needed(tx)
-            return idle and not tx.exists(schema.leases, schema.leases.c.name == "towns:public")
+        return self._is_planned() and self._is_idle() and not self._unfinished_jobs()
+
+    def _is_planned(self):
+        return all(map(has_planned_tables, self._workers.values()))
 
     def _tick(self):
-        time.sleep(self._chance.uniform(0.02, 0.1))
+        time.sleep(self._chance.uniform(0.05, 0.15))
         before = self.struck.total()
         for report, pid, place, fault in self._orders.reports():
             if self._ordered.get(place) == fault and pid not in self._stalls:
@@ -115,6 +146,8 @@ class Storm:
                     self._stall(pid, report)
                 else:
                     report.unlink()
+                    if fault == KILL:
+                        self.crew.bury(pid)
         woken = [pid for pid, (until, _) in self._stalls.items() if until < time.monotonic()]
         for pid in woken:
             if report := self._stalls.pop(pid)[1]:
@@ -136,20 +169,24 @@ class Storm:
         self._stalls[pid] = time.monotonic() + LEASE * self._chance.uniform(1.5, 3), report
 
     def _deal(self, deck):
-        stalls = len(self._stalls) + list(self._ordered.values()).count(STALL)
-        for fault, place in deck:
+        """Keep orders open for many places, and strike at most one fault from here."""
+        may_strike = self._chance.random() < 0.1
+        for fault, place in deck[: 2 * _ORDERS_AT_ONCE]:
+            stalls = len(self._stalls) + list(self._ordered.values()).count(STALL)
             if place in self._ordered or (fault == STALL and stalls >= _STALLS_AT_ONCE):
                 continue
             if place in (ANY_MOMENT, EVERYONE, SERVER):
-                if (place == EVERYONE and self._stalls) or not self._strike(fault, place):
+                if not may_strike or (place == EVERYONE and self._stalls):
+                    continue
+                may_strike = False
+                if not self._strike(fault, place):
                     continue
             elif len(self._ordered) < _ORDERS_AT_ONCE:
                 self._ordered[place] = fault
                 self._orders.give(place, fault)
             else:
-                return
+                continue
             deck.remove((fault, place))
-            return
 
     def _strike(self, fault, place):
         if place == SERVER:
@@ -164,39 +201,55 @@ class Storm:
                 victim = self._chance.choice(self.crew.running())
                 if place == EVERYONE:
                     self.crew.kill_all()
-                    self.driver.ledger.close()  # the next to open SQLite must recover its log
+                    for worker in self._workers.values():
+                        worker.ledger.close()  # the next to open SQLite must recover its log
                 elif fault == KILL:
                     self.crew.send(victim, signal.SIGKILL)
+                    self.crew.bury(victim)
             if fault == STALL:
                 self.crew.send(victim, signal.SIGSTOP)
                 self._stall(victim)
         self._count(fault, place)
         self._inspect()
+        self.crew.replenish()
         return True
 
     def _inspect(self):
         with suppress(LedgerUnavailable), ExitStack() as stack:
-            if not self.driver.ledger.site_names():
-                return
             with self.crew.frozen():
-                tx = stack.enter_context(self._worker.read())
+                planned = {name: w for name, w in self._workers.items() if w.ledger.site_names()}
+                views = {name: stack.enter_context(one.read()) for name, one in planned.items()}
                 seen = self.inspector.look()
-            self.inspector.judge(seen, tx)
+            self.inspector.judge(seen, views)
 
     def _change_source(self):
         """Only once the last version is planned, so that the replay has the same plans."""
-        if not is_planned(self._worker):
-            return
-        page, live, job = schema.pages.c, schema.publications.c, schema.jobs.c
-        with self._worker.read() as tx:
-            deployed = len(deploys.recent(tx))
-            if self._changes_after[deployed] == _CHANGES_PER_DEPLOY:
+        if self._is_put and self._is_planned():
+            is_due = self.struck.total() >= self._changed_after + self._faults_per_version
+            if not (is_due or self._is_idle()):
                 return
-            paths = dict(tx.rows(sa.select(page.key, live.path).where(page.id == live.page_id)))
-            in_hand = page.id == job.page_id, schema.IS_UNFINISHED, job.status.in_(sorted(LEASED))
-            in_flight = set(tx.scalars(sa.select(page.key).where(*in_hand)))
-        if not self.backup.exists() and paths:  # while the workers are at it
-            back_up(self._worker.project, self.backup)
-        self.source.change(paths, in_flight)
-        self._changes_after[deployed] += 1
-        self._changed_at = time.monotonic()
+            live, in_flight = zip(*map(_progress, self._workers.values()), strict=True)
+            if not self.backup.exists() and all(live):  # while the workers are at it
+                back_up(self._production.project, self.backup)
+            self.source.change(set.intersection(*live), set.union(*in_flight))
+            self._is_put = False
+        self._put_tables()
+
+    def _put_tables(self):
+        """Only while nobody plans, so that no plan has the tables of two versions."""
+        if not self._is_put:
+            with self.crew.frozen(), self._production.read() as tx:
+                if not tx.exists(schema.leases, schema.leases.c.name.contains(":plan")):
+                    put_tables(self._directory, self.source.versions[-1])
+                    self._is_put, self._changed_after = True, self.struck.total()
+        return self._is_put
+
+
+def _progress(worker):
+    """Return an environment's confirmed pages with their paths, and the keys that are leased."""
+    page, live, job = schema.pages.c, schema.publications, schema.jobs.c
+    with worker.read() as tx:
+        rows = tx.rows(sa.select(live.c["type", "key", "path"]).where(tx.at_target(live)))
+        in_hand = page.id == job.page_id, schema.IS_UNFINISHED, job.status.in_(sorted(LEASED))
+        keys = tx.scalars(sa.select(page.key).where(page.type.startswith("town"), *in_hand))
+    return {(name_of(row), row.path) for row in rows}, set(keys)

@@ -21,6 +21,7 @@ from seo_pipeline.ledger.db import schema
 from seo_pipeline.orchestration import names
 from seo_pipeline.stages import runner
 from seo_pipeline.stages.loop import Handler
+from seo_pipeline_tests.chaos.forks import wait_for
 from seo_pipeline_tests.chaos.orders import Orders
 from seo_pipeline_tests.chaos.points import POINTS
 from seo_pipeline_tests.chaos.worker import BATCH, KILL, STALL
@@ -81,14 +82,6 @@ def followers_of(process):
     return [child for child in children if any(".follower" in word for word in child.cmdline())]
 
 
-def wait_for(look):
-    deadline = time.monotonic() + 120
-    while not (found := look()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
-
-
 def events(worker, kind):
     """Count these events by the id of the process that made them."""
     query = sa.select(schema.events.c.actor).where(schema.events.c.kind == kind)
@@ -141,7 +134,7 @@ def test_a_follower_keeps_to_the_cap_and_each_step_records_its_stage(
 
 
 def test_a_run_does_what_a_killed_or_stalled_follower_left(
-    project, database_url, run_followed, orders, full_form
+    project, database_url, run_followed, orders, full_form, struck
 ):
     faults = [(KILL, "publish after rename" if database_url else "publish before confirm")]
     if full_form:
@@ -158,7 +151,7 @@ def test_a_run_does_what_a_killed_or_stalled_follower_left(
         assert done.code == 0, (fault, point, done.site["error"])
         next(orders.reports())[0].unlink()
         assert_whole(project, published=PAGES * (number + 1))
-    print(f"{len(faults)} faults")
+    struck(len(faults))
 
 
 @on_sqlite
@@ -213,7 +206,7 @@ def test_a_run_does_not_wait_for_a_follower_that_a_canary_holds(
 
 @pytest.mark.skipif(overlap.cores() < 2, reason="with one core, a run has no follower")
 @on_sqlite
-def test_a_follower_ends_with_its_run(tmp_path, database_url, full_form):
+def test_a_follower_ends_with_its_run(tmp_path, database_url, full_form, struck):
     endings = [(os.kill, signal.SIGKILL)]
     if full_form:
         endings += [(os.killpg, signal.SIGINT), (os.killpg, signal.SIGTERM)]
@@ -226,6 +219,7 @@ def test_a_follower_ends_with_its_run(tmp_path, database_url, full_form):
             send(run.pid, number)
             _, errors = run.communicate(timeout=120)  # the follower has its pipes too
             assert "Traceback" not in errors
+            struck(run.returncode != 0)
             with closing(Driver(project.directory)) as driver, driver.read() as tx:
                 holders = tx.scalars(sa.select(schema.leases.c.pid))
                 assert set(holders) <= {run.pid}

@@ -1,8 +1,10 @@
-"""A site in four languages, seen at every named point of its runs and killed at them."""
+"""A site in four languages, seen at every named point of its runs and killed at them.
+
+At every pass of every point, no alternate may name a missing file. After a kill, `audit` must find
+nothing, and the next run must leave the site of a fault-free one.
+"""
 
 import json
-import multiprocessing
-import os
 import random
 import signal
 from collections import Counter
@@ -12,6 +14,7 @@ import pytest
 
 from seo_pipeline.stages.audit.auditor import audit
 from seo_pipeline_tests.chaos import points
+from seo_pipeline_tests.chaos.forks import die
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.driver import Driver
@@ -64,38 +67,18 @@ def die_at(project, point, times):
     def count(reached):
         passed[reached] += 1
         if passed[point] == times:
-            os.kill(os.getpid(), signal.SIGKILL)
+            die()
 
     points.install(count)
     run(project)
 
 
-def _main(environment, function, *arguments):
-    os.environ.clear()
-    os.environ.update(environment)
-    function(*arguments)
-
-
-def exit_code(function, *arguments):
-    """Call it in a process of its own, since the points cannot be taken out again."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([Driver.__module__])
-    # As a daemon it plans in its own process, where the points are.
-    process = context.Process(
-        target=_main, args=(dict(os.environ), function, *arguments), daemon=True
-    )
-    process.start()
-    process.join()
-    return process.exitcode
-
-
 @pytest.mark.parametrize("change", [None, move_and_remove])
 def test_no_alternate_names_a_missing_page(
-    tmp_path, database_url, request, monkeypatch, full_form, seed, change
+    tmp_path, server, request, monkeypatch, forks, full_form, seed, change, struck
 ):
     def new_site(name):
-        if database_url:
-            server = request.getfixturevalue("postgres")
+        if server:
             url = server.create_database(copy_of=request.getfixturevalue("migrated_database"))
             request.addfinalizer(lambda: server.drop_database(url))
             monkeypatch.setenv(DATABASE, url)
@@ -105,16 +88,18 @@ def test_no_alternate_names_a_missing_page(
             change(project)
         return project
 
+    forks.warm_up(("locales", bool(server)), lambda: (run, new_site("rehearsal")))
     calm, report = new_site("calm"), tmp_path / "passed.json"
-    assert exit_code(watch, calm, report) == 0
+    assert forks.run(watch, calm, report) == 0
     assert crawl.problems(calm.public, calm.base_url) == []
-    passed, chance = json.loads(report.read_text()), random.Random(f"{seed}{bool(database_url)}")
+    passed, chance = json.loads(report.read_text()), random.Random(f"{seed}{bool(server)}")
     assert {"publish after rename", "relink after rename", "sitemap after rename"} <= passed.keys()
 
     for point in passed if full_form else chance.sample(sorted(passed), 1):
         project, times = new_site(point), chance.randint(1, passed[point])
         print(f"seed {seed}: killing at pass {times} of {point}")
-        assert exit_code(die_at, project, point, times) == -signal.SIGKILL
+        assert forks.run(die_at, project, point, times) == -signal.SIGKILL
+        struck()
         wrong = naming_missing_pages(project)
         assert not wrong or (point == SWEEP and wrong.isdisjoint(timeless(calm.public)))
         with closing(Driver(project.directory)) as driver:

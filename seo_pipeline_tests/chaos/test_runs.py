@@ -64,18 +64,20 @@ def test_several_first_runs_start_at_once(project, database_url, full_form):
 
 
 @pytest.mark.usefixtures("long_lease")
-def test_each_run_takes_over_from_one_that_was_killed(project, database_url, full_form):
+def test_each_run_takes_over_from_one_that_was_killed(project, database_url, full_form, struck):
     for moment in MOMENTS if full_form else KILLS_IN_SHORT_FORM:
         kill_at(project, MOMENTS[moment], "run")
+        struck()
     assert_next_run_finishes(project)
 
 
 @pytest.mark.usefixtures("long_lease")
-def test_sigterm_costs_nothing_and_leaves_nothing_in_hand(project, database_url, full_form):
+def test_sigterm_costs_nothing_and_leaves_nothing_in_hand(project, database_url, full_form, struck):
     for moment in ["drafting", "validating", "publishing"] if full_form else ["publishing"]:
         stopped = run_until(project, MOMENTS[moment], signal.SIGTERM, "run")
         assert stopped.returncode > 0, stopped.stderr
         assert stopped.stderr == "error: interrupted; the next run carries on from here\n"
+        struck()
         with closing(Driver(project.directory)) as driver, driver.read() as tx:
             jobs = tx.rows(sa.select(schema.jobs))
             assert {(job.attempts, job.crashes, job.lease) for job in jobs} == {(0, 0, None)}

@@ -1,9 +1,11 @@
-"""`search sync`, killed inside and after its transactions: each one in the full form."""
+"""`search sync`, killed inside and after its transactions: each one in the full form.
 
-import multiprocessing
-import os
+Each day must be wholly old or wholly new, and the next sync must leave exact figures.
+"""
+
 import signal
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count
 
 import pytest
@@ -11,6 +13,7 @@ import sqlalchemy as sa
 
 from seo_pipeline.ledger.db import schema
 from seo_pipeline_tests.chaos import points
+from seo_pipeline_tests.chaos.forks import die
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.figures import figures_of
 from seo_pipeline_tests.support.warehouse import COLUMNS, OTHER, TOWN, ago, export, stored
@@ -18,12 +21,12 @@ from seo_pipeline_tests.support.warehouse import COLUMNS, OTHER, TOWN, ago, expo
 pytestmark = pytest.mark.slow
 
 
-def sync_until(project, environment, moment):
+def sync_until(project, moment):
     moments = count()
 
     def reach():
         if next(moments) == moment:
-            os.kill(os.getpid(), signal.SIGKILL)
+            die()
 
     @contextmanager
     def write(original, *arguments, **options):
@@ -32,7 +35,6 @@ def sync_until(project, environment, moment):
             reach()
         reach()
 
-    os.environ.update(environment)
     points.around("stages.worker:Worker.write", write)
     assert command(project, "search", "sync").code == 0
 
@@ -41,13 +43,12 @@ def by_day(rows):
     return {day: [row for row in rows if row[0] == day] for day, *_ in rows}
 
 
-def test_a_kill_loses_and_doubles_nothing(project, driver, full_form):
+def test_a_kill_loses_and_doubles_nothing(project, driver, forks, full_form, struck):
     """Each round rewrites the days and brings a new day and URL, so that it has all to do."""
     project.config |= {"queue": {"lease": "1h"}, "search": {"retention": "56d"}}
     export(project, [])
     driver.plan()
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([__name__, "seo_pipeline.stages.search.bulk"])
+    forks.warm_up("search", lambda: (import_module, "seo_pipeline.stages.search.bulk"))
     days = 8 if full_form else 1
     for turn, moment in enumerate(count(step=1 if full_form else 3)):
         last, clicks = 100 - turn, turn + 1
@@ -57,10 +58,8 @@ def test_a_kill_loses_and_doubles_nothing(project, driver, full_form):
         export(project, [(*row, f"query {moment}") for row in rows], f"{COLUMNS}, query")
         old, new = by_day(stored(driver)), by_day(rows)
 
-        child = processes.Process(target=sync_until, args=(project, dict(os.environ), moment))
-        child.start()
-        child.join()
-        assert child.exitcode in (0, -signal.SIGKILL)
+        code = forks.run(sync_until, project, moment)
+        assert code in (0, -signal.SIGKILL)
         found = by_day(stored(driver))
         for day in (day for day in old | new | found if day >= ago(last + 55)):
             assert found.get(day) in (old.get(day), new.get(day, old.get(day))), moment
@@ -74,6 +73,7 @@ def test_a_kill_loses_and_doubles_nothing(project, driver, full_form):
         assert town.queries == [(f"query {moment}", clicks * (days + 1), 500 * (days + 1), 2)]
         with driver.read() as tx:
             assert tx.scalars(sa.select(schema.search_days.c.urls)) == [len(urls)] * len(kept)
-        if child.exitcode == 0:
+        if code == 0:
             break
+        struck()
     assert moment >= 18

@@ -1,9 +1,13 @@
-"""A worker process: the product's own plan, stages and deploy in a loop, with faults patched in."""
+"""A worker process: the product's own plan, stages, sync and deploy in a loop, without Dagster.
+
+It takes production and staging by turns, at random. Faults are patched in from outside; the product
+has no hooks for them. A full disk is half a file and `ENOSPC` at the site, `RLIMIT_FSIZE` at a
+commit on SQLite, and an error that the server is made to raise on PostgreSQL.
+"""
 
 import copy
 import errno
 import logging
-import multiprocessing
 import os
 import random
 import resource
@@ -11,55 +15,55 @@ import signal
 import time
 from contextlib import contextmanager
 
-from seo_pipeline.config.project import load_project
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import LedgerUnavailable
-from seo_pipeline.ledger.catalog import pages, plans
+from seo_pipeline.ledger.catalog import approvals, pages, plans
 from seo_pipeline.ledger.control.leases import LeaseLost
-from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db import compression
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy import deployer
 from seo_pipeline.stages.loop import Handler
+from seo_pipeline.stages.model_calls.handler import CallingHandler
 from seo_pipeline.stages.plan import inputs, planner
 from seo_pipeline.stages.plan.writing import writer
 from seo_pipeline.stages.publish.publisher import Publisher
 from seo_pipeline.stages.runner import PARTITIONED_STAGES, draft_and_validate, run_stage
+from seo_pipeline.stages.search import sync
 from seo_pipeline.stages.validate import validator
-from seo_pipeline.stages.worker import Worker
-from seo_pipeline_tests.chaos import points
+from seo_pipeline_tests.chaos import points, storm_site
+from seo_pipeline_tests.chaos.forks import die
 from seo_pipeline_tests.chaos.orders import Orders
+from seo_pipeline_tests.support.environments import within
 
 KILL, STALL = "kill -9", "SIGSTOP"
-BATCH = 30
+BATCH = 15
 
 _POSTGRESQL_IS_FULL = "DO $$ BEGIN RAISE 'No space left' USING ERRCODE = 'disk_full'; END $$"
 
 
-def main(directory, folder, environment, seed):
-    os.environ.clear()
-    os.environ.update(environment)
+def main(directory, folder, seed):
     os.dup2(os.open(folder / "workers.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
-    logging.basicConfig(format="%(asctime)s %(process)d %(message)s")
+    logging.basicConfig(format="%(asctime)s %(process)d %(message)s", force=True)
     random.seed(seed)
     Handler.batch_size = Publisher.batch_size = writer.CHUNK = BATCH
     validator.LARGE_BATCH, compression.FEWEST_DOCUMENTS = 1, 2  # so that small ones count as large
     Saboteur(Orders(folder)).install()
 
-    project = load_project(directory)
-    worker = None
-    while multiprocessing.parent_process().is_alive():
+    workers = {}
+    while True:
+        name = random.choice(list(storm_site.ENVIRONMENTS))
         try:
-            worker = worker or Worker(Ledger.open(project), project, project.select(None)[0])
-            _one_run(worker)
+            with within(name):
+                workers[name] = workers.get(name) or storm_site.open_worker(directory)
+                _one_run(workers[name], is_staging=name == storm_site.STAGING)
         except (Paused, LeaseLost, LedgerUnavailable, DestinationError) as error:
-            logging.warning("the run ended: %s", error)
+            logging.warning("the run in %s ended: %s", name, error)
         time.sleep(0.1)
 
 
-def is_planned(worker):
-    """Quicker than the planner's own test, since only the table changes here."""
+def has_planned_tables(worker):
+    """Quicker than the planner's own test, since only the tables change here."""
     if not worker.ledger.site_names():
         return False
     with worker.read() as tx:
@@ -67,17 +71,31 @@ def is_planned(worker):
     return last and last.summary.sources == inputs.source_versions(worker.site)
 
 
-def _one_run(worker):
-    if not is_planned(worker):
+def has_work(tx):
+    return storm_site.has_jobs(tx) or approvals.any_unseen(tx) or deployer.is_needed(tx)
+
+
+def _one_run(worker, is_staging):
+    if not has_planned_tables(worker):
         planner.plan(worker)
+    if is_staging:
+        storm_site.review(worker)
+    elif not storm_site.is_synced(worker):
+        sync.sync(worker)
     with worker.read() as tx:
+        is_outdated, is_idle = planner.is_outdated(tx), not has_work(tx)
         partitions = [one.id for one in pages.all_partitions(tx)]
+    if is_outdated or random.random() < 0.05:  # any plan also reaps the leases of the dead
+        planner.plan(worker)
+    elif is_idle:
+        return
     # Runs over a part of the site put deploys in the middle of the backlog.
-    scope = Scope(frozenset(random.sample(partitions, min(8, len(partitions)))))
+    part = frozenset(random.sample(partitions, len(partitions) * 2 // 3))
+    scope = Scope(part) if random.random() < 0.5 else Scope()
     if random.random() < 0.5:  # as a large `run` does
         draft_and_validate(worker, scope)
     for stage in PARTITIONED_STAGES:
-        run_stage(worker, stage, Scope() if random.random() < 0.1 else scope)
+        run_stage(worker, stage, scope)
     with worker.read() as tx:
         needed = deployer.is_needed(tx)
     if needed:
@@ -109,7 +127,7 @@ class Saboteur:
         if fault := self._orders.take(point):
             report = self._orders.report(point)
             if fault == KILL:
-                os.kill(os.getpid(), signal.SIGKILL)
+                die()
             while report.exists():
                 os.kill(os.getpid(), signal.SIGSTOP)
 
@@ -130,9 +148,11 @@ class Saboteur:
     def _handle(self, handle, handler, batch, snapshot):
         """Deliver a batch again at once, and with it one from long ago."""
         as_claimed = copy.deepcopy(batch)
-        earlier = self._delivered.setdefault(handler.stage, as_claimed)
+        earlier = self._delivered.setdefault((handler.stage, handler.worker), as_claimed)
         handle(handler, batch, snapshot)
         if self._strikes(f"{handler.stage} batch"):
+            if isinstance(handler, CallingHandler):  # its batch is not done until the replies come
+                handler._fetch_until_done()
             for again in (as_claimed, earlier):
                 handle(handler, copy.deepcopy(again), snapshot)
 
