@@ -1,4 +1,4 @@
-"""Each extension point is as small as docs/architecture.md says, and compute needs no ledger."""
+"""Each extension point is as small as the manual says, and compute needs no ledger."""
 
 import re
 import sys

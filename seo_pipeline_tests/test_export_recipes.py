@@ -1,4 +1,4 @@
-"""Real Hugo and real Astro build exports, by the recipes in `docs/export.md`."""
+"""Real Hugo and real Astro build exports, by the recipes in `docs/how-to/export.md`."""
 
 import csv
 import json

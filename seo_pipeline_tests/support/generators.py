@@ -1,4 +1,4 @@
-"""Real Hugo and real Astro, set up with the files that `docs/export.md` gives."""
+"""Real Hugo and real Astro, set up with the files that `docs/how-to/export.md` gives."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from seo_pipeline_tests.support.services import require
 
-_DOC = Path(__file__).parents[2] / "docs" / "export.md"
+_DOC = Path(__file__).parents[2] / "docs/how-to/export.md"
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "seo-pipeline"
 _FILE = re.compile(r"^`([^`\n]+)`\n\n```\w*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
