@@ -182,7 +182,7 @@ def test_a_site_is_deployed_with_hooks_and_then_to_s3(elements, bucket, seaweed)
 @slow
 def test_a_site_moves_to_wordpress(elements, wordpress):
     os.environ["WORDPRESS_PASSWORD"] = wordpress.passwords["editor"]
-    wordpress.api("POST", "/wp/v2/pages", {"title": "Guides", "status": "publish"})
+    wordpress.api("POST", "pages", {"title": "Guides", "status": "publish"})
     wordpress.install_plugin()
     follow("docs/how-to/wordpress.md", {"https://example.com": wordpress.url, "robot": "editor"})
     assert "weather balloons" in wordpress.visit("/guides/noble-gases/helium/").text
@@ -204,7 +204,7 @@ def test_an_adopted_site_redirects_from_its_old_urls(elements, tmp_path):
 @slow
 def test_staging_is_out_of_search(elements):
     follow("docs/how-to/staging.md")
-    assert "noindex" in Path("stage/noble-gases/argon/index.html").read_text()
+    assert "noindex" in Path("stage/noble-gases/index.html").read_text()
 
 
 @slow
@@ -261,5 +261,15 @@ def test_a_site_recovers_from_each_mishap(elements):
 @slow
 def test_a_paused_project_of_the_first_release_is_upgraded():
     shutil.unpack_archive(store_paused.FOLDER / "sqlite.tar.xz")
-    follow("docs/how-to/upgrade.md")
-    assert status()["mode"] == "active"
+    Path("templates/shop.html").write_text(store_paused.SHOP_TEMPLATE)
+    with ModelServer() as server:
+        settings = Path("site.yaml")
+        settings.write_text(re.sub(r"http://127\.0\.0\.1:\S+", server.url, settings.read_text()))
+        follow("docs/how-to/upgrade.md", {"seo-pipeline resume": "seo-pipeline resume --ramp 0s"})
+    assert (status()["mode"], server.calls) == ("active", [])
+
+
+@slow
+def test_a_check_of_ones_own_reports_on_live_pages(elements):
+    follow("docs/how-to/extend.md")
+    assert status()["numbers"]["findings_by_check"]["tone"] == 1

@@ -1,14 +1,14 @@
-"""The figures in docs/limits.md are the code's."""
+"""The figures in docs/reference/limits.md are the code's."""
 
 import re
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
 from seo_pipeline.sources import limits
+from seo_pipeline_tests.support.reader import ROOT
 
-PAGE = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
+PAGE = (ROOT / "docs/reference/limits.md").read_text("utf-8")
 UNITS = {"": 1, " MB": 10**6, " GB": 10**9}
 
 IN_ORDER = {
@@ -41,7 +41,7 @@ IN_ORDER = {
 
 def figures(heading):
     section = PAGE.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    rows = "\n".join(line for line in section.splitlines() if line.startswith("|"))
+    rows = "\n".join(line for line in section.splitlines() if line.startswith("- "))
     found = re.findall(r"\b(\d+(?:,\d{3})*)( [MG]B|)", rows)
     return [int(number.replace(",", "")) * UNITS[unit] for number, unit in found]
 
