@@ -36,13 +36,15 @@ test-oldest: $(OLDEST)/.installed
 chaos: .venv/.dev-installed
 	SLOW=1 CHAOS_FULL=1 CHAOS_SEED=$(SEED) $(BIN)/pytest -n 2 --dist worksteal seo_pipeline_tests/chaos $(ARGS)
 
-# Needs hugo, weed, redis-server and PostgreSQL's server programs. docs/benchmarks.md has the figures.
+# Needs the services that .ci/run installs. docs/reference/benchmarks.md has the figures.
 bench: .venv/.dev-installed
 	$(SYNC) --group bench
 	$(BIN)/python -m benchmarks.against_hugo
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.partitions
 	$(BIN)/python -m benchmarks.s3_requests
+	$(BIN)/python -m benchmarks.wordpress_rate
+	$(BIN)/python -m benchmarks.model_quota
 	$(BIN)/python -m benchmarks.lists
 	$(BIN)/python -m benchmarks.locales
 	$(BIN)/python -m benchmarks.redirects

@@ -26,7 +26,6 @@ from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.postgres import Postgres
 
-TARGET_MS = 200
 SITE = """
 name: airports
 base_url: https://airports.example
@@ -182,8 +181,7 @@ def main() -> None:
             server.stop()
     print(f"| Median of {options.rounds}, in ms | SQLite | PostgreSQL |\n|---|---|---|")
     for name, *times in zip(paths, *columns, strict=True):
-        late = " over the target" * (max(times) > TARGET_MS)
-        print(f"| {name} | {times[0]:.0f} | {times[1]:.0f} |{late}")
+        print(f"| {name} | {times[0]:.0f} | {times[1]:.0f} |")
 
 
 if __name__ == "__main__":

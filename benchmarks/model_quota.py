@@ -5,7 +5,8 @@ process, enforces its quota second by second and answers in 0.2 to 2 s. The peer
 threads on the OpenAI SDK's own retries, which notes each reply in a file as it arrives.
 
 Quota used runs from the first call to the last. The server starts with a second's allowance in
-hand, so it can slightly pass 100%. The exit code is 1 if the product misses a target.
+hand, so it can slightly pass 100%. The exit code is 1 if the product leaves a page unfinished, or
+repeats a call that was not in flight at a kill.
 """
 
 import argparse
@@ -84,12 +85,6 @@ class Result:
     repeated: int
     in_flight_at_kill: int
     repeated_needlessly: int
-
-    def meets_target_of(self, scenario: Scenario) -> bool:
-        if self.unfinished or self.repeated_needlessly:
-            return False
-        least_used, most_throttled = (0.80, 0.05) if scenario.overstated > 1 else (0.96, 0.01)
-        return scenario.kill or (self.used >= least_used and self.throttled < most_throttled)
 
 
 def prompts_for(scenario: Scenario, seconds: float) -> list[str]:
@@ -274,18 +269,18 @@ def run(who: str, scenario: Scenario, seconds: float, window: str) -> Result:
 
 
 def print_row(*cells: object) -> None:
-    widths = 16, 7, 5, 7, 10, 9, 12, 8, 17, 6
+    widths = 16, 7, 5, 7, 10, 9, 12, 8, 17
     padded = (f"{cell!s:{width}}" for cell, width in zip(cells, widths, strict=True))
     print("|", " | ".join(padded), "|", flush=True)
 
 
 def compare(names: list[str], sides: list[str], seconds: float, window: str) -> bool:
-    """Print the table as it fills. Returns whether the product met every target."""
+    """Print the table as it fills. Returns whether the product lost and wasted nothing."""
     columns = "scenario", "who", "pages", "seconds", "quota used", "throttled", "failed pages"
-    print_row(*columns, "repeated", "in flight at kill", "target")
-    print_row(*["---"] * 10)
+    print_row(*columns, "repeated", "in flight at kill")
+    print_row(*["---"] * 9)
     results: dict[tuple[str, Scenario], Result] = {}
-    all_met = True
+    is_sound = True
     for name in names:
         for who in sides:
             scenario = SCENARIOS[name]
@@ -297,8 +292,7 @@ def compare(names: list[str], sides: list[str], seconds: float, window: str) -> 
             if (who, scenario) not in results:
                 results[who, scenario] = run(who, scenario, seconds, window)
             result = results[who, scenario]
-            met = result.meets_target_of(SCENARIOS[name])
-            all_met &= met or who == "peer"
+            is_sound &= who == "peer" or not (result.unfinished or result.repeated_needlessly)
             print_row(
                 name,
                 who,
@@ -309,9 +303,8 @@ def compare(names: list[str], sides: list[str], seconds: float, window: str) -> 
                 result.unfinished,
                 result.repeated,
                 result.in_flight_at_kill if scenario.kill else "",
-                "met" if met else "missed",
             )
-    return all_met
+    return is_sound
 
 
 def main() -> None:

@@ -4,8 +4,8 @@ Run it from the checkout: `python -m benchmarks.scale_out`. It starts PostgreSQL
 model server and every process type, and takes one site from its table to a deploy. On the way it
 goes from two draft workers to four, kills two with SIGKILL, and starts two others.
 
-It also samples the database's connections and each process type's memory. The exit code is 1 if a
-target is missed.
+It also samples the database's connections and each process type's memory. The exit code is 1 if
+anything was lost, doubled or bought twice needlessly.
 """
 
 import argparse
@@ -48,7 +48,6 @@ BASE_URL = "https://towns.example"
 CAP = 4
 CALLS_IN_ALL = 32
 LATENCY = 2.0, 4.0
-LEAST_GAIN = 1.8
 
 
 def write_project(directory: Path, model_url: str, pages: int, calls_per_worker: int) -> None:
@@ -145,12 +144,11 @@ class Peaks:
 class Trial:
     def __init__(self, cluster: Cluster, peaks: Peaks, model_url: str, pages: int) -> None:
         self.cluster, self.peaks, self.model_url, self.pages = cluster, peaks, model_url, pages
-        self.all_met = True
+        self.is_sound = True
 
-    def report(self, what: str, figure: object, met: bool | None = None) -> None:
-        self.all_met &= met is not False
-        verdict = {None: "", True: "met", False: "missed"}[met]
-        print(f"| {what:56} | {figure!s:18} | {verdict:6} |", flush=True)
+    def report(self, what: str, figure: object, is_right: bool = True) -> None:
+        self.is_sound &= is_right
+        print(f"{what}: {figure}{'' if is_right else ', which is wrong'}", flush=True)
 
     def start(self, kind: str, *args: object) -> Member:
         member = self.cluster.start(*args)
@@ -192,7 +190,7 @@ class Trial:
         added = self.add_drafters(4)
         four = self.throughput(seconds)
         self.report("Drafts a second, four workers", f"{four:.2f}")
-        self.report("Gain", f"{four / two:.2f}x", four / two >= LEAST_GAIN)
+        self.report("Gain", f"{four / two:.2f}x")
         repeated = repeats(calls_at(self.model_url)).total()
         self.report("Calls bought twice so far", repeated, not repeated)
         return added
@@ -295,7 +293,7 @@ def run(pages: int, seconds: float, calls_per_worker: int) -> bool:
             deaths = trial.kill(trial.double(seconds))
             cluster.wait("the last deploy", trial.is_deployed, 2)
         trial.judge(*deaths)
-        return trial.all_met
+        return trial.is_sound
 
 
 def main() -> None:

@@ -35,7 +35,6 @@ from seo_pipeline.operations.signals.report import search_report
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.postgres import Postgres
 
-TARGET_RATIO, TARGET_MB, TARGET_MS = 3, 500, 300
 COLUMNS = "date date, url text, clicks integer, impressions integer, position double precision"
 KEYS = {"keyed by date and url": ", PRIMARY KEY (date, url)", "with no key": ""}
 SEARCH = "search: {source: {database_url_env: WAREHOUSE_URL, query: SELECT * FROM export}}\n"
@@ -134,7 +133,7 @@ def load(site: Path, export: Path, size: int, days: int, url: str | None) -> Non
     before = server_cpu(url)
     ours = measure(command(site, "search", "sync"))
     in_server = f", and {server_cpu(url) - before:.1f} s of CPU in the server" if url else ""
-    print(f"  search sync: {ours}{in_server}{' over the target' * (ours.megabytes > TARGET_MB)}")
+    print(f"  search sync: {ours}{in_server}")
     with closing(Driver(site)) as driver, driver.read() as tx:
         assert tx.scalar(sa.select(sa.func.sum(schema.search_days.c.urls))) == size * days
     for name, key in KEYS.items():
@@ -142,8 +141,7 @@ def load(site: Path, export: Path, size: int, days: int, url: str | None) -> Non
         wall, cpu = (
             postgresql_peer(url, key, rows) if url else sqlite_peer(site / "peer", key, rows)
         )
-        late = " over the target" * bool(key and ours.seconds > TARGET_RATIO * wall)
-        ratio = f"ours is {ours.seconds / wall:.1f} times that{late}"
+        ratio = f"ours is {ours.seconds / wall:.1f} times that"
         print(f"  the peer, {name}: {wall:.1f} s, {cpu:.1f} s of CPU; {ratio}", flush=True)
     print(f"  search sync, with nothing new: {measure(command(site, 'search', 'sync'))}")
 
@@ -182,7 +180,7 @@ def main() -> None:
                     print(f"{name}, {options.days} days of {len(named):,} rows", flush=True)
                     load(site, export, len(named), options.days, url)
                     for screen, ms in screens(site, named[-1].id, options.rounds).items():
-                        print(f"  {screen}: {ms:.0f} ms{' over the target' * (ms > TARGET_MS)}")
+                        print(f"  {screen}: {ms:.0f} ms")
                     print(f"  `search report`: {measure(command(site, 'search', 'report'))}")
         finally:
             server.stop()

@@ -51,13 +51,22 @@ def list_pages(
         sites = workspace.read_each(
             lambda tx: review.queue(tx, listing(tx, check, limit=limit, locale=code), code)
         )
-    report_sites(sites, shared.json, _show_list)
+    report_sites(sites, shared.json, _show_live if live else _show_list)
 
 
 def _show_list(name: str, site: review.ReviewQueue) -> None:
     say(f"{name}: {plural(site['total'], 'page')} in review", "bold")
     for check, n in site["causes"].items():
         say(f"  {n:>7,}  {check}")
+    _show_each(site)
+
+
+def _show_live(name: str, site: review.ReviewQueue) -> None:
+    say(f"{name}: showing {plural(len(site['pages']), 'published page')} with findings", "bold")
+    _show_each(site)
+
+
+def _show_each(site: review.ReviewQueue) -> None:
     for page in site["pages"]:
         say(f"  {page['page']}  {page.get('title', '')}".rstrip(), "bold")
         show_findings(page["findings"])
