@@ -105,8 +105,9 @@ class Source(Settings):
     encoding: Text | None = None
     """A text file's encoding, such as `windows-1250`. Default: detected.
 
-    A code page is always a guess, so a warning names it with a sample word. With this key nothing
-    is guessed, but a byte-order mark outranks it.
+    The guess is among Unicode, cp1252, four East Asian code pages, and the one of the site's
+    `language` or else cp1251. A warning names a guessed code page with a sample word. With this
+    key nothing is guessed, but a byte-order mark outranks it.
     """
     delimiter: str | None = None
     """One ASCII character, or `tab`. Default: detected.

@@ -16,16 +16,13 @@ log = logging.getLogger(__name__)
 
 MAX_TEXT_BYTES = 5_000_000
 
-UNKNOWN_LANGUAGE = "und"
-
 _MARKED = ("utf-8-sig", "utf-16", "utf-32")
 _UNICODE = (*_MARKED, "ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _FOR_EVERY_SITE = ("cp1252", "cp932", "gb18030", "cp949", "big5")
-# A few accents cannot tell these from each other, so a site is offered only its own.
+# A few accents cannot tell these from each other, so a site is offered its own, or else Cyrillic.
 _LANGUAGES = {
-    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1251": f"be bg kk mk ru sr uk {UNKNOWN_LANGUAGE}",
-    "cp1253": "el", "cp1254": "az tr", "cp1255": "he", "cp1256": "ar fa ur", "cp1257": "et lt lv",
-    "cp1258": "vi", "cp874": "th",
+    "cp1250": "bs cs hr hu pl ro sk sl sq", "cp1253": "el", "cp1254": "az tr", "cp1255": "he",
+    "cp1256": "ar fa ur", "cp1257": "et lt lv", "cp1258": "vi", "cp874": "th",
 }  # fmt: skip
 _CODE_PAGES = {code: page for page, codes in _LANGUAGES.items() for code in codes.split()}
 _REMEDY = "save it as UTF-8"
@@ -57,7 +54,7 @@ def decode(
     data: bytes, file: Path, language: str, encoding: str | None = None, remedy: str = _REMEDY
 ) -> str:
     """Return text with `\\n` line ends. Without `encoding`, warn of a code page that is guessed."""
-    own = _CODE_PAGES.get(primary(language), "cp1252")
+    own = _CODE_PAGES.get(primary(language), "cp1251")
     codec = detect_encoding(data[:4] if encoding else data, [*_FOR_EVERY_SITE, own])
     if encoding and codec not in _MARKED:  # a byte-order mark outranks a setting left behind
         codec = encoding

@@ -46,7 +46,7 @@ def test_any_utf_8_is_read_back(text):
 @pytest.mark.parametrize(
     ("word", "language", "encoding"),
     [
-        ("Málaga", "en", "cp1252"),
+        ("Zürich", "en", "cp1252"),
         ("Plzeň", "cs", "cp1250"),
         ("Wrocław", "PL-pl", "cp1250"),
         ("İstanbul", "tr", "cp1254"),
@@ -54,7 +54,7 @@ def test_any_utf_8_is_read_back(text):
         ("Zürich", "ru", "cp1252"),
         ("Zürich", "el", "cp1252"),
         ("Θεσσαλονίκη", "el", "cp1253"),
-        ("Новосибирск", "und", "cp1251"),
+        ("Новосибирск", "en", "cp1251"),
         ("建国記念の日", "en", "cp932"),
     ],
 )

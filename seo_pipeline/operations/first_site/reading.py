@@ -8,7 +8,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.config.text import UNKNOWN_LANGUAGE
 from seo_pipeline.config.validation_errors import explain
 from seo_pipeline.domain.errors import InputError, listed
 from seo_pipeline.operations.first_site.blanks import find_empty_words
@@ -114,8 +113,7 @@ class Reading:
             self._source = Source.model_validate({**self._given, "path": str(self._file)})
         except ValidationError as failure:
             raise InputError(f"--source: {explain(failure, self._file, {}).cause}") from None
-        language = self._choices.language or UNKNOWN_LANGUAGE
-        self.table = open_table(self._source, Path(), language=language)
+        self.table = open_table(self._source, Path(), language=self._choices.language or "en")
         self.numbers = []
         self.faults: dict[int, str] = {}
         cells: dict[str, list[str | None]] = {name: [] for name in self.table.columns}
