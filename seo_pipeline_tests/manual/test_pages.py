@@ -25,7 +25,9 @@ def inline(page):
 
 def anchors(page):
     tokens = blocks(page)
-    headings = [tokens[at + 1].content for at, one in enumerate(tokens) if one.type == "heading_open"]
+    headings = [
+        tokens[at + 1].content for at, one in enumerate(tokens) if one.type == "heading_open"
+    ]
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 

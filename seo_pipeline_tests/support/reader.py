@@ -25,7 +25,9 @@ from seo_pipeline_tests.support.services import free_port
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"(?P<lead>(?:[^\n]+\n)*)\n```(?P<language>\w+)\n(?P<text>.*?)^```$", re.S | re.M)
+BLOCK = re.compile(
+    r"(?P<lead>(?:[^\n]+\n)*)\n```(?P<language>\w+)\n(?P<text>.*?)^```$", re.S | re.M
+)
 _FILE = re.compile(r"`([^`]+)`(?:,\s+replace\s+its\s+`(\w+)`)?:$")
 _SERVERS = {
     "dev": ("--port",),
