@@ -14,6 +14,8 @@ from contextlib import suppress
 
 import psutil
 
+from seo_pipeline.domain.garbage import collect_rarely
+
 PATIENCE = 300
 """Seconds without progress that count as being stuck, even on a busy machine."""
 
@@ -98,6 +100,7 @@ _children = {}
 
 
 def _serve(pipe):
+    collect_rarely()  # as commands do
     try:
         with suppress(EOFError):
             while True:

@@ -30,7 +30,7 @@ _OTHER_STEPS = {
     "stages.plan.writing.writer:_save_redirects": (None, "plan with redirects written"),
     "stages.plan.search_rules:queue": (None, "plan with a rule fired"),
     "stages.draft.drafter:Drafter.handle": ("draft in hand", None),
-    "stages.model_calls.fetcher:usage": (None, "reply in hand"),
+    "stages.model_calls.fetcher:billed": (None, "reply in hand"),
     "stages.validate.validator:Validator.handle": ("validate in hand", None),
     "ledger.catalog.approvals:announce": (None, "inside approval"),
     "ledger.catalog.approvals:next_to_look_at": (None, "inside shared approval"),
@@ -57,11 +57,16 @@ POINTS = [
 ]
 
 
-def around(target, replacement):
-    """Have calls of the product's `module:function` go to `replacement(original, *arguments)`."""
+def find(target):
+    """Return what holds the product's `module:function`, and the function's name there."""
     module, _, name = target.partition(":")
     holder, _, attribute = name.rpartition(".")
-    owner = pkgutil.resolve_name(f"seo_pipeline.{module}:{holder}")
+    return pkgutil.resolve_name(f"seo_pipeline.{module}:{holder}"), attribute
+
+
+def around(target, replacement):
+    """Have calls of the target go to `replacement(original, *arguments)`."""
+    owner, attribute = find(target)
     original = getattr(owner, attribute)
 
     @wraps(original)

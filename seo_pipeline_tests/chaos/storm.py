@@ -115,6 +115,7 @@ class Storm:
         deadline = time.monotonic() + PATIENCE
         while not is_done():
             self._tick()
+            time.sleep(0.3)
             assert time.monotonic() < deadline, f"stuck with {self._unfinished_jobs()}"
 
     def _unfinished_jobs(self):
@@ -125,7 +126,7 @@ class Storm:
     def _is_idle(self):
         for worker in self._workers.values():
             with worker.read() as tx:
-                if planner.is_outdated(tx) or has_work(tx) or "towns:public" in leases.live(tx):
+                if planner.is_outdated(tx) or has_work(tx) or leases.of_environment(tx):
                     return False
         return is_synced(self._production)
 
@@ -224,8 +225,10 @@ class Storm:
 
     def _change_source(self):
         """Only once the last version is planned, so that the replay has the same plans."""
-        if self._is_put and self._is_planned():
-            is_due = self.struck.total() >= self._changed_after + self._faults_per_version
+        is_due = self.struck.total() >= self._changed_after + self._faults_per_version
+        # Looking costs more than a tick does, so it waits for a lull.
+        is_lull = time.monotonic() - self._struck_at > 0.5 and self._chance.random() < 0.3
+        if self._is_put and (is_due or is_lull) and self._is_planned():
             if not (is_due or self._is_idle()):
                 return
             live, in_flight = zip(*map(_progress, self._workers.values()), strict=True)

@@ -153,7 +153,7 @@ def test_a_reply_that_a_stalled_worker_had_never_replaces_published_text(
 
     with_sections(project).script = lambda _, number: f"Reply {'x' * number}."
     driver.plan()
-    with interrupting(fetcher, "usage", before=take_over):
+    with interrupting(fetcher, "billed", before=take_over):
         driver.stage(Stage.DRAFT)
     before = crawl.snapshot(project.public)
     driver.pass_time(3600)

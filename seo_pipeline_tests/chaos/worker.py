@@ -15,11 +15,14 @@ import signal
 import time
 from contextlib import contextmanager
 
+import sqlalchemy as sa
+
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.domain.errors import LedgerUnavailable
 from seo_pipeline.ledger.catalog import approvals, pages, plans
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import LeaseLost
-from seo_pipeline.ledger.db import compression
+from seo_pipeline.ledger.db import compression, schema
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.deploy import deployer
@@ -59,7 +62,7 @@ def main(directory, folder, seed):
                 _one_run(workers[name], is_staging=name == storm_site.STAGING)
         except (Paused, LeaseLost, LedgerUnavailable, DestinationError) as error:
             logging.warning("the run in %s ended: %s", name, error)
-        time.sleep(0.1)
+        time.sleep(0.3)
 
 
 def has_planned_tables(worker):
@@ -84,8 +87,9 @@ def _one_run(worker, is_staging):
         sync.sync(worker)
     with worker.read() as tx:
         is_outdated, is_idle = planner.is_outdated(tx), not has_work(tx)
+        has_lapsed = len(leases.live_anywhere(tx)) < len(tx.rows(sa.select(schema.leases)))
         partitions = [one.id for one in pages.all_partitions(tx)]
-    if is_outdated or random.random() < 0.05:  # any plan also reaps the leases of the dead
+    if is_outdated or (is_idle and has_lapsed):  # any plan reaps the leases of the dead
         planner.plan(worker)
     elif is_idle:
         return
