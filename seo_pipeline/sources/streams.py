@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.batches import batched
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.sources import open_table
 from seo_pipeline.sources.cells.native import as_text
@@ -64,8 +64,8 @@ def open_stream(source: Source, directory: Path, names: Names, language: str) ->
         positions = column_positions(result.header, source.label, None)
 
         def batches() -> Iterator[QueryBatch]:
-            first, rest = 1, iter(result.rows)
-            while rows := list(islice(rest, _ROWS_AT_ONCE)):
+            first = 1
+            for rows in batched(result.rows, _ROWS_AT_ONCE):
                 yield QueryBatch(first, rows, positions, source, names)
                 first += len(rows)
 

@@ -9,6 +9,7 @@ from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.batches import batched
 from seo_pipeline.domain.digests import digest, digest_of
 from seo_pipeline.domain.errors import InputError, listed, suggest
 from seo_pipeline.domain.rows import ColumnType, Row
@@ -218,7 +219,7 @@ class Table(ABC):
         """Group the rows that are not blank into batches of the cells at `positions`."""
         filled = (row for row in rows if any(map(str.strip, row[1])) or row[0] in faults)
         count = 0
-        while batch := list(islice(filled, batch_rows(len(positions)))):
+        for batch in batched(filled, batch_rows(len(positions))):
             count += len(batch)
             limits.check_rows(count, self.name)
             columns = [[cells[position] for _, cells in batch] for position in positions]

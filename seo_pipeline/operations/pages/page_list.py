@@ -2,11 +2,10 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import islice
 from typing import Any, NotRequired, TypedDict
 
 from seo_pipeline.content.urls import Address
-from seo_pipeline.domain.batches import chunks
+from seo_pipeline.domain.batches import batched, chunks
 from seo_pipeline.domain.pages import page_name
 from seo_pipeline.domain.search import Figures
 from seo_pipeline.ledger.outputs import deploys
@@ -62,7 +61,7 @@ def _pages(workspace: Workspace, site: str, asked: Question) -> Iterator[PageRow
         with_removed = bool(asked.q or asked.status)
         found = queries.every_page(tx, selection_of(tx, asked), with_removed=with_removed)
         undeployed = deploys.undeployed(tx)
-        while batch := list(islice(found, _PAGES_AT_ONCE)):
+        for batch in batched(found, _PAGES_AT_ONCE):
             yield from _rows(tx, batch, undeployed)
 
 

@@ -8,8 +8,9 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 
+from seo_pipeline.domain.batches import batched
 from seo_pipeline.domain.plain_text import without_controls
 
 Cell = str | int | float
@@ -47,7 +48,7 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Iterato
     """Yield a file in pieces. Without its byte order mark, Excel would not read it as UTF-8."""
     yield "\ufeff".encode()
     lines = chain([header], rows)
-    while batch := list(islice(lines, _ROWS_AT_ONCE)):
+    for batch in batched(lines, _ROWS_AT_ONCE):
         text = io.StringIO()
         safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in batch)
         csv.writer(text, quoting=csv.QUOTE_ALL).writerows(safe)

@@ -1,11 +1,12 @@
 """Compares each file or post with the ledger's record, and finds those that it does not list."""
 
 from collections.abc import Sequence
-from itertools import compress, islice
+from itertools import compress
 
 from seo_pipeline.content.stamp import is_stamped
 from seo_pipeline.content.urls import extension
 from seo_pipeline.destinations.protocol import Location
+from seo_pipeline.domain.batches import batched
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.files import (
     DECLARED,
@@ -123,7 +124,7 @@ def _judge_head(
 
 def find_strays(context: AuditContext) -> None:
     listing = (file for file in context.destination.listing() if _could_be_ours(context, file))
-    while batch := list(islice(listing, context.batch_size)):
+    for batch in batched(listing, context.batch_size):
         before = _unlisted(context, batch)
         suspects = [file for file in batch if file.path in before]
         if not suspects:

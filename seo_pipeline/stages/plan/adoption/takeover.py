@@ -13,6 +13,7 @@ from seo_pipeline.content import urls
 from seo_pipeline.content.hosts.base import adopted_part
 from seo_pipeline.destinations import capabilities_of, destination_identity
 from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.batches import batched
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import NO_FILE, PAGE
@@ -195,8 +196,7 @@ def keep_originals(write: Write, site: Site, survey: Survey, takeover: Takeover)
             else:
                 raise DestinationError(f"{place} changed while it was being adopted; adopt again")
 
-    originals = named()
-    while batch := list(islice(originals, _ORIGINALS_AT_ONCE)):
+    for batch in batched(named(), _ORIGINALS_AT_ONCE):
         with write() as tx:
             _enter_target(tx, site)
             adoptions.keep_originals(tx, batch)
