@@ -1,4 +1,8 @@
-"""Real Hugo and real Astro build exports, by the recipes in `docs/how-to/export.md`."""
+"""Real Hugo and real Astro build exports, by the recipes in `docs/how-to/export.md`.
+
+They use the example's rows for four countries, or all with `WHOLE_EXAMPLE=1`. Outside `.ci/run`,
+put `hugo` and `node` on `PATH`, and install `astro@5` with npm into `~/.cache/seo-pipeline/astro`.
+"""
 
 import csv
 import json

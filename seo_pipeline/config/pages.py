@@ -299,6 +299,10 @@ class PageType(Settings):
 
     In `pt-BR` it is `name_pt_BR`. Each such column must exist, and has the type of the original. An
     empty translation shows the default language's cell, unless the column is in `require`.
+
+    A row leaves out other languages' columns unless a template or a setting names them, so editing
+    a German cell makes only German pages again. On a right-to-left page, put a left-to-right cell
+    within a sentence in `<bdi>`.
     """
     locales: Columns = added_later([])
     """The languages that it has pages in. Default: all.

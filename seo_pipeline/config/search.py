@@ -78,6 +78,10 @@ class Search(Settings):
 
     It gives traffic, queries, and a sample of what is indexed. Add the service account's address to
     the property as a Full user.
+
+    Days are Pacific ones, of web search. Google hides rare queries, so those add up to less than
+    the totals. Only submitting the sitemap uses the scope `webmasters`, and the rest uses
+    `webmasters.readonly`.
     """
     source: Source | None = None
     """Search Console's bulk export.
@@ -88,6 +92,10 @@ class Search(Settings):
 
     Each sync reads the whole result, and stored days that it leaves out stay. It cannot read
     `tables`, and takes no `poll`.
+
+    In BigQuery, sum `searchdata_url_impression` by `data_date`, `url` and `query`. With `query`,
+    keep at least the latest 28 days in the result. A day with an impossible cell keeps what it had.
+    A query's rows are not limited, and are sorted in a file under `TMPDIR`, at about 32 bytes each.
     """
     logs: Patterns = []
     """Globs for web server logs, which show crawls.
@@ -95,6 +103,11 @@ class Search(Settings):
     They are in the `combined` format of nginx and Apache, plain or packed by gzip, bzip2 or xz. A
     relative glob starts at the site's folder. Crawlers are known by their user agent alone, which
     anyone can send.
+
+    A crawl is a `GET` that was answered with 200 or 304, by Googlebot, Bingbot, Applebot,
+    DuckDuckBot, YandexBot, Baiduspider, SeznamBot or Yeti. If lines start with a virtual host, only
+    the site's own count; otherwise give the site a log of its own. To keep forgeries out, have the
+    server write a log of only the addresses that search engines publish.
     """
     retention: Duration = 480 * DAY
     """How long figures are kept.

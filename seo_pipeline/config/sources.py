@@ -90,6 +90,10 @@ class Source(Settings):
     """The workbook's sheet. Default: detected.
 
     That is the visible sheet with most of the site's columns. A tie is refused.
+
+    A date reads as `2024-02-01`, a time as `09:30:00`, and a percentage as `50%`. Other formats of
+    a number, such as a currency, are dropped. A formula with no saved result makes a bad row. A key
+    that is merged down several rows gives each of them that key, so use `group_by`.
     """
     links: bool | None = added_later(None)
     """`true` adds columns for the addresses of a workbook's links.

@@ -78,6 +78,9 @@ class TopLevel(Settings):
 
     It may extend `seo-pipeline/layout.html`, and must print `content`. A change rewrites the files,
     but makes no revision and moves no `lastmod`. WordPress and exports do not use it.
+
+    Its own words come, in a translation, from the first of: that locale's `vars.labels`, its `.po`
+    file, the site's `vars.labels` if the language is the same, and the built-in ones.
     """
     static: Text | None = None
     """A folder of files to publish as they are.

@@ -2,6 +2,9 @@
 
 `/a/b/` is the file `a/b.md`. A body is HTML in both formats, so that no cell is read as Markdown or
 as a shortcode. The names of the fields are public.
+
+A JSON file ends with the member `generator`, by which we know our files. A `canonical` that names
+an unpublished page gives the page's own URL.
 """
 
 import re

@@ -33,6 +33,10 @@ class S3Settings(FileSettings):
     """Any S3-compatible server. Default: AWS.
 
     It is addressed by path.
+
+    With `urls.trailing_slash: false`, a page with children needs a server that holds both the keys
+    `a` and `a/b`. AWS does, and SeaweedFS does not. If the server has no conditional writes, the
+    run warns, and reads each key before it writes it.
     """
     region: str | None = None
     """The bucket's region. Default: boto3's."""

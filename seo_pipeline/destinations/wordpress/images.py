@@ -1,4 +1,10 @@
-"""Featured images. The plugin fetches them, so a cell cannot make this machine read anything."""
+"""Featured images. The plugin fetches them, so a cell cannot make this machine read anything.
+
+A picture's host must be public or WordPress's own. The file must be a JPEG, PNG, GIF, WebP or AVIF
+within the plugin's limits on bytes, pixels and time. The post type must support `thumbnail`, and
+the account needs `upload_files`. The same bytes are stored once, and nothing is deleted from the
+media library.
+"""
 
 from typing import Any
 from urllib.parse import urlsplit

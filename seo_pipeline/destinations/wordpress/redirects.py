@@ -1,4 +1,9 @@
-"""Old URLs: which ones redirect, and which ones are gone."""
+"""Old URLs: which ones redirect, and which ones are gone.
+
+Capitals count, `/old` and `/old/` stand in for each other, and a visitor's query is dropped. Only
+an editor may redirect to an outside URL, or from a path where WordPress shows something. `/` cannot
+redirect. A published post that is not ours keeps its URL until it is adopted.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote

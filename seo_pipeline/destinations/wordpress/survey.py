@@ -1,4 +1,9 @@
-"""What WordPress serves within the site's place, whoever wrote it."""
+"""What WordPress serves within the site's place, whoever wrote it.
+
+An adopted post keeps its id, author, date and comments. A type with no hierarchy needs a `url` of
+one part for its posts to be matched. Redirects that version 1.0 of the plugin stored keep working,
+but cannot be listed.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime

@@ -1,6 +1,9 @@
 """Runs a query over a site's tables in a DuckDB that can reach nothing else.
 
 This is slow to import, so only a site that has such a query does.
+
+DuckDB runs in the planner's process, spills nothing to disk, and does not count single huge values
+against its memory. So the limits catch mistakes, and are no defence against a stranger.
 """
 
 import json
