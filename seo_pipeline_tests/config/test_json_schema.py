@@ -53,7 +53,7 @@ def test_short_forms_and_the_documented_sites_pass():
         block
         for page in (ROOT / "docs").rglob("*.md")
         for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
-        if re.search("^base_url:", block, re.MULTILINE) and "template:" in block
+        if re.search("^name:", block, re.MULTILINE) and "template:" in block
     ]
     assert documented
     for text in (SHORT_FORMS, (ROOT / "data/site.yaml").read_text(), *documented):

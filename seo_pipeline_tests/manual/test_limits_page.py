@@ -40,7 +40,7 @@ IN_ORDER = {
 
 
 def figures(heading):
-    section = PAGE.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    section = PAGE.split(f"\n## {heading}\n")[1].split("\n## ")[0].replace("\n  ", " ")
     rows = "\n".join(line for line in section.splitlines() if line.startswith("- "))
     found = re.findall(r"\b(\d+(?:,\d{3})*)( [MG]B|)", rows)
     return [int(number.replace(",", "")) * UNITS[unit] for number, unit in found]
