@@ -2,6 +2,9 @@
 
 import json
 import re
+import subprocess
+import sys
+from textwrap import dedent
 from unittest.mock import patch
 
 import pytest
@@ -181,3 +184,18 @@ def test_a_huge_count_means_all(project, driver):
 def test_an_edit_takes_one_body(project, driver):
     done = command(project, "review", "edit", "town/1", "--body", "a", "--body-file", "b.html")
     assert (done.code, "--body or --body-file, not both" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("moment", [("import", "typer"), ("open", "site.yaml")], ids="-".join)
+def test_ctrl_c_before_any_work_gives_one_line(project, database_url, moment):
+    script = f"""
+        import runpy, sys
+        def interrupt(event, args):
+            if event == {moment[0]!r} and str(args[0]).endswith({moment[1]!r}):
+                raise KeyboardInterrupt
+        sys.addaudithook(interrupt)
+        runpy.run_module("seo_pipeline", run_name="__main__")
+    """
+    argv = [sys.executable, "-c", dedent(script), "run", "--project", project.directory]
+    done = subprocess.run(argv, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (130, "", "Interrupted.\n")
