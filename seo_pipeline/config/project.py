@@ -62,7 +62,7 @@ class Project:
         return self._error(f"there is no environment {chosen_environment()!r}; {known}")
 
     def _error(self, cause: str) -> InputError:
-        unloaded = "".join(f"\nThis site did not load: {error}" for error in self.broken.values())
+        unloaded = "".join(f". This site did not load: {error}" for error in self.broken.values())
         return InputError(cause + unloaded, self.directory)
 
 

@@ -55,6 +55,10 @@ def check_sites(variants: Variants, others: Variants) -> None:
             raise site.error(f"{cause} {name!r}", "destination", "path")
 
 
+def share_a_destination(site: Site, other: Site) -> bool:
+    return _place(site) == _place(other)
+
+
 def _check_names(site: Site, other: Site) -> None:
     name, other_name = site.config.name, other.config.name
     if name == other_name:

@@ -2,10 +2,14 @@
 
 It is kept in the state folder, and `Ledger.recognize` compares it with the ledger that a command
 is pointed at. A project with no note, such as a fresh checkout, takes the ledger that it is given.
+With SQLite it also has the project's folder, by which a copy of the project finds its original.
 """
 
+import os
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 import orjson
 
@@ -26,20 +30,40 @@ class Note(NamedTuple):
     """This is `SQLITE`, or a PostgreSQL address with no password."""
 
 
-def read(project: Project) -> Note | None:
+def _stored(folder: Path) -> dict[str, str]:
     try:
-        stored = orjson.loads((project.state_directory / FILE).read_bytes())
-        return Note(stored["copy"], stored["place"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
+        return dict(orjson.loads((folder / STATE_FOLDER / FILE).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def read(project: Project) -> Note | None:
+    stored = _stored(project.directory)
+    return Note(stored["copy"], stored["place"]) if stored.keys() >= {"copy", "place"} else None
 
 
 def write(project: Project, note: Note) -> None:
     """Raises `OSError`."""
-    if read(project) == note:
+    fields = note._asdict()
+    if note.place == SQLITE:
+        original = original_of(project) if read(project) == note else None
+        # As a URI, since JSON cannot hold every name that a folder can have.
+        fields["folder"] = (original or project.directory).absolute().as_uri()
+    if _stored(project.directory) == fields:
         return
     project.state_directory.mkdir(exist_ok=True)
-    replace_text(project.state_directory / FILE, orjson.dumps(note._asdict()).decode() + "\n")
+    replace_text(project.state_directory / FILE, orjson.dumps(fields).decode() + "\n")
+
+
+def original_of(project: Project) -> Path | None:
+    """Return the folder that this one was copied from, if the same ledger is still there too."""
+    stored = _stored(project.directory)
+    with suppress(OSError, ValueError, KeyError):
+        folder = Path(os.fsdecode(unquote_to_bytes(str(stored["folder"]).removeprefix("file://"))))
+        is_apart = not (folder / SQLITE).samefile(project.directory / SQLITE)
+        if is_apart and _stored(folder)["copy"] == stored["copy"]:
+            return folder
+    return None
 
 
 def ran_on_postgresql(project: Project) -> bool:

@@ -14,10 +14,12 @@ from seo_pipeline.ledger.db import identity
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import objects, owner_marks, publications
 
-_WAYS_ON = """Nothing was changed. The ways on:
-  `seo-pipeline ledger restore FILE` brings back the ledger that wrote it, from a backup
-  `seo-pipeline adopt` takes its pages over, with their URLs, redirects and dates
-  `seo-pipeline confirm` starts afresh, and may give its URLs to other pages"""
+_WAYS_ON = (
+    "Nothing was changed. There are three ways on. "
+    "`seo-pipeline ledger restore FILE` brings back the ledger that wrote it, from a backup. "
+    "`seo-pipeline adopt` takes its pages over, with their URLs, redirects and dates. "
+    "`seo-pipeline confirm` starts afresh, and may give its URLs to other pages."
+)
 
 
 def require_ours(
@@ -40,8 +42,8 @@ def require_ours(
     )
 
 
-def refusal(place: str, cause: str, mark: str) -> ForeignDestination:
-    error = ForeignDestination(f"the destination {place} {cause}. {_WAYS_ON}")
+def refusal(place: str, cause: str, mark: str, ways_on: str = _WAYS_ON) -> ForeignDestination:
+    error = ForeignDestination(f"the destination {place} {cause}. {ways_on}")
     error.mark = mark
     return error
 

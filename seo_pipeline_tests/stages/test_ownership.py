@@ -45,6 +45,7 @@ def test_a_lost_ledger_stops_until_a_person_chooses(project, loss):
         result = command(project, name)
         assert result.code == 3
         assert all(way in result.err for way in ("ledger restore", "adopt", "confirm"))
+        assert "\\n" not in result.err
     assert "does not know" in (said := command(project, "status").out) or "another ledger" in said
     assert crawl.snapshot(project.public) == before
     assert [command(project, name).code for name in ("confirm", "run")] == [0, 0]
@@ -73,19 +74,42 @@ def test_a_renamed_site_stops_until_it_says_what_it_was(project, database_url, e
     assert (result.code, result.site["published"], listed(project)) == (0, 15, dates)
 
 
+@pytest.mark.parametrize("is_shared", [True, False])
+def test_a_copy_does_not_publish_over_its_original(project, tmp_path, is_shared):
+    if is_shared:
+        project.config["destination"] = {"path": str(tmp_path / "live")}
+        project.save()
+    live = build(project)
+    copy = SimpleNamespace(directory=shutil.copytree(project.directory, tmp_path / "a copy"))
+    table = copy.directory / "towns.csv"
+    table.write_text(table.read_text().replace("1001", "7"))
+
+    for name in ("plan", "run", "run") if is_shared else ():
+        result = command(copy, name)
+        assert (result.code, f"also that of {project.directory}," in result.err) == (3, True)
+    assert crawl.snapshot(project.public) == live
+    if is_shared:
+        assert command(copy, "confirm").code == 0
+    with closing(Driver(copy.directory)) as driver:
+        driver.run()
+    folders = [project.public, copy.directory / "public"]
+    assert "home to 7 people" in (folders[not is_shared] / "region-1/town-1/index.html").read_text()
+    assert (crawl.snapshot(project.public) == live) != is_shared
+
+
 @pytest.mark.slow
 def test_a_copy_stops_once_the_other_has_published_and_a_moved_project_goes_on(project, tmp_path):
     project.config["destination"] = {"path": str(tmp_path / "live")}
     project.save()
     build(project)
     copy = SimpleNamespace(directory=shutil.copytree(project.directory, tmp_path / "copy"))
+    project.directory = shutil.move(project.directory, tmp_path / "moved")  # out of its sight
     with closing(Driver(copy.directory)) as behind:
         assert not behind.run().is_new
         table = copy.directory / "towns.csv"
         table.write_text(table.read_text().replace("1002", "7"))
         behind.plan()
 
-        project.directory = shutil.move(project.directory, tmp_path / "moved")
         town(project, 1)["population"] = 5
         project.save()
         live = build(project)

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
-from seo_pipeline.config.project import Project, Site
+from seo_pipeline.config.project import Project, Site, load_site
+from seo_pipeline.config.separation import share_a_destination
 from seo_pipeline.destinations import capabilities_of, destination_identity, open_destination
 from seo_pipeline.destinations.owner import ForeignDestination
 from seo_pipeline.destinations.protocol import DestinationError
+from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.ledger import note
 from seo_pipeline.ledger.catalog import plans, site_names
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
@@ -71,7 +74,35 @@ def strangers(ledger: Ledger, project: Project, site: Site) -> list[ForeignDesti
         found.append(error)
     except (DestinationError, InputError):
         pass
-    return found
+    return [*found, *_original(ledger, project, site)]
+
+
+def _original(ledger: Ledger, project: Project, site: Site) -> Iterator[ForeignDestination]:
+    """A copy of a project knows the destination's mark, until the original has left another."""
+    if not (original := note.original_of(project)):
+        return
+    try:
+        theirs = load_site(original / site.directory.relative_to(project.directory))
+    except (InputError, ValueError):
+        return
+    if not share_a_destination(site, theirs):
+        return
+    # Each further copy is asked again.
+    mark = f"copy:{digest_of(project.directory.absolute().as_uri())[:24]}"
+    if not _is_accepted(ledger, site, mark):
+        cause = f"is also that of {original}, of which this project is a copy"
+        ways_on = (
+            "Nothing was changed. Give this copy a `destination` of its own, or have it take the "
+            "original's place with `seo-pipeline confirm`."
+        )
+        yield ownership.refusal(destination_identity(site.config), cause, mark, ways_on)
+
+
+def _is_accepted(ledger: Ledger, site: Site, mark: str) -> bool:
+    if site.config.name not in ledger.site_names(planned=False):
+        return False
+    with ledger.read(site.config.name) as tx:
+        return owner_marks.is_known(tx, mark)
 
 
 def _former_names(ledger: Ledger, project: Project, site: Site) -> Iterator[ForeignDestination]:
@@ -83,10 +114,8 @@ def _former_names(ledger: Ledger, project: Project, site: Site) -> Iterator[Fore
             theirs = tx.site.config
         if theirs.base_url != config.base_url or destination_identity(theirs) != place:
             continue
-        if config.name in ledger.site_names(planned=False):
-            with ledger.read(config.name) as tx:
-                if owner_marks.is_known(tx, mark):
-                    continue
+        if _is_accepted(ledger, site, mark):
+            continue
         cause = f"belongs to the site {other!r}; {ownership.rename_hint(other)}"
         yield ownership.refusal(place, cause, mark)
 
