@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 _WORKSPACE = ["--workspace", "workspace.yaml"]
 _POOL = ["--db-pool-max-overflow", str(WEBSERVER_OVERFLOW)]
-_LEASE, _TERM = "project:up", 20.0
+_TERM = 20.0
 _POLL = 1.0
 _RECORD_EVERY = 5.0
 _RESTART_AFTER = 5.0
@@ -83,9 +83,9 @@ def sole_stack(project: Project) -> Iterator[None]:
     with lock, Ledger.open(project) as ledger:
         # Another machine may share the database. Only a renewal shows that its holder lives.
         keeper, expiries = LeaseKeeper(ledger), set()
-        while not (lease := keeper.take([_LEASE], _TERM)):
+        while not (lease := keeper.take([leases.UP], _TERM)):
             with ledger.read() as tx:
-                if holder := leases.live(tx).get(_LEASE):
+                if holder := leases.live(tx).get(leases.UP):
                     expiries.add(holder.expires_at)
             if len(expiries) > 1:
                 raise refusal

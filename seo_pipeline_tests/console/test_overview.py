@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser as Html
 
 from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.launcher.instance import open_instance
+from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.history import events, retention, runs
 from seo_pipeline.operations import run_log
 from seo_pipeline.operations.status import needs
@@ -199,6 +200,8 @@ def test_pages_under_a_rejected_parent_need_a_person(project, driver, look):
     regions = [f"region/Region {n}" for n in (1, 2, 3)]
     assert command(project, "review", "reject", *regions, "--reason", "dull").code == 0
     assert look()[1] == ["stuck"]
+    with driver.worker().lease_any([leases.UP], 60):
+        assert kinds(driver) == ["stuck"]
 
 
 @on_sqlite
@@ -207,8 +210,9 @@ def test_work_needs_a_person_once_it_has_waited_with_nothing_running(driver):
     assert kinds(driver) == []
     driver.pass_time(needs.IDLE_SECONDS + 5)
     assert kinds(driver) == ["idle"]
-    with driver.worker().lease_any(["run:1:a"], 60):
-        assert kinds(driver) == []
+    for lease in ("run:1:a", leases.UP):
+        with driver.worker().lease_any([lease], 60):
+            assert kinds(driver) == []
     driver.work()
     assert kinds(driver) == []
     driver.pass_time(DAY)

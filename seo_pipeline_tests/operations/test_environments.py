@@ -240,7 +240,7 @@ def test_each_has_its_own_pauses(project, both):
 def test_slots_are_shared_and_other_leases_are_not(driver, staging):
     driver.plan(), staging.plan()
     live, stage = driver.worker(), staging.worker()
-    for name in (leases.of_site_writer("towns"), leases.of_planner("towns"), "project:up"):
+    for name in (leases.of_site_writer("towns"), leases.of_planner("towns"), leases.UP):
         with live.lease_any([name], 60) as lease, stage.lease_any([name], 60):
             with stage.write() as tx:
                 leases.revoke(tx, name)

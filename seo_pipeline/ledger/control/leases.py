@@ -21,6 +21,8 @@ import sqlalchemy as sa
 from seo_pipeline.ledger.db.schema import leases
 from seo_pipeline.ledger.db.transaction import Transaction
 
+UP = "project:up"
+"""`up` holds this for as long as it is there, even with nothing to do."""
 _SLOT = re.compile(r"slot:\w+:\d+")
 
 
@@ -96,8 +98,8 @@ def live(tx: Transaction) -> dict[str, Any]:
 
 
 def of_environment(tx: Transaction) -> list[Any]:
-    """Return the rows of this environment's live leases. A slot may be any environment's."""
-    return [row for name, row in live(tx).items() if not _SLOT.fullmatch(name)]
+    """Return the live leases of work in this environment. A slot may be any environment's."""
+    return [row for name, row in live(tx).items() if name != UP and not _SLOT.fullmatch(name)]
 
 
 def standing(tx: Transaction, token: str) -> tuple[float | None, bool]:

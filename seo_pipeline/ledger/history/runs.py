@@ -44,6 +44,11 @@ def any_under_way(tx: Transaction) -> bool:
     return bool(leases.of_environment(tx))
 
 
+def is_up(tx: Transaction) -> bool:
+    """Tell whether `up` is there to start whatever work is due."""
+    return leases.UP in leases.live(tx)
+
+
 def any_alive(tx: Transaction) -> bool:
     """Tell whether any of those processes is a Dagster run's."""
     return any(lease.run_id for lease in leases.of_environment(tx))

@@ -198,7 +198,9 @@ def _of_search(tx: Transaction) -> Iterator[Need]:
 
 
 def _of_idleness(tx: Transaction, facts: Facts) -> Iterator[Need]:
-    if facts["mode"] == Mode.PAUSED or tx.site.half_planned or runs.any_under_way(tx):
+    if facts["mode"] == Mode.PAUSED or tx.site.half_planned:
+        return
+    if runs.any_under_way(tx) or runs.is_up(tx):
         return
     depth, age = (
         facts["numbers"]["depth"],
