@@ -41,6 +41,11 @@ LINKS_PER_PAGE = 100
 """A page shows so many of each kind of link, unless it sets `children.per_page`."""
 
 
+def live_canonical(content: Content, moved: Moved) -> str | None:
+    """Return the canonical that a page gives, where that is now. None if that page is not live."""
+    return content.canonical and moved.get(content.canonical, content.canonical)
+
+
 class Renderer(ABC):
     """Makes finished files from checked content. The same input always gives the same bytes."""
 

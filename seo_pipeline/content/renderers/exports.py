@@ -21,7 +21,14 @@ from seo_pipeline.content.images import image_url
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.payload import naming
 from seo_pipeline.content.renderers.alternates import alternates_of, hreflang_pairs
-from seo_pipeline.content.renderers.base import ANY_PAGE, Files, Moved, Renderer, Surroundings
+from seo_pipeline.content.renderers.base import (
+    ANY_PAGE,
+    Files,
+    Moved,
+    Renderer,
+    Surroundings,
+    live_canonical,
+)
 from seo_pipeline.content.renderers.children import navigation_settings
 from seo_pipeline.content.renderers.head import json_ld
 from seo_pipeline.content.renderers.html_block import html_block
@@ -76,7 +83,7 @@ class ExportRenderer(Renderer):
             page = self._page_variable(path, content, identity)
             with self._as_page_error():
                 body += self._listing(template, children, page)
-        canonical = content.canonical and moved.get(content.canonical, content.canonical)
+        canonical = live_canonical(content, moved)
         image = image_url(content.image, address)
         named = naming(self._config, self.locale, identity.type, identity.key)
         facts = {

@@ -34,6 +34,7 @@ from seo_pipeline.content.renderers.base import (
     Moved,
     Renderer,
     Surroundings,
+    live_canonical,
 )
 from seo_pipeline.content.renderers.bidi import with_left_to_right_isolated
 from seo_pipeline.content.renderers.children import navigation_settings
@@ -221,7 +222,7 @@ class HtmlRenderer(Renderer):
             *around.get("breadcrumbs", ()),
         ]
         if content.canonical:
-            content = replace(content, canonical=moved.get(content.canonical) or content.canonical)
+            content = replace(content, canonical=live_canonical(content, moved))
         page, files = self._page_variable(path, content, identity), []
         versions = alternates_of(
             self._config, around.get("alternates", ()), self.address, self._href

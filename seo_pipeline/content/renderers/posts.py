@@ -18,6 +18,7 @@ from seo_pipeline.content.renderers.base import (
     Moved,
     Renderer,
     Surroundings,
+    live_canonical,
 )
 from seo_pipeline.content.renderers.children import navigation_settings
 from seo_pipeline.content.renderers.recognition import outline
@@ -112,7 +113,7 @@ class PostRenderer(Renderer):
         identity: Identity = ANY_PAGE,
     ) -> Files:
         ancestors = around.get("breadcrumbs", ())
-        canonical = moved.get(content.canonical or path) or content.canonical or path
+        canonical = live_canonical(content, moved)
         parts = [
             self._breadcrumbs(ancestors),
             rewrite_links(_without_h1(content.body), self._address, moved).strip(),
@@ -131,7 +132,7 @@ class PostRenderer(Renderer):
                 *([step.path, step.text] for step in ancestors),
                 [path, content.label or content.title],
             ],
-            canonical if content.canonical and canonical != path else "",
+            canonical if canonical and canonical != path else "",
             self._image(content),
         )
         return [(path, post.to_json())]

@@ -109,6 +109,10 @@ def test_a_canonical_is_printed_follows_a_move_and_leaves_the_sitemap(project, d
     assert b"is neither a URL nor a path" in bytes(driver.job("town/5").errors)
     assert command(project, "audit").code == 0
 
+    assert command(project, "unpublish", "town/3").code == 0
+    own = f'rel="canonical" href="{project.base_url}/region-2/town-2/"'
+    assert own in html(project, "/region-2/town-2/")
+
 
 def test_a_site_that_is_noindex_says_so_in_any_layout(project, driver):
     project.config |= {"noindex": True, "layout": "layout.html"}
