@@ -73,6 +73,8 @@ class Preview:
                 renderer = self._renderer.in_locale(locale)
                 top = relations.top_level(tx, renderer)
                 return dict(renderer.home(top, home_links(config))).get(path)
+        if not live and (locale := config.not_found_paths.get(path)):
+            return dict(self._renderer.in_locale(locale).not_found())[path]
         if live and found:
             files = self._files(LinkedPage(live, stored[live.revision_id].content))
             return files.get(live.path if found.kind == REDIRECT else path)

@@ -53,6 +53,8 @@ def test_the_preview_is_the_published_site_under_any_base_path(driver, project, 
         todo = list({*todo, *links} - seen)
     assert len(seen) == 17  # the home page, the stylesheet, 3 regions and 12 towns
     assert client.get(f"{prefix}/atlas/nowhere/").status_code == 404
+    not_found = client.get(f"{prefix}/atlas/404.html").text
+    assert not_found.replace(prefix, "") == (project.public / "404.html").read_text()
 
 
 def test_a_page_bound_for_wordpress_is_previewed_as_html(project, serve, monkeypatch):
