@@ -9,7 +9,7 @@ from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.files import HOME, PAGE, SITE, File
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import dirty, objects, redirects, relations
+from seo_pipeline.ledger.outputs import adoptions, dirty, objects, redirects, relations
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState
 from seo_pipeline.stages.publish.site_writer import SiteWriter
@@ -40,7 +40,9 @@ def write_first_homes(writer: SiteWriter) -> None:
     """Every page links to its home page, so one with no links of its own goes out before any."""
     homes = _open_homes(writer)
     with writer.read() as tx:
-        there = objects.at(tx, homes)
+        there = set(objects.at(tx, homes))
+        if absent := homes.keys() - there:
+            there.update(at for at, found in adoptions.at(tx, absent).items() if found.page)
     missing = (writer.renderer.in_locale(homes[path]) for path in homes if path not in there)
     writer.store([File.of(*made, SITE, HOME) for renderer in missing for made in renderer.home([])])
 

@@ -282,3 +282,24 @@ def test_a_restored_ledger_warns_of_a_page_that_was_taken_down_since(project, tm
     assert command(project, "unpublish", "town/5").code == 0
     assert command(project, "ledger", "restore", tmp_path / "backup", "--replace").code == 0
     assert "taken down: town/5" in command(project, "run").err
+
+
+@pytest.mark.parametrize("has_lists", [True, False])
+def test_the_home_page_of_each_locale_is_adopted_and_keeps_its_date(project, has_lists):
+    project.config |= {"urls": {"trailing_slash": False}, "locales": {"de": {"prefix": "/de"}}}
+    project.rows = project.rows[:2]
+    if has_lists:
+        project.config["home"] = {"template": "home.html", "lists": {"all": {"type": "region"}}}
+        project.write("home.html", "<p>{{ lists.all | map(attribute='label') | join(', ') }}</p>")
+    run(project)
+    before = crawl.snapshot(project.public)
+    lose_ledger(project)
+    assert command(project, "adopt", "--json").site["unmatched"] == []
+    run(project, hours=1)
+    assert crawl.snapshot(project.public) == before
+
+    lose_ledger(project)
+    (project.public / "de.html").write_text("<h1>Another tool's</h1>")
+    assert command(project, "adopt").code == 0
+    run(project, hours=2)
+    assert "Another tool" not in (project.public / "de.html").read_text()

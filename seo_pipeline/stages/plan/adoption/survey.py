@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from seo_pipeline.config.home import HOME_TYPE
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content import urls
 from seo_pipeline.content.hosts import host_of
@@ -91,11 +92,15 @@ class Survey:
         # A name that is not UTF-8 is no URL of ours, and the ledger could not hold it.
         listing = (at for at in self._destination.listing() if at.path.isprintable())
         self.listed = {at.path: at.receipt for at in listing}
+        homes = set(map(self.renderer.place_of, self._config.home_paths))
         own = {f"/{name}" for name in host_of(self._config).files}
         if capabilities_of(self._config).site_files:
-            own |= site_paths(snapshot)
+            own |= site_paths(snapshot) - self._config.home_paths.keys() | homes
         for place, body in self.read(sorted(own & self.listed.keys())):
-            self.site_files[place] = self._item(place, body)
+            item = self._item(place, body)
+            # A home page with lists is drafted and dated as any other page is.
+            is_page = place in homes and item.is_ours and HOME_TYPE in self._config.types
+            (self.pages if is_page else self.site_files)[place] = item
         self._add_pages(
             [place for place in self.listed if place not in own and self._is_page(place)]
         )

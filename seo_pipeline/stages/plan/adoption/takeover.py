@@ -176,7 +176,8 @@ class _Classifier:
         is_static = self.diff.snapshot.static.get(item.place[1:]) == item.digest
         if item.is_ours or yields or is_static:
             return None
-        return Adoption(item.place, item.digest, item.receipt)
+        homes = {self.survey.renderer.place_of(path): path for path in config.home_paths}
+        return Adoption(homes.get(item.place, item.place), item.digest, item.receipt)
 
 
 def keep_originals(write: Write, site: Site, survey: Survey, takeover: Takeover) -> None:
