@@ -30,7 +30,8 @@ def dev(
     Findings are in a panel on each page, and rows that make no page are listed on the home page.
     Links assume that every page passes its checks and its review, and twins are not looked for. A
     page that was rolled back or rejected is shown as its row would make it. Sitemaps, feeds,
-    `robots.txt` and redirects are not served. A WordPress site is shown in the built-in layout.
+    `robots.txt` and the former URLs of moved pages are not served. A WordPress site is shown in the
+    built-in layout.
 
     A source at a URL or in a database is read again only when `site.yaml` or a table's file
     changes. Restart it after editing a check of your own.

@@ -62,6 +62,8 @@ def _respond(preview: LivePreview, href: str) -> Response:
     try:
         if path and (shown := preview.at(path)):
             return _with_panel(shown, 200, version)
+        if path and (to := preview.planned().redirect_at(path)):
+            return RedirectResponse(address.link_to(to))
         if path and preview.at(other := respelled(path.removesuffix("/index.html")) or "/"):
             return RedirectResponse(address.href(other))
         if shown := preview.not_found(path or "/"):

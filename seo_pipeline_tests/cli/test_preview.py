@@ -50,14 +50,15 @@ def test_render_says_what_is_wrong(project):
 
 def test_dev_follows_the_files_and_reads_the_table_only_when_it_changes(project, monkeypatch):
     project.config["base_url"] = "https://towns.example/guide"
-    project.save()
+    configure_towns(project, aliases=["/old/{{ row.id }}.php"])
     opened, open_tables = [], inputs.open_tables
     monkeypatch.setattr(inputs, "open_tables", lambda *a: opened.append(1) or open_tables(*a))
     with ThreadPoolExecutor(1) as thread:
         app = dev_server.build(open_preview(project.directory, None), thread)
         client = TestClient(app, "http://127.0.0.1")
         assert client.get("/").url.path == "/guide/"
-        assert client.get("/guide/region-1/town-1").url.path == "/guide/region-1/town-1/"
+        for path in ("/guide/region-1/town-1", "/guide/old/1.php"):
+            assert client.get(path).url.path == "/guide/region-1/town-1/"
         assert (
             client.get("/guide/seo-pipeline/style.css")
             .headers["content-type"]

@@ -56,6 +56,11 @@ class PlannedSite:
                 found[ref].append(page)
         return found
 
+    def redirect_at(self, path: str) -> str | None:
+        """Return the path or the outside URL to which a declared redirect leads."""
+        found = self._diff.redirects.planned.get(path)
+        return found and (found.target if isinstance(found.target, str) else found.target.path)
+
     def absent_refs(self, page: DesiredPage) -> list[str]:
         """Name the page's refs that its templates would see as `none`."""
         refs = zip(self.snapshot.config.types[page.type].refs.items(), page.refs, strict=False)

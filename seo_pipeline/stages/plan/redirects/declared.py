@@ -39,6 +39,7 @@ class PlannedRedirect(NamedTuple):
 @dataclass
 class Declared:
     total: int = 0
+    planned: dict[str, PlannedRedirect] = field(default_factory=dict)
     stated: set[str] = field(default_factory=set)
     """The site's files ask for redirects at these paths."""
     changed: list[PlannedRedirect] = field(default_factory=list)
@@ -167,7 +168,7 @@ class Redirector:
                 result.problems.append(f"{self._table.name}, row {number}: {error}")
             except BadTarget as error:
                 self._refuse(str(error), number)
-        planned = {redirect.path: redirect for redirect in self._resolved()}
+        planned = result.planned = {redirect.path: redirect for redirect in self._resolved()}
         for redirect in list(planned.values()) if self._config.urls.trailing_slash is True else ():
             # Such a site's hosts take `/a` for `/a/`, and only the folder can hold a stub.
             folder = f"{redirect.path}/"
