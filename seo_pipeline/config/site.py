@@ -116,6 +116,11 @@ class SiteConfig(TopLevel):
         """A site with no home page is a part of another, whose 404 page it must not replace."""
         return bool(self.home if self.not_found is None else self.not_found)
 
+    @property
+    def not_found_template(self) -> str | None:
+        """Without one the 404 page is the default, which yields to any other."""
+        return self.not_found.template if self.not_found else None
+
     @cached_property
     def home_paths(self) -> dict[str, Locale]:
         """The home page of each locale, if the site has any."""

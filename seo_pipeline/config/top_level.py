@@ -165,8 +165,8 @@ class TopLevel(Settings):
     )
     """`true`, `false` or a mapping, for `/404.html`. Default: on with a home page.
 
-    It is in the layout, is `noindex` and is in no sitemap. While this key is not set, it yields to
-    a static file, a page or someone else's file at that path, and WordPress has none.
+    It is in the layout, is `noindex` and is in no sitemap. Unless it has a `template`, it yields
+    to a static file, a page or someone else's file at that path, and to WordPress's own.
     """
     feeds: dict[Name, Feed] = added_later({})
     """Atom feeds by name.

@@ -164,7 +164,8 @@ def _fault(config: SiteConfig, name: str, stat: os.stat_result) -> str | None:
         or any(urls.page_identity(at) == urls.identity(path) for at in config.home_paths),
         "robots": top == "robots.txt",
         "sitemap": re.fullmatch(r"sitemap(-.*)?\.xml", top),
-        "not_found": path in map(str.casefold, config.not_found_paths),
+        "not_found": config.not_found_template
+        and path in map(str.casefold, config.not_found_paths),
     }
     if any(path == feed.url.casefold() for feed in config.feeds.values()):
         return "has the URL of a feed; rename the file or change that URL"

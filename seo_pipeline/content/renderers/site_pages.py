@@ -50,7 +50,7 @@ class SitePages:
 
     def not_found(self) -> Content:
         title, text = self._labels["not_found"], self._labels["not_found_text"]
-        if self._config.not_found and (template := self._config.not_found.template):
+        if template := self._config.not_found_template:
             body = self._render(template, self._locale.path(NOT_FOUND_PATH), title, NOT_FOUND)
         else:
             body = f'<p class="lead">{escape(text)}</p>'

@@ -62,7 +62,7 @@ def _is_taken(writer: SiteWriter, path: str) -> bool:
         return True
     if not written and any(not page.removed for page in owners):
         return True
-    if writer.config.not_found or (written and written.kind != NOT_FOUND):
+    if writer.config.not_found_template or (written and written.kind != NOT_FOUND):
         return False
     (body,) = writer.destination.read([Location(path)])
     if body is None or is_stamped(body) or (written and not body):  # a power cut empties files

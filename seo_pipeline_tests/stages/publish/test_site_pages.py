@@ -118,6 +118,9 @@ def test_the_default_404_page_yields_to_any_other(project, driver):
     file = project.write("public/404.html", "Theirs")
     driver.run()
     assert (file.read_text(), driver.deploy().failure) == ("Theirs", None)
+    project.config["not_found"] = True
+    rewritten_by(project, driver)
+    assert (file.read_text(), driver.deploy().failure) == ("Theirs", None)
     project.config["not_found"] = {"template": "gone.html"}
     project.write("gone.html", "<p>Try {{ site.title }}.</p>")
     rewritten_by(project, driver)
@@ -131,7 +134,7 @@ def test_the_default_404_page_yields_to_any_other(project, driver):
     project.config["static"] = "static"
     with pytest.raises(InputError, match="set `not_found: false`"):
         rewritten_by(project, driver)
-    del project.config["not_found"]
+    project.config["not_found"] = True
     rewritten_by(project, driver)
     assert file.read_text() == "Static"
     del project.config["static"]
@@ -181,11 +184,19 @@ def test_children_can_be_left_out(project):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"not_found": True}, {"feeds": {"new": {"type": "town", "url": "/feed.xml"}}}]
+    "settings",
+    [
+        {"not_found": {"template": "gone.html"}},
+        {"feeds": {"new": {"type": "town", "url": "/feed.xml"}}},
+    ],
 )
 def test_wordpress_refuses_files_of_the_site(project, settings):
     place = {"kind": "wordpress", "url": project.base_url, "username": "a", "password_env": "B"}
-    project.config.update(settings, destination=place)
+    project.write("gone.html", "<p>Gone.</p>")
+    project.config.update(not_found=True, destination=place)
+    project.save()
+    assert command(project, "render", "town/1").code == 0
+    project.config.update(settings)
     project.save()
     with pytest.raises(InputError, match=r"site\.yaml:\d+: \w+: this destination holds posts"):
         open_preview(project.directory, None).planned()

@@ -172,7 +172,8 @@ class _Classifier:
 
     def _site_file(self, item: Item) -> Adoption | None:
         config = self.diff.snapshot.config
-        yields = item.place in (NOT_FOUND_PATH, *config.not_found_paths) and not config.not_found
+        is_404 = item.place in (NOT_FOUND_PATH, *config.not_found_paths)
+        yields = is_404 and not config.not_found_template
         is_static = self.diff.snapshot.static.get(item.place[1:]) == item.digest
         if item.is_ours or yields or is_static:
             return None

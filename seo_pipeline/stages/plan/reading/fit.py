@@ -107,7 +107,7 @@ def _refuse_for_posts(site: Site) -> None:
         raise site.error(f"locales: {cause}; {remedy}", "locales")
     given: dict[tuple[str, ...], object] = {
         ("feeds",): config.feeds,
-        ("not_found",): config.not_found,
+        ("not_found",): config.not_found_template,
         ("home", "lists"): config.home and config.home.lists,
     }
     for name, own in config.page_types.items():
