@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline_tests.support import connections, selection
+from seo_pipeline_tests.support import chromium, connections, selection
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
@@ -148,25 +148,9 @@ def redis(monkeypatch):
 @pytest.fixture
 def browser():
     """One for each test: while Playwright is open, no other event loop can run in this thread."""
-    executable = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(executable, "chromium is not on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=executable,
-            args=[
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--disable-gpu",  # it would emulate one, at several times the cost
-                "--disable-quic",
-                "--disable-sync",
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
-                "--no-proxy-server",
-            ],
-        )
-        yield chromium
-        chromium.close()
+    require(chromium.executable(), "chromium is not on PATH")
+    with chromium.launched() as launched:
+        yield launched
 
 
 @pytest.fixture
