@@ -16,6 +16,7 @@ from statistics import median
 from benchmarks.measurement import hardware
 from benchmarks.sites import AIRPORTS, Hugo, Ours, WithLists, change_one_row, count_pages
 from seo_pipeline.operations.first_site.scaffold import write_example
+from seo_pipeline_tests.support import chromium
 
 _NEW_ELEVATION = 12
 """This is in no top ten. A row that enters one rightly rewrites every page of its country."""
@@ -75,18 +76,14 @@ def builds(scratch: Path, airports: int, rounds: int) -> None:
 
 def saves(project: Path, template: str, path: str) -> None:
     """Time each save from the write until a browser that was on the page shows it."""
-    from playwright.sync_api import sync_playwright
-
     command = [sys.executable, "-m", "seo_pipeline", "dev", "--port", "0", "--project", project]
     began, text, took = time.perf_counter(), (project / template).read_text("utf-8"), []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = server.stdout.readline().split()[-1].removesuffix("/")
             started = time.perf_counter() - began
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(
-                    executable_path=shutil.which("chromium")
-                ).new_page()
+            with chromium.launched() as browser:
+                page = browser.new_page()
                 assert page.goto(url + path).ok
                 for number in range(_SAVES):
                     time.sleep(0.7)

@@ -28,6 +28,7 @@ class Exit(IntEnum):
     FAILURES = 1
     BAD_INPUT = 2
     HELD = 3
+    INTERRUPTED = 130
 
 
 EXIT_MEANINGS = {
@@ -41,6 +42,7 @@ EXIT_MEANINGS = {
         "Nothing was published."
     ),
     Exit.HELD: "The change guard holds a plan, or this ledger is not the destination's owner.",
+    Exit.INTERRUPTED: "Ctrl-C. A `run` that had begun its work exits 1 instead.",
 }
 
 

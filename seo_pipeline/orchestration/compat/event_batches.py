@@ -1,6 +1,6 @@
 """Many asset events at once. Dagster has a path for this, which only its own events take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 from uuid import uuid4
@@ -12,6 +12,7 @@ from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
 _INSERT = SqlEventLogStorageTable.insert()
 _INSERT_FOR_IDS = _INSERT.returning(SqlEventLogStorageTable.c.id, sort_by_parameter_order=True)
 _handle_new_event = dg.DagsterInstance.handle_new_event
+_LAST_STAMP = "_seo_pipeline_last_stamp"
 _KNOWN_STORAGES = ("SqliteEventLogStorage", "PostgresEventLogStorage")
 
 
@@ -36,7 +37,7 @@ def store_event_batch(storage: Any, events: Sequence[dg.EventLogEntry]) -> None:
     try:
         for (run_id, kind, key), stretch in groupby(events, _likeness):
             if is_known and key and kind in ASSET_EVENTS:
-                _store_alike(storage, run_id, list(stretch))
+                _store_alike(storage, run_id, list(_a_millisecond_apart(storage, stretch)))
             else:
                 for event in stretch:
                     storage.store_event(event)
@@ -59,6 +60,20 @@ def handle_new_event(*arguments: Any, **options: Any) -> None:
 def _likeness(event: dg.EventLogEntry) -> tuple[str, Any, dg.AssetKey | None]:
     told = event.dagster_event
     return event.run_id, event.dagster_event_type, told.asset_key if told else None
+
+
+def _a_millisecond_apart(
+    storage: Any, events: Iterable[dg.EventLogEntry]
+) -> Iterator[dg.EventLogEntry]:
+    """An asset's Events tab lists only one of a run's events for each millisecond."""
+    for event in events:
+        likeness, last = vars(storage).get(_LAST_STAMP, (None, 0))
+        millisecond = int(event.timestamp * 1000)
+        if likeness == _likeness(event) and millisecond <= last:
+            millisecond = last + 1
+            event = event._replace(timestamp=(millisecond + 0.5) / 1000)
+        vars(storage)[_LAST_STAMP] = _likeness(event), millisecond
+        yield event
 
 
 def _store_alike(storage: Any, run_id: str, events: list[dg.EventLogEntry]) -> None:

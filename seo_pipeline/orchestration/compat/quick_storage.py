@@ -1,4 +1,4 @@
-"""The patches that make Dagster's storage quick. They change nothing that it stores."""
+"""The patches that make Dagster's storage quick. Of what it stores, only times may differ."""
 
 import os
 from collections.abc import Callable

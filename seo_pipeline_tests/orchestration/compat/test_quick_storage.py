@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from contextlib import closing
 from unittest.mock import patch
 
@@ -67,6 +68,19 @@ def test_a_batch_stores_what_single_events_would(instance, monkeypatch):
     monkeypatch.setenv("DAGSTER_EVENT_BATCH_SIZE", "0")
     assert together == stored_by_a_run(instance, "singly")
     assert [tag[1] for _, tag in sorted(together[2].items())] == KEYS[:4]
+
+
+@on_sqlite
+def test_the_ui_can_tell_a_runs_events_apart_by_their_milliseconds(instance, monkeypatch):
+    monkeypatch.setenv("DAGSTER_EVENT_BATCH_SIZE", "3")
+    with (
+        patch("time.time", return_value=time.time()),
+        patch("time.time_ns", return_value=time.time_ns()),
+    ):
+        stored_by_a_run(instance, "at_once")
+    records = instance.fetch_materializations(dg.AssetKey("at_once"), 10, ascending=True).records
+    first, *later = (int(record.timestamp * 1000) for record in records)
+    assert later == [first + 1, first + 2, first + 3]
 
 
 def note(storage, run_id):
