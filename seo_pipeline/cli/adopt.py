@@ -8,8 +8,8 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.output import report_sites, say, say_lines
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.plain_text import plain
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations import adoption
-from seo_pipeline.operations.formats import plural
 
 _ABSENT_LISTED = 20
 

@@ -11,8 +11,8 @@ from seo_pipeline.cli.output import report, report_decisions, report_sites, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.failures import FailureClass
 from seo_pipeline.domain.jobs import Status
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations import queue
-from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.queue import JobFilter
 from seo_pipeline.operations.reports import Decided, HistoryEntry
 from seo_pipeline.operations.workspace import Worker

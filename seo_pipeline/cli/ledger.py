@@ -13,8 +13,8 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import report, say, warn
 from seo_pipeline.config.project import load_what_loads
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations import ledgers
-from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.ledgers import BackupReport, LedgerReport, RestoreReport
 
 app = App(help="Back up, restore or switch the project's ledger.")

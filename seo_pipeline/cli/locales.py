@@ -4,7 +4,7 @@ from seo_pipeline.cli import options
 from seo_pipeline.cli.command_group import App
 from seo_pipeline.cli.output import exit_on_errors, report_sites, say
 from seo_pipeline.config.project import load_project
-from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.operations.locales import extraction
 
 app = App(help="Keep the translations of templates' own words.")

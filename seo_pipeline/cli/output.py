@@ -12,7 +12,7 @@ from rich.text import Text
 
 from seo_pipeline.domain import faults
 from seo_pipeline.domain.plain_text import escaped_json, plain, plain_lines
-from seo_pipeline.operations.formats import plural
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations.reports import Decided
 
 T = TypeVar("T")

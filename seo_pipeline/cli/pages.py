@@ -10,7 +10,7 @@ from seo_pipeline.cli.output import exit_on_errors, say, stream_json
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.plain_text import plain
-from seo_pipeline.operations.formats import plural
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations.pages import page_list
 from seo_pipeline.operations.pages.page_list import SitePages
 from seo_pipeline.operations.pages.page_search import Question

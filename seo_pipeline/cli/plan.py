@@ -13,7 +13,8 @@ from seo_pipeline.cli.output import Exit, complain, report_sites, say, show_caus
 from seo_pipeline.cli.status import show_missing_messages, show_untranslated
 from seo_pipeline.config.project import Site
 from seo_pipeline.domain.errors import InputError, NeedsDecision
-from seo_pipeline.operations.formats import counted, plural
+from seo_pipeline.domain.wording import plural
+from seo_pipeline.operations.formats import counted
 from seo_pipeline.operations.locales.locale_status import PlannedLocale
 from seo_pipeline.operations.plans import held_plan, plan_preview
 from seo_pipeline.operations.plans.plan_preview import PlanReport

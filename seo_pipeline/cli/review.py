@@ -21,8 +21,8 @@ from seo_pipeline.cli.output import (
 from seo_pipeline.config.environments import chosen_environment
 from seo_pipeline.config.text import read_text
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations import review
-from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.workspace import Worker
 
 app = App(help="Read and decide on the pages that wait for a person.")

@@ -11,8 +11,9 @@ from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import Exit, complain, report_sites, say
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations import rollback as operations
-from seo_pipeline.operations.formats import counted, plural
+from seo_pipeline.operations.formats import counted
 from seo_pipeline.operations.reports import Decided
 from seo_pipeline.operations.rollback import TargetRevisions
 from seo_pipeline.operations.workspace import Transaction, Worker

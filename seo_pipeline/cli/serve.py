@@ -19,7 +19,7 @@ from seo_pipeline.config.variables import BROKER_VARIABLE, CONSOLE_VARIABLE, TOK
 from seo_pipeline.domain import ports
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
-from seo_pipeline.operations.formats import plural
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations.workspace import open_workspace
 
 _STAGE = options.with_choices("Default: every stage.", Stage)

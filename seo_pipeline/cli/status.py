@@ -6,7 +6,8 @@ from itertools import islice
 from seo_pipeline.cli import options
 from seo_pipeline.cli.last_plan import open_despite_errors
 from seo_pipeline.cli.output import report_sites, say, show_causes, show_notices
-from seo_pipeline.operations.formats import counted, money, plural, span
+from seo_pipeline.domain.wording import plural
+from seo_pipeline.operations.formats import counted, money, span
 from seo_pipeline.operations.status.metrics import Numbers
 from seo_pipeline.operations.status.needs import Need
 from seo_pipeline.operations.status.report import (
@@ -119,8 +120,8 @@ def _show_counts(name: str, site: SiteStatus) -> None:
         tokens, cap = spent["input_tokens"] + spent["output_tokens"], spent["max_spend_per_day"]
         allowed = "" if cap is None else f", of {money(cap)} a day"
         say(
-            f"  model {model}: {spent['calls']:,} calls, {spent['throttled']:,} throttled, "
-            f"{tokens:,} tokens, cost {spent['cost']:.4f} "
+            f"  model {model}: {plural(spent['calls'], 'call')}, "
+            f"{spent['throttled']:,} throttled, {tokens:,} tokens, cost {spent['cost']:.4f} "
             f"({spent['spent_today']:.4f} today{allowed})"
         )
 

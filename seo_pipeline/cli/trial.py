@@ -10,8 +10,9 @@ from typer import Argument, Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, err, report, say, say_lines, show_findings
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations import trial
-from seo_pipeline.operations.formats import counted, money, plural
+from seo_pipeline.operations.formats import counted, money
 
 _MOST_ROWS = 200
 

@@ -23,7 +23,7 @@ from seo_pipeline.config.values import (
     added_later,
     as_switch,
 )
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 Level = Literal["off", "note", "review", "fail"]
 Size = Annotated[Count, Field(ge=0)]

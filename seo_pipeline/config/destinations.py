@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, PlainValidator, SerializeAsAny
 
 from seo_pipeline.config.values import SettingError, Settings, added_later
 from seo_pipeline.domain.clock import Clock
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 KINDS = {
     "directory": "seo_pipeline.destinations.directory:DirectorySettings",

@@ -16,7 +16,8 @@ from seo_pipeline.config.site_file import STATE_FOLDER as STATE_FOLDER
 from seo_pipeline.config.site_file import Site as Site
 from seo_pipeline.config.site_file import Variants, absolute, read_variants
 from seo_pipeline.config.variables import PROJECT_VARIABLE
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from seo_pipeline.config.values import Count, Key, Name, SettingError, Settings, Text, added_later
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 Shape: TypeAlias = "str | list[Shape] | dict[str, Shape]"
 """This is a kind of text, a list that holds its items' shape, or shapes by name."""

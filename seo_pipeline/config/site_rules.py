@@ -10,7 +10,7 @@ from seo_pipeline.config.locales import Locale
 from seo_pipeline.config.pages import OneOffType, PageType, Parent
 from seo_pipeline.config.top_level import TopLevel
 from seo_pipeline.config.values import SettingError
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 
 def check_site(

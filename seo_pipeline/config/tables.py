@@ -9,8 +9,8 @@ from pydantic import model_validator
 from seo_pipeline.config.pages import PageType
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.values import SettingError
-from seo_pipeline.domain.errors import suggest
 from seo_pipeline.domain.rows import ColumnType
+from seo_pipeline.domain.wording import suggest
 
 
 class NamedTable(Source):

@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 Key = str | int
 """One step into a YAML document: a mapping's key or a list's index."""

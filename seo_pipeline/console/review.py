@@ -11,8 +11,8 @@ from seo_pipeline.console.diff import marked
 from seo_pipeline.console.marks import doubted, marked_text
 from seo_pipeline.console.visit import Visit, whole_number
 from seo_pipeline.domain.errors import InputError, LedgerUnavailable
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations import review
-from seo_pipeline.operations.formats import plural
 from seo_pipeline.operations.locales import locale_choice
 from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.pages.page_search import SCREENFUL

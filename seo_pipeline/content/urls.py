@@ -12,7 +12,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from seo_pipeline.config.urls import TrailingSlash
 from seo_pipeline.content.slugs import short_hash, slug
-from seo_pipeline.domain.errors import PageError, shortened
+from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.wording import shortened
 
 MAX_SEGMENT_BYTES = 200
 # A sitemap takes URLs under 2,048 characters and S3 takes keys of 1,024 bytes. What is left over

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
-from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.plain_text import plain
+from seo_pipeline.domain.wording import rows_named
 
 FAILED, GIVEN_UP, WAITING, IN_REVIEW = (
     f"page {what}" for what in ("failed", "given up", "waiting", "in review")
@@ -177,7 +177,7 @@ def _cause(alike: list[_Parsed]) -> Cause:
 
 
 def _example(own: _Parsed, varying: Sequence[int]) -> str:
-    rows = own.rows and f"row{'s' * (len(own.rows) > 1)} {listed(own.rows, most=_EXAMPLES)}"
+    rows = own.rows and rows_named(own.rows, _EXAMPLES)
     place = ", ".join(filter(None, [own.fault.page, rows or ""]))
     values = ", ".join(own.parts[at] for at in varying)
     return ": ".join(filter(None, [place, values])) or own.fault.text

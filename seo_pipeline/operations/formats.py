@@ -29,10 +29,6 @@ def money(amount: float) -> str:
     return f"{amount:,.{places}f}"
 
 
-def plural(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def counted(counts: Mapping[str, int]) -> str:
     """Write counts like `3 added, 1 ready for review`, leaving out the zeros."""
     return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items() if n)

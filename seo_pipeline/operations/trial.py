@@ -13,8 +13,9 @@ from seo_pipeline.content.checks.own import folders_of
 from seo_pipeline.content.payload import own_row
 from seo_pipeline.content.replies import kind_of
 from seo_pipeline.content.templates.filters.facts import facts
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.pages import page_name
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.ledger.catalog import sections
 from seo_pipeline.ledger.catalog.sections import Stored
 from seo_pipeline.llm.limiter.calls import SectionRequest

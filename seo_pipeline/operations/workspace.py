@@ -11,8 +11,9 @@ from urllib.parse import unquote
 from seo_pipeline.config.project import Project, Site, load_project
 from seo_pipeline.config.urls import TrailingSlash
 from seo_pipeline.content import urls
-from seo_pipeline.domain.errors import InputError, PageError, suggest
+from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.pages import Page, split_type
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.db.transaction import Transaction

@@ -7,8 +7,9 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.search import TrafficRow
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.search import export_cells as cells
 from seo_pipeline.search.export_tables import Column, Grid, read_grids
 

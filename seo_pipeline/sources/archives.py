@@ -13,7 +13,8 @@ from typing import Any
 
 import zstandard
 
-from seo_pipeline.domain.errors import InputError, listed, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import listed, suggest
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.formats import ARCHIVES, TABLES
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from unicodedata import normalize
 
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.sources.cells.amounts import figure_in, is_figure
 from seo_pipeline.sources.cells.columns import excerpt
 from seo_pipeline.sources.cells.empty_words import looks_empty
@@ -109,8 +110,7 @@ def _looks_like_data(cut: list[Line], kept: list[Line], text: str) -> bool:
 
 
 def _left_out(first: int, count: int) -> str:
-    rows = "1 row" if count == 1 else f"{count:,} rows"
-    cause = f"`stop_at` ends the table at row {first}, which leaves out {rows}"
+    cause = f"`stop_at` ends the table at row {first}, which leaves out {plural(count, 'row')}"
     return f"{cause}; if that is data, move it up, or make the text longer"
 
 

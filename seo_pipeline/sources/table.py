@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.batches import batched
 from seo_pipeline.domain.digests import digest, digest_of
-from seo_pipeline.domain.errors import InputError, listed, suggest
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.rows import ColumnType, Row
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.cells.columns import cleaned, parsed, storable
 from seo_pipeline.sources.cells.conventions import (
@@ -262,7 +263,3 @@ def _lines(batches: Iterable[Batch]) -> Iterator[Line]:
 def _as_given(cells: list[str]) -> list[object]:
     """A real number is typed otherwise than the same text."""
     return [(str(cell), str(cell.plain)) if type(cell) is NativeNumber else cell for cell in cells]
-
-
-def rows_named(numbers: Sequence[int]) -> str:
-    return f"row{'s' * (len(numbers) > 1)} {listed(list(map(str, numbers)))}"

@@ -1,6 +1,6 @@
 import pytest
 
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 KNOWN = ["queue", "row", "height", "name", "title", "url_env", "description", "max_tokens"]
 

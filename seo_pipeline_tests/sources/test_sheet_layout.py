@@ -10,7 +10,8 @@ from openpyxl.worksheet.cell_range import MultiCellRange
 
 import seo_pipeline
 from seo_pipeline.config.sources import Source
-from seo_pipeline.domain.errors import InputError, suggest_column
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest_column
 from seo_pipeline.sheets import process, reader
 from seo_pipeline.sheets.model import Allowance
 from seo_pipeline.sources import Names, open_table

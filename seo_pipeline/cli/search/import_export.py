@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import exit_on_errors, report_sites, say
-from seo_pipeline.operations.formats import plural
+from seo_pipeline.domain.wording import plural
 
 if TYPE_CHECKING:
     from seo_pipeline.operations.signals.search_import import ImportReport

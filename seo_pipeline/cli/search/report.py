@@ -11,7 +11,7 @@ from typer import Option
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import exit_on_errors, report_sites, say
 from seo_pipeline.domain.plain_text import plain
-from seo_pipeline.operations.formats import plural
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.signals import words
 from seo_pipeline.operations.signals.lists import PageList, UrlList

@@ -4,7 +4,7 @@ import typer
 
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import Exit, complain, exit_on_errors, report_sites, say
-from seo_pipeline.operations.formats import plural
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.operations.signals import search_sync
 from seo_pipeline.operations.signals.words import amounts_read
 

@@ -32,7 +32,7 @@ from seo_pipeline.content.links import TAG_ATTRIBUTES, content_links
 from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.content.urls import Address, is_web_url
 from seo_pipeline.domain.content import Content, Finding
-from seo_pipeline.domain.errors import listed, shortened
+from seo_pipeline.domain.wording import listed, shortened
 
 if TYPE_CHECKING:
     from seo_pipeline.content.checks.model_text import ModelTextChecks

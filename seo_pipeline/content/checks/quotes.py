@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.wording import listed
 
 _MOST_QUOTED = 20
 _QUOTE = re.compile(r"“(.+?)”(?=, “| and \d+ more$|$)", re.DOTALL)

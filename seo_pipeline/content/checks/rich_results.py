@@ -10,7 +10,7 @@ from typing import Any
 from seo_pipeline.content.checks.json_ld import documents_of
 from seo_pipeline.content.checks.rich_shapes import ANY_ITEM, SHAPES, SUBTYPES, Shape, Value
 from seo_pipeline.domain.content import Content
-from seo_pipeline.domain.errors import shortened
+from seo_pipeline.domain.wording import shortened
 
 Node = dict[str, Any]
 _SHOWN = 40

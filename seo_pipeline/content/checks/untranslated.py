@@ -29,7 +29,7 @@ from seo_pipeline.content.checks.words import strings_in, words_of
 from seo_pipeline.content.locales.languages import language_name
 from seo_pipeline.content.replies import section_of
 from seo_pipeline.domain.content import Finding
-from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.wording import listed
 
 _FEWEST_WORDS = 4
 _LONG_WORD = re.compile(r"[^\x00-@\[-`{-¿’–—]{4,}")

@@ -9,6 +9,7 @@ from seo_pipeline.content.locales import plurals, po_file
 from seo_pipeline.content.locales.message_text import garbled, placeholders
 from seo_pipeline.content.locales.po_file import Entry, Key
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import plural
 
 _PLURAL_FORMS = re.compile(r"^Plural-Forms:(.*)", re.MULTILINE | re.IGNORECASE)
 
@@ -47,7 +48,7 @@ class Catalog:
         """Say why a translation cannot be used."""
         if entry.plural is not None and len(entry.forms) != self.rule.forms:
             source = "the file's Plural-Forms" if self.own_rule else f"the language {self.language}"
-            needed = f"{self.rule.forms} plural form{'s' * (self.rule.forms > 1)}"
+            needed = plural(self.rule.forms, "plural form")
             return f"{source} has {needed}, but this entry has {len(entry.forms)}"
         known = placeholders(entry.text)
         if entry.plural is not None:

@@ -14,8 +14,8 @@ from seo_pipeline.content.templates.limits.meter import OverLimit
 from seo_pipeline.content.templates.safe_links import without_script_urls
 from seo_pipeline.content.urls import AT_ROOT
 from seo_pipeline.domain.content import Link
-from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.plain_text import without_controls
+from seo_pipeline.domain.wording import listed
 
 
 def navigation_settings(config: SiteConfig) -> dict[str, object]:

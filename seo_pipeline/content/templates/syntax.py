@@ -15,7 +15,7 @@ from seo_pipeline.content.templates.sandbox import (
     resolve_name,
     template_text,
 )
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 PATTERN_KEYS = ("url", "title", "description", "label")
 EXPRESSION_KEYS = ("where", "noindex", "priority", "publish_after", "canonical", "redirect_to")

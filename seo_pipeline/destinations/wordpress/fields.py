@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from seo_pipeline.destinations.protocol import DestinationError
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 Name = tuple[str, ...]
 """A field's name is a path such as `("meta", "price")`."""

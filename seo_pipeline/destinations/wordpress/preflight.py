@@ -8,7 +8,7 @@ from seo_pipeline.destinations.protocol import DestinationError
 from seo_pipeline.destinations.wordpress.client import Client, Failed, Write
 from seo_pipeline.destinations.wordpress.fields import check_known
 from seo_pipeline.domain.digests import digest_of
-from seo_pipeline.domain.errors import suggest
+from seo_pipeline.domain.wording import suggest
 
 PLUGIN_VERSION = 2
 BLOCKS_ROUTE = "/wp/v2/blocks"

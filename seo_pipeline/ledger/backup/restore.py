@@ -12,7 +12,8 @@ from typing import BinaryIO, NamedTuple
 import sqlalchemy as sa
 
 from seo_pipeline.config.project import Project
-from seo_pipeline.domain.errors import InputError, LedgerDamaged, listed
+from seo_pipeline.domain.errors import InputError, LedgerDamaged
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.backup import archive, contents
 from seo_pipeline.ledger.control import leases

@@ -7,7 +7,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.operations.first_site import vocabulary as words
 from seo_pipeline.sources.cells.amounts import figure_in
 from seo_pipeline.sources.cells.dates import parse_date

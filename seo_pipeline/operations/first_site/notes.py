@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.operations.first_site.columns import spoken
 from seo_pipeline.operations.first_site.outline import Outline
-from seo_pipeline.operations.first_site.reading import rows_named, with_option
+from seo_pipeline.operations.first_site.reading import row_list, with_option
 
 
 def choices_made(outline: Outline) -> Iterator[str]:
@@ -60,13 +60,13 @@ def warnings(outline: Outline) -> Iterator[str]:
             break
     cells = zip(reading.numbers, *(column.cells for column in key), strict=True)
     if keyless := [number for number, *row in cells if None in row]:
-        yield f"{rows_named(keyless)}: no page, as a cell of the key is empty"
+        yield f"{row_list(keyless)}: no page, as a cell of the key is empty"
     rows = zip(reading.numbers, *(column.cells for column in outline.columns), strict=True)
     bare = [number for number, *row in rows if row[2:] and row[0] and not any(row[1:])]
     if bare and not outline.identity.is_grouped:
-        yield f"{rows_named(bare)}: only the first cell is filled; leave headings out with `where`"
+        yield f"{row_list(bare)}: only the first cell is filled; leave headings out with `where`"
     for cause in Counter(reading.faults.values()):
         faulty = [number for number, fault in reading.faults.items() if fault == cause]
-        yield f"{rows_named(faulty)}: no page, as {cause}"
+        yield f"{row_list(faulty)}: no page, as {cause}"
     for name, cause in outline.doubts.items():
         yield f"{name!r} stays text: {with_option(cause)}"

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.validation_errors import explain
-from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.operations.first_site.blanks import find_empty_words
 from seo_pipeline.operations.first_site.choices import NONE, Choices
 from seo_pipeline.operations.first_site.columns import Column, Kind, is_date, is_number
@@ -71,7 +72,7 @@ class Reading:
         self.exclusions, gone = find_exclusions(self.columns), set[int]()
         for exclusion in self.exclusions:
             if rows := exclusion.rows() - gone:
-                numbers = rows_named([self.numbers[at] for at in sorted(rows)])
+                numbers = row_list([self.numbers[at] for at in sorted(rows)])
                 self.notes.append(
                     f"Left out by {exclusion.column!r}, as {exclusion.reason}: {numbers}."
                 )
@@ -167,6 +168,6 @@ def _records_in(name: str, cells: Sequence[Any], is_wrapped: bool) -> Iterator[s
             yield from _records_in(f"{name}.{key.strip()}", inner, len(members) == 1)
 
 
-def rows_named(numbers: Sequence[int]) -> str:
+def row_list(numbers: Sequence[int]) -> str:
     some = listed(list(map(str, numbers)))
     return f"{len(numbers):,} rows ({some})" if numbers[1:] else f"row {some}"

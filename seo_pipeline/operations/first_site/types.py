@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, cast, get_args
 
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.rows import ColumnType
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.operations.first_site import vocabulary as words
 from seo_pipeline.operations.first_site.columns import Column, Kind, named, number_in
 from seo_pipeline.sources import Table

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable
 
 from seo_pipeline.config.site import SiteConfig
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.pages import split_type
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
 

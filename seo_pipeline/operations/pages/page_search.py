@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from seo_pipeline.content.urls import Address
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Status
 from seo_pipeline.domain.pages import Page, page_name, split_type
 from seo_pipeline.domain.search_text import fold
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction

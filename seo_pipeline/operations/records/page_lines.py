@@ -9,6 +9,7 @@ import orjson
 from seo_pipeline.content.urls import Address
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Status
+from seo_pipeline.domain.wording import shortened
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -97,7 +98,7 @@ def _lines(tx: Transaction, entries: Sequence[_Entry]) -> list[PageLine]:
         page = named[page_id]
         url = address.absolute(page.path) if page.path else None
         changed = _changed(requests[page_id], succeeded[page_id], job_id or 0)
-        texts = _clipped(changed), _clipped(outcome)
+        texts = shortened(changed, _LONGEST_TEXT), shortened(outcome, _LONGEST_TEXT)
         lines.append(PageLine(page_id, page.name, url, revision_id, *texts, *rest))  # type: ignore[arg-type]
     return lines
 
@@ -122,7 +123,3 @@ def _cause(kind: EventKind, actor: str | None, detail: Mapping[str, Any]) -> str
         return "its sections passed refresh_after" if cause == "refresh_after" else cause
     what = ", ".join(detail.get("fields", ())) or detail.get("cause") or detail.get("reason")
     return f"{_REQUESTS[kind]} by {detail.get('reviewer', actor)}" + (f": {what}" if what else "")
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"

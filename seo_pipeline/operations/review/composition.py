@@ -11,8 +11,9 @@ from seo_pipeline.content.text_merge import merged
 from seo_pipeline.domain.content import Content
 from seo_pipeline.domain.digests import digest
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
-from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Job, Status
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import publications

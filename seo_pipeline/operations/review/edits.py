@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from seo_pipeline.content.checks.own import folders_of
 from seo_pipeline.domain.edits import SECTION, TEXT_FIELDS, Edit
-from seo_pipeline.domain.errors import InputError, PageError, listed, suggest
+from seo_pipeline.domain.errors import InputError, PageError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.jobs import Job
+from seo_pipeline.domain.wording import listed, suggest
 from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.history.decisions import record_set_aside
 from seo_pipeline.operations.pages.revision_diff import diff_lines

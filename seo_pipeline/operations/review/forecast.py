@@ -7,7 +7,8 @@ from typing import Literal
 from seo_pipeline.config.extensions import Folders
 from seo_pipeline.domain.content import UNSAVED, Finding, Revision
 from seo_pipeline.domain.edits import Edit
-from seo_pipeline.domain.errors import PageError, listed
+from seo_pipeline.domain.errors import PageError
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.control.controls import Mode
 from seo_pipeline.operations.formats import timestamp

@@ -9,8 +9,9 @@ from typing import Any
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.content.site_urls import SiteUrls
-from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.search import WINDOW, day_of
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.operations.signals.search_sync import NOT_RUN
 from seo_pipeline.operations.workspace import Workspace
 from seo_pipeline.search.export import Export, read_export

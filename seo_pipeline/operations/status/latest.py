@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
 from seo_pipeline.domain.events import EventKind
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.ledger.catalog import plans
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import events, runs
 from seo_pipeline.ledger.outputs import audits, deploys
-from seo_pipeline.operations.formats import counted, plural, timestamp
+from seo_pipeline.operations.formats import counted, timestamp
 from seo_pipeline.operations.signals.words import with_rule_counts
 
 Result = Literal["succeeded", "failed", "held", "stopped", "running", "cut_short", "findings"]
@@ -72,7 +73,7 @@ def audit_summary(audit: Mapping[str, Any]) -> str:
     sampled = f" and {audit['sampled']:,} fetched live" if audit["sampled"] else ""
     queued = f"; repairs queued for {audit['queued']:,}" if audit["queued"] else ""
     found = counted(audit["counts"]) or "no findings"
-    return f"{audit['checked']:,} URLs checked{sampled}: {found}{queued}"
+    return f"{plural(audit['checked'], 'URL')} checked{sampled}: {found}{queued}"
 
 
 def last_audit(tx: Transaction) -> Outcome | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 from unicodedata import normalize
 
+from seo_pipeline.domain.wording import shortened
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.cells import combining_marks
 from seo_pipeline.sources.cells.empty_words import with_remedy
@@ -67,4 +68,4 @@ def parsed(
 
 
 def excerpt(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
+    return shortened(text, _SHOWN_CHARACTERS)

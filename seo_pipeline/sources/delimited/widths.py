@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.sources.delimited.records import Record, is_filled
 
 SAMPLED_ROWS = 500
@@ -26,7 +27,7 @@ class Widths(NamedTuple):
 
     def fault(self, cells: list[str], last_column: str) -> str | None:
         if not self.named <= len(cells) <= self.most:
-            count = f"{len(cells)} cell{'' if len(cells) == 1 else 's'}"
+            count = plural(len(cells), "cell")
             if len(cells) < self.named:
                 return f"the row has {count}, but the header has {self.header}; {SHORT_REMEDY}"
             if self.most == self.header:

@@ -5,7 +5,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from seo_pipeline.domain.errors import InputError, listed, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import listed, suggest
 
 WHOLE = "."
 """The place of records that are the document itself."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import rows_named
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.cells.native import as_text
 from seo_pipeline.sources.formats import GEOJSON, JSON_LINES
@@ -13,7 +14,7 @@ from seo_pipeline.sources.headers import Names, column_positions
 from seo_pipeline.sources.json import geojson
 from seo_pipeline.sources.json import records as json_records
 from seo_pipeline.sources.json import text as json_text
-from seo_pipeline.sources.table import MemoryTable, Table, rows_named
+from seo_pipeline.sources.table import MemoryTable, Table
 
 
 class JsonTable(MemoryTable):

@@ -17,7 +17,8 @@ import pyarrow
 
 from seo_pipeline.config.sources import Source
 from seo_pipeline.config.tables import NamedTable, tables_read
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.sources import limits
 from seo_pipeline.sources.headers import Names
 from seo_pipeline.sources.sql.arrow_tables import to_arrow

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from seo_pipeline.config.sources import Source
+from seo_pipeline.domain.wording import rows_named
 from seo_pipeline.sheets.model import Allowance, Sheet
 from seo_pipeline.sources.headers import Names, fold
-from seo_pipeline.sources.table import rows_named
 
 Rows = Iterator[tuple[int, list[str]]]
 

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seo_pipeline.config.sources import Source
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.sheets.compound import SIGNATURE
 from seo_pipeline.sheets.model import Allowance, Cell, Sheet, UnreadableWorkbook
 from seo_pipeline.sheets.process import read_sheets

@@ -5,9 +5,9 @@ from itertools import count
 
 from seo_pipeline.destinations import marker
 from seo_pipeline.domain.calls import CallFailed
-from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.files import PAGE, PAGE_KINDS, RELEASE
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import deploys, dirty, failed_writes, objects

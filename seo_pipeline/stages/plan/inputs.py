@@ -19,7 +19,8 @@ from seo_pipeline.content.templates.reads.columns import column_names
 from seo_pipeline.content.templates.template_files import collect_templates
 from seo_pipeline.destinations import capabilities_of
 from seo_pipeline.domain.digests import digest, digest_of
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.sources import Downloads, Names, Table, open_table, source_version
 from seo_pipeline.stages.plan.reading.translations import translation_columns
 from seo_pipeline.stages.plan.redirects.table import COLUMNS

@@ -30,6 +30,7 @@ from seo_pipeline.domain.failures import Failure, FailureClass
 from seo_pipeline.domain.files import NO_FILE, PAGE, RULES, SITE, File
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.domain.pages import Change
+from seo_pipeline.domain.wording import plural
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import Lease
@@ -139,7 +140,7 @@ class SiteWriter:
 
     def intend(self, tx: Transaction, files: Sequence[File]) -> Intent:
         """Record that these files are about to be written. Commit this before calling `put`."""
-        self.begin_writing(tx, f"a write of {len(files)} pages")
+        self.begin_writing(tx, f"a write of {plural(len(files), 'page')}")
         entries = [file.entry for file in files]
         known = objects.at(tx, [entry.path for entry in entries])
         if self.capabilities.by_identity:
@@ -267,7 +268,7 @@ class SiteWriter:
         """Take one batch of files down, and give their records these values."""
         self.last_put = paths = [file.path for file in files]
         with self.write() as tx:
-            self.begin_writing(tx, f"a removal of {len(files)} pages")
+            self.begin_writing(tx, f"a removal of {plural(len(files), 'page')}")
             planned = pages.by_id(tx, {file.page_id for file in files if file.kind == PAGE})
             shared = writes.sharing_files(tx, self.renderer, paths)
         stored = [file for file in files if file.digest != NO_FILE and file.path not in shared]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.search import DAY, STALE_AFTER, WINDOW, Origin, Query, day_of
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.signals import traffic
 from seo_pipeline.search.bulk_rows import NAMES, BulkRows
 from seo_pipeline.search.spill import Spill, spilling

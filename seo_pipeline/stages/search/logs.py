@@ -8,8 +8,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from seo_pipeline.content.urls import Address
-from seo_pipeline.domain.errors import InputError, listed
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.search import DAY
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.signals import state, urls
 from seo_pipeline.ledger.signals.urls import Crawl
 from seo_pipeline.search.access_logs import AccessLog, Hit

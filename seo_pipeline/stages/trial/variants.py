@@ -10,8 +10,9 @@ from typing import NamedTuple
 from seo_pipeline.config.project import Project, Site
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.digests import digest
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.pages import split_type
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.inputs import take_snapshot

@@ -9,8 +9,8 @@ from seo_pipeline.content.checks.quality import finding
 from seo_pipeline.content.site_paths import site_paths
 from seo_pipeline.content.urls import respelled
 from seo_pipeline.domain.content import Finding
-from seo_pipeline.domain.errors import listed
 from seo_pipeline.domain.files import STATIC
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import objects, redirects

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 from jinja2 import Undefined
 
-from seo_pipeline.domain.errors import suggest
 from seo_pipeline.domain.pages import cell_text
+from seo_pipeline.domain.wording import suggest
 
 
 def facts(value: object, without: Collection[str] = ()) -> str:

@@ -17,8 +17,9 @@ from seo_pipeline.content.templates.reads.paths import Read, assigned_names, bou
 from seo_pipeline.content.templates.reads.sections import SectionReads
 from seo_pipeline.content.templates.sandbox import site_variables
 from seo_pipeline.content.templates.template_files import layout_templates
-from seo_pipeline.domain.errors import InputError, suggest_column
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.search import Figures
+from seo_pipeline.domain.wording import suggest_column
 
 ColumnsByType = Mapping[str, Sequence[str]]
 Shape = Mapping[str, Any]

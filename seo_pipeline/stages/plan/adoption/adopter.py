@@ -8,7 +8,7 @@ from seo_pipeline.config.project import Project, Site
 from seo_pipeline.destinations import capabilities_of, open_destination
 from seo_pipeline.destinations.owner import Owner
 from seo_pipeline.destinations.protocol import Destination
-from seo_pipeline.domain.errors import listed
+from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.control.leases import Lease
 from seo_pipeline.ledger.database import Ledger
 from seo_pipeline.ledger.outputs import owner_marks

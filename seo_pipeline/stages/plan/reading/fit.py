@@ -14,7 +14,8 @@ from seo_pipeline.content.templates.reads.misspellings import (
     check_names,
 )
 from seo_pipeline.destinations import capabilities_of
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.sources import Table
 from seo_pipeline.stages.plan.reading.translations import translation_columns
 

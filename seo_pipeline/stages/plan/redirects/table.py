@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from seo_pipeline.content.site_urls import SiteUrls
-from seo_pipeline.domain.errors import InputError, suggest
+from seo_pipeline.domain.errors import InputError
+from seo_pipeline.domain.wording import suggest
 from seo_pipeline.sources import Table
 
 COLUMNS = ("from", "to")
