@@ -6,9 +6,11 @@ import pytest
 
 from seo_pipeline.destinations.directory import DirectoryDestination
 from seo_pipeline.domain.jobs import PAGE_STAGES, Stage
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.queue import backlog
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.maintenance import maintain
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.projects import REGION_TEMPLATE, TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     DAY,
@@ -67,6 +69,15 @@ def test_pages_drip_out_best_first_with_their_parents_counted(driver, project):
         towns(7, 6, 5, 4),
         towns(3, 2, 1),
     ]
+
+
+@on_sqlite
+def test_a_reading_of_the_counters_does_not_grow_with_the_days(driver, project):
+    limit(project, 4)
+    days(driver, 1)
+    with driver.ledger.read(project.config["name"]) as tx:
+        assert counters.family(tx, "new_pages:")
+        assert [name for name in counters.of_site(tx) if "2100-" in name] == []
 
 
 def test_a_partition_that_runs_first_takes_no_place_from_a_better_page(driver, project):

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 from seo_pipeline.ledger.db.schema import arrivals, counters, tallies
 from seo_pipeline.ledger.db.transaction import Transaction
 
-DAILY = "daily:"
-"""There is one more of these counters for each day, so `of_site` leaves them out."""
+DAILY, NEW_PAGES = "daily:", "new_pages:"
+"""Each day adds a counter with each of these prefixes, so `of_site` leaves them out."""
 
 
 def value(tx: Transaction, name: str) -> float:
@@ -17,7 +17,8 @@ def value(tx: Transaction, name: str) -> float:
 
 def of_site(tx: Transaction) -> dict[str, float]:
     query = sa.select(counters.c.name, counters.c.n).where(tx.in_site(counters))
-    return dict(tx.rows(query.where(~counters.c.name.startswith(DAILY))))
+    undated = (~counters.c.name.startswith(prefix) for prefix in (DAILY, NEW_PAGES))
+    return dict(tx.rows(query.where(*undated)))
 
 
 def family(tx: Transaction, prefix: str) -> dict[str, float]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 
 from seo_pipeline.domain.jobs import LEASED, QUEUED, Lane, Wait
+from seo_pipeline.ledger.db import counters
 from seo_pipeline.ledger.db.schema import IS_ADMITTED, jobs
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import unfinished
@@ -12,7 +13,7 @@ from seo_pipeline.ledger.queue.jobs import unfinished
 
 def today_counter(tx: Transaction) -> str:
     """Return the name of the counter of the pages that were first published today."""
-    return f"new_pages:{tx.site.target_id}:{tx.site.local_time(tx.now).date()}"
+    return f"{counters.NEW_PAGES}{tx.site.target_id}:{tx.site.local_time(tx.now).date()}"
 
 
 def admitted_pages(tx: Transaction) -> list[int]:
