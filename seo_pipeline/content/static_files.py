@@ -75,6 +75,11 @@ def path_of(name: str) -> str:
     return path.removesuffix("index.html") if path.endswith("/index.html") else path
 
 
+def name_at(path: str, names: Iterable[str]) -> str | None:
+    """Return the one of `names` that is served at a path."""
+    return next((name for name in names if path_of(name) == path), None)
+
+
 def read_planned(config: SiteConfig, directory: Path, name: str, planned: str) -> bytes | None:
     """Return a file's bytes, or None unless they are still what the plan saw."""
     file = _folder(config, directory) / name

@@ -11,7 +11,7 @@ from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content import urls
 from seo_pipeline.content.checks.own import folders_of
 from seo_pipeline.content.renderers.alternates import home_links
-from seo_pipeline.content.static_files import path_of, read_planned
+from seo_pipeline.content.static_files import name_at, read_planned
 from seo_pipeline.domain.content import Finding
 from seo_pipeline.domain.digests import digest_of
 from seo_pipeline.domain.errors import InputError
@@ -119,10 +119,9 @@ class LivePreview:
         snapshot, renderer = site.snapshot, renderer_of(site.snapshot, "html")
         if asset := dict(renderer.assets()).get(path):
             return Shown(path, asset)
-        for name, digest in snapshot.static.items():
-            if path_of(name) == path:
-                body = read_planned(snapshot.config, self.site.directory, name, digest)
-                return None if body is None else Shown(path, body)
+        if name := name_at(path, snapshot.static):
+            body = read_planned(snapshot.config, self.site.directory, name, snapshot.static[name])
+            return None if body is None else Shown(path, body)
         hubs = [path]
         if urls.is_list_path(path):
             stem = urls.hub_stem(path)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from seo_pipeline.content.links import rewrite_links
 from seo_pipeline.content.renderers.alternates import home_links
-from seo_pipeline.content.static_files import path_of, read_planned
+from seo_pipeline.content.static_files import name_at, read_planned
 from seo_pipeline.content.urls import Address, hub_stem
 from seo_pipeline.domain.content import UNSAVED, Revision
 from seo_pipeline.domain.files import REDIRECT
@@ -59,15 +59,13 @@ class Preview:
         """Return what is published at a path. An old URL gives the page that it leads to."""
         if asset := dict(self._renderer.assets()).get(path):
             return asset
-        for name, digest in self._snapshot.static.items():
-            if path_of(name) == path:
-                directory = self._worker.site.directory
-                return read_planned(self._snapshot.config, directory, name, digest)
+        config, static = self._snapshot.config, self._snapshot.static
+        if name := name_at(path, static):
+            return read_planned(config, self._worker.site.directory, name, static[name])
         with self._worker.read() as tx:
             found = objects.at(tx, [path]).get(path)
             live = publications.of(tx, [found.page_id]).get(found.page_id) if found else None
             stored = revisions.load(tx, [live.revision_id] if live else [])
-            config = self._snapshot.config
             homes = {hub_stem(at): locale for at, locale in config.home_paths.items()}
             if not live and (locale := homes.get(hub_stem(path))):
                 renderer = self._renderer.in_locale(locale)
