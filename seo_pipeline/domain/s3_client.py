@@ -76,7 +76,8 @@ def connect(endpoint: str | None, region: str | None, **options: Any) -> "S3Clie
     from botocore.config import Config
     from botocore.session import get_session
 
-    style: Any = {"addressing_style": "path" if endpoint else "auto"}
+    # Without an endpoint of ours, the user's AWS configuration chooses.
+    style: Any = {"addressing_style": "path"} if endpoint else None
     config = Config(connect_timeout=10, s3=style, **options)
     with translating():
         session = get_session()
