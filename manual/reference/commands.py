@@ -58,14 +58,17 @@ def _is_option(parameter: Any) -> bool:
 
 
 def _name(parameter: Any) -> str:
-    return str(parameter.opts[0] if _is_option(parameter) else parameter.metavar)
+    if _is_option(parameter):
+        return str(parameter.opts[0])
+    name = parameter.metavar if parameter.required else f"[{parameter.metavar}]"
+    return f"{name}{'...' * (parameter.nargs == -1)}"
 
 
 def _meaning(parameter: Any, command: str) -> tuple[str, str, str]:
     """Return its usage, purpose and default. Commands that agree in all three share it."""
     text = summary(parameter.help, f"{_name(parameter)} of {command}")
     if not _is_option(parameter):
-        return parameter.metavar.strip("[]."), text, ""
+        return parameter.metavar, text, ""
     note = "required" if parameter.required else f"`{parameter.default}`" * bool(parameter.default)
     value = "" if parameter.is_flag else f" {parameter.metavar}{'...' * parameter.multiple}"
     return _name(parameter) + value, text, note

@@ -26,8 +26,8 @@ Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is recorded.")]
 Locale = Annotated[str | None, Option("--locale", metavar="CODE", help="Only this locale's pages.")]
 PageType = Annotated[str, Option("--type", metavar="TYPE", help="Only this page type.")]
 Page = Annotated[str, Argument(metavar="PAGE", help=_PAGE)]
-Pages = Annotated[list[str] | None, Argument(metavar="[PAGE]...", help=_PAGE)]
-RequiredPages = Annotated[list[str], Argument(metavar="PAGE...", help=_PAGE)]
+Pages = Annotated[list[str] | None, Argument(metavar="PAGE", help=_PAGE)]
+RequiredPages = Annotated[list[str], Argument(metavar="PAGE", help=_PAGE)]
 
 
 @dataclass

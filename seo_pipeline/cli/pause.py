@@ -73,9 +73,9 @@ def resume(
     """Check that it is safe, then restart work.
 
     It takes back the jobs of dead workers, settles intents by what the destination holds, and
-    checks that the destination takes writes. A site that fails stays paused, and the command exits
-    1. With `--site`, the other sites of a paused project stay paused. Over `--ramp`, speed rises
-    from a tenth to full.
+    checks that the destination takes writes. A site that fails stays paused, and the command
+    exits 1. With `--site`, the other sites of a paused project stay paused. Over `--ramp`, speed
+    rises from a tenth to full.
 
     With `--canary`, the best N pages, parents included, are published first, while other pages and
     all deploys wait. If one fails, the site pauses again. One that goes to review is replaced by

@@ -1,3 +1,5 @@
+import re
+
 from typer.main import get_command
 
 from seo_pipeline.cli import app
@@ -16,3 +18,6 @@ def test_every_command_has_help():
     for words in every:
         done = command(None, *words, "--help")
         assert (done.code, " ".join(["seo-pipeline", *words]) in done.out) == (0, True), words
+        assert not re.search(r"\.\.\.[]}]\.\.\.", done.out), words
+        # Markdown takes a line of a docstring that starts with "1." for a list.
+        assert not re.search(r"(?m)^ +\d +[A-Z]", done.out), words
