@@ -17,6 +17,7 @@ from seo_pipeline.operations.stale_sections import refresh
 from seo_pipeline.stages.maintenance import approval_sharer, maintain
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.environments import EditedFolder, StagingDriver, add_staging
+from seo_pipeline_tests.support.figures import give
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 
@@ -265,3 +266,18 @@ def test_each_rescues_only_its_own_jobs_whoever_reaps_the_lease(driver, staging)
     assert (driver.statuses()["reserved"], staging.statuses()["reserved"]) == (5, 5)
     maintain(staging.worker())
     assert (driver.statuses()["reserved"], staging.statuses().get("reserved")) == (5, None)
+
+
+def test_a_rules_refresh_has_staging_buy_nothing_again(project, model, driver, staging):
+    project.config["page_types"]["region"]["search"] = {"refresh": "search.clicks > 0"}
+    project.write("intro.txt", "Introduce {{ row.region }}. {{ search.queries | join }}")
+    project.save()
+    driver.run(), staging.run()
+    model.calls.clear()
+    seen = {"/region-1/": (1, 1, 1), "/region-2/": (1, 1, 1)}
+    give(project, driver, seen, queries={"/region-1/": ["inns"]})
+    driver.run()
+    project.write("templates/region.html", "<h1>{{ row.region }}!</h1>{{ sections.intro }}")
+    staging.run()
+    prompts = sorted(call.prompt for call in model.calls)
+    assert prompts == ["Introduce Region 1. inns", "Introduce Region 2."]

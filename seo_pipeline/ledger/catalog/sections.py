@@ -8,8 +8,15 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.jobs import Status
-from seo_pipeline.ledger.db.schema import jobs, page_judgements, page_sections, pages, sections
+from seo_pipeline.domain.jobs import Stage, Status
+from seo_pipeline.ledger.db.schema import (
+    IS_UNFINISHED,
+    jobs,
+    page_judgements,
+    page_sections,
+    pages,
+    sections,
+)
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.queue.jobs import LATEST
 
@@ -72,6 +79,24 @@ def expire(
     old = sections.c.at < before if before is not None else sa.true()
     changes = {"expired": True} if note is None else {"expired": True, "note": note}
     tx.execute(sections.update().where(sections.c.key.in_(keys), old).values(changes))
+
+
+def keys_of(tx: Transaction, page_ids: Collection[int]) -> list[str]:
+    query = sa.select(page_sections.c.key).where(tx.among(page_sections.c.page_id, page_ids))
+    return tx.scalars(query) if page_ids else []
+
+
+def reprieve(tx: Transaction, keys: Collection[str]) -> None:
+    """Let these expired replies stand after all, unless a job is yet to draft with them.
+
+    A refresh whose prompt has new queries buys another reply. Other environments still use this.
+    """
+    if keys:
+        users = page_sections.join(jobs, jobs.c.page_id == page_sections.c.page_id)
+        drafting = page_sections.c.key == sections.c.key, jobs.c.stage == Stage.DRAFT, IS_UNFINISHED
+        wanted = sa.exists().select_from(users).where(*drafting)
+        left = tx.among(sections.c.key, keys), sections.c.expired, ~wanted
+        tx.execute(sections.update().where(*left).values(expired=False))
 
 
 def stale_pages(tx: Transaction, page_type: str, before: float, limit: int | None) -> list[int]:

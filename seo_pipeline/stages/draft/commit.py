@@ -94,7 +94,10 @@ def settle(tx: Transaction, drafts: Sequence[Draft]) -> None:
             for draft in drafts
             if draft.prepared.sections or not isinstance(draft.result, Failure)
         }
+        refreshed = [draft.page.id for draft in drafts if draft.job.kind == Kind.REFRESH]
+        former = sections.keys_of(tx, refreshed)
         sections.link(tx, keys)
+        sections.reprieve(tx, former)
     reviews.save_edits(tx, [draft.prepared.edit for draft in drafts if draft.prepared.edit])
     for draft in drafts:
         if (edit := draft.prepared.edit) and (texts := draft.prepared.set_aside):
