@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from seo_pipeline.domain.garbage import collecting_rarely
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline_tests.support import chromium, connections, selection
+from seo_pipeline_tests.support import chromium, connections, installs, selection
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.postgres import Postgres, find_binaries
@@ -151,6 +151,33 @@ def browser():
     require(chromium.executable(), "chromium is not on PATH")
     with chromium.launched() as launched:
         yield launched
+
+
+@pytest.fixture(scope="session")
+def uv():
+    program = installs.find_uv()
+    require(program, "uv is neither on PATH nor in .tools/")
+    return program
+
+
+@pytest.fixture(scope="session")
+def distributions(uv, tmp_path_factory):
+    """The checkout's sdist, and the wheel that is built from that."""
+    return installs.build(uv, tmp_path_factory.mktemp("dist"))
+
+
+@pytest.fixture(scope="session")
+def installed_wheel(uv, distributions):
+    """The `seo-pipeline` program of an environment that has nothing but the wheel, with S3."""
+    with installs.installed(uv, f"seo-pipeline[s3] @ {distributions.wheel.as_uri()}") as program:
+        yield program
+
+
+@pytest.fixture
+def outside_the_checkout(tmp_path, monkeypatch):
+    """So that an installed program, and the processes that it starts, cannot import the source."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
 
 
 @pytest.fixture

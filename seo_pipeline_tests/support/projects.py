@@ -28,6 +28,7 @@ class TestProject:
     """
 
     __test__ = False
+    program = (sys.executable, "-m", "seo_pipeline")
 
     def __init__(self, directory, towns=12, regions=3):
         self.directory = Path(directory)
@@ -101,7 +102,7 @@ class TestProject:
     def cli(self, *args, env=None):
         """Run a command to its end. `env` adds to the environment."""
         return subprocess.run(
-            self._command(args),
+            self.argv(*args),
             env=os.environ | (env or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -111,7 +112,7 @@ class TestProject:
     def start(self, *args, env=None):
         """Start a command in its own process group. Collect its output with `communicate`."""
         process = subprocess.Popen(
-            self._command(args),
+            self.argv(*args),
             env=os.environ | (env or {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -129,6 +130,5 @@ class TestProject:
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
 
-    def _command(self, args):
-        options = [*map(str, args), "--project", str(self.directory)]
-        return [sys.executable, "-m", "seo_pipeline", *options]
+    def argv(self, *args):
+        return [*self.program, *map(str, args), "--project", str(self.directory)]

@@ -8,9 +8,9 @@ from seo_pipeline_tests.support.postgres import find_binaries
 
 LONGEST = [
     ("test_supervisor.py", "test_tracing.py"),
-    ("test_celery_workers.py", "test_storm.py", "test_runs.py"),
+    ("test_celery_workers.py", "test_storm.py", "test_runs.py", "test_whole_site.py"),
 ]
-SLOW_FIXTURES = {"browser", "seaweed", "wordpress_server"}
+SLOW_FIXTURES = {"browser", "seaweed", "wordpress_server", "uv"}
 DATABASES = ("sqlite", "postgresql")
 SQL_FOLDERS = ("ledger", "policy")
 

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
 
@@ -32,11 +31,9 @@ class Stack:
         self._seen = set()
 
     def start(self):
-        options = ["--project", str(self.project.directory), "--port", str(self.port)]
-        options += ["--console-port", str(self.console_port)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "seo_pipeline", "up", *options],
+                self.project.argv("up", "--port", self.port, "--console-port", self.console_port),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
