@@ -19,34 +19,51 @@ from seo_pipeline.ledger.db import schema
 from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.operations.redo import Redo, redo
 from seo_pipeline.orchestration.definitions import definitions_of
-from seo_pipeline_tests.released import store_dagster, store_paused
+from seo_pipeline_tests.released import store_dagster, store_paused, whole_story
 from seo_pipeline_tests.released.story import CUT_SHORT, seen_by_people
-from seo_pipeline_tests.released.surface import public_names
+from seo_pipeline_tests.released.surface import JSON, json_fields, public_names
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.model_server import ModelServer
-from seo_pipeline_tests.support.outcomes import html, listed, redirects
+from seo_pipeline_tests.support.outcomes import html, listed, redirects, writes
 from seo_pipeline_tests.support.postgres import find_binaries
 from seo_pipeline_tests.support.shown import Shown
+from seo_pipeline_tests.support.whole_site import whole_site
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/public.txt"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+WITH_WHOLE_SITE = [folder for folder in RELEASES if (folder / "whole-sqlite.tar.xz").exists()]
+UPGRADED = {"404.html", "seo-pipeline/style.css"}
 
 
 def published(project):
     """An upgrade brings its own stylesheet and 404 page, and changes no other file."""
     found = crawl.snapshot(project.public)
-    return {name: found[name] for name in found.keys() - {"404.html", "seo-pipeline/style.css"}}
+    return {name: found[name] for name in found.keys() - UPGRADED}
 
 
 def test_a_release_is_stored():
     assert RELEASES
 
 
-@each_release
-def test_every_public_name_is_still_there(project, release):
-    assert set((release / "public.txt").read_text().splitlines()) - public_names(project) == set()
+def stored_names(of_json):
+    lines = (line for own in RELEASES for line in (own / "public.txt").read_text().splitlines())
+    return {line for line in lines if line.startswith(JSON) == of_json}
+
+
+def test_every_public_name_is_still_there(project):
+    assert stored_names(of_json=False) - public_names(project) == set()
+
+
+@pytest.mark.slow
+def test_every_field_of_the_commands_json_is_still_there(tmp_path):
+    with whole_site(tmp_path / "atlas") as site:
+        do = whole_story.Operator(site)
+        whole_story.live_through(site, do)
+        whole_story.seen_by_people(do)
+        whole_story.use_the_other_commands(site, do)
+    assert stored_names(of_json=True) - json_fields(do.reports) == set()
 
 
 def as_far_as(stored, now):
@@ -65,9 +82,11 @@ def replace_folder(project, archive):
         tar.extractall(project.directory)
 
 
-def unpack(release, project, database_url):
+def unpack(release, project, database_url, prefix=""):
     """Put a stored project in `project`'s place. Return what people saw of it then."""
-    replace_folder(project, release / f"{'postgresql' if database_url else 'sqlite'}.tar.xz")
+    replace_folder(
+        project, release / f"{prefix}{'postgresql' if database_url else 'sqlite'}.tar.xz"
+    )
     if database_url:
         restore = [find_binaries() / "psql", "-v", "ON_ERROR_STOP=1", "-f", "ledger.sql"]
         subprocess.run([*restore, database_url], cwd=project.directory, check=True)
@@ -105,6 +124,46 @@ def test_a_stored_project_opens_whole_and_carries_on(project, database_url, rele
     assert redirects(project) == {"/region-1/town-1/": "/region-1/moved/"}
     assert "1002 people" in html(project, "/region-2/town-2/")
     assert "The Fourth Town" in html(project, "/region-1/town-4/")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", WITH_WHOLE_SITE, ids=lambda folder: folder.name)
+def test_a_stored_whole_site_opens_whole_and_a_rerun_moves_nothing(project, database_url, release):
+    stored = unpack(release, project, database_url, "whole-")
+    with whole_site(project.directory, is_new=False) as site:
+        do = whole_story.Operator(site)
+        assert as_far_as(stored, whole_story.seen_by_people(do)) == stored
+        with open_instance(load_project(site.directory)) as instance:
+            for event in stored["production"]["explained"]["airport/EDDW"]["history"]:
+                assert not event["run_id"] or instance.get_run_by_id(event["run_id"]).is_success
+
+        def state():
+            stage = crawl.snapshot(site.directory / "stage")
+            shared = {name: stage[name] for name in stage.keys() - UPGRADED}
+            return published(site), shared, do("status")["jobs"], list(site.model.calls)
+
+        before = state()
+        do("run", "--redo", "render")
+        do("run", "--redo", "render", *whole_story.STAGING)
+        assert state() == before
+        files = writes(site)
+        with closing(Driver(site.directory)) as driver:
+            driver.pass_time(400 * 86400)
+            driver.run()
+        assert (writes(site), state()) == (files, before)
+
+        do("ledger restore", site.directory / whole_story.BACKUP, "--replace")
+        assert as_far_as(stored, whole_story.seen_by_people(do)) == stored
+        do("run")
+        assert state() == before
+        assert not do("audit")["findings"]
+
+    assert crawl.problems(site.public, site.base_url) == []
+    assert "Per <strong>Bahn</strong>." in html(site, "/de/deutschland/munich-airport/")
+    assert "1.907 ft" in html(site, "/de/oesterreich/innsbruck-airport/")  # it was rolled back
+    assert "/austria/graz-airport/" not in listed(site)  # by the rule
+    rules = (site.public / "seo-pipeline/nginx.conf").read_text()
+    assert all(old in rules for old in ("/wien.html", "/airport/mhg.php", "/bremen-airport/"))
 
 
 def test_a_wrapped_reply_is_corrected_on_its_page_alone_and_not_bought_again(project, database_url):
