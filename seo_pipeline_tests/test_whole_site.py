@@ -27,6 +27,7 @@ def site(installed_wheel, outside_the_checkout, bucket, tmp_path):
     with whole_site(tmp_path / "atlas") as site:
         site.program = [installed_wheel]
         site.config["environments"]["staging"]["destination"] = bucket.settings
+        site.config["schedules"] = dict.fromkeys(["refresh", "audit", "search"], False)
         site.save()
         yield site
 
@@ -44,7 +45,7 @@ def test_a_site_goes_from_staging_to_production_and_is_kept_true(
 ):
     review_in_staging(site, bucket, tmp_path / "staged")
     with closing(Stack(site)) as stack:
-        stack.start()
+        stack.start(site.program)
         publish_from_dagster(site, stack)
         follow_the_table_and_the_figures(site, stack)
         stack.process.terminate()

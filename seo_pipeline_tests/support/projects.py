@@ -102,7 +102,7 @@ class TestProject:
     def cli(self, *args, env=None):
         """Run a command to its end. `env` adds to the environment."""
         return subprocess.run(
-            self.argv(*args),
+            self._command(args),
             env=os.environ | (env or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -112,7 +112,7 @@ class TestProject:
     def start(self, *args, env=None):
         """Start a command in its own process group. Collect its output with `communicate`."""
         process = subprocess.Popen(
-            self.argv(*args),
+            self._command(args),
             env=os.environ | (env or {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -130,5 +130,6 @@ class TestProject:
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
 
-    def argv(self, *args):
-        return [*self.program, *map(str, args), "--project", str(self.directory)]
+    def _command(self, args):
+        options = [*map(str, args), "--project", str(self.directory)]
+        return [*self.program, *options]

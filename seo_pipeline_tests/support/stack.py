@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
@@ -30,10 +31,12 @@ class Stack:
         self.process = None
         self._seen = set()
 
-    def start(self):
+    def start(self, program=(sys.executable, "-m", "seo_pipeline")):
+        options = ["--project", str(self.project.directory), "--port", str(self.port)]
+        options += ["--console-port", str(self.console_port)]
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                self.project.argv("up", "--port", self.port, "--console-port", self.console_port),
+                [*program, "up", *options],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
