@@ -31,7 +31,8 @@ class Crew:
     def bury(self, pid):
         """Wait for its end, which nothing but `kill -9` may have brought about."""
         if process := self._processes.pop(pid, None):
-            assert process.join() == -signal.SIGKILL, self._log.read_text()[-4000:]
+            code = process.join()
+            assert code == -signal.SIGKILL, f"{self._log.read_text()[-4000:]}{pid} ended: {code}"
             self.stalled.discard(pid)
 
     def send(self, pid, number):

@@ -10,6 +10,7 @@ import os
 import signal
 import threading
 import time
+import traceback
 from contextlib import suppress
 
 import psutil
@@ -61,7 +62,9 @@ class Forks:
 
     def _ask(self, *request):
         self._pipe.send(request)
-        return self._pipe.recv()
+        result, failure = self._pipe.recv()
+        assert not failure, failure
+        return result
 
 
 class Fork:
@@ -105,9 +108,16 @@ def _serve(pipe):
         with suppress(EOFError):
             while True:
                 function, *arguments = pipe.recv()
-                pipe.send(function(*arguments))
+                pipe.send(_answer(function, arguments))
     finally:
         _kill_all()
+
+
+def _answer(function, arguments):
+    try:
+        return function(*arguments), None
+    except Exception:
+        return None, traceback.format_exc()
 
 
 def _call(environment, function, *arguments):
