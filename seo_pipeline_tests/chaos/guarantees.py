@@ -16,7 +16,7 @@ from seo_pipeline.ledger.outputs import objects, publications
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.ledger.signals import figures
 from seo_pipeline_tests.chaos.source import DAYS
-from seo_pipeline_tests.chaos.storm_site import ENVIRONMENTS, PRODUCTION, STAGING
+from seo_pipeline_tests.chaos.storm_site import ENVIRONMENTS, PRODUCTION, REVIEWER, STAGING
 
 _LINK = re.compile(r'(?:href="|<loc>|^/\S+ )(?:https://\w+\.example)?(/[^"<# ]*)', re.MULTILINE)
 _HOST = re.compile(r"https://\w+\.example")
@@ -57,7 +57,7 @@ class Inspector:
             elif seen[name]:
                 problems.append(f"{name} has files, but no plan")
         if tx := transactions.get(PRODUCTION):
-            problems += [*_job_problems(tx), *self._figure_problems(tx)]
+            problems += [*_job_problems(tx), *_unapproved(tx), *self._figure_problems(tx)]
         assert not problems, "\n".join(problems[:20])
         self.inspections += 1
 
@@ -248,6 +248,17 @@ def _job_problems(tx):
     tallies = sa.select(*list(schema.tallies.c)[1:]).where(schema.tallies.c.n != 0)
     if odd := set(map(tuple, tx.rows(recount))) ^ set(map(tuple, tx.rows(tallies))):
         yield f"the tallies differ from a recount: {sorted(odd)}"
+
+
+def _unapproved(tx):
+    """A guide passes, in either environment, only with content that the reviewer approved."""
+    event, page, revision = schema.events.c, schema.pages.c, schema.revisions.c
+    query = sa.select(page.key, revision.content_hash, event.kind, event.actor)
+    query = query.where(page.id == event.page_id, revision.id == event.revision_id)
+    rows = tx.rows(query.where(page.type == "guide", event.kind.in_(["approved", "published"])))
+    approved = {row[:2] for row in rows if row.actor == REVIEWER}
+    for row in (row for row in rows if row[:2] not in approved):
+        yield f"guide {row.key} was {row.kind} with content that nobody approved"
 
 
 def _publication_problems(tx, recorded):

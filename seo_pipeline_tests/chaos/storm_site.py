@@ -36,7 +36,7 @@ from seo_pipeline_tests.support.projects import TestProject
 
 LEASE = 2.0
 PER_PAGE, TOP = 12, 3
-UNFIT = "This is unfit to print."
+REVIEWER, UNFIT = "reviewer", "This is unfit to print."
 STAGING, PRODUCTION = "staging", "production"
 ENVIRONMENTS = {
     STAGING: ("stage", "https://staging.example"),
@@ -156,7 +156,7 @@ def review(worker):
         waiting = jobs.select(tx, *jobs.unfinished(tx, [Status.READY_FOR_REVIEW]))
         read = revisions.load(tx, [job.revision_id for job in waiting])
     fit = (job for job in waiting if UNFIT not in read[job.revision_id].content.body)
-    approve(replace(worker, by="reviewer"), {job.page_id: job.revision_id for job in fit})
+    approve(replace(worker, by=REVIEWER), {job.page_id: job.revision_id for job in fit})
 
 
 def is_synced(worker):

@@ -83,7 +83,7 @@ def _one_run(worker, is_staging):
         planner.plan(worker)
     if is_staging:
         storm_site.review(worker)
-    elif not storm_site.is_synced(worker):
+    elif random.random() < 0.3 and not storm_site.is_synced(worker):  # else staging always leads
         sync.sync(worker)
     with worker.read() as tx:
         is_outdated, is_idle = planner.is_outdated(tx), not has_work(tx)
