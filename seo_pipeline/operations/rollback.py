@@ -16,7 +16,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import DECLARED
 from seo_pipeline.domain.jobs import Job, Kind, Lane, Stage, Status, Wait
-from seo_pipeline.domain.pages import Page
+from seo_pipeline.domain.pages import Page, Publication
 from seo_pipeline.ledger.catalog import pages, revisions
 from seo_pipeline.ledger.control import controls
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -32,6 +32,7 @@ from seo_pipeline.operations.locales import locale_choice
 from seo_pipeline.operations.phrases import no_longer_declared, summarize
 from seo_pipeline.operations.reports import EXAMPLES, Decided, JobSummary
 from seo_pipeline.policy.gate import Actor
+from seo_pipeline.stages.deploy.confined import changes_since
 from seo_pipeline.stages.deploy.deployer import deploy
 from seo_pipeline.stages.runner import run_stage
 from seo_pipeline.stages.worker import Worker
@@ -115,7 +116,7 @@ def taken_down(
 def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
     """Pin pages to these revisions, publish them and deploy. No model is called."""
     worker = worker.acting_as(Actor.PERSON)
-    result, queued = Restored(), []
+    result, queued, before = Restored(), [], dict[int, Publication]()
     for batch in chunks(list(wanted), _BATCH):
         with worker.write() as tx:
             planned, latest = pages.by_id(tx, batch), jobs.latest(tx, batch)
@@ -128,10 +129,13 @@ def restore(worker: Worker, wanted: TargetRevisions, cause: str) -> Restored:
             requests = [_request(latest[page_id], wanted[page_id]) for page_id in free]
             jobs.enqueue(tx, requests, EventKind.PINNED, cause=cause)
             queued += free
+            before |= publications.of(tx, free)
     if not queued:
         return result
     run_stage(worker, Stage.PUBLISH, Scope.of_pages(queued))
-    deployed = deploy(worker)
+    with worker.read() as tx:
+        own = changes_since(tx, before, queued)
+    deployed = deploy(worker, own)
     result.deploys, result.error = list(map(describe_deploy, deployed.deploys)), deployed.failure
     with worker.read() as tx:
         unfinished = JobFilter(set(Status) - {Status.SUCCEEDED}, page_ids=queued)

@@ -49,6 +49,8 @@ class Decision:
     keeps_pages_together: bool = True
     """If set, the work takes along prerequisites and `publish_with` groups."""
     awaits_retries: bool = True
+    is_confined: bool = False
+    """The work passes a pause, so it may make nothing public but what it needs itself."""
 
     def scaled(self, batch_size: int) -> int:
         return max(1, math.ceil(batch_size * self.speed))
@@ -70,7 +72,12 @@ def ask(tx: Transaction, actor: Actor, stage: Stage, *, started: bool = False) -
         # The breaker's pause does not stop this actor, so it must give up by itself.
         throttled = pressure.current(tx).throttled
         gives_up = bool(throttled and throttled.fault)
-        return Decision(slot_share=None, keeps_pages_together=False, awaits_retries=not gives_up)
+        return Decision(
+            slot_share=None,
+            keeps_pages_together=False,
+            awaits_retries=not gives_up,
+            is_confined=controls.mode(tx) in (Mode.PAUSED, Mode.DEPLOYS_PAUSED),
+        )
     decision = Decision() if started else _pace(tx, stage)
     if reason := _pause(tx, stage) or (RESTORED if tx.site.restored else None):
         return replace(decision, answer=Answer.WAIT, reason=reason)

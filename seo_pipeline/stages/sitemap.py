@@ -63,7 +63,8 @@ def write_sitemaps(writer: SiteWriter, shards: Collection[str]) -> None:
     index = [("/sitemap.xml", site_files.sitemap_index(address, paths))] if paths else []
     all_written &= writer.store_set(INDEX, index)
     robots = [("/robots.txt", site_files.robots(address, bool(index)))] if config.robots else []
-    all_written &= writer.store_set(ROBOTS, robots)
+    if not writer.is_confined:
+        all_written &= writer.store_set(ROBOTS, robots)
     with writer.write() as tx:
         dirty.clear(tx, Dirty.SHARD, done)
         if not all_written:

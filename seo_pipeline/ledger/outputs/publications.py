@@ -62,6 +62,10 @@ def stale(tx: Transaction, limit: int, after: int = 0) -> dict[int, Publication]
     return _load(tx, IS_STALE, publications.c.page_id > after, limit=limit)
 
 
+def stale_among(tx: Transaction, ids: Collection[int]) -> dict[int, Publication]:
+    return _load(tx, IS_STALE, tx.among(publications.c.page_id, ids))
+
+
 def newest(tx: Transaction, page_type: str, limit: int) -> list[Publication]:
     """Return a type's indexable pages whose content changed last, latest first."""
     which = publications.c.type == page_type, IN_SEARCH

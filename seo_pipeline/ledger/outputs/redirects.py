@@ -72,15 +72,12 @@ def leading_to(tx: Transaction, page_ids: Collection[int]) -> list[str]:
     return tx.scalars(sa.select(redirects.c.path).where(tx.among(redirects.c.to_page_id, page_ids)))
 
 
-def targets(tx: Transaction, paths: Collection[str] | None = None) -> dict[str, str | None]:
+def targets(tx: Transaction, paths: Collection[str]) -> dict[str, str | None]:
     """Return where each leads now. That is nowhere while its page is not published."""
     leads_to = sa.func.coalesce(publications.c.path, redirects.c.to)
     live = published(tx, redirects.c.to_page_id)
     query = sa.select(redirects.c.path, leads_to).outerjoin(publications, live)
-    query = query.where(tx.in_site(redirects))
-    if paths is not None:
-        query = query.where(tx.among(redirects.c.path, paths))
-    return dict(tx.stream(query))
+    return dict(tx.stream(query.where(tx.in_site(redirects), tx.among(redirects.c.path, paths))))
 
 
 def led_to(tx: Transaction, paths: Collection[str]) -> set[str]:

@@ -1,5 +1,7 @@
 """Brings a destination up to date, in an order that never leaves a link pointing at nothing."""
 
+from collections.abc import Callable
+
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import INDEX, PAGE, RULES
 from seo_pipeline.ledger.catalog import pages
@@ -22,18 +24,22 @@ def complete(writer: SiteWriter) -> None:
     with writer.read() as tx:
         shards = behind(tx, Scope())
     write_sitemaps(writer, shards)
-    some_wait = write_redirects(writer)
-    if not writer.outdated:  # else some file may still link to what would be removed
-        _remove_obsolete(writer)
-        if some_wait:
-            write_redirects(writer)
+    redirect_and_remove(writer, lambda _: True)
     with writer.write() as tx:
         (dirty.mark if writer.problems else dirty.clear)(tx, Dirty.SITE_FILES)
 
 
-def _remove_obsolete(writer: SiteWriter) -> None:
+def redirect_and_remove(writer: SiteWriter, may_go: Callable[[StoredFile], bool]) -> None:
+    some_wait = write_redirects(writer)
+    if not writer.outdated:  # else some file may still link to what would be removed
+        _remove_obsolete(writer, may_go)
+        if some_wait:
+            write_redirects(writer)
+
+
+def _remove_obsolete(writer: SiteWriter, may_go: Callable[[StoredFile], bool]) -> None:
     with writer.read() as tx:
-        obsolete = objects.obsolete(tx)
+        obsolete = list(filter(may_go, objects.obsolete(tx)))
         planned = pages.by_id(tx, {file.page_id for file in obsolete if file.kind == PAGE})
 
     def order(file: StoredFile) -> tuple[bool, bool, int]:

@@ -1,12 +1,15 @@
 """Decides when a site is due for a deploy, and releases all that has changed as one batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
 from seo_pipeline.destinations import marker
 from seo_pipeline.domain.calls import CallFailed
 from seo_pipeline.domain.files import PAGE, PAGE_KINDS, RELEASE
 from seo_pipeline.domain.jobs import Stage
+from seo_pipeline.domain.pages import Change
 from seo_pipeline.domain.wording import listed
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.db.transaction import Transaction
@@ -17,6 +20,7 @@ from seo_pipeline.policy import gate, retries
 from seo_pipeline.policy.gate import Actor, Paused
 from seo_pipeline.stages.deploy.announcements import announce, publish_key
 from seo_pipeline.stages.deploy.completion import complete
+from seo_pipeline.stages.deploy.confined import complete_only
 from seo_pipeline.stages.deploy.outside_calls import Caller, settings_of
 from seo_pipeline.stages.publish.compute import layout_version
 from seo_pipeline.stages.publish.session import run_with_writer
@@ -106,12 +110,15 @@ def _times_of_changes(tx: Transaction, *, being_written: bool) -> list[float]:
     return [*times, 0] if _is_incomplete(tx) else times
 
 
-def deploy(worker: Worker) -> Deployed:
-    """Run the deploy stage. It keeps the site's lease throughout, so no publish overlaps it."""
-    return run_with_writer(worker, Stage.DEPLOY, release)
+def deploy(worker: Worker, own: Sequence[Change] = ()) -> Deployed:
+    """Run the deploy stage. It keeps the site's lease throughout, so no publish overlaps it.
+
+    Under a pause, a person's deploy writes only what their `own` changes need.
+    """
+    return run_with_writer(worker, Stage.DEPLOY, partial(release, own=own))
 
 
-def release(writer: SiteWriter) -> Deployed:
+def release(writer: SiteWriter, own: Sequence[Change] = ()) -> Deployed:
     """Finish the last deploy if it was cut short, then deploy what is newer. Raises `Paused`."""
     with writer.write() as tx:
         decision = writer.require_running(tx, Stage.DEPLOY)
@@ -119,9 +126,13 @@ def release(writer: SiteWriter) -> Deployed:
             return Deployed(waits_for=_GROUP)
     if not settings_of(writer).confirm_live:
         writer.store_set(RELEASE, [])
-    complete(writer)
+    if writer.is_confined:
+        complete_only(writer, own)
+    else:
+        complete(writer)
     with writer.write() as tx:
-        failed_writes.keep_only(tx, writer.problems)
+        if not writer.is_confined:  # which has not tried the files that failed before
+            failed_writes.keep_only(tx, writer.problems)
         resumed = deploys.unfinished(tx)
         kept = objects.obsolete(tx) if writer.outdated else []
     still_public = sorted(file.path for file in kept if file.kind == PAGE)

@@ -1,6 +1,6 @@
 """Points every old URL straight at its target, by the host's rules and by stubs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,9 +10,17 @@ from seo_pipeline.content.static_files import own_rules
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import DECLARED, NO_FILE, PAGE, REDIRECT, RULES, SITE, File
 from seo_pipeline.ledger.db.transaction import Transaction
-from seo_pipeline.ledger.outputs import adoptions, dirty, objects, publications, redirects
+from seo_pipeline.ledger.outputs import (
+    adoptions,
+    dirty,
+    live_settings,
+    objects,
+    publications,
+    redirects,
+)
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.ledger.outputs.objects import FileState, StoredFile
+from seo_pipeline.ledger.outputs.redirects import Redirect
 from seo_pipeline.stages.publish.shared_files import STATIC_CHANGED
 from seo_pipeline.stages.publish.site_writer import FILES_PER_WRITE, SiteWriter
 from seo_pipeline.stages.publish.writes import sharing_files
@@ -32,9 +40,14 @@ class _OldUrls(NamedTuple):
 def write_redirects(writer: SiteWriter) -> bool:
     """Return whether some must wait for a post to be removed, and so for another call."""
     with writer.read() as tx:
-        if not (marks := dirty.marked(tx, Dirty.REDIRECTS)):
+        marks = dirty.marked(tx, Dirty.REDIRECTS)
+        if not ("" in marks if writer.is_confined else marks):  # a plan's have names
             return False
-        old = _load(tx, writer)
+        if writer.is_confined:
+            rows = live_settings.declared_redirects(tx)
+        else:
+            rows = list(redirects.every(tx).values())
+        old = _load(tx, writer, rows)
         shared = sharing_files(tx, writer.renderer, old.targets)
         surplus = {file.path for file in objects.site_files_of(tx, DECLARED)}
     ruled, is_whole = _write_rules(writer, old.targets)
@@ -51,8 +64,10 @@ def write_redirects(writer: SiteWriter) -> bool:
         writer.remove(files_batch, digest=NO_FILE)
     with writer.write() as tx:
         dirty.mark(tx, Dirty.OBSOLETE, surplus.difference(stubs))
-        if is_whole and not old.deferred:
-            dirty.clear(tx, Dirty.REDIRECTS, marks)
+        if not writer.is_confined:
+            live_settings.save_redirects(tx, rows)
+            if is_whole and not old.deferred:
+                dirty.clear(tx, Dirty.REDIRECTS, marks)
     return old.deferred
 
 
@@ -60,12 +75,14 @@ def _owner(old: _OldUrls, path: str) -> tuple[int, str]:
     return (old.moved[path], REDIRECT) if path in old.moved else (SITE, DECLARED)
 
 
-def _load(tx: Transaction, writer: SiteWriter) -> _OldUrls:
+def _load(tx: Transaction, writer: SiteWriter, rows: Collection[Redirect]) -> _OldUrls:
     written = {file.path: file for file in objects.redirects(tx)}
     current = publications.labels(tx, {file.page_id for file in written.values()})
     targets = {path: current[written[path].page_id].path for path in sorted(written)}
     moved = {path: file.page_id for path, file in written.items()}
-    declared, deferred = redirects.targets(tx), False
+    live = publications.labels(tx, {row.to_page_id for row in rows if row.to_page_id})
+    declared = {r.path: live[r.to_page_id].path if r.to_page_id in live else r.to for r in rows}
+    deferred = False
     written |= objects.at(tx, declared)
     for path in sorted(declared):
         file, to = written.get(path), declared[path]
@@ -79,7 +96,7 @@ def _load(tx: Transaction, writer: SiteWriter) -> _OldUrls:
                 continue
         targets[path] = to
     occupied = {*written, *(adoptions.at(tx, declared) if adoptions.any_open(tx) else ())}
-    occupied.update(redirects.former_urls(tx))
+    occupied.update(row.path for row in rows if row.page_id is not None)
     return _OldUrls(targets, written, moved, occupied, deferred)
 
 

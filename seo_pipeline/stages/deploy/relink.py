@@ -6,7 +6,7 @@ confirmed pages, so this is where a page that went out before those that it link
 
 from seo_pipeline.domain.batches import chunks
 from seo_pipeline.domain.files import PAGE
-from seo_pipeline.domain.pages import LinkedPage
+from seo_pipeline.domain.pages import LinkedPage, Publication
 from seo_pipeline.ledger.catalog import revisions
 from seo_pipeline.ledger.outputs import dirty, neighbours, publications, relations
 from seo_pipeline.ledger.outputs.dirty import Dirty
@@ -58,8 +58,14 @@ def _render_stale_batch(writer: SiteWriter, after: int) -> int:
     """Return the last page id tried, or 0. Pages that fail stay stale for the next deploy."""
     with writer.read() as tx:
         stale = publications.stale(tx, FILES_PER_WRITE, after)
-        if not stale:
-            return 0
+    render_again(writer, stale)
+    return max(stale, default=0)
+
+
+def render_again(writer: SiteWriter, stale: dict[int, Publication]) -> None:
+    if not stale:
+        return
+    with writer.read() as tx:
         stored = revisions.load(tx, [page.revision_id for page in stale.values()])
         linked = [LinkedPage(page, stored[page.revision_id].content) for page in stale.values()]
         relations.load(tx, linked, writer.renderer)
@@ -74,4 +80,3 @@ def _render_stale_batch(writer: SiteWriter, after: int) -> int:
             path = stale[page_id].path
             writer.report(tx, page_id, PAGE, path, f"{path}: {error}")
             writer.outdated = True
-    return max(stale)

@@ -38,7 +38,7 @@ class Publisher(Handler):
     def should_end_session(self, tx: Transaction) -> bool:
         leases.verify(tx, self._writer.lease)
         long_enough = self.worker.clock.monotonic() - self._session_began > _SHORTEST_SESSION
-        replanned = tx.site.snapshot != self._writer.snapshot
+        replanned = tx.site.snapshot != self._writer.snapshot and not self._writer.is_confined
         return replanned or (long_enough and leases.is_wanted(tx, self._writer.lease))
 
     def handle(self, batch: Sequence[Job], snapshot: Snapshot) -> None:

@@ -11,7 +11,7 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.control import leases
 from seo_pipeline.ledger.control.leases import LeaseLost
-from seo_pipeline.ledger.outputs import dirty, owner_marks
+from seo_pipeline.ledger.outputs import dirty, live_settings, owner_marks
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.policy import gate
 from seo_pipeline.stages.loop import in_slot
@@ -61,8 +61,10 @@ def fence_site(worker: Worker, *, while_paused: bool = False) -> Iterator[SiteWr
             if tx.site.restored and not while_paused:
                 raise InputError(gate.RESTORED)
             epoch, snapshot, target_id = leases.next_epoch(tx), tx.site.snapshot, tx.site.target_id
+            is_confined = gate.ask(tx, worker.actor, Stage.PUBLISH, started=True).is_confined
+            shown = live_settings.snapshot(tx) if is_confined else snapshot
         destination = open_destination(snapshot.config, worker.site.directory, worker.clock)
-        writer = SiteWriter(worker, lease, snapshot, target_id, destination)
+        writer = SiteWriter(worker, lease, shown, target_id, destination, is_confined=is_confined)
         try:
             if not while_paused:  # a pause must succeed, whoever has the destination
                 owner = require_ours(worker.ledger, worker.site_name, snapshot.config, destination)

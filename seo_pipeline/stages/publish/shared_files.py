@@ -9,7 +9,7 @@ from seo_pipeline.destinations.protocol import Destination
 from seo_pipeline.domain.events import EventKind
 from seo_pipeline.domain.files import ASSETS, SITE, STATIC, File
 from seo_pipeline.ledger.catalog import pages
-from seo_pipeline.ledger.outputs import dirty, objects, publications
+from seo_pipeline.ledger.outputs import dirty, live_settings, objects, publications
 from seo_pipeline.ledger.outputs.dirty import Dirty
 from seo_pipeline.stages.publish.compute import layout_version
 from seo_pipeline.stages.publish.home_pages import unopened_locales, write_first_homes
@@ -30,10 +30,16 @@ def write_shared_files(writer: SiteWriter) -> None:
         if emptied:
             objects.forget_contents(tx)
             tx.events.add(EventKind.DESTINATION_EMPTIED)
-        if emptied or dirty.written_layout(tx) != layout_version(writer.snapshot):
-            dirty.mark_everything(tx, layout_version(writer.snapshot))
-        dirty.resolve_suspects(tx)
+        is_outdated = emptied or dirty.written_layout(tx) != layout_version(writer.snapshot)
         writer.unopened = unopened_locales(tx, writer.config)
+        if writer.is_confined:  # all of this is left to the first writer after the pause
+            if is_outdated:
+                dirty.outdate_layout(tx)
+            return
+        if is_outdated:
+            dirty.mark_everything(tx, layout_version(writer.snapshot))
+        live_settings.save_snapshot(tx, writer.snapshot)
+        dirty.resolve_suspects(tx)
         feeds = [feed.url for feed in open_feeds(writer)]
         needs_feeds = feeds and len(objects.at(tx, feeds)) < len(feeds)
     writer.store_set(ASSETS, writer.renderer.assets())

@@ -10,8 +10,8 @@
 `store` takes steps 3 to 5, with retries, for the files that no job writes.
 """
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 from seo_pipeline.config.snapshot import Snapshot
@@ -72,6 +72,8 @@ class SiteWriter:
     destination: Destination
     owner_record: bytes | None = None
     """This is what the destination said of its owner when this writer began."""
+    is_confined: bool = False
+    """It passes a pause, so its snapshot is the live one, and it leaves alone what is planned."""
 
     def __post_init__(self) -> None:
         self.config = self.snapshot.config
@@ -93,8 +95,12 @@ class SiteWriter:
         """This is the mean size in the last large write, and until then a guess."""
         self._has_left_mark = False
 
-    def read(self) -> AbstractContextManager[Transaction]:
-        return self.worker.read(self.target_id)
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self.worker.read(self.target_id) as tx:
+            if self.is_confined:  # links too go by the live settings
+                tx.site = replace(tx.site, snapshot_digest=self.snapshot.digest)
+            yield tx
 
     def write(self) -> AbstractContextManager[Transaction]:
         """Open a fenced write about this writer's destination, whichever is planned now."""

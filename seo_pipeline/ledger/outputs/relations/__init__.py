@@ -7,6 +7,7 @@ them in memory, and a test holds the two to the same bytes.
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from seo_pipeline.content.renderers.base import Renderer
 from seo_pipeline.domain.pages import LinkedPage
@@ -24,13 +25,17 @@ from seo_pipeline.ledger.outputs.relations.shown_rows import load_rows
 __all__ = [
     "RELATIONS",
     "Changes",
+    "Marks",
     "Neighbours",
     "Relation",
+    "affected",
     "load",
     "mark_affected",
     "show",
     "top_level",
 ]
+
+Marks = dict[Dirty, set[Any]]
 
 RELATIONS: list[Relation] = [
     Parent(),
@@ -63,10 +68,15 @@ def load(
     return linked
 
 
-def mark_affected(tx: Transaction, changes: Changes) -> None:
-    affected: dict[Dirty, set[object]] = defaultdict(set)
+def affected(tx: Transaction, changes: Changes) -> Marks:
+    """Return the names that these changes make dirty, for every cause."""
+    found: Marks = defaultdict(set)
     for relation in RELATIONS:
         for cause, names in relation.affected_by(tx, changes).items():
-            affected[cause].update(names)
-    for cause, names in affected.items():
+            found[cause].update(names)
+    return found
+
+
+def mark_affected(tx: Transaction, changes: Changes) -> None:
+    for cause, names in affected(tx, changes).items():
         dirty.mark(tx, cause, names)
