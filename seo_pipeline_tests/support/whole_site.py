@@ -76,6 +76,8 @@ class WholeSite(TestProject):
                 lines.append(f"{latest},{url},{2 if '/austria/linz' in url else 10},100,12,parking")
         lines.append(f"{latest},{self.base_url}/airport/zrh.php,50,100,12,")  # an alias
         lines.append(f"{latest},{self.base_url}/lost/,5,100,12,")
+        between = (latest - timedelta(days) for days in range(1, (latest - before).days))
+        lines += [f"{day},{self.base_url}/lost/,0,1,12," for day in between]  # so, no gap
         self.write("traffic.csv", "\n".join(lines) + "\n")
         self.write("access.log", log_line("/austria/", now.timestamp() - 60))
 

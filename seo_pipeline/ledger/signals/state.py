@@ -37,9 +37,11 @@ class Windows:
     last_day: int | None = None
     days: int = 0
     partial_days: int = 0
-    """These of its days say nothing of the pages that they leave out."""
+    """These of its days say nothing of the pages that they leave out. Lost days count here."""
     days_before: int = 0
     partial_days_before: int = 0
+    lost_days: int = 0
+    """So many days of the two are absent, though the site must have had impressions on them."""
     has_queries: bool = False
     """A source gave them all, so a page with no stored query had none."""
     summed_at: float | None = None

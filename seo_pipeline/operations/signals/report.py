@@ -20,7 +20,7 @@ class Period(TypedDict):
     days: int
     """This many of its days are on record."""
     partial_days: int
-    """These leave pages out, so the totals are the least that they can be."""
+    """These leave pages out, or were lost, so the totals are the least that they can be."""
     sources: list[str]
     clicks: int | None
     impressions: int | None

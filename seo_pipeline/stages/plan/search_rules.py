@@ -125,7 +125,10 @@ def judge(
             for batch in chunks(list(usable), _PAGES_AT_ONCE):
                 judge_type(tx, batch)
             verdicts.problems += judge_type.problems
-        if verdicts.fired and windows.days < windows.days_before:
+        if windows.lost_days:
+            lack = f"the search figures lack {windows.lost_days} of their last {2 * WINDOW} days"
+            verdicts.warnings.append(f"{lack}, so no rule acts on a total that spans those")
+        elif verdicts.fired and windows.days < windows.days_before:
             verdicts.warnings.append(_uneven(windows))
     return verdicts
 

@@ -9,7 +9,7 @@ from seo_pipeline.domain.search import Origin
 from seo_pipeline.operations import rollback
 from seo_pipeline.stages.plan.planner import is_planned
 from seo_pipeline.stages.search.sync import recording
-from seo_pipeline_tests.support.figures import give, today
+from seo_pipeline_tests.support.figures import figures_of, give, today
 from seo_pipeline_tests.support.model_server import ModelServer
 from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, publish, town, writes
 from seo_pipeline_tests.support.written_site import findings, towns, with_model, with_section
@@ -234,11 +234,22 @@ def test_a_page_is_judged_with_the_figures_that_a_new_redirect_brings(project, d
 
 
 @on_sqlite
-def test_a_plan_warns_of_a_rule_that_fires_over_missing_days(project, driver):
+@pytest.mark.parametrize(
+    ("absent", "impressions", "clicks"),
+    [(range(5, 19), 1, None), (range(5, 6), 50, None), (range(1, 28, 2), 1, 14)],
+)
+def test_absent_days_are_unknown_unless_traffic_is_so_thin_that_they_may_be_empty(
+    project, driver, absent, impressions, clicks
+):
     with_rules(project, noindex="search.clicks < 0.7 * search.clicks_before")
     publish(project, driver)
-    give(project, driver, {ONE: (1, 1, 1)}, ended=30)
+    last, rows = today(driver) - timedelta(2), [(project.base_url + ONE, 1, impressions, 1)]
     with recording(driver.worker()) as recorder:
-        last, rows = today(driver) - timedelta(2), [(project.base_url + ONE, 1, 1, 1)]
-        recorder.day(last, rows, Origin.SOURCE, is_whole=True, is_final=True)
-    assert "cover 1 of the latest 28 days, but 28" in driver.plan().summary.warnings[0]
+        for age in set(range(56)).difference(absent):
+            recorder.day(last - timedelta(age), rows, Origin.SOURCE, is_whole=True, is_final=True)
+    seen, unseen = figures_of(driver, "town/1"), figures_of(driver, "town/2")
+    assert (seen.clicks, seen.clicks_before, unseen.clicks) == (clicks, 28, clicks and 0)
+    summary = driver.plan().summary
+    assert summary.search == ({"noindex": 1} if clicks else {})
+    warning = "cover 14 of the latest 28 days, but 28" if clicks else f"lack {len(absent)} of"
+    assert warning in summary.warnings[0]
