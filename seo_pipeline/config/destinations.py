@@ -125,6 +125,9 @@ def settings_of(given: Any) -> DestinationSettings | CustomSettings:
     if "format" in given and not issubclass(model, FileSettings):
         cause = f"{model.label} takes posts, not files; only a directory or S3 has a format"
         raise SettingError(cause, "format")
+    if "host" in given and not issubclass(model, FolderSettings):
+        cause = f"{model.label} reads no web server's rules; only a directory has a host"
+        raise SettingError(cause, "host")
     return model.model_validate(given)
 
 

@@ -27,7 +27,7 @@ from seo_pipeline.stages.plan.lists.withheld import stand_ins
 from seo_pipeline.stages.plan.owners import owners_of_paths
 from seo_pipeline.stages.plan.reading import reader
 from seo_pipeline.stages.plan.reading.dependencies import in_order
-from seo_pipeline.stages.plan.reading.fit import check_fit
+from seo_pipeline.stages.plan.reading.fit import check_fit, unused_settings
 from seo_pipeline.stages.plan.reading.translations import is_localized_anew
 from seo_pipeline.stages.plan.redirects import planning as redirects
 from seo_pipeline.stages.plan.redirects.declared import Declared
@@ -159,7 +159,8 @@ def reading_of(
 ) -> Reading:
     table = redirects.read_table(site, tables, is_trial=is_trial)
     sources = inputs.versions_read(site.config, tables)
-    summary = Summary(sources, rules=RULES, extents=tables.extents, notices=tables.notices)
+    notices = [*tables.notices, *unused_settings(site)]
+    summary = Summary(sources, rules=RULES, extents=tables.extents, notices=notices)
     return Reading(templates, read, table, summary)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from seo_pipeline.config.destinations import export_format
 from seo_pipeline.config.lists import Children
 from seo_pipeline.config.project import Site
+from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.content.ordering import column_of
 from seo_pipeline.content.renderers.html import HtmlRenderer
@@ -18,6 +19,8 @@ from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.wording import suggest
 from seo_pipeline.sources import Table
 from seo_pipeline.stages.plan.reading.translations import translation_columns
+
+_ONLY_PAGES = "an export has only pages; the generator that builds it makes the 404 page and pagers"
 
 
 def check_fit(site: Site, snapshot: Snapshot, tables: Mapping[str, Table]) -> None:
@@ -94,10 +97,34 @@ def _refuse_deploy_files(site: Site) -> None:
 
 
 def _refuse_for_export(site: Site) -> None:
-    """A 404 page and pagers are no fault: like the layout, they are the generator's to make."""
     if site.config.feeds:
         cause = "an export has only pages; have the generator that builds it make the feed"
         raise site.error(f"feeds: {cause}", "feeds")
+    if not site.has_environments:
+        for keys in _made_by_generator(site.config):
+            raise site.error(f"{keys[-1]}: {_ONLY_PAGES}", *keys)
+
+
+def unused_settings(site: Site) -> list[str]:
+    """Describe what an export ignores, but may not refuse, as all environments share it."""
+    unused = _made_by_generator(site.config) if export_format(site.config.destination) else []
+    return [f"{'.'.join(keys)} is not used: {_ONLY_PAGES}" for keys in unused]
+
+
+def _made_by_generator(config: SiteConfig) -> list[tuple[str, ...]]:
+    given = _site_pages(config)
+    given["home", "children", "per_page"] = (
+        config.home and config.home.children and config.home.children.per_page
+    )
+    return list(filter(given.get, given))
+
+
+def _site_pages(config: SiteConfig) -> dict[tuple[str, ...], object]:
+    """Return the settings that ask for a 404 page or a pager, by their keys."""
+    given: dict[tuple[str, ...], object] = {("not_found",): config.not_found_template}
+    for name, own in config.page_types.items():
+        given["page_types", name, "children", "per_page"] = own.children and own.children.per_page
+    return given
 
 
 def _refuse_for_posts(site: Site) -> None:
@@ -108,11 +135,9 @@ def _refuse_for_posts(site: Site) -> None:
         raise site.error(f"locales: {cause}; {remedy}", "locales")
     given: dict[tuple[str, ...], object] = {
         ("feeds",): config.feeds,
-        ("not_found",): config.not_found_template,
         ("home", "lists"): config.home and config.home.lists,
+        **_site_pages(config),
     }
-    for name, own in config.page_types.items():
-        given["page_types", name, "children", "per_page"] = own.children and own.children.per_page
     for keys in filter(given.get, given):
         cause = "this destination holds posts, and makes its own home page, 404, feeds and pagers"
         raise site.error(f"{keys[-1]}: {cause}", *keys)
