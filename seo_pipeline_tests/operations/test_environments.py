@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.domain.jobs import Stage
 from seo_pipeline.ledger.catalog import approvals, reviews, sections
 from seo_pipeline.ledger.control import leases
@@ -19,6 +20,7 @@ from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.environments import EditedFolder, StagingDriver, add_staging
 from seo_pipeline_tests.support.figures import give
 from seo_pipeline_tests.support.model_server import ModelServer
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 
 DAY = 86400
@@ -222,6 +224,27 @@ def test_an_edit_stays_in_its_environment(project, reviewed, driver, staging):
     driver.run(), staging.run()
     assert "<title>Mine" in text(staging)
     assert driver.job("town/1").status == "ready_for_review"
+
+
+@on_sqlite
+def test_a_redirect_may_lead_to_a_url_that_only_production_had(project, driver, staging):
+    driver.run()
+    project.config["page_types"]["town"]["url"] = "/t/{{ row.id }}/"
+    project.config["publishing"] = {"change_guard": {"moved": None}}
+    del project.rows[1]
+    project.save()
+    driver.run()
+    project.config["redirects"] = "redirects.csv"
+    lines = "from,to\n/moved/,/region-1/town-1/\n/removed/,/region-2/town-2/\n"
+    project.write("redirects.csv", lines)
+    project.save()
+    (problem,) = staging.run().summary.problems
+    assert problem.endswith("row 3: town/2 has been removed")
+    assert driver.plan().summary.problems == [problem]
+    assert "/moved/ /t/1/ 301" in text(staging, "_redirects")
+    project.write("redirects.csv", lines + "/typo/,/nowhere/\n")
+    with pytest.raises(InputError, match="nothing on the site is at '/nowhere/'"):
+        staging.plan()
 
 
 def test_each_has_its_own_pauses(project, both):

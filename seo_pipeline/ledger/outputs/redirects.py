@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from seo_pipeline.domain.files import SITE
+from seo_pipeline.domain.files import LIST, SITE
+from seo_pipeline.domain.pages import page_name
 from seo_pipeline.ledger.db.expressions import published
-from seo_pipeline.ledger.db.schema import publications, redirects
+from seo_pipeline.ledger.db.schema import objects, pages, publications, redirects, sites
 from seo_pipeline.ledger.db.transaction import Transaction
 
 
@@ -84,3 +85,22 @@ def led_to(tx: Transaction, paths: Collection[str]) -> set[str]:
     """Select the paths, of things other than pages, that some redirect leads to."""
     query = sa.select(redirects.c.to).where(tx.in_site(redirects), tx.among(redirects.c.to, paths))
     return set(tx.scalars(query))
+
+
+def in_production(tx: Transaction, site: str) -> dict[str, tuple[str | None, str | None]]:
+    """Map each path that production has or had to the name of its page, or else to a `to`."""
+    own = tx.first(sa.select(sites.c.id, sites.c.target_id).where(sites.c.name == site))
+    if own is None:
+        return {}
+    named = pages.c.type, pages.c.key, sa.null()
+    planned = sa.select(pages.c.path, *named).where(pages.c.site_id == own.id)
+    written = sa.select(objects.c.path, *named).join(pages, pages.c.id == objects.c.page_id)
+    written = written.where(objects.c.target_id == own.target_id, objects.c.kind != LIST)
+    former = sa.select(redirects.c.path, *named[:2], redirects.c.to)
+    former = former.outerjoin(pages, pages.c.id == redirects.c.to_page_id)
+    former = former.where(redirects.c.site_id == own.id, redirects.c.page_id.is_not(None))
+    return {
+        path: (page_type and page_name(page_type, key), to)
+        for query in (planned, written, former)
+        for path, page_type, key, to in tx.stream(query)
+    }

@@ -1,6 +1,7 @@
 """Plans a site's redirects: reads its table, and gathers every old URL in order of precedence."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 
 from seo_pipeline.config.project import Site
 from seo_pipeline.config.site import REDIRECTS, SiteConfig
@@ -11,7 +12,7 @@ from seo_pipeline.content.templates.page_templates import PageTemplates
 from seo_pipeline.domain.files import PAGE, REDIRECT
 from seo_pipeline.domain.pages import Page
 from seo_pipeline.ledger.database import Ledger
-from seo_pipeline.ledger.outputs import objects
+from seo_pipeline.ledger.outputs import objects, redirects
 from seo_pipeline.sources import Table
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.known import Known
@@ -67,11 +68,18 @@ def plan(
             written = objects.of_pages(tx, gone, PAGE, REDIRECT)
         known.former_urls += [(file.path, file.page_id) for file in written]
     graph = Graph(site, staying, site_paths(snapshot))
+    if site.environment:
+        graph.targets.in_production = cache(partial(_in_production, ledger, config.name))
     redirector = Redirector(site, templates, known, staying, graph)
     redirector.add_rows(redirecting)
     add_former_urls(graph, site.config, templates, known, homes)
     redirector.add_table(table)
     return redirector.finish()
+
+
+def _in_production(ledger: Ledger, site: str) -> dict[str, tuple[str | None, str | None]]:
+    with ledger.read() as tx:
+        return redirects.in_production(tx, site)
 
 
 def _moved_homes(before: SiteConfig, now: SiteConfig) -> dict[str, str]:

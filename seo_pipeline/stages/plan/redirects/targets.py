@@ -1,7 +1,7 @@
 """Follows a redirect's target, through any other redirects, to where it ends."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
@@ -51,6 +51,9 @@ class Targets:
         }
         self.old: dict[str, DesiredPage | Hop] = {}
         """This has every other path that leads somewhere."""
+        self.in_production: Callable[[], Mapping[str, tuple[str | None, str | None]]] = dict
+        """An environment shares its redirects with production, but not the URLs that pages had."""
+        self._inherited: dict[str, Hop] = {}
 
     def page_at(self, path: str) -> DesiredPage | None:
         """Return the planned page that a host would serve at this path."""
@@ -103,7 +106,14 @@ class Targets:
             return page
         if hop := self.old.get(path) or self.old.get(urls.respelled(path)):
             return hop
-        return next((form for form in (path, f"{path}/") if form in self.files), None)
+        file = next((form for form in (path, f"{path}/") if form in self.files), None)
+        return file or self._once_at(path) or self._once_at(urls.respelled(path))
+
+    def _once_at(self, path: str) -> DesiredPage | Hop | None:
+        name, to = self.in_production().get(path, (None, None))
+        if name:
+            return self.by_name.get(name) or Hop(name, None)
+        return self._inherited.setdefault(path, Hop(path, to)) if to else None
 
     def _with_suffix(self, found: Target | Hop, suffix: str) -> Target | BadTarget:
         """A query or a fragment makes it a plain URL, which each plan writes anew."""
