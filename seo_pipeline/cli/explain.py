@@ -6,11 +6,11 @@ from textwrap import indent
 from seo_pipeline.cli import options
 from seo_pipeline.cli.output import report, say, say_lines, show_findings
 from seo_pipeline.operations.pages.explain import PageReport
-from seo_pipeline.operations.pages.explain import explain as explain_page
 from seo_pipeline.operations.pages.history_words import narrate
 from seo_pipeline.operations.pages.readable_urls import readable_url
 from seo_pipeline.operations.phrases import place_of
 from seo_pipeline.operations.signals import words
+from seo_pipeline.operations.status.page_status import DOUBT, PageStatus, page_status
 
 
 def explain(shared: options.Shared, page: options.Page) -> None:
@@ -18,16 +18,19 @@ def explain(shared: options.Shared, page: options.Page) -> None:
 
     It gives the newest revision's findings, the page's alternates, its search figures and those
     that fired a rule, and each step from source row to deploy, with Dagster's run ids. It says why
-    a row has no page in a locale.
+    a row has no page in a locale. It warns while the last plan has failed or is held.
 
-    With `--json`, the page has its `type` and `locale`, and its URLs are percent-encoded.
+    With `--json`, the page has its `type`, its `locale` and those `doubts`, and its URLs
+    are percent-encoded.
     """
     with shared.open() as workspace:
-        report(workspace.read_page(page, explain_page), shared.json, _show_page)
+        report(workspace.read_page(page, page_status), shared.json, _show_page)
 
 
-def _show_page(page: PageReport) -> None:
+def _show_page(page: PageStatus) -> None:
     say(f"{page['site']}:{page['page']}: {page['reason']}", "bold")
+    for need in page["doubts"]:
+        say(f"  {DOUBT} {need['what']}", "yellow")
     if page["title"]:
         say(f"  titled {page['title']}")
     if page["published"]:

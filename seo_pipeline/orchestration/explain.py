@@ -5,9 +5,9 @@ from pydantic import Field
 
 from seo_pipeline.config.services import console_url
 from seo_pipeline.domain.plain_text import plain
-from seo_pipeline.operations.pages.explain import explain
 from seo_pipeline.operations.pages.history_words import Step, narrate
 from seo_pipeline.operations.phrases import place_of
+from seo_pipeline.operations.status.page_status import DOUBT, page_status
 from seo_pipeline.orchestration import metadata
 from seo_pipeline.orchestration.jobs import control_job
 from seo_pipeline.orchestration.metadata import Console
@@ -29,7 +29,9 @@ def show(
     with seo_project.open(despite_errors=True) as workspace:
         site, page = workspace.find_page(config.page)
         with workspace.ledger.read(site) as tx:
-            report = explain(tx, page)
+            report = page_status(tx, page)
+    for need in report["doubts"]:
+        context.log.warning(plain(f"{DOUBT} {need['what']}"))
     history = narrate(report["history"])[-_MOST_STEPS:]
     rows = [
         [step.at, step.event, step.headline, _notes(step), step.run_id or ""] for step in history

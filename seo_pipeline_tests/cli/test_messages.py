@@ -4,11 +4,13 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from textwrap import dedent
 from unittest.mock import patch
 
 import pytest
 
+from seo_pipeline.domain.errors import InputError
 from seo_pipeline.operations import faults
 from seo_pipeline.orchestration import checks
 from seo_pipeline.orchestration.metadata import Console
@@ -199,3 +201,19 @@ def test_ctrl_c_before_any_work_gives_one_line(project, database_url, moment):
     argv = [sys.executable, "-c", dedent(script), "run", "--project", project.directory]
     done = subprocess.run(argv, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (130, "", "Interrupted.\n")
+
+
+@pytest.mark.parametrize("doubt", ["could not read the site's input", "held by the change guard"])
+def test_explain_warns_while_the_last_plan_failed_or_is_held(project, driver, doubt):
+    driver.run()
+    assert "may not be" not in command(project, "explain", "town/1").out
+    if "held" in doubt:
+        project.config["destination"] = {"path": "elsewhere"}
+        project.save()
+    else:
+        project.write("templates/town.html", "{% if %}")
+    with suppress(InputError):
+        driver.plan()
+    assert doubt in command(project, "explain", "town/1").out
+    (need,) = json.loads(command(project, "explain", "town/1", "--json").out)["doubts"]
+    assert doubt in need["what"]
