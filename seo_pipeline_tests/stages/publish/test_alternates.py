@@ -269,3 +269,15 @@ def test_a_lost_ledger_is_restored_or_adopts_the_site_and_nothing_changes(projec
         do(project, "adopt")
         run_anew()
     assert crawl.snapshot(project.public) == before
+
+
+@on_sqlite
+def test_a_version_taken_down_under_a_pause_is_named_by_none(project, driver):
+    run(project, driver)
+    project.config["locales"]["de"]["title"] = "Geplant"
+    project.save()
+    driver.plan()
+    do(project, "pause", "--reason", "a test")
+    do(project, "unpublish", "city/3@ja")
+    assert checked(project)[TOKYO].keys() == ALL - {"ja"}
+    assert not any(b"Geplant" in body for body in crawl.snapshot(project.public).values())
