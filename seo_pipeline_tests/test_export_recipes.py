@@ -72,9 +72,6 @@ def test_the_example_is_built_and_its_links_resolve(site, tmp_path):
         writer.writerows(rows)
     config = yaml.safe_load((example / "site.yaml").read_text("utf-8"))
     config["destination"] = site.destination
-    del config["not_found"]  # this and pagers are the generator's to make
-    for page_type in config["page_types"].values():
-        page_type.get("children", {}).pop("per_page", None)
     (example / "site.yaml").write_text(yaml.safe_dump(config, sort_keys=False), "utf-8")
     with closing(Driver(example)) as driver:
         driver.run()

@@ -102,8 +102,8 @@ class Children(Settings):
     per_page: Count | None = Field(None, ge=1, le=MAX_LIST_ITEMS)
     """Children on each page of the list. Default: 100.
 
-    The list continues at `/a/page/2/`. WordPress refuses this key. So does an export, which has all
-    the children on one page, unless the site has `environments`.
+    The list continues at `/a/page/2/`. WordPress refuses this key, and an export has all the
+    children on one page.
     """
     template: Text | None = None
     """A file that shows the children in place of the cards.

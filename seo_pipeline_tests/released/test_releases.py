@@ -103,6 +103,21 @@ def use_model(project, server):
     project.write("site.yaml", yaml.safe_dump(settings, sort_keys=False))
 
 
+def test_what_the_first_plan_after_an_upgrade_asks_waits_for_a_pause(project, database_url):
+    unpack(RELEASES[0], project, database_url)
+    settings = yaml.safe_load((project.directory / "site.yaml").read_text())
+    settings |= {"title": "Planned", "redirects": "redirects.csv"}
+    project.write("site.yaml", yaml.safe_dump(settings, sort_keys=False))
+    project.write("redirects.csv", "from,to\n/planned/,town/4\n")
+    with closing(Driver(project.directory)) as driver:
+        driver.pass_time(3600)
+        driver.plan()
+    assert command(project, "pause", "--reason", "a bad plan").code == 0
+    assert command(project, "unpublish", "town/1").code == 0
+    assert redirects(project) == {} and "/region-1/moved/" not in listed(project)
+    assert not any(b"lanned" in body for body in crawl.snapshot(project.public).values())
+
+
 @each_release
 def test_a_stored_project_opens_whole_and_carries_on(project, database_url, release):
     stored = unpack(release, project, database_url)

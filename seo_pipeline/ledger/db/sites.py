@@ -14,9 +14,6 @@ from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.domain.errors import InputError
 from seo_pipeline.ledger.db import schema, scopes
 
-LIVE_SNAPSHOT = "live-snapshot:"
-"""With a destination's id, this names a row of snapshots that holds only another's digest."""
-
 _ROW = sa.select(schema.sites, schema.VERSION).where(schema.sites.c.name == sa.bindparam("name"))
 _LOCKED_ROW = _ROW.with_for_update(of=schema.sites)
 

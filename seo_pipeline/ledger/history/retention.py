@@ -8,7 +8,6 @@ from seo_pipeline.domain.events import EventKind
 from seo_pipeline.ledger.db import compression, schema
 from seo_pipeline.ledger.db.expressions import events_of
 from seo_pipeline.ledger.db.schema import events, jobs, pages, plans, revisions, sites, snapshots
-from seo_pipeline.ledger.db.sites import LIVE_SNAPSHOT
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.history import runs
 from seo_pipeline.ledger.history.trail import TRAIL
@@ -79,8 +78,8 @@ def prune_site(tx: Transaction, cutoff: float) -> None:
     old = sa.select(plans.c.snapshot).where(tx.in_site(plans), plans.c.at < cutoff)
     current = sa.select(sites.c.snapshot).where(sites.c.snapshot.is_not(None))
     recent = sa.select(plans.c.snapshot).where(plans.c.at >= cutoff)
-    unused = snapshots.c.digest.not_in(current), snapshots.c.digest.not_in(recent)
-    live = sa.select(snapshots.c.data).where(snapshots.c.digest.startswith(LIVE_SNAPSHOT))
-    not_live = ~tx.among(snapshots.c.digest, [bytes(own).decode() for own in tx.scalars(live)])
-    tx.execute(snapshots.delete().where(snapshots.c.digest.in_(old), *unused, not_live))
+    written_by = schema.live_settings.c.snapshot
+    live = sa.select(written_by).where(written_by.is_not(None))
+    unused = (snapshots.c.digest.not_in(used) for used in (current, recent, live))
+    tx.execute(snapshots.delete().where(snapshots.c.digest.in_(old), *unused))
     compression.prune(tx)

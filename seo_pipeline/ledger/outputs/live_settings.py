@@ -1,32 +1,30 @@
 """The snapshot and the declared redirects that each destination was last written by.
 
 A plan replaces both at once, and a pause may come before they go out. A person's change under
-that pause goes by these. They are kept among the snapshots, under names that are no digests.
+that pause goes by these.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import orjson
 import sqlalchemy as sa
 
 from seo_pipeline.config.snapshot import Snapshot
 from seo_pipeline.ledger.catalog import pages
-from seo_pipeline.ledger.db.schema import snapshots
-from seo_pipeline.ledger.db.sites import LIVE_SNAPSHOT
+from seo_pipeline.ledger.db.schema import live_settings, snapshots
 from seo_pipeline.ledger.db.transaction import Transaction
 from seo_pipeline.ledger.outputs import redirects
 from seo_pipeline.ledger.outputs.redirects import Redirect
 
-_REDIRECTS = "live-redirects:"
-
 
 def save_snapshot(tx: Transaction, written: Snapshot) -> None:
-    _save(tx, LIVE_SNAPSHOT, written.digest.encode())
+    tx.upsert(live_settings, ["target_id", "snapshot"], [(tx.site.target_id, written.digest)])
 
 
 def snapshot(tx: Transaction) -> Snapshot:
     """Return the planned one if none is known, or if the site or a type was renamed since."""
-    planned, digest = tx.site.snapshot, _load(tx, LIVE_SNAPSHOT).decode()
+    planned, digest = tx.site.snapshot, _load(tx, live_settings.c.snapshot)
     if digest == planned.digest or not tx.exists(snapshots, snapshots.c.digest == digest):
         return planned
     live = tx.site.load_snapshot(digest)
@@ -36,20 +34,16 @@ def snapshot(tx: Transaction) -> Snapshot:
 
 
 def save_redirects(tx: Transaction, written: Iterable[Redirect]) -> None:
-    _save(tx, _REDIRECTS, orjson.dumps(list(map(tuple, written))))
+    rows = orjson.dumps(list(map(tuple, written)))
+    tx.upsert(live_settings, ["target_id", "redirects"], [(tx.site.target_id, rows)])
 
 
 def declared_redirects(tx: Transaction) -> list[Redirect]:
     """Return the planned ones if none are known."""
-    if stored := _load(tx, _REDIRECTS):
+    if stored := _load(tx, live_settings.c.redirects):
         return [Redirect(*row) for row in orjson.loads(stored)]
     return list(redirects.every(tx).values())
 
 
-def _save(tx: Transaction, prefix: str, data: bytes) -> None:
-    tx.upsert(snapshots, ["digest", "data"], [(f"{prefix}{tx.site.target_id}", data)])
-
-
-def _load(tx: Transaction, prefix: str) -> bytes:
-    named = snapshots.c.digest == f"{prefix}{tx.site.target_id}"
-    return bytes(tx.scalar(sa.select(snapshots.c.data).where(named)) or b"")
+def _load(tx: Transaction, column: sa.Column[Any]) -> Any:
+    return tx.scalar(sa.select(column).where(live_settings.c.target_id == tx.site.target_id))

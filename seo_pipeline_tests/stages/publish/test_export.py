@@ -82,12 +82,12 @@ def test_html_is_stored_as_it_was_before_there_were_formats(project):
 
 
 @on_sqlite
-def test_a_setting_that_another_environment_may_use_gets_only_a_notice(project, driver):
+def test_what_only_the_layout_uses_gets_a_notice(project, driver):
     project.config["page_types"]["region"]["children"] = {"per_page": 2}
-    html = {"base_url": "https://test.example", "destination": {"path": "test", "format": "html"}}
-    export(project, environments={"staging": html})
-    (notice,) = driver.plan().summary.notices
-    assert notice.startswith("page_types.region.children.per_page is not used: an export has")
+    project.write("gone.html", "<p>Gone.</p>")
+    export(project, not_found={"template": "gone.html"}, home={"children": {"per_page": 5}})
+    unused = [notice.partition(" is not used: ")[0] for notice in driver.plan().summary.notices]
+    assert unused == ["not_found", "page_types.region.children.per_page", "home.children.per_page"]
 
 
 WORDPRESS = {"kind": "wordpress", "format": "json"}
@@ -102,13 +102,10 @@ WORDPRESS = {"kind": "wordpress", "format": "json"}
         ({"destination": WORDPRESS}, "format", "only a directory or S3 has a format"),
         ({"destination": {"kind": "s3", "host": "nginx"}}, "host", "only a directory has"),
         ({"destination": {"kind": "wordpress", "host": "nginx"}}, "host", "only a directory has"),
-        ({"not_found": {"template": "gone.html"}}, "not_found", "has only pages"),
-        ({"home": {"children": {"per_page": 5}}}, "per_page", "has only pages"),
         ({"destination": {"format": "mdx"}}, "format", "markdown"),
     ],
 )
 def test_what_cannot_be_exported_is_refused_with_its_line(project, driver, settings, key, cause):
-    project.write("gone.html", "<p>Gone.</p>")
     export(project, **settings)
     with pytest.raises(InputError, match=cause) as raised:
         driver.plan()

@@ -31,6 +31,11 @@ targets = table(
     index("targets_identity", "site_id", "identity", unique=True),
 )
 
+# The snapshot and the declared redirects that a destination was last written by.
+live_settings = table(
+    "live_settings", *primary_key(target_id=Id), *optional(snapshot=Text, redirects=Bytes)
+)
+
 # The revision of each page that a destination is confirmed to have.
 publications = table(
     "publications",

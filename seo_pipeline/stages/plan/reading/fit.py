@@ -100,13 +100,10 @@ def _refuse_for_export(site: Site) -> None:
     if site.config.feeds:
         cause = "an export has only pages; have the generator that builds it make the feed"
         raise site.error(f"feeds: {cause}", "feeds")
-    if not site.has_environments:
-        for keys in _made_by_generator(site.config):
-            raise site.error(f"{keys[-1]}: {_ONLY_PAGES}", *keys)
 
 
 def unused_settings(site: Site) -> list[str]:
-    """Describe what an export ignores, but may not refuse, as all environments share it."""
+    """Describe what an export ignores, but does not refuse, as previews and environments use it."""
     unused = _made_by_generator(site.config) if export_format(site.config.destination) else []
     return [f"{'.'.join(keys)} is not used: {_ONLY_PAGES}" for keys in unused]
 
