@@ -168,7 +168,11 @@ def test_a_stored_whole_site_opens_whole_and_a_rerun_moves_nothing(project, data
         assert (writes(site), state()) == (files, before)
 
         do("ledger restore", site.directory / whole_story.BACKUP, "--replace")
-        assert as_far_as(stored, whole_story.seen_by_people(do)) == stored
+        restored = whole_story.seen_by_people(do)
+        for environment in ("production", "staging"):
+            for page in restored[environment]["explained"].values():
+                assert page["doubts"].pop()["kind"] == "restored"
+        assert as_far_as(stored, restored) == stored
         do("run")
         assert state() == before
         assert not do("audit")["findings"]
