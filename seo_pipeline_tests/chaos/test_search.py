@@ -46,8 +46,12 @@ def by_day(rows):
 def test_a_kill_loses_and_doubles_nothing(project, driver, forks, full_form, struck):
     """Each round rewrites the days and brings a new day and URL, so that it has all to do."""
     project.config |= {"queue": {"lease": "1h"}, "search": {"retention": "56d"}}
-    export(project, [])
+    earlier = range(101, 156)  # with a gap in the days, no total would be known
+    export(
+        project, [(ago(n), url, 1, 9, 2.0) for n in earlier for url in (TOWN, OTHER, f"{TOWN}x/")]
+    )
     driver.plan()
+    assert command(project, "search", "sync").code == 0
     forks.warm_up("search", lambda: (import_module, "seo_pipeline.stages.search.bulk"))
     days = 8 if full_form else 1
     for turn, moment in enumerate(count(step=1 if full_form else 3)):

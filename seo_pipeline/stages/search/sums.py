@@ -11,6 +11,8 @@ from seo_pipeline.stages.search.recorder import Recorder
 
 _TOO_MANY_FOR_CHANCE = 10
 """Days that should have had this many impressions have none by chance once in 22,000 times."""
+_FEWEST_DAILY = 7
+"""Fewer stored days than this are samples, and no daily series that could have lost any."""
 
 
 def sum_up(recorder: Recorder) -> None:
@@ -50,6 +52,8 @@ def _lost_days(days: Collection[traffic.Day], since: int) -> Iterator[int]:
     first = max((day for day in stored if day <= since), default=since)
     last = max((day for day in stored if stored[day]), default=0)
     recent = [day for day in stored if first <= day <= last]
+    if len(recent) < _FEWEST_DAILY:
+        return
     total = sum(stored[day] for day in recent)
     for before, after in pairwise(recent):
         absent = after - before - 1

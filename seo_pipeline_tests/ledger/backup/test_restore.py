@@ -13,7 +13,7 @@ from seo_pipeline.config.project import load_project
 from seo_pipeline.launcher.instance import open_instance
 from seo_pipeline.ledger import migrations
 from seo_pipeline.ledger.backup import archive
-from seo_pipeline.ledger.db import identity, schema
+from seo_pipeline.ledger.db import identity
 from seo_pipeline.orchestration.definitions import definitions_of
 from seo_pipeline_tests.released.story import seen_by_people
 from seo_pipeline_tests.released.test_releases import as_far_as, each_release, unpack
@@ -153,10 +153,14 @@ def test_what_is_written_during_a_backup_is_left_out_whole(project, driver, file
 def test_an_older_schema_is_backed_up_as_it_is_and_migrated_by_the_restore(
     project, point_at, file, release, old, new
 ):
+    def version_of(project):
+        with raw(project) as ledger, ledger.read() as tx:
+            return migrations.version(tx.connection)
+
     stored = unpack(release, project, point_at(old))
+    as_stored = version_of(project)
     back_up(project, file)
-    with raw(project) as ledger, ledger.read() as tx:
-        assert migrations.version(tx.connection) < schema.HEAD
+    assert version_of(project) == as_stored
     point_at(new)
     assert restore(project, file).code == 0
     assert as_far_as(stored, seen_by_people(project)) == stored

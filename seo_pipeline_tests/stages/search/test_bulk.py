@@ -52,12 +52,10 @@ def test_bigquerys_own_rows_are_added_up_in_any_order(project, driver):
         (ago(2), f"{TOWN}?a=1", None, "WEB", 2, 20, 80, "gbr"),
         (ago(2), TOWN, "picture", "IMAGE", 9, 90, 0, "gbr"),
         (ago(2), TOWN, "town\none", "web", "1", 10, 40, "deu"),
-        *((ago(days), "/", None, "WEB", 0, 1, 0, "gbr") for days in range(3, 40)),  # no gap
     ]
     export(project, rows, columns)
-    assert sync(project)["counts"] == {"rows": 41, "days": 39}
-    own = [row for row in stored(driver) if row[1] == TOWN]
-    assert own == [(ago(40), TOWN, 5, 10, 2.0), (ago(2), TOWN, 4, 40, 4.0)]
+    assert sync(project)["counts"] == {"rows": 4, "days": 2}
+    assert stored(driver) == [(ago(40), TOWN, 5, 10, 2.0), (ago(2), TOWN, 4, 40, 4.0)]
     town = figures_of(driver, "town/1")
     assert (town.clicks, town.clicks_before, town.position) == (4, 5, 4.0)
     assert town.queries == [Query("town one", 2, 20, 3.0)]
@@ -65,7 +63,7 @@ def test_bigquerys_own_rows_are_added_up_in_any_order(project, driver):
 
     before = versions(driver)
     export(project, rows[::-1], columns)
-    assert sync(project)["counts"] == {"rows": 41, "unchanged_days": 39}
+    assert sync(project)["counts"] == {"rows": 4, "unchanged_days": 2}
     assert versions(driver) == before
 
 
