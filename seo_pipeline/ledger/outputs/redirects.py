@@ -23,6 +23,8 @@ class Redirect(NamedTuple):
     """For a target that is no page: a path within the site, or an outside URL."""
     page_id: int | None = None
     """This is set if no setting declares it: for a page whose URL it was, or `SITE` if adopted."""
+    is_line: bool = False
+    """A line of the table ends when it is deleted, but an alias outlives its row."""
 
 
 _COLUMNS = [redirects.c[name] for name in Redirect._fields]

@@ -49,11 +49,11 @@ class Known:
         return {page.id: page for own in self.pages.values() for page in own.values()}
 
     @cached_property
-    def redirects_to(self) -> dict[int, list[str]]:
-        """The paths that a setting declares, by the page that they lead to."""
+    def aliases(self) -> dict[int, list[str]]:
+        """The paths that rows declare, by the page that they lead to."""
         found = defaultdict(list)
         for old in self.redirects.values():
-            if old.to_page_id and old.page_id is None:
+            if old.to_page_id and old.page_id is None and not old.is_line:
                 found[old.to_page_id].append(old.path)
         return found
 

@@ -228,6 +228,27 @@ def test_a_removed_page_leads_to_its_parent_until_its_row_is_back(project, drive
     assert "<h1>Town 1</h1>" in html(project, ONE)
 
 
+@pytest.mark.parametrize("fate", ["merged", "removed", "bad", "leads nowhere"])
+def test_a_deleted_line_ends_whatever_befalls_its_page_in_the_same_plan(project, driver, fate):
+    set_column(project, "into", {})
+    configure_towns(
+        project, redirect_to="row.into", on_remove="parent", aliases=["/t/{{ row.id }}/"]
+    )
+    declare(project, "/a/,town/1", "/bare,town/1", "/b/,town/2")
+    driver.run()
+    if fate == "removed":
+        project.rows.remove(town(project, 1))
+    elif fate == "bad":
+        town(project, 1)["population"] = "many"
+    else:
+        town(project, 1)["into"] = "4" if fate == "merged" else "99"
+    declare(project, "/b/,town/2")
+    driver.run()
+    found = redirects(project)
+    assert not {"/a/", "/bare", "/bare/"} & found.keys()
+    assert found["/t/1/"] == {"merged": FOUR, "removed": "/region-1/"}.get(fate, ONE)
+
+
 def test_a_page_that_a_person_takes_down_takes_its_redirects_with_it(project, driver):
     declare(project, "/a/,town/1")
     driver.run()

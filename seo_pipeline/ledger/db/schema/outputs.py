@@ -16,6 +16,7 @@ from seo_pipeline.ledger.db.schema.columns import (
     required,
     serial_id,
     table,
+    with_default,
 )
 
 IS_STALE = sa.text("seo_publications.stale")
@@ -88,6 +89,7 @@ redirects = table(
     *primary_key(site_id=Id, path=Text),
     *optional(to_page_id=Id, to=Text),
     *optional(page_id=Id),  # the page whose own URL it once was
+    with_default("is_line", Bool, "false"),
     index("redirects_to", "to_page_id"),
     index("redirects_page", "page_id", where="page_id IS NOT NULL"),
 )

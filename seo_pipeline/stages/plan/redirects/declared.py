@@ -27,13 +27,14 @@ class PlannedRedirect(NamedTuple):
     path: str
     target: Target
     owner: Owner = None
+    is_line: bool = False
 
     @property
     def stored(self) -> Redirect:
         owner = self.owner if self.owner is None or isinstance(self.owner, int) else self.owner.id
         if isinstance(self.target, str):
-            return Redirect(self.path, None, self.target, owner)
-        return Redirect(self.path, self.target.id, None, owner)
+            return Redirect(self.path, None, self.target, owner, self.is_line)
+        return Redirect(self.path, self.target.id, None, owner, self.is_line)
 
 
 @dataclass
@@ -100,7 +101,7 @@ class Redirector:
 
     def _add_aliases(self, page: DesiredPage, to: DesiredPage | Hop) -> None:
         if not page.rows or page.errors:  # a bad row takes no URL away
-            for path in self._known.redirects_to.get(page.id, ()):
+            for path in self._known.aliases.get(page.id, ()):
                 self._graph.add(path, Hop(path, to))
         if not (page.rows and self._config.types[page.type].aliases):
             return
@@ -192,11 +193,18 @@ class Redirector:
             with suppress(BadTarget):
                 target = self._targets.follow(hop)
                 if (target if isinstance(target, str) else target.path) != path:
-                    yield PlannedRedirect(path, target, owner)
+                    yield PlannedRedirect(path, target, owner, hop in self._lines)
 
     def _is_stuck(self, old: Redirect) -> bool:
         """A redirect stays as it is while the row behind it is unusable."""
+        if old.is_line and not self._has_line(old.path):
+            return False
         return not self._result.unusable.isdisjoint({old.page_id, old.to_page_id} - {SITE, None})
+
+    def _has_line(self, path: str) -> bool:
+        """A line for `/a` may have made the redirect at `/a/`."""
+        sources = self._graph.sources
+        return any(sources[p][0] in self._lines for p in (path, path[:-1]) if p in sources)
 
     def _report(self, page: DesiredPage, cause: str) -> None:
         place = page.name

@@ -45,7 +45,7 @@ def add_former_urls(
     for page_id, hop in gone.items():
         page = known.by_id[page_id]
         if not page.removed:  # its aliases go where it does
-            former[page_id].update(known.redirects_to.get(page_id, ()))
+            former[page_id].update(known.aliases.get(page_id, ()))
         if page.path and not graph.targets.page_at(page.path):
             graph.targets.old.setdefault(page.path, hop)
     _lead_to_parents(graph, config, known, gone)
