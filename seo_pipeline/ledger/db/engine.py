@@ -2,6 +2,7 @@
 
 import sqlite3
 from typing import Any
+from weakref import WeakSet
 
 import sqlalchemy as sa
 
@@ -14,6 +15,39 @@ _STALL_LIMIT = 30
 _SHARED = {"compiled_cache": StatementCache()}
 # Every query is written for an index, whatever share of jobs was eligible at the last ANALYZE.
 _PLANNER = "SET LOCAL jit = off; SET LOCAL enable_seqscan = off; SET LOCAL random_page_cost = 1.1"
+
+
+class _SqliteConnection(sqlite3.Connection):
+    """Its cursors end with their transaction, as PostgreSQL's do.
+
+    An exception can keep a half-read cursor alive. That would hold on to its snapshot or its lock,
+    and the writes that clean up after the exception would find the ledger locked.
+    """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def cursor(self, *arguments: Any) -> Any:
+        self._cursors.add(cursor := super().cursor(*arguments))
+        return cursor
+
+    def commit(self) -> None:
+        self._close_cursors()
+        super().commit()
+
+    def rollback(self) -> None:
+        self._close_cursors()
+        super().rollback()
+
+    def close(self) -> None:
+        self._close_cursors()
+        super().close()
+
+    def _close_cursors(self) -> None:
+        for cursor in self._cursors:
+            cursor.close()
+        self._cursors.clear()
 
 
 def begin(connection: sa.Connection, writing: bool) -> None:
@@ -52,7 +86,12 @@ def create(url: str, pool_size: int) -> sa.Engine:
         )
     if url == "sqlite://":
         pool = {"poolclass": sa.StaticPool}
-    arguments = {"timeout": _LOCK_WAIT, "isolation_level": None, "check_same_thread": False}
+    arguments = {
+        "factory": _SqliteConnection,
+        "timeout": _LOCK_WAIT,
+        "isolation_level": None,
+        "check_same_thread": False,
+    }
     engine = sa.create_engine(url, connect_args=arguments, execution_options=_SHARED, **pool)
     sa.event.listen(engine, "connect", _tune_sqlite)
     return engine
