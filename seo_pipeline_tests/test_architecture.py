@@ -78,6 +78,7 @@ def test_only_compat_names_dagsters_private_parts():
     assert {file.is_relative_to(package / "orchestration" / "compat") for file in users} == {True}
 
 
+@pytest.mark.slow
 def test_a_new_kind_of_link_is_one_class(project, driver, monkeypatch):
     project.config["layout"] = "layout.html"
     project.write("layout.html", LAYOUT)

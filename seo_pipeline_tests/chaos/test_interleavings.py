@@ -25,6 +25,7 @@ from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.steps import interrupting
 
 
+@pytest.mark.slow
 def test_a_list_page_goes_when_its_hub_never_followed_it(project, driver):
     project.rows = TestProject(project.directory, towns=101, regions=1).rows
     project.config["page_types"]["town"]["url"] = "/{{ row.name | slug }}/"

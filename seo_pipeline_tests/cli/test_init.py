@@ -1,8 +1,11 @@
 """`init`."""
 
+import pytest
+
 from seo_pipeline_tests.support.commands import command
 
 
+@pytest.mark.slow
 def test_init_writes_a_project_that_plans_and_overwrites_nothing(tmp_path):
     folder = tmp_path / "my site"
     assert command(None, "init", folder).code == 0

@@ -92,6 +92,7 @@ def test_dagsters_checks_say_a_cause_once(project, driver):
     assert re.match(r"8 pages failed: .*town/20, row 23: 'x20'", pages.data["problem"])
 
 
+@pytest.mark.slow
 def test_a_notice_is_shown_once_by_every_kind_of_plan(project, driver, monkeypatch):
     made = Table.__init__
 

@@ -26,6 +26,7 @@ def test_a_real_process_publishes_and_prints_only_json(project, database_url):
     assert writes(project).keys() == before.keys()
 
 
+@pytest.mark.slow
 def test_plan_shows_what_would_happen_and_changes_nothing(project):
     files = crawl.snapshot(project.directory)
     assert command(project, "plan", "--json").site["added"] == 15

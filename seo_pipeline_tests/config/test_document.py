@@ -148,6 +148,7 @@ values = st.recursive(
 )
 
 
+@pytest.mark.slow
 @seeded
 @given(st.sampled_from(list(places(GOOD[0]))), values, st.none() | st.sampled_from(WORDS))
 def test_any_value_in_any_place_gives_a_site_or_an_error_with_a_line(read, keys, value, beside):

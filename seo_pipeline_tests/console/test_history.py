@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from selectolax.lexbor import LexborHTMLParser as Html
 
 from seo_pipeline.stages.plan.planner import plan
@@ -49,6 +50,7 @@ def test_a_set_aside_edit_and_an_unknown_event_are_shown(flagged_once, serve):
     assert older.css_first("details dd").text() == "<b>Mine</b>"
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_a_page_that_the_audit_missed_is_not_live_until_written_again(driver, project, serve):
     driver.run()

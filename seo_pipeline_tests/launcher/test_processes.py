@@ -8,6 +8,7 @@ import pytest
 from seo_pipeline.launcher import processes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interrupted", [True, False])
 def test_a_traceback_is_shown_unless_ctrl_c_caused_it(tmp_path, capfd, interrupted):
     at_first = iter([False])  # the child is the first to notice

@@ -180,6 +180,7 @@ def assert_is_a_clean_fork(stack, run):
     assert is_alive(server)
 
 
+@pytest.mark.slow
 def test_a_busy_port_is_refused(project):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]

@@ -74,6 +74,7 @@ def test_a_new_database_is_left_empty_until_it_is_chosen(project, point_at):
     assert pause(project).code == 0
 
 
+@pytest.mark.slow
 def test_the_file_that_a_move_left_behind_is_refused(project, point_at, tmp_path):
     publish(project)
     command(project, "ledger", "backup", tmp_path / "backup")

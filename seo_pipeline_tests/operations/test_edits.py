@@ -187,6 +187,7 @@ def test_a_generated_title_is_checked_for_as_long_as_its_words_show(project, dri
     assert all(text in html(project, PAGE) for text in ("<title>The town", '"Mine."', "<h1>Here"))
 
 
+@pytest.mark.slow
 def test_text_that_new_facts_set_aside_is_shown_and_can_be_kept(project, driver, server):
     towns(project)["review"] = "all"
     publish(project, driver)

@@ -118,6 +118,7 @@ def test_text_is_paid_for_once_when_both_draft_at_once(model, driver, staging):
     assert len(model.calls) == 3
 
 
+@pytest.mark.slow
 def test_a_refresh_in_staging_does_not_leave_production_with_old_text(model, driver, staging):
     driver.run(), staging.run()
     driver.pass_time(31 * DAY)
@@ -174,6 +175,7 @@ def test_other_content_is_not_approved(project, reviewed, driver, staging):
     assert driver.statuses()["ready_for_review"] == 12
 
 
+@pytest.mark.slow
 def test_a_rejection_wins_where_it_was_given_and_nowhere_else(project, reviewed, driver, staging):
     driver.run()
     decide(driver, review.reject, "wrong")
@@ -186,6 +188,7 @@ def test_a_rejection_wins_where_it_was_given_and_nowhere_else(project, reviewed,
     assert (bool(text(driver)), bool(text(staging))) == (False, True)
 
 
+@pytest.mark.slow
 def test_leave_to_overwrite_is_neither_given_nor_taken(project, reviewed, driver, staging):
     kind = f"{EditedFolder.__module__}:{EditedFolder.__name__}"
     project.config["destination"] = {"kind": kind, "path": "public"}
@@ -291,6 +294,7 @@ def test_each_rescues_only_its_own_jobs_whoever_reaps_the_lease(driver, staging)
     assert (driver.statuses()["reserved"], staging.statuses().get("reserved")) == (5, None)
 
 
+@pytest.mark.slow
 def test_a_rules_refresh_has_staging_buy_nothing_again(project, model, driver, staging):
     project.config["page_types"]["region"]["search"] = {"refresh": "search.clicks > 0"}
     project.write("intro.txt", "Introduce {{ row.region }}. {{ search.queries | join }}")

@@ -71,6 +71,7 @@ def test_words_are_found_whatever_their_case_accents_and_script(driver, project)
     assert {text: found(driver, text) for text in FINDS} == FINDS
 
 
+@pytest.mark.slow
 def test_search_follows_edits_rollbacks_and_renames(driver, project):
     def run():
         project.save()

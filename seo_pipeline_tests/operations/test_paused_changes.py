@@ -31,6 +31,7 @@ def resume(project, driver):
     assert [p for p in crawl.problems(project.public, project.base_url) if "robots" not in p] == []
 
 
+@pytest.mark.slow
 @on_sqlite
 @pytest.mark.parametrize("host", [None, "netlify"])
 def test_what_is_planned_waits_for_resume(project, driver, host):

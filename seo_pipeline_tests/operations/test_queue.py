@@ -1,5 +1,6 @@
 import json
 
+import pytest
 import sqlalchemy as sa
 
 from seo_pipeline.destinations.directory import DirectoryDestination
@@ -109,6 +110,7 @@ def test_a_canceled_job_stays_canceled_until_it_is_retried(project, driver):
     assert (project.public / "region-1/town-1/index.html").exists()
 
 
+@pytest.mark.slow
 def test_pruning_keeps_the_trail_failures_and_what_a_rollback_needs(project, driver):
     project.rows[1]["population"] = "many"
     for population, days in ((1, 50), (2, 50), (3, 50), (4, 0)):
@@ -137,6 +139,7 @@ def test_pruning_keeps_the_trail_failures_and_what_a_rollback_needs(project, dri
     assert "home to 5" in (project.public / "region-1/town-1/index.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_jobs_commands(project):
     project.write(
         "templates/town.html", "<h1>{{ row.name }}</h1>{{ 1 // (row.population - 1001) }}"

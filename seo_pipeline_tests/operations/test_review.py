@@ -83,6 +83,7 @@ def test_a_decision_outlives_a_change_that_the_page_does_not_show(project, drive
     assert shown(driver, "town/2")["status"] == "ready_for_review"
 
 
+@pytest.mark.slow
 def test_an_edit_survives_until_its_facts_change_and_then_returns_to_review(project, driver):
     set_policy(project, "flagged")
     driver.run()

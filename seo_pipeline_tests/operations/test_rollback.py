@@ -54,6 +54,7 @@ def test_a_bad_template_is_rolled_back_while_paused_and_the_next_run_leaves_it(p
     assert b"Oops" not in site(project)["region-2/town-2/index.html"]
 
 
+@pytest.mark.slow
 def test_each_rollback_of_a_page_goes_one_further_back_and_new_input_unpins_it(project, driver):
     for population in (1, 2, 3):
         change(project, driver, population=population)

@@ -260,6 +260,7 @@ def test_features_get_their_names_and_their_neighbours(tmp_path, suffix):
     assert '<a href="/clock-museum/">Clock Museum</a>, 11.1 km' in pages["mill-museum"]
 
 
+@pytest.mark.slow
 def test_each_form_of_a_table_gives_the_same_site(tmp_path):
     sites = []
     for form in ("csv", "xlsx", "json", "parquet"):
@@ -348,6 +349,7 @@ def test_every_row_is_published_whatever_the_columns_are_called(tmp_path, form, 
         assert text.lower() in pages["7-7-3"].lower()
 
 
+@pytest.mark.slow
 def test_any_table_gives_a_site_that_builds(tmp_path_factory):
     headers = ["id", "name", "Type", "tags", "price", "lat", "lon", "image", "date", "description"]
     headers += ["-x", "{% y", "Handle", "Title", "password", "year", "_z", "状態"]

@@ -239,6 +239,7 @@ def test_partitions_that_a_failed_run_or_a_wipe_cleared_turn_green_again(bench):
     assert (bench.shown.not_fresh(), bench.shown.failed_checks()) == ({}, set())
 
 
+@pytest.mark.slow
 def test_a_run_that_fails_without_a_write_is_noticed_at_once(bench, monkeypatch):
     bench.settle()
     monkeypatch.setattr(reconcile, "_EVERY", 10**10)

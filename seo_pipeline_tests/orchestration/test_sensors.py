@@ -252,6 +252,7 @@ def test_a_deploy_that_waits_gives_its_time_on_the_asset(bench, project):
     assert due in bench.shown.said("sitemap", "town/Region 1")["next_deploy"]
 
 
+@pytest.mark.slow
 def test_a_cursor_from_the_first_release_is_read(bench):
     bench.settle()
     watch = {"stamp": "a", "since": 0, "files": [], "results": "", "polled_at": 1.0}

@@ -91,6 +91,7 @@ def test_a_partition_that_runs_first_takes_no_place_from_a_better_page(driver, p
     assert "waits for a day with room" in why(driver, "town/8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("zone", "midnight"), [("Asia/Kolkata", (18, 30)), ("Etc/GMT+8", (8, 0))])
 def test_the_day_turns_at_the_sites_midnight(driver, project, zone, midnight):
     without_regions(project)

@@ -120,6 +120,7 @@ def test_the_sample_as_a_german_excel_saves_it_gives_the_same_pages(tmp_path, cl
     assert example_site(tmp_path, {"path": "t.csv", "decimal": ","}) == clean_site
 
 
+@pytest.mark.slow
 def test_a_workbook_with_other_headers_and_a_query_give_the_same_pages(tmp_path):
     sites = []
     for form in ("csv", "xlsx", "sql"):

@@ -53,6 +53,7 @@ def pages_of(root):
     return {name: body for name, body in files if name.endswith(".html") and b"refresh" not in body}
 
 
+@pytest.mark.slow
 def test_a_change_rewrites_exactly_the_pages_that_show_it(project, driver):
     driver.run()
     assert crawl.problems(project.public, project.base_url) == []
@@ -184,6 +185,7 @@ def test_no_link_dangles_after_any_write_even_if_its_writer_dies(project, driver
     assert items(project, TOWN_1, "top") == ["Port Vale 1010", "Town 7 1007"]
 
 
+@pytest.mark.slow
 def test_a_member_in_review_is_text_and_its_fate_lapses_no_approval(project, driver):
     configure_towns(project, review="all")
     driver.run()
@@ -207,6 +209,7 @@ def test_a_member_in_review_is_text_and_its_fate_lapses_no_approval(project, dri
     assert {driver.job(name).status for name in ("town/10", "town/11")} == {"canceled"}
 
 
+@pytest.mark.slow
 def test_pages_that_wait_or_are_bad_are_left_out_unless_live(project, driver):
     tomorrow = (datetime.now(UTC) + timedelta(hours=20)).isoformat()
     set_column(project, "opens", {10: tomorrow})
@@ -225,6 +228,7 @@ def test_pages_that_wait_or_are_bad_are_left_out_unless_live(project, driver):
     assert items(project, TOWN_1, "near")[0] == "Town 2, Region 2 11.12"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["{{ row.short }}", "{{ row.short.strip() }}"])
 def test_a_page_with_no_name_is_left_out_unless_live(project, driver, label):
     set_column(project, "short", {n: f"T{n}" for n in range(1, 13) if n not in (7, 10)})
@@ -259,6 +263,7 @@ def test_a_key_of_several_columns_reaches_templates_as_its_cells(project):
     )
 
 
+@pytest.mark.slow
 def test_a_page_that_was_taken_down_leaves_lists_and_stays_down(project, driver):
     driver.run()
     assert command(project, "unpublish", "town/10").code == 0

@@ -104,6 +104,7 @@ def test_jobs_render_from_the_plan_and_not_from_the_files(driver, project):
     assert "home to 1005 people" in text and "Unplanned" not in text
 
 
+@pytest.mark.slow
 def test_a_half_written_plan_starts_no_work_and_the_next_run_finishes_it(driver, project):
     cut_short = interrupting(writer._Writer, "_finish", before=die)
     with patch.object(writer, "CHUNK", 4), cut_short, pytest.raises(Killed):
@@ -227,6 +228,7 @@ def test_no_link_points_at_nothing_after_any_write(driver, project):
     assert not (project.public / "region-2").exists()
 
 
+@pytest.mark.slow
 def test_small_removals_add_up_over_a_day(driver, project):
     project.rows = [{**project.rows[0], "id": str(n), "name": f"Town {n}"} for n in range(1, 101)]
     project.save()

@@ -60,6 +60,7 @@ def lastmods(project):
     return {page["page"]: page["lastmod"] for page in listed if page["live"]}
 
 
+@pytest.mark.slow
 @both_ways
 def test_every_row_arrives_and_new_ones_follow(project, point_at, file, old, new):
     point_at(old)

@@ -28,6 +28,7 @@ def test_like_pages_take_a_fraction_of_their_size(project, driver):
     assert size < len(fixed) * len(project.rows) / 10
 
 
+@pytest.mark.slow
 def test_a_dictionary_lasts_as_long_as_a_document_needs_it(project, driver, monkeypatch, tmp_path):
     monkeypatch.setattr(compression, "FEWEST_DOCUMENTS", 2)
     project.write("templates/region.html", "<h1>{{ row.region }}</h1>{{ rows[0].population }}")

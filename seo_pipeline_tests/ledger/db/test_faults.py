@@ -46,6 +46,7 @@ def test_a_damaged_page_in_the_middle(project):
     assert_explained(command(project, "run"), "ledger.db is damaged", "ledger restore")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statement", ["DROP TABLE seo_pages", "DELETE FROM seo_schema_version"])
 def test_a_missing_table_or_version(project, database_url, statement):
     publish(project)

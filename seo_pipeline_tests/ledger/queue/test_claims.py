@@ -152,6 +152,7 @@ for _ in sys.stdin:
 """
 
 
+@pytest.mark.slow
 def test_two_processes_never_take_the_same_job(driver, project, request):
     add_towns(project, 40)
     driver.plan()

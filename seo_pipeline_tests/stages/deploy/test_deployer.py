@@ -57,6 +57,7 @@ def status(driver):
         return site_status(tx)
 
 
+@pytest.mark.slow
 def test_hooks_run_in_order_on_a_whole_site_and_get_every_changed_url(project, host, driver):
     record = (
         "import os, sys; open('got', 'w').write(sys.stdin.read());"

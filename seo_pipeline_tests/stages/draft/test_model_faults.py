@@ -56,6 +56,7 @@ def test_a_wrong_setting_stops_the_model_early_and_fails_no_page(driver, server,
     assert len(server.calls) <= 6
 
 
+@pytest.mark.slow
 def test_a_trial_tries_several_pages_and_those_that_are_refused_fail_alone(driver, server):
     server.script = lambda prompt, number: Fault(403)
     driver.run()
@@ -68,6 +69,7 @@ def test_a_trial_tries_several_pages_and_those_that_are_refused_fail_alone(drive
     assert not status(driver)["stopped"]
 
 
+@pytest.mark.slow
 def test_odd_pages_fail_alone_with_their_causes(driver, server):
     faults = {
         "Introduce Town 1.": Fault(403, {"error": {"message": "Your input was flagged"}}),

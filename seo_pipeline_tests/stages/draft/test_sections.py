@@ -167,6 +167,7 @@ def test_throttling_costs_no_attempt_and_slows_everyone(project, driver, server)
     assert spent(driver)["share_of_limit"] < 1
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_a_refusal_with_nonsense_headers_is_followed_by_a_wait(project, driver, server):
     project.rows = project.rows[:1]

@@ -284,6 +284,7 @@ def test_a_restored_ledger_warns_of_a_page_that_was_taken_down_since(project, tm
     assert "taken down: town/5" in command(project, "run").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_lists", [True, False])
 def test_the_home_page_of_each_locale_is_adopted_and_keeps_its_date(project, has_lists):
     project.config |= {"urls": {"trailing_slash": False}, "locales": {"de": {"prefix": "/de"}}}

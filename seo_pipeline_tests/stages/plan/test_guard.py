@@ -28,6 +28,7 @@ def rows(project, driver):
     return list(project.rows)
 
 
+@pytest.mark.slow
 def test_a_truncated_export_removes_nothing_until_it_is_confirmed(project, driver, rows):
     before = writes(project)
     project.rows = []

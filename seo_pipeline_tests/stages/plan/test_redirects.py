@@ -188,6 +188,7 @@ def test_a_page_becomes_a_redirect_and_comes_back(project, driver):
     assert (found[FOUR], found[ONE]) == (TWO, "/region-1/moved/")
 
 
+@pytest.mark.slow
 def test_a_page_stays_while_its_target_is_unusable_or_not_live(project, driver):
     set_column(project, "after", {2: "2999-01-01"})
     set_column(project, "into", {})

@@ -29,6 +29,7 @@ def is_hidden(project, path):
     return path not in listed(project)
 
 
+@pytest.mark.slow
 def test_noindex_holds_until_the_content_changes_or_a_person_releases_it(project, driver):
     with_rules(project, noindex=UNSEEN)
     publish(project, driver)
@@ -81,6 +82,7 @@ def test_an_unknown_or_stale_figure_or_an_empty_cell_fires_nothing(project, driv
     assert bool(summary.warnings) == ("ended" in figures)
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_a_refresh_buys_once_with_the_queries_that_it_fired_on(project, driver):
     with_rules(

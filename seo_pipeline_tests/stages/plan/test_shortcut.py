@@ -119,6 +119,7 @@ def edit(rows, chance):
             rows.append(dict(rows[at]))
 
 
+@pytest.mark.slow
 @on_sqlite
 @pytest.mark.parametrize(("seed", "source"), [(1, "towns.csv"), (2, "towns.json")])
 def test_random_edits_give_the_full_plan(project, driver, shortened, monkeypatch, seed, source):

@@ -254,6 +254,7 @@ def test_the_home_and_404_pages_take_markdown(project, key, settings, path):
     assert "Hello</h1>\n<p><strong>Town Guide</strong></p>" in html
 
 
+@pytest.mark.slow
 def test_a_hub_that_fails_names_the_child_and_what_stays_public(project, driver):
     project.config["page_types"]["region"]["children"] = {"template": "kids.html"}
     loop = '{% for c in children %}\n<a href="{{ c.url }}">{{ c.row.population * 2 }}</a>'
@@ -272,6 +273,7 @@ def test_a_hub_that_fails_names_the_child_and_what_stays_public(project, driver)
     assert crawl.problems(project.public, project.base_url) == []
 
 
+@pytest.mark.slow
 def test_a_hub_waits_for_a_new_column_and_for_a_mended_layout(project, driver):
     driver.run()
     set_column(project, "area", {}, default=2)

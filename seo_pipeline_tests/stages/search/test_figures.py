@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from seo_pipeline.domain.search import Figures, Origin
 from seo_pipeline.ledger.signals import traffic
 from seo_pipeline.ledger.signals.urls import Crawl
@@ -36,6 +38,7 @@ def test_a_page_has_one_history_over_all_its_urls(project, driver):
     assert [day.clicks for day in history] == [5] * 28 + [7] * 28
 
 
+@pytest.mark.slow
 @on_sqlite
 def test_figures_go_where_their_url_now_leads_with_no_sync(project, driver):
     del project.rows[3:]

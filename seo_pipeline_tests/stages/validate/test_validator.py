@@ -64,6 +64,7 @@ def count(driver, table):
         return tx.scalar(sa.select(sa.func.count()).select_from(table))
 
 
+@pytest.mark.slow
 def test_the_live_page_wins_and_an_approved_twin_stays_approved(project, driver, town):
     project.rows[8]["notes"] = ESSAY
     run(project, driver)
@@ -85,6 +86,7 @@ def test_the_live_page_wins_and_an_approved_twin_stays_approved(project, driver,
     assert count(driver, schema.signatures) == 15
 
 
+@pytest.mark.slow
 def test_a_title_is_free_once_its_page_is_renamed_or_removed(project, driver, town):
     project.rows[3]["name"] = "TOWN 1"
     run(project, driver)
