@@ -23,8 +23,10 @@ def owners_of_paths(
             # Deleting a line frees its URL, but what a page once had stays that page's.
             if old.page_id is not None or old.path.removesuffix("/") in in_table:
                 yield old.path, old.page_id or old.to_page_id or NOBODY
-            elif (page := known.by_id.get(old.to_page_id or 0)) and _has_aliases(known, page.type):
-                yield old.path, page.id
+            elif not old.is_line:
+                page = known.by_id.get(old.to_page_id or 0)
+                if page and _has_aliases(known, page.type):
+                    yield old.path, page.id
         for page in known.whole.by_id.values():
             if page.path and not page.removed and page.id not in never_public:
                 yield page.path, page.id

@@ -109,7 +109,9 @@ def test_a_redirect_waits_for_its_page_and_goes_with_it(project, driver):
     assert sound(project) == {"/a/": ONE}
 
 
-def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, driver):
+@pytest.mark.parametrize("aliases", [[], ["/t/{{ row.id }}/"]])
+def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, driver, aliases):
+    configure_towns(project, aliases=aliases)
     declare(project, "/region-1/new/,town/1", "/region-1/newer/,town/1")
     driver.run()
     for number, name in ((20, "New"), (21, "Newer")):
@@ -120,7 +122,8 @@ def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, 
         "/region-1/new-20/",
         "/region-1/newer/",
     ]
-    assert sound(project) == {"/region-1/new/": ONE}
+    lines = {old: new for old, new in sound(project).items() if not old.startswith("/t/")}
+    assert lines == {"/region-1/new/": ONE}
 
 
 def test_a_removed_row_can_be_redirected_in_the_same_run(project, driver):
@@ -235,7 +238,7 @@ def test_a_deleted_line_ends_whatever_befalls_its_page_in_the_same_plan(project,
     configure_towns(
         project, redirect_to="row.into", on_remove="parent", aliases=["/t/{{ row.id }}/"]
     )
-    declare(project, "/a/,town/1", "/bare,town/1", "/b/,town/2")
+    declare(project, "/a/,town/1", "/bare,town/1", "/bar,town/2")
     driver.run()
     if fate == "removed":
         project.rows.remove(town(project, 1))
@@ -243,7 +246,7 @@ def test_a_deleted_line_ends_whatever_befalls_its_page_in_the_same_plan(project,
         town(project, 1)["population"] = "many"
     else:
         town(project, 1)["into"] = "4" if fate == "merged" else "99"
-    declare(project, "/b/,town/2")
+    declare(project, "/bar,town/2")
     driver.run()
     found = redirects(project)
     assert not {"/a/", "/bare", "/bare/"} & found.keys()

@@ -203,8 +203,8 @@ class Redirector:
 
     def _has_line(self, path: str) -> bool:
         """A line for `/a` may have made the redirect at `/a/`."""
-        sources = self._graph.sources
-        return any(sources[p][0] in self._lines for p in (path, path[:-1]) if p in sources)
+        found = map(self._graph.sources.get, (path, path.removesuffix("/")))
+        return any(hop in self._lines for hop, _ in filter(None, found))
 
     def _report(self, page: DesiredPage, cause: str) -> None:
         place = page.name
