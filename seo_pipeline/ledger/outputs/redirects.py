@@ -24,7 +24,7 @@ class Redirect(NamedTuple):
     page_id: int | None = None
     """This is set if no setting declares it: for a page whose URL it was, or `SITE` if adopted."""
     is_line: bool = False
-    """A line of the table ends when it is deleted, but an alias outlives its row."""
+    """A line, or a row that never had a page, ends when deleted. An alias outlives its row."""
 
 
 _COLUMNS = [redirects.c[name] for name in Redirect._fields]

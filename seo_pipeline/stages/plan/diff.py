@@ -40,7 +40,7 @@ from seo_pipeline.stages.plan.renames import (
 )
 from seo_pipeline.stages.plan.resolver import Resolver
 
-RULES = 4
+RULES = 5
 """Raise this when a release plans the same input otherwise, so that each site is planned again."""
 
 _MOST_PROBLEMS = 200

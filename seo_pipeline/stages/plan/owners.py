@@ -21,12 +21,8 @@ def owners_of_paths(
         in_table = {line.path.removesuffix("/") for line in table.lines}
         for old in known.redirects.values():
             # Deleting a line frees its URL, but what a page once had stays that page's.
-            if old.page_id is not None or old.path.removesuffix("/") in in_table:
+            if not old.is_line or old.path.removesuffix("/") in in_table:
                 yield old.path, old.page_id or old.to_page_id or NOBODY
-            elif not old.is_line:
-                page = known.by_id.get(old.to_page_id or 0)
-                if page and _has_aliases(known, page.type):
-                    yield old.path, page.id
         for page in known.whole.by_id.values():
             if page.path and not page.removed and page.id not in never_public:
                 yield page.path, page.id
@@ -35,11 +31,6 @@ def owners_of_paths(
         yield from adopted
 
     return owners()
-
-
-def _has_aliases(known: Known, page_type: str) -> bool:
-    own = known.config.types.get(page_type) if known.config else None
-    return bool(own and own.aliases)
 
 
 def _adopted(known: Known, pages: Sequence[DesiredPage]) -> list[tuple[str, int | DesiredPage]]:

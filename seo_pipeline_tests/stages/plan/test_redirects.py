@@ -126,6 +126,43 @@ def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, 
     assert lines == {"/region-1/new/": ONE}
 
 
+@pytest.mark.parametrize("aliases", [[], ["/t/{{ row.id }}/"]])
+def test_a_row_that_was_only_a_redirect_gets_its_own_url(project, driver, aliases):
+    set_column(project, "into", {1: "4"})
+    configure_towns(project, redirect_to="row.into", aliases=aliases)
+    driver.run()
+    assert redirects(project)[ONE] == FOUR
+    set_column(project, "into", {})
+    project.save()
+    driver.run()
+    assert driver.page("town/1").path == ONE
+    assert ONE not in sound(project)
+
+
+def test_a_row_that_was_only_a_redirect_ends_as_a_line_does(project, driver):
+    set_column(project, "into", {1: "4", 7: "4"})
+    configure_towns(project, redirect_to="row.into")
+    driver.run()
+    set_column(project, "into", {7: "4", 4: "99"})
+    project.rows.remove(town(project, 1))
+    project.save()
+    driver.run()
+    assert redirects(project) == {"/region-1/town-7/": FOUR}
+
+
+def test_a_newcomer_does_not_take_an_alias_that_leads_off_the_site(project, driver):
+    set_column(project, "into", {1: "https://other.example/x"})
+    set_column(project, "was", {1: "/region-1/new/"})
+    configure_towns(project, redirect_to="row.into", aliases=["{{ row.was or '' }}"])
+    driver.run()
+    new = {"id": 20, "name": "New", "region": "Region 1", "into": "", "was": ""}
+    project.rows.append({**town(project, 4), **new})
+    project.save()
+    driver.run()
+    assert driver.page("town/20").path == "/region-1/new-20/"
+    assert "url=https://other.example/x" in html(project, "/region-1/new/")
+
+
 def test_a_removed_row_can_be_redirected_in_the_same_run(project, driver):
     driver.run()
     project.rows.remove(town(project, 1))

@@ -135,7 +135,7 @@ class Redirector:
                 self._refuse(cause, number)
             self._lines[hop] = number
             if (holder := self._graph.holder(path)) is None or self._is_respelling(path, hop):
-                self._graph.add(path, hop)
+                self._graph.add(path, hop, is_line=True)
             else:
                 remedy = "remove the line, or give the page `redirect_to`"
                 cause = f"{path} is the URL of {holder}, so it cannot be redirected; {remedy}"
@@ -193,7 +193,7 @@ class Redirector:
             with suppress(BadTarget):
                 target = self._targets.follow(hop)
                 if (target if isinstance(target, str) else target.path) != path:
-                    yield PlannedRedirect(path, target, owner, hop in self._lines)
+                    yield PlannedRedirect(path, target, owner, hop in self._graph.lines)
 
     def _is_stuck(self, old: Redirect) -> bool:
         """A redirect stays as it is while the row behind it is unusable."""
@@ -204,7 +204,7 @@ class Redirector:
     def _has_line(self, path: str) -> bool:
         """A line for `/a` may have made the redirect at `/a/`."""
         found = map(self._graph.sources.get, (path, path.removesuffix("/")))
-        return any(hop in self._lines for hop, _ in filter(None, found))
+        return any(hop in self._graph.lines for hop, _ in filter(None, found))
 
     def _report(self, page: DesiredPage, cause: str) -> None:
         place = page.name

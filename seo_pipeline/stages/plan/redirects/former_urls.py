@@ -56,7 +56,7 @@ def add_former_urls(
         graph.targets.old.setdefault(path, graph.by_id[page_id])
     for hop, row in graph.rows.items():
         if not former.get(row.id) and (asked := _asked_path(config, templates[row.type], row)):
-            graph.add_unless_taken(asked, hop, None)
+            graph.add_unless_taken(asked, hop, None, is_line=True)
     _add_adopted(graph, known)
 
 

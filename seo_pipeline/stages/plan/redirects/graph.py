@@ -21,18 +21,24 @@ class Graph:
         """This has every path that is to be a redirect."""
         self.rows: dict[Hop, DesiredPage] = {}
         """These rows have a `redirect_to`."""
+        self.lines: set[Hop] = set()
+        """The table's lines, and the rows that have only ever been redirects and so act as lines."""
 
-    def add(self, path: str, hop: Hop, owner: Owner = None) -> None:
+    def add(self, path: str, hop: Hop, owner: Owner = None, is_line: bool = False) -> None:
         self.sources[path], self.targets.old[path] = (hop, owner), hop
+        if is_line:
+            self.lines.add(hop)
 
-    def add_unless_taken(self, path: str, to: str | Hop | DesiredPage | None, owner: Owner) -> None:
+    def add_unless_taken(
+        self, path: str, to: str | Hop | DesiredPage | None, owner: Owner, is_line: bool = False
+    ) -> None:
         page, (alias, _) = self.targets.page_at(path), self.sources.get(path, (None, None))
         if (
             (alias is None or alias.to is to)
             and path not in self.targets.files
             and page in (None, to)
         ):
-            self.add(path, Hop(path, to), owner)
+            self.add(path, Hop(path, to), owner, is_line)
 
     def is_free(self, path: str) -> bool:
         return self.holder(path) is None and path not in self.targets.old
