@@ -41,6 +41,7 @@ def published(project):
     return {code: own["published"] for code, own in report(project, "status")["locales"].items()}
 
 
+@on_sqlite
 def test_plan_and_status_count_each_locale_and_name_what_it_lacks(project, driver):
     said = command(project, "plan", "--limit", 3).out
     assert "  locale ja: 5 pages; 5 added, 4 untranslated\n" in said
@@ -95,6 +96,7 @@ def test_plan_and_status_count_the_messages_that_a_catalog_lacks(project, driver
     locale_status.missing_messages.cache_clear()
 
 
+@on_sqlite
 def test_people_read_a_translations_url_findings_and_columns(project, driver):
     project.config["page_types"]["country"]["url"] = "/{{ row.country }}/"
     project.config["page_types"]["city"]["url"] = "{{ parent.url }}{{ row.name }}/"
@@ -123,6 +125,7 @@ def test_people_read_a_translations_url_findings_and_columns(project, driver):
     assert "country (original)" not in row
 
 
+@on_sqlite
 def test_a_translation_is_named_in_any_case_and_a_gap_is_explained(project, driver, monkeypatch):
     monkeypatch.setattr(tally, "_MOST_UNTRANSLATED", 2)
     project.rows.append(project.row("Luxor") | {"id": "3@de", "name": "Aswan"})

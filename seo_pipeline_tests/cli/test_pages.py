@@ -5,6 +5,7 @@ import io
 
 from seo_pipeline_tests.support import steps
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 
 def listed(project, *options):
@@ -12,6 +13,7 @@ def listed(project, *options):
     return {page.pop("page"): page for page in pages}
 
 
+@on_sqlite
 def test_each_page_shows_what_is_live_or_else_what_is_planned(project, driver):
     assert listed(project) == {}
     driver.run()

@@ -132,6 +132,7 @@ def test_a_translation_counts_under_its_declared_type_and_its_locale(tmp_path):
     assert report(project, "--type", "city", "--locale", "DE")["live"] == len(german)
 
 
+@on_sqlite
 def test_pages_list_has_the_figures_and_no_query_is_a_formula(project, driver):
     with_towns(project, driver, 2)
     assert "clicks" not in command(project, "pages", "list", "--csv").out

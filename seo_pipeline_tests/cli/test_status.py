@@ -3,7 +3,7 @@
 import json
 
 from seo_pipeline_tests.support.commands import command
-from seo_pipeline_tests.support.outcomes import publish
+from seo_pipeline_tests.support.outcomes import on_sqlite, publish
 
 
 def explain(project, page):
@@ -29,6 +29,7 @@ def test_explain_follows_a_page_from_its_row_to_its_deploy(project):
     )
 
 
+@on_sqlite
 def test_a_page_answers_to_each_of_its_names(project, driver):
     project.config["base_url"] += "/atlas"
     publish(project, driver)

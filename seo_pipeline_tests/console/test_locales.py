@@ -40,6 +40,7 @@ def texts(page, selector):
     return [" ".join(node.text().split()) for node in page.css(selector)]
 
 
+@on_sqlite
 def test_the_overview_leads_to_a_locales_pages_and_gaps(changed, project, serve):
     project.write("locales/ja.po", 'msgid "Cities')  # broken since the last plan
     client = serve()

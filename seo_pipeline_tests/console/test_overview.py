@@ -236,6 +236,7 @@ def test_what_a_dead_process_or_a_brake_leaves_needs_a_person(project, driver, l
     assert look()[1] == [kind]
 
 
+@on_sqlite
 def test_published_pages_are_counted_day_by_day(project, driver):
     publish(project, driver)
     driver.pass_time(2 * DAY)

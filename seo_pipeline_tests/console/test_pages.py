@@ -143,6 +143,7 @@ def test_a_page_is_found_and_its_history_read_on_a_phone(driver, project, serve,
     assert tab.evaluate(clipped) == 0
 
 
+@on_sqlite
 def test_a_search_that_is_too_broad_to_count_is_ranked_and_paged(
     driver, project, serve, monkeypatch
 ):

@@ -4,6 +4,7 @@ from selectolax.lexbor import LexborHTMLParser as Html
 from seo_pipeline.console import review
 from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline.ledger.history import events
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 QUEUE = "/sites/towns/review"
 
@@ -17,6 +18,7 @@ def decide(client, driver, name, action, **fields):
     return client.post(url_of(driver, name), data=shown | fields)
 
 
+@on_sqlite
 def test_an_approval_names_its_reviewer_and_revision_and_leads_on(flagged, serve):
     client, revision = serve(), flagged.job("town/1").revision_id
     client.post("/reviewer", data={"by": "Zoë Q"})
@@ -87,6 +89,7 @@ def test_a_bulk_decision_covers_only_what_the_list_held(flagged, project, serve)
     assert client.post(QUEUE, data=form | {"seen": "inf"}).status_code == 400
 
 
+@on_sqlite
 def test_ticked_pages_that_were_superseded_are_refused(flagged, project, serve):
     client = serve()
     ticks = [one.attributes["value"] for one in Html(client.get(QUEUE).text).css("[name=page]")]
@@ -100,6 +103,7 @@ def test_ticked_pages_that_were_superseded_are_refused(flagged, project, serve):
     assert flagged.job("town/1").status == "ready_for_review"
 
 
+@on_sqlite
 def test_the_list_is_paged_without_gaps(flagged, serve, monkeypatch):
     monkeypatch.setattr(review, "SCREENFUL", 5)
     client, url, names = serve(), QUEUE, []

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser as Html
 from seo_pipeline.ledger.db import counters
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 SITE = "/sites/towns"
 MARKUP = '<img src=x id="planted"></textarea>'
@@ -35,6 +36,7 @@ def test_the_overview_marks_the_bottleneck(flagged_once, serve):
     assert html.css_first(".bottleneck").text().split()[:3] == ["Review", "Bottleneck", "12"]
 
 
+@on_sqlite
 def test_the_preview_is_the_published_site_under_any_base_path(driver, project, serve):
     project.config["base_url"] += "/atlas"
     project.save()
@@ -94,6 +96,7 @@ def test_sites_are_kept_apart(project, serve):
     assert client.post("/sites/north/review", data=ticked).status_code == 404
 
 
+@on_sqlite
 def test_metrics_and_status_give_the_same_numbers(flagged, project, serve):
     families = text_string_to_metric_families(serve().get("/metrics").text)
     samples = {

@@ -13,6 +13,7 @@ from seo_pipeline_tests.support.atlas import Atlas
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.driver import Driver
 from seo_pipeline_tests.support.old_site import write_old_site
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.projects import TestProject
 from seo_pipeline_tests.support.steps import configure_towns, town
 from seo_pipeline_tests.support.web_servers import serving
@@ -38,6 +39,7 @@ def use_host(project, host, redirects=None):
     project.save()
 
 
+@on_sqlite
 @each_server
 @pytest.mark.parametrize("base_path", ["", "/guide"])
 def test_every_kind_of_old_url_answers_one_301(project, driver, host, base_path):
@@ -64,6 +66,7 @@ def test_every_kind_of_old_url_answers_one_301(project, driver, host, base_path)
     assert not (project.public / "away").exists()
 
 
+@on_sqlite
 @each_server
 @pytest.mark.slow
 def test_a_site_gives_up_its_trailing_slashes_and_takes_them_again(project, driver, host):
@@ -107,6 +110,7 @@ def test_another_tools_site_is_taken_over_and_then_moved(tmp_path, host):
             assert f"<h1>{row['name']}</h1>" in site.follow(f"/x/{row['id']}.php").text
 
 
+@on_sqlite
 @pytest.mark.parametrize(
     ("host", "status"), [(None, "301"), ("cloudflare", "301"), ("netlify", "301!")]
 )
@@ -131,6 +135,7 @@ def test_the_sites_own_rules_are_merged_after_ours(project, driver, host, status
     assert "/mine/ /region-2/town-2/" in rules.read_text()
 
 
+@on_sqlite
 def test_a_new_host_replaces_the_files_of_the_last(project, driver):
     use_host(project, None, {"/old/": "town/1"})
     driver.run()
@@ -154,6 +159,7 @@ def test_netlify_gets_no_rule_that_it_would_match_against_its_own_target(project
     assert not (project.public / "_redirects").exists()
 
 
+@on_sqlite
 def test_static_hosts_are_told_the_type_of_script_urls(project, driver):
     project.config["urls"] = {"trailing_slash": "keep"}
     configure_towns(project, url="/x/{{ row.id }}.php")
@@ -183,6 +189,7 @@ def test_cloudflare_warns_before_its_limit_and_has_stubs_beyond_it(project):
     ]
 
 
+@on_sqlite
 def test_limits_on_files_are_warned_of(driver):
     config = driver.worker().site.config
     paths = [*(f"/a/{n}/" for n in range(50_000)), "/404.html"]

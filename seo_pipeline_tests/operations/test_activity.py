@@ -5,6 +5,7 @@ import pytest
 from seo_pipeline.operations.activity import Activity
 from seo_pipeline.orchestration.heartbeat import run_lease
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 
 @pytest.fixture
@@ -33,6 +34,7 @@ def test_each_kind_of_change_ends_the_rest_for_a_while(rests_after, driver, proj
         assert [rests_after(5), rests_after(5), rests_after(15)] == [False, False, True]
 
 
+@on_sqlite
 def test_there_is_no_rest_during_a_run_or_before_a_deploy(rests_after, driver, project):
     with run_lease(driver.ledger, "a-run"):
         assert [rests_after(5), rests_after(20)] == [False, False]

@@ -187,6 +187,7 @@ def test_a_generated_title_is_checked_for_as_long_as_its_words_show(project, dri
     assert all(text in html(project, PAGE) for text in ("<title>The town", '"Mine."', "<h1>Here"))
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_text_that_new_facts_set_aside_is_shown_and_can_be_kept(project, driver, server):
     towns(project)["review"] = "all"
@@ -225,6 +226,7 @@ def test_an_edit_can_be_tried_and_shows_before_it_is_drafted(project, driver, se
     assert "once the site is resumed" in page["next_step"]
 
 
+@on_sqlite
 def test_approving_one_cause_leaves_the_pages_that_others_hold(project, driver, server):
     project.rows += [town(4), town(7)]
     server.script = lambda prompt, number: FAULTY if "Town 1" in prompt else f"{prompt} Or 95,000."

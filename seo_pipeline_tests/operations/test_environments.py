@@ -84,6 +84,7 @@ def approvals_in_history(driver):
     return [step["detail"] for step in history if step["event"] == "approved"]
 
 
+@on_sqlite
 def test_text_is_paid_for_once(model, both):
     first, second = both
     first.run()
@@ -118,6 +119,7 @@ def test_text_is_paid_for_once_when_both_draft_at_once(model, driver, staging):
     assert len(model.calls) == 3
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_refresh_in_staging_does_not_leave_production_with_old_text(model, driver, staging):
     driver.run(), staging.run()
@@ -131,6 +133,7 @@ def test_a_refresh_in_staging_does_not_leave_production_with_old_text(model, dri
     assert len(model.calls) == 6
 
 
+@on_sqlite
 @pytest.mark.slow
 @pytest.mark.parametrize("already_waiting", [False, True])
 def test_an_approval_holds_in_the_other(project, reviewed, both, already_waiting):
@@ -165,6 +168,7 @@ def test_a_long_queue_is_released_in_several_transactions(reviewed, driver, stag
         assert driver.statuses()["ready_for_review"] == left
 
 
+@on_sqlite
 def test_other_content_is_not_approved(project, reviewed, driver, staging):
     project.write("templates/town.html", TOWN_TEMPLATE + "<p>Call {{ site.vars.phone }}.</p>")
     project.config["vars"] = {"phone": "555 0100"}
@@ -175,6 +179,7 @@ def test_other_content_is_not_approved(project, reviewed, driver, staging):
     assert driver.statuses()["ready_for_review"] == 12
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_rejection_wins_where_it_was_given_and_nowhere_else(project, reviewed, driver, staging):
     driver.run()
@@ -218,6 +223,7 @@ def test_leave_to_overwrite_is_neither_given_nor_taken(project, reviewed, driver
         assert approvals.given_elsewhere(tx, [page.id]) == []
 
 
+@on_sqlite
 def test_an_edit_stays_in_its_environment(project, reviewed, driver, staging):
     staging.run()
     edited = command(project, "review", "edit", "town/1", "--title", "Mine", "--env", "staging")
@@ -250,6 +256,7 @@ def test_a_redirect_may_lead_to_a_url_that_only_production_had(project, driver, 
         staging.plan()
 
 
+@on_sqlite
 def test_each_has_its_own_pauses(project, both):
     first, second = both
     paused, other = (["--env", one.ledger.environment or "production"] for one in both)

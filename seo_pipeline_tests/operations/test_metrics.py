@@ -12,6 +12,7 @@ from seo_pipeline.operations import review
 from seo_pipeline.operations.status.metrics import numbers
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.maintenance import maintain
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 HOUR = 3600
 
@@ -25,6 +26,7 @@ def hours(n):
     return pytest.approx(n * HOUR, abs=HOUR / 10)
 
 
+@on_sqlite
 def test_times_follow_pages_from_draft_to_live(driver, project):
     project.config["page_types"]["town"]["review"] = "all"
     project.save()
@@ -93,6 +95,7 @@ def test_retries_leave_out_failures_that_are_final(driver):
     assert sum(own["failed"] for own in counted["page_types"].values()) == 1
 
 
+@on_sqlite
 def test_no_number_reads_a_table_that_grows_with_the_site(driver):
     driver.run()
     statements = []

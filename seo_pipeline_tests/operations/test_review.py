@@ -10,6 +10,7 @@ from seo_pipeline.operations import review
 from seo_pipeline_tests.support.commands import command as invoke
 from seo_pipeline_tests.support.edits import save_edit
 from seo_pipeline_tests.support.model_server import ModelServer
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 QUIET = dict.fromkeys(["thin_content", "near_duplicate"], "off")
 
@@ -47,6 +48,7 @@ def change(project, driver, **cells):
     driver.run()
 
 
+@on_sqlite
 def test_an_approval_belongs_to_one_revision_and_the_last_good_one_stays_live(project, driver):
     set_policy(project, "all")
     driver.run()
@@ -83,6 +85,7 @@ def test_a_decision_outlives_a_change_that_the_page_does_not_show(project, drive
     assert shown(driver, "town/2")["status"] == "ready_for_review"
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_an_edit_survives_until_its_facts_change_and_then_returns_to_review(project, driver):
     set_policy(project, "flagged")
@@ -108,6 +111,7 @@ def test_an_edit_survives_until_its_facts_change_and_then_returns_to_review(proj
     assert "<title>The first town" in town_1(project)
 
 
+@on_sqlite
 def test_an_edit_is_validated_like_any_draft(project, driver):
     driver.run()
     page_id = driver.page("town/1").id
@@ -136,6 +140,7 @@ def test_a_sample_is_about_its_share_and_is_the_same_on_every_run(project, drive
     assert 25 <= len(samples[0]) <= 55
 
 
+@on_sqlite
 def test_regenerating_sends_the_note_once_and_editing_a_section_buys_nothing(project, driver):
     with ModelServer() as server:
         model = {"provider": "openai", "model": "small", "base_url": server.url}
@@ -157,6 +162,7 @@ def test_regenerating_sends_the_note_once_and_editing_a_section_buys_nothing(pro
         assert len(server.calls) == 13
 
 
+@on_sqlite
 def test_the_review_commands(project, driver):
     set_policy(project, "all")
     driver.run()
@@ -183,6 +189,7 @@ def edit_the_body(driver):
     save_edit(ada(driver), driver.page("town/1").id, None, {"body": body})
 
 
+@on_sqlite
 def test_an_edit_whose_facts_change_before_it_is_applied_waits(project, driver):
     set_policy(project, "flagged")
     driver.run()
@@ -192,6 +199,7 @@ def test_an_edit_whose_facts_change_before_it_is_applied_waits(project, driver):
     assert "1001 people" in town_1(project)
 
 
+@on_sqlite
 def test_an_edit_comes_back_with_its_facts(project, driver):
     set_policy(project, "flagged")
     driver.run()
@@ -204,6 +212,7 @@ def test_an_edit_comes_back_with_its_facts(project, driver):
     assert "About a thousand" in town_1(project)
 
 
+@on_sqlite
 def test_a_page_whose_draft_failed_takes_a_decision_on_the_revision_shown(project, driver):
     driver.run()
     project.write("templates/town.html", "<h1>{{ 1 // (row.population - 1001) }}</h1>")
@@ -211,6 +220,7 @@ def test_a_page_whose_draft_failed_takes_a_decision_on_the_revision_shown(projec
     assert review.regenerate(ada(driver), as_seen(driver)).done == 1
 
 
+@on_sqlite
 def test_a_canceled_job_that_is_retried_meets_the_policy_of_the_day(project, driver):
     driver.plan()
     driver.stage(Stage.DRAFT, Stage.VALIDATE)

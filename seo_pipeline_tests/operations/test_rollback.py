@@ -11,6 +11,7 @@ from seo_pipeline.ledger.outputs import deploys
 from seo_pipeline.operations import rollback
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 
 def site(project):
@@ -54,6 +55,7 @@ def test_a_bad_template_is_rolled_back_while_paused_and_the_next_run_leaves_it(p
     assert b"Oops" not in site(project)["region-2/town-2/index.html"]
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_each_rollback_of_a_page_goes_one_further_back_and_new_input_unpins_it(project, driver):
     for population in (1, 2, 3):
@@ -107,6 +109,7 @@ def test_an_unpublished_page_stays_down_until_it_is_released(project, driver):
     assert site(project) == before
 
 
+@on_sqlite
 def test_a_rollback_restores_content_and_keeps_the_url_that_was_promised(project, driver):
     driver.run()
     change(project, driver, name="Renamed")
@@ -141,6 +144,7 @@ def test_a_rollback_while_paused_does_not_move_its_parent(project, driver):
     assert not (project.public / "moved").exists()
 
 
+@on_sqlite
 def test_an_edit_cannot_bring_back_what_a_rollback_undid(project, driver):
     driver.run()
     project.write("templates/town.html", "<h1>Oops</h1>")

@@ -15,6 +15,7 @@ from seo_pipeline.orchestration.partitions import register_partitions
 from seo_pipeline.policy import retries
 from seo_pipeline_tests.support import steps
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.shown import Shown, values_of
 from seo_pipeline_tests.support.steps import configure_towns, set_column, town
 
@@ -121,6 +122,7 @@ def test_the_sensors_run_is_not_green_if_a_pause_overtakes_it(bench, project):
     assert why_not(bench.shown, "draft").startswith("paused by ada: audit; pages still have")
 
 
+@on_sqlite
 def test_a_retry_holds_back_its_own_partition_and_its_childrens(database_url, bench):
     planned(bench)
     lease, region = steps.take_lease(bench.driver), bench.driver.page("region/Region 2")

@@ -11,6 +11,7 @@ from seo_pipeline.orchestration import heartbeat, names
 from seo_pipeline.orchestration.sensors import reconcile
 from seo_pipeline.stages.plan import guard
 from seo_pipeline_tests.support.commands import command
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.shown import PARTITIONED, lines_of, values_of
 from seo_pipeline_tests.support.steps import configure_towns, town
 
@@ -155,6 +156,7 @@ def test_what_a_command_did_is_recorded_by_the_next_run(bench, project):
     assert bench.settle() == []
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_every_deploy_and_page_of_several_commands_is_recorded(database_url, bench, project):
     bench.settle()
@@ -192,6 +194,7 @@ def test_plans_that_commands_made_are_all_recorded(bench, project):
     ]
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_decision_is_recorded_with_its_maker(database_url, bench, project):
     configure_towns(project, review="all")

@@ -10,6 +10,7 @@ from seo_pipeline.operations.workspace import open_workspace
 from seo_pipeline.policy import retries
 from seo_pipeline.stages import alerts
 from seo_pipeline_tests.support.hooks import configure, hosted, webhook
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.projects import TestProject
 
 
@@ -54,6 +55,7 @@ def test_dead_letters_of_many_transactions_make_one_call(project, host, driver):
     assert not any_due(driver)
 
 
+@on_sqlite
 def test_a_held_plan_alerts_once(project, host, driver):
     configure(project, webhook(host, "a", events=["held"]))
     driver.run()

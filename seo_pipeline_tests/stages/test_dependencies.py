@@ -9,6 +9,7 @@ from seo_pipeline.ledger.queue.scope import Scope
 from seo_pipeline.stages.maintenance import maintain
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.first_run import start_published
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.projects import REGION_TEMPLATE, TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     DAY,
@@ -64,6 +65,7 @@ def test_children_wait_for_a_failed_parent_and_follow_once_it_is_mended(driver, 
     assert order.index("region/Region 2") < order.index("town/5")
 
 
+@on_sqlite
 def test_a_missing_parent_and_a_cycle_of_parents_are_named(driver, project):
     without_regions(project)
     set_column(project, "within", {1: 2, 2: 1, 3: 99, 4: 4, 5: 1, 6: 7})
@@ -106,6 +108,7 @@ def test_an_awaited_ref_is_published_first(driver, project):
     assert "Twinned with Town 2" in text_of(driver, project, "town/1")
 
 
+@on_sqlite
 def test_a_ref_is_none_until_its_page_is_published_and_after_it_is_removed(driver, project):
     twin(project, {1: 2})
     hold_until_next_week(project, 2)
@@ -121,6 +124,7 @@ def test_a_ref_is_none_until_its_page_is_published_and_after_it_is_removed(drive
     assert crawl.problems(project.public, project.base_url) == []
 
 
+@on_sqlite
 def test_mutual_refs_end_up_linked_and_then_rest(driver, project):
     twin(project, {1: 2, 2: 1, 3: 3})
     driver.run()
@@ -130,6 +134,7 @@ def test_mutual_refs_end_up_linked_and_then_rest(driver, project):
     assert driver.statuses() == {"succeeded": 15}
 
 
+@on_sqlite
 def test_a_template_that_cannot_do_without_a_ref_waits_for_it(driver, project):
     twin(project, {1: 2}, template=NEEDED_LINK)
     driver.plan()
@@ -171,6 +176,7 @@ def test_a_scope_takes_in_its_prerequisites_and_nothing_else(driver, project, by
     assert published(driver) == {"town/1", "town/2", "town/6", *regions}
 
 
+@on_sqlite
 def test_a_parent_comes_down_after_its_children_even_when_only_it_is_in_scope(driver, project):
     start_published(project, driver)
     project.rows = [row for row in project.rows if row["region"] != "Region 2"]

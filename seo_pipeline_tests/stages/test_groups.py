@@ -13,6 +13,7 @@ from seo_pipeline.ledger.queue import claims
 from seo_pipeline.policy import retries
 from seo_pipeline.stages.publish import batch as publish_batch
 from seo_pipeline_tests.support.first_run import start_published
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.projects import TOWN_TEMPLATE
 from seo_pipeline_tests.support.steps import (
     Killed,
@@ -52,6 +53,7 @@ def make_ready(driver):
     driver.stage(Stage.DRAFT, Stage.VALIDATE)
 
 
+@on_sqlite
 def test_a_group_waits_for_its_failed_member(driver, project):
     edit(project, 2, notes="bad")
     driver.run()
@@ -68,6 +70,7 @@ def test_a_claim_takes_a_group_whole(driver):
     assert {job.page_id for job in batch} == {driver.page(f"town/{n}").id for n in GROUP}
 
 
+@on_sqlite
 def test_a_member_that_turns_out_unchanged_frees_the_rest(driver, project):
     start_published(project, driver)
     edit(project, 1, population=5)
@@ -79,6 +82,7 @@ def test_a_member_that_turns_out_unchanged_frees_the_rest(driver, project):
     assert driver.statuses() == {"succeeded": 12}
 
 
+@on_sqlite
 def test_a_member_edited_just_before_the_write_holds_the_rest_back(driver, project):
     make_ready(driver)
 
@@ -107,6 +111,7 @@ def test_a_member_that_the_layout_cannot_wrap_holds_the_rest_back(driver):
     assert published_towns(driver) == set(range(4, 13))
 
 
+@on_sqlite
 def test_no_deploy_goes_out_while_a_member_is_being_tried_again(driver):
     make_ready(driver)
     lease = take_lease(driver)
@@ -122,6 +127,7 @@ def test_no_deploy_goes_out_while_a_member_is_being_tried_again(driver):
     assert len(published_towns(driver)) == 12
 
 
+@on_sqlite
 def test_no_deploy_splits_a_parent_from_a_child_that_was_edited_in_between(driver, project):
     set_column(project, "within", {2: 1})
     configure_towns(project, parent={"type": "town", "column": "within"})
@@ -147,6 +153,7 @@ def test_a_member_that_waits_inside_and_outside_its_group_is_woken(driver, proje
     assert driver.statuses() == {"succeeded": 12}
 
 
+@on_sqlite
 def test_a_cycle_through_a_group_is_named(driver, project):
     set_column(project, "within", {2: 7, 7: 1})
     configure_towns(project, parent={"type": "town", "column": "within"})

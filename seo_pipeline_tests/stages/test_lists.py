@@ -25,6 +25,7 @@ from seo_pipeline_tests.support.directory_site import (
     stamps,
 )
 from seo_pipeline_tests.support.driver import Driver
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.steps import (
     DAY,
     PAST_THE_LEASE,
@@ -53,6 +54,7 @@ def pages_of(root):
     return {name: body for name, body in files if name.endswith(".html") and b"refresh" not in body}
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_change_rewrites_exactly_the_pages_that_show_it(project, driver):
     driver.run()
@@ -228,6 +230,7 @@ def test_pages_that_wait_or_are_bad_are_left_out_unless_live(project, driver):
     assert items(project, TOWN_1, "near")[0] == "Town 2, Region 2 11.12"
 
 
+@on_sqlite
 @pytest.mark.slow
 @pytest.mark.parametrize("label", ["{{ row.short }}", "{{ row.short.strip() }}"])
 def test_a_page_with_no_name_is_left_out_unless_live(project, driver, label):
@@ -241,6 +244,7 @@ def test_a_page_with_no_name_is_left_out_unless_live(project, driver, label):
     assert not driver.run().is_new
 
 
+@on_sqlite
 def test_a_page_that_was_rolled_back_is_listed_as_it_is_live(project, driver):
     project.write("templates/town.html", TOWN + "{{ row.population }}")
     driver.run()
@@ -263,6 +267,7 @@ def test_a_key_of_several_columns_reaches_templates_as_its_cells(project):
     )
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_page_that_was_taken_down_leaves_lists_and_stays_down(project, driver):
     driver.run()
@@ -307,6 +312,7 @@ def test_a_rollback_holds_until_the_site_is_edited_where_its_lists_show_it(proje
     assert items(project, TOWN_1, "top") == ["Town 7 1011", "Town 10 1010"]
 
 
+@on_sqlite
 def test_a_live_page_that_waits_for_a_date_is_not_in_its_own_list(project, driver):
     set_column(project, "opens", {})
     configure_towns(project, publish_after="row.opens")

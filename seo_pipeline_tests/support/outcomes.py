@@ -12,7 +12,7 @@ from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.driver import Driver
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-"""For tests whose cases differ in nothing that the database sees."""
+"""For a test that sends no SQL which other tests do not already try on PostgreSQL."""
 
 
 def town(number, name=None, region="Region 1", **cells):

@@ -31,6 +31,7 @@ from seo_pipeline_tests.support.outcomes import (
 FOOTER = '{% extends "seo-pipeline/layout.html" %}{% block footer %}New footer{% endblock %}'
 
 
+@on_sqlite
 def test_only_a_cell_that_shows_rewrites_anything(project, driver):
     project.config["page_types"]["town"]["partition_by"] = "region"
     publish(project, driver)
@@ -51,6 +52,7 @@ def test_only_a_cell_that_shows_rewrites_anything(project, driver):
     assert shard.startswith("sitemap-town-region-3")
 
 
+@on_sqlite
 def test_lastmod_follows_content_and_not_layout_or_links(project, driver):
     start_published(project, driver)
     before = listed(project)
@@ -214,6 +216,7 @@ def test_a_series_of_edits_ends_as_a_first_run_would(project, driver, database_u
             assert timeless(project.public) == fresh_build(project), step
 
 
+@on_sqlite
 def test_a_deleted_destination_is_rebuilt_with_its_redirects_and_dates(project, driver):
     start_published(project, driver)
     project.rows[0]["name"] = "Moved"
@@ -264,6 +267,7 @@ def test_a_file_in_the_way_is_reported_until_it_goes(project, driver, name, monk
         assert not is_needed(tx)
 
 
+@on_sqlite
 def test_a_page_stays_until_the_links_to_it_can_be_removed(project, driver):
     broken = "{% block footer %}{{ 1 // (related | length - 2) if path == '/region-1/town-7/' }}"
     layout = '{% extends "seo-pipeline/layout.html" %}' + broken + "{% endblock %}"

@@ -28,6 +28,7 @@ from seo_pipeline_tests.support.hooks import (
     webhook,
     whole_ledger,
 )
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 
 @pytest.fixture
@@ -57,6 +58,7 @@ def status(driver):
         return site_status(tx)
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_hooks_run_in_order_on_a_whole_site_and_get_every_changed_url(project, host, driver):
     record = (
@@ -91,6 +93,7 @@ def test_hooks_run_in_order_on_a_whole_site_and_get_every_changed_url(project, h
     assert f"{host.url}/region-1/town-1/" in second.body["removed"]
 
 
+@on_sqlite
 def test_a_failed_deploy_resumes_from_its_hook_and_then_deploys_what_is_newer(
     project, host, driver
 ):
@@ -112,6 +115,7 @@ def test_a_failed_deploy_resumes_from_its_hook_and_then_deploys_what_is_newer(
     assert f"{host.url}/region-2/town-5/" in host.calls[-1].body["changed"]
 
 
+@on_sqlite
 def test_taking_out_a_hook_that_succeeded_skips_no_other(project, host, driver):
     configure(project, webhook(host, "a"), webhook(host, "b"))
     host.answers["/b"] = [404]
@@ -121,6 +125,7 @@ def test_taking_out_a_hook_that_succeeded_skips_no_other(project, host, driver):
     assert [call.path for call in host.calls] == ["/a", "/b", "/b"]
 
 
+@on_sqlite
 def test_a_long_retry_after_ends_the_deploy_and_says_when_it_is_due(project, host, driver):
     configure(project, webhook(host, "a"))
     host.answers["/a"] = [(429, {"Retry-After": "3600"})]
@@ -146,6 +151,7 @@ def test_a_command_that_overruns_is_killed_with_its_children(project, host, driv
         pass
 
 
+@on_sqlite
 def test_no_secret_reaches_a_log_an_error_or_the_ledger(project, host, driver, caplog):
     caplog.set_level(logging.DEBUG)
     caplog.set_level(logging.WARNING, "sqlalchemy")
@@ -206,6 +212,7 @@ def test_a_pause_stops_retries_but_not_a_release_made_despite_it(project, host, 
     assert statuses(driver) == ["succeeded"]
 
 
+@on_sqlite
 def test_nothing_is_announced_until_the_marker_is_served(project, host, driver, tmp_path):
     host.folder = tmp_path / "served"
     hooks = webhook(host, "build"), webhook(host, "live", events=["live"])
@@ -261,6 +268,7 @@ def test_indexnow_hears_only_of_changed_pages(project, host, driver):
     assert last["urlList"] == [host.url + path for path in paths]
 
 
+@on_sqlite
 @pytest.mark.parametrize(("answers", "sizes"), [([429, 500], [10, 6, 6, 6]), ([403], [10, 6])])
 def test_indexnow_is_retried_from_where_it_failed_unless_it_refused(
     project, host, driver, monkeypatch, answers, sizes
@@ -299,6 +307,7 @@ def test_a_file_that_cannot_be_written_is_reported_until_it_is(
     assert crawl.problems(project.public, host.url) == []
 
 
+@on_sqlite
 def test_a_deploy_is_due_by_size_age_and_interval(project, driver):
     configure(project, batch_size=3, max_wait="1h", min_interval="10m")
     driver.plan()

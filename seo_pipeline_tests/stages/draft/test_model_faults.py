@@ -8,6 +8,7 @@ from seo_pipeline.ledger.control import budgets
 from seo_pipeline.llm.limiter.budget import Holder
 from seo_pipeline.operations.status.models import model_status
 from seo_pipeline_tests.support.model_server import Fault, ModelServer
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 
 @pytest.fixture
@@ -31,6 +32,7 @@ def status(driver):
         return model_status(tx)["writer"]
 
 
+@on_sqlite
 def test_the_cap_holds_when_thinking_shows_only_in_the_total(project, driver, server):
     project.config["models"]["writer"] |= {"max_spend_per_day": 0.1, "limits": {}}
     project.save()
@@ -41,6 +43,7 @@ def test_the_cap_holds_when_thinking_shows_only_in_the_total(project, driver, se
     assert status(driver)["stopped_for_spend"]
 
 
+@on_sqlite
 @pytest.mark.parametrize(
     ("fault", "setting"),
     [
@@ -69,6 +72,7 @@ def test_a_trial_tries_several_pages_and_those_that_are_refused_fail_alone(drive
     assert not status(driver)["stopped"]
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_odd_pages_fail_alone_with_their_causes(driver, server):
     faults = {

@@ -118,6 +118,7 @@ def test_two_workers_share_the_limits_and_never_buy_the_same_prompt(project, dri
     assert server.peak_concurrency <= 2
 
 
+@on_sqlite
 def test_one_worker_keeps_to_its_own_bound_on_calls(project, driver, server):
     project.config["models"]["writer"]["limits"] = {"concurrent_requests_per_worker": 2}
     project.save()
@@ -128,6 +129,7 @@ def test_one_worker_keeps_to_its_own_bound_on_calls(project, driver, server):
     assert server.peak_concurrency <= 2
 
 
+@on_sqlite
 def test_a_reply_is_sanitised(project, driver, server):
     hostile = "# Big\n<script>x()</script> [a](javascript:x()) ![](https://a.example/t.png)"
     server.script = lambda prompt, number: hostile + " [b](https://b.example/)"
@@ -139,6 +141,7 @@ def test_a_reply_is_sanitised(project, driver, server):
     assert crawl.problems(project.public, project.base_url) == []
 
 
+@on_sqlite
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
@@ -155,6 +158,7 @@ def test_a_flawed_reply_is_never_published(project, driver, server, reply, cause
     assert len(server.calls) == spent(driver)["calls"] == 13
 
 
+@on_sqlite
 def test_throttling_costs_no_attempt_and_slows_everyone(project, driver, server):
     project.config["queue"]["max_attempts"] = 1
     project.config["models"]["writer"]["limits"] = {"requests_per_minute": 6000}
@@ -180,6 +184,7 @@ def test_a_refusal_with_nonsense_headers_is_followed_by_a_wait(project, driver, 
     assert third - second > 0.9
 
 
+@on_sqlite
 @pytest.mark.parametrize("fault", ["wrong key", "no key", "no credit"])
 def test_an_unusable_model_fails_no_page_and_the_rest_go_on(driver, server, monkeypatch, fault):
     if fault == "wrong key":

@@ -69,6 +69,7 @@ def edit(driver, **fields):
     assert save_edit(driver.worker(), driver.page("town/1").id, None, named).done
 
 
+@on_sqlite
 @pytest.mark.slow
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 def test_a_page_gets_its_title_and_an_faq_from_a_model(project, driver, server, provider):

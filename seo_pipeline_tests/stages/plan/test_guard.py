@@ -28,6 +28,7 @@ def rows(project, driver):
     return list(project.rows)
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_truncated_export_removes_nothing_until_it_is_confirmed(project, driver, rows):
     before = writes(project)
@@ -41,6 +42,7 @@ def test_a_truncated_export_removes_nothing_until_it_is_confirmed(project, drive
     assert timeless(project.public) == fresh_build(project)
 
 
+@on_sqlite
 def test_a_restored_source_clears_the_hold(project, driver, rows):
     before = writes(project)
     project.rows = []
@@ -53,6 +55,7 @@ def test_a_restored_source_clears_the_hold(project, driver, rows):
     assert writes(project) == before
 
 
+@on_sqlite
 def test_a_confirmation_covers_only_the_plan_that_was_held(project, driver, rows):
     project.rows = rows[:20]
     assert publish(project, driver).held
@@ -63,6 +66,7 @@ def test_a_confirmation_covers_only_the_plan_that_was_held(project, driver, rows
     assert len(listed(project)) == 41
 
 
+@on_sqlite
 def test_slices_are_counted_over_a_day(project, driver, rows):
     project.rows = rows[6:]
     assert not publish(project, driver).held
@@ -118,6 +122,7 @@ def test_a_new_address_is_held_and_then_built_whole(project, driver, rows, chang
     assert old == project.public or crawl.snapshot(old) == before
 
 
+@on_sqlite
 def test_a_former_destination_is_guarded_and_brought_up_to_date(project, driver, rows):
     project.config["destination"] = {"path": "www"}
     project.save()
@@ -163,6 +168,7 @@ def test_pages_that_leave_search_are_held(project, driver, setting):
     assert len(listed(project)) == 4
 
 
+@on_sqlite
 def test_a_whole_site_that_leaves_search_is_held(project, driver):
     driver.run()
     project.config["noindex"] = True
@@ -184,6 +190,7 @@ def test_removed_pages_that_were_never_published_hide_none_that_leave_search(pro
     assert "15 of 15 published pages would leave search" in reason
 
 
+@on_sqlite
 def test_a_file_that_is_cut_off_is_held_and_one_that_never_had_a_line_end_is_not(project, driver):
     for row in project.rows:
         del row["notes"]
@@ -204,6 +211,7 @@ def test_a_file_that_is_cut_off_is_held_and_one_that_never_had_a_line_end_is_not
     assert len(listed(project)) == 15
 
 
+@on_sqlite
 def test_a_new_address_has_one_answer(project, driver):
     driver.run()
     project.config["base_url"] = "https://places.example"

@@ -29,6 +29,7 @@ def test_composite_keys_that_join_alike_are_two_pages(project, driver):
     assert driver.page("town/a/b%2Fc").path == "/region-1/two/"
 
 
+@on_sqlite
 def test_where_takes_a_page_down_and_lets_it_return(project, driver):
     project.config["page_types"]["town"]["where"] = "row.notes != 'closed'"
     publish(project, driver)
@@ -129,6 +130,7 @@ def test_an_unrelated_bad_row_does_not_stop_a_removal(project, driver):
     assert publish(project, driver).summary.removed == 1
 
 
+@on_sqlite
 def test_a_parent_with_a_bad_row_keeps_its_children(project, driver):
     project.write("regions.csv", "region\nRegion 1\nRegion 2\nRegion 3\n")
     project.write("templates/region.html", "<h1>{{ row.region }}</h1>")

@@ -83,6 +83,7 @@ def test_a_bad_line_is_refused_by_its_number(project, driver, line, cause):
     assert cause in str(error.value)
 
 
+@on_sqlite
 def test_the_table_may_be_saved_as_people_do_or_be_a_query(project, driver):
     declare(project, "", "To;Note; FROM ", "town/1;moved;/a/", header="Our redirects")
     driver.run()
@@ -96,6 +97,7 @@ def test_the_table_may_be_saved_as_people_do_or_be_a_query(project, driver):
     assert not driver.run().is_new
 
 
+@on_sqlite
 def test_a_redirect_waits_for_its_page_and_goes_with_it(project, driver):
     set_column(project, "after", {1: "2999-01-01"})
     configure_towns(project, publish_after="row.after")
@@ -109,6 +111,7 @@ def test_a_redirect_waits_for_its_page_and_goes_with_it(project, driver):
     assert sound(project) == {"/a/": ONE}
 
 
+@on_sqlite
 @pytest.mark.parametrize("aliases", [[], ["/t/{{ row.id }}/"]])
 def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, driver, aliases):
     configure_towns(project, aliases=aliases)
@@ -126,6 +129,7 @@ def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, 
     assert lines == {"/region-1/new/": ONE}
 
 
+@on_sqlite
 @pytest.mark.parametrize("aliases", [[], ["/t/{{ row.id }}/"]])
 def test_a_row_that_was_only_a_redirect_gets_its_own_url(project, driver, aliases):
     set_column(project, "into", {1: "4"})
@@ -139,6 +143,7 @@ def test_a_row_that_was_only_a_redirect_gets_its_own_url(project, driver, aliase
     assert ONE not in sound(project)
 
 
+@on_sqlite
 def test_a_row_that_was_only_a_redirect_ends_as_a_line_does(project, driver):
     set_column(project, "into", {1: "4", 7: "4"})
     configure_towns(project, redirect_to="row.into")
@@ -163,6 +168,7 @@ def test_a_newcomer_does_not_take_an_alias_that_leads_off_the_site(project, driv
     assert "url=https://other.example/x" in html(project, "/region-1/new/")
 
 
+@on_sqlite
 def test_a_removed_row_can_be_redirected_in_the_same_run(project, driver):
     driver.run()
     project.rows.remove(town(project, 1))
@@ -171,6 +177,7 @@ def test_a_removed_row_can_be_redirected_in_the_same_run(project, driver):
     assert sound(project) == {ONE: TWO}
 
 
+@on_sqlite
 def test_a_link_to_a_redirected_url_leads_straight_to_the_page(project, driver):
     project.write("templates/town.html", '<h1>{{ row.name }}</h1><a href="/a/">There</a>')
     declare(project, "/a/,town/1")
@@ -181,6 +188,7 @@ def test_a_link_to_a_redirected_url_leads_straight_to_the_page(project, driver):
     assert f'<a href="{FOUR}">There</a>' in html(project, TWO)
 
 
+@on_sqlite
 def test_aliases_lead_to_their_page_and_change_nothing_else(project, driver):
     set_column(project, "was", {1: "/first/", 2: FOUR, 3: "/first/"})
     project.save()
@@ -228,6 +236,7 @@ def test_a_page_becomes_a_redirect_and_comes_back(project, driver):
     assert (found[FOUR], found[ONE]) == (TWO, "/region-1/moved/")
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_page_stays_while_its_target_is_unusable_or_not_live(project, driver):
     set_column(project, "after", {2: "2999-01-01"})
@@ -246,6 +255,7 @@ def test_a_page_stays_while_its_target_is_unusable_or_not_live(project, driver):
     assert sound(project) == {ONE: TWO}
 
 
+@on_sqlite
 def test_a_removed_page_leads_to_its_parent_until_its_row_is_back(project, driver):
     configure_towns(project, on_remove="parent", aliases=["/t/{{ row.id }}/"])
     driver.run()
@@ -269,6 +279,7 @@ def test_a_removed_page_leads_to_its_parent_until_its_row_is_back(project, drive
     assert "<h1>Town 1</h1>" in html(project, ONE)
 
 
+@on_sqlite
 @pytest.mark.parametrize("fate", ["merged", "removed", "bad", "leads nowhere"])
 def test_a_deleted_line_ends_whatever_befalls_its_page_in_the_same_plan(project, driver, fate):
     set_column(project, "into", {})
@@ -290,6 +301,7 @@ def test_a_deleted_line_ends_whatever_befalls_its_page_in_the_same_plan(project,
     assert found["/t/1/"] == {"merged": FOUR, "removed": "/region-1/"}.get(fate, ONE)
 
 
+@on_sqlite
 def test_a_page_that_a_person_takes_down_takes_its_redirects_with_it(project, driver):
     declare(project, "/a/,town/1")
     driver.run()
@@ -301,6 +313,7 @@ def test_a_page_that_a_person_takes_down_takes_its_redirects_with_it(project, dr
     assert sound(project) == {"/a/": ONE}
 
 
+@on_sqlite
 def test_a_line_over_a_moved_pages_url_only_borrows_it(project, driver):
     driver.run()
     town(project, 1)["name"] = "Moved"
@@ -323,6 +336,7 @@ def test_losing_most_redirects_is_held(project, driver):
     assert len(sound(project)) == 2
 
 
+@on_sqlite
 def test_a_rollback_brings_back_a_page_that_became_a_redirect(project, driver):
     configure_towns(project, on_remove="parent")
     driver.run()
@@ -333,6 +347,7 @@ def test_a_rollback_brings_back_a_page_that_became_a_redirect(project, driver):
     assert (sound(project), "<h1>Town 1</h1>" in html(project, ONE)) == ({}, True)
 
 
+@on_sqlite
 def test_old_urls_go_along_to_a_new_destination(project, driver):
     driver.run()
     town(project, 1)["name"] = "Moved"

@@ -7,7 +7,7 @@ from seo_pipeline.operations import rollback
 from seo_pipeline.stages.plan.writing import writer
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
-from seo_pipeline_tests.support.outcomes import html, listed, redirects
+from seo_pipeline_tests.support.outcomes import html, listed, on_sqlite, redirects
 from seo_pipeline_tests.support.steps import Killed, configure_towns, die, interrupting, town
 
 
@@ -75,6 +75,7 @@ def twins(project, driver):
     return listed(project), people_at_urls(project), redirects(project)
 
 
+@on_sqlite
 @pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_every_url_stays_on_its_row(project, driver, twins, change):
@@ -102,6 +103,7 @@ def test_plan_says_so_and_a_plan_that_dies_is_finished(project, driver, twins, m
     assert (listed(project), people_at_urls(project), redirects(project)) == twins
 
 
+@on_sqlite
 def test_any_other_newcomer_still_gets_a_suffix(project, driver):
     driver.run()
     project.rows[0] |= {"id": "99", "population": 5}
@@ -112,6 +114,7 @@ def test_any_other_newcomer_still_gets_a_suffix(project, driver):
     assert driver.page("city/99").path == "/region-1/town-1-99/"
 
 
+@on_sqlite
 def test_a_bad_row_keeps_its_page_under_a_new_type(project, driver):
     driver.run()
     town(project, 5)["population"] = "many"
@@ -122,6 +125,7 @@ def test_a_bad_row_keeps_its_page_under_a_new_type(project, driver):
     assert driver.page("city/5").path in listed(project)
 
 
+@on_sqlite
 @pytest.mark.parametrize("cells", [{"population": "many"}, {"code": ""}])
 def test_a_bad_row_stops_a_change_of_key(project, driver, cells):
     driver.run()
@@ -132,6 +136,7 @@ def test_a_bad_row_stops_a_change_of_key(project, driver, cells):
         driver.plan()
 
 
+@on_sqlite
 def test_a_renamed_type_with_a_new_pattern_redirects(project, driver):
     driver.run()
     configure_towns(project, url="/c/{{ row.id }}/")

@@ -44,6 +44,7 @@ def test_a_url_that_is_not_the_pages_to_take_fails_that_page(project, driver, ce
     assert [path.name for path in project.directory.parent.iterdir()] == ["project"]
 
 
+@on_sqlite
 def test_every_old_url_leads_to_the_page_in_one_hop(project, driver):
     def rename(name):
         project.rows[0]["name"] = name
@@ -62,6 +63,7 @@ def test_every_old_url_leads_to_the_page_in_one_hop(project, driver):
     assert not any((project.public / "region-1" / name).exists() for name in "abc")
 
 
+@on_sqlite
 def test_a_move_that_is_undone_before_the_deploy_redirects_the_right_way(project, driver):
     start_published(project, driver)
     project.rows[0]["name"] = "B"
@@ -83,6 +85,7 @@ def test_a_newcomer_takes_neither_a_live_nor_a_redirected_url(project, driver):
     assert redirects(project) == {"/region-1/old/": "/region-1/new/"}
 
 
+@on_sqlite
 def test_a_page_that_failed_and_was_never_public_promises_no_url(project, driver):
     project.write("templates/town.html", "{% if row.id != 'typo' %}<h1>A</h1>{% endif %}<p>B</p>")
     project.rows = [town("typo", "Vale")]
@@ -93,6 +96,7 @@ def test_a_page_that_failed_and_was_never_public_promises_no_url(project, driver
     assert driver.page("town/1").path == "/region-1/vale/"
 
 
+@on_sqlite
 def test_children_move_with_their_parent(project, driver):
     project.rows = [town(1), town(2)]
     publish(project, driver)

@@ -112,6 +112,7 @@ def test_adding_locales_moves_and_buys_nothing_of_the_live_pages(project, driver
             assert all("name: Stadt" in p and "name_" not in p for p in prompts)
 
 
+@on_sqlite
 @pytest.mark.slow
 @pytest.mark.parametrize("own_query", [False, True])
 def test_sections_and_their_edits_outlast_later_translations(project, driver, own_query):

@@ -6,7 +6,7 @@ from seo_pipeline.ledger.catalog import pages
 from seo_pipeline.ledger.queue import jobs
 from seo_pipeline.policy.gate import Paused
 from seo_pipeline.stages.plan.writing import partitioner, writer
-from seo_pipeline_tests.support.outcomes import fresh_build, publish, timeless, town
+from seo_pipeline_tests.support.outcomes import fresh_build, on_sqlite, publish, timeless, town
 
 
 def plan_in_part(project, driver, chunks, confirm_as=None):
@@ -37,6 +37,7 @@ def test_a_half_written_plan_starts_no_work_and_is_finished_later(project, drive
     assert timeless(project.public) == fresh_build(project)
 
 
+@on_sqlite
 def test_a_half_written_removal_is_confirmed_once_or_undone(project, driver):
     project.rows = rows = [town(number) for number in range(30)]
     publish(project, driver)
@@ -49,6 +50,7 @@ def test_a_half_written_removal_is_confirmed_once_or_undone(project, driver):
         assert timeless(project.public) == fresh_build(project)
 
 
+@on_sqlite
 def test_a_half_written_return_to_a_destination_still_removes_what_left(project, driver):
     def go_to(path):
         project.config["destination"] = {"path": path}
@@ -66,6 +68,7 @@ def test_a_half_written_return_to_a_destination_still_removes_what_left(project,
     assert timeless(project.public) == fresh_build(project)
 
 
+@on_sqlite
 def test_pages_stay_in_their_batches_and_parents_come_first(project, driver, monkeypatch):
     def partitions():
         with driver.read() as tx:

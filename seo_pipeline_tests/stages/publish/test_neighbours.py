@@ -40,6 +40,7 @@ def related(project, number):
     return [int(link.text().removeprefix("Town ")) for link in page.css("nav.related a")]
 
 
+@on_sqlite
 def test_a_first_build_writes_again_only_the_pages_that_close_the_ring(
     project, driver, stored, monkeypatch
 ):

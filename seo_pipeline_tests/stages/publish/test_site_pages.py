@@ -10,6 +10,7 @@ from seo_pipeline.operations.live_preview import open_preview
 from seo_pipeline_tests.support import crawl
 from seo_pipeline_tests.support.commands import command
 from seo_pipeline_tests.support.directory_site import rewritten_by
+from seo_pipeline_tests.support.outcomes import on_sqlite
 from seo_pipeline_tests.support.steps import configure_towns, set_column, text_of, town
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
@@ -114,6 +115,7 @@ def test_the_home_page_takes_lists_and_gives_them_up(project, driver):
     assert crawl.problems(project.public, project.base_url) == []
 
 
+@on_sqlite
 def test_the_default_404_page_yields_to_any_other(project, driver):
     file = project.write("public/404.html", "Theirs")
     driver.run()
@@ -254,6 +256,7 @@ def test_the_home_and_404_pages_take_markdown(project, key, settings, path):
     assert "Hello</h1>\n<p><strong>Town Guide</strong></p>" in html
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_hub_that_fails_names_the_child_and_what_stays_public(project, driver):
     project.config["page_types"]["region"]["children"] = {"template": "kids.html"}

@@ -38,6 +38,7 @@ def test_a_path_is_spelled_one_way_everywhere(project, driver, style, pattern, p
     assert command(project, "render", path).out.strip() == text.strip()
 
 
+@on_sqlite
 def test_lists_links_and_suffixes_follow_the_style(project, driver):
     project.config["page_types"]["region"]["children"] = {"per_page": 3}
     project.write("templates/town.html", '<h1>{{ row.name }}</h1><a href="/region-2/">Two</a>')
@@ -50,6 +51,7 @@ def test_lists_links_and_suffixes_follow_the_style(project, driver):
     assert '<a href="/region-2">Two</a>' in (project.public / "region-1/town-1-4.html").read_text()
 
 
+@on_sqlite
 def test_a_page_whose_old_and_new_url_are_one_file_stays_there(project, driver):
     without_regions(project)
     restyle(project, False, url="/t/{{ row.id }}.html")
@@ -68,6 +70,7 @@ def test_a_page_whose_old_and_new_url_are_one_file_stays_there(project, driver):
     assert not (project.public / "t/1.html").exists()
 
 
+@on_sqlite
 def test_no_page_takes_the_file_or_the_other_spelling_of_another(project, driver):
     without_regions(project)
     paths = ["/a", "/a.html", "/a/", "/index", "/404", "/b/", "/b.html"]
@@ -114,6 +117,7 @@ def test_a_canonical_is_printed_follows_a_move_and_leaves_the_sitemap(project, d
     assert own in html(project, "/region-2/town-2/")
 
 
+@on_sqlite
 def test_a_site_that_is_noindex_says_so_in_any_layout(project, driver):
     project.config |= {"noindex": True, "layout": "layout.html"}
     project.write("layout.html", "<!doctype html><html><head><title>T</title></head>{{ content }}")
@@ -127,6 +131,7 @@ def test_a_site_that_is_noindex_says_so_in_any_layout(project, driver):
     assert "stray_noindex" not in command(project, "audit").out
 
 
+@on_sqlite
 def test_a_script_url_gains_and_loses_its_slash(project, driver):
     for style, file in (
         (True, "x/1.php/index.html"),

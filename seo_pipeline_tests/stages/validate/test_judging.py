@@ -69,6 +69,7 @@ def test_an_invented_name_is_a_note_unless_it_is_set_to_hold(
     assert "Lake Geneva”" in message and "Region" not in message
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_text_is_judged_once(project, driver, writer, judge):
     towns(project)["refresh_after"] = "400d"

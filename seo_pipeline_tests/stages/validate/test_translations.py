@@ -2,6 +2,7 @@ import pytest
 
 from seo_pipeline.ledger.catalog import reviews
 from seo_pipeline_tests.support.atlas import Atlas
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 
 @pytest.fixture
@@ -19,6 +20,7 @@ def found(driver, name):
         return {one.check: one.message for one in reviews.findings_of(tx, [revision])[revision]}
 
 
+@on_sqlite
 def test_twins_are_found_within_a_locale_only(project, driver):
     project.config["locales"] = {"en-GB": {}, "ja": {}}
     for row in project.rows:
@@ -35,6 +37,7 @@ def test_twins_are_found_within_a_locale_only(project, driver):
     }
 
 
+@on_sqlite
 @pytest.mark.slow
 def test_a_page_is_held_until_its_translation_arrives(project, driver):
     city = project.config["page_types"]["city"]

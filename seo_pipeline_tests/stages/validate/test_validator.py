@@ -18,6 +18,7 @@ from seo_pipeline.stages.validate import validator
 from seo_pipeline.stages.validate.compute import Subject, examine
 from seo_pipeline.stages.validate.twins import BUCKET_LIMIT
 from seo_pipeline_tests.support.model_server import ModelServer
+from seo_pipeline_tests.support.outcomes import on_sqlite
 
 ESSAY = " ".join(f"word{number}" for number in range(200))
 
@@ -152,6 +153,7 @@ def test_a_crowd_of_twins_fills_no_bucket_and_names_the_original(project, driver
     assert count(driver, schema.buckets) <= 10 * (BUCKET_LIMIT + 1)
 
 
+@on_sqlite
 def test_a_stricter_check_reports_on_live_pages_and_leaves_them_up(project, driver, town):
     project.rows[0]["notes"] = ESSAY
     run(project, driver)
@@ -163,6 +165,7 @@ def test_a_stricter_check_reports_on_live_pages_and_leaves_them_up(project, driv
     assert (project.public / "region-2/town-2/index.html").exists()
 
 
+@on_sqlite
 def test_only_links_that_nothing_answers_are_broken(project, driver, town):
     project.config["base_url"] = "https://towns.example/guide"
     run(project, driver)
