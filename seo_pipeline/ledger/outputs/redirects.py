@@ -24,7 +24,7 @@ class Redirect(NamedTuple):
     page_id: int | None = None
     """This is set if no setting declares it: for a page whose URL it was, or `SITE` if adopted."""
     is_line: bool = False
-    """A line, or a row that never had a page, ends when deleted. An alias outlives its row."""
+    """A line ends when deleted, as does what a redirecting row declares. A page's alias stays."""
 
 
 _COLUMNS = [redirects.c[name] for name in Redirect._fields]

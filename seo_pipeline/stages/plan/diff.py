@@ -31,6 +31,7 @@ from seo_pipeline.stages.plan.reading.fit import check_fit, unused_settings
 from seo_pipeline.stages.plan.reading.translations import is_localized_anew
 from seo_pipeline.stages.plan.redirects import planning as redirects
 from seo_pipeline.stages.plan.redirects.declared import Declared
+from seo_pipeline.stages.plan.redirects.row_paths import declared_by
 from seo_pipeline.stages.plan.redirects.table import RedirectTable
 from seo_pipeline.stages.plan.renames import (
     keep_pins,
@@ -185,7 +186,9 @@ def difference(
     members = Members(site)
     facts = Facts(site, templates, members)
     freed = () if known.new_destination else removals.never_public(ledger, config.name, removed)
-    owners = owners_of_paths(known, ordered, freed, table)
+    redirecting = redirects.redirecting_rows(config, desired, by_type)
+    lines = chain((line.path for line in table.lines), declared_by(site, templates, redirecting))
+    owners = owners_of_paths(known, ordered, freed, lines)
     resolver = Resolver(site, templates, facts, destination, owners)
     resolver.resolve(ordered)
     fingerprint = inputs.fingerprint(snapshot, summary.sources)
@@ -200,7 +203,6 @@ def difference(
         rehashed += keep_pins(ledger, ordered)
     resolver.require_free_homes(ordered)
     check_apart(site, snapshot.static, _paths_in_use(ordered, known))
-    redirecting = redirects.redirecting_rows(config, desired, by_type)
     declared = redirects.plan(
         ledger, site, snapshot, templates, known, ordered, redirecting, rowless, table
     )

@@ -254,7 +254,11 @@ def row_context(config: SiteConfig, page: DesiredPage) -> payload.Context:
             return other.bad_row or {}
         return payload.row_of(other.first_row, config.types[other.type], other.dates)
 
+    def url_of(other: DesiredPage) -> str | None:
+        """Until it has had its turn in this plan, a page is where the last plan put it."""
+        return other.path or other.wanted_path or (other.known.path if other.known else None)
+
     above = page.parent
-    parent = above and {"url": above.path or above.wanted_path, "row": row_of(above)}
+    parent = above and {"url": url_of(above), "row": row_of(above)}
     named = payload.naming(config, config.locale_of(page.type), page.type, page.key)
     return {"row": row_of(page), "parent": parent, "page": named | {"key": page.key}}

@@ -1,27 +1,29 @@
 """Says whose each path is before a plan gives out new ones."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from seo_pipeline.content import urls
 from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.known import Known
-from seo_pipeline.stages.plan.redirects.table import RedirectTable
 from seo_pipeline.stages.plan.resolver import NOBODY
 
 Owners = Iterator[tuple[str, int | DesiredPage]]
 
 
 def owners_of_paths(
-    known: Known, pages: Sequence[DesiredPage], never_public: Collection[int], table: RedirectTable
+    known: Known, pages: Sequence[DesiredPage], never_public: Collection[int], lines: Iterable[str]
 ) -> Owners:
-    """Also give pages what `adopt` found for them. A later owner of a path outranks an earlier."""
+    """Also give pages what `adopt` found for them. A later owner of a path outranks an earlier.
+
+    `lines` are the paths that the table and the redirecting rows now declare.
+    """
     adopted = _adopted(known, pages) if known.adoptions else []
 
     def owners() -> Owners:
-        in_table = {line.path.removesuffix("/") for line in table.lines}
+        declared = {path.removesuffix("/") for path in lines} if known.redirects else ()
         for old in known.redirects.values():
             # Deleting a line frees its URL, but what a page once had stays that page's.
-            if not old.is_line or old.path.removesuffix("/") in in_table:
+            if not old.is_line or old.path.removesuffix("/") in declared:
                 yield old.path, old.page_id or old.to_page_id or NOBODY
         for page in known.whole.by_id.values():
             if page.path and not page.removed and page.id not in never_public:

@@ -130,12 +130,17 @@ def test_a_newcomer_does_not_take_a_redirected_url_until_its_line_goes(project, 
 
 
 @on_sqlite
-@pytest.mark.parametrize("aliases", [[], ["/t/{{ row.id }}/"]])
-def test_a_row_that_was_only_a_redirect_gets_its_own_url(project, driver, aliases):
-    set_column(project, "into", {1: "4"})
+@pytest.mark.parametrize(
+    ("into", "alias"),
+    [("4", ""), ("4", "/t/1/"), ("4", ONE), ("4", ONE[:-1]), ("https://other.example/x", ONE[:-1])],
+)
+def test_a_row_that_was_only_a_redirect_gets_its_own_url(project, driver, into, alias):
+    set_column(project, "into", {1: into})
+    set_column(project, "was", {1: alias})
+    aliases = ["{{ row.was or '' }}"] if alias else []
     configure_towns(project, redirect_to="row.into", aliases=aliases)
     driver.run()
-    assert redirects(project)[ONE] == FOUR
+    assert f"url={FOUR if into == '4' else into}" in html(project, ONE)
     set_column(project, "into", {})
     project.save()
     driver.run()
@@ -155,6 +160,31 @@ def test_a_row_that_was_only_a_redirect_ends_as_a_line_does(project, driver):
     assert redirects(project) == {"/region-1/town-7/": FOUR}
 
 
+@on_sqlite
+def test_a_newcomer_does_not_take_the_url_of_a_row_that_is_only_a_redirect(project, driver):
+    set_column(project, "into", {1: "4"})
+    configure_towns(project, redirect_to="row.into")
+    driver.run()
+    project.rows.append({**town(project, 1), "id": 20, "into": ""})
+    project.save()
+    driver.run()
+    assert driver.page("town/20").path == "/region-1/town-1-20/"
+    assert sound(project) == {ONE: FOUR}
+
+
+@on_sqlite
+def test_a_bad_row_does_not_claim_the_aliases_of_a_row_that_leads_to_it(project, driver):
+    set_column(project, "into", {1: "4"})
+    configure_towns(project, redirect_to="row.into", aliases=["/t/{{ row.id }}/"])
+    driver.run()
+    town(project, 4)["population"] = "many"
+    project.save()
+    assert not driver.run().summary.problems
+    assert driver.statuses()["failed"] == 1
+    assert redirects(project)["/t/1/"] == FOUR
+
+
+@on_sqlite
 def test_a_newcomer_does_not_take_an_alias_that_leads_off_the_site(project, driver):
     set_column(project, "into", {1: "https://other.example/x"})
     set_column(project, "was", {1: "/region-1/new/"})

@@ -5,5 +5,5 @@ worked out anew by each plan, and only the differences are stored. A stored one 
 page id, so a deploy finds the live path by one join.
 
 `planning` has `declared` and `former_urls` fill a `graph`, whose `targets` follow each old URL to
-its end. `table` reads the table of redirects.
+its end. `table` reads the table of redirects, and `row_paths` the paths that rows declare.
 """

@@ -17,6 +17,7 @@ from seo_pipeline.stages.plan.desired_page import DesiredPage
 from seo_pipeline.stages.plan.facts import row_context
 from seo_pipeline.stages.plan.known import Known
 from seo_pipeline.stages.plan.redirects.graph import Graph, Owner
+from seo_pipeline.stages.plan.redirects.row_paths import alias_path
 from seo_pipeline.stages.plan.redirects.table import RedirectTable
 from seo_pipeline.stages.plan.redirects.targets import BadTarget, Hop, Removed, Target, name_by_key
 
@@ -112,8 +113,7 @@ class Redirector:
             self._report(page, str(error))
         for alias in aliases:
             try:
-                locale, path = self._config.locale_of(page.type), self._site_urls.path_of(alias)
-                path = path if locale.holds(path) else locale.path(path)
+                path = alias_path(self._config, self._site_urls, page, alias)
                 if (other := self._graph.sources.get(path)) and other[0].to is not to:
                     raise ValueError(
                         f"{path} is also an alias of {getattr(other[0].to, 'name', '')}"
@@ -123,7 +123,7 @@ class Redirector:
             except ValueError as error:
                 self._report(page, f"aliases: {error}")
             else:
-                self._graph.add(path, Hop(path, to))
+                self._graph.add(path, Hop(path, to), is_line=to is not page)
 
     def add_table(self, table: RedirectTable) -> None:
         """A line outranks an alias or a former URL at its path."""

@@ -5,18 +5,16 @@ That holds even when the setting or the row that made one a redirect has gone.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 
 from seo_pipeline.config.site import SiteConfig
 from seo_pipeline.content import urls
 from seo_pipeline.content.templates.page_templates import PageTemplates
-from seo_pipeline.domain.errors import PageError
 from seo_pipeline.domain.files import SITE
 from seo_pipeline.ledger.outputs.redirects import Redirect
 from seo_pipeline.stages.plan.desired_page import DesiredPage
-from seo_pipeline.stages.plan.facts import row_context
 from seo_pipeline.stages.plan.known import Known
 from seo_pipeline.stages.plan.redirects.graph import Graph
+from seo_pipeline.stages.plan.redirects.row_paths import asked_path
 from seo_pipeline.stages.plan.redirects.targets import Hop
 
 
@@ -55,7 +53,7 @@ def add_former_urls(
     for path, page_id in known.moved_from():
         graph.targets.old.setdefault(path, graph.by_id[page_id])
     for hop, row in graph.rows.items():
-        if not former.get(row.id) and (asked := _asked_path(config, templates[row.type], row)):
+        if not former.get(row.id) and (asked := asked_path(config, templates[row.type], row)):
             graph.add_unless_taken(asked, hop, None, is_line=True)
     _add_adopted(graph, known)
 
@@ -92,10 +90,3 @@ def _target_of(graph: Graph, config: SiteConfig, old: Redirect) -> str | Hop | D
     if old.to_page_id:
         return graph.by_id[old.to_page_id]
     return urls.Address(config.base_url).url_of(old.to or "")
-
-
-def _asked_path(config: SiteConfig, templates: PageTemplates, row: DesiredPage) -> str | None:
-    """Return the URL of a row that has only ever been a redirect, if its pattern gives one."""
-    with suppress(PageError):
-        return templates.path(row_context(config, row))
-    return None

@@ -22,7 +22,7 @@ class Graph:
         self.rows: dict[Hop, DesiredPage] = {}
         """These rows have a `redirect_to`."""
         self.lines: set[Hop] = set()
-        """The table's lines, and the rows that never had a page, which act as lines."""
+        """The table's lines, and the paths that those rows declare, which act as lines."""
 
     def add(self, path: str, hop: Hop, owner: Owner = None, is_line: bool = False) -> None:
         self.sources[path], self.targets.old[path] = (hop, owner), hop

@@ -1,0 +1,39 @@
+"""The paths that rows declare as redirects."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from seo_pipeline.config.project import Site
+from seo_pipeline.config.site import SiteConfig
+from seo_pipeline.content.site_urls import SiteUrls
+from seo_pipeline.content.templates.page_templates import PageTemplates
+from seo_pipeline.domain.errors import PageError
+from seo_pipeline.stages.plan.desired_page import DesiredPage
+from seo_pipeline.stages.plan.facts import row_context
+
+
+def asked_path(config: SiteConfig, templates: PageTemplates, row: DesiredPage) -> str | None:
+    """Return the URL of a row that has only ever been a redirect, if its pattern gives one."""
+    with suppress(PageError):
+        return templates.path(row_context(config, row))
+    return None
+
+
+def alias_path(config: SiteConfig, site_urls: SiteUrls, row: DesiredPage, alias: str) -> str:
+    """Raises `ValueError` if the alias is no path of the site."""
+    locale, path = config.locale_of(row.type), site_urls.path_of(alias)
+    return path if locale.holds(path) else locale.path(path)
+
+
+def declared_by(
+    site: Site, templates: Mapping[str, PageTemplates], redirecting: Iterable[DesiredPage]
+) -> Iterator[str]:
+    """Yield the rows' own paths and their aliases. `Redirector` reports those that fail."""
+    config, site_urls = site.config, SiteUrls(site.base_urls)
+    for row in redirecting:
+        if asked := asked_path(config, templates[row.type], row):
+            yield asked
+        with suppress(PageError):
+            for alias in templates[row.type].aliases(row_context(config, row)):
+                with suppress(ValueError):
+                    yield alias_path(config, site_urls, row, alias)
