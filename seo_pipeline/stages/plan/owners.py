@@ -15,7 +15,7 @@ def owners_of_paths(
 ) -> Owners:
     """Also give pages what `adopt` found for them. A later owner of a path outranks an earlier.
 
-    `lines` are the paths that the table and the redirecting rows now declare.
+    `lines` are the paths that the table and the rows now declare as lines.
     """
     adopted = _adopted(known, pages) if known.adoptions else []
 

@@ -173,6 +173,38 @@ def test_a_newcomer_does_not_take_the_url_of_a_row_that_is_only_a_redirect(proje
 
 
 @on_sqlite
+def test_a_row_keeps_its_aliases_from_a_newcomer_as_it_becomes_a_page(project, driver):
+    set_column(project, "into", {1: "4"})
+    set_column(project, "was", {1: "/region-1/new/"})
+    configure_towns(project, redirect_to="row.into", aliases=["{{ row.was or '' }}"])
+    driver.run()
+    set_column(project, "into", {})
+    project.rows.append({**town(project, 4), "id": 20, "name": "New"})
+    project.save()
+    assert not driver.run().summary.problems
+    assert driver.page("town/20").path == "/region-1/new-20/"
+    assert sound(project) == {"/region-1/new/": ONE}
+
+
+@on_sqlite
+def test_a_typo_in_its_target_leaves_a_row_that_is_only_a_redirect_as_it_is(project, driver):
+    set_column(project, "into", {1: "4"})
+    configure_towns(project, redirect_to="row.into", aliases=["/t/{{ row.id }}"])
+    driver.run()
+    before = sound(project)
+    assert before[ONE] == before["/t/1/"] == FOUR
+    set_column(project, "into", {1: "99"})
+    project.save()
+    [problem] = driver.run().summary.problems
+    assert "redirect_to" in problem
+    assert sound(project) == before
+    project.rows.remove(town(project, 1))
+    project.save()
+    driver.run()
+    assert not {ONE, "/t/1/"} & sound(project).keys()
+
+
+@on_sqlite
 def test_a_bad_row_does_not_claim_the_aliases_of_a_row_that_leads_to_it(project, driver):
     set_column(project, "into", {1: "4"})
     configure_towns(project, redirect_to="row.into", aliases=["/t/{{ row.id }}/"])

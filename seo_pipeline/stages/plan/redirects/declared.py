@@ -67,6 +67,7 @@ class Redirector:
         self._site_urls = SiteUrls(site.base_urls)
         self._graph, self._targets = graph, graph.targets
         self._lines: dict[Hop, int] = {}
+        self._mistyped: set[Hop] = set()
         self._table = RedirectTable()
         self._result = Declared()
 
@@ -162,6 +163,8 @@ class Redirector:
             except BadTarget as error:
                 self._report(row, f"redirect_to: {error}")
                 result.unusable.add(row.id)
+                if not isinstance(error, Removed):
+                    self._mistyped.add(hop)
         for hop, number in self._lines.items():
             try:
                 self._targets.follow(hop)
@@ -181,8 +184,9 @@ class Redirector:
             is_new = isinstance(redirect.target, DesiredPage) and not redirect.target.id
             if is_new or redirect.stored != before.get(path):
                 result.changed.append(redirect)
-        kept = {path for path, old in before.items() if self._is_stuck(old)} - planned.keys()
-        result.dropped = list(before.keys() - planned.keys() - kept)
+        unplanned = before.keys() - planned.keys()
+        kept = {path for path in unplanned if self._is_stuck(before[path])}
+        result.dropped = list(unplanned - kept)
         result.stated = {path for path, redirect in planned.items() if redirect.owner is None}
         result.stated.update(hop.name for hop in self._lines)
         result.total = len(planned) + len(kept)
@@ -197,14 +201,17 @@ class Redirector:
 
     def _is_stuck(self, old: Redirect) -> bool:
         """A redirect stays as it is while the row behind it is unusable."""
-        if old.is_line and not self._has_line(old.path):
+        lines = self._lines_at(old.path)
+        if old.is_line and not lines:
             return False
+        if any(line.to in self._mistyped for line in lines):
+            return True
         return not self._result.unusable.isdisjoint({old.page_id, old.to_page_id} - {SITE, None})
 
-    def _has_line(self, path: str) -> bool:
+    def _lines_at(self, path: str) -> list[Hop]:
         """A line for `/a` may have made the redirect at `/a/`."""
         found = map(self._graph.sources.get, (path, path.removesuffix("/")))
-        return any(hop in self._graph.lines for hop, _ in filter(None, found))
+        return [hop for hop, _ in filter(None, found) if hop in self._graph.lines]
 
     def _report(self, page: DesiredPage, cause: str) -> None:
         place = page.name
